@@ -1,0 +1,16 @@
+# Fails if one of FILES includes what its library may not use. See weft_library.
+cmake_minimum_required(VERSION 3.25)
+
+foreach(file IN LISTS FILES)
+  file(STRINGS ${file} lines REGEX "^#include ")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "\"([a-z]+)/")
+      if(NOT CMAKE_MATCH_1 IN_LIST FOLDERS AND NOT CMAKE_MATCH_1 MATCHES "^(absl|weft)$")
+        message(SEND_ERROR "${file}: ${line}: this library uses only ${FOLDERS}")
+      endif()
+    endif()
+    if(PURE AND line MATCHES "<.*\\.h>|\"weft/|<(filesystem|fstream|iostream|thread|mutex)>|absl/time/clock")
+      message(SEND_ERROR "${file}: ${line}: this library does no I/O and reads no clock")
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,28 @@
+# Debian's libraries. Weft's own libraries use only their headers; each program chooses whether to
+# link them shared or static.
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
+pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++ protobuf)
+find_program(WEFT_PROTOC protoc REQUIRED)
+find_program(WEFT_GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
+
+add_library(grpc_shared INTERFACE)
+target_link_libraries(grpc_shared INTERFACE PkgConfig::GRPC Threads::Threads)
+
+# Loading gRPC's shared libraries takes three times as long as all the rest of a client's call.
+set(archives ${GRPC_STATIC_LIBRARIES})
+list(REMOVE_DUPLICATES archives)
+list(REMOVE_ITEM archives dl rt m pthread atomic)
+list(TRANSFORM archives REPLACE "(.+)" "-l:lib\\1.a")
+add_library(grpc_static INTERFACE)
+target_link_libraries(grpc_static INTERFACE -Wl,--start-group ${archives} -Wl,--end-group Threads::Threads)
+if(NOT WEFT_SANITIZE)
+  target_link_options(grpc_static INTERFACE -no-pie -static-libstdc++ -static-libgcc)
+endif()

@@ -1,0 +1,29 @@
+# weft_library(FOLDER [PURE] [USES FOLDER...]) makes the library weft_FOLDER from src/FOLDER.
+#
+# The build fails if its files include a folder that USES does not name, or, in a PURE library, any
+# header but the C++ library's and Abseil's.
+function(weft_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg PURE "" USES)
+  file(GLOB files CONFIGURE_DEPENDS ${name}/*.cc ${name}/*.h)
+  set(stamp ${CMAKE_CURRENT_BINARY_DIR}/${name}.layers)
+  set(check ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake)
+  add_custom_command(
+    OUTPUT ${stamp}
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" "-DFOLDERS=${name};${arg_USES}" -DPURE=${arg_PURE} -P ${check}
+    COMMAND ${CMAKE_COMMAND} -E touch ${stamp}
+    DEPENDS ${files} ${check}
+    COMMENT "Checking the includes of ${name}"
+    VERBATIM)
+  add_library(weft_${name} STATIC ${files} ${stamp})
+  target_include_directories(weft_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  list(TRANSFORM arg_USES PREPEND weft_)
+  target_link_libraries(weft_${name} PUBLIC ${arg_USES})
+endfunction()
+
+# weft_program(NAME FOLDER LIBRARY...) makes bin/NAME from the files in FOLDER.
+function(weft_program name folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${name} ${files})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()

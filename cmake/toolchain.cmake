@@ -1,0 +1,22 @@
+# Compiler and linker settings for every target.
+
+find_program(WEFT_CCACHE ccache)
+if(WEFT_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${WEFT_CCACHE})
+endif()
+
+find_program(WEFT_MOLD mold)
+if(WEFT_MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+# Designated initialisers leave out the fields that keep their defaults.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+add_compile_options(-ffunction-sections -fdata-sections -fstack-protector-strong)
+add_link_options(-Wl,--gc-sections -Wl,-z,relro,-z,now)
+
+option(WEFT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+if(WEFT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()

@@ -1,0 +1,5 @@
+weft_library(base PURE)
+weft_library(model PURE USES base)
+weft_library(config PURE USES base model)
+weft_library(policy PURE USES base model)
+weft_library(sched PURE USES base model policy)

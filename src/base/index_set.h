@@ -1,0 +1,61 @@
+// A set of small integers, such as array indexes, CPU ids or device numbers.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "base/status.h"
+
+namespace weft {
+
+// Kept as arithmetic runs, so that "0-999999:2" takes twelve bytes.
+class IndexSet {
+ public:
+  static constexpr uint32_t kMaxIndex = 4'000'000;
+
+  IndexSet() = default;
+  static IndexSet Of(uint32_t index);
+  // Reads "1,5-9,20-40:10", in any order. Indexes stop at kMaxIndex.
+  static absl::StatusOr<IndexSet> Parse(Text text);
+
+  bool empty() const { return runs_.empty(); }
+  uint32_t size() const;
+  // These three need a set that is not empty.
+  uint32_t front() const { return runs_.front().first; }
+  uint32_t back() const { return runs_.back().last; }
+  // The distance between neighbours if it is always the same, else 1.
+  uint32_t step() const { return runs_.size() == 1 ? runs_.front().step : 1; }
+
+  bool Contains(uint32_t index) const;
+  void ForEach(absl::FunctionRef<void(uint32_t)> visit) const;
+
+  // `index` must be above every member.
+  void Append(uint32_t index);
+  void PopFront();
+
+  IndexSet Intersect(const IndexSet& other) const;
+  IndexSet Minus(const IndexSet& other) const;
+
+  // The shortest usual spelling, which Parse reads back.
+  std::string ToString() const;
+  // "0,1,2": every member.
+  std::string ToList() const;
+
+  bool operator==(const IndexSet& other) const { return ToString() == other.ToString(); }
+
+ private:
+  struct Run {
+    uint32_t first;
+    uint32_t last;
+    uint32_t step;
+  };
+
+  static absl::StatusOr<Run> ParseRun(Text text);
+  IndexSet Filter(const IndexSet& other, bool keep_shared) const;
+
+  std::vector<Run> runs_;  // Ascending and apart.
+};
+
+}  // namespace weft

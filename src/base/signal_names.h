@@ -1,0 +1,15 @@
+// Signals by name.
+#pragma once
+
+#include <string>
+
+#include "base/status.h"
+
+namespace weft {
+
+inline constexpr int kLastSignal = 64;
+
+// "USR1", "sigusr1" or "10".
+absl::StatusOr<int> ParseSignal(Text text);
+
+}  // namespace weft

@@ -1,0 +1,167 @@
+#include "config/cluster_keys.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "config/passive_keys.h"
+
+namespace weft {
+namespace {
+
+void ReadSelectType(const Field& field, Settings& settings) {
+  bool whole_nodes = false;
+  field.ReadChoice<bool>({{"select/cons_tres cons_tres select/cons_res cons_res", false},
+                          {"select/linear linear", true}},
+                         whole_nodes);
+  if (whole_nodes) settings.granularity = Granularity::kNode;
+}
+
+void ReadSelectParameters(const Field& field, Settings& settings) {
+  constexpr auto kUnits =
+      std::to_array<std::pair<Text, Granularity>>({{"CR_CPU", Granularity::kThread},
+                                                   {"CR_CORE", Granularity::kCore},
+                                                   {"CR_SOCKET", Granularity::kSocket},
+                                                   {"CR", Granularity::kCore}});
+  for (const std::string& item : SplitList(field.value())) {
+    const std::string upper = absl::AsciiStrToUpper(item);
+    Text unit = upper;
+    const bool memory = absl::ConsumeSuffix(&unit, "_MEMORY");
+    if (const auto* found = std::ranges::find(kUnits, unit, &std::pair<Text, Granularity>::first);
+        found != kUnits.end()) {
+      if (settings.granularity != Granularity::kNode) settings.granularity = found->second;
+      settings.memory_policy = memory ? MemoryPolicy::kCountAll : MemoryPolicy::kLimitOnly;
+    } else if (upper == "CR_ONE_TASK_PER_CORE") {
+      settings.one_task_per_core = true;
+    } else if (Field::IsOneOf(item,
+                              "CR_CORE_DEFAULT_DIST_BLOCK CR_LLN CR_PACK_NODES LL_SHARED_GRES "
+                              "CR_NO_DIST_BLOCK ENFORCE_BINDING_GRES MULTIPLE_SHARING_GRES_PJ "
+                              "ONE_TASK_PER_SHARING_GRES OTHER_CONS_RES OTHER_CONS_TRES")) {
+      field.Say(Severity::kWarning, item, " is not honoured; Weft fills nodes in order of weight");
+    } else {
+      field.Say(
+          Severity::kError, Quoted(item), " is not a parameter",
+          DidYouMean(item, {"CR_CPU", "CR_CPU_Memory", "CR_Core", "CR_Core_Memory", "CR_Socket",
+                            "CR_Socket_Memory", "CR_Memory", "CR_ONE_TASK_PER_CORE"}));
+    }
+  }
+}
+
+void ReadSchedulerParameters(const Field& field, Settings& settings) {
+  constexpr uint32_t kDeepest = 10'000;
+  std::vector<std::string> passive;
+  for (const std::string& item : SplitList(field.value())) {
+    const auto [name, value] = std::pair<Text, Text>(absl::StrSplit(item, absl::MaxSplits('=', 1)));
+    if (absl::EqualsIgnoreCase(name, "bf_reservations")) {
+      field.Store(ParseCount(value, 1, kDeepest), settings.reservation_depth);
+    } else if (absl::EqualsIgnoreCase(name, "kill_invalid_depend")) {
+      settings.kill_invalid_dependents = true;
+    } else {
+      passive.emplace_back(name);
+    }
+  }
+  if (!passive.empty()) {
+    field.Say(Severity::kNote, "Weft schedules on every event, and has no use for ",
+              absl::StrJoin(passive, ", "));
+  }
+}
+
+void ReadDependencyParameters(const Field& field, Settings& settings) {
+  for (const std::string& item : SplitList(field.value())) {
+    if (absl::EqualsIgnoreCase(item, "kill_invalid_depend")) {
+      settings.kill_invalid_dependents = true;
+    } else {
+      field.Say(Severity::kNote, Quoted(item), " has no meaning in Weft");
+    }
+  }
+}
+
+void ReadLimitNames(const Field& field, std::vector<std::string>& names) {
+  field.Store(ParseLimitNames(field.value()), names);
+}
+
+void ReadControllerHost(const Field& field, Settings& settings) {
+  if (settings.controller_host.empty()) {
+    settings.controller_host = std::string(field.value().substr(0, field.value().find('(')));
+  } else {
+    field.Say(Severity::kWarning, "no standby controller is run on ", Quoted(field.value()));
+  }
+}
+
+using F = const Field&;
+constexpr auto kHonoured = std::to_array<HonouredKey<Settings>>({
+    {"AccountingStorageTRES", [](F f, Settings& s) { s.tracked_tres = SplitList(f.value()); }},
+    {"ClusterName",
+     [](F f, Settings& s) { f.Store(ParseName(absl::AsciiStrToLower(f.value())), s.cluster_name); }},
+    {kJobDefaultKeys, [](F f, Settings& s) { ReadJobDefault(f, s.defaults); }},
+    {"DependencyParameters", ReadDependencyParameters},
+    {"DisableRootJobs", [](F f, Settings& s) { f.ReadFlag(s.no_root_jobs); }},
+    {"EnforcePartLimits",
+     [](F f, Settings& s) {
+       f.ReadChoice<Enforcement>({{"NO FALSE 0", Enforcement::kNo},
+                                  {"ANY YES TRUE 1", Enforcement::kAny},
+                                  {"ALL", Enforcement::kAll}},
+                                 s.enforce_limits);
+     }},
+    {"FirstJobId", [](F f, Settings& s) { f.ReadCount(s.first_job_id, 1); }},
+    {"GresTypes", [](F f, Settings& s) { s.gres_types = SplitList(f.value()); }},
+    {"JobFileAppend", [](F f, Settings& s) { f.ReadFlag(s.append_output); }},
+    {"JobRequeue", [](F f, Settings& s) { f.ReadFlag(s.requeue); }},
+    {"KillWait", [](F f, Settings& s) { f.ReadSeconds(s.kill_wait); }},
+    {"Licenses", [](F f, Settings& s) { f.Store(ParseLicenses(f.value()), s.licenses); }},
+    {"MaxArraySize", [](F f, Settings& s) { f.ReadCount(s.max_array_size, 0, IndexSet::kMaxIndex + 1); }},
+    {"MaxJobCount", [](F f, Settings& s) { f.ReadCount(s.max_job_count, 1); }},
+    {"MinJobAge", [](F f, Settings& s) { f.ReadSeconds(s.min_job_age); }},
+    {"OverTimeLimit", [](F f, Settings& s) { f.Store(ParseTimeLimit(f.value()), s.over_time_limit); }},
+    {"PropagateResourceLimits", [](F f, Settings& s) { ReadLimitNames(f, s.propagated_limits); }},
+    {"PropagateResourceLimitsExcept", [](F f, Settings& s) { ReadLimitNames(f, s.withheld_limits); }},
+    {"SchedulerParameters", ReadSchedulerParameters},
+    {"SchedulerType",
+     [](F f, Settings& s) {
+       f.ReadChoice<bool>({{"sched/backfill backfill", true}, {"sched/builtin builtin", false}},
+                          s.backfill);
+     }},
+    {"SelectType", ReadSelectType},
+    {"SelectTypeParameters", ReadSelectParameters},
+    {"SlurmctldHost ControlMachine", ReadControllerHost},
+});
+
+void DescribeMemory(Text prefix, const MemoryRequest& memory,
+                    std::map<std::string, std::string>& values) {
+  values[absl::StrCat(prefix, memory.basis == MemoryBasis::kPerCpu ? "CPU" : "Node")] =
+      memory.basis == MemoryBasis::kUnset ? "UNLIMITED" : absl::StrCat(memory.size.value());
+}
+
+}  // namespace
+
+const KeyTable<Settings>& ClusterKeys() {
+  static const KeyTable<Settings> table{"in slurm.conf", kHonoured, PassiveClusterKeys()};
+  return table;
+}
+
+std::map<std::string, std::string> DescribeSettings(const Settings& settings) {
+  constexpr auto kEnforcement = std::to_array<Text>({"NO", "ANY", "ALL"});
+  std::map<std::string, std::string> values = {
+      {"ClusterName", settings.cluster_name},
+      {"DisableRootJobs", settings.no_root_jobs ? "Yes" : "No"},
+      {"EnforcePartLimits",
+       std::string(kEnforcement.at(static_cast<size_t>(settings.enforce_limits)))},
+      {"FirstJobId", absl::StrCat(settings.first_job_id)},
+      {"JobFileAppend", settings.append_output ? "1" : "0"},
+      {"JobRequeue", settings.requeue ? "1" : "0"},
+      {"KillWait", absl::StrCat(settings.kill_wait.count(), " sec")},
+      {"MaxArraySize", absl::StrCat(settings.max_array_size)},
+      {"MaxJobCount", absl::StrCat(settings.max_job_count)},
+      {"MinJobAge", absl::StrCat(settings.min_job_age.count(), " sec")},
+      {"PriorityType", "priority/basic"},
+      {"SchedulerType", settings.backfill ? "sched/backfill" : "sched/builtin"},
+      {"SelectType",
+       settings.granularity == Granularity::kNode ? "select/linear" : "select/cons_tres"},
+  };
+  DescribeMemory("DefMemPer", settings.defaults.memory, values);
+  DescribeMemory("MaxMemPer", settings.defaults.max_memory, values);
+  return values;
+}
+
+}  // namespace weft

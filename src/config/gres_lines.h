@@ -1,0 +1,17 @@
+// gres.conf, which says what devices stand behind the counts in slurm.conf.
+#pragma once
+
+#include <vector>
+
+#include "config/node_lines.h"
+#include "config/reader.h"
+#include "model/cluster.h"
+
+namespace weft {
+
+// Gives each node's generic resources their types and device numbers. The counts in slurm.conf
+// stand. GPUs that no line describes are numbered from zero.
+void ReadGresLines(const std::vector<Statement>& lines, const NodeOrigins& origins,
+                   Cluster& cluster, Diagnostics& diagnostics);
+
+}  // namespace weft

@@ -1,0 +1,25 @@
+// Reads slurm.conf and the files beside it into a Cluster.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/diagnostics.h"
+#include "config/reader.h"
+#include "model/cluster.h"
+
+namespace weft {
+
+struct LoadedConfig {
+  Cluster cluster;  // Incomplete unless ok().
+  Diagnostics diagnostics;
+  std::vector<SourceFile> files;  // All that were read, slurm.conf first.
+  std::vector<Inclusion> inclusions;
+
+  bool ok() const { return diagnostics.Count(Severity::kError) == 0; }
+};
+
+// Goes on after a fault, so that one pass reports them all.
+LoadedConfig LoadConfig(const std::string& path, const FileReader& read);
+
+}  // namespace weft

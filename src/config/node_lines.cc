@@ -1,0 +1,248 @@
+#include "config/node_lines.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/str_replace.h"
+#include "base/hostlist.h"
+#include "config/key_table.h"
+#include "model/constraint.h"
+
+namespace weft {
+namespace {
+
+constexpr uint32_t kMaxCpus = 65'535;
+constexpr int64_t kMaxGpus = 1024;
+
+// Counts of zero were not given.
+struct NodeDraft {
+  Node node;
+  uint32_t cpus = 0;
+  uint32_t procs = 0;
+  uint32_t boards = 0;
+  uint32_t sockets = 0;
+  uint32_t sockets_per_board = 0;
+};
+
+// Drops "(S:0-1)", which slurmd -C prints after a count.
+std::string WithoutParentheses(Text text) {
+  std::string kept;
+  int depth = 0;
+  for (const char c : text) {
+    if (c == '(') ++depth;
+    if (depth == 0) kept += c;
+    if (c == ')' && depth > 0) --depth;
+  }
+  return kept;
+}
+
+void ReadGres(const Field& field, NodeDraft& draft) {
+  std::string text = WithoutParentheses(field.value());
+  if (absl::StrReplaceAll({{":no_consume", ""}}, &text) > 0) {
+    field.Say(Severity::kWarning, "no_consume is not honoured; jobs use the resource up");
+  }
+  std::vector<ResourceCount> counts;
+  field.Store(ParseGres(text), counts);
+  draft.node.gres.clear();
+  for (const auto& [name, type, count] : counts) {
+    if (name == kGpu && count > kMaxGpus) {
+      field.Say(Severity::kError, count, " GPUs are over the limit of ", kMaxGpus, " a node");
+      continue;
+    }
+    if (name == "mps" || name == "shard") {
+      field.Say(Severity::kWarning, name, " is only counted; a job that asks for it gets no GPU");
+    }
+    draft.node.gres.push_back({.name = name, .type = type, .count = count, .devices = {}});
+  }
+}
+
+void ReadState(const Field& field, NodeDraft& draft) {
+  field.ReadChoice<NodeMark>({{"UNKNOWN IDLE", NodeMark::kInService},
+                              {"DRAIN DRAINED FAIL FAILING", NodeMark::kDrain},
+                              {"DOWN FUTURE CLOUD EXTERNAL", NodeMark::kDown}},
+                             draft.node.mark);
+  if (field.Is("FUTURE CLOUD EXTERNAL")) {
+    field.Say(Severity::kWarning, "a ", field.value(), " node is listed, and down until resumed");
+  }
+}
+
+using F = const Field&;
+using D = NodeDraft&;
+constexpr auto kStateKeys = std::to_array<HonouredKey<NodeDraft>>({
+    {"State", ReadState},
+    {"Reason", [](F f, D d) { d.node.mark_reason = std::string(f.value()); }},
+});
+
+constexpr auto kNodeKeys = std::to_array<HonouredKey<NodeDraft>>({
+    {"CPUs", [](F f, D d) { f.ReadCount(d.cpus, 1, kMaxCpus); }},
+    {"Procs", [](F f, D d) { f.ReadCount(d.procs, 1, kMaxCpus); }},
+    {"Boards", [](F f, D d) { f.ReadCount(d.boards, 1, kMaxCpus); }},
+    {"Sockets", [](F f, D d) { f.ReadCount(d.sockets, 1, kMaxCpus); }},
+    {"SocketsPerBoard", [](F f, D d) { f.ReadCount(d.sockets_per_board, 1, kMaxCpus); }},
+    {"CoresPerSocket", [](F f, D d) { f.ReadCount(d.node.cores_per_socket, 1, kMaxCpus); }},
+    {"ThreadsPerCore", [](F f, D d) { f.ReadCount(d.node.threads_per_core, 1, kMaxCpus); }},
+    {"RealMemory", [](F f, D d) { f.Store(ParseSize(f.value()), d.node.memory); }},
+    {"MemSpecLimit", [](F f, D d) { f.Store(ParseSize(f.value()), d.node.reserved_memory); }},
+    {"TmpDisk", [](F f, D d) { f.Store(ParseSize(f.value()), d.node.tmp_disk); }},
+    {"Weight", [](F f, D d) { f.Store(ParseInteger(f.value(), 0, UINT32_MAX), d.node.weight); }},
+    {"Features Feature", [](F f, D d) { d.node.features = SplitList(f.value()); }},
+    {"Gres", ReadGres},
+    kStateKeys[0],
+    kStateKeys[1],
+});
+
+constexpr auto kPassiveNodeKeys = std::to_array<PassiveKeys>({
+    {"NodeAddr NodeHostname BcastAddr Port", Severity::kNote,
+     "not needed; a node's agent calls the controller"},
+    {"CoreSpecCount CpuSpecList RestrictedCoresPerGPU", Severity::kWarning,
+     "no cores are kept from jobs", "0"},
+    {"CpuBind Parameters Topology", Severity::kWarning,
+     "it is not honoured; a job may use any of the cores that it holds"},
+});
+
+// Settles CPUs and sockets, either of which may be left to follow from the other.
+void SettleTopology(NodeDraft& draft, const Location& where, Diagnostics& diagnostics) {
+  Node& node = draft.node;
+  if (draft.cpus > 0 && draft.procs > 0 && draft.cpus != draft.procs) {
+    diagnostics.Warn(where, "Procs=", draft.procs, " disagrees with CPUs=", draft.cpus,
+                     ", which is used");
+  }
+  const uint64_t cpus = draft.cpus > 0 ? draft.cpus : draft.procs;
+  const uint64_t per_socket = uint64_t{node.cores_per_socket} * node.threads_per_core;
+  const uint64_t boards = std::max(draft.boards, 1U);
+  uint64_t sockets = draft.sockets_per_board > 0 ? boards * draft.sockets_per_board : draft.sockets;
+  if (sockets == 0) sockets = std::max(cpus / per_socket, boards);
+
+  if (sockets > kMaxCpus || sockets * per_socket > kMaxCpus) {
+    diagnostics.Error(where, "sockets, cores and threads make more than the limit of ", kMaxCpus,
+                      " CPUs");
+    node.cores_per_socket = node.threads_per_core = 1;
+    return;
+  }
+  node.sockets = static_cast<uint32_t>(sockets);
+  node.cpus = static_cast<uint32_t>(sockets * per_socket);
+  if (cpus == sockets * node.cores_per_socket) {
+    node.cpus = static_cast<uint32_t>(cpus);
+  } else if (cpus != 0 && cpus != node.cpus) {
+    diagnostics.Warn(where, "CPUs=", cpus, " is neither the ", sockets * node.cores_per_socket,
+                     " cores nor the ", node.cpus, " threads described; jobs get the ", node.cpus);
+  }
+}
+
+void CheckNode(const Node& node, const Settings& settings, const Location& where,
+               Diagnostics& diagnostics) {
+  if (node.reserved_memory >= node.memory) {
+    diagnostics.Error(where, "RealMemory=", node.memory.value(), " leaves nothing for jobs",
+                      " beyond MemSpecLimit=", node.reserved_memory.value());
+  }
+  for (const Gres& gres : node.gres) {
+    if (std::ranges::find(settings.gres_types, gres.name) == settings.gres_types.end()) {
+      diagnostics.Warn(where, "Gres: ", Quoted(gres.name),
+                       " is offered although GresTypes lacks it",
+                       DidYouMean(gres.name, settings.gres_types));
+    }
+  }
+}
+
+void AddNodes(const Statement& line, Node node, Cluster& cluster, NodeOrigins& origins,
+              Diagnostics& diagnostics) {
+  const Field field(line.settings.front(), line.where, diagnostics);
+  std::vector<std::string> names;
+  field.Store(ExpandHostList(field.value()), names);
+  if (field.value().empty()) field.Say(Severity::kError, "it names no node");
+  if (cluster.nodes.size() + names.size() > kMaxHosts) {
+    field.Say(Severity::kError, "the cluster would have ", cluster.nodes.size() + names.size(),
+              " nodes, and the limit is ", kMaxHosts);
+    return;
+  }
+  for (const std::string& name : names) {
+    if (const absl::Status status = Assign(ParseName(name), node.name); !status.ok()) {
+      field.Say(Severity::kError, status.message());
+      return;
+    }
+    if (const auto [first, is_new] = origins.try_emplace(name, line.where); is_new) {
+      cluster.nodes.push_back(node);
+    } else {
+      field.Say(Severity::kError, name, " is already defined at ", first->second.file, ":",
+                first->second.line);
+    }
+  }
+}
+
+struct NodeSetDraft {
+  const Cluster& cluster;
+  std::vector<NodeIndex> nodes;
+};
+
+constexpr auto kNodeSetKeys = std::to_array<HonouredKey<NodeSetDraft>>({
+    {"Nodes",
+     [](F f, NodeSetDraft& set) {
+       std::vector<NodeIndex> named;
+       f.Store(set.cluster.ResolveNodes(f.value()), named);
+       set.nodes.insert(set.nodes.end(), named.begin(), named.end());
+     }},
+    {"Feature Features",
+     [](F f, NodeSetDraft& set) {
+       Constraint constraint;
+       f.Store(ParseConstraint(f.value()), constraint);
+       for (NodeIndex i = 0; i < set.cluster.nodes.size(); ++i) {
+         if (constraint.every_node.Passes(set.cluster.nodes[i].features)) set.nodes.push_back(i);
+       }
+     }},
+});
+
+template <typename Target>
+void ApplyRest(const KeyTable<Target>& table, const Statement& line, Target& target,
+               Diagnostics& diagnostics) {
+  for (const Setting& setting : std::span(line.settings).subspan(1)) {
+    table.Apply(Field(setting, line.where, diagnostics), target);
+  }
+}
+
+}  // namespace
+
+NodeOrigins ReadNodes(const std::vector<Statement>& lines, Cluster& cluster,
+                      Diagnostics& diagnostics) {
+  const KeyTable<NodeDraft> table{"for a node", kNodeKeys, kPassiveNodeKeys};
+  NodeOrigins origins;
+  NodeDraft defaults;
+  for (const Statement& line : lines) {
+    NodeDraft draft = defaults;
+    ApplyRest(table, line, draft, diagnostics);
+    if (absl::EqualsIgnoreCase(line.settings.front().value, "DEFAULT")) {
+      defaults = draft;
+      continue;
+    }
+    SettleTopology(draft, line.where, diagnostics);
+    CheckNode(draft.node, cluster.settings, line.where, diagnostics);
+    AddNodes(line, draft.node, cluster, origins, diagnostics);
+  }
+  std::ranges::sort(cluster.nodes, HostLess, &Node::name);
+  return origins;
+}
+
+void ReadNodeSet(const Statement& line, Cluster& cluster, Diagnostics& diagnostics) {
+  NodeSetDraft set{.cluster = cluster, .nodes = {}};
+  ApplyRest<NodeSetDraft>({"for a NodeSet", kNodeSetKeys, {}}, line, set, diagnostics);
+  const Field field(line.settings.front(), line.where, diagnostics);
+  std::string name;
+  field.Store(ParseName(field.value()), name);
+  if (cluster.FindNode(name) || !cluster.node_sets.try_emplace(name, set.nodes).second) {
+    field.Say(Severity::kError, Quoted(name), " already names a node or a set");
+  }
+}
+
+void ReadDownNodes(const Statement& line, Cluster& cluster, Diagnostics& diagnostics) {
+  NodeDraft draft;
+  draft.node.mark = NodeMark::kDown;
+  ApplyRest<NodeDraft>({"for DownNodes", kStateKeys, {}}, line, draft, diagnostics);
+  const Field field(line.settings.front(), line.where, diagnostics);
+  std::vector<NodeIndex> nodes;
+  field.Store(cluster.ResolveNodes(field.value()), nodes);
+  for (const NodeIndex index : nodes) {
+    cluster.nodes[index].mark = draft.node.mark;
+    cluster.nodes[index].mark_reason = draft.node.mark_reason;
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,19 @@
+// Partitions, from PartitionName lines and from scontrol.
+#pragma once
+
+#include <vector>
+
+#include "config/reader.h"
+#include "model/cluster.h"
+#include "model/requests.h"
+
+namespace weft {
+
+// Fills cluster.partitions. The nodes must be there already.
+void ReadPartitions(const std::vector<Statement>& lines, Cluster& cluster,
+                    Diagnostics& diagnostics);
+
+// Fails, changing nothing, on any setting that is wrong or that Weft would not honour.
+absl::Status ApplyPartitionEdit(const PartitionEdit& edit, Cluster& cluster);
+
+}  // namespace weft

@@ -1,0 +1,110 @@
+#include "config/passive_keys.h"
+
+#include <array>
+
+namespace weft {
+namespace {
+
+constexpr Severity kNote = Severity::kNote;
+constexpr Severity kWarning = Severity::kWarning;
+
+constexpr auto kPassive = std::to_array<PassiveKeys>({
+    {"AccountingStorageType AccountingStorageHost AccountingStorageBackupHost "
+     "AccountingStorageExternalHost AccountingStorageLoc AccountingStorageParameters "
+     "AccountingStoragePass AccountingStoragePort AccountingStorageUser AccountingStoreFlags "
+     "AccountingStoreJobComment DefaultStorageHost DefaultStorageLoc DefaultStoragePass "
+     "DefaultStoragePort DefaultStorageType DefaultStorageUser MaxDBDMsgs TrackWCKey",
+     kNote, "not needed; the controller records every job in a database of its own"},
+    {"AuthType AuthInfo AuthAltTypes AuthAltParameters CredType CryptoType HashPlugin TLSType "
+     "TLSParameters CertmgrType CertmgrParameters CertgenType CertgenParameters "
+     "JobCredentialPrivateKey JobCredentialPublicCertificate",
+     kNote, "not needed; the kernel tells Weft who is calling"},
+    {"ProctrackType TaskPlugin TaskPluginParam JobAcctGatherType JobAcctGatherFrequency "
+     "JobAcctGatherParams CoreSpecPlugin MemLimitEnforce",
+     kNote, "not needed; every job is confined and measured by its cgroup"},
+    {"SlurmctldPort SlurmctldAddr ControlAddr SlurmdPort SchedulerPort SrunPortRange TreeWidth "
+     "CommunicationParameters RoutePlugin TCPTimeout KeepAliveTime MessageTimeout EioTimeout "
+     "EpilogMsgTime BatchStartTimeout SlurmctldTimeout",
+     kNote, "no meaning in Weft, whose programs talk gRPC over a Unix socket"},
+    {"StateSaveLocation SlurmdSpoolDir SlurmctldPidFile SlurmdPidFile SlurmctldLogFile "
+     "SlurmdLogFile SlurmSchedLogFile SlurmUser SlurmdUser",
+     kNote, "not used; Weft's daemons keep their files in the folder that they are started with"},
+    {"SlurmctldDebug SlurmdDebug SlurmctldSyslogDebug SlurmdSyslogDebug SlurmSchedLogLevel "
+     "DebugFlags LogTimeFormat",
+     kNote, "no meaning in Weft, whose daemons take --log-level"},
+    {"PluginDir LaunchType SlurmctldParameters SlurmdParameters SlurmctldPlugstack PrEpPlugins "
+     "PrEpParameters DataParserParameters GetEnvTimeout GroupUpdateForce GroupUpdateTime "
+     "CompleteWait MaxNodeCount MaxJobId ReconfigFlags BcastExclude BcastParameters "
+     "ScronParameters HttpParserType UrlParserType MetricsType MetricsParameters TmpFS "
+     "ReturnToService AllowSpecResourcesUsage",
+     kNote, "no meaning in Weft"},
+    {"FastSchedule CacheGroups CheckpointType JobCheckpointDir SchedulerAuth SchedulerRootFilter "
+     "Layouts MsgAggregationParams SallocDefaultCommand SbcastParameters ChosLoc DynAllocPort",
+     kNote, "no meaning in Weft, nor in today's Slurm"},
+
+    {"AccountingStorageEnforce", kWarning,
+     "a job's account and QOS are recorded, but neither checked nor limited", "none 0"},
+    {"PriorityType", kWarning, "jobs start in order of PriorityTier, nice value and submission",
+     "priority/basic basic"},
+    {"PriorityWeightAge PriorityWeightAssoc PriorityWeightFairshare PriorityWeightJobSize "
+     "PriorityWeightPartition PriorityWeightQOS PriorityWeightTRES PriorityCalcPeriod "
+     "PriorityDecayHalfLife PriorityFavorSmall PriorityFlags PriorityMaxAge PriorityParameters "
+     "PrioritySiteFactorParameters PrioritySiteFactorPlugin PriorityUsageResetPeriod "
+     "FairShareDampeningFactor",
+     kWarning, "it does not count; jobs start in order of PriorityTier, nice value and submission",
+     "0"},
+    {"PreemptType PreemptMode PreemptExemptTime PreemptParameters SchedulerTimeSlice", kWarning,
+     "no job is preempted or time-sliced", "preempt/none none OFF"},
+    {"PrivateData", kWarning, "every user can list every job, node and partition", "none"},
+    {"Prolog Epilog PrologSlurmctld EpilogSlurmctld TaskProlog TaskEpilog SrunProlog SrunEpilog "
+     "ResvProlog ResvEpilog HealthCheckProgram RebootProgram UnkillableStepProgram "
+     "SlurmctldPrimaryOnProg SlurmctldPrimaryOffProg",
+     kWarning, "the program is not run"},
+    {"PrologFlags PrologEpilogTimeout PrologTimeout EpilogTimeout HealthCheckInterval "
+     "HealthCheckNodeState HealthCheckTimeout UnkillableStepTimeout",
+     kNote, "no meaning, since Weft runs no such program"},
+    {"MailProg MailDomain", kWarning, "no mail is sent"},
+    {"JobSubmitPlugins CliFilterPlugins PlugStackConfig", kWarning,
+     "Slurm's plugins do not load, so jobs are queued as they were submitted"},
+    {"JobCompType", kWarning, "no completion log is written; sacct lists finished jobs",
+     "jobcomp/none none"},
+    {"JobCompHost JobCompLoc JobCompParams JobCompPass JobCompPassScript JobCompPort JobCompUser",
+     kNote, "no meaning, since Weft writes no completion log"},
+    {"AcctGatherEnergyType AcctGatherFilesystemType AcctGatherInterconnectType "
+     "AcctGatherInfinibandType AcctGatherProfileType AcctGatherNodeFreq ExtSensorsType "
+     "ExtSensorsFreq",
+     kWarning, "only CPU time and memory are measured",
+     "0 none acct_gather_energy/none acct_gather_filesystem/none acct_gather_interconnect/none "
+     "acct_gather_profile/none ext_sensors/none"},
+    {"MpiDefault MpiParams LaunchParameters InteractiveStepOptions InactiveLimit KillOnBadExit "
+     "WaitTime MaxStepCount MaxTasksPerNode X11Parameters",
+     kWarning, "it concerns srun and salloc, which Weft does not provide", "none 0"},
+    {"SlurmdTimeout", kWarning,
+     "a node without an agent takes no new jobs, but is never marked down for it", "0"},
+    {"BackupController BackupAddr", kWarning, "no standby controller is run"},
+    {"TopologyPlugin TopologyParam SwitchType SwitchParameters", kWarning,
+     "nodes are chosen without regard to the network",
+     "none topology/none topology/default topology/flat switch/none"},
+    {"SuspendProgram SuspendTime SuspendRate SuspendTimeout SuspendExcNodes SuspendExcParts "
+     "SuspendExcStates ResumeProgram ResumeFailProgram ResumeRate ResumeTimeout PowerPlugin "
+     "PowerParameters NodeFeaturesPlugins",
+     kWarning, "nodes are never powered down, powered up or rebooted", "-1 INFINITE NONE"},
+    {"CpuFreqDef CpuFreqGovernors GpuFreqDef", kWarning, "clock frequencies are left alone"},
+    {"JobContainerType NamespaceType", kWarning, "jobs share their node's /tmp and /dev/shm",
+     "job_container/none namespace/none"},
+    {"RequeueExit RequeueExitHold MaxBatchRequeue", kWarning,
+     "no job is requeued or held for how it ended"},
+    {"ResvOverRun", kWarning, "there are no advance reservations", "0"},
+    {"BurstBufferType BurstBufferParameters", kWarning, "no burst buffer is set up"},
+    {"FederationParameters", kWarning, "the cluster joins no federation"},
+    {"MCSPlugin MCSParameters", kWarning, "jobs of any users may share a node", "mcs/none"},
+    {"UsePAM", kWarning, "jobs start without a PAM session", "0 no"},
+    {"VSizeFactor", kWarning, "virtual memory is not limited", "0"},
+    {"PropagatePrioProcess", kWarning, "jobs do not inherit their submitter's nice value", "0"},
+});
+
+}  // namespace
+
+std::span<const PassiveKeys> PassiveClusterKeys() { return kPassive; }
+
+}  // namespace weft

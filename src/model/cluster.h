@@ -1,0 +1,141 @@
+// A cluster as its configuration describes it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/size.h"
+#include "base/time.h"
+#include "model/resources.h"
+
+namespace weft {
+
+// A position in Cluster::nodes. It changes with the configuration, so stored state uses names.
+using NodeIndex = uint32_t;
+
+// One kind of generic resource on one node.
+struct Gres {
+  std::string name;
+  std::string type;
+  int64_t count = 0;
+  // The numbers of its devices, ascending. Empty if the resource is only counted.
+  std::vector<uint32_t> devices;
+};
+
+// What an administrator can say of a node, in the configuration or with scontrol.
+enum class NodeMark : uint8_t { kInService, kDrain, kDown };
+
+struct Node {
+  std::string name;
+  uint32_t cpus = 1;
+  uint32_t sockets = 1;
+  uint32_t cores_per_socket = 1;
+  uint32_t threads_per_core = 1;
+  Mib memory{1};
+  Mib reserved_memory;  // MemSpecLimit: kept from jobs.
+  Mib tmp_disk;
+  uint32_t weight = 1;
+  std::vector<std::string> features;
+  std::vector<Gres> gres;
+  NodeMark mark = NodeMark::kInService;
+  std::string mark_reason;
+
+  // 1 where CPUs= counts cores rather than threads.
+  uint32_t CpusPerCore() const { return cpus / (sockets * cores_per_socket); }
+};
+
+enum class PartitionState : uint8_t { kUp, kDown, kDrain, kInactive };
+Text PartitionStateName(PartitionState state);
+
+// Set for the cluster, and overridden by a partition.
+struct JobDefaults {
+  MemoryRequest memory;
+  MemoryRequest max_memory;
+  Mib memory_per_gpu;
+  uint32_t cpus_per_gpu = 0;
+};
+
+// Limits of zero are not set.
+struct Partition {
+  std::string name;
+  std::vector<NodeIndex> nodes;  // Ascending.
+  PartitionState state = PartitionState::kUp;
+  bool is_default = false;
+  bool hidden = false;
+  bool exclusive = false;
+  bool root_only = false;
+  bool no_root_jobs = false;
+  Duration default_time{};
+  Duration max_time = kUnlimited;
+  uint32_t min_nodes = 0;
+  uint32_t max_nodes = 0;
+  uint32_t max_cpus_per_node = 0;
+  uint32_t priority_tier = 1;
+  JobDefaults defaults;
+  std::vector<std::string> allow_groups;  // Empty: everyone.
+};
+
+// The smallest thing that a job is given.
+enum class Granularity : uint8_t { kThread, kCore, kSocket, kNode };
+
+enum class MemoryPolicy : uint8_t {
+  kCountRequests,  // Counted, and a job that asks for none takes none.
+  kCountAll,       // Counted, and a job that asks for none takes its nodes' whole memory.
+  kLimitOnly,      // A request limits the job, but is not counted against the node.
+};
+
+// Whether a job beyond its partitions' limits is refused: never, if beyond all, if beyond any.
+enum class Enforcement : uint8_t { kNo, kAny, kAll };
+
+struct Settings {
+  std::string cluster_name = "weft";
+  std::string controller_host;
+  uint32_t first_job_id = 1;
+  uint32_t max_array_size = 1001;
+  uint32_t max_job_count = 5'000'000;
+  Duration kill_wait{30};
+  Duration min_job_age{300};
+  Duration over_time_limit{};
+  Granularity granularity = Granularity::kCore;
+  MemoryPolicy memory_policy = MemoryPolicy::kCountRequests;
+  bool one_task_per_core = false;
+  Enforcement enforce_limits = Enforcement::kNo;
+  bool backfill = true;
+  uint32_t reservation_depth = 16;
+  bool kill_invalid_dependents = false;
+  bool requeue = true;
+  bool append_output = false;
+  bool no_root_jobs = false;
+  JobDefaults defaults;
+  std::vector<std::string> gres_types;
+  std::vector<std::string> tracked_tres;  // Beyond CPUs, memory and nodes, such as "gres/gpu".
+  std::vector<ResourceCount> licenses;
+  // PropagateResourceLimits: the names of the ulimits that follow a job, or "ALL".
+  std::vector<std::string> propagated_limits = {"ALL"};
+  std::vector<std::string> withheld_limits;
+};
+
+struct Cluster {
+  Settings settings;
+  std::vector<Node> nodes;  // In HostLess order.
+  std::vector<Partition> partitions;
+  std::map<std::string, std::vector<NodeIndex>, std::less<>> node_sets;
+  // Every top-level key with its value, for `scontrol show config`.
+  std::map<std::string, std::string> shown;
+
+  std::optional<NodeIndex> FindNode(Text name) const;
+  const Partition* FindPartition(Text name) const;
+  const Partition* DefaultPartition() const;
+
+  // The nodes of a host list, ascending and without repeats. Fails on a name that is no node's.
+  absl::StatusOr<std::vector<NodeIndex>> ResolveNodes(Text host_list) const;
+  std::string HostList(const std::vector<NodeIndex>& indexes) const;
+
+  // "; did you mean X?", or "".
+  std::string SuggestPartition(Text name) const;
+};
+
+}  // namespace weft

@@ -1,0 +1,65 @@
+// References to jobs, and dependencies between them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/index_set.h"
+#include "base/strong.h"
+#include "base/time.h"
+
+namespace weft {
+
+// "12", "12_3" or "12_[3-5]". Without tasks it means a job, or the whole of an array.
+struct JobRef {
+  JobId id;
+  IndexSet tasks;
+
+  bool operator==(const JobRef&) const = default;
+  std::string ToString() const;
+};
+
+absl::StatusOr<JobRef> ParseJobRef(Text text);
+// Splits "1,2_[3,5] 7" at the commas and blanks that lie outside brackets.
+std::vector<std::string> SplitJobRefs(Text text);
+
+enum class DependencyType : uint8_t {
+  kAfter,
+  kAfterAny,
+  kAfterOk,
+  kAfterNotOk,
+  kAfterCorr,
+  kAfterBurstBuffer,
+  kSingleton,
+};
+
+enum class Verdict : uint8_t { kUnfulfilled, kSatisfied, kFailed };
+
+struct Dependency {
+  DependencyType type = DependencyType::kAfterAny;
+  JobRef target;
+  Duration delay{};  // "after:12+5"
+  Verdict verdict = Verdict::kUnfulfilled;
+  bool saw_failure = false;  // Some part of the target has ended badly.
+  Time not_before;           // When the delay ends, once the target has started.
+
+  bool operator==(const Dependency&) const = default;
+};
+
+struct Dependencies {
+  std::vector<Dependency> terms;
+  bool any = false;  // Joined by '?': one is enough.
+
+  bool operator==(const Dependencies&) const = default;
+
+  Verdict Overall() const;
+  // The terms that still stand, as "afterok:12(unfulfilled)", or "".
+  std::string ToString() const;
+};
+
+inline constexpr size_t kMaxDependencies = 10'000;
+
+absl::StatusOr<Dependencies> ParseDependencies(Text text);
+
+}  // namespace weft

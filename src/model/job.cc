@@ -1,0 +1,155 @@
+#include "model/job.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "base/text.h"
+
+namespace weft {
+namespace {
+
+struct StateSpelling {
+  Text name;
+  Text code;
+};
+
+// In the order of JobState, and then those that only Slurm has.
+constexpr auto kStates = std::to_array<StateSpelling>({
+    {"PENDING", "PD"},   {"RUNNING", "R"},         {"SUSPENDED", "S"},     {"COMPLETING", "CG"},
+    {"COMPLETED", "CD"}, {"CANCELLED", "CA"},      {"FAILED", "F"},        {"TIMEOUT", "TO"},
+    {"NODE_FAIL", "NF"}, {"OUT_OF_MEMORY", "OOM"}, {"DEADLINE", "DL"},     {"REQUEUED", "RQ"},
+    {"PREEMPTED", "PR"}, {"BOOT_FAIL", "BF"},      {"CONFIGURING", "CF"},  {"RESIZING", "RS"},
+    {"REVOKED", "RV"},   {"SIGNALING", "SI"},      {"SPECIAL_EXIT", "SE"}, {"STAGE_OUT", "SO"},
+    {"STOPPED", "ST"},   {"REQUEUE_HOLD", "RH"},   {"REQUEUE_FED", "RF"},  {"RESV_DEL_HOLD", "RD"},
+});
+constexpr size_t kStateCount = static_cast<size_t>(JobState::kRequeued) + 1;
+
+// What Slurm puts for %a outside an array.
+constexpr uint32_t kNoTask = 4294967294;
+
+// The value of one % pattern, or nothing if the letter is not one.
+std::optional<std::string> ExpandPattern(const Job& job, char letter, int width) {
+  const auto number = [width](uint32_t value) { return absl::StrFormat("%0*d", width, value); };
+  switch (letter) {
+    case '%':
+      return "%";
+    case 'j':
+    case 'J':
+      return number(job.id.value());
+    case 'A':
+      return number(job.SubmissionId().value());
+    case 'a':
+      return number(job.array_tasks.size() == 1 ? job.array_tasks.front() : kNoTask);
+    case 'b':
+      return number(job.array_tasks.size() == 1 ? job.array_tasks.front() % 10 : 0);
+    case 'n':
+    case 't':
+      return number(0);
+    case 's':
+      return "batch";
+    case 'u':
+      return job.spec->owner.user;
+    case 'x':
+      return job.spec->name;
+    case 'N':
+      return job.run ? std::optional(job.run->allocation->nodes.front().node) : std::nullopt;
+    default:
+      return std::nullopt;
+  }
+}
+
+std::string ExpandPatterns(const Job& job, Text pattern) {
+  // A backslash anywhere turns the patterns off.
+  if (absl::StrContains(pattern, '\\')) return absl::StrReplaceAll(pattern, {{"\\", ""}});
+  constexpr int kWidest = 10;
+  std::string path;
+  while (!pattern.empty()) {
+    const size_t letter =
+        pattern[0] == '%' ? pattern.find_first_not_of("0123456789", 1) : Text::npos;
+    std::optional<std::string> value;
+    if (letter != Text::npos) {
+      int width = 0;
+      if (!absl::SimpleAtoi(pattern.substr(1, letter - 1), &width)) width = 0;
+      value = ExpandPattern(job, pattern[letter], std::min(width, kWidest));
+    }
+    path += value.value_or(std::string(1, pattern[0]));
+    pattern.remove_prefix(value ? letter + 1 : 1);
+  }
+  return path;
+}
+
+}  // namespace
+
+Text StateName(JobState state) { return kStates.at(static_cast<size_t>(state)).name; }
+Text StateCode(JobState state) { return kStates.at(static_cast<size_t>(state)).code; }
+
+absl::StatusOr<std::vector<JobState>> ParseStates(Text text) {
+  std::vector<JobState> states;
+  for (const std::string& word : SplitList(absl::AsciiStrToUpper(text))) {
+    bool known = false;
+    std::vector<std::string> names;
+    for (size_t i = 0; i < kStates.size(); ++i) {
+      names.emplace_back(kStates[i].name);
+      if (word != "ALL" && word != kStates[i].name && word != kStates[i].code) continue;
+      known = true;
+      if (i < kStateCount) states.push_back(static_cast<JobState>(i));
+    }
+    if (!known) {
+      return Invalid("Invalid job state specified: ", Quoted(word), DidYouMean(word, names));
+    }
+  }
+  return states;
+}
+
+std::string Job::Label() const {
+  if (!IsArray()) return absl::StrCat(id.value());
+  if (id != array_id) return JobRef{array_id, array_tasks}.ToString();
+  return absl::StrCat(array_id.value(), "_[", array_tasks.ToString(),
+                      array_throttle > 0 ? absl::StrCat("%", array_throttle) : "", "]");
+}
+
+std::string Job::Partitions() const {
+  return run ? run->allocation->partition : absl::StrJoin(request->partitions, ",");
+}
+
+Duration Job::Elapsed(Time now) const {
+  if (!run) return {};
+  if (HasEnded(state)) now = end_time;
+  if (state == JobState::kSuspended) now = run->suspend_time;
+  return std::max(now - run->start_time - run->suspended, Duration());
+}
+
+Time Job::LimitTime(Time now) const {
+  if (time_limit >= kUnlimited) return kNever;
+  const Duration paused = state == JobState::kSuspended ? now - run->suspend_time : Duration();
+  return run->start_time + run->suspended + paused + time_limit;
+}
+
+std::optional<IndexSet> PartNamed(const JobRef& ref, JobId id, JobId array_id,
+                                  const IndexSet& array_tasks) {
+  if (ref.tasks.empty()) {
+    return ref.id == id || ref.id == array_id ? std::optional(IndexSet()) : std::nullopt;
+  }
+  if (ref.id != array_id) return std::nullopt;
+  IndexSet shared = array_tasks.Intersect(ref.tasks);
+  return shared.empty() ? std::nullopt : std::optional(std::move(shared));
+}
+
+std::string StreamPath(const Job& job, Stream stream) {
+  const JobSpec& spec = *job.spec;
+  Text pattern = stream == Stream::kInput ? spec.input : spec.output;
+  if (stream == Stream::kError && !spec.error.empty()) pattern = spec.error;
+  if (pattern == "none" || (pattern.empty() && stream == Stream::kInput)) return "/dev/null";
+  if (pattern.empty()) pattern = job.IsArray() ? "slurm-%A_%a.out" : "slurm-%j.out";
+  const std::string path = ExpandPatterns(job, pattern);
+  if (pattern[0] == '/') return path;
+  return absl::StrCat(spec.work_dir, absl::EndsWith(spec.work_dir, "/") ? "" : "/", path);
+}
+
+}  // namespace weft

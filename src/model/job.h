@@ -1,0 +1,183 @@
+// A job, from submission to its end.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/index_set.h"
+#include "base/strong.h"
+#include "base/time.h"
+#include "model/dependency.h"
+#include "model/resources.h"
+
+namespace weft {
+
+// The values are stored, and are those of weft.v1.JobState.
+enum class JobState : uint8_t {
+  kPending,
+  kRunning,
+  kSuspended,
+  kCompleting,  // Told to stop, and not yet known to be gone.
+  kCompleted,
+  kCancelled,
+  kFailed,
+  kTimeout,
+  kNodeFail,
+  kOutOfMemory,
+  kDeadline,
+  kRequeued,  // An earlier run of a job that went back to the queue.
+};
+
+constexpr bool HasEnded(JobState state) { return state >= JobState::kCompleted; }
+constexpr bool HoldsNodes(JobState state) {
+  return state != JobState::kPending && !HasEnded(state);
+}
+
+Text StateName(JobState state);
+Text StateCode(JobState state);
+// A comma-separated list of names or codes, in any letter case; "all" is every state. States that
+// Slurm has and no job here reaches are accepted, and add nothing.
+absl::StatusOr<std::vector<JobState>> ParseStates(Text text);
+
+enum class Hold : uint8_t { kNone, kByUser, kByAdmin };
+
+// Who a job runs as.
+struct Owner {
+  Uid uid;
+  Gid gid;
+  std::string user;
+  std::string group;
+
+  bool operator==(const Owner&) const = default;
+};
+
+// --signal: sent so long before the time limit.
+struct WarningSignal {
+  int32_t number = 0;
+  Duration lead{};
+  bool to_batch_shell = false;
+
+  bool operator==(const WarningSignal&) const = default;
+};
+
+struct ArrayBounds {
+  uint32_t count = 0;
+  uint32_t min = 0;
+  uint32_t max = 0;
+  uint32_t step = 0;
+
+  bool operator==(const ArrayBounds&) const = default;
+};
+
+// What a submitter says of a job besides its resources. The tasks of an array share one.
+struct JobSpec {
+  std::string name;
+  std::string account;
+  std::string qos;
+  std::string wckey;
+  std::string comment;
+  std::string command;  // The script's path, if it came from a file.
+  std::vector<std::string> arguments;
+  std::string work_dir;
+  std::string submit_dir;
+  std::string submit_host;
+  std::string input;
+  std::string output;
+  std::string error;
+  std::string mail_user;
+  std::string mail_type;
+  WarningSignal warning_signal;
+  Time deadline;
+  // The configuration decides those that are not set.
+  std::optional<bool> append_output;
+  std::optional<bool> requeue;
+  std::optional<bool> kill_on_invalid_dependency;
+  std::vector<std::string> warnings;
+
+  // Set by the controller, whatever the submitter sent.
+  Owner owner;
+  ArrayBounds array;
+
+  bool operator==(const JobSpec&) const = default;
+};
+
+// How a batch script ended, as its node saw it.
+struct RunResult {
+  int32_t exit_code = 0;
+  int32_t signal = 0;
+  bool stopped = false;  // It was told to stop while it still ran.
+  bool out_of_memory = false;
+  bool lost = false;  // Its shepherd or its node died, so the truth is unknown.
+  std::string launch_error;
+  Time end_time;
+  int64_t peak_memory_bytes = 0;
+  int64_t user_cpu_micros = 0;
+  int64_t system_cpu_micros = 0;
+
+  bool operator==(const RunResult&) const = default;
+};
+
+// One attempt to run a job.
+struct Run {
+  std::shared_ptr<const Allocation> allocation;
+  Time start_time;
+  Time suspend_time;     // When it was last suspended or resumed.
+  Duration suspended{};  // Before that.
+  bool warned = false;   // Its warning signal has been sent.
+  // While it is completing: what it becomes.
+  JobState outcome = JobState::kPending;
+  RunResult result;
+};
+
+// A job, a task of an array, or the tasks of an array that have not started.
+struct Job {
+  JobId id;
+  // An array's id never names one task: each task gets a new id as it leaves the first record.
+  JobId array_id;
+  IndexSet array_tasks;
+  uint32_t array_throttle = 0;
+
+  std::shared_ptr<const JobSpec> spec;
+  std::shared_ptr<const ResourceRequest> request;
+  Footprint requested;
+  Duration time_limit{};
+
+  JobState state = JobState::kPending;
+  Hold hold = Hold::kNone;
+  int32_t nice = 0;
+  uint32_t fixed_priority = 0;  // Set by an administrator.
+  Dependencies dependencies;
+
+  Time submit_time;
+  Time begin_time;
+  Time end_time;
+  uint32_t restarts = 0;  // Also the number of the attempt.
+  uint32_t quick_restarts = 0;
+  std::optional<Uid> cancelled_by;
+  std::shared_ptr<const Run> run;  // Null until it starts.
+
+  bool IsArray() const { return array_id != kNoJob; }
+  // The id that its submitter was given.
+  JobId SubmissionId() const { return IsArray() ? array_id : id; }
+  // The id as users see it: "12", "12_3" or "12_[3-9%2]".
+  std::string Label() const;
+  // The partition that it ran in, or those that it may run in.
+  std::string Partitions() const;
+  // Time spent running, which stops during suspension.
+  Duration Elapsed(Time now) const;
+  // When a started job reaches its time limit if it runs on from `now`, or kNever.
+  Time LimitTime(Time now) const;
+};
+
+// What of the record `ref` names: nothing, some tasks, or (as an empty set) all of it.
+std::optional<IndexSet> PartNamed(const JobRef& ref, JobId id, JobId array_id,
+                                  const IndexSet& array_tasks);
+
+enum class Stream : uint8_t { kInput, kOutput, kError };
+// The absolute path of one of a job's files, with %j and the other patterns filled in.
+std::string StreamPath(const Job& job, Stream stream);
+
+}  // namespace weft

@@ -1,0 +1,62 @@
+// What the controller and its agents say to each other.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/job.h"
+#include "model/requests.h"
+
+namespace weft {
+
+struct RunId {
+  JobId job;
+  uint32_t attempt = 0;
+
+  auto operator<=>(const RunId&) const = default;
+};
+
+// An agent's first message on each connection.
+struct Hello {
+  std::string node;  // Empty if the agent stands in for every node.
+  std::string boot_id;
+  std::vector<RunId> runs;  // All that it has started and not been told to forget.
+  std::vector<std::string> unenforced;
+};
+
+struct Report {
+  RunId run;
+  RunResult result;
+};
+
+enum class OrderKind : uint8_t {
+  kLaunch,
+  kSignal,
+  kStop,
+  kSuspend,
+  kResume,
+  kForget,  // The run's end is on the controller's disk.
+};
+
+// What an agent needs to start a job, besides the script and environment.
+struct Launch {
+  Job job;
+  std::string cluster;
+  std::vector<std::string> propagated_limits;
+  std::vector<std::string> withheld_limits;
+};
+
+struct Order {
+  OrderKind kind = OrderKind::kLaunch;
+  RunId run;
+  uint64_t epoch = 0;  // Of the controller that gave it.
+  std::shared_ptr<const Launch> launch;
+  int32_t signal = 0;
+  SignalScope scope = SignalScope::kSteps;
+  Duration kill_wait{};
+  std::string cause;  // For the job's log, as in "DUE TO TIME LIMIT".
+};
+
+}  // namespace weft

@@ -1,0 +1,140 @@
+// What a job asks for, and what it is given.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/index_set.h"
+#include "base/size.h"
+#include "base/time.h"
+
+namespace weft {
+
+inline constexpr Text kGpu = "gpu";
+
+enum class MemoryBasis : uint8_t { kUnset, kPerNode, kPerCpu, kPerGpu };
+
+struct MemoryRequest {
+  MemoryBasis basis = MemoryBasis::kUnset;
+  Mib size;  // Zero means all that a node has.
+
+  auto operator<=>(const MemoryRequest&) const = default;
+};
+
+// So many of a generic resource or licence. An empty type is any type.
+struct ResourceCount {
+  std::string name;
+  std::string type;
+  int64_t count = 0;
+
+  bool operator==(const ResourceCount&) const = default;
+};
+
+// "gpu:a100:2,tmp:200g". A count defaults to 1, and "none" is the empty list.
+absl::StatusOr<std::vector<ResourceCount>> ParseGres(Text text);
+// "[TYPE:]COUNT", as --gpus and its relatives take.
+absl::StatusOr<std::vector<ResourceCount>> ParseGpus(Text text);
+// "matlab:2,ansys".
+absl::StatusOr<std::vector<ResourceCount>> ParseLicenses(Text text);
+
+// "gpu:a100", or "gpu" without a type.
+std::string ResourceName(Text name, Text type);
+
+// Everything that decides where and when a job fits, as the user gave it: zero or empty is "not
+// given". Jobs with equal requests are scheduled as one class.
+struct ResourceRequest {
+  std::vector<std::string> partitions;
+  Duration time_limit{};
+  bool time_limit_by_admin = false;  // Exempt from the partition's MaxTime.
+
+  uint32_t min_nodes = 0;
+  uint32_t max_nodes = 0;
+  uint32_t tasks = 0;
+  uint32_t tasks_per_node = 0;
+  uint32_t tasks_per_socket = 0;
+  uint32_t tasks_per_core = 0;
+  uint32_t tasks_per_gpu = 0;
+  uint32_t cpus_per_task = 0;
+  uint32_t cpus_per_gpu = 0;
+  uint32_t min_cpus_per_node = 0;
+  uint32_t sockets_per_node = 0;
+  uint32_t cores_per_socket = 0;
+  uint32_t threads_per_core = 0;
+  MemoryRequest memory;
+  Mib tmp_disk;
+
+  std::string gres;
+  std::string gpus;
+  std::string gpus_per_node;
+  std::string gpus_per_socket;
+  std::string gpus_per_task;
+  std::string licenses;
+  std::string constraint;
+  std::string prefer;
+  std::string required_nodes;
+  std::string excluded_nodes;
+
+  bool exclusive = false;
+  bool overcommit = false;
+  bool contiguous = false;
+  bool spread = false;
+  bool use_min_nodes = false;
+
+  auto operator<=>(const ResourceRequest&) const = default;
+};
+
+// "2" or "2-4", as --nodes takes.
+absl::Status SetNodeRange(Text text, ResourceRequest& request);
+
+// A request in sum, with a partition's defaults filled in.
+struct Footprint {
+  uint32_t nodes = 0;
+  uint32_t cpus = 0;
+  uint32_t tasks = 0;
+  MemoryRequest memory;
+  Mib total_memory;
+  std::vector<ResourceCount> gres;
+
+  bool operator==(const Footprint&) const = default;
+};
+
+struct GresAllocation {
+  std::string name;
+  std::string type;
+  int64_t count = 0;
+  IndexSet devices;
+
+  bool operator==(const GresAllocation&) const = default;
+};
+
+struct NodeAllocation {
+  std::string node;
+  uint32_t tasks = 0;
+  uint32_t usable_cpus = 0;  // Fewer than are held if the job leaves hyperthreads idle.
+  IndexSet cpus;             // Numbered by socket, then core, then thread.
+  Mib memory;                // Zero: no limit.
+  std::vector<GresAllocation> gres;
+
+  bool operator==(const NodeAllocation&) const = default;
+};
+
+// The batch script runs on the first node.
+struct Allocation {
+  std::string partition;
+  std::vector<NodeAllocation> nodes;
+  std::vector<ResourceCount> licenses;
+
+  bool operator==(const Allocation&) const = default;
+
+  std::string HostList() const;
+  uint32_t Cpus() const;
+  Mib Memory() const;
+  std::vector<ResourceCount> Gres() const;
+};
+
+// Adds to the entry of that name and type, or appends one.
+void AddResource(std::vector<ResourceCount>& counts, const ResourceCount& more);
+
+}  // namespace weft

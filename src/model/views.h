@@ -1,0 +1,82 @@
+// What the controller tells clients.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/cluster.h"
+#include "model/job.h"
+#include "model/requests.h"
+
+namespace weft {
+
+// Comes with every answer.
+struct ClusterHeader {
+  std::string name;
+  Time now;
+  std::vector<std::string> tracked_tres;
+};
+
+// A job, with what is derived when it is asked for.
+struct JobView {
+  Job job;
+  std::string reason;
+  uint32_t priority = 0;
+  Time expected_start;
+  bool start_is_reserved = false;  // Nothing may delay it; otherwise it is only a forecast.
+  std::string expected_nodes;
+};
+
+struct JobListing {
+  ClusterHeader header;
+  std::vector<JobView> jobs;
+  // Whether any job that the query named by id exists, matching or not.
+  bool ids_known = false;
+};
+
+// The part of a node's state that is stored.
+struct NodeStatus {
+  std::string name;
+  NodeMark mark = NodeMark::kInService;
+  std::string reason;
+  std::string marked_by;
+  Uid marked_by_uid;
+  Time marked_at;
+  std::string boot_id;
+
+  bool operator==(const NodeStatus&) const = default;
+};
+
+struct NodeView {
+  Node node;
+  NodeStatus status;
+  bool responding = false;
+  bool completing = false;
+  uint32_t used_cpus = 0;
+  Mib used_memory;
+  std::vector<GresAllocation> used_gres;  // One for each of node.gres.
+  std::vector<std::string> unenforced;    // What its agent cannot do.
+};
+
+struct LicenseView {
+  std::string name;
+  int64_t total = 0;
+  int64_t used = 0;
+};
+
+struct PartitionView {
+  Partition partition;  // Its nodes are positions in ClusterView::nodes.
+  bool visible = true;  // Neither hidden nor closed to the caller.
+};
+
+struct ClusterView {
+  ClusterHeader header;
+  std::string controller_host;
+  std::vector<NodeView> nodes;
+  std::vector<PartitionView> partitions;
+  std::vector<LicenseView> licenses;
+  std::vector<Setting> config;
+};
+
+}  // namespace weft

@@ -1,0 +1,208 @@
+#include "policy/demand.h"
+
+#include "base/hostlist.h"
+#include "base/text.h"
+
+namespace weft {
+namespace {
+
+constexpr Text kBadGres = "Invalid generic resource (gres) specification: ";
+constexpr Text kBadNodeCount = "Node count specification invalid: ";
+
+uint32_t DivideUp(int64_t amount, int64_t each) {
+  return static_cast<uint32_t>(std::min<int64_t>((amount + each - 1) / each, kLargestCount));
+}
+
+uint32_t Times(int64_t a, int64_t b) { return DivideUp(a * b, 1); }
+
+// The request's counts, as options imply further ones. Zero is still "not given".
+struct Counts {
+  uint32_t min_nodes;
+  uint32_t max_nodes;
+  uint32_t tasks;
+  uint32_t tasks_per_node;
+};
+
+// Leaves the demand with GPUs per node, per slot or per job, but only one of the three.
+absl::Status ResolveGpus(const ResourceRequest& request, const ParsedRequest& parsed,
+                         Counts& counts, Demand& demand) {
+  for (const ResourceCount& gres : parsed.gres_per_node) {
+    if (gres.name == kGpu) demand.gpus_per_node += gres.count;
+  }
+  const int64_t per_node = demand.gpus_per_node;
+  const int64_t per_job = parsed.gpus_per_job.count;
+  const int64_t per_task = parsed.gpus_per_task.count;
+  if (per_task > 0 && request.tasks_per_gpu > 0) {
+    return Invalid(kBadGres, "--gpus-per-task and --ntasks-per-gpu exclude each other");
+  }
+  if (per_node > 0) {
+    const uint32_t nodes = DivideUp(per_job, per_node);
+    if (per_job > 0 && (per_job % per_node != 0 || nodes < counts.min_nodes ||
+                        (counts.max_nodes > 0 && nodes > counts.max_nodes))) {
+      return Invalid(kBadGres, per_job, " GPUs in all and ", per_node,
+                     " on each node do not fit the node count");
+    }
+    if (per_job > 0) counts.min_nodes = counts.max_nodes = nodes;
+    if (per_task > per_node)
+      return Invalid(kBadGres, per_task, " GPUs a task are more than ", per_node, " a node");
+    if (counts.tasks_per_node > 0) return absl::OkStatus();
+    counts.tasks_per_node = per_task > 0 ? static_cast<uint32_t>(per_node / per_task)
+                                         : Times(per_node, request.tasks_per_gpu);
+  } else if (per_task > 0) {
+    demand.gpus_per_slot = per_task;
+    if (counts.tasks == 0) counts.tasks = DivideUp(per_job, per_task);
+  } else if (request.tasks_per_gpu > 0) {
+    demand.gpus_per_slot = 1;
+    demand.tasks_per_slot = request.tasks_per_gpu;
+    if (counts.tasks == 0) counts.tasks = Times(per_job, request.tasks_per_gpu);
+  } else {
+    demand.gpus_per_job = per_job;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ResolveNodes(const ResourceRequest& request, const ParsedRequest& parsed,
+                          const Partition& partition, const Counts& counts, Demand& demand) {
+  demand.slots = DivideUp(counts.tasks, demand.tasks_per_slot);
+  const uint32_t per_node = DivideUp(counts.tasks_per_node, demand.tasks_per_slot);
+  demand.min_slots = demand.slots > 0 ? 1 : std::max(per_node, 1U);
+  demand.max_slots = per_node > 0 ? per_node : std::max(demand.slots, 1U);
+
+  // Every node gets at least one slot, and one of the job's GPUs.
+  int64_t most = counts.max_nodes > 0 ? counts.max_nodes : kMaxHosts;
+  if (demand.slots > 0) most = std::min<int64_t>(most, demand.slots);
+  if (demand.gpus_per_job > 0) most = std::min(most, demand.gpus_per_job);
+  uint32_t least = std::max({1U, DivideUp(demand.slots, demand.max_slots),
+                             static_cast<uint32_t>(parsed.required_nodes.size())});
+  int64_t quota_nodes = 0;
+  for (const Constraint::Quota& quota : parsed.constraint.quotas) {
+    least = std::max(least, quota.nodes);
+    quota_nodes += quota.nodes;
+  }
+  if (least > most) {
+    return Invalid(kBadNodeCount, "the job's tasks, node list and constraint need ",
+                   Plural(least, "node"), ", but its counts of nodes, tasks and GPUs allow ", most);
+  }
+  if (demand.gpus_per_job > 0 && demand.gpus_per_job < counts.min_nodes) {
+    return Invalid(kBadGres, "--gpus=", demand.gpus_per_job, " is less than one for each of ",
+                   counts.min_nodes, " nodes");
+  }
+  const int64_t asked = counts.min_nodes > 0 ? counts.min_nodes : quota_nodes;
+  demand.min_nodes = static_cast<uint32_t>(std::clamp<int64_t>(asked, least, most));
+  const bool grows = counts.max_nodes > 0 || demand.slots > 0 || demand.gpus_per_job > 0;
+  demand.max_nodes = grows ? static_cast<uint32_t>(most) : demand.min_nodes;
+
+  // A range is narrowed to the partition's; one that lies outside it is for the limits to report.
+  if (partition.max_nodes > 0)
+    demand.max_nodes = std::clamp(partition.max_nodes, demand.min_nodes, demand.max_nodes);
+  demand.min_nodes = std::clamp(partition.min_nodes, demand.min_nodes, demand.max_nodes);
+  const bool greedy = request.spread || (counts.max_nodes > 0 && !request.use_min_nodes);
+  demand.wanted_nodes = greedy ? demand.max_nodes : demand.min_nodes;
+  return absl::OkStatus();
+}
+
+template <typename T>
+T Either(T first, T second) {
+  return first != T() ? first : second;
+}
+
+absl::Status ResolveMemory(const Settings& settings, const Partition& partition,
+                           const ResourceRequest& request, Demand& demand) {
+  const bool has_gpus = demand.GpusOn(1, demand.gpus_per_job) > 0;
+  demand.memory = request.memory;
+  if (demand.memory.basis == MemoryBasis::kPerGpu && !has_gpus) {
+    return Invalid(kBadGres, "--mem-per-gpu needs the job to ask for a GPU");
+  }
+  const MemoryRequest cap = Either(partition.defaults.max_memory, settings.defaults.max_memory);
+  if (demand.memory.basis == MemoryBasis::kUnset) {
+    demand.memory_is_default = true;
+    const Mib per_gpu = Either(partition.defaults.memory_per_gpu, settings.defaults.memory_per_gpu);
+    demand.memory = has_gpus && per_gpu > Mib()
+                        ? MemoryRequest{MemoryBasis::kPerGpu, per_gpu}
+                        : Either(Either(partition.defaults.memory, settings.defaults.memory), cap);
+    if (demand.memory.basis == MemoryBasis::kUnset &&
+        settings.memory_policy == MemoryPolicy::kCountAll) {
+      demand.memory.basis = MemoryBasis::kPerNode;
+    }
+  }
+  if (demand.memory.basis != MemoryBasis::kUnset && demand.memory.size == Mib()) {
+    demand.memory = Either(cap, {MemoryBasis::kPerNode, Mib()});
+  }
+  if (cap.basis == MemoryBasis::kPerNode) demand.max_memory_per_node = cap.size;
+  // More memory than a CPU may have takes more CPUs.
+  if (cap.basis != MemoryBasis::kPerCpu || demand.memory.size <= cap.size) return absl::OkStatus();
+  const uint32_t factor = DivideUp(demand.memory.size.value(), cap.size.value());
+  if (demand.memory.basis == MemoryBasis::kPerCpu) {
+    demand.cpus_per_slot = Times(demand.cpus_per_slot, factor);
+    demand.memory.size = Mib(DivideUp(demand.memory.size.value(), factor));
+  } else {
+    uint32_t& cpus =
+        demand.memory.basis == MemoryBasis::kPerGpu ? demand.cpus_per_gpu : demand.min_cpus;
+    cpus = std::max(cpus, factor);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& partition,
+                                     const ResourceRequest& request, const ParsedRequest& parsed) {
+  Demand demand;
+  demand.time_limit =
+      Either(request.time_limit,
+             std::min(Either(partition.default_time, partition.max_time), partition.max_time));
+  Counts counts{request.min_nodes, request.max_nodes, request.tasks, request.tasks_per_node};
+  WEFT_RETURN_IF_ERROR(ResolveGpus(request, parsed, counts, demand));
+  if (counts.tasks == 0 && counts.tasks_per_node == 0) {
+    counts.tasks_per_node = Times(request.sockets_per_node, request.tasks_per_socket);
+  }
+  WEFT_RETURN_IF_ERROR(ResolveNodes(request, parsed, partition, counts, demand));
+
+  demand.cpus_per_slot = Times(std::max(request.cpus_per_task, 1U), demand.tasks_per_slot);
+  demand.cpus_per_gpu = request.cpus_per_task > 0
+                            ? request.cpus_per_gpu
+                            : Either(request.cpus_per_gpu, Either(partition.defaults.cpus_per_gpu,
+                                                                  settings.defaults.cpus_per_gpu));
+  demand.min_cpus = request.min_cpus_per_node;
+  demand.threads_per_core = request.threads_per_core;
+  demand.tasks_per_core = Either(request.tasks_per_core, settings.one_task_per_core ? 1U : 0U);
+  demand.tasks_per_socket = request.tasks_per_socket;
+  demand.sockets = request.sockets_per_node;
+  demand.cores_per_socket = request.cores_per_socket;
+  demand.exclusive =
+      request.exclusive || partition.exclusive || settings.granularity == Granularity::kNode;
+  demand.overcommit = request.overcommit;
+  demand.contiguous = request.contiguous;
+  demand.spread = request.spread;
+  if (demand.overcommit) demand.max_nodes = demand.wanted_nodes;
+  WEFT_RETURN_IF_ERROR(ResolveMemory(settings, partition, request, demand));
+  return demand;
+}
+
+Footprint EstimateFootprint(const Demand& demand, const ParsedRequest& parsed) {
+  const int64_t nodes = demand.min_nodes;
+  const uint32_t slots = Either(demand.slots, Times(nodes, demand.min_slots));
+  const int64_t gpus =
+      (nodes * demand.gpus_per_node) + (slots * demand.gpus_per_slot) + demand.gpus_per_job;
+  Footprint footprint;
+  footprint.nodes = demand.min_nodes;
+  footprint.tasks = Times(slots, demand.tasks_per_slot);
+  footprint.cpus =
+      std::max({Times(demand.overcommit ? nodes : slots, demand.cpus_per_slot),
+                Times(nodes, demand.min_cpus), Times(DivideUp(gpus, 1), demand.cpus_per_gpu)});
+  footprint.memory = demand.memory;
+  footprint.total_memory = demand.MemoryFor(footprint.cpus, gpus) *
+                           (demand.memory.basis == MemoryBasis::kPerNode ? nodes : 1);
+  for (const ResourceCount& gres : parsed.gres_per_node) {
+    AddResource(footprint.gres,
+                {gres.name, gres.type, std::min(gres.count, INT64_MAX / 128 / nodes) * nodes});
+  }
+  if (demand.gpus_per_node == 0 && gpus > 0) {
+    AddResource(
+        footprint.gres,
+        {std::string(kGpu), Either(parsed.gpus_per_task.type, parsed.gpus_per_job.type), gpus});
+  }
+  return footprint;
+}
+
+}  // namespace weft

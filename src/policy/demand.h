@@ -1,0 +1,71 @@
+// What a request comes to in one partition, once defaults and implied counts are filled in.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "base/status.h"
+#include "model/cluster.h"
+#include "model/resources.h"
+#include "policy/parsed_request.h"
+
+namespace weft {
+
+// A job is placed as a number of slots. A slot is one task, or with --ntasks-per-gpu the tasks that
+// share one GPU.
+struct Demand {
+  Duration time_limit{};
+
+  uint32_t min_nodes = 1;
+  uint32_t max_nodes = 1;
+  uint32_t wanted_nodes = 1;  // It takes this many if they are free, and more only if it must.
+
+  uint32_t slots = 0;  // In all. Zero: min_slots on each node, however many nodes there are.
+  uint32_t min_slots = 1;
+  uint32_t max_slots = 1;
+  uint32_t tasks_per_slot = 1;
+  uint32_t cpus_per_slot = 1;
+
+  // Zero is "not given".
+  uint32_t min_cpus = 0;
+  uint32_t cpus_per_gpu = 0;
+  uint32_t threads_per_core = 0;
+  uint32_t tasks_per_core = 0;
+  uint32_t tasks_per_socket = 0;
+  uint32_t sockets = 0;
+  uint32_t cores_per_socket = 0;
+  int64_t gpus_per_node = 0;
+  int64_t gpus_per_slot = 0;
+  int64_t gpus_per_job = 0;
+
+  MemoryRequest memory;  // Unset: it takes none, and has no limit.
+  Mib max_memory_per_node;
+  bool memory_is_default = false;
+  bool exclusive = false;
+  bool overcommit = false;
+  bool contiguous = false;
+  bool spread = false;
+
+  // For a node that holds `node_slots` of the slots and `job_gpus` of gpus_per_job.
+  int64_t GpusOn(uint32_t node_slots, int64_t job_gpus) const {
+    return gpus_per_node + (gpus_per_slot * node_slots) + job_gpus;
+  }
+  int64_t CpusOn(uint32_t node_slots, int64_t job_gpus) const {
+    return std::max({int64_t{cpus_per_slot} * (overcommit ? 1 : node_slots), int64_t{min_cpus},
+                     cpus_per_gpu * GpusOn(node_slots, job_gpus)});
+  }
+  // Zero if the job takes none, or all that the node has.
+  Mib MemoryFor(int64_t cpus, int64_t gpus) const {
+    if (memory.basis == MemoryBasis::kPerNode) return memory.size;
+    return memory.size *
+           std::min<int64_t>(memory.basis == MemoryBasis::kPerCpu ? cpus : gpus, INT32_MAX);
+  }
+};
+
+absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& partition,
+                                     const ResourceRequest& request, const ParsedRequest& parsed);
+
+// What the job will hold if it gets its fewest nodes, before rounding to whole cores.
+Footprint EstimateFootprint(const Demand& demand, const ParsedRequest& parsed);
+
+}  // namespace weft

@@ -1,0 +1,50 @@
+#include "policy/limits.h"
+
+#include "base/text.h"
+
+namespace weft {
+
+std::optional<Obstacle> CheckLimits(const Partition& partition, const ResourceRequest& request,
+                                    const Demand& demand) {
+  using enum Obstacle::Kind;
+  if (demand.time_limit > partition.max_time && !request.time_limit_by_admin) {
+    return Obstacle{
+        kLimit, "PartitionTimeLimit",
+        absl::StrCat(
+            "Requested time limit is invalid (missing or exceeds some limit): the job asks for ",
+            FormatClock(demand.time_limit), ", and ", partition.name, " allows ",
+            FormatClock(partition.max_time))};
+  }
+  const auto node_limit = [&](Text verb, size_t limit) {
+    return Obstacle{
+        kLimit, "PartitionNodeLimit",
+        absl::StrCat("Node count specification invalid: the job asks for ",
+                     Plural(demand.min_nodes, "node"), ", and ", partition.name, verb, limit)};
+  };
+  if (partition.max_nodes > 0 && demand.min_nodes > partition.max_nodes)
+    return node_limit(" allows ", partition.max_nodes);
+  if (demand.max_nodes < partition.min_nodes)
+    return node_limit(" needs at least ", partition.min_nodes);
+  if (demand.min_nodes > partition.nodes.size()) return node_limit(" has ", partition.nodes.size());
+
+  const Mib memory =
+      demand.MemoryFor(demand.CpusOn(demand.min_slots, 0), demand.GpusOn(demand.min_slots, 0));
+  if (demand.max_memory_per_node > Mib() && memory > demand.max_memory_per_node) {
+    return Obstacle{kLimit, "MaxMemPerLimit",
+                    absl::StrCat("Memory required by task is not available: the job asks for ",
+                                 FormatSize(memory), " on a node, and ", partition.name, " allows ",
+                                 FormatSize(demand.max_memory_per_node))};
+  }
+  return std::nullopt;
+}
+
+std::optional<Obstacle> CheckOpen(const Partition& partition) {
+  if (partition.state == PartitionState::kUp || partition.state == PartitionState::kDrain)
+    return std::nullopt;
+  return Obstacle{
+      Obstacle::Kind::kClosed,
+      partition.state == PartitionState::kDown ? "PartitionDown" : "PartitionInactive",
+      absl::StrCat(partition.name, " is in state ", PartitionStateName(partition.state))};
+}
+
+}  // namespace weft

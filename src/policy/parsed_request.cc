@@ -1,0 +1,173 @@
+#include "policy/parsed_request.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/hostlist.h"
+#include "base/text.h"
+
+namespace weft {
+namespace {
+
+// Keeps every product of two or three counts far from overflow.
+constexpr uint32_t kMaxPerNode = 65'535;
+constexpr uint32_t kMaxTasks = 1U << 24U;
+
+absl::Status CheckSizes(const ResourceRequest& request) {
+  const std::initializer_list<std::tuple<Text, uint32_t, uint32_t>> counts = {
+      {"nodes", std::max(request.min_nodes, request.max_nodes), kMaxHosts},
+      {"ntasks", request.tasks, kMaxTasks},
+      {"ntasks-per-node", request.tasks_per_node, kMaxPerNode},
+      {"ntasks-per-socket", request.tasks_per_socket, kMaxPerNode},
+      {"ntasks-per-core", request.tasks_per_core, kMaxPerNode},
+      {"ntasks-per-gpu", request.tasks_per_gpu, kMaxPerNode},
+      {"cpus-per-task", request.cpus_per_task, kMaxPerNode},
+      {"cpus-per-gpu", request.cpus_per_gpu, kMaxPerNode},
+      {"mincpus", request.min_cpus_per_node, kMaxPerNode},
+      {"sockets-per-node", request.sockets_per_node, kMaxPerNode},
+      {"cores-per-socket", request.cores_per_socket, kMaxPerNode},
+      {"threads-per-core", request.threads_per_core, kMaxPerNode}};
+  for (const auto& [option, count, limit] : counts) {
+    if (count > limit)
+      return Invalid("Invalid request: --", option, "=", count, " is over the limit of ", limit);
+  }
+  const auto in_range = [](Mib size) { return size >= Mib() && size <= kLargestSize; };
+  if (!in_range(request.memory.size) || !in_range(request.tmp_disk) ||
+      request.memory.basis > MemoryBasis::kPerGpu) {
+    return Invalid("Invalid request: a size is not between 0 and ", FormatSize(kLargestSize));
+  }
+  if (request.time_limit < Duration() || request.time_limit > kUnlimited) {
+    return Invalid("Requested time limit is invalid (missing or exceeds some limit): ",
+                   request.time_limit.count(), " seconds");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ResourceCount> ParseOneGpuCount(Text option, Text text) {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<ResourceCount> counts, ParseGpus(text));
+  if (counts.size() > 1) return Invalid(option, " takes one type of GPU");
+  return counts.empty() ? ResourceCount() : counts.front();
+}
+
+absl::Status CheckGres(const Cluster& cluster, const ResourceCount& gres) {
+  if (gres.name == kGpu && gres.count > kMaxPerNode) {
+    return Invalid(gres.count, " GPUs are over the limit of ", kMaxPerNode);
+  }
+  const std::vector<std::string>& known = cluster.settings.gres_types;
+  const auto offers = [&gres](const Node& node) {
+    return std::ranges::find(node.gres, gres.name, &Gres::name) != node.gres.end();
+  };
+  if (gres.count == 0 || std::ranges::find(known, gres.name) != known.end() ||
+      std::ranges::any_of(cluster.nodes, offers)) {
+    return absl::OkStatus();
+  }
+  return Invalid("the cluster has no ", Quoted(gres.name), DidYouMean(gres.name, known));
+}
+
+absl::Status ParseAllGres(const Cluster& cluster, const ResourceRequest& request,
+                          ParsedRequest& parsed) {
+  WEFT_ASSIGN_OR_RETURN(parsed.gres_per_node, ParseGres(request.gres));
+  WEFT_ASSIGN_OR_RETURN(std::vector<ResourceCount> per_node, ParseGpus(request.gpus_per_node));
+  WEFT_ASSIGN_OR_RETURN(ResourceCount per_socket,
+                        ParseOneGpuCount("--gpus-per-socket", request.gpus_per_socket));
+  WEFT_ASSIGN_OR_RETURN(parsed.gpus_per_job, ParseOneGpuCount("--gpus", request.gpus));
+  WEFT_ASSIGN_OR_RETURN(parsed.gpus_per_task,
+                        ParseOneGpuCount("--gpus-per-task", request.gpus_per_task));
+  WEFT_RETURN_IF_ERROR(CheckGres(cluster, per_socket));
+  if (per_socket.count > 0 && per_node.empty()) {
+    if (request.sockets_per_node == 0) return Invalid("--gpus-per-socket needs --sockets-per-node");
+    per_socket.count *= request.sockets_per_node;
+    per_node.push_back(per_socket);
+  }
+  if (!per_node.empty()) {
+    std::erase_if(parsed.gres_per_node,
+                  [](const ResourceCount& gres) { return gres.name == kGpu; });
+    parsed.gres_per_node.insert(parsed.gres_per_node.end(), per_node.begin(), per_node.end());
+  }
+  std::ranges::stable_sort(parsed.gres_per_node, {},
+                           [](const ResourceCount& gres) { return gres.type.empty(); });
+  for (const ResourceCount& gres : parsed.gres_per_node)
+    WEFT_RETURN_IF_ERROR(CheckGres(cluster, gres));
+  WEFT_RETURN_IF_ERROR(CheckGres(cluster, parsed.gpus_per_job));
+  return CheckGres(cluster, parsed.gpus_per_task);
+}
+
+absl::StatusOr<std::vector<ResourceCount>> ParseKnownLicenses(const Settings& settings, Text text) {
+  WEFT_ASSIGN_OR_RETURN(std::vector<ResourceCount> licenses, ParseLicenses(text));
+  for (const ResourceCount& license : licenses) {
+    const auto pool = std::ranges::find(settings.licenses, license.name, &ResourceCount::name);
+    if (pool == settings.licenses.end())
+      return Invalid("the cluster has no licence ", Quoted(license.name));
+    if (license.count > pool->count) {
+      return Invalid("the job asks for ", license.count, " of ", license.name,
+                     ", and the cluster has ", pool->count);
+    }
+  }
+  return licenses;
+}
+
+// A feature that no node has is an error only if the constraint cannot be met without it.
+absl::StatusOr<Constraint> ParseKnownConstraint(const Cluster& cluster, Text text,
+                                                std::vector<std::string>& warnings) {
+  WEFT_ASSIGN_OR_RETURN(Constraint constraint, ParseConstraint(text));
+  if (constraint.features_named.empty()) return constraint;
+  std::set<std::string> known;
+  for (const Node& node : cluster.nodes) known.insert(node.features.begin(), node.features.end());
+  const auto unknown =
+      std::ranges::find_if(constraint.features_named,
+                           [&known](const std::string& name) { return !known.contains(name); });
+  if (unknown == constraint.features_named.end()) return constraint;
+
+  const auto possible = [&cluster](const FeatureTest& test) {
+    return std::ranges::any_of(cluster.nodes,
+                               [&test](const Node& node) { return test.Passes(node.features); });
+  };
+  const std::string problem = absl::StrCat("no node has the feature ", Quoted(*unknown),
+                                           DidYouMean(*unknown, {known.begin(), known.end()}));
+  if (!possible(constraint.every_node) ||
+      !std::ranges::all_of(constraint.quotas, possible, &Constraint::Quota::test) ||
+      (!constraint.one_of.empty() && std::ranges::none_of(constraint.one_of, possible))) {
+    return Invalid(problem);
+  }
+  warnings.push_back(problem);
+  return constraint;
+}
+
+absl::Status ParseNodeLists(const Cluster& cluster, const ResourceRequest& request,
+                            ParsedRequest& parsed) {
+  WEFT_ASSIGN_OR_RETURN(parsed.required_nodes, cluster.ResolveNodes(request.required_nodes));
+  WEFT_ASSIGN_OR_RETURN(parsed.excluded_nodes, cluster.ResolveNodes(request.excluded_nodes));
+  for (const NodeIndex node : parsed.required_nodes) {
+    if (std::ranges::binary_search(parsed.excluded_nodes, node)) {
+      return Invalid(cluster.nodes[node].name, " is both required and excluded");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ParsedRequest> ParseRequest(const Cluster& cluster, const ResourceRequest& request) {
+  constexpr Text kBadFeature = "Invalid feature specification";
+  ParsedRequest parsed;
+  WEFT_RETURN_IF_ERROR(CheckSizes(request));
+  WEFT_RETURN_IF_ERROR(WithContext("Invalid generic resource (gres) specification",
+                                   ParseAllGres(cluster, request, parsed)));
+  WEFT_ASSIGN_OR_RETURN(parsed.licenses,
+                        WithContext("Invalid license specification",
+                                    ParseKnownLicenses(cluster.settings, request.licenses)));
+  WEFT_ASSIGN_OR_RETURN(
+      parsed.constraint,
+      WithContext(kBadFeature, ParseKnownConstraint(cluster, request.constraint, parsed.warnings)));
+  WEFT_ASSIGN_OR_RETURN(
+      parsed.prefer,
+      WithContext(kBadFeature, ParseKnownConstraint(cluster, request.prefer, parsed.warnings)));
+  if (!parsed.prefer.one_of.empty() || !parsed.prefer.quotas.empty()) {
+    return Invalid(kBadFeature, ": --prefer takes neither brackets nor counts");
+  }
+  WEFT_RETURN_IF_ERROR(
+      WithContext("Invalid node name specified", ParseNodeLists(cluster, request, parsed)));
+  return parsed;
+}
+
+}  // namespace weft

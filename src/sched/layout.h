@@ -1,0 +1,89 @@
+// A cluster's resources as the numbered columns of its timelines.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/cluster.h"
+#include "sched/timeline.h"
+
+namespace weft {
+
+// A generic resource's name and type as integers.
+struct GresKind {
+  static constexpr int kAnyType = 0;
+  static constexpr int kUnknown = -1;
+
+  int name = kUnknown;
+  int type = kAnyType;
+
+  bool Accepts(GresKind offered) const {
+    return name == offered.name && (type == kAnyType || type == offered.type);
+  }
+};
+
+// The columns are: free units in each pool, memory, each of Node::gres, and the CPUs left to each
+// partition that caps them. A pool is a socket, and a unit is the least that a job is given.
+struct NodeLayout {
+  uint32_t pools = 1;
+  uint32_t cpus_per_unit = 1;
+  uint32_t cpus_per_core = 1;
+  bool counts_memory = true;
+  std::vector<GresKind> gres;
+  std::vector<const Partition*> capping_partitions;
+  Amounts capacity;
+
+  int64_t UnitsPerPool() const { return capacity.front(); }
+  size_t MemoryColumn() const { return pools; }
+  size_t GresColumn(size_t index) const { return pools + 1 + index; }
+  std::optional<size_t> CapColumn(const Partition* partition) const;
+};
+
+// A job's part of one node.
+struct Share {
+  NodeIndex node = 0;
+  uint32_t tasks = 0;
+  uint32_t usable_cpus = 0;
+  Mib memory;
+  Amounts amounts;
+};
+
+// All that a job takes from the timelines. Ids of cores and devices are picked only at launch.
+struct Claim {
+  std::vector<Share> shares;  // By node.
+  Amounts licenses;           // Empty if it takes none.
+};
+
+class Layout {
+ public:
+  explicit Layout(Cluster cluster);
+  // Shapes point into it.
+  Layout(const Layout&) = delete;
+  Layout& operator=(const Layout&) = delete;
+  ~Layout() = default;
+
+  const Cluster& cluster() const { return cluster_; }
+  const NodeLayout& node(NodeIndex index) const { return nodes_[index]; }
+
+  GresKind KindOf(const ResourceCount& gres) const;
+  Amounts LicenseAmounts(const std::vector<ResourceCount>& licenses) const;
+  // What a started job holds. Whatever the cluster no longer has is left out.
+  Claim ClaimOf(const Allocation& allocation, bool with_cpus) const;
+
+ private:
+  NodeLayout LayOut(const Node& node);
+  Amounts AmountsOf(NodeIndex index, const NodeAllocation& held, const Partition* partition,
+                    bool with_cpus) const;
+
+  Cluster cluster_;
+  std::vector<NodeLayout> nodes_;
+  std::vector<std::string> words_ = {""};  // Names and types of generic resources.
+};
+
+// The position in node.gres of what a job holds.
+std::optional<size_t> FindGres(const Node& node, const GresAllocation& held);
+
+}  // namespace weft

@@ -1,0 +1,189 @@
+#include "sched/placement.h"
+
+#include <algorithm>
+
+#include "sched/node_fit.h"
+
+namespace weft {
+namespace {
+
+struct Offer {
+  NodeIndex node;
+  Portion most;
+  Amounts free;
+};
+using Offers = std::vector<Offer>;
+
+// A growing set of offers, and what the job still lacks.
+class Selection {
+ public:
+  Selection(const Demand& demand, size_t offers) : demand_(demand), taken_(offers) {}
+
+  void Add(const Offers& offers, size_t index) {
+    if (taken_[index]) return;
+    taken_[index] = true;
+    chosen_.push_back(&offers[index]);
+    slots_ += offers[index].most.slots;
+    gpus_ += offers[index].most.job_gpus;
+  }
+  bool Helps(const Offer& offer) const {
+    return size() < demand_.wanted_nodes || slots_ < demand_.slots ||
+           (gpus_ < demand_.gpus_per_job && offer.most.job_gpus > 0);
+  }
+  bool Suffices() const {
+    return slots_ >= demand_.slots && gpus_ >= demand_.gpus_per_job &&
+           size() >= demand_.min_nodes && size() <= demand_.max_nodes;
+  }
+  size_t size() const { return chosen_.size(); }
+  const std::vector<const Offer*>& chosen() const { return chosen_; }
+
+ private:
+  const Demand& demand_;
+  std::vector<bool> taken_;
+  std::vector<const Offer*> chosen_;
+  int64_t slots_ = 0;
+  int64_t gpus_ = 0;
+};
+
+bool MeetQuota(const NodeQuota& quota, const Offers& offers, Selection& selection) {
+  const auto counts = [&quota](const Offer* offer) {
+    return std::ranges::binary_search(quota.nodes, offer->node);
+  };
+  auto met = static_cast<size_t>(std::ranges::count_if(selection.chosen(), counts));
+  for (size_t i = 0; i < offers.size() && met < quota.count; ++i) {
+    const size_t before = selection.size();
+    if (counts(&offers[i])) selection.Add(offers, i);
+    met += selection.size() - before;
+  }
+  return met >= quota.count;
+}
+
+// The required nodes, then the quotas, then the largest offers. Empty if they do not suffice.
+std::vector<const Offer*> Select(const Shape& shape, Offers& offers) {
+  const Demand& demand = shape.demand;
+  // By the fraction of the job that each could hold, scaled to stay in integers.
+  std::ranges::stable_sort(offers, std::greater(), [&demand](const Offer& offer) {
+    return (offer.most.slots * std::max<int64_t>(demand.gpus_per_job, 1)) +
+           (offer.most.job_gpus * std::max(demand.slots, 1U));
+  });
+  Selection selection(demand, offers.size());
+  for (size_t i = 0; i < offers.size(); ++i) {
+    if (std::ranges::binary_search(shape.required, offers[i].node)) selection.Add(offers, i);
+  }
+  if (selection.size() < shape.required.size()) return {};
+  for (const NodeQuota& quota : shape.quotas) {
+    if (!MeetQuota(quota, offers, selection)) return {};
+  }
+  for (size_t i = 0; i < offers.size() && selection.size() < demand.max_nodes; ++i) {
+    if (selection.Helps(offers[i])) selection.Add(offers, i);
+  }
+  return selection.Suffices() ? selection.chosen() : std::vector<const Offer*>();
+}
+
+// Splits `total` so that each gets from `least` to its own most: evenly, or filling each in turn.
+std::vector<int64_t> Divide(int64_t total, int64_t least, const std::vector<int64_t>& most,
+                            bool evenly) {
+  std::vector<int64_t> parts(most.size(), least);
+  int64_t left = total - (least * std::ssize(most));
+  for (int64_t open = std::ssize(most); left > 0 && open > 0;) {
+    const int64_t step = evenly ? std::max<int64_t>(left / open, 1) : left;
+    open = 0;
+    for (size_t i = 0; i < parts.size(); ++i) {
+      const int64_t more = std::min({step, left, most[i] - parts[i]});
+      parts[i] += more;
+      left -= more;
+      open += parts[i] < most[i] ? 1 : 0;
+    }
+  }
+  return parts;
+}
+
+std::optional<Claim> Distribute(const Layout& layout, const Shape& shape, Offers offers) {
+  const Demand& demand = shape.demand;
+  std::vector<const Offer*> chosen = Select(shape, offers);
+  if (chosen.empty()) return std::nullopt;
+  std::ranges::sort(chosen, {}, &Offer::node);
+  std::vector<int64_t> most_slots;
+  std::vector<int64_t> most_gpus;
+  for (const Offer* offer : chosen) {
+    most_slots.push_back(offer->most.slots);
+    most_gpus.push_back(offer->most.job_gpus);
+  }
+  const Portion least = SmallestPortion(demand);
+  const auto slots = Divide(demand.slots, least.slots, most_slots,
+                            demand.exclusive || demand.overcommit || demand.spread);
+  const auto gpus = Divide(demand.gpus_per_job, least.job_gpus, most_gpus, true);
+  Claim claim{.shares = std::vector<Share>(chosen.size()), .licenses = shape.licenses};
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    claim.shares[i].node = chosen[i]->node;
+    const Portion portion{static_cast<uint32_t>(slots[i]), gpus[i]};
+    if (Fit(shape, layout.node(chosen[i]->node), chosen[i]->free, portion, &claim.shares[i]))
+      return std::nullopt;
+  }
+  return claim;
+}
+
+std::optional<Offer> MakeOffer(const Layout& layout, const Shape& shape, NodeIndex node,
+                               FreeOn free) {
+  Amounts amounts = free(node);
+  const auto most =
+      amounts.empty() ? std::nullopt : LargestPortion(shape, layout.node(node), amounts);
+  return most ? std::optional(Offer{node, *most, std::move(amounts)}) : std::nullopt;
+}
+
+// The first stretch of neighbouring nodes that holds the job with none left out.
+std::optional<Claim> PlaceContiguous(const Layout& layout, const Shape& shape, Offers offers) {
+  std::ranges::sort(offers, {}, &Offer::node);
+  for (auto first = offers.begin(); first != offers.end(); ++first) {
+    Offers stretch;
+    int64_t slots = 0;
+    for (auto last = first; last != offers.end() && stretch.size() < shape.demand.max_nodes &&
+                            last->node == first->node + stretch.size();
+         ++last) {
+      stretch.push_back(*last);
+      slots += last->most.slots;
+      if (stretch.size() < shape.demand.min_nodes || slots < shape.demand.slots) continue;
+      if (auto claim = Distribute(layout, shape, stretch);
+          claim && claim->shares.size() == stretch.size())
+        return claim;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodePool& pool,
+                           FreeOn free) {
+  const Demand& demand = shape.demand;
+  Offers offers;
+  // Once there are enough offers that could each hold an equal part, no later one is better.
+  uint32_t ample = 0;
+  size_t next = 0;
+  for (const size_t tier_end : pool.tier_ends) {
+    for (; next < tier_end; ++next) {
+      auto offer = MakeOffer(layout, shape, pool.nodes[next], free);
+      if (!offer) continue;
+      const bool is_ample = int64_t{offer->most.slots} * demand.wanted_nodes >= demand.slots &&
+                            offer->most.job_gpus * demand.wanted_nodes >= demand.gpus_per_job;
+      offers.push_back(*std::move(offer));
+      if (is_ample && ++ample == demand.wanted_nodes && !demand.contiguous) {
+        if (auto claim = Distribute(layout, shape, offers)) return claim;
+      }
+    }
+    if (offers.size() < (tier_end == pool.nodes.size() ? demand.min_nodes : demand.wanted_nodes))
+      continue;
+    if (auto claim = (demand.contiguous ? PlaceContiguous : Distribute)(layout, shape, offers))
+      return claim;
+  }
+  return std::nullopt;
+}
+
+std::optional<Claim> Place(const Layout& layout, const Shape& shape, FreeOn free) {
+  for (const NodePool& pool : shape.pools) {
+    if (auto claim = Place(layout, shape, pool, free)) return claim;
+  }
+  return std::nullopt;
+}
+
+}  // namespace weft

@@ -1,0 +1,80 @@
+#include "sched/shape.h"
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+std::vector<NodeIndex> Passing(const Cluster& cluster, std::vector<NodeIndex> nodes,
+                               const FeatureTest& test) {
+  std::erase_if(nodes,
+                [&](NodeIndex index) { return !test.Passes(cluster.nodes[index].features); });
+  return nodes;
+}
+
+// Preferred nodes come first, and then those of least weight.
+NodePool MakePool(const Cluster& cluster, const std::vector<NodeIndex>& nodes,
+                  const FeatureTest& preferred) {
+  std::vector<std::pair<std::pair<bool, uint32_t>, NodeIndex>> ranked;
+  for (const NodeIndex index : nodes) {
+    const Node& node = cluster.nodes[index];
+    ranked.push_back({{!preferred.Passes(node.features), node.weight}, index});
+  }
+  std::ranges::sort(ranked);
+  NodePool pool;
+  for (size_t i = 0; i < ranked.size(); ++i) {
+    pool.nodes.push_back(ranked[i].second);
+    if (i + 1 == ranked.size() || ranked[i + 1].first != ranked[i].first)
+      pool.tier_ends.push_back(i + 1);
+  }
+  return pool;
+}
+
+}  // namespace
+
+Mismatch FindMismatch(const Cluster& cluster, NodeIndex index, const ResourceRequest& request,
+                      const ParsedRequest& parsed) {
+  const Node& node = cluster.nodes[index];
+  if (std::ranges::binary_search(parsed.excluded_nodes, index)) return Mismatch::kExcluded;
+  if (!parsed.constraint.every_node.Passes(node.features)) return Mismatch::kFeatures;
+  if (node.sockets < request.sockets_per_node) return Mismatch::kSockets;
+  if (node.cores_per_socket < request.cores_per_socket) return Mismatch::kCores;
+  if (node.threads_per_core < request.threads_per_core) return Mismatch::kThreads;
+  if (node.tmp_disk < request.tmp_disk) return Mismatch::kTmpDisk;
+  return Mismatch::kNone;
+}
+
+Shape MakeShape(const Layout& layout, const Partition& partition, const ResourceRequest& request,
+                const ParsedRequest& parsed, const Demand& demand) {
+  const Cluster& cluster = layout.cluster();
+  Shape shape;
+  shape.partition = &partition;
+  shape.demand = demand;
+  for (const ResourceCount& gres : parsed.gres_per_node)
+    shape.gres_per_node.push_back({layout.KindOf(gres), gres.count});
+  const ResourceCount& typed =
+      parsed.gpus_per_task.type.empty() ? parsed.gpus_per_job : parsed.gpus_per_task;
+  shape.gpu = layout.KindOf({std::string(kGpu), typed.type});
+  shape.licenses = layout.LicenseAmounts(parsed.licenses);
+  shape.required = parsed.required_nodes;
+
+  std::vector<NodeIndex> eligible = partition.nodes;
+  std::erase_if(eligible, [&](NodeIndex index) {
+    return FindMismatch(cluster, index, request, parsed) != Mismatch::kNone;
+  });
+  for (const Constraint::Quota& quota : parsed.constraint.quotas) {
+    shape.quotas.push_back({Passing(cluster, eligible, quota.test), quota.nodes});
+  }
+  std::vector<FeatureTest> choices = parsed.constraint.one_of;
+  if (choices.empty()) choices.emplace_back();
+  for (const FeatureTest& choice : choices) {
+    const std::vector<NodeIndex> nodes = Passing(cluster, eligible, choice);
+    if (!std::ranges::includes(nodes, shape.required)) continue;
+    const bool all_named = shape.required.size() == demand.max_nodes;
+    shape.pools.push_back(
+        MakePool(cluster, all_named ? shape.required : nodes, parsed.prefer.every_node));
+  }
+  return shape;
+}
+
+}  // namespace weft

@@ -1,0 +1,51 @@
+// A request compiled for one partition, with no strings left in it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "policy/demand.h"
+#include "sched/layout.h"
+
+namespace weft {
+
+struct GresNeed {
+  GresKind kind;
+  int64_t count = 0;
+};
+
+// Nodes that a job may have together. Each tier is used only if the earlier ones do not suffice.
+struct NodePool {
+  std::vector<NodeIndex> nodes;
+  std::vector<size_t> tier_ends;
+};
+
+struct NodeQuota {
+  std::vector<NodeIndex> nodes;  // Ascending.
+  uint32_t count = 0;
+};
+
+struct Shape {
+  const Partition* partition = nullptr;
+  Demand demand;
+  std::vector<GresNeed> gres_per_node;
+  GresKind gpu;  // Of Demand::gpus_per_slot and gpus_per_job.
+  Amounts licenses;
+  std::vector<NodePool> pools;  // The job takes all its nodes from one of them.
+  std::vector<NodeQuota> quotas;
+  std::vector<NodeIndex> required;  // Ascending.
+
+  // How long the plan keeps resources for it. A job without a limit is taken to run for a year.
+  Duration PlannedLength() const { return std::min(demand.time_limit, kPlanningHorizon); }
+  static constexpr Duration kPlanningHorizon = std::chrono::days(365);
+};
+
+// Why a job may never use a node, whatever is free on it.
+enum class Mismatch : uint8_t { kNone, kExcluded, kFeatures, kSockets, kCores, kThreads, kTmpDisk };
+Mismatch FindMismatch(const Cluster& cluster, NodeIndex index, const ResourceRequest& request,
+                      const ParsedRequest& parsed);
+
+Shape MakeShape(const Layout& layout, const Partition& partition, const ResourceRequest& request,
+                const ParsedRequest& parsed, const Demand& demand);
+
+}  // namespace weft
