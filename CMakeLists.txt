@@ -11,4 +11,7 @@ include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
+add_subdirectory(proto)
 add_subdirectory(src)
+add_subdirectory(daemon)
+add_subdirectory(cli)

@@ -7,6 +7,15 @@
 
 namespace weft {
 
+IndexSet IndexSet::From(std::vector<uint32_t> indexes) {
+  std::ranges::sort(indexes);
+  IndexSet set;
+  for (const uint32_t index : indexes) {
+    if (set.empty() || index > set.back()) set.Append(index);
+  }
+  return set;
+}
+
 IndexSet IndexSet::Of(uint32_t index) {
   IndexSet set;
   set.Append(index);
@@ -122,6 +131,10 @@ std::string IndexSet::ToString() const {
   if (runs_.size() == 1 && step() > 1 && size() > 2) {
     return absl::StrCat(front(), "-", back(), ":", step());
   }
+  return ToRanges();
+}
+
+std::string IndexSet::ToRanges() const {
   std::vector<std::pair<uint32_t, uint32_t>> spans;
   const auto add = [&spans](uint32_t first, uint32_t last) {
     if (!spans.empty() && spans.back().second + 1 == first) {

@@ -17,6 +17,8 @@ class IndexSet {
 
   IndexSet() = default;
   static IndexSet Of(uint32_t index);
+  // In any order, and with repeats.
+  static IndexSet From(std::vector<uint32_t> indexes);
   // Reads "1,5-9,20-40:10", in any order. Indexes stop at kMaxIndex.
   static absl::StatusOr<IndexSet> Parse(Text text);
 
@@ -40,6 +42,8 @@ class IndexSet {
 
   // The shortest usual spelling, which Parse reads back.
   std::string ToString() const;
+  // The same without steps: "0-3,8".
+  std::string ToRanges() const;
   // "0,1,2": every member.
   std::string ToList() const;
 

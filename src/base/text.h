@@ -38,6 +38,9 @@ std::string Printable(Text text);
 // `text` in quotes for a message: printable, and cut short if it is long.
 std::string Quoted(Text text);
 
+// `text` as one word of a shell command.
+std::string ShellQuoted(Text text);
+
 // "; did you mean X?" for the candidate nearest to `word`, or "" if none is near.
 std::string DidYouMean(Text word, const std::vector<std::string>& candidates);
 

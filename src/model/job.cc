@@ -131,13 +131,13 @@ Time Job::LimitTime(Time now) const {
   return run->start_time + run->suspended + paused + time_limit;
 }
 
-std::optional<IndexSet> PartNamed(const JobRef& ref, JobId id, JobId array_id,
-                                  const IndexSet& array_tasks) {
+std::optional<IndexSet> PartNamed(const JobRef& ref, const Job& job) {
   if (ref.tasks.empty()) {
-    return ref.id == id || ref.id == array_id ? std::optional(IndexSet()) : std::nullopt;
+    return ref.id == job.id || ref.id == job.SubmissionId() ? std::optional(IndexSet())
+                                                            : std::nullopt;
   }
-  if (ref.id != array_id) return std::nullopt;
-  IndexSet shared = array_tasks.Intersect(ref.tasks);
+  if (ref.id != job.array_id) return std::nullopt;
+  IndexSet shared = job.array_tasks.Intersect(ref.tasks);
   return shared.empty() ? std::nullopt : std::optional(std::move(shared));
 }
 

@@ -102,6 +102,7 @@ struct JobSpec {
   ArrayBounds array;
 
   bool operator==(const JobSpec&) const = default;
+  Text Qos() const { return qos.empty() ? Text("normal") : Text(qos); }
 };
 
 // How a batch script ended, as its node saw it.
@@ -172,9 +173,8 @@ struct Job {
   Time LimitTime(Time now) const;
 };
 
-// What of the record `ref` names: nothing, some tasks, or (as an empty set) all of it.
-std::optional<IndexSet> PartNamed(const JobRef& ref, JobId id, JobId array_id,
-                                  const IndexSet& array_tasks);
+// The part of a record that `ref` names: nothing, some tasks, or (as an empty set) all of it.
+std::optional<IndexSet> PartNamed(const JobRef& ref, const Job& job);
 
 enum class Stream : uint8_t { kInput, kOutput, kError };
 // The absolute path of one of a job's files, with %j and the other patterns filled in.

@@ -44,6 +44,8 @@ enum class OrderKind : uint8_t {
 struct Launch {
   Job job;
   std::string cluster;
+  uint32_t node_cpus = 0;      // As configured, which shows whether a CPU is a core or a thread.
+  bool append_output = false;  // Unless the job says otherwise.
   std::vector<std::string> propagated_limits;
   std::vector<std::string> withheld_limits;
 };
@@ -52,11 +54,12 @@ struct Order {
   OrderKind kind = OrderKind::kLaunch;
   RunId run;
   uint64_t epoch = 0;  // Of the controller that gave it.
-  std::shared_ptr<const Launch> launch;
   int32_t signal = 0;
   SignalScope scope = SignalScope::kSteps;
   Duration kill_wait{};
   std::string cause;  // For the job's log, as in "DUE TO TIME LIMIT".
+  std::shared_ptr<const Launch> launch;
+  std::shared_ptr<const Payload> payload;  // Of a launch. The core leaves it for its caller to add.
 };
 
 }  // namespace weft

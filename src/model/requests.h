@@ -45,6 +45,12 @@ struct Environment {
   std::vector<std::string> propagated_limits;
 };
 
+// The bulky and private part of a submission, which only the store keeps.
+struct Payload {
+  std::string script;
+  Environment environment;
+};
+
 struct Submission {
   JobSpec spec;
   ResourceRequest request;
@@ -82,6 +88,8 @@ struct JobFilter {
   std::vector<std::string> wckeys;
   std::vector<std::string> licenses;
   std::string nodes;
+
+  bool operator==(const JobFilter&) const = default;
 };
 
 enum class JobAction : uint8_t {
@@ -116,7 +124,7 @@ struct JobControl {
   std::vector<Setting> settings;  // Times are given as utsSECONDS.
 };
 
-enum class FaultKind : uint8_t { kRefused, kUnknownJob, kAlreadyEnded };
+enum class FaultKind : uint8_t { kRefused, kWrongState, kUnknownJob, kAlreadyEnded };
 
 // Why an action was not carried out on one job.
 struct JobFault {
@@ -155,6 +163,7 @@ struct JobQuery {
   Time since;
   Time until;
   bool earlier_runs = false;
+  bool estimates = false;    // Forecast the start of waiting jobs that hold no reservation.
   bool skip_hidden = false;  // Leave out other users' jobs in partitions hidden from the caller.
 };
 

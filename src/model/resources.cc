@@ -98,6 +98,15 @@ void AddResource(std::vector<ResourceCount>& counts, const ResourceCount& more) 
   }
 }
 
+IndexSet NodeAllocation::Gpus() const {
+  std::vector<uint32_t> devices;
+  for (const GresAllocation& held : gres) {
+    if (held.name == kGpu)
+      held.devices.ForEach([&devices](uint32_t device) { devices.push_back(device); });
+  }
+  return IndexSet::From(std::move(devices));
+}
+
 std::string Allocation::HostList() const {
   std::vector<std::string> names(nodes.size());
   std::ranges::transform(nodes, names.begin(), &NodeAllocation::node);

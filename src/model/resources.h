@@ -118,6 +118,8 @@ struct NodeAllocation {
   std::vector<GresAllocation> gres;
 
   bool operator==(const NodeAllocation&) const = default;
+
+  IndexSet Gpus() const;
 };
 
 // The batch script runs on the first node.

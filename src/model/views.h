@@ -16,6 +16,7 @@ struct ClusterHeader {
   std::string name;
   Time now;
   std::vector<std::string> tracked_tres;
+  bool requeue = true;  // For jobs that do not say.
 };
 
 // A job, with what is derived when it is asked for.

@@ -1,0 +1,50 @@
+#include "cli/admin/check.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/common/console.h"
+#include "os/config_files.h"
+
+namespace weft {
+
+int CheckConfig(const std::string& path, bool as_json) {
+  const LoadedConfig config = LoadConfigFile(path);
+  const Cluster& cluster = config.cluster;
+  int64_t cpus = 0;
+  int64_t gpus = 0;
+  for (const Node& node : cluster.nodes) {
+    cpus += node.cpus;
+    for (const Gres& gres : node.gres) gpus += gres.name == kGpu ? gres.count : 0;
+  }
+  if (as_json) {
+    using Json = nlohmann::ordered_json;
+    Json report = {{"nodes", cluster.nodes.size()},
+                   {"cpus", cpus},
+                   {"gpus", gpus},
+                   {"partitions", Json::object()},
+                   {"diagnostics", Json::array()}};
+    for (const Partition& partition : cluster.partitions)
+      report["partitions"][partition.name] = partition.nodes.size();
+    for (const Diagnostic& each : config.diagnostics.Sorted()) {
+      report["diagnostics"].push_back({{"file", each.where.file},
+                                       {"line", each.where.line},
+                                       {"severity", std::string(SeverityName(each.severity))},
+                                       {"message", each.message}});
+    }
+    PrintLine(report.dump(2, ' ', false, Json::error_handler_t::replace));
+    return config.ok() ? 0 : 1;
+  }
+  for (const Diagnostic& each : config.diagnostics.Sorted()) SayPlain(each.ToString());
+  if (!config.ok()) {
+    PrintLine(Printable(path),
+              " does not load: ", Plural(config.diagnostics.Count(Severity::kError), "error"));
+    return 1;
+  }
+  PrintLine(Printable(path), " loads: ", Plural(static_cast<int64_t>(cluster.nodes.size()), "node"),
+            ", ", Plural(cpus, "CPU"), ", ", Plural(gpus, "GPU"), ", ",
+            Plural(static_cast<int64_t>(cluster.partitions.size()), "partition"));
+  return 0;
+}
+
+}  // namespace weft

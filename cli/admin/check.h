@@ -1,0 +1,11 @@
+// `weft check`
+#pragma once
+
+#include <string>
+
+namespace weft {
+
+// Prints what the configuration holds and what is wrong with it. Returns 0 if it loads.
+int CheckConfig(const std::string& path, bool as_json);
+
+}  // namespace weft

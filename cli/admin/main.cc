@@ -1,0 +1,47 @@
+// weft-admin: the subcommands of `weft` that are too heavy to link into every sbatch.
+#include <CLI/CLI.hpp>
+
+#include "cli/admin/check.h"
+#include "cli/admin/local_cluster.h"
+#include "cli/common/console.h"
+
+namespace weft {
+namespace {
+
+int Main(int argc, char** argv) {
+  std::string config;
+  std::string directory = DefaultClusterDirectory();
+  bool as_json = false;
+
+  CLI::App app("", "weft");
+  app.require_subcommand(1);
+  CLI::App* up = app.add_subcommand(
+      "up", "Runs a whole cluster on this machine, or restarts whatever of it is dead.");
+  up->add_option(
+      "--config", config,
+      "A slurm.conf, for all of whose nodes one agent stands in (default: this machine)");
+  CLI::App* down = app.add_subcommand(
+      "down",
+      "Ends a cluster's jobs and daemons. Its state is kept, and its running jobs are requeued.");
+  for (CLI::App* command : {up, down})
+    command->add_option("--dir", directory, "Where the cluster keeps everything")
+        ->capture_default_str();
+  CLI::App* check = app.add_subcommand(
+      "check", "Checks a slurm.conf and the files beside it, without starting anything.");
+  check->add_option("FILE", config)->required();
+  check->add_flag("--json", as_json, "Print the counts and diagnostics as JSON");
+  CLI11_PARSE(app, argc, argv);
+
+  if (check->parsed()) return CheckConfig(config, as_json);
+  return ExitStatus(up->parsed() ? BringUp(directory, config) : TakeDown(directory));
+}
+
+}  // namespace
+}  // namespace weft
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a wrongly declared option would throw.
+int main(int argc, char** argv) {
+  const int status = weft::Main(argc, argv);
+  std::cout.flush();
+  weft::Exit(status);
+}

@@ -1,0 +1,15 @@
+// The commands of the multi-call client. Each takes its arguments and returns its exit status.
+#pragma once
+
+#include "cli/common/console.h"
+
+namespace weft {
+
+int Sacct(const Words& words);
+int Sbatch(const Words& words);
+int Scancel(const Words& words);
+int Scontrol(const Words& words);
+int Sinfo(const Words& words);
+int Squeue(const Words& words);
+
+}  // namespace weft

@@ -1,0 +1,191 @@
+#include "cli/common/client.h"
+
+#include <sys/random.h>
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+#include "codec/controller.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "rpc/channel.h"
+#include "weft/v1/controller.grpc.pb.h"
+
+namespace weft {
+namespace {
+
+using Stub = v1::Controller::Stub;
+using Context = grpc::ClientContext;
+
+enum class Repeat : uint8_t { kNever, kSafe, kForever };
+
+// Begins with the time, so that the controller's index of keys grows at one end.
+std::string NewIdempotencyKey() {
+  std::array<uint64_t, 2> random{};
+  if (getentropy(random.data(), sizeof random) != 0) return "";
+  return absl::StrFormat("%09x%016x%016x", UnixSeconds(Now()), random[0], random[1]);
+}
+
+}  // namespace
+
+class Client::Connection {
+ public:
+  explicit Connection(std::string socket_path) : socket_path_(std::move(socket_path)) {}
+
+  absl::Status Call(Repeat repeat, absl::FunctionRef<grpc::Status(Stub&, Context&)> call) {
+    // A controller that is restarting leaves its socket behind, or is about to make a new one.
+    constexpr std::chrono::milliseconds kPatienceWithoutSocket(100);
+    const auto began = std::chrono::steady_clock::now();
+    absl::Status status;
+    bool sent = false;
+    WaitUntil(repeat == Repeat::kForever ? kUnlimited : patience_, [&] {
+      status = Attempt(repeat, call, sent);
+      return !absl::IsUnavailable(status) || (sent && repeat == Repeat::kNever) ||
+             (!sent && !Exists(socket_path_) &&
+              std::chrono::steady_clock::now() - began > kPatienceWithoutSocket);
+    });
+    constexpr Text kUnknown = "; the request may or may not have been carried out";
+    if (absl::IsDeadlineExceeded(status))
+      return {status.code(), absl::StrCat("Socket timed out on send/recv operation", kUnknown)};
+    if (!absl::IsUnavailable(status)) return status;
+    return absl::UnavailableError(
+        absl::StrCat("Unable to contact slurm controller (connect failure): ", status.message(),
+                     sent ? kUnknown : ""));
+  }
+
+  template <typename Request, typename Reply>
+  absl::StatusOr<Reply> Ask(Repeat repeat,
+                            grpc::Status (Stub::*method)(Context*, const Request&, Reply*),
+                            const Request& request) {
+    Reply reply;
+    WEFT_RETURN_IF_ERROR(Call(repeat, [&](Stub& stub, Context& context) {
+      return (stub.*method)(&context, request, &reply);
+    }));
+    return reply;
+  }
+
+  void set_patience(Duration patience) { patience_ = patience; }
+
+ private:
+  absl::Status Attempt(Repeat repeat, absl::FunctionRef<grpc::Status(Stub&, Context&)> call,
+                       bool& sent) {
+    constexpr std::chrono::minutes kLongestCall(5);
+    if (!stub_) {
+      WEFT_ASSIGN_OR_RETURN(const auto channel, OpenChannel(socket_path_));
+      stub_ = v1::Controller::NewStub(channel);
+    }
+    Context context;
+    if (repeat != Repeat::kForever)
+      context.set_deadline(std::chrono::system_clock::now() + kLongestCall);
+    sent = true;
+    absl::Status status = FromGrpc(call(*stub_, context));
+    // A controller that is shutting down cancels its calls.
+    if (absl::IsCancelled(status)) status = absl::UnavailableError("the controller has stopped");
+    if (absl::IsUnavailable(status)) stub_.reset();
+    return status;
+  }
+
+  std::string socket_path_;
+  Duration patience_{30};
+  std::unique_ptr<Stub> stub_;
+};
+
+Client::Client() : Client(SocketBeside(ConfigPath())) {}
+Client::Client(std::string socket_path)
+    : connection_(std::make_unique<Connection>(std::move(socket_path))) {}
+// Closing a channel takes longer than the call did, so that is left to the process's end.
+Client::~Client() { std::ignore = connection_.release(); }
+
+void Client::SetPatience(Duration patience) { connection_->set_patience(patience); }
+
+absl::StatusOr<Receipt> Client::Submit(Submission submission, const Payload& payload) {
+  submission.idempotency_key = NewIdempotencyKey();
+  v1::SubmitRequest request;
+  *request.mutable_submission() = Encode(submission);
+  *request.mutable_payload() = Encode(payload);
+  const Repeat repeat = submission.idempotency_key.empty() ? Repeat::kNever : Repeat::kSafe;
+  WEFT_ASSIGN_OR_RETURN(const v1::Receipt reply, connection_->Ask(repeat, &Stub::Submit, request));
+  return Decode<Receipt>(reply);
+}
+
+absl::StatusOr<Receipt> Client::Rehearse(const Submission& submission) {
+  WEFT_ASSIGN_OR_RETURN(const v1::Receipt reply,
+                        connection_->Ask(Repeat::kSafe, &Stub::Rehearse, Encode(submission)));
+  return Decode<Receipt>(reply);
+}
+
+absl::StatusOr<std::vector<JobFault>> Client::ControlJobs(const JobControl& control) {
+  const bool safe = control.action == JobAction::kHold || control.action == JobAction::kUserHold ||
+                    control.action == JobAction::kRelease ||
+                    (control.action == JobAction::kCancel && !control.filter.jobs.empty());
+  WEFT_ASSIGN_OR_RETURN(
+      const v1::JobFaults reply,
+      connection_->Ask(safe ? Repeat::kSafe : Repeat::kNever, &Stub::ControlJobs, Encode(control)));
+  std::vector<JobFault> faults;
+  codec::Get(reply.faults(), faults);
+  return faults;
+}
+
+absl::StatusOr<JobListing> Client::ListJobs(const JobQuery& query) {
+  JobListing listing;
+  WEFT_RETURN_IF_ERROR(connection_->Call(Repeat::kSafe, [&](Stub& stub, Context& context) {
+    listing = {};
+    const auto reader = stub.ListJobs(&context, Encode(query));
+    for (v1::JobListing part; reader->Read(&part);) {
+      for (const v1::JobView& job : part.jobs()) listing.jobs.push_back(Decode<JobView>(job));
+      listing.header = Decode<ClusterHeader>(part.header());
+      listing.ids_known = part.ids_known();
+    }
+    return reader->Finish();
+  }));
+  return listing;
+}
+
+absl::Status Client::WaitJob(JobId id) {
+  return connection_->Ask(Repeat::kForever, &Stub::WaitJob, Encode(JobRef{.id = id})).status();
+}
+
+absl::StatusOr<std::string> Client::GetScript(const JobRef& job) {
+  WEFT_ASSIGN_OR_RETURN(const v1::Script reply,
+                        connection_->Ask(Repeat::kSafe, &Stub::GetScript, Encode(job)));
+  return reply.text();
+}
+
+absl::StatusOr<ClusterView> Client::Describe() {
+  WEFT_ASSIGN_OR_RETURN(const v1::ClusterView reply,
+                        connection_->Ask(Repeat::kSafe, &Stub::Describe, v1::Empty()));
+  return Decode<ClusterView>(reply);
+}
+
+absl::Status Client::UpdateNodes(const NodeUpdate& update) {
+  return connection_->Ask(Repeat::kSafe, &Stub::UpdateNodes, Encode(update)).status();
+}
+
+absl::Status Client::EditPartition(const PartitionEdit& edit) {
+  return connection_->Ask(Repeat::kNever, &Stub::EditPartition, Encode(edit)).status();
+}
+
+absl::StatusOr<std::vector<std::string>> Client::Reconfigure() {
+  WEFT_ASSIGN_OR_RETURN(const v1::Notices reply,
+                        connection_->Ask(Repeat::kSafe, &Stub::Reconfigure, v1::Empty()));
+  return std::vector<std::string>(reply.lines().begin(), reply.lines().end());
+}
+
+absl::Status Client::CheckCluster(const std::vector<std::string>& names) {
+  if (names.empty()) return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, Describe());
+  for (const std::string& name : names) {
+    if (!absl::EqualsIgnoreCase(name, "all") &&
+        !absl::EqualsIgnoreCase(name, cluster.header.name)) {
+      return Invalid("No cluster ", Quoted(name), " known by database: this one is ",
+                     cluster.header.name);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace weft

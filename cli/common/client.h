@@ -1,0 +1,45 @@
+// A command's calls to the controller.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/requests.h"
+#include "model/views.h"
+
+namespace weft {
+
+// Each call waits a while for a controller that is restarting. One that is safe to repeat is also
+// made again if the connection breaks.
+class Client {
+ public:
+  // Finds the controller by $SLURM_CONF.
+  Client();
+  explicit Client(std::string socket_path);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  absl::StatusOr<Receipt> Submit(Submission submission, const Payload& payload);
+  absl::StatusOr<Receipt> Rehearse(const Submission& submission);
+  absl::StatusOr<std::vector<JobFault>> ControlJobs(const JobControl& control);
+  absl::StatusOr<JobListing> ListJobs(const JobQuery& query);
+  // For as long as it takes, through any number of restarts.
+  absl::Status WaitJob(JobId id);
+  absl::StatusOr<std::string> GetScript(const JobRef& job);
+  absl::StatusOr<ClusterView> Describe();
+  absl::Status UpdateNodes(const NodeUpdate& update);
+  absl::Status EditPartition(const PartitionEdit& edit);
+  absl::StatusOr<std::vector<std::string>> Reconfigure();
+
+  // Succeeds if `names`, from --clusters, is empty or includes this cluster.
+  absl::Status CheckCluster(const std::vector<std::string>& names);
+  void SetPatience(Duration patience);
+
+ private:
+  class Connection;
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace weft

@@ -1,0 +1,68 @@
+#include "cli/common/console.h"
+
+#include <unistd.h>
+
+#include "absl/strings/str_split.h"
+#include "base/text.h"
+#include "os/file.h"
+
+namespace weft {
+namespace {
+
+struct Console {
+  std::string command = "weft";
+  std::string output;
+};
+
+Console& TheConsole() {
+  static Console console;
+  return console;
+}
+
+}  // namespace
+
+void SetCommandName(std::string name) { TheConsole().command = std::move(name); }
+const std::string& CommandName() { return TheConsole().command; }
+
+void Print(Text text) {
+  constexpr size_t kBufferBytes = 1U << 16U;
+  absl::StrAppend(&TheConsole().output, text);
+  if (TheConsole().output.size() >= kBufferBytes) Flush();
+}
+
+void Flush() {
+  const absl::Status status = WriteAll(STDOUT_FILENO, std::exchange(TheConsole().output, {}));
+  if (status.ok()) return;
+  WriteAll(
+      STDERR_FILENO,
+      absl::StrCat(CommandName(), ": error: cannot write the output: ", status.message(), "\n"))
+      .IgnoreError();
+  _exit(1);
+}
+
+void Exit(int status) {
+  Flush();
+  _exit(status);
+}
+
+void SayPlain(Text message) {
+  Flush();
+  std::string text;
+  for (const Text line : absl::StrSplit(message, '\n'))
+    absl::StrAppend(&text, Printable(line), "\n");
+  WriteAll(STDERR_FILENO, text).IgnoreError();
+}
+
+void Say(Text message) { SayPlain(absl::StrCat(CommandName(), ": ", message)); }
+
+int Fail(const absl::Status& status) {
+  Say(absl::StrCat("error: ", status.message()));
+  return 1;
+}
+
+void WarnOnTerminal(const std::vector<std::string>& warnings) {
+  if (warnings.empty() || isatty(STDERR_FILENO) == 0) return;
+  for (const std::string& warning : warnings) Say("warning: " + warning);
+}
+
+}  // namespace weft

@@ -1,0 +1,38 @@
+// What a command says, and how it ends.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+
+namespace weft {
+
+using Words = std::vector<std::string>;
+
+// The name that messages begin with.
+void SetCommandName(std::string name);
+const std::string& CommandName();
+
+// To standard output, which is buffered.
+void Print(Text text);
+template <typename... Parts>
+void PrintLine(const Parts&... parts) {
+  Print(absl::StrCat(parts..., "\n"));
+}
+void Flush();
+// Flushes, and ends the process without waiting for gRPC's threads.
+[[noreturn]] void Exit(int status);
+
+// "sbatch: `message`", on standard error, with control characters other than newlines escaped.
+void Say(Text message);
+// The same without the command's name.
+void SayPlain(Text message);
+// Says "error: " and the message, and returns 1.
+int Fail(const absl::Status& status);
+inline int ExitStatus(const absl::Status& status) { return status.ok() ? 0 : Fail(status); }
+
+// Tools read a command's two streams merged, so a command that succeeds warns only a person.
+void WarnOnTerminal(const std::vector<std::string>& warnings);
+
+}  // namespace weft

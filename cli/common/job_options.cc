@@ -1,0 +1,346 @@
+#include "cli/common/job_options.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/signal_names.h"
+#include "base/text.h"
+#include "cli/common/values.h"
+#include "os/file.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+Action SetMemory(JobOptions& job, Text name, MemoryBasis basis) {
+  return [&job, name, basis](Text value) {
+    WEFT_ASSIGN_OR_RETURN(const Mib size, ParseSize(value));
+    job.memory_options.push_back({name, {basis, size}, job.source});
+    return absl::OkStatus();
+  };
+}
+
+// One kind of memory option may be given. A variable gives way to another kind that is written out.
+absl::Status ChooseMemory(JobOptions& job) {
+  auto& given = job.memory_options;
+  const auto written =
+      std::ranges::find_if(given, [](const auto& option) { return !option.source.empty(); });
+  if (written != given.end()) {
+    const Text name = written->name;
+    std::erase_if(
+        given, [name](const auto& option) { return option.source.empty() && option.name != name; });
+  }
+  const auto describe = [](const JobOptions::MemoryOption& option) {
+    return absl::StrCat(option.name, " is from ",
+                        option.source.empty() ? "the environment" : option.source);
+  };
+  for (const JobOptions::MemoryOption& option : given) {
+    if (option.name != given.front().name) {
+      return Invalid("--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive. ",
+                     describe(given.front()), ", and ", describe(option));
+    }
+    job.submission.request.memory = option.request;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SetTimeLimit(Text value, Duration& limit) {
+  WEFT_ASSIGN_OR_RETURN(limit, ParseTimeLimit(value));
+  if (limit == Duration()) limit = kUnlimited;
+  return absl::OkStatus();
+}
+
+// "[[R][B]:]SIGNAL[@SECONDS]". R concerns reservations that end early, and there are none.
+absl::Status SetWarningSignal(Text value, WarningSignal& signal) {
+  constexpr uint32_t kDefaultLead = 60;
+  constexpr uint32_t kLongestLead = 65'535;
+  signal = {.lead = Duration(kDefaultLead)};
+  if (const size_t colon = value.find(':'); colon != Text::npos) {
+    const std::string flags = absl::AsciiStrToUpper(value.substr(0, colon));
+    if (flags.find_first_not_of("BR") != std::string::npos)
+      return Invalid(Quoted(flags), " is not B, R or both");
+    signal.to_batch_shell = absl::StrContains(flags, 'B');
+    value.remove_prefix(colon + 1);
+  }
+  const size_t at = value.find('@');
+  WEFT_ASSIGN_OR_RETURN(signal.number, ParseSignal(value.substr(0, at)));
+  if (at == Text::npos) return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(const uint32_t lead, ParseCount(value.substr(at + 1), 0, kLongestLead));
+  signal.lead = Duration(lead);
+  return absl::OkStatus();
+}
+
+absl::Status SetHint(Text value, JobOptions& job) {
+  for (const std::string& hint : SplitList(absl::AsciiStrToLower(value))) {
+    if (hint == "multithread") {
+      job.submission.request.threads_per_core = 0;
+    } else if (hint == "nomultithread" || hint == "compute_bound" || hint == "memory_bound") {
+      job.submission.request.threads_per_core = 1;
+    } else {
+      return Invalid(Quoted(hint),
+                     " is not compute_bound, memory_bound, multithread or nomultithread");
+    }
+    if (hint == "memory_bound")
+      job.submission.spec.warnings.emplace_back(
+          "--hint=memory_bound gives one thread of each core, as nomultithread does");
+  }
+  return absl::OkStatus();
+}
+
+// "SOCKETS[:CORES[:THREADS]]", where '*' is any number.
+absl::Status SetNodeShape(Text value, ResourceRequest& request) {
+  const std::vector<Text> parts = absl::StrSplit(value, absl::MaxSplits(':', 2));
+  const std::array targets = {&request.sockets_per_node, &request.cores_per_socket,
+                              &request.threads_per_core};
+  for (size_t i = 0; i < parts.size(); ++i) {
+    WEFT_ASSIGN_OR_RETURN(*targets.at(i), parts[i] == "*" ? 0 : ParseCount(parts[i], 1));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadNodeFile(Text path, std::string& nodes) {
+  WEFT_ASSIGN_OR_RETURN(const std::string text, ReadFile(std::string(path), kMaxListBytes));
+  std::vector<Text> names;
+  for (const Text line : SplitLines(text)) {
+    for (const Text name :
+         absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t"), absl::SkipEmpty()))
+      names.push_back(name);
+  }
+  nodes = absl::StrJoin(names, ",");
+  return names.empty() ? Invalid(path, " names no node") : absl::OkStatus();
+}
+
+// A list with a slash in it is a file's path.
+Action SetNodes(std::string& nodes) {
+  return [&nodes](Text value) {
+    return absl::StrContains(value, '/') ? ReadNodeFile(value, nodes) : SetText(nodes)(value);
+  };
+}
+
+absl::Status SetMailType(Text value, JobSpec& spec) {
+  const std::vector<std::string> known = {
+      "NONE",          "BEGIN",          "END",        "FAIL",       "REQUEUE",
+      "ALL",           "INVALID_DEPEND", "STAGE_OUT",  "TIME_LIMIT", "TIME_LIMIT_90",
+      "TIME_LIMIT_80", "TIME_LIMIT_50",  "ARRAY_TASKS"};
+  std::vector<std::string> types = SplitList(spec.mail_type);
+  bool any_known = false;
+  for (const std::string& type : SplitList(absl::AsciiStrToUpper(value))) {
+    if (std::ranges::find(known, type) == known.end()) {
+      spec.warnings.push_back(
+          absl::StrCat("--mail-type: ", Quoted(type), " is ignored", DidYouMean(type, known)));
+      continue;
+    }
+    any_known = true;
+    types.push_back(type);
+    if (type == "NONE") types.clear();
+  }
+  spec.mail_type = absl::StrJoin(types, ",");
+  return any_known ? absl::OkStatus()
+                   : Invalid(Quoted(value), " is not among ", absl::StrJoin(known, ", "));
+}
+
+absl::Status SetExclusive(Text value, ResourceRequest& request) {
+  if (value == "user" || value == "mcs" || value == "topo") {
+    return absl::UnimplementedError("a node is either shared among all users or given to one job");
+  }
+  if (!value.empty() && value != "exclusive" && value != "oversubscribe")
+    return Assign(ParseYesNo(value), request.exclusive);
+  request.exclusive = value != "oversubscribe";
+  return absl::OkStatus();
+}
+
+absl::Status SetNice(Text value, int32_t& nice) {
+  constexpr int64_t kMost = 2'147'483'645;
+  WEFT_ASSIGN_OR_RETURN(const int64_t number,
+                        ParseInteger(value.empty() ? "100" : value, -kMost, kMost));
+  nice = static_cast<int32_t>(number);
+  return absl::OkStatus();
+}
+
+Options ShapeOptions(JobOptions& job) {
+  ResourceRequest& request = job.submission.request;
+  return {
+      {"partition", 'p', "NAMES", "Run in the first of these partitions that has room",
+       SetList(request.partitions), "PARTITION"},
+      {"time", 't', "TIME", "Limit: MINUTES, M:S, H:M:S, D-H, D-H:M or D-H:M:S",
+       [&](Text v) { return SetTimeLimit(v, request.time_limit); }, "TIMELIMIT"},
+      {"nodes", 'N', "MIN[-MAX]", "Number of nodes",
+       [&](Text v) { return SetNodeRange(v, request); }},
+      {"ntasks", 'n', "N", "Number of tasks", SetCount(request.tasks)},
+      {"cpus-per-task", 'c', "N", "CPUs for each task", SetCount(request.cpus_per_task)},
+      {"ntasks-per-node tasks-per-node", 0, "N", "Tasks on each node",
+       SetCount(request.tasks_per_node)},
+      {"ntasks-per-socket", 0, "N", "At most so many tasks on a socket",
+       SetCount(request.tasks_per_socket)},
+      {"ntasks-per-core", 0, "N", "At most so many tasks on a core",
+       SetCount(request.tasks_per_core)},
+      {"ntasks-per-gpu", 0, "N", "Tasks for each GPU", SetCount(request.tasks_per_gpu)},
+      {"mincpus", 0, "N", "At least so many CPUs on each node",
+       SetCount(request.min_cpus_per_node, 0)},
+      {"sockets-per-node", 0, "N", "Only nodes with at least so many sockets",
+       SetCount(request.sockets_per_node)},
+      {"cores-per-socket", 0, "N", "Only nodes with at least so many cores in a socket",
+       SetCount(request.cores_per_socket)},
+      {"threads-per-core", 0, "N", "Use so many threads of each core",
+       SetCount(request.threads_per_core), "THREADS_PER_CORE"},
+      {"extra-node-info", 'B', "S[:C[:T]]", "The three options above in one",
+       [&](Text v) { return SetNodeShape(v, request); }},
+      {"hint", 0, "HINT", "nomultithread uses one thread of each core",
+       [&](Text v) { return SetHint(v, job); }, "HINT"},
+      {"mem", 0, "SIZE", "Memory on each node, in MiB or with K, M, G or T; 0 is all",
+       SetMemory(job, "--mem", MemoryBasis::kPerNode), "MEM_PER_NODE"},
+      {"mem-per-cpu", 0, "SIZE", "Memory for each CPU",
+       SetMemory(job, "--mem-per-cpu", MemoryBasis::kPerCpu), "MEM_PER_CPU"},
+      {"mem-per-gpu", 0, "SIZE", "Memory for each GPU",
+       SetMemory(job, "--mem-per-gpu", MemoryBasis::kPerGpu), "MEM_PER_GPU"},
+      {"tmp", 0, "SIZE", "Only nodes with at least so much temporary disk",
+       [&](Text v) { return Assign(ParseSize(v), request.tmp_disk); }},
+      {"gres", 0, "NAME[:TYPE][:N],...", "Generic resources on each node", SetText(request.gres),
+       "GRES"},
+      {"gpus", 'G', "[TYPE:]N", "GPUs in all", SetText(request.gpus), "GPUS"},
+      {"gpus-per-node", 0, "[TYPE:]N", "GPUs on each node", SetText(request.gpus_per_node),
+       "GPUS_PER_NODE"},
+      {"gpus-per-socket", 0, "[TYPE:]N", "GPUs for each of --sockets-per-node",
+       SetText(request.gpus_per_socket), "GPUS_PER_SOCKET"},
+      {"gpus-per-task", 0, "[TYPE:]N", "GPUs for each task", SetText(request.gpus_per_task),
+       "GPUS_PER_TASK"},
+      {"cpus-per-gpu", 0, "N", "CPUs for each GPU", SetCount(request.cpus_per_gpu), "CPUS_PER_GPU"},
+      {"licenses", 'L', "NAME[:N],...", "Licences to hold", SetText(request.licenses)},
+      {"constraint", 'C', "FEATURES", "Node features, with & | ( ) [ ] and *COUNT",
+       SetText(request.constraint), "CONSTRAINT"},
+      {"prefer", 0, "FEATURES", "Features to have if that delays nothing", SetText(request.prefer)},
+      {"nodelist", 'w', "HOSTS", "Nodes that the job must have", SetNodes(request.required_nodes)},
+      {"nodefile", 'F', "FILE", "The same, from a file",
+       [&](Text v) { return ReadNodeFile(v, request.required_nodes); }},
+      {"exclude", 'x', "HOSTS", "Nodes that the job must not have",
+       SetNodes(request.excluded_nodes)},
+      {"exclusive", 0, "[WHO]", "Take whole nodes",
+       [&](Text v) { return SetExclusive(v, request); }, "EXCLUSIVE"},
+      {"oversubscribe", 's', "", "Undo --exclusive; cores are never shared",
+       SetFlag(request.exclusive, false)},
+      {"overcommit", 'O', "", "Allow more tasks than CPUs", SetFlag(request.overcommit),
+       "OVERCOMMIT"},
+      {"contiguous", 0, "", "Take nodes that are neighbours", SetFlag(request.contiguous)},
+      {"spread-job", 0, "", "Take as many nodes as the tasks can fill", SetFlag(request.spread),
+       "SPREAD_JOB"},
+      {"use-min-nodes", 0, "", "Of a range of nodes, take the fewest",
+       SetFlag(request.use_min_nodes), "USE_MIN_NODES"},
+      {"distribution", 'm', "METHOD", "How tasks are dealt to nodes; sets SLURM_DISTRIBUTION",
+       SetText(job.distribution), "DISTRIBUTION"},
+  };
+}
+
+Options QueueOptions(JobOptions& job) {
+  Submission& submission = job.submission;
+  JobSpec& spec = submission.spec;
+  Option clusters = ClustersOption(job.clusters);
+  clusters.variable = "CLUSTERS";
+  return {
+      {"job-name", 'J', "NAME", "The job's name", SetText(spec.name), "JOB_NAME"},
+      {"account", 'A', "NAME", "The account to record", SetText(spec.account), "ACCOUNT"},
+      {"qos", 'q', "NAME", "The quality of service to record", SetText(spec.qos), "QOS"},
+      {"wckey", 0, "KEY", "The workload key to record", SetText(spec.wckey), "WCKEY"},
+      {"comment", 0, "TEXT", "A comment to record", SetText(spec.comment)},
+      {"chdir", 'D', "DIRECTORY", "The working directory", SetText(spec.work_dir)},
+      {"dependency", 'd', "TYPE:ID[:ID]...",
+       "after, afterany, afterok, afternotok, aftercorr or singleton",
+       SetText(submission.dependency)},
+      {"begin", 'b', "TIME", "Start no sooner, as in 16:00, now+1hour or 2030-01-31",
+       [&](Text v) { return Assign(ReadTime(v, Outlook::kFuture), submission.begin_time); }},
+      {"deadline", 0, "TIME", "Give up once the job cannot end by then",
+       [&](Text v) { return Assign(ReadTime(v, Outlook::kFuture), spec.deadline); }},
+      {"hold", 'H', "", "Wait for `scontrol release`", SetFlag(submission.hold)},
+      {"nice", 0, "[N]", "Lower the priority, by 100 if no number is given",
+       [&](Text v) { return SetNice(v, submission.nice); }},
+      {"priority", 0, "N", "Fix the priority (administrators)",
+       [&](Text v) {
+         return Assign(absl::EqualsIgnoreCase(v, "TOP") ? UINT32_MAX : ParseCount(v, 1, UINT32_MAX),
+                       submission.priority);
+       }},
+      {"signal", 0, "[B:]SIGNAL[@SECONDS]", "Warn of the time limit; B: signals the batch shell",
+       [&](Text v) { return SetWarningSignal(v, spec.warning_signal); }, "SIGNAL"},
+      {"export", 0, "[ALL,]NAME[=VALUE],...",
+       "Variables to pass on: ALL (the default), NONE or a list", SetText(job.exports), "EXPORT"},
+      {"propagate", 0, "[LIMITS]", "Which ulimits to pass on",
+       [&](Text v) {
+         return Assign(ParseLimitNames(v.empty() ? "ALL" : v), job.propagated_limits);
+       }},
+      {"mail-type", 0, "EVENTS", "Recorded with the job; no mail is sent",
+       [&](Text v) { return SetMailType(v, spec); }},
+      {"mail-user", 0, "ADDRESS", "Likewise", SetText(spec.mail_user)},
+      std::move(clusters),
+  };
+}
+
+// Options that the job can do without, with a warning, and those that it cannot.
+Options ForeignOptions(JobOptions& job) {
+  const auto noted = [&job](Text name, char letter, Text value, Text why) {
+    return Option{
+        name, letter, value, "", [&job, name, why](Text) {
+          job.submission.spec.warnings.push_back(absl::StrCat("--", name, " has no effect: ", why));
+          return absl::OkStatus();
+        }};
+  };
+  Option reservation =
+      Unsupported("reservation", 0, "NAME",
+                  "Requested reservation is invalid, since there are no advance reservations");
+  reservation.variable = "RESERVATION";
+  return {
+      noted("time-min", 0, "TIME", "the job waits until it can have its whole time limit"),
+      noted("no-kill", 'k', "[OFF]", "a job ends if one of its nodes fails"),
+      noted("switches", 0, "N", "nodes are chosen without regard to the network"),
+      noted("network", 0, "TYPE", "the network is not configured for jobs"),
+      noted("cpu-freq", 0, "RANGE", "clock frequencies are left alone"),
+      noted("gpu-freq", 0, "RANGE", "clock frequencies are left alone"),
+      noted("gpu-bind", 0, "TYPE", "a job sees all of its GPUs"),
+      noted("gres-flags", 0, "FLAGS", "cores are chosen without regard to the GPUs' sockets"),
+      noted("mem-bind", 0, "TYPE", "the kernel places memory"),
+      noted("acctg-freq", 0, "SECONDS", "use is read from the cgroup, not sampled"),
+      noted("profile", 0, "TYPE", "no profile is recorded"),
+      noted("delay-boot", 0, "MINUTES", "nodes are never rebooted"),
+      noted("wait-all-nodes", 0, "0|1", "a job starts only on nodes that are ready"),
+      std::move(reservation),
+      Unsupported("bb", 0, "SPEC", "there are no burst buffers"),
+      Unsupported("bbf", 0, "FILE", "there are no burst buffers"),
+      Unsupported("container", 0, "PATH", "start the container from the job's script"),
+      Unsupported("core-spec", 'S', "N", "no cores are set aside for the system"),
+      Unsupported("thread-spec", 0, "N", "no threads are set aside for the system"),
+      Unsupported("cluster-constraint", 0, "FEATURES", "there is one cluster"),
+      Unsupported("mcs-label", 0, "LABEL", "jobs have no security labels"),
+      Unsupported("power", 0, "FLAGS", "power is not managed"),
+      Unsupported("reboot", 0, "", "nodes are never rebooted"),
+      Unsupported("uid", 0, "USER", "a job runs as the user who submits it"),
+      Unsupported("gid", 0, "GROUP", "a job has its submitter's group; see sg(1)"),
+  };
+}
+
+}  // namespace
+
+void AddJobOptions(Options& options, JobOptions& job) {
+  for (const auto part : {ShapeOptions, QueueOptions, ForeignOptions})
+    std::ranges::move(part(job), std::back_inserter(options));
+}
+
+absl::Status FinishJobOptions(JobOptions& job) {
+  WEFT_RETURN_IF_ERROR(ChooseMemory(job));
+  JobSpec& spec = job.submission.spec;
+  const ResourceRequest& request = job.submission.request;
+  if (request.tasks > 0 && request.min_nodes > request.tasks) {
+    spec.warnings.push_back(absl::StrCat("can't run ", request.tasks, " processes on ",
+                                         request.min_nodes, " nodes, setting nnodes to ",
+                                         request.tasks));
+  }
+  if (!spec.mail_type.empty())
+    spec.warnings.emplace_back("--mail-type has no effect: no mail is sent");
+  spec.submit_dir = AbsolutePath(".");
+  spec.work_dir = AbsolutePath(spec.work_dir);
+  spec.submit_host = HostName();
+  return absl::OkStatus();
+}
+
+}  // namespace weft

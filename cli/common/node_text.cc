@@ -1,0 +1,81 @@
+#include "cli/common/node_text.h"
+
+#include <array>
+
+#include "absl/strings/str_join.h"
+#include "base/hostlist.h"
+
+namespace weft {
+namespace {
+
+NodeState UseOf(const NodeView& view) {
+  if (view.used_cpus == 0) return NodeState::kIdle;
+  return view.used_cpus < view.node.cpus ? NodeState::kMixed : NodeState::kAllocated;
+}
+
+}  // namespace
+
+NodeState StateOf(const NodeView& view) {
+  if (view.status.mark == NodeMark::kDown) return NodeState::kDown;
+  if (view.status.mark == NodeMark::kDrain) {
+    return view.used_cpus > 0 || view.used_memory > Mib() ? NodeState::kDraining
+                                                          : NodeState::kDrained;
+  }
+  return view.completing ? NodeState::kCompleting : UseOf(view);
+}
+
+Cell ShowNodeState(const NodeView& view, bool compact) {
+  constexpr auto kLong = std::to_array<Text>(
+      {"idle", "allocated", "mixed", "completing", "drained", "draining", "down"});
+  constexpr auto kShort =
+      std::to_array<Text>({"idle", "alloc", "mix", "comp", "drain", "drng", "down"});
+  const auto state = static_cast<size_t>(StateOf(view));
+  return {absl::StrCat((compact ? kShort : kLong).at(state), view.responding ? "" : "*"),
+          static_cast<int64_t>(state)};
+}
+
+std::string ShowNodeFlags(const NodeView& view) {
+  constexpr auto kUse = std::to_array<Text>({"IDLE", "ALLOCATED", "MIXED"});
+  return absl::StrCat(
+      view.status.mark == NodeMark::kDown ? "DOWN" : kUse.at(static_cast<size_t>(UseOf(view))),
+      view.completing ? "+COMPLETING" : "", view.status.mark == NodeMark::kDrain ? "+DRAIN" : "",
+      view.responding ? "" : "+NOT_RESPONDING");
+}
+
+std::string NodeReason(const NodeView& view) {
+  return view.status.reason.empty() && !view.responding ? "Not responding" : view.status.reason;
+}
+
+std::string ShowGres(const Node& node) {
+  return OrNull(absl::StrJoin(node.gres, ",", [](std::string* text, const Gres& gres) {
+    absl::StrAppend(text, ResourceName(gres.name, gres.type), ":", FormatAmount(gres.count));
+  }));
+}
+
+std::string ShowHeldGres(const std::vector<GresAllocation>& held, const Node* node) {
+  std::vector<std::string> items;
+  for (size_t i = 0; i < held.size(); ++i) {
+    const GresAllocation& gres = held[i];
+    items.push_back(absl::StrCat(ResourceName(gres.name, gres.type), ":", gres.count));
+    if (!gres.devices.empty() || (node != nullptr && !node->gres.at(i).devices.empty())) {
+      absl::StrAppend(&items.back(), "(IDX:", OrNotApplicable(gres.devices.ToRanges()), ")");
+    }
+  }
+  return absl::StrJoin(items, ",");
+}
+
+std::string HostListOf(const std::vector<const NodeView*>& nodes) {
+  std::vector<std::string> names;
+  names.reserve(nodes.size());
+  for (const NodeView* view : nodes) names.push_back(view->node.name);
+  return FoldHostList(names);
+}
+
+std::vector<const NodeView*> NodesOf(const ClusterView& cluster, const Partition& partition) {
+  std::vector<const NodeView*> nodes;
+  nodes.reserve(partition.nodes.size());
+  for (const NodeIndex index : partition.nodes) nodes.push_back(&cluster.nodes.at(index));
+  return nodes;
+}
+
+}  // namespace weft

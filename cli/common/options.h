@@ -1,0 +1,59 @@
+// Command-line options as GNU getopt reads them, from one table that also gives the help.
+//
+// CLI11 cannot serve here: Slurm's commands take any unambiguous prefix of a long option, and read
+// the same options from script lines and variables.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/common/console.h"
+
+namespace weft {
+
+using Action = std::function<absl::Status(Text value)>;
+
+struct Option {
+  Text names;   // Separated by blanks. The help shows the first.
+  char letter;  // Or 0.
+  Text value;   // Its name in the help. Empty for a flag; in brackets if it may be left out.
+  Text help;    // Empty to leave it out of the help.
+  Action apply;
+  Text variable;  // Sets it too, after the command's prefix.
+};
+using Options = std::vector<Option>;
+
+Action SetFlag(bool& flag, bool value = true);
+Action SetText(std::string& text);
+Action SetList(std::vector<std::string>& list);
+Action SetCount(uint32_t& count, uint32_t least = 1);
+// An option that Slurm has and Weft does not.
+Option Unsupported(Text names, char letter, Text value, Text why);
+// An option that asks for what Weft does anyway.
+Option Implied(Text names, char letter);
+
+enum class Operands : uint8_t { kEndOptions, kAnywhere };
+
+// Applies the options among `words`, and returns the other words.
+absl::StatusOr<Words> ApplyOptions(const Options& options, std::span<const std::string> words,
+                                   Operands operands);
+absl::Status ApplyVariables(const Options& options, Text prefix);
+
+struct Usage {
+  Text synopsis;
+  Text summary;
+  std::function<std::string()> details;  // Follows the options. May be null.
+};
+// Adds --help, --usage and --version, which print and exit. `options` must not move afterwards.
+void AddHelp(Options& options, Usage usage, char help_letter = 0);
+std::string VersionLine();
+
+// Reports a failure of ApplyOptions, and returns `exit_status`.
+int FailUsage(const absl::Status& status, int exit_status = 1);
+// For commands that take only options.
+absl::Status ApplyOnlyOptions(const Options& options, const Words& words, Text variable_prefix);
+
+}  // namespace weft

@@ -1,0 +1,74 @@
+// weft: one program for every command. sbatch, squeue and the rest are links to it.
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/str_format.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/common/options.h"
+#include "os/file.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+// These need libraries that would slow the start of every other command.
+int RunAdmin(const Words& words) {
+  Words command = {ProgramDirectory() + "/weft-admin", CommandName()};
+  command.insert(command.end(), words.begin(), words.end());
+  execv(command.front().c_str(), Pointers(command).data());
+  return Fail(SystemError(command.front()));
+}
+
+struct Command {
+  Text name;
+  int (*run)(const Words&);
+  Text summary;
+};
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"up", RunAdmin, "Run a whole cluster on this machine"},
+    {"down", RunAdmin, "End that cluster's jobs and daemons, and keep its state"},
+    {"check", RunAdmin, "Check a slurm.conf without starting anything"},
+    {"sbatch", Sbatch, "Submit a job script"},
+    {"squeue", Squeue, "List the jobs that wait and run"},
+    {"sinfo", Sinfo, "List partitions and nodes"},
+    {"scancel", Scancel, "Cancel or signal jobs"},
+    {"scontrol", Scontrol, "Show and change jobs, nodes and partitions"},
+    {"sacct", Sacct, "List jobs, past ones too, with what they used"},
+});
+
+int Main(Words words) {
+  const auto find = [](Text name) { return std::ranges::find(kCommands, name, &Command::name); };
+  if (words.empty() || find(BaseName(words.front())) == kCommands.end()) {
+    words.erase(words.begin(), words.begin() + (words.empty() ? 0 : 1));
+  }
+  const std::string name = words.empty() ? "--help" : BaseName(words.front());
+  if (const Command* command = find(name); command != kCommands.end()) {
+    SetCommandName(name);
+    return command->run({words.begin() + 1, words.end()});
+  }
+  if (name == "--version" || name == "-V") {
+    PrintLine("weft " WEFT_VERSION);
+    return 0;
+  }
+  Words names;
+  std::string help =
+      "Usage: weft COMMAND [ARGUMENT]...\nWeft is a batch scheduler that speaks Slurm's commands. "
+      "Each takes --help.\n\n";
+  for (const Command& command : kCommands) {
+    names.emplace_back(command.name);
+    absl::StrAppendFormat(&help, "  %-10s%s\n", command.name, command.summary);
+  }
+  if (name != "--help" && name != "-h" && name != "help")
+    return Fail(Invalid("there is no command ", Quoted(name), DidYouMean(name, names)));
+  Print(help);
+  return 0;
+}
+
+}  // namespace
+}  // namespace weft
+
+int main(int argc, char** argv) { weft::Exit(weft::Main({argv, argv + argc})); }

@@ -1,0 +1,247 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/common/batch_script.h"
+#include "cli/common/client.h"
+#include "cli/common/job_options.h"
+#include "cli/common/values.h"
+#include "os/file.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+constexpr int kUsageStatus = 255;
+
+struct Request {
+  JobOptions job;
+  std::optional<std::string> wrap;
+  std::string export_file;
+  bool login = false;
+  bool ignore_pbs = false;
+  bool parsable = false;
+  bool quiet = false;
+  bool verbose = false;
+  bool wait = false;
+  bool test_only = false;
+};
+
+Action SetChoice(std::optional<bool>& choice, bool value) {
+  return [&choice, value](Text) {
+    choice = value;
+    return absl::OkStatus();
+  };
+}
+
+absl::Status SetOpenMode(Text value, JobSpec& spec) {
+  spec.append_output = absl::StartsWithIgnoreCase("append", value);
+  const bool known = !value.empty() && (absl::StartsWithIgnoreCase("append", value) ||
+                                        absl::StartsWithIgnoreCase("truncate", value));
+  return known ? absl::OkStatus() : Invalid(Quoted(value), " is not append or truncate");
+}
+
+void AddOptions(Options& options, Request& request) {
+  JobSpec& spec = request.job.submission.spec;
+  options = {
+      {"wrap", 0, "COMMAND", "Run this shell command instead of a script",
+       [&](Text v) { return SetText(request.wrap.emplace())(v); }},
+      {"output", 'o', "PATTERN", "The file for output, with %j %x %A %a %N %u (slurm-%j.out)",
+       SetText(spec.output), "OUTPUT"},
+      {"error", 'e', "PATTERN", "A separate file for errors", SetText(spec.error), "ERROR"},
+      {"input", 'i', "PATTERN", "The file for standard input", SetText(spec.input), "INPUT"},
+      {"open-mode", 0, "MODE", "append or truncate", [&](Text v) { return SetOpenMode(v, spec); },
+       "OPEN_MODE"},
+      {"array", 'a', "INDEXES[%N]", "An array, as in 0-15:4 or 1,3,8-9; at most N run at once",
+       SetText(request.job.submission.array), "ARRAY_INX"},
+      {"requeue", 0, "", "The job may be run again", SetChoice(spec.requeue, true), "REQUEUE"},
+      {"no-requeue", 0, "", "It may not", SetChoice(spec.requeue, false), "NO_REQUEUE"},
+      {"kill-on-invalid-dep", 0, "yes|no", "Cancel the job if its dependency can never be met",
+       [&](Text v) { return Assign(ParseYesNo(v), spec.kill_on_invalid_dependency); }},
+      {"get-user-env", 0, "[MODE]", "Run the login files before the script", SetFlag(request.login),
+       "GET_USER_ENV"},
+      {"export-file", 0, "FILE|FD", "Take the variables from here, separated by NULs",
+       SetText(request.export_file)},
+      {"ignore-pbs", 0, "", "Take #PBS and #BSUB lines for comments", SetFlag(request.ignore_pbs),
+       "IGNORE_PBS"},
+      {"parsable", 0, "", "Print the job's id alone", SetFlag(request.parsable)},
+      {"quiet", 'Q', "", "Print nothing but errors", SetFlag(request.quiet)},
+      {"verbose", 'v', "", "Print warnings even where they do not go to a terminal",
+       SetFlag(request.verbose)},
+      {"wait", 'W', "", "Return when the job ends, with its exit status", SetFlag(request.wait),
+       "WAIT"},
+      {"test-only", 0, "", "Say when the job would start, without submitting it",
+       SetFlag(request.test_only)},
+      Unsupported("batch", 0, "FEATURES", "the script runs on the job's first node"),
+  };
+  AddJobOptions(options, request.job);
+  AddHelp(options,
+          {"[OPTION]... [SCRIPT [ARGUMENT]...]",
+           "Queues a script, or standard input. Options may also be given in #SBATCH lines before "
+           "the script's\n"
+           "first command. SBATCH_ variables override those, and the command line overrides both."},
+          'h');
+}
+
+// The file itself, or else one of that name on PATH.
+std::string FindScript(const std::string& name) {
+  if (absl::StrContains(name, '/') || Exists(name)) return name;
+  const std::string search = GetVariable("PATH").value_or("");
+  for (const Text directory : absl::StrSplit(search, ':', absl::SkipEmpty())) {
+    if (std::string path = absl::StrCat(directory, "/", name); Exists(path)) return path;
+  }
+  return name;
+}
+
+absl::StatusOr<BatchScript> LoadScript(const std::optional<std::string>& wrap,
+                                       const Words& operands, JobSpec& spec) {
+  if (wrap) {
+    if (!operands.empty()) return Invalid("Script arguments not permitted with --wrap option");
+    spec.name = "wrap";
+    return BatchScript{.text = absl::StrCat("#!/bin/sh\n", *wrap, "\n")};
+  }
+  spec.name = operands.empty() ? "sbatch" : BaseName(operands.front());
+  const std::string name = operands.empty() ? "stdin" : operands.front();
+  if (!operands.empty()) {
+    spec.command = AbsolutePath(FindScript(name));
+    spec.arguments = {operands.begin() + 1, operands.end()};
+  }
+  const bool piped = operands.empty() || name == "/dev/stdin";
+  const auto text =
+      piped ? ReadAll(STDIN_FILENO, kMaxScriptBytes) : ReadFile(FindScript(name), kMaxScriptBytes);
+  if (absl::IsResourceExhausted(text.status()))
+    return WithContext("Batch script is too large", text.status());
+  if (!text.ok()) {
+    const std::string lookalike = DescribeLookalike(name);
+    return Invalid("Unable to open file ", text.status().message(),
+                   lookalike.empty() ? "" : "; the name has ", lookalike);
+  }
+  return ReadBatchScript(name, *text);
+}
+
+// In rising order of precedence.
+absl::Status ApplyAllOptions(const Options& options, const BatchScript& script, const Words& words,
+                             JobOptions& job) {
+  for (const Directive& directive : script.directives) {
+    job.source = directive.where;
+    const auto others = ApplyOptions(options, directive.words, Operands::kAnywhere);
+    if (!others.ok())
+      return {others.status().code(),
+              absl::StrCat(others.status().message(), " (", directive.where, ")")};
+    if (!others->empty())
+      return Invalid("Invalid directive found in batch script: ", Quoted(others->front()), " (",
+                     directive.where, ")");
+  }
+  job.source.clear();
+  WEFT_RETURN_IF_ERROR(ApplyVariables(options, "SBATCH_"));
+  job.source = "the command line";
+  return ApplyOptions(options, words, Operands::kEndOptions).status();
+}
+
+absl::StatusOr<Payload> MakePayload(Request& request, BatchScript script) {
+  std::vector<std::string>& warnings = request.job.submission.spec.warnings;
+  if (!script.foreign_directive.empty() && !request.ignore_pbs) {
+    const std::string problem = script.foreign_directive + ": #PBS and #BSUB lines are not read";
+    if (script.directives.empty())
+      return Invalid(problem, "; write them as #SBATCH lines, or give --ignore-pbs");
+    warnings.push_back(problem);
+  }
+  warnings.insert(warnings.begin(), script.warnings.begin(), script.warnings.end());
+  Payload payload{.script = std::move(script.text)};
+  WEFT_ASSIGN_OR_RETURN(payload.environment, CaptureEnvironment(request.job));
+  payload.environment.from_login |= request.login;
+  if (!request.export_file.empty()) {
+    int fd = 0;
+    WEFT_ASSIGN_OR_RETURN(
+        const std::string text,
+        WithContext("--export-file", absl::SimpleAtoi(request.export_file, &fd)
+                                         ? ReadAll(fd, kMaxEnvironmentBytes)
+                                         : ReadFile(request.export_file, kMaxEnvironmentBytes)));
+    if (request.job.exports.empty()) payload.environment.variables.clear();
+    for (const Text word : absl::StrSplit(text, '\0', absl::SkipEmpty()))
+      payload.environment.variables.emplace_back(word);
+  }
+  return payload;
+}
+
+absl::Status Rehearse(Client& client, const Submission& submission) {
+  WEFT_ASSIGN_OR_RETURN(const Receipt receipt,
+                        WithContext("allocation failure", client.Rehearse(submission)));
+  WarnOnTerminal(receipt.warnings);
+  if (receipt.expected_start == kNoTime) {
+    return Refused(
+        "allocation failure: Required node not available (down, drained or reserved): no start "
+        "time can be given",
+        receipt.warnings.empty() ? "" : "; " + receipt.warnings.back());
+  }
+  Say(absl::StrCat("Job ", receipt.id.value(), " to start at ",
+                   ShowTime(receipt.expected_start, "").text, " using ", receipt.cpus,
+                   " processors on nodes ", receipt.nodes, " in partition ", receipt.partition));
+  return absl::OkStatus();
+}
+
+// The highest of its tasks' statuses, and at least 1 if any ended otherwise than COMPLETED.
+absl::StatusOr<int> AwaitExitStatus(Client& client, JobId id) {
+  Flush();
+  WEFT_RETURN_IF_ERROR(client.WaitJob(id));
+  WEFT_ASSIGN_OR_RETURN(const JobListing listing,
+                        client.ListJobs({.filter = {.jobs = {absl::StrCat(id.value())}},
+                                         .lookback = Lookback::kHistory}));
+  int status = 0;
+  for (const JobView& view : listing.jobs) {
+    if (view.job.state != JobState::kCompleted)
+      status = std::max({status, 1, view.job.run ? view.job.run->result.exit_code : 0});
+  }
+  return status;
+}
+
+absl::StatusOr<int> Submit(Request& request, BatchScript script) {
+  WEFT_RETURN_IF_ERROR(FinishJobOptions(request.job));
+  WEFT_ASSIGN_OR_RETURN(const Payload payload, MakePayload(request, std::move(script)));
+  Client client;
+  WEFT_RETURN_IF_ERROR(client.CheckCluster(request.job.clusters));
+  if (request.test_only) return ExitStatus(Rehearse(client, request.job.submission));
+  WEFT_ASSIGN_OR_RETURN(
+      const Receipt receipt,
+      WithContext("Batch job submission failed", client.Submit(request.job.submission, payload)));
+  if (request.verbose) {
+    for (const std::string& warning : receipt.warnings) Say("warning: " + warning);
+  } else if (!request.quiet) {
+    WarnOnTerminal(receipt.warnings);
+  }
+  const bool name_cluster = !request.job.clusters.empty();
+  if (request.parsable) {
+    PrintLine(receipt.id.value(), name_cluster ? ";" + receipt.cluster : "");
+  } else if (!request.quiet) {
+    PrintLine("Submitted batch job ", receipt.id.value(),
+              name_cluster ? " on cluster " + receipt.cluster : "");
+  }
+  return request.wait ? AwaitExitStatus(client, receipt.id) : 0;
+}
+
+}  // namespace
+
+int Sbatch(const Words& words) {
+  Request request;
+  Options options;
+  AddOptions(options, request);
+  // The command line is read twice: now, to find the script, and then to override it.
+  const auto operands = ApplyOptions(options, words, Operands::kEndOptions);
+  if (!operands.ok()) return FailUsage(operands.status(), kUsageStatus);
+  const std::optional<std::string> wrap = std::exchange(request, {}).wrap;
+  auto script = LoadScript(wrap, *operands, request.job.submission.spec);
+  if (!script.ok()) return Fail(script.status());
+  if (const absl::Status status = ApplyAllOptions(options, *script, words, request.job);
+      !status.ok()) {
+    return FailUsage(status, kUsageStatus);
+  }
+  if (request.wrap && !wrap) return Fail(Invalid("--wrap cannot be given in a script"));
+  const absl::StatusOr<int> status = Submit(request, *std::move(script));
+  return status.ok() ? *status : Fail(status.status());
+}
+
+}  // namespace weft

@@ -1,0 +1,169 @@
+#include <unistd.h>
+
+#include "absl/strings/match.h"
+#include "cli/commands.h"
+#include "cli/common/client.h"
+#include "cli/common/values.h"
+#include "cli/squeue_fields.h"
+
+namespace weft {
+namespace {
+
+struct Request {
+  JobQuery query;
+  bool matches_nothing = false;
+  std::vector<std::string> clusters;
+  std::string letter_format;
+  std::string named_format;
+  std::string sort;
+  uint32_t interval = 0;
+  bool all = false;
+  bool header = true;
+  bool long_form = false;
+  bool start = false;
+  bool each_task = false;
+  bool convert_sizes = true;
+};
+
+// The later of -o and -O counts.
+Action SetFormat(std::string& format, std::string& other) {
+  return [&](Text value) {
+    other.clear();
+    return SetText(format)(value);
+  };
+}
+
+void AddOptions(Options& options, Request& request) {
+  JobFilter& filter = request.query.filter;
+  options = {
+      {"jobs job", 'j', "[IDS]", "Only these jobs, arrays or tasks", AddJobs(filter.jobs)},
+      {"user users", 'u', "USERS", "Only these users' jobs", SetUsers(filter.users), "USERS"},
+      {"me", 0, "", "Only your own",
+       [&](Text) { return SetUsers(filter.users)(absl::StrCat(getuid())); }},
+      {"states", 't', "STATES", "Only these states, or all; ended jobs show for MinJobAge",
+       SetStates(filter.states, request.matches_nothing), "STATES"},
+      {"partition partitions", 'p', "NAMES", "Only these partitions", SetList(filter.partitions),
+       "PARTITION"},
+      {"name", 'n', "NAMES", "Only jobs with these names", SetList(filter.names), "NAMES"},
+      {"account accounts", 'A', "NAMES", "Only these accounts", SetList(filter.accounts),
+       "ACCOUNT"},
+      {"qos", 'q', "NAMES", "Only these qualities of service", SetList(filter.qos), "QOS"},
+      {"licenses", 'L', "NAMES", "Only jobs that use these licences", SetList(filter.licenses),
+       "LICENSES"},
+      {"nodelist nodes", 'w', "HOSTS", "Only jobs on these nodes", SetText(filter.nodes)},
+      {"all", 'a', "", "Include hidden partitions", SetFlag(request.all), "ALL"},
+      {"hide", 0, "", "Leave them out", SetFlag(request.all, false)},
+      {"array", 'r', "", "One row for each waiting task of an array", SetFlag(request.each_task),
+       "ARRAY"},
+      {"start", 0, "", "Show when waiting jobs are expected to start", SetFlag(request.start)},
+      {"long", 'l', "", "Show the date and time limits too", SetFlag(request.long_form)},
+      {"format", 'o', "FORMAT", "Columns as %[.][WIDTH]LETTER; a dot aligns right",
+       SetFormat(request.letter_format, request.named_format), "FORMAT"},
+      {"Format", 'O', "FIELDS", "Columns as NAME[:[.][WIDTH][SUFFIX]],...",
+       SetFormat(request.named_format, request.letter_format), "FORMAT2"},
+      {"sort", 'S', "LETTERS", "The order, as in P,-p", SetText(request.sort), "SORT"},
+      {"noheader", 'h', "", "Leave out the heading", SetFlag(request.header, false)},
+      {"noconvert", 0, "", "Show sizes in MiB", SetFlag(request.convert_sizes, false)},
+      {"iterate", 'i', "SECONDS", "Repeat at this interval", SetCount(request.interval)},
+      ClustersOption(request.clusters),
+      Implied("local federation sibling array-unique only-job-state", 0),
+      Unsupported("steps", 's', "[IDS]", "jobs have no steps but their script"),
+      Unsupported("reservation", 'R', "NAME", "there are no advance reservations"),
+      Unsupported("json", 0, "", "use --format"),
+      Unsupported("yaml", 0, "", "use --format"),
+  };
+  AddHelp(options, {"[OPTION]...", "Lists the jobs that wait or run.",
+                    [] { return DescribeFields(NamesOf(QueueFields())); }});
+}
+
+absl::StatusOr<TableFormat> ChooseFormat(const Request& request,
+                                         const std::vector<FieldName>& fields) {
+  if (!request.named_format.empty()) return ParseNamedFormat(request.named_format, fields);
+  Text format = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
+  if (request.long_form) format = "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R";
+  if (request.start) format = "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
+  return ParseLetterFormat(request.letter_format.empty() ? format : request.letter_format, fields);
+}
+
+void CompleteQuery(Request& request, const TableFormat& format,
+                   const std::vector<FieldName>& fields) {
+  JobQuery& query = request.query;
+  std::vector<JobState>& states = query.filter.states;
+  // Without --states, a job that ended long ago is unknown: some tools take that to mean "gone".
+  if (!states.empty() && !query.filter.jobs.empty()) query.lookback = Lookback::kHistory;
+  if (states.empty())
+    states = {JobState::kPending, JobState::kRunning, JobState::kSuspended, JobState::kCompleting};
+  if (request.start && !std::ranges::any_of(states, HasEnded)) std::erase_if(states, HoldsNodes);
+  request.matches_nothing |= states.empty();
+  if (request.sort.empty()) request.sort = request.start ? "S" : "P,t,-p";
+  request.sort += ",i";
+  query.skip_hidden = !request.all && query.filter.partitions.empty() && query.filter.jobs.empty();
+  query.estimates = request.sort.find_first_of("SeY") != std::string::npos ||
+                    std::ranges::any_of(format.columns, [&fields](const Column& column) {
+                      return absl::StrContains("SeY", fields[column.field].letter);
+                    });
+}
+
+std::vector<JobView> SplitArrays(std::vector<JobView> jobs) {
+  std::vector<JobView> tasks;
+  for (JobView& view : jobs) {
+    const IndexSet indexes = std::exchange(view.job.array_tasks, {});
+    if (indexes.empty()) tasks.push_back(view);
+    indexes.ForEach([&](uint32_t index) {
+      tasks.push_back(view);
+      tasks.back().job.array_tasks = IndexSet::Of(index);
+    });
+  }
+  return tasks;
+}
+
+int Show(Client& client, const Request& request, const TableFormat& format,
+         const std::vector<FieldName>& fields) {
+  auto listing = client.ListJobs(request.query);
+  if (listing.ok() && request.query.filter.jobs.size() == 1 && !listing->ids_known)
+    listing = Invalid("Invalid job id specified");
+  if (!listing.ok()) {
+    SayPlain(absl::StrCat("slurm_load_jobs error: ", listing.status().message()));
+    return 1;
+  }
+  if (request.matches_nothing) listing->jobs.clear();
+  const std::vector<JobView> jobs =
+      request.each_task ? SplitArrays(std::move(listing->jobs)) : std::move(listing->jobs);
+  const auto cell = [&](size_t row, size_t field) {
+    return QueueFields()[field].get(
+        {jobs[row], listing->header, request.convert_sizes, request.each_task});
+  };
+  const auto order = SortRows(request.sort, fields, jobs.size(), cell);
+  if (!order.ok()) return Fail(order.status());
+  if (request.header && (request.long_form || request.interval > 0))
+    PrintLine(ShowDate(listing->header.now));
+  if (!request.clusters.empty()) PrintLine("CLUSTER: ", listing->header.name);
+  PrintTable(format, fields, request.header, *order, cell);
+  return 0;
+}
+
+}  // namespace
+
+int Squeue(const Words& words) {
+  Request request;
+  Options options;
+  AddOptions(options, request);
+  if (const absl::Status status = ApplyVariables(options, "SQUEUE_"); !status.ok())
+    return FailUsage(status);
+  const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
+  if (!operands.ok()) return FailUsage(operands.status());
+  // The value of --jobs may be left out, so in `-j 12` it comes as an operand.
+  for (const std::string& operand : *operands)
+    AddJobs(request.query.filter.jobs)(operand).IgnoreError();
+
+  const std::vector<FieldName> fields = NamesOf(QueueFields());
+  const auto format = ChooseFormat(request, fields);
+  if (!format.ok()) return Fail(format.status());
+  CompleteQuery(request, *format, fields);
+  Client client;
+  if (const absl::Status status = client.CheckCluster(request.clusters); !status.ok())
+    return Fail(status);
+  return Iterate(request.interval, [&] { return Show(client, request, *format, fields); });
+}
+
+}  // namespace weft

@@ -1,0 +1,58 @@
+// The runs on this host: their folders, shepherds and cgroups.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/agent/shepherd_spec.h"
+#include "exec/run_folder.h"
+#include "model/orders.h"
+
+namespace weft {
+
+// Not thread-safe, but for polling ended_fd.
+class Spool {
+ public:
+  // Takes the directory's lock, and makes or finds its cgroups.
+  static absl::StatusOr<std::unique_ptr<Spool>> Open(const std::string& directory, Host host);
+
+  // The runs that an earlier agent started, each with its result if it has ended.
+  std::map<RunId, std::optional<RunResult>> Recover();
+
+  // Returns a result only if the shepherd could not be started.
+  std::optional<RunResult> Launch(const Order& order);
+  // A signal, stop, suspension or resumption.
+  void Command(const Order& order);
+  void Forget(RunId run);
+
+  // Readable when TakeEnded has something.
+  int ended_fd() const { return poller_.get(); }
+  std::vector<Report> TakeEnded();
+
+  // Stops every job, waits, and removes the cgroups. The results stay for the next agent to report.
+  absl::Status ShutDown();
+
+  std::vector<std::string> Unenforced() const;
+
+ private:
+  Spool(std::string directory, Host host, Fd lock)
+      : directory_(std::move(directory)), host_(std::move(host)), lock_(std::move(lock)) {}
+
+  RunFolder FolderOf(RunId run) const { return RunFolder(directory_ + "/" + RunName(run)); }
+  absl::Status Prepare();
+  absl::Status Spawn(const Order& order);
+  absl::Status Watch(RunId run);
+  RunResult ResultOf(RunId run);
+
+  std::string directory_;
+  Host host_;
+  Fd lock_;
+  Fd poller_;
+  std::string shepherd_path_;
+  std::map<RunId, Fd> controls_;  // Of the shepherds that live.
+};
+
+}  // namespace weft

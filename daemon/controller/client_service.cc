@@ -1,0 +1,180 @@
+#include "daemon/controller/client_service.h"
+
+#include <spdlog/spdlog.h>
+
+#include "absl/strings/str_split.h"
+#include "codec/controller.h"
+#include "daemon/controller/callers.h"
+#include "os/config_files.h"
+#include "os/process.h"
+#include "policy/access.h"
+#include "rpc/channel.h"
+
+namespace weft {
+
+grpc::Status ClientService::Serve(const Context* context,
+                                  absl::FunctionRef<absl::Status(const Caller&)> handler) {
+  const absl::StatusOr<Caller> caller = Identify(listener_, *context);
+  return ToGrpc(caller.ok() ? handler(*caller) : caller.status());
+}
+
+grpc::Status ClientService::Submit(Context* context, const v1::SubmitRequest* request,
+                                   v1::Receipt* reply) {
+  return Serve(context, [&](const Caller& caller) {
+    auto submission = Decode<Submission>(request->submission());
+    const auto payload = std::make_shared<const Payload>(Decode<Payload>(request->payload()));
+    WEFT_ASSIGN_OR_RETURN(const Receipt receipt, engine_.Call([&](Core& core) {
+      return core.Submit(caller, std::move(submission), payload);
+    }));
+    *reply = Encode(receipt);
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status ClientService::Rehearse(Context* context, const v1::Submission* request,
+                                     v1::Receipt* reply) {
+  return Serve(context, [&](const Caller& caller) {
+    WEFT_ASSIGN_OR_RETURN(const JobEntry entry, engine_.Call([&](Core& core) {
+      return core.Rehearse(caller, Decode<Submission>(*request));
+    }));
+    const auto snapshot = engine_.snapshot();
+    Receipt receipt{entry.job.id, snapshot->cluster().settings.cluster_name,
+                    entry.job.spec->warnings};
+    if (entry.job_class->layout != snapshot->layout)
+      return absl::UnavailableError("the configuration has just changed");
+    if (const std::optional<Estimate> estimate = EstimateNewcomer(*snapshot, Now(), entry)) {
+      receipt.expected_start = estimate->start;
+      receipt.partition = estimate->partition;
+      receipt.nodes = snapshot->cluster().HostList(estimate->nodes);
+      receipt.cpus = estimate->cpus;
+    }
+    *reply = Encode(receipt);
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status ClientService::ControlJobs(Context* context, const v1::JobControl* request,
+                                        v1::JobFaults* reply) {
+  return Serve(context, [&](const Caller& caller) {
+    const auto control = Decode<JobControl>(*request);
+    WEFT_ASSIGN_OR_RETURN(const auto faults, engine_.Call([&](Core& core) {
+      return core.ControlJobs(caller, control);
+    }));
+    codec::Put(faults, *reply->mutable_faults());
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<bool> ClientService::List(const QueryContext& context, const JobQuery& query,
+                                         const Estimates* estimates,
+                                         absl::FunctionRef<bool(JobView)> visit) {
+  const auto history = [this](const HistoryQuery& part, JobVisitor each) {
+    return archive_.ReadEnded(part, each);
+  };
+  return weft::ListJobs(context, query, estimates, history, visit);
+}
+
+grpc::Status ClientService::ListJobs(Context* context, const v1::JobQuery* request,
+                                     grpc::ServerWriter<v1::JobListing>* writer) {
+  constexpr int kJobsPerPart = 256;
+  return Serve(context, [&](const Caller& caller) {
+    const auto query = Decode<JobQuery>(*request);
+    const auto snapshot = engine_.snapshot();
+    const QueryContext asked{*snapshot, caller, Now()};
+    const auto estimates = query.estimates ? forecaster_.For(snapshot, asked.now) : nullptr;
+    v1::JobListing part;
+    WEFT_ASSIGN_OR_RETURN(const bool known,
+                          List(asked, query, estimates.get(), [&](const JobView& view) {
+                            Wire<JobView>::Encode(view, *part.add_jobs());
+                            if (part.jobs_size() < kJobsPerPart) return true;
+                            const bool written = writer->Write(part);
+                            part.clear_jobs();
+                            return written;
+                          }));
+    *part.mutable_header() = Encode(DescribeHeader(asked));
+    part.set_ids_known(known);
+    writer->WriteLast(part, {});
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status ClientService::WaitJob(Context* context, const v1::JobRef* request,
+                                    v1::Empty* /*reply*/) {
+  return Serve(context, [&](const Caller&) {
+    const auto ref = Decode<JobRef>(*request);
+    for (auto seen = engine_.snapshot(); seen->AnyNamed(ref);) {
+      if (context->IsCancelled()) return absl::CancelledError();
+      seen = engine_.AwaitChange(seen.get(), std::chrono::milliseconds(500));
+    }
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status ClientService::GetScript(Context* context, const v1::JobRef* request,
+                                      v1::Script* reply) {
+  return Serve(context, [&](const Caller& caller) {
+    const JobQuery query{.filter = {.jobs = {Decode<JobRef>(*request).ToString()}},
+                         .lookback = Lookback::kHistory};
+    std::optional<Job> job;
+    WEFT_RETURN_IF_ERROR(
+        List({*engine_.snapshot(), caller, Now()}, query, nullptr, [&job](JobView view) {
+          job = std::move(view.job);
+          return false;
+        }).status());
+    if (!job) return absl::NotFoundError("Invalid job id specified");
+    WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller, *job));
+    WEFT_ASSIGN_OR_RETURN(Payload payload, archive_.ReadPayload(job->SubmissionId()));
+    reply->set_text(std::move(payload.script));
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status ClientService::Describe(Context* context, const v1::Empty* /*request*/,
+                                     v1::ClusterView* reply) {
+  return Serve(context, [&](const Caller& caller) {
+    ClusterView view = DescribeCluster({*engine_.snapshot(), caller, Now()});
+    if (view.controller_host.empty()) view.controller_host = HostName();
+    *reply = Encode(view);
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status ClientService::UpdateNodes(Context* context, const v1::NodeUpdate* request,
+                                        v1::Empty* /*reply*/) {
+  return Serve(context, [&](const Caller& caller) {
+    return engine_.Call(
+        [&](Core& core) { return core.UpdateNodes(caller, Decode<NodeUpdate>(*request)); });
+  });
+}
+
+grpc::Status ClientService::EditPartition(Context* context, const v1::PartitionEdit* request,
+                                          v1::Empty* /*reply*/) {
+  return Serve(context, [&](const Caller& caller) {
+    return engine_.Call(
+        [&](Core& core) { return core.EditPartition(caller, Decode<PartitionEdit>(*request)); });
+  });
+}
+
+grpc::Status ClientService::Reconfigure(Context* context, const v1::Empty* /*request*/,
+                                        v1::Notices* reply) {
+  return Serve(context, [&](const Caller& caller) {
+    WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "reconfigure the cluster"));
+    LoadedConfig config = LoadConfigFile(config_path_);
+    if (!config.ok()) {
+      return Invalid(
+          "The configuration is unchanged, since the file has errors:\n",
+          absl::StripTrailingAsciiWhitespace(config.diagnostics.ToString(Severity::kError)));
+    }
+    WEFT_ASSIGN_OR_RETURN(const auto undone, engine_.Call([&](Core& core) {
+      return core.Reconfigure(caller, std::move(config.cluster));
+    }));
+    const std::vector<std::string> warnings =
+        absl::StrSplit(config.diagnostics.ToString(Severity::kWarning), '\n', absl::SkipEmpty());
+    codec::Put(warnings, *reply->mutable_lines());
+    codec::Put(undone, *reply->mutable_lines());
+    spdlog::info("{} has applied {}", caller.owner.user, config_path_);
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace weft

@@ -1,0 +1,137 @@
+#include "daemon/controller/engine.h"
+
+#include <spdlog/spdlog.h>
+
+#include <future>
+
+#include "core/reconfigure.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+constexpr size_t kLongestQueue = 4096;
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(Cluster cluster,
+                                                      std::unique_ptr<Journal> journal,
+                                                      Outboxes& outboxes) {
+  WEFT_ASSIGN_OR_RETURN(ChangeSet stored, journal->Load());
+  for (const std::string& warning : ReplayEdits(stored.partition_edits, cluster))
+    spdlog::warn("{}", warning);
+  spdlog::info("epoch {} begins with {} jobs", stored.epoch, stored.jobs.size());
+  std::unique_ptr<Engine> engine(new Engine(std::move(journal), outboxes));
+  engine->core_ =
+      std::make_unique<Core>(std::move(cluster), std::move(stored), *engine->journal_, Now());
+  WEFT_RETURN_IF_ERROR(engine->RunBatch({}));
+  engine->thread_ = std::thread([self = engine.get()] { self->Loop(); });
+  return engine;
+}
+
+Engine::~Engine() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  work_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Engine::Enqueue(Task task) {
+  {
+    std::unique_lock lock(mutex_);
+    room_.wait(lock, [this] { return tasks_.size() < kLongestQueue; });
+    tasks_.push_back(std::move(task));
+  }
+  work_.notify_one();
+}
+
+void Engine::Post(std::function<void(Core&)> event) { Enqueue({std::move(event), nullptr}); }
+
+absl::Status Engine::Await(std::function<void(Core&)> event) {
+  const auto promise = std::make_shared<std::promise<absl::Status>>();
+  std::future<absl::Status> committed = promise->get_future();
+  Enqueue(
+      {std::move(event), [promise](const absl::Status& status) { promise->set_value(status); }});
+  return committed.get();
+}
+
+absl::Status Engine::RunBatch(const std::vector<Task>& tasks) {
+  core_->Begin(Now());
+  for (const Task& task : tasks) task.event(*core_);
+  Outcome outcome = core_->Finish();
+  if (!outcome.changes.empty()) WEFT_RETURN_IF_ERROR(journal_->Commit(outcome.changes));
+  Publish();
+  outboxes_.Deliver(std::move(outcome.orders));
+  for (const Job& job : outcome.changes.jobs) {
+    if (spdlog::should_log(spdlog::level::debug))
+      spdlog::debug("job {} is {}", job.Label(), std::string(StateName(job.state)));
+  }
+  return absl::OkStatus();
+}
+
+// The core has run ahead of the disk, so it is thrown away. Queries go on meanwhile.
+void Engine::Recover(const absl::Status& failure) {
+  spdlog::error("cannot commit; going back to the stored state: {}",
+                std::string(failure.message()));
+  auto stored = journal_->Load();
+  if (!stored.ok() || absl::IsAborted(failure)) {
+    spdlog::critical("the stored state is unreadable or another controller's: {}",
+                     std::string(stored.status().message()));
+    std::_Exit(1);
+  }
+  core_ = std::make_unique<Core>(snapshot()->cluster(), *std::move(stored), *journal_, Now());
+  outboxes_.CloseAll();
+}
+
+void Engine::Loop() {
+  Time not_before;  // After a failure, timers alone do not bring on the next attempt at once.
+  while (true) {
+    std::vector<Task> tasks;
+    {
+      // Capped, since the clock may be set meanwhile.
+      const Time wake =
+          std::clamp(core_->NextWake(), not_before, std::max(not_before, Now() + Duration(10)));
+      std::unique_lock lock(mutex_);
+      work_.wait_until(lock, wake, [this] { return stopping_ || !tasks_.empty(); });
+      if (stopping_ && tasks_.empty()) return;
+      tasks.swap(tasks_);
+    }
+    room_.notify_all();
+    if (tasks.empty() && core_->NextWake() > Now()) continue;
+    absl::Status status = RunBatch(tasks);
+    not_before = status.ok() ? kNoTime : Now() + Duration(2);
+    if (!status.ok()) {
+      Recover(status);
+      status = absl::InternalError(absl::StrCat(
+          "I/O error writing the controller's state, so nothing was changed: ", status.message()));
+    }
+    for (const Task& task : tasks) {
+      if (task.done) task.done(status);
+    }
+  }
+}
+
+void Engine::Publish() {
+  std::shared_ptr<const Snapshot> next = std::make_shared<Snapshot>(core_->TakeSnapshot());
+  {
+    const std::scoped_lock lock(snapshot_mutex_);
+    snapshot_.swap(next);
+  }
+  published_.notify_all();
+}
+
+std::shared_ptr<const Snapshot> Engine::snapshot() {
+  const std::scoped_lock lock(snapshot_mutex_);
+  return snapshot_;
+}
+
+std::shared_ptr<const Snapshot> Engine::AwaitChange(const Snapshot* seen,
+                                                    std::chrono::milliseconds patience) {
+  std::unique_lock lock(snapshot_mutex_);
+  published_.wait_for(lock, patience, [&] { return snapshot_.get() != seen; });
+  return snapshot_;
+}
+
+}  // namespace weft

@@ -1,0 +1,79 @@
+// The one thread that owns the core: events in, one commit for each batch, then the effects.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <type_traits>
+#include <vector>
+
+#include "core/core.h"
+#include "daemon/controller/outbox.h"
+#include "store/journal.h"
+
+namespace weft {
+
+class Engine {
+ public:
+  // Restores the state, and starts the thread.
+  static absl::StatusOr<std::unique_ptr<Engine>> Start(Cluster cluster,
+                                                       std::unique_ptr<Journal> journal,
+                                                       Outboxes& outboxes);
+
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  // Runs `event`, which returns a Status or StatusOr, and returns that once its changes are
+  // committed and visible in snapshot(). If they cannot be, they are undone and it fails.
+  template <typename Event>
+  auto Call(Event event) {
+    std::optional<std::invoke_result_t<Event, Core&>> result;
+    const absl::Status committed = Await([&](Core& core) { result.emplace(event(core)); });
+    return committed.ok() && result ? *std::move(result)
+                                    : std::invoke_result_t<Event, Core&>(committed);
+  }
+  // Does not wait for the event, though it may for room in the queue.
+  void Post(std::function<void(Core&)> event);
+
+  std::shared_ptr<const Snapshot> snapshot();
+  // Returns a later snapshot than `seen`, or after `patience` the current one.
+  std::shared_ptr<const Snapshot> AwaitChange(const Snapshot* seen,
+                                              std::chrono::milliseconds patience);
+
+ private:
+  struct Task {
+    std::function<void(Core&)> event;
+    std::function<void(const absl::Status&)> done;  // May be null.
+  };
+
+  Engine(std::unique_ptr<Journal> journal, Outboxes& outboxes)
+      : journal_(std::move(journal)), outboxes_(outboxes) {}
+
+  absl::Status Await(std::function<void(Core&)> event);
+  void Enqueue(Task task);
+  void Loop();
+  absl::Status RunBatch(const std::vector<Task>& tasks);
+  void Recover(const absl::Status& failure);
+  void Publish();
+
+  std::unique_ptr<Journal> journal_;
+  Outboxes& outboxes_;
+  std::unique_ptr<Core> core_;
+
+  std::mutex mutex_;
+  std::condition_variable work_;
+  std::condition_variable room_;
+  std::vector<Task> tasks_;
+  bool stopping_ = false;
+
+  std::mutex snapshot_mutex_;
+  std::condition_variable published_;
+  std::shared_ptr<const Snapshot> snapshot_;
+
+  std::thread thread_;
+};
+
+}  // namespace weft

@@ -1,0 +1,67 @@
+// weftctld: owns the cluster's state, and decides what runs where.
+#include <sys/stat.h>
+
+#include "daemon/controller/agent_service.h"
+#include "daemon/controller/client_service.h"
+#include "daemon/startup.h"
+#include "os/config_files.h"
+#include "rpc/channel.h"
+
+namespace weft {
+namespace {
+
+struct Options {
+  std::string config = ConfigPath();
+  std::string state = "/var/lib/weft";
+  bool only_own_user = false;
+};
+
+absl::Status Serve(const Options& options) {
+  const sigset_t signals = PrepareProcess();
+  const std::string config_path = AbsolutePath(options.config);
+  LoadedConfig config = LoadConfigFile(config_path);
+  std::cerr << config.diagnostics.ToString(Severity::kWarning);
+  if (!config.ok()) return Invalid(config_path, " has errors");
+
+  WEFT_RETURN_IF_ERROR(MakeParents(AbsolutePath(options.state)));
+  umask(S_IRWXG | S_IRWXO);  // The state holds every user's scripts and environments.
+  WEFT_RETURN_IF_ERROR(MakeDirectory(options.state, S_IRWXU));
+  WEFT_ASSIGN_OR_RETURN(const Fd lock, LockFile(options.state + "/lock"));
+  // Early, so that clients wait in its queue while the state loads.
+  WEFT_ASSIGN_OR_RETURN(Fd socket,
+                        ListenOn(SocketBeside(config_path), options.only_own_user ? 0600 : 0666));
+  const std::string database = options.state + "/weft.db";
+  WEFT_ASSIGN_OR_RETURN(auto journal, OpenJournal(database));
+  Outboxes outboxes;
+  WEFT_ASSIGN_OR_RETURN(const auto engine,
+                        Engine::Start(std::move(config.cluster), std::move(journal), outboxes));
+
+  Archive archive(database);
+  Listener listener;
+  ClientService clients(listener, *engine, archive, config_path);
+  AgentService agents(listener, *engine, outboxes, archive);
+  listener.Start(std::move(socket), {&clients, &agents});
+  spdlog::info("listening on {}", SocketBeside(config_path));
+  int signal = 0;
+  sigwait(&signals, &signal);
+  listener.Stop();
+  return absl::OkStatus();
+}
+
+int Main(int argc, char** argv) {
+  Options options;
+  CLI::App app("Weft's controller. Ending it leaves jobs running, and loses none.", "weftctld");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--config", options.config, "slurm.conf, beside which it listens on weft.sock");
+  app.add_option("--state", options.state, "The directory for the database");
+  app.add_flag("--only-own-user", options.only_own_user, "Let no other user connect");
+  AddLogOption(app);
+  CLI11_PARSE(app, argc, argv);
+  return ExitCode(Serve(options));
+}
+
+}  // namespace
+}  // namespace weft
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a wrongly declared option would throw.
+int main(int argc, char** argv) { return weft::Main(argc, argv); }

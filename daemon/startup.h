@@ -1,0 +1,43 @@
+// What both daemons do at start-up.
+#pragma once
+
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <string>
+
+#include "os/process.h"
+
+namespace weft {
+
+inline void AddLogOption(CLI::App& app) {
+  spdlog::set_default_logger(spdlog::stderr_logger_mt(app.get_name()));
+  app.add_option_function<std::string>(
+         "--log-level",
+         [](const std::string& level) { spdlog::set_level(spdlog::level::from_str(level)); },
+         "How much to write to standard error (default: info)")
+      ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
+}
+
+// Call before any thread starts. Returns the signals that ask a daemon to end, now blocked.
+inline sigset_t PrepareProcess() {
+  RaiseOpenFileLimit();
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+inline int ExitCode(const absl::Status& status) {
+  if (!status.ok()) spdlog::error("{}", std::string(status.message()));
+  return status.ok() ? 0 : 1;
+}
+
+}  // namespace weft

@@ -1,0 +1,23 @@
+// The messages of cluster.proto.
+#pragma once
+
+#include "codec/job.h"
+#include "model/views.h"
+#include "weft/v1/cluster.pb.h"
+
+namespace weft {
+
+WEFT_DECLARE_CODEC(Gres);
+WEFT_DECLARE_CODEC(Node);
+WEFT_DECLARE_CODEC(NodeStatus);
+WEFT_DECLARE_CODEC(NodeView);
+WEFT_DECLARE_CODEC(JobDefaults);
+WEFT_DECLARE_CODEC(Partition);
+WEFT_DECLARE_CODEC(PartitionView);
+WEFT_DECLARE_CODEC(LicenseView);
+WEFT_DECLARE_CODEC(Setting);
+WEFT_DECLARE_CODEC(ClusterHeader);
+WEFT_DECLARE_CODEC(ClusterView);
+WEFT_DECLARE_CODEC(PartitionEdit);
+
+}  // namespace weft

@@ -1,0 +1,18 @@
+#include "codec/controller.h"
+
+namespace weft {
+
+WEFT_DEFINE_CODEC(Submission, spec, request, array, dependency, begin_time, hold, nice, priority,
+                  idempotency_key);
+WEFT_DEFINE_CODEC(Receipt, id, cluster, warnings, expected_start, partition, nodes, cpus);
+WEFT_DEFINE_CODEC(JobFilter, jobs, users, groups, states, names, partitions, accounts, qos, wckeys,
+                  licenses, nodes);
+WEFT_DEFINE_CODEC(JobControl, action, filter, signal, scope, settings);
+WEFT_DEFINE_CODEC(JobFault, job, kind, message);
+WEFT_DEFINE_CODEC(JobQuery, filter, lookback, since, until, earlier_runs, estimates, skip_hidden);
+WEFT_DEFINE_CODEC(JobView, job, reason, priority, expected_start, start_is_reserved,
+                  expected_nodes);
+WEFT_DEFINE_CODEC(JobListing, header, jobs, ids_known);
+WEFT_DEFINE_CODEC(NodeUpdate, nodes, state, reason);
+
+}  // namespace weft

@@ -1,0 +1,21 @@
+// The messages of controller.proto.
+#pragma once
+
+#include "codec/cluster.h"
+#include "model/requests.h"
+#include "model/views.h"
+#include "weft/v1/controller.pb.h"
+
+namespace weft {
+
+WEFT_DECLARE_CODEC(Submission);
+WEFT_DECLARE_CODEC(Receipt);
+WEFT_DECLARE_CODEC(JobFilter);
+WEFT_DECLARE_CODEC(JobControl);
+WEFT_DECLARE_CODEC(JobFault);
+WEFT_DECLARE_CODEC(JobQuery);
+WEFT_DECLARE_CODEC(JobView);
+WEFT_DECLARE_CODEC(JobListing);
+WEFT_DECLARE_CODEC(NodeUpdate);
+
+}  // namespace weft

@@ -1,0 +1,32 @@
+// The messages of job.proto.
+#pragma once
+
+#include "codec/codec.h"
+#include "model/job.h"
+#include "model/requests.h"
+#include "weft/v1/job.pb.h"
+
+namespace weft {
+
+WEFT_DECLARE_CODEC(MemoryRequest);
+WEFT_DECLARE_CODEC(ResourceCount);
+WEFT_DECLARE_CODEC(ResourceRequest);
+WEFT_DECLARE_CODEC(Footprint);
+WEFT_DECLARE_CODEC(GresAllocation);
+WEFT_DECLARE_CODEC(NodeAllocation);
+WEFT_DECLARE_CODEC(Allocation);
+WEFT_DECLARE_CODEC(JobRef);
+WEFT_DECLARE_CODEC(Dependency);
+WEFT_DECLARE_CODEC(Dependencies);
+WEFT_DECLARE_CODEC(Owner);
+WEFT_DECLARE_CODEC(WarningSignal);
+WEFT_DECLARE_CODEC(ArrayBounds);
+WEFT_DECLARE_CODEC(JobSpec);
+WEFT_DECLARE_CODEC(RunResult);
+WEFT_DECLARE_CODEC(Run);
+WEFT_DECLARE_CODEC(Job);
+WEFT_DECLARE_CODEC(ResourceLimit);
+WEFT_DECLARE_CODEC(Environment);
+WEFT_DECLARE_CODEC(Payload);
+
+}  // namespace weft

@@ -1,0 +1,9 @@
+#include "codec/journal.h"
+
+namespace weft {
+
+WEFT_DEFINE_CODEC(StoredSubmission, id, uid, idempotency_key, payload);
+WEFT_DEFINE_CODEC(ChangeSet, epoch, sequence, next_job_id, submissions, jobs, removed, nodes,
+                  edits_changed, partition_edits);
+
+}  // namespace weft

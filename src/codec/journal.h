@@ -1,0 +1,13 @@
+// The messages of journal.proto.
+#pragma once
+
+#include "codec/cluster.h"
+#include "core/changes.h"
+#include "weft/v1/journal.pb.h"
+
+namespace weft {
+
+WEFT_DECLARE_CODEC(StoredSubmission);
+WEFT_DECLARE_CODEC(ChangeSet);
+
+}  // namespace weft

@@ -1,0 +1,261 @@
+#include "core/admission.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/match.h"
+#include "base/signal_names.h"
+#include "base/text.h"
+#include "core/dependents.h"
+#include "core/timing.h"
+#include "policy/access.h"
+
+namespace weft {
+namespace {
+
+// Leaves room for the tasks of arrays that are already queued.
+constexpr uint32_t kLastSubmissionId = 0xF0000000;
+
+absl::Status CheckSize(Text what, size_t size, size_t limit) {
+  if (size <= limit) return absl::OkStatus();
+  return Invalid("Pathname of a file, directory or other parameter too long: ", what, " has ", size,
+                 " bytes, and the limit is ", limit);
+}
+
+absl::Status CheckTexts(std::initializer_list<std::pair<Text, Text>> texts, size_t limit) {
+  for (const auto& [what, text] : texts) {
+    WEFT_RETURN_IF_ERROR(CheckSize(what, text.size(), limit));
+    if (absl::StrContains(text, '\0'))
+      return Invalid("Invalid request: ", what, " holds a NUL character");
+  }
+  return absl::OkStatus();
+}
+
+// As a process would hold them, each with its terminator.
+size_t TotalSize(const std::vector<std::string>& texts) {
+  size_t total = 0;
+  for (const std::string& text : texts) total += text.size() + 1;
+  return total;
+}
+
+absl::Status CheckRequestTexts(const ResourceRequest& request) {
+  WEFT_RETURN_IF_ERROR(
+      CheckSize("the list of partitions", TotalSize(request.partitions), kMaxTextBytes));
+  WEFT_RETURN_IF_ERROR(
+      CheckTexts({{"--nodelist", request.required_nodes}, {"--exclude", request.excluded_nodes}},
+                 kMaxListBytes));
+  return CheckTexts({{"--gres", request.gres},
+                     {"--gpus", request.gpus},
+                     {"--gpus-per-node", request.gpus_per_node},
+                     {"--gpus-per-socket", request.gpus_per_socket},
+                     {"--gpus-per-task", request.gpus_per_task},
+                     {"--licenses", request.licenses},
+                     {"--constraint", request.constraint},
+                     {"--prefer", request.prefer}},
+                    kMaxTextBytes);
+}
+
+absl::Status CheckPayload(const Payload& payload) {
+  if (payload.script.empty()) return Invalid("Batch script is empty");
+  WEFT_RETURN_IF_ERROR(CheckSize("the script", payload.script.size(), kMaxScriptBytes));
+  const Environment& environment = payload.environment;
+  WEFT_RETURN_IF_ERROR(
+      CheckSize("--propagate", TotalSize(environment.propagated_limits), kMaxTextBytes));
+  if (environment.limits.size() > kLimitNames.size())
+    return Invalid("Invalid request: too many ulimits");
+  for (const ResourceLimit& limit : environment.limits)
+    WEFT_RETURN_IF_ERROR(ParseLimitNames(limit.name).status());
+  return CheckSize("the environment", TotalSize(environment.variables), kMaxEnvironmentBytes);
+}
+
+absl::Status ChoosePartitions(const Cluster& cluster, const Caller& caller,
+                              std::vector<std::string>& names) {
+  const bool check_all = cluster.settings.enforce_limits == Enforcement::kAll;
+  if (names.empty() && cluster.DefaultPartition() != nullptr)
+    names = {cluster.DefaultPartition()->name};
+  std::vector<std::string> open;
+  absl::Status refusal;
+  for (const std::string& name : names) {
+    const Partition* partition = cluster.FindPartition(name);
+    if (partition == nullptr) {
+      return Invalid("Invalid partition name specified: there is no partition ", Quoted(name),
+                     cluster.SuggestPartition(name));
+    }
+    const absl::Status access = CheckPartitionAccess(caller, *partition);
+    refusal.Update(access);
+    if (access.ok() && std::ranges::find(open, name) == open.end()) open.push_back(name);
+  }
+  if (open.empty() || check_all) WEFT_RETURN_IF_ERROR(refusal);
+  names = std::move(open);
+  return absl::OkStatus();
+}
+
+absl::Status CheckObstacles(const Settings& settings, const JobClass& job_class,
+                            std::vector<std::string>& warnings) {
+  using enum Obstacle::Kind;
+  const std::optional<Obstacle>& mildest = job_class.Best().obstacle;
+  if (mildest && (mildest->kind == kImpossible ||
+                  (mildest->kind == kLimit && settings.enforce_limits != Enforcement::kNo))) {
+    return Invalid(mildest->message);
+  }
+  for (const PartitionChoice& choice : job_class.choices) {
+    if (settings.enforce_limits == Enforcement::kAll && choice.obstacle &&
+        choice.obstacle->kind == kLimit) {
+      return Invalid(choice.obstacle->message);
+    }
+  }
+  if (mildest)
+    warnings.push_back(
+        absl::StrCat("the job will wait (", mildest->reason, "). ", mildest->message));
+  return absl::OkStatus();
+}
+
+absl::Status ReadArray(const Settings& settings, Text text, Job& job, JobSpec& spec) {
+  const size_t percent = text.find('%');
+  WEFT_ASSIGN_OR_RETURN(job.array_tasks, IndexSet::Parse(text.substr(0, percent)));
+  if (percent != Text::npos) {
+    WEFT_ASSIGN_OR_RETURN(job.array_throttle, ParseCount(text.substr(percent + 1)));
+  }
+  const IndexSet& tasks = job.array_tasks;
+  if (tasks.empty()) return Invalid(Quoted(text), " names no task");
+  if (tasks.back() >= settings.max_array_size) {
+    return Invalid("index ", tasks.back(), " is not below MaxArraySize, which is ",
+                   settings.max_array_size);
+  }
+  job.array_id = job.id;
+  spec.array = {tasks.size(), tasks.front(), tasks.back(), tasks.step()};
+  return absl::OkStatus();
+}
+
+absl::Status CheckPrivileges(const Caller& caller, const Submission& submission) {
+  if (submission.nice < 0) WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "give a negative nice value"));
+  if (submission.priority > 0) return RequireAdmin(caller, "set a priority");
+  return absl::OkStatus();
+}
+
+absl::Status CheckRoom(const State& state) {
+  const uint32_t limit = state.cluster().settings.max_job_count;
+  if (state.job_count() >= limit) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("Resource temporarily unavailable: the queue holds ", state.job_count(),
+                     " jobs, and MaxJobCount is ", limit));
+  }
+  if (state.next_job_id() > kLastSubmissionId)
+    return Refused("Invalid job id specified: the job ids are used up");
+  return absl::OkStatus();
+}
+
+struct Draft {
+  JobEntry entry;
+  TargetHistory targets;
+};
+
+absl::StatusOr<Draft> MakeDraft(State& state, const Caller& caller, Submission submission) {
+  JobSpec& spec = submission.spec;
+  WEFT_RETURN_IF_ERROR(CheckRoom(state));
+  WEFT_RETURN_IF_ERROR(CheckSpec(spec));
+  WEFT_RETURN_IF_ERROR(CheckTexts(
+      {{"--array", submission.array}, {"--dependency", submission.dependency}}, kMaxListBytes));
+  WEFT_RETURN_IF_ERROR(CheckPrivileges(caller, submission));
+  Draft draft;
+  Job& job = draft.entry.job;
+  job.id = JobId(state.next_job_id());
+  spec.owner = caller.owner;
+  spec.array = {};
+  submission.request.time_limit_by_admin = false;
+  WEFT_ASSIGN_OR_RETURN(draft.entry.job_class,
+                        AdmitRequest(state, caller, std::move(submission.request), spec.warnings));
+  if (!submission.array.empty()) {
+    WEFT_RETURN_IF_ERROR(
+        WithContext("Invalid job array specification",
+                    ReadArray(state.cluster().settings, submission.array, job, spec)));
+  }
+  WEFT_ASSIGN_OR_RETURN(job.dependencies, WithContext("Job dependency problem",
+                                                      ParseDependencies(submission.dependency)));
+  job.spec = std::make_shared<JobSpec>(std::move(spec));
+  job.request = draft.entry.job_class->request;
+  if (const auto& shape = draft.entry.job_class->Best().shape)
+    job.time_limit = shape->demand.time_limit;
+  job.hold = submission.hold ? Hold::kByUser : Hold::kNone;
+  job.nice = submission.nice;
+  job.fixed_priority = submission.priority;
+  job.submit_time = state.now();
+  job.begin_time = std::clamp(submission.begin_time, state.now(), state.now() + kUnlimited);
+  if (TooLateTime(job) <= job.begin_time) {
+    return Invalid("Requested time limit is invalid (missing or exceeds some limit): a job of ",
+                   FormatClock(job.time_limit), " cannot end by its deadline");
+  }
+  WEFT_ASSIGN_OR_RETURN(draft.targets, LookUpTargets(state, job));
+  return draft;
+}
+
+}  // namespace
+
+absl::Status CheckSpec(const JobSpec& spec) {
+  WEFT_RETURN_IF_ERROR(CheckTexts({{"the job's name", spec.name},
+                                   {"--account", spec.account},
+                                   {"--qos", spec.qos},
+                                   {"--wckey", spec.wckey},
+                                   {"--comment", spec.comment},
+                                   {"the script's path", spec.command},
+                                   {"the working directory", spec.work_dir},
+                                   {"the submission directory", spec.submit_dir},
+                                   {"the submission host", spec.submit_host},
+                                   {"--input", spec.input},
+                                   {"--output", spec.output},
+                                   {"--error", spec.error},
+                                   {"--mail-user", spec.mail_user},
+                                   {"--mail-type", spec.mail_type}},
+                                  kMaxTextBytes));
+  WEFT_RETURN_IF_ERROR(
+      CheckSize("the script's arguments", TotalSize(spec.arguments), kMaxListBytes));
+  WEFT_RETURN_IF_ERROR(CheckSize("the warnings", TotalSize(spec.warnings), kMaxListBytes));
+  if (!absl::StartsWith(spec.work_dir, "/")) {
+    return Invalid("Invalid request: the working directory ", Quoted(spec.work_dir),
+                   " is not an absolute path");
+  }
+  const WarningSignal& signal = spec.warning_signal;
+  if (signal.number < 0 || signal.number > kLastSignal || signal.lead < Duration() ||
+      signal.lead > kUnlimited) {
+    return Invalid("Invalid --signal specification");
+  }
+  if (spec.deadline < kNoTime || spec.deadline > kNever)
+    return Invalid("Invalid --deadline specification");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<const JobClass>> AdmitRequest(State& state, const Caller& caller,
+                                                             ResourceRequest request,
+                                                             std::vector<std::string>& warnings) {
+  WEFT_RETURN_IF_ERROR(CheckRequestTexts(request));
+  WEFT_RETURN_IF_ERROR(ChoosePartitions(state.cluster(), caller, request.partitions));
+  auto job_class = state.ClassOf(std::make_shared<ResourceRequest>(std::move(request)));
+  WEFT_RETURN_IF_ERROR(CheckObstacles(state.cluster().settings, *job_class, warnings));
+  warnings.insert(warnings.end(), job_class->warnings.begin(), job_class->warnings.end());
+  return job_class;
+}
+
+absl::StatusOr<JobEntry> Rehearse(State& state, const Caller& caller, Submission submission) {
+  WEFT_ASSIGN_OR_RETURN(Draft draft, MakeDraft(state, caller, std::move(submission)));
+  return std::move(draft.entry);
+}
+
+absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, Submission submission,
+                               std::shared_ptr<const Payload> payload) {
+  Receipt receipt{.cluster = state.cluster().settings.cluster_name};
+  std::string key = std::move(submission.idempotency_key);
+  WEFT_RETURN_IF_ERROR(CheckSize("the idempotency key", key.size(), kMaxTextBytes));
+  WEFT_ASSIGN_OR_RETURN(receipt.id, state.FindSubmission(caller.owner.uid, key));
+  if (receipt.id != kNoJob) return receipt;
+
+  WEFT_RETURN_IF_ERROR(CheckPayload(*payload));
+  WEFT_ASSIGN_OR_RETURN(Draft draft, MakeDraft(state, caller, std::move(submission)));
+  receipt.id = state.NewJobId();
+  receipt.warnings = draft.entry.job.spec->warnings;
+  state.AddSubmission({receipt.id, caller.owner.uid, std::move(key), std::move(payload)});
+  state.Put(std::move(draft.entry.job));
+  JudgeNew(state, receipt.id, draft.targets);
+  return receipt;
+}
+
+}  // namespace weft

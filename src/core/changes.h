@@ -1,0 +1,50 @@
+// What the core asks to have stored, and what it asks of the store.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/job.h"
+#include "model/requests.h"
+#include "model/views.h"
+
+namespace weft {
+
+struct StoredSubmission {
+  JobId id;
+  Uid uid;
+  std::string idempotency_key;
+  std::shared_ptr<const Payload> payload;
+};
+
+// All that one batch of events changed. Applied in order to an empty store, the records give the
+// whole state; and that state, read back, is one such record.
+struct ChangeSet {
+  uint64_t epoch = 0;  // Rises each time that a controller takes the state over.
+  uint64_t sequence = 0;
+  uint32_t next_job_id = 0;
+  std::vector<StoredSubmission> submissions;
+  std::vector<Job> jobs;       // Each replaces the record with its id and attempt.
+  std::vector<JobId> removed;  // Records of arrays whose last task has left them.
+  std::vector<NodeStatus> nodes;
+  bool edits_changed = false;
+  std::vector<PartitionEdit> partition_edits;  // All of them, if they changed.
+
+  bool empty() const { return jobs.empty() && removed.empty() && nodes.empty() && !edits_changed; }
+};
+
+// Committed facts that the core does not keep in memory.
+class History {
+ public:
+  virtual ~History() = default;
+
+  // The last runs of the ended jobs and tasks that `ref` names.
+  virtual absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref) = 0;
+  // kNoJob if the user has not used the key.
+  virtual absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& idempotency_key) = 0;
+};
+
+}  // namespace weft

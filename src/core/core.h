@@ -1,0 +1,47 @@
+// The state machine that makes every decision. It does no I/O and reads no clock.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/state.h"
+
+namespace weft {
+
+// Use it in batches: Begin, any number of events, Finish. An event's answer may be passed on only
+// once the batch's changes are committed. An event that fails has changed nothing.
+class Core {
+ public:
+  // `stored` is what earlier batches committed, with the live jobs only. `cluster` has its
+  // partition edits applied already.
+  Core(Cluster cluster, ChangeSet stored, History& history, Time now);
+
+  void Begin(Time now);
+
+  absl::StatusOr<Receipt> Submit(const Caller& caller, Submission submission,
+                                 std::shared_ptr<const Payload> payload);
+  absl::StatusOr<JobEntry> Rehearse(const Caller& caller, Submission submission);
+  absl::StatusOr<std::vector<JobFault>> ControlJobs(const Caller& caller,
+                                                    const JobControl& control);
+  absl::Status UpdateNodes(const Caller& caller, const NodeUpdate& update);
+  absl::Status EditPartition(const Caller& caller, const PartitionEdit& edit);
+  absl::StatusOr<std::vector<std::string>> Reconfigure(const Caller& caller, Cluster cluster);
+
+  absl::Status ConnectAgent(AgentId agent, const Hello& hello);
+  void DisconnectAgent(AgentId agent);
+  void AcceptReport(AgentId agent, const Report& report);
+
+  // Starts the jobs that can start.
+  Outcome Finish();
+  // When to run a batch even if no event comes: kNoTime for at once, or kNever.
+  Time NextWake();
+  Snapshot TakeSnapshot() { return state_.TakeSnapshot(); }
+
+ private:
+  void RunTimers();
+
+  State state_;
+};
+
+}  // namespace weft

@@ -1,0 +1,59 @@
+#include "core/explain.h"
+#include "core/queries.h"
+#include "policy/access.h"
+
+namespace weft {
+namespace {
+
+void AddTenant(const Job& job, const NodeAllocation& held, NodeView& view,
+               std::vector<std::vector<uint32_t>>& devices) {
+  view.completing |= job.state == JobState::kCompleting;
+  view.used_cpus += job.state == JobState::kSuspended ? 0 : held.cpus.size();
+  view.used_memory += held.memory;
+  for (const GresAllocation& gres : held.gres) {
+    const auto position = FindGres(view.node, gres);
+    if (!position) continue;
+    view.used_gres[*position].count += gres.count;
+    gres.devices.ForEach([&](uint32_t device) { devices[*position].push_back(device); });
+  }
+}
+
+NodeView DescribeNode(const Snapshot& snapshot, NodeIndex index) {
+  const NodeEntry& entry = snapshot.node(index);
+  NodeView view{.node = snapshot.cluster().nodes[index],
+                .status = entry.status,
+                .responding = entry.agent != nullptr};
+  if (entry.agent) view.unenforced = entry.agent->unenforced;
+  for (const Gres& gres : view.node.gres) view.used_gres.push_back({gres.name, gres.type, 0, {}});
+  std::vector<std::vector<uint32_t>> devices(view.used_gres.size());
+  for (const Tenant& tenant : entry.tenants) {
+    const Job& job = *snapshot.FindJob(tenant.job);
+    AddTenant(job, job.run->allocation->nodes[tenant.position], view, devices);
+  }
+  for (size_t i = 0; i < devices.size(); ++i)
+    view.used_gres[i].devices = IndexSet::From(std::move(devices[i]));
+  view.used_cpus = std::min(view.used_cpus, view.node.cpus);  // A resumed job may share its cores.
+  return view;
+}
+
+}  // namespace
+
+ClusterHeader DescribeHeader(const QueryContext& context) {
+  const Settings& settings = context.snapshot.cluster().settings;
+  return {settings.cluster_name, context.now, settings.tracked_tres, settings.requeue};
+}
+
+ClusterView DescribeCluster(const QueryContext& context) {
+  const Cluster& cluster = context.snapshot.cluster();
+  ClusterView view{.header = DescribeHeader(context),
+                   .controller_host = cluster.settings.controller_host,
+                   .licenses = LicenseUse(context.snapshot)};
+  for (NodeIndex index = 0; index < cluster.nodes.size(); ++index)
+    view.nodes.push_back(DescribeNode(context.snapshot, index));
+  for (const Partition& partition : cluster.partitions)
+    view.partitions.push_back({partition, IsVisible(context.caller, partition)});
+  for (const auto& [key, value] : cluster.shown) view.config.push_back({key, value});
+  return view;
+}
+
+}  // namespace weft

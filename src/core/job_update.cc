@@ -1,0 +1,233 @@
+#include "core/job_update.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "base/calendar.h"
+#include "base/text.h"
+#include "core/admission.h"
+#include "core/dependents.h"
+#include "policy/access.h"
+
+namespace weft {
+namespace {
+
+// Copies of a job's parts, to be checked together once every setting is in.
+struct Edit {
+  const Caller& caller;
+  Time now;
+  Job job;
+  JobSpec spec;
+  ResourceRequest request;
+  bool new_dependencies = false;
+};
+
+using Setter = absl::Status (*)(Edit&, Text);
+
+template <std::string JobSpec::* kField>
+absl::Status SpecText(Edit& edit, Text value) {
+  edit.spec.*kField = std::string(value);
+  return absl::OkStatus();
+}
+
+template <std::string ResourceRequest::* kField>
+absl::Status RequestText(Edit& edit, Text value) {
+  edit.request.*kField = std::string(value);
+  return absl::OkStatus();
+}
+
+template <uint32_t ResourceRequest::* kField>
+absl::Status RequestCount(Edit& edit, Text value) {
+  return Assign(ParseCount(value), edit.request.*kField);
+}
+
+template <MemoryBasis kBasis>
+absl::Status Memory(Edit& edit, Text value) {
+  edit.request.memory.basis = kBasis;
+  return Assign(ParseSize(value), edit.request.memory.size);
+}
+
+absl::StatusOr<Time> ReadTime(const Edit& edit, Text value) {
+  return ParseTime(value, edit.now, Outlook::kFuture, absl::UTCTimeZone());
+}
+
+absl::Status SetLimit(Edit& edit, Duration limit) {
+  if (limit <= Duration()) return Invalid("no time would be left");
+  if (limit > edit.job.time_limit) {
+    WEFT_RETURN_IF_ERROR(RequireAdmin(edit.caller, "raise a time limit"));
+    edit.request.time_limit_by_admin = true;
+    if (edit.job.run) {
+      Run run = *edit.job.run;
+      run.warned = false;
+      edit.job.run = std::make_shared<Run>(std::move(run));
+    }
+  }
+  edit.job.time_limit = edit.request.time_limit = std::min(limit, kUnlimited);
+  return absl::OkStatus();
+}
+
+absl::Status TimeLimit(Edit& edit, Text value) {
+  const bool more = absl::ConsumePrefix(&value, "+");
+  const bool less = !more && value != "-1" && absl::ConsumePrefix(&value, "-");
+  WEFT_ASSIGN_OR_RETURN(Duration limit, ParseTimeLimit(value));
+  if (!more && !less) return SetLimit(edit, limit == Duration() ? kUnlimited : limit);
+  if (edit.job.time_limit >= kUnlimited) return Invalid("the job has no limit to change");
+  return SetLimit(edit, edit.job.time_limit + (more ? limit : -limit));
+}
+
+absl::Status EndTime(Edit& edit, Text value) {
+  if (!edit.job.run) return Refused("Job is pending execution");
+  WEFT_ASSIGN_OR_RETURN(const Time end, ReadTime(edit, value));
+  return SetLimit(edit, edit.job.Elapsed(edit.now) + (end - edit.now));
+}
+
+absl::Status Nice(Edit& edit, Text value) {
+  constexpr int64_t kMost = 2'147'483'645;
+  WEFT_ASSIGN_OR_RETURN(const int64_t nice, ParseInteger(value, -kMost, kMost));
+  if (nice < std::min(edit.job.nice, 0))
+    WEFT_RETURN_IF_ERROR(RequireAdmin(edit.caller, "give a negative nice value"));
+  edit.job.nice = static_cast<int32_t>(nice);
+  return absl::OkStatus();
+}
+
+absl::Status Priority(Edit& edit, Text value) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(edit.caller, "set a priority"));
+  WEFT_ASSIGN_OR_RETURN(edit.job.fixed_priority, ParseCount(value, 0, UINT32_MAX));
+  edit.job.hold = edit.job.fixed_priority == 0 ? Hold::kByAdmin : Hold::kNone;
+  return absl::OkStatus();
+}
+
+absl::Status SetDependencies(Edit& edit, Text value) {
+  edit.new_dependencies = true;
+  return Assign(ParseDependencies(value), edit.job.dependencies);
+}
+
+absl::Status Throttle(Edit& edit, Text value) {
+  if (!edit.job.IsArray()) return Invalid("the job is not an array");
+  return Assign(ParseCount(value), edit.job.array_throttle);
+}
+
+absl::Status Begin(Edit& edit, Text value) {
+  WEFT_ASSIGN_OR_RETURN(const Time begin, ReadTime(edit, value));
+  edit.job.begin_time = std::max(begin, edit.now);
+  return absl::OkStatus();
+}
+
+absl::Status Partitions(Edit& edit, Text value) {
+  edit.request.partitions = SplitList(value);
+  return absl::OkStatus();
+}
+
+enum class When : uint8_t { kAlways, kWhilePending };
+
+struct Key {
+  Text name;
+  When when;
+  Setter set;
+};
+
+using enum When;
+using Request = ResourceRequest;
+constexpr auto kKeys = std::to_array<Key>({
+    {"JobName", kAlways, SpecText<&JobSpec::name>},
+    {"Name", kAlways, SpecText<&JobSpec::name>},
+    {"Comment", kAlways, SpecText<&JobSpec::comment>},
+    {"MailUser", kAlways, SpecText<&JobSpec::mail_user>},
+    {"TimeLimit", kAlways, TimeLimit},
+    {"EndTime", kAlways, EndTime},
+    {"Nice", kAlways, Nice},
+    {"Priority", kAlways, Priority},
+    {"ArrayTaskThrottle", kAlways, Throttle},
+    {"Requeue", kAlways,
+     [](Edit& edit, Text value) { return Assign(ParseYesNo(value), edit.spec.requeue); }},
+    {"Account", kWhilePending, SpecText<&JobSpec::account>},
+    {"QOS", kWhilePending, SpecText<&JobSpec::qos>},
+    {"WCKey", kWhilePending, SpecText<&JobSpec::wckey>},
+    {"WorkDir", kWhilePending, SpecText<&JobSpec::work_dir>},
+    {"StdIn", kWhilePending, SpecText<&JobSpec::input>},
+    {"StdOut", kWhilePending, SpecText<&JobSpec::output>},
+    {"StdErr", kWhilePending, SpecText<&JobSpec::error>},
+    {"Dependency", kWhilePending, SetDependencies},
+    {"StartTime", kWhilePending, Begin},
+    {"EligibleTime", kWhilePending, Begin},
+    {"Deadline", kWhilePending,
+     [](Edit& edit, Text value) { return Assign(ReadTime(edit, value), edit.spec.deadline); }},
+    {"Partition", kWhilePending, Partitions},
+    {"NumNodes", kWhilePending,
+     [](Edit& edit, Text value) { return SetNodeRange(value, edit.request); }},
+    {"NumTasks", kWhilePending, RequestCount<&Request::tasks>},
+    {"TasksPerNode", kWhilePending, RequestCount<&Request::tasks_per_node>},
+    {"CPUsPerTask", kWhilePending, RequestCount<&Request::cpus_per_task>},
+    {"MinCPUsNode", kWhilePending, RequestCount<&Request::min_cpus_per_node>},
+    {"MinMemoryNode", kWhilePending, Memory<MemoryBasis::kPerNode>},
+    {"MinMemoryCPU", kWhilePending, Memory<MemoryBasis::kPerCpu>},
+    {"MinTmpDiskNode", kWhilePending,
+     [](Edit& edit, Text value) { return Assign(ParseSize(value), edit.request.tmp_disk); }},
+    {"Contiguous", kWhilePending,
+     [](Edit& edit, Text value) { return Assign(ParseYesNo(value), edit.request.contiguous); }},
+    {"Features", kWhilePending, RequestText<&Request::constraint>},
+    {"Prefer", kWhilePending, RequestText<&Request::prefer>},
+    {"Gres", kWhilePending, RequestText<&Request::gres>},
+    {"Licenses", kWhilePending, RequestText<&Request::licenses>},
+    {"ReqNodeList", kWhilePending, RequestText<&Request::required_nodes>},
+    {"ExcNodeList", kWhilePending, RequestText<&Request::excluded_nodes>},
+});
+
+absl::Status Apply(Edit& edit, const Setting& setting) {
+  const auto* key = std::ranges::find_if(kKeys, [&setting](const Key& each) {
+    return absl::EqualsIgnoreCase(each.name, setting.key);
+  });
+  if (key == kKeys.end()) {
+    std::vector<std::string> names;
+    for (const Key& each : kKeys) names.emplace_back(each.name);
+    return Invalid("Update of this parameter is not supported: ", Printable(setting.key),
+                   DidYouMean(setting.key, names));
+  }
+  if (key->when == kWhilePending && edit.job.state != JobState::kPending) {
+    return Refused("Job is no longer pending execution: ", key->name, " cannot change");
+  }
+  const absl::Status status = key->set(edit, setting.value);
+  return absl::IsInvalidArgument(status)
+             ? WithContext(absl::StrCat("Invalid ", key->name, " value"), status)
+             : status;
+}
+
+}  // namespace
+
+absl::Status UpdateJob(State& state, const Caller& caller, Job job, const IndexSet& tasks,
+                       const std::vector<Setting>& settings) {
+  Edit edit{caller, state.now(), job, *job.spec, *job.request};
+  for (const Setting& setting : settings) WEFT_RETURN_IF_ERROR(Apply(edit, setting));
+  if (edit.job.array_throttle != job.array_throttle && (!tasks.empty())) {
+    return Invalid("Invalid ArrayTaskThrottle value: it applies to a whole array");
+  }
+  WEFT_RETURN_IF_ERROR(CheckSpec(edit.spec));
+  if (edit.request.partitions != job.request->partitions && !caller.is_admin)
+    edit.request.time_limit_by_admin = false;
+  if (edit.request != *job.request && job.state == JobState::kPending) {
+    std::vector<std::string> warnings;  // The job's reason says the same.
+    WEFT_ASSIGN_OR_RETURN(const auto job_class,
+                          AdmitRequest(state, caller, edit.request, warnings));
+    edit.job.request = job_class->request;
+  } else if (edit.request != *job.request) {
+    edit.job.request = std::make_shared<ResourceRequest>(std::move(edit.request));
+  }
+  if (edit.spec != *job.spec) edit.job.spec = std::make_shared<JobSpec>(std::move(edit.spec));
+  TargetHistory targets;
+  if (edit.new_dependencies) {
+    WEFT_ASSIGN_OR_RETURN(targets, LookUpTargets(state, edit.job));
+  }
+
+  const Job updated = state.Detach(std::move(edit.job), tasks);
+  state.Put(updated);
+  JudgeNew(state, updated.id, targets);
+  if (updated.spec->name != job.spec->name) {
+    FreeSingletons(state, *job.spec);
+    FreeSingletons(state, *updated.spec);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace weft

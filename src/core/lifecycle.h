@@ -1,0 +1,29 @@
+// The moves of a job from state to state, and the orders to agents that go with them.
+#pragma once
+
+#include "core/state.h"
+
+namespace weft {
+
+// Starts the job, or the first task of the record.
+void StartJob(State& state, JobId id, const Booking& booking);
+// Has a started job's processes ended. It then becomes `outcome`; kRequeued sends it back to the
+// queue, and kNodeFail does so if the job allows that.
+void StopJob(State& state, Job job, JobState outcome);
+// Ends a job that is not running.
+void EndJob(State& state, Job job, JobState outcome);
+// Acts on the end of a job's processes.
+void FinishRun(State& state, Job job, const RunResult& result);
+// Queues the next attempt of a job whose run has ended.
+void RequeueJob(State& state, Job job);
+void SetSuspended(State& state, Job job, bool suspended);
+void SignalJob(State& state, const Job& job, int32_t signal, SignalScope scope);
+// Does what has fallen due for the job.
+void WakeJob(State& state, Job job);
+
+// Sends again what an agent may have missed, given whether it knows the job's run.
+void RepeatOrders(State& state, const Job& job, bool launched);
+
+bool MayRequeue(const Settings& settings, const Job& job);
+
+}  // namespace weft

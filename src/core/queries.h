@@ -1,0 +1,41 @@
+// Answers about jobs and nodes, from a snapshot and from history.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "core/estimates.h"
+#include "core/snapshot.h"
+
+namespace weft {
+
+// Ended runs, as they stood when the batch `sequence` had been committed.
+struct HistoryQuery {
+  uint64_t sequence = 0;
+  JobRef job;  // With kNoJob for all. Its tasks are a hint: others may be returned too.
+  Time ended_since;
+  std::vector<Uid> users;  // Also a hint.
+  bool earlier_runs = false;
+};
+
+// Visits return false to stop.
+using JobVisitor = absl::FunctionRef<bool(Job)>;
+using HistoryReader = absl::FunctionRef<absl::Status(const HistoryQuery&, JobVisitor)>;
+
+struct QueryContext {
+  const Snapshot& snapshot;
+  const Caller& caller;
+  Time now;
+};
+
+// Visits each matching job once: the ended ones, then the live. Returns whether any job that the
+// query names by id exists, matching or not.
+absl::StatusOr<bool> ListJobs(const QueryContext& context, const JobQuery& query,
+                              const Estimates* estimates, HistoryReader history,
+                              absl::FunctionRef<bool(JobView)> visit);
+
+ClusterHeader DescribeHeader(const QueryContext& context);
+ClusterView DescribeCluster(const QueryContext& context);
+
+}  // namespace weft

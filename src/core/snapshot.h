@@ -1,0 +1,77 @@
+// The cluster and its live jobs, in a form that other threads can read.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/cow_table.h"
+#include "model/job.h"
+#include "model/views.h"
+#include "sched/job_class.h"
+#include "sched/scheduler.h"
+
+namespace weft {
+
+struct JobEntry {
+  Job job;
+  std::shared_ptr<const JobClass> job_class;  // Null unless it is pending.
+  Time wake = kNever;                         // When something falls due for it.
+};
+
+struct Tenant {
+  JobId job;
+  uint32_t position = 0;  // Of the node in the job's allocation.
+};
+
+struct AgentLink {
+  AgentId id;
+  std::vector<std::string> unenforced;
+};
+
+struct NodeEntry {
+  NodeStatus status;
+  std::shared_ptr<const AgentLink> agent;  // Null while none is connected.
+  std::vector<Tenant> tenants;
+
+  bool Usable() const { return agent && status.mark == NodeMark::kInService; }
+};
+
+struct ArrayEntry {
+  std::vector<JobId> members;  // Its live records, ascending.
+  uint32_t started = 0;        // Those of them that hold nodes.
+};
+
+// A live record, or some of its tasks.
+struct JobPart {
+  JobId id;
+  IndexSet tasks;  // Empty: all of it.
+};
+
+struct Snapshot {
+  uint64_t sequence = 0;  // Of the last ChangeSet that it includes.
+  std::shared_ptr<const Layout> layout;
+  CowTable<JobEntry> jobs;
+  CowTable<ArrayEntry> arrays;
+  CowTable<NodeEntry> nodes;
+  Plan plan;
+
+  const Cluster& cluster() const { return layout->cluster(); }
+  const NodeEntry& node(NodeIndex index) const { return *nodes.Find(index); }
+  // Null if it is not live.
+  const Job* FindJob(JobId id) const;
+  std::vector<JobPart> Named(const JobRef& ref) const;
+  bool AnyNamed(const JobRef& ref) const;
+  // Whether its array has as many tasks running as it may.
+  bool Throttled(const Job& job) const;
+  // Every job that holds nodes, in the order of its first node.
+  std::vector<const Job*> StartedJobs() const;
+};
+
+QueueKey KeyOf(const Job& job);
+// What a started job holds, and until when the plan should expect it to.
+Claim ClaimOf(const Layout& layout, const Job& job);
+Time ExpectedEnd(const Job& job, Time now);
+
+}  // namespace weft

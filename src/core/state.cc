@@ -1,0 +1,320 @@
+#include "core/state.h"
+
+#include <algorithm>
+
+#include "core/timing.h"
+
+namespace weft {
+
+State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
+    : history_(history),
+      now_(now),
+      epoch_(stored.epoch),
+      next_job_id_(std::max(stored.next_job_id, cluster.settings.first_job_id)),
+      partition_edits_(std::move(stored.partition_edits)) {
+  live_.sequence = stored.sequence;
+  std::vector<NodeEntry> nodes;
+  nodes.reserve(stored.nodes.size());
+  for (NodeStatus& status : stored.nodes) nodes.push_back({.status = std::move(status)});
+  for (const Job& job : stored.jobs) WatchTargets(job);
+  Rebuild(std::move(cluster), std::move(stored.jobs), std::move(nodes));
+}
+
+void State::SetCluster(Cluster cluster, std::vector<PartitionEdit> edits) {
+  outcome_.changes.edits_changed |= edits != partition_edits_;
+  partition_edits_ = std::move(edits);
+  next_job_id_ = std::max(next_job_id_, cluster.settings.first_job_id);
+  std::vector<Job> jobs;
+  std::vector<NodeEntry> nodes;
+  live_.jobs.ForEach([&](const JobEntry& entry) { jobs.push_back(entry.job); });
+  live_.nodes.ForEach(
+      [&](const NodeEntry& node) { nodes.push_back({node.status, node.agent, {}}); });
+  Rebuild(std::move(cluster), std::move(jobs), std::move(nodes));
+}
+
+void State::Rebuild(Cluster cluster, std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
+  by_name_.clear();
+  timers_.clear();
+  classes_.clear();
+  job_count_ = 0;
+  live_ = {.sequence = live_.sequence, .layout = std::make_shared<Layout>(std::move(cluster))};
+  scheduler_ = std::make_unique<Scheduler>(live_.layout);
+
+  std::vector<NodeEntry> placed;
+  for (const Node& node : live_.cluster().nodes)
+    placed.push_back({{.name = node.name}, stand_in_, {}});
+  for (NodeEntry& node : nodes) {
+    if (const auto index = live_.cluster().FindNode(node.status.name))
+      placed[*index] = std::move(node);
+  }
+  for (NodeIndex index = 0; index < placed.size(); ++index) {
+    scheduler_->SetUsable(index, placed[index].Usable());
+    live_.nodes.Set(index, std::move(placed[index]));
+  }
+
+  std::map<JobId, ArrayEntry> arrays;
+  std::ranges::sort(jobs, {}, &Job::id);
+  for (const Job& job : jobs) {
+    if (!job.IsArray()) continue;
+    arrays[job.array_id].members.push_back(job.id);
+    arrays[job.array_id].started += HoldsNodes(job.state) ? 1 : 0;
+  }
+  for (auto& [id, array] : arrays) live_.arrays.Set(id.value(), std::move(array));
+  for (Job& job : jobs) Insert(std::move(job), nullptr);
+}
+
+std::shared_ptr<const JobClass> State::ClassOf(
+    const std::shared_ptr<const ResourceRequest>& request) {
+  if (const auto known = classes_.find(*request); known != classes_.end()) return known->second;
+  if (classes_.size() >= sweep_classes_at_) {
+    constexpr size_t kSpare = 256;
+    std::erase_if(classes_, [](const auto& entry) { return entry.second.use_count() == 1; });
+    sweep_classes_at_ = (2 * classes_.size()) + kSpare;
+  }
+  return classes_[*request] = std::make_shared<JobClass>(Classify(live_.layout, request));
+}
+
+State::NameKey State::NameKeyOf(const Job& job) {
+  return {job.spec->owner.uid, job.spec->name, job.state == JobState::kPending, job.SubmissionId(),
+          job.id};
+}
+
+JobId State::FirstOfName(const JobSpec& spec) const {
+  const auto first = by_name_.lower_bound({spec.owner.uid, spec.name, false, kNoJob, kNoJob});
+  if (first == by_name_.end()) return kNoJob;
+  const auto& [uid, name, pending, submission, id] = *first;
+  return uid == spec.owner.uid && name == spec.name ? submission : kNoJob;
+}
+
+void State::UpdateQueue(const JobEntry& entry) {
+  const Job& job = entry.job;
+  if (job.hold == Hold::kNone && job.begin_time <= now_ && !live_.Throttled(job) &&
+      job.dependencies.Overall() == Verdict::kSatisfied) {
+    scheduler_->Enqueue(entry.job_class, KeyOf(job));
+  } else {
+    scheduler_->Dequeue(entry.job_class.get(), KeyOf(job));
+  }
+}
+
+void State::SetTenancy(const Job& job, bool present) {
+  const std::vector<NodeAllocation>& held = job.run->allocation->nodes;
+  for (uint32_t position = 0; position < held.size(); ++position) {
+    const auto index = cluster().FindNode(held[position].node);
+    if (!index) continue;
+    NodeEntry node = live_.node(*index);
+    if (present) {
+      node.tenants.push_back({job.id, position});
+    } else {
+      std::erase_if(node.tenants, [&job](const Tenant& tenant) { return tenant.job == job.id; });
+    }
+    live_.nodes.Set(*index, std::move(node));
+  }
+}
+
+void State::Insert(Job job, std::shared_ptr<const JobClass> known_class) {
+  JobEntry entry{.job = std::move(job)};
+  Job& stored = entry.job;
+  if (stored.state == JobState::kPending) {
+    entry.job_class = known_class && known_class->request == stored.request
+                          ? std::move(known_class)
+                          : ClassOf(stored.request);
+    stored.request = entry.job_class->request;
+    if (const PartitionChoice& best = entry.job_class->Best(); best.shape) {
+      stored.requested = best.footprint;
+      stored.time_limit = best.shape->demand.time_limit;
+    }
+    UpdateQueue(entry);
+  } else {
+    scheduler_->Occupy(stored.id, ClaimOf(*live_.layout, stored), ExpectedEnd(stored, now_));
+    SetTenancy(stored, true);
+  }
+  entry.wake = NextDue(cluster().settings, stored, now_);
+  if (entry.wake != kNever) timers_.emplace(entry.wake, stored.id);
+  by_name_.insert(NameKeyOf(stored));
+  ++job_count_;
+  const JobId id = stored.id;
+  live_.jobs.Set(id.value(), std::move(entry));
+}
+
+void State::Erase(JobId id) {
+  const JobEntry& entry = *live_.jobs.Find(id.value());
+  if (entry.job.state == JobState::kPending) {
+    scheduler_->Dequeue(entry.job_class.get(), KeyOf(entry.job));
+  } else {
+    scheduler_->Release(id);
+    SetTenancy(entry.job, false);
+  }
+  timers_.erase({entry.wake, id});
+  by_name_.erase(NameKeyOf(entry.job));
+  --job_count_;
+  live_.jobs.Erase(id.value());
+}
+
+// `before` and `after` are null where the record is not live.
+void State::UpdateArray(JobId array_id, JobId id, const Job* before, const Job* after) {
+  const auto started = [](const Job* job) {
+    return job != nullptr && HoldsNodes(job->state) ? 1 : 0;
+  };
+  const int more = started(after) - started(before);
+  if (array_id == kNoJob || (more == 0 && (before == nullptr) == (after == nullptr))) return;
+  const ArrayEntry* known = live_.arrays.Find(array_id.value());
+  ArrayEntry array = known == nullptr ? ArrayEntry() : *known;
+  const auto place = std::ranges::lower_bound(array.members, id);
+  if (before == nullptr) array.members.insert(place, id);
+  if (after == nullptr) array.members.erase(place);
+  array.started += more;
+  if (array.members.empty()) return live_.arrays.Erase(array_id.value());
+  live_.arrays.Set(array_id.value(), std::move(array));
+
+  if (more == 0 || (before != nullptr ? before : after)->array_throttle == 0) return;
+  for (const JobId member : live_.arrays.Find(array_id.value())->members) {
+    const JobEntry* entry = live_.jobs.Find(member.value());
+    if (member != id && entry->job.state == JobState::kPending) UpdateQueue(*entry);
+  }
+}
+
+void State::Put(Job job) {
+  const JobId id = job.id;
+  const JobEntry* old = live_.jobs.Find(id.value());
+  const bool ends = HasEnded(job.state);
+  if (old != nullptr || !ends) {
+    UpdateArray(job.array_id, id, old == nullptr ? nullptr : &old->job, ends ? nullptr : &job);
+  }
+  std::shared_ptr<const JobClass> known_class = old == nullptr ? nullptr : old->job_class;
+  if (old != nullptr) {
+    Erase(id);
+  } else if (!ends) {
+    WatchTargets(job);
+  }
+  if (ends) {
+    changed_.erase(id);
+    ended_[id] = std::move(job);
+    return;
+  }
+  if (auto revived = ended_.extract(id)) KeepEarlierRun(std::move(revived.mapped()));
+  changed_.insert(id);
+  Insert(std::move(job), std::move(known_class));
+}
+
+Job State::Detach(Job job, const IndexSet& tasks) {
+  if (tasks.empty()) return job;
+  Job rest = *live_.FindJob(job.id);
+  rest.array_tasks = rest.array_tasks.Minus(tasks);
+  if (rest.array_tasks.empty() && job.id != job.array_id) return job;
+  job.id = NewJobId();
+  job.array_tasks = tasks;
+  // The new record enters first, so that the array is never without members.
+  Job placeholder = rest;
+  placeholder.id = job.id;
+  placeholder.array_tasks = tasks;
+  Put(std::move(placeholder));
+  if (rest.array_tasks.empty()) {
+    UpdateArray(rest.array_id, rest.id, &rest, nullptr);
+    Erase(rest.id);
+    changed_.erase(rest.id);
+    outcome_.changes.removed.push_back(rest.id);
+  } else {
+    Put(std::move(rest));
+  }
+  return job;
+}
+
+absl::StatusOr<std::vector<Job>> State::Ended(const JobRef& ref) {
+  // An id that is live, and no array's, has nothing in history.
+  if (const Job* job = live_.FindJob(ref.id); job != nullptr && job->array_id != ref.id) {
+    return std::vector<Job>();
+  }
+  WEFT_ASSIGN_OR_RETURN(std::vector<Job> jobs, history_.Ended(ref));
+  std::erase_if(jobs, [this](const Job& job) {
+    return live_.FindJob(job.id) != nullptr || ended_.contains(job.id);
+  });
+  for (const auto& [id, job] : ended_) {
+    if (PartNamed(ref, job)) jobs.push_back(job);
+  }
+  return jobs;
+}
+
+void State::AddSubmission(StoredSubmission submission) {
+  outcome_.changes.submissions.push_back(std::move(submission));
+}
+
+absl::StatusOr<JobId> State::FindSubmission(Uid uid, const std::string& key) {
+  if (key.empty()) return kNoJob;
+  for (const StoredSubmission& submission : outcome_.changes.submissions) {
+    if (submission.uid == uid && submission.idempotency_key == key) return submission.id;
+  }
+  return history_.FindSubmission(uid, key);
+}
+
+void State::WatchTargets(const Job& job) {
+  for (const Dependency& term : job.dependencies.terms) {
+    if (term.verdict == Verdict::kUnfulfilled && term.target.id != kNoJob &&
+        term.not_before == kNoTime) {
+      dependents_.emplace(term.target.id, job.id);
+    }
+  }
+}
+
+std::vector<JobId> State::TakeDependents(JobId target) {
+  std::vector<JobId> found;
+  const auto first = dependents_.lower_bound({target, kNoJob});
+  auto last = first;
+  for (; last != dependents_.end() && last->first == target; ++last) found.push_back(last->second);
+  if (!live_.AnyNamed({.id = target})) dependents_.erase(first, last);
+  return found;
+}
+
+const Job* State::FirstDue() const {
+  return NextWake() <= now_ ? live_.FindJob(timers_.begin()->second) : nullptr;
+}
+
+void State::SetNodeStatus(NodeIndex index, NodeStatus status) {
+  NodeEntry node = live_.node(index);
+  if (node.status == status) return;
+  outcome_.changes.nodes.push_back(status);
+  node.status = std::move(status);
+  scheduler_->SetUsable(index, node.Usable());
+  live_.nodes.Set(index, std::move(node));
+}
+
+void State::SetNodeAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent) {
+  NodeEntry node = live_.node(index);
+  node.agent = std::move(agent);
+  scheduler_->SetUsable(index, node.Usable());
+  live_.nodes.Set(index, std::move(node));
+}
+
+AgentId State::AgentOf(const Job& job) const {
+  const auto index = cluster().FindNode(job.run->allocation->nodes.front().node);
+  const std::shared_ptr<const AgentLink>& agent = index ? live_.node(*index).agent : stand_in_;
+  return agent ? agent->id : AgentId();
+}
+
+void State::Send(AgentId agent, Order order) {
+  // An agent that is away is brought up to date when it says hello.
+  if (agent == AgentId()) return;
+  order.epoch = epoch_;
+  outcome_.orders.push_back({agent, std::move(order)});
+}
+
+Outcome State::TakeOutcome() {
+  Outcome outcome = std::exchange(outcome_, {});
+  ChangeSet& changes = outcome.changes;
+  for (auto& [id, job] : ended_) changes.jobs.push_back(std::move(job));
+  for (const JobId id : changed_) changes.jobs.push_back(*live_.FindJob(id));
+  ended_.clear();
+  changed_.clear();
+  if (changes.edits_changed) changes.partition_edits = partition_edits_;
+  if (!changes.empty()) ++live_.sequence;
+  changes.epoch = epoch_;
+  changes.sequence = live_.sequence;
+  changes.next_job_id = next_job_id_;
+  return outcome;
+}
+
+Snapshot State::TakeSnapshot() {
+  return {live_.sequence,          live_.layout,           live_.jobs.Snapshot(),
+          live_.arrays.Snapshot(), live_.nodes.Snapshot(), scheduler_->plan()};
+}
+
+}  // namespace weft

@@ -1,0 +1,120 @@
+// The core's tables, and the indexes that follow from them.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/container/btree_set.h"
+#include "core/changes.h"
+#include "core/snapshot.h"
+#include "model/orders.h"
+
+namespace weft {
+
+struct AddressedOrder {
+  AgentId agent;
+  Order order;
+};
+
+// What a batch comes to. The orders may be sent only once the changes are committed.
+struct Outcome {
+  ChangeSet changes;
+  std::vector<AddressedOrder> orders;
+};
+
+// Put is the only way to change a job, and it keeps the queue, the ledger, the timers and the
+// record of changes in step. The rules for what may change are in the files beside this one.
+class State {
+ public:
+  State(Cluster cluster, ChangeSet stored, History& history, Time now);
+
+  const Snapshot& live() const { return live_; }
+  const Cluster& cluster() const { return live_.cluster(); }
+  Scheduler& scheduler() { return *scheduler_; }
+  Time now() const { return now_; }
+  size_t job_count() const { return job_count_; }
+  uint32_t next_job_id() const { return next_job_id_; }
+
+  void SetTime(Time now) { now_ = now; }
+  JobId NewJobId() { return JobId(next_job_id_++); }
+  std::shared_ptr<const JobClass> ClassOf(const std::shared_ptr<const ResourceRequest>& request);
+
+  // Adds or replaces a record. One that has ended leaves memory.
+  void Put(Job job);
+  // Splits `tasks` off a pending record, and returns them under a new id for the caller to Put.
+  // Returns the job itself if there is nothing to split.
+  Job Detach(Job job, const IndexSet& tasks);
+  // Stores a run that a later one is about to replace.
+  void KeepEarlierRun(Job job) { outcome_.changes.jobs.push_back(std::move(job)); }
+  // The ended jobs that `ref` names, whether or not their end is committed yet.
+  absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref);
+
+  void AddSubmission(StoredSubmission submission);
+  absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& key);
+
+  // Notes the job as a dependent of those that it waits for. New records are noted by Put.
+  void WatchTargets(const Job& job);
+  // Jobs that may wait for `target`. They are forgotten if the target is no longer live.
+  std::vector<JobId> TakeDependents(JobId target);
+  // The submission that is first among its user's jobs of this name: started ones, then by age.
+  JobId FirstOfName(const JobSpec& spec) const;
+
+  Time NextWake() const { return timers_.empty() ? kNever : timers_.begin()->first; }
+  // Null if nothing is due.
+  const Job* FirstDue() const;
+
+  void SetNodeStatus(NodeIndex index, NodeStatus status);
+  void SetNodeAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent);
+  // The agent that stands in for every node, those of a later configuration too.
+  void SetStandIn(std::shared_ptr<const AgentLink> agent) { stand_in_ = std::move(agent); }
+  const std::shared_ptr<const AgentLink>& stand_in() const { return stand_in_; }
+  // The agent that runs a started job's script, or zero.
+  AgentId AgentOf(const Job& job) const;
+  void Send(AgentId agent, Order order);
+
+  void SetCluster(Cluster cluster, std::vector<PartitionEdit> edits);
+  const std::vector<PartitionEdit>& partition_edits() const { return partition_edits_; }
+
+  Outcome TakeOutcome();
+  Snapshot TakeSnapshot();
+
+ private:
+  // Owner, name, whether it is pending, submission, id.
+  using NameKey = std::tuple<Uid, Text, bool, JobId, JobId>;
+  static NameKey NameKeyOf(const Job& job);
+
+  void Rebuild(Cluster cluster, std::vector<Job> jobs, std::vector<NodeEntry> nodes);
+  void Insert(Job job, std::shared_ptr<const JobClass> known_class);
+  void Erase(JobId id);
+  void UpdateQueue(const JobEntry& entry);
+  void SetTenancy(const Job& job, bool present);
+  void UpdateArray(JobId array_id, JobId id, const Job* before, const Job* after);
+
+  History& history_;
+  Time now_;
+  uint64_t epoch_;
+  uint32_t next_job_id_;
+  Snapshot live_;
+  size_t job_count_ = 0;
+  std::vector<PartitionEdit> partition_edits_;
+  std::shared_ptr<const AgentLink> stand_in_;
+
+  std::unique_ptr<Scheduler> scheduler_;
+  std::map<ResourceRequest, std::shared_ptr<const JobClass>> classes_;
+  size_t sweep_classes_at_ = 0;
+  absl::btree_set<std::pair<Time, JobId>> timers_;
+  absl::btree_set<std::pair<JobId, JobId>> dependents_;  // Target, then dependent.
+  absl::btree_set<NameKey> by_name_;
+
+  // Of the current batch.
+  Outcome outcome_;
+  absl::btree_set<JobId> changed_;
+  std::map<JobId, Job> ended_;
+};
+
+}  // namespace weft

@@ -1,0 +1,47 @@
+#include "core/timing.h"
+
+#include <algorithm>
+
+namespace weft {
+
+Time TooLateTime(const Job& job) {
+  if (job.spec->deadline == kNoTime) return kNever;
+  const Duration needed = job.time_limit < kUnlimited ? job.time_limit : Duration();
+  return job.spec->deadline - needed + Duration(1);
+}
+
+Time WarningTime(const Job& job, Time now) {
+  // Gives a script time to set its trap, however long the lead.
+  constexpr Duration kEarliest(5);
+  const WarningSignal& signal = job.spec->warning_signal;
+  if (signal.number == 0 || job.run->warned || job.time_limit >= kUnlimited) return kNever;
+  return std::max(job.LimitTime(now) - signal.lead, job.run->start_time + kEarliest);
+}
+
+Time TimeoutTime(const Settings& settings, const Job& job, Time now) {
+  if (job.time_limit >= kUnlimited || settings.over_time_limit >= kUnlimited) return kNever;
+  return job.LimitTime(now) + settings.over_time_limit;
+}
+
+Time NextDue(const Settings& settings, const Job& job, Time now) {
+  if (job.state == JobState::kRunning) {
+    return std::min(WarningTime(job, now), TimeoutTime(settings, job, now));
+  }
+  if (job.state != JobState::kPending) return kNever;
+  Time due = std::min(TooLateTime(job), job.begin_time > now ? job.begin_time : kNever);
+  for (const Dependency& term : job.dependencies.terms) {
+    if (term.verdict == Verdict::kUnfulfilled && term.not_before != kNoTime)
+      due = std::min(due, term.not_before);
+  }
+  return due;
+}
+
+Duration RestartDelay(uint32_t quick_restarts) {
+  constexpr uint32_t kFree = 2;
+  constexpr Duration kFirst(5);
+  constexpr Duration kLongest = std::chrono::minutes(5);
+  if (quick_restarts <= kFree) return {};
+  return std::min(kFirst * (1U << std::min(quick_restarts - kFree - 1, 8U)), kLongest);
+}
+
+}  // namespace weft

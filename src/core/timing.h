@@ -1,0 +1,22 @@
+// When things fall due for a job. Each time is kNever if it does not apply.
+#pragma once
+
+#include "model/cluster.h"
+#include "model/job.h"
+
+namespace weft {
+
+// Of a pending job: the first moment at which it could no longer finish by its deadline.
+Time TooLateTime(const Job& job);
+// Of a running job.
+Time WarningTime(const Job& job, Time now);
+Time TimeoutTime(const Settings& settings, const Job& job, Time now);
+
+// The first of those, of its begin time and of the delays of its dependencies.
+Time NextDue(const Settings& settings, const Job& job, Time now);
+
+// How long a requeued job waits after so many short runs in a row.
+Duration RestartDelay(uint32_t quick_restarts);
+inline constexpr Duration kQuickRun{30};
+
+}  // namespace weft

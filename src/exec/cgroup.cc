@@ -1,0 +1,178 @@
+#include "exec/cgroup.h"
+
+#include <fcntl.h>
+#include <linux/sched.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "os/file.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+// From a file of "KEY NUMBER" lines, or with an empty key from a file of one number.
+std::optional<int64_t> ReadCounter(const std::string& directory, Text file, Text key) {
+  if (directory.empty()) return std::nullopt;
+  const std::string text = ReadFile(absl::StrCat(directory, "/", file)).value_or("");
+  for (Text line : absl::StrSplit(text, '\n')) {
+    if (int64_t number = 0; absl::ConsumePrefix(&line, key) && absl::SimpleAtoi(line, &number))
+      return number;
+  }
+  return std::nullopt;
+}
+
+// One round of killing and removing. True once the directory is gone.
+// NOLINTNEXTLINE(misc-no-recursion): the kernel bounds the depth.
+bool Clear(const std::string& directory) {
+  if (rmdir(directory.c_str()) == 0 || errno == ENOENT) return true;
+  if (!SetCgroupFile(directory, "cgroup.kill", "1").ok()) {
+    const std::string members = ReadFile(directory + "/cgroup.procs").value_or("");
+    for (const Text line : absl::StrSplit(members, '\n')) {
+      if (pid_t pid = 0; absl::SimpleAtoi(line, &pid) && pid > 0) kill(pid, SIGKILL);
+    }
+  }
+  for (const std::string& child : ChildCgroups(directory)) Clear(child);
+  return rmdir(directory.c_str()) == 0;
+}
+
+}  // namespace
+
+std::vector<std::string> Hierarchies(const v1::CgroupRoots& roots) {
+  std::vector<std::string> directories;
+  for (const std::string* path : {&roots.unified(), &roots.memory(), &roots.cpuset()}) {
+    if (!path->empty() && std::ranges::find(directories, *path) == directories.end())
+      directories.push_back(*path);
+  }
+  return directories;
+}
+
+absl::Status MakeCgroup(const std::string& directory) {
+  return mkdir(directory.c_str(), 0755) == 0 || errno == EEXIST ? absl::OkStatus()
+                                                                : SystemError(directory);
+}
+
+std::vector<std::string> ChildCgroups(const std::string& directory) {
+  std::vector<std::string> children;
+  for (const std::string& name : ListDirectory(directory).value_or(std::vector<std::string>())) {
+    std::string path = absl::StrCat(directory, "/", name);
+    if (Exists(path + "/cgroup.procs")) children.push_back(std::move(path));
+  }
+  return children;
+}
+
+absl::Status SetCgroupFile(const std::string& directory, Text file, Text value) {
+  const std::string path = absl::StrCat(directory, "/", file);
+  WEFT_ASSIGN_OR_RETURN(const Fd fd, Open(path, O_WRONLY));
+  return WithContext(path, WriteAll(fd.get(), value));
+}
+
+absl::Status InheritCpuset(const std::string& directory, Text cpus) {
+  const std::string parent = DirectoryOf(directory);
+  WEFT_ASSIGN_OR_RETURN(const std::string memory_nodes, ReadFile(parent + "/cpuset.mems"));
+  WEFT_ASSIGN_OR_RETURN(const std::string all_cpus, ReadFile(parent + "/cpuset.cpus"));
+  WEFT_RETURN_IF_ERROR(SetCgroupFile(directory, "cpuset.mems", memory_nodes));
+  return SetCgroupFile(directory, "cpuset.cpus", cpus.empty() ? all_cpus : cpus);
+}
+
+Cgroup::Cgroup(const v1::CgroupRoots& roots, const std::string& name) : paths_(roots) {
+  for (std::string* path :
+       {paths_.mutable_unified(), paths_.mutable_memory(), paths_.mutable_cpuset()}) {
+    if (!path->empty() && !name.empty()) absl::StrAppend(path, "/", name);
+  }
+}
+
+absl::Status Cgroup::LimitMemory(int64_t bytes) const {
+  const std::string limit = absl::StrCat(bytes);
+  WEFT_RETURN_IF_ERROR(SetCgroupFile(
+      paths_.memory(), MemoryIsUnified() ? "memory.max" : "memory.limit_in_bytes", limit));
+  // Otherwise a job over its limit would crawl on in swap. The files are missing where swap is not
+  // counted.
+  const absl::Status swap =
+      MemoryIsUnified() ? SetCgroupFile(paths_.memory(), "memory.swap.max", "0")
+                        : SetCgroupFile(paths_.memory(), "memory.memsw.limit_in_bytes", limit);
+  if (!absl::IsNotFound(swap)) return swap;
+  return MemoryIsUnified() ? absl::OkStatus()
+                           : SetCgroupFile(paths_.memory(), "memory.swappiness", "0");
+}
+
+absl::Status Cgroup::Create(int64_t memory_bytes, const std::vector<uint32_t>& cpus) const {
+  for (const std::string& directory : Hierarchies(paths_))
+    WEFT_RETURN_IF_ERROR(MakeCgroup(directory));
+  if (memory_bytes > 0 && !paths_.memory().empty()) WEFT_RETURN_IF_ERROR(LimitMemory(memory_bytes));
+  if (paths_.cpuset().empty()) return absl::OkStatus();
+  const std::string list = absl::StrJoin(cpus, ",");
+  if (paths_.cpuset() != paths_.unified()) return InheritCpuset(paths_.cpuset(), list);
+  return list.empty() ? absl::OkStatus() : SetCgroupFile(paths_.cpuset(), "cpuset.cpus", list);
+}
+
+absl::Status Cgroup::AllowChildren() const {
+  if (paths_.unified().empty()) return absl::OkStatus();
+  return SetCgroupFile(paths_.unified(), "cgroup.subtree_control",
+                       absl::StrCat(MemoryIsUnified() ? "+memory " : "",
+                                    paths_.cpuset() == paths_.unified() ? "+cpuset" : ""));
+}
+
+pid_t Cgroup::Fork() {
+  // Moving a process afterwards can take the kernel tens of milliseconds.
+  if (const auto directory = Open(paths_.unified(), O_PATH | O_DIRECTORY); directory.ok()) {
+    clone_args arguments{.flags = CLONE_INTO_CGROUP,
+                         .exit_signal = SIGCHLD,
+                         .cgroup = static_cast<uint64_t>(directory->get())};
+    const auto pid = static_cast<pid_t>(syscall(SYS_clone3, &arguments, sizeof arguments));
+    born_inside_ = pid >= 0;
+    if (born_inside_) return pid;
+  }
+  return fork();
+}
+
+absl::Status Cgroup::Enter() const {
+  for (const std::string& directory : Hierarchies(paths_)) {
+    const bool unified = directory == paths_.unified();
+    if (!unified || !born_inside_)
+      WEFT_RETURN_IF_ERROR(SetCgroupFile(directory, unified ? "cgroup.procs" : "tasks", "0"));
+  }
+  return absl::OkStatus();
+}
+
+bool Cgroup::Freeze(bool frozen) const {
+  return !paths_.unified().empty() &&
+         SetCgroupFile(paths_.unified(), "cgroup.freeze", frozen ? "1" : "0").ok();
+}
+
+void Cgroup::Kill() const {
+  if (!paths_.unified().empty()) SetCgroupFile(paths_.unified(), "cgroup.kill", "1").IgnoreError();
+}
+
+void Cgroup::Remove() const {
+  for (const std::string& directory : Hierarchies(paths_)) {
+    WaitUntil(std::chrono::seconds(5), [&directory] { return Clear(directory); });
+  }
+}
+
+bool Cgroup::SawOomKill() const {
+  return ReadCounter(paths_.memory(), MemoryIsUnified() ? "memory.events" : "memory.oom_control",
+                     "oom_kill ")
+             .value_or(0) > 0;
+}
+
+std::optional<int64_t> Cgroup::PeakMemory() const {
+  return ReadCounter(paths_.memory(),
+                     MemoryIsUnified() ? "memory.peak" : "memory.max_usage_in_bytes", "");
+}
+
+std::optional<std::pair<int64_t, int64_t>> Cgroup::CpuMicros() const {
+  const auto user = ReadCounter(paths_.unified(), "cpu.stat", "user_usec ");
+  const auto system = ReadCounter(paths_.unified(), "cpu.stat", "system_usec ");
+  return user && system ? std::optional(std::pair(*user, *system)) : std::nullopt;
+}
+
+}  // namespace weft

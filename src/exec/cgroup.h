@@ -1,0 +1,60 @@
+// One group of processes, which may have a directory in several hierarchies.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+#include "weft/v1/spool.pb.h"
+
+namespace weft {
+
+// A name for a group rather than its owner: a group outlives the agent, so it is removed by a call.
+class Cgroup {
+ public:
+  // `name` is a path below the roots.
+  Cgroup(const v1::CgroupRoots& roots, const std::string& name);
+
+  // Its parent must exist. A limit of zero, or an empty list of CPUs, leaves the parent's in force.
+  absl::Status Create(int64_t memory_bytes, const std::vector<uint32_t>& cpus) const;
+  // Lets groups below it have limits and counters of their own.
+  absl::Status AllowChildren() const;
+  // Like fork, but the child is born in the group as far as the kernel can do that. The child must
+  // then call Enter. For programs with one thread.
+  pid_t Fork();
+  absl::Status Enter() const;
+
+  // False if there is no freezer.
+  bool Freeze(bool frozen) const;
+  // Does nothing where the kernel cannot kill a group at one stroke.
+  void Kill() const;
+  // Kills all in it and below it, and removes the directories.
+  void Remove() const;
+
+  bool SawOomKill() const;
+  std::optional<int64_t> PeakMemory() const;
+  // User time, then system time.
+  std::optional<std::pair<int64_t, int64_t>> CpuMicros() const;
+
+ private:
+  bool MemoryIsUnified() const { return paths_.memory() == paths_.unified(); }
+  absl::Status LimitMemory(int64_t bytes) const;
+
+  v1::CgroupRoots paths_;
+  bool born_inside_ = false;
+};
+
+// The distinct directories.
+std::vector<std::string> Hierarchies(const v1::CgroupRoots& roots);
+// Succeeds if it is there already.
+absl::Status MakeCgroup(const std::string& directory);
+std::vector<std::string> ChildCgroups(const std::string& directory);
+absl::Status SetCgroupFile(const std::string& directory, Text file, Text value);
+// A v1 cpuset is empty until it is given its parent's memory nodes, and `cpus` or its parent's.
+absl::Status InheritCpuset(const std::string& directory, Text cpus);
+
+}  // namespace weft

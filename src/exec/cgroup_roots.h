@@ -1,0 +1,17 @@
+// An agent's own cgroups, beneath those that it was started in.
+#pragma once
+
+#include <string>
+
+#include "weft/v1/spool.pb.h"
+
+namespace weft {
+
+// Makes a group called `name` in each hierarchy that can be written to. A controller is taken from
+// cgroup v2 if that has it, and otherwise from v1.
+v1::CgroupRoots MakeCgroupRoots(const std::string& name);
+bool CgroupRootsExist(const v1::CgroupRoots& roots);
+// Kills whatever is left in them, and undoes MakeCgroupRoots.
+void RemoveCgroupRoots(const v1::CgroupRoots& roots);
+
+}  // namespace weft

@@ -1,0 +1,79 @@
+#include "exec/run_folder.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace weft {
+
+absl::StatusOr<Fd> RunFolder::Create(const v1::ShepherdSpec& spec, Text script) const {
+  const std::string control = path_ + "/control";
+  WEFT_RETURN_IF_ERROR(MakeDirectory(path_, 0711));
+  WEFT_RETURN_IF_ERROR(WriteFile(path_ + "/spec", spec.SerializeAsString(), 0600));
+  WEFT_RETURN_IF_ERROR(WriteFile(ScriptPath(), script, 0500));
+  if (geteuid() == 0 &&
+      chown(ScriptPath().c_str(), spec.identity().uid(), spec.identity().gid()) != 0) {
+    return SystemError(ScriptPath());
+  }
+  if (mkfifo(control.c_str(), 0600) != 0) return SystemError(control);
+  return Open(control, O_RDWR | O_NONBLOCK);
+}
+
+absl::StatusOr<Fd> RunFolder::OpenControl() const {
+  return Open(path_ + "/control", O_WRONLY | O_NONBLOCK);
+}
+
+bool RunFolder::WasStarted() const {
+  return Exists(path_ + "/control") && !Exists(path_ + "/spec");
+}
+
+std::optional<v1::RunResult> RunFolder::ReadResult() const {
+  const auto bytes = ReadFile(path_ + "/result");
+  v1::RunResult result;
+  // Every result has a time, so an empty file is one that a power cut caught unwritten.
+  return bytes.ok() && !bytes->empty() && result.ParseFromString(*bytes) ? std::optional(result)
+                                                                         : std::nullopt;
+}
+
+void RunFolder::Remove() const {
+  // The pipe goes first: what is left after a crash then looks like a run that never started.
+  for (const Text name : {"control", "spec", "script", "result"})
+    unlink(absl::StrCat(path_, "/", name).c_str());
+  if (rmdir(path_.c_str()) == 0) return;
+  unlink((path_ + "/.result.new").c_str());
+  rmdir(path_.c_str());
+}
+
+absl::StatusOr<v1::ShepherdSpec> RunFolder::TakeSpec() const {
+  const std::string path = path_ + "/spec";
+  WEFT_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
+  v1::ShepherdSpec spec;
+  if (!spec.ParseFromString(bytes) || spec.command().empty()) return Invalid(path, " is damaged");
+  if (unlink(path.c_str()) != 0) return SystemError(path);
+  return spec;
+}
+
+absl::Status RunFolder::WriteResult(const v1::RunResult& result) const {
+  return ReplaceFile(path_ + "/result", result.SerializeAsString(), 0600);
+}
+
+absl::Status SendCommand(int control, const v1::ShepherdCommand& command) {
+  const std::string bytes = command.SerializeAsString();
+  if (bytes.size() > UINT8_MAX) return Invalid("a command of ", bytes.size(), " bytes is too long");
+  return WriteAll(control, static_cast<char>(bytes.size()) + bytes);
+}
+
+std::optional<v1::ShepherdCommand> ReceiveCommand(int control) {
+  uint8_t size = 0;
+  std::array<char, UINT8_MAX> bytes{};
+  v1::ShepherdCommand command;
+  if (read(control, &size, 1) != 1 || read(control, bytes.data(), size) != size ||
+      !command.ParseFromArray(bytes.data(), size)) {
+    return std::nullopt;
+  }
+  return command;
+}
+
+}  // namespace weft

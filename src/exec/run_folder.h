@@ -1,0 +1,51 @@
+// The spool folder through which an agent and one shepherd talk, and which outlasts either.
+//
+//   spec     What to run. The shepherd removes it before it starts anything.
+//   script   The batch script, which belongs to the user.
+//   control  A named pipe for commands. It has a reader for exactly as long as the shepherd lives.
+//   result   Written once every process is gone.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "os/file.h"
+#include "weft/v1/spool.pb.h"
+
+namespace weft {
+
+// The descriptor on which a shepherd inherits the control pipe.
+inline constexpr int kControlFd = 3;
+
+class RunFolder {
+ public:
+  explicit RunFolder(std::string path) : path_(std::move(path)) {}
+
+  const std::string& path() const { return path_; }
+  std::string ScriptPath() const { return path_ + "/script"; }
+
+  // For the agent. Create returns the shepherd's end of the pipe.
+  absl::StatusOr<Fd> Create(const v1::ShepherdSpec& spec, Text script) const;
+  // The agent's end of the pipe, which polls as an error once the shepherd is gone. Fails if it
+  // is gone already.
+  absl::StatusOr<Fd> OpenControl() const;
+  // Meaningful once there is no shepherd.
+  bool WasStarted() const;
+  std::optional<v1::RunResult> ReadResult() const;
+  void Remove() const;
+
+  // For the shepherd.
+  absl::StatusOr<v1::ShepherdSpec> TakeSpec() const;
+
+  absl::Status WriteResult(const v1::RunResult& result) const;
+
+ private:
+  std::string path_;
+};
+
+// A command is one write, short enough to be atomic.
+absl::Status SendCommand(int control, const v1::ShepherdCommand& command);
+// Nothing if none is waiting.
+std::optional<v1::ShepherdCommand> ReceiveCommand(int control);
+
+}  // namespace weft

@@ -1,0 +1,138 @@
+#include "exec/task.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <vector>
+
+#include "os/file.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+constexpr Text kNull = "/dev/null";
+
+// A limit above the node's hard one becomes that, and the job is told.
+void SetLimits(const v1::Environment& environment, std::string& notes) {
+  for (const v1::ResourceLimit& wanted : environment.limits()) {
+    const std::optional<int> resource = LimitResource(wanted.name());
+    rlimit limit{};
+    if (!resource || getrlimit(*resource, &limit) != 0) continue;
+    limit.rlim_cur = std::min<rlim_t>(wanted.soft(), limit.rlim_max);
+    if (setrlimit(*resource, &limit) != 0 || limit.rlim_cur != wanted.soft()) {
+      absl::StrAppend(&notes, "weft: warning: the ulimit ", wanted.name(),
+                      " is held to this node's ", limit.rlim_max, "\n");
+    }
+  }
+}
+
+absl::Status Pin(const v1::ShepherdSpec& spec) {
+  if (spec.cpus().empty()) return absl::OkStatus();
+  std::vector<cpu_set_t> set((*std::ranges::max_element(spec.cpus()) / CPU_SETSIZE) + 1);
+  const size_t size = set.size() * sizeof(cpu_set_t);
+  for (const uint32_t cpu : spec.cpus()) CPU_SET_S(cpu, size, set.data());
+  return sched_setaffinity(0, size, set.data()) == 0 ? absl::OkStatus()
+                                                     : SystemError("cannot pin the job's cores");
+}
+
+absl::Status Redirect(int target, const std::string& path, int flags) {
+  auto fd = Open(path, flags, DEFFILEMODE);
+  if (absl::IsNotFound(fd.status()) && (flags & O_CREAT) != 0) {
+    WEFT_RETURN_IF_ERROR(WithContext("cannot make the folder for " + path, MakeParents(path)));
+    fd = Open(path, flags, DEFFILEMODE);
+  }
+  if (!fd.ok()) return {fd.status().code(), absl::StrCat("cannot open ", fd.status().message())};
+  return dup2(fd->get(), target) == target ? absl::OkStatus() : SystemError(path);
+}
+
+absl::Status OpenStreams(const v1::ShepherdSpec& spec) {
+  // Always O_APPEND, so that the shepherd's notes and the job's lines do not overwrite each other.
+  const int flags = O_WRONLY | O_CREAT | O_APPEND | (spec.append_output() ? 0 : O_TRUNC);
+  WEFT_RETURN_IF_ERROR(Redirect(STDERR_FILENO, spec.error(), flags));
+  if (spec.output() != spec.error()) {
+    WEFT_RETURN_IF_ERROR(Redirect(STDOUT_FILENO, spec.output(), flags));
+  } else if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
+    return SystemError(spec.output());
+  }
+  return Redirect(STDIN_FILENO, spec.input(), O_RDONLY);
+}
+
+}  // namespace
+
+absl::Status BecomeUser(const v1::Identity& identity) {
+  const uid_t uid = identity.uid();
+  const gid_t gid = identity.gid();
+  if (geteuid() != 0) {
+    return uid == geteuid()
+               ? absl::OkStatus()
+               : Denied("this node's agent is not root, so it runs only its own user's jobs");
+  }
+  const std::vector<gid_t> groups(identity.groups().begin(), identity.groups().end());
+  if (setgroups(groups.size(), groups.data()) != 0 || setresgid(gid, gid, gid) != 0 ||
+      setresuid(uid, uid, uid) != 0) {
+    return SystemError(absl::StrCat("cannot become user ", uid));
+  }
+  // An id of -1 means "no change" to the calls above.
+  return geteuid() == uid && getegid() == gid ? absl::OkStatus()
+                                              : Denied("cannot become user ", uid);
+}
+
+absl::Status ExecuteTask(const v1::ShepherdSpec& spec) {
+  std::vector<std::string> variables(spec.environment().variables().begin(),
+                                     spec.environment().variables().end());
+  variables.push_back(absl::StrCat("SLURM_TASK_PID=", getpid()));
+  const std::vector<std::string> command(spec.command().begin(), spec.command().end());
+  const std::vector<char*> arguments = Pointers(command);
+  const std::vector<char*> environment = Pointers(variables);
+
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  setsid();
+  WEFT_RETURN_IF_ERROR(Pin(spec));
+  WEFT_RETURN_IF_ERROR(BecomeUser(spec.identity()));
+  umask(spec.environment().umask());
+  WEFT_RETURN_IF_ERROR(OpenStreams(spec));
+  std::string notes;
+  if (chdir(spec.work_dir().c_str()) != 0) {
+    notes = absl::StrCat("weft: error: cannot enter ", SystemError(spec.work_dir()).message(),
+                         "; going to /tmp instead\n");
+    if (chdir("/tmp") != 0) return SystemError("/tmp");
+  }
+  SetLimits(spec.environment(), notes);
+  WriteAll(STDERR_FILENO, notes).IgnoreError();
+  execve(arguments.front(), arguments.data(), environment.data());
+  const int error = errno;
+  const std::string script = ReadFile(command.front()).value_or("");
+  // The file is there, so it is the program on its first line that is at fault.
+  return SystemError(
+      script.starts_with("#!")
+          ? "cannot run " + script.substr(0, std::min<size_t>(script.find('\n'), 256))
+          : "cannot run " + command.front(),
+      error);
+}
+
+void AppendToLog(const v1::ShepherdSpec& spec, Text line) {
+  constexpr unsigned kPatienceSeconds = 5;
+  if (spec.error() == kNull) return;
+  const pid_t helper = fork();
+  if (helper == 0) {
+    alarm(kPatienceSeconds);
+    if (!BecomeUser(spec.identity()).ok()) _exit(1);
+    const auto fd = Open(spec.error(), O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY);
+    _exit(fd.ok() && WriteAll(fd->get(), absl::StrCat(line, "\n")).ok() ? 0 : 1);
+  }
+  // The user may stop the helper, which must not stop the shepherd.
+  if (int status = 0;
+      helper > 0 && waitpid(helper, &status, WUNTRACED) == helper && WIFSTOPPED(status))
+    kill(helper, SIGKILL);
+}
+
+}  // namespace weft

@@ -1,0 +1,188 @@
+#include "node/job_environment.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+
+namespace weft {
+namespace {
+
+// Beginnings of the SLURM_ variables that are set from a job or step. The others, such as
+// SLURM_CONF and SLURM_TIME_FORMAT, are the user's own settings.
+constexpr auto kDescriptive = std::to_array<Text>(
+    {"ARRAY_", "CLUSTER_NAME", "CPUS_",      "CPU_BIND_",        "GPUS",     "GTIDS",
+     "JOB",    "LAUNCH_NODE",  "LOCALID",    "MEM_PER_",         "NNODES",   "NODE",
+     "NPROCS", "NTASKS",       "OVERCOMMIT", "PRIO_PROCESS",     "PROCID",   "RESTART_COUNT",
+     "STEP",   "SUBMIT_",      "TASK",       "THREADS_PER_CORE", "TOPOLOGY_"});
+
+bool DescribesJob(Text name) {
+  return absl::ConsumePrefix(&name, "SLURM_") &&
+         std::ranges::any_of(kDescriptive,
+                             [name](Text start) { return absl::StartsWith(name, start); });
+}
+
+class Setter {
+ public:
+  explicit Setter(Variables& variables) : variables_(variables) {}
+
+  // These put SLURM_ before the name.
+  void Set(Text name, const absl::AlphaNum& value) {
+    variables_[absl::StrCat("SLURM_", name)] = std::string(value.Piece());
+  }
+  template <typename T>
+  void SetIfGiven(Text name, const T& value) {
+    if (value != T()) Set(name, value);
+  }
+
+ private:
+  Variables& variables_;
+};
+
+bool CountsTasks(const ResourceRequest& request) {
+  return request.tasks > 0 || request.tasks_per_node > 0 || request.tasks_per_gpu > 0;
+}
+
+void SetShape(const Job& job, Setter& out) {
+  const Allocation& allocation = *job.run->allocation;
+  const ResourceRequest& request = *job.request;
+  std::vector<uint32_t> cpus;
+  std::vector<uint32_t> tasks;
+  uint32_t all_tasks = 0;
+  for (const NodeAllocation& held : allocation.nodes) {
+    cpus.push_back(held.usable_cpus);
+    // Without a count, it is how many tasks there is room for.
+    tasks.push_back(CountsTasks(request)
+                        ? held.tasks
+                        : std::max(held.usable_cpus / std::max(request.cpus_per_task, 1U), 1U));
+    all_tasks += held.tasks;
+  }
+  const std::string nodes = allocation.HostList();
+  for (const Text name : {"JOB_NODELIST", "NODELIST"}) out.Set(name, nodes);
+  for (const Text name : {"JOB_NUM_NODES", "NNODES"}) out.Set(name, allocation.nodes.size());
+  for (const Text name : {"NTASKS", "NPROCS"})
+    out.SetIfGiven(name, CountsTasks(request) ? all_tasks : 0);
+  out.Set("JOB_CPUS_PER_NODE", FoldCounts(cpus));
+  out.Set("TASKS_PER_NODE", FoldCounts(tasks));
+  out.Set("JOB_PARTITION", allocation.partition);
+}
+
+void SetOptions(const Job& job, Setter& out) {
+  const ResourceRequest& request = *job.request;
+  out.SetIfGiven("CPUS_PER_TASK", request.cpus_per_task);
+  out.SetIfGiven("CPUS_PER_GPU", request.cpus_per_gpu);
+  out.SetIfGiven("NTASKS_PER_NODE", request.tasks_per_node);
+  out.SetIfGiven("NTASKS_PER_SOCKET", request.tasks_per_socket);
+  out.SetIfGiven("NTASKS_PER_CORE", request.tasks_per_core);
+  out.SetIfGiven("NTASKS_PER_GPU", request.tasks_per_gpu);
+  out.SetIfGiven("THREADS_PER_CORE", request.threads_per_core);
+  out.SetIfGiven("OVERCOMMIT", request.overcommit ? 1 : 0);
+  out.SetIfGiven("GPUS", request.gpus);
+  out.SetIfGiven("GPUS_PER_NODE", request.gpus_per_node);
+  out.SetIfGiven("GPUS_PER_SOCKET", request.gpus_per_socket);
+  out.SetIfGiven("GPUS_PER_TASK", request.gpus_per_task);
+  out.SetIfGiven("JOB_LICENSES", request.licenses);
+  out.SetIfGiven("JOB_CONSTRAINTS", request.constraint);
+  const MemoryRequest& memory = job.requested.memory;
+  if (memory.basis == MemoryBasis::kPerNode && memory.size > Mib())
+    out.Set("MEM_PER_NODE", memory.size.value());
+  if (memory.basis == MemoryBasis::kPerCpu) out.Set("MEM_PER_CPU", memory.size.value());
+  if (memory.basis == MemoryBasis::kPerGpu) out.Set("MEM_PER_GPU", memory.size.value());
+}
+
+}  // namespace
+
+Variables InheritVariables(const std::vector<std::string>& words) {
+  Variables variables;
+  for (const std::string& word : words) {
+    const size_t equals = word.find('=');
+    if (equals != std::string::npos && equals > 0 && !DescribesJob(word)) {
+      variables[word.substr(0, equals)] = word.substr(equals + 1);
+    }
+  }
+  return variables;
+}
+
+std::vector<std::string> JoinVariables(const Variables& variables) {
+  std::vector<std::string> words;
+  words.reserve(variables.size());
+  for (const auto& [name, value] : variables) words.push_back(absl::StrCat(name, "=", value));
+  return words;
+}
+
+std::string FoldCounts(const std::vector<uint32_t>& counts) {
+  std::string text;
+  for (auto first = counts.begin(); first != counts.end();) {
+    const auto last =
+        std::find_if(first, counts.end(), [first](uint32_t count) { return count != *first; });
+    absl::StrAppend(&text, text.empty() ? "" : ",", *first);
+    if (last - first > 1) absl::StrAppend(&text, "(x", last - first, ")");
+    first = last;
+  }
+  return text;
+}
+
+void SetJobVariables(const Job& job, Text cluster, Variables& variables) {
+  Setter out(variables);
+  const JobSpec& spec = *job.spec;
+  for (const Text name : {"JOB_ID", "JOBID"}) out.Set(name, job.id.value());
+  out.Set("CLUSTER_NAME", cluster);
+  out.Set("JOB_NAME", spec.name);
+  out.Set("JOB_USER", spec.owner.user);
+  out.Set("JOB_UID", spec.owner.uid.value());
+  out.Set("JOB_GID", spec.owner.gid.value());
+  out.Set("JOB_QOS", spec.Qos());
+  out.Set("JOB_START_TIME", UnixSeconds(job.run->start_time));
+  if (job.time_limit < kUnlimited)
+    out.Set("JOB_END_TIME", UnixSeconds(job.run->start_time + job.time_limit));
+  out.Set("SUBMIT_DIR", spec.submit_dir);
+  out.Set("SUBMIT_HOST", spec.submit_host);
+  out.SetIfGiven("JOB_ACCOUNT", spec.account);
+  out.SetIfGiven("RESTART_COUNT", job.restarts);
+  if (job.IsArray()) {
+    out.Set("ARRAY_JOB_ID", job.array_id.value());
+    out.Set("ARRAY_TASK_ID", job.array_tasks.front());
+    out.Set("ARRAY_TASK_COUNT", spec.array.count);
+    out.Set("ARRAY_TASK_MIN", spec.array.min);
+    out.Set("ARRAY_TASK_MAX", spec.array.max);
+    out.Set("ARRAY_TASK_STEP", spec.array.step);
+  }
+  SetShape(job, out);
+  SetOptions(job, out);
+}
+
+void SetBatchVariables(const Job& job, Variables& variables) {
+  Setter out(variables);
+  const NodeAllocation& held = job.run->allocation->nodes.front();
+  for (const Text name : {"PROCID", "LOCALID", "NODEID", "GTIDS", "PRIO_PROCESS"}) out.Set(name, 0);
+  out.Set("CPUS_ON_NODE", held.usable_cpus);
+  out.Set("TOPOLOGY_ADDR", held.node);
+  out.Set("TOPOLOGY_ADDR_PATTERN", "node");
+  variables["SLURMD_NODENAME"] = variables["HOSTNAME"] = held.node;
+  variables["ENVIRONMENT"] = "BATCH";
+
+  const IndexSet gpus = held.Gpus();
+  // Set even when empty, so that a job without a GPU does not use those of others.
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROCR_VISIBLE_DEVICES"})
+    variables[name] = gpus.ToList();
+  out.SetIfGiven("JOB_GPUS", gpus.ToList());
+  out.SetIfGiven("GPUS_ON_NODE", gpus.size());
+}
+
+std::vector<ResourceLimit> PropagatedLimits(const Launch& launch, const Environment& environment) {
+  const auto names = [](const std::vector<std::string>& list, const std::string& name) {
+    return std::ranges::any_of(
+        list, [&name](const std::string& item) { return item == name || item == "ALL"; });
+  };
+  std::vector<ResourceLimit> limits = environment.limits;
+  std::erase_if(limits, [&](const ResourceLimit& limit) {
+    if (!environment.propagated_limits.empty())
+      return !names(environment.propagated_limits, limit.name);
+    return !names(launch.propagated_limits, limit.name) ||
+           names(launch.withheld_limits, limit.name);
+  });
+  return limits;
+}
+
+}  // namespace weft

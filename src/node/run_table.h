@@ -1,0 +1,45 @@
+// An agent's decisions: what to start, what to refuse, and what to report again.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "model/orders.h"
+
+namespace weft {
+
+// What the agent is to do next.
+struct Duties {
+  std::vector<Order> orders;  // To carry out, in order.
+  std::vector<Report> reports;
+};
+
+// A run stays here from its launch until the controller has its end on disk, so an order that is
+// repeated starts nothing twice, and a report that is lost is sent again.
+class RunTable {
+ public:
+  // A run found in the spool, with its result if it has ended.
+  void Adopt(RunId run, std::optional<RunResult> result);
+
+  Duties Accept(Order order);
+  Duties Ended(RunId run, RunResult result);
+
+  // For each new connection: the hello's runs, and the reports that follow it.
+  std::vector<RunId> Known() const;
+  std::vector<Report> Unacknowledged() const;
+
+ private:
+  struct Entry {
+    std::optional<RunResult> result;
+    std::vector<Order> deferred;  // Its launch, and what followed, while an earlier attempt runs.
+  };
+
+  bool EarlierAttemptRuns(RunId run) const;
+
+  std::map<RunId, Entry> runs_;
+  uint64_t epoch_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,12 @@
+// Configuration on disk.
+#pragma once
+
+#include <string>
+
+#include "config/loader.h"
+
+namespace weft {
+
+LoadedConfig LoadConfigFile(const std::string& path);
+
+}  // namespace weft

@@ -1,0 +1,165 @@
+#include "os/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <csignal>
+#include <map>
+#include <thread>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "os/file.h"
+
+namespace weft {
+namespace {
+
+// Those of "PID (NAME) STATE PARENT ..." from the name on, which is left empty: it may hold
+// anything.
+std::vector<std::string> StatFields(const std::string& pid) {
+  const std::string stat = ReadFile("/proc/" + pid + "/stat").value_or("");
+  return absl::StrSplit(Text(stat).substr(stat.rfind(')') + 1), ' ');
+}
+
+}  // namespace
+
+Time Now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+bool WaitUntil(std::chrono::milliseconds patience, absl::FunctionRef<bool()> ready) {
+  using std::chrono::microseconds;
+  const auto start = std::chrono::steady_clock::now();
+  while (!ready()) {
+    const auto waited =
+        std::chrono::duration_cast<microseconds>(std::chrono::steady_clock::now() - start);
+    if (waited >= patience) return false;
+    std::this_thread::sleep_for(std::clamp(waited / 8, microseconds(500), microseconds(200'000)));
+  }
+  return true;
+}
+
+std::optional<std::string> GetVariable(const std::string& name) {
+  const char* value = getenv(name.c_str());
+  return value == nullptr ? std::nullopt : std::optional<std::string>(value);
+}
+
+std::vector<std::string> AllVariables() {
+  std::vector<std::string> words;
+  for (char** word = environ; *word != nullptr; ++word) words.emplace_back(*word);
+  return words;
+}
+
+std::string HostName() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  return gethostname(name.data(), HOST_NAME_MAX) == 0 ? name.data() : "localhost";
+}
+
+std::vector<char*> Pointers(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+absl::StatusOr<pid_t> SpawnDetached(const std::vector<std::string>& command,
+                                    const std::vector<std::string>& environment,
+                                    const std::vector<std::pair<int, int>>& descriptors) {
+  posix_spawnattr_t attributes;
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_init(&attributes);
+  posix_spawn_file_actions_init(&actions);
+  const absl::Cleanup destroy = [&] {
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+  };
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  int last = STDERR_FILENO;
+  for (const auto& [ours, theirs] : descriptors) {
+    posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+    last = std::max(last, theirs);
+  }
+  for (int fd = 0; fd <= last; ++fd) {
+    if (std::ranges::find(descriptors, fd, &std::pair<int, int>::second) == descriptors.end()) {
+      posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+    }
+  }
+  posix_spawn_file_actions_addclosefrom_np(&actions, last + 1);
+  posix_spawn_file_actions_addchdir_np(&actions, "/");
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, command.front().c_str(), &actions, &attributes,
+                                Pointers(command).data(), Pointers(environment).data());
+  if (error != 0) return SystemError(command.front(), error);
+  return pid;
+}
+
+std::vector<pid_t> Descendants(pid_t ancestor) {
+  std::multimap<pid_t, pid_t> children;
+  for (const std::string& name : ListDirectory("/proc").value_or(std::vector<std::string>())) {
+    pid_t pid = 0;
+    pid_t parent = 0;
+    if (!absl::SimpleAtoi(name, &pid)) continue;
+    const std::vector<std::string> fields = StatFields(name);
+    if (fields.size() > 2 && absl::SimpleAtoi(fields[2], &parent)) children.emplace(parent, pid);
+  }
+  std::vector<pid_t> found = {ancestor};
+  for (size_t i = 0; i < found.size(); ++i) {
+    while (const auto child = children.extract(found[i])) found.push_back(child.mapped());
+  }
+  found.erase(found.begin());
+  return found;
+}
+
+bool IsDying(pid_t pid) {
+  constexpr uint64_t kExiting = 4;  // PF_EXITING
+  constexpr size_t kFlagsField = 7;
+  constexpr size_t kSignalsField = 29;
+  const std::vector<std::string> fields = StatFields(absl::StrCat(pid));
+  uint64_t flags = 0;
+  uint64_t signals = 0;
+  return fields.size() <= kSignalsField || !absl::SimpleAtoi(fields[kFlagsField], &flags) ||
+         !absl::SimpleAtoi(fields[kSignalsField], &signals) || (flags & kExiting) != 0 ||
+         (signals & (1U << (SIGKILL - 1U))) != 0;
+}
+
+pid_t LockHolder(const std::string& path) {
+  const auto fd = Open(path, O_RDONLY);
+  struct flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  return fd.ok() && fcntl(fd->get(), F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK ? whole.l_pid
+                                                                                      : 0;
+}
+
+std::optional<int> LimitResource(Text name) {
+  constexpr auto kResources = std::to_array<std::pair<Text, int>>({{"AS", RLIMIT_AS},
+                                                                   {"CORE", RLIMIT_CORE},
+                                                                   {"CPU", RLIMIT_CPU},
+                                                                   {"DATA", RLIMIT_DATA},
+                                                                   {"FSIZE", RLIMIT_FSIZE},
+                                                                   {"MEMLOCK", RLIMIT_MEMLOCK},
+                                                                   {"NOFILE", RLIMIT_NOFILE},
+                                                                   {"NPROC", RLIMIT_NPROC},
+                                                                   {"RSS", RLIMIT_RSS},
+                                                                   {"STACK", RLIMIT_STACK}});
+  const auto* found = std::ranges::find(kResources, name, &std::pair<Text, int>::first);
+  return found == kResources.end() ? std::nullopt : std::optional(found->second);
+}
+
+void RaiseOpenFileLimit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace weft

@@ -1,0 +1,46 @@
+// Processes, clocks and the environment.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "base/status.h"
+#include "base/time.h"
+
+namespace weft {
+
+Time Now();
+// Polls until `ready` or for `patience`, and says which.
+bool WaitUntil(std::chrono::milliseconds patience, absl::FunctionRef<bool()> ready);
+
+std::optional<std::string> GetVariable(const std::string& name);
+std::vector<std::string> AllVariables();
+std::string HostName();
+
+// For exec: pointers into `words`, and then a null.
+std::vector<char*> Pointers(const std::vector<std::string>& words);
+
+// Starts a program in a session of its own, in "/", with default signal handling. It gets only the
+// descriptors given, as {ours, its own}, and /dev/null for the rest of the first three.
+absl::StatusOr<pid_t> SpawnDetached(const std::vector<std::string>& command,
+                                    const std::vector<std::string>& environment,
+                                    const std::vector<std::pair<int, int>>& descriptors);
+
+// Every live process below `ancestor`.
+std::vector<pid_t> Descendants(pid_t ancestor);
+// Whether it has been killed, or is exiting.
+bool IsDying(pid_t pid);
+// The process that holds LockFile's lock, or 0.
+pid_t LockHolder(const std::string& path);
+
+// The setrlimit resource for one of kLimitNames.
+std::optional<int> LimitResource(Text name);
+void RaiseOpenFileLimit();
+
+}  // namespace weft

@@ -1,0 +1,52 @@
+#include "os/socket.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+namespace weft {
+namespace {
+
+// Calls bind or connect. A path that does not fit an address is reached through its directory's
+// descriptor.
+absl::StatusOr<Fd> OpenSocket(const std::string& path,
+                              int (*attach)(int, const sockaddr*, socklen_t)) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::string reachable = path;
+  Fd directory;
+  if (path.size() >= sizeof address.sun_path) {
+    WEFT_ASSIGN_OR_RETURN(directory, Open(DirectoryOf(path), O_PATH | O_DIRECTORY));
+    reachable = absl::StrCat("/proc/self/fd/", directory.get(), "/", BaseName(path));
+  }
+  reachable.copy(address.sun_path, sizeof address.sun_path - 1);
+  Fd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (fd && attach(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0)
+    return fd;
+  const int error = errno;
+  const absl::Status status = SystemError(path, error);
+  return error == ENOENT || error == ECONNREFUSED ? absl::UnavailableError(status.message())
+                                                  : status;
+}
+
+}  // namespace
+
+absl::StatusOr<Fd> ListenOn(const std::string& path, mode_t mode) {
+  unlink(path.c_str());
+  WEFT_ASSIGN_OR_RETURN(Fd fd, OpenSocket(path, bind));
+  if (chmod(path.c_str(), mode) != 0 || listen(fd.get(), SOMAXCONN) != 0) return SystemError(path);
+  return fd;
+}
+
+absl::StatusOr<Fd> ConnectTo(const std::string& path) { return OpenSocket(path, connect); }
+
+absl::StatusOr<Peer> PeerOf(int socket) {
+  ucred credentials{};
+  socklen_t size = sizeof credentials;
+  if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0)
+    return SystemError("SO_PEERCRED");
+  return Peer{Uid(credentials.uid), Gid(credentials.gid)};
+}
+
+}  // namespace weft

@@ -1,0 +1,23 @@
+// Unix sockets, at paths of any length.
+#pragma once
+
+#include <string>
+
+#include "base/strong.h"
+#include "os/file.h"
+
+namespace weft {
+
+// Replaces whatever is at `path`.
+absl::StatusOr<Fd> ListenOn(const std::string& path, mode_t mode);
+// Unavailable if nothing listens there.
+absl::StatusOr<Fd> ConnectTo(const std::string& path);
+
+struct Peer {
+  Uid uid;
+  Gid gid;
+};
+// As the kernel recorded it when the connection was made.
+absl::StatusOr<Peer> PeerOf(int socket);
+
+}  // namespace weft

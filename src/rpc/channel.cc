@@ -1,0 +1,42 @@
+#include "rpc/channel.h"
+
+#include <fcntl.h>
+#include <grpcpp/create_channel_posix.h>
+#include <grpcpp/support/channel_arguments.h>
+
+#include "os/process.h"
+#include "os/socket.h"
+
+namespace weft {
+
+std::string ConfigPath() {
+  const std::string path = GetVariable("SLURM_CONF").value_or("");
+  return path.empty() ? "/etc/weft/slurm.conf" : path;
+}
+
+std::string SocketBeside(const std::string& config_path) {
+  return DirectoryOf(config_path) + "/weft.sock";
+}
+
+absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& socket_path) {
+  WEFT_ASSIGN_OR_RETURN(Fd socket, ConnectTo(socket_path));
+  if (fcntl(socket.get(), F_SETFL, O_NONBLOCK) != 0) return SystemError(socket_path);
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE,
+                   kLargestRequestBytes);  // It carries the text of errors.
+  arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  return grpc::CreateCustomInsecureChannelFromFd("weft", socket.Release(), arguments);
+}
+
+// The two libraries number their codes alike.
+absl::Status FromGrpc(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+grpc::Status ToGrpc(const absl::Status& status) {
+  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+}
+
+}  // namespace weft

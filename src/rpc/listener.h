@@ -1,0 +1,44 @@
+// Serves gRPC on a Unix socket, and knows who is at the other end of each call.
+#pragma once
+
+#include <grpcpp/server.h>
+#include <grpcpp/server_context.h>
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "os/socket.h"
+
+namespace weft {
+
+// gRPC's own listeners do not reveal a peer's uid, so connections are accepted here and handed to
+// it. It keeps a descriptor open while any of its calls lives, so the number identifies the peer.
+class Listener {
+ public:
+  Listener() = default;
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  ~Listener() { Stop(); }
+
+  // Serves those who connected to `socket` earlier, too.
+  void Start(Fd socket, const std::vector<grpc::Service*>& services);
+  // Cancels the calls in progress, and waits for their handlers.
+  void Stop();
+
+  absl::StatusOr<Peer> PeerOfCall(const grpc::ServerContext& context);
+
+ private:
+  void AcceptAll();
+
+  Fd socket_;
+  std::unique_ptr<grpc::Server> server_;
+  std::thread acceptor_;
+  std::mutex mutex_;
+  absl::flat_hash_map<int, Peer> peers_;
+};
+
+}  // namespace weft

@@ -1,0 +1,45 @@
+#include "store/archive.h"
+
+#include "codec/job.h"
+#include "store/runs.h"
+
+namespace weft {
+
+absl::Status Archive::WithConnection(absl::FunctionRef<absl::Status(Database&)> work) {
+  constexpr size_t kMostIdle = 8;
+  std::unique_ptr<Database> database;
+  if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+    database = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  if (!database) {
+    WEFT_ASSIGN_OR_RETURN(database, Database::Open(path_, Database::Access::kRead));
+  }
+  absl::Status status = work(*database);
+  if (const std::scoped_lock lock(mutex_); idle_.size() < kMostIdle)
+    idle_.push_back(std::move(database));
+  return status;
+}
+
+absl::Status Archive::ReadEnded(const HistoryQuery& query, JobVisitor visit) {
+  return WithConnection(
+      [&](Database& database) { return weft::ReadEnded(database, query, visit); });
+}
+
+absl::StatusOr<Payload> Archive::ReadPayload(JobId submission) {
+  absl::StatusOr<Payload> payload =
+      absl::DataLossError(absl::StrCat("the script of job ", submission.value(), " is not stored"));
+  WEFT_RETURN_IF_ERROR(WithConnection([&](Database& database) {
+    return database.Query(
+        "SELECT a.bytes, b.bytes FROM submissions, contents a, contents b WHERE id = ? AND a.hash "
+        "= script AND b.hash = environment",
+        {submission.value()}, [&payload](const Row& row) {
+          WEFT_ASSIGN_OR_RETURN(const v1::Environment environment, row.Parse<v1::Environment>(1));
+          payload = Payload{std::string(row.Blob(0)), Decode<Environment>(environment)};
+          return absl::OkStatus();
+        });
+  }));
+  return payload;
+}
+
+}  // namespace weft

@@ -1,0 +1,29 @@
+// Reads the state file for queries, from any number of threads, without disturbing the writer.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/queries.h"
+#include "store/database.h"
+
+namespace weft {
+
+class Archive {
+ public:
+  explicit Archive(std::string path) : path_(std::move(path)) {}
+
+  absl::Status ReadEnded(const HistoryQuery& query, JobVisitor visit);
+  absl::StatusOr<Payload> ReadPayload(JobId submission);
+
+ private:
+  absl::Status WithConnection(absl::FunctionRef<absl::Status(Database&)> work);
+
+  std::string path_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Database>> idle_;
+};
+
+}  // namespace weft

@@ -1,0 +1,172 @@
+#include "store/journal.h"
+
+#include <openssl/sha.h>
+
+#include "codec/cluster.h"
+#include "store/database.h"
+#include "store/runs.h"
+#include "store/schema.h"
+
+namespace weft {
+namespace {
+
+template <typename Model>
+absl::Status ReadAll(Database& database, const char* sql, std::vector<Model>& values) {
+  return database.Query(sql, {}, [&values](const Row& row) {
+    WEFT_ASSIGN_OR_RETURN(const auto message, row.Parse<typename Wire<Model>::Message>(0));
+    values.push_back(Decode<Model>(message));
+    return absl::OkStatus();
+  });
+}
+
+SqlValue NullUnless(bool present, SqlValue value) {
+  return present ? value : SqlValue(std::nullopt);
+}
+
+class SqliteJournal final : public Journal {
+ public:
+  explicit SqliteJournal(std::unique_ptr<Database> database) : database_(std::move(database)) {}
+
+  absl::StatusOr<ChangeSet> Load() override {
+    WEFT_ASSIGN_OR_RETURN(ChangeSet state, ReadProgress());
+    WEFT_RETURN_IF_ERROR(ReadAll(
+        *database_, "SELECT job FROM runs INDEXED BY runs_live WHERE ended IS NULL", state.jobs));
+    WEFT_RETURN_IF_ERROR(ReadAll(*database_, "SELECT status FROM nodes", state.nodes));
+    WEFT_RETURN_IF_ERROR(ReadAll(*database_, "SELECT edit FROM partition_edits ORDER BY rowid",
+                                 state.partition_edits));
+    return state;
+  }
+
+  absl::Status Commit(const ChangeSet& changes) override {
+    return database_->Transaction([&] {
+      WEFT_RETURN_IF_ERROR(Advance(changes));
+      for (const StoredSubmission& submission : changes.submissions)
+        WEFT_RETURN_IF_ERROR(Write(submission));
+      for (const Job& job : changes.jobs)
+        WEFT_RETURN_IF_ERROR(Write(job, static_cast<int64_t>(changes.sequence)));
+      for (const JobId id : changes.removed)
+        WEFT_RETURN_IF_ERROR(Remove(id, static_cast<int64_t>(changes.sequence)));
+      for (const NodeStatus& node : changes.nodes) {
+        WEFT_RETURN_IF_ERROR(database_->Run("REPLACE INTO nodes VALUES (?, ?)",
+                                            {node.name, Encode(node).SerializeAsString()}));
+      }
+      return changes.edits_changed ? Write(changes.partition_edits) : absl::OkStatus();
+    });
+  }
+
+  absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref) override {
+    std::vector<Job> jobs;
+    WEFT_RETURN_IF_ERROR(ReadEnded(*database_, {.sequence = INT64_MAX, .job = ref}, [&](Job job) {
+      if (PartNamed(ref, job)) jobs.push_back(std::move(job));
+      return true;
+    }));
+    return jobs;
+  }
+
+  absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& idempotency_key) override {
+    JobId id;
+    WEFT_RETURN_IF_ERROR(
+        database_->Query("SELECT id FROM submissions WHERE idempotency_key = ? AND uid = ?",
+                         {idempotency_key, uid.value()}, [&id](const Row& row) {
+                           id = JobId(static_cast<uint32_t>(row.Integer(0)));
+                           return absl::OkStatus();
+                         }));
+    return id;
+  }
+
+ private:
+  absl::StatusOr<ChangeSet> ReadProgress() {
+    ChangeSet progress;
+    WEFT_RETURN_IF_ERROR(database_->Query(
+        "SELECT epoch, sequence, next_job_id FROM progress", {}, [&progress](const Row& row) {
+          progress.epoch = static_cast<uint64_t>(row.Integer(0));
+          progress.sequence = static_cast<uint64_t>(row.Integer(1));
+          progress.next_job_id = static_cast<uint32_t>(row.Integer(2));
+          return absl::OkStatus();
+        }));
+    return progress;
+  }
+
+  absl::Status Advance(const ChangeSet& changes) {
+    WEFT_ASSIGN_OR_RETURN(const ChangeSet stored, ReadProgress());
+    if (changes.epoch != stored.epoch || changes.sequence != stored.sequence + 1) {
+      return absl::AbortedError(absl::StrCat("batch ", changes.sequence, " of epoch ",
+                                             changes.epoch, " does not follow batch ",
+                                             stored.sequence, " of epoch ", stored.epoch));
+    }
+    return database_->Run("UPDATE progress SET sequence = ?, next_job_id = ?",
+                          {static_cast<int64_t>(changes.sequence), changes.next_job_id});
+  }
+
+  // Returns its hash.
+  absl::StatusOr<std::string> WriteContent(const std::string& bytes) {
+    std::string hash(SHA256_DIGEST_LENGTH, '\0');
+    SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+           reinterpret_cast<unsigned char*>(hash.data()));
+    WEFT_RETURN_IF_ERROR(
+        database_->Run("INSERT OR IGNORE INTO contents VALUES (?, ?)", {hash, bytes}));
+    return hash;
+  }
+
+  absl::Status Write(const StoredSubmission& submission) {
+    WEFT_ASSIGN_OR_RETURN(const std::string script, WriteContent(submission.payload->script));
+    WEFT_ASSIGN_OR_RETURN(
+        const std::string environment,
+        WriteContent(Encode(submission.payload->environment).SerializeAsString()));
+    const std::string& key = submission.idempotency_key;
+    return database_->Run("INSERT INTO submissions VALUES (?, ?, ?, ?, ?)",
+                          {submission.id.value(), submission.uid.value(),
+                           NullUnless(!key.empty(), key), script, environment});
+  }
+
+  absl::Status Supersede(JobId id, int64_t below, int64_t sequence) {
+    return database_->Run(
+        "UPDATE runs SET superseded = ? WHERE key >= ? AND key < ? AND superseded IS NULL",
+        {sequence, RunKey(id, 0), below});
+  }
+
+  absl::Status Write(const Job& job, int64_t sequence) {
+    const int64_t key = RunKey(job.id, job.restarts);
+    const bool ended = HasEnded(job.state);
+    if (job.restarts > 0) WEFT_RETURN_IF_ERROR(Supersede(job.id, key, sequence));
+    const bool one_task = job.array_tasks.size() == 1;
+    return database_->Run(
+        "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, NULL, ?)",
+        {key, NullUnless(job.IsArray(), job.array_id.value()),
+         NullUnless(one_task, one_task ? job.array_tasks.front() : 0), job.spec->owner.uid.value(),
+         NullUnless(ended, UnixSeconds(job.end_time)), NullUnless(ended, sequence),
+         Encode(job).SerializeAsString()});
+  }
+
+  // The record may have been cancelled and requeued before, and those runs are history.
+  absl::Status Remove(JobId id, int64_t sequence) {
+    WEFT_RETURN_IF_ERROR(
+        database_->Run("DELETE FROM runs WHERE key BETWEEN ? AND ? AND ended IS NULL",
+                       {RunKey(id, 0), LastRunKey(id)}));
+    return Supersede(id, LastRunKey(id), sequence);
+  }
+
+  absl::Status Write(const std::vector<PartitionEdit>& edits) {
+    WEFT_RETURN_IF_ERROR(database_->Run("DELETE FROM partition_edits"));
+    for (const PartitionEdit& edit : edits) {
+      WEFT_RETURN_IF_ERROR(database_->Run("INSERT INTO partition_edits VALUES (?)",
+                                          {Encode(edit).SerializeAsString()}));
+    }
+    return absl::OkStatus();
+  }
+
+  std::unique_ptr<Database> database_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Journal>> OpenJournal(const std::string& path) {
+  WEFT_ASSIGN_OR_RETURN(auto database, Database::Open(path, Database::Access::kWrite));
+  const absl::Status migrated = Migrate(*database);
+  WEFT_RETURN_IF_ERROR(absl::IsFailedPrecondition(migrated) ? WithContext(path, migrated)
+                                                            : migrated);
+  WEFT_RETURN_IF_ERROR(database->Run("UPDATE progress SET epoch = epoch + 1"));
+  return std::make_unique<SqliteJournal>(std::move(database));
+}
+
+}  // namespace weft

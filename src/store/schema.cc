@@ -1,0 +1,85 @@
+#include "store/schema.h"
+
+#include <array>
+
+namespace weft {
+namespace {
+
+constexpr int64_t kApplicationId = 0x57656674;  // "Weft"
+
+// Step N takes the format from version N to N + 1. A step that has been released never changes.
+constexpr auto kMigrations = std::to_array<Text>({
+    R"sql(
+CREATE TABLE progress (
+  epoch INTEGER NOT NULL,
+  sequence INTEGER NOT NULL,
+  next_job_id INTEGER NOT NULL
+) STRICT;
+INSERT INTO progress VALUES (0, 0, 0);
+
+-- One row for each attempt of each job.
+CREATE TABLE runs (
+  key INTEGER PRIMARY KEY,  -- The job's id times 2^31, plus the attempt.
+  array_id INTEGER,
+  task INTEGER,             -- Only if the record holds one task.
+  uid INTEGER NOT NULL,
+  end_time INTEGER,
+  ended INTEGER,            -- The sequence number of the batch that ended it.
+  superseded INTEGER,       -- And of the batch that queued the next attempt.
+  job BLOB NOT NULL         -- weft.v1.Job
+) STRICT;
+CREATE INDEX runs_live ON runs (key) WHERE ended IS NULL;
+CREATE INDEX runs_by_end ON runs (end_time) WHERE ended IS NOT NULL;
+CREATE INDEX runs_by_array ON runs (array_id) WHERE array_id IS NOT NULL AND ended IS NOT NULL;
+
+CREATE TABLE submissions (
+  id INTEGER PRIMARY KEY,
+  uid INTEGER NOT NULL,
+  idempotency_key BLOB,
+  script BLOB NOT NULL,      -- The hash of a row of contents.
+  environment BLOB NOT NULL  -- Likewise, of a weft.v1.Environment.
+) STRICT;
+CREATE UNIQUE INDEX submissions_by_key ON submissions (idempotency_key, uid);
+
+CREATE TABLE contents (hash BLOB PRIMARY KEY, bytes BLOB NOT NULL) STRICT;  -- SHA-256
+CREATE TABLE nodes (name BLOB PRIMARY KEY, status BLOB NOT NULL) STRICT;    -- weft.v1.NodeStatus
+CREATE TABLE partition_edits (edit BLOB NOT NULL) STRICT;                   -- weft.v1.PartitionEdit
+)sql",
+});
+
+absl::StatusOr<int64_t> ReadNumber(Database& database, const char* sql) {
+  int64_t number = 0;
+  WEFT_RETURN_IF_ERROR(database.Query(sql, {}, [&number](const Row& row) {
+    number = row.Integer(0);
+    return absl::OkStatus();
+  }));
+  return number;
+}
+
+}  // namespace
+
+absl::Status Migrate(Database& database) {
+  constexpr auto kCurrent = static_cast<int64_t>(kMigrations.size());
+  WEFT_ASSIGN_OR_RETURN(const int64_t application, ReadNumber(database, "PRAGMA application_id"));
+  WEFT_ASSIGN_OR_RETURN(const int64_t tables,
+                        ReadNumber(database, "SELECT count(*) FROM sqlite_schema"));
+  WEFT_ASSIGN_OR_RETURN(const int64_t version, ReadNumber(database, "PRAGMA user_version"));
+  if ((tables > 0 && application != kApplicationId) || version < 0)
+    return Refused("the file is not a Weft state file");
+  if (version > kCurrent) {
+    return Refused("the state has format ", version,
+                   ", from a later release; this one reads up to ", kCurrent);
+  }
+  WEFT_RETURN_IF_ERROR(database.RunScript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"));
+  if (version == kCurrent) return absl::OkStatus();
+  return database.Transaction([&] {
+    for (int64_t step = version; step < kCurrent; ++step) {
+      WEFT_RETURN_IF_ERROR(
+          database.RunScript(std::string(kMigrations.at(static_cast<size_t>(step)))));
+    }
+    return database.RunScript(absl::StrCat("PRAGMA application_id = ", kApplicationId,
+                                           "; PRAGMA user_version = ", kCurrent));
+  });
+}
+
+}  // namespace weft

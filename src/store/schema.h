@@ -1,0 +1,20 @@
+// The tables, and the steps that bring an older file up to them.
+#pragma once
+
+#include <cstdint>
+
+#include "base/strong.h"
+#include "store/database.h"
+
+namespace weft {
+
+// Refuses a file from a later release, and one that is not Weft's.
+absl::Status Migrate(Database& database);
+
+// The key of a row of `runs`. A job's attempts are neighbours.
+constexpr int64_t RunKey(JobId id, uint32_t attempt) {
+  return static_cast<int64_t>(uint64_t{id.value()} << 31U) + attempt;
+}
+constexpr int64_t LastRunKey(JobId id) { return RunKey(id, INT32_MAX); }
+
+}  // namespace weft
