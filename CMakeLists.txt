@@ -15,3 +15,6 @@ add_subdirectory(proto)
 add_subdirectory(src)
 add_subdirectory(daemon)
 add_subdirectory(cli)
+
+enable_testing()
+add_subdirectory(tests)

@@ -329,7 +329,7 @@ constexpr auto kVerbs = std::to_array<Verb>({
     {"ping", 3, Ping, "Say whether the controller answers"},
 });
 
-int Run(Session& session, const Words& words) {
+int RunCommand(Session& session, const Words& words) {
   absl::Status status = session.client.CheckCluster(std::exchange(session.clusters, {}));
   if (status.ok()) status = Dispatch(kVerbs, session, words, "invalid keyword: ");
   if (!status.ok()) SayPlain(status.message());
@@ -341,7 +341,7 @@ int RunLines(Session& session) {
   for (std::string line; Flush(), std::getline(std::cin, line);) {
     const Words words = absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
     if (words == Words{"quit"} || words == Words{"exit"}) break;
-    if (!words.empty()) status |= Run(session, words);
+    if (!words.empty()) status |= RunCommand(session, words);
   }
   return status;
 }
@@ -379,7 +379,7 @@ int Scontrol(const Words& words) {
   if (!operands.ok()) return FailUsage(operands.status());
   if (*operands == Words{"version"} || *operands == Words{"help"})
     return ExitStatus(ApplyOnlyOptions(options, {"--" + operands->front()}, ""));
-  return operands->empty() ? RunLines(session) : Run(session, *operands);
+  return operands->empty() ? RunLines(session) : RunCommand(session, *operands);
 }
 
 }  // namespace weft

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <span>
 
 #include "absl/strings/str_split.h"
 #include "base/text.h"

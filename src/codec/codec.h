@@ -43,7 +43,7 @@ template <typename T>
 bool IsPresent(const T& value) {
   if constexpr (requires { value.empty(); }) {
     return !value.empty();
-  } else if constexpr (requires { value.reset(); }) {
+  } else if constexpr (requires { value.has_value(); } || requires { value.get(); }) {
     return static_cast<bool>(value);
   } else {
     return true;

@@ -1,0 +1,70 @@
+#!/usr/bin/env python3
+"""Run clang-tidy on every C++ file of a finished build, skipping those that passed with the same content."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+TIDY = "clang-tidy-19"
+ROOT = Path(__file__).resolve().parent.parent
+PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "weft" / "tidy"
+
+
+def output_of(*command: str) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+@cache
+def digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+def read_inputs(build: Path) -> dict[Path, list[Path]]:
+    """Map each source file to every file that the compiler read for it."""
+    inputs = {}
+    for record in output_of("ninja", "-C", str(build), "-t", "deps").split("\n\n"):
+        files = [(build / line.strip()).resolve() for line in record.strip().splitlines()[1:]]
+        if files:
+            inputs[files[0]] = files
+    return inputs
+
+
+def fingerprint(source: Path, command: str, inputs: list[Path], version: str) -> str:
+    """The same in any checkout of the same content."""
+    settings = [path for folder in source.parents if (path := folder / ".clang-tidy").exists()]
+    digests = sorted(digest(path) for path in [*settings, *inputs])
+    return hashlib.sha256(b"".join([version.encode(), command.replace(str(ROOT), "").encode(), *digests])).hexdigest()
+
+
+def check(build: Path, source: Path, mark: Path) -> bool:
+    done = subprocess.run([TIDY, "--quiet", "-p", str(build), str(source)], capture_output=True, text=True, check=False)
+    if done.returncode == 0:
+        mark.touch()
+    else:
+        print(done.stdout or done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    build = Path(sys.argv[1]).resolve()
+    inputs, version = read_inputs(build), output_of(TIDY, "--version")
+    PASSED.mkdir(parents=True, exist_ok=True)
+    marks = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source = Path(entry["file"]).resolve()
+        if not source.is_relative_to(build):
+            marks[source] = PASSED / fingerprint(source, entry["command"], inputs[source], version)
+    due = [source for source, mark in marks.items() if not mark.exists()]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        faulty = list(pool.map(lambda source: check(build, source, marks[source]), due)).count(False)
+    print(f"clang-tidy: {len(marks)} files, {len(marks) - len(due)} unchanged, {faulty} with findings")
+    return 1 if faulty or not marks else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,76 @@
+#include "node/job_environment.h"
+#include "node/run_table.h"
+#include "tests/unit/support/matchers.h"
+
+namespace weft {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::Field;
+using ::testing::IsEmpty;
+using enum OrderKind;
+
+constexpr RunId kFirst{JobId(7), 0};
+constexpr RunId kSecond{JobId(7), 1};
+
+TEST(RunTable, ARepeatedLaunchStartsNothing) {
+  RunTable runs;
+  EXPECT_EQ(runs.Accept({kLaunch, kFirst}).orders.size(), 1);
+  EXPECT_THAT(runs.Accept({kLaunch, kFirst}).orders, IsEmpty());
+  runs.Ended(kFirst, {});
+  EXPECT_THAT(runs.Accept({kLaunch, kFirst}).orders, IsEmpty());
+}
+
+TEST(RunTable, AnEndIsReportedUntilItIsAcknowledged) {
+  RunTable runs;
+  runs.Adopt(kFirst, std::nullopt);
+  EXPECT_THAT(runs.Accept({kForget, kFirst}).orders, IsEmpty());
+  runs.Ended(kFirst, {.exit_code = 3});
+  EXPECT_THAT(runs.Unacknowledged(),
+              ElementsAre(Field(&Report::result, Field(&RunResult::exit_code, 3))));
+  EXPECT_EQ(runs.Accept({kForget, kFirst}).orders.size(), 1);
+  EXPECT_THAT(runs.Known(), IsEmpty());
+}
+
+TEST(RunTable, TwoAttemptsOfAJobNeverRunTogether) {
+  RunTable runs;
+  runs.Adopt(kFirst, std::nullopt);
+  EXPECT_THAT(runs.Accept({kLaunch, kSecond}).orders, IsEmpty());
+  EXPECT_THAT(runs.Accept({kSuspend, kSecond}).orders, IsEmpty());
+  EXPECT_THAT(runs.Ended(kFirst, {}).orders,
+              ElementsAre(Field(&Order::kind, kLaunch), Field(&Order::kind, kSuspend)));
+}
+
+TEST(RunTable, ARunThatIsStoppedBeforeItsTurnNeverStarts) {
+  RunTable runs;
+  runs.Adopt(kFirst, std::nullopt);
+  runs.Accept({kLaunch, kSecond});
+  EXPECT_THAT(runs.Accept({kStop, kSecond}).reports, ElementsAre(Field(&Report::run, kSecond)));
+  EXPECT_THAT(runs.Ended(kFirst, {}).orders, IsEmpty());
+}
+
+TEST(RunTable, AReplacedControllerIsNotObeyed) {
+  RunTable runs;
+  runs.Accept({kLaunch, kFirst, 2});
+  EXPECT_THAT(runs.Accept({kStop, kFirst, 1}).orders, IsEmpty());
+}
+
+TEST(JobEnvironment, TheSubmittersOwnJobIsNotInherited) {
+  EXPECT_THAT(JoinVariables(InheritVariables({"SLURM_ARRAY_TASK_ID=4", "SLURM_MEM_PER_CPU=1",
+                                              "SLURM_TIME_FORMAT=%s", "A=1", "A=x=y", "junk"})),
+              ElementsAre("A=x=y", "SLURM_TIME_FORMAT=%s"));
+  EXPECT_EQ(FoldCounts({2, 2, 2, 1, 2}), "2(x3),1,2");
+}
+
+TEST(JobEnvironment, TheJobsChoiceOfLimitsOverridesTheConfigurations) {
+  const Launch launch{.propagated_limits = {"ALL"}, .withheld_limits = {"MEMLOCK"}};
+  Environment environment{.limits = {{"MEMLOCK", 1}, {"STACK", 2}}};
+  EXPECT_THAT(PropagatedLimits(launch, environment),
+              ElementsAre(Field(&ResourceLimit::name, "STACK")));
+  environment.propagated_limits = {"MEMLOCK"};
+  EXPECT_THAT(PropagatedLimits(launch, environment),
+              ElementsAre(Field(&ResourceLimit::name, "MEMLOCK")));
+}
+
+}  // namespace
+}  // namespace weft

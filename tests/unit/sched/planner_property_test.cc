@@ -1,0 +1,269 @@
+// The planner against brute force, on clusters small enough to try everything.
+#include <rapidcheck.h>
+
+#include <set>
+
+#include "absl/strings/str_format.h"
+#include "sched/ledger.h"
+#include "tests/unit/support/matchers.h"
+#include "tests/unit/support/test_cluster.h"
+
+namespace weft {
+namespace {
+
+using std::chrono::minutes;
+
+int Pick(int least, int most) {
+  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
+}
+
+// `capped` is what is left to the partition that has MaxCPUsPerNode.
+struct Room {
+  int cores, memory, gpus, capped;
+
+  bool Holds(const Room& need) const {
+    return cores >= need.cores && memory >= need.memory && gpus >= need.gpus &&
+           capped >= need.capped;
+  }
+  void Take(const Room& need) {
+    *this = {cores - need.cores, memory - need.memory, gpus - need.gpus, capped - need.capped};
+  }
+};
+
+struct Wish {
+  int nodes, tasks, cpus_per_task, memory, gpus, length;
+  bool memory_per_cpu, in_capped;
+
+  Room On(int node_tasks) const {
+    const int cores = node_tasks * cpus_per_task;
+    return {cores, memory_per_cpu ? memory * cores : memory, gpus, in_capped ? cores : 0};
+  }
+  std::string Options() const {
+    return absl::StrFormat("-N%d -n%d -c%d --mem%s=%d --gres=gpu:%d -t%d -p%s", nodes, tasks,
+                           cpus_per_task, memory_per_cpu ? "-per-cpu" : "", memory, gpus, length,
+                           in_capped ? "capped" : "open");
+  }
+};
+
+Wish PickWish(int most_nodes) {
+  const int nodes = Pick(1, most_nodes);
+  const bool per_cpu = Pick(0, 1) == 1;
+  return {nodes,
+          nodes + Pick(0, 3),
+          Pick(1, 2),
+          per_cpu ? Pick(1, 2) : Pick(1, 8),
+          std::max(Pick(-1, 2), 0),
+          Pick(1, 6),
+          per_cpu,
+          Pick(0, 1) == 1};
+}
+
+// Every minute of every node, written out.
+class BruteForce {
+ public:
+  static constexpr int kMinutes = 200;
+
+  explicit BruteForce(int nodes) {
+    const int cap = Pick(2, 5);
+    for (int i = 0; i < nodes; ++i) {
+      const Room all{2 * Pick(2, 3), Pick(6, 12), Pick(0, 2), cap};
+      free_.emplace_back(kMinutes, all);
+      absl::StrAppendFormat(&config_, "NodeName=n%d Sockets=2 CoresPerSocket=%d RealMemory=%d%s\n",
+                            i, all.cores / 2, all.memory,
+                            all.gpus > 0 ? absl::StrFormat(" Gres=gpu:%d", all.gpus) : "");
+    }
+    absl::StrAppendFormat(&config_,
+                          "GresTypes=gpu\nPartitionName=open Nodes=ALL\nPartitionName=capped "
+                          "Nodes=ALL MaxCPUsPerNode=%d\n",
+                          cap);
+  }
+
+  const std::string& config() const { return config_; }
+
+  bool Holds(size_t node, const Room& need, int start, int length) const {
+    return std::all_of(free_[node].begin() + start, free_[node].begin() + start + length,
+                       [&need](const Room& room) { return room.Holds(need); });
+  }
+  void Take(size_t node, const Room& need, int start, int end) {
+    for (int minute = start; minute < end; ++minute) free_[node][minute].Take(need);
+  }
+  // -1 if there is none.
+  int Earliest(const Wish& wish, int from) const {
+    for (int start = from; start + wish.length <= kMinutes; ++start) {
+      if (Fits(wish, start, 0, wish.nodes, wish.tasks)) return start;
+    }
+    return -1;
+  }
+
+ private:
+  // NOLINTNEXTLINE(misc-no-recursion): tries every number of tasks on every node.
+  bool Fits(const Wish& wish, int start, size_t node, int nodes, int tasks) const {
+    if (node == free_.size()) return nodes == 0 && tasks == 0;
+    for (int here = 1; here <= tasks && nodes > 0; ++here) {
+      if (Holds(node, wish.On(here), start, wish.length) &&
+          Fits(wish, start, node + 1, nodes - 1, tasks - here))
+        return true;
+    }
+    return Fits(wish, start, node + 1, nodes, tasks);
+  }
+
+  std::vector<std::vector<Room>> free_;
+  std::string config_;
+};
+
+Time At(int minute) { return TestCluster::kStart + minutes(minute); }
+
+TEST(PlannerProperty, EachJobIsBookedAtTheEarliestTimeThatAnyPlacementAllows) {
+  EXPECT_TRUE(rc::check([] {
+    const int nodes = Pick(1, 4);
+    BruteForce model(nodes);
+    TestCluster cluster(model.config());
+    const Snapshot empty = cluster.snapshot();
+    Ledger ledger(empty.layout);
+    for (int node = 0; node < nodes; ++node) ledger.SetUsable(node, true);
+    for (int count = Pick(1, 20); count > 0; --count) {
+      const Wish wish = PickWish(nodes);
+      const int from = Pick(0, 10);
+      const int expected = model.Earliest(wish, from);
+      const auto id = cluster.TrySubmit("-H " + wish.Options());
+      RC_LOG() << model.config() << wish.Options() << " from " << from << '\n';
+      RC_ASSERT(id.ok() == (expected >= 0));
+      if (!id.ok()) continue;
+      const JobClass job_class = Classify(empty.layout, cluster.View(*id).job.request);
+      const auto booking = ledger.Earliest(job_class.OpenShapes(), At(from), INT64_MAX);
+      RC_ASSERT(booking && booking->start == At(expected));
+      RC_ASSERT(std::ssize(booking->claim.shares) == wish.nodes);
+      int tasks = 0;
+      for (const Share& share : booking->claim.shares) {
+        const Room need = wish.On(static_cast<int>(share.tasks));
+        RC_ASSERT(model.Holds(share.node, need, expected, wish.length));
+        model.Take(share.node, need, expected, expected + wish.length);
+        tasks += static_cast<int>(share.tasks);
+      }
+      RC_ASSERT(tasks == wish.tasks);
+      ledger.Take(booking->claim, booking->start, booking->End());
+    }
+  }));
+}
+
+struct Entry {
+  Wish wish;
+  std::string id;
+  int runs_for;
+  int start = -1;
+
+  bool RunsAt(int minute) const { return start >= 0 && minute < start + runs_for; }
+};
+
+// Backfill by its definition. The first to wait in each partition, and the first `depth` in all,
+// keep their places; any other job starts if it fits around those.
+void Backfill(BruteForce plan, std::vector<Entry>& jobs, int now, size_t depth) {
+  for (const Entry& job : jobs) {
+    if (job.RunsAt(now))
+      plan.Take(0, job.wish.On(job.wish.tasks), now, job.start + job.wish.length);
+  }
+  std::set<bool> blocked;
+  size_t reserved = 0;
+  for (Entry& job : jobs) {
+    if (job.start >= 0) continue;
+    const int start = plan.Earliest(job.wish, now);
+    if (start == now) {
+      job.start = now;
+    } else if (blocked.insert(job.wish.in_capped).second || reserved < depth) {
+      ++reserved;
+    } else {
+      continue;
+    }
+    plan.Take(0, job.wish.On(job.wish.tasks), start, start + job.wish.length);
+  }
+}
+
+// On one node there is no choice of placement, so the schedules must be the same.
+TEST(PlannerProperty, JobsStartWhenTextbookBackfillStartsThem) {
+  EXPECT_TRUE(rc::check([] {
+    const BruteForce model(1);
+    const size_t depth = Pick(1, 4);
+    TestCluster cluster(
+        absl::StrFormat("SchedulerParameters=bf_reservations=%d\n%s", depth, model.config()));
+    std::vector<Entry> jobs;
+    const auto compare = [&](int now) {
+      Backfill(model, jobs, now, depth);
+      std::string expected;
+      for (const Entry& job : jobs)
+        expected += job.RunsAt(now) ? (expected.empty() ? "" : " ") + job.id : "";
+      RC_ASSERT(cluster.Running() == expected);
+    };
+    for (int now = 0; now < 30; ++now, cluster.Advance(minutes(1))) {
+      cluster.Do([&](Core& core) {
+        for (const Entry& job : jobs) {
+          if (job.start >= 0 && job.start + job.runs_for == now)
+            core.AcceptReport(TestCluster::kAgent, {{ParseJobRef(job.id)->id, 0}, {}});
+        }
+        return 0;
+      });
+      compare(now);
+      for (int arrivals = now < 8 ? Pick(0, 3) : 0; arrivals > 0; --arrivals) {
+        Wish wish = PickWish(1);
+        ++wish.length;  // So that it can end before its limit.
+        const auto id = cluster.TrySubmit(wish.Options());
+        if (id.ok()) jobs.push_back({wish, *id, Pick(1, wish.length - 1)});
+        compare(now);
+      }
+    }
+  }));
+}
+
+void CheckNothingIsGivenTwice(const Snapshot& live) {
+  std::set<std::tuple<std::string, std::string, uint32_t>> ids;
+  std::map<std::string, Mib> memory;
+  std::map<std::string, uint32_t> capped;
+  for (const Job* job : live.StartedJobs()) {
+    for (const NodeAllocation& held : job->run->allocation->nodes) {
+      const Node& node = live.cluster().nodes[*live.cluster().FindNode(held.node)];
+      held.cpus.ForEach([&](uint32_t cpu) {
+        RC_ASSERT(cpu < node.cpus && ids.emplace(held.node, "cpu", cpu).second);
+      });
+      held.Gpus().ForEach([&](uint32_t gpu) {
+        RC_ASSERT(gpu < node.gres.at(0).count && ids.emplace(held.node, "gpu", gpu).second);
+      });
+      RC_ASSERT(held.cpus.size() == held.tasks * job->request->cpus_per_task);
+      RC_ASSERT(absl::StrCat("gpu:", held.Gpus().size()) == job->request->gres);
+      RC_ASSERT((memory[held.node] += held.memory) <= node.memory);
+      if (job->Partitions() == "capped")
+        RC_ASSERT((capped[held.node] += held.cpus.size()) <=
+                  live.cluster().partitions[1].max_cpus_per_node);
+    }
+  }
+}
+
+TEST(PlannerProperty, AcrossRestartsNothingIsGivenTwiceAndTheFirstInLineIsNeverDelayed) {
+  EXPECT_TRUE(rc::check([] {
+    const BruteForce model(3);
+    TestCluster cluster(model.config());
+    std::map<JobId, Time> promised;
+    for (int now = 0; now < 12 || !cluster.Running().empty(); ++now, cluster.Advance(minutes(1))) {
+      RC_ASSERT(now < BruteForce::kMinutes);
+      for (int arrivals = now < 12 ? Pick(0, 2) : 0; arrivals > 0; --arrivals)
+        cluster.TrySubmit(PickWish(3).Options()).IgnoreError();
+      if (Pick(0, 5) == 0) {
+        cluster.Restart();
+        cluster.Attach();
+      }
+      const Snapshot live = cluster.snapshot();
+      CheckNothingIsGivenTwice(live);
+      if (!live.plan.empty())
+        promised.emplace(live.plan.begin()->first, live.plan.begin()->second.start);
+      for (const Job* job : live.StartedJobs()) {
+        if (job->state == JobState::kCompleting || Pick(0, 3) == 0) cluster.End(job->Label());
+      }
+    }
+    for (const JobView& view : cluster.List()) {
+      RC_ASSERT(view.job.state == JobState::kCompleted);
+      if (promised.contains(view.job.id))
+        RC_ASSERT(view.job.run->start_time <= promised.at(view.job.id));
+    }
+  }));
+}
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,219 @@
+#include "tests/unit/support/test_cluster.h"
+
+#include <stdexcept>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "cli/common/job_options.h"
+#include "core/reconfigure.h"
+
+namespace weft {
+namespace {
+
+template <typename T>
+T OrThrow(absl::StatusOr<T> result) {
+  if (!result.ok()) throw std::runtime_error(std::string(result.status().message()));
+  return *std::move(result);
+}
+
+Words Split(const std::string& text) { return absl::StrSplit(text, ' ', absl::SkipEmpty()); }
+
+}  // namespace
+
+LoadedConfig LoadFiles(const std::map<std::string, std::string>& files) {
+  return LoadConfig("slurm.conf",
+                    [&files](const std::string& path) -> absl::StatusOr<std::vector<SourceFile>> {
+                      if (!files.contains(path))
+                        return absl::NotFoundError(path + ": No such file or directory");
+                      return std::vector<SourceFile>{{path, files.at(path)}};
+                    });
+}
+
+Cluster ClusterFrom(const std::string& config) {
+  LoadedConfig loaded = LoadFiles({{"slurm.conf", config}});
+  if (!loaded.ok()) throw std::runtime_error(loaded.diagnostics.ToString(Severity::kError));
+  return std::move(loaded.cluster);
+}
+
+Caller User(uint32_t uid, std::vector<std::string> groups) {
+  return {{Uid(uid), Gid(uid), absl::StrCat("user", uid), "users"}, std::move(groups), uid == 0};
+}
+
+void MemoryStore::Commit(const ChangeSet& changes) {
+  rest_.sequence = changes.sequence;
+  rest_.next_job_id = changes.next_job_id;
+  rest_.submissions.insert(rest_.submissions.end(), changes.submissions.begin(),
+                           changes.submissions.end());
+  for (const Job& job : changes.jobs) runs_[{job.id, job.restarts}] = job;
+  for (const JobId id : changes.removed)
+    std::erase_if(runs_, [id](const auto& run) { return run.first.job == id; });
+  for (const NodeStatus& node : changes.nodes) nodes_[node.name] = node;
+  if (changes.edits_changed) rest_.partition_edits = changes.partition_edits;
+}
+
+ChangeSet MemoryStore::Load() const {
+  ChangeSet state = rest_;
+  state.submissions.clear();
+  for (const auto& [run, job] : runs_) {
+    if (!HasEnded(job.state)) state.jobs.push_back(job);
+  }
+  for (const auto& [name, node] : nodes_) state.nodes.push_back(node);
+  return state;
+}
+
+absl::Status MemoryStore::ReadEnded(const HistoryQuery& query, JobVisitor visit) const {
+  for (const auto& [run, job] : runs_) {
+    const bool wanted = HasEnded(job.state) && job.end_time >= query.ended_since &&
+                        (query.earlier_runs || !runs_.contains({run.job, run.attempt + 1})) &&
+                        (query.job.id == kNoJob || PartNamed(query.job, job));
+    if (wanted && !visit(job)) break;
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Job>> MemoryStore::Ended(const JobRef& ref) {
+  std::vector<Job> jobs;
+  WEFT_RETURN_IF_ERROR(ReadEnded({.job = ref}, [&jobs](Job job) {
+    jobs.push_back(std::move(job));
+    return true;
+  }));
+  return jobs;
+}
+
+absl::StatusOr<JobId> MemoryStore::FindSubmission(Uid uid, const std::string& idempotency_key) {
+  for (const StoredSubmission& submission : rest_.submissions) {
+    if (submission.uid == uid && submission.idempotency_key == idempotency_key)
+      return submission.id;
+  }
+  return kNoJob;
+}
+
+TestCluster::TestCluster(const std::string& config) : cluster_(ClusterFrom(config)) {
+  Restart();
+  Attach();
+}
+
+void TestCluster::Restart() {
+  ChangeSet stored = store_.Load();
+  Cluster cluster = cluster_;
+  ReplayEdits(stored.partition_edits, cluster);
+  core_ = std::make_unique<Core>(std::move(cluster), std::move(stored), store_, now_);
+  Settle();
+}
+
+void TestCluster::Attach(const std::string& boot_id) {
+  const absl::Status status =
+      Do([&](Core& core) { return core.ConnectAgent(kAgent, {"", boot_id, agent_runs_, {}}); });
+  if (!status.ok()) throw std::runtime_error(std::string(status.message()));
+}
+
+void TestCluster::Settle() {
+  do {
+    Outcome outcome = core_->Finish();
+    if (!outcome.changes.empty()) {
+      store_.Commit(outcome.changes);
+      commits_.push_back(outcome.changes);
+    }
+    for (auto& [agent, order] : outcome.orders) {
+      if (order.kind == OrderKind::kLaunch) agent_runs_.push_back(order.run);
+      if (order.kind == OrderKind::kForget) std::erase(agent_runs_, order.run);
+      orders_.push_back(std::move(order));
+    }
+  } while (core_->NextWake() <= now_);
+}
+
+absl::StatusOr<std::string> TestCluster::TrySubmit(const std::string& options,
+                                                   const Caller& caller) {
+  JobOptions job{.source = "the test"};
+  Submission& submission = job.submission;
+  Options table = {
+      {"array", 'a', "X", "", SetText(submission.array)},
+      {"key", 0, "X", "", SetText(submission.idempotency_key)},
+      {"no-requeue", 0, "", "",
+       [&](Text) { return Assign(absl::StatusOr<bool>(false), submission.spec.requeue); }},
+      {"kill-on-invalid-dep", 0, "", "", [&](Text) {
+         return Assign(absl::StatusOr<bool>(true), submission.spec.kill_on_invalid_dependency);
+       }}};
+  AddJobOptions(table, job);
+  WEFT_RETURN_IF_ERROR(ApplyOnlyOptions(table, Split(options), "NO_SUCH_PREFIX_"));
+  WEFT_RETURN_IF_ERROR(FinishJobOptions(job));
+  const auto payload = std::make_shared<Payload>(Payload{"#!/bin/sh\n", {}});
+  WEFT_ASSIGN_OR_RETURN(const Receipt receipt,
+                        Do([&](Core& core) { return core.Submit(caller, submission, payload); }));
+  return absl::StrCat(receipt.id.value());
+}
+
+std::string TestCluster::Submit(const std::string& options, const Caller& caller) {
+  return OrThrow(TrySubmit(options, caller));
+}
+
+std::string TestCluster::Faults(const Caller& caller, const JobControl& control) {
+  return absl::StrJoin(OrThrow(Do([&](Core& core) { return core.ControlJobs(caller, control); })),
+                       "; ",
+                       [](std::string* text, const JobFault& fault) { *text += fault.message; });
+}
+
+std::string TestCluster::Control(JobAction action, const std::string& job, const Caller& caller) {
+  return Faults(caller, {.action = action, .filter = {.jobs = {job}}});
+}
+
+std::string TestCluster::Update(const std::string& job, const std::string& settings,
+                                const Caller& caller) {
+  JobControl control{.action = JobAction::kUpdate, .filter = {.jobs = {job}}};
+  for (const std::string& word : Split(settings)) {
+    control.settings.push_back({word.substr(0, word.find('=')), word.substr(word.find('=') + 1)});
+  }
+  return Faults(caller, control);
+}
+
+void TestCluster::End(const std::string& job, RunResult result) {
+  const Job ending = View(job).job;
+  Do([&](Core& core) {
+    core.AcceptReport(kAgent, {{ending.id, ending.restarts}, std::move(result)});
+    return 0;
+  });
+}
+
+void TestCluster::Advance(Duration duration) {
+  for (const Time until = now_ + duration; now_ < until;) {
+    now_ = std::clamp(core_->NextWake(), now_ + Duration(1), until);
+    Do([](Core&) { return 0; });
+  }
+}
+
+std::vector<JobView> TestCluster::List(JobQuery query) {
+  const Snapshot live = snapshot();
+  const Estimates estimates = query.estimates ? EstimateStarts(live, now_) : Estimates();
+  std::vector<JobView> jobs;
+  OrThrow(ListJobs(
+      {live, Admin(), now_}, query, &estimates,
+      [this](const HistoryQuery& part, JobVisitor visit) { return store_.ReadEnded(part, visit); },
+      [&jobs](JobView view) {
+        jobs.push_back(std::move(view));
+        return true;
+      }));
+  return jobs;
+}
+
+JobView TestCluster::View(const std::string& job) {
+  std::vector<JobView> jobs = List({.filter = {.jobs = {job}}, .lookback = Lookback::kHistory});
+  if (jobs.size() != 1)
+    throw std::runtime_error(absl::StrCat(job, " names ", jobs.size(), " records"));
+  return std::move(jobs.front());
+}
+
+std::string TestCluster::Status(const std::string& job) {
+  const JobView view = View(job);
+  return view.job.state == JobState::kPending ? view.reason
+                                              : std::string(StateName(view.job.state));
+}
+
+std::string TestCluster::Running() {
+  std::vector<std::string> labels;
+  snapshot().jobs.ForEach([&labels](const JobEntry& entry) {
+    if (HoldsNodes(entry.job.state)) labels.push_back(entry.job.Label());
+  });
+  return absl::StrJoin(labels, " ");
+}
+
+}  // namespace weft

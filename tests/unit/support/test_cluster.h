@@ -1,0 +1,96 @@
+// A core under a simulated clock, with a trivial store and an agent that the test plays.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "config/loader.h"
+#include "core/core.h"
+#include "core/queries.h"
+
+namespace weft {
+
+// `files` maps paths to contents; the first is "slurm.conf".
+LoadedConfig LoadFiles(const std::map<std::string, std::string>& files);
+Cluster ClusterFrom(const std::string& config);
+
+Caller User(uint32_t uid, std::vector<std::string> groups = {});
+inline Caller Admin() { return User(0); }
+
+// What a store must do, in the plainest way.
+class MemoryStore : public History {
+ public:
+  void Commit(const ChangeSet& changes);
+  ChangeSet Load() const;
+  absl::Status ReadEnded(const HistoryQuery& query, JobVisitor visit) const;
+
+  absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref) override;
+  absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& idempotency_key) override;
+
+ private:
+  ChangeSet rest_;
+  std::map<RunId, Job> runs_;
+  std::map<std::string, NodeStatus> nodes_;
+};
+
+// Each call is one batch. Jobs are named by their labels, as in "12" or "12_3".
+class TestCluster {
+ public:
+  static constexpr Time kStart = FromUnixSeconds(1'800'000'000);
+  static constexpr AgentId kAgent{1};
+
+  explicit TestCluster(const std::string& config);
+
+  // `options` are sbatch's, separated by blanks.
+  absl::StatusOr<std::string> TrySubmit(const std::string& options,
+                                        const Caller& caller = User(1000));
+  std::string Submit(const std::string& options = "", const Caller& caller = User(1000));
+  // The faults' messages, or "".
+  std::string Control(JobAction action, const std::string& job, const Caller& caller = Admin());
+  std::string Update(const std::string& job, const std::string& settings,
+                     const Caller& caller = Admin());
+  void End(const std::string& job, RunResult result = {});
+  void Advance(Duration duration);
+  // A new controller on the stored state. The agent is not yet attached.
+  void Restart();
+  // Says hello with the runs that it was told to launch and has not forgotten.
+  void Attach(const std::string& boot_id = "boot");
+
+  // Runs any event as a batch.
+  template <typename Event>
+  auto Do(Event event) {
+    core_->Begin(now_);
+    auto result = event(*core_);
+    Settle();
+    return result;
+  }
+
+  std::vector<JobView> List(JobQuery query = {.lookback = Lookback::kHistory});
+  JobView View(const std::string& job);
+  // "RUNNING", or for a waiting job its reason.
+  std::string Status(const std::string& job);
+  // The labels of the jobs that hold nodes, separated by blanks.
+  std::string Running();
+
+  Time now() const { return now_; }
+  Snapshot snapshot() { return core_->TakeSnapshot(); }
+  std::vector<Order> TakeOrders() { return std::exchange(orders_, {}); }
+  const std::vector<ChangeSet>& commits() const { return commits_; }
+  std::vector<RunId>& agent_runs() { return agent_runs_; }
+
+ private:
+  void Settle();
+  std::string Faults(const Caller& caller, const JobControl& control);
+
+  Cluster cluster_;
+  MemoryStore store_;
+  Time now_ = kStart;
+  std::unique_ptr<Core> core_;
+  std::vector<Order> orders_;
+  std::vector<RunId> agent_runs_;
+  std::vector<ChangeSet> commits_;
+};
+
+}  // namespace weft
