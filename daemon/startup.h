@@ -27,6 +27,7 @@ inline sigset_t PrepareProcess() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/match.h"
 #include "base/hostlist.h"
 #include "base/text.h"
 
@@ -48,7 +49,7 @@ absl::StatusOr<std::vector<NodeIndex>> Cluster::ResolveNodes(Text host_list) con
       indexes.push_back(*index);
     } else if (const auto set = node_sets.find(name); set != node_sets.end()) {
       indexes.insert(indexes.end(), set->second.begin(), set->second.end());
-    } else if (name == "ALL") {
+    } else if (absl::EqualsIgnoreCase(name, "ALL")) {
       for (NodeIndex node = 0; node < nodes.size(); ++node) indexes.push_back(node);
     } else {
       return Invalid("there is no node ", Quoted(name), DidYouMean(name, Names(nodes)));

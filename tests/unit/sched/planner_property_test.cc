@@ -63,13 +63,14 @@ class BruteForce {
  public:
   static constexpr int kMinutes = 200;
 
-  explicit BruteForce(int nodes) {
+  BruteForce(int nodes, int sockets) {
     const int cap = Pick(2, 5);
     for (int i = 0; i < nodes; ++i) {
       const Room all{2 * Pick(2, 3), Pick(6, 12), Pick(0, 2), cap};
       free_.emplace_back(kMinutes, all);
-      absl::StrAppendFormat(&config_, "NodeName=n%d Sockets=2 CoresPerSocket=%d RealMemory=%d%s\n",
-                            i, all.cores / 2, all.memory,
+      first_socket_.emplace_back(kMinutes, all.cores / sockets);
+      absl::StrAppendFormat(&config_, "NodeName=n%d Sockets=%d CoresPerSocket=%d RealMemory=%d%s\n",
+                            i, sockets, all.cores / sockets, all.memory,
                             all.gpus > 0 ? absl::StrFormat(" Gres=gpu:%d", all.gpus) : "");
     }
     absl::StrAppendFormat(&config_,
@@ -80,12 +81,25 @@ class BruteForce {
 
   const std::string& config() const { return config_; }
 
+  // A job cannot move, so each core that it takes must be free on one socket throughout.
   bool Holds(size_t node, const Room& need, int start, int length) const {
-    return std::all_of(free_[node].begin() + start, free_[node].begin() + start + length,
-                       [&need](const Room& room) { return room.Holds(need); });
+    int first = INT_MAX;
+    int second = INT_MAX;
+    for (int minute = start; minute < start + length; ++minute) {
+      if (!free_[node][minute].Holds(need)) return false;
+      first = std::min(first, first_socket_[node][minute]);
+      second = std::min(second, free_[node][minute].cores - first_socket_[node][minute]);
+    }
+    return first + second >= need.cores;
   }
-  void Take(size_t node, const Room& need, int start, int end) {
-    for (int minute = start; minute < end; ++minute) free_[node][minute].Take(need);
+  // False if that overfills a socket.
+  bool Take(size_t node, const Room& need, int on_first_socket, int start, int end) {
+    for (int minute = start; minute < end; ++minute) {
+      free_[node][minute].Take(need);
+      const int first = first_socket_[node][minute] -= on_first_socket;
+      if (first < 0 || first > free_[node][minute].cores) return false;
+    }
+    return true;
   }
   // -1 if there is none.
   int Earliest(const Wish& wish, int from) const {
@@ -108,6 +122,7 @@ class BruteForce {
   }
 
   std::vector<std::vector<Room>> free_;
+  std::vector<std::vector<int>> first_socket_;  // Its part of the free cores.
   std::string config_;
 };
 
@@ -116,8 +131,9 @@ Time At(int minute) { return TestCluster::kStart + minutes(minute); }
 TEST(PlannerProperty, EachJobIsBookedAtTheEarliestTimeThatAnyPlacementAllows) {
   EXPECT_TRUE(rc::check([] {
     const int nodes = Pick(1, 4);
-    BruteForce model(nodes);
+    BruteForce model(nodes, 2);
     TestCluster cluster(model.config());
+    RC_LOG() << model.config();
     const Snapshot empty = cluster.snapshot();
     Ledger ledger(empty.layout);
     for (int node = 0; node < nodes; ++node) ledger.SetUsable(node, true);
@@ -126,7 +142,7 @@ TEST(PlannerProperty, EachJobIsBookedAtTheEarliestTimeThatAnyPlacementAllows) {
       const int from = Pick(0, 10);
       const int expected = model.Earliest(wish, from);
       const auto id = cluster.TrySubmit("-H " + wish.Options());
-      RC_LOG() << model.config() << wish.Options() << " from " << from << '\n';
+      RC_LOG() << wish.Options() << " from " << from << '\n';
       RC_ASSERT(id.ok() == (expected >= 0));
       if (!id.ok()) continue;
       const JobClass job_class = Classify(empty.layout, cluster.View(*id).job.request);
@@ -137,7 +153,7 @@ TEST(PlannerProperty, EachJobIsBookedAtTheEarliestTimeThatAnyPlacementAllows) {
       for (const Share& share : booking->claim.shares) {
         const Room need = wish.On(static_cast<int>(share.tasks));
         RC_ASSERT(model.Holds(share.node, need, expected, wish.length));
-        model.Take(share.node, need, expected, expected + wish.length);
+        RC_ASSERT(model.Take(share.node, need, share.amounts[0], expected, expected + wish.length));
         tasks += static_cast<int>(share.tasks);
       }
       RC_ASSERT(tasks == wish.tasks);
@@ -158,9 +174,12 @@ struct Entry {
 // Backfill by its definition. The first to wait in each partition, and the first `depth` in all,
 // keep their places; any other job starts if it fits around those.
 void Backfill(BruteForce plan, std::vector<Entry>& jobs, int now, size_t depth) {
+  const auto book = [&plan](const Wish& wish, int start, int end) {
+    const Room need = wish.On(wish.tasks);
+    RC_ASSERT(plan.Take(0, need, need.cores, start, end));
+  };
   for (const Entry& job : jobs) {
-    if (job.RunsAt(now))
-      plan.Take(0, job.wish.On(job.wish.tasks), now, job.start + job.wish.length);
+    if (job.RunsAt(now)) book(job.wish, now, job.start + job.wish.length);
   }
   std::set<bool> blocked;
   size_t reserved = 0;
@@ -174,14 +193,14 @@ void Backfill(BruteForce plan, std::vector<Entry>& jobs, int now, size_t depth) 
     } else {
       continue;
     }
-    plan.Take(0, job.wish.On(job.wish.tasks), start, start + job.wish.length);
+    book(job.wish, start, start + job.wish.length);
   }
 }
 
 // On one node there is no choice of placement, so the schedules must be the same.
 TEST(PlannerProperty, JobsStartWhenTextbookBackfillStartsThem) {
   EXPECT_TRUE(rc::check([] {
-    const BruteForce model(1);
+    const BruteForce model(1, 1);
     const size_t depth = Pick(1, 4);
     TestCluster cluster(
         absl::StrFormat("SchedulerParameters=bf_reservations=%d\n%s", depth, model.config()));
@@ -238,7 +257,7 @@ void CheckNothingIsGivenTwice(const Snapshot& live) {
 
 TEST(PlannerProperty, AcrossRestartsNothingIsGivenTwiceAndTheFirstInLineIsNeverDelayed) {
   EXPECT_TRUE(rc::check([] {
-    const BruteForce model(3);
+    const BruteForce model(3, 2);
     TestCluster cluster(model.config());
     std::map<JobId, Time> promised;
     for (int now = 0; now < 12 || !cluster.Running().empty(); ++now, cluster.Advance(minutes(1))) {

@@ -1,0 +1,11 @@
+fixture: site-rosa
+
+The model has the site's nodes, GPUs and partitions, and its examples run.
+
+  $ weft check "$SLURM_CONF"
+  * loads: 41 node*, * CPUs, 17 GPUs, * (glob)
+  $ sinfo -h -o %P | xargs
+  slim* gpu fat bigMem multi_gpu debug-slim debug-gpu
+  $ for script in "$SCRATCH"/fixture/examples/*.sh; do sbatch -Q -W "$script"; done
+  $ sacct -nPX -o State | uniq; find . -name 'slurm-*.out' -empty
+  COMPLETED
