@@ -206,7 +206,7 @@ absl::Status Show(Client& client, const Request& request) {
                                                    fields, groups.size(), cell));
   if (request.header && (request.long_form || request.interval > 0))
     PrintLine(ShowDate(cluster.header.now));
-  if (!request.clusters.empty()) PrintLine("CLUSTER: ", cluster.header.name);
+  if (request.header && !request.clusters.empty()) PrintLine("CLUSTER: ", cluster.header.name);
   PrintTable(format, fields, request.header, order, cell);
   return absl::OkStatus();
 }

@@ -137,7 +137,7 @@ int Show(Client& client, const Request& request, const TableFormat& format,
   if (!order.ok()) return Fail(order.status());
   if (request.header && (request.long_form || request.interval > 0))
     PrintLine(ShowDate(listing->header.now));
-  if (!request.clusters.empty()) PrintLine("CLUSTER: ", listing->header.name);
+  if (request.header && !request.clusters.empty()) PrintLine("CLUSTER: ", listing->header.name);
   PrintTable(format, fields, request.header, *order, cell);
   return 0;
 }
