@@ -147,7 +147,7 @@ std::string StreamPath(const Job& job, Stream stream) {
   if (stream == Stream::kError && !spec.error.empty()) pattern = spec.error;
   if (pattern == "none" || (pattern.empty() && stream == Stream::kInput)) return "/dev/null";
   if (pattern.empty()) pattern = job.IsArray() ? "slurm-%A_%a.out" : "slurm-%j.out";
-  const std::string path = ExpandPatterns(job, pattern);
+  std::string path = ExpandPatterns(job, pattern);
   if (pattern[0] == '/') return path;
   return absl::StrCat(spec.work_dir, absl::EndsWith(spec.work_dir, "/") ? "" : "/", path);
 }
