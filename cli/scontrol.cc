@@ -37,7 +37,7 @@ struct Verb {
 
 absl::Status Dispatch(std::span<const Verb> verbs, Session& session, const Words& words,
                       Text complaint) {
-  const Text word = words.empty() ? "" : words.front();
+  const std::string word = words.empty() ? "" : words.front();
   Words names;
   for (const Verb& verb : verbs) {
     if (word.size() >= verb.shortest && absl::StartsWithIgnoreCase(verb.name, word))

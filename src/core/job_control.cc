@@ -102,7 +102,7 @@ class Controller {
       case JobAction::kResume:
         return Suspend(std::move(job));
       case JobAction::kUpdate:
-        return UpdateJob(state_, caller_, std::move(job), tasks, control_.settings);
+        return UpdateJob(state_, caller_, job, tasks, control_.settings);
     }
     return Invalid("Invalid request: unknown action");
   }

@@ -181,6 +181,7 @@ absl::Status Apply(Edit& edit, const Setting& setting) {
   });
   if (key == kKeys.end()) {
     std::vector<std::string> names;
+    names.reserve(kKeys.size());
     for (const Key& each : kKeys) names.emplace_back(each.name);
     return Invalid("Update of this parameter is not supported: ", Printable(setting.key),
                    DidYouMean(setting.key, names));
@@ -196,7 +197,7 @@ absl::Status Apply(Edit& edit, const Setting& setting) {
 
 }  // namespace
 
-absl::Status UpdateJob(State& state, const Caller& caller, Job job, const IndexSet& tasks,
+absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const IndexSet& tasks,
                        const std::vector<Setting>& settings) {
   Edit edit{caller, state.now(), job, *job.spec, *job.request};
   for (const Setting& setting : settings) WEFT_RETURN_IF_ERROR(Apply(edit, setting));

@@ -96,9 +96,9 @@ absl::Status Cgroup::LimitMemory(int64_t bytes) const {
       paths_.memory(), MemoryIsUnified() ? "memory.max" : "memory.limit_in_bytes", limit));
   // Otherwise a job over its limit would crawl on in swap. The files are missing where swap is not
   // counted.
-  const absl::Status swap =
-      MemoryIsUnified() ? SetCgroupFile(paths_.memory(), "memory.swap.max", "0")
-                        : SetCgroupFile(paths_.memory(), "memory.memsw.limit_in_bytes", limit);
+  absl::Status swap = MemoryIsUnified()
+                          ? SetCgroupFile(paths_.memory(), "memory.swap.max", "0")
+                          : SetCgroupFile(paths_.memory(), "memory.memsw.limit_in_bytes", limit);
   if (!absl::IsNotFound(swap)) return swap;
   return MemoryIsUnified() ? absl::OkStatus()
                            : SetCgroupFile(paths_.memory(), "memory.swappiness", "0");

@@ -102,7 +102,7 @@ absl::Status ResolveNodes(const ResourceRequest& request, const ParsedRequest& p
 }
 
 template <typename T>
-T Either(T first, T second) {
+T Either(const T& first, const T& second) {
   return first != T() ? first : second;
 }
 

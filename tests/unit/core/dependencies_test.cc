@@ -84,7 +84,8 @@ TEST_F(DependenciesTest, ARequeueIsNotAnEnd) {
 TEST_F(DependenciesTest, ALongChainIsCancelledWithoutRecursion) {
   const std::string first = c.Submit("-H");
   std::string last = first;
-  for (int i = 0; i < 3000; ++i) last = c.Submit("--kill-on-invalid-dep -d afterok:" + last);
+  for (int i = 0; i < 3000; ++i)
+    last = c.Submit(absl::StrCat("--kill-on-invalid-dep -d afterok:", last));
   c.Control(kCancel, first);
   EXPECT_EQ(c.Status(last), "CANCELLED");
 }

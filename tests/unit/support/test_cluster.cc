@@ -181,7 +181,7 @@ void TestCluster::Advance(Duration duration) {
   }
 }
 
-std::vector<JobView> TestCluster::List(JobQuery query) {
+std::vector<JobView> TestCluster::List(const JobQuery& query) {
   const Snapshot live = snapshot();
   const Estimates estimates = query.estimates ? EstimateStarts(live, now_) : Estimates();
   std::vector<JobView> jobs;

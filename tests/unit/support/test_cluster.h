@@ -67,7 +67,7 @@ class TestCluster {
     return result;
   }
 
-  std::vector<JobView> List(JobQuery query = {.lookback = Lookback::kHistory});
+  std::vector<JobView> List(const JobQuery& query = {.lookback = Lookback::kHistory});
   JobView View(const std::string& job);
   // "RUNNING", or for a waiting job its reason.
   std::string Status(const std::string& job);
