@@ -6,10 +6,15 @@
 namespace weft {
 
 int Sacct(const Words& words);
+int Sacctmgr(const Words& words);
+int Salloc(const Words& words);
 int Sbatch(const Words& words);
 int Scancel(const Words& words);
 int Scontrol(const Words& words);
 int Sinfo(const Words& words);
 int Squeue(const Words& words);
+int Srun(const Words& words);
+int Sshare(const Words& words);
+int Sstat(const Words& words);
 
 }  // namespace weft

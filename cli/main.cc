@@ -33,11 +33,16 @@ constexpr auto kCommands = std::to_array<Command>({
     {"down", RunAdmin, "End that cluster's jobs and daemons, and keep its state"},
     {"check", RunAdmin, "Check a slurm.conf without starting anything"},
     {"sbatch", Sbatch, "Submit a job script"},
+    {"srun", Srun, "Run tasks in parallel, in this job or a new one"},
+    {"salloc", Salloc, "Hold an allocation for a command or a shell"},
     {"squeue", Squeue, "List the jobs that wait and run"},
     {"sinfo", Sinfo, "List partitions and nodes"},
     {"scancel", Scancel, "Cancel or signal jobs"},
     {"scontrol", Scontrol, "Show and change jobs, nodes and partitions"},
     {"sacct", Sacct, "List jobs, past ones too, with what they used"},
+    {"sstat", Sstat, "Show what running steps have used"},
+    {"sacctmgr", Sacctmgr, "Keep accounts and their users"},
+    {"sshare", Sshare, "List accounts and their shares"},
 });
 
 int Main(Words words) {

@@ -1,14 +1,12 @@
 #include <unistd.h>
 
-#include <set>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/common/client.h"
 #include "cli/common/job_text.h"
+#include "cli/common/report.h"
 #include "cli/sacct_fields.h"
 #include "os/process.h"
 #include "os/users.h"
@@ -24,31 +22,22 @@ constexpr Text kLongFormat =
 struct Request {
   JobQuery query{.lookback = Lookback::kHistory};
   bool matches_nothing = false;
-  // Steps named as JOB.STEP: the job's label or id, and the step.
-  std::set<std::pair<std::string, std::string>> steps;
-  std::set<std::string> whole_jobs;
+  std::vector<std::string> named;  // As JOB or JOB.STEP.
   std::vector<std::string> clusters;
-  std::string format;
-  std::string delimiter = "|";
+  ReportStyle style;
   char unit = 0;
   bool all_users = false;
   bool with_steps = true;
-  bool header = true;
-  bool parsable = false;
-  bool closing_delimiter = false;
+
   bool truncate = false;
 };
 
 absl::Status AddJobsAndSteps(Text value, Request& request) {
   for (const std::string& item : SplitJobRefs(value)) {
-    const std::pair<std::string, std::string> parts = absl::StrSplit(item, absl::MaxSplits('.', 1));
-    WEFT_RETURN_IF_ERROR(ParseJobRef(parts.first).status());
-    request.query.filter.jobs.push_back(parts.first);
-    if (parts.second.empty()) {
-      request.whole_jobs.insert(parts.first);
-    } else {
-      request.steps.insert(parts);
-    }
+    const std::string job = item.substr(0, item.find('.'));
+    WEFT_RETURN_IF_ERROR(ParseJobRef(job).status());
+    request.query.filter.jobs.push_back(job);
+    request.named.push_back(item);
   }
   return request.query.filter.jobs.empty() ? Invalid("it names no job") : absl::OkStatus();
 }
@@ -70,14 +59,8 @@ void AddOptions(Options& options, Request& request) {
   JobQuery& query = request.query;
   JobFilter& filter = query.filter;
   const auto add_format = [&request](Text fields) {
-    absl::StrAppend(&request.format, fields, ",");
+    absl::StrAppend(&request.style.format, fields, ",");
     return absl::OkStatus();
-  };
-  const auto parsable = [&request](bool closing) {
-    return [&request, closing](Text) {
-      request.closing_delimiter = closing;
-      return SetFlag(request.parsable)("");
-    };
   };
   options = {
       {"jobs", 'j', "JOB[.STEP],...", "These jobs, however old",
@@ -102,8 +85,6 @@ void AddOptions(Options& options, Request& request) {
       {"duplicates", 'D', "", "Include the earlier runs of requeued jobs",
        SetFlag(query.earlier_runs)},
       {"truncate", 'T', "", "Count only the time between -S and -E", SetFlag(request.truncate)},
-      {"format fields", 'o', "FIELD[%WIDTH],...", "The columns; a negative width aligns left",
-       add_format},
       {"brief", 'b', "", "Only JobID, State and ExitCode",
        [add_format](Text) { return add_format("JobID,State,ExitCode"); }},
       {"long", 'l', "", "More columns", [add_format](Text) { return add_format(kLongFormat); }},
@@ -112,10 +93,6 @@ void AddOptions(Options& options, Request& request) {
          Print(DescribeFields(NamesOf(UsageFields())));
          Exit(0);
        }},
-      {"noheader", 'n', "", "Leave out the heading", SetFlag(request.header, false)},
-      {"parsable2", 'P', "", "Whole values between bars", parsable(false)},
-      {"parsable", 'p', "", "The same with a bar at the end", parsable(true)},
-      {"delimiter", 0, "TEXT", "Use this for the bar", SetText(request.delimiter)},
       {"units", 0, "K|M|G|T|P", "Show sizes in this unit",
        [&](Text v) { return SetUnit(v, request.unit); }},
       {"noconvert", 0, "", "Show them in MiB", [&](Text) { return SetUnit("M", request.unit); }},
@@ -126,35 +103,12 @@ void AddOptions(Options& options, Request& request) {
       Unsupported("json", 0, "", "use --parsable2"),
       Unsupported("yaml", 0, "", "use --parsable2"),
   };
+  AddReportOptions(options, request.style);
   AddHelp(options,
           {"[OPTION]...",
-           "Lists jobs, past and present, with what they used. By default: your own, of today."},
+           "Lists jobs, past and present, with what they used. By default: your own, of today.",
+           [] { return DescribeFields(NamesOf(UsageFields())); }},
           'h');
-}
-
-// A field's name may be cut short; the first that begins so is meant.
-absl::StatusOr<std::vector<Column>> ParseColumns(Text format,
-                                                 const std::vector<FieldName>& fields) {
-  constexpr int64_t kWidest = 65'536;
-  std::vector<Column> columns;
-  for (const Text item : absl::StrSplit(format, absl::ByAnyChar(", \t\n"), absl::SkipEmpty())) {
-    const std::pair<Text, Text> parts = absl::StrSplit(item, absl::MaxSplits('%', 1));
-    const bool all = absl::EqualsIgnoreCase(parts.first, "all");
-    const std::optional<size_t> exact = FindField(parts.first, fields);
-    const size_t before = columns.size();
-    for (size_t i = 0; i < fields.size() && (all || columns.size() == before); ++i) {
-      if (!all && (exact ? i != *exact : !absl::StartsWithIgnoreCase(fields[i].names, parts.first)))
-        continue;
-      WEFT_ASSIGN_OR_RETURN(
-          const int64_t width,
-          parts.second.empty() ? fields[i].width : ParseInteger(parts.second, -kWidest, kWidest));
-      columns.push_back(
-          {.field = i, .width = static_cast<size_t>(std::abs(width)), .right = width > 0});
-    }
-    if (columns.size() == before)
-      return Invalid("Invalid field requested: ", Quoted(parts.first), "; --helpformat lists them");
-  }
-  return columns;
 }
 
 absl::Status CompleteQuery(Request& request) {
@@ -175,19 +129,6 @@ absl::Status CompleteQuery(Request& request) {
                  ShowTime(query.until, "").text, ")");
 }
 
-bool WantsStep(const Request& request, const UsageRow& row) {
-  if (!request.with_steps) return false;
-  const Job& job = row.job();
-  bool by_step = false;
-  for (const std::string& name :
-       {job.Label(), absl::StrCat(job.id.value()), absl::StrCat(job.SubmissionId().value())}) {
-    if (request.whole_jobs.contains(name) || request.steps.contains({name, row.step})) return true;
-    const auto step = request.steps.lower_bound({name, ""});
-    by_step |= step != request.steps.end() && step->first == name;
-  }
-  return !by_step;
-}
-
 void Truncate(const JobQuery& query, UsageRow& row) {
   if (row.start == kNoTime) return;
   const Time until = query.until == kNoTime ? row.header->now : query.until;
@@ -196,23 +137,11 @@ void Truncate(const JobQuery& query, UsageRow& row) {
   row.elapsed = std::min(row.elapsed, row.end - row.start);
 }
 
-void PrintCells(const Request& request, const std::vector<Column>& columns, Text cut_mark,
-                absl::FunctionRef<std::string(const Column&)> text) {
-  std::string line;
-  for (const Column& column : columns) {
-    line += request.parsable ? text(column) + request.delimiter
-                             : FitText(text(column), column.width, column.right, cut_mark) + " ";
-  }
-  if (request.parsable && !request.closing_delimiter && !columns.empty())
-    line.resize(line.size() - request.delimiter.size());
-  PrintLine(line);
-}
-
 absl::Status Show(Request& request) {
-  const std::vector<FieldName> fields = NamesOf(UsageFields());
-  if (request.format.empty())
-    request.format = GetVariable("SACCT_FORMAT").value_or(std::string(kDefaultFormat));
-  WEFT_ASSIGN_OR_RETURN(const std::vector<Column> columns, ParseColumns(request.format, fields));
+  const std::string format = GetVariable("SACCT_FORMAT").value_or(std::string(kDefaultFormat));
+  WEFT_ASSIGN_OR_RETURN(const ReportPrinter printer,
+                        ReportPrinter::Make(request.style, format, NamesOf(UsageFields())));
+  request.query.ended_steps = request.with_steps;
   WEFT_RETURN_IF_ERROR(CompleteQuery(request));
   Client client;
   WEFT_RETURN_IF_ERROR(client.CheckCluster(request.clusters));
@@ -222,22 +151,13 @@ absl::Status Show(Request& request) {
     return std::pair(JobRank(view.job), view.job.restarts);
   });
 
-  if (request.header) {
-    PrintCells(request, columns, "", [&fields](const Column& column) {
-      return std::string(fields[column.field].heading);
-    });
-    if (!request.parsable)
-      PrintCells(request, columns, "",
-                 [](const Column& column) { return std::string(column.width, '-'); });
-  }
+  printer.PrintHeader();
   for (const JobView& view : listing.jobs) {
     for (UsageRow& row : UsageRows(view, listing.header)) {
-      if (!row.step.empty() && !WantsStep(request, row)) continue;
+      if (!row.step.empty() && (!request.with_steps || !NamesStep(request.named, row))) continue;
       row.unit = request.unit;
       if (request.truncate) Truncate(request.query, row);
-      PrintCells(request, columns, "+", [&row](const Column& column) {
-        return Printable(UsageFields()[column.field].get(row).text);
-      });
+      printer.PrintRow([&row](size_t field) { return UsageFields()[field].get(row); });
     }
   }
   return absl::OkStatus();

@@ -45,7 +45,7 @@ int64_t TotalCpu(R r) { return r.usage.user_cpu_micros + r.usage.system_cpu_micr
 
 Cell OfJob(R r, Cell cell) { return r.step.empty() ? std::move(cell) : ""; }
 Cell OfStep(R r, Cell cell) { return r.step.empty() ? "" : std::move(cell); }
-Cell Measured(R r, Cell cell) { return r.end == kNoTime ? "" : OfStep(r, std::move(cell)); }
+Cell Measured(R r, Cell cell) { return !r.measured ? "" : OfStep(r, std::move(cell)); }
 Cell Id(R r, Text job) { return absl::StrCat(job, r.step.empty() ? "" : ".", r.step); }
 Cell Cpus(R r) { return r.tres.cpus; }
 Cell Peak(R r) { return Measured(r, ShowBytes(r, r.usage.peak_memory_bytes)); }
@@ -63,13 +63,13 @@ constexpr auto kFields = std::to_array<Field<UsageRow>>({
     {{0, "AllocNodes", "AllocNodes", 10}, [](R r) -> Cell { return r.job().run ? r.tres.nodes : 0; }},
     {{0, "AllocTRES", "AllocTRES", 10}, [](R r) -> Cell { return r.job().run ? SortedTres(r, r.tres) : ""; }},
     {{0, "AveCPU", "AveCPU", 10}, [](R r) { return Measured(r, FormatClock(Duration(TotalCpu(r) / 1'000'000 / std::max(r.tasks, 1U)))); }},
-    {{0, "AveRSS", "AveRSS", 10}, Peak},
+    {{0, "AveRSS", "AveRSS", 10}, [](R r) { return Measured(r, ShowBytes(r, r.current_memory_bytes.value_or(r.usage.peak_memory_bytes * r.tres.nodes) / std::max(r.tasks, 1U))); }},
     {{0, "Cluster", "Cluster", 10}, [](R r) -> Cell { return r.header->name; }},
     {{0, "Comment", "Comment", 14}, [](R r) { return OfJob(r, r.spec().comment); }},
     {{0, "Constraints", "Constraints", 19}, [](R r) { return OfJob(r, r.job().request->constraint); }},
     {{0, "CPUTime", "CPUTime", 10}, [](R r) -> Cell { return FormatClock(r.elapsed * r.tres.cpus); }},
     {{0, "CPUTimeRAW", "CPUTimeRAW", 10}, [](R r) -> Cell { return r.elapsed.count() * r.tres.cpus; }},
-    {{0, "DerivedExitCode", "DerivedExitCode", 15}, [](R r) { return OfJob(r, "0:0"); }},
+    {{0, "DerivedExitCode", "DerivedExitCode", 15}, [](R r) { return OfJob(r, r.job().run ? ExitCode(r.job().run->steps_result) : "0:0"); }},
     {{0, "Elapsed", "Elapsed", 10}, [](R r) -> Cell { return FormatClock(r.elapsed); }},
     {{0, "ElapsedRaw", "ElapsedRaw", 10}, [](R r) -> Cell { return r.elapsed.count(); }},
     {{0, "Eligible", "Eligible", 19}, [](R r) { return ShowTime(r.step.empty() ? EligibleTime(r.job()) : r.start, "Unknown"); }},
@@ -131,8 +131,35 @@ UsageRow BatchRow(UsageRow row) {
   for (const GresAllocation& gres : held.gres)
     row.tres.gres.push_back({gres.name, gres.type, gres.count});
   row.exit_code = ExitCode(row.usage);
+  row.measured = row.end != kNoTime;
+  // A job that is out of memory because of a step has a script that is not.
+  if (job.state == JobState::kOutOfMemory && !row.usage.out_of_memory)
+    row.state = row.exit_code == "0:0" ? "COMPLETED" : "FAILED";
   if (job.state == JobState::kCancelled || row.usage.stopped || row.usage.lost)
     row.state = "CANCELLED";
+  return row;
+}
+
+UsageRow StepRow(UsageRow row, const Step& step) {
+  const bool ended = HasEnded(step.state);
+  row.step = step.label;
+  row.name = step.name;
+  row.state = std::string(StateName(ended ? step.state : JobState::kRunning));
+  row.exit_code = ExitCode(step.result);
+  row.nodes = StepHostList(row.job(), step);
+  row.tasks = step.Tasks();
+  row.tres = {.nodes = std::ssize(step.nodes)};
+  for (const StepNode& node : step.nodes) {
+    row.tres.cpus += node.cpus.size();
+    row.tres.memory +=
+        node.memory > Mib() ? node.memory : row.job().run->allocation->nodes[node.position].memory;
+    AddResource(row.tres.gres, {std::string(kGpu), "", node.gpus.size()});
+  }
+  row.start = step.start_time;
+  row.end = ended ? step.result.end_time : kNoTime;
+  row.elapsed = (ended ? row.end : row.header->now) - row.start;
+  row.usage = step.result;
+  row.measured = ended;
   return row;
 }
 
@@ -156,7 +183,29 @@ std::vector<UsageRow> UsageRows(const JobView& view, const ClusterHeader& header
   if (!job.run) return {row};
   row.start = job.run->start_time;
   row.usage = job.run->result;
-  return {row, BatchRow(row)};
+  std::vector<UsageRow> rows = {row};
+  AddResult(rows.front().usage, job.run->steps_result);
+  if (!job.spec->interactive) rows.push_back(BatchRow(row));
+  std::vector<Step> steps = view.ended_steps;
+  steps.insert(steps.end(), job.run->steps.begin(), job.run->steps.end());
+  std::ranges::sort(steps, {}, &Step::id);
+  for (const Step& step : steps) rows.push_back(StepRow(row, step));
+  return rows;
+}
+
+bool NamesStep(const std::vector<std::string>& names, const UsageRow& row) {
+  const Job& job = row.job();
+  bool by_step = false;
+  for (const std::string& id :
+       {job.Label(), absl::StrCat(job.id.value()), absl::StrCat(job.SubmissionId().value())}) {
+    const std::string prefix = id + ".";
+    for (const std::string& name : names) {
+      if (name == id || (name.starts_with(prefix) && name.substr(prefix.size()) == row.step))
+        return true;
+      by_step |= name.starts_with(prefix);
+    }
+  }
+  return !by_step;
 }
 
 const std::vector<Field<UsageRow>>& UsageFields() {

@@ -27,6 +27,8 @@ struct UsageRow {
   Time end;
   Duration elapsed{};
   RunResult usage;
+  bool measured = false;
+  std::optional<int64_t> current_memory_bytes;
 
   const Job& job() const { return view->job; }
   const JobSpec& spec() const { return *view->job.spec; }
@@ -34,6 +36,10 @@ struct UsageRow {
 
 // The job's row, and then those of its steps.
 std::vector<UsageRow> UsageRows(const JobView& view, const ClusterHeader& header);
+
+// Whether a list of JOB and JOB.STEP words leaves this step in. It does unless it names only
+// other steps of its job.
+bool NamesStep(const std::vector<std::string>& names, const UsageRow& row);
 
 const std::vector<Field<UsageRow>>& UsageFields();
 

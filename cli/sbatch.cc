@@ -38,13 +38,6 @@ Action SetChoice(std::optional<bool>& choice, bool value) {
   };
 }
 
-absl::Status SetOpenMode(Text value, JobSpec& spec) {
-  spec.append_output = absl::StartsWithIgnoreCase("append", value);
-  const bool known = !value.empty() && (absl::StartsWithIgnoreCase("append", value) ||
-                                        absl::StartsWithIgnoreCase("truncate", value));
-  return known ? absl::OkStatus() : Invalid(Quoted(value), " is not append or truncate");
-}
-
 void AddOptions(Options& options, Request& request) {
   JobSpec& spec = request.job.submission.spec;
   options = {
@@ -54,8 +47,7 @@ void AddOptions(Options& options, Request& request) {
        SetText(spec.output), "OUTPUT"},
       {"error", 'e', "PATTERN", "A separate file for errors", SetText(spec.error), "ERROR"},
       {"input", 'i', "PATTERN", "The file for standard input", SetText(spec.input), "INPUT"},
-      {"open-mode", 0, "MODE", "append or truncate", [&](Text v) { return SetOpenMode(v, spec); },
-       "OPEN_MODE"},
+      OpenModeOption(spec),
       {"array", 'a', "INDEXES[%N]", "An array, as in 0-15:4 or 1,3,8-9; at most N run at once",
        SetText(request.job.submission.array), "ARRAY_INX"},
       {"requeue", 0, "", "The job may be run again", SetChoice(spec.requeue, true), "REQUEUE"},
@@ -166,22 +158,6 @@ absl::StatusOr<Payload> MakePayload(Request& request, BatchScript script) {
       payload.environment.variables.emplace_back(word);
   }
   return payload;
-}
-
-absl::Status Rehearse(Client& client, const Submission& submission) {
-  WEFT_ASSIGN_OR_RETURN(const Receipt receipt,
-                        WithContext("allocation failure", client.Rehearse(submission)));
-  WarnOnTerminal(receipt.warnings);
-  if (receipt.expected_start == kNoTime) {
-    return Refused(
-        "allocation failure: Required node not available (down, drained or reserved): no start "
-        "time can be given",
-        receipt.warnings.empty() ? "" : "; " + receipt.warnings.back());
-  }
-  Say(absl::StrCat("Job ", receipt.id.value(), " to start at ",
-                   ShowTime(receipt.expected_start, "").text, " using ", receipt.cpus,
-                   " processors on nodes ", receipt.nodes, " in partition ", receipt.partition));
-  return absl::OkStatus();
 }
 
 // The highest of its tasks' statuses, and at least 1 if any ended otherwise than COMPLETED.

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <iostream>
+#include <map>
 
 #include "absl/strings/match.h"
 #include "base/signal_names.h"
@@ -65,7 +66,7 @@ void AddOptions(Options& options, Request& request) {
       Unsupported("reservation", 'R', "NAME", "there are no advance reservations"),
       Unsupported("sibling", 0, "CLUSTER", "there is one cluster"),
   };
-  AddHelp(options, {"[OPTION]... [JOB[_TASKS]]...",
+  AddHelp(options, {"[OPTION]... [JOB[_TASKS][.STEP]]...",
                     "Cancels jobs: their processes get SIGTERM, and SIGKILL after KillWait. All "
                     "the filters given must match."});
 }
@@ -87,10 +88,31 @@ absl::StatusOr<bool> Confirm(Client& client, JobFilter& filter) {
   return !filter.jobs.empty();
 }
 
+// One request for the whole jobs, and one for each step that is named.
+absl::StatusOr<std::vector<JobFault>> ControlJobsAndSteps(Client& client,
+                                                          const JobControl& control) {
+  std::map<std::string, std::vector<std::string>> by_step;
+  if (control.filter.jobs.empty()) by_step[""];
+  for (const std::string& name : control.filter.jobs) {
+    const size_t dot = name.find('.');
+    by_step[dot == std::string::npos ? "" : name.substr(dot + 1)].push_back(name.substr(0, dot));
+  }
+  std::vector<JobFault> faults;
+  for (auto& [step, jobs] : by_step) {
+    JobControl part = control;
+    part.step = step;
+    part.filter.jobs = std::move(jobs);
+    WEFT_ASSIGN_OR_RETURN(const std::vector<JobFault> more, client.ControlJobs(part));
+    faults.insert(faults.end(), more.begin(), more.end());
+  }
+  return faults;
+}
+
 absl::StatusOr<int> Cancel(Request& request, const Words& operands) {
   for (const std::string& operand : operands) AddJobs(request.filter.jobs)(operand).IgnoreError();
   for (const std::string& job : request.filter.jobs) {
-    if (!ParseJobRef(job).ok()) return Invalid("Invalid job id ", job);
+    if (!ParseJobRef(job.substr(0, job.find('.'))).ok() || job.ends_with('.'))
+      return Invalid("Invalid job id ", job);
   }
   if (!operands.empty() && request.filter.jobs.empty())
     return Invalid("Invalid job id: it is empty");
@@ -106,7 +128,7 @@ absl::StatusOr<int> Cancel(Request& request, const Words& operands) {
   if (control.signal != SIGKILL) control.action = JobAction::kSignal;
   if (request.batch || request.full)
     control.scope = request.full ? SignalScope::kEverything : SignalScope::kBatchShell;
-  WEFT_ASSIGN_OR_RETURN(const std::vector<JobFault> faults, client.ControlJobs(control));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<JobFault> faults, ControlJobsAndSteps(client, control));
   int status = 0;
   for (const JobFault& fault : faults) {
     const bool gone =

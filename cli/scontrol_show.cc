@@ -42,8 +42,9 @@ void AddIdentity(Record& record, const JobView& view, const ClusterHeader& heade
                 OrNull(spec.account), spec.Qos(), spec.wckey.empty() ? "" : " WCKey=" + spec.wckey),
       StrFormat("JobState=%s Reason=%s Dependency=%s", StateName(job.state), reason,
                 OrNull(job.dependencies.ToString())),
-      StrFormat("Requeue=%d Restarts=%d BatchFlag=1 Reboot=0 ExitCode=%s",
-                spec.requeue.value_or(header.requeue), job.restarts, ExitCode(job)),
+      StrFormat("Requeue=%d Restarts=%d BatchFlag=%d Reboot=0 ExitCode=%s",
+                !spec.interactive && spec.requeue.value_or(header.requeue), job.restarts,
+                !spec.interactive, ExitCode(job)),
   };
 }
 
@@ -155,9 +156,11 @@ Record JobRecord(const JobView& view, const ClusterHeader& header, bool details)
   record.push_back("Command=" + OrNull(spec.command));
   record.push_back("WorkDir=" + spec.work_dir);
   AddIfGiven(record, "Comment", spec.comment);
-  record.push_back("StdErr=" + StreamPath(job, Stream::kError));
-  record.push_back("StdIn=" + StreamPath(job, Stream::kInput));
-  record.push_back("StdOut=" + StreamPath(job, Stream::kOutput));
+  if (!spec.interactive) {
+    record.push_back("StdErr=" + StreamPath(job, Stream::kError));
+    record.push_back("StdIn=" + StreamPath(job, Stream::kInput));
+    record.push_back("StdOut=" + StreamPath(job, Stream::kOutput));
+  }
   if (request.cpus_per_gpu > 0)
     record.push_back(StrCat("CpusPerTres=gres:gpu:", request.cpus_per_gpu));
   if (job.requested.memory.basis == MemoryBasis::kPerGpu)

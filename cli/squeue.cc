@@ -5,6 +5,7 @@
 #include "cli/common/client.h"
 #include "cli/common/values.h"
 #include "cli/squeue_fields.h"
+#include "cli/squeue_steps.h"
 
 namespace weft {
 namespace {
@@ -17,6 +18,7 @@ struct Request {
   std::string named_format;
   std::string sort;
   uint32_t interval = 0;
+  std::optional<std::vector<std::string>> steps;  // As JOB or JOB.STEP.
   bool all = false;
   bool header = true;
   bool long_form = false;
@@ -55,6 +57,8 @@ void AddOptions(Options& options, Request& request) {
       {"hide", 0, "", "Leave them out", SetFlag(request.all, false)},
       {"array", 'r', "", "One row for each waiting task of an array", SetFlag(request.each_task),
        "ARRAY"},
+      {"steps", 's', "[STEPS]", "List running steps instead, with %i %j %u %P %A %C %M %N %S %T",
+       [&](Text v) { return AddJobs(request.steps.emplace())(v); }},
       {"start", 0, "", "Show when waiting jobs are expected to start", SetFlag(request.start)},
       {"long", 'l', "", "Show the date and time limits too", SetFlag(request.long_form)},
       {"format", 'o', "FORMAT", "Columns as %[.][WIDTH]LETTER; a dot aligns right",
@@ -67,7 +71,7 @@ void AddOptions(Options& options, Request& request) {
       {"iterate", 'i', "SECONDS", "Repeat at this interval", SetCount(request.interval)},
       ClustersOption(request.clusters),
       Implied("local federation sibling array-unique only-job-state", 0),
-      Unsupported("steps", 's', "[IDS]", "jobs have no steps but their script"),
+
       Unsupported("reservation", 'R', "NAME", "there are no advance reservations"),
       Unsupported("json", 0, "", "use --format"),
       Unsupported("yaml", 0, "", "use --format"),
@@ -82,6 +86,7 @@ absl::StatusOr<TableFormat> ChooseFormat(const Request& request,
   Text format = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
   if (request.long_form) format = "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R";
   if (request.start) format = "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
+  if (request.steps) format = kStepFormat;
   return ParseLetterFormat(request.letter_format.empty() ? format : request.letter_format, fields);
 }
 
@@ -95,7 +100,7 @@ void CompleteQuery(Request& request, const TableFormat& format,
     states = {JobState::kPending, JobState::kRunning, JobState::kSuspended, JobState::kCompleting};
   if (request.start && !std::ranges::any_of(states, HasEnded)) std::erase_if(states, HoldsNodes);
   request.matches_nothing |= states.empty();
-  if (request.sort.empty()) request.sort = request.start ? "S" : "P,t,-p";
+  if (request.sort.empty()) request.sort = request.steps ? "P" : request.start ? "S" : "P,t,-p";
   request.sort += ",i";
   query.skip_hidden = !request.all && query.filter.partitions.empty() && query.filter.jobs.empty();
   query.estimates = request.sort.find_first_of("SeY") != std::string::npos ||
@@ -127,13 +132,16 @@ int Show(Client& client, const Request& request, const TableFormat& format,
     return 1;
   }
   if (request.matches_nothing) listing->jobs.clear();
-  const std::vector<JobView> jobs =
-      request.each_task ? SplitArrays(std::move(listing->jobs)) : std::move(listing->jobs);
+  if (request.each_task) listing->jobs = SplitArrays(std::move(listing->jobs));
+  const std::vector<UsageRow> steps =
+      request.steps ? RunningSteps(*listing, *request.steps) : std::vector<UsageRow>();
   const auto cell = [&](size_t row, size_t field) {
+    if (request.steps) return StepFields()[field].get(steps[row]);
     return QueueFields()[field].get(
-        {jobs[row], listing->header, request.convert_sizes, request.each_task});
+        {listing->jobs[row], listing->header, request.convert_sizes, request.each_task});
   };
-  const auto order = SortRows(request.sort, fields, jobs.size(), cell);
+  const auto order =
+      SortRows(request.sort, fields, request.steps ? steps.size() : listing->jobs.size(), cell);
   if (!order.ok()) return Fail(order.status());
   if (request.header && (request.long_form || request.interval > 0))
     PrintLine(ShowDate(listing->header.now));
@@ -153,10 +161,14 @@ int Squeue(const Words& words) {
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
   if (!operands.ok()) return FailUsage(operands.status());
   // The value of --jobs may be left out, so in `-j 12` it comes as an operand.
+  std::vector<std::string>& jobs = request.query.filter.jobs;
   for (const std::string& operand : *operands)
-    AddJobs(request.query.filter.jobs)(operand).IgnoreError();
+    AddJobs(request.steps ? *request.steps : jobs)(operand).IgnoreError();
+  for (const std::string& step : request.steps.value_or(Words()))
+    jobs.push_back(step.substr(0, step.find('.')));
 
-  const std::vector<FieldName> fields = NamesOf(QueueFields());
+  const std::vector<FieldName> fields =
+      request.steps ? NamesOf(StepFields()) : NamesOf(QueueFields());
   const auto format = ChooseFormat(request, fields);
   if (!format.ok()) return Fail(format.status());
   CompleteQuery(request, *format, fields);

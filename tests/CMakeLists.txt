@@ -1,5 +1,5 @@
 # Nothing here is built by default: the target `tests` builds it all, with the programs.
-add_custom_target(tests DEPENDS weft weft-admin weftctld weftd weft-shepherd)
+add_custom_target(tests DEPENDS weft weft-admin weftctld weftd weft-shepherd weft-pmix)
 
 find_package(GTest CONFIG QUIET)
 find_library(WEFT_RAPIDCHECK rapidcheck)
@@ -13,7 +13,7 @@ add_executable(unit_tests EXCLUDE_FROM_ALL ${sources})
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # The tests' own code is not worth the optimiser's time.
 target_compile_options(unit_tests PRIVATE -O0)
-target_link_libraries(unit_tests PRIVATE weft_cli weft_store weft_node weft_exec PkgConfig::HWLOC GTest::gmock_main
+target_link_libraries(unit_tests PRIVATE weft_cli weft_store weft_node weft_exec weft_link weft_pmi PkgConfig::HWLOC GTest::gmock_main
                                          ${WEFT_RAPIDCHECK} grpc_shared)
 add_dependencies(tests unit_tests)
 include(GoogleTest)

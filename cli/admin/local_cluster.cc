@@ -35,13 +35,15 @@ class LocalCluster {
  public:
   explicit LocalCluster(std::string directory) : directory_(std::move(directory)) {}
 
-  absl::Status Up(const std::string& config) {
+  absl::Status Up(const std::string& config, bool hooks) {
     WEFT_RETURN_IF_ERROR(MakeDirectories());
     WEFT_ASSIGN_OR_RETURN(const Fd turn, AwaitTurn());
     WEFT_RETURN_IF_ERROR(InstallConfig(config, Path("etc")));
     WEFT_RETURN_IF_ERROR(InstallCommands());
-    const std::string own_node = ReadFile(Path("etc/") + std::string(kOwnNodeFile)).value_or("");
-    WEFT_RETURN_IF_ERROR(Start(Controller()));
+    const std::string own_node = OwnNode();
+    Daemon controller = Controller();
+    if (!hooks) controller.arguments.emplace_back("--no-hooks");
+    WEFT_RETURN_IF_ERROR(Start(controller));
     WEFT_RETURN_IF_ERROR(Start(Agent(own_node)));
     WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, AwaitReady());
 
@@ -66,6 +68,8 @@ class LocalCluster {
     WEFT_RETURN_IF_ERROR(Stop(Controller()));
     unlink(SocketBeside(Path("etc/slurm.conf")).c_str());
     WEFT_RETURN_IF_ERROR(Stop(Agent("")));
+    for (const std::string& node : {std::string(), OwnNode()})
+      unlink(AgentSocketBeside(Path("etc/slurm.conf"), node).c_str());
     WEFT_ASSIGN_OR_RETURN(const pid_t pid,
                           Spawn({"weftd", "", {"--spool", Path("spool"), "--shut-down"}}));
     int status = 0;
@@ -76,6 +80,11 @@ class LocalCluster {
 
  private:
   std::string Path(Text name) const { return absl::StrCat(directory_, "/", name); }
+
+  // Empty if the agent stands in for every node.
+  std::string OwnNode() const {
+    return ReadFile(Path(absl::StrCat("etc/", kOwnNodeFile))).value_or("");
+  }
 
   Daemon Controller() const {
     Daemon daemon{"weftctld",
@@ -231,8 +240,8 @@ std::string DefaultClusterDirectory() {
          "/weft";
 }
 
-absl::Status BringUp(const std::string& directory, const std::string& config) {
-  return LocalCluster(AbsolutePath(directory)).Up(config);
+absl::Status BringUp(const std::string& directory, const std::string& config, bool hooks) {
+  return LocalCluster(AbsolutePath(directory)).Up(config, hooks);
 }
 
 absl::Status TakeDown(const std::string& directory) {

@@ -17,7 +17,7 @@ std::string DefaultClusterDirectory();
 
 // Starts whichever daemon is not running, and returns once the nodes take jobs. An empty `config`
 // means this machine, as detected.
-absl::Status BringUp(const std::string& directory, const std::string& config);
+absl::Status BringUp(const std::string& directory, const std::string& config, bool hooks);
 absl::Status TakeDown(const std::string& directory);
 
 }  // namespace weft

@@ -12,6 +12,7 @@ int Main(int argc, char** argv) {
   std::string config;
   std::string directory = DefaultClusterDirectory();
   bool as_json = false;
+  bool hooks = false;
 
   CLI::App app("", "weft");
   app.require_subcommand(1);
@@ -20,6 +21,7 @@ int Main(int argc, char** argv) {
   up->add_option(
       "--config", config,
       "A slurm.conf, for all of whose nodes one agent stands in (default: this machine)");
+  up->add_flag("--hooks", hooks, "Run the programs that the configuration names, such as MailProg");
   CLI::App* down = app.add_subcommand(
       "down",
       "Ends a cluster's jobs and daemons. Its state is kept, and its running jobs are requeued.");
@@ -33,7 +35,7 @@ int Main(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
 
   if (check->parsed()) return CheckConfig(config, as_json);
-  return ExitStatus(up->parsed() ? BringUp(directory, config) : TakeDown(directory));
+  return ExitStatus(up->parsed() ? BringUp(directory, config, hooks) : TakeDown(directory));
 }
 
 }  // namespace

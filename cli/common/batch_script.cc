@@ -56,7 +56,6 @@ struct Line {
   std::string unquoted;
 };
 
-// Quotes and backslashes work as in a shell, but nothing is expanded; '#' begins a comment.
 absl::StatusOr<Line> SplitWords(Text text) {
   Line line;
   bool in_word = false;
@@ -165,6 +164,11 @@ absl::StatusOr<BatchScript> ReadBatchScript(Text name, Text text) {
     WEFT_RETURN_IF_ERROR(scanner.Scan(absl::StrCat(name, ":", ++number), line));
   }
   return script;
+}
+
+absl::StatusOr<Words> SplitQuoted(Text text) {
+  WEFT_ASSIGN_OR_RETURN(Line line, SplitWords(text));
+  return std::move(line.words);
 }
 
 }  // namespace weft

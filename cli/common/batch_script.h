@@ -23,4 +23,7 @@ struct BatchScript {
 // `name` is for messages.
 absl::StatusOr<BatchScript> ReadBatchScript(Text name, Text text);
 
+// Quotes and backslashes work as in a shell, but nothing is expanded; '#' begins a comment.
+absl::StatusOr<Words> SplitQuoted(Text text);
+
 }  // namespace weft

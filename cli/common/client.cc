@@ -121,6 +121,7 @@ absl::StatusOr<Receipt> Client::Rehearse(const Submission& submission) {
 absl::StatusOr<std::vector<JobFault>> Client::ControlJobs(const JobControl& control) {
   const bool safe = control.action == JobAction::kHold || control.action == JobAction::kUserHold ||
                     control.action == JobAction::kRelease ||
+                    control.action == JobAction::kComplete ||
                     (control.action == JobAction::kCancel && !control.filter.jobs.empty());
   WEFT_ASSIGN_OR_RETURN(
       const v1::JobFaults reply,
@@ -147,6 +148,31 @@ absl::StatusOr<JobListing> Client::ListJobs(const JobQuery& query) {
 
 absl::Status Client::WaitJob(JobId id) {
   return connection_->Ask(Repeat::kForever, &Stub::WaitJob, Encode(JobRef{.id = id})).status();
+}
+
+absl::Status Client::AttendJob(JobId id, std::optional<JobState> state) {
+  v1::Attendance request;
+  request.set_job(id.value());
+  request.set_state(static_cast<v1::JobState>(state.value_or(JobState::kPending)));
+  request.set_until_end(!state);
+  return connection_->Ask(Repeat::kForever, &Stub::AttendJob, request).status();
+}
+
+absl::StatusOr<StepGrant> Client::CreateStep(StepRequest request) {
+  request.idempotency_key = NewIdempotencyKey();
+  WEFT_ASSIGN_OR_RETURN(const v1::StepGrant reply,
+                        connection_->Ask(Repeat::kForever, &Stub::CreateStep, Encode(request)));
+  return Decode<StepGrant>(reply);
+}
+
+absl::StatusOr<Accounts> Client::ListAccounts() {
+  WEFT_ASSIGN_OR_RETURN(const v1::Accounts reply,
+                        connection_->Ask(Repeat::kSafe, &Stub::ListAccounts, v1::Empty()));
+  return Decode<Accounts>(reply);
+}
+
+absl::Status Client::EditAccounts(const AccountEdit& edit) {
+  return connection_->Ask(Repeat::kNever, &Stub::EditAccounts, Encode(edit)).status();
 }
 
 absl::StatusOr<std::string> Client::GetScript(const JobRef& job) {

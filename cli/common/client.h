@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "model/accounts.h"
 #include "model/requests.h"
+#include "model/steps.h"
 #include "model/views.h"
 
 namespace weft {
@@ -27,6 +29,11 @@ class Client {
   absl::StatusOr<JobListing> ListJobs(const JobQuery& query);
   // For as long as it takes, through any number of restarts.
   absl::Status WaitJob(JobId id);
+  // See AttendJob in controller.proto. Without a state it waits for the end.
+  absl::Status AttendJob(JobId id, std::optional<JobState> state);
+  absl::StatusOr<StepGrant> CreateStep(StepRequest request);
+  absl::StatusOr<Accounts> ListAccounts();
+  absl::Status EditAccounts(const AccountEdit& edit);
   absl::StatusOr<std::string> GetScript(const JobRef& job);
   absl::StatusOr<ClusterView> Describe();
   absl::Status UpdateNodes(const NodeUpdate& update);

@@ -162,6 +162,13 @@ absl::Status SetNice(Text value, int32_t& nice) {
   return absl::OkStatus();
 }
 
+absl::Status SetOpenMode(Text value, JobSpec& spec) {
+  spec.append_output = absl::StartsWithIgnoreCase("append", value);
+  const bool known = !value.empty() && (absl::StartsWithIgnoreCase("append", value) ||
+                                        absl::StartsWithIgnoreCase("truncate", value));
+  return known ? absl::OkStatus() : Invalid(Quoted(value), " is not append or truncate");
+}
+
 Options ShapeOptions(JobOptions& job) {
   ResourceRequest& request = job.submission.request;
   return {
@@ -230,7 +237,7 @@ Options ShapeOptions(JobOptions& job) {
        "SPREAD_JOB"},
       {"use-min-nodes", 0, "", "Of a range of nodes, take the fewest",
        SetFlag(request.use_min_nodes), "USE_MIN_NODES"},
-      {"distribution", 'm', "METHOD", "How tasks are dealt to nodes; sets SLURM_DISTRIBUTION",
+      {"distribution", 'm', "METHOD", "How srun deals tasks to nodes: block, cyclic or plane=SIZE",
        SetText(job.distribution), "DISTRIBUTION"},
   };
 }
@@ -270,9 +277,9 @@ Options QueueOptions(JobOptions& job) {
        [&](Text v) {
          return Assign(ParseLimitNames(v.empty() ? "ALL" : v), job.propagated_limits);
        }},
-      {"mail-type", 0, "EVENTS", "Recorded with the job; no mail is sent",
+      {"mail-type", 0, "EVENTS", "Send mail at BEGIN, END, FAIL, REQUEUE, TIME_LIMIT and so on",
        [&](Text v) { return SetMailType(v, spec); }},
-      {"mail-user", 0, "ADDRESS", "Likewise", SetText(spec.mail_user)},
+      {"mail-user", 0, "ADDRESS", "Where to send it", SetText(spec.mail_user)},
       std::move(clusters),
   };
 }
@@ -297,7 +304,8 @@ Options ForeignOptions(JobOptions& job) {
       noted("network", 0, "TYPE", "the network is not configured for jobs"),
       noted("cpu-freq", 0, "RANGE", "clock frequencies are left alone"),
       noted("gpu-freq", 0, "RANGE", "clock frequencies are left alone"),
-      noted("gpu-bind", 0, "TYPE", "a job sees all of its GPUs"),
+      noted("gpu-bind", 0, "TYPE",
+            "a task sees all of its step's GPUs, or its own with --gpus-per-task"),
       noted("gres-flags", 0, "FLAGS", "cores are chosen without regard to the GPUs' sockets"),
       noted("mem-bind", 0, "TYPE", "the kernel places memory"),
       noted("acctg-freq", 0, "SECONDS", "use is read from the cgroup, not sampled"),
@@ -335,11 +343,35 @@ absl::Status FinishJobOptions(JobOptions& job) {
                                          request.min_nodes, " nodes, setting nnodes to ",
                                          request.tasks));
   }
-  if (!spec.mail_type.empty())
-    spec.warnings.emplace_back("--mail-type has no effect: no mail is sent");
+
   spec.submit_dir = AbsolutePath(".");
   spec.work_dir = AbsolutePath(spec.work_dir);
   spec.submit_host = HostName();
+  return absl::OkStatus();
+}
+
+Option OpenModeOption(JobSpec& spec) {
+  return {"open-mode",
+          0,
+          "MODE",
+          "append or truncate",
+          [&spec](Text v) { return SetOpenMode(v, spec); },
+          "OPEN_MODE"};
+}
+
+absl::Status Rehearse(Client& client, const Submission& submission) {
+  WEFT_ASSIGN_OR_RETURN(const Receipt receipt,
+                        WithContext("allocation failure", client.Rehearse(submission)));
+  WarnOnTerminal(receipt.warnings);
+  if (receipt.expected_start == kNoTime) {
+    return Refused(
+        "allocation failure: Required node not available (down, drained or reserved): no start "
+        "time can be given",
+        receipt.warnings.empty() ? "" : "; " + receipt.warnings.back());
+  }
+  Say(absl::StrCat("Job ", receipt.id.value(), " to start at ",
+                   ShowTime(receipt.expected_start, "").text, " using ", receipt.cpus,
+                   " processors on nodes ", receipt.nodes, " in partition ", receipt.partition));
   return absl::OkStatus();
 }
 

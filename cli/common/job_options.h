@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/common/client.h"
 #include "cli/common/options.h"
 #include "model/requests.h"
 
@@ -29,10 +30,15 @@ struct JobOptions {
 
 void AddJobOptions(Options& options, JobOptions& job);
 
+Option OpenModeOption(JobSpec& spec);
+
 // Settles what options say together, and fills in where the job is submitted from.
 absl::Status FinishJobOptions(JobOptions& job);
 
 // What the job inherits from this process, as --export and --propagate say.
 absl::StatusOr<Environment> CaptureEnvironment(const JobOptions& job);
+
+// --test-only: says when and where the job would start.
+absl::Status Rehearse(Client& client, const Submission& submission);
 
 }  // namespace weft

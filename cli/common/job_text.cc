@@ -52,6 +52,7 @@ std::string ExitCode(const RunResult& result) {
 }
 
 std::string ExitCode(const Job& job) {
+  if (job.state == JobState::kOutOfMemory) return ExitCode(RunResult{.out_of_memory = true});
   // The signal that stopped a job was the scheduler's, and is shown on its steps only.
   return job.run && !job.run->result.stopped ? ExitCode(job.run->result) : "0:0";
 }

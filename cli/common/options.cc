@@ -20,7 +20,8 @@ absl::Status Misspelt(const Parts&... parts) {
 
 Text FirstName(const Option& option) { return option.names.substr(0, option.names.find(' ')); }
 bool NeedsValue(const Option& option) {
-  return !option.value.empty() && option.value.front() != '[';
+  const Text value = option.value;
+  return !value.empty() && (value.front() != '[' || value.find(']') != value.size() - 1);
 }
 
 absl::Status Apply(const Option& option, Text value) {
@@ -92,7 +93,8 @@ void PrintHelp(const Options& options, const Usage& usage) {
         absl::StrCat(option.letter == 0 ? "    " : std::string{'-', option.letter, ',', ' '}, "--",
                      FirstName(option));
     if (!option.value.empty()) {
-      absl::StrAppend(&left, NeedsValue(option) ? "=" : "[=", absl::StripPrefix(option.value, "["));
+      absl::StrAppend(
+          &left, NeedsValue(option) ? "=" : "[=", option.value.substr(NeedsValue(option) ? 0 : 1));
     }
     PrintLine(absl::StrFormat("  %-31s %s", left, option.help));
   }

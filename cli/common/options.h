@@ -19,7 +19,7 @@ using Action = std::function<absl::Status(Text value)>;
 struct Option {
   Text names;   // Separated by blanks. The help shows the first.
   char letter;  // Or 0.
-  Text value;   // Its name in the help. Empty for a flag; in brackets if it may be left out.
+  Text value;   // Its name in the help. Empty for a flag; wholly in brackets if it may be left out.
   Text help;    // Empty to leave it out of the help.
   Action apply;
   Text variable;  // Sets it too, after the command's prefix.

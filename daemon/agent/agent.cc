@@ -14,9 +14,9 @@
 
 namespace weft {
 
-Agent::Agent(std::unique_ptr<Spool> spool, std::string node, std::string socket_path)
-    : spool_(std::move(spool)), node_(std::move(node)), socket_path_(std::move(socket_path)) {
-  for (auto& [run, result] : spool_->Recover()) runs_.Adopt(run, std::move(result));
+Agent::Agent(Spool& spool, std::string node, std::string socket_path)
+    : spool_(spool), node_(std::move(node)), socket_path_(std::move(socket_path)) {
+  for (auto& [run, result] : spool_.Recover()) runs_.Adopt(run, std::move(result));
   spdlog::info("found {} runs in the spool", runs_.Known().size());
 }
 
@@ -24,10 +24,10 @@ void Agent::Perform(Duties duties) {
   for (std::deque<Duties> queue = {std::move(duties)}; !queue.empty(); queue.pop_front()) {
     for (const Order& order : queue.front().orders) {
       if (order.kind == OrderKind::kForget) {
-        spool_->Forget(order.run);
+        spool_.Forget(order.run);
       } else if (order.kind != OrderKind::kLaunch) {
-        spool_->Command(order);
-      } else if (auto failure = spool_->Launch(order)) {
+        spool_.Command(order);
+      } else if (auto failure = spool_.Launch(order)) {
         queue.push_back(runs_.Ended(order.run, *std::move(failure)));
       }
     }
@@ -43,7 +43,7 @@ void Agent::Perform(Duties duties) {
 void Agent::Greet() {
   const std::string boot_id = ReadFile("/proc/sys/kernel/random/boot_id").value_or("unknown");
   v1::AgentMessage message;
-  *message.mutable_hello() = Encode(Hello{node_, boot_id, runs_.Known(), spool_->Unenforced()});
+  *message.mutable_hello() = Encode(Hello{node_, boot_id, runs_.Known(), spool_.Unenforced()});
   stream_->Write(message);
   Perform({.reports = runs_.Unacknowledged()});
 }
@@ -96,14 +96,14 @@ void Agent::KeepConnected() {
 void Agent::WatchShepherds(const sigset_t& signals) {
   constexpr int kReapMillis = 1000;  // A shepherd's pipe closes a moment before it can be reaped.
   const Fd stop(signalfd(-1, &signals, SFD_CLOEXEC));
-  std::array<pollfd, 2> sources = {{{stop.get(), POLLIN, 0}, {spool_->ended_fd(), POLLIN, 0}}};
+  std::array<pollfd, 2> sources = {{{stop.get(), POLLIN, 0}, {spool_.ended_fd(), POLLIN, 0}}};
   while (sources[0].revents == 0) {
     pid_t reaped = 0;
     while ((reaped = waitpid(-1, nullptr, WNOHANG)) > 0) {
     }
     poll(sources.data(), sources.size(), reaped == 0 ? kReapMillis : -1);
     const std::scoped_lock lock(mutex_);
-    for (Report& report : spool_->TakeEnded())
+    for (Report& report : spool_.TakeEnded())
       Perform(runs_.Ended(report.run, std::move(report.result)));
   }
 }

@@ -17,7 +17,7 @@ namespace weft {
 class Agent {
  public:
   // An empty `node` stands in for every node.
-  Agent(std::unique_ptr<Spool> spool, std::string node, std::string socket_path);
+  Agent(Spool& spool, std::string node, std::string socket_path);
 
   // Returns on one of `signals`, leaving the jobs running.
   void Run(const sigset_t& signals);
@@ -32,7 +32,7 @@ class Agent {
   void Greet();
   void Perform(Duties duties);
 
-  std::unique_ptr<Spool> spool_;
+  Spool& spool_;
   std::string node_;
   std::string socket_path_;
 

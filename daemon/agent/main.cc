@@ -1,5 +1,6 @@
 // weftd: runs the jobs of one node, or stands in for all the nodes of a cluster.
 #include "daemon/agent/agent.h"
+#include "daemon/agent/step_service.h"
 #include "daemon/startup.h"
 #include "rpc/channel.h"
 
@@ -23,9 +24,16 @@ absl::Status Serve(Options options) {
   WEFT_ASSIGN_OR_RETURN(auto spool, Spool::Open(AbsolutePath(options.spool), options.host));
   if (options.shut_down) return spool->ShutDown();
   for (const std::string& gap : spool->Unenforced()) spdlog::warn("cannot enforce {}", gap);
-  Agent(std::move(spool), options.stand_in ? "" : options.node,
-        SocketBeside(options.host.config_path))
-      .Run(signals);
+  const std::string node = options.stand_in ? "" : options.node;
+  Agent agent(*spool, node, SocketBeside(options.host.config_path));
+  const std::string socket_path = AgentSocketBeside(options.host.config_path, node);
+  WEFT_ASSIGN_OR_RETURN(Fd socket, ListenOn(socket_path, geteuid() == 0 ? 0666 : 0600));
+  Listener listener;
+  StepService steps(listener, *spool);
+  listener.Start(std::move(socket), {&steps});
+  agent.Run(signals);
+  steps.Close();
+  listener.Stop();
   return absl::OkStatus();
 }
 

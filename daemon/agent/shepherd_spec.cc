@@ -2,12 +2,16 @@
 
 #include <spdlog/spdlog.h>
 
+#include <array>
+#include <utility>
+
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "codec/job.h"
 #include "node/job_environment.h"
+#include "os/file.h"
 #include "os/users.h"
 
 namespace weft {
@@ -60,6 +64,102 @@ Variables MakeVariables(const Host& host, const Order& order) {
   return variables;
 }
 
+std::string JobCgroupName(RunId run, Text node) {
+  return absl::StrCat(run.job.value(), ".", run.attempt, "@", node);
+}
+std::string StepCgroupName(RunId run) {
+  return run.step == 0 ? "batch" : absl::StrCat("step", run.step);
+}
+
+v1::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
+                      v1::ShepherdSpec& spec) {
+  const NodeAllocation& held = order.launch->job.run->allocation->nodes[position];
+  v1::NodeSpec& node = *spec.add_nodes();
+  node.set_name(held.node);
+  node.set_job_cgroup(JobCgroupName(order.run, held.node));
+  node.set_job_memory_bytes(held.memory.bytes());
+  if (!host.machine) return node;
+  codec::Put(host.machine->ThreadsOf(held.cpus, order.launch->node_cpus), *node.mutable_job_cpus());
+  if (node.job_cpus().empty()) {
+    spdlog::warn(
+        "job {} is not pinned: {} is configured with {} CPUs, and has {} cores and {} threads",
+        order.run.job.value(), held.node, order.launch->node_cpus, host.machine->cores,
+        host.machine->threads.size());
+  }
+  return node;
+}
+
+void DescribeBatch(const Host& host, const Order& order, const std::string& script_path,
+                   v1::ShepherdSpec& spec) {
+  const Job& job = order.launch->job;
+  const Environment& environment = order.payload->environment;
+  v1::BatchSpec& batch = *spec.mutable_batch();
+  spec.set_label("batch");
+  AddNode(host, order, 0, spec);
+  if (environment.from_login) {
+    for (const Text word :
+         std::initializer_list<Text>{"/bin/bash", "-l", "-c", kAfterLogin, "bash"})
+      batch.add_command(std::string(word));
+  }
+  batch.add_command(script_path);
+  codec::Put(job.spec->arguments, *batch.mutable_command());
+  *spec.mutable_environment() =
+      Encode(Environment{.variables = JoinVariables(MakeVariables(host, order)),
+                         .umask = environment.umask,
+                         .limits = PropagatedLimits(*order.launch, environment)});
+  batch.set_work_dir(job.spec->work_dir);
+  batch.set_input(StreamPath(job, Stream::kInput));
+  batch.set_output(StreamPath(job, Stream::kOutput));
+  batch.set_error(StreamPath(job, Stream::kError));
+  batch.set_append_output(job.spec->append_output.value_or(order.launch->append_output));
+}
+
+void DescribeStepNode(const Host& host, const Order& order, const Step& step, uint32_t node_id,
+                      v1::ShepherdSpec& spec) {
+  const StepNode& part = step.nodes[node_id];
+  v1::NodeSpec& node = AddNode(host, order, part.position, spec);
+  node.set_memory_bytes(part.memory.bytes());
+  if (host.machine)
+    codec::Put(host.machine->ThreadsOf(part.cpus, order.launch->node_cpus), *node.mutable_cpus());
+  part.ranks.ForEach([&node](uint32_t rank) { node.add_ranks(rank); });
+  part.gpus.ForEach([&node](uint32_t gpu) { node.add_gpus(gpu); });
+  Variables variables;
+  SetStepNodeVariables(order.launch->job, step, node_id, variables);
+  codec::Put(JoinVariables(variables), *node.mutable_variables());
+  spec.mutable_step()->set_ids_per_task(step.ids_per_task * node.cpus_size() / part.cpus.size());
+}
+
+void DescribeStep(const Host& host, const Order& order, const Step& step, v1::ShepherdSpec& spec) {
+  const Launch& launch = *order.launch;
+  v1::StepSpec& out = *spec.mutable_step();
+  spec.set_label(step.label);
+  out.set_gpus_per_task(step.gpus_per_task);
+  out.set_time_limit(step.time_limit.count());
+  codec::Put(launch.propagated_limits, *out.mutable_propagated_limits());
+  codec::Put(launch.withheld_limits, *out.mutable_withheld_limits());
+
+  Variables variables = {{"SLURM_CONF", host.config_path}};
+  SetJobVariables(launch.job, launch.cluster, variables);
+  SetStepVariables(launch.job, step, variables);
+  codec::Put(JoinVariables(variables), *spec.mutable_environment()->mutable_variables());
+  SetStepCounts(step, variables);
+  codec::Put(JoinVariables(variables), *out.mutable_own_variables());
+
+  v1::PmixJob& pmix = *out.mutable_pmix();
+  pmix.set_name("weft." + RunName(order.run));
+  pmix.set_size(step.Tasks());
+  pmix.set_own_host(launch.own_host);
+  for (uint32_t node_id = 0; node_id < step.nodes.size(); ++node_id) {
+    const uint32_t number = launch.step_hosts[node_id];
+    if (number == launch.own_host) DescribeStepNode(host, order, step, node_id, spec);
+    if (std::cmp_equal(number, pmix.hosts_size()))
+      pmix.add_hosts()->set_name(
+          launch.job.run->allocation->nodes[step.nodes[node_id].position].node);
+    step.nodes[node_id].ranks.ForEach(
+        [&](uint32_t rank) { pmix.mutable_hosts(static_cast<int>(number))->add_ranks(rank); });
+  }
+}
+
 }  // namespace
 
 std::string BashEnvText(const std::string& client_dir) {
@@ -71,62 +171,49 @@ std::string BashEnvText(const std::string& client_dir) {
 
 v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order,
                                   const std::string& script_path) {
-  const Job& job = order.launch->job;
-  const Environment& environment = order.payload->environment;
-  const NodeAllocation& held = job.run->allocation->nodes.front();
-  const Owner& owner = job.spec->owner;
+  const Owner& owner = order.launch->job.spec->owner;
   v1::ShepherdSpec spec;
-  spec.set_job(job.id.value());
-  spec.set_node(held.node);
+  spec.set_job(order.run.job.value());
   spec.mutable_identity()->set_uid(owner.uid.value());
   spec.mutable_identity()->set_gid(owner.gid.value());
   for (const Gid group : GroupsOf(owner.user, owner.gid))
     spec.mutable_identity()->add_groups(group.value());
-
-  if (environment.from_login) {
-    for (const Text word :
-         std::initializer_list<Text>{"/bin/bash", "-l", "-c", kAfterLogin, "bash"})
-      spec.add_command(std::string(word));
-  }
-  spec.add_command(script_path);
-  for (const std::string& argument : job.spec->arguments) spec.add_command(argument);
-  *spec.mutable_environment() =
-      Encode(Environment{.variables = JoinVariables(MakeVariables(host, order)),
-                         .umask = environment.umask,
-                         .limits = PropagatedLimits(*order.launch, environment)});
-  spec.set_work_dir(job.spec->work_dir);
-  spec.set_input(StreamPath(job, Stream::kInput));
-  spec.set_output(StreamPath(job, Stream::kOutput));
-  spec.set_error(StreamPath(job, Stream::kError));
-  spec.set_append_output(job.spec->append_output.value_or(order.launch->append_output));
-
   *spec.mutable_cgroups() = host.cgroups;
-  spec.set_cgroup_name(RunName(order.run));
-  spec.set_memory_bytes(held.memory.bytes());
+  spec.set_cgroup_name(StepCgroupName(order.run));
   spec.set_kill_wait(order.kill_wait.count());
-  if (host.machine) {
-    for (const uint32_t thread : host.machine->ThreadsOf(held.cpus, order.launch->node_cpus))
-      spec.add_cpus(thread);
-    if (spec.cpus().empty()) {
-      spdlog::warn(
-          "job {} is not pinned: {} is configured with {} CPUs, and has {} cores and {} threads",
-          job.id.value(), held.node, order.launch->node_cpus, host.machine->cores,
-          host.machine->threads.size());
-    }
+  if (order.launch->step) {
+    DescribeStep(host, order, *order.launch->step, spec);
+  } else {
+    DescribeBatch(host, order, script_path, spec);
   }
-  if (spec.cpus().empty()) spec.mutable_cgroups()->clear_cpuset();
+  if (spec.nodes(0).job_cpus().empty()) spec.mutable_cgroups()->clear_cpuset();
   return spec;
 }
 
-std::string RunName(RunId run) { return absl::StrCat(run.job.value(), ".", run.attempt); }
+std::string RunName(RunId run) {
+  return absl::StrCat(run.job.value(), ".", run.attempt,
+                      run.step == 0 ? "" : absl::StrCat(".", run.step));
+}
 
 std::optional<RunId> ParseRunName(Text name) {
-  const std::pair<Text, Text> parts = absl::StrSplit(name, absl::MaxSplits('.', 1));
-  uint32_t job = 0;
-  uint32_t attempt = 0;
-  if (!absl::SimpleAtoi(parts.first, &job) || !absl::SimpleAtoi(parts.second, &attempt))
-    return std::nullopt;
-  return RunId{JobId(job), attempt};
+  const std::vector<Text> parts = absl::StrSplit(name, absl::MaxSplits('.', 2));
+  std::array<uint32_t, 3> numbers{};
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (parts.size() < 2 || !absl::SimpleAtoi(parts[i], &numbers.at(i))) return std::nullopt;
+  }
+  return RunId{JobId(numbers[0]), numbers[1], numbers[2]};
+}
+
+std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const v1::CgroupRoots& roots, RunId run) {
+  std::vector<std::pair<Cgroup, Cgroup>> groups;
+  const std::vector<std::string> hierarchies = Hierarchies(roots);
+  if (hierarchies.empty()) return groups;
+  for (const std::string& name :
+       ListDirectory(hierarchies.front()).value_or(std::vector<std::string>())) {
+    if (name.starts_with(JobCgroupName(run, "")))
+      groups.emplace_back(Cgroup(roots, name + "/" + StepCgroupName(run)), Cgroup(roots, name));
+  }
+  return groups;
 }
 
 }  // namespace weft

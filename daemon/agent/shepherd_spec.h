@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "exec/cgroup.h"
 #include "exec/machine.h"
 #include "model/orders.h"
 #include "weft/v1/spool.pb.h"
@@ -24,8 +25,11 @@ std::string BashEnvText(const std::string& client_dir);
 v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order,
                                   const std::string& script_path);
 
-// Names a run's folder in the spool, and its cgroup.
+// Names a run's folder in the spool.
 std::string RunName(RunId run);
 std::optional<RunId> ParseRunName(Text name);
+
+// The cgroups that the run has on this host, each with the job's group that holds it.
+std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const v1::CgroupRoots& roots, RunId run);
 
 }  // namespace weft

@@ -16,11 +16,6 @@
 namespace weft {
 namespace {
 
-uint64_t Pack(RunId run) { return (uint64_t{run.job.value()} << 32U) | run.attempt; }
-RunId Unpack(uint64_t bits) {
-  return {JobId(static_cast<uint32_t>(bits >> 32U)), static_cast<uint32_t>(bits)};
-}
-
 v1::ShepherdCommand::Kind CommandKind(OrderKind kind) {
   if (kind == OrderKind::kStop) return v1::ShepherdCommand::STOP;
   if (kind == OrderKind::kSuspend) return v1::ShepherdCommand::SUSPEND;
@@ -69,9 +64,10 @@ std::vector<std::string> Spool::Unenforced() const {
 
 absl::Status Spool::Watch(RunId run) {
   WEFT_ASSIGN_OR_RETURN(Fd control, FolderOf(run).OpenControl());
-  epoll_event event{.events = 0, .data = {.u64 = Pack(run)}};  // Errors are always reported.
+  epoll_event event{.events = 0, .data = {.fd = control.get()}};  // Errors are always reported.
   if (epoll_ctl(poller_.get(), EPOLL_CTL_ADD, control.get(), &event) != 0)
     return SystemError("epoll");
+  runs_by_fd_[control.get()] = run;
   controls_[run] = std::move(control);
   return absl::OkStatus();
 }
@@ -83,7 +79,10 @@ RunResult Spool::ResultOf(RunId run) {
     return {.exit_code = 1, .launch_error = "the job's shepherd ended before it began"};
   spdlog::error("the shepherd of run {} is gone without a result; its processes are killed",
                 RunName(run));
-  Cgroup(host_.cgroups, RunName(run)).Remove();
+  for (const auto& [own, job] : FindCgroups(host_.cgroups, run)) {
+    own.Remove();
+    job.RemoveIfEmpty();
+  }
   return {.lost = true};
 }
 
@@ -94,6 +93,9 @@ std::map<RunId, std::optional<RunResult>> Spool::Recover() {
     if (!run) continue;
     if (Watch(*run).ok()) {
       runs[*run] = std::nullopt;
+      v1::ShepherdCommand back;
+      back.set_kind(v1::ShepherdCommand::AGENT_BACK);
+      SendCommand(controls_.at(*run).get(), back).IgnoreError();
     } else if (FolderOf(*run).WasStarted()) {
       runs[*run] = ResultOf(*run);
     } else {
@@ -105,14 +107,19 @@ std::map<RunId, std::optional<RunResult>> Spool::Recover() {
 
 absl::Status Spool::Spawn(const Order& order) {
   const RunFolder folder = FolderOf(order.run);
-  WEFT_ASSIGN_OR_RETURN(
-      const Fd control,
-      folder.Create(MakeShepherdSpec(host_, order, folder.ScriptPath()), order.payload->script));
+  WEFT_ASSIGN_OR_RETURN(const Fd control,
+                        folder.Create(MakeShepherdSpec(host_, order, folder.ScriptPath()),
+                                      order.payload ? order.payload->script : ""));
   WEFT_RETURN_IF_ERROR(Watch(order.run));
   std::vector<std::string> environment;
   if (const auto zone = GetVariable("TZ")) environment.push_back("TZ=" + *zone);
-  return SpawnDetached({shepherd_path_, folder.path()}, environment, {{control.get(), kControlFd}})
-      .status();
+  std::vector<std::pair<int, int>> descriptors = {{control.get(), kControlFd}};
+  Fd data;
+  if (order.launch->step) {
+    WEFT_ASSIGN_OR_RETURN(data, folder.Listen());
+    descriptors.emplace_back(data.get(), kDataFd);
+  }
+  return SpawnDetached({shepherd_path_, folder.path()}, environment, descriptors).status();
 }
 
 std::optional<RunResult> Spool::Launch(const Order& order) {
@@ -146,7 +153,7 @@ std::vector<Report> Spool::TakeEnded() {
   std::vector<Report> reports;
   for (const epoll_event& event :
        std::span(events).first(static_cast<size_t>(std::max(count, 0)))) {
-    const RunId run = Unpack(event.data.u64);
+    const RunId run = runs_by_fd_.at(event.data.fd);
     const auto control = controls_.extract(run);
     if (!control) continue;
     // A shepherd that is being spawned may share the descriptor, so closing it is not enough.

@@ -37,11 +37,14 @@ class Spool {
 
   std::vector<std::string> Unenforced() const;
 
+  // These two are safe from any thread.
+  RunFolder FolderOf(RunId run) const { return RunFolder(directory_ + "/" + RunName(run)); }
+  const v1::CgroupRoots& cgroups() const { return host_.cgroups; }
+
  private:
   Spool(std::string directory, Host host, Fd lock)
       : directory_(std::move(directory)), host_(std::move(host)), lock_(std::move(lock)) {}
 
-  RunFolder FolderOf(RunId run) const { return RunFolder(directory_ + "/" + RunName(run)); }
   absl::Status Prepare();
   absl::Status Spawn(const Order& order);
   absl::Status Watch(RunId run);
@@ -53,6 +56,7 @@ class Spool {
   Fd poller_;
   std::string shepherd_path_;
   std::map<RunId, Fd> controls_;  // Of the shepherds that live.
+  std::map<int, RunId> runs_by_fd_;
 };
 
 }  // namespace weft

@@ -15,12 +15,13 @@ absl::Status AgentService::SendOrders(Outbox& outbox, Stream& stream) {
   std::shared_ptr<const Payload> payload;
   for (std::vector<Order> orders; !(orders = outbox.Take()).empty();) {
     for (Order& order : orders) {
-      if (order.launch && order.launch->job.SubmissionId() != loaded) {
+      const bool needs_script = order.launch && !order.launch->step;
+      if (needs_script && order.launch->job.SubmissionId() != loaded) {
         loaded = order.launch->job.SubmissionId();
         WEFT_ASSIGN_OR_RETURN(Payload read, archive_.ReadPayload(loaded));
         payload = std::make_shared<Payload>(std::move(read));
       }
-      if (order.launch) order.payload = payload;
+      if (needs_script) order.payload = payload;
       if (!stream.Write(Encode(order))) return absl::OkStatus();
     }
   }

@@ -71,7 +71,17 @@ absl::StatusOr<bool> ClientService::List(const QueryContext& context, const JobQ
   const auto history = [this](const HistoryQuery& part, JobVisitor each) {
     return archive_.ReadEnded(part, each);
   };
-  return weft::ListJobs(context, query, estimates, history, visit);
+  absl::Status steps_read;
+  WEFT_ASSIGN_OR_RETURN(
+      const bool known, weft::ListJobs(context, query, estimates, history, [&](JobView view) {
+        if (query.ended_steps && view.job.run && view.job.run->last_step_id > 0) {
+          steps_read =
+              Assign(archive_.ReadSteps(view.job, context.snapshot.sequence), view.ended_steps);
+        }
+        return steps_read.ok() && visit(std::move(view));
+      }));
+  WEFT_RETURN_IF_ERROR(steps_read);
+  return known;
 }
 
 grpc::Status ClientService::ListJobs(Context* context, const v1::JobQuery* request,
@@ -136,6 +146,59 @@ grpc::Status ClientService::Describe(Context* context, const v1::Empty* /*reques
     if (view.controller_host.empty()) view.controller_host = HostName();
     *reply = Encode(view);
     return absl::OkStatus();
+  });
+}
+
+grpc::Status ClientService::AttendJob(Context* context, const v1::Attendance* request,
+                                      v1::Empty* /*reply*/) {
+  return Serve(context, [&](const Caller& caller) {
+    return attendance_.Attend(caller, JobId(request->job()),
+                              request->until_end()
+                                  ? std::nullopt
+                                  : std::optional(static_cast<JobState>(request->state())),
+                              [context] { return context->IsCancelled(); });
+  });
+}
+
+grpc::Status ClientService::CreateStep(Context* context, const v1::StepRequest* request,
+                                       v1::StepGrant* reply) {
+  return Serve(context, [&](const Caller& caller) {
+    const auto asked = Decode<StepRequest>(*request);
+    const auto until =
+        std::chrono::steady_clock::now() + std::clamp(asked.patience, Duration(), Duration(60));
+    const auto run_of = [&asked](const Snapshot& live) {
+      return live.FindJob(asked.job) == nullptr ? nullptr : live.FindJob(asked.job)->run;
+    };
+    for (auto seen = engine_.snapshot();;) {
+      const auto tried = run_of(*seen);
+      const absl::StatusOr<StepGrant> grant =
+          engine_.Call([&](Core& core) { return core.CreateStep(caller, asked); });
+      if (grant.ok()) *reply = Encode(*grant);
+      if (!absl::IsResourceExhausted(grant.status())) return grant.status();
+      // It is worth asking again only once something about the job has changed.
+      while (run_of(*seen) == tried) {
+        if (context->IsCancelled() || std::chrono::steady_clock::now() >= until)
+          return grant.status();
+        seen = engine_.AwaitChange(seen.get(), std::chrono::milliseconds(200));
+      }
+      if (context->IsCancelled()) return grant.status();
+    }
+  });
+}
+
+grpc::Status ClientService::ListAccounts(Context* context, const v1::Empty* /*request*/,
+                                         v1::Accounts* reply) {
+  return Serve(context, [&](const Caller&) {
+    *reply = Encode(*engine_.snapshot()->accounts);
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status ClientService::EditAccounts(Context* context, const v1::AccountEdit* request,
+                                         v1::Empty* /*reply*/) {
+  return Serve(context, [&](const Caller& caller) {
+    return engine_.Call(
+        [&](Core& core) { return core.EditAccounts(caller, Decode<AccountEdit>(*request)); });
   });
 }
 

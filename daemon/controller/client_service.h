@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "daemon/controller/attendance.h"
 #include "daemon/controller/engine.h"
 #include "daemon/controller/forecaster.h"
 #include "rpc/listener.h"
@@ -15,10 +16,12 @@ class ClientService final : public v1::Controller::Service {
  public:
   using Context = grpc::ServerContext;
 
-  ClientService(Listener& listener, Engine& engine, Archive& archive, std::string config_path)
+  ClientService(Listener& listener, Engine& engine, Archive& archive, Attendance& attendance,
+                std::string config_path)
       : listener_(listener),
         engine_(engine),
         archive_(archive),
+        attendance_(attendance),
         config_path_(std::move(config_path)) {}
 
   grpc::Status Submit(Context* context, const v1::SubmitRequest* request,
@@ -33,6 +36,14 @@ class ClientService final : public v1::Controller::Service {
   grpc::Status GetScript(Context* context, const v1::JobRef* request, v1::Script* reply) override;
   grpc::Status Describe(Context* context, const v1::Empty* request,
                         v1::ClusterView* reply) override;
+  grpc::Status AttendJob(Context* context, const v1::Attendance* request,
+                         v1::Empty* reply) override;
+  grpc::Status CreateStep(Context* context, const v1::StepRequest* request,
+                          v1::StepGrant* reply) override;
+  grpc::Status ListAccounts(Context* context, const v1::Empty* request,
+                            v1::Accounts* reply) override;
+  grpc::Status EditAccounts(Context* context, const v1::AccountEdit* request,
+                            v1::Empty* reply) override;
   grpc::Status UpdateNodes(Context* context, const v1::NodeUpdate* request,
                            v1::Empty* reply) override;
   grpc::Status EditPartition(Context* context, const v1::PartitionEdit* request,
@@ -49,6 +60,7 @@ class ClientService final : public v1::Controller::Service {
   Listener& listener_;
   Engine& engine_;
   Archive& archive_;
+  Attendance& attendance_;
   std::string config_path_;
   Forecaster forecaster_;
 };

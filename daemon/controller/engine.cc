@@ -16,12 +16,12 @@ constexpr size_t kLongestQueue = 4096;
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(Cluster cluster,
                                                       std::unique_ptr<Journal> journal,
-                                                      Outboxes& outboxes) {
+                                                      Outboxes& outboxes, Mailer& mailer) {
   WEFT_ASSIGN_OR_RETURN(ChangeSet stored, journal->Load());
   for (const std::string& warning : ReplayEdits(stored.partition_edits, cluster))
     spdlog::warn("{}", warning);
   spdlog::info("epoch {} begins with {} jobs", stored.epoch, stored.jobs.size());
-  std::unique_ptr<Engine> engine(new Engine(std::move(journal), outboxes));
+  std::unique_ptr<Engine> engine(new Engine(std::move(journal), outboxes, mailer));
   engine->core_ =
       std::make_unique<Core>(std::move(cluster), std::move(stored), *engine->journal_, Now());
   WEFT_RETURN_IF_ERROR(engine->RunBatch({}));
@@ -64,6 +64,7 @@ absl::Status Engine::RunBatch(const std::vector<Task>& tasks) {
   if (!outcome.changes.empty()) WEFT_RETURN_IF_ERROR(journal_->Commit(outcome.changes));
   Publish();
   outboxes_.Deliver(std::move(outcome.orders));
+  mailer_.Send(snapshot()->cluster().settings.mail_program, std::move(outcome.mail));
   for (const Job& job : outcome.changes.jobs) {
     if (spdlog::should_log(spdlog::level::debug))
       spdlog::debug("job {} is {}", job.Label(), std::string(StateName(job.state)));

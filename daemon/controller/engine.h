@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/core.h"
+#include "daemon/controller/mailer.h"
 #include "daemon/controller/outbox.h"
 #include "store/journal.h"
 
@@ -20,7 +21,7 @@ class Engine {
   // Restores the state, and starts the thread.
   static absl::StatusOr<std::unique_ptr<Engine>> Start(Cluster cluster,
                                                        std::unique_ptr<Journal> journal,
-                                                       Outboxes& outboxes);
+                                                       Outboxes& outboxes, Mailer& mailer);
 
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
@@ -49,8 +50,8 @@ class Engine {
     std::function<void(const absl::Status&)> done;  // May be null.
   };
 
-  Engine(std::unique_ptr<Journal> journal, Outboxes& outboxes)
-      : journal_(std::move(journal)), outboxes_(outboxes) {}
+  Engine(std::unique_ptr<Journal> journal, Outboxes& outboxes, Mailer& mailer)
+      : journal_(std::move(journal)), outboxes_(outboxes), mailer_(mailer) {}
 
   absl::Status Await(std::function<void(Core&)> event);
   void Enqueue(Task task);
@@ -61,6 +62,7 @@ class Engine {
 
   std::unique_ptr<Journal> journal_;
   Outboxes& outboxes_;
+  Mailer& mailer_;
   std::unique_ptr<Core> core_;
 
   std::mutex mutex_;

@@ -14,6 +14,7 @@ struct Options {
   std::string config = ConfigPath();
   std::string state = "/var/lib/weft";
   bool only_own_user = false;
+  bool no_hooks = false;
 };
 
 absl::Status Serve(const Options& options) {
@@ -33,17 +34,20 @@ absl::Status Serve(const Options& options) {
   const std::string database = options.state + "/weft.db";
   WEFT_ASSIGN_OR_RETURN(auto journal, OpenJournal(database));
   Outboxes outboxes;
-  WEFT_ASSIGN_OR_RETURN(const auto engine,
-                        Engine::Start(std::move(config.cluster), std::move(journal), outboxes));
+  Mailer mailer(!options.no_hooks);
+  WEFT_ASSIGN_OR_RETURN(const auto engine, Engine::Start(std::move(config.cluster),
+                                                         std::move(journal), outboxes, mailer));
 
   Archive archive(database);
+  Attendance attendance(*engine);
   Listener listener;
-  ClientService clients(listener, *engine, archive, config_path);
+  ClientService clients(listener, *engine, archive, attendance, config_path);
   AgentService agents(listener, *engine, outboxes, archive);
   listener.Start(std::move(socket), {&clients, &agents});
   spdlog::info("listening on {}", SocketBeside(config_path));
   int signal = 0;
   sigwait(&signals, &signal);
+  attendance.Close();
   listener.Stop();
   return absl::OkStatus();
 }
@@ -55,6 +59,8 @@ int Main(int argc, char** argv) {
   app.add_option("--config", options.config, "slurm.conf, beside which it listens on weft.sock");
   app.add_option("--state", options.state, "The directory for the database");
   app.add_flag("--only-own-user", options.only_own_user, "Let no other user connect");
+  app.add_flag("--no-hooks", options.no_hooks,
+               "Run none of the programs that the configuration names");
   AddLogOption(app);
   CLI11_PARSE(app, argc, argv);
   return ExitCode(Serve(options));

@@ -3,7 +3,8 @@
 
 #include <span>
 
-#include "daemon/shepherd/shepherd.h"
+#include "daemon/shepherd/batch_shepherd.h"
+#include "daemon/shepherd/step_shepherd.h"
 #include "exec/run_folder.h"
 #include "os/process.h"
 
@@ -16,7 +17,8 @@ int main(int argc, char** argv) {
   const weft::RunFolder folder(arguments[1]);
   auto spec = folder.TakeSpec();
   if (!spec.ok()) return 1;
-  const weft::v1::RunResult result = weft::Shepherd(*std::move(spec)).Run();
+  const weft::v1::RunResult result = spec->has_batch() ? weft::BatchShepherd(*std::move(spec)).Run()
+                                                       : weft::StepShepherd(*std::move(spec)).Run();
   // On a full disk, the job's outcome is worth waiting for.
   return weft::WaitUntil(std::chrono::hours(1), [&] { return folder.WriteResult(result).ok(); })
              ? 0

@@ -1,47 +1,92 @@
-// Watches over one batch script and all that it starts.
+// Watches over a batch script or the tasks of a step, and all that they start.
 #pragma once
 
+#include <poll.h>
 #include <sys/types.h>
 
 #include <chrono>
-#include <optional>
+#include <functional>
+#include <vector>
 
-#include "exec/cgroup.h"
+#include "daemon/shepherd/enclosure.h"
 #include "os/file.h"
-#include "weft/v1/spool.pb.h"
 
 namespace weft {
 
-// The process becomes a subreaper, so every orphan of the job is its child, with or without a
-// cgroup; and the job is over exactly when it has no children left.
-class Shepherd {
+// What one turn of the loop waits for.
+class Poller {
  public:
-  explicit Shepherd(v1::ShepherdSpec spec);
+  using Clock = std::chrono::steady_clock;
+  static constexpr Clock::time_point kNoDeadline = Clock::time_point::max();
 
-  // Returns when no process of the job is left.
-  v1::RunResult Run();
+  // A negative descriptor is left out.
+  void Watch(int fd, int events, std::function<void()> handler);
+  void WakeAt(Clock::time_point time) { deadline_ = std::min(deadline_, time); }
+  // Calls the handlers in the order in which they were given.
+  void Wait();
 
  private:
-  using Clock = std::chrono::steady_clock;
+  std::vector<pollfd> sources_;
+  std::vector<std::function<void()>> handlers_;
+  Clock::time_point deadline_ = kNoDeadline;
+};
 
-  absl::Status Start();
+// The process becomes a subreaper, so every orphan of the job is its child, with or without a
+// cgroup; and the work is over exactly when it has no children left.
+class Shepherd {
+ public:
+  explicit Shepherd(v1::ShepherdSpec spec) : spec_(std::move(spec)), enclosure_(spec_) {}
+  Shepherd(const Shepherd&) = delete;
+  Shepherd& operator=(const Shepherd&) = delete;
+  virtual ~Shepherd() = default;
+
+  // Returns when no process is left.
+  v1::RunResult Run();
+
+ protected:
+  using Clock = Poller::Clock;
+
+  virtual absl::Status Start() = 0;
+  // `ending` has the exit code or signal.
+  virtual void OnExit(pid_t pid, const v1::RunResult& ending) = 0;
+  virtual void OnSignalCommand(const v1::ShepherdCommand& command) = 0;
+  virtual void OnAgentBack() {}
+  virtual void AddSources(Poller& /*poller*/) {}
+  // Once the processes are gone and measured.
+  virtual void Conclude() = 0;
+  // Tells the user.
+  virtual void Note(Text message) = 0;
+
+  const v1::ShepherdSpec& spec() const { return spec_; }
+  v1::RunResult& result() { return result_; }
+  Enclosure& enclosure() { return enclosure_; }
+  bool ending() const { return kill_at_ != Poller::kNoDeadline; }
+  bool told_to_stop() const { return told_to_stop_; }
+
+  void AwaitEvent();
+  void SignalAll(int signal) const;
+  // Everything that is left is killed at once, unless it has been promised time to save its work.
+  void KillLeftovers();
+  void KillAll() { kill_at_ = Clock::now(); }
+  void Stop(const v1::ShepherdCommand& command);
+  // A helper outside the cgroups, which SignalAll leaves alone.
+  void Spare(pid_t pid) { spared_ = pid; }
+
+ private:
+  absl::Status Prepare();
   // False once there are no children.
   bool Reap();
-  void AwaitEvent();
   void Obey(const v1::ShepherdCommand& command);
-  void Stop(const v1::ShepherdCommand& command);
   void SetSuspended(bool suspended);
-  void Note(Text message) const;
-  void Measure();
+  void NoteOutOfMemory();
 
   v1::ShepherdSpec spec_;
-  Cgroup job_group_;
-  Cgroup step_group_;
+  Enclosure enclosure_;
   Fd signals_;
-  Fd launch_errors_;
-  pid_t script_ = 0;  // Zero once it has ended.
+  pid_t spared_ = 0;
   bool suspended_ = false;
-  std::optional<Clock::time_point> kill_at_;
+  bool told_to_stop_ = false;
+  Clock::time_point kill_at_ = Poller::kNoDeadline;
   v1::RunResult result_;
 };
 

@@ -7,7 +7,6 @@
 
 namespace weft {
 
-WEFT_DECLARE_CODEC(RunId);
 WEFT_DECLARE_CODEC(Hello);
 WEFT_DECLARE_CODEC(Report);
 WEFT_DECLARE_CODEC(Launch);

@@ -15,8 +15,13 @@ WEFT_DEFINE_CODEC(Partition, name, nodes, state, is_default, hidden, exclusive, 
 WEFT_DEFINE_CODEC(PartitionView, partition, visible);
 WEFT_DEFINE_CODEC(LicenseView, name, total, used);
 WEFT_DEFINE_CODEC(Setting, key, value);
-WEFT_DEFINE_CODEC(ClusterHeader, name, now, tracked_tres, requeue);
+WEFT_DEFINE_CODEC(StepDefaults, mpi, kill_on_bad_exit, wait, interactive_step, interactive_options);
+WEFT_DEFINE_CODEC(ClusterHeader, name, now, tracked_tres, requeue, step_defaults);
 WEFT_DEFINE_CODEC(ClusterView, header, controller_host, nodes, partitions, licenses, config);
 WEFT_DEFINE_CODEC(PartitionEdit, kind, name, settings);
+WEFT_DEFINE_CODEC(Association, account, user, parent, description, organization, shares,
+                  is_default);
+WEFT_DEFINE_CODEC(Accounts, associations);
+WEFT_DEFINE_CODEC(AccountEdit, remove, associations);
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/job.h"
+#include "model/accounts.h"
 #include "model/views.h"
 #include "weft/v1/cluster.pb.h"
 
@@ -16,8 +17,12 @@ WEFT_DECLARE_CODEC(Partition);
 WEFT_DECLARE_CODEC(PartitionView);
 WEFT_DECLARE_CODEC(LicenseView);
 WEFT_DECLARE_CODEC(Setting);
+WEFT_DECLARE_CODEC(StepDefaults);
 WEFT_DECLARE_CODEC(ClusterHeader);
 WEFT_DECLARE_CODEC(ClusterView);
 WEFT_DECLARE_CODEC(PartitionEdit);
+WEFT_DECLARE_CODEC(Association);
+WEFT_DECLARE_CODEC(Accounts);
+WEFT_DECLARE_CODEC(AccountEdit);
 
 }  // namespace weft

@@ -56,7 +56,7 @@ void Put(const T& value, Field& field) {
     field = value;
   } else if constexpr (std::is_same_v<T, IndexSet>) {
     field = value.ToString();
-  } else if constexpr (requires { value.get(); }) {
+  } else if constexpr (requires { *value; }) {
     Put(*value, field);
   } else if constexpr (requires { Wire<T>::Encode(value, field); }) {
     Wire<T>::Encode(value, field);

@@ -7,12 +7,16 @@ WEFT_DEFINE_CODEC(Submission, spec, request, array, dependency, begin_time, hold
 WEFT_DEFINE_CODEC(Receipt, id, cluster, warnings, expected_start, partition, nodes, cpus);
 WEFT_DEFINE_CODEC(JobFilter, jobs, users, groups, states, names, partitions, accounts, qos, wckeys,
                   licenses, nodes);
-WEFT_DEFINE_CODEC(JobControl, action, filter, signal, scope, settings);
+WEFT_DEFINE_CODEC(JobControl, action, filter, signal, scope, settings, step, exit_code);
 WEFT_DEFINE_CODEC(JobFault, job, kind, message);
-WEFT_DEFINE_CODEC(JobQuery, filter, lookback, since, until, earlier_runs, estimates, skip_hidden);
-WEFT_DEFINE_CODEC(JobView, job, reason, priority, expected_start, start_is_reserved,
-                  expected_nodes);
+WEFT_DEFINE_CODEC(JobQuery, filter, lookback, since, until, earlier_runs, estimates, skip_hidden,
+                  ended_steps);
+WEFT_DEFINE_CODEC(JobView, job, reason, priority, expected_start, start_is_reserved, expected_nodes,
+                  ended_steps);
 WEFT_DEFINE_CODEC(JobListing, header, jobs, ids_known);
 WEFT_DEFINE_CODEC(NodeUpdate, nodes, state, reason);
+WEFT_DEFINE_CODEC(StepRequest, job, name, resources, distribution, plane_size, first_node, exact,
+                  overlap, interactive, patience, idempotency_key);
+WEFT_DEFINE_CODEC(StepGrant, job, step);
 
 }  // namespace weft

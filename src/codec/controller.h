@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/cluster.h"
-#include "model/requests.h"
+#include "model/steps.h"
 #include "model/views.h"
 #include "weft/v1/controller.pb.h"
 
@@ -17,5 +17,7 @@ WEFT_DECLARE_CODEC(JobQuery);
 WEFT_DECLARE_CODEC(JobView);
 WEFT_DECLARE_CODEC(JobListing);
 WEFT_DECLARE_CODEC(NodeUpdate);
+WEFT_DECLARE_CODEC(StepRequest);
+WEFT_DECLARE_CODEC(StepGrant);
 
 }  // namespace weft

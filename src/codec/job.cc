@@ -23,15 +23,21 @@ WEFT_DEFINE_CODEC(ArrayBounds, count, min, max, step);
 WEFT_DEFINE_CODEC(JobSpec, name, account, qos, wckey, comment, command, arguments, work_dir,
                   submit_dir, submit_host, input, output, error, mail_user, mail_type,
                   warning_signal, deadline, append_output, requeue, kill_on_invalid_dependency,
-                  warnings, owner, array);
+                  warnings, owner, array, interactive, attended);
 WEFT_DEFINE_CODEC(RunResult, exit_code, signal, stopped, out_of_memory, lost, launch_error,
-                  end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros);
-WEFT_DEFINE_CODEC(Run, allocation, start_time, suspend_time, suspended, warned, outcome, result);
+                  end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros, timed_out);
+WEFT_DEFINE_CODEC(StepNode, position, ranks, cpus, gpus, memory, done);
+WEFT_DEFINE_CODEC(Step, id, label, name, idempotency_key, nodes, cpus_per_task, ids_per_task,
+                  gpus_per_task, overlap, holds_gpus, time_limit, state, start_time, result);
+WEFT_DEFINE_CODEC(Run, allocation, start_time, suspend_time, suspended, warned, outcome, result,
+                  script_ended, abandoned, mailed_percent, steps, last_step_id, numbered_steps,
+                  steps_result);
 WEFT_DEFINE_CODEC(Job, id, array_id, array_tasks, array_throttle, spec, request, requested,
                   time_limit, state, hold, nice, fixed_priority, dependencies, submit_time,
                   begin_time, end_time, restarts, quick_restarts, cancelled_by, run);
 WEFT_DEFINE_CODEC(ResourceLimit, name, soft);
 WEFT_DEFINE_CODEC(Environment, variables, from_login, umask, limits, propagated_limits);
 WEFT_DEFINE_CODEC(Payload, script, environment);
+WEFT_DEFINE_CODEC(RunId, job, attempt, step);
 
 }  // namespace weft

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "codec/codec.h"
-#include "model/job.h"
-#include "model/requests.h"
+#include "model/orders.h"
 #include "weft/v1/job.pb.h"
 
 namespace weft {
@@ -23,10 +22,13 @@ WEFT_DECLARE_CODEC(WarningSignal);
 WEFT_DECLARE_CODEC(ArrayBounds);
 WEFT_DECLARE_CODEC(JobSpec);
 WEFT_DECLARE_CODEC(RunResult);
+WEFT_DECLARE_CODEC(StepNode);
+WEFT_DECLARE_CODEC(Step);
 WEFT_DECLARE_CODEC(Run);
 WEFT_DECLARE_CODEC(Job);
 WEFT_DECLARE_CODEC(ResourceLimit);
 WEFT_DECLARE_CODEC(Environment);
 WEFT_DECLARE_CODEC(Payload);
+WEFT_DECLARE_CODEC(RunId);
 
 }  // namespace weft

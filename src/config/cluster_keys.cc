@@ -89,6 +89,33 @@ void ReadControllerHost(const Field& field, Settings& settings) {
   }
 }
 
+void ReadSeconds(const Field& field, Duration& duration) {
+  uint32_t seconds = 0;
+  field.Store(ParseCount(field.value()), seconds);
+  duration = Duration(seconds);
+}
+
+void ReadLaunchParameters(const Field& field, Settings& settings) {
+  for (const std::string& item : SplitList(field.value())) {
+    if (absl::EqualsIgnoreCase(item, "use_interactive_step")) {
+      settings.step_defaults.interactive_step = true;
+    } else {
+      field.Say(Severity::kNote, Quoted(item), " has no meaning in Weft");
+    }
+  }
+}
+
+void ReadMpiDefault(const Field& field, Settings& settings) {
+  const std::string type = absl::AsciiStrToLower(field.value());
+  if (type == "pmi2" || type.starts_with("pmix")) {
+    settings.step_defaults.mpi = type;
+  } else {
+    field.Say(
+        Severity::kNote,
+        "a step of several tasks is offered both PMI and PMIx, unless srun's --mpi says otherwise");
+  }
+}
+
 using F = const Field&;
 constexpr auto kHonoured = std::to_array<HonouredKey<Settings>>({
     {"AccountingStorageTRES", [](F f, Settings& s) { s.tracked_tres = SplitList(f.value()); }},
@@ -106,6 +133,15 @@ constexpr auto kHonoured = std::to_array<HonouredKey<Settings>>({
      }},
     {"FirstJobId", [](F f, Settings& s) { f.ReadCount(s.first_job_id, 1); }},
     {"GresTypes", [](F f, Settings& s) { s.gres_types = SplitList(f.value()); }},
+    {"InactiveLimit", [](F f, Settings& s) { ReadSeconds(f, s.inactive_limit); }},
+    {"InteractiveStepOptions", [](F f, Settings& s) { s.step_defaults.interactive_options = std::string(f.value()); }},
+    {"KillOnBadExit", [](F f, Settings& s) { f.ReadFlag(s.step_defaults.kill_on_bad_exit); }},
+    {"LaunchParameters", ReadLaunchParameters},
+    {"MailDomain", [](F f, Settings& s) { s.mail_domain = std::string(f.value()); }},
+    {"MailProg", [](F f, Settings& s) { s.mail_program = std::string(f.value()); }},
+    {"MaxStepCount", [](F f, Settings& s) { f.Store(ParseCount(f.value(), 1), s.max_step_count); }},
+    {"MpiDefault", ReadMpiDefault},
+    {"WaitTime", [](F f, Settings& s) { ReadSeconds(f, s.step_defaults.wait); }},
     {"JobFileAppend", [](F f, Settings& s) { f.ReadFlag(s.append_output); }},
     {"JobRequeue", [](F f, Settings& s) { f.ReadFlag(s.requeue); }},
     {"KillWait", [](F f, Settings& s) { f.ReadSeconds(s.kill_wait); }},

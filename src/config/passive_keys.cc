@@ -63,7 +63,7 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
     {"PrologFlags PrologEpilogTimeout PrologTimeout EpilogTimeout HealthCheckInterval "
      "HealthCheckNodeState HealthCheckTimeout UnkillableStepTimeout",
      kNote, "no meaning, since Weft runs no such program"},
-    {"MailProg MailDomain", kWarning, "no mail is sent"},
+
     {"JobSubmitPlugins CliFilterPlugins PlugStackConfig", kWarning,
      "Slurm's plugins do not load, so jobs are queued as they were submitted"},
     {"JobCompType", kWarning, "no completion log is written; sacct lists finished jobs",
@@ -76,9 +76,10 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
      kWarning, "only CPU time and memory are measured",
      "0 none acct_gather_energy/none acct_gather_filesystem/none acct_gather_interconnect/none "
      "acct_gather_profile/none ext_sensors/none"},
-    {"MpiDefault MpiParams LaunchParameters InteractiveStepOptions InactiveLimit KillOnBadExit "
-     "WaitTime MaxStepCount MaxTasksPerNode X11Parameters",
-     kWarning, "it concerns srun and salloc, which Weft does not provide", "none 0"},
+    {"MpiParams", kNote, "no meaning in Weft, which reserves no ports for MPI"},
+    {"MaxTasksPerNode", kWarning,
+     "a step may have as many tasks on a node as it has CPUs there, or 512 with --overcommit"},
+    {"X11Parameters", kWarning, "X11 is not forwarded", "none"},
     {"SlurmdTimeout", kWarning,
      "a node without an agent takes no new jobs, but is never marked down for it", "0"},
     {"BackupController BackupAddr", kWarning, "no standby controller is run"},

@@ -9,6 +9,7 @@
 #include "core/dependents.h"
 #include "core/timing.h"
 #include "policy/access.h"
+#include "policy/accounts.h"
 
 namespace weft {
 namespace {
@@ -56,7 +57,6 @@ absl::Status CheckRequestTexts(const ResourceRequest& request) {
 }
 
 absl::Status CheckPayload(const Payload& payload) {
-  if (payload.script.empty()) return Invalid("Batch script is empty");
   WEFT_RETURN_IF_ERROR(CheckSize("the script", payload.script.size(), kMaxScriptBytes));
   const Environment& environment = payload.environment;
   WEFT_RETURN_IF_ERROR(
@@ -162,6 +162,11 @@ absl::StatusOr<Draft> MakeDraft(State& state, const Caller& caller, Submission s
   job.id = JobId(state.next_job_id());
   spec.owner = caller.owner;
   spec.array = {};
+  if (spec.account.empty())
+    spec.account = DefaultAccount(*state.live().accounts, caller.owner.user);
+  spec.attended &= spec.interactive;
+  if (spec.interactive && !submission.array.empty())
+    return Invalid("Invalid job array specification: an interactive job cannot be an array");
   submission.request.time_limit_by_admin = false;
   WEFT_ASSIGN_OR_RETURN(draft.entry.job_class,
                         AdmitRequest(state, caller, std::move(submission.request), spec.warnings));
@@ -214,6 +219,12 @@ absl::Status CheckSpec(const JobSpec& spec) {
     return Invalid("Invalid request: the working directory ", Quoted(spec.work_dir),
                    " is not an absolute path");
   }
+  // The address becomes an argument of the mail program.
+  if (spec.mail_user.starts_with('-') ||
+      spec.mail_user.find_first_of(" \t\r\n|/!`$") != std::string::npos) {
+    return Invalid("Invalid --mail-user specification: ", Quoted(spec.mail_user),
+                   " is not an address");
+  }
   const WarningSignal& signal = spec.warning_signal;
   if (signal.number < 0 || signal.number > kLastSignal || signal.lead < Duration() ||
       signal.lead > kUnlimited) {
@@ -248,6 +259,10 @@ absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, Submission su
   WEFT_ASSIGN_OR_RETURN(receipt.id, state.FindSubmission(caller.owner.uid, key));
   if (receipt.id != kNoJob) return receipt;
 
+  if (payload->script.empty() != submission.spec.interactive) {
+    return Invalid(submission.spec.interactive ? "Invalid request: an interactive job has no script"
+                                               : "Batch script is empty");
+  }
   WEFT_RETURN_IF_ERROR(CheckPayload(*payload));
   WEFT_ASSIGN_OR_RETURN(Draft draft, MakeDraft(state, caller, std::move(submission)));
   receipt.id = state.NewJobId();

@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "model/accounts.h"
 #include "model/job.h"
+#include "model/orders.h"
 #include "model/requests.h"
 #include "model/views.h"
 
@@ -18,6 +20,11 @@ struct StoredSubmission {
   Uid uid;
   std::string idempotency_key;
   std::shared_ptr<const Payload> payload;
+};
+
+struct EndedStep {
+  RunId run;
+  Step step;
 };
 
 // All that one batch of events changed. Applied in order to an empty store, the records give the
@@ -32,8 +39,12 @@ struct ChangeSet {
   std::vector<NodeStatus> nodes;
   bool edits_changed = false;
   std::vector<PartitionEdit> partition_edits;  // All of them, if they changed.
+  std::vector<EndedStep> steps;
+  std::shared_ptr<const Accounts> accounts;  // Likewise.
 
-  bool empty() const { return jobs.empty() && removed.empty() && nodes.empty() && !edits_changed; }
+  bool empty() const {
+    return jobs.empty() && removed.empty() && nodes.empty() && !edits_changed && !accounts;
+  }
 };
 
 // Committed facts that the core does not keep in memory.

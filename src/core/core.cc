@@ -5,6 +5,9 @@
 #include "core/lifecycle.h"
 #include "core/node_control.h"
 #include "core/reconfigure.h"
+#include "core/steps.h"
+#include "policy/access.h"
+#include "policy/accounts.h"
 
 namespace weft {
 
@@ -27,6 +30,17 @@ absl::StatusOr<JobEntry> Core::Rehearse(const Caller& caller, Submission submiss
 absl::StatusOr<std::vector<JobFault>> Core::ControlJobs(const Caller& caller,
                                                         const JobControl& control) {
   return weft::ControlJobs(state_, caller, control);
+}
+
+absl::StatusOr<StepGrant> Core::CreateStep(const Caller& caller, const StepRequest& request) {
+  return weft::CreateStep(state_, caller, request);
+}
+
+absl::Status Core::EditAccounts(const Caller& caller, const AccountEdit& edit) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "change accounts"));
+  WEFT_ASSIGN_OR_RETURN(Accounts accounts, ApplyAccountEdit(*state_.live().accounts, edit));
+  state_.SetAccounts(std::move(accounts));
+  return absl::OkStatus();
 }
 
 absl::Status Core::UpdateNodes(const Caller& caller, const NodeUpdate& update) {

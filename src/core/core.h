@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/state.h"
+#include "model/steps.h"
 
 namespace weft {
 
@@ -24,6 +25,8 @@ class Core {
   absl::StatusOr<JobEntry> Rehearse(const Caller& caller, Submission submission);
   absl::StatusOr<std::vector<JobFault>> ControlJobs(const Caller& caller,
                                                     const JobControl& control);
+  absl::StatusOr<StepGrant> CreateStep(const Caller& caller, const StepRequest& request);
+  absl::Status EditAccounts(const Caller& caller, const AccountEdit& edit);
   absl::Status UpdateNodes(const Caller& caller, const NodeUpdate& update);
   absl::Status EditPartition(const Caller& caller, const PartitionEdit& edit);
   absl::StatusOr<std::vector<std::string>> Reconfigure(const Caller& caller, Cluster cluster);

@@ -4,6 +4,8 @@
 #include <deque>
 #include <set>
 
+#include "core/mail.h"
+
 namespace weft {
 namespace {
 
@@ -61,7 +63,10 @@ class Messenger {
   void Settle(Job job) {
     const bool kill = job.spec->kill_on_invalid_dependency.value_or(
         state_.cluster().settings.kill_invalid_dependents);
-    if (kill && job.dependencies.Overall() == Verdict::kFailed) {
+    const bool failed = job.dependencies.Overall() == Verdict::kFailed;
+    if (failed && state_.live().FindJob(job.id)->dependencies.Overall() != Verdict::kFailed)
+      MailInvalidDependency(state_, job);
+    if (kill && failed) {
       job.state = JobState::kCancelled;
       job.end_time = state_.now();
       Announce(job);

@@ -12,7 +12,7 @@ namespace {
 std::string EndReason(const Job& job) {
   switch (job.state) {
     case JobState::kTimeout:
-      return "TimeLimit";
+      return job.run->abandoned ? "InactiveLimit" : "TimeLimit";
     case JobState::kOutOfMemory:
       return "OutOfMemory";
     case JobState::kNodeFail:

@@ -7,6 +7,8 @@
 #include "core/filter.h"
 #include "core/job_update.h"
 #include "core/lifecycle.h"
+#include "core/orders.h"
+#include "core/steps.h"
 #include "policy/access.h"
 
 namespace weft {
@@ -86,7 +88,11 @@ class Controller {
 
   absl::Status Act(Job job, const IndexSet& tasks) {
     WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller_, job));
+    if (!control_.step.empty()) return ActOnStep(std::move(job));
     switch (control_.action) {
+      case JobAction::kComplete:
+      case JobAction::kAbandon:
+        return Complete(std::move(job));
       case JobAction::kCancel:
         return Cancel(std::move(job), tasks);
       case JobAction::kSignal:
@@ -105,6 +111,42 @@ class Controller {
         return UpdateJob(state_, caller_, job, tasks, control_.settings);
     }
     return Invalid("Invalid request: unknown action");
+  }
+
+  absl::Status ActOnStep(Job job) {
+    if (control_.action != JobAction::kCancel && control_.action != JobAction::kSignal)
+      return Invalid("Invalid job id specified: this applies to a whole job");
+    const Order order{
+        .kind = OrderKind::kSignal, .signal = control_.signal, .scope = SignalScope::kEverything};
+    if (control_.step == "batch" && job.run && HasScript(job)) {
+      SendToScript(state_, job, order);
+      return absl::OkStatus();
+    }
+    const Step* step = job.run ? FindStep(job, control_.step) : nullptr;
+    if (step == nullptr)
+      return absl::AbortedError(
+          absl::StrCat("Invalid job id specified: it has no running step ", control_.step));
+    if (control_.action == JobAction::kSignal) {
+      SendToStep(state_, job, *step, order);
+    } else {
+      CancelStep(state_, job, step->id);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Complete(Job job) {
+    if (!job.spec->interactive)
+      return Refused("Requested operation is presently disabled: a batch job ends with its script");
+    if (job.state == JobState::kPending) return Cancel(std::move(job), {});
+    if (job.run->script_ended) return absl::OkStatus();
+    if (control_.action == JobAction::kComplete) {
+      FinishRun(state_, std::move(job),
+                {.exit_code = control_.exit_code, .signal = control_.signal});
+    } else {
+      EditRun(job, [](Run& run) { run.abandoned = true; });
+      StopJob(state_, std::move(job), JobState::kTimeout);
+    }
+    return absl::OkStatus();
   }
 
   absl::Status Cancel(Job job, const IndexSet& tasks) {
@@ -149,7 +191,8 @@ class Controller {
   absl::Status PrepareRequeue(Job& job) const {
     if (!MayRequeue(state_.cluster().settings, job)) {
       return Refused(
-          "Requested operation is presently disabled: the job may not be requeued (--no-requeue or "
+          "Requested operation is presently disabled: only a batch job can be requeued, and not "
+          "one that forbids it (--no-requeue or "
           "JobRequeue=0)");
     }
     if (control_.action == JobAction::kRequeueHold) job.hold = std::max(job.hold, Hold::kByUser);

@@ -25,9 +25,15 @@ void FailTenants(State& state, NodeIndex index) {
 // With no agent to confirm it, the administrator's word that the node is down has to do.
 void AbandonTenants(State& state, NodeIndex index) {
   const NodeEntry node = state.live().node(index);
+  if (node.agent) return;
   for (const Tenant& tenant : node.tenants) {
-    if (tenant.position == 0 && !node.agent)
-      FinishRun(state, *state.live().FindJob(tenant.job), {.lost = true});
+    const Job* live = state.live().FindJob(tenant.job);
+    if (live == nullptr || !live->run) continue;
+    const Job job = *live;
+    for (const Step& step : job.run->steps)
+      AcceptEnd(state, AgentId(), {{job.id, job.restarts, step.id}, {.lost = true}});
+    if (tenant.position == 0)
+      AcceptEnd(state, AgentId(), {{job.id, job.restarts, 0}, {.lost = true}});
   }
 }
 
@@ -56,11 +62,11 @@ absl::StatusOr<std::optional<NodeMark>> ParseMark(const std::string& text) {
 
 void Reconcile(State& state, AgentId agent, const Hello& hello) {
   std::set<RunId> known(hello.runs.begin(), hello.runs.end());
-  std::vector<Job> jobs;
-  state.live().jobs.ForEach([&](const JobEntry& entry) {
-    if (HoldsNodes(entry.job.state) && state.AgentOf(entry.job) == agent) jobs.push_back(entry.job);
+  std::vector<JobId> jobs;
+  state.live().jobs.ForEach([&jobs](const JobEntry& entry) {
+    if (HoldsNodes(entry.job.state)) jobs.push_back(entry.job.id);
   });
-  for (const Job& job : jobs) RepeatOrders(state, job, known.erase({job.id, job.restarts}) > 0);
+  for (const JobId id : jobs) RepeatOrders(state, id, agent, known);
   // The controller has given these up. Each is forgotten once its end is reported.
   for (const RunId& stray : known) state.Send(agent, {.kind = OrderKind::kStop, .run = stray});
 }
@@ -99,12 +105,8 @@ void DisconnectAgent(State& state, AgentId agent) {
 }
 
 void AcceptReport(State& state, AgentId agent, const Report& report) {
-  const Job* job = state.live().FindJob(report.run.job);
-  if (job != nullptr && HoldsNodes(job->state) && job->restarts == report.run.attempt) {
-    if (state.AgentOf(*job) != agent) return;  // An old connection: the new one will report it too.
-    FinishRun(state, *job, report.result);
-  }
-  state.Send(agent, {.kind = OrderKind::kForget, .run = report.run});
+  if (AcceptEnd(state, agent, report))
+    state.Send(agent, {.kind = OrderKind::kForget, .run = report.run});
 }
 
 absl::Status UpdateNodes(State& state, const Caller& caller, const NodeUpdate& update) {

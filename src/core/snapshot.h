@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/cow_table.h"
+#include "model/accounts.h"
 #include "model/job.h"
 #include "model/views.h"
 #include "sched/job_class.h"
@@ -56,6 +57,7 @@ struct Snapshot {
   CowTable<ArrayEntry> arrays;
   CowTable<NodeEntry> nodes;
   Plan plan;
+  std::shared_ptr<const Accounts> accounts;
 
   const Cluster& cluster() const { return layout->cluster(); }
   const NodeEntry& node(NodeIndex index) const { return *nodes.Find(index); }

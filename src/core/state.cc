@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/timing.h"
+#include "policy/accounts.h"
 
 namespace weft {
 
@@ -13,6 +14,7 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
       next_job_id_(std::max(stored.next_job_id, cluster.settings.first_job_id)),
       partition_edits_(std::move(stored.partition_edits)) {
   live_.sequence = stored.sequence;
+  live_.accounts = stored.accounts ? stored.accounts : std::make_shared<Accounts>(FirstAccounts());
   std::vector<NodeEntry> nodes;
   nodes.reserve(stored.nodes.size());
   for (NodeStatus& status : stored.nodes) nodes.push_back({.status = std::move(status)});
@@ -37,7 +39,9 @@ void State::Rebuild(Cluster cluster, std::vector<Job> jobs, std::vector<NodeEntr
   timers_.clear();
   classes_.clear();
   job_count_ = 0;
-  live_ = {.sequence = live_.sequence, .layout = std::make_shared<Layout>(std::move(cluster))};
+  live_ = {.sequence = live_.sequence,
+           .layout = std::make_shared<Layout>(std::move(cluster)),
+           .accounts = live_.accounts};
   scheduler_ = std::make_unique<Scheduler>(live_.layout);
 
   std::vector<NodeEntry> placed;
@@ -284,8 +288,8 @@ void State::SetNodeAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent
   live_.nodes.Set(index, std::move(node));
 }
 
-AgentId State::AgentOf(const Job& job) const {
-  const auto index = cluster().FindNode(job.run->allocation->nodes.front().node);
+AgentId State::AgentOf(const Job& job, uint32_t position) const {
+  const auto index = cluster().FindNode(job.run->allocation->nodes[position].node);
   const std::shared_ptr<const AgentLink>& agent = index ? live_.node(*index).agent : stand_in_;
   return agent ? agent->id : AgentId();
 }
@@ -314,7 +318,8 @@ Outcome State::TakeOutcome() {
 
 Snapshot State::TakeSnapshot() {
   return {live_.sequence,          live_.layout,           live_.jobs.Snapshot(),
-          live_.arrays.Snapshot(), live_.nodes.Snapshot(), scheduler_->plan()};
+          live_.arrays.Snapshot(), live_.nodes.Snapshot(), scheduler_->plan(),
+          live_.accounts};
 }
 
 }  // namespace weft

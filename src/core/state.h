@@ -21,10 +21,16 @@ struct AddressedOrder {
   Order order;
 };
 
-// What a batch comes to. The orders may be sent only once the changes are committed.
+struct Mail {
+  std::string address;
+  std::string subject;
+};
+
+// What a batch comes to. The orders and mail may be sent only once the changes are committed.
 struct Outcome {
   ChangeSet changes;
   std::vector<AddressedOrder> orders;
+  std::vector<Mail> mail;
 };
 
 // Put is the only way to change a job, and it keeps the queue, the ledger, the timers and the
@@ -51,6 +57,7 @@ class State {
   Job Detach(Job job, const IndexSet& tasks);
   // Stores a run that a later one is about to replace.
   void KeepEarlierRun(Job job) { outcome_.changes.jobs.push_back(std::move(job)); }
+  void KeepStep(EndedStep step) { outcome_.changes.steps.push_back(std::move(step)); }
   // The ended jobs that `ref` names, whether or not their end is committed yet.
   absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref);
 
@@ -73,10 +80,14 @@ class State {
   // The agent that stands in for every node, those of a later configuration too.
   void SetStandIn(std::shared_ptr<const AgentLink> agent) { stand_in_ = std::move(agent); }
   const std::shared_ptr<const AgentLink>& stand_in() const { return stand_in_; }
-  // The agent that runs a started job's script, or zero.
-  AgentId AgentOf(const Job& job) const;
+  // The agent of one of a started job's nodes, or zero. The script runs on the first.
+  AgentId AgentOf(const Job& job, uint32_t position = 0) const;
+  void Post(Mail mail) { outcome_.mail.push_back(std::move(mail)); }
   void Send(AgentId agent, Order order);
 
+  void SetAccounts(Accounts accounts) {
+    outcome_.changes.accounts = live_.accounts = std::make_shared<Accounts>(std::move(accounts));
+  }
   void SetCluster(Cluster cluster, std::vector<PartitionEdit> edits);
   const std::vector<PartitionEdit>& partition_edits() const { return partition_edits_; }
 

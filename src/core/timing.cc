@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
+
 namespace weft {
 
 Time TooLateTime(const Job& job) {
@@ -23,9 +25,24 @@ Time TimeoutTime(const Settings& settings, const Job& job, Time now) {
   return job.LimitTime(now) + settings.over_time_limit;
 }
 
+uint32_t NextMailPercent(const Job& job) {
+  for (const uint32_t percent : {50U, 80U, 90U}) {
+    if (percent > job.run->mailed_percent &&
+        absl::StrContains(job.spec->mail_type, absl::StrCat("TIME_LIMIT_", percent)))
+      return percent;
+  }
+  return 0;
+}
+
+Time MailTime(const Job& job, Time now) {
+  const uint32_t percent =
+      job.spec->mail_type.empty() || job.time_limit >= kUnlimited ? 0 : NextMailPercent(job);
+  return percent == 0 ? kNever : job.LimitTime(now) - (job.time_limit * (100 - percent) / 100);
+}
+
 Time NextDue(const Settings& settings, const Job& job, Time now) {
   if (job.state == JobState::kRunning) {
-    return std::min(WarningTime(job, now), TimeoutTime(settings, job, now));
+    return std::min({WarningTime(job, now), MailTime(job, now), TimeoutTime(settings, job, now)});
   }
   if (job.state != JobState::kPending) return kNever;
   Time due = std::min(TooLateTime(job), job.begin_time > now ? job.begin_time : kNever);

@@ -12,6 +12,10 @@ Time TooLateTime(const Job& job);
 Time WarningTime(const Job& job, Time now);
 Time TimeoutTime(const Settings& settings, const Job& job, Time now);
 
+// The next of 50, 80 and 90 per cent of its limit that its owner wants mail about, or zero.
+uint32_t NextMailPercent(const Job& job);
+Time MailTime(const Job& job, Time now);
+
 // The first of those, of its begin time and of the delays of its dependencies.
 Time NextDue(const Settings& settings, const Job& job, Time now);
 

@@ -158,6 +158,15 @@ void Cgroup::Remove() const {
   }
 }
 
+void Cgroup::RemoveIfEmpty() const {
+  for (const std::string& directory : Hierarchies(paths_)) rmdir(directory.c_str());
+}
+
+std::optional<int64_t> Cgroup::CurrentMemory() const {
+  return ReadCounter(paths_.memory(),
+                     MemoryIsUnified() ? "memory.current" : "memory.usage_in_bytes", "");
+}
+
 bool Cgroup::SawOomKill() const {
   return ReadCounter(paths_.memory(), MemoryIsUnified() ? "memory.events" : "memory.oom_control",
                      "oom_kill ")

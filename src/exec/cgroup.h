@@ -35,7 +35,11 @@ class Cgroup {
   // Kills all in it and below it, and removes the directories.
   void Remove() const;
 
+  // Removes the directories only if nothing is in or below them.
+  void RemoveIfEmpty() const;
+
   bool SawOomKill() const;
+  std::optional<int64_t> CurrentMemory() const;
   std::optional<int64_t> PeakMemory() const;
   // User time, then system time.
   std::optional<std::pair<int64_t, int64_t>> CpuMicros() const;

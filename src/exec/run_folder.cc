@@ -6,6 +6,8 @@
 
 #include <array>
 
+#include "os/socket.h"
+
 namespace weft {
 
 absl::StatusOr<Fd> RunFolder::Create(const v1::ShepherdSpec& spec, Text script) const {
@@ -19,6 +21,14 @@ absl::StatusOr<Fd> RunFolder::Create(const v1::ShepherdSpec& spec, Text script) 
   }
   if (mkfifo(control.c_str(), 0600) != 0) return SystemError(control);
   return Open(control, O_RDWR | O_NONBLOCK);
+}
+
+absl::StatusOr<Fd> RunFolder::Listen() const { return ListenOn(DataPath(), 0600); }
+
+absl::StatusOr<Uid> RunFolder::Owner() const {
+  struct stat facts{};
+  if (stat(ScriptPath().c_str(), &facts) != 0) return SystemError(ScriptPath());
+  return Uid(facts.st_uid);
 }
 
 absl::StatusOr<Fd> RunFolder::OpenControl() const {
@@ -39,7 +49,7 @@ std::optional<v1::RunResult> RunFolder::ReadResult() const {
 
 void RunFolder::Remove() const {
   // The pipe goes first: what is left after a crash then looks like a run that never started.
-  for (const Text name : {"control", "spec", "script", "result"})
+  for (const Text name : {"control", "data", "spec", "script", "result"})
     unlink(absl::StrCat(path_, "/", name).c_str());
   if (rmdir(path_.c_str()) == 0) return;
   unlink((path_ + "/.result.new").c_str());
@@ -50,7 +60,7 @@ absl::StatusOr<v1::ShepherdSpec> RunFolder::TakeSpec() const {
   const std::string path = path_ + "/spec";
   WEFT_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
   v1::ShepherdSpec spec;
-  if (!spec.ParseFromString(bytes) || spec.command().empty()) return Invalid(path, " is damaged");
+  if (!spec.ParseFromString(bytes) || spec.nodes().empty()) return Invalid(path, " is damaged");
   if (unlink(path.c_str()) != 0) return SystemError(path);
   return spec;
 }

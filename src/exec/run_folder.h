@@ -1,14 +1,16 @@
 // The spool folder through which an agent and one shepherd talk, and which outlasts either.
 //
 //   spec     What to run. The shepherd removes it before it starts anything.
-//   script   The batch script, which belongs to the user.
+//   script   The batch script, or an empty file for a step. It belongs to the user.
 //   control  A named pipe for commands. It has a reader for exactly as long as the shepherd lives.
+//   data     For a step: the socket through which the agent relays srun.
 //   result   Written once every process is gone.
 #pragma once
 
 #include <optional>
 #include <string>
 
+#include "base/strong.h"
 #include "os/file.h"
 #include "weft/v1/spool.pb.h"
 
@@ -16,6 +18,8 @@ namespace weft {
 
 // The descriptor on which a shepherd inherits the control pipe.
 inline constexpr int kControlFd = 3;
+// And a step's shepherd the listening socket.
+inline constexpr int kDataFd = 4;
 
 class RunFolder {
  public:
@@ -24,8 +28,13 @@ class RunFolder {
   const std::string& path() const { return path_; }
   std::string ScriptPath() const { return path_ + "/script"; }
 
+  std::string DataPath() const { return path_ + "/data"; }
+
   // For the agent. Create returns the shepherd's end of the pipe.
   absl::StatusOr<Fd> Create(const v1::ShepherdSpec& spec, Text script) const;
+  absl::StatusOr<Fd> Listen() const;
+  // Whose run it is.
+  absl::StatusOr<Uid> Owner() const;
   // The agent's end of the pipe, which polls as an error once the shepherd is gone. Fails if it
   // is gone already.
   absl::StatusOr<Fd> OpenControl() const;

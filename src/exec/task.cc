@@ -33,16 +33,17 @@ void SetLimits(const v1::Environment& environment, std::string& notes) {
   }
 }
 
-absl::Status Pin(const v1::ShepherdSpec& spec) {
-  if (spec.cpus().empty()) return absl::OkStatus();
-  std::vector<cpu_set_t> set((*std::ranges::max_element(spec.cpus()) / CPU_SETSIZE) + 1);
+absl::Status Pin(const Task& task) {
+  if (task.cpus.empty()) return absl::OkStatus();
+  std::vector<cpu_set_t> set((*std::ranges::max_element(task.cpus) / CPU_SETSIZE) + 1);
   const size_t size = set.size() * sizeof(cpu_set_t);
-  for (const uint32_t cpu : spec.cpus()) CPU_SET_S(cpu, size, set.data());
+  for (const uint32_t cpu : task.cpus) CPU_SET_S(cpu, size, set.data());
   return sched_setaffinity(0, size, set.data()) == 0 ? absl::OkStatus()
                                                      : SystemError("cannot pin the job's cores");
 }
 
 absl::Status Redirect(int target, const std::string& path, int flags) {
+  if (path.empty()) return absl::OkStatus();
   auto fd = Open(path, flags, DEFFILEMODE);
   if (absl::IsNotFound(fd.status()) && (flags & O_CREAT) != 0) {
     WEFT_RETURN_IF_ERROR(WithContext("cannot make the folder for " + path, MakeParents(path)));
@@ -52,16 +53,16 @@ absl::Status Redirect(int target, const std::string& path, int flags) {
   return dup2(fd->get(), target) == target ? absl::OkStatus() : SystemError(path);
 }
 
-absl::Status OpenStreams(const v1::ShepherdSpec& spec) {
+absl::Status OpenStreams(const Task& task) {
   // Always O_APPEND, so that the shepherd's notes and the job's lines do not overwrite each other.
-  const int flags = O_WRONLY | O_CREAT | O_APPEND | (spec.append_output() ? 0 : O_TRUNC);
-  WEFT_RETURN_IF_ERROR(Redirect(STDERR_FILENO, spec.error(), flags));
-  if (spec.output() != spec.error()) {
-    WEFT_RETURN_IF_ERROR(Redirect(STDOUT_FILENO, spec.output(), flags));
+  const int flags = O_WRONLY | O_CREAT | O_APPEND | (task.append_output ? 0 : O_TRUNC);
+  WEFT_RETURN_IF_ERROR(Redirect(STDERR_FILENO, task.error, flags));
+  if (task.output != task.error || task.output.empty()) {
+    WEFT_RETURN_IF_ERROR(Redirect(STDOUT_FILENO, task.output, flags));
   } else if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
-    return SystemError(spec.output());
+    return SystemError(task.output);
   }
-  return Redirect(STDIN_FILENO, spec.input(), O_RDONLY);
+  return Redirect(STDIN_FILENO, task.input, O_RDONLY);
 }
 
 }  // namespace
@@ -84,49 +85,54 @@ absl::Status BecomeUser(const v1::Identity& identity) {
                                               : Denied("cannot become user ", uid);
 }
 
-absl::Status ExecuteTask(const v1::ShepherdSpec& spec) {
-  std::vector<std::string> variables(spec.environment().variables().begin(),
-                                     spec.environment().variables().end());
-  variables.push_back(absl::StrCat("SLURM_TASK_PID=", getpid()));
-  const std::vector<std::string> command(spec.command().begin(), spec.command().end());
-  const std::vector<char*> arguments = Pointers(command);
-  const std::vector<char*> environment = Pointers(variables);
-
+void UnblockSignals() {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+absl::Status ExecuteTask(const Task& task) {
+  std::vector<std::string> variables(task.environment.variables().begin(),
+                                     task.environment.variables().end());
+  variables.push_back(absl::StrCat("SLURM_TASK_PID=", getpid()));
+  const std::vector<std::string>& command = task.command;
+  const std::vector<char*> arguments = Pointers(command);
+  std::vector<char*> environment = Pointers(variables);
+
+  UnblockSignals();
   setsid();
-  WEFT_RETURN_IF_ERROR(Pin(spec));
-  WEFT_RETURN_IF_ERROR(BecomeUser(spec.identity()));
-  umask(spec.environment().umask());
-  WEFT_RETURN_IF_ERROR(OpenStreams(spec));
-  std::string notes;
-  if (chdir(spec.work_dir().c_str()) != 0) {
-    notes = absl::StrCat("weft: error: cannot enter ", SystemError(spec.work_dir()).message(),
-                         "; going to /tmp instead\n");
+  WEFT_RETURN_IF_ERROR(Pin(task));
+  WEFT_RETURN_IF_ERROR(BecomeUser(task.identity));
+  umask(task.environment.umask());
+  WEFT_RETURN_IF_ERROR(OpenStreams(task));
+  std::string notes = task.greeting;
+  if (chdir(task.work_dir.c_str()) != 0) {
+    absl::StrAppend(&notes, "weft: error: cannot enter ", SystemError(task.work_dir).message(),
+                    "; going to /tmp instead\n");
     if (chdir("/tmp") != 0) return SystemError("/tmp");
   }
-  SetLimits(spec.environment(), notes);
+  SetLimits(task.environment, notes);
   WriteAll(STDERR_FILENO, notes).IgnoreError();
-  execve(arguments.front(), arguments.data(), environment.data());
+  environ = environment.data();
+  execvp(arguments.front(), arguments.data());
   const int error = errno;
-  const std::string script = ReadFile(command.front()).value_or("");
-  // The file is there, so it is the program on its first line that is at fault.
+  // Where the file is there, it is the program on its first line that is missing.
+  const std::string script = error == ENOENT ? ReadFile(command.front()).value_or("") : "";
   return SystemError(
-      script.starts_with("#!")
-          ? "cannot run " + script.substr(0, std::min<size_t>(script.find('\n'), 256))
-          : "cannot run " + command.front(),
+      "cannot run " + (script.starts_with("#!")
+                           ? script.substr(0, std::min<size_t>(script.find('\n'), 256))
+                           : command.front()),
       error);
 }
 
-void AppendToLog(const v1::ShepherdSpec& spec, Text line) {
+void AppendAsUser(const v1::Identity& identity, const std::string& path, Text line) {
   constexpr unsigned kPatienceSeconds = 5;
-  if (spec.error() == kNull) return;
+  if (path == kNull) return;
   const pid_t helper = fork();
   if (helper == 0) {
     alarm(kPatienceSeconds);
-    if (!BecomeUser(spec.identity()).ok()) _exit(1);
-    const auto fd = Open(spec.error(), O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY);
+    if (!BecomeUser(identity).ok()) _exit(1);
+    const auto fd = Open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY);
     _exit(fd.ok() && WriteAll(fd->get(), absl::StrCat(line, "\n")).ok() ? 0 : 1);
   }
   // The user may stop the helper, which must not stop the shepherd.

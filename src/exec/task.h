@@ -2,20 +2,37 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "base/status.h"
 #include "weft/v1/spool.pb.h"
 
 namespace weft {
 
+struct Task {
+  v1::Identity identity;
+  std::vector<std::string> command;  // Looked for on the task's own PATH.
+  v1::Environment environment;
+  std::string work_dir;
+  // A stream without a path stays as the caller has set it.
+  std::string input;
+  std::string output;
+  std::string error;
+  bool append_output = false;
+  std::vector<uint32_t> cpus;
+  std::string greeting;  // Written to its standard error first.
+};
+
 // For good, and checked. A process that is not root can only be the user that it is.
 absl::Status BecomeUser(const v1::Identity& identity);
+// Undoes the shepherd's own signal mask.
+void UnblockSignals();
 
-// Takes on the spec's limits, user, directory and files, in that order, so that every path is
-// opened as the user; then executes the command. Returns only if that fails.
-absl::Status ExecuteTask(const v1::ShepherdSpec& spec);
+// Becomes the user before it opens any path, and then executes the command. Returns only if that
+// fails; with NotFound if there is no such program.
+absl::Status ExecuteTask(const Task& task);
 
-// Appends a line to the job's error file, from a child that has become the user.
-void AppendToLog(const v1::ShepherdSpec& spec, Text line);
+// Appends a line to a file, from a child that has become the user.
+void AppendAsUser(const v1::Identity& identity, const std::string& path, Text line);
 
 }  // namespace weft

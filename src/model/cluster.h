@@ -90,6 +90,15 @@ enum class MemoryPolicy : uint8_t {
 // Whether a job beyond its partitions' limits is refused: never, if beyond all, if beyond any.
 enum class Enforcement : uint8_t { kNo, kAny, kAll };
 
+// What srun and salloc do unless they are told otherwise.
+struct StepDefaults {
+  std::string mpi;
+  bool kill_on_bad_exit = false;
+  Duration wait{};
+  bool interactive_step = false;
+  std::string interactive_options = "--interactive --preserve-env --pty $SHELL";
+};
+
 struct Settings {
   std::string cluster_name = "weft";
   std::string controller_host;
@@ -107,6 +116,11 @@ struct Settings {
   uint32_t reservation_depth = 16;
   bool kill_invalid_dependents = false;
   bool requeue = true;
+  Duration inactive_limit{};
+  uint32_t max_step_count = 40'000;
+  std::string mail_program = "/bin/mail";
+  std::string mail_domain;
+  StepDefaults step_defaults;
   bool append_output = false;
   bool no_root_jobs = false;
   JobDefaults defaults;

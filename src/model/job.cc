@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "base/hostlist.h"
 #include "base/text.h"
 
 namespace weft {
@@ -34,14 +35,16 @@ constexpr size_t kStateCount = static_cast<size_t>(JobState::kRequeued) + 1;
 constexpr uint32_t kNoTask = 4294967294;
 
 // The value of one % pattern, or nothing if the letter is not one.
-std::optional<std::string> ExpandPattern(const Job& job, char letter, int width) {
+std::optional<std::string> ExpandPattern(const Job& job, const TaskPlace& place, char letter,
+                                         int width) {
   const auto number = [width](uint32_t value) { return absl::StrFormat("%0*d", width, value); };
   switch (letter) {
     case '%':
       return "%";
     case 'j':
-    case 'J':
       return number(job.id.value());
+    case 'J':
+      return number(job.id.value()) + (place.step == "batch" ? "" : "." + place.step);
     case 'A':
       return number(job.SubmissionId().value());
     case 'a':
@@ -49,22 +52,26 @@ std::optional<std::string> ExpandPattern(const Job& job, char letter, int width)
     case 'b':
       return number(job.array_tasks.size() == 1 ? job.array_tasks.front() % 10 : 0);
     case 'n':
+      return number(place.node_id);
     case 't':
-      return number(0);
+      return number(place.rank);
     case 's':
-      return "batch";
+      return place.step;
     case 'u':
       return job.spec->owner.user;
     case 'x':
       return job.spec->name;
     case 'N':
-      return job.run ? std::optional(job.run->allocation->nodes.front().node) : std::nullopt;
+      return job.run ? std::optional(job.run->allocation->nodes.at(place.position).node)
+                     : std::nullopt;
     default:
       return std::nullopt;
   }
 }
 
-std::string ExpandPatterns(const Job& job, Text pattern) {
+}  // namespace
+
+std::string ExpandPatterns(const Job& job, const TaskPlace& place, Text pattern) {
   // A backslash anywhere turns the patterns off.
   if (absl::StrContains(pattern, '\\')) return absl::StrReplaceAll(pattern, {{"\\", ""}});
   constexpr int kWidest = 10;
@@ -76,7 +83,7 @@ std::string ExpandPatterns(const Job& job, Text pattern) {
     if (letter != Text::npos) {
       int width = 0;
       if (!absl::SimpleAtoi(pattern.substr(1, letter - 1), &width)) width = 0;
-      value = ExpandPattern(job, pattern[letter], std::min(width, kWidest));
+      value = ExpandPattern(job, place, pattern[letter], std::min(width, kWidest));
     }
     path += value.value_or(std::string(1, pattern[0]));
     pattern.remove_prefix(value ? letter + 1 : 1);
@@ -84,7 +91,35 @@ std::string ExpandPatterns(const Job& job, Text pattern) {
   return path;
 }
 
-}  // namespace
+std::string StepHostList(const Job& job, const Step& step) {
+  std::vector<std::string> names;
+  names.reserve(step.nodes.size());
+  for (const StepNode& node : step.nodes)
+    names.push_back(job.run->allocation->nodes.at(node.position).node);
+  return FoldHostList(names);
+}
+
+uint32_t Step::Tasks() const {
+  uint32_t tasks = 0;
+  for (const StepNode& node : nodes) tasks += node.ranks.size();
+  return tasks;
+}
+
+void AddResult(RunResult& total, const RunResult& part) {
+  if (std::tie(part.signal, part.exit_code) > std::tie(total.signal, total.exit_code)) {
+    total.signal = part.signal;
+    total.exit_code = part.exit_code;
+  }
+  total.stopped |= part.stopped;
+  total.out_of_memory |= part.out_of_memory;
+  total.timed_out |= part.timed_out;
+  total.lost |= part.lost;
+  if (total.launch_error.empty()) total.launch_error = part.launch_error;
+  total.end_time = std::max(total.end_time, part.end_time);
+  total.peak_memory_bytes = std::max(total.peak_memory_bytes, part.peak_memory_bytes);
+  total.user_cpu_micros += part.user_cpu_micros;
+  total.system_cpu_micros += part.system_cpu_micros;
+}
 
 Text StateName(JobState state) { return kStates.at(static_cast<size_t>(state)).name; }
 Text StateCode(JobState state) { return kStates.at(static_cast<size_t>(state)).code; }
@@ -147,7 +182,7 @@ std::string StreamPath(const Job& job, Stream stream) {
   if (stream == Stream::kError && !spec.error.empty()) pattern = spec.error;
   if (pattern == "none" || (pattern.empty() && stream == Stream::kInput)) return "/dev/null";
   if (pattern.empty()) pattern = job.IsArray() ? "slurm-%A_%a.out" : "slurm-%j.out";
-  std::string path = ExpandPatterns(job, pattern);
+  std::string path = ExpandPatterns(job, {}, pattern);
   if (pattern[0] == '/') return path;
   return absl::StrCat(spec.work_dir, absl::EndsWith(spec.work_dir, "/") ? "" : "/", path);
 }

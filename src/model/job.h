@@ -97,6 +97,10 @@ struct JobSpec {
   std::optional<bool> kill_on_invalid_dependency;
   std::vector<std::string> warnings;
 
+  // From srun or salloc: an allocation for steps, which has no script.
+  bool interactive = false;
+  bool attended = false;  // Its client stays in touch, and it ends if that is lost.
+
   // Set by the controller, whatever the submitter sent.
   Owner owner;
   ArrayBounds array;
@@ -105,13 +109,14 @@ struct JobSpec {
   Text Qos() const { return qos.empty() ? Text("normal") : Text(qos); }
 };
 
-// How a batch script ended, as its node saw it.
+// How a batch script or a step ended, as its node saw it.
 struct RunResult {
   int32_t exit_code = 0;
   int32_t signal = 0;
   bool stopped = false;  // It was told to stop while it still ran.
   bool out_of_memory = false;
-  bool lost = false;  // Its shepherd or its node died, so the truth is unknown.
+  bool timed_out = false;  // A step, at its own limit.
+  bool lost = false;       // Its shepherd or its node died, so the truth is unknown.
   std::string launch_error;
   Time end_time;
   int64_t peak_memory_bytes = 0;
@@ -120,6 +125,42 @@ struct RunResult {
 
   bool operator==(const RunResult&) const = default;
 };
+
+// A step's part of one of its job's nodes.
+struct StepNode {
+  uint32_t position = 0;  // In the job's allocation.
+  IndexSet ranks;
+  IndexSet cpus;
+  IndexSet gpus;
+  Mib memory;  // Zero: it shares the job's.
+  bool done = false;
+};
+
+inline constexpr Text kInteractiveStep = "interactive";
+
+// A set of tasks that srun starts within a job.
+struct Step {
+  uint32_t id = 0;    // From 1, within one run of the job.
+  std::string label;  // What follows the dot in "12.0".
+  std::string name;
+  std::string idempotency_key;
+  std::vector<StepNode> nodes;
+  uint32_t cpus_per_task = 1;
+  uint32_t ids_per_task = 1;  // More than its CPUs if it leaves hyperthreads idle.
+  uint32_t gpus_per_task = 0;
+  bool overlap = false;
+  bool holds_gpus = false;  // Otherwise it sees all the job's, and keeps none from other steps.
+  Duration time_limit{};    // Zero: the job's.
+
+  JobState state = JobState::kRunning;
+  Time start_time;
+  RunResult result;
+
+  uint32_t Tasks() const;
+};
+
+// Takes the worse outcome, the greater peak and the sum of the CPU times.
+void AddResult(RunResult& total, const RunResult& part);
 
 // One attempt to run a job.
 struct Run {
@@ -131,6 +172,14 @@ struct Run {
   // While it is completing: what it becomes.
   JobState outcome = JobState::kPending;
   RunResult result;
+  bool script_ended = false;    // The result is in, and only steps are left.
+  bool abandoned = false;       // Its client was silent for InactiveLimit.
+  uint32_t mailed_percent = 0;  // Of its time limit.
+
+  std::vector<Step> steps;  // Those that are running.
+  uint32_t last_step_id = 0;
+  uint32_t numbered_steps = 0;
+  RunResult steps_result;  // Of those that have ended.
 };
 
 // A job, a task of an array, or the tasks of an array that have not started.
@@ -175,6 +224,17 @@ struct Job {
 
 // The part of a record that `ref` names: nothing, some tasks, or (as an empty set) all of it.
 std::optional<IndexSet> PartNamed(const JobRef& ref, const Job& job);
+
+// Whose file a pattern is filled in for.
+struct TaskPlace {
+  std::string step = "batch";
+  uint32_t rank = 0;
+  uint32_t node_id = 0;   // Within the step.
+  uint32_t position = 0;  // Within the job.
+};
+std::string ExpandPatterns(const Job& job, const TaskPlace& place, Text pattern);
+
+std::string StepHostList(const Job& job, const Step& step);
 
 enum class Stream : uint8_t { kInput, kOutput, kError };
 // The absolute path of one of a job's files, with %j and the other patterns filled in.

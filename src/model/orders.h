@@ -14,6 +14,7 @@ namespace weft {
 struct RunId {
   JobId job;
   uint32_t attempt = 0;
+  uint32_t step = 0;  // A Step::id, or zero for the batch script.
 
   auto operator<=>(const RunId&) const = default;
 };
@@ -48,6 +49,9 @@ struct Launch {
   bool append_output = false;  // Unless the job says otherwise.
   std::vector<std::string> propagated_limits;
   std::vector<std::string> withheld_limits;
+  std::optional<Step> step;          // Missing for a batch script.
+  std::vector<uint32_t> step_hosts;  // For each of its nodes, which agent has it, counted from 0.
+  uint32_t own_host = 0;
 };
 
 struct Order {
@@ -59,7 +63,8 @@ struct Order {
   Duration kill_wait{};
   std::string cause;  // For the job's log, as in "DUE TO TIME LIMIT".
   std::shared_ptr<const Launch> launch;
-  std::shared_ptr<const Payload> payload;  // Of a launch. The core leaves it for its caller to add.
+  std::shared_ptr<const Payload>
+      payload;  // Of a script's launch. The core leaves it for its caller to add.
 };
 
 }  // namespace weft

@@ -103,6 +103,8 @@ enum class JobAction : uint8_t {
   kSuspend,
   kResume,
   kUpdate,
+  kComplete,  // Gives an interactive job's allocation back.
+  kAbandon,   // The same, for a client that has fallen silent.
 };
 
 // Which of a job's processes a signal is for.
@@ -122,6 +124,8 @@ struct JobControl {
   int32_t signal = 0;
   SignalScope scope = SignalScope::kSteps;
   std::vector<Setting> settings;  // Times are given as utsSECONDS.
+  std::string step;               // Cancel or signal only the step with this label.
+  int32_t exit_code = 0;          // With `signal`, how the client's command ended.
 };
 
 enum class FaultKind : uint8_t { kRefused, kWrongState, kUnknownJob, kAlreadyEnded };
@@ -163,7 +167,8 @@ struct JobQuery {
   Time since;
   Time until;
   bool earlier_runs = false;
-  bool estimates = false;    // Forecast the start of waiting jobs that hold no reservation.
+  bool estimates = false;  // Forecast the start of waiting jobs that hold no reservation.
+  bool ended_steps = false;
   bool skip_hidden = false;  // Leave out other users' jobs in partitions hidden from the caller.
 };
 

@@ -17,6 +17,7 @@ struct ClusterHeader {
   Time now;
   std::vector<std::string> tracked_tres;
   bool requeue = true;  // For jobs that do not say.
+  StepDefaults step_defaults;
 };
 
 // A job, with what is derived when it is asked for.
@@ -27,6 +28,7 @@ struct JobView {
   Time expected_start;
   bool start_is_reserved = false;  // Nothing may delay it; otherwise it is only a forecast.
   std::string expected_nodes;
+  std::vector<Step> ended_steps;
 };
 
 struct JobListing {

@@ -91,6 +91,26 @@ void SetOptions(const Job& job, Setter& out) {
   if (memory.basis == MemoryBasis::kPerGpu) out.Set("MEM_PER_GPU", memory.size.value());
 }
 
+void SetNodeVariables(const NodeAllocation& held, uint32_t cpus, const IndexSet& gpus,
+                      Variables& variables) {
+  Setter out(variables);
+  out.Set("CPUS_ON_NODE", cpus);
+  out.Set("PRIO_PROCESS", 0);
+  out.Set("TOPOLOGY_ADDR", held.node);
+  out.Set("TOPOLOGY_ADDR_PATTERN", "node");
+  out.SetIfGiven("JOB_GPUS", held.Gpus().ToList());
+  out.SetIfGiven("GPUS_ON_NODE", gpus.size());
+  variables["SLURMD_NODENAME"] = held.node;
+  SetVisibleGpus(gpus, variables);
+}
+
+std::string TasksPerNode(const Step& step) {
+  std::vector<uint32_t> counts;
+  counts.reserve(step.nodes.size());
+  for (const StepNode& node : step.nodes) counts.push_back(node.ranks.size());
+  return FoldCounts(counts);
+}
+
 }  // namespace
 
 Variables InheritVariables(const std::vector<std::string>& words) {
@@ -152,22 +172,49 @@ void SetJobVariables(const Job& job, Text cluster, Variables& variables) {
   SetOptions(job, out);
 }
 
+void SetVisibleGpus(const IndexSet& gpus, Variables& variables) {
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROCR_VISIBLE_DEVICES"})
+    variables[name] = gpus.ToList();
+}
+
 void SetBatchVariables(const Job& job, Variables& variables) {
   Setter out(variables);
   const NodeAllocation& held = job.run->allocation->nodes.front();
-  for (const Text name : {"PROCID", "LOCALID", "NODEID", "GTIDS", "PRIO_PROCESS"}) out.Set(name, 0);
-  out.Set("CPUS_ON_NODE", held.usable_cpus);
-  out.Set("TOPOLOGY_ADDR", held.node);
-  out.Set("TOPOLOGY_ADDR_PATTERN", "node");
-  variables["SLURMD_NODENAME"] = variables["HOSTNAME"] = held.node;
+  for (const Text name : {"PROCID", "LOCALID", "NODEID", "GTIDS"}) out.Set(name, 0);
+  SetNodeVariables(held, held.usable_cpus, held.Gpus(), variables);
+  variables["HOSTNAME"] = held.node;
   variables["ENVIRONMENT"] = "BATCH";
+}
 
-  const IndexSet gpus = held.Gpus();
-  // Set even when empty, so that a job without a GPU does not use those of others.
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROCR_VISIBLE_DEVICES"})
-    variables[name] = gpus.ToList();
-  out.SetIfGiven("JOB_GPUS", gpus.ToList());
-  out.SetIfGiven("GPUS_ON_NODE", gpus.size());
+void SetStepVariables(const Job& job, const Step& step, Variables& variables) {
+  Setter out(variables);
+  // Slurm's number for the interactive step.
+  for (const Text name : {"STEP_ID", "STEPID"})
+    out.Set(name, step.label == kInteractiveStep ? "4294967290" : step.label);
+  out.Set("STEP_NODELIST", StepHostList(job, step));
+  out.Set("STEP_NUM_NODES", step.nodes.size());
+  out.Set("STEP_NUM_TASKS", step.Tasks());
+  out.Set("STEP_TASKS_PER_NODE", TasksPerNode(step));
+}
+
+void SetStepCounts(const Step& step, Variables& variables) {
+  Setter out(variables);
+  for (const Text name : {"NTASKS", "NPROCS"}) out.Set(name, step.Tasks());
+  out.Set("NNODES", step.nodes.size());
+  out.Set("TASKS_PER_NODE", TasksPerNode(step));
+  if (step.cpus_per_task > 1 || variables.contains("SLURM_CPUS_PER_TASK"))
+    out.Set("CPUS_PER_TASK", step.cpus_per_task);
+}
+
+void SetStepNodeVariables(const Job& job, const Step& step, uint32_t node_id,
+                          Variables& variables) {
+  Setter out(variables);
+  const StepNode& node = step.nodes[node_id];
+  out.Set("NODEID", node_id);
+  out.Set("GTIDS", node.ranks.ToList());
+  out.SetIfGiven("STEP_GPUS", node.gpus.ToList());
+  SetNodeVariables(job.run->allocation->nodes[node.position],
+                   node.cpus.size() * step.cpus_per_task / step.ids_per_task, node.gpus, variables);
 }
 
 std::vector<ResourceLimit> PropagatedLimits(const Launch& launch, const Environment& environment) {

@@ -20,6 +20,14 @@ void SetJobVariables(const Job& job, Text cluster, Variables& variables);
 // What is true of the batch script's place in it.
 void SetBatchVariables(const Job& job, Variables& variables);
 
+// What is true of a whole step; of its own counts, which replace the job's; and of one of its
+// nodes.
+void SetStepVariables(const Job& job, const Step& step, Variables& variables);
+void SetStepCounts(const Step& step, Variables& variables);
+void SetStepNodeVariables(const Job& job, const Step& step, uint32_t node_id, Variables& variables);
+// Set even when there are none, so that a job without a GPU does not use those of others.
+void SetVisibleGpus(const IndexSet& gpus, Variables& variables);
+
 // "2(x3),1"
 std::string FoldCounts(const std::vector<uint32_t>& counts);
 

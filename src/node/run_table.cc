@@ -10,7 +10,7 @@ void RunTable::Adopt(RunId run, std::optional<RunResult> result) {
 }
 
 bool RunTable::EarlierAttemptRuns(RunId run) const {
-  return std::any_of(runs_.lower_bound({run.job, 0}), runs_.lower_bound(run),
+  return std::any_of(runs_.lower_bound({run.job, 0}), runs_.lower_bound({run.job, run.attempt}),
                      [](const auto& entry) { return !entry.second.result; });
 }
 
@@ -42,7 +42,8 @@ Duties RunTable::Ended(RunId run, RunResult result) {
   for (auto later = runs_.upper_bound(run); later != runs_.end() && later->first.job == run.job;
        ++later) {
     if (!later->second.deferred.empty() && !EarlierAttemptRuns(later->first)) {
-      duties.orders = std::exchange(later->second.deferred, {});
+      std::ranges::move(std::exchange(later->second.deferred, {}),
+                        std::back_inserter(duties.orders));
     }
   }
   return duties;

@@ -18,6 +18,10 @@ std::string SocketBeside(const std::string& config_path) {
   return DirectoryOf(config_path) + "/weft.sock";
 }
 
+std::string AgentSocketBeside(const std::string& config_path, const std::string& node) {
+  return absl::StrCat(DirectoryOf(config_path), "/weftd", node.empty() ? "" : "-", node, ".sock");
+}
+
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& socket_path) {
   WEFT_ASSIGN_OR_RETURN(Fd socket, ConnectTo(socket_path));
   if (fcntl(socket.get(), F_SETFL, O_NONBLOCK) != 0) return SystemError(socket_path);
@@ -27,6 +31,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& so
                    kLargestRequestBytes);  // It carries the text of errors.
   arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
   arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 1 << 20);
   return grpc::CreateCustomInsecureChannelFromFd("weft", socket.Release(), arguments);
 }
 

@@ -18,6 +18,9 @@ std::string ConfigPath();
 // Clients find the controller from where the configuration lies, without reading it.
 std::string SocketBeside(const std::string& config_path);
 
+// An agent's own socket, for srun. An empty `node` is the agent that stands in for all.
+std::string AgentSocketBeside(const std::string& config_path, const std::string& node);
+
 // One connection, which is not remade if it breaks. Unavailable if nothing listens.
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& socket_path);
 

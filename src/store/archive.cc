@@ -2,6 +2,7 @@
 
 #include "codec/job.h"
 #include "store/runs.h"
+#include "store/schema.h"
 
 namespace weft {
 
@@ -24,6 +25,20 @@ absl::Status Archive::WithConnection(absl::FunctionRef<absl::Status(Database&)> 
 absl::Status Archive::ReadEnded(const HistoryQuery& query, JobVisitor visit) {
   return WithConnection(
       [&](Database& database) { return weft::ReadEnded(database, query, visit); });
+}
+
+absl::StatusOr<std::vector<Step>> Archive::ReadSteps(const Job& job, uint64_t sequence) {
+  std::vector<Step> steps;
+  WEFT_RETURN_IF_ERROR(WithConnection([&](Database& database) {
+    return database.Query("SELECT step FROM steps WHERE run = ? AND ended <= ? ORDER BY id",
+                          {RunKey(job.id, job.restarts), static_cast<int64_t>(sequence)},
+                          [&steps](const Row& row) {
+                            WEFT_ASSIGN_OR_RETURN(const v1::Step step, row.Parse<v1::Step>(0));
+                            steps.push_back(Decode<Step>(step));
+                            return absl::OkStatus();
+                          });
+  }));
+  return steps;
 }
 
 absl::StatusOr<Payload> Archive::ReadPayload(JobId submission) {

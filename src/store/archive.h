@@ -16,6 +16,8 @@ class Archive {
   explicit Archive(std::string path) : path_(std::move(path)) {}
 
   absl::Status ReadEnded(const HistoryQuery& query, JobVisitor visit);
+  // Those that had ended by the batch `sequence`.
+  absl::StatusOr<std::vector<Step>> ReadSteps(const Job& job, uint64_t sequence);
   absl::StatusOr<Payload> ReadPayload(JobId submission);
 
  private:

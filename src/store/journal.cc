@@ -34,6 +34,9 @@ class SqliteJournal final : public Journal {
     WEFT_RETURN_IF_ERROR(ReadAll(*database_, "SELECT status FROM nodes", state.nodes));
     WEFT_RETURN_IF_ERROR(ReadAll(*database_, "SELECT edit FROM partition_edits ORDER BY rowid",
                                  state.partition_edits));
+    std::vector<Accounts> accounts;
+    WEFT_RETURN_IF_ERROR(ReadAll(*database_, "SELECT accounts FROM accounts", accounts));
+    if (!accounts.empty()) state.accounts = std::make_shared<Accounts>(std::move(accounts.front()));
     return state;
   }
 
@@ -49,6 +52,16 @@ class SqliteJournal final : public Journal {
       for (const NodeStatus& node : changes.nodes) {
         WEFT_RETURN_IF_ERROR(database_->Run("REPLACE INTO nodes VALUES (?, ?)",
                                             {node.name, Encode(node).SerializeAsString()}));
+      }
+      for (const auto& [run, step] : changes.steps) {
+        WEFT_RETURN_IF_ERROR(database_->Run(
+            "INSERT INTO steps VALUES (?, ?, ?, ?)",
+            {RunKey(run.job, run.attempt), step.id, static_cast<int64_t>(changes.sequence),
+             Encode(step).SerializeAsString()}));
+      }
+      if (changes.accounts) {
+        WEFT_RETURN_IF_ERROR(database_->Run("REPLACE INTO accounts (rowid, accounts) VALUES (1, ?)",
+                                            {Encode(*changes.accounts).SerializeAsString()}));
       }
       return changes.edits_changed ? Write(changes.partition_edits) : absl::OkStatus();
     });

@@ -32,6 +32,14 @@ CREATE INDEX runs_live ON runs (key) WHERE ended IS NULL;
 CREATE INDEX runs_by_end ON runs (end_time) WHERE ended IS NOT NULL;
 CREATE INDEX runs_by_array ON runs (array_id) WHERE array_id IS NOT NULL AND ended IS NOT NULL;
 
+CREATE TABLE steps (
+  run INTEGER NOT NULL,    -- A key of runs.
+  id INTEGER NOT NULL,
+  ended INTEGER NOT NULL,  -- A step that still runs is part of its job.
+  step BLOB NOT NULL,      -- weft.v1.Step
+  PRIMARY KEY (run, id)
+) STRICT;
+
 CREATE TABLE submissions (
   id INTEGER PRIMARY KEY,
   uid INTEGER NOT NULL,
@@ -44,6 +52,7 @@ CREATE UNIQUE INDEX submissions_by_key ON submissions (idempotency_key, uid);
 CREATE TABLE contents (hash BLOB PRIMARY KEY, bytes BLOB NOT NULL) STRICT;  -- SHA-256
 CREATE TABLE nodes (name BLOB PRIMARY KEY, status BLOB NOT NULL) STRICT;    -- weft.v1.NodeStatus
 CREATE TABLE partition_edits (edit BLOB NOT NULL) STRICT;                   -- weft.v1.PartitionEdit
+CREATE TABLE accounts (accounts BLOB NOT NULL) STRICT;                      -- weft.v1.Accounts
 )sql",
 });
 

@@ -49,6 +49,7 @@ void MemoryStore::Commit(const ChangeSet& changes) {
     std::erase_if(runs_, [id](const auto& run) { return run.first.job == id; });
   for (const NodeStatus& node : changes.nodes) nodes_[node.name] = node;
   if (changes.edits_changed) rest_.partition_edits = changes.partition_edits;
+  if (changes.accounts) rest_.accounts = changes.accounts;
 }
 
 ChangeSet MemoryStore::Load() const {

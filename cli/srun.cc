@@ -1,0 +1,169 @@
+#include <unistd.h>
+
+#include <thread>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/run/allocation.h"
+#include "cli/run/step_session.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+constexpr int kUsageStatus = 255;
+
+// A signal ends srun in the usual way until its step starts, though gRPC's threads block it.
+class EarlySignals {
+ public:
+  EarlySignals() {
+    const sigset_t signals = StepSignals();
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    watcher_ = std::thread([] {
+      constexpr int kSignalled = 128;
+      const sigset_t watched = StepSignals();
+      for (int signal = 0; sigwait(&watched, &signal) == 0 && signal != SIGTTIN;) {
+        if (signal != SIGWINCH && signal != SIGPIPE) _exit(kSignalled + signal);
+      }
+    });
+  }
+  EarlySignals(const EarlySignals&) = delete;
+  EarlySignals& operator=(const EarlySignals&) = delete;
+  ~EarlySignals() { End(); }
+
+  void End() {
+    if (!watcher_.joinable()) return;
+    pthread_kill(watcher_.native_handle(), SIGTTIN);
+    watcher_.join();
+  }
+
+ private:
+  std::thread watcher_;
+};
+
+absl::StatusOr<StepGrant> AwaitStep(Client& client, const StepOptions& options,
+                                    StepRequest request) {
+  const auto began = std::chrono::steady_clock::now();
+  const uint32_t job = request.job.value();
+  for (bool waited = false;; waited = true) {
+    const auto spent = std::chrono::round<Duration>(std::chrono::steady_clock::now() - began);
+    request.patience =
+        std::min(options.immediate.value_or(kUnlimited) - spent, Duration(waited ? 30 : 1));
+    absl::StatusOr<StepGrant> grant = client.CreateStep(request);
+    if (grant.ok() && waited && !options.quiet) Say(absl::StrCat("Step created for job ", job));
+    if (!absl::IsResourceExhausted(grant.status()) ||
+        (options.immediate && spent + request.patience >= *options.immediate)) {
+      return WithContext(absl::StrCat("Unable to create step for job ", job), std::move(grant));
+    }
+    if (!waited && !options.quiet)
+      Say(absl::StrCat("Job ", job, " step creation temporarily disabled, retrying (",
+                       grant.status().message(), ")"));
+  }
+}
+
+class Launcher {
+ public:
+  explicit Launcher(StepOptions options) : options_(std::move(options)) {}
+
+  absl::StatusOr<int> Launch() {
+    if (options_.multi_program) {
+      WEFT_ASSIGN_OR_RETURN(const std::string text,
+                            ReadFile(options_.command.front(), kMaxScriptBytes));
+      WEFT_ASSIGN_OR_RETURN(programs_, ReadProgramLines(options_.command.front(), text));
+    }
+    Submission& submission = options_.job.submission;
+    if (submission.spec.name.empty()) submission.spec.name = BaseName(options_.command.front());
+    options_.step.name = submission.spec.name;
+    if (options_.test_only) return ExitStatus(Rehearse(client_, submission));
+    return options_.job_id.empty() ? InOwnJob() : InExistingJob();
+  }
+
+ private:
+  absl::StatusOr<int> InExistingJob() {
+    Submission& submission = options_.job.submission;
+    const ResourceRequest& asked = submission.request;
+    WEFT_RETURN_IF_ERROR(client_.CheckCluster(options_.job.clusters));
+    WEFT_ASSIGN_OR_RETURN(
+        const JobListing listing,
+        WithContext("Unable to confirm allocation", LookUpJob(client_, options_.job_id)));
+    if (!asked.partitions.empty() || !asked.constraint.empty() || !asked.licenses.empty() ||
+        !submission.dependency.empty() || submission.begin_time != kNoTime) {
+      submission.spec.warnings.emplace_back(
+          "--partition, --constraint, --licenses, --dependency and --begin have no effect on a "
+          "step of an existing job");
+    }
+    WarnOnTerminal(submission.spec.warnings);
+    StepRequest& step = options_.step;
+    step.resources = asked;
+    step.exact |= asked.exclusive || asked.cpus_per_task > 0 || asked.threads_per_core > 0;
+    if (step.interactive) {
+      step.overlap = true;
+      step.resources = {.min_nodes = 1, .max_nodes = 1, .tasks = 1};
+    }
+    return RunStep(listing.jobs.front().job.id, listing.header);
+  }
+
+  absl::StatusOr<int> InOwnJob() {
+    JobSpec& spec = options_.job.submission.spec;
+    spec.attended = true;
+    spec.command = options_.command.front();
+    bool queued = false;
+    const auto say_queued = [&](const JobView& view) {
+      queued = true;
+      if (!options_.quiet)
+        Say(absl::StrCat("job ", view.job.id.value(), " queued and waiting for resources (",
+                         view.reason, ")"));
+    };
+    WEFT_ASSIGN_OR_RETURN(
+        const HeldJob held,
+        WithContext("Unable to allocate resources",
+                    HeldJob::Acquire(client_, options_.job, options_.immediate, say_queued)));
+    if (queued && !options_.quiet)
+      Say(absl::StrCat("job ", held.job().id.value(), " has been allocated resources"));
+    held.Attend([](const Job&) {});  // The step's own end says why.
+    absl::StatusOr<int> status = RunStep(held.job().id, held.header());
+    held.Release(client_, status.value_or(1));
+    return status;
+  }
+
+  absl::StatusOr<int> RunStep(JobId job, const ClusterHeader& header) {
+    const StepDefaults& defaults = header.step_defaults;
+    options_.mpi = options_.mpi.value_or(defaults.mpi);
+    options_.kill_on_bad_exit = options_.kill_on_bad_exit.value_or(defaults.kill_on_bad_exit);
+    options_.wait = options_.wait.value_or(defaults.wait);
+    options_.step.job = job;
+    WEFT_ASSIGN_OR_RETURN(const StepGrant grant, AwaitStep(client_, options_, options_.step));
+    if (options_.verbose) {
+      Say(absl::StrCat("launching StepId=", job.value(), ".", grant.step.label, " on ",
+                       StepHostList(grant.job, grant.step), ", ",
+                       Plural(grant.step.Tasks(), "task")));
+    }
+    early_signals_.End();
+    absl::StatusOr<TaskPlan> plan = PlanTasks(options_, programs_, grant);
+    absl::StatusOr<int> status =
+        plan.ok() ? StepSession::Run(options_, grant, *std::move(plan)) : plan.status();
+    // The step's shepherd would otherwise wait for tasks that are not coming.
+    if (!status.ok())
+      client_
+          .ControlJobs({.filter = {.jobs = {absl::StrCat(job.value())}}, .step = grant.step.label})
+          .IgnoreError();
+    return status;
+  }
+
+  EarlySignals early_signals_;  // First, so that every later thread inherits the mask.
+  StepOptions options_;
+  std::vector<ProgramLine> programs_;
+  Client client_;
+};
+
+}  // namespace
+
+int Srun(const Words& words) {
+  StepOptions options;
+  if (const absl::Status status = ReadStepOptions(words, options); !status.ok())
+    return FailUsage(status, kUsageStatus);
+  const absl::StatusOr<int> status = Launcher(std::move(options)).Launch();
+  return status.ok() ? *status : Fail(status.status());
+}
+
+}  // namespace weft

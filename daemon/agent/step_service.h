@@ -1,0 +1,36 @@
+// srun's and sstat's way to the steps on this host.
+#pragma once
+
+#include <atomic>
+
+#include "daemon/agent/spool.h"
+#include "rpc/listener.h"
+#include "weft/v1/steps.grpc.pb.h"
+
+namespace weft {
+
+// It relays a frame at a time and keeps none, so a slow reader holds up its own tasks and no one
+// else.
+class StepService final : public v1::Steps::Service {
+ public:
+  using Stream = grpc::ServerReaderWriter<v1::StepFrame, v1::StepFrame>;
+
+  StepService(Listener& listener, const Spool& spool) : listener_(listener), spool_(spool) {}
+
+  grpc::Status Attach(grpc::ServerContext* context, Stream* stream) override;
+  grpc::Status Measure(grpc::ServerContext* context, const v1::RunId* request,
+                       v1::Usage* reply) override;
+
+  // From now on a stream that is cut off is the agent's doing, and does not end its step.
+  void Close() { closing_ = true; }
+
+ private:
+  absl::Status Authorize(const grpc::ServerContext& context, RunId run);
+  absl::Status Relay(grpc::ServerContext& context, Stream& stream);
+
+  Listener& listener_;
+  const Spool& spool_;
+  std::atomic<bool> closing_ = false;
+};
+
+}  // namespace weft

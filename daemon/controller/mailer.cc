@@ -1,0 +1,64 @@
+#include "daemon/controller/mailer.h"
+
+#include <spdlog/spdlog.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+absl::Status RunToEnd(const std::vector<std::string>& command, const std::stop_token& stop) {
+  constexpr std::chrono::minutes kPatience(1);
+  WEFT_ASSIGN_OR_RETURN(const pid_t pid,
+                        SpawnDetached(command, {"PATH=/usr/local/bin:/usr/bin:/bin"}, {}));
+  int status = 0;
+  bool ended = false;
+  WaitUntil(kPatience, [&] {
+    return (ended = waitpid(pid, &status, WNOHANG) == pid) || stop.stop_requested();
+  });
+  if (!ended) {
+    kill(-pid, SIGKILL);
+    waitpid(pid, &status, 0);
+  }
+  return status == 0 ? absl::OkStatus()
+                     : Refused(command.front(), ended ? " failed" : " did not finish");
+}
+
+}  // namespace
+
+Mailer::Mailer(bool enabled)
+    : enabled_(enabled), thread_([this](const std::stop_token& stop) { Loop(stop); }) {}
+
+void Mailer::Send(const std::string& program, std::vector<Mail> mail) {
+  constexpr size_t kLongestQueue = 100'000;
+  if (mail.empty()) return;
+  const std::scoped_lock lock(mutex_);
+  for (auto& [address, subject] : mail) {
+    if (enabled_ && commands_.size() < kLongestQueue) {
+      commands_.push_back({program, "-s", std::move(subject), std::move(address)});
+    } else {
+      spdlog::info("not mailed to {}, {}: {}", address,
+                   enabled_ ? "as too much is waiting" : "as hooks are off", subject);
+    }
+  }
+  waiting_.notify_one();
+}
+
+void Mailer::Loop(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (waiting_.wait(lock, stop, [this] { return !commands_.empty(); }) &&
+         !stop.stop_requested()) {
+    const std::vector<std::string> command = std::move(commands_.front());
+    commands_.pop_front();
+    lock.unlock();
+    if (const absl::Status status = RunToEnd(command, stop); !status.ok()) {
+      spdlog::warn("not mailed to {}: {}", command.back(), std::string(status.message()));
+    }
+    lock.lock();
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,215 @@
+// weft-pmix: the PMIx server for one step on one host. Its standard input is a socket to the step's
+// shepherd: it reads the job's layout, answers with each rank's variables, and ends when that
+// closes.
+#include <pmix.h>
+#include <pmix_server.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <deque>
+#include <filesystem>
+#include <mutex>
+
+#include "absl/strings/str_join.h"
+#include "link/frames.h"
+#include "weft/v1/spool.pb.h"
+
+namespace weft {
+namespace {
+
+constexpr int kSocket = STDIN_FILENO;
+
+// PMIx's callbacks take no context.
+struct Server {
+  v1::PmixJob job;
+  std::mutex mutex;
+  std::deque<std::pair<pmix_modex_cbfunc_t, void*>> fences;  // Those that wait for the other hosts.
+};
+
+Server& TheServer() {
+  static Server server;
+  return server;
+}
+
+void Tell(const v1::StepFrame& frame) {
+  const std::scoped_lock lock(TheServer().mutex);
+  WriteFrame(kSocket, frame).IgnoreError();
+}
+
+void CompleteFence(pmix_modex_cbfunc_t done, void* context, std::string data) {
+  auto* kept = new std::string(std::move(data));
+  done(
+      PMIX_SUCCESS, kept->data(), kept->size(), context,
+      [](void* bytes) { delete static_cast<std::string*>(bytes); }, kept);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is PMIx's.
+pmix_status_t OnFence(const pmix_proc_t* procs, size_t count, const pmix_info_t* /*info*/,
+                      size_t /*infos*/, char* data, size_t size, pmix_modex_cbfunc_t done,
+                      void* context) {
+  Server& server = TheServer();
+  std::string own = size == 0 ? "" : std::string(data, size);
+  if (server.job.hosts_size() == 1) {
+    CompleteFence(done, context, std::move(own));
+    return PMIX_SUCCESS;
+  }
+  // srun gathers from every host, so a fence of only some ranks would never end.
+  if (procs->rank != PMIX_RANK_WILDCARD && count != server.job.size())
+    return PMIX_ERR_NOT_SUPPORTED;
+  {
+    const std::scoped_lock lock(server.mutex);
+    server.fences.emplace_back(done, context);
+  }
+  Tell(Frame(v1::StepFrame::FENCE, 0, std::move(own)));
+  return PMIX_SUCCESS;
+}
+
+pmix_status_t OnAbort(const pmix_proc_t* proc, void* /*object*/, int status,
+                      const char* /*message*/, pmix_proc_t* /*procs*/, size_t /*count*/,
+                      pmix_op_cbfunc_t /*done*/, void* /*context*/) {
+  Tell(Frame(v1::StepFrame::ABORT, proc->rank, "", static_cast<uint8_t>(status)));
+  return PMIX_OPERATION_SUCCEEDED;
+}
+
+// The process is short-lived, so what PMIx copies into these is never freed.
+class Infos {
+ public:
+  template <typename T>
+  Infos& Add(const char* key, const T& value, pmix_data_type_t type) {
+    PMIx_Info_load(&items_.emplace_back(), key, &value, type);
+    return *this;
+  }
+  Infos& Count(const char* key, size_t value) {
+    return Add(key, static_cast<uint32_t>(value), PMIX_UINT32);
+  }
+  Infos& String(const char* key, const std::string& value) {
+    return Add(key, *value.c_str(), PMIX_STRING);
+  }
+
+  pmix_info_t* data() { return items_.data(); }
+  size_t size() const { return items_.size(); }
+
+ private:
+  std::vector<pmix_info_t> items_;
+};
+
+absl::Status Check(Text what, pmix_status_t status) {
+  return status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED
+             ? absl::OkStatus()
+             : Refused(what, ": ", PMIx_Error_string(status));
+}
+
+void DescribeRanks(const v1::PmixJob& job, Infos& infos) {
+  for (int host = 0; host < job.hosts_size(); ++host) {
+    uint16_t local = 0;
+    for (const pmix_rank_t rank : job.hosts(host).ranks()) {
+      Infos own;
+      own.Add(PMIX_RANK, rank, PMIX_PROC_RANK)
+          .Add(PMIX_GLOBAL_RANK, rank, PMIX_PROC_RANK)
+          .Add(PMIX_APP_RANK, rank, PMIX_PROC_RANK);
+      own.Add(PMIX_LOCAL_RANK, local, PMIX_UINT16)
+          .Add(PMIX_NODE_RANK, local, PMIX_UINT16)
+          .Count(PMIX_APPNUM, 0);
+      own.Count(PMIX_NODEID, static_cast<size_t>(host))
+          .String(PMIX_HOSTNAME, job.hosts(host).name());
+      infos.Add(PMIX_PROC_DATA, pmix_data_array_t{PMIX_INFO, own.size(), own.data()},
+                PMIX_DATA_ARRAY);
+      ++local;
+    }
+  }
+}
+
+absl::Status Register(const v1::PmixJob& job, const v1::HostRanks& own,
+                      const std::string& directory) {
+  std::vector<std::string> names;
+  std::vector<std::string> ranks;
+  for (const v1::HostRanks& host : job.hosts()) {
+    names.push_back(host.name());
+    ranks.push_back(absl::StrJoin(host.ranks(), ","));
+  }
+  char* node_map = nullptr;
+  char* rank_map = nullptr;
+  WEFT_RETURN_IF_ERROR(
+      Check("node map", PMIx_generate_regex(absl::StrJoin(names, ",").c_str(), &node_map)));
+  WEFT_RETURN_IF_ERROR(
+      Check("rank map", PMIx_generate_ppn(absl::StrJoin(ranks, ";").c_str(), &rank_map)));
+  Infos infos;
+  infos.String(PMIX_JOBID, job.name())
+      .String(PMIX_TMPDIR, directory)
+      .String(PMIX_NSDIR, directory)
+      .Add(PMIX_TDIR_RMCLEAN, true, PMIX_BOOL);
+  infos.Count(PMIX_UNIV_SIZE, job.size())
+      .Count(PMIX_JOB_SIZE, job.size())
+      .Count(PMIX_MAX_PROCS, job.size())
+      .Count(PMIX_JOB_NUM_APPS, 1);
+  infos.Count(PMIX_LOCAL_SIZE, own.ranks().size()).Count(PMIX_NODE_SIZE, own.ranks().size());
+  infos.String(PMIX_LOCAL_PEERS, ranks[job.own_host()])
+      .Add(PMIX_LOCALLDR, own.ranks(0), PMIX_PROC_RANK);
+  infos.Add(PMIX_NODE_MAP, *node_map, PMIX_REGEX).Add(PMIX_PROC_MAP, *rank_map, PMIX_REGEX);
+  DescribeRanks(job, infos);
+  pmix_nspace_t name{};
+  job.name().copy(name, PMIX_MAX_NSLEN);
+  return Check("registering the job",
+               PMIx_server_register_nspace(name, own.ranks_size(), infos.data(), infos.size(),
+                                           nullptr, nullptr));
+}
+
+absl::Status Start(v1::PmixJob& job, const std::string& directory) {
+  for (v1::HostRanks& host : *job.mutable_hosts()) std::ranges::sort(*host.mutable_ranks());
+  const v1::HostRanks& own = job.hosts(static_cast<int>(job.own_host()));
+  static pmix_server_module_t module{.abort = OnAbort, .fence_nb = OnFence};
+  Infos infos;
+  infos.String(PMIX_SERVER_TMPDIR, directory)
+      .String(PMIX_SYSTEM_TMPDIR, directory)
+      .String(PMIX_HOSTNAME, own.name());
+  WEFT_RETURN_IF_ERROR(Check("starting", PMIx_server_init(&module, infos.data(), infos.size())));
+  WEFT_RETURN_IF_ERROR(Register(job, own, directory));
+  for (const uint32_t rank : own.ranks()) {
+    pmix_proc_t proc{.nspace = {}, .rank = rank};
+    job.name().copy(proc.nspace, PMIX_MAX_NSLEN);
+    char** variables = nullptr;
+    WEFT_RETURN_IF_ERROR(
+        Check("registering a rank",
+              PMIx_server_register_client(&proc, getuid(), getgid(), nullptr, nullptr, nullptr)));
+    WEFT_RETURN_IF_ERROR(Check("preparing a rank", PMIx_server_setup_fork(&proc, &variables)));
+    std::string words;
+    for (char** word = variables; word != nullptr && *word != nullptr; ++word)
+      words.append(*word).push_back('\0');
+    Tell(Frame(v1::StepFrame::START, rank, std::move(words)));
+  }
+  return absl::OkStatus();
+}
+
+int Main() {
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  Server& server = TheServer();
+  v1::StepFrame frame;
+  if (!ReadFrame(kSocket, frame) || !server.job.ParseFromString(frame.data())) {
+    WriteAll(STDERR_FILENO, "weft-pmix is started by a step's shepherd, not by hand\n")
+        .IgnoreError();
+    return 2;
+  }
+  std::string directory = "/tmp/weft-pmix-XXXXXX";
+  const absl::Status started =
+      mkdtemp(directory.data()) == nullptr ? SystemError(directory) : Start(server.job, directory);
+  if (!started.ok()) Tell(Frame(v1::StepFrame::NOTE, 0, std::string(started.message())));
+  while (started.ok() && ReadFrame(kSocket, frame)) {
+    std::unique_lock lock(server.mutex);
+    if (server.fences.empty()) continue;
+    const auto [done, context] = server.fences.front();
+    server.fences.pop_front();
+    lock.unlock();
+    CompleteFence(done, context, frame.data());
+  }
+  std::error_code ignored;
+  std::filesystem::remove_all(directory, ignored);
+  return started.ok() ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace weft
+
+// The server holds nothing but its directory, and shutting it down in order takes milliseconds.
+// NOLINTNEXTLINE(bugprone-exception-escape)
+int main() { _exit(weft::Main()); }

@@ -1,0 +1,72 @@
+#include "daemon/shepherd/batch_shepherd.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "exec/task.h"
+
+namespace weft {
+
+absl::Status BatchShepherd::Start() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return SystemError("cannot make a pipe");
+  launch_errors_ = Fd(ends[0]);
+  const Fd complaint(ends[1]);
+  Cgroup& group = enclosure().OfNode(0);
+  const pid_t child = group.Fork();
+  if (child < 0) return SystemError("cannot fork");
+  if (child == 0) {
+    const v1::BatchSpec& batch = spec().batch();
+    const auto& cpus = spec().nodes(0).job_cpus();
+    absl::Status status = group.Enter();
+    if (status.ok()) {
+      status = ExecuteTask({spec().identity(),
+                            {batch.command().begin(), batch.command().end()},
+                            spec().environment(),
+                            batch.work_dir(),
+                            batch.input(),
+                            batch.output(),
+                            batch.error(),
+                            batch.append_output(),
+                            {cpus.begin(), cpus.end()}});
+    }
+    WriteAll(complaint.get(), status.message()).IgnoreError();
+    _exit(1);
+  }
+  script_ = child;
+  return absl::OkStatus();
+}
+
+void BatchShepherd::OnExit(pid_t pid, const v1::RunResult& ending) {
+  if (pid != script_) return;
+  script_ = 0;
+  result().MergeFrom(ending);
+  KillLeftovers();
+}
+
+void BatchShepherd::OnSignalCommand(const v1::ShepherdCommand& command) {
+  if (command.scope() == v1::SIGNAL_SCOPE_EVERYTHING) {
+    SignalAll(command.signal());
+  } else if (command.scope() == v1::SIGNAL_SCOPE_STEPS) {
+    Note(absl::StrCat("warning: signal ", command.signal(),
+                      " is for the job's steps, and none is running. To send it to ",
+                      "the batch script, use --signal=B:... or scancel --batch"));
+  } else if (script_ != 0) {
+    kill(script_, command.signal());
+  }
+}
+
+void BatchShepherd::Conclude() {
+  if (result().launch_error().empty())
+    result().set_launch_error(ReadAll(launch_errors_.get()).value_or(""));
+  if (!result().launch_error().empty()) Note("error: " + result().launch_error());
+}
+
+void BatchShepherd::Note(Text message) {
+  AppendAsUser(spec().identity(), spec().batch().error(), absl::StrCat("weft: ", message));
+}
+
+}  // namespace weft

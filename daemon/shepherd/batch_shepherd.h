@@ -1,0 +1,23 @@
+// Runs a batch script, whose streams are files.
+#pragma once
+
+#include "daemon/shepherd/shepherd.h"
+
+namespace weft {
+
+class BatchShepherd final : public Shepherd {
+ public:
+  using Shepherd::Shepherd;
+
+ private:
+  absl::Status Start() override;
+  void OnExit(pid_t pid, const v1::RunResult& ending) override;
+  void OnSignalCommand(const v1::ShepherdCommand& command) override;
+  void Conclude() override;
+  void Note(Text message) override;
+
+  Fd launch_errors_;
+  pid_t script_ = 0;  // Zero once it has ended.
+};
+
+}  // namespace weft

@@ -1,0 +1,69 @@
+#include "daemon/shepherd/enclosure.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+int64_t Micros(const timeval& time) { return (time.tv_sec * 1'000'000) + time.tv_usec; }
+
+}  // namespace
+
+Enclosure::Enclosure(const v1::ShepherdSpec& spec) : spec_(spec) {
+  for (const v1::NodeSpec& node : spec.nodes()) {
+    job_.emplace_back(spec.cgroups(), node.job_cgroup());
+    own_.emplace_back(spec.cgroups(), node.job_cgroup() + "/" + spec.cgroup_name());
+  }
+}
+
+absl::Status Enclosure::CreateOn(int node) {
+  const v1::NodeSpec& limits = spec_.nodes(node);
+  const Cgroup& job = job_[static_cast<size_t>(node)];
+  WEFT_RETURN_IF_ERROR(
+      job.Create(limits.job_memory_bytes(), {limits.job_cpus().begin(), limits.job_cpus().end()}));
+  WEFT_RETURN_IF_ERROR(job.AllowChildren());
+  return own_[static_cast<size_t>(node)].Create(limits.memory_bytes(),
+                                                {limits.cpus().begin(), limits.cpus().end()});
+}
+
+absl::Status Enclosure::Create() {
+  constexpr int kAttempts =
+      10;  // Another shepherd may remove the job's group while it is still empty.
+  for (int node = 0; node < spec_.nodes_size(); ++node) {
+    absl::Status status = CreateOn(node);
+    for (int attempt = 1; attempt < kAttempts && !status.ok(); ++attempt) status = CreateOn(node);
+    WEFT_RETURN_IF_ERROR(status);
+  }
+  return absl::OkStatus();
+}
+
+bool Enclosure::Freeze(bool frozen) {
+  return std::ranges::all_of(own_, [frozen](const Cgroup& group) { return group.Freeze(frozen); });
+}
+
+void Enclosure::Kill() { std::ranges::for_each(own_, &Cgroup::Kill); }
+
+void Enclosure::Measure(v1::RunResult& result) const {
+  rusage reaped{};
+  getrusage(RUSAGE_CHILDREN, &reaped);
+  for (const Cgroup& group : own_) {
+    const auto all = &group == &own_.front()
+                         ? std::pair(Micros(reaped.ru_utime), Micros(reaped.ru_stime))
+                         : std::pair<int64_t, int64_t>();
+    const auto [user, system] = group.CpuMicros().value_or(all);
+    result.set_user_cpu_micros(result.user_cpu_micros() + user);
+    result.set_system_cpu_micros(result.system_cpu_micros() + system);
+    result.set_peak_memory_bytes(
+        std::max(result.peak_memory_bytes(), group.PeakMemory().value_or(reaped.ru_maxrss * 1024)));
+    result.set_out_of_memory(result.out_of_memory() || group.SawOomKill());
+  }
+}
+
+void Enclosure::Remove() {
+  std::ranges::for_each(own_, &Cgroup::Remove);
+  std::ranges::for_each(job_, &Cgroup::RemoveIfEmpty);
+}
+
+}  // namespace weft

@@ -1,0 +1,34 @@
+// The cgroups of one script or step: on each node, its own inside the job's.
+#pragma once
+
+#include <vector>
+
+#include "exec/cgroup.h"
+
+namespace weft {
+
+// A job's group is made by the first of its shepherds to need it, and removed by the last.
+class Enclosure {
+ public:
+  explicit Enclosure(const v1::ShepherdSpec& spec);
+
+  absl::Status Create();
+  Cgroup& OfNode(size_t node) { return own_[node]; }
+
+  // False if there is no freezer.
+  bool Freeze(bool frozen);
+  void Kill();
+  // Adds what the groups have used. Where there are none, that is what the children reaped so far
+  // did.
+  void Measure(v1::RunResult& result) const;
+  void Remove();
+
+ private:
+  absl::Status CreateOn(int node);
+
+  const v1::ShepherdSpec& spec_;
+  std::vector<Cgroup> job_;
+  std::vector<Cgroup> own_;
+};
+
+}  // namespace weft

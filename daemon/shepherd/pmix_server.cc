@@ -1,0 +1,52 @@
+#include "daemon/shepherd/pmix_server.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "absl/strings/str_split.h"
+#include "exec/task.h"
+#include "os/process.h"
+
+namespace weft {
+
+absl::Status StartPmixServer(const v1::ShepherdSpec& spec, PmixServer& server) {
+  // Opened first, since the user may not be able to reach the folder that it is in.
+  WEFT_ASSIGN_OR_RETURN(const Fd program, Open(ProgramDirectory() + "/weft-pmix", O_PATH));
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    return SystemError("cannot make a socket");
+  Fd ours(ends[0]);
+  Fd theirs(ends[1]);
+  const pid_t child = fork();
+  if (child < 0) return SystemError("cannot fork");
+  if (child == 0) {
+    UnblockSignals();
+    if (dup2(theirs.get(), STDIN_FILENO) == STDIN_FILENO && BecomeUser(spec.identity()).ok()) {
+      fexecve(program.get(), Pointers({"weft-pmix"}).data(),
+              Pointers({"PMIX_MCA_gds=hash", "PATH=/usr/bin:/bin"}).data());
+    }
+    _exit(1);
+  }
+  server.pid = child;
+  theirs.Close();
+
+  const timeval patience{.tv_sec = 30};
+  setsockopt(ours.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  const v1::PmixJob& job = spec.step().pmix();
+  WriteFrame(ours.get(), Frame(v1::StepFrame::START, 0, job.SerializeAsString())).IgnoreError();
+  for (int left = job.hosts(static_cast<int>(job.own_host())).ranks_size(); left > 0; --left) {
+    v1::StepFrame frame;
+    if (!ReadFrame(ours.get(), frame) || frame.kind() != v1::StepFrame::START) {
+      return Refused("the PMIx server did not start", frame.data().empty() ? "" : ": ",
+                     frame.data(), "; --mpi=pmi2 or --mpi=none does without it");
+    }
+    server.variables[frame.rank()] = absl::StrSplit(frame.data(), '\0', absl::SkipEmpty());
+  }
+  server.socket = FrameSocket(std::move(ours));
+  return absl::OkStatus();
+}
+
+}  // namespace weft

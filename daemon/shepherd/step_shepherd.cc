@@ -1,0 +1,285 @@
+#include "daemon/shepherd/step_shepherd.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "codec/job.h"
+#include "exec/run_folder.h"
+
+namespace weft {
+namespace {
+
+using Kind = v1::StepFrame;
+
+// For srun to come, or to come back once there is an agent to come through.
+constexpr std::chrono::seconds kSrunPatience(60);
+// For srun to take the last output of a step that was told to stop.
+constexpr std::chrono::seconds kStopPatience(5);
+
+// Writes what the descriptor takes. False if it will never take more.
+bool WriteSome(const Fd& fd, std::string& bytes) {
+  const ssize_t count = write(fd.get(), bytes.data(), bytes.size());
+  const bool open = count >= 0 || errno == EAGAIN;
+  bytes.erase(0, open ? static_cast<size_t>(std::max<ssize_t>(count, 0)) : bytes.size());
+  return open;
+}
+
+}  // namespace
+
+StepShepherd::StepShepherd(v1::ShepherdSpec spec)
+    : Shepherd(std::move(spec)), give_up_at_(Clock::now() + kSrunPatience) {
+  fcntl(kDataFd, F_SETFD, FD_CLOEXEC);
+}
+
+absl::Status StepShepherd::Start() {
+  while (!start_ && !ending()) AwaitEvent();
+  if (ending()) return absl::OkStatus();
+  if (const int64_t limit = spec().step().time_limit(); limit > 0 && Duration(limit) < kUnlimited)
+    time_up_at_ = Clock::now() + Duration(limit);
+  return StartTasks(*start_);
+}
+
+absl::Status StepShepherd::StartTasks(const v1::StepStart& start) {
+  if (start.offer_pmix()) {
+    const absl::Status status = StartPmixServer(spec(), pmix_);
+    Spare(status.ok() ? pmix_.pid : 0);
+    WEFT_RETURN_IF_ERROR(status);
+  }
+  const TaskStarter starter(spec(), start);
+  for (int index = 0; index < spec().nodes_size(); ++index) {
+    const v1::NodeSpec& node = spec().nodes(index);
+    for (int local_id = 0; local_id < node.ranks_size(); ++local_id) {
+      const auto next = static_cast<int>(tasks_.size());
+      const uint32_t rank = node.ranks(local_id);
+      absl::StatusOr<RunningTask> task = Invalid("srun did not describe task ", rank);
+      if (next < start.tasks_size() && start.tasks(next).rank() == rank) {
+        task = starter.Start(enclosure().OfNode(static_cast<size_t>(index)), node, local_id,
+                             start.tasks(next), pmix_.variables[rank]);
+      }
+      if (!task.ok()) {
+        ClosePmix();
+        return task.status();
+      }
+      tasks_.push_back(*std::move(task));
+    }
+  }
+  Receive();
+  return absl::OkStatus();
+}
+
+void StepShepherd::ClosePmix() {
+  pmix_.socket = {};
+  if (pmix_.pid != 0) kill_pmix_at_ = Clock::now() + kStopPatience;
+}
+
+void StepShepherd::OnExit(pid_t pid, const v1::RunResult& ending) {
+  if (pid == pmix_.pid) pmix_.pid = 0;
+  const auto task = std::ranges::find(tasks_, pid, &RunningTask::pid);
+  if (task == tasks_.end()) return;
+  task->pid = 0;
+  task->input.Close();
+  task->unwritten_input.clear();
+  ConfirmInput();
+  // So that what it said last comes before the news of its end.
+  Forward(task->error, Kind::ERROR, task->rank);
+  v1::StepFrame frame = Frame(Kind::TASK_ENDED, task->rank);
+  *frame.mutable_result() = ending;
+  Send(std::move(frame));
+  auto worst = Decode<RunResult>(result());
+  AddResult(worst, Decode<RunResult>(ending));
+  result() = Encode(worst);
+  if (std::ranges::all_of(tasks_, [](const RunningTask& each) { return each.pid == 0; })) {
+    ClosePmix();
+    KillLeftovers();
+  }
+}
+
+void StepShepherd::OnAgentBack() {
+  if (!agent_) give_up_at_ = std::min(give_up_at_, Clock::now() + kSrunPatience);
+}
+
+void StepShepherd::Note(Text message) {
+  Send(Frame(Kind::NOTE, 0, absl::StrCat("weft: ", message)));
+}
+
+void StepShepherd::Send(v1::StepFrame frame) {
+  if (!forsaken_) agent_.Send(link_.Send(std::move(frame)));
+}
+
+void StepShepherd::Forsake() {
+  forsaken_ = true;
+  agent_ = {};
+  if (!ending() && result().end_time() == 0) result().set_stopped(true);
+  KillLeftovers();
+}
+
+void StepShepherd::Greet() {
+  v1::StepFrame open;
+  if (!newcomer_.Receive(open)) return;
+  // A second srun must not take over a step that has one.
+  if (open.value() == 0 && link_.HasHeard() && agent_) {
+    newcomer_ = {};
+    return;
+  }
+  agent_ = std::exchange(newcomer_, {});
+  if (!told_to_stop()) give_up_at_ = Poller::kNoDeadline;
+  for (const v1::StepFrame& frame : link_.unacknowledged()) agent_.Send(frame);
+  Receive();
+}
+
+void StepShepherd::Receive() {
+  agent_.Flush();
+  // What follows the start is for the tasks, and waits for them.
+  for (v1::StepFrame frame; (!start_ || !tasks_.empty() || ending()) && agent_.Receive(frame);) {
+    if (frame.kind() == Kind::HANGUP) return Forsake();
+    if (link_.Accept(frame)) Handle(frame);
+    if (frame.number() != 0) agent_.Send(link_.Acknowledgement());
+  }
+}
+
+void StepShepherd::Handle(const v1::StepFrame& frame) {
+  switch (frame.kind()) {
+    case Kind::START:
+      if (!start_) start_ = frame.start();
+      return;
+    case Kind::INPUT:
+      return TakeInput(frame.data());
+    case Kind::SIGNAL:
+      // The job's own stop has sent that already.
+      if (frame.value() != SIGTERM || !told_to_stop()) SignalAll(static_cast<int>(frame.value()));
+      return;
+    case Kind::ABORT:
+      return KillAll();
+    case Kind::FENCE:
+      return pmix_.socket.Send(frame);
+    default:
+      break;
+  }
+  for (RunningTask& task : tasks_) {
+    if (frame.kind() == Kind::WINDOW && task.on_terminal)
+      SetWindow(task.output.get(), frame.rank(), static_cast<uint32_t>(frame.value()));
+    if (frame.kind() == Kind::PMI && task.rank == frame.rank() && task.pmi &&
+        task.unwritten_pmi.size() < kChunkBytes)
+      task.unwritten_pmi += frame.data();
+  }
+}
+
+void StepShepherd::TakeInput(const std::string& data) {
+  if (owes_input_taken_) return;  // srun is not keeping to one chunk at a time.
+  owes_input_taken_ = true;
+  for (RunningTask& task : tasks_) {
+    if (!task.input) continue;
+    task.unwritten_input =
+        data.empty() && task.on_terminal ? "\x04" : data;  // A terminal's end of file.
+    if (data.empty() && !task.on_terminal) task.input.Close();
+  }
+  ConfirmInput();
+}
+
+void StepShepherd::WriteInput(RunningTask& task) {
+  if (task.input && !WriteSome(task.input, task.unwritten_input)) task.input.Close();
+  ConfirmInput();
+}
+
+void StepShepherd::ConfirmInput() {
+  if (!owes_input_taken_ || std::ranges::any_of(tasks_, [](const RunningTask& task) {
+        return !task.unwritten_input.empty();
+      }))
+    return;
+  owes_input_taken_ = false;
+  // The value says whether any task could still read more.
+  Send(Frame(Kind::INPUT_TAKEN, 0, "",
+             std::ranges::any_of(
+                 tasks_, [](const RunningTask& task) { return static_cast<bool>(task.input); })
+                 ? 1
+                 : 0));
+}
+
+void StepShepherd::Forward(Fd& pipe, v1::StepFrame::Kind kind, uint32_t rank) {
+  if (!pipe || (link_.Full() && !forsaken_)) return;
+  std::array<char, kChunkBytes> buffer;
+  const ssize_t count = read(pipe.get(), buffer.data(), buffer.size());
+  // Once the processes are gone, only a stranger could still hold the pipe open.
+  if (count < 0 && errno == EAGAIN && result().end_time() == 0) return;
+  if (count > 0) return Send(Frame(kind, rank, {buffer.data(), static_cast<size_t>(count)}));
+  pipe.Close();
+}
+
+void StepShepherd::WatchTask(Poller& poller, RunningTask& task) {
+  if (!task.unwritten_input.empty())
+    poller.Watch(task.input.get(), POLLOUT, [this, &task] { WriteInput(task); });
+  if (!task.unwritten_pmi.empty())
+    poller.Watch(task.pmi.get(), POLLOUT, [&task] { WriteSome(task.pmi, task.unwritten_pmi); });
+  if (link_.Full() && !forsaken_) return;
+  poller.Watch(task.pmi.get(), POLLIN, [this, &task] { Forward(task.pmi, Kind::PMI, task.rank); });
+  poller.Watch(task.output.get(), POLLIN,
+               [this, &task] { Forward(task.output, Kind::OUTPUT, task.rank); });
+  poller.Watch(task.error.get(), POLLIN,
+               [this, &task] { Forward(task.error, Kind::ERROR, task.rank); });
+}
+
+void StepShepherd::CheckClocks(Poller& poller) {
+  const Clock::time_point now = Clock::now();
+  if (told_to_stop() && result().end_time() != 0)
+    give_up_at_ = std::min(give_up_at_, now + kStopPatience);
+  for (Clock::time_point* deadline : {&give_up_at_, &time_up_at_, &kill_pmix_at_}) {
+    poller.WakeAt(*deadline);
+    if (now < *deadline) continue;
+    *deadline = Poller::kNoDeadline;
+    if (deadline == &give_up_at_) {
+      Forsake();
+    } else if (deadline == &kill_pmix_at_) {
+      if (pmix_.pid != 0) kill(pmix_.pid, SIGKILL);
+    } else if (!ending()) {
+      v1::ShepherdCommand command;
+      command.set_cause("DUE TO TIME LIMIT");
+      result().set_timed_out(true);
+      Stop(command);
+    }
+  }
+}
+
+void StepShepherd::AddSources(Poller& poller) {
+  CheckClocks(poller);
+  const auto events = [](const FrameSocket& socket) {
+    return POLLIN | (socket.HasUnsent() ? POLLOUT : 0);
+  };
+  poller.Watch(agent_.fd(), events(agent_), [this] { Receive(); });
+  poller.Watch(newcomer_.fd(), POLLIN, [this] { Greet(); });
+  if (!forsaken_ && !newcomer_) {
+    poller.Watch(kDataFd, POLLIN, [this] {
+      newcomer_ = FrameSocket(Fd(accept4(kDataFd, nullptr, nullptr, SOCK_CLOEXEC)));
+    });
+  }
+  poller.Watch(pmix_.socket.fd(), events(pmix_.socket), [this] {
+    pmix_.socket.Flush();
+    for (v1::StepFrame frame; pmix_.socket.Receive(frame);) {
+      if (frame.kind() == Kind::FENCE || frame.kind() == Kind::ABORT) Send(frame);
+    }
+  });
+  ++first_watched_;
+  for (size_t i = 0; i < tasks_.size(); ++i)
+    WatchTask(poller, tasks_[(first_watched_ + i) % tasks_.size()]);
+}
+
+void StepShepherd::Conclude() {
+  for (RunningTask& task : tasks_) {
+    task.pmi.Close();
+    while ((task.output || task.error) && !forsaken_) {
+      Forward(task.output, Kind::OUTPUT, task.rank);
+      Forward(task.error, Kind::ERROR, task.rank);
+      if (link_.Full()) AwaitEvent();
+    }
+  }
+  v1::StepFrame done = Frame(Kind::DONE);
+  *done.mutable_result() = result();
+  Send(std::move(done));
+  while (!link_.unacknowledged().empty() && !forsaken_) AwaitEvent();
+}
+
+}  // namespace weft

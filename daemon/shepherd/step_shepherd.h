@@ -1,0 +1,58 @@
+// Runs this host's tasks of a step, and carries their streams to and from srun.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "daemon/shepherd/pmix_server.h"
+#include "daemon/shepherd/shepherd.h"
+#include "daemon/shepherd/step_tasks.h"
+#include "link/link.h"
+
+namespace weft {
+
+// It holds at most one window of output and one chunk of input. Past that the tasks wait on their
+// pipes, and srun on its own input.
+class StepShepherd final : public Shepherd {
+ public:
+  explicit StepShepherd(v1::ShepherdSpec spec);
+
+ private:
+  absl::Status Start() override;
+  void OnExit(pid_t pid, const v1::RunResult& ending) override;
+  void OnSignalCommand(const v1::ShepherdCommand& command) override { SignalAll(command.signal()); }
+  void OnAgentBack() override;
+  void AddSources(Poller& poller) override;
+  void Conclude() override;
+  void Note(Text message) override;
+
+  absl::Status StartTasks(const v1::StepStart& start);
+  void Send(v1::StepFrame frame);
+  void Receive();
+  void Handle(const v1::StepFrame& frame);
+  void Greet();
+  void Forsake();
+  void CheckClocks(Poller& poller);
+  void WatchTask(Poller& poller, RunningTask& task);
+  void Forward(Fd& pipe, v1::StepFrame::Kind kind, uint32_t rank);
+  void TakeInput(const std::string& data);
+  void WriteInput(RunningTask& task);
+  void ConfirmInput();
+  void ClosePmix();
+
+  FrameSocket agent_;
+  FrameSocket newcomer_;  // Replaces it once the agent has let its caller through.
+  Link link_;
+  bool forsaken_ = false;  // srun is gone for good.
+  Clock::time_point give_up_at_;
+  Clock::time_point time_up_at_ = Poller::kNoDeadline;
+  Clock::time_point kill_pmix_at_ = Poller::kNoDeadline;
+
+  std::optional<v1::StepStart> start_;
+  std::vector<RunningTask> tasks_;
+  size_t first_watched_ = 0;  // Rotates, so that one task's flood does not starve the others.
+  bool owes_input_taken_ = false;
+  PmixServer pmix_;
+};
+
+}  // namespace weft

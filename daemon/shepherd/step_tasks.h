@@ -1,0 +1,51 @@
+// Starts the tasks of a step, each with its own variables, CPUs and pipes.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "exec/cgroup.h"
+#include "node/job_environment.h"
+#include "os/file.h"
+#include "weft/v1/steps.pb.h"
+
+namespace weft {
+
+// The shepherd's ends of a task's streams, none of which blocks. Those that srun does not get are
+// closed. A terminal is both `input` and `output`.
+struct RunningTask {
+  uint32_t rank = 0;
+  pid_t pid = 0;  // Zero once it has ended.
+  Fd input;
+  Fd output;
+  Fd error;
+  Fd pmi;
+  bool on_terminal = false;
+  std::string unwritten_input;
+  std::string unwritten_pmi;
+};
+
+class TaskStarter {
+ public:
+  TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& start);
+
+  absl::StatusOr<RunningTask> Start(Cgroup& group, const v1::NodeSpec& node, int local_id,
+                                    const v1::TaskStart& task,
+                                    const std::vector<std::string>& more_variables) const;
+
+ private:
+  std::vector<std::string> VariablesOf(const v1::NodeSpec& node, int local_id,
+                                       const std::vector<std::string>& more) const;
+  absl::StatusOr<std::vector<uint32_t>> CpusOf(const v1::NodeSpec& node, int local_id) const;
+
+  const v1::ShepherdSpec& spec_;
+  const v1::StepStart& start_;
+  Variables variables_;
+  std::vector<ResourceLimit> limits_;
+};
+
+void SetWindow(int terminal, uint32_t rows, uint32_t columns);
+
+}  // namespace weft

@@ -1,0 +1,16 @@
+// Mail about a job, for the events that its --mail-type names.
+#pragma once
+
+#include "core/state.h"
+
+namespace weft {
+
+// Without ARRAY_TASKS, an array gets one mail for its first start and one for its last end.
+void MailBegin(State& state, const Job& job);
+// Once the job has left the live ones.
+void MailEnd(State& state, const Job& job);
+void MailRequeue(State& state, const Job& job);
+void MailProgress(State& state, const Job& job, uint32_t percent);
+void MailInvalidDependency(State& state, const Job& job);
+
+}  // namespace weft

@@ -1,0 +1,95 @@
+#include "core/orders.h"
+
+#include <algorithm>
+#include <set>
+
+namespace weft {
+namespace {
+
+Launch MakeLaunch(const State& state, Job job, uint32_t position) {
+  const Settings& settings = state.cluster().settings;
+  const auto node = state.cluster().FindNode(job.run->allocation->nodes[position].node);
+  if (!job.run->steps.empty()) EditRun(job, [](Run& run) { run.steps.clear(); });
+  return {std::move(job),
+          settings.cluster_name,
+          node ? state.cluster().nodes[*node].cpus : 0,
+          settings.append_output,
+          settings.propagated_limits,
+          settings.withheld_limits};
+}
+
+Order LaunchOrder(const State& state, RunId run, Launch launch) {
+  return {.kind = OrderKind::kLaunch,
+          .run = run,
+          .kill_wait = state.cluster().settings.kill_wait,
+          .launch = std::make_shared<Launch>(std::move(launch))};
+}
+
+Text StopCause(JobState outcome) {
+  if (outcome == JobState::kTimeout) return "DUE TO TIME LIMIT";
+  if (outcome == JobState::kRequeued) return "DUE TO JOB REQUEUE";
+  return outcome == JobState::kNodeFail ? "DUE TO NODE FAILURE" : "";
+}
+
+}  // namespace
+
+bool HasScript(const Job& job) { return !job.spec->interactive && !job.run->script_ended; }
+
+bool RunsOn(const State& state, const Job& job, const Step& step, AgentId agent) {
+  return std::ranges::any_of(step.nodes, [&](const StepNode& node) {
+    return !node.done && state.AgentOf(job, node.position) == agent;
+  });
+}
+
+void SendToScript(State& state, const Job& job, Order order) {
+  order.run = {job.id, job.restarts, 0};
+  if (HasScript(job)) state.Send(state.AgentOf(job), std::move(order));
+}
+
+void SendToStep(State& state, const Job& job, const Step& step, Order order) {
+  order.run = {job.id, job.restarts, step.id};
+  std::set<AgentId> agents;
+  for (const StepNode& node : step.nodes) {
+    if (!node.done) agents.insert(state.AgentOf(job, node.position));
+  }
+  for (const AgentId agent : agents) state.Send(agent, order);
+}
+
+void SendToAll(State& state, const Job& job, const Order& order) {
+  for (const Step& step : job.run->steps) SendToStep(state, job, step, order);
+  SendToScript(state, job, order);
+}
+
+void SendLaunch(State& state, const Job& job) {
+  state.Send(state.AgentOf(job),
+             LaunchOrder(state, {job.id, job.restarts, 0}, MakeLaunch(state, job, 0)));
+}
+
+void SendStepLaunch(State& state, const Job& job, const Step& step, AgentId only) {
+  std::map<AgentId, uint32_t> numbers;
+  std::vector<uint32_t> hosts;
+  std::vector<uint32_t> first_positions;
+  for (const StepNode& node : step.nodes) {
+    const auto [place, is_new] = numbers.emplace(state.AgentOf(job, node.position), numbers.size());
+    if (is_new) first_positions.push_back(node.position);
+    hosts.push_back(place->second);
+  }
+  for (const auto& [agent, host] : numbers) {
+    if (only != AgentId() && agent != only) continue;
+    Launch launch = MakeLaunch(state, job, first_positions[host]);
+    launch.step = step;
+    launch.step_hosts = hosts;
+    launch.own_host = host;
+    state.Send(agent, LaunchOrder(state, {job.id, job.restarts, step.id}, std::move(launch)));
+  }
+}
+
+Order StopOrder(const State& state, const Job& job) {
+  const JobState outcome = job.run->outcome;
+  return {
+      .kind = OrderKind::kStop,
+      .kill_wait = outcome == JobState::kPending ? Duration() : state.cluster().settings.kill_wait,
+      .cause = std::string(StopCause(outcome))};
+}
+
+}  // namespace weft

@@ -1,0 +1,43 @@
+// Step frames on a byte stream: each is a length of four bytes, and then the message.
+#pragma once
+
+#include <string>
+
+#include "os/file.h"
+#include "weft/v1/steps.pb.h"
+
+namespace weft {
+
+inline constexpr size_t kChunkBytes = size_t{64}
+                                      << 10U;  // Of a task's input or output in one frame.
+
+v1::StepFrame Frame(v1::StepFrame::Kind kind, uint32_t rank = 0, std::string data = "",
+                    uint64_t value = 0);
+
+// For blocking sockets. Reading fails at the end of the stream.
+absl::Status WriteFrame(int socket, const v1::StepFrame& frame);
+bool ReadFrame(int socket, v1::StepFrame& frame);
+
+// The same without ever blocking.
+class FrameSocket {
+ public:
+  FrameSocket() = default;
+  explicit FrameSocket(Fd socket) : socket_(std::move(socket)) {}
+
+  // False once the other end has gone.
+  explicit operator bool() const { return static_cast<bool>(socket_); }
+  int fd() const { return socket_.get(); }
+  bool HasUnsent() const { return !unsent_.empty(); }
+
+  void Send(const v1::StepFrame& frame);
+  void Flush();
+  // False if no whole frame has come.
+  bool Receive(v1::StepFrame& frame);
+
+ private:
+  Fd socket_;
+  std::string unsent_;
+  std::string received_;
+};
+
+}  // namespace weft

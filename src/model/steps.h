@@ -1,0 +1,33 @@
+// What srun asks of a job's allocation.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "model/job.h"
+
+namespace weft {
+
+enum class Distribution : uint8_t { kBlock, kCyclic, kPlane };
+
+struct StepRequest {
+  JobId job;
+  std::string name;
+  // Counts that are not given come from the job. Partitions, features and licences are not used.
+  ResourceRequest resources;
+  Distribution distribution = Distribution::kBlock;
+  uint32_t plane_size = 0;
+  uint32_t first_node = 0;  // --relative
+  bool exact = false;    // It takes only its tasks' CPUs, rather than all the job has on its nodes.
+  bool overlap = false;  // It shares with other steps, and they with it.
+  bool interactive = false;  // salloc's shell, which has no number.
+  Duration patience{};       // How long to wait for other steps to make room.
+  std::string idempotency_key;
+};
+
+struct StepGrant {
+  Job job;
+  Step step;
+};
+
+}  // namespace weft
