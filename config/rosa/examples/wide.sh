@@ -3,4 +3,4 @@
 #SBATCH --job-name=wide
 #SBATCH --ntasks=80
 #SBATCH --time=10
-echo "$SLURM_TASKS_PER_NODE tasks on $SLURM_JOB_NODELIST"
+srun printenv SLURMD_NODENAME | sort | uniq -c

@@ -20,6 +20,12 @@ Forms that are found in real scripts.
   $ for s in B:USR1@120 B:SIGUSR1@300 B:2@300; do show %T " --signal=$s --mail-type=begin,end,fail --out=o --err=e"; done | uniq -c
   *3 PENDING (glob)
 
+A value may be a word of its own, whatever the option.
+
+  $ show '%b %P' ' --gpus-per-node 1 --signal B:USR1@5 --export NONE -p gpu'; show %T ' -G 1 -p gpu'
+  gres:gpu:1 gpu
+  PENDING
+
 Those that Slurm refuses are refused, with the cause.
 
   $ for o in --mem=1.5G --cpus=2 --workdir=/ --time= '--nodes = 4' --reservation=r -Mother; do
