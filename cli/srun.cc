@@ -138,6 +138,8 @@ class Launcher {
                        StepHostList(grant.job, grant.step), ", ",
                        Plural(grant.step.Tasks(), "task")));
     }
+    std::optional<bool>& append = options_.job.submission.spec.append_output;
+    append = append.value_or(grant.job.spec->append_output.value_or(header.append_output));
     early_signals_.End();
     absl::StatusOr<TaskPlan> plan = PlanTasks(options_, programs_, grant);
     absl::StatusOr<int> status =

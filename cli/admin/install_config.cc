@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
 #include "cli/common/console.h"
@@ -32,7 +31,8 @@ bool LeavesFolder(const std::string& relative) {
 // An Include of a file outside the folder is made absolute, and that file is read where it lies.
 std::string AnchorInclusions(const LoadedConfig& config, const SourceFile& file,
                              const std::string& folder) {
-  std::vector<std::string> lines = absl::StrSplit(file.text, '\n');
+  const std::vector<Text> original = SplitLines(file.text);
+  std::vector<std::string> lines(original.begin(), original.end());
   for (const Inclusion& inclusion : config.inclusions) {
     if (inclusion.where.file == file.path && !inclusion.path.starts_with('/') &&
         LeavesFolder(inclusion.path)) {
@@ -40,7 +40,7 @@ std::string AnchorInclusions(const LoadedConfig& config, const SourceFile& file,
           absl::StrCat("Include ", folder, "/", inclusion.path);
     }
   }
-  return absl::StrJoin(lines, "\n");
+  return std::ranges::equal(lines, original) ? file.text : absl::StrJoin(lines, "\n") + "\n";
 }
 
 absl::Status Copy(const std::string& source, const std::string& etc) {

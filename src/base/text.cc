@@ -99,7 +99,8 @@ bool ConsumeByteOrderMark(Text& text) { return absl::ConsumePrefix(&text, "\uFEF
 
 std::vector<Text> SplitLines(Text text) {
   ConsumeByteOrderMark(text);
-  std::vector<Text> lines = absl::StrSplit(text, '\n');
+  const bool cr_alone = text.find('\n') == Text::npos;
+  std::vector<Text> lines = absl::StrSplit(text, cr_alone ? '\r' : '\n');
   if (lines.back().empty()) lines.pop_back();
   for (Text& line : lines) absl::ConsumeSuffix(&line, "\r");
   return lines;

@@ -22,7 +22,7 @@ absl::StatusOr<bool> ParseYesNo(Text text);
 // The non-empty items of a comma-separated list, without surrounding blanks.
 std::vector<std::string> SplitList(Text text);
 
-// The lines of a file, without a byte-order mark or line ends (LF or CRLF).
+// The lines of a file, without a byte-order mark or line ends (LF, CRLF, or CR throughout).
 std::vector<Text> SplitLines(Text text);
 
 // Drops a UTF-8 byte-order mark, and says whether there was one.

@@ -16,7 +16,7 @@ WEFT_DEFINE_CODEC(PartitionView, partition, visible);
 WEFT_DEFINE_CODEC(LicenseView, name, total, used);
 WEFT_DEFINE_CODEC(Setting, key, value);
 WEFT_DEFINE_CODEC(StepDefaults, mpi, kill_on_bad_exit, wait, interactive_step, interactive_options);
-WEFT_DEFINE_CODEC(ClusterHeader, name, now, tracked_tres, requeue, step_defaults);
+WEFT_DEFINE_CODEC(ClusterHeader, name, now, tracked_tres, requeue, step_defaults, append_output);
 WEFT_DEFINE_CODEC(ClusterView, header, controller_host, nodes, partitions, licenses, config);
 WEFT_DEFINE_CODEC(PartitionEdit, kind, name, settings);
 WEFT_DEFINE_CODEC(Association, account, user, parent, description, organization, shares,

@@ -40,8 +40,8 @@ NodeView DescribeNode(const Snapshot& snapshot, NodeIndex index) {
 
 ClusterHeader DescribeHeader(const QueryContext& context) {
   const Settings& settings = context.snapshot.cluster().settings;
-  return {settings.cluster_name, context.now, settings.tracked_tres, settings.requeue,
-          settings.step_defaults};
+  return {settings.cluster_name,  context.now,           settings.tracked_tres, settings.requeue,
+          settings.step_defaults, settings.append_output};
 }
 
 ClusterView DescribeCluster(const QueryContext& context) {

@@ -18,6 +18,7 @@ struct ClusterHeader {
   std::vector<std::string> tracked_tres;
   bool requeue = true;  // For jobs that do not say.
   StepDefaults step_defaults;
+  bool append_output = false;
 };
 
 // A job, with what is derived when it is asked for.

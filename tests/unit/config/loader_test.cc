@@ -42,6 +42,7 @@ TEST(Config, FilesAsPeopleSaveThemReadLikeCleanOnes) {
   EXPECT_EQ(cluster.nodes[1].cpus, 4);
   EXPECT_EQ(cluster.nodes[1].memory, Mib(1000));
   EXPECT_EQ(cluster.DefaultPartition()->nodes.size(), 2);
+  EXPECT_EQ(ClusterFrom("# two nodes\rNodeName=a\rNodeName=b\r").nodes.size(), 2);
 }
 
 TEST(Config, ReportsEveryFaultInOnePass) {

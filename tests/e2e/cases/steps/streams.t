@@ -23,6 +23,12 @@ The lines of different tasks do not mix, unless --unbuffered passes them on unfi
   200 00 200 11 200 22 200 33
   $ srun -u -n2 sh -c 'printf x; await seen' > partial & wait_output 'cat partial' xx; touch seen; wait
 
+A step appends to its files if its job does.
+
+  $ sbatch -Q -W --open-mode=append --wrap 'srun -o log-%t echo one; srun -o log-%t echo two'; cat log-0
+  one
+  two
+
 When the reader leaves, the tasks end.
 
   $ srun yes | head -1; wait_gone
