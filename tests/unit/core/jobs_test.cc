@@ -95,6 +95,24 @@ TEST_F(JobsTest, ARequeuedJobIsEligibleAtOnceUntilItKeepsFailingQuickly) {
   EXPECT_EQ(c.List({.lookback = Lookback::kHistory, .earlier_runs = true}).size(), 6);
 }
 
+TEST_F(JobsTest, MailIsSentOnceForEachEventAskedFor) {
+  const std::string id =
+      c.Submit("-t 10 --mail-type=TIME_LIMIT_50,TIME_LIMIT_90,TIME_LIMIT,REQUEUE");
+  c.Submit("--mail-type=INVALID_DEPEND -d afterok:" + id);
+  c.Control(kRequeue, id);
+  c.End(id, kStopped);
+  c.Advance(Duration(400));
+  c.Restart();
+  c.Attach();
+  c.Advance(Duration(200));
+  c.End(id, kStopped);
+  EXPECT_THAT(c.TakeMail(), ElementsAre(HasSubstr("Requeued"),
+                                        HasSubstr("Reached 50% of time limit, Run time 00:05:00"),
+                                        HasSubstr("Reached 90% of time limit, Run time 00:09:00"),
+                                        HasSubstr("Failed, Run time 00:10:00, TIMEOUT"),
+                                        HasSubstr("Job_id=2 Name= Invalid dependency")));
+}
+
 TEST_F(JobsTest, AnEndedJobCanBeRequeuedUnlessItForbidsThat) {
   const std::string id = c.Submit();
   c.End(id);

@@ -115,6 +115,7 @@ void TestCluster::Settle() {
       store_.Commit(outcome.changes);
       commits_.push_back(outcome.changes);
     }
+    for (const Mail& mail : outcome.mail) mail_.push_back(mail.subject);
     for (auto& [agent, order] : outcome.orders) {
       if (order.kind == OrderKind::kLaunch) agent_runs_.push_back(order.run);
       if (order.kind == OrderKind::kForget) std::erase(agent_runs_, order.run);

@@ -77,6 +77,7 @@ class TestCluster {
   Time now() const { return now_; }
   Snapshot snapshot() { return core_->TakeSnapshot(); }
   std::vector<Order> TakeOrders() { return std::exchange(orders_, {}); }
+  std::vector<std::string> TakeMail() { return std::exchange(mail_, {}); }
   const std::vector<ChangeSet>& commits() const { return commits_; }
   std::vector<RunId>& agent_runs() { return agent_runs_; }
 
@@ -89,6 +90,7 @@ class TestCluster {
   Time now_ = kStart;
   std::unique_ptr<Core> core_;
   std::vector<Order> orders_;
+  std::vector<std::string> mail_;  // The subjects.
   std::vector<RunId> agent_runs_;
   std::vector<ChangeSet> commits_;
 };
