@@ -41,7 +41,8 @@ absl::Status StartPmixServer(const v1::ShepherdSpec& spec, PmixServer& server) {
     v1::StepFrame frame;
     if (!ReadFrame(ours.get(), frame) || frame.kind() != v1::StepFrame::START) {
       return Refused("the PMIx server did not start", frame.data().empty() ? "" : ": ",
-                     frame.data(), "; --mpi=pmi2 or --mpi=none does without it");
+                     frame.data(),
+                     "; Open MPI needs it, and --mpi=pmi2 or --mpi=none does without");
     }
     server.variables[frame.rank()] = absl::StrSplit(frame.data(), '\0', absl::SkipEmpty());
   }

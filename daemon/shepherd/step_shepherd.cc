@@ -48,7 +48,9 @@ absl::Status StepShepherd::StartTasks(const v1::StepStart& start) {
   if (start.offer_pmix()) {
     const absl::Status status = StartPmixServer(spec(), pmix_);
     Spare(status.ok() ? pmix_.pid : 0);
-    WEFT_RETURN_IF_ERROR(status);
+    // Beside PMI it was only offered, and most programs have no use for it.
+    if (!start.offer_pmi()) WEFT_RETURN_IF_ERROR(status);
+    if (!status.ok()) Note(absl::StrCat("warning: ", status.message()));
   }
   const TaskStarter starter(spec(), start);
   for (int index = 0; index < spec().nodes_size(); ++index) {
