@@ -88,7 +88,7 @@ class Controller {
 
   absl::Status Act(Job job, const IndexSet& tasks) {
     WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller_, job));
-    if (!control_.step.empty()) return ActOnStep(std::move(job));
+    if (!control_.step.empty()) return ActOnStep(job);
     switch (control_.action) {
       case JobAction::kComplete:
       case JobAction::kAbandon:
@@ -113,7 +113,7 @@ class Controller {
     return Invalid("Invalid request: unknown action");
   }
 
-  absl::Status ActOnStep(Job job) {
+  absl::Status ActOnStep(const Job& job) {
     if (control_.action != JobAction::kCancel && control_.action != JobAction::kSignal)
       return Invalid("Invalid job id specified: this applies to a whole job");
     const Order order{

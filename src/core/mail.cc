@@ -56,9 +56,9 @@ void MailEnd(State& state, const Job& job) {
   const bool failed = std::ranges::any_of(parts, [](const Job& part) {
     return part.state != JobState::kCompleted && part.state != JobState::kCancelled;
   });
-  if (!Wants(job, "END") && !(failed && Wants(job, "FAIL")) &&
-      !(job.state == JobState::kTimeout && Names(job, "TIME_LIMIT")))
-    return;
+  const bool wanted = Wants(job, "END") || (failed && Wants(job, "FAIL")) ||
+                      (job.state == JobState::kTimeout && Names(job, "TIME_LIMIT"));
+  if (!wanted) return;
   const bool mixed =
       std::ranges::any_of(parts, [&job](const Job& part) { return part.state != job.state; });
   Post(

@@ -56,8 +56,9 @@ void SendToStep(State& state, const Job& job, const Step& step, Order order) {
 }
 
 void SendToAll(State& state, const Job& job, const Order& order) {
-  for (const Step& step : job.run->steps) SendToStep(state, job, step, order);
+  // The script first, or it might go on to its next line, or end, when a step is stopped under it.
   SendToScript(state, job, order);
+  for (const Step& step : job.run->steps) SendToStep(state, job, step, order);
 }
 
 void SendLaunch(State& state, const Job& job) {

@@ -80,6 +80,14 @@ TEST_F(StepsTest, ARepeatedRequestMakesOneStepAndAMissedLaunchIsRepeated) {
   EXPECT_THAT(c.TakeOrders(), ElementsAre(Field(&Order::run, Field(&RunId::step, 1))));
 }
 
+TEST_F(StepsTest, TheScriptIsStoppedBeforeItsSteps) {
+  Create(c.Submit("-t1"), {});
+  c.TakeOrders();
+  c.Advance(Duration(60));
+  EXPECT_THAT(c.TakeOrders(), ElementsAre(Field(&Order::run, Field(&RunId::step, 0)),
+                                          Field(&Order::run, Field(&RunId::step, 1))));
+}
+
 TEST_F(StepsTest, AStepThatRanOutOfMemoryFailsItsJob) {
   const std::string job = c.Submit();
   Create(job, {});
