@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
@@ -28,6 +29,14 @@ std::string NewIdempotencyKey() {
   std::array<uint64_t, 2> random{};
   if (getentropy(random.data(), sizeof random) != 0) return "";
   return absl::StrFormat("%09x%016x%016x", UnixSeconds(Now()), random[0], random[1]);
+}
+
+v1::Attendance MakeAttendance(JobId id, std::optional<JobState> state) {
+  v1::Attendance request;
+  request.set_job(id.value());
+  request.set_state(static_cast<v1::JobState>(state.value_or(JobState::kPending)));
+  request.set_until_end(!state);
+  return request;
 }
 
 }  // namespace
@@ -68,6 +77,8 @@ class Client::Connection {
     return reply;
   }
 
+  // Null until a call has connected.
+  Stub* stub() const { return stub_.get(); }
   void set_patience(Duration patience) { patience_ = patience; }
 
  private:
@@ -151,11 +162,30 @@ absl::Status Client::WaitJob(JobId id) {
 }
 
 absl::Status Client::AttendJob(JobId id, std::optional<JobState> state) {
-  v1::Attendance request;
-  request.set_job(id.value());
-  request.set_state(static_cast<v1::JobState>(state.value_or(JobState::kPending)));
-  request.set_until_end(!state);
-  return connection_->Ask(Repeat::kForever, &Stub::AttendJob, request).status();
+  return connection_->Ask(Repeat::kForever, &Stub::AttendJob, MakeAttendance(id, state)).status();
+}
+
+void Client::StayPresent(JobId id) {
+  struct Call {
+    Context context;
+    grpc::CompletionQueue queue;
+    std::unique_ptr<grpc::ClientAsyncResponseReader<v1::Empty>> reader;
+    v1::Empty reply;
+    grpc::Status status = grpc::Status::CANCELLED;
+  };
+  auto call = std::make_unique<Call>();
+  if (Stub* stub = connection_->stub()) {
+    call->reader =
+        stub->AsyncAttendJob(&call->context, MakeAttendance(id, std::nullopt), &call->queue);
+    call->reader->Finish(&call->reply, &call->status, call.get());
+  }
+  std::thread([id, call = std::move(call)] {
+    void* tag = nullptr;
+    bool finished = false;
+    if (call->reader && call->queue.Next(&tag, &finished) && call->status.ok()) return;
+    for (Client again; !again.AttendJob(id, std::nullopt).ok();)
+      std::this_thread::sleep_for(Duration(1));
+  }).detach();
 }
 
 absl::StatusOr<StepGrant> Client::CreateStep(StepRequest request) {

@@ -31,6 +31,9 @@ class Client {
   absl::Status WaitJob(JobId id);
   // See AttendJob in controller.proto. Without a state it waits for the end.
   absl::Status AttendJob(JobId id, std::optional<JobState> state);
+  // Attends until the job's end, from another thread. The first such call goes ahead of any later
+  // one on this connection, so the controller sees this process die however soon that is.
+  void StayPresent(JobId id);
   absl::StatusOr<StepGrant> CreateStep(StepRequest request);
   absl::StatusOr<Accounts> ListAccounts();
   absl::Status EditAccounts(const AccountEdit& edit);

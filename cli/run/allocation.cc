@@ -15,16 +15,8 @@ std::atomic<bool>& Released() {
   return released;
 }
 
-// A command that is over in this time is spared the connections.
+// A command that is over in this time is spared a connection.
 constexpr std::chrono::milliseconds kFirstContact(200);
-
-void ShowPresence(JobId id) {
-  std::thread([id] {
-    std::this_thread::sleep_for(kFirstContact);
-    for (Client client; !client.AttendJob(id, std::nullopt).ok();)
-      std::this_thread::sleep_for(Duration(1));
-  }).detach();
-}
 
 absl::Status Control(Client& client, JobControl control, JobId id) {
   control.filter.jobs = {absl::StrCat(id.value())};
@@ -63,7 +55,7 @@ absl::StatusOr<HeldJob> HeldJob::Acquire(Client& client, JobOptions& options,
   WEFT_RETURN_IF_ERROR(client.CheckCluster(options.clusters));
   WEFT_ASSIGN_OR_RETURN(const Receipt receipt, client.Submit(options.submission, {}));
   WarnOnTerminal(receipt.warnings);
-  if (options.submission.spec.attended) ShowPresence(receipt.id);
+  if (options.submission.spec.attended) client.StayPresent(receipt.id);
   for (bool first = true;; first = false) {
     WEFT_ASSIGN_OR_RETURN(JobListing listing, LookUpJob(client, absl::StrCat(receipt.id.value())));
     JobView& view = listing.jobs.front();
