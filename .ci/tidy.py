@@ -4,6 +4,7 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -28,7 +29,7 @@ def read_inputs(build: Path) -> dict[Path, list[Path]]:
     """Map each source file to every file that the compiler read for it."""
     inputs = {}
     for record in output_of("ninja", "-C", str(build), "-t", "deps").split("\n\n"):
-        files = [(build / line.strip()).resolve() for line in record.strip().splitlines()[1:]]
+        files = [(build / line.strip()).resolve() for line in record.strip().splitlines()[1:] if "cmake_pch" not in line]
         if files:
             inputs[files[0]] = files
     return inputs
@@ -42,7 +43,7 @@ def fingerprint(source: Path, command: str, inputs: list[Path], version: str) ->
 
 
 def check(build: Path, source: Path, mark: Path) -> bool:
-    done = subprocess.run([TIDY, "--quiet", "-p", str(build), str(source)], capture_output=True, text=True, check=False)
+    done = subprocess.run([TIDY, "--quiet", "-p", str(build / "tidy"), str(source)], capture_output=True, text=True, check=False)
     if done.returncode == 0:
         mark.touch()
     else:
@@ -55,10 +56,14 @@ def main() -> int:
     inputs, version = read_inputs(build), output_of(TIDY, "--version")
     PASSED.mkdir(parents=True, exist_ok=True)
     marks = {}
-    for entry in json.loads((build / "compile_commands.json").read_text()):
+    entries = json.loads((build / "compile_commands.json").read_text())
+    for entry in entries:
+        entry["command"] = re.sub(r" -Winvalid-pch| -include \S+cmake_pch\S+", "", entry["command"])  # GCC's own format
         source = Path(entry["file"]).resolve()
         if not source.is_relative_to(build):
             marks[source] = PASSED / fingerprint(source, entry["command"], inputs[source], version)
+    (build / "tidy").mkdir(exist_ok=True)
+    (build / "tidy" / "compile_commands.json").write_text(json.dumps(entries))
     due = [source for source, mark in marks.items() if not mark.exists()]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         faulty = list(pool.map(lambda source: check(build, source, marks[source]), due)).count(False)

@@ -5,6 +5,9 @@
 
 namespace weft {
 
+int Balance(const Words& words);
+int Lease(const Words& words);
+int Nodes(const Words& words);
 int Sacct(const Words& words);
 int Sacctmgr(const Words& words);
 int Salloc(const Words& words);
@@ -12,7 +15,9 @@ int Sbatch(const Words& words);
 int Scancel(const Words& words);
 int Scontrol(const Words& words);
 int Sinfo(const Words& words);
+int Sprio(const Words& words);
 int Squeue(const Words& words);
+int Sreport(const Words& words);
 int Srun(const Words& words);
 int Sshare(const Words& words);
 int Sstat(const Words& words);

@@ -41,8 +41,13 @@ constexpr auto kCommands = std::to_array<Command>({
     {"scontrol", Scontrol, "Show and change jobs, nodes and partitions"},
     {"sacct", Sacct, "List jobs, past ones too, with what they used"},
     {"sstat", Sstat, "Show what running steps have used"},
-    {"sacctmgr", Sacctmgr, "Keep accounts and their users"},
-    {"sshare", Sshare, "List accounts and their shares"},
+    {"sacctmgr", Sacctmgr, "Keep accounts, users and QOS"},
+    {"sshare", Sshare, "List accounts, with their shares and usage"},
+    {"sprio", Sprio, "Show what makes up the priority of waiting jobs"},
+    {"sreport", Sreport, "Sum up use by cluster, account or user"},
+    {"balance", Balance, "Show how much of each allocation is used"},
+    {"lease", Lease, "Lend nodes to one user, and list who holds which"},
+    {"nodes", Nodes, "List the cluster's hardware"},
 });
 
 int Main(Words words) {

@@ -94,6 +94,7 @@ constexpr auto kFields = std::to_array<Field<UsageRow>>({
     {{0, "ReqMem", "ReqMem", 10}, [](R r) { return OfJob(r, ShowSize(r, r.job().requested.total_memory == Mib() ? r.tres.memory : r.job().requested.total_memory)); }},
     {{0, "ReqNodes", "ReqNodes", 8}, [](R r) -> Cell { return r.step.empty() ? r.job().requested.nodes : r.tres.nodes; }},
     {{0, "ReqTRES", "ReqTRES", 10}, [](R r) { return OfJob(r, SortedTres(r, RequestedTres(r.job()))); }},
+    {{0, "Reservation", "Reservation", 20}, [](R r) { return OfJob(r, r.job().request->reservation); }},
     {{0, "Reserved", "Reserved", 10}, [](R r) { return OfJob(r, FormatClock(Waited(r))); }},
     {{0, "Restarts", "Restarts", 8}, [](R r) { return OfJob(r, r.job().restarts); }},
     {{0, "Start", "Start", 19}, [](R r) { return ShowTime(r.start, r.end == kNoTime ? "Unknown" : "None"); }},
@@ -115,11 +116,11 @@ constexpr auto kFields = std::to_array<Field<UsageRow>>({
 
 // Slurm leaves these blank too where it does not gather them.
 constexpr auto kUnmeasured = std::to_array<Text>(
-    {"AdminComment",   "AveCPUFreq",     "AveDiskRead",       "AveDiskWrite",   "AvePages",
-     "AveVMSize",      "ConsumedEnergy", "ConsumedEnergyRaw", "Flags",          "Layout",
-     "MaxDiskRead",    "MaxDiskWrite",   "MaxPages",          "MaxRSSNode",     "MaxRSSTask",
-     "MaxVMSize",      "MinCPU",         "Reservation",       "SubmitLine",     "SystemComment",
-     "TRESUsageInAve", "TRESUsageInMax", "TRESUsageInTot",    "TRESUsageOutTot"});
+    {"AdminComment",   "AveCPUFreq",     "AveDiskRead",       "AveDiskWrite",  "AvePages",
+     "AveVMSize",      "ConsumedEnergy", "ConsumedEnergyRaw", "Flags",         "Layout",
+     "MaxDiskRead",    "MaxDiskWrite",   "MaxPages",          "MaxRSSNode",    "MaxRSSTask",
+     "MaxVMSize",      "MinCPU",         "SubmitLine",        "SystemComment", "TRESUsageInAve",
+     "TRESUsageInMax", "TRESUsageInTot", "TRESUsageOutTot"});
 
 UsageRow BatchRow(UsageRow row) {
   const Job& job = row.job();

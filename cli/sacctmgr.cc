@@ -1,196 +1,123 @@
-#include <iostream>
-#include <map>
-#include <set>
+#include <array>
+#include <span>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/text.h"
-#include "cli/account_fields.h"
+#include "cli/accounts/dump.h"
+#include "cli/accounts/edits.h"
+#include "cli/accounts/listing.h"
 #include "cli/commands.h"
 #include "cli/common/client.h"
+#include "cli/common/values.h"
+#include "os/file.h"
 
 namespace weft {
 namespace {
 
-// "add user ann account=lab": the entity's own names are filed under its key.
-struct Sentence {
-  std::string verb;
-  std::string entity;
-  std::map<std::string, std::string> values;
+struct Request {
+  ReportStyle style;
+  bool confirmed = false;
+  bool quiet = false;
   bool with_associations = false;
-
-  Words List(const std::string& key) const {
-    return values.contains(key) ? SplitList(absl::AsciiStrToLower(values.at(key))) : Words();
-  }
-  Words Users() const { return values.contains("user") ? SplitList(values.at("user")) : Words(); }
-  std::string One(const std::string& key, const std::string& otherwise = "") const {
-    return values.contains(key) ? values.at(key) : otherwise;
-  }
 };
 
-// Words may be cut short, or have an s at the end.
-absl::StatusOr<std::string> Expand(Text word, const Words& known, Text what) {
-  for (const std::string& name : known) {
-    if (!word.empty() && absl::StartsWithIgnoreCase(name + "s", word)) return name;
+absl::Status Commit(Client& client, const Request& request, const AccountEdit& edit) {
+  constexpr auto kVerbs =
+      std::to_array<Text>({" Adding ", " Modifying ", " Deleting ", " Setting "});
+  if (edit.changes.empty()) {
+    if (!request.quiet) PrintLine(" Nothing new added.");
+    return absl::OkStatus();
   }
-  return Invalid(Quoted(word), " is not supported as ", what, DidYouMean(word, known));
-}
-
-absl::StatusOr<Sentence> ReadSentence(const Words& words) {
-  if (words.size() < 2) return Invalid("give a command and an entity; see --help");
-  Sentence sentence;
-  WEFT_ASSIGN_OR_RETURN(
-      sentence.verb,
-      Expand(words[0], {"add", "create", "delete", "remove", "list", "show"}, "a command"));
-  WEFT_ASSIGN_OR_RETURN(
-      sentence.entity,
-      Expand(words[1], {"account", "association", "cluster", "qos", "user"}, "an entity"));
-  const bool adding = sentence.verb == "add" || sentence.verb == "create";
-  for (size_t i = 2; i < words.size(); ++i) {
-    const std::string& word = words[i];
-    const size_t equals = word.find('=');
-    if (absl::EqualsIgnoreCase(word, "where")) continue;
-    if (absl::StartsWithIgnoreCase(word, "withass")) {
-      sentence.with_associations = true;
-      continue;
-    }
-    Words keys = {"name", "account", "cluster", "user"};
-    const Words more = adding ? Words{"defaultaccount", "description", "organization",
-                                      "parent",         "fairshare",   "share"}
-                              : Words{"format"};
-    keys.insert(keys.end(), more.begin(), more.end());
-    WEFT_ASSIGN_OR_RETURN(
-        std::string key, Expand(equals == std::string::npos ? "name" : word.substr(0, equals), keys,
-                                "a setting here"));
-    if (key == "share") key = "fairshare";
-    std::string& value = sentence.values[key == "name" ? sentence.entity : key];
-    absl::StrAppend(&value, value.empty() ? "" : ",", word.substr(equals + 1));
+  std::string summary;
+  for (const auto& [kind, entity] : edit.changes) {
+    absl::StrAppend(&summary, kVerbs.at(static_cast<size_t>(kind)), entity.Label());
+    for (const Attribute& attribute : entity.attributes)
+      absl::StrAppend(&summary, " ", attribute.key, "=", Printable(attribute.value));
+    summary += "\n";
   }
-  return sentence;
-}
-
-absl::StatusOr<AccountEdit> Addition(const Sentence& sentence) {
-  WEFT_ASSIGN_OR_RETURN(const uint32_t shares,
-                        WithContext("Fairshare", ParseCount(sentence.One("fairshare", "1"))));
-  const std::string preferred = absl::AsciiStrToLower(sentence.One("defaultaccount"));
-  Words accounts = sentence.List("account");
-  if (!preferred.empty()) accounts.insert(accounts.begin(), preferred);
-  AccountEdit edit;
-  for (const std::string& account : accounts) {
-    if (sentence.entity == "account") {
-      edit.associations.push_back({account, "", absl::AsciiStrToLower(sentence.One("parent")),
-                                   sentence.One("description", account),
-                                   sentence.One("organization", account), shares});
-    }
-    for (const std::string& user : sentence.Users())
-      edit.associations.push_back(
-          {.account = account, .user = user, .shares = shares, .is_default = account == preferred});
-  }
-  if (edit.associations.empty())
-    return Invalid("Need name of account", sentence.entity == "user" ? " and user" : "", " to add");
-  return edit;
-}
-
-absl::StatusOr<AccountEdit> Removal(const Sentence& sentence) {
-  if (!sentence.values.contains(sentence.entity))
-    return Invalid("Need name of ", sentence.entity, " to delete");
-  const auto or_all = [](const Words& names) { return names.empty() ? Words{""} : names; };
-  if (sentence.entity == "user" && sentence.Users().empty())
-    return Invalid("Need name of user to delete");
-  AccountEdit edit{.remove = true};
-  for (const std::string& account : or_all(sentence.List("account"))) {
-    for (const std::string& user : or_all(sentence.Users()))
-      edit.associations.push_back({.account = account, .user = user});
-  }
-  return edit;
-}
-
-absl::Status Change(Client& client, const Sentence& sentence, bool confirmed) {
-  if (sentence.entity != "account" && sentence.entity != "user")
-    return Invalid("only accounts and users can be added or deleted");
-  const bool adding = sentence.verb == "add" || sentence.verb == "create";
-  WEFT_ASSIGN_OR_RETURN(const AccountEdit edit, adding ? Addition(sentence) : Removal(sentence));
-  for (const Association& each : edit.associations) {
-    PrintLine(adding ? " Adding" : " Deleting",
-              each.user.empty() ? "" : " user " + Printable(each.user),
-              each.account.empty() ? "" : " account " + Printable(each.account));
-  }
-  if (!confirmed) {
-    Print("Would you like to commit changes? (N/y): ");
-    Flush();
-    if (std::string answer;
-        !std::getline(std::cin, answer) || !absl::StartsWithIgnoreCase(answer, "y"))
-      return Refused("Changes Discarded");
-  }
-  return client.EditAccounts(edit);
-}
-
-// There is one cluster, and one quality of service.
-absl::Status ShowSingle(const ReportStyle& style, const FieldName& field, Text value) {
-  WEFT_ASSIGN_OR_RETURN(const ReportPrinter printer,
-                        ReportPrinter::Make(style, field.names, {field}));
-  printer.PrintHeader();
-  printer.PrintRow([value](size_t) { return value; });
+  if (!request.confirmed && !Confirm(summary + "Would you like to commit changes? (N/y): "))
+    return Refused("Changes Discarded");
+  WEFT_RETURN_IF_ERROR(client.EditAccounts(edit));
+  if (request.confirmed && !request.quiet) Print(summary);
   return absl::OkStatus();
 }
 
-absl::Status Show(Client& client, const Sentence& sentence, ReportStyle style) {
-  style.format += sentence.One("format");
-  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
-  if (sentence.entity == "cluster")
-    return ShowSingle(style, {0, "Cluster", "Cluster", 10}, cluster.header.name);
-  if (sentence.entity == "qos") return ShowSingle(style, {0, "Name", "Name", 10}, "normal");
-  WEFT_ASSIGN_OR_RETURN(const Accounts accounts, client.ListAccounts());
-  const auto allows = [](const Words& names, const std::string& name) {
-    return names.empty() || std::ranges::find(names, name) != names.end();
-  };
-  const bool of_users = sentence.entity == "user";
-  const bool detailed = sentence.with_associations || sentence.entity == "association";
-  Text format = of_users ? "User,DefaultAccount" : "Account,Description,Organization";
-  if (detailed) format = "Cluster,Account,User,Share,QOS";
-  std::set<std::string> seen;
-  return PrintAssociations(
-      style, format, accounts, cluster.header.name, [&](const Association& each) {
-        if (!allows(sentence.List("account"), each.account) ||
-            !allows(sentence.Users(), each.user) || (of_users && each.user.empty()))
-          return false;
-        return detailed || (of_users ? seen.insert(each.user).second : each.user.empty());
-      });
+// "dump [CLUSTER] [File=PATH]" and "load [File=]PATH".
+absl::Status Transfer(Client& client, const Request& request, const Words& words) {
+  const bool loads = absl::EqualsIgnoreCase(words.front(), "load");
+  std::string path;
+  Words clusters;
+  for (const std::string& word : std::span(words).subspan(1)) {
+    const bool bare = !absl::StrContains(word, '=');
+    if (absl::EqualsIgnoreCase(word, "clean"))
+      return Invalid("clean is not supported: a load adds and changes, and deletes nothing");
+    if (absl::StartsWithIgnoreCase(word, "file=") || (bare && (loads || !clusters.empty()))) {
+      path = word.substr(word.find('=') + 1);
+    } else if (bare || absl::StartsWithIgnoreCase(word, "cluster=")) {
+      clusters.push_back(word.substr(word.find('=') + 1));
+    } else {
+      return Invalid("Unknown option: ", Printable(word));
+    }
+  }
+  WEFT_RETURN_IF_ERROR(client.CheckCluster(clusters));
+  if (loads) {
+    if (path.empty()) return Invalid("No filename given, specify one with file=");
+    WEFT_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+    WEFT_ASSIGN_OR_RETURN(const LoadedDump loaded, ReadDump(path, text));
+    for (const std::string& warning : loaded.warnings) SayPlain(warning);
+    return Commit(client, request, loaded.edit);
+  }
+  WEFT_ASSIGN_OR_RETURN(const AccountListing listing, client.ListAccounts());
+  if (path.empty() && !request.quiet)
+    Say(absl::StrCat("No filename given, using ./", listing.cluster, ".cfg"));
+  return WriteFile(path.empty() ? listing.cluster + ".cfg" : path, WriteDump(listing), 0644);
+}
+
+absl::Status Obey(const Request& request, const Words& words) {
+  Client client;
+  if (!words.empty() && (absl::EqualsIgnoreCase(words.front(), "dump") ||
+                         absl::EqualsIgnoreCase(words.front(), "load")))
+    return Transfer(client, request, words);
+  WEFT_ASSIGN_OR_RETURN(Sentence sentence, ReadSentence(words));
+  sentence.with_associations |= request.with_associations;
+  WEFT_RETURN_IF_ERROR(client.CheckCluster(sentence.clusters));
+  WEFT_ASSIGN_OR_RETURN(const AccountListing listing, client.ListAccounts());
+  if (sentence.verb == Sentence::Verb::kShow) {
+    WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
+    return PrintListing(sentence, request.style, listing, cluster);
+  }
+  WEFT_ASSIGN_OR_RETURN(const AccountEdit edit, EditFor(sentence, listing));
+  return Commit(client, request, edit);
 }
 
 }  // namespace
 
 int Sacctmgr(const Words& words) {
-  ReportStyle style;
-  bool confirmed = false;
-  bool with_associations = false;
+  Request request;
   Options options = {
-      {"immediate", 'i', "", "Make changes without asking", SetFlag(confirmed)},
+      {"immediate", 'i', "", "Make changes without asking", SetFlag(request.confirmed)},
+      {"quiet", 'Q', "", "Do not list the changes that are made", SetFlag(request.quiet)},
       {"associations", 's', "", "Show a row for each account of each user",
-       SetFlag(with_associations)},
+       SetFlag(request.with_associations)},
   };
-  AddReportOptions(options, style);
-  AddHelp(
-      options,
-      {"[OPTION]... COMMAND",
-       "Keeps the accounts that jobs are recorded under. A user's first is their default.\n\n"
-       "  add account NAME [Parent= Description= Organization= Fairshare=]\n"
-       "  add user NAME Account=NAMES [DefaultAccount= Fairshare=]\n"
-       "  delete account NAME | delete user NAME [Account=NAMES]\n"
-       "  show account|user|association|cluster|qos [NAME] [WithAssoc] [Account= User= Format=]",
-       [] { return DescribeFields(NamesOf(AccountFields())); }},
-      'h');
+  AddReportOptions(options, request.style);
+  AddHelp(options,
+          {"[OPTION]... COMMAND",
+           "Keeps accounts, their users, and QOS. What accounts.conf declares is changed there.\n\n"
+           "  add account|qos NAMES [KEY=VALUE]...\n"
+           "  add user NAMES Account=NAMES [Partition=NAMES] [KEY=VALUE]...\n"
+           "  add|delete coordinator Names=USERS Accounts=NAMES\n"
+           "  modify account|user|qos|cluster NAMES [where KEY=VALUE...] set KEY=VALUE...\n"
+           "  delete account|qos NAMES | delete user NAMES [Account=NAMES]\n"
+           "  show account|user|association|qos|cluster|coordinator|tres [NAMES] [WithAssoc] "
+           "[WithCoord] [Tree] [Format=]\n"
+           "  dump [File=PATH] | load PATH\n\n"
+           "A value of -1 removes a limit. A list takes += and -=. RawUsage=SECONDS sets what has "
+           "been used.",
+           DescribeAccountKeys},
+          'h');
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
-  if (!operands.ok()) return FailUsage(operands.status());
-  auto sentence = ReadSentence(*operands);
-  if (!sentence.ok()) return Fail(sentence.status());
-  sentence->with_associations |= with_associations;
-  Client client;
-  if (const absl::Status status = client.CheckCluster(sentence->List("cluster")); !status.ok())
-    return Fail(status);
-  return ExitStatus(sentence->verb == "list" || sentence->verb == "show"
-                        ? Show(client, *sentence, style)
-                        : Change(client, *sentence, confirmed));
+  return operands.ok() ? ExitStatus(Obey(request, *operands)) : FailUsage(operands.status());
 }
 
 }  // namespace weft

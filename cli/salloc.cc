@@ -16,9 +16,6 @@
 namespace weft {
 namespace {
 
-constexpr int kUsageStatus = 255;
-constexpr int kSignalled = 128;
-
 struct Request {
   JobOptions job;
   Words command;

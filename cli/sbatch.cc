@@ -16,8 +16,6 @@
 namespace weft {
 namespace {
 
-constexpr int kUsageStatus = 255;
-
 struct Request {
   JobOptions job;
   std::optional<std::string> wrap;

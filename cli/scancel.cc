@@ -63,7 +63,8 @@ void AddOptions(Options& options, Request& request) {
       ClustersOption(request.clusters),
       Implied("hurry", 'H'),
       Implied("ctld", 0),
-      Unsupported("reservation", 'R', "NAME", "there are no advance reservations"),
+      {"reservation", 'R', "NAMES", "Only jobs of these reservations",
+       SetList(filter.reservations)},
       Unsupported("sibling", 0, "CLUSTER", "there is one cluster"),
   };
   AddHelp(options, {"[OPTION]... [JOB[_TASKS][.STEP]]...",

@@ -6,34 +6,15 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/common/client.h"
-#include "cli/common/job_text.h"
-#include "cli/scontrol_show.h"
+#include "cli/common/values.h"
+#include "cli/scontrol_session.h"
 #include "os/file.h"
 #include "os/process.h"
+#include "os/users.h"
 
 namespace weft {
-namespace {
-
-struct Session {
-  Client client;
-  std::vector<std::string> clusters;
-  bool all = false;
-  bool details = false;
-  bool one_line = false;
-  bool quiet = false;
-};
-
-// A word that may be cut short, and what to do with the words after it.
-struct Verb {
-  Text name;
-  size_t shortest;
-  absl::Status (*run)(Session&, const Words&);
-  Text help;
-};
 
 absl::Status Dispatch(std::span<const Verb> verbs, Session& session, const Words& words,
                       Text complaint) {
@@ -47,126 +28,7 @@ absl::Status Dispatch(std::span<const Verb> verbs, Session& session, const Words
   return Invalid(complaint, word, DidYouMean(word, names));
 }
 
-std::string Joined(const Words& words) { return absl::StrJoin(words, ","); }
-
-absl::Status ShowJobs(Session& session, const Words& words) {
-  JobQuery query{.filter = {.jobs = SplitJobRefs(Joined(words))},
-                 .estimates = true,
-                 .skip_hidden = !session.all && words.empty()};
-  if (!words.empty()) query.lookback = Lookback::kHistory;
-  WEFT_ASSIGN_OR_RETURN(JobListing listing,
-                        WithContext("slurm_load_jobs error", session.client.ListJobs(query)));
-  if (listing.jobs.empty() && !words.empty())
-    return Invalid("slurm_load_jobs error: Invalid job id specified");
-  if (listing.jobs.empty() && !session.quiet) PrintLine("No jobs in the system");
-  std::ranges::sort(listing.jobs, {}, [](const JobView& view) { return JobRank(view.job); });
-  for (const JobView& view : listing.jobs)
-    PrintRecord(JobRecord(view, listing.header, session.details), session.one_line);
-  return absl::OkStatus();
-}
-
-absl::Status ShowNodes(Session& session, const Words& words) {
-  WEFT_ASSIGN_OR_RETURN(Words names, ExpandHostList(Joined(words)));
-  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  const auto name_of = [](const NodeView& view) -> const std::string& { return view.node.name; };
-  if (names.empty()) std::ranges::transform(cluster.nodes, std::back_inserter(names), name_of);
-  for (const std::string& name : names) {
-    const auto found = std::ranges::lower_bound(cluster.nodes, name, HostLess, name_of);
-    if (found == cluster.nodes.end() || found->node.name != name)
-      return Invalid("Node ", name, " not found");
-    PrintRecord(
-        NodeRecord(cluster, static_cast<NodeIndex>(found - cluster.nodes.begin()), session.details),
-        session.one_line);
-  }
-  return absl::OkStatus();
-}
-
-absl::Status ShowPartitions(Session& session, const Words& words) {
-  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  bool found = false;
-  for (const auto& [partition, visible] : cluster.partitions) {
-    if (words.empty() ? !visible && !session.all : partition.name != Joined(words)) continue;
-    found = true;
-    PrintRecord(PartitionRecord(cluster, partition), session.one_line);
-  }
-  return found || words.empty() ? absl::OkStatus()
-                                : Invalid("Partition ", Joined(words), " not found");
-}
-
-absl::Status ShowLicenses(Session& session, const Words& words) {
-  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  bool found = false;
-  for (const LicenseView& license : cluster.licenses) {
-    if (!words.empty() && license.name != Joined(words)) continue;
-    found = true;
-    PrintRecord(LicenseRecord(license), session.one_line);
-  }
-  if (!found && words.empty()) PrintLine("No licenses configured");
-  return found || words.empty() ? absl::OkStatus()
-                                : Invalid("License ", Joined(words), " not found");
-}
-
-absl::Status ShowConfig(Session& session, const Words& words) {
-  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  if (words.empty()) PrintLine("Configuration data as of ", ShowTime(cluster.header.now, "").text);
-  for (const auto& [key, value] : cluster.config) {
-    if (words.empty() || absl::EqualsIgnoreCase(key, words.front()))
-      PrintLine(absl::StrFormat("%-23s = %s", key, Printable(value)));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status ShowReservations(Session& /*session*/, const Words& words) {
-  if (!words.empty()) return Invalid("Reservation ", Joined(words), " not found");
-  PrintLine("No reservations in the system");
-  return absl::OkStatus();
-}
-
-// The hosts given, in the file given, or of the current job.
-absl::StatusOr<Words> HostsOf(const Words& words) {
-  std::string list = words.empty() ? GetVariable("SLURM_JOB_NODELIST").value_or("") : Joined(words);
-  if (list.starts_with('/')) {
-    WEFT_ASSIGN_OR_RETURN(const std::string text, ReadFile(list));
-    list = absl::StrJoin(SplitLines(text), ",");
-  }
-  return list.empty() ? Invalid("host list is empty") : ExpandHostList(list);
-}
-
-absl::Status ShowHostNames(Session& /*session*/, const Words& words) {
-  WEFT_ASSIGN_OR_RETURN(const Words names, HostsOf(words));
-  for (const std::string& name : names) PrintLine(name);
-  return absl::OkStatus();
-}
-
-template <bool kSorted>
-absl::Status ShowHostList(Session& /*session*/, const Words& words) {
-  WEFT_ASSIGN_OR_RETURN(Words names, HostsOf(words));
-  if (kSorted) std::ranges::sort(names, HostLess);
-  PrintLine(FoldHostList(names));
-  return absl::OkStatus();
-}
-
-constexpr auto kEntities = std::to_array<Verb>({
-    {"jobs", 1, ShowJobs},
-    {"jobid", 4, ShowJobs},
-    {"nodes", 1, ShowNodes},
-    {"nodename", 5, ShowNodes},
-    {"partitions", 1, ShowPartitions},
-    {"partitionname", 10, ShowPartitions},
-    {"licenses", 1, ShowLicenses},
-    {"configuration", 1, ShowConfig},
-    {"reservations", 1, ShowReservations},
-    {"hostnames", 5, ShowHostNames},
-    {"hostlist", 5, ShowHostList<false>},
-    {"hostlistsorted", 9, ShowHostList<true>},
-});
-
-absl::Status Show(Session& session, const Words& words) {
-  Words split = words;
-  if (!words.empty() && absl::StrContains(words.front(), '='))
-    split = absl::StrSplit(words.front(), absl::MaxSplits('=', 1));
-  return Dispatch(kEntities, session, split, "invalid entity for keyword show: ");
-}
+namespace {
 
 absl::Status Control(Session& session, const JobControl& control) {
   WEFT_ASSIGN_OR_RETURN(const std::vector<JobFault> faults, session.client.ControlJobs(control));
@@ -202,12 +64,7 @@ absl::StatusOr<std::vector<Setting>> ReadSettings(const Words& words) {
     const size_t equals = word.find('=');
     if (equals == std::string::npos)
       return Invalid("Invalid input: ", Quoted(word), " is not KEY=VALUE");
-    Setting& setting =
-        settings.emplace_back(Setting{word.substr(0, equals), word.substr(equals + 1)});
-    if (setting.key.ends_with('+') || setting.key.ends_with('-')) {  // TimeLimit+=10
-      setting.value.insert(0, 1, setting.key.back());
-      setting.key.pop_back();
-    }
+    settings.push_back({word.substr(0, equals), word.substr(equals + 1)});
   }
   return settings;
 }
@@ -223,11 +80,10 @@ std::optional<std::string> Take(std::vector<Setting>& settings, Text name, size_
   return value;
 }
 
-absl::Status UpdateJobs(Session& session, JobFilter filter, std::vector<Setting> settings) {
-  if (settings.empty()) return Invalid("No changes specified");
-  // The controller may be in another time zone.
+// The controller may be in another time zone.
+absl::Status FixTimes(std::vector<Setting>& settings) {
   for (Setting& setting : settings) {
-    for (const Text key : {"StartTime", "EligibleTime", "EndTime", "Deadline"}) {
+    for (const Text key : {"StartTime", "Start", "EligibleTime", "EndTime", "End", "Deadline"}) {
       if (!absl::EqualsIgnoreCase(key, setting.key)) continue;
       WEFT_ASSIGN_OR_RETURN(const Time time,
                             WithContext(absl::StrCat("Invalid ", key, " value"),
@@ -235,6 +91,47 @@ absl::Status UpdateJobs(Session& session, JobFilter filter, std::vector<Setting>
       setting.value = absl::StrCat("uts", UnixSeconds(time));
     }
   }
+  return absl::OkStatus();
+}
+
+// The controller knows users by name.
+absl::Status FixUsers(std::vector<Setting>& settings) {
+  for (Setting& setting : settings) {
+    if (!absl::StartsWithIgnoreCase(setting.key, "User") || setting.key.ends_with('-')) continue;
+    Words names = SplitList(setting.value);
+    for (std::string& name : names) {
+      const size_t mark = name.starts_with('-') ? 1 : 0;
+      WEFT_ASSIGN_OR_RETURN(const Uid uid, ParseUser(name.substr(mark)));
+      name = name.substr(0, mark) + FindUser(uid).name;
+    }
+    setting.value = absl::StrJoin(names, ",");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status EditReservation(Session& session, ReservationEdit edit) {
+  constexpr std::array<Text, 3> kFailures = {"Error updating the reservation",
+                                             "Error creating the reservation",
+                                             "Error deleting the reservation"};
+  WEFT_RETURN_IF_ERROR(FixTimes(edit.settings));
+  WEFT_RETURN_IF_ERROR(FixUsers(edit.settings));
+  WEFT_ASSIGN_OR_RETURN(const std::string name,
+                        WithContext(kFailures.at(static_cast<size_t>(edit.kind)),
+                                    session.client.EditReservation(edit)));
+  if (edit.kind != EditKind::kDelete && !session.quiet)
+    PrintLine(edit.kind == EditKind::kCreate ? "Reservation created: " + name
+                                             : "Reservation updated.");
+  return absl::OkStatus();
+}
+
+absl::Status UpdateJobs(Session& session, JobFilter filter, std::vector<Setting> settings) {
+  if (settings.empty()) return Invalid("No changes specified");
+  for (Setting& setting : settings) {
+    if (!setting.key.ends_with('+') && !setting.key.ends_with('-')) continue;
+    setting.value.insert(0, 1, setting.key.back());  // TimeLimit+=10
+    setting.key.pop_back();
+  }
+  WEFT_RETURN_IF_ERROR(FixTimes(settings));
   return Control(
       session,
       {.action = JobAction::kUpdate, .filter = std::move(filter), .settings = std::move(settings)});
@@ -244,6 +141,8 @@ absl::Status Update(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(std::vector<Setting> settings, ReadSettings(words));
   if (const auto jobs = Take(settings, "JobId", 3))
     return UpdateJobs(session, {.jobs = SplitJobRefs(*jobs)}, std::move(settings));
+  if (const auto name = Take(settings, "ReservationName", 3))
+    return EditReservation(session, {EditKind::kUpdate, *name, std::move(settings)});
   if (const auto nodes = Take(settings, "NodeName", 4)) {
     const NodeUpdate update{*nodes, Take(settings, "State", 2).value_or(""),
                             Take(settings, "Reason", 1).value_or("")};
@@ -259,18 +158,30 @@ absl::Status Update(Session& session, const Words& words) {
   }
   if (const auto name = Take(settings, "JobName", 4))
     return UpdateJobs(session, {.names = {*name}}, std::move(settings));
-  return Invalid("No valid entity in update command: give JobId=, NodeName= or PartitionName=");
+  return Invalid(
+      "No valid entity in update command: give JobId=, NodeName=, PartitionName= or "
+      "ReservationName=");
 }
 
 template <EditKind kKind>
-absl::Status EditPartition(Session& session, const Words& words) {
-  const bool bare = words.size() == 2 && !absl::StrContains(words.front(), '=');
-  WEFT_ASSIGN_OR_RETURN(std::vector<Setting> settings,
-                        ReadSettings(bare ? Words{words[0] + "=" + words[1]} : words));
+absl::Status CreateOrDelete(Session& session, const Words& words) {
+  // The entity may stand alone, or with its name as the next word.
+  Words rest = words;
+  if (!rest.empty() && !absl::StrContains(rest.front(), '=')) {
+    rest.front() += "=";
+    if (rest.size() > 1 && !absl::StrContains(rest[1], '=')) {
+      rest.front() += rest[1];
+      rest.erase(rest.begin() + 1);
+    }
+  }
+  WEFT_ASSIGN_OR_RETURN(std::vector<Setting> settings, ReadSettings(rest));
+  if (const auto name = Take(settings, "ReservationName", 3)) {
+    const std::string given =
+        Take(settings, "ReservationName", 3).value_or(Take(settings, "Name", 4).value_or(*name));
+    return EditReservation(session, {kKind, given, std::move(settings)});
+  }
   const auto name = Take(settings, "PartitionName", 3);
-  if (!name)
-    return Invalid(
-        "Invalid entity: only a partition can be created or deleted, with PartitionName=");
+  if (!name) return Invalid("Invalid entity: give PartitionName= or ReservationName=");
   return session.client.EditPartition({kKind, *name, std::move(settings)});
 }
 
@@ -278,7 +189,8 @@ absl::Status Reconfigure(Session& session, const Words& /*words*/) {
   WEFT_ASSIGN_OR_RETURN(const Words notices,
                         WithContext("slurm_reconfigure error", session.client.Reconfigure()));
   for (const std::string& notice : notices) {
-    if (!session.quiet) SayPlain(notice);
+    if (!session.quiet)
+      absl::StrContains(notice, "warning: ") ? SayPlain(notice) : PrintLine(Printable(notice));
   }
   return absl::OkStatus();
 }
@@ -311,10 +223,11 @@ absl::Status Write(Session& session, const Words& words) {
 
 constexpr auto kVerbs = std::to_array<Verb>({
     {"show", 2, Show,
-     "job|node|partition|licenses|config|hostnames|hostlist|hostlistsorted [NAME]"},
+     "job|step|node|partition|reservation|topology|licenses|config|hostnames|hostlist|"
+     "hostlistsorted [NAME]"},
     {"update", 1, Update,
      "JobId=ID KEY=VALUE... | NodeName=HOSTS State=DRAIN|DOWN|RESUME Reason=TEXT | "
-     "PartitionName=NAME KEY=VALUE..."},
+     "PartitionName=|ReservationName=NAME KEY=VALUE..."},
     {"hold", 4, Act<JobAction::kHold>, "JOBS: keep them from starting"},
     {"uhold", 2, Act<JobAction::kUserHold>, "JOBS: the same, but their owner may release them"},
     {"release", 3, Act<JobAction::kRelease>, "JOBS"},
@@ -322,8 +235,11 @@ constexpr auto kVerbs = std::to_array<Verb>({
     {"requeuehold", 8, Act<JobAction::kRequeueHold>, "JOBS: the same, once released"},
     {"suspend", 2, Act<JobAction::kSuspend>, "JOBS: freeze them, and free their cores"},
     {"resume", 3, Act<JobAction::kResume>, "JOBS"},
-    {"create", 2, EditPartition<EditKind::kCreate>, "PartitionName=NAME KEY=VALUE..."},
-    {"delete", 3, EditPartition<EditKind::kDelete>, "PartitionName=NAME"},
+    {"create", 2, CreateOrDelete<EditKind::kCreate>,
+     "PartitionName=NAME KEY=VALUE... | reservation [ReservationName=] StartTime= "
+     "Duration=|EndTime= Users=|Groups=|Accounts= Nodes=|NodeCnt=|CoreCnt= [PartitionName= "
+     "Features= Flags=]"},
+    {"delete", 3, CreateOrDelete<EditKind::kDelete>, "PartitionName=NAME | ReservationName=NAME"},
     {"reconfigure", 3, Reconfigure, "Apply the configuration files, or refuse them whole"},
     {"write", 2, Write, "batch_script JOB [FILE|-]"},
     {"ping", 3, Ping, "Say whether the controller answers"},

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/common/job_text.h"
 #include "cli/common/node_text.h"
+#include "policy/billing.h"
 
 namespace weft {
 namespace {
@@ -62,6 +63,11 @@ void AddTimes(Record& record, const JobView& view, Time now) {
                     StrFormat("SuspendTime=%s SecsPreSuspend=%d", When(suspended, "None"),
                               suspended == kNoTime ? 0 : job.Elapsed(now).count()),
                 });
+  record.push_back("AccrueTime=" + When(job.accrue_time));
+  if (job.run && job.run->preempt_time != kNoTime)
+    record.push_back("PreemptTime=" + When(job.run->preempt_time));
+  if (job.run && job.run->preempted_by != kNoJob)
+    record.push_back(StrCat("PreemptedBy=", job.run->preempted_by.value()));
   if (view.expected_start != kNoTime)
     record.push_back(StrCat("StartEstimate=", view.start_is_reserved ? "Reserved" : "Forecast"));
 }
@@ -122,13 +128,29 @@ void AddResources(Record& record, const JobView& view, const ClusterHeader& head
           StrCat("Features=", OrNull(request.constraint),
                  request.prefer.empty() ? "" : " Prefer=", request.prefer),
           StrFormat("OverSubscribe=%s Contiguous=%d Licenses=%s Network=(null)",
-                    request.exclusive ? "NO" : "OK", request.contiguous, OrNull(request.licenses)),
+                    request.shares_cores ? "YES"
+                    : request.exclusive  ? "NO"
+                                         : "OK",
+                    request.contiguous, OrNull(request.licenses)),
       });
 }
 
 std::string MemoryLimit(Text kind, const MemoryRequest& memory) {
   return StrCat(kind, "MemPer", memory.basis == MemoryBasis::kPerCpu ? "CPU=" : "Node=",
                 OrUnlimited(memory.size.value()));
+}
+
+int64_t BillingIn(const ClusterView& cluster, const Partition& partition, const Tres& tres) {
+  return static_cast<int64_t>(Billing(partition, cluster.priority.billing,
+                                      TresOf(tres.cpus, tres.memory, tres.nodes, tres.gres, {})));
+}
+
+// Slurm shows the list of those denied in place of an open list of those allowed.
+std::string Admitted(Text what, const std::vector<std::string>& allowed,
+                     const std::vector<std::string>& denied) {
+  if (allowed.empty() && !denied.empty())
+    return StrCat("Deny", what, "=", absl::StrJoin(denied, ","));
+  return StrCat("Allow", what, "=", allowed.empty() ? "ALL" : absl::StrJoin(allowed, ","));
 }
 
 Tres CapacityOf(const std::vector<const NodeView*>& nodes) {
@@ -153,6 +175,7 @@ Record JobRecord(const JobView& view, const ClusterHeader& header, bool details)
   AddIdentity(record, view, header);
   AddTimes(record, view, header.now);
   AddResources(record, view, header, details);
+  AddIfGiven(record, "Reservation", request.reservation);
   record.push_back("Command=" + OrNull(spec.command));
   record.push_back("WorkDir=" + spec.work_dir);
   AddIfGiven(record, "Comment", spec.comment);
@@ -181,9 +204,12 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
   const Node& node = view.node;
   const std::string features = OrNull(absl::StrJoin(node.features, ","));
   std::vector<Text> partitions;
+  Tres capacity = CapacityOf({&view});
   for (const PartitionView& each : cluster.partitions) {
-    if (std::ranges::binary_search(each.partition.nodes, index))
-      partitions.emplace_back(each.partition.name);
+    if (!std::ranges::binary_search(each.partition.nodes, index)) continue;
+    capacity.billing = std::max(partitions.empty() ? 0 : capacity.billing,
+                                BillingIn(cluster, each.partition, capacity));
+    partitions.emplace_back(each.partition.name);
   }
   Tres used{.cpus = view.used_cpus, .memory = view.used_memory};
   for (const GresAllocation& gres : view.used_gres)
@@ -206,7 +232,7 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
           StrFormat("State=%s ThreadsPerCore=%d TmpDisk=%d Weight=%d Owner=N/A MCS_label=N/A",
                     ShowNodeFlags(view), node.threads_per_core, node.tmp_disk.value(), node.weight),
           "Partitions=" + absl::StrJoin(partitions, ","),
-          "CfgTRES=" + ShowTres(CapacityOf({&view}), cluster.header),
+          "CfgTRES=" + ShowTres(capacity, cluster.header),
           "AllocTRES=" + ShowTres(used, cluster.header),
       });
   if (node.reserved_memory > Mib())
@@ -225,33 +251,57 @@ Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
   const JobDefaults& defaults = partition.defaults;
   Tres tres = CapacityOf(nodes);
   tres.nodes = static_cast<int64_t>(nodes.size());
+  tres.billing = BillingIn(cluster, partition, tres);
   std::vector<std::string> per_gpu;
   if (defaults.cpus_per_gpu > 0) per_gpu.push_back(StrCat("DefCpuPerGPU=", defaults.cpus_per_gpu));
   if (defaults.memory_per_gpu > Mib())
     per_gpu.push_back(StrCat("DefMemPerGPU=", defaults.memory_per_gpu.value()));
-  return {
+  Record record = {
       "PartitionName=" + partition.name,
-      StrFormat(
-          "AllowGroups=%s AllowAccounts=ALL AllowQos=ALL",
-          partition.allow_groups.empty() ? "ALL" : absl::StrJoin(partition.allow_groups, ",")),
-      StrFormat("AllocNodes=ALL Default=%s QoS=N/A", YesNo(partition.is_default)),
-      StrFormat("DefaultTime=%s DisableRootJobs=%s ExclusiveUser=NO GraceTime=0 Hidden=%s",
+      StrFormat("AllowGroups=%s %s %s",
+                partition.allow_groups.empty() ? "ALL" : absl::StrJoin(partition.allow_groups, ","),
+                Admitted("Accounts", partition.allow_accounts, partition.deny_accounts),
+                Admitted("Qos", partition.allow_qos, partition.deny_qos)),
+      StrFormat("AllocNodes=ALL Default=%s QoS=%s", YesNo(partition.is_default),
+                OrNotApplicable(partition.qos)),
+      StrFormat("DefaultTime=%s DisableRootJobs=%s ExclusiveUser=NO GraceTime=%d Hidden=%s",
                 partition.default_time == Duration() ? "NONE" : FormatClock(partition.default_time),
-                YesNo(partition.no_root_jobs), YesNo(partition.hidden)),
+                YesNo(partition.no_root_jobs), partition.grace_time.count(),
+                YesNo(partition.hidden)),
       StrFormat("MaxNodes=%s MaxTime=%s MinNodes=%d LLN=NO MaxCPUsPerNode=%s",
                 OrUnlimited(partition.max_nodes), FormatClock(partition.max_time),
                 partition.min_nodes, OrUnlimited(partition.max_cpus_per_node)),
       "Nodes=" + OrNull(HostListOf(nodes)),
-      StrFormat("PriorityJobFactor=1 PriorityTier=%d RootOnly=%s ReqResv=NO OverSubscribe=%s",
-                partition.priority_tier, YesNo(partition.root_only),
-                partition.exclusive ? "EXCLUSIVE" : "NO"),
-      "OverTimeLimit=NONE PreemptMode=OFF",
+      StrFormat("PriorityJobFactor=%d PriorityTier=%d RootOnly=%s ReqResv=%s OverSubscribe=%s",
+                partition.priority_factor, partition.priority_tier, YesNo(partition.root_only),
+                YesNo(partition.requires_reservation), ShowSharing(partition)),
+      StrCat("OverTimeLimit=NONE PreemptMode=",
+             PreemptModeName(partition.preempt_mode.value_or(PreemptMode::kOff))),
       StrFormat("State=%s TotalCPUs=%d TotalNodes=%d SelectTypeParameters=NONE",
                 PartitionStateName(partition.state), tres.cpus, tres.nodes),
       "JobDefaults=" + OrNull(absl::StrJoin(per_gpu, ",")),
       StrCat(MemoryLimit("Def", defaults.memory), " ", MemoryLimit("Max", defaults.max_memory)),
       "TRES=" + ShowTres(tres, cluster.header),
   };
+  AddIfGiven(record, "TRESBillingWeights", partition.billing_text);
+  AddIfGiven(record, "MaxCPUsPerSocket", absl::StrJoin(partition.max_cpus_per_socket, ","));
+  AddIfGiven(record, "RequireGres", absl::StrJoin(partition.required_gres, ","));
+  AddIfGiven(record, "DenyGres", absl::StrJoin(partition.denied_gres, ","));
+  return record;
+}
+
+Record StepRecord(const UsageRow& step) {
+  const std::vector<Step>& steps = step.job().run->steps;
+  const auto own = std::ranges::find(steps, step.step, &Step::label);
+  const Duration limit =
+      own == steps.end() || own->time_limit == Duration() ? kUnlimited : own->time_limit;
+  return {StrFormat("StepId=%s.%s UserId=%d StartTime=%s TimeLimit=%s", step.job().Label(),
+                    step.step, step.spec().owner.uid.value(), When(step.start), FormatClock(limit)),
+          StrFormat("State=%s Partition=%s NodeList=%s", step.state, step.job().Partitions(),
+                    step.nodes),
+          StrFormat("Nodes=%d CPUs=%d Tasks=%d Name=%s Network=(null)", step.tres.nodes,
+                    step.tres.cpus, step.tasks, step.name),
+          "TRES=" + ShowTres(step.tres, *step.header)};
 }
 
 Record LicenseRecord(const LicenseView& license) {

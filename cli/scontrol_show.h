@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/sacct_fields.h"
 #include "model/views.h"
 
 namespace weft {
@@ -13,6 +14,7 @@ using Record = std::vector<std::string>;  // Its lines.
 Record JobRecord(const JobView& view, const ClusterHeader& header, bool details);
 Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details);
 Record PartitionRecord(const ClusterView& cluster, const Partition& partition);
+Record StepRecord(const UsageRow& step);
 Record LicenseRecord(const LicenseView& license);
 
 void PrintRecord(const Record& record, bool one_line);

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/common/client.h"
 #include "cli/common/node_text.h"
+#include "cli/reservation_text.h"
 #include "cli/sinfo_fields.h"
 
 namespace weft {
@@ -48,10 +49,11 @@ std::optional<bool> HasState(const NodeView& view, Text name) {
   if (name == "drng" || name == "draining") return state == kDraining;
   if (name == "down") return state == kDown;
   if (name == "no_respond") return !view.responding;
+  if (name == "resv" || name == "reserved") return view.reserved;
+  if (name == "maint") return view.in_maintenance;
   // Slurm has these too, and no node here is ever in them.
-  const std::set<Text> others = {"fail",       "future",   "maint",        "planned",
-                                 "power_down", "power_up", "powered_down", "reserved",
-                                 "resv",       "unk",      "unknown"};
+  const std::set<Text> others = {"fail",     "future",       "planned", "power_down",
+                                 "power_up", "powered_down", "unk",     "unknown"};
   return others.contains(name) ? std::optional(false) : std::nullopt;
 }
 
@@ -195,7 +197,7 @@ absl::Status Show(Client& client, const Request& request) {
   WEFT_RETURN_IF_ERROR(client.CheckCluster(request.clusters));
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
   if (request.reservations) {
-    PrintLine("No reservations in the system");
+    PrintReservations(cluster, request.header);
     return absl::OkStatus();
   }
   const std::vector<NodeGroup> groups = GroupNodes(request, format, cluster);

@@ -72,7 +72,8 @@ void AddOptions(Options& options, Request& request) {
       ClustersOption(request.clusters),
       Implied("local federation sibling array-unique only-job-state", 0),
 
-      Unsupported("reservation", 'R', "NAME", "there are no advance reservations"),
+      {"reservation", 'R', "NAMES", "Only jobs of these reservations",
+       SetList(filter.reservations)},
       Unsupported("json", 0, "", "use --format"),
       Unsupported("yaml", 0, "", "use --format"),
   };

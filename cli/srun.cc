@@ -11,8 +11,6 @@
 namespace weft {
 namespace {
 
-constexpr int kUsageStatus = 255;
-
 // A signal ends srun in the usual way until its step starts, though gRPC's threads block it.
 class EarlySignals {
  public:
@@ -20,7 +18,6 @@ class EarlySignals {
     const sigset_t signals = StepSignals();
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     watcher_ = std::thread([] {
-      constexpr int kSignalled = 128;
       const sigset_t watched = StepSignals();
       for (int signal = 0; sigwait(&watched, &signal) == 0 && signal != SIGTTIN;) {
         if (signal != SIGWINCH && signal != SIGPIPE) _exit(kSignalled + signal);
@@ -132,6 +129,8 @@ class Launcher {
     options_.kill_on_bad_exit = options_.kill_on_bad_exit.value_or(defaults.kill_on_bad_exit);
     options_.wait = options_.wait.value_or(defaults.wait);
     options_.step.job = job;
+    if (options_.step.distribution == Distribution::kArbitrary)
+      options_.step.resources = options_.job.submission.request;
     WEFT_ASSIGN_OR_RETURN(const StepGrant grant, AwaitStep(client_, options_, options_.step));
     if (options_.verbose) {
       Say(absl::StrCat("launching StepId=", job.value(), ".", grant.step.label, " on ",

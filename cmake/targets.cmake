@@ -1,3 +1,14 @@
+# Library headers that nearly every file reads. No file may count on them: clang-tidy goes without.
+file(CONFIGURE OUTPUT empty.cc CONTENT "")
+add_library(weft_precompiled OBJECT ${PROJECT_BINARY_DIR}/empty.cc)
+target_precompile_headers(
+  weft_precompiled PRIVATE
+  <algorithm> <array> <chrono> <deque> <functional> <map> <memory> <numeric> <optional> <set> <span> <string>
+  <vector> <absl/container/btree_map.h> <absl/container/btree_set.h> <absl/container/flat_hash_map.h>
+  <absl/container/flat_hash_set.h> <absl/container/inlined_vector.h> <absl/functional/function_ref.h>
+  <absl/status/statusor.h> <absl/strings/ascii.h> <absl/strings/match.h> <absl/strings/str_cat.h>
+  <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h> <absl/time/time.h>)
+
 # weft_library(FOLDER [PURE] [USES FOLDER...]) makes the library weft_FOLDER from src/FOLDER.
 #
 # The build fails if its files include a folder that USES does not name, or, in a PURE library, any
@@ -16,6 +27,7 @@ function(weft_library name)
     VERBATIM)
   add_library(weft_${name} STATIC ${files} ${stamp})
   target_include_directories(weft_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_precompile_headers(weft_${name} REUSE_FROM weft_precompiled)
   list(TRANSFORM arg_USES PREPEND weft_)
   target_link_libraries(weft_${name} PUBLIC ${arg_USES})
 endfunction()
@@ -25,5 +37,6 @@ function(weft_program name folder)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cc)
   add_executable(${name} ${files})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_precompile_headers(${name} REUSE_FROM weft_precompiled)
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()

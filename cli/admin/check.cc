@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "cli/common/client.h"
 #include "cli/common/console.h"
 #include "os/config_files.h"
 
@@ -44,6 +45,15 @@ int CheckConfig(const std::string& path, bool as_json) {
   PrintLine(Printable(path), " loads: ", Plural(static_cast<int64_t>(cluster.nodes.size()), "node"),
             ", ", Plural(cpus, "CPU"), ", ", Plural(gpus, "GPU"), ", ",
             Plural(static_cast<int64_t>(cluster.partitions.size()), "partition"));
+  return 0;
+}
+
+int PreviewConfig(const std::string& path) {
+  if (const int status = CheckConfig(path, false); status != 0) return status;
+  const auto notices = Client().PreviewConfig(*LoadConfigFile(path).cluster.text);
+  if (!notices.ok()) return Fail(notices.status());
+  if (notices->empty()) PrintLine("Nothing would change.");
+  for (const std::string& notice : *notices) PrintLine(Printable(notice));
   return 0;
 }
 

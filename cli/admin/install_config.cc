@@ -80,7 +80,7 @@ absl::Status Describe(const std::string& etc) {
 
 }  // namespace
 
-absl::Status InstallConfig(const std::string& source, const std::string& etc) {
+absl::Status InstallConfig(const std::string& source, const std::string& etc, bool has_state) {
   const std::string target = etc + "/slurm.conf";
   if (!Exists(target)) {
     WEFT_RETURN_IF_ERROR(source.empty() ? Describe(etc) : Copy(source, etc));
@@ -91,7 +91,7 @@ absl::Status InstallConfig(const std::string& source, const std::string& etc) {
                        ", which is kept; edit that, or remove it to start afresh"));
     }
   }
-  return Load(target, Severity::kError).status();
+  return has_state ? absl::OkStatus() : Load(target, Severity::kError).status();
 }
 
 }  // namespace weft

@@ -12,7 +12,7 @@ inline constexpr Text kOwnNodeFile = ".own-node";
 
 // Copies `source` and the files that it needs into `etc`, or with an empty `source` writes a
 // configuration of this machine there. A configuration that is in `etc` already is kept. Fails,
-// after printing the errors, unless the result loads.
-absl::Status InstallConfig(const std::string& source, const std::string& etc);
+// after printing the errors, unless the result loads or the controller `has_state` to fall back on.
+absl::Status InstallConfig(const std::string& source, const std::string& etc, bool has_state);
 
 }  // namespace weft

@@ -38,7 +38,7 @@ class LocalCluster {
   absl::Status Up(const std::string& config, bool hooks) {
     WEFT_RETURN_IF_ERROR(MakeDirectories());
     WEFT_ASSIGN_OR_RETURN(const Fd turn, AwaitTurn());
-    WEFT_RETURN_IF_ERROR(InstallConfig(config, Path("etc")));
+    WEFT_RETURN_IF_ERROR(InstallConfig(config, Path("etc"), Exists(Path("state/weft.db"))));
     WEFT_RETURN_IF_ERROR(InstallCommands());
     const std::string own_node = OwnNode();
     Daemon controller = Controller();
@@ -47,6 +47,9 @@ class LocalCluster {
     WEFT_RETURN_IF_ERROR(Start(Agent(own_node)));
     WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, AwaitReady());
 
+    for (const auto& [key, value] : cluster.config) {
+      if (key == kConfigErrorKey) Say("warning: " + value);
+    }
     PrintLine("Cluster ", cluster.header.name, " is up, with ",
               Plural(static_cast<int64_t>(cluster.nodes.size()), "node"), ".");
     if (own_node.empty()) {

@@ -13,6 +13,7 @@ int Main(int argc, char** argv) {
   std::string directory = DefaultClusterDirectory();
   bool as_json = false;
   bool hooks = false;
+  bool diff = false;
 
   CLI::App app("", "weft");
   app.require_subcommand(1);
@@ -21,7 +22,8 @@ int Main(int argc, char** argv) {
   up->add_option(
       "--config", config,
       "A slurm.conf, for all of whose nodes one agent stands in (default: this machine)");
-  up->add_flag("--hooks", hooks, "Run the programs that the configuration names, such as MailProg");
+  up->add_flag("--hooks", hooks,
+               "Run the programs that the configuration names, such as Prolog and MailProg");
   CLI::App* down = app.add_subcommand(
       "down",
       "Ends a cluster's jobs and daemons. Its state is kept, and its running jobs are requeued.");
@@ -31,10 +33,15 @@ int Main(int argc, char** argv) {
   CLI::App* check = app.add_subcommand(
       "check", "Checks a slurm.conf and the files beside it, without starting anything.");
   check->add_option("FILE", config)->required();
-  check->add_flag("--json", as_json, "Print the counts and diagnostics as JSON");
+  CLI::Option* json =
+      check->add_flag("--json", as_json, "Print the counts and diagnostics as JSON");
+  check
+      ->add_flag("--diff", diff,
+                 "Ask the running cluster what the files would change, and for which jobs")
+      ->excludes(json);
   CLI11_PARSE(app, argc, argv);
 
-  if (check->parsed()) return CheckConfig(config, as_json);
+  if (check->parsed()) return diff ? PreviewConfig(config) : CheckConfig(config, as_json);
   return ExitStatus(up->parsed() ? BringUp(directory, config, hooks) : TakeDown(directory));
 }
 

@@ -195,10 +195,32 @@ absl::StatusOr<StepGrant> Client::CreateStep(StepRequest request) {
   return Decode<StepGrant>(reply);
 }
 
-absl::StatusOr<Accounts> Client::ListAccounts() {
-  WEFT_ASSIGN_OR_RETURN(const v1::Accounts reply,
+absl::StatusOr<AccountListing> Client::ListAccounts() {
+  WEFT_ASSIGN_OR_RETURN(const v1::AccountListing reply,
                         connection_->Ask(Repeat::kSafe, &Stub::ListAccounts, v1::Empty()));
-  return Decode<Accounts>(reply);
+  return Decode<AccountListing>(reply);
+}
+
+absl::StatusOr<UsageReport> Client::ReportUsage(const UsageQuery& query) {
+  WEFT_ASSIGN_OR_RETURN(const v1::UsageReport reply,
+                        connection_->Ask(Repeat::kSafe, &Stub::ReportUsage, Encode(query)));
+  return Decode<UsageReport>(reply);
+}
+
+absl::StatusOr<std::string> Client::EditReservation(const ReservationEdit& edit) {
+  WEFT_ASSIGN_OR_RETURN(const v1::Name reply,
+                        connection_->Ask(Repeat::kNever, &Stub::EditReservation, Encode(edit)));
+  return reply.name();
+}
+
+absl::Status Client::EditLease(const LeaseEdit& edit) {
+  return connection_->Ask(Repeat::kNever, &Stub::EditLease, Encode(edit)).status();
+}
+
+absl::StatusOr<std::vector<std::string>> Client::PreviewConfig(const ConfigText& text) {
+  WEFT_ASSIGN_OR_RETURN(const v1::Notices reply,
+                        connection_->Ask(Repeat::kSafe, &Stub::PreviewConfig, Encode(text)));
+  return std::vector<std::string>(reply.lines().begin(), reply.lines().end());
 }
 
 absl::Status Client::EditAccounts(const AccountEdit& edit) {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "model/accounts.h"
 #include "model/requests.h"
 #include "model/steps.h"
+#include "model/usage.h"
 #include "model/views.h"
 
 namespace weft {
@@ -35,13 +35,17 @@ class Client {
   // one on this connection, so the controller sees this process die however soon that is.
   void StayPresent(JobId id);
   absl::StatusOr<StepGrant> CreateStep(StepRequest request);
-  absl::StatusOr<Accounts> ListAccounts();
+  absl::StatusOr<AccountListing> ListAccounts();
+  absl::StatusOr<UsageReport> ReportUsage(const UsageQuery& query);
   absl::Status EditAccounts(const AccountEdit& edit);
   absl::StatusOr<std::string> GetScript(const JobRef& job);
   absl::StatusOr<ClusterView> Describe();
   absl::Status UpdateNodes(const NodeUpdate& update);
   absl::Status EditPartition(const PartitionEdit& edit);
+  absl::StatusOr<std::string> EditReservation(const ReservationEdit& edit);
+  absl::Status EditLease(const LeaseEdit& edit);
   absl::StatusOr<std::vector<std::string>> Reconfigure();
+  absl::StatusOr<std::vector<std::string>> PreviewConfig(const ConfigText& text);
 
   // Succeeds if `names`, from --clusters, is empty or includes this cluster.
   absl::Status CheckCluster(const std::vector<std::string>& names);

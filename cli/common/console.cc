@@ -2,9 +2,14 @@
 
 #include <unistd.h>
 
+#include <iostream>
+
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "policy/tallies.h"
 
 namespace weft {
 namespace {
@@ -56,6 +61,10 @@ void SayPlain(Text message) {
 void Say(Text message) { SayPlain(absl::StrCat(CommandName(), ": ", message)); }
 
 int Fail(const absl::Status& status) {
+  // Slurm gives a limit's name a line of its own, which tools look for.
+  if (const Text text = status.message();
+      absl::StrContains(text, kPolicyPhrase) && absl::EndsWith(text, "]"))
+    Say(absl::StrCat("error: ", absl::StripSuffix(text.substr(text.rfind('[') + 1), "]")));
   Say(absl::StrCat("error: ", status.message()));
   return 1;
 }
@@ -63,6 +72,13 @@ int Fail(const absl::Status& status) {
 void WarnOnTerminal(const std::vector<std::string>& warnings) {
   if (warnings.empty() || isatty(STDERR_FILENO) == 0) return;
   for (const std::string& warning : warnings) Say("warning: " + warning);
+}
+
+bool Confirm(Text question) {
+  Print(question);
+  Flush();
+  std::string answer;
+  return std::getline(std::cin, answer) && absl::StartsWithIgnoreCase(answer, "y");
 }
 
 }  // namespace weft

@@ -10,6 +10,10 @@ namespace weft {
 
 using Words = std::vector<std::string>;
 
+// Exit statuses: of sbatch, srun and salloc for a wrong option; and less the number of a signal.
+inline constexpr int kUsageStatus = 255;
+inline constexpr int kSignalled = 128;
+
 // The name that messages begin with.
 void SetCommandName(std::string name);
 const std::string& CommandName();
@@ -34,5 +38,8 @@ inline int ExitStatus(const absl::Status& status) { return status.ok() ? 0 : Fai
 
 // Tools read a command's two streams merged, so a command that succeeds warns only a person.
 void WarnOnTerminal(const std::vector<std::string>& warnings);
+
+// Asks on standard output, and reads the answer.
+bool Confirm(Text question);
 
 }  // namespace weft

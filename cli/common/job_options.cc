@@ -55,7 +55,7 @@ absl::Status SetTimeLimit(Text value, Duration& limit) {
   return absl::OkStatus();
 }
 
-// "[[R][B]:]SIGNAL[@SECONDS]". R concerns reservations that end early, and there are none.
+// "[[R][B]:]SIGNAL[@SECONDS]"
 absl::Status SetWarningSignal(Text value, WarningSignal& signal) {
   constexpr uint32_t kDefaultLead = 60;
   constexpr uint32_t kLongestLead = 65'535;
@@ -64,6 +64,7 @@ absl::Status SetWarningSignal(Text value, WarningSignal& signal) {
     const std::string flags = absl::AsciiStrToUpper(value.substr(0, colon));
     if (flags.find_first_not_of("BR") != std::string::npos)
       return Invalid(Quoted(flags), " is not B, R or both");
+    signal.on_preemption = absl::StrContains(flags, 'R');
     signal.to_batch_shell = absl::StrContains(flags, 'B');
     value.remove_prefix(colon + 1);
   }
@@ -103,18 +104,6 @@ absl::Status SetNodeShape(Text value, ResourceRequest& request) {
   return absl::OkStatus();
 }
 
-absl::Status ReadNodeFile(Text path, std::string& nodes) {
-  WEFT_ASSIGN_OR_RETURN(const std::string text, ReadFile(std::string(path), kMaxListBytes));
-  std::vector<Text> names;
-  for (const Text line : SplitLines(text)) {
-    for (const Text name :
-         absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t"), absl::SkipEmpty()))
-      names.push_back(name);
-  }
-  nodes = absl::StrJoin(names, ",");
-  return names.empty() ? Invalid(path, " names no node") : absl::OkStatus();
-}
-
 // A list with a slash in it is a file's path.
 Action SetNodes(std::string& nodes) {
   return [&nodes](Text value) {
@@ -150,7 +139,8 @@ absl::Status SetExclusive(Text value, ResourceRequest& request) {
   }
   if (!value.empty() && value != "exclusive" && value != "oversubscribe")
     return Assign(ParseYesNo(value), request.exclusive);
-  request.exclusive = value != "oversubscribe";
+  request.shares_cores = value == "oversubscribe";
+  request.exclusive = !request.shares_cores;
   return absl::OkStatus();
 }
 
@@ -228,8 +218,8 @@ Options ShapeOptions(JobOptions& job) {
        SetNodes(request.excluded_nodes)},
       {"exclusive", 0, "[WHO]", "Take whole nodes",
        [&](Text v) { return SetExclusive(v, request); }, "EXCLUSIVE"},
-      {"oversubscribe", 's', "", "Undo --exclusive; cores are never shared",
-       SetFlag(request.exclusive, false)},
+      {"oversubscribe", 's', "", "Share cores with other such jobs, where the partition allows it",
+       [&](Text) { return SetExclusive("oversubscribe", request); }},
       {"overcommit", 'O', "", "Allow more tasks than CPUs", SetFlag(request.overcommit),
        "OVERCOMMIT"},
       {"contiguous", 0, "", "Take nodes that are neighbours", SetFlag(request.contiguous)},
@@ -237,7 +227,9 @@ Options ShapeOptions(JobOptions& job) {
        "SPREAD_JOB"},
       {"use-min-nodes", 0, "", "Of a range of nodes, take the fewest",
        SetFlag(request.use_min_nodes), "USE_MIN_NODES"},
-      {"distribution", 'm', "METHOD", "How srun deals tasks to nodes: block, cyclic or plane=SIZE",
+      {"distribution", 'm', "METHOD",
+       "How srun deals tasks to nodes: block, cyclic, arbitrary or plane=SIZE; after colons, to "
+       "sockets and cores",
        SetText(job.distribution), "DISTRIBUTION"},
   };
 }
@@ -249,8 +241,10 @@ Options QueueOptions(JobOptions& job) {
   clusters.variable = "CLUSTERS";
   return {
       {"job-name", 'J', "NAME", "The job's name", SetText(spec.name), "JOB_NAME"},
-      {"account", 'A', "NAME", "The account to record", SetText(spec.account), "ACCOUNT"},
-      {"qos", 'q', "NAME", "The quality of service to record", SetText(spec.qos), "QOS"},
+      {"account", 'A', "NAME", "The account to charge", SetText(spec.account), "ACCOUNT"},
+      {"qos", 'q', "NAME", "The quality of service", SetText(spec.qos), "QOS"},
+      {"reservation", 0, "NAME", "Run in this reservation", SetText(submission.request.reservation),
+       "RESERVATION"},
       {"wckey", 0, "KEY", "The workload key to record", SetText(spec.wckey), "WCKEY"},
       {"comment", 0, "TEXT", "A comment to record", SetText(spec.comment)},
       {"chdir", 'D', "DIRECTORY", "The working directory", SetText(spec.work_dir)},
@@ -269,7 +263,8 @@ Options QueueOptions(JobOptions& job) {
          return Assign(absl::EqualsIgnoreCase(v, "TOP") ? UINT32_MAX : ParseCount(v, 1, UINT32_MAX),
                        submission.priority);
        }},
-      {"signal", 0, "[B:]SIGNAL[@SECONDS]", "Warn of the time limit; B: signals the batch shell",
+      {"signal", 0, "[BR:]SIGNAL[@SECONDS]",
+       "Warn of the time limit; B: signals the batch shell; R: also warns of preemption",
        [&](Text v) { return SetWarningSignal(v, spec.warning_signal); }, "SIGNAL"},
       {"export", 0, "[ALL,]NAME[=VALUE],...",
        "Variables to pass on: ALL (the default), NONE or a list", SetText(job.exports), "EXPORT"},
@@ -293,14 +288,11 @@ Options ForeignOptions(JobOptions& job) {
           return absl::OkStatus();
         }};
   };
-  Option reservation =
-      Unsupported("reservation", 0, "NAME",
-                  "Requested reservation is invalid, since there are no advance reservations");
-  reservation.variable = "RESERVATION";
   return {
       noted("time-min", 0, "TIME", "the job waits until it can have its whole time limit"),
       noted("no-kill", 'k', "[OFF]", "a job ends if one of its nodes fails"),
-      noted("switches", 0, "N", "nodes are chosen without regard to the network"),
+      noted("switches", 0, "N",
+            "a job takes the fewest switches that have room, and does not wait for fewer"),
       noted("network", 0, "TYPE", "the network is not configured for jobs"),
       noted("cpu-freq", 0, "RANGE", "clock frequencies are left alone"),
       noted("gpu-freq", 0, "RANGE", "clock frequencies are left alone"),
@@ -312,7 +304,7 @@ Options ForeignOptions(JobOptions& job) {
       noted("profile", 0, "TYPE", "no profile is recorded"),
       noted("delay-boot", 0, "MINUTES", "nodes are never rebooted"),
       noted("wait-all-nodes", 0, "0|1", "a job starts only on nodes that are ready"),
-      std::move(reservation),
+
       Unsupported("bb", 0, "SPEC", "there are no burst buffers"),
       Unsupported("bbf", 0, "FILE", "there are no burst buffers"),
       Unsupported("container", 0, "PATH", "start the container from the job's script"),
@@ -328,6 +320,18 @@ Options ForeignOptions(JobOptions& job) {
 }
 
 }  // namespace
+
+absl::Status ReadNodeFile(Text path, std::string& nodes) {
+  WEFT_ASSIGN_OR_RETURN(const std::string text, ReadFile(std::string(path), kMaxListBytes));
+  std::vector<Text> names;
+  for (const Text line : SplitLines(text)) {
+    for (const Text name :
+         absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t"), absl::SkipEmpty()))
+      names.push_back(name);
+  }
+  nodes = absl::StrJoin(names, ",");
+  return names.empty() ? Invalid(path, " names no node") : absl::OkStatus();
+}
 
 void AddJobOptions(Options& options, JobOptions& job) {
   for (const auto part : {ShapeOptions, QueueOptions, ForeignOptions})

@@ -41,4 +41,7 @@ absl::StatusOr<Environment> CaptureEnvironment(const JobOptions& job);
 // --test-only: says when and where the job would start.
 absl::Status Rehearse(Client& client, const Submission& submission);
 
+// Names, separated by blanks or lines, as a host list.
+absl::Status ReadNodeFile(Text path, std::string& nodes);
+
 }  // namespace weft

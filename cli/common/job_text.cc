@@ -9,15 +9,19 @@ namespace weft {
 Tres RequestedTres(const Job& job) {
   const Footprint& asked = job.requested;
   return {asked.cpus,  asked.total_memory,
-          asked.nodes, asked.cpus,
+          asked.nodes, static_cast<int64_t>(asked.billing),
           asked.gres,  ParseLicenses(job.request->licenses).value_or(std::vector<ResourceCount>())};
 }
 
 Tres HeldTres(const Job& job) {
   if (!job.run) return RequestedTres(job);
   const Allocation& held = *job.run->allocation;
-  return {held.Cpus(), held.Memory(), static_cast<int64_t>(held.nodes.size()),
-          held.Cpus(), held.Gres(),   held.licenses};
+  return {held.Cpus(),
+          held.Memory(),
+          static_cast<int64_t>(held.nodes.size()),
+          static_cast<int64_t>(held.billing),
+          held.Gres(),
+          held.licenses};
 }
 
 uint32_t TaskCount(const Job& job) {
@@ -36,7 +40,7 @@ Time StartTime(const JobView& view) {
 Time EndTime(const JobView& view, Time now) {
   const Job& job = view.job;
   if (HasEnded(job.state)) return job.end_time;
-  if (job.run) return job.LimitTime(now);
+  if (job.run) return job.DueTime(now);
   return view.expected_start == kNoTime || job.time_limit >= kUnlimited
              ? kNoTime
              : view.expected_start + job.time_limit;

@@ -16,19 +16,22 @@ NodeState UseOf(const NodeView& view) {
 }  // namespace
 
 NodeState StateOf(const NodeView& view) {
+  if (view.in_maintenance && view.used_cpus == 0 && view.status.mark == NodeMark::kInService)
+    return NodeState::kMaintenance;
   if (view.status.mark == NodeMark::kDown) return NodeState::kDown;
   if (view.status.mark == NodeMark::kDrain) {
     return view.used_cpus > 0 || view.used_memory > Mib() ? NodeState::kDraining
                                                           : NodeState::kDrained;
   }
+  if (view.reserved && view.used_cpus == 0) return NodeState::kReserved;
   return view.completing ? NodeState::kCompleting : UseOf(view);
 }
 
 Cell ShowNodeState(const NodeView& view, bool compact) {
-  constexpr auto kLong = std::to_array<Text>(
-      {"idle", "allocated", "mixed", "completing", "drained", "draining", "down"});
-  constexpr auto kShort =
-      std::to_array<Text>({"idle", "alloc", "mix", "comp", "drain", "drng", "down"});
+  constexpr auto kLong = std::to_array<Text>({"idle", "allocated", "mixed", "completing", "drained",
+                                              "draining", "down", "reserved", "maint"});
+  constexpr auto kShort = std::to_array<Text>(
+      {"idle", "alloc", "mix", "comp", "drain", "drng", "down", "resv", "maint"});
   const auto state = static_cast<size_t>(StateOf(view));
   return {absl::StrCat((compact ? kShort : kLong).at(state), view.responding ? "" : "*"),
           static_cast<int64_t>(state)};
@@ -39,6 +42,7 @@ std::string ShowNodeFlags(const NodeView& view) {
   return absl::StrCat(
       view.status.mark == NodeMark::kDown ? "DOWN" : kUse.at(static_cast<size_t>(UseOf(view))),
       view.completing ? "+COMPLETING" : "", view.status.mark == NodeMark::kDrain ? "+DRAIN" : "",
+      view.in_maintenance ? "+MAINTENANCE" : "", view.reserved ? "+RESERVED" : "",
       view.responding ? "" : "+NOT_RESPONDING");
 }
 
@@ -76,6 +80,12 @@ std::vector<const NodeView*> NodesOf(const ClusterView& cluster, const Partition
   nodes.reserve(partition.nodes.size());
   for (const NodeIndex index : partition.nodes) nodes.push_back(&cluster.nodes.at(index));
   return nodes;
+}
+
+std::string ShowSharing(const Partition& partition) {
+  if (partition.jobs_per_core == 1 && !partition.forces_sharing)
+    return partition.exclusive ? "EXCLUSIVE" : "NO";
+  return absl::StrCat(partition.forces_sharing ? "FORCE:" : "YES:", partition.jobs_per_core);
 }
 
 }  // namespace weft

@@ -15,7 +15,9 @@ enum class NodeState : uint8_t {
   kCompleting,
   kDrained,
   kDraining,
-  kDown
+  kDown,
+  kReserved,
+  kMaintenance
 };
 NodeState StateOf(const NodeView& view);
 // With a '*' if the node does not respond.
@@ -33,5 +35,8 @@ std::string ShowHeldGres(const std::vector<GresAllocation>& held, const Node* no
 // The host list of some of the cluster's nodes.
 std::string HostListOf(const std::vector<const NodeView*>& nodes);
 std::vector<const NodeView*> NodesOf(const ClusterView& cluster, const Partition& partition);
+
+// "NO", "FORCE:2" and so on.
+std::string ShowSharing(const Partition& partition);
 
 }  // namespace weft

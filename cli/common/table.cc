@@ -176,4 +176,24 @@ void PrintTable(TableFormat format, const std::vector<FieldName>& fields, bool w
     print([&](size_t field) { return Printable(cell(row, field).text); });
 }
 
+void PrintFitted(const std::vector<Text>& headings,
+                 const std::vector<std::vector<std::string>>& rows) {
+  TableFormat format;
+  std::vector<FieldName> fields;
+  for (Text heading : headings) {
+    const bool right = absl::ConsumePrefix(&heading, ">");
+    const bool last = fields.size() + 1 == headings.size();
+    format.columns.push_back({.field = fields.size(),
+                              .width = last && !right ? 0 : heading.size(),
+                              .right = right,
+                              .fitted = !last || right,
+                              .suffix = last ? "" : "  "});
+    fields.push_back({0, heading, heading});
+  }
+  std::vector<size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  PrintTable(std::move(format), fields, true, order,
+             [&rows](size_t row, size_t field) { return rows[row][field]; });
+}
+
 }  // namespace weft

@@ -78,6 +78,10 @@ using CellSource = absl::FunctionRef<Cell(size_t row, size_t field)>;
 // The rows' numbers in the order of keys such as "P,-p". Equal rows keep their order.
 absl::StatusOr<std::vector<size_t>> SortRows(Text keys, const std::vector<FieldName>& fields,
                                              size_t rows, CellSource cell);
+// Columns as wide as their values. A heading that begins with '>' is of one that is aligned right.
+void PrintFitted(const std::vector<Text>& headings,
+                 const std::vector<std::vector<std::string>>& rows);
+
 // Control characters in values are escaped; those in the format are kept.
 void PrintTable(TableFormat format, const std::vector<FieldName>& fields, bool with_header,
                 const std::vector<size_t>& rows, CellSource cell);

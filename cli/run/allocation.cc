@@ -95,7 +95,6 @@ void HeldJob::Attend(std::function<void(const Job&)> on_revoked) const {
 }
 
 void HeldJob::Release(Client& client, int status) const {
-  constexpr int kSignalled = 128;
   Released() = true;
   const bool signalled = status > kSignalled && status <= kSignalled + kLastSignal;
   const absl::Status released = Control(client,

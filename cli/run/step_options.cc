@@ -1,12 +1,17 @@
 #include "cli/run/step_options.h"
 
+#include <map>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/run/allocation.h"
+#include "os/file.h"
 #include "os/process.h"
 
 namespace weft {
@@ -45,10 +50,12 @@ absl::Status SetBinding(Text value, v1::CpuBinding& binding) {
     } else if (word == "rank" || absl::StripSuffix(word, "s") == "core" ||
                absl::StripSuffix(word, "s") == "thread") {
       binding.set_kind(v1::CpuBinding::EACH);
+    } else if (absl::StripSuffix(word, "s") == "socket" || absl::StripSuffix(word, "s") == "ldom") {
+      binding.set_kind(word[0] == 's' ? v1::CpuBinding::SOCKETS : v1::CpuBinding::DOMAINS);
     } else {
-      return Invalid(
-          Quoted(word),
-          " is not quiet, verbose, none, rank, cores, threads, map_cpu:LIST or mask_cpu:LIST");
+      return Invalid(Quoted(word),
+                     " is not quiet, verbose, none, rank, cores, threads, sockets, ldoms, "
+                     "map_cpu:LIST or mask_cpu:LIST");
     }
   }
   return absl::OkStatus();
@@ -67,25 +74,54 @@ absl::Status SetMpi(Text value, std::optional<std::string>& mpi) {
              : Invalid(Quoted(value), " is not none, pmi2 or pmix");
 }
 
-// Only the first part, across nodes, has a choice here: within a node, tasks take CPUs in order.
+absl::StatusOr<v1::CpuBinding::Order> ReadOrder(Text word) {
+  if (word.empty() || word == "*" || word == "block") return v1::CpuBinding::BLOCK;
+  if (word == "cyclic" || word == "fcyclic")
+    return word == "cyclic" ? v1::CpuBinding::CYCLIC : v1::CpuBinding::FULL_CYCLIC;
+  return Invalid(Quoted(word), " is not block, cyclic or fcyclic");
+}
+
+// The list has a node for each task. A job of srun's own gets room for the most on each node.
+absl::Status ReadTaskNodes(StepOptions& options) {
+  ResourceRequest& request = options.job.submission.request;
+  if (const auto file = GetVariable("SLURM_HOSTFILE"); file && request.required_nodes.empty())
+    WEFT_RETURN_IF_ERROR(ReadNodeFile(*file, request.required_nodes));
+  WEFT_ASSIGN_OR_RETURN(const Words hosts, ExpandHostList(request.required_nodes));
+  if (hosts.empty())
+    return Invalid(
+        "arbitrary needs a node for each task, from --nodelist or the file SLURM_HOSTFILE");
+  if (request.tasks == 0) request.tasks = static_cast<uint32_t>(hosts.size());
+  std::map<Text, uint32_t> tasks;
+  for (const std::string& host :
+       std::span(hosts).first(std::min<size_t>(hosts.size(), request.tasks)))
+    request.min_cpus_per_node =
+        std::max(request.min_cpus_per_node,
+                 ++tasks[host] * (request.overcommit ? 0 : std::max(request.cpus_per_task, 1U)));
+  options.step.distribution = Distribution::kArbitrary;
+  return absl::OkStatus();
+}
+
+// "NODES[:SOCKETS[:CORES]][,pack|nopack]"
 absl::Status ReadDistribution(StepOptions& options) {
-  const std::string text = absl::AsciiStrToLower(options.job.distribution);
-  Text method = Text(text).substr(0, text.find_first_of(":,"));
-  if (absl::StrContains(text, ":cyclic") || absl::StrContains(text, ":fcyclic") ||
-      absl::StrContains(text, ",pack")) {
-    options.job.submission.spec.warnings.emplace_back(
-        "--distribution: within a node tasks take CPUs in blocks, and nodes are filled evenly");
-  }
+  const std::string lower = absl::AsciiStrToLower(options.job.distribution);
+  Text text = lower;
+  options.step.pack = !absl::ConsumeSuffix(&text, "nopack") && absl::ConsumeSuffix(&text, "pack");
+  std::vector<Text> levels = absl::StrSplit(absl::StripSuffix(text, ","), absl::MaxSplits(':', 2));
+  levels.resize(3);
+  WEFT_ASSIGN_OR_RETURN(const auto over_sockets, ReadOrder(levels[1]));
+  WEFT_ASSIGN_OR_RETURN(const auto over_cores, ReadOrder(levels[2]));
+  options.binding.set_over_sockets(over_sockets);
+  options.binding.set_over_cores(over_cores);
+  Text method = levels[0];
+  if (method == "arbitrary") return ReadTaskNodes(options);
   if (absl::ConsumePrefix(&method, "plane=")) {
     options.step.distribution = Distribution::kPlane;
-    return WithContext("Invalid --distribution specification",
-                       Assign(ParseCount(method, 1), options.step.plane_size));
+    return Assign(ParseCount(method, 1), options.step.plane_size);
   }
   if (method == "cyclic") options.step.distribution = Distribution::kCyclic;
   if (method.empty() || method == "*" || method == "block" || method == "cyclic")
     return absl::OkStatus();
-  return Invalid("Invalid --distribution specification: ", Quoted(method),
-                 " is not block, cyclic or plane=SIZE");
+  return Invalid(Quoted(method), " is not block, cyclic, arbitrary or plane=SIZE");
 }
 
 Options OwnOptions(StepOptions& o) {
@@ -116,7 +152,7 @@ Options OwnOptions(StepOptions& o) {
       {"multi-prog", 0, "", "The program is a file of lines: RANKS COMMAND",
        SetFlag(o.multi_program)},
       {"cpu-bind cpu_bind", 0, "TYPE",
-       "none, cores, threads, map_cpu:LIST or mask_cpu:LIST; verbose",
+       "none, cores, threads, sockets, ldoms, map_cpu:LIST or mask_cpu:LIST; verbose",
        [&o](Text v) { return SetBinding(v, o.binding); }, "CPU_BIND"},
       {"mpi", 0, "TYPE", "none, pmi2 or pmix; several tasks get both by default",
        [&o](Text v) { return SetMpi(v, o.mpi); }, "MPI_TYPE"},
@@ -175,7 +211,7 @@ absl::Status ReadStepOptions(const Words& words, StepOptions& options) {
   WEFT_ASSIGN_OR_RETURN(options.command, ApplyOptions(table, words, Operands::kEndOptions));
   if (options.command.empty()) return Invalid("No command given to execute");
   WEFT_RETURN_IF_ERROR(FinishJobOptions(options.job));
-  return ReadDistribution(options);
+  return WithContext("Invalid --distribution specification", ReadDistribution(options));
 }
 
 }  // namespace weft

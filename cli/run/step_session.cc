@@ -17,7 +17,6 @@ namespace weft {
 namespace {
 
 using Kind = v1::StepFrame;
-constexpr int kSignalled = 128;
 
 std::vector<uint32_t> NodesOfRanks(const TaskPlan& plan) {
   std::vector<uint32_t> nodes;

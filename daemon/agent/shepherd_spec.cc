@@ -1,6 +1,7 @@
 #include "daemon/agent/shepherd_spec.h"
 
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <array>
 #include <utility>
@@ -135,6 +136,11 @@ void DescribeStep(const Host& host, const Order& order, const Step& step, v1::Sh
   spec.set_label(step.label);
   out.set_gpus_per_task(step.gpus_per_task);
   out.set_time_limit(step.time_limit.count());
+  if (host.machine) {
+    codec::Put(host.machine->Groups(host.machine->sockets), *out.mutable_sockets());
+    codec::Put(host.machine->Groups(host.machine->cores), *out.mutable_cores());
+    codec::Put(host.machine->domains, *out.mutable_domains());
+  }
   codec::Put(launch.propagated_limits, *out.mutable_propagated_limits());
   codec::Put(launch.withheld_limits, *out.mutable_withheld_limits());
 
@@ -160,6 +166,29 @@ void DescribeStep(const Host& host, const Order& order, const Step& step, v1::Sh
   }
 }
 
+v1::HookSpec SpecOf(const Hook& hook) {
+  v1::HookSpec spec;
+  codec::Put(hook.programs, *spec.mutable_programs());
+  spec.set_timeout(hook.timeout.count());
+  return spec;
+}
+
+v1::ShepherdSpec MakeHookSpec(const Host& host, const Order& order, const HookLaunch& launch) {
+  v1::ShepherdSpec spec;
+  spec.mutable_identity()->set_uid(geteuid());
+  spec.mutable_identity()->set_gid(getegid());
+  spec.set_kill_wait(order.kill_wait.count());
+  spec.add_nodes()->set_name(launch.node);
+  *spec.mutable_hook() = SpecOf(launch.hook);
+  v1::Environment& environment = *spec.mutable_environment();
+  codec::Put(launch.variables, *environment.mutable_variables());
+  environment.add_variables("SLURM_CONF=" + host.config_path);
+  environment.add_variables(
+      absl::StrCat("PATH=", host.client_dir, host.client_dir.empty() ? "" : ":",
+                   "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"));
+  return spec;
+}
+
 }  // namespace
 
 std::string BashEnvText(const std::string& client_dir) {
@@ -171,6 +200,7 @@ std::string BashEnvText(const std::string& client_dir) {
 
 v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order,
                                   const std::string& script_path) {
+  if (order.hook) return MakeHookSpec(host, order, *order.hook);
   const Owner& owner = order.launch->job.spec->owner;
   v1::ShepherdSpec spec;
   spec.set_job(order.run.job.value());
@@ -179,6 +209,8 @@ v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order,
   for (const Gid group : GroupsOf(owner.user, owner.gid))
     spec.mutable_identity()->add_groups(group.value());
   *spec.mutable_cgroups() = host.cgroups;
+  if (!order.launch->task_prolog.programs.empty())
+    *spec.mutable_task_prolog() = SpecOf(order.launch->task_prolog);
   spec.set_cgroup_name(StepCgroupName(order.run));
   spec.set_kill_wait(order.kill_wait.count());
   if (order.launch->step) {

@@ -115,7 +115,7 @@ absl::Status Spool::Spawn(const Order& order) {
   if (const auto zone = GetVariable("TZ")) environment.push_back("TZ=" + *zone);
   std::vector<std::pair<int, int>> descriptors = {{control.get(), kControlFd}};
   Fd data;
-  if (order.launch->step) {
+  if (order.launch && order.launch->step) {
     WEFT_ASSIGN_OR_RETURN(data, folder.Listen());
     descriptors.emplace_back(data.get(), kDataFd);
   }

@@ -10,7 +10,7 @@ absl::StatusOr<Caller> Identify(Listener& listener, const grpc::ServerContext& c
   WEFT_ASSIGN_OR_RETURN(const Peer peer, listener.PeerOfCall(context));
   Caller caller{.owner = {peer.uid, peer.gid, FindUser(peer.uid).name, GroupName(peer.gid)},
                 .is_admin = peer.uid == Uid(0) || peer.uid == Uid(geteuid())};
-  if (caller.is_admin) return caller;  // Their groups decide nothing.
+
   for (const Gid group : GroupsOf(caller.owner.user, peer.gid))
     caller.groups.push_back(GroupName(group));
   return caller;

@@ -1,11 +1,7 @@
 #include "daemon/controller/client_service.h"
 
-#include <spdlog/spdlog.h>
-
-#include "absl/strings/str_split.h"
 #include "codec/controller.h"
 #include "daemon/controller/callers.h"
-#include "os/config_files.h"
 #include "os/process.h"
 #include "policy/access.h"
 #include "rpc/channel.h"
@@ -14,7 +10,8 @@ namespace weft {
 
 grpc::Status ClientService::Serve(const Context* context,
                                   absl::FunctionRef<absl::Status(const Caller&)> handler) {
-  const absl::StatusOr<Caller> caller = Identify(listener_, *context);
+  absl::StatusOr<Caller> caller = Identify(listener_, *context);
+  if (caller.ok()) Empower(*engine_.snapshot()->accounts, *caller);
   return ToGrpc(caller.ok() ? handler(*caller) : caller.status());
 }
 
@@ -144,6 +141,9 @@ grpc::Status ClientService::Describe(Context* context, const v1::Empty* /*reques
   return Serve(context, [&](const Caller& caller) {
     ClusterView view = DescribeCluster({*engine_.snapshot(), caller, Now()});
     if (view.controller_host.empty()) view.controller_host = HostName();
+    if (const std::string complaint = configurator_.Complaint();
+        !complaint.empty() && caller.is_admin)
+      view.config.push_back({std::string(kConfigErrorKey), complaint});
     *reply = Encode(view);
     return absl::OkStatus();
   });
@@ -187,10 +187,45 @@ grpc::Status ClientService::CreateStep(Context* context, const v1::StepRequest* 
 }
 
 grpc::Status ClientService::ListAccounts(Context* context, const v1::Empty* /*request*/,
-                                         v1::Accounts* reply) {
-  return Serve(context, [&](const Caller&) {
-    *reply = Encode(*engine_.snapshot()->accounts);
+                                         v1::AccountListing* reply) {
+  return Serve(context, [&](const Caller& caller) {
+    *reply = Encode(DescribeAccounts({*engine_.snapshot(), caller, Now()}));
     return absl::OkStatus();
+  });
+}
+
+grpc::Status ClientService::ReportUsage(Context* context, const v1::UsageQuery* request,
+                                        v1::UsageReport* reply) {
+  return Serve(context, [&](const Caller& caller) {
+    const auto query = Decode<UsageQuery>(*request);
+    const auto snapshot = engine_.snapshot();
+    const auto history = [this](const HistoryQuery& part, JobVisitor each) {
+      return archive_.ReadEnded(part, each);
+    };
+    WEFT_ASSIGN_OR_RETURN(std::vector<Outage> outages, archive_.ReadOutages(query.since));
+    WEFT_ASSIGN_OR_RETURN(
+        const UsageReport report,
+        weft::ReportUsage({*snapshot, caller, Now()}, query, history, std::move(outages)));
+    *reply = Encode(report);
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status ClientService::EditReservation(Context* context, const v1::ReservationEdit* request,
+                                            v1::Name* reply) {
+  return Serve(context, [&](const Caller& caller) {
+    return Assign(engine_.Call([&](Core& core) {
+      return core.EditReservation(caller, Decode<ReservationEdit>(*request));
+    }),
+                  *reply->mutable_name());
+  });
+}
+
+grpc::Status ClientService::EditLease(Context* context, const v1::LeaseEdit* request,
+                                      v1::Empty* /*reply*/) {
+  return Serve(context, [&](const Caller& caller) {
+    return engine_.Call(
+        [&](Core& core) { return core.EditLease(caller, Decode<LeaseEdit>(*request)); });
   });
 }
 
@@ -221,21 +256,18 @@ grpc::Status ClientService::EditPartition(Context* context, const v1::PartitionE
 grpc::Status ClientService::Reconfigure(Context* context, const v1::Empty* /*request*/,
                                         v1::Notices* reply) {
   return Serve(context, [&](const Caller& caller) {
-    WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "reconfigure the cluster"));
-    LoadedConfig config = LoadConfigFile(config_path_);
-    if (!config.ok()) {
-      return Invalid(
-          "The configuration is unchanged, since the file has errors:\n",
-          absl::StripTrailingAsciiWhitespace(config.diagnostics.ToString(Severity::kError)));
-    }
-    WEFT_ASSIGN_OR_RETURN(const auto undone, engine_.Call([&](Core& core) {
-      return core.Reconfigure(caller, std::move(config.cluster));
-    }));
-    const std::vector<std::string> warnings =
-        absl::StrSplit(config.diagnostics.ToString(Severity::kWarning), '\n', absl::SkipEmpty());
-    codec::Put(warnings, *reply->mutable_lines());
-    codec::Put(undone, *reply->mutable_lines());
-    spdlog::info("{} has applied {}", caller.owner.user, config_path_);
+    WEFT_ASSIGN_OR_RETURN(const auto lines, configurator_.Apply(engine_, caller));
+    codec::Put(lines, *reply->mutable_lines());
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status ClientService::PreviewConfig(Context* context, const v1::ConfigText* request,
+                                          v1::Notices* reply) {
+  return Serve(context, [&](const Caller& caller) {
+    WEFT_ASSIGN_OR_RETURN(const auto lines, Configurator::Preview(*engine_.snapshot(), caller,
+                                                                  Decode<ConfigText>(*request)));
+    codec::Put(lines, *reply->mutable_lines());
     return absl::OkStatus();
   });
 }

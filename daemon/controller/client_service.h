@@ -4,6 +4,7 @@
 #include <string>
 
 #include "daemon/controller/attendance.h"
+#include "daemon/controller/configurator.h"
 #include "daemon/controller/engine.h"
 #include "daemon/controller/forecaster.h"
 #include "rpc/listener.h"
@@ -17,12 +18,12 @@ class ClientService final : public v1::Controller::Service {
   using Context = grpc::ServerContext;
 
   ClientService(Listener& listener, Engine& engine, Archive& archive, Attendance& attendance,
-                std::string config_path)
+                Configurator& configurator)
       : listener_(listener),
         engine_(engine),
         archive_(archive),
         attendance_(attendance),
-        config_path_(std::move(config_path)) {}
+        configurator_(configurator) {}
 
   grpc::Status Submit(Context* context, const v1::SubmitRequest* request,
                       v1::Receipt* reply) override;
@@ -41,7 +42,14 @@ class ClientService final : public v1::Controller::Service {
   grpc::Status CreateStep(Context* context, const v1::StepRequest* request,
                           v1::StepGrant* reply) override;
   grpc::Status ListAccounts(Context* context, const v1::Empty* request,
-                            v1::Accounts* reply) override;
+                            v1::AccountListing* reply) override;
+  grpc::Status ReportUsage(Context* context, const v1::UsageQuery* request,
+                           v1::UsageReport* reply) override;
+  grpc::Status EditReservation(Context* context, const v1::ReservationEdit* request,
+                               v1::Name* reply) override;
+  grpc::Status EditLease(Context* context, const v1::LeaseEdit* request, v1::Empty* reply) override;
+  grpc::Status PreviewConfig(Context* context, const v1::ConfigText* request,
+                             v1::Notices* reply) override;
   grpc::Status EditAccounts(Context* context, const v1::AccountEdit* request,
                             v1::Empty* reply) override;
   grpc::Status UpdateNodes(Context* context, const v1::NodeUpdate* request,
@@ -61,7 +69,7 @@ class ClientService final : public v1::Controller::Service {
   Engine& engine_;
   Archive& archive_;
   Attendance& attendance_;
-  std::string config_path_;
+  Configurator& configurator_;
   Forecaster forecaster_;
 };
 

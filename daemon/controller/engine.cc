@@ -14,16 +14,16 @@ constexpr size_t kLongestQueue = 4096;
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(Cluster cluster,
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(Cluster cluster, ChangeSet stored,
                                                       std::unique_ptr<Journal> journal,
                                                       Outboxes& outboxes, Mailer& mailer) {
-  WEFT_ASSIGN_OR_RETURN(ChangeSet stored, journal->Load());
   for (const std::string& warning : ReplayEdits(stored.partition_edits, cluster))
     spdlog::warn("{}", warning);
   spdlog::info("epoch {} begins with {} jobs", stored.epoch, stored.jobs.size());
   std::unique_ptr<Engine> engine(new Engine(std::move(journal), outboxes, mailer));
   engine->core_ =
       std::make_unique<Core>(std::move(cluster), std::move(stored), *engine->journal_, Now());
+  WEFT_RETURN_IF_ERROR(engine->core_->CatchUp());
   WEFT_RETURN_IF_ERROR(engine->RunBatch({}));
   engine->thread_ = std::thread([self = engine.get()] { self->Loop(); });
   return engine;
@@ -83,6 +83,8 @@ void Engine::Recover(const absl::Status& failure) {
     std::_Exit(1);
   }
   core_ = std::make_unique<Core>(snapshot()->cluster(), *std::move(stored), *journal_, Now());
+  if (const absl::Status status = core_->CatchUp(); !status.ok())
+    spdlog::error("the latest jobs are not charged: {}", std::string(status.message()));
   outboxes_.CloseAll();
 }
 

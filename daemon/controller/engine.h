@@ -19,7 +19,7 @@ namespace weft {
 class Engine {
  public:
   // Restores the state, and starts the thread.
-  static absl::StatusOr<std::unique_ptr<Engine>> Start(Cluster cluster,
+  static absl::StatusOr<std::unique_ptr<Engine>> Start(Cluster cluster, ChangeSet stored,
                                                        std::unique_ptr<Journal> journal,
                                                        Outboxes& outboxes, Mailer& mailer);
 

@@ -4,7 +4,6 @@
 #include "daemon/controller/agent_service.h"
 #include "daemon/controller/client_service.h"
 #include "daemon/startup.h"
-#include "os/config_files.h"
 #include "rpc/channel.h"
 
 namespace weft {
@@ -18,12 +17,10 @@ struct Options {
 };
 
 absl::Status Serve(const Options& options) {
-  const sigset_t signals = PrepareProcess();
+  sigset_t signals = PrepareProcess();
+  sigaddset(&signals, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   const std::string config_path = AbsolutePath(options.config);
-  LoadedConfig config = LoadConfigFile(config_path);
-  std::cerr << config.diagnostics.ToString(Severity::kWarning);
-  if (!config.ok()) return Invalid(config_path, " has errors");
-
   WEFT_RETURN_IF_ERROR(MakeParents(AbsolutePath(options.state)));
   umask(S_IRWXG | S_IRWXO);  // The state holds every user's scripts and environments.
   WEFT_RETURN_IF_ERROR(MakeDirectory(options.state, S_IRWXU));
@@ -35,18 +32,21 @@ absl::Status Serve(const Options& options) {
   WEFT_ASSIGN_OR_RETURN(auto journal, OpenJournal(database));
   Outboxes outboxes;
   Mailer mailer(!options.no_hooks);
-  WEFT_ASSIGN_OR_RETURN(const auto engine, Engine::Start(std::move(config.cluster),
-                                                         std::move(journal), outboxes, mailer));
-
+  Configurator configurator(config_path, !options.no_hooks);
+  WEFT_ASSIGN_OR_RETURN(const auto engine,
+                        configurator.StartEngine(std::move(journal), outboxes, mailer));
   Archive archive(database);
   Attendance attendance(*engine);
   Listener listener;
-  ClientService clients(listener, *engine, archive, attendance, config_path);
+  ClientService clients(listener, *engine, archive, attendance, configurator);
   AgentService agents(listener, *engine, outboxes, archive);
   listener.Start(std::move(socket), {&clients, &agents});
   spdlog::info("listening on {}", SocketBeside(config_path));
-  int signal = 0;
-  sigwait(&signals, &signal);
+  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) {
+    const auto applied =
+        configurator.Apply(*engine, {.owner = {.user = "SIGHUP"}, .is_admin = true});
+    if (!applied.ok()) spdlog::error("{}", std::string(applied.status().message()));
+  }
   attendance.Close();
   listener.Stop();
   return absl::OkStatus();

@@ -31,7 +31,9 @@ absl::Status BatchShepherd::Start() {
                             batch.output(),
                             batch.error(),
                             batch.append_output(),
-                            {cpus.begin(), cpus.end()}});
+                            {cpus.begin(), cpus.end()},
+                            "",
+                            spec().task_prolog()});
     }
     WriteAll(complaint.get(), status.message()).IgnoreError();
     _exit(1);

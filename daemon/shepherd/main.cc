@@ -4,6 +4,7 @@
 #include <span>
 
 #include "daemon/shepherd/batch_shepherd.h"
+#include "daemon/shepherd/hook_shepherd.h"
 #include "daemon/shepherd/step_shepherd.h"
 #include "exec/run_folder.h"
 #include "os/process.h"
@@ -17,8 +18,10 @@ int main(int argc, char** argv) {
   const weft::RunFolder folder(arguments[1]);
   auto spec = folder.TakeSpec();
   if (!spec.ok()) return 1;
-  const weft::v1::RunResult result = spec->has_batch() ? weft::BatchShepherd(*std::move(spec)).Run()
-                                                       : weft::StepShepherd(*std::move(spec)).Run();
+  const weft::v1::RunResult result = spec->has_hook() ? weft::ShepherdHook(*spec)
+                                     : spec->has_batch()
+                                         ? weft::BatchShepherd(*std::move(spec)).Run()
+                                         : weft::StepShepherd(*std::move(spec)).Run();
   // On a full disk, the job's outcome is worth waiting for.
   return weft::WaitUntil(std::chrono::hours(1), [&] { return folder.WriteResult(result).ok(); })
              ? 0

@@ -101,6 +101,9 @@ TaskStarter::TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& star
       start.preserve_job_variables() ? spec.environment().variables() : spec.step().own_variables(),
       variables_);
   variables_.try_emplace("TMPDIR", "/tmp");
+  codec::Get(spec.step().sockets(), sockets_);
+  codec::Get(spec.step().cores(), cores_);
+  codec::Get(spec.step().domains(), domains_);
   Launch policy;
   codec::Get(spec.step().propagated_limits(), policy.propagated_limits);
   codec::Get(spec.step().withheld_limits(), policy.withheld_limits);
@@ -144,14 +147,21 @@ absl::StatusOr<std::vector<uint32_t>> TaskStarter::CpusOf(const v1::NodeSpec& no
       return Invalid("--cpu-bind names CPUs ", listed.ToRanges(), ", and on ", node.name(),
                      " the step has ", own.ToRanges());
     std::erase_if(cpus, [&listed](uint32_t cpu) { return !listed.Contains(cpu); });
-  } else if (binding.kind() == v1::CpuBinding::EACH ||
-             (binding.kind() == v1::CpuBinding::AUTO &&
-              each * node.ranks_size() == node.cpus_size())) {
-    cpus.clear();
-    for (int i = 0; i < each; ++i)
-      cpus.push_back(node.cpus(((local_id * each) + i) % node.cpus_size()));
+    return cpus;
   }
-  return cpus;
+  const auto over_sockets = static_cast<CpuOrder>(binding.over_sockets());
+  const auto over_cores = static_cast<CpuOrder>(binding.over_cores());
+  const bool by_itself = each * node.ranks_size() == node.cpus_size() ||
+                         over_sockets != CpuOrder::kBlock || over_cores != CpuOrder::kBlock;
+  if (binding.kind() == v1::CpuBinding::NONE ||
+      (binding.kind() == v1::CpuBinding::AUTO && !by_itself))
+    return cpus;
+  const Cpus dealt = DealCpus(cpus, each, sockets_, over_sockets, cores_, over_cores);
+  Cpus own;
+  for (int i = 0; i < each; ++i) own.push_back(dealt[((local_id * each) + i) % node.cpus_size()]);
+  if (binding.kind() != v1::CpuBinding::SOCKETS && binding.kind() != v1::CpuBinding::DOMAINS)
+    return own;
+  return Widen(own, cpus, binding.kind() == v1::CpuBinding::SOCKETS ? sockets_ : domains_);
 }
 
 absl::StatusOr<RunningTask> TaskStarter::Start(
@@ -196,7 +206,8 @@ absl::StatusOr<RunningTask> TaskStarter::Start(
               task.error(),
               start_.append_output(),
               cpus,
-              start_.binding().verbose() ? report : ""},
+              start_.binding().verbose() ? report : "",
+              spec_.task_prolog()},
              node.name());
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "exec/cgroup.h"
+#include "node/cpu_binding.h"
 #include "node/job_environment.h"
 #include "os/file.h"
 #include "weft/v1/steps.pb.h"
@@ -43,6 +44,9 @@ class TaskStarter {
   const v1::ShepherdSpec& spec_;
   const v1::StepStart& start_;
   Variables variables_;
+  CpuGroups sockets_;
+  CpuGroups cores_;
+  CpuGroups domains_;
   std::vector<ResourceLimit> limits_;
 };
 

@@ -11,5 +11,6 @@ WEFT_DECLARE_CODEC(Hello);
 WEFT_DECLARE_CODEC(Report);
 WEFT_DECLARE_CODEC(Launch);
 WEFT_DECLARE_CODEC(Order);
+WEFT_DECLARE_CODEC(HookLaunch);
 
 }  // namespace weft

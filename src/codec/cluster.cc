@@ -7,21 +7,31 @@ WEFT_DEFINE_CODEC(Node, name, cpus, sockets, cores_per_socket, threads_per_core,
                   reserved_memory, tmp_disk, weight, features, gres);
 WEFT_DEFINE_CODEC(NodeStatus, name, mark, reason, marked_by, marked_by_uid, marked_at, boot_id);
 WEFT_DEFINE_CODEC(NodeView, node, status, responding, completing, used_cpus, used_memory, used_gres,
-                  unenforced);
+                  unenforced, reserved, in_maintenance);
 WEFT_DEFINE_CODEC(JobDefaults, memory, max_memory, memory_per_gpu, cpus_per_gpu);
 WEFT_DEFINE_CODEC(Partition, name, nodes, state, is_default, hidden, exclusive, root_only,
                   no_root_jobs, default_time, max_time, min_nodes, max_nodes, max_cpus_per_node,
-                  priority_tier, defaults, allow_groups);
+                  priority_tier, defaults, allow_groups, allow_accounts, deny_accounts, allow_qos,
+                  deny_qos, qos, requires_reservation, required_gres, denied_gres,
+                  max_cpus_per_socket, jobs_per_core, forces_sharing, priority_factor, billing_text,
+                  billing_weights, preempt_mode, grace_time);
 WEFT_DEFINE_CODEC(PartitionView, partition, visible);
 WEFT_DEFINE_CODEC(LicenseView, name, total, used);
 WEFT_DEFINE_CODEC(Setting, key, value);
 WEFT_DEFINE_CODEC(StepDefaults, mpi, kill_on_bad_exit, wait, interactive_step, interactive_options);
 WEFT_DEFINE_CODEC(ClusterHeader, name, now, tracked_tres, requeue, step_defaults, append_output);
-WEFT_DEFINE_CODEC(ClusterView, header, controller_host, nodes, partitions, licenses, config);
+WEFT_DEFINE_CODEC(ClusterView, header, controller_host, nodes, partitions, licenses, config,
+                  reservations, priority, switches);
 WEFT_DEFINE_CODEC(PartitionEdit, kind, name, settings);
-WEFT_DEFINE_CODEC(Association, account, user, parent, description, organization, shares,
-                  is_default);
-WEFT_DEFINE_CODEC(Accounts, associations);
-WEFT_DEFINE_CODEC(AccountEdit, remove, associations);
+WEFT_DEFINE_CODEC(PriorityParts, age, association, fair_share, size, partition, qos, tres);
+WEFT_DEFINE_CODEC(PrioritySettings, multifactor, weights, billing);
+WEFT_DEFINE_CODEC(Switch, name, level, nodes);
+WEFT_DEFINE_CODEC(ReservedNode, name, socket_cpus);
+WEFT_DEFINE_CODEC(Reservation, name, start, end, recurrence, nodes, partition, features, users,
+                  groups, accounts, maintenance, overlaps, ignores_jobs, named_nodes, is_lease,
+                  comment);
+WEFT_DEFINE_CODEC(SourceFile, path, text);
+WEFT_DEFINE_CODEC(SourceRead, pattern, files);
+WEFT_DEFINE_CODEC(ConfigText, reads);
 
 }  // namespace weft

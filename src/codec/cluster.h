@@ -2,7 +2,6 @@
 #pragma once
 
 #include "codec/job.h"
-#include "model/accounts.h"
 #include "model/views.h"
 #include "weft/v1/cluster.pb.h"
 
@@ -21,8 +20,13 @@ WEFT_DECLARE_CODEC(StepDefaults);
 WEFT_DECLARE_CODEC(ClusterHeader);
 WEFT_DECLARE_CODEC(ClusterView);
 WEFT_DECLARE_CODEC(PartitionEdit);
-WEFT_DECLARE_CODEC(Association);
-WEFT_DECLARE_CODEC(Accounts);
-WEFT_DECLARE_CODEC(AccountEdit);
+WEFT_DECLARE_CODEC(PriorityParts);
+WEFT_DECLARE_CODEC(PrioritySettings);
+WEFT_DECLARE_CODEC(Switch);
+WEFT_DECLARE_CODEC(ReservedNode);
+WEFT_DECLARE_CODEC(Reservation);
+WEFT_DECLARE_CODEC(SourceFile);
+WEFT_DECLARE_CODEC(SourceRead);
+WEFT_DECLARE_CODEC(ConfigText);
 
 }  // namespace weft

@@ -6,17 +6,20 @@ WEFT_DEFINE_CODEC(Submission, spec, request, array, dependency, begin_time, hold
                   idempotency_key);
 WEFT_DEFINE_CODEC(Receipt, id, cluster, warnings, expected_start, partition, nodes, cpus);
 WEFT_DEFINE_CODEC(JobFilter, jobs, users, groups, states, names, partitions, accounts, qos, wckeys,
-                  licenses, nodes);
+                  licenses, nodes, reservations);
 WEFT_DEFINE_CODEC(JobControl, action, filter, signal, scope, settings, step, exit_code);
 WEFT_DEFINE_CODEC(JobFault, job, kind, message);
 WEFT_DEFINE_CODEC(JobQuery, filter, lookback, since, until, earlier_runs, estimates, skip_hidden,
-                  ended_steps);
+                  ended_steps, priority_factors);
 WEFT_DEFINE_CODEC(JobView, job, reason, priority, expected_start, start_is_reserved, expected_nodes,
-                  ended_steps);
+                  ended_steps, priorities);
 WEFT_DEFINE_CODEC(JobListing, header, jobs, ids_known);
 WEFT_DEFINE_CODEC(NodeUpdate, nodes, state, reason);
 WEFT_DEFINE_CODEC(StepRequest, job, name, resources, distribution, plane_size, first_node, exact,
-                  overlap, interactive, patience, idempotency_key);
+                  overlap, interactive, patience, idempotency_key, pack);
 WEFT_DEFINE_CODEC(StepGrant, job, step);
+WEFT_DEFINE_CODEC(PriorityView, partition, priority, factors);
+WEFT_DEFINE_CODEC(ReservationEdit, kind, name, settings);
+WEFT_DEFINE_CODEC(LeaseEdit, nodes, user, comment);
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 // The messages of controller.proto.
 #pragma once
 
+#include "codec/accounts.h"
 #include "codec/cluster.h"
 #include "model/steps.h"
 #include "model/views.h"
@@ -19,5 +20,8 @@ WEFT_DECLARE_CODEC(JobListing);
 WEFT_DECLARE_CODEC(NodeUpdate);
 WEFT_DECLARE_CODEC(StepRequest);
 WEFT_DECLARE_CODEC(StepGrant);
+WEFT_DECLARE_CODEC(PriorityView);
+WEFT_DECLARE_CODEC(ReservationEdit);
+WEFT_DECLARE_CODEC(LeaseEdit);
 
 }  // namespace weft

@@ -9,35 +9,39 @@ WEFT_DEFINE_CODEC(ResourceRequest, partitions, time_limit, time_limit_by_admin, 
                   cpus_per_task, cpus_per_gpu, min_cpus_per_node, sockets_per_node,
                   cores_per_socket, threads_per_core, memory, tmp_disk, gres, gpus, gpus_per_node,
                   gpus_per_socket, gpus_per_task, licenses, constraint, prefer, required_nodes,
-                  excluded_nodes, exclusive, overcommit, contiguous, spread, use_min_nodes);
-WEFT_DEFINE_CODEC(Footprint, nodes, cpus, tasks, memory, total_memory, gres);
+                  excluded_nodes, exclusive, overcommit, contiguous, spread, use_min_nodes,
+                  shares_cores, reservation);
+WEFT_DEFINE_CODEC(Footprint, nodes, cpus, tasks, memory, total_memory, gres, billing);
 WEFT_DEFINE_CODEC(GresAllocation, name, type, count, devices);
-WEFT_DEFINE_CODEC(NodeAllocation, node, tasks, usable_cpus, cpus, memory, gres);
-WEFT_DEFINE_CODEC(Allocation, partition, nodes, licenses);
+WEFT_DEFINE_CODEC(NodeAllocation, node, tasks, usable_cpus, cpus, memory, gres, shared);
+WEFT_DEFINE_CODEC(Allocation, partition, nodes, licenses, billing);
 WEFT_DEFINE_CODEC(JobRef, id, tasks);
 WEFT_DEFINE_CODEC(Dependency, type, target, delay, verdict, saw_failure, not_before);
 WEFT_DEFINE_CODEC(Dependencies, terms, any);
 WEFT_DEFINE_CODEC(Owner, uid, gid, user, group);
-WEFT_DEFINE_CODEC(WarningSignal, number, lead, to_batch_shell);
+WEFT_DEFINE_CODEC(WarningSignal, number, lead, to_batch_shell, on_preemption);
 WEFT_DEFINE_CODEC(ArrayBounds, count, min, max, step);
 WEFT_DEFINE_CODEC(JobSpec, name, account, qos, wckey, comment, command, arguments, work_dir,
                   submit_dir, submit_host, input, output, error, mail_user, mail_type,
                   warning_signal, deadline, append_output, requeue, kill_on_invalid_dependency,
                   warnings, owner, array, interactive, attended);
 WEFT_DEFINE_CODEC(RunResult, exit_code, signal, stopped, out_of_memory, lost, launch_error,
-                  end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros, timed_out);
+                  end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros, timed_out, node);
 WEFT_DEFINE_CODEC(StepNode, position, ranks, cpus, gpus, memory, done);
 WEFT_DEFINE_CODEC(Step, id, label, name, idempotency_key, nodes, cpus_per_task, ids_per_task,
                   gpus_per_task, overlap, holds_gpus, time_limit, state, start_time, result);
 WEFT_DEFINE_CODEC(Run, allocation, start_time, suspend_time, suspended, warned, outcome, result,
                   script_ended, abandoned, mailed_percent, steps, last_step_id, numbered_steps,
-                  steps_result);
+                  steps_result, priority, exempt_until, cutoff, preempted_by, preempt_time,
+                  requeue_on_preemption, prologs, epilogs, epilogs_begun);
 WEFT_DEFINE_CODEC(Job, id, array_id, array_tasks, array_throttle, spec, request, requested,
                   time_limit, state, hold, nice, fixed_priority, dependencies, submit_time,
-                  begin_time, end_time, restarts, quick_restarts, cancelled_by, run);
+                  begin_time, end_time, restarts, quick_restarts, cancelled_by, run, accrue_time);
 WEFT_DEFINE_CODEC(ResourceLimit, name, soft);
 WEFT_DEFINE_CODEC(Environment, variables, from_login, umask, limits, propagated_limits);
 WEFT_DEFINE_CODEC(Payload, script, environment);
 WEFT_DEFINE_CODEC(RunId, job, attempt, step);
+WEFT_DEFINE_CODEC(TresValue, name, value);
+WEFT_DEFINE_CODEC(Hook, programs, timeout);
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 
 #include "codec/codec.h"
 #include "model/orders.h"
+#include "model/policy.h"
 #include "weft/v1/job.pb.h"
 
 namespace weft {
@@ -30,5 +31,7 @@ WEFT_DECLARE_CODEC(ResourceLimit);
 WEFT_DECLARE_CODEC(Environment);
 WEFT_DECLARE_CODEC(Payload);
 WEFT_DECLARE_CODEC(RunId);
+WEFT_DECLARE_CODEC(TresValue);
+WEFT_DECLARE_CODEC(Hook);
 
 }  // namespace weft

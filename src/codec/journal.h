@@ -1,6 +1,7 @@
 // The messages of journal.proto.
 #pragma once
 
+#include "codec/accounts.h"
 #include "codec/cluster.h"
 #include "core/changes.h"
 #include "weft/v1/journal.pb.h"

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "config/passive_keys.h"
+#include "config/policy_keys.h"
 
 namespace weft {
 namespace {
@@ -57,6 +58,12 @@ void ReadSchedulerParameters(const Field& field, Settings& settings) {
       field.Store(ParseCount(value, 1, kDeepest), settings.reservation_depth);
     } else if (absl::EqualsIgnoreCase(name, "kill_invalid_depend")) {
       settings.kill_invalid_dependents = true;
+    } else if (absl::EqualsIgnoreCase(name, "assoc_limit_stop")) {
+      settings.limit_patience = {};
+    } else if (absl::EqualsIgnoreCase(name, "limit_patience")) {
+      field.Store(ParseTimeLimit(value), settings.limit_patience);
+    } else if (absl::EqualsIgnoreCase(name, "nohold_on_prolog_fail")) {
+      settings.hooks.hold_on_prolog_failure = false;
     } else {
       passive.emplace_back(name);
     }
@@ -172,7 +179,12 @@ void DescribeMemory(Text prefix, const MemoryRequest& memory,
 }  // namespace
 
 const KeyTable<Settings>& ClusterKeys() {
-  static const KeyTable<Settings> table{"in slurm.conf", kHonoured, PassiveClusterKeys()};
+  static const std::vector<HonouredKey<Settings>> keys = [] {
+    std::vector<HonouredKey<Settings>> all(kHonoured.begin(), kHonoured.end());
+    all.insert(all.end(), PolicyKeys().begin(), PolicyKeys().end());
+    return all;
+  }();
+  static const KeyTable<Settings> table{"in slurm.conf", keys, PassiveClusterKeys()};
   return table;
 }
 
@@ -190,7 +202,8 @@ std::map<std::string, std::string> DescribeSettings(const Settings& settings) {
       {"MaxArraySize", absl::StrCat(settings.max_array_size)},
       {"MaxJobCount", absl::StrCat(settings.max_job_count)},
       {"MinJobAge", absl::StrCat(settings.min_job_age.count(), " sec")},
-      {"PriorityType", "priority/basic"},
+      {"PreemptMode", std::string(PreemptModeName(settings.preemption.mode))},
+      {"PriorityType", settings.priority.multifactor ? "priority/multifactor" : "priority/basic"},
       {"SchedulerType", settings.backfill ? "sched/backfill" : "sched/builtin"},
       {"SelectType",
        settings.granularity == Granularity::kNode ? "select/linear" : "select/cons_tres"},

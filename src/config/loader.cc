@@ -1,10 +1,15 @@
 #include "config/loader.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "config/account_lines.h"
+#include "config/build_tree.h"
 #include "config/cluster_keys.h"
 #include "config/gres_lines.h"
 #include "config/node_lines.h"
 #include "config/partition_lines.h"
+#include "config/policy_keys.h"
+#include "config/topology_lines.h"
 
 namespace weft {
 namespace {
@@ -50,6 +55,11 @@ void ReadSettings(const std::vector<Statement>& lines, Cluster& cluster, Diagnos
       const Field field(setting, line.where, diagnostics);
       const Text name = ClusterKeys().Apply(field, cluster.settings);
       if (name.empty() || name == "SlurmctldHost") continue;
+      if (Field::IsOneOf(name, "Prolog Epilog TaskProlog HealthCheckProgram")) {  // These add up.
+        std::string& shown = cluster.shown[std::string(name)];
+        absl::StrAppend(&shown, shown.empty() ? "" : ",", setting.value);
+        continue;
+      }
       if (!Field::IsOneOf(name, kJobDefaultKeys)) cluster.shown[std::string(name)] = setting.value;
       auto& [where, value] = seen[absl::AsciiStrToLower(setting.key)];
       if (where.line > 0 && value != setting.value) {
@@ -60,6 +70,8 @@ void ReadSettings(const std::vector<Statement>& lines, Cluster& cluster, Diagnos
       value = setting.value;
     }
   }
+  if (!lines.empty())
+    FinishPolicy(cluster.shown, cluster.settings, {lines.front().where.file}, diagnostics);
   for (auto& [key, value] : DescribeSettings(cluster.settings))
     cluster.shown[key] = std::move(value);
 }
@@ -74,9 +86,30 @@ std::vector<Statement> ReadOptional(StatementReader& reader, const std::string& 
   return {};
 }
 
-}  // namespace
+// The stored accounts are not at hand, so the file has to stand by itself.
+void CheckAccounts(const Cluster& cluster, const std::string& path, Diagnostics& diagnostics) {
+  const absl::StatusOr<AccountTree> tree = BuildTree(cluster.accounts, {});
+  if (!tree.ok()) {
+    const std::pair<Text, Text> parts =
+        absl::StrSplit(tree.status().message(), absl::MaxSplits(": ", 1));
+    const size_t colon = parts.first.rfind(':');
+    const auto line = static_cast<int>(ParseCount(parts.first.substr(colon + 1)).value_or(0));
+    return diagnostics.Error({std::string(parts.first.substr(0, colon)), line}, parts.second);
+  }
+  for (const Partition& partition : cluster.partitions) {
+    if (!partition.qos.empty() && tree->FindQos(partition.qos) == kNoHolder) {
+      diagnostics.Add({path}, Severity::kNote,
+                      absl::StrCat("partition ", partition.name, " needs the QOS ", partition.qos,
+                                   " from sacctmgr, since accounts.conf lacks it"));
+    }
+  }
+  const auto has_limits = [](const auto& holder) { return !holder.limits.empty(); };
+  if (!cluster.settings.enforce.limits && (std::ranges::any_of(tree->qos, has_limits) ||
+                                           std::ranges::any_of(tree->associations, has_limits)))
+    diagnostics.Warn({path}, "the limits in accounts.conf need AccountingStorageEnforce=limits");
+}
 
-LoadedConfig LoadConfig(const std::string& path, const FileReader& read) {
+LoadedConfig Load(const std::string& path, const FileReader& read) {
   LoadedConfig loaded;
   auto& [cluster, diagnostics, files, inclusions] = loaded;
   const std::string folder = path.substr(0, path.rfind('/') + 1);
@@ -94,6 +127,17 @@ LoadedConfig LoadConfig(const std::string& path, const FileReader& read) {
   ReadPartitions(lines.partitions, cluster, diagnostics);
   ReadGresLines(ReadOptional(reader, folder + "gres.conf", diagnostics), origins, cluster,
                 diagnostics);
+  if (cluster.settings.uses_topology) {
+    ReadTopology(ReadOptional(reader, folder + "topology.conf", diagnostics), cluster, diagnostics);
+    if (cluster.switches.empty())
+      diagnostics.Warn({path}, "TopologyPlugin: no topology.conf describes a switch");
+  } else if (read(folder + "topology.conf").ok()) {
+    diagnostics.Add({folder + "topology.conf"}, Severity::kNote,
+                    "not read without TopologyPlugin=topology/tree");
+  }
+  cluster.accounts =
+      ReadAccountLines(ReadOptional(reader, folder + "accounts.conf", diagnostics), diagnostics);
+  if (loaded.ok()) CheckAccounts(cluster, path, diagnostics);
   if (read(folder + "cgroup.conf").ok()) {
     diagnostics.Add({folder + "cgroup.conf"}, Severity::kNote,
                     "not read; Weft always confines a job's cores and memory");
@@ -105,6 +149,30 @@ LoadedConfig LoadConfig(const std::string& path, const FileReader& read) {
   files = reader.files();
   inclusions = reader.inclusions();
   return loaded;
+}
+
+}  // namespace
+
+LoadedConfig LoadConfig(const std::string& path, const FileReader& read) {
+  ConfigText text;
+  LoadedConfig loaded = Load(path, [&](const std::string& pattern) {
+    auto files = read(pattern);
+    if (files.ok()) text.reads.push_back({pattern, *files});
+    return files;
+  });
+  loaded.cluster.text = std::make_shared<ConfigText>(std::move(text));
+  return loaded;
+}
+
+LoadedConfig LoadConfig(const ConfigText& text) {
+  return LoadConfig(text.reads.empty() ? "slurm.conf" : text.reads.front().pattern,
+                    [&text](const std::string& pattern) -> absl::StatusOr<std::vector<SourceFile>> {
+                      const auto found =
+                          std::ranges::find(text.reads, pattern, &SourceRead::pattern);
+                      if (found == text.reads.end())
+                        return absl::NotFoundError(pattern + ": No such file or directory");
+                      return found->files;
+                    });
 }
 
 }  // namespace weft

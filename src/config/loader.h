@@ -22,4 +22,7 @@ struct LoadedConfig {
 // Goes on after a fault, so that one pass reports them all.
 LoadedConfig LoadConfig(const std::string& path, const FileReader& read);
 
+// From the files as an earlier load found them.
+LoadedConfig LoadConfig(const ConfigText& text);
+
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "config/account_keys.h"
 #include "config/key_table.h"
 
 namespace weft {
@@ -14,14 +15,60 @@ struct PartitionDraft {
 };
 
 void ReadOverSubscribe(const Field& field, PartitionDraft& draft) {
-  const Text mode = field.value().substr(0, field.value().find(':'));
-  if (!Field::IsOneOf(mode, "YES FORCE")) {
-    field.ReadChoice<bool>({{"NO", false}, {"EXCLUSIVE", true}}, draft.partition.exclusive);
-    return;
+  constexpr uint32_t kMostJobs = 1024;
+  Partition& partition = draft.partition;
+  const std::pair<Text, Text> parts = absl::StrSplit(field.value(), absl::MaxSplits(':', 1));
+  partition.exclusive = false;
+  partition.jobs_per_core = 1;
+  partition.forces_sharing = Field::IsOneOf(parts.first, "FORCE");
+  if (Field::IsOneOf(parts.first, "YES FORCE")) {
+    field.Store(ParseCount(parts.second.empty() ? "4" : parts.second, 1, kMostJobs),
+                partition.jobs_per_core);
+  } else {
+    field.ReadChoice<bool>(
+        {{"NO", false}, {"EXCLUSIVE", true}, {"YES[:N]", false}, {"FORCE[:N]", false}},
+        partition.exclusive);
   }
-  draft.partition.exclusive = false;
-  if (!absl::EndsWith(field.value(), ":1")) {
-    field.Say(Severity::kWarning, "a core is never given to two jobs at once");
+}
+
+void ReadSocketCaps(const Field& field, PartitionDraft& draft) {
+  std::vector<uint32_t>& caps = draft.partition.max_cpus_per_socket;
+  caps.clear();
+  for (const std::string& item : SplitList(field.Is("UNLIMITED INFINITE -1") ? "" : field.value()))
+    field.Store(ParseCount(item), caps.emplace_back());
+}
+
+void ReadBilling(const Field& field, PartitionDraft& draft) {
+  draft.partition.billing_text = std::string(field.value());
+  field.Store(ParseTresWeights(field.value()), draft.partition.billing_weights);
+  for (const auto& [name, weight] : draft.partition.billing_weights) {
+    if (weight < 0) field.Say(Severity::kError, "the weight of ", name, " is negative");
+  }
+}
+
+void ReadPreemptMode(const Field& field, PartitionDraft& draft) {
+  PreemptWords words;
+  field.Store(ParsePreemptMode(field.value()), words);
+  if (words.within || words.by_priority)
+    field.Say(Severity::kError, "WITHIN and PRIORITY are for the cluster or a QOS");
+  draft.partition.preempt_mode = words.mode;
+}
+
+template <std::vector<std::string> Partition::* kList>
+void ReadNames(const Field& field, PartitionDraft& draft) {
+  draft.partition.*kList =
+      SplitList(field.Is("ALL") && absl::StartsWithIgnoreCase(field.key(), "Allow")
+                    ? ""
+                    : absl::AsciiStrToLower(field.value()));
+}
+
+template <std::vector<std::string> Partition::* kList>
+void ReadGresNames(const Field& field, PartitionDraft& draft) {
+  const std::vector<std::string>& known = draft.cluster->settings.gres_types;
+  draft.partition.*kList = SplitList(field.value());
+  for (const std::string& name : draft.partition.*kList) {
+    if (std::ranges::find(known, name) == known.end())
+      field.Say(Severity::kError, Quoted(name), " is not in GresTypes", DidYouMean(name, known));
   }
 }
 
@@ -33,6 +80,19 @@ void ReadMaxTime(const Field& field, PartitionDraft& draft) {
 using F = const Field&;
 using D = PartitionDraft&;
 constexpr auto kHonoured = std::to_array<HonouredKey<PartitionDraft>>({
+    {"AllowAccounts", ReadNames<&Partition::allow_accounts>},
+    {"AllowQos", ReadNames<&Partition::allow_qos>},
+    {"DenyAccounts", ReadNames<&Partition::deny_accounts>},
+    {"DenyQos", ReadNames<&Partition::deny_qos>},
+    {"DenyGres", ReadGresNames<&Partition::denied_gres>},
+    {"RequireGres", ReadGresNames<&Partition::required_gres>},
+    {"GraceTime", [](F f, D d) { f.ReadSeconds(d.partition.grace_time); }},
+    {"MaxCPUsPerSocket", ReadSocketCaps},
+    {"PreemptMode", ReadPreemptMode},
+    {"PriorityJobFactor", [](F f, D d) { f.ReadCount(d.partition.priority_factor, 0, 65533); }},
+    {"QOS", [](F f, D d) { d.partition.qos = f.Is("N/A") ? "" : absl::AsciiStrToLower(f.value()); }},
+    {"ReqResv", [](F f, D d) { f.ReadFlag(d.partition.requires_reservation); }},
+    {"TRESBillingWeights", ReadBilling},
     {"AllowGroups",
      [](F f, D d) { d.partition.allow_groups = SplitList(f.Is("ALL") ? "" : f.value()); }},
     {"Default", [](F f, D d) { f.ReadFlag(d.partition.is_default); }},
@@ -49,7 +109,11 @@ constexpr auto kHonoured = std::to_array<HonouredKey<PartitionDraft>>({
     {"MinNodes", [](F f, D d) { f.ReadCount(d.partition.min_nodes); }},
     {"Nodes", [](F f, D d) { f.Store(d.cluster->ResolveNodes(f.value()), d.partition.nodes); }},
     {"OverSubscribe Shared", ReadOverSubscribe},
-    {"PriorityTier Priority", [](F f, D d) { f.ReadCount(d.partition.priority_tier, 0, 65533); }},
+    {"Priority", [](F f, D d) {
+       f.ReadCount(d.partition.priority_tier, 0, 65533);
+       d.partition.priority_factor = d.partition.priority_tier;
+     }},
+    {"PriorityTier", [](F f, D d) { f.ReadCount(d.partition.priority_tier, 0, 65533); }},
     {"RootOnly", [](F f, D d) { f.ReadFlag(d.partition.root_only); }},
     {"State",
      [](F f, D d) {
@@ -63,19 +127,9 @@ constexpr auto kHonoured = std::to_array<HonouredKey<PartitionDraft>>({
 
 constexpr Severity kWarning = Severity::kWarning;
 constexpr auto kPassive = std::to_array<PassiveKeys>({
-    {"AllowAccounts AllowQos", kWarning, "jobs of any account and QOS may use the partition",
-     "ALL"},
-    {"DenyAccounts DenyQos", kWarning, "jobs of any account and QOS may use the partition"},
     {"AllocNodes", kWarning, "jobs may be submitted from any host", "ALL"},
     {"Alternate", kWarning, "jobs are not sent on to another partition"},
-    {"QOS", kWarning, "no QOS limits apply"},
-    {"PriorityJobFactor", kWarning,
-     "it does not count; of a partition's priorities only PriorityTier does", "1"},
-    {"TRESBillingWeights", kWarning, "a job is billed by its CPUs"},
-    {"PreemptMode GraceTime", kWarning, "no job is preempted", "OFF 0"},
-    {"MaxCPUsPerSocket", kWarning, "the partition's jobs may fill a socket", "UNLIMITED"},
     {"ExclusiveUser ExclusiveTopo Exclusive", kWarning, "jobs of any users may share a node", "NO"},
-    {"ReqResv", kWarning, "jobs need no reservation", "NO"},
     {"LLN", kWarning, "nodes are filled in order of weight", "NO"},
     {"OverTimeLimit SelectTypeParameters", kWarning, "the cluster's setting applies instead"},
     {"CpuBind Topology", kWarning,
@@ -87,10 +141,23 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
 void ApplySettings(std::span<const Setting> settings, const Location& where, PartitionDraft& draft,
                    Diagnostics& diagnostics) {
   const KeyTable<PartitionDraft> table{"for a partition", kHonoured, kPassive};
-  for (const Setting& setting : settings) table.Apply(Field(setting, where, diagnostics), draft);
+  for (const Setting& setting : settings) {
+    const Text name = table.Apply(Field(setting, where, diagnostics), draft);
+    if (!name.empty() && name != "Nodes")
+      draft.partition
+          .shown[Field::IsOneOf(name, kJobDefaultKeys) ? setting.key : std::string(name)] =
+          setting.value;
+  }
 }
 
 void CheckPartition(Partition& partition, const Location& where, Diagnostics& diagnostics) {
+  if (partition.jobs_per_core > 1 && !partition.max_cpus_per_socket.empty())
+    diagnostics.Error(where,
+                      "MaxCPUsPerSocket cannot be kept where jobs share cores (OverSubscribe)");
+  for (const std::string& name : partition.required_gres) {
+    if (std::ranges::count(partition.denied_gres, name) > 0)
+      diagnostics.Error(where, name, " is in both RequireGres and DenyGres");
+  }
   if (partition.max_nodes > 0 && partition.min_nodes > partition.max_nodes) {
     diagnostics.Error(where, "MinNodes=", partition.min_nodes,
                       " is above MaxNodes=", partition.max_nodes);

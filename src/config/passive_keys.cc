@@ -42,28 +42,18 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
      "Layouts MsgAggregationParams SallocDefaultCommand SbcastParameters ChosLoc DynAllocPort",
      kNote, "no meaning in Weft, nor in today's Slurm"},
 
-    {"AccountingStorageEnforce", kWarning,
-     "a job's account and QOS are recorded, but neither checked nor limited", "none 0"},
-    {"PriorityType", kWarning, "jobs start in order of PriorityTier, nice value and submission",
-     "priority/basic basic"},
-    {"PriorityWeightAge PriorityWeightAssoc PriorityWeightFairshare PriorityWeightJobSize "
-     "PriorityWeightPartition PriorityWeightQOS PriorityWeightTRES PriorityCalcPeriod "
-     "PriorityDecayHalfLife PriorityFavorSmall PriorityFlags PriorityMaxAge PriorityParameters "
-     "PrioritySiteFactorParameters PrioritySiteFactorPlugin PriorityUsageResetPeriod "
+    {"PriorityParameters PrioritySiteFactorParameters PrioritySiteFactorPlugin "
      "FairShareDampeningFactor",
-     kWarning, "it does not count; jobs start in order of PriorityTier, nice value and submission",
-     "0"},
-    {"PreemptType PreemptMode PreemptExemptTime PreemptParameters SchedulerTimeSlice", kWarning,
-     "no job is preempted or time-sliced", "preempt/none none OFF"},
-    {"PrivateData", kWarning, "every user can list every job, node and partition", "none"},
-    {"Prolog Epilog PrologSlurmctld EpilogSlurmctld TaskProlog TaskEpilog SrunProlog SrunEpilog "
-     "ResvProlog ResvEpilog HealthCheckProgram RebootProgram UnkillableStepProgram "
+     kWarning,
+     "it does not count; priority is the sum of the weighted factors, with Fair Tree for the "
+     "shares",
+     "1"},
+    {"SchedulerTimeSlice", kWarning, "jobs never take turns on a core"},
+    {"PrologSlurmctld EpilogSlurmctld TaskEpilog SrunProlog SrunEpilog ResvProlog ResvEpilog "
+     "RebootProgram UnkillableStepProgram "
      "SlurmctldPrimaryOnProg SlurmctldPrimaryOffProg",
      kWarning, "the program is not run"},
-    {"PrologFlags PrologEpilogTimeout PrologTimeout EpilogTimeout HealthCheckInterval "
-     "HealthCheckNodeState HealthCheckTimeout UnkillableStepTimeout",
-     kNote, "no meaning, since Weft runs no such program"},
-
+    {"UnkillableStepTimeout", kNote, "no meaning, since Weft runs no such program"},
     {"JobSubmitPlugins CliFilterPlugins PlugStackConfig", kWarning,
      "Slurm's plugins do not load, so jobs are queued as they were submitted"},
     {"JobCompType", kWarning, "no completion log is written; sacct lists finished jobs",
@@ -83,9 +73,8 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
     {"SlurmdTimeout", kWarning,
      "a node without an agent takes no new jobs, but is never marked down for it", "0"},
     {"BackupController BackupAddr", kWarning, "no standby controller is run"},
-    {"TopologyPlugin TopologyParam SwitchType SwitchParameters", kWarning,
-     "nodes are chosen without regard to the network",
-     "none topology/none topology/default topology/flat switch/none"},
+    {"TopologyParam SwitchType SwitchParameters", kWarning,
+     "of the network, only the tree in topology.conf counts", "none switch/none"},
     {"SuspendProgram SuspendTime SuspendRate SuspendTimeout SuspendExcNodes SuspendExcParts "
      "SuspendExcStates ResumeProgram ResumeFailProgram ResumeRate ResumeTimeout PowerPlugin "
      "PowerParameters NodeFeaturesPlugins",
@@ -95,7 +84,7 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
      "job_container/none namespace/none"},
     {"RequeueExit RequeueExitHold MaxBatchRequeue", kWarning,
      "no job is requeued or held for how it ended"},
-    {"ResvOverRun", kWarning, "there are no advance reservations", "0"},
+
     {"BurstBufferType BurstBufferParameters", kWarning, "no burst buffer is set up"},
     {"FederationParameters", kWarning, "the cluster joins no federation"},
     {"MCSPlugin MCSParameters", kWarning, "jobs of any users may share a node", "mcs/none"},

@@ -6,14 +6,10 @@
 #include <vector>
 
 #include "config/diagnostics.h"
+#include "model/cluster.h"
 #include "model/requests.h"
 
 namespace weft {
-
-struct SourceFile {
-  std::string path;
-  std::string text;
-};
 
 // Returns the files that a path names: several if it holds a '*', and NotFound for a missing one.
 using FileReader = std::function<absl::StatusOr<std::vector<SourceFile>>(const std::string& path)>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/signal_names.h"
 #include "base/text.h"
@@ -52,6 +53,7 @@ absl::Status CheckRequestTexts(const ResourceRequest& request) {
                      {"--gpus-per-task", request.gpus_per_task},
                      {"--licenses", request.licenses},
                      {"--constraint", request.constraint},
+                     {"--reservation", request.reservation},
                      {"--prefer", request.prefer}},
                     kMaxTextBytes);
 }
@@ -90,11 +92,44 @@ absl::Status ChoosePartitions(const Cluster& cluster, const Caller& caller,
   return absl::OkStatus();
 }
 
+void ChooseAccount(const AccountTree& tree, const std::string& partition, JobSpec& spec) {
+  const std::string& user = spec.owner.user;
+  if (spec.account.empty()) spec.account = DefaultAccount(tree, user);
+  if (const std::string lower = absl::AsciiStrToLower(spec.account);
+      tree.FindAccount(lower) != kNoHolder)
+    spec.account = lower;
+  if (spec.qos.empty()) spec.qos = DefaultQos(tree, tree.FindMember(user, spec.account, partition));
+  if (const std::string lower = absl::AsciiStrToLower(spec.qos); tree.FindQos(lower) != kNoHolder)
+    spec.qos = lower;
+  if (const UserRecord* record = tree.FindUser(user); record != nullptr && spec.wckey.empty())
+    spec.wckey = record->default_wckey;
+}
+
+// Only here are the owner's groups known.
+absl::Status CheckGroups(const Snapshot& live, const Caller& caller, const JobClass& job_class) {
+  const Applicant& applicant = job_class.key.applicant;
+  if (caller.owner.uid != applicant.uid) return absl::OkStatus();
+  for (const PartitionChoice& choice : job_class.choices) {
+    const HolderIndex own = choice.standing->association;
+    if (own != kNoHolder && live.cluster().settings.enforce.associations)
+      WEFT_RETURN_IF_ERROR(CheckStillMember(live.accounts->associations[own], caller));
+  }
+  const Reservation* reservation =
+      FindReservation(*live.reservations, job_class.request->reservation);
+  if (reservation == nullptr || reservation->groups.empty() ||
+      MayUse({.groups = reservation->groups}, applicant.user, &caller.groups,
+             [](Text) { return true; }))
+    return absl::OkStatus();
+  return Invalid("Access denied to requested reservation: ", reservation->name,
+                 " is not for the groups of ", applicant.user);
+}
+
 absl::Status CheckObstacles(const Settings& settings, const JobClass& job_class,
                             std::vector<std::string>& warnings) {
   using enum Obstacle::Kind;
   const std::optional<Obstacle>& mildest = job_class.Best().obstacle;
   if (mildest && (mildest->kind == kImpossible ||
+                  (mildest->kind == kPolicy && job_class.Best().standing->deny_on_limit) ||
                   (mildest->kind == kLimit && settings.enforce_limits != Enforcement::kNo))) {
     return Invalid(mildest->message);
   }
@@ -128,8 +163,9 @@ absl::Status ReadArray(const Settings& settings, Text text, Job& job, JobSpec& s
 }
 
 absl::Status CheckPrivileges(const Caller& caller, const Submission& submission) {
-  if (submission.nice < 0) WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "give a negative nice value"));
-  if (submission.priority > 0) return RequireAdmin(caller, "set a priority");
+  if (submission.nice < 0)
+    WEFT_RETURN_IF_ERROR(RequireOperator(caller, "give a negative nice value"));
+  if (submission.priority > 0) return RequireOperator(caller, "set a priority");
   return absl::OkStatus();
 }
 
@@ -162,14 +198,12 @@ absl::StatusOr<Draft> MakeDraft(State& state, const Caller& caller, Submission s
   job.id = JobId(state.next_job_id());
   spec.owner = caller.owner;
   spec.array = {};
-  if (spec.account.empty())
-    spec.account = DefaultAccount(*state.live().accounts, caller.owner.user);
+
   spec.attended &= spec.interactive;
   if (spec.interactive && !submission.array.empty())
     return Invalid("Invalid job array specification: an interactive job cannot be an array");
   submission.request.time_limit_by_admin = false;
-  WEFT_ASSIGN_OR_RETURN(draft.entry.job_class,
-                        AdmitRequest(state, caller, std::move(submission.request), spec.warnings));
+
   if (!submission.array.empty()) {
     WEFT_RETURN_IF_ERROR(
         WithContext("Invalid job array specification",
@@ -177,13 +211,16 @@ absl::StatusOr<Draft> MakeDraft(State& state, const Caller& caller, Submission s
   }
   WEFT_ASSIGN_OR_RETURN(job.dependencies, WithContext("Job dependency problem",
                                                       ParseDependencies(submission.dependency)));
-  job.spec = std::make_shared<JobSpec>(std::move(spec));
-  job.request = draft.entry.job_class->request;
-  if (const auto& shape = draft.entry.job_class->Best().shape)
-    job.time_limit = shape->demand.time_limit;
-  job.hold = submission.hold ? Hold::kByUser : Hold::kNone;
   job.nice = submission.nice;
   job.fixed_priority = submission.priority;
+  WEFT_ASSIGN_OR_RETURN(
+      draft.entry.job_class,
+      AdmitJob(state, caller, std::move(submission.request), std::move(spec), job));
+  WEFT_RETURN_IF_ERROR(
+      CheckSubmitLimits(state, *draft.entry.job_class, std::max(job.array_tasks.size(), 1U)));
+  if (const Shape* shape = draft.entry.job_class->Best().shape)
+    job.time_limit = shape->demand.time_limit;
+  job.hold = submission.hold ? Hold::kByUser : Hold::kNone;
   job.submit_time = state.now();
   job.begin_time = std::clamp(submission.begin_time, state.now(), state.now() + kUnlimited);
   if (TooLateTime(job) <= job.begin_time) {
@@ -235,15 +272,35 @@ absl::Status CheckSpec(const JobSpec& spec) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::shared_ptr<const JobClass>> AdmitRequest(State& state, const Caller& caller,
-                                                             ResourceRequest request,
-                                                             std::vector<std::string>& warnings) {
+absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Caller& caller,
+                                                         ResourceRequest request, JobSpec spec,
+                                                         Job& job) {
+  const Snapshot& live = state.live();
   WEFT_RETURN_IF_ERROR(CheckRequestTexts(request));
+  const Reservation* reservation = FindReservation(*live.reservations, request.reservation);
+  if (request.partitions.empty() && reservation != nullptr && !reservation->partition.empty())
+    request.partitions = {reservation->partition};
   WEFT_RETURN_IF_ERROR(ChoosePartitions(state.cluster(), caller, request.partitions));
-  auto job_class = state.ClassOf(std::make_shared<ResourceRequest>(std::move(request)));
-  WEFT_RETURN_IF_ERROR(CheckObstacles(state.cluster().settings, *job_class, warnings));
-  warnings.insert(warnings.end(), job_class->warnings.begin(), job_class->warnings.end());
+  ChooseAccount(*live.accounts, request.partitions.empty() ? "" : request.partitions.front(), spec);
+
+  const auto admitted = std::make_shared<JobSpec>(std::move(spec));
+  job.spec = admitted;
+  job.request = std::make_shared<ResourceRequest>(std::move(request));
+  auto job_class = state.classifier().ClassOf(job);
+  job.request = job_class->request;
+  WEFT_RETURN_IF_ERROR(CheckObstacles(state.cluster().settings, *job_class, admitted->warnings));
+  WEFT_RETURN_IF_ERROR(CheckGroups(live, caller, *job_class));
+  admitted->warnings.insert(admitted->warnings.end(), job_class->warnings.begin(),
+                            job_class->warnings.end());
   return job_class;
+}
+
+absl::Status CheckSubmitLimits(State& state, const JobClass& job_class, int64_t jobs) {
+  for (const PartitionChoice& choice : job_class.choices) {
+    if (const auto breach = state.books().tallies().CheckSubmission(*choice.standing, jobs))
+      return Refused(breach->Message());
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<JobEntry> Rehearse(State& state, const Caller& caller, Submission submission) {

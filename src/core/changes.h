@@ -7,10 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "model/accounts.h"
 #include "model/job.h"
 #include "model/orders.h"
 #include "model/requests.h"
+#include "model/usage.h"
 #include "model/views.h"
 
 namespace weft {
@@ -40,10 +42,17 @@ struct ChangeSet {
   bool edits_changed = false;
   std::vector<PartitionEdit> partition_edits;  // All of them, if they changed.
   std::vector<EndedStep> steps;
-  std::shared_ptr<const Accounts> accounts;  // Likewise.
+  // These replace the stored ones, unless they are null.
+  std::shared_ptr<const Accounts> accounts;
+  std::shared_ptr<const UsageBook> usage;
+  std::shared_ptr<const ConfigText> config;  // The last that was in force.
+  bool reservations_changed = false;
+  Reservations reservations;
+  std::vector<Outage> outages;  // Those that have ended. They are only history.
 
   bool empty() const {
-    return jobs.empty() && removed.empty() && nodes.empty() && !edits_changed && !accounts;
+    return jobs.empty() && removed.empty() && nodes.empty() && !edits_changed && !accounts &&
+           !usage && !config && !reservations_changed && outages.empty();
   }
 };
 
@@ -54,6 +63,8 @@ class History {
 
   // The last runs of the ended jobs and tasks that `ref` names.
   virtual absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref) = 0;
+  // Every run that ended at or after the time.
+  virtual absl::Status VisitEnded(Time since, absl::FunctionRef<void(const Job&)> visit) = 0;
   // kNoJob if the user has not used the key.
   virtual absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& idempotency_key) = 0;
 };

@@ -1,18 +1,24 @@
 #include "core/core.h"
 
+#include <algorithm>
+
+#include "core/account_control.h"
+#include "core/accounting.h"
 #include "core/admission.h"
+#include "core/hooks.h"
 #include "core/job_control.h"
 #include "core/lifecycle.h"
 #include "core/node_control.h"
-#include "core/reconfigure.h"
+#include "core/preemption.h"
+#include "core/reservations.h"
 #include "core/steps.h"
-#include "policy/access.h"
-#include "policy/accounts.h"
 
 namespace weft {
 
 Core::Core(Cluster cluster, ChangeSet stored, History& history, Time now)
-    : state_(std::move(cluster), std::move(stored), history, now) {
+    : state_(std::move(cluster), std::move(stored), history, now),
+      timers_ran_at_(now),
+      health_checked_at_(now) {
   ApplyConfiguredMarks(state_);
 }
 
@@ -20,10 +26,12 @@ void Core::Begin(Time now) { state_.SetTime(now); }
 
 absl::StatusOr<Receipt> Core::Submit(const Caller& caller, Submission submission,
                                      std::shared_ptr<const Payload> payload) {
+  Enrol(state_, caller);
   return weft::Submit(state_, caller, std::move(submission), std::move(payload));
 }
 
 absl::StatusOr<JobEntry> Core::Rehearse(const Caller& caller, Submission submission) {
+  Enrol(state_, caller);
   return weft::Rehearse(state_, caller, std::move(submission));
 }
 
@@ -37,10 +45,16 @@ absl::StatusOr<StepGrant> Core::CreateStep(const Caller& caller, const StepReque
 }
 
 absl::Status Core::EditAccounts(const Caller& caller, const AccountEdit& edit) {
-  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "change accounts"));
-  WEFT_ASSIGN_OR_RETURN(Accounts accounts, ApplyAccountEdit(*state_.live().accounts, edit));
-  state_.SetAccounts(std::move(accounts));
-  return absl::OkStatus();
+  return weft::EditAccounts(state_, caller, edit);
+}
+
+absl::StatusOr<std::string> Core::EditReservation(const Caller& caller,
+                                                  const ReservationEdit& edit) {
+  return weft::EditReservation(state_, caller, edit);
+}
+
+absl::Status Core::EditLease(const Caller& caller, const LeaseEdit& edit) {
+  return weft::EditLease(state_, caller, edit);
 }
 
 absl::Status Core::UpdateNodes(const Caller& caller, const NodeUpdate& update) {
@@ -51,8 +65,9 @@ absl::Status Core::EditPartition(const Caller& caller, const PartitionEdit& edit
   return weft::EditPartition(state_, caller, edit);
 }
 
-absl::StatusOr<std::vector<std::string>> Core::Reconfigure(const Caller& caller, Cluster cluster) {
-  return weft::Reconfigure(state_, caller, std::move(cluster));
+absl::StatusOr<std::vector<std::string>> Core::Reconfigure(const Caller& caller, Cluster cluster,
+                                                           Edits edits) {
+  return weft::Reconfigure(state_, caller, std::move(cluster), edits);
 }
 
 absl::Status Core::ConnectAgent(AgentId agent, const Hello& hello) {
@@ -65,19 +80,55 @@ void Core::AcceptReport(AgentId agent, const Report& report) {
   weft::AcceptReport(state_, agent, report);
 }
 
+Time Core::NextHealthCheck() const {
+  const HookSettings& hooks = state_.cluster().settings.hooks;
+  return hooks.health_check.programs.empty() || hooks.health_interval == Duration()
+             ? kNever
+             : health_checked_at_ + hooks.health_interval;
+}
+
 void Core::RunTimers() {
+  const Time now = state_.now();
   while (const Job* job = state_.FirstDue()) WakeJob(state_, *job);
+  if (NextReservationChange(*state_.live().reservations, std::exchange(timers_ran_at_, now)) <= now)
+    AdvanceReservations(state_);
+  if (NextPeriod(state_) <= now) {
+    ClosePeriod(state_);
+    EndExhausted(state_);
+  }
+  if (state_.books().NextReweigh() <= now) {
+    state_.books().Reweigh(now);
+    if (state_.cluster().settings.priority.multifactor) state_.scheduler().RequestPass();
+  }
+  if (NextHealthCheck() <= now) {
+    health_checked_at_ = now;
+    CheckHealth(state_);
+  }
+}
+
+void Core::Schedule() {
+  ResumeYielded(state_);
+  Books& books = state_.books();
+  state_.scheduler().Pass(
+      {state_.now(), *books.shares(), books.tallies(), books.usage(),
+       [this](JobId id, const Booking& booking, uint32_t priority) {
+         StartJob(state_, id, booking, priority);
+       },
+       [this](JobId victim, JobId by) { Preempt(state_, victim, by); },
+       [this](JobId id) { return state_.now() - state_.live().FindJob(id)->accrue_time; }});
 }
 
 Outcome Core::Finish() {
   RunTimers();
-  if (state_.scheduler().NeedsPass()) {
-    state_.scheduler().Pass(
-        state_.now(), [this](JobId id, const Booking& booking) { StartJob(state_, id, booking); });
-  }
+  if (state_.scheduler().NeedsPass()) Schedule();
   return state_.TakeOutcome();
 }
 
-Time Core::NextWake() { return state_.scheduler().NeedsPass() ? kNoTime : state_.NextWake(); }
+Time Core::NextWake() {
+  if (state_.scheduler().NeedsPass()) return kNoTime;
+  return std::min({state_.NextWake(),
+                   NextReservationChange(*state_.live().reservations, timers_ran_at_),
+                   NextPeriod(state_), state_.books().NextReweigh(), NextHealthCheck()});
+}
 
 }  // namespace weft

@@ -5,18 +5,23 @@
 #include <string>
 #include <vector>
 
+#include "core/reconfigure.h"
 #include "core/state.h"
 #include "model/steps.h"
 
 namespace weft {
 
 // Use it in batches: Begin, any number of events, Finish. An event's answer may be passed on only
-// once the batch's changes are committed. An event that fails has changed nothing.
+// once the batch's changes are committed. An event that fails has changed nothing, but that a
+// submitter has joined the accounts that are open to them.
 class Core {
  public:
   // `stored` is what earlier batches committed, with the live jobs only. `cluster` has its
   // partition edits applied already.
   Core(Cluster cluster, ChangeSet stored, History& history, Time now);
+
+  // Once, before the first batch.
+  absl::Status CatchUp() { return state_.CatchUpUsage(); }
 
   void Begin(Time now);
 
@@ -27,9 +32,12 @@ class Core {
                                                     const JobControl& control);
   absl::StatusOr<StepGrant> CreateStep(const Caller& caller, const StepRequest& request);
   absl::Status EditAccounts(const Caller& caller, const AccountEdit& edit);
+  absl::StatusOr<std::string> EditReservation(const Caller& caller, const ReservationEdit& edit);
+  absl::Status EditLease(const Caller& caller, const LeaseEdit& edit);
   absl::Status UpdateNodes(const Caller& caller, const NodeUpdate& update);
   absl::Status EditPartition(const Caller& caller, const PartitionEdit& edit);
-  absl::StatusOr<std::vector<std::string>> Reconfigure(const Caller& caller, Cluster cluster);
+  absl::StatusOr<std::vector<std::string>> Reconfigure(const Caller& caller, Cluster cluster,
+                                                       Edits edits = Edits::kUndo);
 
   absl::Status ConnectAgent(AgentId agent, const Hello& hello);
   void DisconnectAgent(AgentId agent);
@@ -43,8 +51,12 @@ class Core {
 
  private:
   void RunTimers();
+  void Schedule();
+  Time NextHealthCheck() const;
 
   State state_;
+  Time timers_ran_at_;
+  Time health_checked_at_;
 };
 
 }  // namespace weft

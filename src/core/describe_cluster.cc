@@ -49,11 +49,28 @@ ClusterView DescribeCluster(const QueryContext& context) {
   ClusterView view{.header = DescribeHeader(context),
                    .controller_host = cluster.settings.controller_host,
                    .licenses = LicenseUse(context.snapshot)};
-  for (NodeIndex index = 0; index < cluster.nodes.size(); ++index)
-    view.nodes.push_back(DescribeNode(context.snapshot, index));
-  for (const Partition& partition : cluster.partitions)
-    view.partitions.push_back({partition, IsVisible(context.caller, partition)});
+  view.priority = cluster.settings.priority;
+
   for (const auto& [key, value] : cluster.shown) view.config.push_back({key, value});
+  const Privacy privacy = IsOperator(context.caller) ? Privacy() : cluster.settings.privacy;
+  for (NodeIndex index = 0; !privacy.nodes && index < cluster.nodes.size(); ++index)
+    view.nodes.push_back(DescribeNode(context.snapshot, index));
+  if (!privacy.nodes) view.switches = cluster.switches;
+  for (const Partition& partition :
+       privacy.partitions ? std::span<const Partition>() : cluster.partitions) {
+    view.partitions.push_back({partition, IsVisible(context.caller, partition)});
+    Partition& shown = view.partitions.back().partition;
+    shown.preempt_mode = partition.preempt_mode.value_or(cluster.settings.preemption.mode);
+    if (privacy.nodes) shown.nodes.clear();
+  }
+  for (const Reservation& reservation : *context.snapshot.reservations) {
+    if (!privacy.reservations || MaySee(*context.snapshot.accounts, context.caller, reservation))
+      view.reservations.push_back(reservation);
+    if (privacy.nodes || !reservation.IsActive(context.now)) continue;
+    for (const NodeIndex index : NodesOf(cluster, reservation))
+      (reservation.maintenance ? view.nodes[index].in_maintenance : view.nodes[index].reserved) =
+          true;
+  }
   return view;
 }
 

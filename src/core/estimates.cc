@@ -7,31 +7,32 @@ namespace {
 
 Estimates EstimateWith(const Snapshot& snapshot, Time now, const JobEntry* extra) {
   constexpr int64_t kBudget = 20'000'000;
-  Ledger ledger(snapshot.layout);
-  for (NodeIndex node = 0; node < snapshot.cluster().nodes.size(); ++node) {
-    ledger.SetUsable(node, snapshot.node(node).Usable());
-  }
-  for (const Job* job : snapshot.StartedJobs()) {
-    ledger.Take(ClaimOf(*snapshot.layout, *job), kNoTime, ExpectedEnd(*job, now));
-  }
+  Ledger ledger = EmptyLedger(snapshot, FencesOf(*snapshot.layout, *snapshot.reservations));
+  EnterStartedJobs(snapshot, now, ledger);
 
   std::vector<WaitingJob> waiting;
-  const auto add = [&waiting](const Job& job, const JobClass* job_class) {
+  const auto add = [&](const Job& job, const JobClass* job_class) {
+    if (job_class->Best().obstacle) return;
+    const LinePlace place =
+        job_class->PlaceOf(*job_class->OpenChoices().front(),
+                           KeyOf(snapshot.cluster().settings.priority, job), *snapshot.shares, now);
     // Of a throttled array, only as many tasks as may run together are certain to go in line.
     const uint32_t tasks = std::max(job.array_tasks.size(), 1U);
-    waiting.push_back({KeyOf(job), job_class, job.begin_time,
+    waiting.push_back({place, job_class, job.begin_time,
                        job.array_throttle > 0 ? std::min(tasks, job.array_throttle) : tasks});
   };
   snapshot.jobs.ForEach([&](const JobEntry& entry) {
     const Job& job = entry.job;
     if (job.state == JobState::kPending && job.hold == Hold::kNone && !snapshot.Throttled(job) &&
-        job.dependencies.Overall() == Verdict::kSatisfied) {
+        job.dependencies.Overall() == Verdict::kSatisfied &&
+        (!snapshot.plan->limited.contains(entry.job_class.get()) ||
+         snapshot.plan->starts.contains(job.id))) {
       add(job, entry.job_class.get());
     }
   });
-  if (extra != nullptr) {
+  if (extra != nullptr && !extra->job_class->Best().obstacle) {
     add(extra->job, extra->job_class.get());
-    waiting.back().key.id = kNoJob;  // Another job may have been given its id by now.
+    waiting.back().place.key.id = kNoJob;  // Another job may have been given its id by now.
   }
 
   Estimates estimates{snapshot.layout, {}};

@@ -22,7 +22,8 @@ struct Estimates {
   absl::flat_hash_map<JobId, Estimate> jobs;
 };
 
-// For every job that only resources or its begin time hold back, as far as the budget reaches.
+// For every job that no limit but only resources or its begin time hold back, as far as the budget
+// reaches.
 Estimates EstimateStarts(const Snapshot& snapshot, Time now);
 // The estimate that a job would get if it were queued now.
 std::optional<Estimate> EstimateNewcomer(const Snapshot& snapshot, Time now,

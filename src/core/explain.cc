@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "policy/priority.h"
 #include "sched/placement.h"
 
 namespace weft {
@@ -13,10 +12,13 @@ std::string EndReason(const Job& job) {
   switch (job.state) {
     case JobState::kTimeout:
       return job.run->abandoned ? "InactiveLimit" : "TimeLimit";
+    case JobState::kRunning:
+      return job.run->prologs.empty() ? "None" : "Prolog";
     case JobState::kOutOfMemory:
       return "OutOfMemory";
     case JobState::kNodeFail:
-      return "NodeDown";
+      return job.run->outcome == JobState::kNodeFail || job.run->result.stopped ? "NodeDown"
+                                                                                : "SystemFailure";
     case JobState::kDeadline:
       return "DeadLine";
     case JobState::kFailed:
@@ -70,16 +72,47 @@ std::string Explainer::UnavailableNodes(const JobClass& job_class) const {
   return snapshot_.cluster().HostList({missing.begin(), missing.end()});
 }
 
+// If the job could not start now even with no other job running.
+std::string Explainer::ReservationReason(const JobClass& job_class) {
+  const Reservations& all = *snapshot_.reservations;
+  if (all.empty()) return "";
+  if (!reservations_) reservations_ = EmptyLedger(snapshot_, FencesOf(*snapshot_.layout, all));
+  bool maintenance = false;
+  for (const Shape* shape : job_class.OpenShapes()) {
+    if (reservations_->PlaceAt(*shape, now_)) return "";
+    if (shape->fence != 0) return "Reservation";
+    maintenance |= std::ranges::any_of(all, [&](const Reservation& each) {
+      return each.maintenance && each.start < now_ + shape->PlannedLength();
+    });
+  }
+  return maintenance ? "ReqNodeNotAvail, Reserved for maintenance"
+                     : "ReqNodeNotAvail, May be reserved for other job";
+}
+
+void Explainer::AddPriorities(const Job& job, const JobClass& job_class, JobView& view) const {
+  const QueueKey key = KeyOf(snapshot_.cluster().settings.priority, job);
+  for (const PartitionChoice& choice : job_class.choices) {
+    const uint32_t priority = job_class.Priority(choice, key, *snapshot_.shares, now_);
+    view.priority = std::max(view.priority, priority);
+    if (with_factors_ && choice.shape != nullptr)
+      view.priorities.push_back(
+          {choice.shape->partition->name, priority,
+           job_class.Factors(choice, job.accrue_time, *snapshot_.shares, now_)});
+  }
+}
+
 const std::string& Explainer::ClassReason(const JobClass& job_class) {
   const auto [place, is_new] = class_reasons_.try_emplace(&job_class);
   std::string& reason = place->second;
   if (!is_new) return reason;
   if (const std::optional<Obstacle>& obstacle = job_class.Best().obstacle) {
-    reason = std::string(obstacle->reason);
+    reason = obstacle->reason;
   } else if (const std::string nodes = UnavailableNodes(job_class); !nodes.empty()) {
     reason = "ReqNodeNotAvail, UnavailableNodes:" + nodes;
   } else if (LacksLicenses(snapshot_, job_class)) {
     reason = "Licenses";
+  } else {
+    reason = ReservationReason(job_class);
   }
   return reason;
 }
@@ -91,17 +124,24 @@ std::string Explainer::WaitReason(const Job& job, const JobClass& job_class) {
   if (verdict == Verdict::kUnfulfilled) return "Dependency";
   if (job.begin_time > now_) return "BeginTime";
   if (snapshot_.Throttled(job)) return "JobArrayTaskLimit";
+  const Plan& plan = *snapshot_.plan;
+  const auto planned = plan.starts.find(job.id);
+  if (const auto limited = plan.limited.find(&job_class);
+      !job_class.Best().obstacle && planned == plan.starts.end() && limited != plan.limited.end())
+    return limited->second.limit->reason;
   if (const std::string& reason = ClassReason(job_class); !reason.empty()) return reason;
-  const auto reservation = snapshot_.plan.find(job.id);
-  return reservation != snapshot_.plan.end() && reservation->second.first_in_partition ? "Resources"
-                                                                                       : "Priority";
+  return planned != plan.starts.end() && planned->second.first_in_partition ? "Resources"
+                                                                            : "Priority";
 }
 
 JobView Explainer::View(Job job, const JobClass* job_class) {
-  JobView view{.reason = job_class != nullptr ? WaitReason(job, *job_class) : EndReason(job),
-               .priority = Priority(job)};
+  JobView view{.reason = job_class != nullptr ? WaitReason(job, *job_class) : EndReason(job)};
+  if (job.hold == Hold::kNone && job.run)
+    view.priority = job.fixed_priority > 0 ? job.fixed_priority : job.run->priority;
+  if (job.hold == Hold::kNone && job_class != nullptr) AddPriorities(job, *job_class, view);
   if (job_class != nullptr) {
-    if (const auto reserved = snapshot_.plan.find(job.id); reserved != snapshot_.plan.end()) {
+    if (const auto reserved = snapshot_.plan->starts.find(job.id);
+        reserved != snapshot_.plan->starts.end()) {
       view.expected_start = std::max(reserved->second.start, now_);
       view.start_is_reserved = true;
       view.expected_nodes = snapshot_.cluster().HostList(reserved->second.nodes);

@@ -14,8 +14,9 @@ namespace weft {
 // Serves one query. `estimates` may be null, or from an earlier snapshot.
 class Explainer {
  public:
-  Explainer(const Snapshot& snapshot, const Estimates* estimates, Time now)
-      : snapshot_(snapshot), estimates_(estimates), now_(now) {}
+  Explainer(const Snapshot& snapshot, const Estimates* estimates, Time now,
+            bool with_factors = false)
+      : snapshot_(snapshot), estimates_(estimates), now_(now), with_factors_(with_factors) {}
 
   // `job_class` is null unless the job is pending.
   JobView View(Job job, const JobClass* job_class);
@@ -25,10 +26,14 @@ class Explainer {
   // What keeps every job of the class waiting besides the jobs ahead of it, or "".
   const std::string& ClassReason(const JobClass& job_class);
   std::string UnavailableNodes(const JobClass& job_class) const;
+  std::string ReservationReason(const JobClass& job_class);
+  void AddPriorities(const Job& job, const JobClass& job_class, JobView& view) const;
 
   const Snapshot& snapshot_;
   const Estimates* estimates_;
   Time now_;
+  bool with_factors_;
+  std::optional<Ledger> reservations_;  // Without jobs. Made when it is first needed.
   absl::flat_hash_map<const JobClass*, std::string> class_reasons_;
 };
 

@@ -51,7 +51,9 @@ bool Selector::MatchesTraits(const Job& job) const {
   return Allows(filter_.users, spec.owner.uid) && Allows(filter_.groups, spec.owner.gid) &&
          Allows(filter_.names, spec.name) && Allows(filter_.accounts, spec.account) &&
          Allows(filter_.qos, spec.Qos()) && Allows(filter_.wckeys, spec.wckey) &&
-         InPartitions(filter_.partitions, job) && UsesLicenses(filter_.licenses, job) &&
+         InPartitions(filter_.partitions, job) &&
+         Allows(filter_.reservations, job.request->reservation) &&
+         UsesLicenses(filter_.licenses, job) &&
          (nodes_.empty() ||
           (job.run && std::ranges::any_of(job.run->allocation->nodes, wanted_node)));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/signal_names.h"
+#include "core/admission.h"
 #include "core/dependents.h"
 #include "core/filter.h"
 #include "core/job_update.h"
@@ -40,10 +41,12 @@ class Controller {
 
   void ActOnFilter() {
     // Without ids or users, "my jobs" is what anyone but an administrator can mean.
-    const bool own = !caller_.is_admin && selector_.filter().users.empty();
+    const bool own = !IsOperator(caller_) && selector_.filter().users.empty();
+    const bool by_account = !selector_.filter().accounts.empty();
     std::vector<JobPart> parts;
     state_.live().jobs.ForEach([&](const JobEntry& entry) {
-      if (!own || entry.job.spec->owner.uid == caller_.owner.uid)
+      if (!own || entry.job.spec->owner.uid == caller_.owner.uid ||
+          (by_account && HasSayOver(caller_, entry.job)))
         parts.push_back({entry.job.id, {}});
     });
     ActOnAll(parts);
@@ -87,7 +90,7 @@ class Controller {
   }
 
   absl::Status Act(Job job, const IndexSet& tasks) {
-    WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller_, job));
+    if (!HasSayOver(caller_, job)) return RequireOwnerOrAdmin(caller_, job);
     if (!control_.step.empty()) return ActOnStep(job);
     switch (control_.action) {
       case JobAction::kComplete:
@@ -151,7 +154,7 @@ class Controller {
 
   absl::Status Cancel(Job job, const IndexSet& tasks) {
     if (job.state == JobState::kCompleting && job.run->outcome != JobState::kRequeued &&
-        job.run->outcome != JobState::kNodeFail) {
+        job.run->outcome != JobState::kNodeFail && job.run->preempt_time == kNoTime) {
       return absl::OkStatus();
     }
     job.cancelled_by = caller_.owner.uid;
@@ -176,10 +179,10 @@ class Controller {
   absl::Status ChangeHold(Job job, const IndexSet& tasks) {
     if (control_.action == JobAction::kRelease) {
       if (job.hold == Hold::kByAdmin)
-        WEFT_RETURN_IF_ERROR(RequireAdmin(caller_, "lift an administrator's hold"));
+        WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "lift an administrator's hold"));
       if (job.hold == Hold::kNone) return absl::OkStatus();
       job.hold = Hold::kNone;
-    } else if (caller_.is_admin) {
+    } else if (IsOperator(caller_)) {
       job.hold = control_.action == JobAction::kHold ? Hold::kByAdmin : Hold::kByUser;
     } else {
       job.hold = std::max(job.hold, Hold::kByUser);
@@ -205,7 +208,7 @@ class Controller {
       return absl::AbortedError("Job/step already completing or completed: it is being cancelled");
     }
     if (job.state == JobState::kSuspended)
-      WEFT_RETURN_IF_ERROR(RequireAdmin(caller_, "requeue a suspended job"));
+      WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "requeue a suspended job"));
     WEFT_RETURN_IF_ERROR(PrepareRequeue(job));
     StopJob(state_, std::move(job), JobState::kRequeued);
     return absl::OkStatus();
@@ -223,6 +226,8 @@ class Controller {
         WEFT_RETURN_IF_ERROR(CheckPartitionAccess(caller_, *partition));
       }
     }
+    WEFT_RETURN_IF_ERROR(CheckSubmitLimits(state_, *state_.classifier().ClassOf(job),
+                                           std::max(job.array_tasks.size(), 1U)));
     WEFT_RETURN_IF_ERROR(PrepareRequeue(job));
     RequeueJob(state_, std::move(job));
     return absl::OkStatus();
@@ -230,7 +235,7 @@ class Controller {
 
   absl::Status Suspend(Job job) {
     const bool suspend = control_.action == JobAction::kSuspend;
-    WEFT_RETURN_IF_ERROR(RequireAdmin(caller_, "suspend or resume a job"));
+    WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "suspend or resume a job"));
     if (job.state == JobState::kPending) return absl::AbortedError(kPending);
     if (job.state != (suspend ? JobState::kRunning : JobState::kSuspended)) {
       return absl::AbortedError(suspend ? "Job is not running" : "Job is not suspended");

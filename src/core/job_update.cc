@@ -56,7 +56,7 @@ absl::StatusOr<Time> ReadTime(const Edit& edit, Text value) {
 absl::Status SetLimit(Edit& edit, Duration limit) {
   if (limit <= Duration()) return Invalid("no time would be left");
   if (limit > edit.job.time_limit) {
-    WEFT_RETURN_IF_ERROR(RequireAdmin(edit.caller, "raise a time limit"));
+    WEFT_RETURN_IF_ERROR(RequireOperator(edit.caller, "raise a time limit"));
     edit.request.time_limit_by_admin = true;
     if (edit.job.run) {
       Run run = *edit.job.run;
@@ -87,13 +87,13 @@ absl::Status Nice(Edit& edit, Text value) {
   constexpr int64_t kMost = 2'147'483'645;
   WEFT_ASSIGN_OR_RETURN(const int64_t nice, ParseInteger(value, -kMost, kMost));
   if (nice < std::min(edit.job.nice, 0))
-    WEFT_RETURN_IF_ERROR(RequireAdmin(edit.caller, "give a negative nice value"));
+    WEFT_RETURN_IF_ERROR(RequireOperator(edit.caller, "give a negative nice value"));
   edit.job.nice = static_cast<int32_t>(nice);
   return absl::OkStatus();
 }
 
 absl::Status Priority(Edit& edit, Text value) {
-  WEFT_RETURN_IF_ERROR(RequireAdmin(edit.caller, "set a priority"));
+  WEFT_RETURN_IF_ERROR(RequireOperator(edit.caller, "set a priority"));
   WEFT_ASSIGN_OR_RETURN(edit.job.fixed_priority, ParseCount(value, 0, UINT32_MAX));
   edit.job.hold = edit.job.fixed_priority == 0 ? Hold::kByAdmin : Hold::kNone;
   return absl::OkStatus();
@@ -120,7 +120,8 @@ absl::Status Partitions(Edit& edit, Text value) {
   return absl::OkStatus();
 }
 
-enum class When : uint8_t { kAlways, kWhilePending };
+// A path is opened as the job's owner, so nobody who may not act as them may set one.
+enum class When : uint8_t { kAlways, kWhilePending, kByOwnerWhilePending };
 
 struct Key {
   Text name;
@@ -145,15 +146,19 @@ constexpr auto kKeys = std::to_array<Key>({
     {"Account", kWhilePending, SpecText<&JobSpec::account>},
     {"QOS", kWhilePending, SpecText<&JobSpec::qos>},
     {"WCKey", kWhilePending, SpecText<&JobSpec::wckey>},
-    {"WorkDir", kWhilePending, SpecText<&JobSpec::work_dir>},
-    {"StdIn", kWhilePending, SpecText<&JobSpec::input>},
-    {"StdOut", kWhilePending, SpecText<&JobSpec::output>},
-    {"StdErr", kWhilePending, SpecText<&JobSpec::error>},
+    {"WorkDir", kByOwnerWhilePending, SpecText<&JobSpec::work_dir>},
+    {"StdIn", kByOwnerWhilePending, SpecText<&JobSpec::input>},
+    {"StdOut", kByOwnerWhilePending, SpecText<&JobSpec::output>},
+    {"StdErr", kByOwnerWhilePending, SpecText<&JobSpec::error>},
     {"Dependency", kWhilePending, SetDependencies},
     {"StartTime", kWhilePending, Begin},
     {"EligibleTime", kWhilePending, Begin},
     {"Deadline", kWhilePending,
      [](Edit& edit, Text value) { return Assign(ReadTime(edit, value), edit.spec.deadline); }},
+    {"ReservationName", kWhilePending, RequestText<&Request::reservation>},
+    {"Reservation", kWhilePending, RequestText<&Request::reservation>},
+    {"OverSubscribe", kWhilePending,
+     [](Edit& edit, Text value) { return Assign(ParseYesNo(value), edit.request.shares_cores); }},
     {"Partition", kWhilePending, Partitions},
     {"NumNodes", kWhilePending,
      [](Edit& edit, Text value) { return SetNodeRange(value, edit.request); }},
@@ -186,13 +191,31 @@ absl::Status Apply(Edit& edit, const Setting& setting) {
     return Invalid("Update of this parameter is not supported: ", Printable(setting.key),
                    DidYouMean(setting.key, names));
   }
-  if (key->when == kWhilePending && edit.job.state != JobState::kPending) {
+  if (key->when == kByOwnerWhilePending)
+    WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(edit.caller, edit.job));
+  if (key->when != kAlways && edit.job.state != JobState::kPending) {
     return Refused("Job is no longer pending execution: ", key->name, " cannot change");
   }
   const absl::Status status = key->set(edit, setting.value);
   return absl::IsInvalidArgument(status)
              ? WithContext(absl::StrCat("Invalid ", key->name, " value"), status)
              : status;
+}
+
+// A job that moves counts against the limits of where it goes.
+absl::Status Readmit(State& state, const Job& job, int64_t count, Edit& edit) {
+  const std::shared_ptr<const JobClass> before = state.live().jobs.Find(job.id.value())->job_class;
+  WEFT_ASSIGN_OR_RETURN(const auto after,
+                        AdmitJob(state, edit.caller, edit.request, edit.spec, edit.job));
+  // Its reason says what the new warnings would.
+  std::vector<std::string> warnings = std::move(edit.spec.warnings);
+  edit.spec = *edit.job.spec;
+  edit.spec.warnings = std::move(warnings);
+  if (after->tallies == before->tallies) return absl::OkStatus();
+  state.books().tallies().CountSubmitted(before->tallies, -count);
+  absl::Status status = CheckSubmitLimits(state, *after, count);
+  state.books().tallies().CountSubmitted(before->tallies, count);
+  return status;
 }
 
 }  // namespace
@@ -205,17 +228,18 @@ absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const
     return Invalid("Invalid ArrayTaskThrottle value: it applies to a whole array");
   }
   WEFT_RETURN_IF_ERROR(CheckSpec(edit.spec));
-  if (edit.request.partitions != job.request->partitions && !caller.is_admin)
+  if (edit.request.partitions != job.request->partitions && !IsOperator(caller))
     edit.request.time_limit_by_admin = false;
-  if (edit.request != *job.request && job.state == JobState::kPending) {
-    std::vector<std::string> warnings;  // The job's reason says the same.
-    WEFT_ASSIGN_OR_RETURN(const auto job_class,
-                          AdmitRequest(state, caller, edit.request, warnings));
-    edit.job.request = job_class->request;
+  if (job.state == JobState::kPending &&
+      (edit.request != *job.request || edit.spec.account != job.spec->account ||
+       edit.spec.qos != job.spec->qos)) {
+    WEFT_RETURN_IF_ERROR(
+        Readmit(state, job, std::max((tasks.empty() ? job.array_tasks : tasks).size(), 1U), edit));
   } else if (edit.request != *job.request) {
     edit.job.request = std::make_shared<ResourceRequest>(std::move(edit.request));
   }
-  if (edit.spec != *job.spec) edit.job.spec = std::make_shared<JobSpec>(std::move(edit.spec));
+  edit.job.spec =
+      edit.spec == *job.spec ? job.spec : std::make_shared<JobSpec>(std::move(edit.spec));
   TargetHistory targets;
   if (edit.new_dependencies) {
     WEFT_ASSIGN_OR_RETURN(targets, LookUpTargets(state, edit.job));

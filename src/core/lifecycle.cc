@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "core/dependents.h"
+#include "core/hooks.h"
 #include "core/mail.h"
 #include "core/orders.h"
+#include "core/reservations.h"
 #include "core/steps.h"
 #include "core/timing.h"
+#include "policy/billing.h"
 #include "sched/assignment.h"
 
 namespace weft {
@@ -23,15 +26,19 @@ Allocation Allocate(const Snapshot& live, const JobClass& job_class, const Booki
     }
     allocation.nodes.push_back(AssignIds(*live.layout, share, neighbours));
   }
+  allocation.billing = Billing(*booking.shape->partition, live.cluster().settings.priority.billing,
+                               TresOf(allocation));
   return allocation;
 }
 
 JobState FinalState(const Job& job, const RunResult& result) {
-  const JobState ordered =
-      job.state == JobState::kCompleting ? job.run->outcome : JobState::kPending;
+  const JobState ordered = job.run->outcome;
   // What a person asked for stands. A limit or a failure that came after the job's own end does
   // not.
   if (ordered == JobState::kCancelled || ordered == JobState::kRequeued) return ordered;
+  // So does preemption, however the job ends in its grace time.
+  if (job.run->preempt_time != kNoTime && result.end_time >= job.run->preempt_time)
+    return JobState::kPreempted;
   if (ordered != JobState::kPending && (result.stopped || result.lost)) return ordered;
   if (result.lost || result.stopped)
     return JobState::kNodeFail;  // Stopped: by its node's shutdown.
@@ -44,7 +51,24 @@ void Resume(Job& job, Time now) {
   EditRun(job, [now](Run& run) {
     run.suspended += now - run.suspend_time;
     run.suspend_time = now;
+    if (run.preempt_time == kNoTime) run.preempted_by = kNoJob;
   });
+}
+
+void Bill(State& state, const Job& job, Time until) {
+  state.books().Bill(state.cluster().settings, job, *state.live().jobs.Find(job.id.value())->charge,
+                     until);
+}
+
+// A shepherd that merely vanished may have left the job's work done, so that is not run again.
+bool RunsAgain(const State& state, const Job& job, JobState outcome) {
+  const Run& run = *job.run;
+  const bool interrupted = outcome == JobState::kPreempted
+                               ? run.requeue_on_preemption
+                               : outcome == JobState::kNodeFail &&
+                                     (run.outcome == JobState::kNodeFail || run.result.stopped);
+  return outcome == JobState::kRequeued ||
+         (interrupted && MayRequeue(state.cluster().settings, job));
 }
 
 void WakePending(State& state, Job job) {
@@ -64,22 +88,27 @@ bool MayRequeue(const Settings& settings, const Job& job) {
   return !job.spec->interactive && job.spec->requeue.value_or(settings.requeue);
 }
 
-void StartJob(State& state, JobId id, const Booking& booking) {
+void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority) {
   const JobEntry& entry = *state.live().jobs.Find(id.value());
   auto allocation = std::make_shared<Allocation>(Allocate(state.live(), *entry.job_class, booking));
   Job job = entry.job;
-  for (const PartitionChoice& choice : entry.job_class->choices) {
-    if (choice.shape && &*choice.shape == booking.shape) job.requested = choice.footprint;
-  }
+  const PartitionChoice& choice = entry.job_class->ChoiceOf(booking.shape);
+  job.requested = choice.fit->footprint;
+  const Duration exempt = choice.standing->preemptibility.exempt_time;
   if (job.IsArray()) {
     const IndexSet first = IndexSet::Of(job.array_tasks.front());
     job = state.Detach(std::move(job), first);
   }
   job.state = JobState::kRunning;
   job.time_limit = booking.shape->demand.time_limit;
-  job.run =
-      std::make_shared<Run>(Run{.allocation = std::move(allocation), .start_time = state.now()});
+  job.run = std::make_shared<Run>(
+      Run{.allocation = std::move(allocation),
+          .start_time = state.now(),
+          .priority = priority,
+          .exempt_until = exempt > Duration() ? state.now() + exempt : kNoTime,
+          .cutoff = CutoffOf(state.live(), job)});
   job.dependencies = {};
+  BeginPrologs(state, job);
   state.Put(job);
   NotifyDependents(state, job);
   MailBegin(state, job);
@@ -91,7 +120,7 @@ void StopJob(State& state, Job job, JobState outcome) {
   job.state = JobState::kCompleting;
   EditRun(job, [outcome](Run& run) { run.outcome = outcome; });
   SendToAll(state, job, StopOrder(state, job));
-  if (job.spec->interactive && !job.run->script_ended) {
+  if (!HasScript(job) && !job.run->script_ended) {
     EditRun(job, [](Run& run) {
       run.script_ended = true;
       run.result.stopped = true;
@@ -111,32 +140,30 @@ void EndJob(State& state, Job job, JobState outcome) {
   NotifyDependents(state, job);
 }
 
-void FinishRun(State& state, Job job, const RunResult& result) {
-  if (!job.run->steps.empty()) {
-    const bool stopping = job.state == JobState::kCompleting;
-    if (job.state == JobState::kSuspended) Resume(job, state.now());
-    job.state = JobState::kCompleting;
-    EditRun(job, [&result](Run& run) {
-      run.result = result;
-      run.script_ended = true;
-    });
-    if (!stopping) SendToAll(state, job, StopOrder(state, job));
-    return state.Put(std::move(job));
-  }
-  const JobState outcome = FinalState(job, result);
-  // A shepherd that merely vanished may have left the job's work done, so that is not run again.
-  const bool again = outcome == JobState::kRequeued ||
-                     (outcome == JobState::kNodeFail &&
-                      (job.run->outcome == JobState::kNodeFail || result.stopped) &&
-                      MayRequeue(state.cluster().settings, job));
+void FinishRun(State& state, Job job, RunResult result) {
+  const bool stopping = job.state == JobState::kCompleting;
   // The node's clock tells when a job ended while the controller was away, but it may be wrong.
   const Time latest = std::max(state.now(), job.run->start_time);
-  const Time reported = std::max(result.end_time, job.run->steps_result.end_time);
-  job.end_time =
-      result.end_time == kNoTime ? latest : std::clamp(reported, job.run->start_time, latest);
-  if (job.state == JobState::kSuspended) Resume(job, std::max(job.end_time, job.run->suspend_time));
-  EditRun(job, [&result](Run& run) { run.result = result; });
-  if (!again) return EndJob(state, std::move(job), outcome);
+  result.end_time = result.end_time == kNoTime ||
+                            (stopping && result.stopped && result.end_time < job.run->preempt_time)
+                        ? latest
+                        : std::clamp(result.end_time, job.run->start_time, latest);
+  const Time end = std::clamp(job.run->steps_result.end_time, result.end_time, latest);
+  if (job.state == JobState::kSuspended) Resume(job, std::max(end, job.run->suspend_time));
+  job.state = JobState::kCompleting;
+  EditRun(job, [&result](Run& run) {
+    run.result = result;
+    run.script_ended = true;
+  });
+  if (!job.run->steps.empty() && !stopping) SendToAll(state, job, StopOrder(state, job));
+  if (!job.run->steps.empty() || !job.run->prologs.empty() || !job.run->epilogs.empty() ||
+      BeginEpilogs(state, job))
+    return state.Put(std::move(job));
+
+  const JobState outcome = FinalState(job, result);
+  job.end_time = end;
+  Bill(state, job, end);
+  if (!RunsAgain(state, job, outcome)) return EndJob(state, std::move(job), outcome);
   job.state = outcome;
   state.KeepEarlierRun(job);
   MailRequeue(state, job);
@@ -150,6 +177,7 @@ void RequeueJob(State& state, Job job) {
   job.state = JobState::kPending;
   job.end_time = kNoTime;
   job.cancelled_by.reset();
+  job.accrue_time = kNoTime;
   job.run = nullptr;
   job.dependencies = {};
   ++job.restarts;
@@ -159,6 +187,7 @@ void RequeueJob(State& state, Job job) {
 
 void SetSuspended(State& state, Job job, bool suspended) {
   if (suspended) {
+    Bill(state, job, state.now());
     EditRun(job, [&state](Run& run) { run.suspend_time = state.now(); });
   } else {
     Resume(job, state.now());
@@ -179,6 +208,13 @@ void SignalJob(State& state, const Job& job, int32_t signal, SignalScope scope) 
   }
 }
 
+void SendWarning(State& state, Job& job) {
+  const WarningSignal& signal = job.spec->warning_signal;
+  SignalJob(state, job, signal.number,
+            signal.to_batch_shell ? SignalScope::kBatchShell : SignalScope::kSteps);
+  EditRun(job, [](Run& run) { run.warned = true; });
+}
+
 void WakeJob(State& state, Job job) {
   if (job.state == JobState::kPending) return WakePending(state, std::move(job));
   if (MailTime(job, state.now()) <= state.now()) {
@@ -187,17 +223,19 @@ void WakeJob(State& state, Job job) {
     EditRun(job, [percent](Run& run) { run.mailed_percent = percent; });
     return state.Put(std::move(job));
   }
-  if (WarningTime(job, state.now()) > state.now())
-    return StopJob(state, std::move(job), JobState::kTimeout);
-  const WarningSignal& signal = job.spec->warning_signal;
-  SignalJob(state, job, signal.number,
-            signal.to_batch_shell ? SignalScope::kBatchShell : SignalScope::kSteps);
-  EditRun(job, [](Run& run) { run.warned = true; });
-  state.Put(std::move(job));
+  if (WarningTime(job, state.now()) <= state.now()) SendWarning(state, job);
+  if (TimeoutTime(state.cluster().settings, job, state.now()) > state.now())
+    return state.Put(std::move(job));
+  const JobState outcome =
+      job.run->preempt_time == kNoTime ? JobState::kTimeout : JobState::kPreempted;
+  StopJob(state, std::move(job), outcome);
 }
 
 void RepeatOrders(State& state, JobId id, AgentId agent, std::set<RunId>& known) {
   const Job job = *state.live().FindJob(id);
+  for (const RunId& hook : HooksOn(state, job, agent)) {
+    if (known.erase(hook) == 0) SendHook(state, job, hook.step);
+  }
   std::vector<RunId> runs;
   if (HasScript(job) && state.AgentOf(job) == agent) runs.push_back({id, job.restarts, 0});
   for (const Step& step : job.run->steps) {
@@ -226,7 +264,12 @@ void RepeatOrders(State& state, JobId id, AgentId agent, std::set<RunId>& known)
 bool AcceptEnd(State& state, AgentId agent, const Report& report) {
   const Job* job = state.live().FindJob(report.run.job);
   if (job == nullptr || !HoldsNodes(job->state) || job->restarts != report.run.attempt) return true;
-  if (const Step* step = FindStep(*job, report.run.step)) {
+  if (report.run.step >= kFirstProlog) {
+    if (std::ranges::count(HooksOn(state, *job, agent), report.run) == 0)
+      return !job->run->prologs.Contains(report.run.step - kFirstProlog) &&
+             !job->run->epilogs.Contains(report.run.step - kFirstEpilog);
+    EndHook(state, *job, report.run.step, report.result);
+  } else if (const Step* step = FindStep(*job, report.run.step)) {
     if (!RunsOn(state, *job, *step, agent)) return false;
     Job rest = EndStepOn(state, *job, step->id, agent, report.result);
     const RunResult result = rest.run->result;

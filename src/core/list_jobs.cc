@@ -27,7 +27,7 @@ class Lister {
       : context_(context),
         query_(query),
         selector_(selector),
-        explainer_(context.snapshot, estimates, context.now),
+        explainer_(context.snapshot, estimates, context.now, query.priority_factors),
         visit_(visit) {
     for (const JobRef& ref : selector.refs()) refs_[ref.id].push_back(&ref);
   }
@@ -62,7 +62,9 @@ class Lister {
   std::set<JobId> FindNamed() {
     std::set<JobId> ids;
     for (const JobRef& ref : selector_.refs()) {
-      for (const JobPart& part : context_.snapshot.Named(ref)) ids.insert(part.id);
+      for (const JobPart& part : context_.snapshot.Named(ref)) {
+        if (!IsPrivate(*context_.snapshot.FindJob(part.id))) ids.insert(part.id);
+      }
     }
     known_ = !ids.empty();
     return ids;
@@ -119,8 +121,12 @@ class Lister {
     return !job.array_tasks.empty();
   }
 
+  bool IsPrivate(const Job& job) const {
+    return context_.snapshot.cluster().settings.privacy.jobs && !HasSayOver(context_.caller, job);
+  }
+
   bool Offer(Job job, const JobClass* job_class) {
-    if (!Narrow(job)) return true;
+    if (IsPrivate(job) || !Narrow(job)) return true;
     known_ = true;
     if (open_ && Matches(job)) open_ = visit_(explainer_.View(std::move(job), job_class));
     return open_;

@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "base/text.h"
+#include "core/hooks.h"
 #include "core/lifecycle.h"
 #include "policy/access.h"
 
@@ -30,6 +31,9 @@ void AbandonTenants(State& state, NodeIndex index) {
     const Job* live = state.live().FindJob(tenant.job);
     if (live == nullptr || !live->run) continue;
     const Job job = *live;
+    for (const uint32_t first : {kFirstProlog, kFirstEpilog})
+      AcceptEnd(state, AgentId(),
+                {{job.id, job.restarts, first + tenant.position}, {.lost = true}});
     for (const Step& step : job.run->steps)
       AcceptEnd(state, AgentId(), {{job.id, job.restarts, step.id}, {.lost = true}});
     if (tenant.position == 0)
@@ -40,6 +44,8 @@ void AbandonTenants(State& state, NodeIndex index) {
 void Mark(State& state, NodeIndex index, NodeMark mark, const std::string& reason,
           const Owner& by) {
   NodeStatus status = state.live().node(index).status;
+  if (status.mark != NodeMark::kInService && status.marked_at < state.now())
+    state.KeepOutage({status.marked_at, state.now(), state.cluster().nodes[index].Capacity()});
   status =
       mark == NodeMark::kInService
           ? NodeStatus{.name = status.name, .boot_id = status.boot_id}
@@ -68,7 +74,9 @@ void Reconcile(State& state, AgentId agent, const Hello& hello) {
   });
   for (const JobId id : jobs) RepeatOrders(state, id, agent, known);
   // The controller has given these up. Each is forgotten once its end is reported.
-  for (const RunId& stray : known) state.Send(agent, {.kind = OrderKind::kStop, .run = stray});
+  for (const RunId& stray : known) {
+    if (stray.step < kFirstHealthCheck) state.Send(agent, {.kind = OrderKind::kStop, .run = stray});
+  }
 }
 
 }  // namespace
@@ -93,6 +101,7 @@ absl::Status ConnectAgent(State& state, AgentId agent, const Hello& hello) {
   }
   for (const NodeIndex index : nodes) state.SetNodeAgent(index, link);
   Reconcile(state, agent, hello);
+  CheckHealth(state, agent);
   return absl::OkStatus();
 }
 
@@ -105,6 +114,7 @@ void DisconnectAgent(State& state, AgentId agent) {
 }
 
 void AcceptReport(State& state, AgentId agent, const Report& report) {
+  if (report.run.step >= kFirstHealthCheck) AcceptHealth(state, agent, report);
   if (AcceptEnd(state, agent, report))
     state.Send(agent, {.kind = OrderKind::kForget, .run = report.run});
 }
@@ -135,6 +145,18 @@ absl::Status UpdateNodes(State& state, const Caller& caller, const NodeUpdate& u
          caller.owner);
   }
   return absl::OkStatus();
+}
+
+void DrainNode(State& state, NodeIndex index, Text by, const std::string& reason) {
+  const NodeStatus& status = state.live().node(index).status;
+  if (status.mark == NodeMark::kInService)
+    Mark(state, index, NodeMark::kDrain, reason.substr(0, kMaxTextBytes),
+         {.user = std::string(by)});
+}
+
+void UndrainNode(State& state, NodeIndex index, Text by) {
+  if (state.live().node(index).status.marked_by == by)
+    Mark(state, index, NodeMark::kInService, "", {});
 }
 
 void ApplyConfiguredMarks(State& state) {

@@ -15,7 +15,11 @@ Launch MakeLaunch(const State& state, Job job, uint32_t position) {
           node ? state.cluster().nodes[*node].cpus : 0,
           settings.append_output,
           settings.propagated_limits,
-          settings.withheld_limits};
+          settings.withheld_limits,
+          {},
+          {},
+          0,
+          settings.hooks.task_prolog};
 }
 
 Order LaunchOrder(const State& state, RunId run, Launch launch) {
@@ -27,13 +31,16 @@ Order LaunchOrder(const State& state, RunId run, Launch launch) {
 
 Text StopCause(JobState outcome) {
   if (outcome == JobState::kTimeout) return "DUE TO TIME LIMIT";
+  if (outcome == JobState::kPreempted) return "DUE TO PREEMPTION";
   if (outcome == JobState::kRequeued) return "DUE TO JOB REQUEUE";
   return outcome == JobState::kNodeFail ? "DUE TO NODE FAILURE" : "";
 }
 
 }  // namespace
 
-bool HasScript(const Job& job) { return !job.spec->interactive && !job.run->script_ended; }
+bool HasScript(const Job& job) {
+  return !job.spec->interactive && !job.run->script_ended && job.run->prologs.empty();
+}
 
 bool RunsOn(const State& state, const Job& job, const Step& step, AgentId agent) {
   return std::ranges::any_of(step.nodes, [&](const StepNode& node) {

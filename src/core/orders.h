@@ -5,7 +5,7 @@
 
 namespace weft {
 
-// Whether it has a script that has not ended.
+// Whether it has a script that has been launched, and has not ended.
 bool HasScript(const Job& job);
 // Whether the agent has a part of the step that has not ended.
 bool RunsOn(const State& state, const Job& job, const Step& step, AgentId agent);

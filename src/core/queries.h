@@ -7,6 +7,7 @@
 #include "absl/functional/function_ref.h"
 #include "core/estimates.h"
 #include "core/snapshot.h"
+#include "model/usage.h"
 
 namespace weft {
 
@@ -37,5 +38,11 @@ absl::StatusOr<bool> ListJobs(const QueryContext& context, const JobQuery& query
 
 ClusterHeader DescribeHeader(const QueryContext& context);
 ClusterView DescribeCluster(const QueryContext& context);
+
+// With the accounts that the caller would join by submitting a job.
+AccountListing DescribeAccounts(const QueryContext& context);
+// `outages` are the ended ones that reach into the query's time.
+absl::StatusOr<UsageReport> ReportUsage(const QueryContext& context, const UsageQuery& query,
+                                        HistoryReader history, std::vector<Outage> outages);
 
 }  // namespace weft

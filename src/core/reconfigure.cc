@@ -2,68 +2,28 @@
 
 #include <map>
 
-#include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "config/partition_lines.h"
+#include "core/accounting.h"
+#include "core/config_change.h"
 #include "core/node_control.h"
 #include "policy/access.h"
 
 namespace weft {
-namespace {
-
-std::string Describe(const PartitionEdit& edit) {
-  constexpr std::array<Text, 3> kVerbs = {"update", "create", "delete"};
-  std::string text = absl::StrCat("scontrol ", kVerbs.at(static_cast<size_t>(edit.kind)),
-                                  " PartitionName=", edit.name);
-  for (const Setting& setting : edit.settings)
-    absl::StrAppend(&text, " ", setting.key, "=", setting.value);
-  return text;
-}
-
-absl::Status CheckNoneStranded(const State& state, const Cluster& next) {
-  constexpr size_t kMostListed = 10;
-  std::map<std::string, std::vector<std::string>> stranded;
-  state.live().jobs.ForEach([&](const JobEntry& entry) {
-    const Job& job = entry.job;
-    for (const std::string& name :
-         job.run ? std::vector{job.run->allocation->partition} : job.request->partitions) {
-      if (next.FindPartition(name) == nullptr && state.cluster().FindPartition(name) != nullptr) {
-        stranded["partition " + name].push_back(job.Label());
-      }
-    }
-    if (!job.run) return;
-    for (const NodeAllocation& held : job.run->allocation->nodes) {
-      if (!next.FindNode(held.node) && state.cluster().FindNode(held.node))
-        stranded["node " + held.node].push_back(job.Label());
-    }
-  });
-  if (stranded.empty()) return absl::OkStatus();
-  std::vector<std::string> parts;
-  for (auto& [what, jobs] : stranded) {
-    const size_t count = jobs.size();
-    jobs.resize(std::min(count, kMostListed));
-    parts.push_back(absl::StrCat(
-        "removing ", what, " would strand ", Plural(static_cast<int64_t>(count), "job"), " (",
-        absl::StrJoin(jobs, ", "), count > kMostListed ? ", ..." : "", ")"));
-  }
-  return Refused(absl::StrJoin(parts, "; "));
-}
-
-}  // namespace
 
 absl::StatusOr<std::vector<std::string>> Reconfigure(State& state, const Caller& caller,
-                                                     Cluster cluster) {
+                                                     Cluster cluster, Edits edits) {
   WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "reconfigure the cluster"));
-  WEFT_RETURN_IF_ERROR(
-      WithContext("The configuration is unchanged", CheckNoneStranded(state, cluster)));
-  std::vector<std::string> warnings;
-  for (const PartitionEdit& edit : state.partition_edits()) {
-    warnings.push_back(
-        absl::StrCat("warning: the file replaces what was set by: ", Describe(edit)));
-  }
-  state.SetCluster(std::move(cluster), {});
+  std::vector<PartitionEdit> kept =
+      edits == Edits::kKeep ? *state.live().partition_edits : std::vector<PartitionEdit>();
+  ReplayEdits(kept, cluster);
+  WEFT_ASSIGN_OR_RETURN(ConfigChange change, WithContext("The configuration is unchanged",
+                                                         PlanChange(state.live(), cluster, kept)));
+  ClosePeriod(state);
+  state.SetCluster(std::move(cluster), std::move(kept), std::move(change.stored),
+                   std::move(change.tree));
   ApplyConfiguredMarks(state);
-  return warnings;
+  return std::move(change.notices);
 }
 
 absl::Status EditPartition(State& state, const Caller& caller, const PartitionEdit& edit) {
@@ -71,8 +31,14 @@ absl::Status EditPartition(State& state, const Caller& caller, const PartitionEd
   if (edit.kind > EditKind::kDelete) return Invalid("Invalid request: unknown kind of edit");
   Cluster cluster = state.cluster();
   WEFT_RETURN_IF_ERROR(ApplyPartitionEdit(edit, cluster));
-  WEFT_RETURN_IF_ERROR(WithContext("Partition is in use", CheckNoneStranded(state, cluster)));
-  std::vector<PartitionEdit> edits = state.partition_edits();
+  WEFT_RETURN_IF_ERROR(
+      WithContext("Partition is in use", CheckNoneStranded(state.live(), cluster)));
+  const Partition* before = state.cluster().FindPartition(edit.name);
+  const Partition* after = cluster.FindPartition(edit.name);
+  if (after != nullptr && !after->qos.empty() && (before == nullptr || before->qos != after->qos) &&
+      state.live().accounts->FindQos(after->qos) == kNoHolder)
+    return Invalid("Invalid qos specification: there is no QOS ", Quoted(after->qos));
+  std::vector<PartitionEdit> edits = *state.live().partition_edits;
   // An update that sets the same keys again replaces the earlier one, so the list stays short.
   std::erase_if(edits, [&edit](const PartitionEdit& earlier) {
     return edit.kind == EditKind::kUpdate && earlier.kind == edit.kind &&
@@ -80,7 +46,8 @@ absl::Status EditPartition(State& state, const Caller& caller, const PartitionEd
            std::ranges::equal(earlier.settings, edit.settings, {}, &Setting::key, &Setting::key);
   });
   edits.push_back(edit);
-  state.SetCluster(std::move(cluster), std::move(edits));
+  state.SetCluster(std::move(cluster), std::move(edits), *state.live().stored_accounts,
+                   state.live().accounts);
   return absl::OkStatus();
 }
 

@@ -8,11 +8,11 @@
 
 namespace weft {
 
-// Replaces the configuration, and returns a warning for each edit by scontrol that this undoes.
-// Refuses one that lacks a partition or a node that a job uses.
-absl::StatusOr<std::vector<std::string>> Reconfigure(State& state, const Caller& caller,
-                                                     Cluster cluster);
+enum class Edits : uint8_t { kUndo, kKeep };  // What becomes of scontrol's to partitions.
 
+// Replaces the configuration, all of it or none, and returns the notices of PlanChange.
+absl::StatusOr<std::vector<std::string>> Reconfigure(State& state, const Caller& caller,
+                                                     Cluster cluster, Edits edits);
 absl::Status EditPartition(State& state, const Caller& caller, const PartitionEdit& edit);
 
 // Applies stored edits to a configuration that was just read. Drops those that no longer suit it,

@@ -47,18 +47,29 @@ std::vector<const Job*> Snapshot::StartedJobs() const {
   return started;
 }
 
-QueueKey KeyOf(const Job& job) {
-  return {Priority(job), job.SubmissionId(), job.IsArray() ? job.array_tasks.front() : 0, job.id};
-}
-
-Claim ClaimOf(const Layout& layout, const Job& job) {
-  return layout.ClaimOf(*job.run->allocation, /*with_cpus=*/job.state != JobState::kSuspended);
+Claim ClaimOf(const Snapshot& snapshot, const Job& job) {
+  const bool with_cpus = job.state != JobState::kSuspended || job.run->preempted_by != kNoJob;
+  Claim claim = snapshot.layout->ClaimOf(*job.run->allocation, with_cpus);
+  claim.fence = FenceOf(*snapshot.reservations, job.request->reservation);
+  return claim;
 }
 
 Time ExpectedEnd(const Job& job, Time now) {
   const Time soon = now + Duration(1);
   if (job.state == JobState::kCompleting) return soon;
-  return std::clamp(job.LimitTime(now), soon, now + Shape::kPlanningHorizon);
+  return std::clamp(job.DueTime(now), soon, now + Shape::kPlanningHorizon);
+}
+
+Ledger EmptyLedger(const Snapshot& snapshot, std::vector<Fence> fences) {
+  Ledger ledger(snapshot.layout, std::move(fences));
+  for (NodeIndex node = 0; node < snapshot.cluster().nodes.size(); ++node)
+    ledger.SetUsable(node, snapshot.node(node).Usable());
+  return ledger;
+}
+
+void EnterStartedJobs(const Snapshot& snapshot, Time now, Ledger& ledger) {
+  for (const Job* job : snapshot.StartedJobs())
+    ledger.Take(ClaimOf(snapshot, *job), kNoTime, ExpectedEnd(*job, now));
 }
 
 }  // namespace weft

@@ -15,10 +15,17 @@
 
 namespace weft {
 
+// What a started job is counted and charged as.
+struct Charge {
+  std::shared_ptr<const Standing> standing;
+  Load load;
+};
+
 struct JobEntry {
   Job job;
   std::shared_ptr<const JobClass> job_class;  // Null unless it is pending.
   Time wake = kNever;                         // When something falls due for it.
+  std::shared_ptr<const Charge> charge;       // Null while it is pending.
 };
 
 struct Tenant {
@@ -56,8 +63,13 @@ struct Snapshot {
   CowTable<JobEntry> jobs;
   CowTable<ArrayEntry> arrays;
   CowTable<NodeEntry> nodes;
-  Plan plan;
-  std::shared_ptr<const Accounts> accounts;
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const Accounts> stored_accounts;  // What sacctmgr has added to the file's.
+  std::shared_ptr<const AccountTree> accounts;
+  std::shared_ptr<const Shares> shares;
+  std::shared_ptr<const Reservations> reservations;
+  std::shared_ptr<const std::vector<PartitionEdit>> partition_edits;
+  Time began;  // When the cluster first ran.
 
   const Cluster& cluster() const { return layout->cluster(); }
   const NodeEntry& node(NodeIndex index) const { return *nodes.Find(index); }
@@ -71,9 +83,11 @@ struct Snapshot {
   std::vector<const Job*> StartedJobs() const;
 };
 
-QueueKey KeyOf(const Job& job);
 // What a started job holds, and until when the plan should expect it to.
-Claim ClaimOf(const Layout& layout, const Job& job);
+Claim ClaimOf(const Snapshot& snapshot, const Job& job);
 Time ExpectedEnd(const Job& job, Time now);
+// With the nodes in service and these fences, and no jobs.
+Ledger EmptyLedger(const Snapshot& snapshot, std::vector<Fence> fences);
+void EnterStartedJobs(const Snapshot& snapshot, Time now, Ledger& ledger);
 
 }  // namespace weft

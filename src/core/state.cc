@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/build_tree.h"
 #include "core/timing.h"
 #include "policy/accounts.h"
 
@@ -11,38 +12,50 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
     : history_(history),
       now_(now),
       epoch_(stored.epoch),
-      next_job_id_(std::max(stored.next_job_id, cluster.settings.first_job_id)),
-      partition_edits_(std::move(stored.partition_edits)) {
+      next_job_id_(std::max(stored.next_job_id, cluster.settings.first_job_id)) {
+  if (cluster.text && (!stored.config || *stored.config != *cluster.text))
+    outcome_.changes.config = cluster.text;
   live_.sequence = stored.sequence;
-  live_.accounts = stored.accounts ? stored.accounts : std::make_shared<Accounts>(FirstAccounts());
+  live_.layout = std::make_shared<Layout>(std::move(cluster));
+  live_.partition_edits =
+      std::make_shared<std::vector<PartitionEdit>>(std::move(stored.partition_edits));
+  live_.reservations = std::make_shared<Reservations>(std::move(stored.reservations));
+  live_.stored_accounts = stored.accounts ? stored.accounts : std::make_shared<Accounts>();
+  live_.accounts = std::make_shared<AccountTree>(
+      BuildTree(live_.cluster().accounts, *live_.stored_accounts).value());
+  books_ = std::make_unique<Books>(stored.usage ? *stored.usage : UsageBook{now, now, now},
+                                   live_.accounts, now);
+  live_.began = books_->usage().began();
+  if (!stored.usage) StoreUsage();
+
   std::vector<NodeEntry> nodes;
   nodes.reserve(stored.nodes.size());
   for (NodeStatus& status : stored.nodes) nodes.push_back({.status = std::move(status)});
   for (const Job& job : stored.jobs) WatchTargets(job);
-  Rebuild(std::move(cluster), std::move(stored.jobs), std::move(nodes));
+  Build(std::move(stored.jobs), std::move(nodes));
 }
 
-void State::SetCluster(Cluster cluster, std::vector<PartitionEdit> edits) {
-  outcome_.changes.edits_changed |= edits != partition_edits_;
-  partition_edits_ = std::move(edits);
-  next_job_id_ = std::max(next_job_id_, cluster.settings.first_job_id);
+void State::Rebuild() {
   std::vector<Job> jobs;
   std::vector<NodeEntry> nodes;
   live_.jobs.ForEach([&](const JobEntry& entry) { jobs.push_back(entry.job); });
   live_.nodes.ForEach(
       [&](const NodeEntry& node) { nodes.push_back({node.status, node.agent, {}}); });
-  Rebuild(std::move(cluster), std::move(jobs), std::move(nodes));
+  Build(std::move(jobs), std::move(nodes));
 }
 
-void State::Rebuild(Cluster cluster, std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
+void State::Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
   by_name_.clear();
   timers_.clear();
-  classes_.clear();
+  yielded_.clear();
   job_count_ = 0;
-  live_ = {.sequence = live_.sequence,
-           .layout = std::make_shared<Layout>(std::move(cluster)),
-           .accounts = live_.accounts};
-  scheduler_ = std::make_unique<Scheduler>(live_.layout);
+  live_.jobs = {};
+  live_.arrays = {};
+  live_.nodes = {};
+  books_->ClearTallies();
+  classifier_ = std::make_unique<Classifier>(live_.layout, live_.accounts, live_.reservations);
+  scheduler_ =
+      std::make_unique<Scheduler>(live_.layout, FencesOf(*live_.layout, *live_.reservations));
 
   std::vector<NodeEntry> placed;
   for (const Node& node : live_.cluster().nodes)
@@ -65,17 +78,12 @@ void State::Rebuild(Cluster cluster, std::vector<Job> jobs, std::vector<NodeEntr
   }
   for (auto& [id, array] : arrays) live_.arrays.Set(id.value(), std::move(array));
   for (Job& job : jobs) Insert(std::move(job), nullptr);
-}
 
-std::shared_ptr<const JobClass> State::ClassOf(
-    const std::shared_ptr<const ResourceRequest>& request) {
-  if (const auto known = classes_.find(*request); known != classes_.end()) return known->second;
-  if (classes_.size() >= sweep_classes_at_) {
-    constexpr size_t kSpare = 256;
-    std::erase_if(classes_, [](const auto& entry) { return entry.second.use_count() == 1; });
-    sweep_classes_at_ = (2 * classes_.size()) + kSpare;
+  for (const Job* victim : live_.StartedJobs()) {
+    const JobEntry* waiting = live_.jobs.Find(victim->run->preempted_by.value());
+    if (waiting != nullptr && waiting->job_class && victim->state != JobState::kSuspended)
+      scheduler_->PutFirst(waiting->job_class.get(), KeyOf(waiting->job));
   }
-  return classes_[*request] = std::make_shared<JobClass>(Classify(live_.layout, request));
 }
 
 State::NameKey State::NameKeyOf(const Job& job) {
@@ -115,23 +123,52 @@ void State::SetTenancy(const Job& job, bool present) {
   }
 }
 
+void State::EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_class) {
+  Job& job = entry.job;
+  if (cluster().settings.priority.accrue_always) {
+    job.accrue_time = job.submit_time;
+  } else if (job.hold != Hold::kNone || job.dependencies.Overall() != Verdict::kSatisfied) {
+    job.accrue_time = kNoTime;
+  } else if (job.accrue_time == kNoTime || job.accrue_time > now_ || job.begin_time > now_) {
+    job.accrue_time = std::max(job.begin_time, now_);
+  }
+  entry.job_class = classifier_->ClassOf(job, std::move(known_class));
+  job.request = entry.job_class->request;
+  if (const PartitionChoice& best = entry.job_class->Best(); best.shape != nullptr) {
+    job.requested = best.fit->footprint;
+    job.time_limit = best.shape->demand.time_limit;
+  }
+  UpdateQueue(entry);
+}
+
+void State::EnterStarted(JobEntry& entry) {
+  const Job& job = entry.job;
+  const Run& run = *job.run;
+  entry.charge = std::make_shared<Charge>(ChargeOf(
+      cluster(), classifier_->StandingIn(ApplicantOf(*job.spec), run.allocation->partition), job));
+  using enum Occupant::Stage;
+  const bool preempted = run.preempted_by != kNoJob;
+  const bool yielded =
+      preempted && job.state == JobState::kSuspended && run.preempt_time == kNoTime;
+  if (yielded) yielded_.insert(job.id);
+  const Occupant::Stage stage = yielded                                           ? kYielded
+                                : preempted || job.state == JobState::kCompleting ? kLeaving
+                                                                                  : kRunning;
+  scheduler_->Occupy(job.id, {ClaimOf(live_, job), ExpectedEnd(job, now_), entry.charge->standing,
+                              stage, job.SubmissionId(), run.priority, run.allocation->billing,
+                              now_ - job.Elapsed(now_), run.exempt_until});
+  SetTenancy(job, true);
+}
+
 void State::Insert(Job job, std::shared_ptr<const JobClass> known_class) {
   JobEntry entry{.job = std::move(job)};
-  Job& stored = entry.job;
+  const Job& stored = entry.job;
   if (stored.state == JobState::kPending) {
-    entry.job_class = known_class && known_class->request == stored.request
-                          ? std::move(known_class)
-                          : ClassOf(stored.request);
-    stored.request = entry.job_class->request;
-    if (const PartitionChoice& best = entry.job_class->Best(); best.shape) {
-      stored.requested = best.footprint;
-      stored.time_limit = best.shape->demand.time_limit;
-    }
-    UpdateQueue(entry);
+    EnterPending(entry, std::move(known_class));
   } else {
-    scheduler_->Occupy(stored.id, ClaimOf(*live_.layout, stored), ExpectedEnd(stored, now_));
-    SetTenancy(stored, true);
+    EnterStarted(entry);
   }
+  books_->Count(entry, 1);
   entry.wake = NextDue(cluster().settings, stored, now_);
   if (entry.wake != kNever) timers_.emplace(entry.wake, stored.id);
   by_name_.insert(NameKeyOf(stored));
@@ -148,6 +185,8 @@ void State::Erase(JobId id) {
     scheduler_->Release(id);
     SetTenancy(entry.job, false);
   }
+  books_->Count(entry, -1);
+  yielded_.erase(id);
   timers_.erase({entry.wake, id});
   by_name_.erase(NameKeyOf(entry.job));
   --job_count_;
@@ -308,7 +347,10 @@ Outcome State::TakeOutcome() {
   for (const JobId id : changed_) changes.jobs.push_back(*live_.FindJob(id));
   ended_.clear();
   changed_.clear();
-  if (changes.edits_changed) changes.partition_edits = partition_edits_;
+  if (changes.edits_changed) changes.partition_edits = *live_.partition_edits;
+  if (changes.reservations_changed) changes.reservations = *live_.reservations;
+  if (std::exchange(stores_usage_, false))
+    changes.usage = std::make_shared<UsageBook>(books_->usage().Book());
   if (!changes.empty()) ++live_.sequence;
   changes.epoch = epoch_;
   changes.sequence = live_.sequence;
@@ -319,7 +361,8 @@ Outcome State::TakeOutcome() {
 Snapshot State::TakeSnapshot() {
   return {live_.sequence,          live_.layout,           live_.jobs.Snapshot(),
           live_.arrays.Snapshot(), live_.nodes.Snapshot(), scheduler_->plan(),
-          live_.accounts};
+          live_.stored_accounts,   live_.accounts,         books_->shares(),
+          live_.reservations,      live_.partition_edits,  live_.began};
 }
 
 }  // namespace weft

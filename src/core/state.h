@@ -10,9 +10,11 @@
 #include <vector>
 
 #include "absl/container/btree_set.h"
+#include "core/books.h"
 #include "core/changes.h"
 #include "core/snapshot.h"
 #include "model/orders.h"
+#include "sched/classifier.h"
 
 namespace weft {
 
@@ -37,6 +39,7 @@ struct Outcome {
 // record of changes in step. The rules for what may change are in the files beside this one.
 class State {
  public:
+  // The accounts of the two must make a tree.
   State(Cluster cluster, ChangeSet stored, History& history, Time now);
 
   const Snapshot& live() const { return live_; }
@@ -48,7 +51,10 @@ class State {
 
   void SetTime(Time now) { now_ = now; }
   JobId NewJobId() { return JobId(next_job_id_++); }
-  std::shared_ptr<const JobClass> ClassOf(const std::shared_ptr<const ResourceRequest>& request);
+  Classifier& classifier() { return *classifier_; }
+  Books& books() { return *books_; }
+  // Charges for the runs that ended after the usage was last stored.
+  absl::Status CatchUpUsage();
 
   // Adds or replaces a record. One that has ended leaves memory.
   void Put(Job job);
@@ -85,11 +91,20 @@ class State {
   void Post(Mail mail) { outcome_.mail.push_back(std::move(mail)); }
   void Send(AgentId agent, Order order);
 
-  void SetAccounts(Accounts accounts) {
-    outcome_.changes.accounts = live_.accounts = std::make_shared<Accounts>(std::move(accounts));
-  }
-  void SetCluster(Cluster cluster, std::vector<PartitionEdit> edits);
-  const std::vector<PartitionEdit>& partition_edits() const { return partition_edits_; }
+  // These classify every job anew.
+  void SetCluster(Cluster cluster, std::vector<PartitionEdit> edits, Accounts stored,
+                  std::shared_ptr<const AccountTree> tree);
+  void SetAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
+  void SetReservations(Reservations reservations);
+  // These need not: the tree only has more associations of one user; the times alone differ.
+  void ExtendAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree, Uid user);
+  void MoveReservations(Reservations reservations);
+
+  // As it stands when the batch ends.
+  void StoreUsage() { stores_usage_ = true; }
+  void KeepOutage(Outage outage) { outcome_.changes.outages.push_back(std::move(outage)); }
+  // The jobs that are suspended for others.
+  const absl::btree_set<JobId>& yielded() const { return yielded_; }
 
   Outcome TakeOutcome();
   Snapshot TakeSnapshot();
@@ -99,7 +114,13 @@ class State {
   using NameKey = std::tuple<Uid, Text, bool, JobId, JobId>;
   static NameKey NameKeyOf(const Job& job);
 
-  void Rebuild(Cluster cluster, std::vector<Job> jobs, std::vector<NodeEntry> nodes);
+  void Rebuild();
+  void Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes);
+  void TakeAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
+  void TakeReservations(Reservations reservations);
+  void EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_class);
+  void EnterStarted(JobEntry& entry);
+  QueueKey KeyOf(const Job& job) const { return weft::KeyOf(cluster().settings.priority, job); }
   void Insert(Job job, std::shared_ptr<const JobClass> known_class);
   void Erase(JobId id);
   void UpdateQueue(const JobEntry& entry);
@@ -112,18 +133,20 @@ class State {
   uint32_t next_job_id_;
   Snapshot live_;
   size_t job_count_ = 0;
-  std::vector<PartitionEdit> partition_edits_;
+
   std::shared_ptr<const AgentLink> stand_in_;
 
   std::unique_ptr<Scheduler> scheduler_;
-  std::map<ResourceRequest, std::shared_ptr<const JobClass>> classes_;
-  size_t sweep_classes_at_ = 0;
+  std::unique_ptr<Classifier> classifier_;
+  std::unique_ptr<Books> books_;
+  absl::btree_set<JobId> yielded_;
   absl::btree_set<std::pair<Time, JobId>> timers_;
   absl::btree_set<std::pair<JobId, JobId>> dependents_;  // Target, then dependent.
   absl::btree_set<NameKey> by_name_;
 
   // Of the current batch.
   Outcome outcome_;
+  bool stores_usage_ = false;
   absl::btree_set<JobId> changed_;
   std::map<JobId, Job> ended_;
 };

@@ -39,8 +39,10 @@ absl::Status CheckRequest(const State& state, const Job& job, const StepRequest&
   if (job.state == JobState::kSuspended)
     return absl::ResourceExhaustedError(
         "Requested operation is presently disabled: the job is suspended");
+  if (!job.run->prologs.empty())
+    return absl::ResourceExhaustedError("Requested nodes are busy: their Prolog is running");
   const uint32_t limit = state.cluster().settings.max_step_count;
-  return job.run->last_step_id < limit
+  return job.run->last_step_id < std::min(limit, kFirstProlog - 1)
              ? absl::OkStatus()
              : Refused("Step limit reached for this job: MaxStepCount is ", limit);
 }

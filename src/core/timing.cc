@@ -6,6 +6,12 @@
 
 namespace weft {
 
+namespace {
+
+Time CutoffTime(const Job& job) { return job.run->cutoff == kNoTime ? kNever : job.run->cutoff; }
+
+}  // namespace
+
 Time TooLateTime(const Job& job) {
   if (job.spec->deadline == kNoTime) return kNever;
   const Duration needed = job.time_limit < kUnlimited ? job.time_limit : Duration();
@@ -16,13 +22,16 @@ Time WarningTime(const Job& job, Time now) {
   // Gives a script time to set its trap, however long the lead.
   constexpr Duration kEarliest(5);
   const WarningSignal& signal = job.spec->warning_signal;
-  if (signal.number == 0 || job.run->warned || job.time_limit >= kUnlimited) return kNever;
-  return std::max(job.LimitTime(now) - signal.lead, job.run->start_time + kEarliest);
+  // The warning of preemption is given as it begins, or not at all.
+  const Time due = job.run->preempt_time == kNoTime ? job.DueTime(now) : job.LimitTime(now);
+  if (signal.number == 0 || job.run->warned || due == kNever) return kNever;
+  return std::max(due - signal.lead, job.run->start_time + kEarliest);
 }
 
 Time TimeoutTime(const Settings& settings, const Job& job, Time now) {
-  if (job.time_limit >= kUnlimited || settings.over_time_limit >= kUnlimited) return kNever;
-  return job.LimitTime(now) + settings.over_time_limit;
+  if (job.time_limit >= kUnlimited || settings.over_time_limit >= kUnlimited)
+    return CutoffTime(job);
+  return std::min(job.LimitTime(now) + settings.over_time_limit, CutoffTime(job));
 }
 
 uint32_t NextMailPercent(const Job& job) {
@@ -42,8 +51,10 @@ Time MailTime(const Job& job, Time now) {
 
 Time NextDue(const Settings& settings, const Job& job, Time now) {
   if (job.state == JobState::kRunning) {
-    return std::min({WarningTime(job, now), MailTime(job, now), TimeoutTime(settings, job, now)});
+    return std::min({WarningTime(job, now), MailTime(job, now), TimeoutTime(settings, job, now),
+                     job.run->exempt_until > now ? job.run->exempt_until : kNever});
   }
+  if (job.state == JobState::kSuspended) return CutoffTime(job);
   if (job.state != JobState::kPending) return kNever;
   Time due = std::min(TooLateTime(job), job.begin_time > now ? job.begin_time : kNever);
   for (const Dependency& term : job.dependencies.terms) {

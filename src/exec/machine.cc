@@ -18,6 +18,15 @@ std::vector<uint32_t> Machine::ThreadsOf(const IndexSet& cpus, uint32_t node_cpu
   return found;
 }
 
+std::vector<IndexSet> Machine::Groups(uint32_t count) const {
+  const auto each = std::ssize(threads) / count;
+  std::vector<IndexSet> groups;
+  groups.reserve(count);
+  for (auto first = threads.begin(); groups.size() < count; first += each)
+    groups.push_back(IndexSet::From({first, first + each}));
+  return groups;
+}
+
 absl::StatusOr<Machine> DetectMachine() {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) return absl::InternalError("hwloc cannot start");
@@ -38,6 +47,14 @@ absl::StatusOr<Machine> DetectMachine() {
       hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE) <= 0) {
     machine.sockets = 1;
     machine.cores = count(HWLOC_OBJ_PU);
+  }
+  for (hwloc_obj_t domain = nullptr;
+       (domain = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, domain)) != nullptr;) {
+    std::vector<uint32_t> near = machine.threads;
+    std::erase_if(near, [domain](uint32_t thread) {
+      return hwloc_bitmap_isset(domain->cpuset, thread) == 0;
+    });
+    if (!near.empty()) machine.domains.push_back(IndexSet::From(std::move(near)));
   }
   machine.memory = Mib(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / Mib(1).bytes());
   return machine;

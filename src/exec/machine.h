@@ -16,8 +16,11 @@ struct Machine {
   // The kernel's numbers of the hardware threads: by socket, then core, then thread.
   std::vector<uint32_t> threads;
   Mib memory;
+  std::vector<IndexSet> domains;  // The threads near each NUMA node.
 
   uint32_t ThreadsPerCore() const { return static_cast<uint32_t>(threads.size()) / cores; }
+  // The threads of each socket or core, given how many of those there are.
+  std::vector<IndexSet> Groups(uint32_t count) const;
   // The threads behind a job's CPUs, on a node configured with `node_cpus`. Empty if that is
   // neither the machine's number of threads nor its number of cores.
   std::vector<uint32_t> ThreadsOf(const IndexSet& cpus, uint32_t node_cpus) const;

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <vector>
 
+#include "exec/hook.h"
 #include "os/file.h"
 #include "os/process.h"
 
@@ -97,7 +98,6 @@ absl::Status ExecuteTask(const Task& task) {
   variables.push_back(absl::StrCat("SLURM_TASK_PID=", getpid()));
   const std::vector<std::string>& command = task.command;
   const std::vector<char*> arguments = Pointers(command);
-  std::vector<char*> environment = Pointers(variables);
 
   UnblockSignals();
   setsid();
@@ -113,6 +113,13 @@ absl::Status ExecuteTask(const Task& task) {
   }
   SetLimits(task.environment, notes);
   WriteAll(STDERR_FILENO, notes).IgnoreError();
+  if (!task.prolog.programs().empty()) {
+    const HookOutcome prolog =
+        RunHook(task.prolog, variables, /*own_errors=*/true, [] { return false; });
+    WEFT_RETURN_IF_ERROR(WithContext("TaskProlog failed", prolog.status));
+    WriteAll(STDOUT_FILENO, ObeyTaskProlog(prolog.output, variables)).IgnoreError();
+  }
+  std::vector<char*> environment = Pointers(variables);
   environ = environment.data();
   execvp(arguments.front(), arguments.data());
   const int error = errno;

@@ -21,6 +21,7 @@ struct Task {
   bool append_output = false;
   std::vector<uint32_t> cpus;
   std::string greeting;  // Written to its standard error first.
+  v1::HookSpec prolog;
 };
 
 // For good, and checked. A process that is not root can only be the user that it is.

@@ -1,33 +1,78 @@
-// Accounts, and the users who belong to them.
+// Accounts, users and QOS as administrators write them. AccountTree is what they come to.
 #pragma once
 
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <vector>
+
+#include "base/status.h"
 
 namespace weft {
 
-// An account if `user` is empty, and otherwise a user's place in one.
-struct Association {
-  std::string account;
-  std::string user;
-  std::string parent;  // Of an account.
-  std::string description;
-  std::string organization;
-  uint32_t shares = 1;
-  bool is_default = false;  // For this user's jobs that name no account.
+inline constexpr Text kRootAccount = "root";
+inline constexpr Text kNormalQos = "normal";
+// In place of a member's name: everybody, and with this mark in front, everybody in a Unix group.
+inline constexpr Text kEveryone = "ALL";
+inline constexpr char kGroupMark = '%';
 
-  bool operator==(const Association&) const = default;
+enum class EntityKind : uint8_t {
+  kAccount,
+  kMember,  // A user's place in an account.
+  kUser,
+  kQos,
+};
+
+struct Attribute {
+  std::string key;
+  std::string value;
+  std::string origin;  // "FILE:LINE" if a file declares it.
+  bool operator==(const Attribute&) const = default;
+};
+
+struct Entity {
+  EntityKind kind = EntityKind::kAccount;
+  std::string name;
+  std::string account;    // Of a member.
+  std::string partition;  // Of a member that is only for one.
+  std::vector<Attribute> attributes;
+  std::string origin;
+  std::string through;  // The group's member, or everyone's, that this one follows from.
+
+  bool operator==(const Entity&) const = default;
+  auto Identity() const { return std::tie(kind, name, account, partition); }
+  bool StandsForMany() const {
+    return kind == EntityKind::kMember && (name == kEveryone || name.starts_with(kGroupMark));
+  }
+  const Attribute* Find(Text key) const;
+  // Empty if it is not set.
+  Text Value(Text key) const;
+  // An empty value unsets it.
+  void Set(Attribute attribute);
+  // "account lab", "user ann in lab" and so on.
+  std::string Label() const;
 };
 
 struct Accounts {
-  std::vector<Association> associations;
+  std::vector<Entity> entities;
 };
 
-// In a removal, an empty account or user stands for all of them.
+enum class ChangeKind : uint8_t {
+  kAdd,  // Leaves alone what is there already.
+  kModify,
+  kRemove,
+  kPut,  // Adds or modifies.
+};
+
+// Keys and values are as typed. A key that ends in + or - adds to a list or takes from it.
+struct EntityChange {
+  ChangeKind kind = ChangeKind::kAdd;
+  Entity entity;
+};
+
+// All of it is carried out, or none.
 struct AccountEdit {
-  bool remove = false;
-  std::vector<Association> associations;
+  std::vector<EntityChange> changes;
 };
 
 }  // namespace weft

@@ -24,6 +24,13 @@ Text PartitionStateName(PartitionState state) {
   return kNames.at(static_cast<size_t>(state));
 }
 
+TresValues Node::Capacity() const {
+  std::vector<ResourceCount> counts;
+  counts.reserve(gres.size());
+  for (const Gres& each : gres) counts.push_back({each.name, each.type, each.count});
+  return TresOf(cpus, memory, 1, counts, {});
+}
+
 std::optional<NodeIndex> Cluster::FindNode(Text name) const {
   const auto node = std::ranges::partition_point(
       nodes, [name](const Node& other) { return HostLess(other.name, name); });

@@ -3,12 +3,16 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "base/size.h"
 #include "base/time.h"
+#include "model/accounts.h"
+#include "model/policy.h"
 #include "model/resources.h"
 
 namespace weft {
@@ -43,6 +47,7 @@ struct Node {
   NodeMark mark = NodeMark::kInService;
   std::string mark_reason;
 
+  TresValues Capacity() const;
   // 1 where CPUs= counts cores rather than threads.
   uint32_t CpusPerCore() const { return cpus / (sockets * cores_per_socket); }
 };
@@ -76,6 +81,24 @@ struct Partition {
   uint32_t priority_tier = 1;
   JobDefaults defaults;
   std::vector<std::string> allow_groups;  // Empty: everyone.
+  // Empty: any. An account includes those below it.
+  std::vector<std::string> allow_accounts;
+  std::vector<std::string> deny_accounts;
+  std::vector<std::string> allow_qos;
+  std::vector<std::string> deny_qos;
+  std::string qos;
+  bool requires_reservation = false;
+  std::vector<std::string> required_gres;  // A job must ask for each.
+  std::vector<std::string> denied_gres;
+  std::vector<uint32_t> max_cpus_per_socket;  // The last holds for the remaining sockets.
+  uint32_t jobs_per_core = 1;
+  bool forces_sharing = false;  // Otherwise only jobs that ask for it share cores.
+  uint32_t priority_factor = 1;
+  std::string billing_text;
+  TresValues billing_weights;
+  std::optional<PreemptMode> preempt_mode;  // Otherwise the cluster's.
+  Duration grace_time{};
+  std::map<std::string, std::string> shown;  // Each key that was given, but Nodes.
 };
 
 // The smallest thing that a job is given.
@@ -130,6 +153,40 @@ struct Settings {
   // PropagateResourceLimits: the names of the ulimits that follow a job, or "ALL".
   std::vector<std::string> propagated_limits = {"ALL"};
   std::vector<std::string> withheld_limits;
+  AccountRules enforce;
+  Privacy privacy;
+  PrioritySettings priority;
+  PreemptSettings preemption;
+  HookSettings hooks;
+  bool uses_topology = false;
+  Duration reservation_overrun{};
+  // A job that has waited so long for room under a limit keeps those behind it from taking any.
+  Duration limit_patience = std::chrono::days(1);
+  absl::TimeZone zone;  // For what recurs.
+};
+
+struct Switch {
+  std::string name;
+  uint32_t level = 0;            // Zero for one that nodes are plugged into.
+  std::vector<NodeIndex> nodes;  // All that lie below it, ascending.
+};
+
+struct SourceFile {
+  std::string path;
+  std::string text;
+  bool operator==(const SourceFile&) const = default;
+};
+
+struct SourceRead {
+  std::string pattern;
+  std::vector<SourceFile> files;
+  bool operator==(const SourceRead&) const = default;
+};
+
+// Every file of a configuration, so that it can be loaded again without them.
+struct ConfigText {
+  std::vector<SourceRead> reads;  // slurm.conf is first.
+  bool operator==(const ConfigText&) const = default;
 };
 
 struct Cluster {
@@ -139,6 +196,9 @@ struct Cluster {
   std::map<std::string, std::vector<NodeIndex>, std::less<>> node_sets;
   // Every top-level key with its value, for `scontrol show config`.
   std::map<std::string, std::string> shown;
+  std::vector<Switch> switches;  // By level.
+  Accounts accounts;             // Those of accounts.conf.
+  std::shared_ptr<const ConfigText> text;
 
   std::optional<NodeIndex> FindNode(Text name) const;
   const Partition* FindPartition(Text name) const;

@@ -29,7 +29,7 @@ constexpr auto kStates = std::to_array<StateSpelling>({
     {"REVOKED", "RV"},   {"SIGNALING", "SI"},      {"SPECIAL_EXIT", "SE"}, {"STAGE_OUT", "SO"},
     {"STOPPED", "ST"},   {"REQUEUE_HOLD", "RH"},   {"REQUEUE_FED", "RF"},  {"RESV_DEL_HOLD", "RD"},
 });
-constexpr size_t kStateCount = static_cast<size_t>(JobState::kRequeued) + 1;
+constexpr size_t kStateCount = static_cast<size_t>(JobState::kPreempted) + 1;
 
 // What Slurm puts for %a outside an array.
 constexpr uint32_t kNoTask = 4294967294;
@@ -164,6 +164,10 @@ Time Job::LimitTime(Time now) const {
   if (time_limit >= kUnlimited) return kNever;
   const Duration paused = state == JobState::kSuspended ? now - run->suspend_time : Duration();
   return run->start_time + run->suspended + paused + time_limit;
+}
+
+Time Job::DueTime(Time now) const {
+  return std::min(LimitTime(now), run->cutoff == kNoTime ? kNever : run->cutoff);
 }
 
 std::optional<IndexSet> PartNamed(const JobRef& ref, const Job& job) {

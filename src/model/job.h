@@ -10,6 +10,7 @@
 #include "base/index_set.h"
 #include "base/strong.h"
 #include "base/time.h"
+#include "model/accounts.h"
 #include "model/dependency.h"
 #include "model/resources.h"
 
@@ -29,6 +30,7 @@ enum class JobState : uint8_t {
   kOutOfMemory,
   kDeadline,
   kRequeued,  // An earlier run of a job that went back to the queue.
+  kPreempted,
 };
 
 constexpr bool HasEnded(JobState state) { return state >= JobState::kCompleted; }
@@ -59,6 +61,7 @@ struct WarningSignal {
   int32_t number = 0;
   Duration lead{};
   bool to_batch_shell = false;
+  bool on_preemption = false;
 
   bool operator==(const WarningSignal&) const = default;
 };
@@ -106,7 +109,7 @@ struct JobSpec {
   ArrayBounds array;
 
   bool operator==(const JobSpec&) const = default;
-  Text Qos() const { return qos.empty() ? Text("normal") : Text(qos); }
+  Text Qos() const { return qos.empty() ? kNormalQos : Text(qos); }
 };
 
 // How a batch script or a step ended, as its node saw it.
@@ -122,6 +125,7 @@ struct RunResult {
   int64_t peak_memory_bytes = 0;
   int64_t user_cpu_micros = 0;
   int64_t system_cpu_micros = 0;
+  std::string node;  // Of a hook, which says in launch_error how it failed.
 
   bool operator==(const RunResult&) const = default;
 };
@@ -180,6 +184,18 @@ struct Run {
   uint32_t last_step_id = 0;
   uint32_t numbered_steps = 0;
   RunResult steps_result;  // Of those that have ended.
+
+  uint32_t priority = 0;  // When it started.
+  Time exempt_until;      // From preemption.
+  Time cutoff;            // When its grace or its reservation ends, if it has either.
+  JobId preempted_by;
+  Time preempt_time;
+  bool requeue_on_preemption = false;
+
+  // The positions of the nodes whose Prolog or Epilog has yet to end.
+  IndexSet prologs;
+  IndexSet epilogs;
+  bool epilogs_begun = false;
 };
 
 // A job, a task of an array, or the tasks of an array that have not started.
@@ -203,6 +219,7 @@ struct Job {
 
   Time submit_time;
   Time begin_time;
+  Time accrue_time;  // From when it gains priority by age. kNoTime while it does not.
   Time end_time;
   uint32_t restarts = 0;  // Also the number of the attempt.
   uint32_t quick_restarts = 0;
@@ -220,6 +237,8 @@ struct Job {
   Duration Elapsed(Time now) const;
   // When a started job reaches its time limit if it runs on from `now`, or kNever.
   Time LimitTime(Time now) const;
+  // The same, or its cutoff if that is sooner.
+  Time DueTime(Time now) const;
 };
 
 // The part of a record that `ref` names: nothing, some tasks, or (as an empty set) all of it.

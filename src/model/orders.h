@@ -7,14 +7,21 @@
 #include <vector>
 
 #include "model/job.h"
+#include "model/policy.h"
 #include "model/requests.h"
 
 namespace weft {
 
+// The runs of hooks are numbered from these: by position in the job, and for a health check, which
+// has no job, by node.
+inline constexpr uint32_t kFirstProlog = 0x80000000;
+inline constexpr uint32_t kFirstEpilog = 0xA0000000;
+inline constexpr uint32_t kFirstHealthCheck = 0xC0000000;
+
 struct RunId {
   JobId job;
   uint32_t attempt = 0;
-  uint32_t step = 0;  // A Step::id, or zero for the batch script.
+  uint32_t step = 0;  // A Step::id, zero for the batch script, or a hook's number.
 
   auto operator<=>(const RunId&) const = default;
 };
@@ -52,6 +59,14 @@ struct Launch {
   std::optional<Step> step;          // Missing for a batch script.
   std::vector<uint32_t> step_hosts;  // For each of its nodes, which agent has it, counted from 0.
   uint32_t own_host = 0;
+  Hook task_prolog;
+};
+
+// A program of the site's, to be run as the agent's user with just these variables.
+struct HookLaunch {
+  Hook hook;
+  std::string node;
+  std::vector<std::string> variables;
 };
 
 struct Order {
@@ -65,6 +80,7 @@ struct Order {
   std::shared_ptr<const Launch> launch;
   std::shared_ptr<const Payload>
       payload;  // Of a script's launch. The core leaves it for its caller to add.
+  std::shared_ptr<const HookLaunch> hook;  // In place of `launch`.
 };
 
 }  // namespace weft

@@ -23,6 +23,10 @@ struct Caller {
   Owner owner;
   std::vector<std::string> groups;
   bool is_admin = false;
+  // From the account tree.
+  bool appointed = false;  // An administrator there only, who may not act as another user.
+  bool is_operator = false;
+  std::vector<std::string> coordinates;  // These accounts, with those below them listed too.
 };
 
 inline constexpr auto kLimitNames = std::to_array<Text>(
@@ -88,6 +92,7 @@ struct JobFilter {
   std::vector<std::string> wckeys;
   std::vector<std::string> licenses;
   std::string nodes;
+  std::vector<std::string> reservations;
 
   bool operator==(const JobFilter&) const = default;
 };
@@ -170,6 +175,7 @@ struct JobQuery {
   bool estimates = false;  // Forecast the start of waiting jobs that hold no reservation.
   bool ended_steps = false;
   bool skip_hidden = false;  // Leave out other users' jobs in partitions hidden from the caller.
+  bool priority_factors = false;
 };
 
 }  // namespace weft

@@ -81,6 +81,8 @@ struct ResourceRequest {
   bool contiguous = false;
   bool spread = false;
   bool use_min_nodes = false;
+  bool shares_cores = false;  // --oversubscribe
+  std::string reservation;
 
   auto operator<=>(const ResourceRequest&) const = default;
 };
@@ -96,6 +98,7 @@ struct Footprint {
   MemoryRequest memory;
   Mib total_memory;
   std::vector<ResourceCount> gres;
+  double billing = 0;
 
   bool operator==(const Footprint&) const = default;
 };
@@ -116,6 +119,7 @@ struct NodeAllocation {
   IndexSet cpus;             // Numbered by socket, then core, then thread.
   Mib memory;                // Zero: no limit.
   std::vector<GresAllocation> gres;
+  bool shared = false;  // Other jobs of its partition may have the same CPUs.
 
   bool operator==(const NodeAllocation&) const = default;
 
@@ -127,6 +131,7 @@ struct Allocation {
   std::string partition;
   std::vector<NodeAllocation> nodes;
   std::vector<ResourceCount> licenses;
+  double billing = 0;
 
   bool operator==(const Allocation&) const = default;
 

@@ -8,13 +8,14 @@
 
 namespace weft {
 
-enum class Distribution : uint8_t { kBlock, kCyclic, kPlane };
+enum class Distribution : uint8_t { kBlock, kCyclic, kPlane, kArbitrary };
 
 struct StepRequest {
   JobId job;
   std::string name;
   // Counts that are not given come from the job. Partitions, features and licences are not used.
   ResourceRequest resources;
+  // With kArbitrary, the required nodes name each task's in turn.
   Distribution distribution = Distribution::kBlock;
   uint32_t plane_size = 0;
   uint32_t first_node = 0;  // --relative
@@ -23,6 +24,7 @@ struct StepRequest {
   bool interactive = false;  // salloc's shell, which has no number.
   Duration patience{};       // How long to wait for other steps to make room.
   std::string idempotency_key;
+  bool pack = false;  // It fills each node before the next, rather than all evenly.
 };
 
 struct StepGrant {

@@ -8,6 +8,7 @@
 #include "model/cluster.h"
 #include "model/job.h"
 #include "model/requests.h"
+#include "model/reservation.h"
 
 namespace weft {
 
@@ -21,6 +22,12 @@ struct ClusterHeader {
   bool append_output = false;
 };
 
+struct PriorityView {
+  std::string partition;
+  uint32_t priority = 0;
+  PriorityParts factors;  // Not yet weighted.
+};
+
 // A job, with what is derived when it is asked for.
 struct JobView {
   Job job;
@@ -30,6 +37,7 @@ struct JobView {
   bool start_is_reserved = false;  // Nothing may delay it; otherwise it is only a forecast.
   std::string expected_nodes;
   std::vector<Step> ended_steps;
+  std::vector<PriorityView> priorities;
 };
 
 struct JobListing {
@@ -61,6 +69,8 @@ struct NodeView {
   Mib used_memory;
   std::vector<GresAllocation> used_gres;  // One for each of node.gres.
   std::vector<std::string> unenforced;    // What its agent cannot do.
+  bool reserved = false;
+  bool in_maintenance = false;
 };
 
 struct LicenseView {
@@ -74,6 +84,9 @@ struct PartitionView {
   bool visible = true;  // Neither hidden nor closed to the caller.
 };
 
+// Among ClusterView::config while the controller runs on an earlier configuration than the files'.
+inline constexpr Text kConfigErrorKey = "ConfigError";
+
 struct ClusterView {
   ClusterHeader header;
   std::string controller_host;
@@ -81,6 +94,10 @@ struct ClusterView {
   std::vector<PartitionView> partitions;
   std::vector<LicenseView> licenses;
   std::vector<Setting> config;
+  Reservations reservations;
+  PrioritySettings priority;
+
+  std::vector<Switch> switches;
 };
 
 }  // namespace weft

@@ -159,6 +159,7 @@ void SetJobVariables(const Job& job, Text cluster, Variables& variables) {
   out.Set("SUBMIT_DIR", spec.submit_dir);
   out.Set("SUBMIT_HOST", spec.submit_host);
   out.SetIfGiven("JOB_ACCOUNT", spec.account);
+  out.SetIfGiven("JOB_RESERVATION", job.request->reservation);
   out.SetIfGiven("RESTART_COUNT", job.restarts);
   if (job.IsArray()) {
     out.Set("ARRAY_JOB_ID", job.array_id.value());

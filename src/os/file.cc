@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include <cstring>
 #include <memory>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 
@@ -88,6 +90,15 @@ absl::Status MakeParents(const std::string& path) {
       return SystemError(parent);
   }
   return absl::OkStatus();
+}
+
+std::vector<std::string> MatchPaths(const std::string& path) {
+  if (!absl::StrContains(path, '*') || Exists(path)) return {path};
+  glob_t found{};
+  const absl::Cleanup release = [&found] { globfree(&found); };
+  if (glob(path.c_str(), 0, nullptr, &found) != 0) return {};
+  const std::span paths(found.gl_pathv, found.gl_pathc);
+  return {paths.begin(), paths.end()};
 }
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }

@@ -56,6 +56,8 @@ absl::Status MakeDirectory(const std::string& path, mode_t mode);
 // Makes the missing directories on the way to `path`, under the umask.
 absl::Status MakeParents(const std::string& path);
 bool Exists(const std::string& path);
+// Those that a path with a '*' matches, sorted; and otherwise the path itself.
+std::vector<std::string> MatchPaths(const std::string& path);
 // Without "." and "..", sorted.
 absl::StatusOr<std::vector<std::string>> ListDirectory(const std::string& path);
 

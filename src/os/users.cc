@@ -36,7 +36,9 @@ class Lookup {
 UserEntry FindUser(Uid uid) {
   const Lookup<passwd> user(getpwuid_r, uid.value());
   if (user.get() == nullptr) return {absl::StrCat(uid.value()), "/", "/bin/sh"};
-  return {user.get()->pw_name, user.get()->pw_dir, user.get()->pw_shell};
+  const Text about = user.get()->pw_gecos == nullptr ? "" : user.get()->pw_gecos;
+  return {user.get()->pw_name, user.get()->pw_dir, user.get()->pw_shell,
+          std::string(about.substr(0, about.find(',')))};
 }
 
 std::string GroupName(Gid gid) {

@@ -14,6 +14,7 @@ struct UserEntry {
   std::string name;
   std::string home;
   std::string shell;
+  std::string full_name;
 };
 
 // For a uid without an entry, the name is its number.

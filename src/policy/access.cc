@@ -13,14 +13,70 @@ bool InAllowedGroup(const Caller& caller, const Partition& partition) {
              partition.allow_groups.end();
 }
 
+// An empty list names everyone, and one of exclusions everyone else.
+bool Names(const std::vector<std::string>& list, absl::FunctionRef<bool(Text)> is_one) {
+  const auto excluded = [&](const std::string& item) {
+    return item.starts_with('-') && is_one(Text(item).substr(1));
+  };
+  if (std::ranges::any_of(list, excluded)) return false;
+  return std::ranges::any_of(list, is_one) ||
+         std::ranges::all_of(list, [](const std::string& item) { return item.starts_with('-'); });
+}
+
 }  // namespace
+
+void Empower(const AccountTree& tree, Caller& caller) {
+  const UserRecord* user = tree.FindUser(caller.owner.user);
+  if (user == nullptr || caller.is_admin) return;
+  caller.is_admin = caller.appointed = user->level == AdminLevel::kAdministrator;
+  caller.is_operator = user->level == AdminLevel::kOperator;
+  for (const std::string& top : user->coordinates) {
+    for (const auto& [name, index] : tree.accounts) {
+      if (tree.IsWithin(index, top)) caller.coordinates.push_back(name);
+    }
+  }
+}
+
+bool Coordinates(const Caller& caller, Text account) {
+  return std::ranges::count(caller.coordinates, account) > 0;
+}
+
+bool HasSayOver(const Caller& caller, const Job& job) {
+  return caller.owner.uid == job.spec->owner.uid || IsOperator(caller) ||
+         Coordinates(caller, job.spec->account);
+}
+
+bool MayUse(const Reservation& reservation, Text user, const std::vector<std::string>* groups,
+            absl::FunctionRef<bool(Text account)> in_account) {
+  return Names(reservation.users, [user](Text name) { return name == user; }) &&
+         Names(reservation.accounts, in_account) &&
+         (groups == nullptr || Names(reservation.groups, [groups](Text name) {
+            return std::ranges::count(*groups, name) > 0;
+          }));
+}
+
+bool MaySee(const AccountTree& tree, const Caller& caller, const Reservation& reservation) {
+  const UserRecord* user = tree.FindUser(caller.owner.user);
+  return IsOperator(caller) ||
+         MayUse(reservation, caller.owner.user, &caller.groups, [&](Text account) {
+           return user != nullptr && std::ranges::any_of(user->associations, [&](HolderIndex own) {
+                    return tree.IsWithin(own, account);
+                  });
+         });
+}
+
+absl::Status RequireOperator(const Caller& caller, Text deed) {
+  return IsOperator(caller) ? absl::OkStatus()
+                            : Denied("only an administrator or an operator may ", deed);
+}
 
 absl::Status RequireAdmin(const Caller& caller, Text deed) {
   return caller.is_admin ? absl::OkStatus() : Denied("only an administrator may ", deed);
 }
 
 absl::Status RequireOwnerOrAdmin(const Caller& caller, const Job& job) {
-  if (caller.is_admin || caller.owner.uid == job.spec->owner.uid) return absl::OkStatus();
+  if ((caller.is_admin && !caller.appointed) || caller.owner.uid == job.spec->owner.uid)
+    return absl::OkStatus();
   return Denied("the job belongs to ", job.spec->owner.user);
 }
 

@@ -1,71 +1,131 @@
 #include "policy/accounts.h"
 
 #include <algorithm>
+#include <set>
 
-#include "base/text.h"
-#include "model/requests.h"
+#include "policy/access.h"
 
 namespace weft {
 namespace {
 
-constexpr Text kRoot = "root";
-using List = std::vector<Association>;
-
-bool Has(const List& list, Text account, Text user) {
-  return std::ranges::any_of(
-      list, [&](const Association& each) { return each.account == account && each.user == user; });
+bool Includes(Text many, const Caller& caller) {
+  return many == kEveryone || std::ranges::count(caller.groups, many.substr(1)) > 0;
 }
 
-absl::Status Add(List& list, Association added) {
-  const size_t size = added.account.size() + added.user.size() + added.parent.size() +
-                      added.description.size() + added.organization.size();
-  if (size > kMaxTextBytes)
-    return Invalid("an association has ", size, " bytes of text, and the limit is ", kMaxTextBytes);
-  if (added.account.empty()) return Invalid("Need name of account");
-  if (added.user.empty() && added.parent.empty()) added.parent = std::string(kRoot);
-  const std::string& above = added.user.empty() ? added.parent : added.account;
-  if (!Has(list, above, "")) return Invalid("This account ", Quoted(above), " doesn't exist");
-  if (Has(list, added.account, added.user)) return absl::OkStatus();
-  for (Association& each : list) each.is_default &= !added.is_default || each.user != added.user;
-  list.push_back(std::move(added));
+// The account that holds the entity, which a coordinator must have in their charge.
+Text Above(const AccountTree& tree, const Entity& entity) {
+  if (entity.kind == EntityKind::kMember) return entity.account;
+  const HolderIndex index =
+      entity.kind == EntityKind::kAccount ? tree.FindAccount(entity.name) : kNoHolder;
+  return index == kNoHolder || index == 0
+             ? Text()
+             : Text(tree.associations[tree.associations[index].parent].account);
+}
+
+// Anyone may choose their own, and a coordinator that of a user who is only in their accounts.
+bool MaySetDefault(const AccountTree& tree, const Caller& caller, const EntityChange& change) {
+  const Entity& entity = change.entity;
+  if (change.kind == ChangeKind::kRemove || entity.attributes.size() != 1 ||
+      entity.Find("DefaultAccount") == nullptr)
+    return false;
+  if (entity.name == caller.owner.user) return true;
+  const UserRecord* user = tree.FindUser(entity.name);
+  return !caller.coordinates.empty() &&
+         (user == nullptr || std::ranges::all_of(user->associations, [&](HolderIndex index) {
+            return Coordinates(caller, tree.associations[index].account);
+          }));
+}
+
+absl::Status CheckWithin(const Association& own, const Association& above) {
+  const std::string ceiling =
+      "a coordinator may not grant more than account " + above.account + " has: ";
+  for (const std::string& qos : own.qos) {
+    if (!above.qos.contains(qos)) return Denied(ceiling, "it lacks the QOS ", qos);
+  }
+  if (own.priority > above.priority) return Denied(ceiling, "its Priority is ", above.priority);
+  for (const Limit& limit : own.limits) {
+    if (std::ranges::any_of(above.limits, [&limit](const Limit& theirs) {
+          return theirs.SameKind(limit) && theirs.value < limit.value;
+        }))
+      return Denied(ceiling, "its ", limit.key, " is lower");
+  }
   return absl::OkStatus();
 }
 
-absl::Status Remove(List& list, const Association& pattern) {
-  if (pattern.user.empty() && (pattern.account.empty() || pattern.account == kRoot))
-    return Invalid("The root account cannot be removed");
-  const auto child = std::ranges::find(list, pattern.account, &Association::parent);
-  if (pattern.user.empty() && child != list.end())
-    return Refused("The account ", pattern.account, " still holds the account ", child->account);
-  const size_t removed = std::erase_if(list, [&pattern](const Association& each) {
-    return (pattern.account.empty() || each.account == pattern.account) &&
-           (pattern.user.empty() || each.user == pattern.user);
-  });
-  return removed > 0 ? absl::OkStatus() : absl::NotFoundError("Nothing deleted");
+std::set<std::string> Administrators(const AccountTree& tree) {
+  std::set<std::string> names;
+  for (const auto& [name, user] : tree.users) {
+    if (user.level == AdminLevel::kAdministrator) names.insert(name);
+  }
+  return names;
 }
 
 }  // namespace
 
-Accounts FirstAccounts() {
-  const std::string root(kRoot);
-  return {{{.account = root, .description = "default root account", .organization = root},
-           {.account = root, .user = root, .is_default = true}}};
+std::vector<Entity> NewMemberships(const AccountTree& tree, const Caller& caller) {
+  std::vector<Entity> members;
+  for (const Entity& many : tree.open_memberships) {
+    if (!Includes(many.name, caller)) continue;
+    Entity member{.kind = EntityKind::kMember,
+                  .name = caller.owner.user,
+                  .account = many.account,
+                  .partition = many.partition,
+                  .through = many.name};
+    const HolderIndex known = tree.FindMember(member.name, many.account, many.partition);
+    if (known != kNoHolder && tree.associations[known].partition == many.partition &&
+        CheckStillMember(tree.associations[known], caller).ok())
+      continue;
+    if (!member.StandsForMany() &&
+        std::ranges::count(members, member.Identity(), &Entity::Identity) == 0)
+      members.push_back(std::move(member));
+  }
+  return members;
 }
 
-std::string DefaultAccount(const Accounts& accounts, Text user) {
-  const Association* found = nullptr;
-  for (const Association& each : accounts.associations) {
-    if (each.user == user && (found == nullptr || each.is_default)) found = &each;
-  }
-  return found == nullptr ? "" : found->account;
+absl::Status CheckStillMember(const Association& association, const Caller& caller) {
+  if (association.through.empty() || Includes(association.through, caller)) return absl::OkStatus();
+  return Invalid("Invalid account or account/partition combination specified: ",
+                 association.account, " is for the group ", association.through.substr(1), ", and ",
+                 caller.owner.user, " is no longer in it");
 }
 
-absl::StatusOr<Accounts> ApplyAccountEdit(Accounts accounts, const AccountEdit& edit) {
-  for (const Association& each : edit.associations) {
-    WEFT_RETURN_IF_ERROR(edit.remove ? Remove(accounts.associations, each)
-                                     : Add(accounts.associations, each));
+absl::Status CheckMayEdit(const AccountTree& tree, const Caller& caller, const AccountEdit& edit) {
+  if (IsOperator(caller)) return absl::OkStatus();
+  for (const EntityChange& change : edit.changes) {
+    const Entity& entity = change.entity;
+    const bool new_account =
+        entity.kind == EntityKind::kAccount && tree.FindAccount(entity.name) == kNoHolder;
+    const bool allowed = entity.kind == EntityKind::kUser
+                             ? MaySetDefault(tree, caller, change)
+                             : entity.Find("RawUsage") == nullptr &&
+                                   (new_account ? !caller.coordinates.empty()
+                                                : Coordinates(caller, Above(tree, entity)));
+    if (!allowed)
+      return Denied("only an operator, or within their accounts a coordinator, may change the ",
+                    entity.Label());
   }
-  return accounts;
+  return absl::OkStatus();
+}
+
+absl::Status CheckMayGrant(const AccountTree& before, const AccountTree& after,
+                           const Caller& caller, const AccountEdit& edit) {
+  if (Administrators(before) != Administrators(after))
+    WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "appoint or dismiss an administrator"));
+  if (IsOperator(caller)) return absl::OkStatus();
+  for (const auto& [kind, entity] : edit.changes) {
+    if (kind == ChangeKind::kRemove || entity.kind == EntityKind::kUser) continue;
+    if (!Coordinates(caller, Above(after, entity)))
+      return Denied("the ", entity.Label(), " must lie within an account that you coordinate");
+    if (entity.StandsForMany())
+      return Denied("only an operator may open an account to a group or to everyone");
+    const HolderIndex own = entity.kind == EntityKind::kAccount
+                                ? after.FindAccount(entity.name)
+                                : after.FindMember(entity.name, entity.account, entity.partition);
+    if (own != kNoHolder)
+      WEFT_RETURN_IF_ERROR(
+          CheckWithin(after.associations[own], after.associations[after.associations[own].parent]));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace weft

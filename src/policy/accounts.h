@@ -1,18 +1,21 @@
-// The tree of accounts. It gives jobs their default account, and limits nothing.
+// Who belongs to which accounts, and who may change them.
 #pragma once
 
-#include <string>
+#include <vector>
 
-#include "base/status.h"
-#include "model/accounts.h"
+#include "model/account_tree.h"
+#include "model/requests.h"
 
 namespace weft {
 
-// The account "root", with the user root in it.
-Accounts FirstAccounts();
-// Empty if the user is in none.
-std::string DefaultAccount(const Accounts& accounts, Text user);
-// All of the edit or none. Adding what is there already changes nothing, and is no error.
-absl::StatusOr<Accounts> ApplyAccountEdit(Accounts accounts, const AccountEdit& edit);
+// The members that the caller would be, through their groups or as one of everyone, and is not yet.
+std::vector<Entity> NewMemberships(const AccountTree& tree, const Caller& caller);
+// Fails if the association follows from a group that the caller has since left.
+absl::Status CheckStillMember(const Association& association, const Caller& caller);
+
+// Whether the caller may ask for this edit, and whether they may have the tree that it makes.
+absl::Status CheckMayEdit(const AccountTree& tree, const Caller& caller, const AccountEdit& edit);
+absl::Status CheckMayGrant(const AccountTree& before, const AccountTree& after,
+                           const Caller& caller, const AccountEdit& edit);
 
 }  // namespace weft

@@ -62,7 +62,8 @@ absl::Status ResolveGpus(const ResourceRequest& request, const ParsedRequest& pa
 }
 
 absl::Status ResolveNodes(const ResourceRequest& request, const ParsedRequest& parsed,
-                          const Partition& partition, const Counts& counts, Demand& demand) {
+                          const Partition& partition, const Terms& terms, const Counts& counts,
+                          Demand& demand) {
   demand.slots = DivideUp(counts.tasks, demand.tasks_per_slot);
   const uint32_t per_node = DivideUp(counts.tasks_per_node, demand.tasks_per_slot);
   demand.min_slots = demand.slots > 0 ? 1 : std::max(per_node, 1U);
@@ -93,9 +94,10 @@ absl::Status ResolveNodes(const ResourceRequest& request, const ParsedRequest& p
   demand.max_nodes = grows ? static_cast<uint32_t>(most) : demand.min_nodes;
 
   // A range is narrowed to the partition's; one that lies outside it is for the limits to report.
-  if (partition.max_nodes > 0)
+  if (partition.max_nodes > 0 && !terms.lifts_max_nodes)
     demand.max_nodes = std::clamp(partition.max_nodes, demand.min_nodes, demand.max_nodes);
-  demand.min_nodes = std::clamp(partition.min_nodes, demand.min_nodes, demand.max_nodes);
+  if (!terms.lifts_min_nodes)
+    demand.min_nodes = std::clamp(partition.min_nodes, demand.min_nodes, demand.max_nodes);
   const bool greedy = request.spread || (counts.max_nodes > 0 && !request.use_min_nodes);
   demand.wanted_nodes = greedy ? demand.max_nodes : demand.min_nodes;
   return absl::OkStatus();
@@ -146,17 +148,20 @@ absl::Status ResolveMemory(const Settings& settings, const Partition& partition,
 }  // namespace
 
 absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& partition,
-                                     const ResourceRequest& request, const ParsedRequest& parsed) {
+                                     const ResourceRequest& request, const ParsedRequest& parsed,
+                                     const Terms& terms) {
   Demand demand;
+  const Duration longest = terms.lifts_time_limit && terms.max_wall < kUnlimited
+                               ? terms.max_wall
+                               : std::min(partition.max_time, terms.max_wall);
   demand.time_limit =
-      Either(request.time_limit,
-             std::min(Either(partition.default_time, partition.max_time), partition.max_time));
+      Either(request.time_limit, std::min(Either(partition.default_time, longest), longest));
   Counts counts{request.min_nodes, request.max_nodes, request.tasks, request.tasks_per_node};
   WEFT_RETURN_IF_ERROR(ResolveGpus(request, parsed, counts, demand));
   if (counts.tasks == 0 && counts.tasks_per_node == 0) {
     counts.tasks_per_node = Times(request.sockets_per_node, request.tasks_per_socket);
   }
-  WEFT_RETURN_IF_ERROR(ResolveNodes(request, parsed, partition, counts, demand));
+  WEFT_RETURN_IF_ERROR(ResolveNodes(request, parsed, partition, terms, counts, demand));
 
   demand.cpus_per_slot = Times(std::max(request.cpus_per_task, 1U), demand.tasks_per_slot);
   demand.cpus_per_gpu = request.cpus_per_task > 0
@@ -171,6 +176,8 @@ absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& 
   demand.cores_per_socket = request.cores_per_socket;
   demand.exclusive =
       request.exclusive || partition.exclusive || settings.granularity == Granularity::kNode;
+  demand.shares_cores =
+      partition.jobs_per_core > 1 && (partition.forces_sharing || request.shares_cores);
   demand.overcommit = request.overcommit;
   demand.contiguous = request.contiguous;
   demand.spread = request.spread;

@@ -45,6 +45,7 @@ struct Demand {
   bool overcommit = false;
   bool contiguous = false;
   bool spread = false;
+  bool shares_cores = false;
 
   // For a node that holds `node_slots` of the slots and `job_gpus` of gpus_per_job.
   int64_t GpusOn(uint32_t node_slots, int64_t job_gpus) const {
@@ -62,8 +63,20 @@ struct Demand {
   }
 };
 
+// How a job's QOS and association bear on its shape.
+struct Terms {
+  // These bound the time limit of a job that gives none.
+  Duration max_wall = kUnlimited;
+  std::vector<std::pair<std::string, int64_t>> max_minutes;
+  bool lifts_time_limit = false;
+  bool lifts_max_nodes = false;
+  bool lifts_min_nodes = false;
+  auto operator<=>(const Terms&) const = default;
+};
+
 absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& partition,
-                                     const ResourceRequest& request, const ParsedRequest& parsed);
+                                     const ResourceRequest& request, const ParsedRequest& parsed,
+                                     const Terms& terms);
 
 // What the job will hold if it gets its fewest nodes, before rounding to whole cores.
 Footprint EstimateFootprint(const Demand& demand, const ParsedRequest& parsed);

@@ -1,13 +1,16 @@
 #include "policy/limits.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace weft {
 
 std::optional<Obstacle> CheckLimits(const Partition& partition, const ResourceRequest& request,
-                                    const Demand& demand) {
+                                    const Demand& demand, const Terms& terms) {
   using enum Obstacle::Kind;
-  if (demand.time_limit > partition.max_time && !request.time_limit_by_admin) {
+  if (demand.time_limit > partition.max_time && !request.time_limit_by_admin &&
+      !terms.lifts_time_limit) {
     return Obstacle{
         kLimit, "PartitionTimeLimit",
         absl::StrCat(
@@ -21,9 +24,9 @@ std::optional<Obstacle> CheckLimits(const Partition& partition, const ResourceRe
         absl::StrCat("Node count specification invalid: the job asks for ",
                      Plural(demand.min_nodes, "node"), ", and ", partition.name, verb, limit)};
   };
-  if (partition.max_nodes > 0 && demand.min_nodes > partition.max_nodes)
+  if (partition.max_nodes > 0 && demand.min_nodes > partition.max_nodes && !terms.lifts_max_nodes)
     return node_limit(" allows ", partition.max_nodes);
-  if (demand.max_nodes < partition.min_nodes)
+  if (demand.max_nodes < partition.min_nodes && !terms.lifts_min_nodes)
     return node_limit(" needs at least ", partition.min_nodes);
   if (demand.min_nodes > partition.nodes.size()) return node_limit(" has ", partition.nodes.size());
 
@@ -34,6 +37,22 @@ std::optional<Obstacle> CheckLimits(const Partition& partition, const ResourceRe
                     absl::StrCat("Memory required by task is not available: the job asks for ",
                                  FormatSize(memory), " on a node, and ", partition.name, " allows ",
                                  FormatSize(demand.max_memory_per_node))};
+  }
+  return std::nullopt;
+}
+
+std::optional<Obstacle> CheckGresRules(const Partition& partition, const Footprint& footprint) {
+  for (const bool required : {true, false}) {
+    for (const std::string& name : required ? partition.required_gres : partition.denied_gres) {
+      if ((std::ranges::count(footprint.gres, name, &ResourceCount::name) > 0) == required)
+        continue;
+      return Obstacle{
+          Obstacle::Kind::kImpossible, "BadConstraints",
+          absl::StrCat(
+              "Invalid generic resource (gres) specification: ", partition.name,
+              " is only for jobs that ask for ",
+              required ? absl::StrCat("a ", name, ", as with --gres=", name, ":1") : "no " + name)};
+    }
   }
   return std::nullopt;
 }

@@ -13,17 +13,20 @@ namespace weft {
 struct Obstacle {
   enum class Kind : uint8_t {
     kClosed,      // The partition is down for now: the job waits.
+    kPolicy,      // A limit of its QOS or association: it waits, or DenyOnLimit refuses it.
     kLimit,       // An administrator could lift it: the job waits, or EnforcePartLimits refuses it.
     kImpossible,  // The job is refused.
   };
 
   Kind kind;
-  Text reason;          // As squeue shows it.
+  std::string reason;   // As squeue shows it.
   std::string message;  // Slurm's phrase, and then the cause.
 };
 
 std::optional<Obstacle> CheckLimits(const Partition& partition, const ResourceRequest& request,
-                                    const Demand& demand);
+                                    const Demand& demand, const Terms& terms);
+// RequireGres and DenyGres.
+std::optional<Obstacle> CheckGresRules(const Partition& partition, const Footprint& footprint);
 std::optional<Obstacle> CheckOpen(const Partition& partition);
 
 }  // namespace weft

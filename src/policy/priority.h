@@ -1,13 +1,35 @@
-// First come, first served, adjusted by nice values.
+// A job's priority: first come, first served, or a sum of weighted factors.
 #pragma once
 
-#include <cstdint>
+#include <vector>
 
+#include "model/cluster.h"
 #include "model/job.h"
+#include "policy/demand.h"
 
 namespace weft {
 
-// Zero for a held job, and at least one for any other.
-uint32_t Priority(const Job& job);
+// Under priority/basic. At least one.
+uint32_t ArrivalPriority(const Job& job);
+
+// What the factors of a request are measured against.
+class PriorityScale {
+ public:
+  explicit PriorityScale(const Cluster& cluster);
+
+  // Size, partition and TRES.
+  PriorityParts FactorsOf(const Cluster& cluster, const Partition& partition, const Demand& demand,
+                          const TresValues& tres) const;
+
+ private:
+  double cpus_ = 0;
+  uint32_t highest_factor_ = 1;
+  std::vector<TresValues> partitions_;
+};
+
+double AgeFactor(const PrioritySettings& settings, Time accrue_time, Time now);
+double Weigh(const PriorityParts& weights, const PriorityParts& factors);
+// At least one.
+uint32_t ToPriority(double sum, int32_t nice);
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #include "sched/assignment.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace weft {
 namespace {
@@ -35,6 +36,24 @@ IndexSet PickCpus(const NodeLayout& node, const Share& share,
   return cpus;
 }
 
+// The units that the fewest other jobs have.
+IndexSet PickSharedCpus(const NodeLayout& node, int64_t count,
+                        const std::vector<Neighbour>& neighbours) {
+  std::vector<uint32_t> cpus(
+      static_cast<size_t>(node.pools * node.UnitsPerPool() * node.cpus_per_unit));
+  std::iota(cpus.begin(), cpus.end(), 0);
+  std::vector<int> tenants(cpus.size());
+  for (const Neighbour& neighbour : neighbours) {
+    neighbour.held->cpus.ForEach([&](uint32_t cpu) {
+      if (!neighbour.suspended && cpu < cpus.size()) ++tenants[cpu / node.cpus_per_unit];
+    });
+  }
+  std::ranges::stable_sort(cpus, {},
+                           [&](uint32_t cpu) { return tenants[cpu / node.cpus_per_unit]; });
+  cpus.resize(static_cast<size_t>(count));
+  return IndexSet::From(std::move(cpus));
+}
+
 bool IsHeld(const Gres& gres, uint32_t device, const std::vector<Neighbour>& neighbours) {
   return std::ranges::any_of(neighbours, [&](const Neighbour& neighbour) {
     return std::ranges::any_of(neighbour.held->gres, [&](const GresAllocation& held) {
@@ -49,9 +68,14 @@ NodeAllocation AssignIds(const Layout& layout, const Share& share,
                          const std::vector<Neighbour>& neighbours) {
   const Node& node = layout.cluster().nodes[share.node];
   const NodeLayout& columns = layout.node(share.node);
-  NodeAllocation result{node.name,         share.tasks,
-                        share.usable_cpus, PickCpus(columns, share, neighbours),
-                        share.memory,      {}};
+  const int64_t shared = columns.SharedCpus(share.amounts);
+  NodeAllocation result{.node = node.name,
+                        .tasks = share.tasks,
+                        .usable_cpus = share.usable_cpus,
+                        .cpus = shared > 0 ? PickSharedCpus(columns, shared, neighbours)
+                                           : PickCpus(columns, share, neighbours),
+                        .memory = share.memory,
+                        .shared = shared > 0};
   for (size_t i = 0; i < node.gres.size(); ++i) {
     const Gres& gres = node.gres[i];
     GresAllocation held{gres.name, gres.type, share.amounts[columns.GresColumn(i)], {}};

@@ -25,7 +25,7 @@ std::optional<Booking> Book(Ledger& ledger, ClassProgress& progress, Time not_be
     return best;
   }
   if (not_before <= progress.floor) progress.floor = best->start;
-  ledger.Take(best->claim, best->start, best->End());
+  ledger.Take(best->claim, best->start, best->end);
   return best;
 }
 
@@ -38,12 +38,7 @@ void Forecast(Ledger& ledger, std::vector<WaitingJob> jobs, Time now, int64_t bu
     if (!classes.contains(job.job_class))
       classes[job.job_class] = {job.job_class->OpenShapes(), now};
   }
-  const auto tier = [&classes](const WaitingJob& job) -> int64_t {
-    const std::vector<const Shape*>& shapes = classes.at(job.job_class).shapes;
-    return shapes.empty() ? 0 : shapes.front()->partition->priority_tier;
-  };
-  std::ranges::sort(jobs, {},
-                    [&tier](const WaitingJob& job) { return std::pair(-tier(job), job.key); });
+  std::ranges::sort(jobs, std::less(), &WaitingJob::place);
 
   const int64_t work_limit = ledger.work() + budget;
   for (const WaitingJob& job : jobs) {
@@ -51,7 +46,7 @@ void Forecast(Ledger& ledger, std::vector<WaitingJob> jobs, Time now, int64_t bu
       if (ledger.work() > work_limit) return;
       const auto booking = Book(ledger, classes.at(job.job_class), job.not_before, work_limit);
       if (!booking) break;
-      if (task == 0) report(job.key.id, *booking);
+      if (task == 0) report(job.place.key.id, *booking);
     }
   }
 }

@@ -12,7 +12,7 @@
 namespace weft {
 
 struct WaitingJob {
-  QueueKey key;
+  LinePlace place;
   const JobClass* job_class = nullptr;
   Time not_before;
   uint32_t tasks = 1;  // Of an array.

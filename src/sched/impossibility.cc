@@ -121,6 +121,9 @@ class Explainer {
       case Shortfall::Of::kPartitionCpus:
         return absl::StrCat(cpus, shape_.partition->name, " allows at most ", free,
                             " (MaxCPUsPerNode)");
+      case Shortfall::Of::kPartitionSocketCpus:
+        return absl::StrCat(cpus, shape_.partition->name, " allows at most ", free,
+                            " (MaxCPUsPerSocket)");
       case Shortfall::Of::kGres:
         return DescribeGres(shortfall, nodes, where);
       case Shortfall::Of::kMemory:

@@ -2,54 +2,42 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-#include "sched/impossibility.h"
-
 namespace weft {
 namespace {
 
-PartitionChoice Impossible(Text reason, Text message) {
-  return {.shape = {},
-          .obstacle = Obstacle{Obstacle::Kind::kImpossible, reason, std::string(message)},
-          .footprint = {}};
-}
-
-PartitionChoice Choose(const Layout& layout, const std::string& name,
-                       const ResourceRequest& request,
-                       const absl::StatusOr<ParsedRequest>& parsed) {
-  const Cluster& cluster = layout.cluster();
-  const Partition* partition = cluster.FindPartition(name);
-  if (partition == nullptr) {
-    return Impossible("PartitionConfig",
-                      absl::StrCat("Invalid partition name specified: there is no partition ",
-                                   Quoted(name), cluster.SuggestPartition(name)));
-  }
-  if (!parsed.ok()) return Impossible("BadConstraints", parsed.status().message());
-  const auto demand = ResolveDemand(cluster.settings, *partition, request, *parsed);
-  if (!demand.ok()) return Impossible("BadConstraints", demand.status().message());
-
-  Shape shape = MakeShape(layout, *partition, request, *parsed, *demand);
-  auto obstacle = CheckLimits(*partition, request, *demand);
-  // A job that is over a limit may be impossible as well, which is the graver news.
-  if (!obstacle || obstacle->reason == "PartitionTimeLimit") {
-    if (auto impossibility = FindImpossibility(layout, shape, request, *parsed))
-      obstacle = std::move(impossibility);
-  }
-  if (!obstacle) obstacle = CheckOpen(*partition);
-  return {.shape = std::move(shape),
-          .obstacle = std::move(obstacle),
-          .footprint = EstimateFootprint(*demand, *parsed)};
+double FairShare(const Standing& standing, const Shares& shares) {
+  return standing.association < shares.figures.size()
+             ? shares.figures[standing.association].fair_share
+             : 0;
 }
 
 }  // namespace
 
+QueueKey KeyOf(const PrioritySettings& settings, const Job& job) {
+  QueueKey key{0, job.SubmissionId(), job.IsArray() ? job.array_tasks.front() : 0, job.id};
+  if (!settings.multifactor) {
+    key.seniority = ArrivalPriority(job);
+  } else if (settings.weights.age > 0 && job.fixed_priority == 0 && job.accrue_time != kNoTime) {
+    key.seniority = UINT32_MAX - static_cast<uint32_t>(
+                                     std::min<int64_t>(UnixSeconds(job.accrue_time), UINT32_MAX));
+  }
+  return key;
+}
+
+std::vector<const PartitionChoice*> JobClass::OpenChoices() const {
+  std::vector<const PartitionChoice*> open;
+  for (const PartitionChoice& choice : choices) {
+    if (!choice.obstacle) open.push_back(&choice);
+  }
+  std::ranges::stable_sort(open, std::greater(), [](const PartitionChoice* choice) {
+    return std::pair(choice->standing->tier, choice->priority);
+  });
+  return open;
+}
+
 std::vector<const Shape*> JobClass::OpenShapes() const {
   std::vector<const Shape*> shapes;
-  for (const PartitionChoice& choice : choices) {
-    if (choice.shape && !choice.obstacle) shapes.push_back(&*choice.shape);
-  }
-  std::ranges::stable_sort(shapes, std::greater(),
-                           [](const Shape* shape) { return shape->partition->priority_tier; });
+  for (const PartitionChoice* choice : OpenChoices()) shapes.push_back(choice->shape);
   return shapes;
 }
 
@@ -59,24 +47,39 @@ const PartitionChoice& JobClass::Best() const {
   });
 }
 
-JobClass Classify(std::shared_ptr<const Layout> layout,
-                  std::shared_ptr<const ResourceRequest> request) {
-  JobClass result;
-  const auto parsed = ParseRequest(layout->cluster(), *request);
-  for (const std::string& name : request->partitions)
-    result.choices.push_back(Choose(*layout, name, *request, parsed));
-  if (result.choices.empty()) {
-    result.choices.push_back(Impossible(
-        "PartitionConfig",
-        "No partition specified or system default partition: name one with --partition"));
-  }
-  if (parsed.ok()) {
-    result.licenses = parsed->licenses;
-    result.warnings = parsed->warnings;
-  }
-  result.layout = std::move(layout);
-  result.request = std::move(request);
-  return result;
+const PartitionChoice& JobClass::ChoiceOf(const Shape* shape) const {
+  return *std::ranges::find(choices, shape, &PartitionChoice::shape);
+}
+
+uint32_t JobClass::Priority(const PartitionChoice& choice, QueueKey job, const Shares& shares,
+                            Time now) const {
+  const PrioritySettings& settings = layout->cluster().settings.priority;
+  if (!settings.multifactor) return job.seniority;
+  if (key.fixed_priority > 0) return key.fixed_priority;
+  const double age = AgeFactor(settings, FromUnixSeconds(UINT32_MAX - job.seniority), now);
+  return ToPriority(choice.priority + (settings.weights.age * age) +
+                        (settings.weights.fair_share * FairShare(*choice.standing, shares)),
+                    key.nice);
+}
+
+PriorityParts JobClass::Factors(const PartitionChoice& choice, Time accrue_time,
+                                const Shares& shares, Time now) const {
+  PriorityParts factors = choice.fit->factors;
+  factors.age = AgeFactor(layout->cluster().settings.priority, accrue_time, now);
+  factors.association = choice.standing->association_factor;
+  factors.fair_share = FairShare(*choice.standing, shares);
+  factors.qos = choice.standing->qos_factor;
+  return factors;
+}
+
+LinePlace JobClass::PlaceOf(const PartitionChoice& choice, QueueKey job, const Shares& shares,
+                            Time now) const {
+  return {false,
+          choice.standing->preemptibility.depth,
+          choice.shape->fence != 0,
+          choice.standing->tier,
+          Priority(choice, job, shares, now),
+          job};
 }
 
 }  // namespace weft

@@ -1,24 +1,63 @@
 #include "sched/layout.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "policy/billing.h"
 
 namespace weft {
 
-std::optional<size_t> NodeLayout::CapColumn(const Partition* partition) const {
-  const auto found = std::ranges::find(capping_partitions, partition);
-  if (found == capping_partitions.end()) return std::nullopt;
-  return GresColumn(gres.size()) + static_cast<size_t>(found - capping_partitions.begin());
+namespace {
+
+void AddColumns(const Partition& partition, const Node& node, NodeLayout& layout) {
+  PartitionColumns columns{&partition};
+  Amounts& capacity = layout.capacity;
+  if (partition.max_cpus_per_node > 0) {
+    columns.cap = capacity.size();
+    capacity.push_back(partition.max_cpus_per_node);
+  }
+  if (const std::vector<uint32_t>& caps = partition.max_cpus_per_socket; !caps.empty()) {
+    columns.socket_caps = capacity.size();
+    capacity.resize(capacity.size() + layout.pools);
+    for (size_t socket = 0; socket < node.sockets; ++socket)
+      capacity[*columns.socket_caps + (socket % layout.pools)] +=
+          std::min(caps[std::min(socket, caps.size() - 1)], node.cpus / node.sockets);
+  }
+  if (partition.jobs_per_core > 1) {
+    columns.slots = capacity.size();
+    capacity.push_back(int64_t{node.cpus} * partition.jobs_per_core);
+  }
+  if (columns.cap || columns.socket_caps || columns.slots) layout.partitions.push_back(columns);
 }
 
-Layout::Layout(Cluster cluster) : cluster_(std::move(cluster)) {
+}  // namespace
+
+const PartitionColumns* NodeLayout::ColumnsOf(const Partition* partition) const {
+  const auto found = std::ranges::find(partitions, partition, &PartitionColumns::partition);
+  return found == partitions.end() ? nullptr : &*found;
+}
+
+int64_t NodeLayout::SharedCpus(AmountsView taken) const {
+  int64_t cpus = 0;
+  for (const PartitionColumns& each : partitions) cpus += each.slots ? taken[*each.slots] : 0;
+  return cpus;
+}
+
+bool NodeLayout::HasSharers(AmountsView free, const Partition* except) const {
+  return std::ranges::any_of(partitions, [&](const PartitionColumns& each) {
+    return each.slots && each.partition != except && free[*each.slots] < capacity[*each.slots];
+  });
+}
+
+Layout::Layout(Cluster cluster) : cluster_(std::move(cluster)), scale_(cluster_) {
   nodes_.reserve(cluster_.nodes.size());
   for (const Node& node : cluster_.nodes) nodes_.push_back(LayOut(node));
   for (const Partition& partition : cluster_.partitions) {
-    if (partition.max_cpus_per_node == 0) continue;
-    for (const NodeIndex index : partition.nodes) {
-      nodes_[index].capping_partitions.push_back(&partition);
-      nodes_[index].capacity.push_back(partition.max_cpus_per_node);
-    }
+    for (const NodeIndex index : partition.nodes)
+      AddColumns(partition, cluster_.nodes[index], nodes_[index]);
   }
 }
 
@@ -53,6 +92,47 @@ GresKind Layout::KindOf(const ResourceCount& gres) const {
   return {.name = number(gres.name), .type = number(gres.type)};
 }
 
+std::vector<GresKind> Layout::KindsOf(Text typed_tres) const {
+  std::vector<GresKind> kinds;
+  const size_t colon =
+      absl::ConsumePrefix(&typed_tres, kGresPrefix) ? typed_tres.find(':') : Text::npos;
+  if (colon == Text::npos) return kinds;
+  for (const std::string& name : words_) {
+    if (!absl::EqualsIgnoreCase(name, typed_tres.substr(0, colon))) continue;
+    for (const std::string& type : words_) {
+      if (absl::EqualsIgnoreCase(type, typed_tres.substr(colon + 1)))
+        kinds.push_back(KindOf({name, type}));
+    }
+  }
+  return kinds;
+}
+
+Load Layout::LoadOf(const Claim& claim, const Partition* partition) const {
+  Load load;
+  for (const Share& share : claim.shares) {
+    const NodeLayout& layout = nodes_[share.node];
+    const int64_t units =
+        std::accumulate(share.amounts.begin(), share.amounts.begin() + layout.pools, int64_t{0});
+    std::vector<ResourceCount> gres;
+    for (const Gres& each : cluster_.nodes[share.node].gres)
+      gres.push_back({each.name, each.type, share.amounts[layout.GresColumn(gres.size())]});
+    for (const auto& [name, count] :
+         TresOf((units * layout.cpus_per_unit) + layout.SharedCpus(share.amounts), share.memory, 1,
+                gres, {})) {
+      AddTres(load.tres, name, count);
+      AddTres(load.most_on_a_node, name, std::max(count - ValueOf(load.most_on_a_node, name), 0.0));
+    }
+    load.nodes.push_back(share.node);
+  }
+  std::vector<ResourceCount> licenses;
+  for (const int64_t count : claim.licenses)
+    licenses.push_back({cluster_.settings.licenses[licenses.size()].name, "", count});
+  AddTres(load.tres, TresOf(0, Mib(), 0, {}, licenses), 1);
+  AddTres(load.tres, kBillingTres,
+          std::floor(Billing(*partition, cluster_.settings.priority.billing, load.tres)));
+  return load;
+}
+
 Amounts Layout::LicenseAmounts(const std::vector<ResourceCount>& licenses) const {
   Amounts amounts;
   if (licenses.empty()) return amounts;
@@ -67,14 +147,19 @@ Amounts Layout::AmountsOf(NodeIndex index, const NodeAllocation& held, const Par
                           bool with_cpus) const {
   const NodeLayout& layout = nodes_[index];
   Amounts amounts(layout.capacity.size());
-  if (with_cpus) {
+  const PartitionColumns* own = with_cpus ? layout.ColumnsOf(partition) : nullptr;
+  if (own != nullptr && own->cap) amounts[*own->cap] = held.cpus.size();
+  if (own != nullptr && own->slots && held.shared) {
+    amounts[*own->slots] = held.cpus.size();
+  } else if (with_cpus) {
     int64_t last_unit = -1;
     held.cpus.ForEach([&](uint32_t cpu) {
       const int64_t unit = cpu / layout.cpus_per_unit;
       const auto pool = static_cast<size_t>(unit / layout.UnitsPerPool());
       if (std::exchange(last_unit, unit) != unit && pool < layout.pools) ++amounts[pool];
     });
-    if (const auto column = layout.CapColumn(partition)) amounts[*column] = held.cpus.size();
+    for (size_t pool = 0; own != nullptr && own->socket_caps && pool < layout.pools; ++pool)
+      amounts[*own->socket_caps + pool] = amounts[pool] * layout.cpus_per_unit;
   }
   if (layout.counts_memory) amounts[layout.MemoryColumn()] = held.memory.value();
   for (const GresAllocation& gres : held.gres) {

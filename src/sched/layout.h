@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "model/cluster.h"
+#include "policy/priority.h"
+#include "policy/tallies.h"
 #include "sched/timeline.h"
 
 namespace weft {
@@ -25,21 +27,38 @@ struct GresKind {
   }
 };
 
-// The columns are: free units in each pool, memory, each of Node::gres, and the CPUs left to each
-// partition that caps them. A pool is a socket, and a unit is the least that a job is given.
+// A partition's own counters on a node, in CPUs.
+struct PartitionColumns {
+  const Partition* partition = nullptr;
+  std::optional<size_t> cap;
+  std::optional<size_t> socket_caps;  // The first of one for each pool.
+  // Jobs that share cores take these, and no units. They are never on a node with other jobs.
+  std::optional<size_t> slots;
+};
+
+// The columns are: free units in each pool, memory, each of Node::gres, and those of partitions. A
+// pool is a socket, and a unit is the least that a job is given.
 struct NodeLayout {
   uint32_t pools = 1;
   uint32_t cpus_per_unit = 1;
   uint32_t cpus_per_core = 1;
   bool counts_memory = true;
   std::vector<GresKind> gres;
-  std::vector<const Partition*> capping_partitions;
+  std::vector<PartitionColumns> partitions;  // Those that have any.
   Amounts capacity;
 
   int64_t UnitsPerPool() const { return capacity.front(); }
   size_t MemoryColumn() const { return pools; }
   size_t GresColumn(size_t index) const { return pools + 1 + index; }
-  std::optional<size_t> CapColumn(const Partition* partition) const;
+  bool CountsCpus(size_t column) const {
+    return column < pools || column >= GresColumn(gres.size());
+  }
+  // Null if it has none.
+  const PartitionColumns* ColumnsOf(const Partition* partition) const;
+  // Of a job's amounts: the CPUs that it shares with other jobs.
+  int64_t SharedCpus(AmountsView taken) const;
+  // Of what is free: whether the jobs of any partition but this one share cores here.
+  bool HasSharers(AmountsView free, const Partition* except = nullptr) const;
 };
 
 // A job's part of one node.
@@ -51,10 +70,14 @@ struct Share {
   Amounts amounts;
 };
 
+// One more than a position among the reservations. Zero is outside them all.
+using FenceId = uint32_t;
+
 // All that a job takes from the timelines. Ids of cores and devices are picked only at launch.
 struct Claim {
   std::vector<Share> shares;  // By node.
   Amounts licenses;           // Empty if it takes none.
+  FenceId fence = 0;
 };
 
 class Layout {
@@ -69,9 +92,14 @@ class Layout {
   const NodeLayout& node(NodeIndex index) const { return nodes_[index]; }
 
   GresKind KindOf(const ResourceCount& gres) const;
+  // Those that "gres/NAME:TYPE" stands for. None for any other TRES.
+  std::vector<GresKind> KindsOf(Text typed_tres) const;
   Amounts LicenseAmounts(const std::vector<ResourceCount>& licenses) const;
   // What a started job holds. Whatever the cluster no longer has is left out.
   Claim ClaimOf(const Allocation& allocation, bool with_cpus) const;
+  // What a claim comes to under limits, without the length.
+  Load LoadOf(const Claim& claim, const Partition* partition) const;
+  const PriorityScale& scale() const { return scale_; }
 
  private:
   NodeLayout LayOut(const Node& node);
@@ -79,6 +107,7 @@ class Layout {
                     bool with_cpus) const;
 
   Cluster cluster_;
+  PriorityScale scale_;
   std::vector<NodeLayout> nodes_;
   std::vector<std::string> words_ = {""};  // Names and types of generic resources.
 };

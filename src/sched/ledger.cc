@@ -7,23 +7,86 @@
 
 namespace weft {
 
-Ledger::Ledger(std::shared_ptr<const Layout> layout)
+Ledger::Ledger(std::shared_ptr<const Layout> layout, std::vector<Fence> fences)
     : layout_(std::move(layout)),
+      fences_(std::move(fences)),
+      views_(layout_->cluster().nodes.size()),
       licenses_(layout_->LicenseAmounts(layout_->cluster().settings.licenses)),
-      usable_(layout_->cluster().nodes.size()) {
+      usable_(views_.size()) {
   nodes_.reserve(usable_.size());
   for (NodeIndex node = 0; node < usable_.size(); ++node)
     nodes_.emplace_back(layout_->node(node).capacity);
+  for (FenceId fence = 1; fence <= fences_.size(); ++fence) AddViews(fence);
+  // Maintenance keeps out the jobs of other reservations too.
+  for (const Fence& fence : fences_) {
+    for (const Share& share : fence.cores.shares) {
+      for (auto& [owner, view] : views_[share.node]) {
+        if (owner != 0 && (!fence.maintenance || fences_[owner - 1].maintenance)) continue;
+        for (const Window& window : fence.windows)
+          view.Take(window.start, window.end, share.amounts);
+      }
+    }
+  }
+}
+
+void Ledger::AddViews(FenceId fence) {
+  for (const Share& share : fences_[fence - 1].cores.shares) {
+    const NodeLayout& node = layout_->node(share.node);
+    Amounts own = node.capacity;
+    std::copy_n(share.amounts.begin(), node.pools, own.begin());
+    if (views_[share.node].empty()) views_[share.node].emplace_back(0, Timeline(node.capacity));
+    views_[share.node].emplace_back(fence, Timeline(own));
+  }
+}
+
+std::optional<size_t> Ledger::ViewOf(NodeIndex node, FenceId fence) const {
+  if (views_[node].empty()) return std::nullopt;
+  size_t position = views_[node].size() - 1;
+  while (position > 0 && views_[node][position].first != fence) --position;
+  return position;
 }
 
 void Ledger::Take(const Claim& claim, Time from, Time to) {
-  for (const Share& share : claim.shares) nodes_[share.node].Take(from, to, share.amounts);
+  for (const Share& share : claim.shares) {
+    nodes_[share.node].Take(from, to, share.amounts);
+    if (const auto view = ViewOf(share.node, claim.fence))
+      views_[share.node][*view].second.Take(from, to, share.amounts);
+  }
   licenses_.Take(from, to, claim.licenses);
 }
 
 void Ledger::Give(const Claim& claim, Time from, Time to) {
-  for (const Share& share : claim.shares) nodes_[share.node].Give(from, to, share.amounts);
+  for (const Share& share : claim.shares) {
+    nodes_[share.node].Give(from, to, share.amounts);
+    if (const auto view = ViewOf(share.node, claim.fence))
+      views_[share.node][*view].second.Give(from, to, share.amounts);
+  }
   licenses_.Give(from, to, claim.licenses);
+}
+
+Amounts Ledger::Least(NodeIndex node, FenceId fence, Time from, Time to) const {
+  Amounts least = nodes_[node].Least(from, to);
+  if (const auto view = ViewOf(node, fence)) {
+    const Amounts allowed = views_[node][*view].second.Least(from, to);
+    for (size_t i = 0; i < least.size(); ++i)
+      least[i] = std::min(least[i], std::max<int64_t>(allowed[i], 0));
+  }
+  return least;
+}
+
+Time Ledger::NextStep(NodeIndex node, FenceId fence, Time time) const {
+  const auto view = ViewOf(node, fence);
+  return std::min(nodes_[node].NextStep(time),
+                  view ? views_[node][*view].second.NextStep(time) : kNever);
+}
+
+Window Ledger::Opening(const Shape& shape) const {
+  return shape.fence == 0 ? Window{kNoTime, kNever} : fences_[shape.fence - 1].windows.front();
+}
+
+Time Ledger::EndOf(const Shape& shape, Time start) const {
+  return std::min(start + shape.PlannedLength(),
+                  Opening(shape).end + layout_->cluster().settings.reservation_overrun);
 }
 
 Time Ledger::NextLicenses(const Shape& shape, Time from) const {
@@ -42,36 +105,58 @@ Time Ledger::NextChance(const Shape& shape, NodeIndex node, Time from) {
     return !Fit(shape, layout, free, least);
   };
   if (!usable_[node] || !enough(layout.capacity)) return kNever;
-  return nodes_[node].NextWindow(from, shape.PlannedLength(), enough);
+  // A later start in a reservation makes the job shorter, so there only the start rules a time out.
+  const Duration length = shape.fence == 0 ? shape.PlannedLength() : Duration(1);
+  from = nodes_[node].NextWindow(from, length, enough);
+  const auto view = ViewOf(node, shape.fence);
+  return view && from < kNever ? views_[node][*view].second.NextWindow(from, length, enough) : from;
 }
 
-std::optional<Claim> Ledger::PlaceAt(const Shape& shape, const NodePool& pool, Time start) {
+std::optional<Booking> Ledger::PlaceAt(const Shape& shape, const NodePool& pool, Time start,
+                                       const Bars& bars) {
   const Portion least = SmallestPortion(shape.demand);
-  return Place(*layout_, shape, pool, [&](NodeIndex node) {
-    ++work_;
-    // Most nodes are ruled out by their first step alone.
-    if (!usable_[node] || Fit(shape, layout_->node(node), nodes_[node].At(start), least))
-      return Amounts();
-    return nodes_[node].Least(start, start + shape.PlannedLength());
-  });
+  const Time end = EndOf(shape, start);
+  // Cores are shared only if there are not enough idle ones.
+  for (bool only_idle = shape.demand.shares_cores;; only_idle = false) {
+    auto claim = Place(*layout_, shape, pool, [&](NodeIndex node) {
+      ++work_;
+      const NodeLayout& layout = layout_->node(node);
+      // Most nodes are ruled out by their first step alone.
+      if (!usable_[node] || Fit(shape, layout, nodes_[node].At(start), least)) return Amounts();
+      Amounts free = Least(node, shape.fence, start, end);
+      for (size_t i = 0; i < layout.gres.size(); ++i) {
+        if (std::ranges::any_of(bars, [&](GresKind kind) { return kind.Accepts(layout.gres[i]); }))
+          free[layout.GresColumn(i)] = 0;
+      }
+      if (only_idle && layout.HasSharers(free)) {
+        const size_t slots = *layout.ColumnsOf(shape.partition)->slots;
+        free[slots] -= layout.capacity[slots] - layout_->cluster().nodes[node].cpus;
+      }
+      return free;
+    });
+    if (claim) return Booking{&shape, start, end, *std::move(claim)};
+    if (!only_idle) return std::nullopt;
+  }
 }
 
-std::optional<Claim> Ledger::PlaceAt(const Shape& shape, Time start) {
-  if (NextLicenses(shape, start) != start) return std::nullopt;
+std::optional<Booking> Ledger::PlaceAt(const Shape& shape, Time start, const Bars& bars) {
+  if (!Opening(shape).Overlaps({start, start + Duration(1)}) || NextLicenses(shape, start) != start)
+    return std::nullopt;
   for (const NodePool& pool : shape.pools) {
-    if (auto claim = PlaceAt(shape, pool, start)) return claim;
+    if (auto booking = PlaceAt(shape, pool, start, bars)) return booking;
   }
   return std::nullopt;
 }
 
 std::optional<Booking> Ledger::EarliestIn(const Shape& shape, const NodePool& pool, Time from,
-                                          int64_t work_limit) {
+                                          int64_t work_limit, const Bars& bars) {
   if (pool.nodes.size() < shape.demand.min_nodes) return std::nullopt;
   // When each node could next hold the least of the job. No start is possible until enough can.
   std::vector<Time> chances(pool.nodes.size(), kNoTime);
   std::vector<Time> sorted;
   Duration stride(1);
-  for (Time time = from; time < kNever;) {
+  const Window opening = Opening(shape);
+  for (Time time = std::max(from, opening.start); time < opening.end;) {
     for (size_t i = 0; i < chances.size(); ++i) {
       if (chances[i] < time) chances[i] = NextChance(shape, pool.nodes[i], time);
     }
@@ -82,10 +167,11 @@ std::optional<Booking> Ledger::EarliestIn(const Shape& shape, const NodePool& po
       time = bound;
       continue;
     }
-    if (auto claim = PlaceAt(shape, pool, time)) return Booking{&shape, time, *std::move(claim)};
+    if (auto booking = PlaceAt(shape, pool, time, bars)) return booking;
     Time next = kNever;
     for (size_t i = 0; i < chances.size(); ++i) {
-      next = std::min(next, chances[i] > time ? chances[i] : nodes_[pool.nodes[i]].NextStep(time));
+      next = std::min(next,
+                      chances[i] > time ? chances[i] : NextStep(pool.nodes[i], shape.fence, time));
     }
     if (work_ > work_limit) stride *= 2;
     time = std::max(next, time + stride);
@@ -94,11 +180,11 @@ std::optional<Booking> Ledger::EarliestIn(const Shape& shape, const NodePool& po
 }
 
 std::optional<Booking> Ledger::Earliest(const std::vector<const Shape*>& shapes, Time from,
-                                        int64_t work_limit) {
+                                        int64_t work_limit, const Bars& bars) {
   std::optional<Booking> best;
   for (const Shape* shape : shapes) {
     for (const NodePool& pool : shape->pools) {
-      auto booking = EarliestIn(*shape, pool, from, work_limit);
+      auto booking = EarliestIn(*shape, pool, from, work_limit, bars);
       if (booking && (!best || booking->start < best->start)) best = std::move(booking);
     }
   }

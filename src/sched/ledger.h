@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "sched/fences.h"
 #include "sched/layout.h"
 #include "sched/shape.h"
 #include "sched/timeline.h"
@@ -16,26 +17,37 @@ namespace weft {
 struct Booking {
   const Shape* shape = nullptr;
   Time start;
+  Time end;
   Claim claim;
-
-  Time End() const { return start + shape->PlannedLength(); }
 };
 
+// Kinds of generic resource that a job is not to be given this time.
+using Bars = std::vector<GresKind>;
+
+// A node with reservations has further timelines, its views: one for the jobs of each reservation,
+// and one for all other jobs. A job takes from the node's own timeline and from its view, and needs
+// room in both.
 class Ledger {
  public:
   // Every node starts empty and unusable.
-  explicit Ledger(std::shared_ptr<const Layout> layout);
+  explicit Ledger(std::shared_ptr<const Layout> layout, std::vector<Fence> fences = {});
 
   void SetUsable(NodeIndex node, bool usable) { usable_[node] = usable; }
+  bool IsUsable(NodeIndex node) const { return usable_[node]; }
   void Take(const Claim& claim, Time from, Time to);
   void Give(const Claim& claim, Time from, Time to);
 
-  std::optional<Claim> PlaceAt(const Shape& shape, Time start);
+  // What is free throughout for a job of this reservation, or of none.
+  Amounts Least(NodeIndex node, FenceId fence, Time from, Time to) const;
+  // A job ends with its reservation.
+  Time EndOf(const Shape& shape, Time start) const;
+
+  std::optional<Booking> PlaceAt(const Shape& shape, Time start, const Bars& bars = {});
   // The earliest start in any of the shapes.
   // Nothing if the usable nodes could not hold the job even when empty. A search that passes
   // `work_limit` goes on in ever longer strides, and may then find a later time than the earliest.
   std::optional<Booking> Earliest(const std::vector<const Shape*>& shapes, Time from,
-                                  int64_t work_limit);
+                                  int64_t work_limit, const Bars& bars = {});
 
   // Tests of one job against one step of one node, so far. Budgets count these, never time.
   int64_t work() const { return work_; }
@@ -43,13 +55,22 @@ class Ledger {
 
  private:
   std::optional<Booking> EarliestIn(const Shape& shape, const NodePool& pool, Time from,
-                                    int64_t work_limit);
-  std::optional<Claim> PlaceAt(const Shape& shape, const NodePool& pool, Time start);
+                                    int64_t work_limit, const Bars& bars);
+  std::optional<Booking> PlaceAt(const Shape& shape, const NodePool& pool, Time start,
+                                 const Bars& bars);
+  void AddViews(FenceId fence);
+  // The position among the node's views, if it has any.
+  std::optional<size_t> ViewOf(NodeIndex node, FenceId fence) const;
+  // When a job of the shape may start.
+  Window Opening(const Shape& shape) const;
+  Time NextStep(NodeIndex node, FenceId fence, Time time) const;
   Time NextChance(const Shape& shape, NodeIndex node, Time from);
   Time NextLicenses(const Shape& shape, Time from) const;
 
   std::shared_ptr<const Layout> layout_;
+  std::vector<Fence> fences_;
   std::vector<Timeline> nodes_;
+  std::vector<std::vector<std::pair<FenceId, Timeline>>> views_;  // That of all others is first.
   Timeline licenses_;
   std::vector<bool> usable_;
   int64_t work_ = 0;

@@ -89,7 +89,9 @@ std::optional<Shortfall> TakeAllGres(const Shape& shape, const NodeLayout& node,
     }
   }
   for (size_t i = 0; shape.demand.exclusive && i < node.gres.size(); ++i) {
-    take[node.GresColumn(i)] = std::max<int64_t>(free[node.GresColumn(i)], 0);
+    if (std::ranges::none_of(shape.denied_gres,
+                             [&](GresKind kind) { return kind.Accepts(node.gres[i]); }))
+      take[node.GresColumn(i)] = std::max<int64_t>(free[node.GresColumn(i)], 0);
   }
   return std::nullopt;
 }
@@ -102,6 +104,14 @@ Mib MemoryNeeded(const Demand& demand, const NodeLayout& node, int64_t usable_cp
   const Mib memory = demand.MemoryFor(usable_cpus, demand.GpusOn(portion.slots, portion.job_gpus));
   // A whole node is not withheld because the default for all its CPUs is more than it has.
   return demand.exclusive && demand.memory_is_default ? std::min(memory, all) : memory;
+}
+
+// The units of each pool that are free, and that the partition's cap leaves.
+Amounts CappedUnits(const NodeLayout& node, AmountsView free, size_t first_cap) {
+  Amounts units(node.pools);
+  for (size_t pool = 0; pool < node.pools; ++pool)
+    units[pool] = std::min(free[pool], free[first_cap + pool] / node.cpus_per_unit);
+  return units;
 }
 
 // The largest value in [least, most] that `fits`, given that `least` does.
@@ -123,17 +133,30 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
   const Demand& demand = shape.demand;
   const int64_t units = UnitsNeeded(demand, node, portion);
   const int64_t cpus = units * node.cpus_per_unit;
-  if (const int64_t free_units = Sum(free.first(node.pools)); free_units < units) {
-    return Shortfall{kCpus, cpus, free_units * node.cpus_per_unit};
-  }
+  const int64_t free_units = Sum(free.first(node.pools));
+  if (free_units < units) return Shortfall{kCpus, cpus, free_units * node.cpus_per_unit};
+  const PartitionColumns* listed = node.ColumnsOf(shape.partition);
+  static const PartitionColumns none;
+  const PartitionColumns& own = listed != nullptr ? *listed : none;
+  const bool shares =
+      demand.shares_cores && own.slots && free_units == node.pools * node.UnitsPerPool();
+  if (node.HasSharers(free, shares ? shape.partition : nullptr)) return Shortfall{kCpus, cpus, 0};
+  if (shares && free[*own.slots] < cpus) return Shortfall{kCpus, cpus, free[*own.slots]};
+
   const int64_t tasks = int64_t{portion.slots} * demand.tasks_per_slot;
-  const Amounts usable = UsableUnits(demand, node, free, tasks, units);
+  Amounts usable = UsableUnits(demand, node, free, tasks, units);
   if (Sum(usable) < units) return Shortfall{kSocketCpus, cpus, Sum(usable) * node.cpus_per_unit};
 
   Amounts take(free.size());
-  if (const auto cap = node.CapColumn(shape.partition)) {
-    if (free[*cap] < cpus) return Shortfall{kPartitionCpus, cpus, free[*cap]};
-    take[*cap] = cpus;
+  if (own.cap) {
+    if (free[*own.cap] < cpus) return Shortfall{kPartitionCpus, cpus, free[*own.cap]};
+    take[*own.cap] = cpus;
+  }
+  const Amounts capped = own.socket_caps ? CappedUnits(node, free, *own.socket_caps) : Amounts();
+  if (own.socket_caps) {
+    usable = UsableUnits(demand, node, capped, tasks, units);
+    if (Sum(usable) < units)
+      return Shortfall{kPartitionSocketCpus, cpus, Sum(usable) * node.cpus_per_unit};
   }
   if (const auto shortfall = TakeAllGres(shape, node, free, portion, take)) return shortfall;
 
@@ -147,7 +170,13 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
   if (share == nullptr) return std::nullopt;
 
   if (node.counts_memory) take[node.MemoryColumn()] = memory.value();
-  TakeUnits(usable, free, units, take);
+  if (shares) {
+    take[*own.slots] = cpus;
+  } else {
+    TakeUnits(usable, own.socket_caps ? AmountsView(capped) : free, units, take);
+  }
+  for (size_t pool = 0; own.socket_caps && pool < node.pools; ++pool)
+    take[*own.socket_caps + pool] = take[pool] * node.cpus_per_unit;
   share->tasks = static_cast<uint32_t>(tasks);
   share->usable_cpus = static_cast<uint32_t>(usable_cpus);
   share->memory = memory;

@@ -17,7 +17,14 @@ struct Portion {
 
 // The first thing that was short, and by how much.
 struct Shortfall {
-  enum class Of : uint8_t { kCpus, kSocketCpus, kPartitionCpus, kGres, kMemory };
+  enum class Of : uint8_t {
+    kCpus,
+    kSocketCpus,
+    kPartitionCpus,
+    kPartitionSocketCpus,
+    kGres,
+    kMemory
+  };
 
   Of what;
   int64_t needed;

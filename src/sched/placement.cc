@@ -1,6 +1,7 @@
 #include "sched/placement.h"
 
 #include <algorithm>
+#include <set>
 
 #include "sched/node_fit.h"
 
@@ -113,7 +114,9 @@ std::optional<Claim> Distribute(const Layout& layout, const Shape& shape, Offers
   const auto slots = Divide(demand.slots, least.slots, most_slots,
                             demand.exclusive || demand.overcommit || demand.spread);
   const auto gpus = Divide(demand.gpus_per_job, least.job_gpus, most_gpus, true);
-  Claim claim{.shares = std::vector<Share>(chosen.size()), .licenses = shape.licenses};
+  Claim claim{.shares = std::vector<Share>(chosen.size()),
+              .licenses = shape.licenses,
+              .fence = shape.fence};
   for (size_t i = 0; i < chosen.size(); ++i) {
     claim.shares[i].node = chosen[i]->node;
     const Portion portion{static_cast<uint32_t>(slots[i]), gpus[i]};
@@ -151,6 +154,65 @@ std::optional<Claim> PlaceContiguous(const Layout& layout, const Shape& shape, O
   return std::nullopt;
 }
 
+Offers Below(const Switch& top, const Offers& offers) {
+  Offers below;
+  std::ranges::copy_if(offers, std::back_inserter(below), [&top](const Offer& offer) {
+    return std::ranges::binary_search(top.nodes, offer.node);
+  });
+  return below;
+}
+
+using Attempt = absl::FunctionRef<std::optional<Claim>(Offers)>;
+
+// The leaves with the most to offer, but for the last, which is the least that will do.
+std::optional<Claim> PlaceOnFewestLeaves(const Layout& layout, const Offers& offers,
+                                         Attempt attempt) {
+  std::vector<Offers> leaves;
+  std::set<NodeIndex> seen;
+  for (const Switch& leaf : layout.cluster().switches) {
+    Offers own = leaf.level == 0 ? Below(leaf, offers) : Offers();
+    std::erase_if(own, [&seen](const Offer& offer) { return !seen.insert(offer.node).second; });
+    if (!own.empty()) leaves.push_back(std::move(own));
+  }
+  std::ranges::stable_sort(leaves, {}, [](const Offers& leaf) {
+    int64_t room = 0;
+    for (const Offer& offer : leaf) room += offer.most.slots + offer.most.job_gpus;
+    return room;
+  });
+  for (Offers taken; !leaves.empty(); leaves.pop_back()) {
+    for (const Offers& last : leaves) {
+      Offers together = taken;
+      together.insert(together.end(), last.begin(), last.end());
+      if (auto claim = attempt(std::move(together))) return claim;
+    }
+    taken.insert(taken.end(), leaves.back().begin(), leaves.back().end());
+  }
+  return std::nullopt;
+}
+
+// Under the lowest switch that holds the job, and of those the one with the least to spare.
+std::optional<Claim> PlaceBySwitch(const Layout& layout, const Shape& shape, Offers offers) {
+  std::optional<Claim> anywhere = Distribute(layout, shape, offers);
+  if (!anywhere || anywhere->shares.size() == 1) return anywhere;
+  for (const size_t least : {std::min<size_t>(anywhere->shares.size(), shape.demand.wanted_nodes),
+                             size_t{shape.demand.min_nodes}}) {
+    const auto attempt = [&](Offers some) {
+      return some.size() < least ? std::nullopt : Distribute(layout, shape, std::move(some));
+    };
+    const Switch* best = nullptr;
+    Offers best_offers;
+    for (const Switch& each : layout.cluster().switches) {
+      if (best != nullptr && each.level > best->level) break;
+      Offers below = Below(each, offers);
+      if ((best != nullptr && below.size() >= best_offers.size()) || !attempt(below)) continue;
+      best = &each;
+      best_offers = std::move(below);
+    }
+    if (best != nullptr) return PlaceOnFewestLeaves(layout, best_offers, attempt);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodePool& pool,
@@ -159,6 +221,7 @@ std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodeP
   Offers offers;
   // Once there are enough offers that could each hold an equal part, no later one is better.
   uint32_t ample = 0;
+  const bool by_switch = !layout.cluster().switches.empty();
   size_t next = 0;
   for (const size_t tier_end : pool.tier_ends) {
     for (; next < tier_end; ++next) {
@@ -167,14 +230,15 @@ std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodeP
       const bool is_ample = int64_t{offer->most.slots} * demand.wanted_nodes >= demand.slots &&
                             offer->most.job_gpus * demand.wanted_nodes >= demand.gpus_per_job;
       offers.push_back(*std::move(offer));
-      if (is_ample && ++ample == demand.wanted_nodes && !demand.contiguous) {
+      if (is_ample && ++ample == demand.wanted_nodes && !demand.contiguous &&
+          (!by_switch || demand.wanted_nodes == 1)) {
         if (auto claim = Distribute(layout, shape, offers)) return claim;
       }
     }
     if (offers.size() < (tier_end == pool.nodes.size() ? demand.min_nodes : demand.wanted_nodes))
       continue;
-    if (auto claim = (demand.contiguous ? PlaceContiguous : Distribute)(layout, shape, offers))
-      return claim;
+    const auto place = demand.contiguous ? PlaceContiguous : by_switch ? PlaceBySwitch : Distribute;
+    if (auto claim = place(layout, shape, offers)) return claim;
   }
   return std::nullopt;
 }

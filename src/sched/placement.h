@@ -15,7 +15,7 @@ using FreeOn = absl::FunctionRef<Amounts(NodeIndex)>;
 // Takes the first nodes, by weight and then by name, that will do, and as few as the job allows.
 // If the job fits at all, a placement is found, unless it has counted features or needs both a
 // number of tasks and a number of GPUs from nodes that it may choose among; those are searched
-// greedily.
+// greedily. Where there are switches, it takes the fewest, and never nodes that none joins.
 std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodePool& pool,
                            FreeOn free);
 

@@ -1,24 +1,39 @@
 #include "sched/scheduler.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace weft {
 namespace {
 
 // A pass stops after so many starts, so that they are committed and launched without delay.
 constexpr int kStartsPerPass = 512;
-// In units of Ledger::work. Past the first, reservations are searched for coarsely; past the
-// second, the rest of the line waits for the next pass.
+// In units of Ledger::work. Past the first, starts are planned coarsely; past the second, the rest
+// of the line waits for the next pass.
 constexpr int64_t kReserveBudget = 1'000'000;
 constexpr int64_t kStartBudget = 20'000'000;
 
+std::pair<const Partition*, FenceId> LaneOf(const PartitionChoice* choice) {
+  return {choice->shape->partition, choice->shape->fence};
+}
+
 }  // namespace
 
-Scheduler::Scheduler(std::shared_ptr<const Layout> layout)
-    : layout_(layout), ledger_(std::move(layout)) {}
+Scheduler::Scheduler(std::shared_ptr<const Layout> layout, std::vector<Fence> fences)
+    : layout_(layout), ledger_(std::move(layout), std::move(fences)) {}
 
 void Scheduler::SetUsable(NodeIndex node, bool usable) {
   ledger_.SetUsable(node, usable);
+  dirty_ = true;
+}
+
+void Scheduler::MoveFences(std::vector<Fence> fences) {
+  Ledger next(layout_, std::move(fences));
+  for (NodeIndex node = 0; node < layout_->cluster().nodes.size(); ++node)
+    next.SetUsable(node, ledger_.IsUsable(node));
+  occupants_.EnterAll(next);
+  ledger_ = std::move(next);
+  bookings_.clear();
   dirty_ = true;
 }
 
@@ -28,12 +43,13 @@ void Scheduler::Enqueue(const std::shared_ptr<const JobClass>& job_class, QueueK
   if (!queue) {
     queue = std::make_unique<Queue>();
     queue->job_class = job_class;
-    for (const Shape* shape : job_class->OpenShapes()) {
-      if (queue->tiers.empty() || queue->tiers.back().front()->partition->priority_tier !=
-                                      shape->partition->priority_tier) {
-        queue->tiers.emplace_back();
-      }
-      queue->tiers.back().push_back(shape);
+    const auto rank = [](const PartitionChoice* choice) {
+      return std::tuple(choice->standing->tier, choice->priority, choice->standing->association);
+    };
+    for (const PartitionChoice* choice : job_class->OpenChoices()) {
+      if (queue->ranks.empty() || rank(queue->ranks.back().front()) != rank(choice))
+        queue->ranks.emplace_back();
+      queue->ranks.back().push_back(choice);
     }
   }
   queue->keys.insert(key);
@@ -45,113 +61,192 @@ void Scheduler::Dequeue(const JobClass* job_class, QueueKey key) {
   if (queue != queues_.end() && queue->second->keys.erase(key) > 0) dirty_ = true;
 }
 
-void Scheduler::Occupy(JobId id, Claim claim, Time until) {
-  ledger_.Take(claim, kNoTime, until);
-  holds_.emplace(id, Hold{std::move(claim), until});
-  holds_by_end_.emplace(until, id);
+void Scheduler::Occupy(JobId id, Occupant occupant) {
+  occupants_.Add(id, std::move(occupant), ledger_);
   dirty_ = true;
 }
 
 void Scheduler::Release(JobId id) {
-  const auto hold = holds_.find(id);
-  ledger_.Give(hold->second.claim, kNoTime, hold->second.until);
-  holds_by_end_.erase({hold->second.until, id});
-  holds_.erase(hold);
+  occupants_.Remove(id, ledger_);
   dirty_ = true;
-}
-
-// A job that should have ended by now still holds its resources, and may end at any moment.
-void Scheduler::ExtendOverdue(Time now) {
-  while (!holds_by_end_.empty() && holds_by_end_.begin()->first <= now) {
-    const JobId id = holds_by_end_.begin()->second;
-    holds_by_end_.erase(holds_by_end_.begin());
-    Hold& hold = holds_.at(id);
-    ledger_.Take(hold.claim, hold.until, now + Duration(1));
-    hold.until = now + Duration(1);
-    holds_by_end_.emplace(hold.until, id);
-  }
 }
 
 void Scheduler::Unreserve(JobId id) {
   if (const auto booking = bookings_.extract(id)) {
-    ledger_.Give(booking.mapped().claim, booking.mapped().start, booking.mapped().End());
-    plan_.erase(id);
+    ledger_.Give(booking.mapped().claim, booking.mapped().start, booking.mapped().end);
+    plan_->starts.erase(id);
   }
 }
 
-std::vector<Scheduler::Cursor> Scheduler::BeginPass(Time now) {
-  // First, since bookings point to shapes that the empty queues keep alive.
+std::vector<Scheduler::Cursor> Scheduler::BeginPass(const Context& context) {
+  plan_ = std::make_shared<Plan>();
   while (!bookings_.empty()) Unreserve(bookings_.begin()->first);
   absl::erase_if(queues_, [](const auto& entry) { return entry.second->keys.empty(); });
-  blocked_partitions_.clear();
+  std::erase_if(claimants_, [this](const auto& entry) {
+    return !queues_.contains(entry.second) || !queues_.at(entry.second)->keys.contains(entry.first);
+  });
+  blocked_lanes_.clear();
+  no_room_now_.clear();
+  no_room_ever_.clear();
+  no_victims_.clear();
   dirty_ = false;
-  ExtendOverdue(now);
+  occupants_.ExtendOverdue(context.now, ledger_);
   work_limit_ = ledger_.work() + kReserveBudget;
+
   std::vector<Cursor> cursors;
-  for (const auto& [job_class, queue] : queues_) {
-    for (const auto& shapes : queue->tiers)
-      cursors.push_back({queue.get(), &shapes, *queue->keys.begin()});
-  }
+  const auto add = [&](Queue& queue, QueueKey key, bool has_victims) {
+    for (const Choices& choices : queue.ranks) {
+      cursors.push_back(
+          {&queue, &choices,
+           queue.job_class->PlaceOf(*choices.front(), key, context.shares, context.now)});
+      cursors.back().place.has_victims = has_victims;
+    }
+  };
+  for (const auto& [job_class, queue] : queues_) add(*queue, *queue->keys.begin(), false);
+  for (const auto& [key, job_class] : claimants_) add(*queues_.at(job_class), key, true);
   return cursors;
 }
 
-Scheduler::Next Scheduler::Reserve(const Cursor& cursor, Time now) {
-  if (bookings_.contains(cursor.key.id)) return Next::kNextJob;  // In a higher tier.
-  const bool first = std::ranges::any_of(*cursor.shapes, [this](const Shape* shape) {
-    return !blocked_partitions_.contains(shape->partition);
-  });
-  if (!first && bookings_.size() >= layout_->cluster().settings.reservation_depth)
-    return Next::kNextClass;
-  std::optional<Booking> best = ledger_.Earliest(*cursor.shapes, now + Duration(1), work_limit_);
-  if (!best) return Next::kNextClass;  // It needs nodes that are out of service.
-
-  for (const Shape* shape : *cursor.shapes) blocked_partitions_.insert(shape->partition);
-  ledger_.Take(best->claim, best->start, best->End());
-  Reservation& reservation = plan_[cursor.key.id];
-  reservation.start = best->start;
-  reservation.first_in_partition = first;
-  for (const Share& share : best->claim.shares) reservation.nodes.push_back(share.node);
-  bookings_.emplace(cursor.key.id, *std::move(best));
-  return Next::kNextJob;
+bool Scheduler::HasWaitedLong(const Turn& turn) const {
+  return turn.context.waited(turn.place.key.id) >= layout_->cluster().settings.limit_patience;
 }
 
-Scheduler::Next Scheduler::Visit(Cursor& cursor, Time now, Starter start) {
-  const bool backfill = layout_->cluster().settings.backfill;
-  for (const Shape* shape : *cursor.shapes) {
-    if (cursor.blocked || (!backfill && blocked_partitions_.contains(shape->partition))) continue;
-    if (auto claim = ledger_.PlaceAt(*shape, now)) {
-      Unreserve(cursor.key.id);
-      start(cursor.key.id, {shape, now, *std::move(claim)});
-      return Next::kStarted;
+void Scheduler::Start(const Turn& turn, const Booking& booking) {
+  Unreserve(turn.place.key.id);
+  turn.context.start(turn.place.key.id, booking, turn.place.priority);
+}
+
+void Scheduler::Reserve(const Turn& turn, Booking booking, bool first) {
+  Unreserve(turn.place.key.id);
+  for (const PartitionChoice* choice : turn.open) blocked_lanes_.insert(LaneOf(choice));
+  ledger_.Take(booking.claim, booking.start, booking.end);
+  PlannedStart& planned = plan_->starts[turn.place.key.id] = {booking.start, {}, first};
+  for (const Share& share : booking.claim.shares) planned.nodes.push_back(share.node);
+  bookings_.emplace(turn.place.key.id, std::move(booking));
+}
+
+bool Scheduler::TryStart(Turn& turn) {
+  for (const PartitionChoice* choice : turn.open) {
+    if (no_room_now_.contains(choice->shape) ||
+        (!layout_->cluster().settings.backfill && blocked_lanes_.contains(LaneOf(choice))))
+      continue;
+    const auto search = [&](const Bars& bars) {
+      auto booking = ledger_.PlaceAt(*choice->shape, turn.context.now, bars);
+      if (!booking && bars.empty()) no_room_now_.insert(choice->shape);
+      return booking;
+    };
+    if (const auto booking = turn.gate.Find(turn.job_class, *choice, search, turn.breach)) {
+      Start(turn, *booking);
+      return true;
     }
   }
-  cursor.blocked = true;
-  return Reserve(cursor, now);
+  return false;
 }
 
-void Scheduler::Pass(Time now, Starter start) {
-  const auto goes_later = [](const Cursor& a, const Cursor& b) {
-    const auto tier = [](const Cursor& cursor) {
-      return cursor.shapes->front()->partition->priority_tier;
+std::optional<Scheduler::Next> Scheduler::TryPreempt(Turn& turn) {
+  const Time now = turn.context.now;
+  for (const PartitionChoice* choice : turn.open) {
+    const std::pair kind(choice->shape, choice->standing->qos);
+    if (!choice->standing->may_preempt || !occupants_.AnyPreemptible() ||
+        no_victims_.contains(kind))
+      continue;
+    std::vector<JobId> victims;
+    const auto search = [&](const Bars& bars) -> std::optional<Booking> {
+      auto eviction = occupants_.Evict(ledger_, *layout_, *choice, turn.place, now, bars);
+      if (!eviction && bars.empty()) no_victims_.insert(kind);
+      if (!eviction) return std::nullopt;
+      victims = std::move(eviction->victims);
+      return std::move(eviction->booking);
     };
-    return tier(a) != tier(b) ? tier(a) < tier(b) : b.key < a.key;
+    std::optional<Booking> booking = turn.gate.Find(turn.job_class, *choice, search, turn.breach);
+    if (!booking) continue;
+    for (const JobId victim : victims) {
+      // Nothing is suspended until the job can start at once.
+      const Occupant& other = occupants_.at(victim);
+      if (other.stage == Occupant::Stage::kRunning &&
+          (booking->start == now || other.standing->preemptibility.mode != PreemptMode::kSuspend))
+        turn.context.preempt(victim, turn.place.key.id);
+    }
+    if (booking->start == now) {
+      Start(turn, *booking);
+      return Next::kStarted;
+    }
+    if (!victims.empty()) PutFirst(&turn.job_class, turn.place.key);
+    turn.gate.Promise(*choice, *booking);
+    Reserve(turn, *std::move(booking), true);
+    return Next::kNextJob;
+  }
+  return std::nullopt;
+}
+
+bool Scheduler::TryReserve(Turn& turn) {
+  const bool first = std::ranges::any_of(turn.open, [this](const PartitionChoice* choice) {
+    return !blocked_lanes_.contains(LaneOf(choice));
+  });
+  if (!first && bookings_.size() >= layout_->cluster().settings.reservation_depth) return false;
+  std::optional<Booking> best;
+  for (const PartitionChoice* choice : turn.open) {
+    if (choice->standing->no_reserve || no_room_ever_.contains(choice->shape)) continue;
+    const auto search = [&](const Bars& bars) {
+      auto booking =
+          ledger_.Earliest({choice->shape}, turn.context.now + Duration(1), work_limit_, bars);
+      if (!booking && bars.empty())
+        no_room_ever_.insert(choice->shape);  // Nodes are out of service.
+      return booking;
+    };
+    auto booking = turn.gate.Find(turn.job_class, *choice, search, turn.breach);
+    if (booking && (!best || booking->start < best->start)) best = std::move(booking);
+  }
+  if (!best) return false;
+  if (HasWaitedLong(turn)) turn.gate.Promise(turn.job_class.ChoiceOf(best->shape), *best);
+  Reserve(turn, *std::move(best), first);
+  return true;
+}
+
+Scheduler::Next Scheduler::Visit(const Cursor& cursor, const Context& context, LimitGate& gate) {
+  const bool booked =
+      bookings_.contains(cursor.place.key.id);  // In another rank, or ahead of its turn.
+  if (booked && claimants_.contains(cursor.place.key)) return Next::kNextJob;
+  Turn turn{context, gate, *cursor.queue->job_class, cursor.place};
+  for (const PartitionChoice* choice : *cursor.choices) {
+    const std::optional<Breach> breach = gate.Check(*choice);
+    if (!breach) turn.open.push_back(choice);
+    if (!turn.breach) turn.breach = breach;
+  }
+  if (TryStart(turn)) return Next::kStarted;
+  if (const std::optional<Next> next = TryPreempt(turn)) return *next;
+  if (booked || (!turn.open.empty() && TryReserve(turn))) return Next::kNextJob;
+  if (turn.breach) {
+    plan_->limited.emplace(&turn.job_class, *turn.breach);
+    if (HasWaitedLong(turn)) gate.Close(*turn.breach);
+  }
+  return Next::kNextClass;
+}
+
+void Scheduler::Pass(const Context& context) {
+  const auto goes_later = [](const Cursor& a, const Cursor& b) {
+    if (b.place < a.place) return true;
+    return !(a.place < b.place) && b.choices < a.choices;  // Two ranks of one job.
   };
-  std::vector<Cursor> line = BeginPass(now);
+  std::vector<Cursor> line = BeginPass(context);
   std::ranges::make_heap(line, goes_later);
+  LimitGate gate(*layout_, context.tallies, context.usage, context.now);
   const int64_t stop_at = ledger_.work() + kStartBudget;
   int starts = 0;
   while (!line.empty() && starts < kStartsPerPass && ledger_.work() < stop_at) {
     std::ranges::pop_heap(line, goes_later);
     Cursor& cursor = line.back();
-    const absl::btree_set<QueueKey>& keys = cursor.queue->keys;
+    const Queue& queue = *cursor.queue;
     // A start changes the queues, so a cursor holds a key rather than a position.
-    const Next next = keys.contains(cursor.key) ? Visit(cursor, now, start) : Next::kNextJob;
+    const Next next =
+        queue.keys.contains(cursor.place.key) ? Visit(cursor, context, gate) : Next::kNextJob;
     starts += next == Next::kStarted ? 1 : 0;
-    const auto following = keys.upper_bound(cursor.key);
-    if (next == Next::kNextClass || following == keys.end()) {
+    const auto following = queue.keys.upper_bound(cursor.place.key);
+    if (next == Next::kNextClass || cursor.place.has_victims || following == queue.keys.end()) {
       line.pop_back();
     } else {
-      cursor.key = *following;
+      cursor.place = queue.job_class->PlaceOf(*cursor.choices->front(), *following, context.shares,
+                                              context.now);
       std::ranges::push_heap(line, goes_later);
     }
   }

@@ -1,105 +1,130 @@
 // Decides which waiting jobs start, and keeps room for the first of those that cannot.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
-#include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
-#include "base/strong.h"
 #include "sched/job_class.h"
 #include "sched/ledger.h"
+#include "sched/limit_gate.h"
+#include "sched/occupants.h"
 
 namespace weft {
 
-// A job's place in line within a PriorityTier: the lesser key goes first.
-struct QueueKey {
-  uint32_t priority = 0;
-  JobId submission;
-  uint32_t task = 0;
-  JobId id;
-
-  bool operator==(const QueueKey&) const = default;
-  auto operator<=>(const QueueKey& other) const {
-    return std::tie(other.priority, submission, task, id) <=>
-           std::tie(priority, other.submission, other.task, other.id);
-  }
-};
-
 // A start that no job further down the line may delay.
-struct Reservation {
+struct PlannedStart {
   Time start;
   std::vector<NodeIndex> nodes;
   bool first_in_partition = false;
 };
-using Plan = std::map<JobId, Reservation>;
+
+struct Plan {
+  std::map<JobId, PlannedStart> starts;
+  // The classes whose further jobs a limit holds back. Only those with queued jobs are sure to
+  // live.
+  absl::flat_hash_map<const JobClass*, Breach> limited;
+};
 
 class Scheduler {
  public:
-  // Must call Occupy, and Dequeue unless more tasks of an array wait under the same id.
-  using Starter = absl::FunctionRef<void(JobId, const Booking&)>;
+  // What a pass works with.
+  struct Context {
+    Time now;
+    const Shares& shares;
+    Tallies& tallies;
+    const UsageLedger& usage;
+    // Must call Occupy, and Dequeue unless more tasks of an array wait under the same id.
+    absl::FunctionRef<void(JobId, const Booking&, uint32_t priority)> start;
+    absl::FunctionRef<void(JobId victim, JobId by)> preempt;
+    absl::FunctionRef<Duration(JobId)> waited;
+  };
 
-  explicit Scheduler(std::shared_ptr<const Layout> layout);
+  Scheduler(std::shared_ptr<const Layout> layout, std::vector<Fence> fences);
 
   void SetUsable(NodeIndex node, bool usable);
-  // A job that nothing but resources holds back.
+  // The same reservations, at other times.
+  void MoveFences(std::vector<Fence> fences);
+
+  // A job that nothing but resources and limits hold back.
   void Enqueue(const std::shared_ptr<const JobClass>& job_class, QueueKey key);
   // Does nothing if the job is not queued.
   void Dequeue(const JobClass* job_class, QueueKey key);
-  // A started job holds `claim` until it is released. It is expected to end by `until`.
-  void Occupy(JobId id, Claim claim, Time until);
+  // Others are being stopped for this job, so it goes first until it starts.
+  void PutFirst(const JobClass* job_class, QueueKey key) { claimants_[key] = job_class; }
+
+  void Occupy(JobId id, Occupant occupant);
   void Release(JobId id);
 
+  // For what changes without its knowing, such as fair shares.
+  void RequestPass() { dirty_ = true; }
   // Whether anything has changed, if only by the starts of the last pass, which may have freed
   // jobs that wait for them.
   bool NeedsPass() const { return dirty_; }
-  // Goes down the line once. Each job starts if that delays no reservation of a job before it.
-  // Otherwise it gets a reservation, if it is its partition's first or the depth allows one more.
-  void Pass(Time now, Starter start);
-  const Plan& plan() const { return plan_; }
+  // Goes down the line once. Each job starts if its limits allow that and it delays no planned
+  // start of a job before it. Otherwise it preempts, if it then can start; or else its start is
+  // planned, if it is its partition's first or the depth allows one more.
+  void Pass(const Context& context);
+
+  std::shared_ptr<const Plan> plan() const { return plan_; }
 
  private:
+  using Choices = std::vector<const PartitionChoice*>;
   struct Queue {
     std::shared_ptr<const JobClass> job_class;
-    std::vector<std::vector<const Shape*>> tiers;
+    std::vector<Choices> ranks;  // Those of one tier and priority together.
     absl::btree_set<QueueKey> keys;
   };
-  struct Hold {
-    Claim claim;
-    Time until;
-  };
-  // The next job of one class, in the partitions of one tier.
+  // The next job of one class, in the partitions of one rank.
   struct Cursor {
     Queue* queue;
-    const std::vector<const Shape*>* shapes;
-    QueueKey key;
-    bool blocked = false;  // An earlier job of the class did not fit, so no later one will.
+    const Choices* choices;
+    LinePlace place;
+  };
+  // One job's turn.
+  struct Turn {
+    const Context& context;
+    LimitGate& gate;
+    const JobClass& job_class;
+    const LinePlace& place;
+    Choices open;  // Those in which its request is within its limits.
+    std::optional<Breach> breach;
   };
   enum class Next : uint8_t { kStarted, kNextJob, kNextClass };
+  using Lane = std::pair<const Partition*, FenceId>;
 
-  void ExtendOverdue(Time now);
-  std::vector<Cursor> BeginPass(Time now);
-  Next Visit(Cursor& cursor, Time now, Starter start);
-  Next Reserve(const Cursor& cursor, Time now);
+  std::vector<Cursor> BeginPass(const Context& context);
+  Next Visit(const Cursor& cursor, const Context& context, LimitGate& gate);
+  bool TryStart(Turn& turn);
+  std::optional<Next> TryPreempt(Turn& turn);
+  bool TryReserve(Turn& turn);
+  bool HasWaitedLong(const Turn& turn) const;
+  void Start(const Turn& turn, const Booking& booking);
+  void Reserve(const Turn& turn, Booking booking, bool first);
   void Unreserve(JobId id);
 
   std::shared_ptr<const Layout> layout_;
   Ledger ledger_;
-  // Its order decides nothing: cursors are ordered by keys, which are all different.
+  Occupants occupants_;
+  // Its order decides nothing: cursors are ordered by their jobs' places.
   absl::flat_hash_map<const JobClass*, std::unique_ptr<Queue>> queues_;
-  absl::btree_map<JobId, Hold> holds_;
-  absl::btree_set<std::pair<Time, JobId>> holds_by_end_;
+  std::map<QueueKey, const JobClass*> claimants_;
   bool dirty_ = false;
 
   // Of the current or the last pass.
-  Plan plan_;
+  std::shared_ptr<Plan> plan_ = std::make_shared<Plan>();
   std::map<JobId, Booking> bookings_;
-  std::set<const Partition*> blocked_partitions_;
+  std::set<Lane> blocked_lanes_;
+  // One job's failure to fit stands for all the others of its shape.
+  absl::flat_hash_set<const Shape*> no_room_now_;
+  absl::flat_hash_set<const Shape*> no_room_ever_;
+  absl::flat_hash_set<std::pair<const Shape*, HolderIndex>> no_victims_;
   int64_t work_limit_ = 0;
 };
 

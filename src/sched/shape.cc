@@ -1,6 +1,7 @@
 #include "sched/shape.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace weft {
 namespace {
@@ -12,13 +13,15 @@ std::vector<NodeIndex> Passing(const Cluster& cluster, std::vector<NodeIndex> no
   return nodes;
 }
 
-// Preferred nodes come first, and then those of least weight.
+// Preferred nodes come first, then the owner's own, and then those of least weight.
 NodePool MakePool(const Cluster& cluster, const std::vector<NodeIndex>& nodes,
-                  const FeatureTest& preferred) {
-  std::vector<std::pair<std::pair<bool, uint32_t>, NodeIndex>> ranked;
+                  const FeatureTest& preferred, const std::vector<NodeIndex>& own) {
+  std::vector<std::pair<std::tuple<bool, bool, uint32_t>, NodeIndex>> ranked;
   for (const NodeIndex index : nodes) {
     const Node& node = cluster.nodes[index];
-    ranked.push_back({{!preferred.Passes(node.features), node.weight}, index});
+    ranked.push_back(
+        {{!preferred.Passes(node.features), !std::ranges::binary_search(own, index), node.weight},
+         index});
   }
   std::ranges::sort(ranked);
   NodePool pool;
@@ -45,7 +48,7 @@ Mismatch FindMismatch(const Cluster& cluster, NodeIndex index, const ResourceReq
 }
 
 Shape MakeShape(const Layout& layout, const Partition& partition, const ResourceRequest& request,
-                const ParsedRequest& parsed, const Demand& demand) {
+                const ParsedRequest& parsed, const Demand& demand, const NodeAccess& access) {
   const Cluster& cluster = layout.cluster();
   Shape shape;
   shape.partition = &partition;
@@ -57,10 +60,15 @@ Shape MakeShape(const Layout& layout, const Partition& partition, const Resource
   shape.gpu = layout.KindOf({std::string(kGpu), typed.type});
   shape.licenses = layout.LicenseAmounts(parsed.licenses);
   shape.required = parsed.required_nodes;
+  shape.fence = access.fence;
+  for (const std::string& name : partition.denied_gres)
+    shape.denied_gres.push_back(layout.KindOf({name}));
 
   std::vector<NodeIndex> eligible = partition.nodes;
   std::erase_if(eligible, [&](NodeIndex index) {
-    return FindMismatch(cluster, index, request, parsed) != Mismatch::kNone;
+    return FindMismatch(cluster, index, request, parsed) != Mismatch::kNone ||
+           std::ranges::binary_search(access.lent_out, index) ||
+           (access.fence != 0 && !std::ranges::binary_search(access.reserved, index));
   });
   for (const Constraint::Quota& quota : parsed.constraint.quotas) {
     shape.quotas.push_back({Passing(cluster, eligible, quota.test), quota.nodes});
@@ -71,8 +79,8 @@ Shape MakeShape(const Layout& layout, const Partition& partition, const Resource
     const std::vector<NodeIndex> nodes = Passing(cluster, eligible, choice);
     if (!std::ranges::includes(nodes, shape.required)) continue;
     const bool all_named = shape.required.size() == demand.max_nodes;
-    shape.pools.push_back(
-        MakePool(cluster, all_named ? shape.required : nodes, parsed.prefer.every_node));
+    shape.pools.push_back(MakePool(cluster, all_named ? shape.required : nodes,
+                                   parsed.prefer.every_node, access.own));
   }
   return shape;
 }

@@ -34,6 +34,8 @@ struct Shape {
   std::vector<NodePool> pools;  // The job takes all its nodes from one of them.
   std::vector<NodeQuota> quotas;
   std::vector<NodeIndex> required;  // Ascending.
+  std::vector<GresKind> denied_gres;
+  FenceId fence = 0;
 
   // How long the plan keeps resources for it. A job without a limit is taken to run for a year.
   Duration PlannedLength() const { return std::min(demand.time_limit, kPlanningHorizon); }
@@ -45,7 +47,15 @@ enum class Mismatch : uint8_t { kNone, kExcluded, kFeatures, kSockets, kCores, k
 Mismatch FindMismatch(const Cluster& cluster, NodeIndex index, const ResourceRequest& request,
                       const ParsedRequest& parsed);
 
+// Which nodes reservations and leases leave to a job. Each list is ascending.
+struct NodeAccess {
+  FenceId fence = 0;
+  std::vector<NodeIndex> reserved;  // With a fence, it has no others.
+  std::vector<NodeIndex> own;       // Leased to its owner, and taken first.
+  std::vector<NodeIndex> lent_out;
+};
+
 Shape MakeShape(const Layout& layout, const Partition& partition, const ResourceRequest& request,
-                const ParsedRequest& parsed, const Demand& demand);
+                const ParsedRequest& parsed, const Demand& demand, const NodeAccess& access);
 
 }  // namespace weft

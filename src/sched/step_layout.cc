@@ -1,6 +1,7 @@
 #include "sched/step_layout.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 #include <span>
@@ -102,6 +103,7 @@ class StepPlanner {
 
   absl::StatusOr<Step> Plan(const std::vector<Step>& others) {
     WEFT_RETURN_IF_ERROR(FindRooms(others));
+    if (request_.distribution == Distribution::kArbitrary) return PlanAsListed();
     WEFT_RETURN_IF_ERROR(CountNodes());
     for (Room& room : rooms_) room.most = MostTasks(room);
     WEFT_RETURN_IF_ERROR(ChooseRooms());
@@ -153,6 +155,30 @@ class StepPlanner {
     return Invalid(kBadNodes, Printable(*required.begin()),
                    " is excluded, or is not among the job's nodes, ",
                    job_.run->allocation->HostList());
+  }
+
+  // Each task runs on the node that stands at its place in the list.
+  absl::StatusOr<Step> PlanAsListed() {
+    WEFT_ASSIGN_OR_RETURN(std::vector<std::string> hosts, ExpandHostList(asked_.required_nodes));
+    if (hosts.size() < std::max(asked_.tasks, 1U))
+      return Invalid(kBadNodes,
+                     "an arbitrary distribution lists a node for each task, and there are ",
+                     hosts.size(), " for ", Plural(std::max(asked_.tasks, 1U), "task"));
+    if (asked_.tasks > 0) hosts.resize(asked_.tasks);
+    std::map<Text, IndexSet> ranks;
+    for (uint32_t rank = 0; rank < hosts.size(); ++rank) ranks[hosts[rank]].Append(rank);
+    std::erase_if(rooms_, [&ranks](const Room& room) { return !ranks.contains(room.held->node); });
+    for (Room& room : rooms_) {
+      room.tasks = ranks[room.held->node].size();
+      if (const uint32_t most = MostTasks(room); most < room.tasks) {
+        return shortage_.ok() ? Invalid(kTooManyCpus, "the step lists ", Plural(room.tasks, "task"),
+                                        " for ", room.held->node, ", and there is room for ", most)
+                              : shortage_;
+      }
+    }
+    WEFT_ASSIGN_OR_RETURN(Step step, MakeStep());
+    for (size_t i = 0; i < rooms_.size(); ++i) step.nodes[i].ranks = ranks[rooms_[i].held->node];
+    return step;
   }
 
   absl::Status CountNodes() {
@@ -251,6 +277,17 @@ class StepPlanner {
   void DealTasks() {
     uint32_t left = asked_.tasks;
     for (Room& room : rooms_) room.tasks = asked_.tasks == 0 ? TasksOn(room) : 0;
+    if (request_.pack && left > 0) {
+      size_t behind = rooms_.size();
+      for (Room& room : rooms_) {
+        // Each of the nodes that were asked for keeps one task.
+        const size_t kept = asked_.min_nodes > 0 ? --behind : 0;
+        room.tasks = std::min(room.most, left - static_cast<uint32_t>(kept));
+        left -= room.tasks;
+      }
+      std::erase_if(rooms_, [](const Room& room) { return room.tasks == 0; });
+      return;
+    }
     const bool as_the_job =
         asked_.tasks == job_.requested.tasks && rooms_.size() == job_.run->allocation->nodes.size();
     for (const bool within_plan : {as_the_job, false}) {

@@ -1,5 +1,6 @@
 #include "store/archive.h"
 
+#include "codec/accounts.h"
 #include "codec/job.h"
 #include "store/runs.h"
 #include "store/schema.h"
@@ -39,6 +40,20 @@ absl::StatusOr<std::vector<Step>> Archive::ReadSteps(const Job& job, uint64_t se
                           });
   }));
   return steps;
+}
+
+absl::StatusOr<std::vector<Outage>> Archive::ReadOutages(Time ended_since) {
+  std::vector<Outage> outages;
+  WEFT_RETURN_IF_ERROR(WithConnection([&](Database& database) {
+    return database.Query("SELECT outage FROM outages WHERE end_time >= ?",
+                          {UnixSeconds(ended_since)}, [&outages](const Row& row) {
+                            WEFT_ASSIGN_OR_RETURN(const v1::Outage outage,
+                                                  row.Parse<v1::Outage>(0));
+                            outages.push_back(Decode<Outage>(outage));
+                            return absl::OkStatus();
+                          });
+  }));
+  return outages;
 }
 
 absl::StatusOr<Payload> Archive::ReadPayload(JobId submission) {

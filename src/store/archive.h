@@ -18,6 +18,7 @@ class Archive {
   absl::Status ReadEnded(const HistoryQuery& query, JobVisitor visit);
   // Those that had ended by the batch `sequence`.
   absl::StatusOr<std::vector<Step>> ReadSteps(const Job& job, uint64_t sequence);
+  absl::StatusOr<std::vector<Outage>> ReadOutages(Time ended_since);
   absl::StatusOr<Payload> ReadPayload(JobId submission);
 
  private:

@@ -2,6 +2,7 @@
 
 #include <openssl/sha.h>
 
+#include "codec/accounts.h"
 #include "codec/cluster.h"
 #include "store/database.h"
 #include "store/runs.h"
@@ -19,6 +20,34 @@ absl::Status ReadAll(Database& database, const char* sql, std::vector<Model>& va
   });
 }
 
+template <typename Model>
+absl::Status ReadDocument(Database& database, std::shared_ptr<const Model>& value) {
+  using Message = typename Wire<Model>::Message;
+  return database.Query("SELECT document FROM documents WHERE name = ?", {Message().GetTypeName()},
+                        [&value](const Row& row) {
+                          WEFT_ASSIGN_OR_RETURN(const auto message, row.Parse<Message>(0));
+                          codec::Get(message, value);
+                          return absl::OkStatus();
+                        });
+}
+
+template <typename Model>
+absl::Status WriteDocument(Database& database, const std::shared_ptr<const Model>& value) {
+  if (!value) return absl::OkStatus();
+  const auto message = Encode(*value);
+  return database.Run("REPLACE INTO documents VALUES (?, ?)",
+                      {message.GetTypeName(), message.SerializeAsString()});
+}
+
+template <typename Model>
+absl::Status ReplaceAll(Database& database, const char* clear, const char* insert,
+                        const std::vector<Model>& values) {
+  WEFT_RETURN_IF_ERROR(database.Run(clear));
+  for (const Model& value : values)
+    WEFT_RETURN_IF_ERROR(database.Run(insert, {Encode(value).SerializeAsString()}));
+  return absl::OkStatus();
+}
+
 SqlValue NullUnless(bool present, SqlValue value) {
   return present ? value : SqlValue(std::nullopt);
 }
@@ -34,9 +63,11 @@ class SqliteJournal final : public Journal {
     WEFT_RETURN_IF_ERROR(ReadAll(*database_, "SELECT status FROM nodes", state.nodes));
     WEFT_RETURN_IF_ERROR(ReadAll(*database_, "SELECT edit FROM partition_edits ORDER BY rowid",
                                  state.partition_edits));
-    std::vector<Accounts> accounts;
-    WEFT_RETURN_IF_ERROR(ReadAll(*database_, "SELECT accounts FROM accounts", accounts));
-    if (!accounts.empty()) state.accounts = std::make_shared<Accounts>(std::move(accounts.front()));
+    WEFT_RETURN_IF_ERROR(ReadAll(*database_, "SELECT reservation FROM reservations ORDER BY rowid",
+                                 state.reservations));
+    WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.accounts));
+    WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.usage));
+    WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.config));
     return state;
   }
 
@@ -59,12 +90,17 @@ class SqliteJournal final : public Journal {
             {RunKey(run.job, run.attempt), step.id, static_cast<int64_t>(changes.sequence),
              Encode(step).SerializeAsString()}));
       }
-      if (changes.accounts) {
-        WEFT_RETURN_IF_ERROR(database_->Run("REPLACE INTO accounts (rowid, accounts) VALUES (1, ?)",
-                                            {Encode(*changes.accounts).SerializeAsString()}));
-      }
-      return changes.edits_changed ? Write(changes.partition_edits) : absl::OkStatus();
+      return WritePolicy(changes);
     });
+  }
+
+  absl::Status VisitEnded(Time since, absl::FunctionRef<void(const Job&)> visit) override {
+    return ReadEnded(*database_,
+                     {.sequence = INT64_MAX, .ended_since = since, .earlier_runs = true},
+                     [visit](const Job& job) {
+                       visit(job);
+                       return true;
+                     });
   }
 
   absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref) override {
@@ -159,13 +195,21 @@ class SqliteJournal final : public Journal {
     return Supersede(id, LastRunKey(id), sequence);
   }
 
-  absl::Status Write(const std::vector<PartitionEdit>& edits) {
-    WEFT_RETURN_IF_ERROR(database_->Run("DELETE FROM partition_edits"));
-    for (const PartitionEdit& edit : edits) {
-      WEFT_RETURN_IF_ERROR(database_->Run("INSERT INTO partition_edits VALUES (?)",
-                                          {Encode(edit).SerializeAsString()}));
-    }
-    return absl::OkStatus();
+  absl::Status WritePolicy(const ChangeSet& changes) {
+    WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.accounts));
+    WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.usage));
+    WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.config));
+    for (const Outage& outage : changes.outages)
+      WEFT_RETURN_IF_ERROR(
+          database_->Run("INSERT INTO outages VALUES (?, ?)",
+                         {UnixSeconds(outage.end), Encode(outage).SerializeAsString()}));
+    if (changes.reservations_changed)
+      WEFT_RETURN_IF_ERROR(ReplaceAll(*database_, "DELETE FROM reservations",
+                                      "INSERT INTO reservations VALUES (?)", changes.reservations));
+    return changes.edits_changed
+               ? ReplaceAll(*database_, "DELETE FROM partition_edits",
+                            "INSERT INTO partition_edits VALUES (?)", changes.partition_edits)
+               : absl::OkStatus();
   }
 
   std::unique_ptr<Database> database_;

@@ -52,7 +52,13 @@ CREATE UNIQUE INDEX submissions_by_key ON submissions (idempotency_key, uid);
 CREATE TABLE contents (hash BLOB PRIMARY KEY, bytes BLOB NOT NULL) STRICT;  -- SHA-256
 CREATE TABLE nodes (name BLOB PRIMARY KEY, status BLOB NOT NULL) STRICT;    -- weft.v1.NodeStatus
 CREATE TABLE partition_edits (edit BLOB NOT NULL) STRICT;                   -- weft.v1.PartitionEdit
-CREATE TABLE accounts (accounts BLOB NOT NULL) STRICT;                      -- weft.v1.Accounts
+CREATE TABLE reservations (reservation BLOB NOT NULL) STRICT;               -- weft.v1.Reservation
+
+-- One each of weft.v1.Accounts, UsageBook and ConfigText, under its message's name.
+CREATE TABLE documents (name BLOB PRIMARY KEY, document BLOB NOT NULL) STRICT;
+
+CREATE TABLE outages (end_time INTEGER NOT NULL, outage BLOB NOT NULL) STRICT;  -- weft.v1.Outage
+CREATE INDEX outages_by_end ON outages (end_time);
 )sql",
 });
 

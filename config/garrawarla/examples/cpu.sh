@@ -1,6 +1,7 @@
 #!/bin/bash -l
 # All 38 workq cores of a node, which take 342G by default.
 #SBATCH --job-name=cpu
+#SBATCH --account=mwaops
 #SBATCH --partition=workq
 #SBATCH --nodes=1
 #SBATCH --ntasks-per-node=38

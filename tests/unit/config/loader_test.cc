@@ -55,11 +55,10 @@ TEST(Config, ReportsEveryFaultInOnePass) {
 }
 
 TEST(Config, SaysWhatMeansNothingAndWhatWillDiffer) {
-  EXPECT_THAT(Report(std::string("AuthType=auth/munge\nPreemptType=preempt/qos\n") + kSmall),
+  EXPECT_THAT(Report(std::string("AuthType=auth/munge\nUsePAM=1\n") + kSmall),
               AllOf(HasSubstr("slurm.conf:1: note: AuthType"),
-                    HasSubstr("slurm.conf:2: warning: PreemptType"), Not(HasSubstr("error"))));
-  EXPECT_THAT(Report(std::string("PreemptType=preempt/none\n") + kSmall),
-              Not(HasSubstr("warning")));
+                    HasSubstr("slurm.conf:2: warning: UsePAM"), Not(HasSubstr("error"))));
+  EXPECT_THAT(Report(std::string("UsePAM=0\n") + kSmall), Not(HasSubstr("warning")));
   EXPECT_EQ(Report(kSmall), "");
 }
 

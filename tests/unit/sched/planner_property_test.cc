@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/strings/str_format.h"
+#include "sched/classifier.h"
 #include "sched/ledger.h"
 #include "tests/unit/support/matchers.h"
 #include "tests/unit/support/test_cluster.h"
@@ -145,7 +146,8 @@ TEST(PlannerProperty, EachJobIsBookedAtTheEarliestTimeThatAnyPlacementAllows) {
       RC_LOG() << wish.Options() << " from " << from << '\n';
       RC_ASSERT(id.ok() == (expected >= 0));
       if (!id.ok()) continue;
-      const JobClass job_class = Classify(empty.layout, cluster.View(*id).job.request);
+      const JobClass job_class = *Classifier(empty.layout, empty.accounts, empty.reservations)
+                                      .ClassOf(cluster.View(*id).job);
       const auto booking = ledger.Earliest(job_class.OpenShapes(), At(from), INT64_MAX);
       RC_ASSERT(booking && booking->start == At(expected));
       RC_ASSERT(std::ssize(booking->claim.shares) == wish.nodes);
@@ -157,7 +159,7 @@ TEST(PlannerProperty, EachJobIsBookedAtTheEarliestTimeThatAnyPlacementAllows) {
         tasks += static_cast<int>(share.tasks);
       }
       RC_ASSERT(tasks == wish.tasks);
-      ledger.Take(booking->claim, booking->start, booking->End());
+      ledger.Take(booking->claim, booking->start, booking->end);
     }
   }));
 }
@@ -270,8 +272,8 @@ TEST(PlannerProperty, AcrossRestartsNothingIsGivenTwiceAndTheFirstInLineIsNeverD
       }
       const Snapshot live = cluster.snapshot();
       CheckNothingIsGivenTwice(live);
-      if (!live.plan.empty())
-        promised.emplace(live.plan.begin()->first, live.plan.begin()->second.start);
+      if (!live.plan->starts.empty())
+        promised.emplace(live.plan->starts.begin()->first, live.plan->starts.begin()->second.start);
       for (const Job* job : live.StartedJobs()) {
         if (job->state == JobState::kCompleting || Pick(0, 3) == 0) cluster.End(job->Label());
       }

@@ -4,8 +4,10 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "cli/accounts/edits.h"
 #include "cli/common/job_options.h"
 #include "core/reconfigure.h"
+#include "policy/access.h"
 
 namespace weft {
 namespace {
@@ -18,6 +20,13 @@ T OrThrow(absl::StatusOr<T> result) {
 
 Words Split(const std::string& text) { return absl::StrSplit(text, ' ', absl::SkipEmpty()); }
 
+std::vector<Setting> SettingsOf(const std::string& text) {
+  std::vector<Setting> settings;
+  for (const std::string& word : Split(text))
+    settings.push_back({word.substr(0, word.find('=')), word.substr(word.find('=') + 1)});
+  return settings;
+}
+
 }  // namespace
 
 LoadedConfig LoadFiles(const std::map<std::string, std::string>& files) {
@@ -29,8 +38,10 @@ LoadedConfig LoadFiles(const std::map<std::string, std::string>& files) {
                     });
 }
 
-Cluster ClusterFrom(const std::string& config) {
-  LoadedConfig loaded = LoadFiles({{"slurm.conf", config}});
+Cluster ClusterFrom(const std::string& config, const std::string& accounts,
+                    const std::string& topology) {
+  LoadedConfig loaded =
+      LoadFiles({{"slurm.conf", config}, {"accounts.conf", accounts}, {"topology.conf", topology}});
   if (!loaded.ok()) throw std::runtime_error(loaded.diagnostics.ToString(Severity::kError));
   return std::move(loaded.cluster);
 }
@@ -50,11 +61,23 @@ void MemoryStore::Commit(const ChangeSet& changes) {
   for (const NodeStatus& node : changes.nodes) nodes_[node.name] = node;
   if (changes.edits_changed) rest_.partition_edits = changes.partition_edits;
   if (changes.accounts) rest_.accounts = changes.accounts;
+  if (changes.usage) rest_.usage = changes.usage;
+  if (changes.config) rest_.config = changes.config;
+  if (changes.reservations_changed) rest_.reservations = changes.reservations;
+  rest_.outages.insert(rest_.outages.end(), changes.outages.begin(), changes.outages.end());
+}
+
+absl::Status MemoryStore::VisitEnded(Time since, absl::FunctionRef<void(const Job&)> visit) {
+  return ReadEnded({.ended_since = since, .earlier_runs = true}, [visit](const Job& job) {
+    visit(job);
+    return true;
+  });
 }
 
 ChangeSet MemoryStore::Load() const {
   ChangeSet state = rest_;
   state.submissions.clear();
+  state.outages.clear();
   for (const auto& [run, job] : runs_) {
     if (!HasEnded(job.state)) state.jobs.push_back(job);
   }
@@ -89,7 +112,9 @@ absl::StatusOr<JobId> MemoryStore::FindSubmission(Uid uid, const std::string& id
   return kNoJob;
 }
 
-TestCluster::TestCluster(const std::string& config) : cluster_(ClusterFrom(config)) {
+TestCluster::TestCluster(const std::string& config, const std::string& accounts,
+                         const std::string& topology)
+    : cluster_(ClusterFrom(config, accounts, topology)) {
   Restart();
   Attach();
 }
@@ -99,6 +124,7 @@ void TestCluster::Restart() {
   Cluster cluster = cluster_;
   ReplayEdits(stored.partition_edits, cluster);
   core_ = std::make_unique<Core>(std::move(cluster), std::move(stored), store_, now_);
+  if (!core_->CatchUp().ok()) throw std::runtime_error("the usage cannot be read");
   Settle();
 }
 
@@ -139,9 +165,11 @@ absl::StatusOr<std::string> TestCluster::TrySubmit(const std::string& options,
   AddJobOptions(table, job);
   WEFT_RETURN_IF_ERROR(ApplyOnlyOptions(table, Split(options), "NO_SUCH_PREFIX_"));
   WEFT_RETURN_IF_ERROR(FinishJobOptions(job));
+  const Caller empowered = Empowered(caller);
   const auto payload = std::make_shared<Payload>(Payload{"#!/bin/sh\n", {}});
-  WEFT_ASSIGN_OR_RETURN(const Receipt receipt,
-                        Do([&](Core& core) { return core.Submit(caller, submission, payload); }));
+  WEFT_ASSIGN_OR_RETURN(const Receipt receipt, Do([&](Core& core) {
+                          return core.Submit(empowered, submission, payload);
+                        }));
   return absl::StrCat(receipt.id.value());
 }
 
@@ -150,9 +178,10 @@ std::string TestCluster::Submit(const std::string& options, const Caller& caller
 }
 
 std::string TestCluster::Faults(const Caller& caller, const JobControl& control) {
-  return absl::StrJoin(OrThrow(Do([&](Core& core) { return core.ControlJobs(caller, control); })),
-                       "; ",
-                       [](std::string* text, const JobFault& fault) { *text += fault.message; });
+  const Caller empowered = Empowered(caller);
+  return absl::StrJoin(
+      OrThrow(Do([&](Core& core) { return core.ControlJobs(empowered, control); })), "; ",
+      [](std::string* text, const JobFault& fault) { *text += fault.message; });
 }
 
 std::string TestCluster::Control(JobAction action, const std::string& job, const Caller& caller) {
@@ -161,11 +190,58 @@ std::string TestCluster::Control(JobAction action, const std::string& job, const
 
 std::string TestCluster::Update(const std::string& job, const std::string& settings,
                                 const Caller& caller) {
-  JobControl control{.action = JobAction::kUpdate, .filter = {.jobs = {job}}};
-  for (const std::string& word : Split(settings)) {
-    control.settings.push_back({word.substr(0, word.find('=')), word.substr(word.find('=') + 1)});
+  return Faults(
+      caller,
+      {.action = JobAction::kUpdate, .filter = {.jobs = {job}}, .settings = SettingsOf(settings)});
+}
+
+Caller TestCluster::Empowered(Caller caller) {
+  Empower(*snapshot().accounts, caller);
+  return caller;
+}
+
+AccountListing TestCluster::ListAccounts(const Caller& caller) {
+  return DescribeAccounts({snapshot(), Empowered(caller), now_});
+}
+
+ShareView TestCluster::Share(const std::string& name) {
+  for (const ShareView& view : ListAccounts().associations) {
+    if (name ==
+        absl::StrCat(view.entity.account, view.entity.account.empty() ? "" : "/", view.entity.name))
+      return view;
   }
-  return Faults(caller, control);
+  throw std::runtime_error("there is no association " + name);
+}
+
+UsageReport TestCluster::Report(Time since, Time until) {
+  return OrThrow(ReportUsage(
+      {snapshot(), Admin(), now_}, {since, until},
+      [this](const HistoryQuery& part, JobVisitor visit) { return store_.ReadEnded(part, visit); },
+      store_.outages()));
+}
+
+absl::Status TestCluster::Manage(const std::string& sentence, const Caller& caller) {
+  WEFT_ASSIGN_OR_RETURN(const Sentence parsed, ReadSentence(Split(sentence)));
+  WEFT_ASSIGN_OR_RETURN(const AccountEdit edit, EditFor(parsed, ListAccounts(caller)));
+  const Caller empowered = Empowered(caller);
+  return Do([&](Core& core) { return core.EditAccounts(empowered, edit); });
+}
+
+absl::Status TestCluster::Reserve(const std::string& name, const std::string& settings,
+                                  EditKind kind) {
+  return Do([&](Core& core) {
+           return core.EditReservation(Admin(), {kind, name, SettingsOf(settings)});
+         })
+      .status();
+}
+
+absl::StatusOr<std::string> TestCluster::Reconfigure(const std::string& config,
+                                                     const std::string& accounts) {
+  const Cluster next = ClusterFrom(config, accounts);
+  WEFT_ASSIGN_OR_RETURN(const Words notices,
+                        Do([&](Core& core) { return core.Reconfigure(Admin(), next); }));
+  cluster_ = next;
+  return absl::StrJoin(notices, "\n");
 }
 
 void TestCluster::End(const std::string& job, RunResult result) {
@@ -183,12 +259,12 @@ void TestCluster::Advance(Duration duration) {
   }
 }
 
-std::vector<JobView> TestCluster::List(const JobQuery& query) {
+std::vector<JobView> TestCluster::List(const JobQuery& query, const Caller& caller) {
   const Snapshot live = snapshot();
   const Estimates estimates = query.estimates ? EstimateStarts(live, now_) : Estimates();
   std::vector<JobView> jobs;
   OrThrow(ListJobs(
-      {live, Admin(), now_}, query, &estimates,
+      {live, Empowered(caller), now_}, query, &estimates,
       [this](const HistoryQuery& part, JobVisitor visit) { return store_.ReadEnded(part, visit); },
       [&jobs](JobView view) {
         jobs.push_back(std::move(view));

@@ -14,7 +14,8 @@ namespace weft {
 
 // `files` maps paths to contents; the first is "slurm.conf".
 LoadedConfig LoadFiles(const std::map<std::string, std::string>& files);
-Cluster ClusterFrom(const std::string& config);
+Cluster ClusterFrom(const std::string& config, const std::string& accounts = "",
+                    const std::string& topology = "");
 
 Caller User(uint32_t uid, std::vector<std::string> groups = {});
 inline Caller Admin() { return User(0); }
@@ -29,6 +30,9 @@ class MemoryStore : public History {
   absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref) override;
   absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& idempotency_key) override;
 
+  absl::Status VisitEnded(Time since, absl::FunctionRef<void(const Job&)> visit) override;
+  const std::vector<Outage>& outages() const { return rest_.outages; }
+
  private:
   ChangeSet rest_;
   std::map<RunId, Job> runs_;
@@ -41,7 +45,8 @@ class TestCluster {
   static constexpr Time kStart = FromUnixSeconds(1'800'000'000);
   static constexpr AgentId kAgent{1};
 
-  explicit TestCluster(const std::string& config);
+  explicit TestCluster(const std::string& config, const std::string& accounts = "",
+                       const std::string& topology = "");
 
   // `options` are sbatch's, separated by blanks.
   absl::StatusOr<std::string> TrySubmit(const std::string& options,
@@ -51,6 +56,13 @@ class TestCluster {
   std::string Control(JobAction action, const std::string& job, const Caller& caller = Admin());
   std::string Update(const std::string& job, const std::string& settings,
                      const Caller& caller = Admin());
+  // These take the words of sacctmgr, and of `scontrol create reservation` after the name.
+  absl::Status Manage(const std::string& sentence, const Caller& caller = Admin());
+  absl::Status Reserve(const std::string& name, const std::string& settings,
+                       EditKind kind = EditKind::kCreate);
+  // The notices, a line each.
+  absl::StatusOr<std::string> Reconfigure(const std::string& config,
+                                          const std::string& accounts = "");
   void End(const std::string& job, RunResult result = {});
   void Advance(Duration duration);
   // A new controller on the stored state. The agent is not yet attached.
@@ -67,12 +79,20 @@ class TestCluster {
     return result;
   }
 
-  std::vector<JobView> List(const JobQuery& query = {.lookback = Lookback::kHistory});
+  std::vector<JobView> List(const JobQuery& query = {.lookback = Lookback::kHistory},
+                            const Caller& caller = Admin());
   JobView View(const std::string& job);
   // "RUNNING", or for a waiting job its reason.
   std::string Status(const std::string& job);
   // The labels of the jobs that hold nodes, separated by blanks.
   std::string Running();
+
+  std::string Nodes(const std::string& job) { return View(job).job.run->allocation->HostList(); }
+  AccountListing ListAccounts(const Caller& caller = Admin());
+  // Of "ACCOUNT" or "ACCOUNT/USER".
+  ShareView Share(const std::string& name);
+  UsageReport Report(Time since, Time until);
+  Caller Empowered(Caller caller);
 
   Time now() const { return now_; }
   Snapshot snapshot() { return core_->TakeSnapshot(); }

@@ -21,7 +21,7 @@ Users see each other's jobs, but cannot touch them or read their scripts.
 Nor can they run the cluster.
 
   $ { other scontrol reconfigure; other scontrol update NodeName=n1 State=DOWN Reason=x; other scontrol delete PartitionName=short
-  >   as_user wefta scontrol suspend $r 2>&1; } | grep -c 'only an administrator may'
+  >   as_user wefta scontrol suspend $r 2>&1; } | grep -c 'only an administrator.* may'
   4
 
 A partition may be closed to all but some groups.

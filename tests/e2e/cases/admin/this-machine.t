@@ -7,3 +7,11 @@ Without a configuration the cluster is this machine, and a job is held to the co
   $ [ "$(sinfo -h -o %c)" = "$(nproc)" ]
   $ batch -c1 --wrap 'taskset -pc 0-1023 $$ >/dev/null; echo $(($(nproc) == SLURM_CPUS_ON_NODE))'
   1
+
+A task is bound to its own CPU, or to all that the step has of that CPU's socket or NUMA domain.
+
+  $ first() { srun -Q -l -n$(nproc) "$@" nproc | sort -n | awk '{print $2; exit}'; }
+  $ sharing() { taskset -pc $$ | sed 's/.*: //' | tr , '\n' | awk -F- '{for (i = $1; i <= $NF; i++) print i}' > allowed; lscpu -p=CPU,$1 | awk -F, 'NR == FNR {ok[$1]; next} $1 in ok {if (!n++) own = $2; same += $2 == own} END {print same}' allowed -; }
+  $ first --cpu-bind=threads -m block:cyclic; echo $(($(first --cpu-bind=sockets) == $(sharing SOCKET))) $(($(first --cpu-bind=ldoms) == $(sharing NODE)))
+  1
+  1 1

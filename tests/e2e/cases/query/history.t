@@ -1,6 +1,6 @@
 fixture: tiny
 
-  $ echo MinJobAge=1 >> "$SLURM_CONF"; scontrol reconfigure
+  $ echo MinJobAge=1 >> "$SLURM_CONF"; scontrol -Q reconfigure
 
 A job is there from the moment that sbatch returns.
 

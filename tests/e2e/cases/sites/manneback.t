@@ -13,7 +13,7 @@ A constraint may name a feature that has been retired, if it offers another.
   CascadeLake,Xeon,5217,Tesla,TeslaV100
   $ on -p gpu --gpus=1 --constraint=Tesla
   *,Tesla,* (glob)
-  $ job_tres $(sleeper -p gpu -N2 --gres=gpu:1); job_tres $(sleeper -p gpu --gpus=9)
+  $ job_tres $(sleeper_as wefta -p gpu -N2 --gres=gpu:1); job_tres $(sleeper_as wefta -p gpu --gpus=9)
   *,node=2,*,gres/gpu=2 (glob)
   cpu=.*,node=[23],.*,gres/gpu=9 (re)
 

@@ -15,7 +15,7 @@ The window's size follows, and the shell has job control.
 
 An allocation whose salloc has been silent for InactiveLimit is revoked.
 
-  $ echo InactiveLimit=7 >> "$SLURM_CONF"; scontrol reconfigure
+  $ echo InactiveLimit=7 >> "$SLURM_CONF"; scontrol -Q reconfigure
   $ salloc -Q -J busy await go & busy=$!; salloc -J silent sh -c 'touch ready; exec sleep 600' 2>messages & await ready; kill -STOP $!
   $ wait_output 'squeue -h -t all -n silent -o "%T %r"' 'TIMEOUT InactiveLimit'; squeue -h -n busy -o %T; kill -CONT $!; touch go; wait 2>/dev/null; grep -c revoked messages
   RUNNING

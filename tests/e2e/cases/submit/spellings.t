@@ -36,7 +36,7 @@ Those that Slurm refuses are refused, with the cause.
   sbatch: unrecognized option '--workdir'* (glob)
   sbatch: error: Invalid --time specification* (glob)
   sbatch: error: Invalid --nodes specification* (glob)
-  sbatch: error: --reservation is not supported* (glob)
+  *Requested reservation is invalid* (glob)
   sbatch: error: No cluster 'other' known by database: this one is rosa
 
 Two kinds of memory option are named, with where each came from. A variable gives way.

@@ -4,7 +4,7 @@ fixture: tiny
 
 MailProg is a hook, which a local cluster runs only when told to.
 
-  $ scontrol reconfigure; sbatch -Q -W --mail-type=END --wrap true; wait_for "grep 'not mailed' $WEFT_DIR/log/weftctld.log"; ls
+  $ scontrol -Q reconfigure; sbatch -Q -W --mail-type=END --wrap true; wait_for "grep 'not mailed' $WEFT_DIR/log/weftctld.log"; ls
   mailer
   slurm-70001.out
   $ weft down; weft up --hooks > /dev/null

@@ -4,8 +4,9 @@ The command lines of Open OnDemand.
 
   $ admin add account lab; admin add user wefta account=lab; sacctmgr -nP show users withassoc format=account,qos where user=wefta cluster=garrawarla
   lab|normal
+  $ scontrol -Q create reservation ReservationName=class StartTime=now Duration=120 Accounts=lab Nodes=mwa023 CoreCnt=2
   $ first=$(sleeper); printf '#!/bin/sh\nsleep 600\n' | sbatch --parsable -M garrawarla --export NONE -H -D /tmp -J ood -i /dev/null -o /dev/null -e /dev/null \
-  >   -p gpuq -A lab -t 01:00:00 -d after:$first -n 2 --qos normal --begin 2020-01-01T00:00:00 --priority 5 --gpus-per-node 1 --mail-user a@b --mail-type BEGIN --no-requeue
+  >   -p gpuq -A lab -t 01:00:00 -d after:$first -n 2 --qos normal --begin 2020-01-01T00:00:00 --priority 5 --reservation class --gpus-per-node 1 --mail-user a@b --mail-type BEGIN --no-requeue
   70002;garrawarla
   $ scontrol release 70002 -M garrawarla; scontrol hold 70002 -M garrawarla; scancel $first -M garrawarla; wait_gone $first
   $ names=Account,JobID,BatchHost,MinCpus,NumCPUs,MinTmpDisk,NumNodes,EndTime,Dependency,Feature,ArrayJobID,GroupName,GroupID,OverSubscribe,Sockets

@@ -4,9 +4,10 @@ The command lines of Snakemake's Slurm executor plugin.
 
   $ admin add account science; admin add user wefta account=science; as_user wefta sshare -U --format Account%256 --noheader | xargs
   science
+  $ enrol science root; scontrol -Q create reservation ReservationName=workflow StartTime=now Duration=60 Accounts=science PartitionName=gpu
   $ printf '#!/bin/sh\nsrun -n1 --cpu-bind=q --cpus-per-task=2 printenv SLURM_GPUS SLURM_ARRAY_TASK_ID SLURM_ARRAY_TASK_MIN | xargs\n' |
   >   sbatch -W --parsable -J uuid -o log --export=ALL --comment rule_a -A science -p gpu -t 5 -C Tesla --qos normal --gpus=1 --ntasks-per-gpu=1 \
-  >     --cpus-per-gpu=2 --mem-per-cpu=100 --array=4-4 --exclude=mb-gpu02 --requeue --clusters manneback /dev/stdin; cat log
+  >     --cpus-per-gpu=2 --mem-per-cpu=100 --array=4-4 --exclude=mb-gpu02 --requeue --reservation workflow --clusters manneback /dev/stdin; cat log
   70001;manneback
   1 4 4
   $ sacct -X --parsable2 --clusters all --noheader --format=JobIdRaw,State --starttime 2026-01-01T10:00 --endtime now --name uuid

@@ -1,0 +1,21 @@
+// The file of `sacctmgr dump` and `sacctmgr load`, which is Slurm's.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/usage.h"
+
+namespace weft {
+
+std::string WriteDump(const AccountListing& listing);
+
+struct LoadedDump {
+  AccountEdit edit;
+  std::vector<std::string> warnings;  // For the keys that are left out.
+};
+
+// Also reads the table of `sacctmgr -P show qos`, since Slurm's dump had no QOS before 24.05.
+absl::StatusOr<LoadedDump> ReadDump(Text path, Text text);
+
+}  // namespace weft

@@ -1,0 +1,117 @@
+#include "daemon/controller/configurator.h"
+
+#include <spdlog/spdlog.h>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/text.h"
+#include "config/build_tree.h"
+#include "core/config_change.h"
+#include "os/config_files.h"
+#include "policy/access.h"
+
+namespace weft {
+namespace {
+
+absl::Status CheckLoads(const LoadedConfig& config) {
+  if (config.ok()) return absl::OkStatus();
+  return Invalid("The configuration is unchanged, since the file has errors:\n",
+                 absl::StripTrailingAsciiWhitespace(config.diagnostics.ToString(Severity::kError)));
+}
+
+std::vector<std::string> WithWarnings(const LoadedConfig& config,
+                                      const std::vector<std::string>& notices) {
+  std::vector<std::string> lines =
+      absl::StrSplit(config.diagnostics.ToString(Severity::kWarning), '\n', absl::SkipEmpty());
+  lines.insert(lines.end(), notices.begin(), notices.end());
+  return lines;
+}
+
+absl::Status CheckUsable(const LoadedConfig& config, const ChangeSet& stored) {
+  if (!config.ok())
+    return Invalid(
+        "the configuration has errors:\n",
+        absl::StripTrailingAsciiWhitespace(config.diagnostics.ToString(Severity::kError)));
+  return BuildTree(config.cluster.accounts, stored.accounts ? *stored.accounts : Accounts())
+      .status();
+}
+
+}  // namespace
+
+Cluster Configurator::Localise(Cluster cluster) const {
+  cluster.settings.zone = absl::LocalTimeZone();
+  HookSettings& hooks = cluster.settings.hooks;
+  for (Hook* hook : {&hooks.prolog, &hooks.epilog, &hooks.task_prolog, &hooks.health_check}) {
+    if (hooks_ || hook->programs.empty()) continue;
+    spdlog::info("{} is not run, as hooks are off", absl::StrJoin(hook->programs, ", "));
+    hook->programs.clear();
+  }
+  return cluster;
+}
+
+absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(std::unique_ptr<Journal> journal,
+                                                                  Outboxes& outboxes,
+                                                                  Mailer& mailer) {
+  WEFT_ASSIGN_OR_RETURN(ChangeSet stored, journal->Load());
+  LoadedConfig config = LoadConfigFile(path_);
+  bool by_last = false;
+  if (stored.config && *stored.config != *config.cluster.text) {
+    LoadedConfig last = LoadConfig(*stored.config);
+    by_last = CheckUsable(last, stored).ok();
+    if (by_last) config = std::move(last);
+  }
+  WEFT_RETURN_IF_ERROR(CheckUsable(config, stored));
+  for (const std::string& warning : by_last ? std::vector<std::string>() : WithWarnings(config, {}))
+    spdlog::warn("{}", warning);
+  WEFT_ASSIGN_OR_RETURN(auto engine,
+                        Engine::Start(Localise(std::move(config.cluster)), std::move(stored),
+                                      std::move(journal), outboxes, mailer));
+  if (const absl::Status status =
+          by_last
+              ? Apply(*engine, {.owner = {.user = "the restart"}, .is_admin = true}, Edits::kKeep)
+                    .status()
+              : absl::OkStatus();
+      !status.ok()) {
+    complaint_ =
+        absl::StrCat("The controller runs on the last good configuration. ", status.message());
+    spdlog::error("{}", complaint_);
+  }
+  return engine;
+}
+
+absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, const Caller& caller,
+                                                             Edits edits) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "reconfigure the cluster"));
+  const std::scoped_lock turn(applying_);
+  LoadedConfig config = LoadConfigFile(path_);
+  WEFT_RETURN_IF_ERROR(CheckLoads(config));
+  Cluster cluster = Localise(std::move(config.cluster));
+  WEFT_ASSIGN_OR_RETURN(const auto notices, engine.Call([&](Core& core) {
+    return core.Reconfigure(caller, std::move(cluster), edits);
+  }));
+  spdlog::info("{} has applied {}", caller.owner.user, path_);
+  std::vector<std::string> lines = WithWarnings(config, notices);
+  for (const std::string& line : lines) spdlog::info("{}", Printable(line));
+  const std::scoped_lock lock(complaint_mutex_);
+  complaint_.clear();
+  return lines;
+}
+
+absl::StatusOr<std::vector<std::string>> Configurator::Preview(const Snapshot& live,
+                                                               const Caller& caller,
+                                                               const ConfigText& text) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "try a configuration against the cluster"));
+  LoadedConfig config = LoadConfig(text);
+  WEFT_RETURN_IF_ERROR(CheckLoads(config));
+  WEFT_ASSIGN_OR_RETURN(ConfigChange change,
+                        WithContext("It would be refused", PlanChange(live, config.cluster, {})));
+  return std::move(change.notices);
+}
+
+std::string Configurator::Complaint() {
+  const std::scoped_lock lock(complaint_mutex_);
+  return complaint_;
+}
+
+}  // namespace weft

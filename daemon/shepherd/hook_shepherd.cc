@@ -1,0 +1,39 @@
+#include "daemon/shepherd/hook_shepherd.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "exec/hook.h"
+#include "exec/run_folder.h"
+#include "os/process.h"
+
+namespace weft {
+
+v1::RunResult ShepherdHook(const v1::ShepherdSpec& spec) {
+  Time stop_at = kNever;
+  const auto interrupted = [&] {
+    while (const auto command = ReceiveCommand(kControlFd)) {
+      if (command->kind() == v1::ShepherdCommand::STOP)
+        stop_at = std::min(stop_at, Now() + Duration(command->has_kill_wait() ? command->kill_wait()
+                                                                              : spec.kill_wait()));
+    }
+    return Now() >= stop_at;
+  };
+  const auto& variables = spec.environment().variables();
+  const HookOutcome outcome =
+      RunHook(spec.hook(), {variables.begin(), variables.end()}, /*own_errors=*/false, interrupted);
+
+  v1::RunResult result;
+  result.set_node(spec.nodes(0).name());
+  result.set_end_time(UnixSeconds(Now()));
+  if (outcome.status.ok()) return result;
+  constexpr size_t kLongestLine = 200;
+  const Text output = absl::StripTrailingAsciiWhitespace(outcome.output);
+  const Text last_line = output.substr(output.rfind('\n') + 1).substr(0, kLongestLine);
+  result.set_launch_error(
+      absl::StrCat(outcome.status.message(), last_line.empty() ? "" : ": ", last_line));
+  result.set_stopped(Now() >= stop_at);
+  return result;
+}
+
+}  // namespace weft

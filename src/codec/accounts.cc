@@ -1,0 +1,21 @@
+#include "codec/accounts.h"
+
+namespace weft {
+
+WEFT_DEFINE_CODEC(Attribute, key, value, origin);
+WEFT_DEFINE_CODEC(Entity, kind, name, account, partition, attributes, origin, through);
+WEFT_DEFINE_CODEC(Accounts, entities);
+WEFT_DEFINE_CODEC(EntityChange, kind, entity);
+WEFT_DEFINE_CODEC(AccountEdit, changes);
+WEFT_DEFINE_CODEC(Consumption, billed, wall, tres);
+WEFT_DEFINE_CODEC(UsageRecord, account, user, partition, qos, used);
+WEFT_DEFINE_CODEC(UsageBook, began, reset_at, charged_until, records);
+WEFT_DEFINE_CODEC(Outage, start, end, tres, planned);
+WEFT_DEFINE_CODEC(ShareView, entity, depth, normal_shares, normal_usage, effective_usage, level,
+                  fair_share, shows_usage, used, uncharged, run_seconds);
+WEFT_DEFINE_CODEC(AccountListing, cluster, associations, accounts);
+WEFT_DEFINE_CODEC(UsageQuery, since, until);
+WEFT_DEFINE_CODEC(UsageReport, since, until, records, capacity, allocated, down, planned_down,
+                  planned);
+
+}  // namespace weft

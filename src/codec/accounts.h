@@ -1,0 +1,24 @@
+// The messages of accounts.proto.
+#pragma once
+
+#include "codec/job.h"
+#include "model/usage.h"
+#include "weft/v1/accounts.pb.h"
+
+namespace weft {
+
+WEFT_DECLARE_CODEC(Attribute);
+WEFT_DECLARE_CODEC(Entity);
+WEFT_DECLARE_CODEC(Accounts);
+WEFT_DECLARE_CODEC(EntityChange);
+WEFT_DECLARE_CODEC(AccountEdit);
+WEFT_DECLARE_CODEC(Consumption);
+WEFT_DECLARE_CODEC(UsageRecord);
+WEFT_DECLARE_CODEC(UsageBook);
+WEFT_DECLARE_CODEC(Outage);
+WEFT_DECLARE_CODEC(ShareView);
+WEFT_DECLARE_CODEC(AccountListing);
+WEFT_DECLARE_CODEC(UsageQuery);
+WEFT_DECLARE_CODEC(UsageReport);
+
+}  // namespace weft

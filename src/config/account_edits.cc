@@ -1,0 +1,205 @@
+#include "config/account_edits.h"
+
+#include <map>
+#include <tuple>
+
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+#include "config/account_keys.h"
+#include "config/build_tree.h"
+#include "config/key_table.h"
+
+namespace weft {
+namespace {
+
+using enum EntityKind;
+
+absl::Status Declared(const std::string& what, const std::string& origin) {
+  return Refused(what, " is declared at ", origin,
+                 "; change it there, and run scontrol reconfigure");
+}
+
+// Keeps the merged entities in step with the stored ones, so that each change sees those before it.
+class Editor {
+ public:
+  Editor(const AccountTree& tree, const Accounts& stored) : merged_(tree.merged), stored_(stored) {}
+
+  absl::Status Apply(const EntityChange& change) {
+    const Entity& named = change.entity;
+    const Entity* known = merged_.Find(named);
+    // A user exists by being a member.
+    const bool exists = known != nullptr || (named.kind == kUser && merged_.HasMember(named.name));
+    if (!exists && (change.kind == ChangeKind::kModify || change.kind == ChangeKind::kRemove))
+      return absl::NotFoundError(
+          absl::StrCat(change.kind == ChangeKind::kModify ? "Nothing modified" : "Nothing deleted",
+                       ": there is no ", named.Label()));
+    if (change.kind == ChangeKind::kRemove) return Remove(named);
+    if (change.kind == ChangeKind::kAdd && known != nullptr && known->through.empty())
+      return absl::OkStatus();
+    return Set(named, change.kind != ChangeKind::kModify);
+  }
+
+  Accounts Take() { return stored_.Take(); }
+
+ private:
+  // Entities in the order in which they came.
+  class List {
+   public:
+    explicit List(const Accounts& accounts) {
+      for (const Entity& entity : accounts.entities) Obtain(entity) = entity;
+    }
+    Entity* Find(const Entity& like) {
+      const auto found = entities_.find(like.Identity());
+      return found == entities_.end() ? nullptr : &found->second.second;
+    }
+    Entity& Obtain(const Entity& like) {
+      return entities_
+          .try_emplace(like.Identity(), ++count_,
+                       Entity{like.kind, like.name, like.account, like.partition})
+          .first->second.second;
+    }
+    bool HasMember(const std::string& user) const {
+      const auto next = entities_.lower_bound({kMember, user, "", ""});
+      return next != entities_.end() && next->second.second.kind == kMember &&
+             next->second.second.name == user;
+    }
+    void Erase(const Entity& like) { entities_.erase(like.Identity()); }
+    std::vector<Entity*> All() {
+      std::map<size_t, Entity*> ordered;
+      for (auto& [identity, entry] : entities_) ordered[entry.first] = &entry.second;
+      std::vector<Entity*> all;
+      all.reserve(ordered.size());
+      for (const auto& [number, entity] : ordered) all.push_back(entity);
+      return all;
+    }
+    Accounts Take() {
+      Accounts accounts;
+      for (Entity* entity : All()) accounts.entities.push_back(std::move(*entity));
+      return accounts;
+    }
+
+   private:
+    std::map<std::tuple<EntityKind, std::string, std::string, std::string>,
+             std::pair<size_t, Entity>>
+        entities_;
+    size_t count_ = 0;
+  };
+
+  absl::Status Set(const Entity& named, bool adding) {
+    Entity& merged = merged_.Obtain(named);
+    Entity next = merged;
+    for (const Attribute& typed : named.attributes) {
+      if (typed.key != kRawUsageKey)
+        WEFT_RETURN_IF_ERROR(
+            WithContext(named.Label(), SetAttribute(next, {typed.key, typed.value})));
+    }
+    for (const Attribute& before : merged.attributes) {
+      if (next.Value(before.key) == before.value) {
+        next.Set(before);
+      } else if (!before.origin.empty()) {
+        return Declared(absl::StrCat(before.key, " of ", named.Label()), before.origin);
+      }
+    }
+    // Once added by name, a member no longer depends on their group.
+    if (adding) next.through.clear();
+    if (next != merged || (adding && merged.origin.empty())) {
+      Entity& stored = stored_.Obtain(named);
+      stored.through = next.through;
+      stored.attributes = next.attributes;
+      std::erase_if(stored.attributes, [](const Attribute& each) { return !each.origin.empty(); });
+    }
+    merged = std::move(next);
+    return absl::OkStatus();
+  }
+
+  static bool GoesWith(const Entity& entity, const Entity& removed) {
+    if (entity.Identity() == removed.Identity()) return true;
+    if (entity.kind != kMember) return false;
+    if (removed.kind == kMember)
+      return entity.through == removed.name && entity.account == removed.account &&
+             entity.partition == removed.partition;
+    return removed.kind != kQos &&
+           (removed.kind == kAccount ? entity.account : entity.name) == removed.name;
+  }
+
+  // Takes the name of what has gone out of the lists that hold it.
+  absl::Status Forget(const Entity& holder, const Entity& removed) {
+    Entity edit{holder.kind, holder.name, holder.account, holder.partition};
+    for (const Attribute& attribute : holder.attributes) {
+      if (!Field::IsOneOf(attribute.key, removed.kind == kQos ? "QOS Preempt" : "Coordinator"))
+        continue;
+      std::vector<std::string> names = SplitList(attribute.value);
+      if (std::erase_if(names, [&removed](const std::string& name) {
+            return name.substr(name.find_first_not_of("+-")) == removed.name;
+          }) > 0)
+        edit.attributes.insert(edit.attributes.end(),
+                               {{attribute.key}, {attribute.key, absl::StrJoin(names, ",")}});
+    }
+    if (removed.kind == kAccount && holder.Value("DefaultAccount") == removed.name)
+      edit.attributes.push_back({"DefaultAccount"});
+    return edit.attributes.empty() ? absl::OkStatus() : Set(edit, false);
+  }
+
+  absl::Status Remove(const Entity& named) {
+    if (named.name == (named.kind == kQos ? kNormalQos : kRootAccount) &&
+        (named.account.empty() || named.account == kRootAccount))
+      return Refused("The ", named.Label(), " cannot be removed");
+    for (const Entity* each : merged_.All()) {
+      const Entity entity = *each;
+      if (named.kind == kAccount && entity.Value("Parent") == named.name)
+        return Refused("The account ", named.name, " still holds the account ", entity.name);
+      if (!GoesWith(entity, named)) {
+        if (named.kind == kQos || named.kind == kAccount)
+          WEFT_RETURN_IF_ERROR(Forget(entity, named));
+        continue;
+      }
+      if (!entity.origin.empty()) return Declared("The " + entity.Label(), entity.origin);
+      if (!entity.through.empty() && named.kind != kAccount && !named.StandsForMany())
+        return Refused("The ", entity.Label(), " follows from the ",
+                       Entity{kMember, entity.through, entity.account}.Label());
+      merged_.Erase(entity);
+      stored_.Erase(entity);
+    }
+    const Entity* user = named.kind == kMember ? merged_.Find({kUser, named.name}) : nullptr;
+    if (user == nullptr || merged_.Find({kMember, named.name, named.account}) != nullptr ||
+        user->Value("DefaultAccount") != named.account)
+      return absl::OkStatus();
+    return Set({.kind = kUser, .name = named.name, .attributes = {{"DefaultAccount"}}}, false);
+  }
+
+  List merged_;
+  List stored_;
+};
+
+absl::Status CheckEntityNames(Entity& entity) {
+  if (entity.kind > kQos) return Invalid("Invalid request: unknown kind of entity");
+  const bool of_user = entity.kind == kMember || entity.kind == kUser;
+  WEFT_ASSIGN_OR_RETURN(entity.name,
+                        of_user ? ParseMemberName(entity.name) : ParseAccountName(entity.name));
+  if (entity.kind != kMember) {
+    return entity.account.empty() && entity.partition.empty()
+               ? absl::OkStatus()
+               : Invalid("only a user has an account or a partition");
+  }
+  WEFT_ASSIGN_OR_RETURN(entity.account, ParseAccountName(entity.account));
+  return entity.partition.empty() ? absl::OkStatus() : ParseName(entity.partition).status();
+}
+
+}  // namespace
+
+absl::StatusOr<AccountEdit> CheckNames(AccountEdit edit) {
+  for (EntityChange& change : edit.changes) {
+    if (change.kind > ChangeKind::kPut) return Invalid("Invalid request: unknown kind of change");
+    WEFT_RETURN_IF_ERROR(CheckEntityNames(change.entity));
+  }
+  return edit;
+}
+
+absl::StatusOr<Accounts> ApplyAccountEdit(const AccountTree& tree, const Accounts& stored,
+                                          const AccountEdit& edit) {
+  Editor editor(tree, stored);
+  for (const EntityChange& change : edit.changes) WEFT_RETURN_IF_ERROR(editor.Apply(change));
+  return editor.Take();
+}
+
+}  // namespace weft

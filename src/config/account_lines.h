@@ -1,0 +1,14 @@
+// accounts.conf, which declares accounts, their members and QOS.
+#pragma once
+
+#include <vector>
+
+#include "config/reader.h"
+#include "model/accounts.h"
+
+namespace weft {
+
+// Checks each line by itself. BuildTree checks what they say of each other.
+Accounts ReadAccountLines(const std::vector<Statement>& lines, Diagnostics& diagnostics);
+
+}  // namespace weft

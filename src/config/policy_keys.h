@@ -1,0 +1,18 @@
+// The keys of slurm.conf for accounts, priority, preemption and hooks.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "config/key_table.h"
+
+namespace weft {
+
+std::span<const HonouredKey<Settings>> PolicyKeys();
+
+// Settles what depends on several keys, once all are read. `shown` has those that were given.
+void FinishPolicy(const std::map<std::string, std::string>& shown, Settings& settings,
+                  const Location& where, Diagnostics& diagnostics);
+
+}  // namespace weft

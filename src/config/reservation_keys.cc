@@ -1,0 +1,173 @@
+#include "config/reservation_keys.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "base/calendar.h"
+#include "base/text.h"
+#include "config/key_table.h"
+
+namespace weft {
+namespace {
+
+struct Draft : ReservationDraft {
+  Time now;
+  std::optional<Time> end;
+  std::optional<Duration> duration;
+  char sign = 0;  // Of the current setting: Users+=ann.
+};
+
+using F = const Field&;
+using D = Draft&;
+
+void ReadMembers(F field, char sign, std::vector<std::string>& list, bool lower) {
+  if (sign == 0) list.clear();
+  for (std::string& name :
+       SplitList(lower ? absl::AsciiStrToLower(field.value()) : field.value())) {
+    if (std::erase(list, name) == 0 && sign == '-')
+      field.Say(Severity::kError, Quoted(name), " is not among them");
+    if (sign != '-') list.push_back(std::move(name));
+  }
+}
+
+void ReadFlags(F field, D draft) {
+  using enum Recurrence;
+  Reservation& reservation = draft.reservation;
+  const std::map<Text, bool*> switches = {{"MAINT", &reservation.maintenance},
+                                          {"MAINTENANCE", &reservation.maintenance},
+                                          {"OVERLAP", &reservation.overlaps},
+                                          {"IGNORE_JOBS", &reservation.ignores_jobs},
+                                          {"PART_NODES", &draft.wanted.whole_partition}};
+  const std::map<Text, Recurrence> recurrences = {{"HOURLY", kHourly},
+                                                  {"DAILY", kDaily},
+                                                  {"WEEKDAY", kWeekdays},
+                                                  {"WEEKEND", kWeekends},
+                                                  {"WEEKLY", kWeekly}};
+  for (const std::string& item : SplitList(absl::AsciiStrToUpper(field.value()))) {
+    Text name = item;
+    const bool on = !absl::ConsumePrefix(&name, "-") && draft.sign != '-';
+    if (switches.contains(name)) {
+      *switches.at(name) = on;
+    } else if (recurrences.contains(name)) {
+      if (on || reservation.recurrence == recurrences.at(name))
+        reservation.recurrence = on ? recurrences.at(name) : kOnce;
+    } else if (!Field::IsOneOf(name,
+                               "STATIC_ALLOC SPEC_NODES")) {  // Nodes are never replaced anyway.
+      field.Say(Severity::kError, Quoted(name),
+                " is not MAINT, OVERLAP, IGNORE_JOBS, PART_NODES, STATIC_ALLOC, HOURLY, DAILY, "
+                "WEEKDAY, WEEKEND or WEEKLY");
+    }
+  }
+}
+
+void ReadTres(F field, D draft) {
+  TresValues values;
+  field.Store(ParseTresCounts(field.value()), values);
+  for (const auto& [name, count] : values) {
+    if ((name != kCpuTres && name != kNodeTres) || count < 1 || count > kLargestCount)
+      return field.Say(Severity::kError, "only a number of cpu or node can be reserved");
+    (name == kCpuTres ? draft.wanted.cpus : draft.wanted.node_count) = static_cast<uint32_t>(count);
+  }
+}
+
+void ReadDuration(F field, D draft) {
+  Duration span{};
+  field.Store(ParseTimeLimit(field.value()), span);
+  span = std::min<Duration>(span, std::chrono::days(365));  // As in Slurm, "infinite" is a year.
+  const Duration before = draft.reservation.end - draft.reservation.start;
+  draft.duration = draft.sign == 0 ? span : before + (draft.sign == '+' ? span : -span);
+}
+
+absl::StatusOr<Time> TimeOf(F field, D draft) {
+  return ParseTime(field.value(), draft.now, Outlook::kFuture, absl::UTCTimeZone());
+}
+
+constexpr Text kSignedKeys = "Users User Groups Group Accounts Account Flags Duration";
+constexpr auto kKeys = std::to_array<HonouredKey<Draft>>({
+    {"StartTime Start", [](F f, D d) { f.Store(TimeOf(f, d), d.reservation.start); }},
+    {"EndTime End", [](F f, D d) { f.Store(TimeOf(f, d), d.end); }},
+    {"Duration", ReadDuration},
+    {"Users User", [](F f, D d) { ReadMembers(f, d.sign, d.reservation.users, false); }},
+    {"Groups Group", [](F f, D d) { ReadMembers(f, d.sign, d.reservation.groups, false); }},
+    {"Accounts Account", [](F f, D d) { ReadMembers(f, d.sign, d.reservation.accounts, true); }},
+    {"Nodes", [](F f, D d) { d.wanted.nodes = std::string(f.value()); }},
+    {"NodeCnt NodeCount", [](F f, D d) { f.ReadCount(d.wanted.node_count, 1); }},
+    {"CoreCnt CoreCount", [](F f, D d) { f.ReadCount(d.wanted.cores, 1); }},
+    {"CPUCnt CPUCount", [](F f, D d) { f.ReadCount(d.wanted.cpus, 1); }},
+    {"TRES", ReadTres},
+    {"PartitionName Partition", [](F f, D d) { d.reservation.partition = std::string(f.value()); }},
+    {"Features Feature", [](F f, D d) { d.reservation.features = std::string(f.value()); }},
+    {"Flags", ReadFlags},
+    {"Comment", [](F f, D d) { d.reservation.comment = std::string(f.value()); }},
+});
+constexpr auto kPassive =
+    std::to_array<PassiveKeys>({{"Licenses BurstBuffer Watts MaxStartDelay TRESPerNode QOS Skip",
+                                 Severity::kError, "it is not supported for a reservation"}});
+
+absl::Status SettleTimes(const Reservation& before, Draft& draft) {
+  Reservation& reservation = draft.reservation;
+  if (reservation.start == kNoTime) return Invalid("A start time must be given");
+  if (draft.end.has_value() == draft.duration.has_value() && (draft.end || before.start == kNoTime))
+    return Invalid("An end time or a duration must be given, but not both");
+  if (reservation.start != before.start) {
+    constexpr std::chrono::minutes kSlack(10);
+    if (before.IsActive(draft.now))
+      return Invalid("Invalid time specified: the reservation has begun");
+    if (reservation.start < draft.now - kSlack || reservation.start > draft.now + kUnlimited)
+      return Invalid("Invalid time specified: the start is in the past, or too far off");
+  }
+  reservation.end =
+      draft.end.value_or(reservation.start + draft.duration.value_or(before.end - before.start));
+  if (reservation.end <= std::max(reservation.start, draft.now) ||
+      reservation.end > draft.now + (2 * kUnlimited))
+    return Invalid(
+        "Invalid time specified: the reservation would end before it begins, or has ended");
+  using std::chrono::hours;
+  const Duration period = hours(reservation.recurrence == Recurrence::kHourly   ? 1
+                                : reservation.recurrence == Recurrence::kWeekly ? 7 * 24
+                                                                                : 24);
+  if (reservation.recurrence != Recurrence::kOnce && reservation.end - reservation.start > period)
+    return Invalid("Invalid time specified: it lasts ",
+                   FormatClock(reservation.end - reservation.start), ", and recurs every ",
+                   FormatClock(period));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
+                                                 const std::vector<Setting>& settings, Time now) {
+  const KeyTable<Draft> table{"for a reservation", kKeys, kPassive};
+  Draft draft{{before}, now};
+  Diagnostics diagnostics;
+  const Location nowhere;
+  for (Setting setting : settings) {
+    if (setting.value.size() > kMaxListBytes)
+      return Invalid(Printable(setting.key), " has ", setting.value.size(),
+                     " bytes, and the limit is ", kMaxListBytes);
+    draft.sign =
+        setting.key.ends_with('+') || setting.key.ends_with('-') ? setting.key.back() : '\0';
+    if (draft.sign != 0) setting.key.pop_back();
+    if (draft.sign != 0 && !Field::IsOneOf(setting.key, kSignedKeys))
+      return Invalid(Printable(setting.key), " takes neither += nor -=");
+    table.Apply(Field(setting, nowhere, diagnostics), draft);
+  }
+  for (const Diagnostic& diagnostic : diagnostics.Sorted()) {
+    if (diagnostic.severity == Severity::kError) return Invalid(diagnostic.message);
+  }
+  const Reservation& reservation = draft.reservation;
+  if (reservation.users.empty() && reservation.groups.empty() && reservation.accounts.empty())
+    return Invalid("Either Users/Groups and/or Accounts must be specified");
+  if (!reservation.users.empty() && !reservation.groups.empty())
+    return Invalid("Users and Groups exclude each other");
+  if (draft.wanted.cores > 0 && draft.wanted.cpus > 0)
+    return Invalid("a count of cores and one of CPUs exclude each other");
+  WEFT_RETURN_IF_ERROR(SettleTimes(before, draft));
+  return ReservationDraft{std::move(draft.reservation), std::move(draft.wanted)};
+}
+
+}  // namespace weft

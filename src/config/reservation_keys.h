@@ -1,0 +1,30 @@
+// The KEY=VALUE words of `scontrol create reservation` and of its update.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/reservation.h"
+
+namespace weft {
+
+// Which nodes or cores a reservation is to have. Nothing set means those that it has.
+struct Wanted {
+  std::string nodes;
+  uint32_t node_count = 0;
+  uint32_t cores = 0;
+  uint32_t cpus = 0;
+  bool whole_partition = false;
+  bool operator==(const Wanted&) const = default;
+};
+
+struct ReservationDraft {
+  Reservation reservation;
+  Wanted wanted;
+};
+
+// Applies the settings to `before`, whose times are not set if it is new.
+absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
+                                                 const std::vector<Setting>& settings, Time now);
+
+}  // namespace weft

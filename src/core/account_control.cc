@@ -1,0 +1,113 @@
+#include "core/account_control.h"
+
+#include <memory>
+
+#include "base/text.h"
+#include "config/account_edits.h"
+#include "config/build_tree.h"
+#include "core/accounting.h"
+#include "policy/accounts.h"
+
+namespace weft {
+namespace {
+
+absl::Status CheckNoneInUse(const Snapshot& live, const AccountTree& next) {
+  for (const Partition& partition : live.cluster().partitions) {
+    if (live.accounts->FindQos(partition.qos) != kNoHolder &&
+        next.FindQos(partition.qos) == kNoHolder)
+      return Refused("The QOS ", partition.qos, " is that of partition ", partition.name);
+  }
+  absl::Status status;
+  live.jobs.ForEach([&](const JobEntry& entry) {
+    const JobSpec& spec = *entry.job.spec;
+    const Standing& standing =
+        entry.charge ? *entry.charge->standing : *entry.job_class->Best().standing;
+    const bool loses_account =
+        standing.association != kNoHolder &&
+        next.FindMember(spec.owner.user, spec.account,
+                        live.accounts->associations[standing.association].partition) == kNoHolder;
+    if (status.ok() &&
+        (loses_account || (standing.qos != kNoHolder && next.FindQos(spec.Qos()) == kNoHolder))) {
+      status =
+          Refused("Job(s) active, cancel job(s) before remove: job ", entry.job.Label(), " of ",
+                  spec.owner.user, " has the ",
+                  loses_account ? "account " + spec.account : absl::StrCat("QOS ", spec.Qos()));
+    }
+  });
+  return status;
+}
+
+struct UsageOrder {
+  HolderIndex holder;
+  bool of_qos;
+  double seconds;
+};
+
+absl::StatusOr<std::vector<UsageOrder>> ReadUsageOrders(const AccountTree& tree,
+                                                        const AccountEdit& edit) {
+  std::vector<UsageOrder> orders;
+  for (const auto& [kind, entity] : edit.changes) {
+    const Attribute* usage = entity.Find(kRawUsageKey);
+    if (usage == nullptr) continue;
+    WEFT_ASSIGN_OR_RETURN(const int64_t seconds,
+                          WithContext(kRawUsageKey, ParseInteger(usage->value, 0, INT64_MAX)));
+    const HolderIndex holder = entity.kind == EntityKind::kQos ? tree.FindQos(entity.name)
+                               : entity.kind == EntityKind::kAccount
+                                   ? tree.FindAccount(entity.name)
+                                   : tree.FindMember(entity.name, entity.account, entity.partition);
+    if (holder == kNoHolder)
+      return Invalid(kRawUsageKey, ": the ", entity.Label(), " has no usage of its own");
+    orders.push_back({holder, entity.kind == EntityKind::kQos, static_cast<double>(seconds)});
+  }
+  return orders;
+}
+
+}  // namespace
+
+absl::Status EditAccounts(State& state, const Caller& caller, const AccountEdit& typed) {
+  const std::shared_ptr<const AccountTree> before = state.live().accounts;
+  WEFT_ASSIGN_OR_RETURN(const AccountEdit edit, CheckNames(typed));
+  WEFT_RETURN_IF_ERROR(CheckMayEdit(*before, caller, edit));
+  WEFT_ASSIGN_OR_RETURN(Accounts stored,
+                        ApplyAccountEdit(*before, *state.live().stored_accounts, edit));
+  WEFT_ASSIGN_OR_RETURN(AccountTree tree, BuildTree(state.cluster().accounts, stored));
+  WEFT_RETURN_IF_ERROR(CheckMayGrant(*before, tree, caller, edit));
+  WEFT_RETURN_IF_ERROR(CheckNoneInUse(state.live(), tree));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<UsageOrder> orders, ReadUsageOrders(tree, edit));
+
+  ClosePeriod(state);  // What has run so far is charged by the rules that it ran under.
+  state.SetAccounts(std::move(stored), std::make_shared<AccountTree>(std::move(tree)));
+  for (const auto& [holder, of_qos, seconds] : orders)
+    state.books().SetUsage(holder, of_qos, seconds, state.now());
+  return absl::OkStatus();
+}
+
+std::optional<Accounts> WithCallerEnrolled(const Snapshot& live, const Caller& caller) {
+  std::vector<Entity> members = NewMemberships(*live.accounts, caller);
+  if (members.empty()) return std::nullopt;
+  Accounts stored = *live.stored_accounts;
+  for (Entity& member : members) {
+    // One that followed from another group, or from a line that has gone.
+    std::erase_if(stored.entities,
+                  [&member](const Entity& each) { return each.Identity() == member.Identity(); });
+    stored.entities.push_back(std::move(member));
+  }
+  return stored;
+}
+
+void Enrol(State& state, const Caller& caller) {
+  std::optional<Accounts> stored = WithCallerEnrolled(state.live(), caller);
+  if (!stored) return;
+  auto built = BuildTree(state.cluster().accounts, *stored);
+  if (!built.ok()) return;  // The job is then refused for want of an account.
+  auto tree = std::make_shared<AccountTree>(*std::move(built));
+  const std::vector<Entity>& before = state.live().stored_accounts->entities;
+  if (stored->entities.size() >= before.size() &&
+      std::equal(before.begin(), before.end(), stored->entities.begin())) {
+    state.ExtendAccounts(*std::move(stored), std::move(tree), caller.owner.uid);
+  } else {
+    state.SetAccounts(*std::move(stored), std::move(tree));
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,101 @@
+// The settings that make a site's policy.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "model/tres.h"
+
+namespace weft {
+
+// AccountingStorageEnforce.
+struct AccountRules {
+  bool associations = false;
+  bool qos = false;
+  bool limits = false;
+  bool safe = false;  // A job starts only if its group has the minutes for all of it.
+};
+
+// PrivateData: what users see only of themselves, or not at all.
+struct Privacy {
+  bool jobs = false;
+  bool usage = false;
+  bool users = false;
+  bool accounts = false;
+  bool reservations = false;
+  bool nodes = false;
+  bool partitions = false;
+};
+
+// The factors of a priority, or their weights.
+struct PriorityParts {
+  double age = 0;
+  double association = 0;
+  double fair_share = 0;
+  double size = 0;
+  double partition = 0;
+  double qos = 0;
+  TresValues tres;
+  bool operator==(const PriorityParts&) const = default;
+};
+
+enum class BillingRule : uint8_t { kSum, kLargest, kLargestPlusGres };
+enum class ResetPeriod : uint8_t { kNever, kDaily, kWeekly, kMonthly, kQuarterly, kYearly };
+
+struct PrioritySettings {
+  bool multifactor = false;
+  PriorityParts weights;
+  BillingRule billing = BillingRule::kSum;
+  Duration max_age = std::chrono::days(7);
+  Duration half_life = std::chrono::days(7);  // Zero: no decay.
+  Duration period = std::chrono::minutes(5);
+  ResetPeriod reset = ResetPeriod::kNever;
+  bool favor_small = false;
+  bool size_relative_to_time = false;
+  bool accrue_always = false;
+  // NO_NORMAL_*: the factor is not divided by the largest there is.
+  bool raw_association = false;
+  bool raw_partition = false;
+  bool raw_qos = false;
+  bool raw_tres = false;
+};
+
+enum class PreemptType : uint8_t { kNone, kQos, kPartition };
+enum class PreemptMode : uint8_t { kOff, kCancel, kRequeue, kSuspend };
+
+inline Text PreemptModeName(PreemptMode mode) {
+  constexpr auto kNames = std::to_array<Text>({"OFF", "CANCEL", "REQUEUE", "SUSPEND"});
+  return kNames.at(static_cast<size_t>(mode));
+}
+
+struct PreemptSettings {
+  PreemptType type = PreemptType::kNone;
+  PreemptMode mode = PreemptMode::kOff;
+  bool within = false;
+  bool by_priority = false;
+  Duration exempt_time{};
+  bool send_user_signal = false;
+};
+
+// Programs of the site's, which are run one after another. A path may hold wildcards.
+struct Hook {
+  std::vector<std::string> programs;
+  Duration timeout = std::chrono::minutes(10);
+};
+
+struct HookSettings {
+  Hook prolog;
+  Hook epilog;
+  Hook task_prolog;
+  Hook health_check{.timeout = std::chrono::minutes(1)};
+  Duration health_interval{};  // Zero: only when an agent connects.
+  bool checks_idle = true;
+  bool checks_mixed = true;
+  bool checks_full = true;
+  bool checks_drained = true;
+  bool hold_on_prolog_failure = true;
+};
+
+}  // namespace weft

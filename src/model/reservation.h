@@ -1,0 +1,74 @@
+// Nodes or cores that are set aside: for a time, or as a lease until they are handed back.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "base/time.h"
+#include "model/requests.h"
+
+namespace weft {
+
+enum class Recurrence : uint8_t { kOnce, kHourly, kDaily, kWeekdays, kWeekends, kWeekly };
+
+struct ReservedNode {
+  std::string name;
+  std::vector<uint32_t> socket_cpus;  // Empty: the whole node.
+  bool operator==(const ReservedNode&) const = default;
+};
+
+struct Window {
+  Time start;
+  Time end;
+  bool Overlaps(const Window& other) const { return start < other.end && other.start < end; }
+};
+
+struct Reservation {
+  std::string name;
+  Time start;  // Of the current or next occurrence.
+  Time end;
+  Recurrence recurrence = Recurrence::kOnce;
+  std::vector<ReservedNode> nodes;
+  std::string partition;
+  std::string features;
+  // A name that begins with '-' is shut out.
+  std::vector<std::string> users;
+  std::vector<std::string> groups;
+  std::vector<std::string> accounts;
+  bool maintenance = false;
+  bool overlaps = false;
+  bool ignores_jobs = false;
+  bool named_nodes = false;
+  // It has one user and no end, and that user's jobs need not name it.
+  bool is_lease = false;
+  std::string comment;
+
+  bool operator==(const Reservation&) const = default;
+  bool IsActive(Time now) const { return start <= now && now < end; }
+  std::string HostList() const;
+  // The occurrence after this one, at the same local time of day. It must recur.
+  Window After(Window window, absl::TimeZone zone) const;
+  // The next few dozen occurrences. If it recurs, the last has no end, so that nothing is planned
+  // into those that follow.
+  std::vector<Window> Windows(absl::TimeZone zone) const;
+};
+
+using Reservations = std::vector<Reservation>;
+
+// Null if there is none. Leases are not found.
+const Reservation* FindReservation(const Reservations& reservations, Text name);
+
+struct ReservationEdit {
+  EditKind kind = EditKind::kUpdate;
+  std::string name;               // May be left to the controller.
+  std::vector<Setting> settings;  // Times are given as utsSECONDS.
+};
+
+struct LeaseEdit {
+  std::string nodes;
+  std::string user;  // Empty to hand them back.
+  std::string comment;
+};
+
+}  // namespace weft

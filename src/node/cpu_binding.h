@@ -1,0 +1,23 @@
+// Which of a step's CPUs on a node each of its tasks gets.
+#pragma once
+
+#include <vector>
+
+#include "base/index_set.h"
+
+namespace weft {
+
+using Cpus = std::vector<uint32_t>;
+using CpuGroups = std::vector<IndexSet>;  // Sockets, cores or NUMA domains.
+
+// The values are those of weft.v1.CpuBinding.Order.
+enum class CpuOrder : uint8_t { kBlock, kCyclic, kFullCyclic };
+
+// Puts the CPUs in the order in which tasks take them, `each` at a time.
+Cpus DealCpus(const Cpus& cpus, uint32_t each, const CpuGroups& sockets, CpuOrder over_sockets,
+              const CpuGroups& cores, CpuOrder over_cores);
+
+// Those of `all` that are in a group with one of `own`.
+Cpus Widen(const Cpus& own, const Cpus& all, const CpuGroups& groups);
+
+}  // namespace weft

@@ -1,0 +1,84 @@
+#include "absl/strings/str_join.h"
+#include "tests/unit/support/matchers.h"
+#include "tests/unit/support/test_cluster.h"
+
+namespace weft {
+namespace {
+
+class Hooks : public testing::Test {
+ protected:
+  // What has been ordered since the last call, other than to forget.
+  std::string Ordered() {
+    std::vector<std::string> names;
+    for (const Order& order : c_.TakeOrders()) {
+      if (order.kind == OrderKind::kLaunch)
+        names.push_back(order.hook ? order.hook->hook.programs.front() + "@" + order.hook->node
+                                   : "script");
+    }
+    return absl::StrJoin(names, " ");
+  }
+
+  void EndHook(uint32_t number, RunResult result = {}) {
+    c_.Do([&](Core& core) {
+      core.AcceptReport(TestCluster::kAgent, {{JobId(1), 0, number}, result});
+      return 0;
+    });
+  }
+
+  TestCluster c_{
+      "Prolog=/p Epilog=/e "
+      "SchedulerParameters=nohold_on_prolog_fail\nNodeName=n[1-3]\nPartitionName=p Nodes=ALL "
+      "Default=YES\n"};
+};
+
+TEST_F(Hooks, AJobThatIsCancelledDuringItsPrologNeverRunsAndIsCleanedUpAfter) {
+  c_.Submit("-N2");
+  EXPECT_EQ(Ordered(), "/p@n1 /p@n2");
+  c_.Control(JobAction::kCancel, "1");
+  EndHook(kFirstProlog);
+  EXPECT_EQ(Ordered(), "");
+  EndHook(kFirstProlog + 1);
+  EXPECT_EQ(Ordered(), "/e@n1 /e@n2");
+  EndHook(kFirstEpilog + 1);
+  EXPECT_EQ(c_.Status("1"), "COMPLETING");
+  EndHook(kFirstEpilog);
+  EXPECT_EQ(c_.Status("1"), "CANCELLED");
+}
+
+TEST_F(Hooks, OnlyThoseThatTheAgentMissedAreOrderedAgain) {
+  c_.Submit("-N2");
+  Ordered();
+  c_.agent_runs().pop_back();
+  c_.Restart();
+  c_.Attach();
+  EXPECT_EQ(Ordered(), "/p@n2");
+}
+
+TEST_F(Hooks, AfterAFailedPrologTheJobRunsElsewhere) {
+  c_.Submit();
+  EndHook(kFirstProlog, {.launch_error = "/p exited with 1"});
+  EndHook(kFirstEpilog);
+  EXPECT_EQ(Ordered(), "/p@n1 /e@n1 /p@n2");
+  EXPECT_EQ(c_.snapshot().node(0).status.reason, "Prolog error for job 1: /p exited with 1");
+}
+
+TEST_F(Hooks, NoneIsWaitedForOnANodeThatIsDownAndSilent) {
+  c_.Submit("--no-requeue");
+  c_.Restart();
+  ASSERT_OK(c_.Do([](Core& core) { return core.UpdateNodes(Admin(), {"n1", "down", "dead"}); }));
+  EXPECT_EQ(c_.Status("1"), "NODE_FAIL");
+}
+
+TEST_F(Hooks, AJobThatEndedBeforeItsEpilogKeepsItsOutcomeAndItsTime) {
+  c_.Submit("-t1");
+  EndHook(kFirstProlog);
+  c_.Advance(Duration(50));
+  c_.End("1");
+  c_.Advance(Duration(500));
+  EndHook(kFirstEpilog);
+  EXPECT_EQ(c_.Status("1"), "COMPLETED");
+  EXPECT_EQ(c_.View("1").job.Elapsed(c_.now()), Duration(50));
+}
+
+}  // namespace
+}  // namespace weft

@@ -1,0 +1,77 @@
+#include "tests/unit/support/matchers.h"
+#include "tests/unit/support/test_cluster.h"
+
+namespace weft {
+namespace {
+
+constexpr char kConfig[] =
+    "TopologyPlugin=topology/tree\nNodeName=n[1-14]\nPartitionName=p Nodes=ALL Default=YES\n";
+constexpr char kTree[] =
+    "SwitchName=top Switches=s[1-3]\nSwitchName=s1 Nodes=n[1-5]\nSwitchName=s2 "
+    "Nodes=n[6-9]\nSwitchName=s3 Nodes=n[10-11]\nSwitchName=island Nodes=n[12-14]\n";
+
+std::string Placed(const std::string& options, const std::string& busy = "") {
+  TestCluster c(kConfig, "", kTree);
+  if (!busy.empty()) c.Submit("-w " + busy);
+  const auto job = c.TrySubmit(options);
+  return job.ok() ? c.Nodes(*job) : "refused";
+}
+
+TEST(Topology, AJobTakesTheFullestSwitchThatHoldsIt) {
+  EXPECT_EQ(Placed("-N2"), "n[10-11]");
+  EXPECT_EQ(Placed("-n4"), "n[6-9]");
+  EXPECT_EQ(Placed("-N4", "n[1-2,6]"), "n[3-5,7]");
+  EXPECT_EQ(Placed("-N2 -w n7"), "n[6-7]");
+}
+
+TEST(Topology, OrElseTheFewestAndNeverTwoThatNothingJoins) {
+  EXPECT_EQ(Placed("-N7"), "n[1-5,10-11]");
+  EXPECT_EQ(Placed("-N8"), "n[1-8]");
+  EXPECT_EQ(Placed("-N3-14"), "n[1-11]");
+  EXPECT_EQ(Placed("-N12"), "refused");
+}
+
+TEST(Topology, FaultsInTheFileHaveTheirLines) {
+  const auto report = [](const std::string& text) {
+    return LoadFiles({{"slurm.conf", kConfig}, {"topology.conf", text}})
+        .diagnostics.ToString(Severity::kWarning);
+  };
+  EXPECT_THAT(report("SwitchName=a Nodes=n1\nSwitchName=top Switches=b"),
+              testing::HasSubstr("topology.conf:2: error: Switches: there is no switch"));
+  EXPECT_THAT(report("SwitchName=a Switches=b\nSwitchName=b Switches=a"),
+              testing::HasSubstr("topology.conf:1: error: the switches below a form a loop"));
+  EXPECT_THAT(report("SwitchName=a Nodes=n[1-13]"),
+              testing::HasSubstr("warning: no switch has n14"));
+}
+
+TEST(Sharing, OnlyJobsThatAskForItShareAndTheyKeepOffTheOthersNodes) {
+  TestCluster c(
+      "NodeName=n[1-2] CPUs=2 RealMemory=300\nPartitionName=p Nodes=ALL Default=YES "
+      "OverSubscribe=YES:3\n");
+  const std::string plain = c.Submit();
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(c.Nodes(c.Submit("-s -c2")), "n2");
+  EXPECT_EQ(c.Status(c.Submit("-s -c2 -w n2")), "Resources");
+  c.Restart();
+  c.Attach();
+  EXPECT_EQ(c.Nodes(c.Submit("-s")), "n1");
+  c.End("2");
+  c.End(plain);
+  EXPECT_EQ(c.Status(c.Submit("-w n2")), "Resources");
+}
+
+TEST(SocketCaps, CountAllOfAPartitionsJobsAndNoOthers) {
+  TestCluster c(
+      "NodeName=n Sockets=2 CoresPerSocket=4\nPartitionName=a Nodes=n "
+      "MaxCPUsPerSocket=3\nPartitionName=b Nodes=n\n");
+  const auto cpus = [&c](const std::string& options) {
+    return c.View(c.Submit(options)).job.run->allocation->nodes[0].cpus.ToRanges();
+  };
+  EXPECT_FAILS(c.TrySubmit("-p a -c7"), "a allows at most 6 (MaxCPUsPerSocket)");
+  EXPECT_EQ(cpus("-p a -c2"), "0-1");
+  EXPECT_EQ(cpus("-p a -c4"), "2,4-6");
+  EXPECT_EQ(c.Status(c.Submit("-p a")), "Resources");
+  EXPECT_EQ(cpus("-p b -c2 -t1"), "3,7");
+}
+
+}  // namespace
+}  // namespace weft
