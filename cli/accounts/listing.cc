@@ -32,6 +32,7 @@ enum Fixed : uint8_t {
   kNameField,
   kHostField,
   kOriginField,
+  kThresholdField,
   kFirstKey
 };
 
@@ -61,7 +62,8 @@ class Lister {
                {0, "Partition", "Partition", 10},
                {0, "Name", "Name", 10},
                {0, "ControlHost", "ControlHost", 15},
-               {0, "Origin", "Origin", 30}};
+               {0, "Origin", "Origin", 30},
+               {0, "UsageThreshold", "UsageThres", 10}};
     for (const AccountKey& key : AccountKeys()) {
       if (sentence.noun == Noun::kQos ? !key.IsFor(kQos) : key.kinds == "Q") continue;
       keys_.push_back(&key);
@@ -91,7 +93,8 @@ class Lister {
     const Text coordinators = sentence_.with_coordinators ? "Coordinator" : "";
     switch (sentence_.noun) {
       case Noun::kQos:
-        return "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags,UsageFactor,"
+        return "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags,UsageThreshold,"
+               "UsageFactor,"
                "GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpSubmit,GrpWall,"
                "MaxTRES,MaxTRESPerNode,MaxTRESMins,MaxWall,MaxTRESPU,MaxJobsPU,MaxSubmitPU,"
                "MaxTRESPA,MaxJobsPA,MaxSubmitPA,MinTRES";
@@ -212,6 +215,8 @@ class Lister {
         return own.partition;
       case kNameField:
         return own.name;
+      case kThresholdField:  // Never set. It keeps the other columns where Slurm has them.
+        return "";
       case kHostField:
         return cluster_.controller_host;
       case kOriginField:

@@ -3,7 +3,7 @@
 namespace weft {
 
 WEFT_DEFINE_CODEC(Attribute, key, value, origin);
-WEFT_DEFINE_CODEC(Entity, kind, name, account, partition, attributes, origin, through);
+WEFT_DEFINE_CODEC(Entity, kind, name, account, partition, attributes, origin, through, amends);
 WEFT_DEFINE_CODEC(Accounts, entities);
 WEFT_DEFINE_CODEC(EntityChange, kind, entity);
 WEFT_DEFINE_CODEC(AccountEdit, changes);

@@ -105,6 +105,7 @@ class Editor {
     if (next != merged || (adding && merged.origin.empty())) {
       Entity& stored = stored_.Obtain(named);
       stored.through = next.through;
+      stored.amends = !merged.origin.empty();
       stored.attributes = next.attributes;
       std::erase_if(stored.attributes, [](const Attribute& each) { return !each.origin.empty(); });
     }
@@ -135,8 +136,7 @@ class Editor {
         edit.attributes.insert(edit.attributes.end(),
                                {{attribute.key}, {attribute.key, absl::StrJoin(names, ",")}});
     }
-    if (removed.kind == kAccount && holder.Value("DefaultAccount") == removed.name)
-      edit.attributes.push_back({"DefaultAccount"});
+
     return edit.attributes.empty() ? absl::OkStatus() : Set(edit, false);
   }
 
@@ -160,11 +160,7 @@ class Editor {
       merged_.Erase(entity);
       stored_.Erase(entity);
     }
-    const Entity* user = named.kind == kMember ? merged_.Find({kUser, named.name}) : nullptr;
-    if (user == nullptr || merged_.Find({kMember, named.name, named.account}) != nullptr ||
-        user->Value("DefaultAccount") != named.account)
-      return absl::OkStatus();
-    return Set({.kind = kUser, .name = named.name, .attributes = {{"DefaultAccount"}}}, false);
+    return absl::OkStatus();
   }
 
   List merged_;

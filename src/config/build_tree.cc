@@ -35,7 +35,8 @@ Accounts Merge(const Accounts& declared, const Accounts& stored) {
           if (!attribute.origin.empty() || entity.Find(attribute.key) == nullptr)
             entity.Set(attribute);
         }
-      } else if (!entity.through.empty()) {
+      } else if (!entity.through.empty() ||
+                 (entity.amends && !positions.contains(entity.Identity()))) {
         continue;
       }
       const auto [place, is_new] = positions.try_emplace(entity.Identity(), merged.entities.size());
@@ -77,7 +78,7 @@ class Builder {
     WEFT_RETURN_IF_ERROR(AddAccounts());
     for (const Entity* entity : OfKind(kMember)) WEFT_RETURN_IF_ERROR(AddMember(*entity));
     for (const Entity* entity : OfKind(kUser)) WEFT_RETURN_IF_ERROR(AddUser(*entity));
-    for (auto& [name, user] : tree_.users) ChooseDefaultAccount(user);
+
     std::ranges::stable_sort(tree_.open_memberships, {},
                              [](const Entity& each) { return each.name == kEveryone; });
     return std::move(tree_);
@@ -243,18 +244,12 @@ class Builder {
     if (user.default_account.empty() || std::ranges::any_of(user.associations, in_default) ||
         std::ranges::count(tree_.open_memberships, user.default_account, &Entity::account) > 0)
       return absl::OkStatus();
-    return Fault(entity, "DefaultAccount", "DefaultAccount=", user.default_account,
-                 " is not one of their accounts");
-  }
-
-  // The first in which they are named, else the first of their groups', else the first for all.
-  void ChooseDefaultAccount(UserRecord& user) const {
-    if (!user.default_account.empty() || user.associations.empty()) return;
-    const HolderIndex first = std::ranges::min(user.associations, {}, [this](HolderIndex index) {
-      const std::string& through = tree_.associations[index].through;
-      return std::pair(!through.empty(), through == kEveryone);
-    });
-    user.default_account = tree_.associations[first].account;
+    // One that was stored lapses with the membership, and does not stand in the way of its end.
+    const std::string lapsed = std::exchange(user.default_account, "");
+    return entity.Find("DefaultAccount")->origin.empty()
+               ? absl::OkStatus()
+               : Fault(entity, "DefaultAccount", "DefaultAccount=", lapsed,
+                       " is not one of their accounts");
   }
 
   AccountTree tree_;
@@ -269,9 +264,19 @@ absl::StatusOr<AccountTree> BuildTree(const Accounts& declared, const Accounts& 
 std::vector<std::string> YieldToFile(const Accounts& declared, Accounts& stored) {
   const EntityIndex file(declared);
   std::vector<std::string> notices;
+  const Accounts built_in = BuiltIn();
+  std::erase_if(stored.entities, [&](const Entity& entity) {
+    const bool gone = entity.amends && file.Find(entity) == nullptr &&
+                      EntityIndex(built_in).Find(entity) == nullptr;
+    if (gone && !entity.attributes.empty())
+      notices.push_back("warning: what sacctmgr set goes with the " + entity.Label());
+    return gone;
+  });
   for (Entity& entity : stored.entities) {
     const Entity* theirs = file.Find(entity);
     if (theirs == nullptr) continue;
+    entity.amends = true;
+    entity.through.clear();
     for (const Attribute& attribute : theirs->attributes) {
       const Text ours = entity.Value(attribute.key);
       if (!ours.empty() && ours != attribute.value)

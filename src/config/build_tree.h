@@ -14,7 +14,8 @@ namespace weft {
 // error begins with the file and line, if the fault lies in one.
 absl::StatusOr<AccountTree> BuildTree(const Accounts& declared, const Accounts& stored);
 
-// Takes out of `stored` the keys that `declared` sets too, and says of each that differed.
+// Leaves to the file the entities and keys that it declares, so that they go when it drops them.
+// Returns a warning for each stored value that this loses.
 std::vector<std::string> YieldToFile(const Accounts& declared, Accounts& stored);
 
 // The entities of a list by their identity. It holds views of their names.

@@ -37,6 +37,17 @@ absl::Status CheckNoneInUse(const Snapshot& live, const AccountTree& next) {
   return status;
 }
 
+absl::Status CheckDefaults(const AccountTree& tree, const AccountEdit& edit) {
+  for (const auto& [kind, entity] : edit.changes) {
+    const Text chosen = entity.kind == EntityKind::kUser ? entity.Value("DefaultAccount") : "";
+    const UserRecord* user = tree.FindUser(entity.name);
+    if (!chosen.empty() && chosen != "-1" && user != nullptr && user->default_account.empty())
+      return Invalid(entity.Label(), ": DefaultAccount=", Printable(chosen),
+                     " is not one of their accounts");
+  }
+  return absl::OkStatus();
+}
+
 struct UsageOrder {
   HolderIndex holder;
   bool of_qos;
@@ -72,6 +83,7 @@ absl::Status EditAccounts(State& state, const Caller& caller, const AccountEdit&
                         ApplyAccountEdit(*before, *state.live().stored_accounts, edit));
   WEFT_ASSIGN_OR_RETURN(AccountTree tree, BuildTree(state.cluster().accounts, stored));
   WEFT_RETURN_IF_ERROR(CheckMayGrant(*before, tree, caller, edit));
+  WEFT_RETURN_IF_ERROR(CheckDefaults(tree, edit));
   WEFT_RETURN_IF_ERROR(CheckNoneInUse(state.live(), tree));
   WEFT_ASSIGN_OR_RETURN(const std::vector<UsageOrder> orders, ReadUsageOrders(tree, edit));
 

@@ -92,9 +92,10 @@ absl::Status ChoosePartitions(const Cluster& cluster, const Caller& caller,
   return absl::OkStatus();
 }
 
-void ChooseAccount(const AccountTree& tree, const std::string& partition, JobSpec& spec) {
+void ChooseAccount(const AccountTree& tree, const Caller& caller, const std::string& partition,
+                   JobSpec& spec) {
   const std::string& user = spec.owner.user;
-  if (spec.account.empty()) spec.account = DefaultAccount(tree, user);
+  if (spec.account.empty()) spec.account = DefaultAccount(tree, user, caller);
   if (const std::string lower = absl::AsciiStrToLower(spec.account);
       tree.FindAccount(lower) != kNoHolder)
     spec.account = lower;
@@ -281,7 +282,8 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
   if (request.partitions.empty() && reservation != nullptr && !reservation->partition.empty())
     request.partitions = {reservation->partition};
   WEFT_RETURN_IF_ERROR(ChoosePartitions(state.cluster(), caller, request.partitions));
-  ChooseAccount(*live.accounts, request.partitions.empty() ? "" : request.partitions.front(), spec);
+  ChooseAccount(*live.accounts, caller,
+                request.partitions.empty() ? "" : request.partitions.front(), spec);
 
   const auto admitted = std::make_shared<JobSpec>(std::move(spec));
   job.spec = admitted;

@@ -9,6 +9,7 @@
 #include "core/books.h"
 #include "core/queries.h"
 #include "policy/access.h"
+#include "policy/accounts.h"
 
 namespace weft {
 namespace {
@@ -140,8 +141,7 @@ AccountListing DescribeAccounts(const QueryContext& context) {
   for (const auto& [name, record] : tree.users) {
     const Entity* known = written.Find({EntityKind::kUser, name});
     Entity user = known != nullptr ? *known : Entity{EntityKind::kUser, name};
-    if (user.Find("DefaultAccount") == nullptr)
-      user.Set({"DefaultAccount", record.default_account});
+    user.Set({"DefaultAccount", DefaultAccount(tree, name, context.caller)});
     if (visibility.Shows(user)) listing.accounts.entities.push_back(std::move(user));
   }
   return listing;

@@ -11,11 +11,13 @@ Estimates EstimateWith(const Snapshot& snapshot, Time now, const JobEntry* extra
   EnterStartedJobs(snapshot, now, ledger);
 
   std::vector<WaitingJob> waiting;
-  const auto add = [&](const Job& job, const JobClass* job_class) {
+  const PrioritySettings& settings = snapshot.cluster().settings.priority;
+  const auto add = [&](const Job& job, const JobClass* job_class, JobId id) {
     if (job_class->Best().obstacle) return;
+    QueueKey key = KeyOf(settings, job);
+    key.id = id;
     const LinePlace place =
-        job_class->PlaceOf(*job_class->OpenChoices().front(),
-                           KeyOf(snapshot.cluster().settings.priority, job), *snapshot.shares, now);
+        job_class->OpenChoices().front()->ranking.PlaceOf(key, settings, *snapshot.shares, now);
     // Of a throttled array, only as many tasks as may run together are certain to go in line.
     const uint32_t tasks = std::max(job.array_tasks.size(), 1U);
     waiting.push_back({place, job_class, job.begin_time,
@@ -27,13 +29,11 @@ Estimates EstimateWith(const Snapshot& snapshot, Time now, const JobEntry* extra
         job.dependencies.Overall() == Verdict::kSatisfied &&
         (!snapshot.plan->limited.contains(entry.job_class.get()) ||
          snapshot.plan->starts.contains(job.id))) {
-      add(job, entry.job_class.get());
+      add(job, entry.job_class.get(), job.id);
     }
   });
-  if (extra != nullptr && !extra->job_class->Best().obstacle) {
-    add(extra->job, extra->job_class.get());
-    waiting.back().place.key.id = kNoJob;  // Another job may have been given its id by now.
-  }
+  // Another job may have been given its id by now.
+  if (extra != nullptr) add(extra->job, extra->job_class.get(), kNoJob);
 
   Estimates estimates{snapshot.layout, {}};
   Forecast(

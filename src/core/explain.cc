@@ -92,7 +92,9 @@ std::string Explainer::ReservationReason(const JobClass& job_class) {
 void Explainer::AddPriorities(const Job& job, const JobClass& job_class, JobView& view) const {
   const QueueKey key = KeyOf(snapshot_.cluster().settings.priority, job);
   for (const PartitionChoice& choice : job_class.choices) {
-    const uint32_t priority = job_class.Priority(choice, key, *snapshot_.shares, now_);
+    const uint32_t priority =
+        choice.ranking.PlaceOf(key, snapshot_.cluster().settings.priority, *snapshot_.shares, now_)
+            .priority();
     view.priority = std::max(view.priority, priority);
     if (with_factors_ && choice.shape != nullptr)
       view.priorities.push_back(
@@ -130,8 +132,9 @@ std::string Explainer::WaitReason(const Job& job, const JobClass& job_class) {
       !job_class.Best().obstacle && planned == plan.starts.end() && limited != plan.limited.end())
     return limited->second.limit->reason;
   if (const std::string& reason = ClassReason(job_class); !reason.empty()) return reason;
-  return planned != plan.starts.end() && planned->second.first_in_partition ? "Resources"
-                                                                            : "Priority";
+  const bool first = planned != plan.starts.end() ? planned->second.first_in_partition
+                                                  : plan.roomless.contains(&job_class);
+  return first ? "Resources" : "Priority";
 }
 
 JobView Explainer::View(Job job, const JobClass* job_class) {

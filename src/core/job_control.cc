@@ -41,8 +41,10 @@ class Controller {
 
   void ActOnFilter() {
     // Without ids or users, "my jobs" is what anyone but an administrator can mean.
-    const bool own = !IsOperator(caller_) && selector_.filter().users.empty();
-    const bool by_account = !selector_.filter().accounts.empty();
+    const bool own = !IsOperator(caller_) &&
+                     (selector_.filter().users.empty() || state_.cluster().settings.privacy.jobs);
+    const bool by_account =
+        !selector_.filter().accounts.empty() || !selector_.filter().users.empty();
     std::vector<JobPart> parts;
     state_.live().jobs.ForEach([&](const JobEntry& entry) {
       if (!own || entry.job.spec->owner.uid == caller_.owner.uid ||

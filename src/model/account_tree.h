@@ -95,7 +95,7 @@ struct Qos {
 enum class AdminLevel : uint8_t { kNone, kOperator, kAdministrator };
 
 struct UserRecord {
-  std::string default_account;
+  std::string default_account;  // Empty if they have chosen none.
   std::string default_wckey;
   AdminLevel level = AdminLevel::kNone;
   std::vector<std::string> coordinates;

@@ -38,6 +38,7 @@ struct Entity {
   std::vector<Attribute> attributes;
   std::string origin;
   std::string through;  // The group's member, or everyone's, that this one follows from.
+  bool amends = false;  // It only adds keys to one that a file declares, and goes when that does.
 
   bool operator==(const Entity&) const = default;
   auto Identity() const { return std::tie(kind, name, account, partition); }

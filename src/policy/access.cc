@@ -77,7 +77,7 @@ absl::Status RequireAdmin(const Caller& caller, Text deed) {
 absl::Status RequireOwnerOrAdmin(const Caller& caller, const Job& job) {
   if ((caller.is_admin && !caller.appointed) || caller.owner.uid == job.spec->owner.uid)
     return absl::OkStatus();
-  return Denied("the job belongs to ", job.spec->owner.user);
+  return Denied("the job belongs to another user");
 }
 
 absl::Status CheckPartitionAccess(const Caller& caller, const Partition& partition) {

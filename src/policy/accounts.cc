@@ -89,6 +89,18 @@ absl::Status CheckStillMember(const Association& association, const Caller& call
                  caller.owner.user, " is no longer in it");
 }
 
+std::string DefaultAccount(const AccountTree& tree, Text user, const Caller& caller) {
+  const UserRecord* record = tree.FindUser(user);
+  if (record == nullptr || record->associations.empty() || !record->default_account.empty())
+    return record == nullptr ? "" : record->default_account;
+  const HolderIndex first = std::ranges::min(record->associations, {}, [&](HolderIndex index) {
+    const Association& each = tree.associations[index];
+    return std::tuple(caller.owner.user == user && !CheckStillMember(each, caller).ok(),
+                      !each.through.empty(), each.through == kEveryone);
+  });
+  return tree.associations[first].account;
+}
+
 absl::Status CheckMayEdit(const AccountTree& tree, const Caller& caller, const AccountEdit& edit) {
   if (IsOperator(caller)) return absl::OkStatus();
   for (const EntityChange& change : edit.changes) {

@@ -197,11 +197,6 @@ Standing StandingOf(const Cluster& cluster, const AccountTree& tree, const Appli
   return standing;
 }
 
-std::string DefaultAccount(const AccountTree& tree, Text user) {
-  const UserRecord* record = tree.FindUser(user);
-  return record == nullptr ? "" : record->default_account;
-}
-
 std::string DefaultQos(const AccountTree& tree, HolderIndex association) {
   if (association == kNoHolder) return "";
   const Association& own = tree.associations[association];

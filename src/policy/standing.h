@@ -78,7 +78,7 @@ Standing StandingOf(const Cluster& cluster, const AccountTree& tree, const Appli
                     const Partition& partition);
 
 // For a job that names none.
-std::string DefaultAccount(const AccountTree& tree, Text user);
+
 std::string DefaultQos(const AccountTree& tree, HolderIndex association);
 
 bool MayPreempt(PreemptType type, const Standing& job, uint32_t priority, const Standing& victim,

@@ -101,8 +101,9 @@ std::optional<Obstacle> Classifier::CheckReservation(const ResourceRequest& requ
                  " has ", cpus);
 }
 
-PartitionChoice Classifier::Choose(Family& family, const Applicant& applicant,
+PartitionChoice Classifier::Choose(Family& family, const ClassKey& key,
                                    const std::string& partition) {
+  const Applicant& applicant = key.applicant;
   PartitionChoice choice{.standing = StandingIn(applicant, partition)};
   const Standing& standing = *choice.standing;
   const bool leases = std::ranges::any_of(*reservations_, [&](const Reservation& each) {
@@ -124,18 +125,23 @@ PartitionChoice Classifier::Choose(Family& family, const Applicant& applicant,
                Obstacle{Obstacle::Kind::kPolicy, breach->limit->reason, breach->Message()});
 
   const PriorityParts& weights = layout_->cluster().settings.priority.weights;
-  if (layout_->cluster().settings.priority.multifactor)
-    choice.priority = Weigh(weights, fit->factors) +
-                      (weights.association * standing.association_factor) +
-                      (weights.qos * standing.qos_factor);
+  choice.ranking = {Weigh(weights, fit->factors) +
+                        (weights.association * standing.association_factor) +
+                        (weights.qos * standing.qos_factor),
+                    standing.association,
+                    key.nice,
+                    key.fixed_priority,
+                    standing.preemptibility.depth,
+                    standing.tier,
+                    !family.request->reservation.empty()};
   return choice;
 }
 
 JobClass Classifier::Classify(Family& family, ClassKey key) {
   JobClass result{layout_, family.request, std::move(key)};
   for (const std::string& name : family.request->partitions)
-    result.choices.push_back(Choose(family, result.key.applicant, name));
-  if (result.choices.empty()) result.choices.push_back(Choose(family, result.key.applicant, ""));
+    result.choices.push_back(Choose(family, result.key, name));
+  if (result.choices.empty()) result.choices.push_back(Choose(family, result.key, ""));
   std::set<TallyKey> tallies;
   for (const PartitionChoice& choice : result.choices)
     tallies.insert(choice.standing->tallies.begin(), choice.standing->tallies.end());

@@ -39,7 +39,7 @@ class Classifier {
   };
 
   JobClass Classify(Family& family, ClassKey key);
-  PartitionChoice Choose(Family& family, const Applicant& applicant, const std::string& partition);
+  PartitionChoice Choose(Family& family, const ClassKey& key, const std::string& partition);
   PartitionFit Fit(const Family& family, const std::string& partition, const Terms& terms,
                    const std::string& lessee) const;
   std::optional<Obstacle> CheckReservation(const ResourceRequest& request,

@@ -46,7 +46,7 @@ void Forecast(Ledger& ledger, std::vector<WaitingJob> jobs, Time now, int64_t bu
       if (ledger.work() > work_limit) return;
       const auto booking = Book(ledger, classes.at(job.job_class), job.not_before, work_limit);
       if (!booking) break;
-      if (task == 0) report(job.place.key.id, *booking);
+      if (task == 0) report(job.place.key().id, *booking);
     }
   }
 }

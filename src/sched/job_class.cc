@@ -5,10 +5,8 @@
 namespace weft {
 namespace {
 
-double FairShare(const Standing& standing, const Shares& shares) {
-  return standing.association < shares.figures.size()
-             ? shares.figures[standing.association].fair_share
-             : 0;
+double FairShare(HolderIndex association, const Shares& shares) {
+  return association < shares.figures.size() ? shares.figures[association].fair_share : 0;
 }
 
 }  // namespace
@@ -24,13 +22,25 @@ QueueKey KeyOf(const PrioritySettings& settings, const Job& job) {
   return key;
 }
 
+LinePlace Ranking::PlaceOf(QueueKey job, const PrioritySettings& settings, const Shares& shares,
+                           Time now) const {
+  uint32_t priority = settings.multifactor ? fixed_priority : job.seniority;
+  if (priority == 0) {
+    const double age = AgeFactor(settings, FromUnixSeconds(UINT32_MAX - job.seniority), now);
+    priority = ToPriority(weighted + (settings.weights.age * age) +
+                              (settings.weights.fair_share * FairShare(association, shares)),
+                          nice);
+  }
+  return {preemption_depth, reserved, tier, priority, job};
+}
+
 std::vector<const PartitionChoice*> JobClass::OpenChoices() const {
   std::vector<const PartitionChoice*> open;
   for (const PartitionChoice& choice : choices) {
     if (!choice.obstacle) open.push_back(&choice);
   }
   std::ranges::stable_sort(open, std::greater(), [](const PartitionChoice* choice) {
-    return std::pair(choice->standing->tier, choice->priority);
+    return std::pair(choice->ranking.tier, choice->ranking.weighted);
   });
   return open;
 }
@@ -51,35 +61,14 @@ const PartitionChoice& JobClass::ChoiceOf(const Shape* shape) const {
   return *std::ranges::find(choices, shape, &PartitionChoice::shape);
 }
 
-uint32_t JobClass::Priority(const PartitionChoice& choice, QueueKey job, const Shares& shares,
-                            Time now) const {
-  const PrioritySettings& settings = layout->cluster().settings.priority;
-  if (!settings.multifactor) return job.seniority;
-  if (key.fixed_priority > 0) return key.fixed_priority;
-  const double age = AgeFactor(settings, FromUnixSeconds(UINT32_MAX - job.seniority), now);
-  return ToPriority(choice.priority + (settings.weights.age * age) +
-                        (settings.weights.fair_share * FairShare(*choice.standing, shares)),
-                    key.nice);
-}
-
 PriorityParts JobClass::Factors(const PartitionChoice& choice, Time accrue_time,
                                 const Shares& shares, Time now) const {
   PriorityParts factors = choice.fit->factors;
   factors.age = AgeFactor(layout->cluster().settings.priority, accrue_time, now);
   factors.association = choice.standing->association_factor;
-  factors.fair_share = FairShare(*choice.standing, shares);
+  factors.fair_share = FairShare(choice.ranking.association, shares);
   factors.qos = choice.standing->qos_factor;
   return factors;
-}
-
-LinePlace JobClass::PlaceOf(const PartitionChoice& choice, QueueKey job, const Shares& shares,
-                            Time now) const {
-  return {false,
-          choice.standing->preemptibility.depth,
-          choice.shape->fence != 0,
-          choice.standing->tier,
-          Priority(choice, job, shares, now),
-          job};
 }
 
 }  // namespace weft

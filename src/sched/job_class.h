@@ -1,6 +1,7 @@
 // All that the scheduler knows of a job, worked out once for every job that is like it.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,15 +25,6 @@ struct PartitionFit {
   PriorityParts factors;
 };
 
-// One of the partitions that a job names.
-struct PartitionChoice {
-  std::shared_ptr<const PartitionFit> fit;
-  std::shared_ptr<const Standing> standing;
-  const Shape* shape = nullptr;
-  std::optional<Obstacle> obstacle;  // Missing if the job can run there.
-  double priority = 0;               // All but age and fair share.
-};
-
 // A job's place within its class: the lesser key goes first.
 struct QueueKey {
   // Under priority/basic, its priority. Otherwise, the longer it has aged, the greater.
@@ -51,20 +43,59 @@ struct QueueKey {
 QueueKey KeyOf(const PrioritySettings& settings, const Job& job);
 
 // A job's place among all that wait: the lesser goes first.
-struct LinePlace {
-  bool has_victims = false;  // Others are being stopped for it.
-  uint32_t depth = 0;
-  bool reserved = false;
-  uint32_t tier = 0;
-  uint32_t priority = 0;
-  QueueKey key;
+class LinePlace {
+ public:
+  LinePlace() = default;
+  // In order of weight. Only the first is the better for being less.
+  LinePlace(uint32_t preemption_depth, bool reserved, uint32_t tier, uint32_t priority,
+            QueueKey key)
+      : rank_(kOrdinary | (std::min<uint64_t>(preemption_depth, kDeepest) << 49U) |
+              (uint64_t{!reserved} << 48U) | (uint64_t{UINT16_MAX - tier} << 32U) |
+              (UINT32_MAX - priority)),
+        key_(key) {}
+
+  const QueueKey& key() const { return key_; }
+  uint32_t priority() const { return UINT32_MAX - static_cast<uint32_t>(rank_); }
+  // Whether others are being stopped for it, which puts it ahead of all the rest.
+  bool has_victims() const { return (rank_ & kOrdinary) == 0; }
+  void set_has_victims() { rank_ &= ~kOrdinary; }
 
   bool operator<(const LinePlace& other) const {
-    return std::tie(other.has_victims, depth, other.reserved, other.tier, other.priority,
-                    key.submission, key.task,
-                    key.id) < std::tie(has_victims, other.depth, reserved, tier, priority,
-                                       other.key.submission, other.key.task, other.key.id);
+    if (rank_ != other.rank_) return rank_ < other.rank_;
+    if (key_.submission != other.key_.submission) return key_.submission < other.key_.submission;
+    return std::tie(key_.task, key_.id) < std::tie(other.key_.task, other.key_.id);
   }
+
+ private:
+  static constexpr uint64_t kOrdinary = uint64_t{1} << 63U;
+  static constexpr uint64_t kDeepest = (1U << 14U) - 1;
+
+  uint64_t rank_ = 0;
+  QueueKey key_;
+};
+
+// All that the places of a class's jobs in one partition follow from, in one cache line.
+struct Ranking {
+  double weighted = 0;  // All the factors but age and fair share.
+  HolderIndex association = kNoHolder;
+  int32_t nice = 0;
+  uint32_t fixed_priority = 0;
+  uint32_t preemption_depth = 0;
+  uint32_t tier = 0;
+  bool reserved = false;
+
+  bool operator==(const Ranking&) const = default;
+  LinePlace PlaceOf(QueueKey job, const PrioritySettings& settings, const Shares& shares,
+                    Time now) const;
+};
+
+// One of the partitions that a job names.
+struct PartitionChoice {
+  std::shared_ptr<const PartitionFit> fit;
+  std::shared_ptr<const Standing> standing;
+  const Shape* shape = nullptr;
+  std::optional<Obstacle> obstacle;  // Missing if the job can run there.
+  Ranking ranking;
 };
 
 // What jobs with one request must also share to be of one class.
@@ -93,12 +124,8 @@ struct JobClass {
   const PartitionChoice& Best() const;
   const PartitionChoice& ChoiceOf(const Shape* shape) const;
 
-  uint32_t Priority(const PartitionChoice& choice, QueueKey job, const Shares& shares,
-                    Time now) const;
   PriorityParts Factors(const PartitionChoice& choice, Time accrue_time, const Shares& shares,
                         Time now) const;
-  LinePlace PlaceOf(const PartitionChoice& choice, QueueKey job, const Shares& shares,
-                    Time now) const;
 };
 
 }  // namespace weft

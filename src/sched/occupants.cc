@@ -70,8 +70,8 @@ std::optional<Eviction> Occupants::Evict(Ledger& ledger, const Layout& layout,
   Time all_left = now;
   for (const JobId id : preemptible_) {
     const Occupant& other = all_.at(id);
-    if (other.submission == place.key.submission || other.exempt_until > now ||
-        !MayPreempt(layout.cluster().settings.preemption.type, *choice.standing, place.priority,
+    if (other.submission == place.key().submission || other.exempt_until > now ||
+        !MayPreempt(layout.cluster().settings.preemption.type, *choice.standing, place.priority(),
                     *other.standing, other.priority) ||
         std::ranges::none_of(other.claim.shares, in_the_way))
       continue;
@@ -83,7 +83,7 @@ std::optional<Eviction> Occupants::Evict(Ledger& ledger, const Layout& layout,
           .push_back(CandidateOf(layout, id, other, now));
     }
   }
-  if (place.has_victims) {
+  if (place.has_victims()) {
     if (auto booking = ledger.Earliest({choice.shape}, now, INT64_MAX, bars);
         booking && booking->start <= all_left)
       return Eviction{*std::move(booking)};
@@ -93,8 +93,12 @@ std::optional<Eviction> Occupants::Evict(Ledger& ledger, const Layout& layout,
     std::ranges::move(more, std::back_inserter(candidates));
     // One that will have ended by then is in nobody's way.
     std::erase_if(candidates, [time = start](const Candidate& each) { return each.until <= time; });
-    if (auto eviction = ChooseVictims(ledger, layout, *choice.shape, candidates, start, bars))
-      return eviction;
+    auto eviction = ChooseVictims(ledger, layout, *choice.shape, candidates, start, bars);
+    if (!eviction) continue;
+    if (eviction->victims.empty())
+      eviction->booking =
+          ledger.Earliest({choice.shape}, now, INT64_MAX, bars).value_or(eviction->booking);
+    return eviction;
   }
   return std::nullopt;
 }

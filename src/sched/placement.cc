@@ -194,8 +194,14 @@ std::optional<Claim> PlaceOnFewestLeaves(const Layout& layout, const Offers& off
 std::optional<Claim> PlaceBySwitch(const Layout& layout, const Shape& shape, Offers offers) {
   std::optional<Claim> anywhere = Distribute(layout, shape, offers);
   if (!anywhere || anywhere->shares.size() == 1) return anywhere;
-  for (const size_t least : {std::min<size_t>(anywhere->shares.size(), shape.demand.wanted_nodes),
-                             size_t{shape.demand.min_nodes}}) {
+  size_t widest = 0;
+  for (const Switch& each : layout.cluster().switches) {
+    widest = std::max<size_t>(widest, std::ranges::count_if(offers, [&each](const Offer& offer) {
+                                return std::ranges::binary_search(each.nodes, offer.node);
+                              }));
+  }
+  for (const size_t least :
+       {std::min<size_t>(widest, shape.demand.wanted_nodes), size_t{shape.demand.min_nodes}}) {
     const auto attempt = [&](Offers some) {
       return some.size() < least ? std::nullopt : Distribute(layout, shape, std::move(some));
     };

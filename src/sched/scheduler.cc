@@ -20,7 +20,9 @@ std::pair<const Partition*, FenceId> LaneOf(const PartitionChoice* choice) {
 }  // namespace
 
 Scheduler::Scheduler(std::shared_ptr<const Layout> layout, std::vector<Fence> fences)
-    : layout_(layout), ledger_(std::move(layout), std::move(fences)) {}
+    : layout_(layout),
+      ledger_(std::move(layout), std::move(fences)),
+      line_(layout_->cluster().settings.priority) {}
 
 void Scheduler::SetUsable(NodeIndex node, bool usable) {
   ledger_.SetUsable(node, usable);
@@ -35,30 +37,6 @@ void Scheduler::MoveFences(std::vector<Fence> fences) {
   ledger_ = std::move(next);
   bookings_.clear();
   dirty_ = true;
-}
-
-void Scheduler::Enqueue(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
-  if (job_class->Best().obstacle) return;
-  std::unique_ptr<Queue>& queue = queues_[job_class.get()];
-  if (!queue) {
-    queue = std::make_unique<Queue>();
-    queue->job_class = job_class;
-    const auto rank = [](const PartitionChoice* choice) {
-      return std::tuple(choice->standing->tier, choice->priority, choice->standing->association);
-    };
-    for (const PartitionChoice* choice : job_class->OpenChoices()) {
-      if (queue->ranks.empty() || rank(queue->ranks.back().front()) != rank(choice))
-        queue->ranks.emplace_back();
-      queue->ranks.back().push_back(choice);
-    }
-  }
-  queue->keys.insert(key);
-  dirty_ = true;
-}
-
-void Scheduler::Dequeue(const JobClass* job_class, QueueKey key) {
-  const auto queue = queues_.find(job_class);
-  if (queue != queues_.end() && queue->second->keys.erase(key) > 0) dirty_ = true;
 }
 
 void Scheduler::Occupy(JobId id, Occupant occupant) {
@@ -78,51 +56,34 @@ void Scheduler::Unreserve(JobId id) {
   }
 }
 
-std::vector<Scheduler::Cursor> Scheduler::BeginPass(const Context& context) {
+void Scheduler::BeginPass(Time now) {
   plan_ = std::make_shared<Plan>();
   while (!bookings_.empty()) Unreserve(bookings_.begin()->first);
-  absl::erase_if(queues_, [](const auto& entry) { return entry.second->keys.empty(); });
-  std::erase_if(claimants_, [this](const auto& entry) {
-    return !queues_.contains(entry.second) || !queues_.at(entry.second)->keys.contains(entry.first);
-  });
   blocked_lanes_.clear();
   no_room_now_.clear();
   no_room_ever_.clear();
   no_victims_.clear();
   dirty_ = false;
-  occupants_.ExtendOverdue(context.now, ledger_);
+  occupants_.ExtendOverdue(now, ledger_);
   work_limit_ = ledger_.work() + kReserveBudget;
-
-  std::vector<Cursor> cursors;
-  const auto add = [&](Queue& queue, QueueKey key, bool has_victims) {
-    for (const Choices& choices : queue.ranks) {
-      cursors.push_back(
-          {&queue, &choices,
-           queue.job_class->PlaceOf(*choices.front(), key, context.shares, context.now)});
-      cursors.back().place.has_victims = has_victims;
-    }
-  };
-  for (const auto& [job_class, queue] : queues_) add(*queue, *queue->keys.begin(), false);
-  for (const auto& [key, job_class] : claimants_) add(*queues_.at(job_class), key, true);
-  return cursors;
 }
 
 bool Scheduler::HasWaitedLong(const Turn& turn) const {
-  return turn.context.waited(turn.place.key.id) >= layout_->cluster().settings.limit_patience;
+  return turn.context.waited(turn.place.key().id) >= layout_->cluster().settings.limit_patience;
 }
 
 void Scheduler::Start(const Turn& turn, const Booking& booking) {
-  Unreserve(turn.place.key.id);
-  turn.context.start(turn.place.key.id, booking, turn.place.priority);
+  Unreserve(turn.place.key().id);
+  turn.context.start(turn.place.key().id, booking, turn.place.priority());
 }
 
 void Scheduler::Reserve(const Turn& turn, Booking booking, bool first) {
-  Unreserve(turn.place.key.id);
+  Unreserve(turn.place.key().id);
   for (const PartitionChoice* choice : turn.open) blocked_lanes_.insert(LaneOf(choice));
   ledger_.Take(booking.claim, booking.start, booking.end);
-  PlannedStart& planned = plan_->starts[turn.place.key.id] = {booking.start, {}, first};
+  PlannedStart& planned = plan_->starts[turn.place.key().id] = {booking.start, {}, first};
   for (const Share& share : booking.claim.shares) planned.nodes.push_back(share.node);
-  bookings_.emplace(turn.place.key.id, std::move(booking));
+  bookings_.emplace(turn.place.key().id, std::move(booking));
 }
 
 bool Scheduler::TryStart(Turn& turn) {
@@ -163,15 +124,15 @@ std::optional<Scheduler::Next> Scheduler::TryPreempt(Turn& turn) {
     for (const JobId victim : victims) {
       // Nothing is suspended until the job can start at once.
       const Occupant& other = occupants_.at(victim);
-      if (other.stage == Occupant::Stage::kRunning &&
-          (booking->start == now || other.standing->preemptibility.mode != PreemptMode::kSuspend))
-        turn.context.preempt(victim, turn.place.key.id);
+      if (other.standing->preemptibility.mode != PreemptMode::kSuspend ||
+          (other.stage == Occupant::Stage::kRunning && booking->start == now))
+        turn.context.preempt(victim, turn.place.key().id);
     }
     if (booking->start == now) {
       Start(turn, *booking);
       return Next::kStarted;
     }
-    if (!victims.empty()) PutFirst(&turn.job_class, turn.place.key);
+    if (!victims.empty()) PutFirst(&turn.job_class, turn.place.key());
     turn.gate.Promise(*choice, *booking);
     Reserve(turn, *std::move(booking), true);
     return Next::kNextJob;
@@ -203,13 +164,12 @@ bool Scheduler::TryReserve(Turn& turn) {
   return true;
 }
 
-Scheduler::Next Scheduler::Visit(const Cursor& cursor, const Context& context, LimitGate& gate) {
-  const bool booked =
-      bookings_.contains(cursor.place.key.id);  // In another rank, or ahead of its turn.
-  if (booked && claimants_.contains(cursor.place.key)) return Next::kNextJob;
-  Turn turn{context, gate, *cursor.queue->job_class, cursor.place};
-  for (const PartitionChoice* choice : *cursor.choices) {
-    const std::optional<Breach> breach = gate.Check(*choice);
+Scheduler::Next Scheduler::Visit(Turn turn, const Choices& choices) {
+  // In other partitions, or ahead of its turn.
+  const bool booked = bookings_.contains(turn.place.key().id);
+  if (booked && line_.IsFirst(turn.place.key())) return Next::kNextJob;
+  for (const PartitionChoice* choice : choices) {
+    const std::optional<Breach> breach = turn.gate.Check(*choice);
     if (!breach) turn.open.push_back(choice);
     if (!turn.breach) turn.breach = breach;
   }
@@ -218,38 +178,27 @@ Scheduler::Next Scheduler::Visit(const Cursor& cursor, const Context& context, L
   if (booked || (!turn.open.empty() && TryReserve(turn))) return Next::kNextJob;
   if (turn.breach) {
     plan_->limited.emplace(&turn.job_class, *turn.breach);
-    if (HasWaitedLong(turn)) gate.Close(*turn.breach);
+    if (HasWaitedLong(turn)) turn.gate.Close(*turn.breach);
+  } else if (std::ranges::all_of(choices, [this](const PartitionChoice* choice) {
+               return no_room_ever_.contains(choice->shape);
+             })) {
+    plan_->roomless.insert(&turn.job_class);
   }
   return Next::kNextClass;
 }
 
 void Scheduler::Pass(const Context& context) {
-  const auto goes_later = [](const Cursor& a, const Cursor& b) {
-    if (b.place < a.place) return true;
-    return !(a.place < b.place) && b.choices < a.choices;  // Two ranks of one job.
-  };
-  std::vector<Cursor> line = BeginPass(context);
-  std::ranges::make_heap(line, goes_later);
+  BeginPass(context.now);
   LimitGate gate(*layout_, context.tallies, context.usage, context.now);
   const int64_t stop_at = ledger_.work() + kStartBudget;
   int starts = 0;
-  while (!line.empty() && starts < kStartsPerPass && ledger_.work() < stop_at) {
-    std::ranges::pop_heap(line, goes_later);
-    Cursor& cursor = line.back();
-    const Queue& queue = *cursor.queue;
-    // A start changes the queues, so a cursor holds a key rather than a position.
-    const Next next =
-        queue.keys.contains(cursor.place.key) ? Visit(cursor, context, gate) : Next::kNextJob;
-    starts += next == Next::kStarted ? 1 : 0;
-    const auto following = queue.keys.upper_bound(cursor.place.key);
-    if (next == Next::kNextClass || cursor.place.has_victims || following == queue.keys.end()) {
-      line.pop_back();
-    } else {
-      cursor.place = queue.job_class->PlaceOf(*cursor.choices->front(), *following, context.shares,
-                                              context.now);
-      std::ranges::push_heap(line, goes_later);
-    }
-  }
+  line_.Walk(context.shares, context.now,
+             [&](const JobClass& job_class, const Choices& choices, const LinePlace& place) {
+               const Next next = Visit({context, gate, job_class, place}, choices);
+               starts += next == Next::kStarted ? 1 : 0;
+               if (starts == kStartsPerPass || ledger_.work() >= stop_at) return Line::Next::kStop;
+               return next == Next::kNextClass ? Line::Next::kClass : Line::Next::kJob;
+             });
 }
 
 }  // namespace weft

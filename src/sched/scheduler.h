@@ -7,13 +7,13 @@
 #include <set>
 #include <vector>
 
-#include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "sched/job_class.h"
 #include "sched/ledger.h"
 #include "sched/limit_gate.h"
+#include "sched/line.h"
 #include "sched/occupants.h"
 
 namespace weft {
@@ -30,6 +30,8 @@ struct Plan {
   // The classes whose further jobs a limit holds back. Only those with queued jobs are sure to
   // live.
   absl::flat_hash_map<const JobClass*, Breach> limited;
+  // Those for which no start can be planned, whatever ends.
+  absl::flat_hash_set<const JobClass*> roomless;
 };
 
 class Scheduler {
@@ -53,11 +55,13 @@ class Scheduler {
   void MoveFences(std::vector<Fence> fences);
 
   // A job that nothing but resources and limits hold back.
-  void Enqueue(const std::shared_ptr<const JobClass>& job_class, QueueKey key);
+  void Enqueue(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
+    dirty_ |= line_.Add(job_class, key);
+  }
   // Does nothing if the job is not queued.
-  void Dequeue(const JobClass* job_class, QueueKey key);
+  void Dequeue(const JobClass* job_class, QueueKey key) { dirty_ |= line_.Remove(job_class, key); }
   // Others are being stopped for this job, so it goes first until it starts.
-  void PutFirst(const JobClass* job_class, QueueKey key) { claimants_[key] = job_class; }
+  void PutFirst(const JobClass* job_class, QueueKey key) { line_.PutFirst(job_class, key); }
 
   void Occupy(JobId id, Occupant occupant);
   void Release(JobId id);
@@ -75,18 +79,6 @@ class Scheduler {
   std::shared_ptr<const Plan> plan() const { return plan_; }
 
  private:
-  using Choices = std::vector<const PartitionChoice*>;
-  struct Queue {
-    std::shared_ptr<const JobClass> job_class;
-    std::vector<Choices> ranks;  // Those of one tier and priority together.
-    absl::btree_set<QueueKey> keys;
-  };
-  // The next job of one class, in the partitions of one rank.
-  struct Cursor {
-    Queue* queue;
-    const Choices* choices;
-    LinePlace place;
-  };
   // One job's turn.
   struct Turn {
     const Context& context;
@@ -99,8 +91,8 @@ class Scheduler {
   enum class Next : uint8_t { kStarted, kNextJob, kNextClass };
   using Lane = std::pair<const Partition*, FenceId>;
 
-  std::vector<Cursor> BeginPass(const Context& context);
-  Next Visit(const Cursor& cursor, const Context& context, LimitGate& gate);
+  void BeginPass(Time now);
+  Next Visit(Turn turn, const Choices& choices);
   bool TryStart(Turn& turn);
   std::optional<Next> TryPreempt(Turn& turn);
   bool TryReserve(Turn& turn);
@@ -112,9 +104,7 @@ class Scheduler {
   std::shared_ptr<const Layout> layout_;
   Ledger ledger_;
   Occupants occupants_;
-  // Its order decides nothing: cursors are ordered by their jobs' places.
-  absl::flat_hash_map<const JobClass*, std::unique_ptr<Queue>> queues_;
-  std::map<QueueKey, const JobClass*> claimants_;
+  Line line_;
   bool dirty_ = false;
 
   // Of the current or the last pass.

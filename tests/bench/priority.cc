@@ -56,9 +56,9 @@ void Reprioritise(benchmark::State& state) {
     uint32_t waiting = 0;
     live.jobs.ForEach([&](const JobEntry& entry) {
       if (!entry.job_class) return;
-      benchmark::DoNotOptimize(entry.job_class->Priority(
-          entry.job_class->choices.front(), KeyOf(live.cluster().settings.priority, entry.job),
-          *live.shares, now));
+      const PrioritySettings& settings = live.cluster().settings.priority;
+      benchmark::DoNotOptimize(entry.job_class->choices.front().ranking.PlaceOf(
+          KeyOf(settings, entry.job), settings, *live.shares, now));
       ++waiting;
     });
     if (waiting != kJobs || live.shares->charged_until != now)

@@ -86,6 +86,18 @@ TEST(Sacctmgr, TheFileTakesOverWhatItComesToDeclareButMayNotRemoveWhatIsNeeded) 
   EXPECT_EQ(c.Share("sub").entity.Value("MaxJobs"), "");
 }
 
+TEST(Sacctmgr, AMemberWhomTheFileDropsIsGoneWhateverWasSetForThem) {
+  TestCluster c(kConfig, "Account=lab,other Users=user1\n");
+  ASSERT_OK(c.Manage("modify user user1 where account=lab set MaxJobs=3"));
+  ASSERT_OK(c.Manage("modify user user1 set DefaultAccount=lab", User(1)));
+  EXPECT_FAILS(c.Manage("modify user user1 set DefaultAccount=root", User(1)),
+               "is not one of their accounts");
+  EXPECT_THAT(c.Reconfigure(kConfig, "Account=lab\nAccount=other Users=user1\n").value(),
+              HasSubstr("what sacctmgr set goes with the user user1 in lab"));
+  EXPECT_FAILS(c.TrySubmit("-A lab", User(1)), "Invalid account");
+  EXPECT_EQ(c.View(c.Submit("", User(1))).job.spec->account, "other");
+}
+
 TEST(Sacctmgr, ADumpCarriesAnyText) {
   TestCluster from(kConfig,
                    "QOS=q MaxWall=90 GraceTime=61\nAccount=a Description=\"it's: a, b=c\" Groups=g "

@@ -4,6 +4,7 @@
 namespace weft {
 namespace {
 
+using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::Field;
 using ::testing::HasSubstr;
@@ -254,7 +255,7 @@ TEST_F(JobsTest, APartitionEditOutlastsARestartAndIsReportedWhenTheFileUndoesIt)
   const std::string id = c.Submit();
   EXPECT_EQ(c.Status(id), "PartitionDown");
   EXPECT_THAT(*c.Do([](Core& core) { return core.Reconfigure(Admin(), ClusterFrom(kConfig)); }),
-              ElementsAre(HasSubstr("PartitionName=p State=DOWN")));
+              Contains(HasSubstr("PartitionName=p State=DOWN")));
   EXPECT_EQ(c.Status(id), "RUNNING");
 }
 

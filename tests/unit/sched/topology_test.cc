@@ -20,7 +20,7 @@ std::string Placed(const std::string& options, const std::string& busy = "") {
 TEST(Topology, AJobTakesTheFullestSwitchThatHoldsIt) {
   EXPECT_EQ(Placed("-N2"), "n[10-11]");
   EXPECT_EQ(Placed("-n4"), "n[6-9]");
-  EXPECT_EQ(Placed("-N4", "n[1-2,6]"), "n[3-5,7]");
+  EXPECT_EQ(Placed("-N4", "n[1-2,6]"), "n[7-10]");
   EXPECT_EQ(Placed("-N2 -w n7"), "n[6-7]");
 }
 

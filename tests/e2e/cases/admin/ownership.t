@@ -4,7 +4,7 @@ Users see each other's jobs, but cannot touch them or read their scripts.
 
   $ r=$(sleeper_as wefta); p=$(sleeper_as wefta -H -J mine); other() { as_user weftb "$@" 2>&1; }
   $ other scancel $r
-  scancel: error: Kill job error on job id 70001: Access/permission denied: the job belongs to wefta
+  scancel: error: Kill job error on job id 70001: Access/permission denied: the job belongs to another user
   [1]
   $ { other scancel -s USR1 -f $r; other scontrol release $p; other scontrol requeue $r; other scontrol update JobId=$p Name=x
   >   other scontrol write batch_script $r -; other scancel -u wefta; } | grep -c 'Access/permission denied'

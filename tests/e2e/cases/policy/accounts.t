@@ -74,5 +74,5 @@ An operator runs neither the cluster nor anything as another user.
   $ as_user weftb sacctmgr -iQ modify user weftb set AdminLevel=Admin; as_user weftb scontrol reconfigure; as_user weftb scontrol write batch_script $mine -
   *only an administrator may appoint or dismiss an administrator (glob)
   *only an administrator may reconfigure the cluster (glob)
-  *Access/permission denied: the job belongs to wefta (glob)
+  *Access/permission denied: the job belongs to another user (glob)
   [1]
