@@ -236,8 +236,8 @@ absl::StatusOr<const AccountKey*> FindAccountKey(EntityKind kind, Text word, boo
 }
 
 const AccountKey& StoredKey(EntityKind kind, const AccountKey& key) {
-  if (key.only_tres.empty()) return key;
   return *std::ranges::find_if(kKeys, [&](const AccountKey& other) {
+    if (key.only_tres.empty()) return other.names == key.names && other.kinds == key.kinds;
     return other.IsFor(kind) && other.limit == key.limit;
   });
 }

@@ -12,6 +12,7 @@
 #include <climits>
 #include <cstring>
 #include <memory>
+#include <span>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"

@@ -82,7 +82,8 @@ void Tallies::CountStarted(const Standing& standing, const Load& load, Time star
   const double rate = sign * standing.usage_factor;
   for (const TallyKey& key : standing.tallies) {
     Tally& tally = tallies_[key];
-    if ((tally.started += sign) == 0) {
+    tally.started += sign;
+    if (tally.started == 0) {
       tally = {.submitted = tally.submitted};
       continue;
     }
@@ -91,7 +92,9 @@ void Tallies::CountStarted(const Standing& standing, const Load& load, Time star
     AddTres(tally.rate_from, load.tres, rate * Since(std::max(start, charged_until_)));
     AddTres(tally.rate_until, load.tres, rate * Since(start + load.length));
     for (const NodeIndex node : load.nodes) {
-      if ((tally.nodes[node] += sign) == 0) tally.nodes.erase(node);
+      auto& jobs = tally.nodes[node];
+      jobs += sign;
+      if (jobs == 0) tally.nodes.erase(node);
     }
   }
 }
