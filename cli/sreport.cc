@@ -127,7 +127,7 @@ class Reporter {
   std::string Amount(double seconds, Text tres) const {
     const Unit& unit = *request_.unit;
     const double all = ValueOf(report_.capacity, tres);
-    const std::string percent = absl::StrFormat("%.2f%%", all > 0 ? 100 * seconds / all : 0);
+    std::string percent = absl::StrFormat("%.2f%%", all > 0 ? 100 * seconds / all : 0);
     if (unit.seconds == 0) return percent;
     return absl::StrFormat("%.0f%s", seconds / unit.seconds,
                            unit.with_percent ? "(" + percent + ")" : "");
