@@ -1,11 +1,19 @@
 set(commands sacct sacctmgr salloc sbatch scancel scontrol sinfo sprio squeue sreport srun sshare sstat)
 list(JOIN commands , command_list)
 
-file(GLOB common CONFIGURE_DEPENDS accounts/*.cc common/*.cc run/*.cc)
+# What reads and writes text, and needs no gRPC.
+set(text common/batch_script.cc common/console.cc common/table.cc)
+add_library(weft_cli_text STATIC ${text})
+target_include_directories(weft_cli_text PUBLIC ${PROJECT_SOURCE_DIR})
+target_precompile_headers(weft_cli_text REUSE_FROM weft_precompiled)
+target_link_libraries(weft_cli_text PUBLIC weft_os)
+
+file(GLOB common CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} accounts/*.cc common/*.cc run/*.cc)
+list(REMOVE_ITEM common ${text})
 add_library(weft_cli STATIC ${common})
 target_include_directories(weft_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_precompile_headers(weft_cli REUSE_FROM weft_precompiled)
-target_link_libraries(weft_cli PUBLIC weft_codec weft_link weft_node weft_pmi weft_rpc)
+target_link_libraries(weft_cli PUBLIC weft_cli_text weft_codec weft_link weft_node weft_pmi weft_rpc)
 set_source_files_properties(main.cc common/options.cc PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(admin/local_cluster.cc PROPERTIES COMPILE_DEFINITIONS WEFT_COMMANDS="${command_list}")
 

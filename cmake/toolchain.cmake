@@ -20,3 +20,9 @@ if(WEFT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+option(WEFT_FUZZ "Build the fuzz targets with libFuzzer, which needs Clang" OFF)
+if(WEFT_FUZZ)
+  # libstdc++ 12 uses a function of its own that it has deprecated.
+  add_compile_options(-fsanitize=fuzzer-no-link -Wno-deprecated-declarations)
+endif()

@@ -1,6 +1,8 @@
 # Nothing here is built by default: the target `tests` builds it all, with the programs.
 add_custom_target(tests DEPENDS weft weft-admin weftctld weftd weft-shepherd weft-pmix)
 
+add_subdirectory(fuzz)
+
 find_package(GTest CONFIG QUIET)
 find_package(benchmark CONFIG QUIET)
 find_library(WEFT_RAPIDCHECK rapidcheck)
