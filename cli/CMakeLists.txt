@@ -1,4 +1,4 @@
-set(commands sacct sacctmgr salloc sbatch scancel scontrol sinfo sprio squeue sreport srun sshare sstat)
+set(commands sacct sacctmgr salloc sbatch scancel scontrol seff sinfo sprio squeue sreport srun sshare sstat)
 list(JOIN commands , command_list)
 
 # What reads and writes text, and needs no gRPC.
@@ -18,7 +18,7 @@ set_source_files_properties(main.cc common/options.cc PROPERTIES COMPILE_DEFINIT
 set_source_files_properties(admin/local_cluster.cc PROPERTIES COMPILE_DEFINITIONS WEFT_COMMANDS="${command_list}")
 
 weft_program(weft . weft_cli grpc_static)
-weft_program(weft-admin admin weft_cli weft_exec CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::HWLOC grpc_shared)
+weft_program(weft-admin admin weft_cli weft_exec weft_store weft_tls CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::HWLOC grpc_shared)
 
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 foreach(command IN LISTS commands)

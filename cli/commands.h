@@ -5,15 +5,19 @@
 
 namespace weft {
 
+int Backup(const Words& words);
 int Balance(const Words& words);
 int Lease(const Words& words);
+int ListHosts(const Words& words);
 int Nodes(const Words& words);
+int Revoke(const Words& words);
 int Sacct(const Words& words);
 int Sacctmgr(const Words& words);
 int Salloc(const Words& words);
 int Sbatch(const Words& words);
 int Scancel(const Words& words);
 int Scontrol(const Words& words);
+int Seff(const Words& words);
 int Sinfo(const Words& words);
 int Sprio(const Words& words);
 int Squeue(const Words& words);
@@ -21,5 +25,7 @@ int Sreport(const Words& words);
 int Srun(const Words& words);
 int Sshare(const Words& words);
 int Sstat(const Words& words);
+int Token(const Words& words);
+int Who(const Words& words);
 
 }  // namespace weft

@@ -41,6 +41,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"scontrol", Scontrol, "Show and change jobs, nodes and partitions"},
     {"sacct", Sacct, "List jobs, past ones too, with what they used"},
     {"sstat", Sstat, "Show what running steps have used"},
+    {"seff", Seff, "Show how much of its request a job used"},
     {"sacctmgr", Sacctmgr, "Keep accounts, users and QOS"},
     {"sshare", Sshare, "List accounts, with their shares and usage"},
     {"sprio", Sprio, "Show what makes up the priority of waiting jobs"},
@@ -48,6 +49,14 @@ constexpr auto kCommands = std::to_array<Command>({
     {"balance", Balance, "Show how much of each allocation is used"},
     {"lease", Lease, "Lend nodes to one user, and list who holds which"},
     {"nodes", Nodes, "List the cluster's hardware"},
+    {"who", Who, "List who holds which cores, memory and GPUs"},
+    {"init", RunAdmin, "Make the authority for a cluster of many hosts"},
+    {"token", Token, "Let hosts join the cluster"},
+    {"join", RunAdmin, "Join this host to a cluster"},
+    {"hosts", ListHosts, "List the hosts that have joined"},
+    {"revoke", Revoke, "Put hosts out of the cluster"},
+    {"backup", Backup, "Copy the controller's state"},
+    {"restore", RunAdmin, "Go back to such a copy"},
 });
 
 int Main(Words words) {

@@ -51,6 +51,17 @@ Cell Cpus(R r) { return r.tres.cpus; }
 Cell Peak(R r) { return Measured(r, ShowBytes(r, r.usage.peak_memory_bytes)); }
 Cell Unmeasured(R /*r*/) { return ""; }
 
+// GPUs are sampled for the job, not for its steps.
+Cell GpuFigures(R r) {
+  const GpuUse all = SumUp(r.usage.gpus);
+  std::vector<std::string> items;
+  if (all.total_memory_bytes > 0)
+    items.push_back("gres/gpumem=" + ShowSize(r, Mib(all.peak_memory_bytes / Mib(1).bytes())));
+  if (all.samples > 0)
+    items.push_back(absl::StrCat("gres/gpuutil=", all.percent_sum / all.samples));
+  return absl::StrJoin(items, ",");
+}
+
 Duration Waited(R r) {
   const Job& job = r.job();
   const Time until = HasEnded(job.state) ? job.end_time : r.header->now;
@@ -107,7 +118,8 @@ constexpr auto kFields = std::to_array<Field<UsageRow>>({
     {{0, "Timelimit", "Timelimit", 10}, [](R r) { return OfJob(r, FormatClock(r.job().time_limit)); }},
     {{0, "TimelimitRaw", "TimelimitRaw", 10}, [](R r) { return OfJob(r, r.job().time_limit >= kUnlimited ? Cell("UNLIMITED") : r.job().time_limit.count() / 60); }},
     {{0, "TotalCPU", "TotalCPU", 10}, [](R r) -> Cell { return CpuTime(TotalCpu(r)); }},
-    {{0, "UID", "UID", 6}, [](R r) { return OfJob(r, r.spec().owner.uid.value()); }},
+    {{0, "TRESUsageInAve", "TRESUsageInAve", 14}, GpuFigures},
+{{0, "UID", "UID", 6}, [](R r) { return OfJob(r, r.spec().owner.uid.value()); }},
     {{0, "User", "User", 9}, [](R r) { return OfJob(r, r.spec().owner.user); }},
     {{0, "UserCPU", "UserCPU", 10}, [](R r) -> Cell { return CpuTime(r.usage.user_cpu_micros); }},
     {{0, "WCKey", "WCKey", 10}, [](R r) { return OfJob(r, r.spec().wckey); }},
@@ -119,8 +131,8 @@ constexpr auto kUnmeasured = std::to_array<Text>(
     {"AdminComment",   "AveCPUFreq",     "AveDiskRead",       "AveDiskWrite",  "AvePages",
      "AveVMSize",      "ConsumedEnergy", "ConsumedEnergyRaw", "Flags",         "Layout",
      "MaxDiskRead",    "MaxDiskWrite",   "MaxPages",          "MaxRSSNode",    "MaxRSSTask",
-     "MaxVMSize",      "MinCPU",         "SubmitLine",        "SystemComment", "TRESUsageInAve",
-     "TRESUsageInMax", "TRESUsageInTot", "TRESUsageOutTot"});
+     "MaxVMSize",      "MinCPU",         "SubmitLine",        "SystemComment", "TRESUsageInMax",
+     "TRESUsageInTot", "TRESUsageOutTot"});
 
 UsageRow BatchRow(UsageRow row) {
   const Job& job = row.job();
@@ -192,6 +204,17 @@ std::vector<UsageRow> UsageRows(const JobView& view, const ClusterHeader& header
   std::ranges::sort(steps, {}, &Step::id);
   for (const Step& step : steps) rows.push_back(StepRow(row, step));
   return rows;
+}
+
+GpuUse SumUp(const std::vector<GpuUse>& gpus) {
+  GpuUse all;
+  for (const GpuUse& gpu : gpus) {
+    all.samples += gpu.samples;
+    all.percent_sum += gpu.percent_sum;
+    all.peak_memory_bytes = std::max(all.peak_memory_bytes, gpu.peak_memory_bytes);
+    all.total_memory_bytes = std::max(all.total_memory_bytes, gpu.total_memory_bytes);
+  }
+  return all;
 }
 
 bool NamesStep(const std::vector<std::string>& names, const UsageRow& row) {

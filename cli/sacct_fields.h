@@ -37,6 +37,9 @@ struct UsageRow {
 // The job's row, and then those of its steps.
 std::vector<UsageRow> UsageRows(const JobView& view, const ClusterHeader& header);
 
+// With the largest of their memories.
+GpuUse SumUp(const std::vector<GpuUse>& gpus);
+
 // Whether a list of JOB and JOB.STEP words leaves this step in. It does unless it names only
 // other steps of its job.
 bool NamesStep(const std::vector<std::string>& names, const UsageRow& row);

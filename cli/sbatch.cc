@@ -68,6 +68,7 @@ void AddOptions(Options& options, Request& request) {
        SetFlag(request.test_only)},
       Unsupported("batch", 0, "FEATURES", "the script runs on the job's first node"),
   };
+  std::ranges::move(RetryOptions(spec), std::back_inserter(options));
   AddJobOptions(options, request.job);
   AddHelp(options,
           {"[OPTION]... [SCRIPT [ARGUMENT]...]",

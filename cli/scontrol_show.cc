@@ -188,6 +188,10 @@ Record JobRecord(const JobView& view, const ClusterHeader& header, bool details)
     record.push_back(StrCat("CpusPerTres=gres:gpu:", request.cpus_per_gpu));
   if (job.requested.memory.basis == MemoryBasis::kPerGpu)
     record.push_back(StrCat("MemPerTres=gres:gpu:", job.requested.memory.size.value()));
+  if (request.gres_binding != GresBinding::kPrefer)
+    record.push_back(
+        StrCat("GresEnforceBind=", request.gres_binding == GresBinding::kEnforce ? "Yes" : "No"));
+  AddIfGiven(record, "TresBind", spec.gpu_binding.empty() ? "" : "gpu:" + spec.gpu_binding);
   AddIfGiven(record, "TresPerJob", TresList("", request.gpus));
   AddIfGiven(record, "TresPerNode", TresList(request.gres, request.gpus_per_node));
   AddIfGiven(record, "TresPerSocket", TresList("", request.gpus_per_socket));
@@ -222,6 +226,10 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
       "ActiveFeatures=" + features,
       "Gres=" + ShowGres(node),
   };
+  for (const Device& device : details ? node.devices : std::vector<Device>())
+    record.push_back(StrCat("Device=", device.gres, ":", device.number, " Files=",
+                            OrNull(absl::StrJoin(device.files, ",")), " UUID=", OrNull(device.uuid),
+                            " Cores=", OrNull(device.cores.ToRanges())));
   if (details) record.push_back("GresUsed=" + OrNull(ShowHeldGres(view.used_gres, &node)));
   record.insert(
       record.end(),

@@ -22,17 +22,17 @@ absl::Status Measure(UsageRow& row) {
   const Job& job = row.job();
   const auto step = std::ranges::find(job.run->steps, row.step, &Step::label);
   const bool is_batch = step == job.run->steps.end();
-  std::set<std::string> agents;
+  std::set<std::string> names;
   for (const StepNode& node : is_batch ? std::vector<StepNode>(1) : step->nodes) {
-    if (!node.done) agents.insert(AgentSocketOf(job.run->allocation->nodes[node.position].node));
+    if (!node.done) names.insert(job.run->allocation->nodes[node.position].node);
   }
   row.usage = {};
   row.measured = true;
   row.current_memory_bytes = 0;
-  for (const std::string& agent : agents) {
+  for (const std::string& name : names) {
     WEFT_ASSIGN_OR_RETURN(
         const v1::Usage usage,
-        MeasureRun(agent, Encode(RunId{job.id, job.restarts, is_batch ? 0 : step->id})));
+        MeasureRun(name, Encode(RunId{job.id, job.restarts, is_batch ? 0 : step->id})));
     AddResult(row.usage, {.peak_memory_bytes = usage.peak_memory_bytes(),
                           .user_cpu_micros = usage.user_cpu_micros(),
                           .system_cpu_micros = usage.system_cpu_micros()});

@@ -24,6 +24,8 @@ inline void AddLogOption(CLI::App& app) {
 // Call before any thread starts. Returns the signals that ask a daemon to end, now blocked.
 inline sigset_t PrepareProcess() {
   RaiseOpenFileLimit();
+  setenv("GRPC_DNS_RESOLVER", "native",
+         0);  // So that host names are looked up as other programs do it.
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGPIPE);

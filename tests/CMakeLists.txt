@@ -16,23 +16,41 @@ target_link_libraries(test_support PUBLIC weft_cli)
 target_compile_options(test_support PRIVATE -O0)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*_test.cc)
+list(APPEND sources ../daemon/controller/throttle.cc)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${sources})
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # The tests' own code is not worth the optimiser's time.
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <absl/container/btree_set.h> <absl/container/flat_hash_map.h>
                           <absl/status/statusor.h>)
-target_link_libraries(unit_tests PRIVATE test_support weft_store weft_node weft_exec weft_link weft_pmi PkgConfig::HWLOC GTest::gmock_main
+target_link_libraries(unit_tests PRIVATE test_support weft_store weft_tls weft_node weft_exec weft_link weft_pmi PkgConfig::HWLOC GTest::gmock_main
                                          ${WEFT_RAPIDCHECK} grpc_shared)
 add_dependencies(tests unit_tests)
 include(GoogleTest)
 gtest_discover_tests(unit_tests TEST_PREFIX unit/ DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
-add_executable(priority_bench EXCLUDE_FROM_ALL bench/priority.cc)
-set_target_properties(priority_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(priority_bench PRIVATE test_support benchmark::benchmark grpc_shared)
-add_dependencies(tests priority_bench)
+# test_program(NAME SOURCES LIBRARY...)
+function(test_program name sources)
+  add_executable(${name} EXCLUDE_FROM_ALL ${sources})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_precompile_headers(${name} REUSE_FROM weft_precompiled)
+  target_link_libraries(${name} PRIVATE ${ARGN} grpc_shared)
+  add_dependencies(tests ${name})
+endfunction()
+
+test_program(priority_bench bench/priority.cc test_support benchmark::benchmark)
+test_program(enclosure_bench "bench/enclosure.cc;../daemon/shepherd/enclosure.cc" weft_exec benchmark::benchmark)
+test_program(call tools/call.cc weft_tls)
+
+file(GLOB sources CONFIGURE_DEPENDS sim/*.cc)
+test_program(simulate "${sources}" test_support weft_store CLI11::CLI11)
+add_test(NAME sim/seeds COMMAND simulate --seeds 300)
+
+add_library(nvml SHARED EXCLUDE_FROM_ALL tools/nvml.cc)
+set_target_properties(nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY nvml)
+add_dependencies(tests nvml)
 
 # Each transcript runs on a cluster of its own.
 add_test(NAME transcript-users COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run --add-users)

@@ -1,5 +1,7 @@
 #include "cli/admin/install_config.h"
 
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "absl/strings/str_format.h"
@@ -8,6 +10,7 @@
 #include "base/text.h"
 #include "cli/common/console.h"
 #include "exec/machine.h"
+#include "exec/nvml.h"
 #include "os/config_files.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -62,19 +65,27 @@ absl::Status Copy(const std::string& source, const std::string& etc) {
 
 absl::Status Describe(const std::string& etc) {
   WEFT_ASSIGN_OR_RETURN(const Machine machine, DetectMachine());
-  const std::string node = HostName().substr(0, HostName().find('.'));
-  WEFT_RETURN_IF_ERROR(ReplaceFile(absl::StrCat(etc, "/", kOwnNodeFile), node, 0644));
+  const absl::StatusOr<std::vector<DetectedGpu>> detected = DetectGpus(&machine);
+  if (!detected.ok() && !absl::IsNotFound(detected.status()))
+    Say(absl::StrCat("warning: no GPUs are offered: ", detected.status().message()));
+  const std::vector<DetectedGpu> gpus = detected.value_or(std::vector<DetectedGpu>());
+  WEFT_RETURN_IF_ERROR(ReplaceFile(absl::StrCat(etc, "/", kOwnNodeFile), ShortHostName(), 0644));
+  WEFT_RETURN_IF_ERROR(ReplaceFile(etc + "/gres.conf", "AutoDetect=nvml\n", 0644));
   return ReplaceFile(
       etc + "/slurm.conf",
       absl::StrFormat(
           "# This machine, as `weft up` found it. After an edit, run `scontrol reconfigure`.\n"
           "ClusterName=local\nSelectType=select/cons_tres\nSelectTypeParameters=CR_Core_Memory\n"
-          "EnforcePartLimits=ALL\nDefMemPerCPU=%d\n"
-          "NodeName=%s Sockets=%d CoresPerSocket=%d ThreadsPerCore=%d RealMemory=%d\n"
-          "PartitionName=main Nodes=ALL Default=YES\n",
-          machine.memory.value() / static_cast<int64_t>(machine.threads.size()), node,
-          machine.sockets, machine.cores / machine.sockets, machine.ThreadsPerCore(),
-          machine.memory.value()),
+          "EnforcePartLimits=ALL\nDefMemPerCPU=%d\nGresTypes=gpu\nAccountingStorageTRES=gres/gpu\n"
+          "# Jobs of an hour or more give way to people's own "
+          "commands.\nNiceByTimeLimit=1:00:00=10\n%s"
+          "# `weftd --describe` prints this line anew.\nNodeName=%s %s\nPartitionName=main "
+          "Nodes=ALL Default=YES\n",
+          machine.memory.value() / std::ssize(machine.threads),
+          access("/var/tmp", W_OK | X_OK) == 0
+              ? "# Each job's $TMPDIR is a folder of its own in here.\nScratchDir=/var/tmp\n"
+              : "",
+          ShortHostName(), DescribeAsNode(machine, gpus)),
       0644);
 }
 

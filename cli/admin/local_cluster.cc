@@ -38,7 +38,7 @@ class LocalCluster {
   absl::Status Up(const std::string& config, bool hooks) {
     WEFT_RETURN_IF_ERROR(MakeDirectories());
     WEFT_ASSIGN_OR_RETURN(const Fd turn, AwaitTurn());
-    WEFT_RETURN_IF_ERROR(InstallConfig(config, Path("etc"), Exists(Path("state/weft.db"))));
+    WEFT_RETURN_IF_ERROR(InstallConfig(config, Path("etc"), Exists(Path("state/epoch"))));
     WEFT_RETURN_IF_ERROR(InstallCommands());
     const std::string own_node = OwnNode();
     Daemon controller = Controller();
@@ -53,12 +53,13 @@ class LocalCluster {
     PrintLine("Cluster ", cluster.header.name, " is up, with ",
               Plural(static_cast<int64_t>(cluster.nodes.size()), "node"), ".");
     if (own_node.empty()) {
-      PrintLine("One agent stands in for every node: jobs run here and their memory limits hold,\n",
-                "but cores, memory and GPUs that this machine lacks are only counted.");
+      PrintLine("One agent stands in for every node: jobs run here, and their memory limits hold.");
     }
     if (geteuid() != 0) PrintLine("It was not started by root, so it serves only you.");
     const auto node = std::ranges::find_if(cluster.nodes, &NodeView::responding);
     for (const std::string& gap : node->unenforced) PrintLine("It cannot enforce ", gap, ".");
+    if (node->status.mark != NodeMark::kInService && !own_node.empty())
+      PrintLine("Its node takes no jobs: ", Printable(node->status.reason));
     PrintLine("To use it: . ", ShellQuoted(Path("env")));
     return absl::OkStatus();
   }

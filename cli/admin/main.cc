@@ -3,7 +3,12 @@
 
 #include "cli/admin/check.h"
 #include "cli/admin/local_cluster.h"
+#include "cli/admin/membership.h"
+#include "cli/admin/restore.h"
 #include "cli/common/console.h"
+#include "os/process.h"
+#include "rpc/channel.h"
+#include "store/state_folder.h"
 
 namespace weft {
 namespace {
@@ -39,7 +44,31 @@ int Main(int argc, char** argv) {
       ->add_flag("--diff", diff,
                  "Ask the running cluster what the files would change, and for which jobs")
       ->excludes(json);
+  std::string system_config(kSystemConfig);
+  std::string state = GetVariable("WEFT_DIR") ? directory + "/state" : std::string(kSystemState);
+  std::string host_folder(kSystemHostFolder);
+  std::string name = ShortHostName();
+  std::string operand;
+  CLI::App* init = app.add_subcommand(
+      "init", "Makes the authority by which the hosts of a cluster know each other.");
+  init->add_option("--config", system_config, "The controller's slurm.conf")->capture_default_str();
+  CLI::App* join = app.add_subcommand(
+      "join",
+      "Gets this host a certificate and the configuration, with a token from `weft token`.");
+  join->add_option("TOKEN", operand, "Or - to read it from standard input")->required();
+  join->add_option("--name", name, "This host's name in slurm.conf")->capture_default_str();
+  join->add_option("--host", host_folder, "Where to keep them")->capture_default_str();
+  CLI::App* restore = app.add_subcommand("restore",
+                                         "Replaces the controller's state with a copy from `weft "
+                                         "backup`. Run it on the controller's host.");
+  restore->add_option("FILE", operand)->required();
+  for (CLI::App* command : {init, restore})
+    command->add_option("--state", state, "The controller's folder")->capture_default_str();
+
   CLI11_PARSE(app, argc, argv);
+  if (init->parsed()) return ExitStatus(InitAuthority(system_config, state));
+  if (join->parsed()) return ExitStatus(JoinCluster(operand, name, host_folder));
+  if (restore->parsed()) return ExitStatus(RestoreState(operand, state));
 
   if (check->parsed()) return diff ? PreviewConfig(config) : CheckConfig(config, as_json);
   return ExitStatus(up->parsed() ? BringUp(directory, config, hooks) : TakeDown(directory));

@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "cli/common/console.h"
 #include "codec/controller.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -51,8 +52,13 @@ class Client::Connection {
     const auto began = std::chrono::steady_clock::now();
     absl::Status status;
     bool sent = false;
+    bool told = false;
     WaitUntil(repeat == Repeat::kForever ? kUnlimited : patience_, [&] {
       status = Attempt(repeat, call, sent);
+      if (absl::IsUnavailable(status) && repeat != Repeat::kForever &&
+          std::chrono::steady_clock::now() - began > Duration(2) && !std::exchange(told, true))
+        WarnOnTerminal(
+            {absl::StrCat("the controller is away; trying for ", patience_.count(), " seconds")});
       return !absl::IsUnavailable(status) || (sent && repeat == Repeat::kNever) ||
              (!sent && !Exists(socket_path_) &&
               std::chrono::steady_clock::now() - began > kPatienceWithoutSocket);
@@ -63,6 +69,7 @@ class Client::Connection {
     if (!absl::IsUnavailable(status)) return status;
     return absl::UnavailableError(
         absl::StrCat("Unable to contact slurm controller (connect failure): ", status.message(),
+                     told ? absl::StrCat("; gave up after ", patience_.count(), " seconds") : "",
                      sent ? kUnknown : ""));
   }
 
@@ -92,8 +99,8 @@ class Client::Connection {
     Context context;
     if (repeat != Repeat::kForever)
       context.set_deadline(std::chrono::system_clock::now() + kLongestCall);
-    sent = true;
     absl::Status status = FromGrpc(call(*stub_, context));
+    sent |= !absl::StartsWith(status.message(), kNotRelayed);
     // A controller that is shutting down cancels its calls.
     if (absl::IsCancelled(status)) status = absl::UnavailableError("the controller has stopped");
     if (absl::IsUnavailable(status)) stub_.reset();
@@ -101,7 +108,7 @@ class Client::Connection {
   }
 
   std::string socket_path_;
-  Duration patience_{30};
+  Duration patience_{ParseCount(GetVariable("WEFT_PATIENCE").value_or("")).value_or(30)};
   std::unique_ptr<Stub> stub_;
 };
 
@@ -251,6 +258,41 @@ absl::StatusOr<std::vector<std::string>> Client::Reconfigure() {
   WEFT_ASSIGN_OR_RETURN(const v1::Notices reply,
                         connection_->Ask(Repeat::kSafe, &Stub::Reconfigure, v1::Empty()));
   return std::vector<std::string>(reply.lines().begin(), reply.lines().end());
+}
+
+absl::StatusOr<Hosts> Client::ListHosts() {
+  WEFT_ASSIGN_OR_RETURN(const v1::Hosts reply,
+                        connection_->Ask(Repeat::kSafe, &Stub::ListHosts, v1::Empty()));
+  return Decode<Hosts>(reply);
+}
+
+absl::StatusOr<std::string> Client::MakeToken(const std::string& hosts, Duration lifetime) {
+  v1::TokenRequest request;
+  request.set_hosts(hosts);
+  request.set_lifetime(lifetime.count());
+  WEFT_ASSIGN_OR_RETURN(const v1::Name reply,
+                        connection_->Ask(Repeat::kSafe, &Stub::MakeToken, request));
+  return reply.name();
+}
+
+absl::Status Client::RevokeHosts(const std::string& hosts) {
+  v1::Name request;
+  request.set_name(hosts);
+  return connection_->Ask(Repeat::kSafe, &Stub::RevokeHosts, request).status();
+}
+
+absl::Status Client::Backup(int fd) {
+  absl::Status written;
+  const absl::Status read = connection_->Call(Repeat::kNever, [&](Stub& stub, Context& context) {
+    context.set_deadline(std::chrono::system_clock::time_point::max());
+    const auto reader = stub.Backup(&context, v1::Empty());
+    for (v1::Chunk chunk; reader->Read(&chunk);) {
+      written.Update(WriteAll(fd, chunk.data()));
+      if (!written.ok()) context.TryCancel();
+    }
+    return reader->Finish();
+  });
+  return written.ok() ? read : written;
 }
 
 absl::Status Client::CheckCluster(const std::vector<std::string>& names) {

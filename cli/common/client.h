@@ -47,6 +47,12 @@ class Client {
   absl::StatusOr<std::vector<std::string>> Reconfigure();
   absl::StatusOr<std::vector<std::string>> PreviewConfig(const ConfigText& text);
 
+  absl::StatusOr<Hosts> ListHosts();
+  absl::StatusOr<std::string> MakeToken(const std::string& hosts, Duration lifetime);
+  absl::Status RevokeHosts(const std::string& hosts);
+  // Writes the database to the descriptor.
+  absl::Status Backup(int fd);
+
   // Succeeds if `names`, from --clusters, is empty or includes this cluster.
   absl::Status CheckCluster(const std::vector<std::string>& names);
   void SetPatience(Duration patience);

@@ -5,12 +5,15 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/signal_names.h"
 #include "base/text.h"
 #include "cli/common/values.h"
+#include "node/gpu_view.h"
+#include "node/memory_binding.h"
 #include "os/file.h"
 #include "os/process.h"
 
@@ -159,6 +162,39 @@ absl::Status SetOpenMode(Text value, JobSpec& spec) {
   return known ? absl::OkStatus() : Invalid(Quoted(value), " is not append or truncate");
 }
 
+absl::Status SetGresFlags(Text value, ResourceRequest& request) {
+  for (const std::string& flag : SplitList(absl::AsciiStrToLower(value))) {
+    if (flag != "enforce-binding" && flag != "disable-binding")
+      return Invalid(Quoted(flag), " is not enforce-binding or disable-binding");
+    request.gres_binding =
+        flag == "enforce-binding" ? GresBinding::kEnforce : GresBinding::kDisable;
+  }
+  return absl::OkStatus();
+}
+
+// The text is kept for the node, which reads it again.
+template <typename Parser>
+Action SetChecked(std::string& text, Parser parse) {
+  return [&text, parse](Text value) {
+    text = std::string(value);
+    return parse(value).status();
+  };
+}
+
+// "FACTOR[:MAX]"
+absl::Status SetRetry(Text value, bool of_memory, Retry& retry) {
+  const size_t colon = value.find(':');
+  retry = {};
+  if (!absl::SimpleAtod(value.substr(0, colon), &retry.factor) || !(retry.factor > 1))
+    return Invalid(Quoted(value.substr(0, colon)), " is not a factor above 1");
+  if (colon == Text::npos) return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(const Mib size, of_memory ? ParseSize(value.substr(colon + 1)) : Mib());
+  WEFT_ASSIGN_OR_RETURN(const Duration limit,
+                        of_memory ? Duration() : ParseTimeLimit(value.substr(colon + 1)));
+  retry.most = of_memory ? size.value() : limit.count();
+  return absl::OkStatus();
+}
+
 Options ShapeOptions(JobOptions& job) {
   ResourceRequest& request = job.submission.request;
   return {
@@ -195,7 +231,8 @@ Options ShapeOptions(JobOptions& job) {
        SetMemory(job, "--mem-per-cpu", MemoryBasis::kPerCpu), "MEM_PER_CPU"},
       {"mem-per-gpu", 0, "SIZE", "Memory for each GPU",
        SetMemory(job, "--mem-per-gpu", MemoryBasis::kPerGpu), "MEM_PER_GPU"},
-      {"tmp", 0, "SIZE", "Only nodes with at least so much temporary disk",
+      {"tmp", 0, "SIZE",
+       "Scratch space on each node; or where the site has none, only nodes with such a disk",
        [&](Text v) { return Assign(ParseSize(v), request.tmp_disk); }},
       {"gres", 0, "NAME[:TYPE][:N],...", "Generic resources on each node", SetText(request.gres),
        "GRES"},
@@ -207,6 +244,15 @@ Options ShapeOptions(JobOptions& job) {
       {"gpus-per-task", 0, "[TYPE:]N", "GPUs for each task", SetText(request.gpus_per_task),
        "GPUS_PER_TASK"},
       {"cpus-per-gpu", 0, "N", "CPUs for each GPU", SetCount(request.cpus_per_gpu), "CPUS_PER_GPU"},
+      {"gres-flags", 0, "FLAG",
+       "enforce-binding takes only cores beside the GPUs; disable-binding takes any",
+       [&](Text v) { return SetGresFlags(v, request); }, "GRES_FLAGS"},
+      {"gpu-bind", 0, "TYPE",
+       "Each task's GPUs: none, closest, single:N, per_task:N, map_gpu:LIST or mask_gpu:LIST",
+       SetChecked(job.submission.spec.gpu_binding, ParseGpuBinding), "GPU_BIND"},
+      {"mem-bind", 0, "TYPE",
+       "Each task's NUMA nodes: none, local, rank, map_mem:LIST or mask_mem:LIST; prefer",
+       SetChecked(job.submission.spec.memory_binding, ParseMemoryBinding), "MEM_BIND"},
       {"licenses", 'L', "NAME[:N],...", "Licences to hold", SetText(request.licenses)},
       {"constraint", 'C', "FEATURES", "Node features, with & | ( ) [ ] and *COUNT",
        SetText(request.constraint), "CONSTRAINT"},
@@ -296,11 +342,8 @@ Options ForeignOptions(JobOptions& job) {
       noted("network", 0, "TYPE", "the network is not configured for jobs"),
       noted("cpu-freq", 0, "RANGE", "clock frequencies are left alone"),
       noted("gpu-freq", 0, "RANGE", "clock frequencies are left alone"),
-      noted("gpu-bind", 0, "TYPE",
-            "a task sees all of its step's GPUs, or its own with --gpus-per-task"),
-      noted("gres-flags", 0, "FLAGS", "cores are chosen without regard to the GPUs' sockets"),
-      noted("mem-bind", 0, "TYPE", "the kernel places memory"),
-      noted("acctg-freq", 0, "SECONDS", "use is read from the cgroup, not sampled"),
+      noted("acctg-freq", 0, "SECONDS",
+            "use is read from the cgroup, and the site says how often GPUs are sampled"),
       noted("profile", 0, "TYPE", "no profile is recorded"),
       noted("delay-boot", 0, "MINUTES", "nodes are never rebooted"),
       noted("wait-all-nodes", 0, "0|1", "a job starts only on nodes that are ready"),
@@ -352,6 +395,14 @@ absl::Status FinishJobOptions(JobOptions& job) {
   spec.work_dir = AbsolutePath(spec.work_dir);
   spec.submit_host = HostName();
   return absl::OkStatus();
+}
+
+Options RetryOptions(JobSpec& spec) {
+  return {{"retry-mem", 0, "FACTOR[:MAX]",
+           "If it runs out of memory, run it again with so many times more",
+           [&spec](Text v) { return SetRetry(v, true, spec.retry_memory); }, "RETRY_MEM"},
+          {"retry-time", 0, "FACTOR[:MAX]", "The same for its time limit",
+           [&spec](Text v) { return SetRetry(v, false, spec.retry_time); }, "RETRY_TIME"}};
 }
 
 Option OpenModeOption(JobSpec& spec) {

@@ -31,6 +31,7 @@ struct JobOptions {
 void AddJobOptions(Options& options, JobOptions& job);
 
 Option OpenModeOption(JobSpec& spec);
+Options RetryOptions(JobSpec& spec);
 
 // Settles what options say together, and fills in where the job is submitted from.
 absl::Status FinishJobOptions(JobOptions& job);

@@ -7,16 +7,27 @@
 
 namespace weft {
 
+namespace {
+
+// That of the node's own agent, or else of the one that stands in for it or passes calls on.
 std::string AgentSocketOf(const std::string& node) {
   std::string own = AgentSocketBeside(ConfigPath(), node);
   return Exists(own) ? own : AgentSocketBeside(ConfigPath(), "");
 }
 
-absl::StatusOr<v1::Usage> MeasureRun(const std::string& socket_path, const v1::RunId& run) {
-  WEFT_ASSIGN_OR_RETURN(const auto channel, OpenChannel(socket_path));
+}  // namespace
+
+HostStream::HostStream(std::string node, v1::RunId run)
+    : node_(std::move(node)), socket_path_(AgentSocketOf(node_)), run_(std::move(run)) {}
+
+absl::StatusOr<v1::Usage> MeasureRun(const std::string& node, const v1::RunId& run) {
+  WEFT_ASSIGN_OR_RETURN(const auto channel, OpenChannel(AgentSocketOf(node)));
+  v1::MeasureRequest request;
+  *request.mutable_run() = run;
+  request.set_node(node);
   grpc::ClientContext context;
   v1::Usage usage;
-  WEFT_RETURN_IF_ERROR(FromGrpc(v1::Steps::NewStub(channel)->Measure(&context, run, &usage)));
+  WEFT_RETURN_IF_ERROR(FromGrpc(v1::Steps::NewStub(channel)->Measure(&context, request, &usage)));
   return usage;
 }
 
@@ -33,6 +44,7 @@ absl::Status HostStream::Converse(absl::FunctionRef<void(const v1::StepFrame&)> 
   std::unique_lock lock(mutex_);
   v1::StepFrame frame = Frame(v1::StepFrame::OPEN, 0, "", link_.HasHeard() ? 1 : 0);
   *frame.mutable_run() = run_;
+  frame.set_node(node_);
   stream->Write(frame);
   for (const v1::StepFrame& kept : link_.unacknowledged()) stream->Write(kept);
   stream_ = stream.get();
@@ -55,6 +67,7 @@ absl::Status HostStream::Converse(absl::FunctionRef<void(const v1::StepFrame&)> 
   if (done) context.TryCancel();
   const absl::Status status = FromGrpc(stream->Finish());
   if (done) return absl::OkStatus();
+  if (frame.kind() == v1::StepFrame::REFUSED) return Refused(node_, ": ", frame.data());
   return status.ok() || absl::IsCancelled(status) ? absl::UnavailableError("the stream was cut")
                                                   : status;
 }

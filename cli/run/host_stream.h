@@ -15,14 +15,12 @@ class ClientReaderWriter;
 
 namespace weft {
 
-// The socket of the agent that has this node.
-std::string AgentSocketOf(const std::string& node);
-absl::StatusOr<v1::Usage> MeasureRun(const std::string& socket_path, const v1::RunId& run);
+absl::StatusOr<v1::Usage> MeasureRun(const std::string& node, const v1::RunId& run);
 
 class HostStream {
  public:
-  HostStream(std::string socket_path, v1::RunId run)
-      : socket_path_(std::move(socket_path)), run_(std::move(run)) {}
+  // `node` is any of that host's.
+  HostStream(std::string node, v1::RunId run);
 
   // From any thread. The frame is kept until it has arrived.
   void Send(v1::StepFrame frame);
@@ -33,6 +31,7 @@ class HostStream {
  private:
   absl::Status Converse(absl::FunctionRef<void(const v1::StepFrame&)> handle);
 
+  std::string node_;
   std::string socket_path_;
   v1::RunId run_;
   std::mutex mutex_;

@@ -11,25 +11,12 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/run/allocation.h"
+#include "node/cpu_binding.h"
 #include "os/file.h"
 #include "os/process.h"
 
 namespace weft {
 namespace {
-
-absl::StatusOr<std::string> MaskToSet(Text mask) {
-  mask = absl::StripPrefix(mask, "0x");
-  if (mask.empty() || !std::ranges::all_of(mask, absl::ascii_isxdigit))
-    return Invalid(Quoted(mask), " is not a hexadecimal mask");
-  std::vector<uint32_t> cpus;
-  for (uint32_t bit = 0; bit < mask.size() * 4; ++bit) {
-    uint32_t digit = 0;
-    if (absl::SimpleHexAtoi(mask.substr(mask.size() - 1 - (bit / 4), 1), &digit) &&
-        ((digit >> (bit % 4)) & 1U) != 0)
-      cpus.push_back(bit);
-  }
-  return IndexSet::From(std::move(cpus)).ToString();
-}
 
 absl::Status SetBinding(Text value, v1::CpuBinding& binding) {
   binding.Clear();
@@ -43,8 +30,8 @@ absl::Status SetBinding(Text value, v1::CpuBinding& binding) {
     if (word == "q" || word == "quiet" || word == "v" || word == "verbose") {
       binding.set_verbose(word[0] == 'v');
     } else if (binding.kind() == v1::CpuBinding::LISTED) {
-      WEFT_ASSIGN_OR_RETURN(*binding.add_listed(), masks ? MaskToSet(word) : word);
-      WEFT_RETURN_IF_ERROR(IndexSet::Parse(*binding.listed().rbegin()).status());
+      WEFT_ASSIGN_OR_RETURN(const IndexSet cpus, masks ? ParseMask(word) : IndexSet::Parse(word));
+      binding.add_listed(cpus.ToString());
     } else if (word == "no" || word == "none") {
       binding.set_kind(v1::CpuBinding::NONE);
     } else if (word == "rank" || absl::StripSuffix(word, "s") == "core" ||

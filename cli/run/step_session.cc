@@ -36,6 +36,8 @@ absl::StatusOr<v1::StepStart> CommonStart(const StepOptions& options, size_t tas
   start.set_work_dir(options.job.submission.spec.work_dir);
   start.set_append_output(options.job.submission.spec.append_output.value_or(false));
   start.set_terminal(options.terminal);
+  start.set_gpu_binding(options.job.submission.spec.gpu_binding);
+  start.set_memory_binding(options.job.submission.spec.memory_binding);
   start.set_offer_pmi(both || mpi == "pmi2");
   start.set_offer_pmix(both || mpi.starts_with("pmix"));
   start.set_preserve_job_variables(options.preserve_variables);
@@ -94,17 +96,14 @@ absl::Status StepSession::Start(const StepGrant& grant) {
                           WithContext("Could not open input file", Open(plan_.input, O_RDONLY)));
   }
   WEFT_ASSIGN_OR_RETURN(const v1::StepStart common, CommonStart(options_, plan_.tasks.size()));
-  std::map<std::string, size_t> numbers;
   for (const StepNode& node : grant.step.nodes) {
-    const auto [place, is_new] = numbers.emplace(
-        AgentSocketOf(grant.job.run->allocation->nodes[node.position].node), hosts_.size());
-    if (is_new)
-      hosts_.push_back(
-          {std::make_unique<HostStream>(
-               place->first, Encode(RunId{grant.job.id, grant.job.restarts, grant.step.id})),
-           common});
-    host_of_node_.push_back(place->second);
-    Host& host = hosts_[place->second];
+    if (node.host == hosts_.size())
+      hosts_.push_back({std::make_unique<HostStream>(
+                            grant.job.run->allocation->nodes[node.position].node,
+                            Encode(RunId{grant.job.id, grant.job.restarts, grant.step.id})),
+                        common});
+    host_of_node_.push_back(node.host);
+    Host& host = hosts_.at(node.host);
     node.ranks.ForEach([&](uint32_t rank) {
       *host.start.add_tasks() = plan_.tasks[rank].start;
       host.wants_input |= plan_.tasks[rank].start.input().empty();

@@ -10,14 +10,27 @@
 #include <thread>
 
 #include "codec/agent.h"
+#include "daemon/agent/gpu_watch.h"
+#include "daemon/agent/survey.h"
+#include "os/process.h"
 #include "rpc/channel.h"
 
 namespace weft {
 
-Agent::Agent(Spool& spool, std::string node, std::string socket_path)
-    : spool_(spool), node_(std::move(node)), socket_path_(std::move(socket_path)) {
+Agent::Agent(Spool& spool, Uplink& uplink, std::string node)
+    : spool_(spool),
+      uplink_(uplink),
+      node_(std::move(node)),
+      runs_(spool.ReadEpoch()),
+      gaps_(FindGaps(spool.host())) {
+  for (const std::string& gap : gaps_) spdlog::warn("cannot enforce {}", gap);
   for (auto& [run, result] : spool_.Recover()) runs_.Adopt(run, std::move(result));
   spdlog::info("found {} runs in the spool", runs_.Known().size());
+}
+
+// What is lost here is said again after the next hello.
+void Agent::Send(const v1::AgentMessage& message) {
+  if (stream_ != nullptr) stream_->Write(message);
 }
 
 void Agent::Perform(Duties duties) {
@@ -34,42 +47,96 @@ void Agent::Perform(Duties duties) {
     for (const Report& report : queue.front().reports) {
       v1::AgentMessage message;
       *message.mutable_report() = Encode(report);
-      // If this fails, the report follows the next hello.
-      if (stream_ != nullptr) stream_->Write(message);
+      Send(message);
     }
   }
 }
 
 void Agent::Greet() {
-  const std::string boot_id = ReadFile("/proc/sys/kernel/random/boot_id").value_or("unknown");
   v1::AgentMessage message;
-  *message.mutable_hello() = Encode(Hello{node_, boot_id, runs_.Known(), spool_.Unenforced()});
-  stream_->Write(message);
+  *message.mutable_hello() = Encode(Hello{node_, BootId(), runs_.Known(), /*awaits_setup=*/true});
+  Send(message);
+  told_.clear();
   Perform({.reports = runs_.Unacknowledged()});
 }
 
+void Agent::SetUp(const NodeSetup& setup) {
+  if (const absl::Status status =
+          setup.config ? uplink_.TakeConfig(*setup.config) : absl::OkStatus();
+      !status.ok())
+    spdlog::error("cannot keep the configuration: {}", std::string(status.message()));
+  const std::optional<Machine>& machine = spool_.host().machine;
+  const bool has_gpus = setup.node ? std::ranges::count(setup.node->gres, kGpu, &Gres::name) > 0
+                                   : !setup.device_files.empty();
+  const auto gpus =
+      has_gpus ? DetectGpus(machine ? &*machine : nullptr) : std::vector<DetectedGpu>();
+  const std::scoped_lock lock(mutex_);
+  const Survey survey = spool_.SetUp(setup, gpus);
+  for (const std::string& fault : survey.faults) spdlog::error("{}", fault);
+  for (const std::string& gap : survey.unenforced) {
+    if (std::ranges::count(gaps_, gap) == 0) spdlog::warn("cannot enforce {}", gap);
+  }
+  gaps_ = survey.unenforced;
+  v1::AgentMessage message;
+  *message.mutable_survey() = Encode(survey);
+  Send(message);
+  changed_.notify_all();
+}
+
+void Agent::Obey(Order order) {
+  std::unique_lock lock(mutex_);
+  if (order.epoch > runs_.epoch()) spool_.SaveEpoch(order.epoch);
+  const std::shared_ptr<const NodeSetup> setup = order.setup;
+  const std::chrono::milliseconds stamp(order.stamp);
+  Duties duties = runs_.Accept(std::move(order));
+  if (duties.orders.empty() || duties.orders.front().kind < OrderKind::kSetUp)
+    return Perform(std::move(duties));
+  lock.unlock();
+  setup ? SetUp(*setup) : spool_.RenewLease(stamp);
+}
+
 absl::Status Agent::Converse() {
-  WEFT_ASSIGN_OR_RETURN(const auto channel, OpenChannel(socket_path_));
+  WEFT_ASSIGN_OR_RETURN(const auto channel, uplink_.Open());
   grpc::ClientContext context;
   const auto stub = v1::Agents::NewStub(channel);
   const std::unique_ptr<Stream> stream = stub->Attach(&context);
   std::unique_lock lock(mutex_);
   if (stopping_) context.TryCancel();
   context_ = &context;
+  lock.unlock();
+  stream->WaitForInitialMetadata();
+  lock.lock();
   stream_ = stream.get();
+  const std::chrono::milliseconds greeted_at = SinceBoot();
   Greet();
+  const uint64_t epoch = runs_.epoch();
   lock.unlock();
 
-  for (v1::Order message; stream->Read(&message);) {
-    auto order = Decode<Order>(message);
-    const std::scoped_lock acting(mutex_);
-    Perform(runs_.Accept(std::move(order)));
+  absl::Status refusal;
+  bool taken = false;
+  for (v1::Order message; refusal.ok() && stream->Read(&message);) {
+    if (message.epoch() < epoch) {
+      refusal = Refused(
+          "the controller has epoch ", message.epoch(), ", and this node has served ", epoch,
+          ": it is deposed, or its state is an old copy that `weft restore` has not taken in");
+      context.TryCancel();
+      continue;
+    }
+    if (!std::exchange(taken, true)) {
+      spool_.RenewLease(greeted_at);
+      uplink_.SetAttached(channel);
+      spdlog::info("attached to the controller of epoch {}", message.epoch());
+    }
+    Obey(Decode<Order>(message));
   }
+  uplink_.SetAttached(nullptr);
+
   lock.lock();
   context_ = nullptr;
   stream_ = nullptr;
   lock.unlock();
-  return FromGrpc(stream->Finish());
+  refusal.Update(FromGrpc(stream->Finish()));
+  return refusal;
 }
 
 void Agent::KeepConnected() {
@@ -79,6 +146,7 @@ void Agent::KeepConnected() {
   constexpr milliseconds kLongest(500);
   milliseconds pause = kShortest;
   absl::Status last;
+  absl::Status before_last;
   while (true) {
     const auto began = steady_clock::now();
     const absl::Status status = Converse();
@@ -86,8 +154,9 @@ void Agent::KeepConnected() {
                 ? kShortest
                 : std::min(pause * 5 / 4 + milliseconds(1), kLongest);
     std::unique_lock lock(mutex_);
-    if (stop_requested_.wait_for(lock, pause, [this] { return stopping_; })) return;
-    if (std::exchange(last, status) != status)
+    if (changed_.wait_for(lock, pause, [this] { return stopping_; })) return;
+    // With a standby, attempts fail in two ways by turns.
+    if (std::exchange(before_last, std::exchange(last, status)) != status && before_last != status)
       spdlog::warn("no controller; jobs go on, and so do attempts to connect: {}",
                    std::string(status.message()));
   }
@@ -108,12 +177,62 @@ void Agent::WatchShepherds(const sigset_t& signals) {
   }
 }
 
+void Agent::Repeat(absl::FunctionRef<Duration()> period, absl::FunctionRef<void()> chore) {
+  std::unique_lock lock(mutex_);
+  for (auto last = std::chrono::steady_clock::now(); !stopping_;) {
+    if (changed_.wait_until(lock, last + std::max(period(), Duration(1))) !=
+        std::cv_status::timeout)
+      continue;
+    last = std::chrono::steady_clock::now();
+    lock.unlock();
+    chore();
+    lock.lock();
+  }
+}
+
+void Agent::SendHeartbeat() {
+  v1::AgentMessage message;
+  message.set_heartbeat(SinceBoot().count());
+  const std::scoped_lock lock(mutex_);
+  Send(message);
+}
+
+void Agent::SampleGpus() {
+  std::unique_lock lock(mutex_);
+  if (spool_.GpuKeepers().empty()) return;
+  lock.unlock();
+  const std::vector<GpuReading> readings = ReadGpus().value_or(std::vector<GpuReading>());
+  lock.lock();
+  const std::map<RunId, Idleness> before = std::exchange(told_, {});
+  for (const RunId& run : spool_.GpuKeepers()) {
+    const Idleness idleness = told_[run] =
+        GpuWatch(spool_.FolderOf(run)).Add(readings, spool_.host().setup.rules);
+    if (before.contains(run) && before.at(run) == idleness) continue;
+    v1::AgentMessage message;
+    *message.mutable_idle_alert() = Encode(IdleAlert{run, idleness});
+    Send(message);
+  }
+}
+
 void Agent::Run(const sigset_t& signals) {
+  const NodeSetup& setup = spool_.host().setup;
+  const auto heartbeat = [&setup] { return setup.heartbeat; };
+  const std::jthread pulse([&] { Repeat(heartbeat, [this] { SendHeartbeat(); }); });
+  const std::jthread sampler([&] {
+    Repeat([&setup] { return setup.rules.gpu_sample_interval; }, [this] { SampleGpus(); });
+  });
+  const std::jthread renewer([&] {
+    Repeat([&] { return std::min(heartbeat(), Duration(2)); },
+           [this] {
+             if (const absl::Status status = uplink_.RenewIfDue(); !status.ok())
+               spdlog::warn("cannot renew the certificate: {}", std::string(status.message()));
+           });
+  });
   const std::jthread connection([this] { KeepConnected(); });
   WatchShepherds(signals);
   const std::scoped_lock lock(mutex_);
   stopping_ = true;
-  stop_requested_.notify_all();
+  changed_.notify_all();
   if (context_ != nullptr) context_->TryCancel();
 }
 

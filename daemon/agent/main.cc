@@ -1,7 +1,12 @@
 // weftd: runs the jobs of one node, or stands in for all the nodes of a cluster.
+#include <iostream>
+
+#include "absl/cleanup/cleanup.h"
 #include "daemon/agent/agent.h"
+#include "daemon/agent/client_relay.h"
 #include "daemon/agent/step_service.h"
 #include "daemon/startup.h"
+#include "exec/nvml.h"
 #include "rpc/channel.h"
 
 namespace weft {
@@ -10,30 +15,66 @@ namespace {
 struct Options {
   Host host{.config_path = ConfigPath()};
   std::string spool = "/var/spool/weft";
-  std::string node = HostName().substr(0, HostName().find('.'));
+  std::string node = ShortHostName();
+  std::string host_folder;
+  bool names_node = false;
   bool stand_in = false;
+  bool describe = false;
   bool shut_down = false;
 };
 
+absl::Status Describe(const std::string& node) {
+  WEFT_ASSIGN_OR_RETURN(const Machine machine, DetectMachine());
+  const absl::StatusOr<std::vector<DetectedGpu>> gpus = DetectGpus(&machine);
+  std::cout << "NodeName=" << node << ' '
+            << DescribeAsNode(machine, gpus.value_or(std::vector<DetectedGpu>())) << '\n';
+  return absl::IsNotFound(gpus.status()) ? absl::OkStatus() : gpus.status();
+}
+
+absl::Status Listen(const std::string& path, grpc::Service& service, Listener& listener) {
+  WEFT_ASSIGN_OR_RETURN(Fd socket, ListenOn(path, geteuid() == 0 ? 0666 : 0600));
+  listener.Start(std::move(socket), {&service});
+  return absl::OkStatus();
+}
+
 absl::Status Serve(Options options) {
   const sigset_t signals = PrepareProcess();
-  options.host.config_path = AbsolutePath(options.host.config_path);
+  const bool joined = !options.host_folder.empty();
+  const HostFolder folder(AbsolutePath(options.host_folder));
+  const std::string config = options.host.config_path =
+      joined ? folder.ConfigPath() : AbsolutePath(options.host.config_path);
   if (!options.stand_in && !options.shut_down) {
     WEFT_ASSIGN_OR_RETURN(options.host.machine, DetectMachine());
   }
   WEFT_ASSIGN_OR_RETURN(auto spool, Spool::Open(AbsolutePath(options.spool), options.host));
   if (options.shut_down) return spool->ShutDown();
-  for (const std::string& gap : spool->Unenforced()) spdlog::warn("cannot enforce {}", gap);
-  const std::string node = options.stand_in ? "" : options.node;
-  Agent agent(*spool, node, SocketBeside(options.host.config_path));
-  const std::string socket_path = AgentSocketBeside(options.host.config_path, node);
-  WEFT_ASSIGN_OR_RETURN(Fd socket, ListenOn(socket_path, geteuid() == 0 ? 0666 : 0600));
-  Listener listener;
-  StepService steps(listener, *spool);
-  listener.Start(std::move(socket), {&steps});
+  WEFT_ASSIGN_OR_RETURN(const auto uplink, joined ? Uplink::OfHost(folder)
+                                                  : std::make_unique<Uplink>(SocketBeside(config)));
+  const std::string node = joined                                    ? uplink->name()
+                           : options.stand_in && !options.names_node ? ""
+                                                                     : options.node;
+  Agent agent(*spool, *uplink, node);
+
+  Listener local;
+  Listener remote;
+  Listener clients;
+  StepService local_steps(local, *spool, *uplink);
+  StepService remote_steps(remote, *spool, *uplink);
+  ClientRelay relay(clients, *uplink);
+  const absl::Cleanup stop = [&] {
+    local_steps.Close();
+    remote_steps.Close();
+    relay.Close();
+    for (Listener* listener : {&remote, &local, &clients}) listener->Stop();
+  };
+  WEFT_RETURN_IF_ERROR(Listen(AgentSocketBeside(config, joined ? "" : node), local_steps, local));
+  if (joined) {
+    WEFT_RETURN_IF_ERROR(Listen(SocketBeside(config), relay, clients));
+    WEFT_RETURN_IF_ERROR(remote.StartRemote(
+        uplink->OwnPort(), ServerCredentialsAt(folder.AuthorityPath(), folder.IdentityPath()),
+        {&remote_steps}));
+  }
   agent.Run(signals);
-  steps.Close();
-  listener.Stop();
   return absl::OkStatus();
 }
 
@@ -41,20 +82,29 @@ int Main(int argc, char** argv) {
   Options options;
   CLI::App app("Weft's node agent. Ending it leaves its jobs running.", "weftd");
   app.option_defaults()->always_capture_default();
-  app.add_option("--config", options.host.config_path,
-                 "slurm.conf, beside which the controller listens");
+  CLI::Option* config =
+      app.add_option("--config", options.host.config_path,
+                     "slurm.conf, beside which a controller on this machine listens");
   app.add_option("--spool", options.spool, "Where running jobs are recorded");
   CLI::Option* node = app.add_option("--node", options.node, "This machine's NodeName");
-  app.add_flag("--stand-in", options.stand_in,
-               "Run the jobs of every node here, without pinning cores")
+  app.add_option("--host", options.host_folder,
+                 "The folder that `weft join` made: reach the controller over TLS, and relay "
+                 "users' commands")
+      ->excludes(config)
       ->excludes(node);
+  app.add_flag("--stand-in", options.stand_in,
+               "Run the jobs of every node here, or of the one named, without pinning cores or "
+               "checking hardware");
+  app.add_flag("--describe", options.describe,
+               "Print this machine's line for slurm.conf, and exit");
   app.add_option("--client-dir", options.host.client_dir,
                  "Keep this directory on the PATH of jobs that start a login shell");
   app.add_flag("--shut-down", options.shut_down,
                "Stop the spool's jobs, remove its cgroups, and exit");
   AddLogOption(app);
   CLI11_PARSE(app, argc, argv);
-  return ExitCode(Serve(std::move(options)));
+  options.names_node = node->count() > 0;
+  return ExitCode(options.describe ? Describe(options.node) : Serve(std::move(options)));
 }
 
 }  // namespace

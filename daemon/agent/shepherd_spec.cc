@@ -11,8 +11,10 @@
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "codec/job.h"
+#include "daemon/agent/node_spec.h"
 #include "node/job_environment.h"
 #include "os/file.h"
+#include "os/process.h"
 #include "os/users.h"
 
 namespace weft {
@@ -43,18 +45,21 @@ Variables BaseVariables(const Job& job, const Environment& environment) {
   return variables;
 }
 
-Variables MakeVariables(const Host& host, const Order& order) {
+Variables MakeVariables(const Host& host, const Order& order, const std::vector<VisibleGpu>& gpus) {
   const Job& job = order.launch->job;
   const Payload& payload = *order.payload;
   Variables variables = BaseVariables(job, payload.environment);
   Variables own = {{"SLURM_CONF", host.config_path}};
   SetJobVariables(job, order.launch->cluster, own);
   SetBatchVariables(job, own);
+  SetVisibleGpus(gpus, own);
   for (auto& [name, value] : own) {
     variables.erase("WEFT_KEEP_" + name);
     variables[name] = std::move(value);
   }
   variables.try_emplace("TMPDIR", "/tmp");
+  if (payload.environment.from_login && !host.scratch_directory.empty())
+    variables.try_emplace("WEFT_KEEP_TMPDIR", "/tmp");
   if (!host.client_dir.empty() &&
       (payload.environment.from_login || StartsLoginShell(payload.script))) {
     if (const std::string theirs = std::exchange(variables["BASH_ENV"], host.bash_env);
@@ -65,50 +70,33 @@ Variables MakeVariables(const Host& host, const Order& order) {
   return variables;
 }
 
-std::string JobCgroupName(RunId run, Text node) {
-  return absl::StrCat(run.job.value(), ".", run.attempt, "@", node);
-}
 std::string StepCgroupName(RunId run) {
+  if (run.step == kKeeper) return "keeper";
   return run.step == 0 ? "batch" : absl::StrCat("step", run.step);
 }
 
-v1::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
-                      v1::ShepherdSpec& spec) {
-  const NodeAllocation& held = order.launch->job.run->allocation->nodes[position];
-  v1::NodeSpec& node = *spec.add_nodes();
-  node.set_name(held.node);
-  node.set_job_cgroup(JobCgroupName(order.run, held.node));
-  node.set_job_memory_bytes(held.memory.bytes());
-  if (!host.machine) return node;
-  codec::Put(host.machine->ThreadsOf(held.cpus, order.launch->node_cpus), *node.mutable_job_cpus());
-  if (node.job_cpus().empty()) {
-    spdlog::warn(
-        "job {} is not pinned: {} is configured with {} CPUs, and has {} cores and {} threads",
-        order.run.job.value(), held.node, order.launch->node_cpus, host.machine->cores,
-        host.machine->threads.size());
-  }
-  return node;
-}
-
-void DescribeBatch(const Host& host, const Order& order, const std::string& script_path,
-                   v1::ShepherdSpec& spec) {
+void DescribeBatch(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
   const Job& job = order.launch->job;
   const Environment& environment = order.payload->environment;
   v1::BatchSpec& batch = *spec.mutable_batch();
   spec.set_label("batch");
-  AddNode(host, order, 0, spec);
+  const NodeAllocation& held = job.run->allocation->nodes.front();
+  const std::vector<VisibleGpu> gpus =
+      GrantDevices(host, held, held.Gpus(), AddNode(host, order, 0, spec));
   if (environment.from_login) {
     for (const Text word :
          std::initializer_list<Text>{"/bin/bash", "-l", "-c", kAfterLogin, "bash"})
       batch.add_command(std::string(word));
   }
-  batch.add_command(script_path);
+  batch.add_command(FolderOf(host, order.run).ScriptPath());
   codec::Put(job.spec->arguments, *batch.mutable_command());
   *spec.mutable_environment() =
-      Encode(Environment{.variables = JoinVariables(MakeVariables(host, order)),
+      Encode(Environment{.variables = JoinVariables(MakeVariables(host, order, gpus)),
                          .umask = environment.umask,
                          .limits = PropagatedLimits(*order.launch, environment)});
   batch.set_work_dir(job.spec->work_dir);
+  if (!job.spec->notice.empty()) batch.set_greeting(absl::StrCat("weft: ", job.spec->notice, "\n"));
+  batch.set_memory_binding(job.spec->memory_binding);
   batch.set_input(StreamPath(job, Stream::kInput));
   batch.set_output(StreamPath(job, Stream::kOutput));
   batch.set_error(StreamPath(job, Stream::kError));
@@ -123,7 +111,13 @@ void DescribeStepNode(const Host& host, const Order& order, const Step& step, ui
   if (host.machine)
     codec::Put(host.machine->ThreadsOf(part.cpus, order.launch->node_cpus), *node.mutable_cpus());
   part.ranks.ForEach([&node](uint32_t rank) { node.add_ranks(rank); });
-  part.gpus.ForEach([&node](uint32_t gpu) { node.add_gpus(gpu); });
+  for (const VisibleGpu& gpu : GrantDevices(
+           host, order.launch->job.run->allocation->nodes[part.position], part.gpus, node)) {
+    v1::GpuSpec& seen = *node.add_gpus();
+    seen.set_name(gpu.name);
+    seen.set_ordinal(gpu.ordinal);
+    seen.set_cpus(gpu.cpus.ToString());
+  }
   Variables variables;
   SetStepNodeVariables(order.launch->job, step, node_id, variables);
   codec::Put(JoinVariables(variables), *node.mutable_variables());
@@ -139,7 +133,6 @@ void DescribeStep(const Host& host, const Order& order, const Step& step, v1::Sh
   if (host.machine) {
     codec::Put(host.machine->Groups(host.machine->sockets), *out.mutable_sockets());
     codec::Put(host.machine->Groups(host.machine->cores), *out.mutable_cores());
-    codec::Put(host.machine->domains, *out.mutable_domains());
   }
   codec::Put(launch.propagated_limits, *out.mutable_propagated_limits());
   codec::Put(launch.withheld_limits, *out.mutable_withheld_limits());
@@ -156,7 +149,7 @@ void DescribeStep(const Host& host, const Order& order, const Step& step, v1::Sh
   pmix.set_size(step.Tasks());
   pmix.set_own_host(launch.own_host);
   for (uint32_t node_id = 0; node_id < step.nodes.size(); ++node_id) {
-    const uint32_t number = launch.step_hosts[node_id];
+    const uint32_t number = step.nodes[node_id].host;
     if (number == launch.own_host) DescribeStepNode(host, order, step, node_id, spec);
     if (std::cmp_equal(number, pmix.hosts_size()))
       pmix.add_hosts()->set_name(
@@ -164,6 +157,42 @@ void DescribeStep(const Host& host, const Order& order, const Step& step, v1::Sh
     step.nodes[node_id].ranks.ForEach(
         [&](uint32_t rank) { pmix.mutable_hosts(static_cast<int>(number))->add_ranks(rank); });
   }
+}
+
+void DescribeKeeper(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
+  constexpr size_t kRandomBytes = 6;  // Others may be able to make files in that folder.
+  const NodeRules& rules = host.setup.rules;
+  v1::KeeperSpec& keeper = *spec.mutable_keeper();
+  for (const uint32_t position : order.launch->positions) AddNode(host, order, position, spec);
+  keeper.set_private_shm(host.can_mount && rules.private_shm);
+  for (const std::string& path : {DirectoryOf(host.config_path), host.spool, host.client_dir})
+    keeper.add_kept_paths(path);
+  if (host.scratch_directory.empty()) return;
+  keeper.set_stem(absl::StrCat(host.scratch_directory, "/weft-", spec.job(), "-",
+                               RandomHex(kRandomBytes), "-"));
+  if (host.can_mount) keeper.set_mount(rules.scratch.mount);
+  if (host.has_quotas) keeper.set_quota_bytes(order.launch->scratch_size.bytes());
+  keeper.set_reserve(host.machine.has_value());
+}
+
+// For a script or a step.
+void AddRules(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
+  const Job& job = order.launch->job;
+  for (const NiceRule& rule : host.setup.rules.nice) {
+    if (job.time_limit >= rule.time_limit) spec.set_nice(rule.nice);
+  }
+  spec.set_unkillable_timeout(host.setup.rules.unkillable_timeout.count());
+  spec.set_lease(job.run->lease.count());
+  spec.set_lease_file(host.LeasePath());
+  if (host.machine) {
+    codec::Put(host.machine->domains, *spec.mutable_domains());
+    codec::Put(host.machine->domain_ids, *spec.mutable_domain_ids());
+  }
+  job.run->keepers.ForEach([&](uint32_t position) {
+    if (std::ranges::count(spec.nodes(), job.run->allocation->nodes[position].node,
+                           &v1::NodeSpec::name) > 0)
+      spec.set_keeper_socket(FolderOf(host, {job.id, job.restarts, kKeeper}).DataPath());
+  });
 }
 
 v1::HookSpec SpecOf(const Hook& hook) {
@@ -198,8 +227,7 @@ std::string BashEnvText(const std::string& client_dir) {
                       "if [ -r \"${WEFT_BASH_ENV-}\" ]; then . \"$WEFT_BASH_ENV\"; fi\n");
 }
 
-v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order,
-                                  const std::string& script_path) {
+v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order) {
   if (order.hook) return MakeHookSpec(host, order, *order.hook);
   const Owner& owner = order.launch->job.spec->owner;
   v1::ShepherdSpec spec;
@@ -213,10 +241,13 @@ v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order,
     *spec.mutable_task_prolog() = SpecOf(order.launch->task_prolog);
   spec.set_cgroup_name(StepCgroupName(order.run));
   spec.set_kill_wait(order.kill_wait.count());
-  if (order.launch->step) {
-    DescribeStep(host, order, *order.launch->step, spec);
+  spec.set_swap_percent(host.setup.rules.swap_percent);
+  if (order.run.step == kKeeper) {
+    DescribeKeeper(host, order, spec);
   } else {
-    DescribeBatch(host, order, script_path, spec);
+    order.launch->step ? DescribeStep(host, order, *order.launch->step, spec)
+                       : DescribeBatch(host, order, spec);
+    AddRules(host, order, spec);
   }
   if (spec.nodes(0).job_cpus().empty()) spec.mutable_cgroups()->clear_cpuset();
   return spec;
@@ -225,6 +256,10 @@ v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order,
 std::string RunName(RunId run) {
   return absl::StrCat(run.job.value(), ".", run.attempt,
                       run.step == 0 ? "" : absl::StrCat(".", run.step));
+}
+
+RunFolder FolderOf(const Host& host, RunId run) {
+  return RunFolder(host.spool + "/" + RunName(run));
 }
 
 std::optional<RunId> ParseRunName(Text name) {
@@ -236,13 +271,14 @@ std::optional<RunId> ParseRunName(Text name) {
   return RunId{JobId(numbers[0]), numbers[1], numbers[2]};
 }
 
-std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const v1::CgroupRoots& roots, RunId run) {
+std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const v1::CgroupRoots& roots, RunId run,
+                                                   Text node) {
   std::vector<std::pair<Cgroup, Cgroup>> groups;
   const std::vector<std::string> hierarchies = Hierarchies(roots);
   if (hierarchies.empty()) return groups;
   for (const std::string& name :
        ListDirectory(hierarchies.front()).value_or(std::vector<std::string>())) {
-    if (name.starts_with(JobCgroupName(run, "")))
+    if (node.empty() ? name.starts_with(JobCgroupName(run, "")) : name == JobCgroupName(run, node))
       groups.emplace_back(Cgroup(roots, name + "/" + StepCgroupName(run)), Cgroup(roots, name));
   }
   return groups;

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,28 +36,39 @@ class Spool {
   // Stops every job, waits, and removes the cgroups. The results stay for the next agent to report.
   absl::Status ShutDown();
 
-  std::vector<std::string> Unenforced() const;
+  // Later runs are held to it.
+  Survey SetUp(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus);
+  const Host& host() const { return host_; }
+  // The keepers that live, of jobs with GPUs.
+  std::vector<RunId> GpuKeepers() const;
+
+  // The controller has answered what was sent at this time since boot.
+  void RenewLease(std::chrono::milliseconds asked_at) const;
+  uint64_t ReadEpoch() const;
+  void SaveEpoch(uint64_t epoch) const;
 
   // These two are safe from any thread.
-  RunFolder FolderOf(RunId run) const { return RunFolder(directory_ + "/" + RunName(run)); }
+  RunFolder FolderOf(RunId run) const { return weft::FolderOf(host_, run); }
   const v1::CgroupRoots& cgroups() const { return host_.cgroups; }
 
  private:
-  Spool(std::string directory, Host host, Fd lock)
-      : directory_(std::move(directory)), host_(std::move(host)), lock_(std::move(lock)) {}
+  Spool(Host host, Fd lock) : host_(std::move(host)), lock_(std::move(lock)) {}
 
   absl::Status Prepare();
   absl::Status Spawn(const Order& order);
   absl::Status Watch(RunId run);
-  RunResult ResultOf(RunId run);
+  absl::Status StartShepherd(RunId run, const Fd& control, bool listens);
+  // Nothing if another shepherd has been started to clear up.
+  std::optional<RunResult> ResultOf(RunId run);
+  void RemoveStrayCgroups() const;
 
-  std::string directory_;
   Host host_;
   Fd lock_;
   Fd poller_;
   std::string shepherd_path_;
   std::map<RunId, Fd> controls_;  // Of the shepherds that live.
   std::map<int, RunId> runs_by_fd_;
+  std::set<RunId> swept_;
 };
 
 }  // namespace weft

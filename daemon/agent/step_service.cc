@@ -2,27 +2,50 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
+#include <thread>
+
 #include "codec/job.h"
 #include "link/frames.h"
 #include "os/process.h"
-#include "rpc/channel.h"
+#include "weft/v1/agent.grpc.pb.h"
 
 namespace weft {
+namespace {
 
-absl::Status StepService::Authorize(const grpc::ServerContext& context, RunId run) {
-  WEFT_ASSIGN_OR_RETURN(const Peer peer, listener_.PeerOfCall(context));
-  const absl::StatusOr<Uid> owner = spool_.FolderOf(run).Owner();
-  if (!owner.ok()) return absl::NotFoundError("the step is not running");
-  return peer.uid == *owner || peer.uid == Uid(0) ? absl::OkStatus()
-                                                  : Denied("the job belongs to another user");
+absl::Status Unknown() {
+  return absl::UnauthenticatedError("Access/permission denied: the caller is unknown");
 }
 
-absl::Status StepService::Relay(grpc::ServerContext& context, Stream& stream) {
+}  // namespace
+
+absl::Status StepService::Authorize(const Origin& origin, RunId run) {
+  const absl::StatusOr<Uid> owner = spool_.FolderOf(run).Owner();
+  if (!owner.ok()) return absl::NotFoundError("the step is not running");
+  const Uid uid = origin.user->uid;
+  if (uid != *owner && uid != Uid(0)) return Denied("the job belongs to another user");
+  if (!origin.remote) return absl::OkStatus();
+  // Only the controller knows whom that host may speak for, and whether it is revoked.
+  WEFT_ASSIGN_OR_RETURN(const auto channel, uplink_.Attached());
+  v1::Voucher voucher;
+  voucher.set_host(origin.host);
+  voucher.set_enrolment(origin.enrolment);
+  voucher.set_uid(uid.value());
+  voucher.set_as_administrator(uid != *owner);
+  grpc::ClientContext context;
+  v1::Empty nothing;
+  return FromGrpc(v1::Agents::NewStub(channel)->Vouch(&context, voucher, &nothing));
+}
+
+bool StepService::IsElsewhere(const Origin& origin, const std::string& node) const {
+  return !origin.remote && !uplink_.name().empty() && node != uplink_.name();
+}
+
+absl::Status StepService::ServeHere(const Origin& origin, grpc::ServerContext& context,
+                                    Stream& stream, v1::StepFrame frame) {
   constexpr std::chrono::seconds kLongestLaunch(30);
-  v1::StepFrame frame;
-  if (!stream.Read(&frame) || frame.kind() != v1::StepFrame::OPEN)
-    return Invalid("the first frame must be an OPEN");
   const auto run = Decode<RunId>(frame.run());
+  if (run.step == 0 || run.step >= kKeeper) return Invalid("that is not a step");
   // srun may be here before the controller's order is.
   absl::StatusOr<Fd> shepherd;
   WaitUntil(frame.value() == 0 ? kLongestLaunch : std::chrono::seconds(), [&] {
@@ -31,10 +54,9 @@ absl::Status StepService::Relay(grpc::ServerContext& context, Stream& stream) {
   });
   if (!shepherd.ok()) return absl::NotFoundError("the step is not running");
   // The shepherd takes no notice of a connection until something is written to it.
-  WEFT_RETURN_IF_ERROR(Authorize(context, run));
+  WEFT_RETURN_IF_ERROR(Authorize(origin, run));
   const int socket = shepherd->get();
   WriteFrame(socket, frame).IgnoreError();
-
   const std::jthread downstream([&] {
     for (v1::StepFrame next; ReadFrame(socket, next) && stream.Write(next);) {
     }
@@ -42,30 +64,76 @@ absl::Status StepService::Relay(grpc::ServerContext& context, Stream& stream) {
   });
   while (stream.Read(&frame) && WriteFrame(socket, frame).ok()) {
   }
-  if (!closing_) WriteFrame(socket, Frame(v1::StepFrame::HANGUP)).IgnoreError();
+  // Another host's agent says so itself if srun is gone.
+  if (!closing_)
+    WriteFrame(socket, Frame(origin.remote ? v1::StepFrame::CUT_OFF : v1::StepFrame::HANGUP))
+        .IgnoreError();
   shutdown(socket, SHUT_RDWR);
   return absl::OkStatus();
 }
 
-grpc::Status StepService::Attach(grpc::ServerContext* context, Stream* stream) {
-  return ToGrpc(Relay(*context, *stream));
+absl::Status StepService::PassOn(const Peer& user, grpc::ServerContext& context, Stream& stream,
+                                 v1::StepFrame frame) {
+  WEFT_ASSIGN_OR_RETURN(const auto channel, uplink_.OpenToNode(frame.node()));
+  grpc::ClientContext call;
+  SpeakFor(user, call);
+  const auto onward = v1::Steps::NewStub(channel)->Attach(&call);
+  onward->Write(frame);
+  std::atomic<bool> cut = false;
+  std::jthread upstream([&] {
+    while (stream.Read(&frame) && onward->Write(frame)) {
+    }
+    if (closing_ || cut) return call.TryCancel();
+    onward->WriteLast(Frame(v1::StepFrame::HANGUP), {});
+  });
+  bool heard = false;
+  for (v1::StepFrame next; onward->Read(&next); heard = true) stream.Write(next);
+  cut = true;
+  absl::Status status = FromGrpc(onward->Finish());
+  // Only a cancellation ends the read above, and that would hide a refusal from srun.
+  if (!heard && !status.ok() && !absl::IsUnavailable(status) && !absl::IsCancelled(status))
+    stream.Write(Frame(v1::StepFrame::REFUSED, 0, std::string(status.message())));
+  context.TryCancel();
+  return status;
 }
 
-grpc::Status StepService::Measure(grpc::ServerContext* context, const v1::RunId* request,
-                                  v1::Usage* reply) {
-  const auto run = Decode<RunId>(*request);
-  if (const absl::Status status = Authorize(*context, run); !status.ok()) return ToGrpc(status);
-  if (Hierarchies(spool_.cgroups()).empty())
-    return ToGrpc(Refused("this node has no cgroups to measure with"));
-  for (const auto& [group, job] : FindCgroups(spool_.cgroups(), run)) {
-    const auto [user, system] = group.CpuMicros().value_or(std::pair(0, 0));
-    reply->set_memory_bytes(reply->memory_bytes() + group.CurrentMemory().value_or(0));
-    reply->set_peak_memory_bytes(
-        std::max(reply->peak_memory_bytes(), group.PeakMemory().value_or(0)));
-    reply->set_user_cpu_micros(reply->user_cpu_micros() + user);
-    reply->set_system_cpu_micros(reply->system_cpu_micros() + system);
+grpc::Status StepService::Attach(grpc::ServerContext* context, Stream* stream) {
+  const Origin origin = listener_.OriginOf(*context);
+  if (!origin.user) return ToGrpc(Unknown());
+  v1::StepFrame frame;
+  if (!stream->Read(&frame) || frame.kind() != v1::StepFrame::OPEN)
+    return ToGrpc(Invalid("the first frame must be an OPEN"));
+  return ToGrpc(IsElsewhere(origin, frame.node()) ? PassOn(*origin.user, *context, *stream, frame)
+                                                  : ServeHere(origin, *context, *stream, frame));
+}
+
+absl::Status StepService::MeasureAt(const Origin& origin, const v1::MeasureRequest& request,
+                                    v1::Usage& usage) {
+  if (!origin.user) return Unknown();
+  if (IsElsewhere(origin, request.node())) {
+    WEFT_ASSIGN_OR_RETURN(const auto channel, uplink_.OpenToNode(request.node()));
+    grpc::ClientContext call;
+    SpeakFor(*origin.user, call);
+    return FromGrpc(v1::Steps::NewStub(channel)->Measure(&call, request, &usage));
   }
-  return grpc::Status::OK;
+  const auto run = Decode<RunId>(request.run());
+  WEFT_RETURN_IF_ERROR(Authorize(origin, run));
+  if (Hierarchies(spool_.cgroups()).empty())
+    return Refused("this node has no cgroups to measure with");
+  for (const auto& [group, job] : FindCgroups(spool_.cgroups(), run, request.node())) {
+    const auto [user, system] = group.CpuMicros().value_or(std::pair(0, 0));
+    usage.set_memory_bytes(usage.memory_bytes() + group.CurrentMemory().value_or(0));
+    usage.set_peak_memory_bytes(
+        std::max(usage.peak_memory_bytes(), group.PeakMemory().value_or(0)));
+    usage.set_user_cpu_micros(usage.user_cpu_micros() + user);
+    usage.set_system_cpu_micros(usage.system_cpu_micros() + system);
+  }
+  return absl::OkStatus();
+}
+
+grpc::Status StepService::Measure(grpc::ServerContext* context, const v1::MeasureRequest* request,
+                                  v1::Usage* reply) {
+  return ToGrpc(MeasureAt(listener_.OriginOf(*context), *request, *reply));
 }
 
 }  // namespace weft

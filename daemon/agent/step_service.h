@@ -1,9 +1,10 @@
-// srun's and sstat's way to the steps on this host.
+// srun's and sstat's way to the steps on this host, and on others.
 #pragma once
 
 #include <atomic>
 
 #include "daemon/agent/spool.h"
+#include "daemon/agent/uplink.h"
 #include "rpc/listener.h"
 #include "weft/v1/steps.grpc.pb.h"
 
@@ -15,21 +16,28 @@ class StepService final : public v1::Steps::Service {
  public:
   using Stream = grpc::ServerReaderWriter<v1::StepFrame, v1::StepFrame>;
 
-  StepService(Listener& listener, const Spool& spool) : listener_(listener), spool_(spool) {}
+  StepService(Listener& listener, const Spool& spool, Uplink& uplink)
+      : listener_(listener), spool_(spool), uplink_(uplink) {}
 
   grpc::Status Attach(grpc::ServerContext* context, Stream* stream) override;
-  grpc::Status Measure(grpc::ServerContext* context, const v1::RunId* request,
+  grpc::Status Measure(grpc::ServerContext* context, const v1::MeasureRequest* request,
                        v1::Usage* reply) override;
 
   // From now on a stream that is cut off is the agent's doing, and does not end its step.
   void Close() { closing_ = true; }
 
  private:
-  absl::Status Authorize(const grpc::ServerContext& context, RunId run);
-  absl::Status Relay(grpc::ServerContext& context, Stream& stream);
+  absl::Status Authorize(const Origin& origin, RunId run);
+  bool IsElsewhere(const Origin& origin, const std::string& node) const;
+  absl::Status ServeHere(const Origin& origin, grpc::ServerContext& context, Stream& stream,
+                         v1::StepFrame frame);
+  absl::Status PassOn(const Peer& user, grpc::ServerContext& context, Stream& stream,
+                      v1::StepFrame frame);
+  absl::Status MeasureAt(const Origin& origin, const v1::MeasureRequest& request, v1::Usage& usage);
 
   Listener& listener_;
   const Spool& spool_;
+  Uplink& uplink_;
   std::atomic<bool> closing_ = false;
 };
 

@@ -3,9 +3,11 @@
 #include <spdlog/spdlog.h>
 
 #include "absl/cleanup/cleanup.h"
+#include "base/text.h"
 #include "codec/agent.h"
+#include "core/trust.h"
 #include "daemon/controller/callers.h"
-#include "policy/access.h"
+#include "os/process.h"
 #include "rpc/channel.h"
 
 namespace weft {
@@ -15,10 +17,10 @@ absl::Status AgentService::SendOrders(Outbox& outbox, Stream& stream) {
   std::shared_ptr<const Payload> payload;
   for (std::vector<Order> orders; !(orders = outbox.Take()).empty();) {
     for (Order& order : orders) {
-      const bool needs_script = order.launch && !order.launch->step;
+      const bool needs_script = order.launch && order.run.step == 0;
       if (needs_script && order.launch->job.SubmissionId() != loaded) {
         loaded = order.launch->job.SubmissionId();
-        WEFT_ASSIGN_OR_RETURN(Payload read, archive_.ReadPayload(loaded));
+        WEFT_ASSIGN_OR_RETURN(Payload read, parts_.archive.ReadPayload(loaded));
         payload = std::make_shared<Payload>(std::move(read));
       }
       if (needs_script) order.payload = payload;
@@ -28,32 +30,67 @@ absl::Status AgentService::SendOrders(Outbox& outbox, Stream& stream) {
   return absl::OkStatus();
 }
 
-absl::Status AgentService::Converse(grpc::ServerContext& context, Stream& stream) {
-  WEFT_ASSIGN_OR_RETURN(const Caller caller, Identify(listener_, context));
-  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "attach an agent"));
+absl::Status AgentService::RequireHost(const Origin& origin) {
+  if (origin.host.empty())
+    return absl::UnauthenticatedError("Access/permission denied: that needs a host's certificate");
+  return CheckEnrolled(*engine_.snapshot(), origin.host, origin.enrolment);
+}
+
+void AgentService::Hear(AgentId agent, const v1::AgentMessage& message, Outbox& outbox) {
+  outbox.NoteHeard();
+  if (message.has_report()) {
+    engine_.Post([agent, report = Decode<Report>(message.report())](Core& core) {
+      core.AcceptReport(agent, report);
+    });
+  } else if (message.has_survey()) {
+    engine_.Post([agent, survey = Decode<Survey>(message.survey())](Core& core) {
+      core.AcceptSurvey(agent, survey);
+    });
+  } else if (message.has_idle_alert()) {
+    engine_.Post([agent, alert = Decode<IdleAlert>(message.idle_alert())](Core& core) {
+      core.AcceptIdleAlert(agent, alert);
+    });
+  } else if (message.has_heartbeat() && engine_.Leads()) {
+    outbox.Add({.kind = OrderKind::kEcho, .epoch = engine_.epoch(), .stamp = message.heartbeat()});
+  }
+}
+
+absl::Status AgentService::Converse(Context& context, Stream& stream) {
+  const Origin origin = listener_.OriginOf(context);
+  if (origin.remote) {
+    WEFT_RETURN_IF_ERROR(RequireHost(origin));
+  } else if (!origin.user || !IsPrivileged(origin.user->uid)) {
+    return Denied("only root and the controller's own user may attach an agent");
+  }
+  const auto opened = parts_.outboxes.Open([&context] { context.TryCancel(); });
+  const AgentId agent = opened.first;
+  Outbox& outbox = *opened.second;
+  const absl::Cleanup leave = [this, agent, &outbox] {
+    outbox.Detach();
+    parts_.outboxes.Remove(agent);
+    engine_.Post([agent](Core& core) { core.DisconnectAgent(agent); });
+  };
+  // The agent waits for this, so a later hello always has a later id.
+  stream.SendInitialMetadata();
   v1::AgentMessage message;
   if (!stream.Read(&message) || !message.has_hello())
     return Invalid("an agent's first message must be its hello");
   const auto hello = Decode<Hello>(message.hello());
 
-  const auto opened = outboxes_.Open();
-  const AgentId agent = opened.first;
-  Outbox& outbox = *opened.second;
-  const absl::Cleanup leave = [this, agent] {
-    outboxes_.Remove(agent);
-    engine_.Post([agent](Core& core) { core.DisconnectAgent(agent); });
-  };
-  WEFT_RETURN_IF_ERROR(engine_.Call([&](Core& core) { return core.ConnectAgent(agent, hello); }));
+  if (origin.remote && hello.node != origin.host)
+    return Denied(origin.host, " may attach only for itself");
+  WEFT_RETURN_IF_ERROR(engine_.Call([&](Core& core) {
+    // It may have been cut off or revoked while this waited.
+    if (outbox.IsClosed()) return absl::CancelledError();
+    if (origin.remote)
+      WEFT_RETURN_IF_ERROR(CheckEnrolled(core.live(), origin.host, origin.enrolment));
+    return core.ConnectAgent(agent, hello);
+  }));
   spdlog::info("the agent for {} is attached, with {} runs",
                hello.node.empty() ? "all nodes" : hello.node, hello.runs.size());
 
   const std::jthread reader([&] {
-    while (stream.Read(&message)) {
-      if (!message.has_report()) continue;
-      engine_.Post([agent, report = Decode<Report>(message.report())](Core& core) {
-        core.AcceptReport(agent, report);
-      });
-    }
+    while (stream.Read(&message)) Hear(agent, message, outbox);
     outbox.Close();
   });
   absl::Status status = SendOrders(outbox, stream);
@@ -61,11 +98,63 @@ absl::Status AgentService::Converse(grpc::ServerContext& context, Stream& stream
   return status;
 }
 
-grpc::Status AgentService::Attach(grpc::ServerContext* context, Stream* stream) {
+grpc::Status AgentService::Attach(Context* context, Stream* stream) {
   const absl::Status status = Converse(*context, *stream);
   spdlog::log(status.ok() ? spdlog::level::info : spdlog::level::warn, "an agent is gone. {}",
               std::string(status.message()));
   return ToGrpc(status);
+}
+
+absl::Status AgentService::Admit(const v1::JoinRequest& request, v1::Certificate& reply) {
+  if (parts_.authority == nullptr) return Denied("the cluster has no authority");
+  WEFT_ASSIGN_OR_RETURN(const v1::TokenClaims claims,
+                        parts_.authority->CheckToken(request.token(), request.name(), Now()));
+  const auto live = engine_.snapshot();
+  const std::string enrolment = EnrolmentOf(request.public_key());
+  WEFT_ASSIGN_OR_RETURN(
+      const std::string pem,
+      parts_.authority->CertifyHost(request.name(), enrolment, request.public_key(),
+                                    live->cluster().settings.hosts.certificate_lifetime));
+  WEFT_RETURN_IF_ERROR(engine_.Call(
+      [&](Core& core) { return core.EnrolHost(request.name(), enrolment, claims.sequence()); }));
+  spdlog::info("{} has joined", request.name());
+  reply.set_pem(pem);
+  *reply.mutable_config() = Encode(*live->cluster().text);
+  return absl::OkStatus();
+}
+
+grpc::Status AgentService::Join(Context* /*context*/, const v1::JoinRequest* request,
+                                v1::Certificate* reply) {
+  return ToGrpc(Admit(*request, *reply));
+}
+
+grpc::Status AgentService::Renew(Context* context, const v1::JoinRequest* request,
+                                 v1::Certificate* reply) {
+  const Origin origin = listener_.OriginOf(*context);
+  if (const absl::Status status = RequireHost(origin); !status.ok()) return ToGrpc(status);
+  return ToGrpc(Assign(parts_.authority->CertifyHost(
+                           origin.host, origin.enrolment, request->public_key(),
+                           engine_.snapshot()->cluster().settings.hosts.certificate_lifetime),
+                       *reply->mutable_pem()));
+}
+
+grpc::Status AgentService::Vouch(Context* context, const v1::Voucher* request,
+                                 v1::Empty* /*reply*/) {
+  const auto live = engine_.snapshot();
+  absl::Status status = RequireHost(listener_.OriginOf(*context));
+  status.Update(CheckEnrolled(*live, request->host(), request->enrolment()));
+  const Uid uid(request->uid());
+  const Voice voice = VoiceOf(*live, request->host(), uid, IsPrivileged(uid));
+  if (voice == Voice::kNone || (request->as_administrator() && voice != Voice::kAdministrator))
+    status.Update(Denied(Printable(request->host()), " does not speak for user ", uid.value()));
+  return ToGrpc(status);
+}
+
+grpc::Status AgentService::Copy(Context* context, const v1::Empty* /*request*/,
+                                grpc::ServerWriter<v1::Chunk>* writer) {
+  return ToGrpc(listener_.OriginOf(*context).is_controller
+                    ? SendDatabase(parts_.archive, *writer)
+                    : Denied("only a controller may copy the state"));
 }
 
 }  // namespace weft

@@ -1,30 +1,39 @@
-// The controller's end of the agents' streams.
+// The controller's end of the agents' streams, and the other calls that hosts make for themselves.
 #pragma once
 
-#include "daemon/controller/engine.h"
+#include "daemon/controller/parts.h"
 #include "rpc/listener.h"
-#include "store/archive.h"
 #include "weft/v1/agent.grpc.pb.h"
 
 namespace weft {
 
 class AgentService final : public v1::Agents::Service {
  public:
+  using Context = grpc::ServerContext;
   using Stream = grpc::ServerReaderWriter<v1::Order, v1::AgentMessage>;
 
-  AgentService(Listener& listener, Engine& engine, Outboxes& outboxes, Archive& archive)
-      : listener_(listener), engine_(engine), outboxes_(outboxes), archive_(archive) {}
+  AgentService(Listener& listener, Parts& parts)
+      : listener_(listener), parts_(parts), engine_(parts.engine) {}
 
-  grpc::Status Attach(grpc::ServerContext* context, Stream* stream) override;
+  grpc::Status Attach(Context* context, Stream* stream) override;
+  grpc::Status Join(Context* context, const v1::JoinRequest* request,
+                    v1::Certificate* reply) override;
+  grpc::Status Renew(Context* context, const v1::JoinRequest* request,
+                     v1::Certificate* reply) override;
+  grpc::Status Vouch(Context* context, const v1::Voucher* request, v1::Empty* reply) override;
+  grpc::Status Copy(Context* context, const v1::Empty* request,
+                    grpc::ServerWriter<v1::Chunk>* writer) override;
 
  private:
-  absl::Status Converse(grpc::ServerContext& context, Stream& stream);
+  absl::Status Converse(Context& context, Stream& stream);
+  void Hear(AgentId agent, const v1::AgentMessage& message, Outbox& outbox);
   absl::Status SendOrders(Outbox& outbox, Stream& stream);
+  absl::Status Admit(const v1::JoinRequest& request, v1::Certificate& reply);
+  absl::Status RequireHost(const Origin& origin);
 
   Listener& listener_;
+  Parts& parts_;
   Engine& engine_;
-  Outboxes& outboxes_;
-  Archive& archive_;
 };
 
 }  // namespace weft

@@ -1,12 +1,15 @@
 // Who is calling.
 #pragma once
 
+#include "core/snapshot.h"
 #include "model/requests.h"
-#include "rpc/listener.h"
+#include "rpc/origin.h"
 
 namespace weft {
 
-// The administrators are root and the controller's own user.
-absl::StatusOr<Caller> Identify(Listener& listener, const grpc::ServerContext& context);
+// Root and the controller's own user. They are the administrators on its socket, and from the hosts
+// that the configuration names for them.
+bool IsPrivileged(Uid uid);
+absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin);
 
 }  // namespace weft

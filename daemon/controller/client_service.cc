@@ -1,5 +1,6 @@
 #include "daemon/controller/client_service.h"
 
+#include "absl/cleanup/cleanup.h"
 #include "codec/controller.h"
 #include "daemon/controller/callers.h"
 #include "os/process.h"
@@ -8,16 +9,33 @@
 
 namespace weft {
 
-grpc::Status ClientService::Serve(const Context* context,
+grpc::Status ClientService::Serve(const Context* context, Needs needs,
                                   absl::FunctionRef<absl::Status(const Caller&)> handler) {
-  absl::StatusOr<Caller> caller = Identify(listener_, *context);
-  if (caller.ok()) Empower(*engine_.snapshot()->accounts, *caller);
-  return ToGrpc(caller.ok() ? handler(*caller) : caller.status());
+  const auto serve = [&] {
+    const Origin origin = listener_.OriginOf(*context);
+    WEFT_ASSIGN_OR_RETURN(const Caller caller, Identify(*engine_.snapshot(), origin));
+    if (needs != Needs::kAnyone && caller.only_asks)
+      return Denied(origin.host, IsPrivileged(origin.user->uid)
+                                     ? " is not among AdminHosts, so its root can only look"
+                                     : " is not among LoginHosts, and you have no job there");
+    if (needs == Needs::kRoot && (!caller.is_admin || caller.appointed))
+      return Denied("only root and the controller's own user may do that");
+    if (caller.is_admin) return handler(caller);
+    WEFT_ASSIGN_OR_RETURN(const auto delay,
+                          parts_.throttle.Enter(origin.user->uid, Throttle::Clock::now()));
+    const absl::Cleanup leave = [&] { parts_.throttle.Leave(origin.user->uid); };
+    if (delay > Throttle::Clock::duration() &&
+        WaitUntil(std::chrono::ceil<std::chrono::milliseconds>(delay),
+                  [context] { return context->IsCancelled(); }))
+      return absl::CancelledError();
+    return handler(caller);
+  };
+  return ToGrpc(serve());
 }
 
 grpc::Status ClientService::Submit(Context* context, const v1::SubmitRequest* request,
                                    v1::Receipt* reply) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
     auto submission = Decode<Submission>(request->submission());
     const auto payload = std::make_shared<const Payload>(Decode<Payload>(request->payload()));
     WEFT_ASSIGN_OR_RETURN(const Receipt receipt, engine_.Call([&](Core& core) {
@@ -30,7 +48,7 @@ grpc::Status ClientService::Submit(Context* context, const v1::SubmitRequest* re
 
 grpc::Status ClientService::Rehearse(Context* context, const v1::Submission* request,
                                      v1::Receipt* reply) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
     WEFT_ASSIGN_OR_RETURN(const JobEntry entry, engine_.Call([&](Core& core) {
       return core.Rehearse(caller, Decode<Submission>(*request));
     }));
@@ -52,7 +70,7 @@ grpc::Status ClientService::Rehearse(Context* context, const v1::Submission* req
 
 grpc::Status ClientService::ControlJobs(Context* context, const v1::JobControl* request,
                                         v1::JobFaults* reply) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
     const auto control = Decode<JobControl>(*request);
     WEFT_ASSIGN_OR_RETURN(const auto faults, engine_.Call([&](Core& core) {
       return core.ControlJobs(caller, control);
@@ -66,14 +84,14 @@ absl::StatusOr<bool> ClientService::List(const QueryContext& context, const JobQ
                                          const Estimates* estimates,
                                          absl::FunctionRef<bool(JobView)> visit) {
   const auto history = [this](const HistoryQuery& part, JobVisitor each) {
-    return archive_.ReadEnded(part, each);
+    return parts_.archive.ReadEnded(part, each);
   };
   absl::Status steps_read;
   WEFT_ASSIGN_OR_RETURN(
       const bool known, weft::ListJobs(context, query, estimates, history, [&](JobView view) {
         if (query.ended_steps && view.job.run && view.job.run->last_step_id > 0) {
-          steps_read =
-              Assign(archive_.ReadSteps(view.job, context.snapshot.sequence), view.ended_steps);
+          steps_read = Assign(parts_.archive.ReadSteps(view.job, context.snapshot.sequence),
+                              view.ended_steps);
         }
         return steps_read.ok() && visit(std::move(view));
       }));
@@ -84,11 +102,11 @@ absl::StatusOr<bool> ClientService::List(const QueryContext& context, const JobQ
 grpc::Status ClientService::ListJobs(Context* context, const v1::JobQuery* request,
                                      grpc::ServerWriter<v1::JobListing>* writer) {
   constexpr int kJobsPerPart = 256;
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
     const auto query = Decode<JobQuery>(*request);
     const auto snapshot = engine_.snapshot();
     const QueryContext asked{*snapshot, caller, Now()};
-    const auto estimates = query.estimates ? forecaster_.For(snapshot, asked.now) : nullptr;
+    const auto estimates = query.estimates ? parts_.forecaster.For(snapshot, asked.now) : nullptr;
     v1::JobListing part;
     WEFT_ASSIGN_OR_RETURN(const bool known,
                           List(asked, query, estimates.get(), [&](const JobView& view) {
@@ -107,7 +125,7 @@ grpc::Status ClientService::ListJobs(Context* context, const v1::JobQuery* reque
 
 grpc::Status ClientService::WaitJob(Context* context, const v1::JobRef* request,
                                     v1::Empty* /*reply*/) {
-  return Serve(context, [&](const Caller&) {
+  return Serve(context, Needs::kAnyone, [&](const Caller&) {
     const auto ref = Decode<JobRef>(*request);
     for (auto seen = engine_.snapshot(); seen->AnyNamed(ref);) {
       if (context->IsCancelled()) return absl::CancelledError();
@@ -119,7 +137,7 @@ grpc::Status ClientService::WaitJob(Context* context, const v1::JobRef* request,
 
 grpc::Status ClientService::GetScript(Context* context, const v1::JobRef* request,
                                       v1::Script* reply) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
     const JobQuery query{.filter = {.jobs = {Decode<JobRef>(*request).ToString()}},
                          .lookback = Lookback::kHistory};
     std::optional<Job> job;
@@ -130,7 +148,7 @@ grpc::Status ClientService::GetScript(Context* context, const v1::JobRef* reques
         }).status());
     if (!job) return absl::NotFoundError("Invalid job id specified");
     WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller, *job));
-    WEFT_ASSIGN_OR_RETURN(Payload payload, archive_.ReadPayload(job->SubmissionId()));
+    WEFT_ASSIGN_OR_RETURN(Payload payload, parts_.archive.ReadPayload(job->SubmissionId()));
     reply->set_text(std::move(payload.script));
     return absl::OkStatus();
   });
@@ -138,10 +156,10 @@ grpc::Status ClientService::GetScript(Context* context, const v1::JobRef* reques
 
 grpc::Status ClientService::Describe(Context* context, const v1::Empty* /*request*/,
                                      v1::ClusterView* reply) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
     ClusterView view = DescribeCluster({*engine_.snapshot(), caller, Now()});
-    if (view.controller_host.empty()) view.controller_host = HostName();
-    if (const std::string complaint = configurator_.Complaint();
+    view.controller_host = parts_.name;
+    if (const std::string complaint = parts_.configurator.Complaint();
         !complaint.empty() && caller.is_admin)
       view.config.push_back({std::string(kConfigErrorKey), complaint});
     *reply = Encode(view);
@@ -151,18 +169,20 @@ grpc::Status ClientService::Describe(Context* context, const v1::Empty* /*reques
 
 grpc::Status ClientService::AttendJob(Context* context, const v1::Attendance* request,
                                       v1::Empty* /*reply*/) {
-  return Serve(context, [&](const Caller& caller) {
-    return attendance_.Attend(caller, JobId(request->job()),
-                              request->until_end()
-                                  ? std::nullopt
-                                  : std::optional(static_cast<JobState>(request->state())),
-                              [context] { return context->IsCancelled(); });
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
+    const bool relayed = listener_.OriginOf(*context).remote;
+    return parts_.attendance.Attend(
+        caller, JobId(request->job()),
+        request->until_end() ? std::nullopt
+                             : std::optional(static_cast<JobState>(request->state())),
+        [&] { return request->hung_up() || (!relayed && context->IsCancelled()); },
+        [context] { return context->IsCancelled(); });
   });
 }
 
 grpc::Status ClientService::CreateStep(Context* context, const v1::StepRequest* request,
                                        v1::StepGrant* reply) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
     const auto asked = Decode<StepRequest>(*request);
     const auto until =
         std::chrono::steady_clock::now() + std::clamp(asked.patience, Duration(), Duration(60));
@@ -188,7 +208,7 @@ grpc::Status ClientService::CreateStep(Context* context, const v1::StepRequest* 
 
 grpc::Status ClientService::ListAccounts(Context* context, const v1::Empty* /*request*/,
                                          v1::AccountListing* reply) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
     *reply = Encode(DescribeAccounts({*engine_.snapshot(), caller, Now()}));
     return absl::OkStatus();
   });
@@ -196,13 +216,13 @@ grpc::Status ClientService::ListAccounts(Context* context, const v1::Empty* /*re
 
 grpc::Status ClientService::ReportUsage(Context* context, const v1::UsageQuery* request,
                                         v1::UsageReport* reply) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
     const auto query = Decode<UsageQuery>(*request);
     const auto snapshot = engine_.snapshot();
     const auto history = [this](const HistoryQuery& part, JobVisitor each) {
-      return archive_.ReadEnded(part, each);
+      return parts_.archive.ReadEnded(part, each);
     };
-    WEFT_ASSIGN_OR_RETURN(std::vector<Outage> outages, archive_.ReadOutages(query.since));
+    WEFT_ASSIGN_OR_RETURN(std::vector<Outage> outages, parts_.archive.ReadOutages(query.since));
     WEFT_ASSIGN_OR_RETURN(
         const UsageReport report,
         weft::ReportUsage({*snapshot, caller, Now()}, query, history, std::move(outages)));
@@ -213,7 +233,7 @@ grpc::Status ClientService::ReportUsage(Context* context, const v1::UsageQuery* 
 
 grpc::Status ClientService::EditReservation(Context* context, const v1::ReservationEdit* request,
                                             v1::Name* reply) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
     return Assign(engine_.Call([&](Core& core) {
       return core.EditReservation(caller, Decode<ReservationEdit>(*request));
     }),
@@ -223,7 +243,7 @@ grpc::Status ClientService::EditReservation(Context* context, const v1::Reservat
 
 grpc::Status ClientService::EditLease(Context* context, const v1::LeaseEdit* request,
                                       v1::Empty* /*reply*/) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
     return engine_.Call(
         [&](Core& core) { return core.EditLease(caller, Decode<LeaseEdit>(*request)); });
   });
@@ -231,7 +251,7 @@ grpc::Status ClientService::EditLease(Context* context, const v1::LeaseEdit* req
 
 grpc::Status ClientService::EditAccounts(Context* context, const v1::AccountEdit* request,
                                          v1::Empty* /*reply*/) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
     return engine_.Call(
         [&](Core& core) { return core.EditAccounts(caller, Decode<AccountEdit>(*request)); });
   });
@@ -239,7 +259,7 @@ grpc::Status ClientService::EditAccounts(Context* context, const v1::AccountEdit
 
 grpc::Status ClientService::UpdateNodes(Context* context, const v1::NodeUpdate* request,
                                         v1::Empty* /*reply*/) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
     return engine_.Call(
         [&](Core& core) { return core.UpdateNodes(caller, Decode<NodeUpdate>(*request)); });
   });
@@ -247,7 +267,7 @@ grpc::Status ClientService::UpdateNodes(Context* context, const v1::NodeUpdate* 
 
 grpc::Status ClientService::EditPartition(Context* context, const v1::PartitionEdit* request,
                                           v1::Empty* /*reply*/) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
     return engine_.Call(
         [&](Core& core) { return core.EditPartition(caller, Decode<PartitionEdit>(*request)); });
   });
@@ -255,8 +275,8 @@ grpc::Status ClientService::EditPartition(Context* context, const v1::PartitionE
 
 grpc::Status ClientService::Reconfigure(Context* context, const v1::Empty* /*request*/,
                                         v1::Notices* reply) {
-  return Serve(context, [&](const Caller& caller) {
-    WEFT_ASSIGN_OR_RETURN(const auto lines, configurator_.Apply(engine_, caller));
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
+    WEFT_ASSIGN_OR_RETURN(const auto lines, parts_.configurator.Apply(engine_, caller));
     codec::Put(lines, *reply->mutable_lines());
     return absl::OkStatus();
   });
@@ -264,7 +284,7 @@ grpc::Status ClientService::Reconfigure(Context* context, const v1::Empty* /*req
 
 grpc::Status ClientService::PreviewConfig(Context* context, const v1::ConfigText* request,
                                           v1::Notices* reply) {
-  return Serve(context, [&](const Caller& caller) {
+  return Serve(context, Needs::kUser, [&](const Caller& caller) {
     WEFT_ASSIGN_OR_RETURN(const auto lines, Configurator::Preview(*engine_.snapshot(), caller,
                                                                   Decode<ConfigText>(*request)));
     codec::Put(lines, *reply->mutable_lines());

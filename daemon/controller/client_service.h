@@ -3,12 +3,8 @@
 
 #include <string>
 
-#include "daemon/controller/attendance.h"
-#include "daemon/controller/configurator.h"
-#include "daemon/controller/engine.h"
-#include "daemon/controller/forecaster.h"
+#include "daemon/controller/parts.h"
 #include "rpc/listener.h"
-#include "store/archive.h"
 #include "weft/v1/controller.grpc.pb.h"
 
 namespace weft {
@@ -17,13 +13,8 @@ class ClientService final : public v1::Controller::Service {
  public:
   using Context = grpc::ServerContext;
 
-  ClientService(Listener& listener, Engine& engine, Archive& archive, Attendance& attendance,
-                Configurator& configurator)
-      : listener_(listener),
-        engine_(engine),
-        archive_(archive),
-        attendance_(attendance),
-        configurator_(configurator) {}
+  ClientService(Listener& listener, Parts& parts)
+      : listener_(listener), parts_(parts), engine_(parts.engine) {}
 
   grpc::Status Submit(Context* context, const v1::SubmitRequest* request,
                       v1::Receipt* reply) override;
@@ -58,19 +49,30 @@ class ClientService final : public v1::Controller::Service {
                              v1::Empty* reply) override;
   grpc::Status Reconfigure(Context* context, const v1::Empty* request, v1::Notices* reply) override;
 
+  grpc::Status ListHosts(Context* context, const v1::Empty* request, v1::Hosts* reply) override;
+  grpc::Status MakeToken(Context* context, const v1::TokenRequest* request,
+                         v1::Name* reply) override;
+  grpc::Status RevokeHosts(Context* context, const v1::Name* request, v1::Empty* reply) override;
+  grpc::Status Backup(Context* context, const v1::Empty* request,
+                      grpc::ServerWriter<v1::Chunk>* writer) override;
+
  private:
+  // The least that a caller must be. The core asks more of some.
+  enum class Needs : uint8_t {
+    kAnyone,
+    kUser,  // Whom the host speaks for.
+    kRoot,  // An administrator who is not just appointed.
+  };
+
   // Every call goes through here, so none is served without an identity.
-  grpc::Status Serve(const Context* context,
+  grpc::Status Serve(const Context* context, Needs needs,
                      absl::FunctionRef<absl::Status(const Caller&)> handler);
   absl::StatusOr<bool> List(const QueryContext& context, const JobQuery& query,
                             const Estimates* estimates, absl::FunctionRef<bool(JobView)> visit);
 
   Listener& listener_;
+  Parts& parts_;
   Engine& engine_;
-  Archive& archive_;
-  Attendance& attendance_;
-  Configurator& configurator_;
-  Forecaster forecaster_;
 };
 
 }  // namespace weft

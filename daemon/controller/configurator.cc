@@ -28,6 +28,20 @@ std::vector<std::string> WithWarnings(const LoadedConfig& config,
   return lines;
 }
 
+bool SameTexts(const ConfigText& a, const ConfigText& b) {
+  return std::ranges::equal(a.reads, b.reads, [](const SourceRead& one, const SourceRead& other) {
+    return std::ranges::equal(one.files, other.files, {}, &SourceFile::text, &SourceFile::text);
+  });
+}
+
+bool MovesDaemons(const HostSettings& before, const HostSettings& after) {
+  const auto places = [](const HostSettings& hosts) {
+    return std::tuple(hosts.controller_port, hosts.agent_port, hosts.HasStandby(),
+                      hosts.etcd_servers, hosts.etcd_credentials);
+  };
+  return places(before) != places(after);
+}
+
 absl::Status CheckUsable(const LoadedConfig& config, const ChangeSet& stored) {
   if (!config.ok())
     return Invalid(
@@ -47,15 +61,26 @@ Cluster Configurator::Localise(Cluster cluster) const {
     spdlog::info("{} is not run, as hooks are off", absl::StrJoin(hook->programs, ", "));
     hook->programs.clear();
   }
+  if (!hooks_) cluster.settings.hosts.fence_program.clear();
   return cluster;
 }
 
-absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(std::unique_ptr<Journal> journal,
-                                                                  Outboxes& outboxes,
-                                                                  Mailer& mailer) {
-  WEFT_ASSIGN_OR_RETURN(ChangeSet stored, journal->Load());
+absl::StatusOr<Settings> Configurator::StartupSettings(Journal& journal) const {
+  LoadedConfig config = LoadConfigFile(path_);
+  if (config.ok()) return std::move(config.cluster.settings);
+  WEFT_ASSIGN_OR_RETURN(const ChangeSet stored, journal.Load());
+  if (!stored.config) return CheckUsable(config, stored);
+  return LoadConfig(*stored.config).cluster.settings;
+}
+
+absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(EngineParts parts) {
+  WEFT_ASSIGN_OR_RETURN(ChangeSet stored, WithContext("the state is damaged, and is left as it is",
+                                                      parts.journal->Load()));
   LoadedConfig config = LoadConfigFile(path_);
   bool by_last = false;
+  // The other controller's files may be later than these.
+  const bool files_count = !config.cluster.settings.hosts.HasStandby() || !stored.config ||
+                           SameTexts(*stored.config, *config.cluster.text);
   if (stored.config && *stored.config != *config.cluster.text) {
     LoadedConfig last = LoadConfig(*stored.config);
     by_last = CheckUsable(last, stored).ok();
@@ -64,14 +89,16 @@ absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(std::unique_pt
   WEFT_RETURN_IF_ERROR(CheckUsable(config, stored));
   for (const std::string& warning : by_last ? std::vector<std::string>() : WithWarnings(config, {}))
     spdlog::warn("{}", warning);
-  WEFT_ASSIGN_OR_RETURN(auto engine,
-                        Engine::Start(Localise(std::move(config.cluster)), std::move(stored),
-                                      std::move(journal), outboxes, mailer));
+  WEFT_ASSIGN_OR_RETURN(auto engine, Engine::Start(Localise(std::move(config.cluster)),
+                                                   std::move(stored), std::move(parts)));
+  if (!by_last) return engine;
   if (const absl::Status status =
-          by_last
+          files_count
               ? Apply(*engine, {.owner = {.user = "the restart"}, .is_admin = true}, Edits::kKeep)
                     .status()
-              : absl::OkStatus();
+              : Refused(
+                    path_,
+                    " differs from it, and may be the older; `scontrol reconfigure` applies it");
       !status.ok()) {
     complaint_ =
         absl::StrCat("The controller runs on the last good configuration. ", status.message());
@@ -87,11 +114,14 @@ absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, con
   LoadedConfig config = LoadConfigFile(path_);
   WEFT_RETURN_IF_ERROR(CheckLoads(config));
   Cluster cluster = Localise(std::move(config.cluster));
+  const bool moves =
+      MovesDaemons(engine.snapshot()->cluster().settings.hosts, cluster.settings.hosts);
   WEFT_ASSIGN_OR_RETURN(const auto notices, engine.Call([&](Core& core) {
     return core.Reconfigure(caller, std::move(cluster), edits);
   }));
   spdlog::info("{} has applied {}", caller.owner.user, path_);
   std::vector<std::string> lines = WithWarnings(config, notices);
+  if (moves) lines.emplace_back("warning: the daemons take up ports and etcd only when they start");
   for (const std::string& line : lines) spdlog::info("{}", Printable(line));
   const std::scoped_lock lock(complaint_mutex_);
   complaint_.clear();

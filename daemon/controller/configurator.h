@@ -17,8 +17,9 @@ class Configurator {
   Configurator(std::string path, bool hooks) : path_(std::move(path)), hooks_(hooks) {}
 
   // On the last configuration that was in force, if the files are wrong or would strand jobs.
-  absl::StatusOr<std::unique_ptr<Engine>> StartEngine(std::unique_ptr<Journal> journal,
-                                                      Outboxes& outboxes, Mailer& mailer);
+  absl::StatusOr<std::unique_ptr<Engine>> StartEngine(EngineParts parts);
+  // Those of the files, or if those are wrong, of the last configuration that was in force.
+  absl::StatusOr<Settings> StartupSettings(Journal& journal) const;
 
   // These return what changes, and any warnings.
   absl::StatusOr<std::vector<std::string>> Apply(Engine& engine, const Caller& caller,

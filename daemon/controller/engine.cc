@@ -5,6 +5,7 @@
 #include <future>
 
 #include "core/reconfigure.h"
+#include "daemon/controller/restart.h"
 #include "os/process.h"
 
 namespace weft {
@@ -15,14 +16,13 @@ constexpr size_t kLongestQueue = 4096;
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(Cluster cluster, ChangeSet stored,
-                                                      std::unique_ptr<Journal> journal,
-                                                      Outboxes& outboxes, Mailer& mailer) {
+                                                      EngineParts parts) {
   for (const std::string& warning : ReplayEdits(stored.partition_edits, cluster))
     spdlog::warn("{}", warning);
   spdlog::info("epoch {} begins with {} jobs", stored.epoch, stored.jobs.size());
-  std::unique_ptr<Engine> engine(new Engine(std::move(journal), outboxes, mailer));
-  engine->core_ =
-      std::make_unique<Core>(std::move(cluster), std::move(stored), *engine->journal_, Now());
+  std::unique_ptr<Engine> engine(new Engine(std::move(parts), stored.epoch));
+  engine->core_ = std::make_unique<Core>(std::move(cluster), std::move(stored), *engine->journal_,
+                                         engine->clock_.Read().unset);
   WEFT_RETURN_IF_ERROR(engine->core_->CatchUp());
   WEFT_RETURN_IF_ERROR(engine->RunBatch({}));
   engine->thread_ = std::thread([self = engine.get()] { self->Loop(); });
@@ -58,11 +58,25 @@ absl::Status Engine::Await(std::function<void(Core&)> event) {
 }
 
 absl::Status Engine::RunBatch(const std::vector<Task>& tasks) {
-  core_->Begin(Now());
+  const auto [unset, jump] = clock_.Read();
+  core_->Begin(unset);
+  if (jump != Duration()) core_->ShiftClock(jump);
   for (const Task& task : tasks) task.event(*core_);
   Outcome outcome = core_->Finish();
-  if (!outcome.changes.empty()) WEFT_RETURN_IF_ERROR(journal_->Commit(outcome.changes));
+  if (!outcome.changes.empty()) {
+    WEFT_RETURN_IF_ERROR(journal_->Commit(outcome.changes));
+  } else if (!tasks.empty() || !outcome.orders.empty() || !outcome.fences.empty()) {
+    WEFT_RETURN_IF_ERROR(journal_->Confirm());
+  }
+  if (jump != Duration()) {
+    clock_.Accept(jump);
+    spdlog::warn("the clock was set by {} s; running jobs keep the time that they have left",
+                 jump.count());
+  }
   Publish();
+  for (const AgentId agent : outcome.dismissed) outboxes_.Close(agent);
+  for (const FenceRequest& fence : outcome.fences)
+    fencer_.Start(snapshot()->cluster().settings.hosts.fence_program, fence);
   outboxes_.Deliver(std::move(outcome.orders));
   mailer_.Send(snapshot()->cluster().settings.mail_program, std::move(outcome.mail));
   for (const Job& job : outcome.changes.jobs) {
@@ -74,37 +88,42 @@ absl::Status Engine::RunBatch(const std::vector<Task>& tasks) {
 
 // The core has run ahead of the disk, so it is thrown away. Queries go on meanwhile.
 void Engine::Recover(const absl::Status& failure) {
+  if (absl::IsAborted(failure)) Restart(failure.message());
   spdlog::error("cannot commit; going back to the stored state: {}",
                 std::string(failure.message()));
   auto stored = journal_->Load();
-  if (!stored.ok() || absl::IsAborted(failure)) {
-    spdlog::critical("the stored state is unreadable or another controller's: {}",
-                     std::string(stored.status().message()));
+  if (!stored.ok()) {
+    spdlog::critical("the stored state is unreadable: {}", std::string(stored.status().message()));
     std::_Exit(1);
   }
-  core_ = std::make_unique<Core>(snapshot()->cluster(), *std::move(stored), *journal_, Now());
+  core_ = std::make_unique<Core>(snapshot()->cluster(), *std::move(stored), *journal_,
+                                 clock_.Read().unset);
   if (const absl::Status status = core_->CatchUp(); !status.ok())
     spdlog::error("the latest jobs are not charged: {}", std::string(status.message()));
   outboxes_.CloseAll();
 }
 
 void Engine::Loop() {
-  Time not_before;  // After a failure, timers alone do not bring on the next attempt at once.
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point
+      not_before;  // After a failure, timers alone do not bring on the next attempt at once.
   while (true) {
     std::vector<Task> tasks;
     {
       // Capped, since the clock may be set meanwhile.
-      const Time wake =
-          std::clamp(core_->NextWake(), not_before, std::max(not_before, Now() + Duration(10)));
+      const auto left =
+          std::min(core_->NextWake(), Now() + Duration(2)) - std::chrono::system_clock::now();
+      const Clock::time_point wake =
+          std::max(Clock::now() + std::max<Clock::duration>(left, {}), not_before);
       std::unique_lock lock(mutex_);
       work_.wait_until(lock, wake, [this] { return stopping_ || !tasks_.empty(); });
       if (stopping_ && tasks_.empty()) return;
       tasks.swap(tasks_);
     }
     room_.notify_all();
-    if (tasks.empty() && core_->NextWake() > Now()) continue;
+    if (tasks.empty() && core_->NextWake() > Now() && clock_.Read().jump == Duration()) continue;
     absl::Status status = RunBatch(tasks);
-    not_before = status.ok() ? kNoTime : Now() + Duration(2);
+    not_before = status.ok() ? Clock::time_point() : Clock::now() + Duration(2);
     if (!status.ok()) {
       Recover(status);
       status = absl::InternalError(absl::StrCat(

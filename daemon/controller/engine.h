@@ -10,18 +10,26 @@
 #include <vector>
 
 #include "core/core.h"
+#include "daemon/controller/clock_watch.h"
+#include "daemon/controller/fencer.h"
 #include "daemon/controller/mailer.h"
 #include "daemon/controller/outbox.h"
 #include "store/journal.h"
 
 namespace weft {
 
+struct EngineParts {
+  std::unique_ptr<Journal> journal;
+  Outboxes& outboxes;
+  Mailer& mailer;
+  std::string clock_record;
+};
+
 class Engine {
  public:
   // Restores the state, and starts the thread.
   static absl::StatusOr<std::unique_ptr<Engine>> Start(Cluster cluster, ChangeSet stored,
-                                                       std::unique_ptr<Journal> journal,
-                                                       Outboxes& outboxes, Mailer& mailer);
+                                                       EngineParts parts);
 
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
@@ -39,6 +47,9 @@ class Engine {
   // Does not wait for the event, though it may for room in the queue.
   void Post(std::function<void(Core&)> event);
 
+  uint64_t epoch() const { return epoch_; }
+  bool Leads() const { return journal_->Leads(); }
+
   std::shared_ptr<const Snapshot> snapshot();
   // Returns a later snapshot than `seen`, or after `patience` the current one.
   std::shared_ptr<const Snapshot> AwaitChange(const Snapshot* seen,
@@ -50,8 +61,12 @@ class Engine {
     std::function<void(const absl::Status&)> done;  // May be null.
   };
 
-  Engine(std::unique_ptr<Journal> journal, Outboxes& outboxes, Mailer& mailer)
-      : journal_(std::move(journal)), outboxes_(outboxes), mailer_(mailer) {}
+  Engine(EngineParts parts, uint64_t epoch)
+      : journal_(std::move(parts.journal)),
+        outboxes_(parts.outboxes),
+        mailer_(parts.mailer),
+        clock_(std::move(parts.clock_record)),
+        epoch_(epoch) {}
 
   absl::Status Await(std::function<void(Core&)> event);
   void Enqueue(Task task);
@@ -63,6 +78,8 @@ class Engine {
   std::unique_ptr<Journal> journal_;
   Outboxes& outboxes_;
   Mailer& mailer_;
+  ClockWatch clock_;
+  uint64_t epoch_;
   std::unique_ptr<Core> core_;
 
   std::mutex mutex_;
@@ -76,6 +93,9 @@ class Engine {
   std::shared_ptr<const Snapshot> snapshot_;
 
   std::thread thread_;
+  Fencer fencer_{[this](const FenceRequest& fence) {
+    Post([fence](Core& core) { core.AcceptFence(fence); });
+  }};
 };
 
 }  // namespace weft

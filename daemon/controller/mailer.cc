@@ -1,34 +1,11 @@
 #include "daemon/controller/mailer.h"
 
 #include <spdlog/spdlog.h>
-#include <sys/wait.h>
-
-#include <csignal>
 
 #include "os/process.h"
+#include "os/program.h"
 
 namespace weft {
-namespace {
-
-absl::Status RunToEnd(const std::vector<std::string>& command, const std::stop_token& stop) {
-  constexpr std::chrono::minutes kPatience(1);
-  WEFT_ASSIGN_OR_RETURN(const pid_t pid,
-                        SpawnDetached(command, {"PATH=/usr/local/bin:/usr/bin:/bin"}, {}));
-  int status = 0;
-  bool ended = false;
-  WaitUntil(kPatience, [&] {
-    return (ended = waitpid(pid, &status, WNOHANG) == pid) || stop.stop_requested();
-  });
-  if (!ended) {
-    kill(-pid, SIGKILL);
-    waitpid(pid, &status, 0);
-  }
-  return status == 0 ? absl::OkStatus()
-                     : Refused(command.front(), ended ? " failed" : " did not finish");
-}
-
-}  // namespace
-
 Mailer::Mailer(bool enabled)
     : enabled_(enabled), thread_([this](const std::stop_token& stop) { Loop(stop); }) {}
 
@@ -54,7 +31,10 @@ void Mailer::Loop(const std::stop_token& stop) {
     const std::vector<std::string> command = std::move(commands_.front());
     commands_.pop_front();
     lock.unlock();
-    if (const absl::Status status = RunToEnd(command, stop); !status.ok()) {
+    const auto until = SinceBoot() + std::chrono::minutes(1);
+    if (const absl::Status status =
+            RunProgram({command}, [&] { return stop.stop_requested() || SinceBoot() >= until; });
+        !status.ok()) {
       spdlog::warn("not mailed to {}: {}", command.back(), std::string(status.message()));
     }
     lock.lock();

@@ -1,5 +1,7 @@
 #include "daemon/controller/outbox.h"
 
+#include "os/process.h"
+
 namespace weft {
 
 void Outbox::Add(Order order) {
@@ -7,6 +9,8 @@ void Outbox::Add(Order order) {
   {
     const std::scoped_lock lock(mutex_);
     closed_ |= orders_.size() >= kMostWaiting;
+    if (order.setup && std::exchange(heartbeat_, order.setup->heartbeat) != heartbeat_)
+      heard_at_ = SinceBoot();
     if (!closed_) orders_.push_back(std::move(order));
   }
   changed_.notify_one();
@@ -15,7 +19,33 @@ void Outbox::Add(Order order) {
 void Outbox::Close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
+  if (cut_) cut_();
   changed_.notify_one();
+}
+
+bool Outbox::IsClosed() {
+  const std::scoped_lock lock(mutex_);
+  return closed_;
+}
+
+void Outbox::Detach() {
+  const std::scoped_lock lock(mutex_);
+  cut_ = nullptr;
+}
+
+void Outbox::NoteHeard() {
+  const std::scoped_lock lock(mutex_);
+  heard_at_ = SinceBoot();
+}
+
+void Outbox::CloseIfSilent() {
+  constexpr Duration kLeastPatience(6);
+  std::unique_lock lock(mutex_);
+  if (heartbeat_ == Duration() ||
+      SinceBoot() - heard_at_ < std::max(3 * heartbeat_, kLeastPatience))
+    return;
+  lock.unlock();
+  Close();
 }
 
 std::vector<Order> Outbox::Take() {
@@ -24,9 +54,9 @@ std::vector<Order> Outbox::Take() {
   return closed_ ? std::vector<Order>() : std::exchange(orders_, {});
 }
 
-std::pair<AgentId, std::shared_ptr<Outbox>> Outboxes::Open() {
+std::pair<AgentId, std::shared_ptr<Outbox>> Outboxes::Open(std::function<void()> cut) {
   const std::scoped_lock lock(mutex_);
-  return *boxes_.emplace(AgentId(++last_id_), std::make_shared<Outbox>()).first;
+  return *boxes_.emplace(AgentId(++last_id_), std::make_shared<Outbox>(std::move(cut))).first;
 }
 
 void Outboxes::Remove(AgentId agent) {
@@ -40,6 +70,16 @@ void Outboxes::Deliver(std::vector<AddressedOrder> orders) {
     if (const auto box = boxes_.find(agent); box != boxes_.end())
       box->second->Add(std::move(order));
   }
+}
+
+void Outboxes::Close(AgentId agent) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto box = boxes_.find(agent); box != boxes_.end()) box->second->Close();
+}
+
+void Outboxes::CloseSilent() {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [agent, box] : boxes_) box->CloseIfSilent();
 }
 
 void Outboxes::CloseAll() {

@@ -2,18 +2,28 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "core/state.h"
+#include "os/periodic.h"
 
 namespace weft {
 
 class Outbox {
  public:
+  // `cut` breaks the connection, and is not called after Detach.
+  explicit Outbox(std::function<void()> cut) : cut_(std::move(cut)) {}
+  void Detach();
+
   void Add(Order order);
+  bool IsClosed();
+  void NoteHeard();
+  // An agent that has been told to send heartbeats, and has missed several, is stuck.
+  void CloseIfSilent();
   // Ends the agent's connection. It then connects again, and is told what it missed.
   void Close();
   // Waits for orders. Empty once it is closed.
@@ -24,19 +34,26 @@ class Outbox {
   std::condition_variable changed_;
   std::vector<Order> orders_;
   bool closed_ = false;
+  std::function<void()> cut_;
+  std::chrono::milliseconds heard_at_{};
+  Duration heartbeat_{};
 };
 
 class Outboxes {
  public:
-  std::pair<AgentId, std::shared_ptr<Outbox>> Open();
+  std::pair<AgentId, std::shared_ptr<Outbox>> Open(std::function<void()> cut);
   void Remove(AgentId agent);
   void Deliver(std::vector<AddressedOrder> orders);
+  void Close(AgentId agent);
   void CloseAll();
 
  private:
+  void CloseSilent();
+
   std::mutex mutex_;
   std::map<AgentId, std::shared_ptr<Outbox>> boxes_;
   uint64_t last_id_ = 0;
+  Periodic patrol_{Duration(1), [this] { CloseSilent(); }};
 };
 
 }  // namespace weft

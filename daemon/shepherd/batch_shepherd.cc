@@ -21,20 +21,22 @@ absl::Status BatchShepherd::Start() {
   if (child == 0) {
     const v1::BatchSpec& batch = spec().batch();
     const auto& cpus = spec().nodes(0).job_cpus();
-    absl::Status status = group.Enter();
-    if (status.ok()) {
-      status = ExecuteTask({spec().identity(),
-                            {batch.command().begin(), batch.command().end()},
-                            spec().environment(),
-                            batch.work_dir(),
-                            batch.input(),
-                            batch.output(),
-                            batch.error(),
-                            batch.append_output(),
-                            {cpus.begin(), cpus.end()},
-                            "",
-                            spec().task_prolog()});
-    }
+    Task task{.identity = spec().identity(),
+              .command = {batch.command().begin(), batch.command().end()},
+              .environment = spec().environment(),
+              .work_dir = batch.work_dir(),
+              .input = batch.input(),
+              .output = batch.output(),
+              .error = batch.error(),
+              .append_output = batch.append_output(),
+              .cpus = {cpus.begin(), cpus.end()},
+              .greeting = batch.greeting(),
+              .prolog = spec().task_prolog(),
+              .nice = spec().nice()};
+    lodging().Furnish(spec().nodes(0).name(), task);
+    absl::Status status = BindMemory(spec(), batch.memory_binding(), 0, task);
+    if (status.ok()) status = group.Enter();
+    if (status.ok()) status = ExecuteTask(task);
     WriteAll(complaint.get(), status.message()).IgnoreError();
     _exit(1);
   }
@@ -62,7 +64,7 @@ void BatchShepherd::OnSignalCommand(const v1::ShepherdCommand& command) {
 }
 
 void BatchShepherd::Conclude() {
-  if (result().launch_error().empty())
+  if (result().launch_error().empty() && launch_errors_)
     result().set_launch_error(ReadAll(launch_errors_.get()).value_or(""));
   if (!result().launch_error().empty()) Note("error: " + result().launch_error());
 }

@@ -14,18 +14,22 @@ int64_t Micros(const timeval& time) { return (time.tv_sec * 1'000'000) + time.tv
 Enclosure::Enclosure(const v1::ShepherdSpec& spec) : spec_(spec) {
   for (const v1::NodeSpec& node : spec.nodes()) {
     job_.emplace_back(spec.cgroups(), node.job_cgroup());
-    own_.emplace_back(spec.cgroups(), node.job_cgroup() + "/" + spec.cgroup_name());
+    own_.push_back(job_.back().Child(spec.cgroup_name()));
   }
 }
 
 absl::Status Enclosure::CreateOn(int node) {
   const v1::NodeSpec& limits = spec_.nodes(node);
   const Cgroup& job = job_[static_cast<size_t>(node)];
-  WEFT_RETURN_IF_ERROR(
-      job.Create(limits.job_memory_bytes(), {limits.job_cpus().begin(), limits.job_cpus().end()}));
+  WEFT_RETURN_IF_ERROR(job.Create({limits.job_memory_bytes(),
+                                   spec_.swap_percent(),
+                                   {limits.job_cpus().begin(), limits.job_cpus().end()},
+                                   limits.max_processes()}));
   WEFT_RETURN_IF_ERROR(job.AllowChildren());
-  return own_[static_cast<size_t>(node)].Create(limits.memory_bytes(),
-                                                {limits.cpus().begin(), limits.cpus().end()});
+  const Cgroup& own = own_[static_cast<size_t>(node)];
+  WEFT_RETURN_IF_ERROR(own.Create(
+      {limits.memory_bytes(), spec_.swap_percent(), {limits.cpus().begin(), limits.cpus().end()}}));
+  return own.FilterDevices(limits.device_rules());
 }
 
 absl::Status Enclosure::Create() {
@@ -59,6 +63,13 @@ void Enclosure::Measure(v1::RunResult& result) const {
         std::max(result.peak_memory_bytes(), group.PeakMemory().value_or(reaped.ru_maxrss * 1024)));
     result.set_out_of_memory(result.out_of_memory() || group.SawOomKill());
   }
+  for (const Cgroup& job : job_)
+    result.set_job_peak_memory_bytes(
+        std::max(result.job_peak_memory_bytes(), job.PeakMemory().value_or(0)));
+}
+
+bool Enclosure::SawForkRefused() const {
+  return std::ranges::any_of(job_, &Cgroup::SawForkRefused);
 }
 
 void Enclosure::Remove() {

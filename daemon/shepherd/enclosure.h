@@ -21,6 +21,7 @@ class Enclosure {
   // Adds what the groups have used. Where there are none, that is what the children reaped so far
   // did.
   void Measure(v1::RunResult& result) const;
+  bool SawForkRefused() const;
   void Remove();
 
  private:

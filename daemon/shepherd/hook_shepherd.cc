@@ -6,6 +6,7 @@
 #include "exec/hook.h"
 #include "exec/run_folder.h"
 #include "os/process.h"
+#include "os/program.h"
 
 namespace weft {
 
@@ -27,11 +28,7 @@ v1::RunResult ShepherdHook(const v1::ShepherdSpec& spec) {
   result.set_node(spec.nodes(0).name());
   result.set_end_time(UnixSeconds(Now()));
   if (outcome.status.ok()) return result;
-  constexpr size_t kLongestLine = 200;
-  const Text output = absl::StripTrailingAsciiWhitespace(outcome.output);
-  const Text last_line = output.substr(output.rfind('\n') + 1).substr(0, kLongestLine);
-  result.set_launch_error(
-      absl::StrCat(outcome.status.message(), last_line.empty() ? "" : ": ", last_line));
+  result.set_launch_error(std::string(WithLastLine(outcome.status, outcome.output).message()));
   result.set_stopped(Now() >= stop_at);
   return result;
 }

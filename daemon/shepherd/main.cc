@@ -5,6 +5,7 @@
 
 #include "daemon/shepherd/batch_shepherd.h"
 #include "daemon/shepherd/hook_shepherd.h"
+#include "daemon/shepherd/keeper.h"
 #include "daemon/shepherd/step_shepherd.h"
 #include "exec/run_folder.h"
 #include "os/process.h"
@@ -18,7 +19,8 @@ int main(int argc, char** argv) {
   const weft::RunFolder folder(arguments[1]);
   auto spec = folder.TakeSpec();
   if (!spec.ok()) return 1;
-  const weft::v1::RunResult result = spec->has_hook() ? weft::ShepherdHook(*spec)
+  const weft::v1::RunResult result = spec->has_hook()     ? weft::ShepherdHook(*spec)
+                                     : spec->has_keeper() ? weft::Keep(*spec)
                                      : spec->has_batch()
                                          ? weft::BatchShepherd(*std::move(spec)).Run()
                                          : weft::StepShepherd(*std::move(spec)).Run();

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,36 +26,47 @@ std::string LocalTime() {
 
 }  // namespace
 
-void Poller::Watch(int fd, int events, std::function<void()> handler) {
-  if (fd < 0) return;
-  sources_.push_back({fd, static_cast<int16_t>(events), 0});
-  handlers_.push_back(std::move(handler));
-}
-
-void Poller::Wait() {
-  const int64_t left =
-      deadline_ == kNoDeadline
-          ? -1
-          : std::clamp<int64_t>(
-                std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now()).count(), 0,
-                INT32_MAX);
-  poll(sources_.data(), sources_.size(), static_cast<int>(left));
-  for (size_t i = 0; i < sources_.size(); ++i) {
-    if (sources_[i].revents != 0) handlers_[i]();
-  }
-}
-
 absl::Status Shepherd::Prepare() {
-  sigset_t handled;
-  sigemptyset(&handled);
-  for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE}) sigaddset(&handled, signal);
-  sigprocmask(SIG_BLOCK, &handled, nullptr);
-  signals_ = Fd(signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC));
+  signals_ = WatchSignals();
   if (!signals_ || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 ||
       fcntl(kControlFd, F_SETFD, FD_CLOEXEC) != 0) {
     return SystemError("cannot set up the shepherd");
   }
-  return enclosure_.Create();
+  WEFT_RETURN_IF_ERROR(lodging_.Ask(spec_));
+  absl::Status enclosed = enclosure_.Create();
+  if (!enclosed.ok()) Blame(absl::StrCat("No cgroup can be made: ", enclosed.message()));
+  return enclosed;
+}
+
+void Shepherd::Blame(const std::string& fault) {
+  result_.set_node(spec_.nodes(0).name());
+  result_.set_fault(fault);
+}
+
+void Shepherd::CheckLease() {
+  if (spec_.lease() == 0 || Clock::now() < lease_ends_at_) return;
+  const std::chrono::milliseconds renewed(ReadNumberFile(spec_.lease_file()).value_or(0));
+  const std::chrono::milliseconds now = SinceBoot();
+  lease_ends_at_ = Clock::now() + (renewed + Duration(spec_.lease()) - now);
+  if (renewed <= now && now < renewed + Duration(spec_.lease())) return;
+  lease_ends_at_ = Poller::kNoDeadline;
+  // First, since the note may have to wait for a file server that is out of reach too.
+  enclosure_.Kill();
+  SignalAll(SIGKILL);
+  v1::ShepherdCommand command;
+  command.set_kill_wait(0);
+  command.set_cause("DUE TO LOSS OF THE CONTROLLER");
+  Stop(command);
+}
+
+bool Shepherd::GiveUp() {
+  if (!ending() || Clock::now() < kill_at_ + Duration(spec_.unkillable_timeout())) return false;
+  const std::vector<pid_t> left = Descendants(getpid());
+  if (left.empty()) return false;
+  Blame(absl::StrCat("Kill task failed: process ", DescribeProcess(left.front()), ", of job ",
+                     spec_.job(), " outlived SIGKILL by ", spec_.unkillable_timeout(), " s"));
+  Note("error: " + result_.fault());
+  return true;
 }
 
 void Shepherd::SignalAll(int signal) const {
@@ -85,6 +95,8 @@ bool Shepherd::Reap() {
 void Shepherd::AwaitEvent() {
   constexpr std::chrono::milliseconds kKillAgain(20);  // A process may fork as it is being killed.
   Poller poller;
+  CheckLease();
+  if (spec_.lease() > 0) poller.WakeAt(lease_ends_at_);
   if (Clock::now() < kill_at_) {
     poller.WakeAt(kill_at_);
   } else if (siginfo_t child{}; waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0) {
@@ -94,11 +106,9 @@ void Shepherd::AwaitEvent() {
   }
   // Before the commands, so that a script that ended by itself is not said to have been stopped.
   poller.Watch(signals_.get(), POLLIN, [this] {
-    for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) > 0;) {
-      v1::ShepherdCommand command;
-      command.set_cause("DUE TO NODE SHUTDOWN");
-      if (signal.ssi_signo != SIGCHLD && signal.ssi_signo != SIGPIPE) Stop(command);
-    }
+    v1::ShepherdCommand command;
+    command.set_cause("DUE TO NODE SHUTDOWN");
+    if (TakeStopSignal(signals_)) Stop(command);
     Reap();
   });
   poller.Watch(kControlFd, POLLIN, [this] {
@@ -117,6 +127,8 @@ void Shepherd::Obey(const v1::ShepherdCommand& command) {
       return SetSuspended(command.kind() == v1::ShepherdCommand::SUSPEND);
     case v1::ShepherdCommand::SIGNAL:
       return OnSignalCommand(command);
+    case v1::ShepherdCommand::NOTE:
+      return Note(command.cause());
     case v1::ShepherdCommand::AGENT_BACK:
       return OnAgentBack();
     default:
@@ -152,6 +164,8 @@ void Shepherd::NoteOutOfMemory() {
   const v1::NodeSpec& node = spec_.nodes(0);
   const Mib limit((node.memory_bytes() > 0 ? node.memory_bytes() : node.job_memory_bytes()) /
                   Mib(1).bytes());
+  result_.set_at_own_limit(node.memory_bytes() > 0 &&
+                           node.memory_bytes() < node.job_memory_bytes());
   const std::string cause = absl::StrCat("the ", node.memory_bytes() > 0 ? "step" : "job",
                                          " reached its memory limit of ", FormatSize(limit));
   Note(absl::StrCat("error: Detected oom-kill event(s) in StepId=", spec_.job(), ".", spec_.label(),
@@ -161,18 +175,23 @@ void Shepherd::NoteOutOfMemory() {
 
 v1::RunResult Shepherd::Run() {
   absl::Status started = Prepare();
-  if (started.ok()) started = Start();
+  if (started.ok()) CheckLease();
+  if (started.ok() && !ending()) started = Start();
   if (!started.ok()) {
     KillAll();
     result_.set_launch_error(std::string(started.message()));
   }
-  while (Reap()) AwaitEvent();
+  while (Reap() && !GiveUp()) AwaitEvent();
+  lease_ends_at_ = Poller::kNoDeadline;
   if (!started.ok()) result_.set_exit_code(1);
   enclosure_.Measure(result_);
   result_.set_end_time(UnixSeconds(Now()));
   if (result_.out_of_memory()) NoteOutOfMemory();
+  if (enclosure_.SawForkRefused())
+    Note(absl::StrCat("warning: the job reached its limit of ", spec_.nodes(0).max_processes(),
+                      " processes and threads"));
   Conclude();
-  enclosure_.Remove();
+  if (!Reap()) enclosure_.Remove();
   return result_;
 }
 

@@ -1,7 +1,6 @@
 // Watches over a batch script or the tasks of a step, and all that they start.
 #pragma once
 
-#include <poll.h>
 #include <sys/types.h>
 
 #include <chrono>
@@ -9,27 +8,11 @@
 #include <vector>
 
 #include "daemon/shepherd/enclosure.h"
+#include "daemon/shepherd/lodging.h"
+#include "daemon/shepherd/poller.h"
 #include "os/file.h"
 
 namespace weft {
-
-// What one turn of the loop waits for.
-class Poller {
- public:
-  using Clock = std::chrono::steady_clock;
-  static constexpr Clock::time_point kNoDeadline = Clock::time_point::max();
-
-  // A negative descriptor is left out.
-  void Watch(int fd, int events, std::function<void()> handler);
-  void WakeAt(Clock::time_point time) { deadline_ = std::min(deadline_, time); }
-  // Calls the handlers in the order in which they were given.
-  void Wait();
-
- private:
-  std::vector<pollfd> sources_;
-  std::vector<std::function<void()>> handlers_;
-  Clock::time_point deadline_ = kNoDeadline;
-};
 
 // The process becomes a subreaper, so every orphan of the job is its child, with or without a
 // cgroup; and the work is over exactly when it has no children left.
@@ -60,6 +43,7 @@ class Shepherd {
   const v1::ShepherdSpec& spec() const { return spec_; }
   v1::RunResult& result() { return result_; }
   Enclosure& enclosure() { return enclosure_; }
+  const Lodging& lodging() const { return lodging_; }
   bool ending() const { return kill_at_ != Poller::kNoDeadline; }
   bool told_to_stop() const { return told_to_stop_; }
 
@@ -67,7 +51,7 @@ class Shepherd {
   void SignalAll(int signal) const;
   // Everything that is left is killed at once, unless it has been promised time to save its work.
   void KillLeftovers();
-  void KillAll() { kill_at_ = Clock::now(); }
+  void KillAll() { kill_at_ = std::min(kill_at_, Clock::now()); }
   void Stop(const v1::ShepherdCommand& command);
   // A helper outside the cgroups, which SignalAll leaves alone.
   void Spare(pid_t pid) { spared_ = pid; }
@@ -79,10 +63,17 @@ class Shepherd {
   void Obey(const v1::ShepherdCommand& command);
   void SetSuspended(bool suspended);
   void NoteOutOfMemory();
+  // Has the node drained.
+  void Blame(const std::string& fault);
+  void CheckLease();
+  // Whether processes have outlived SIGKILL for so long that they are left behind.
+  bool GiveUp();
 
   v1::ShepherdSpec spec_;
   Enclosure enclosure_;
+  Lodging lodging_;
   Fd signals_;
+  Clock::time_point lease_ends_at_;
   pid_t spared_ = 0;
   bool suspended_ = false;
   bool told_to_stop_ = false;

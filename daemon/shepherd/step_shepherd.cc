@@ -18,6 +18,8 @@ using Kind = v1::StepFrame;
 
 // For srun to come, or to come back once there is an agent to come through.
 constexpr std::chrono::seconds kSrunPatience(60);
+// For a way to srun on another host to be found again.
+constexpr std::chrono::minutes kNetworkPatience(30);
 // For srun to take the last output of a step that was told to stop.
 constexpr std::chrono::seconds kStopPatience(5);
 
@@ -52,7 +54,7 @@ absl::Status StepShepherd::StartTasks(const v1::StepStart& start) {
     if (!start.offer_pmi()) WEFT_RETURN_IF_ERROR(status);
     if (!status.ok()) Note(absl::StrCat("warning: ", status.message()));
   }
-  const TaskStarter starter(spec(), start);
+  const TaskStarter starter(spec(), start, lodging());
   for (int index = 0; index < spec().nodes_size(); ++index) {
     const v1::NodeSpec& node = spec().nodes(index);
     for (int local_id = 0; local_id < node.ranks_size(); ++local_id) {
@@ -139,6 +141,8 @@ void StepShepherd::Receive() {
   // What follows the start is for the tasks, and waits for them.
   for (v1::StepFrame frame; (!start_ || !tasks_.empty() || ending()) && agent_.Receive(frame);) {
     if (frame.kind() == Kind::HANGUP) return Forsake();
+    if (frame.kind() == Kind::CUT_OFF)
+      give_up_at_ = std::min(give_up_at_, Clock::now() + kNetworkPatience);
     if (link_.Accept(frame)) Handle(frame);
     if (frame.number() != 0) agent_.Send(link_.Acknowledgement());
   }

@@ -9,6 +9,7 @@
 
 #include <array>
 
+#include "absl/strings/str_join.h"
 #include "codec/job.h"
 #include "exec/task.h"
 
@@ -16,7 +17,6 @@ namespace weft {
 namespace {
 
 // Clear of the low numbers that wrapper scripts use for themselves.
-constexpr int kPmiFd = 100;
 
 template <typename Words>
 void SetAll(const Words& words, Variables& variables) {
@@ -66,13 +66,13 @@ absl::Status ConnectPmi(Fd& ours, Fd& theirs) {
                                                      : SystemError("cannot make a socket");
 }
 
-[[noreturn]] void BecomeTask(const Cgroup& group, const Ends& ends, bool on_terminal,
-                             const Task& task, const std::string& node) {
-  constexpr std::array<int, 4> kTargets = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, kPmiFd};
-  for (size_t i = 0; i < ends.size(); ++i) {
-    if (ends.at(i) && dup2(ends.at(i).get(), kTargets.at(i)) >= 0)
-      fcntl(kTargets.at(i), F_SETFD, 0);
+[[noreturn]] void BecomeTask(const Cgroup& group, const Ends& ends, bool on_terminal, Task task,
+                             const std::string& node) {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    const Fd& end = ends.at(static_cast<size_t>(stream));
+    if (end && dup2(end.get(), stream) >= 0) fcntl(stream, F_SETFD, 0);
   }
+  task.pmi_socket = ends.back().get();
   absl::Status status = group.Enter();
   if (on_terminal && (setsid() < 0 || ioctl(STDIN_FILENO, TIOCSCTTY, 0) != 0))
     status.Update(SystemError("cannot take the terminal"));
@@ -90,8 +90,9 @@ void SetWindow(int terminal, uint32_t rows, uint32_t columns) {
   ioctl(terminal, TIOCSWINSZ, &size);
 }
 
-TaskStarter::TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& start)
-    : spec_(spec), start_(start) {
+TaskStarter::TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& start,
+                         const Lodging& lodging)
+    : spec_(spec), start_(start), lodging_(lodging) {
   const auto environment = Decode<Environment>(start.environment());
   variables_ = InheritVariables(environment.variables);
   std::erase_if(variables_, [](const auto& variable) {
@@ -103,7 +104,7 @@ TaskStarter::TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& star
   variables_.try_emplace("TMPDIR", "/tmp");
   codec::Get(spec.step().sockets(), sockets_);
   codec::Get(spec.step().cores(), cores_);
-  codec::Get(spec.step().domains(), domains_);
+  codec::Get(spec.domains(), domains_);
   Launch policy;
   codec::Get(spec.step().propagated_limits(), policy.propagated_limits);
   codec::Get(spec.step().withheld_limits(), policy.withheld_limits);
@@ -111,18 +112,15 @@ TaskStarter::TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& star
 }
 
 std::vector<std::string> TaskStarter::VariablesOf(const v1::NodeSpec& node, int local_id,
-                                                  const std::vector<std::string>& more) const {
+                                                  const std::vector<std::string>& more,
+                                                  const std::vector<VisibleGpu>& gpus) const {
   Variables variables = variables_;
   SetAll(node.variables(), variables);
   SetAll(more, variables);
   const std::string rank = absl::StrCat(node.ranks(local_id));
   variables["SLURM_PROCID"] = rank;
   variables["SLURM_LOCALID"] = absl::StrCat(local_id);
-  if (const auto each = static_cast<int>(spec_.step().gpus_per_task());
-      each > 0 && (local_id + 1) * each <= node.gpus_size()) {
-    const auto first = node.gpus().begin() + (static_cast<ptrdiff_t>(local_id) * each);
-    SetVisibleGpus(IndexSet::From({first, first + each}), variables);
-  }
+  SetVisibleGpus(gpus, variables);
   if (start_.offer_pmi()) {
     const v1::PmixJob& job = spec_.step().pmix();
     variables.insert({{"PMI_FD", absl::StrCat(kPmiFd)},
@@ -164,13 +162,57 @@ absl::StatusOr<std::vector<uint32_t>> TaskStarter::CpusOf(const v1::NodeSpec& no
   return Widen(own, cpus, binding.kind() == v1::CpuBinding::SOCKETS ? sockets_ : domains_);
 }
 
+absl::StatusOr<Task> TaskStarter::Describe(const v1::NodeSpec& node, int local_id,
+                                           const v1::TaskStart& start,
+                                           const std::vector<std::string>& more_variables) const {
+  const auto& command = start.command().empty() ? start_.command() : start.command();
+  if (command.empty()) return Invalid("task ", start.rank(), " has no command");
+  Task task{.identity = spec_.identity(),
+            .command = {command.begin(), command.end()},
+            .work_dir = start_.work_dir(),
+            .input = start.input(),
+            .output = start.output(),
+            .error = start.error(),
+            .append_output = start_.append_output(),
+            .prolog = spec_.task_prolog(),
+            .nice = spec_.nice()};
+  WEFT_ASSIGN_OR_RETURN(task.cpus, CpusOf(node, local_id));
+  const std::string whose = absl::StrCat(node.name(), ", task ", start.rank(), ": ");
+  if (start_.binding().verbose())
+    absl::StrAppend(&task.greeting, "cpu-bind: ", whose,
+                    task.cpus.empty() ? "not pinned, since this node is only stood in for"
+                                      : "CPUs " + IndexSet::From(task.cpus).ToRanges(),
+                    "\n");
+  WEFT_RETURN_IF_ERROR(
+      BindMemory(spec_, start_.memory_binding(), static_cast<uint32_t>(local_id), task));
+
+  std::vector<VisibleGpu> gpus;
+  for (const v1::GpuSpec& gpu : node.gpus())
+    gpus.push_back({gpu.name(), gpu.ordinal(), IndexSet::Parse(gpu.cpus()).value_or(IndexSet())});
+  WEFT_ASSIGN_OR_RETURN(const GpuBinding binding, ParseGpuBinding(start_.gpu_binding()));
+  WEFT_ASSIGN_OR_RETURN(gpus,
+                        GpusOfTask(binding, gpus,
+                                   {static_cast<uint32_t>(local_id), IndexSet::From(task.cpus),
+                                    spec_.step().gpus_per_task()}));
+  if (binding.verbose)
+    absl::StrAppend(
+        &task.greeting, "gpu-bind: ", whose, "GPUs ",
+        absl::StrJoin(gpus, ",",
+                      [](std::string* text, const VisibleGpu& gpu) { *text += gpu.name; }),
+        "\n");
+  task.environment =
+      Encode(Environment{.variables = VariablesOf(node, local_id, more_variables, gpus),
+                         .umask = start_.environment().umask(),
+                         .limits = limits_});
+  lodging_.Furnish(node.name(), task);
+  return task;
+}
+
 absl::StatusOr<RunningTask> TaskStarter::Start(
     Cgroup& group, const v1::NodeSpec& node, int local_id, const v1::TaskStart& task,
     const std::vector<std::string>& more_variables) const {
   RunningTask running{.rank = node.ranks(local_id)};
-  const auto& command = task.command().empty() ? start_.command() : task.command();
-  if (command.empty()) return Invalid("task ", running.rank, " has no command");
-  WEFT_ASSIGN_OR_RETURN(const std::vector<uint32_t> cpus, CpusOf(node, local_id));
+  WEFT_ASSIGN_OR_RETURN(const Task described, Describe(node, local_id, task, more_variables));
   Ends ends;
   if (start_.terminal() && running.rank == 0) {
     WEFT_RETURN_IF_ERROR(ConnectTerminal(running, ends, spec_.identity()));
@@ -188,27 +230,7 @@ absl::StatusOr<RunningTask> TaskStarter::Start(
   running.pid = group.Fork();
   if (running.pid < 0) return SystemError("cannot fork");
   if (running.pid > 0) return running;
-  const Environment environment{.variables = VariablesOf(node, local_id, more_variables),
-                                .umask = start_.environment().umask(),
-                                .limits = limits_};
-  const std::string report =
-      absl::StrCat("cpu-bind: ", node.name(), ", task ", running.rank, ": ",
-                   cpus.empty() ? "not pinned, since this node is only stood in for"
-                                : "CPUs " + IndexSet::From(cpus).ToRanges(),
-                   "\n");
-  BecomeTask(group, ends, running.on_terminal,
-             {spec_.identity(),
-              {command.begin(), command.end()},
-              Encode(environment),
-              start_.work_dir(),
-              task.input(),
-              task.output(),
-              task.error(),
-              start_.append_output(),
-              cpus,
-              start_.binding().verbose() ? report : "",
-              spec_.task_prolog()},
-             node.name());
+  BecomeTask(group, ends, running.on_terminal, described, node.name());
 }
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/shepherd/lodging.h"
 #include "exec/cgroup.h"
 #include "node/cpu_binding.h"
 #include "node/job_environment.h"
@@ -30,7 +31,7 @@ struct RunningTask {
 
 class TaskStarter {
  public:
-  TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& start);
+  TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& start, const Lodging& lodging);
 
   absl::StatusOr<RunningTask> Start(Cgroup& group, const v1::NodeSpec& node, int local_id,
                                     const v1::TaskStart& task,
@@ -38,11 +39,15 @@ class TaskStarter {
 
  private:
   std::vector<std::string> VariablesOf(const v1::NodeSpec& node, int local_id,
-                                       const std::vector<std::string>& more) const;
+                                       const std::vector<std::string>& more,
+                                       const std::vector<VisibleGpu>& gpus) const;
+  absl::StatusOr<Task> Describe(const v1::NodeSpec& node, int local_id, const v1::TaskStart& start,
+                                const std::vector<std::string>& more_variables) const;
   absl::StatusOr<std::vector<uint32_t>> CpusOf(const v1::NodeSpec& node, int local_id) const;
 
   const v1::ShepherdSpec& spec_;
   const v1::StepStart& start_;
+  const Lodging& lodging_;
   Variables variables_;
   CpuGroups sockets_;
   CpuGroups cores_;

@@ -2,11 +2,20 @@
 
 namespace weft {
 
-WEFT_DEFINE_CODEC(Hello, node, boot_id, runs, unenforced);
+WEFT_DEFINE_CODEC(Hello, node, boot_id, runs, awaits_setup, protocol);
 WEFT_DEFINE_CODEC(Report, run, result);
 WEFT_DEFINE_CODEC(Launch, job, cluster, node_cpus, append_output, propagated_limits,
-                  withheld_limits, step, step_hosts, own_host, task_prolog);
-WEFT_DEFINE_CODEC(Order, kind, run, epoch, signal, scope, kill_wait, cause, launch, payload, hook);
+                  withheld_limits, step, own_host, task_prolog, positions, scratch_size);
+WEFT_DEFINE_CODEC(Order, kind, run, epoch, signal, scope, kill_wait, cause, launch, payload, hook,
+                  setup, stamp);
 WEFT_DEFINE_CODEC(HookLaunch, hook, node, variables);
+WEFT_DEFINE_CODEC(ScratchRules, directory, mount, gres, default_size);
+WEFT_DEFINE_CODEC(NiceRule, time_limit, nice);
+WEFT_DEFINE_CODEC(IdleGpuRule, percent, warn_after, cancel_after);
+WEFT_DEFINE_CODEC(NodeRules, scratch, private_shm, max_processes, swap_percent, nice,
+                  unkillable_timeout, gpu_sample_interval, idle_gpu);
+WEFT_DEFINE_CODEC(NodeSetup, rules, node, device_files, config, heartbeat);
+WEFT_DEFINE_CODEC(Survey, gpus, faults, unenforced);
+WEFT_DEFINE_CODEC(IdleAlert, run, idleness);
 
 }  // namespace weft

@@ -4,8 +4,9 @@ namespace weft {
 
 WEFT_DEFINE_CODEC(Gres, name, type, count, devices);
 WEFT_DEFINE_CODEC(Node, name, cpus, sockets, cores_per_socket, threads_per_core, memory,
-                  reserved_memory, tmp_disk, weight, features, gres);
-WEFT_DEFINE_CODEC(NodeStatus, name, mark, reason, marked_by, marked_by_uid, marked_at, boot_id);
+                  reserved_memory, tmp_disk, weight, features, gres, devices, detects_gpus);
+WEFT_DEFINE_CODEC(NodeStatus, name, mark, reason, marked_by, marked_by_uid, marked_at, boot_id,
+                  gpus);
 WEFT_DEFINE_CODEC(NodeView, node, status, responding, completing, used_cpus, used_memory, used_gres,
                   unenforced, reserved, in_maintenance);
 WEFT_DEFINE_CODEC(JobDefaults, memory, max_memory, memory_per_gpu, cpus_per_gpu);
@@ -33,5 +34,8 @@ WEFT_DEFINE_CODEC(Reservation, name, start, end, recurrence, nodes, partition, f
 WEFT_DEFINE_CODEC(SourceFile, path, text);
 WEFT_DEFINE_CODEC(SourceRead, pattern, files);
 WEFT_DEFINE_CODEC(ConfigText, reads);
+WEFT_DEFINE_CODEC(DetectedGpu, name, uuid, files, cores);
+WEFT_DEFINE_CODEC(HostRecord, name, enrolment, changed_at, sequence);
+WEFT_DEFINE_CODEC(Hosts, records);
 
 }  // namespace weft

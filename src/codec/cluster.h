@@ -28,5 +28,8 @@ WEFT_DECLARE_CODEC(Reservation);
 WEFT_DECLARE_CODEC(SourceFile);
 WEFT_DECLARE_CODEC(SourceRead);
 WEFT_DECLARE_CODEC(ConfigText);
+WEFT_DECLARE_CODEC(DetectedGpu);
+WEFT_DECLARE_CODEC(HostRecord);
+WEFT_DECLARE_CODEC(Hosts);
 
 }  // namespace weft

@@ -10,10 +10,10 @@ WEFT_DEFINE_CODEC(ResourceRequest, partitions, time_limit, time_limit_by_admin, 
                   cores_per_socket, threads_per_core, memory, tmp_disk, gres, gpus, gpus_per_node,
                   gpus_per_socket, gpus_per_task, licenses, constraint, prefer, required_nodes,
                   excluded_nodes, exclusive, overcommit, contiguous, spread, use_min_nodes,
-                  shares_cores, reservation);
+                  shares_cores, reservation, gres_binding);
 WEFT_DEFINE_CODEC(Footprint, nodes, cpus, tasks, memory, total_memory, gres, billing);
 WEFT_DEFINE_CODEC(GresAllocation, name, type, count, devices);
-WEFT_DEFINE_CODEC(NodeAllocation, node, tasks, usable_cpus, cpus, memory, gres, shared);
+WEFT_DEFINE_CODEC(NodeAllocation, node, tasks, usable_cpus, cpus, memory, gres, shared, devices);
 WEFT_DEFINE_CODEC(Allocation, partition, nodes, licenses, billing);
 WEFT_DEFINE_CODEC(JobRef, id, tasks);
 WEFT_DEFINE_CODEC(Dependency, type, target, delay, verdict, saw_failure, not_before);
@@ -24,16 +24,19 @@ WEFT_DEFINE_CODEC(ArrayBounds, count, min, max, step);
 WEFT_DEFINE_CODEC(JobSpec, name, account, qos, wckey, comment, command, arguments, work_dir,
                   submit_dir, submit_host, input, output, error, mail_user, mail_type,
                   warning_signal, deadline, append_output, requeue, kill_on_invalid_dependency,
-                  warnings, owner, array, interactive, attended);
+                  warnings, owner, array, interactive, attended, retry_memory, retry_time,
+                  gpu_binding, memory_binding, retries, notice);
 WEFT_DEFINE_CODEC(RunResult, exit_code, signal, stopped, out_of_memory, lost, launch_error,
-                  end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros, timed_out, node);
-WEFT_DEFINE_CODEC(StepNode, position, ranks, cpus, gpus, memory, done);
+                  end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros, timed_out, node,
+                  fault, at_own_limit, job_peak_memory_bytes, gpus);
+WEFT_DEFINE_CODEC(StepNode, position, ranks, cpus, gpus, memory, done, host);
 WEFT_DEFINE_CODEC(Step, id, label, name, idempotency_key, nodes, cpus_per_task, ids_per_task,
                   gpus_per_task, overlap, holds_gpus, time_limit, state, start_time, result);
 WEFT_DEFINE_CODEC(Run, allocation, start_time, suspend_time, suspended, warned, outcome, result,
                   script_ended, abandoned, mailed_percent, steps, last_step_id, numbered_steps,
                   steps_result, priority, exempt_until, cutoff, preempted_by, preempt_time,
-                  requeue_on_preemption, prologs, epilogs, epilogs_begun);
+                  requeue_on_preemption, prologs, epilogs, epilogs_begun, keepers, keepers_stopped,
+                  idle_nodes, overdue_nodes, cause, lease, from_backup);
 WEFT_DEFINE_CODEC(Job, id, array_id, array_tasks, array_throttle, spec, request, requested,
                   time_limit, state, hold, nice, fixed_priority, dependencies, submit_time,
                   begin_time, end_time, restarts, quick_restarts, cancelled_by, run, accrue_time);
@@ -43,5 +46,9 @@ WEFT_DEFINE_CODEC(Payload, script, environment);
 WEFT_DEFINE_CODEC(RunId, job, attempt, step);
 WEFT_DEFINE_CODEC(TresValue, name, value);
 WEFT_DEFINE_CODEC(Hook, programs, timeout);
+WEFT_DEFINE_CODEC(Device, gres, number, files, uuid, cores);
+WEFT_DEFINE_CODEC(Retry, factor, most);
+WEFT_DEFINE_CODEC(GpuUse, node, number, samples, percent_sum, peak_memory_bytes,
+                  total_memory_bytes);
 
 }  // namespace weft

@@ -5,6 +5,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
+#include "config/host_keys.h"
+#include "config/node_keys.h"
 #include "config/passive_keys.h"
 #include "config/policy_keys.h"
 
@@ -88,20 +90,6 @@ void ReadLimitNames(const Field& field, std::vector<std::string>& names) {
   field.Store(ParseLimitNames(field.value()), names);
 }
 
-void ReadControllerHost(const Field& field, Settings& settings) {
-  if (settings.controller_host.empty()) {
-    settings.controller_host = std::string(field.value().substr(0, field.value().find('(')));
-  } else {
-    field.Say(Severity::kWarning, "no standby controller is run on ", Quoted(field.value()));
-  }
-}
-
-void ReadSeconds(const Field& field, Duration& duration) {
-  uint32_t seconds = 0;
-  field.Store(ParseCount(field.value()), seconds);
-  duration = Duration(seconds);
-}
-
 void ReadLaunchParameters(const Field& field, Settings& settings) {
   for (const std::string& item : SplitList(field.value())) {
     if (absl::EqualsIgnoreCase(item, "use_interactive_step")) {
@@ -140,7 +128,7 @@ constexpr auto kHonoured = std::to_array<HonouredKey<Settings>>({
      }},
     {"FirstJobId", [](F f, Settings& s) { f.ReadCount(s.first_job_id, 1); }},
     {"GresTypes", [](F f, Settings& s) { s.gres_types = SplitList(f.value()); }},
-    {"InactiveLimit", [](F f, Settings& s) { ReadSeconds(f, s.inactive_limit); }},
+    {"InactiveLimit", [](F f, Settings& s) { f.ReadSeconds(s.inactive_limit); }},
     {"InteractiveStepOptions", [](F f, Settings& s) { s.step_defaults.interactive_options = std::string(f.value()); }},
     {"KillOnBadExit", [](F f, Settings& s) { f.ReadFlag(s.step_defaults.kill_on_bad_exit); }},
     {"LaunchParameters", ReadLaunchParameters},
@@ -148,7 +136,7 @@ constexpr auto kHonoured = std::to_array<HonouredKey<Settings>>({
     {"MailProg", [](F f, Settings& s) { s.mail_program = std::string(f.value()); }},
     {"MaxStepCount", [](F f, Settings& s) { f.Store(ParseCount(f.value(), 1), s.max_step_count); }},
     {"MpiDefault", ReadMpiDefault},
-    {"WaitTime", [](F f, Settings& s) { ReadSeconds(f, s.step_defaults.wait); }},
+    {"WaitTime", [](F f, Settings& s) { f.ReadSeconds(s.step_defaults.wait); }},
     {"JobFileAppend", [](F f, Settings& s) { f.ReadFlag(s.append_output); }},
     {"JobRequeue", [](F f, Settings& s) { f.ReadFlag(s.requeue); }},
     {"KillWait", [](F f, Settings& s) { f.ReadSeconds(s.kill_wait); }},
@@ -167,7 +155,7 @@ constexpr auto kHonoured = std::to_array<HonouredKey<Settings>>({
      }},
     {"SelectType", ReadSelectType},
     {"SelectTypeParameters", ReadSelectParameters},
-    {"SlurmctldHost ControlMachine", ReadControllerHost},
+    
 });
 
 void DescribeMemory(Text prefix, const MemoryRequest& memory,
@@ -181,7 +169,8 @@ void DescribeMemory(Text prefix, const MemoryRequest& memory,
 const KeyTable<Settings>& ClusterKeys() {
   static const std::vector<HonouredKey<Settings>> keys = [] {
     std::vector<HonouredKey<Settings>> all(kHonoured.begin(), kHonoured.end());
-    all.insert(all.end(), PolicyKeys().begin(), PolicyKeys().end());
+    for (const auto more : {PolicyKeys(), NodeRuleKeys(), HostKeys()})
+      all.insert(all.end(), more.begin(), more.end());
     return all;
   }();
   static const KeyTable<Settings> table{"in slurm.conf", keys, PassiveClusterKeys()};

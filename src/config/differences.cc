@@ -31,6 +31,11 @@ Facts FactsOf(const Node& node) {
       {"Weight", node.weight == 1 ? "" : absl::StrCat(node.weight)},
       {"Features", absl::StrJoin(node.features, ",")},
       {"Gres", absl::StrJoin(node.gres, ",", gres)},
+      {"Devices", absl::StrJoin(node.devices, ",",
+                                [](std::string* text, const Device& each) {
+                                  *text += each.uuid.empty() ? absl::StrJoin(each.files, "+")
+                                                             : each.uuid;
+                                })},
       {"State", std::string(kMarks.at(static_cast<size_t>(node.mark)))},
       {"Reason", node.mark_reason}};
 }

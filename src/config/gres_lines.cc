@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <utility>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "base/hostlist.h"
 #include "config/key_table.h"
 
@@ -16,10 +18,15 @@ struct GresLine {
   std::string nodes;  // Empty: every node that has the resource.
   std::string name;
   std::string type;
-  std::vector<std::string> files;
+  std::vector<std::string> files;       // One for each device.
+  std::vector<std::string> more_files;  // Of a line for one device.
+  std::vector<std::string> uuids;
+  IndexSet cores;
+  std::optional<bool> detects;
   int64_t count = 0;
 
-  int64_t Count() const { return count > 0 ? count : std::max<int64_t>(std::ssize(files), 1); }
+  int64_t Count() const { return count > 0 ? count : std::max<int64_t>(Devices(), 1); }
+  int64_t Devices() const { return std::max(std::ssize(files), std::ssize(uuids)); }
 };
 
 void ReadFlags(const Field& field, GresLine& /*line*/) {
@@ -31,22 +38,48 @@ void ReadFlags(const Field& field, GresLine& /*line*/) {
   }
 }
 
+void ReadMultipleFiles(const Field& field, GresLine& line) {
+  field.Store(ExpandHostList(field.value()), line.more_files);
+  if (line.more_files.empty()) return;
+  line.files = {line.more_files.front()};
+  line.more_files.erase(line.more_files.begin());
+}
+
+void ReadAutoDetect(const Field& field, GresLine& line) {
+  if (field.Is("rsmi oneapi nrt")) {
+    line.detects = false;
+    return field.Say(Severity::kWarning,
+                     "only NVIDIA's GPUs are detected; list the others with File=");
+  }
+  field.ReadChoice<bool>({{"nvml nvidia", true}, {"off", false}}, line.detects.emplace());
+}
+
+void ReadUuids(const Field& field, GresLine& line) {
+  line.uuids = SplitList(field.value());
+  for (const std::string& uuid : line.uuids) {
+    if (!uuid.starts_with("GPU-") && !uuid.starts_with("MIG-"))
+      field.Say(Severity::kError, Quoted(uuid),
+                " does not begin with GPU- or MIG-, as nvidia-smi -L prints it");
+  }
+}
+
 using F = const Field&;
 constexpr auto kHonoured = std::to_array<HonouredKey<GresLine>>({
     {"NodeName", [](F f, GresLine& line) { line.nodes = std::string(f.value()); }},
     {"Name", [](F f, GresLine& line) { line.name = std::string(f.value()); }},
     {"Type", [](F f, GresLine& line) { line.type = std::string(f.value()); }},
     {"File Files", [](F f, GresLine& line) { f.Store(ExpandHostList(f.value()), line.files); }},
-    {"MultipleFiles", [](F f, GresLine& line) { line.files = {std::string(f.value())}; }},
+    {"MultipleFiles", ReadMultipleFiles},
+    {"UUID", ReadUuids},
+    {"Cores CPUs", [](F f, GresLine& line) { f.Store(IndexSet::Parse(f.value()), line.cores); }},
+    {"AutoDetect", ReadAutoDetect},
     {"Count", [](F f, GresLine& line) { f.Store(ParseAmount(f.value()), line.count); }},
     {"Flags", ReadFlags},
 });
 
 constexpr auto kPassive = std::to_array<PassiveKeys>({
-    {"AutoDetect", Severity::kWarning,
-     "GPUs are not detected; they are taken from the configuration", "off"},
-    {"Cores CPUs Links Link", Severity::kWarning,
-     "cores and devices are chosen without regard to how near they are"},
+    {"Links Link", Severity::kWarning,
+     "GPUs are chosen by their sockets, without regard to the links between them"},
 });
 
 // The N of /dev/nvidiaN, by which CUDA knows the card.
@@ -91,18 +124,55 @@ void AssignDevices(const GresLine& line, Node& node,
     }
     return;
   }
-  if (line.Count() != std::ssize(line.files)) return;  // Shares of a device are only counted.
+  if (line.Count() != line.Devices() || line.name == kShard)
+    return;  // Shares of a device are only counted.
+  const uint32_t cores = node.sockets * node.cores_per_socket;
+  const bool cores_fit = line.cores.empty() || line.cores.back() < cores;
+  if (!cores_fit)
+    diagnostics.Warn(line.where, "Cores: ", line.cores.ToRanges(), " is not honoured, since ",
+                     node.name, " has ", Plural(cores, "core"));
   std::set<uint32_t>& numbers = taken[line.name];
-  for (const std::string& file : line.files) {
-    const uint32_t number = CardNumber(file).value_or(numbers.empty() ? 0 : *numbers.rbegin() + 1);
-    if (!numbers.insert(number).second) {
-      diagnostics.Error(line.where, "File: ", file, " is listed twice for ", node.name);
+  for (size_t i = 0; std::cmp_less(i, line.Devices()); ++i) {
+    Device device{.gres = line.name,
+                  .uuid = i < line.uuids.size() ? line.uuids[i] : "",
+                  .cores = cores_fit ? line.cores : IndexSet()};
+    if (i < line.files.size()) device.files = {line.files[i]};
+    device.files.insert(device.files.end(), line.more_files.begin(), line.more_files.end());
+    const std::string name = device.uuid.empty() ? absl::StrJoin(device.files, ",") : device.uuid;
+    const std::optional<uint32_t> card =
+        device.files.size() == 1 ? CardNumber(device.files.front()) : std::nullopt;
+    device.number = card && !numbers.contains(*card) ? *card
+                    : numbers.empty()                ? 0
+                                                     : *numbers.rbegin() + 1;
+    if (std::ranges::any_of(node.devices, [&device](const Device& other) {
+          return other.gres == device.gres &&
+                 (device.uuid.empty() ? other.files == device.files : other.uuid == device.uuid);
+        })) {
+      diagnostics.Error(line.where, device.uuid.empty() ? "File: " : "UUID: ", name,
+                        " is listed twice for ", node.name);
     } else if (std::ssize(gres->devices) < gres->count) {
-      gres->devices.push_back(number);
+      numbers.insert(device.number);
+      gres->devices.push_back(device.number);
+      node.devices.push_back(std::move(device));
     } else {
-      diagnostics.Warn(line.where, file, " is not offered: slurm.conf counts only ", gres->count,
+      diagnostics.Warn(line.where, name, " is not offered: slurm.conf counts only ", gres->count,
                        " of ", ResourceName(gres->name, gres->type));
     }
+  }
+}
+
+// Shards are spread evenly over the GPUs of their type, or over all.
+void CheckShards(const Node& node, const Location& origin, Diagnostics& diagnostics) {
+  for (const Gres& shards : node.gres) {
+    if (shards.name != kShard) continue;
+    int64_t gpus = 0;
+    for (const Gres& gres : node.gres)
+      gpus +=
+          gres.name == kGpu && (shards.type.empty() || gres.type == shards.type) ? gres.count : 0;
+    if (gpus == 0 || shards.count % gpus != 0)
+      diagnostics.Error(origin, "Gres: ", shards.count, " of ",
+                        ResourceName(shards.name, shards.type), " cannot be spread evenly over ",
+                        Plural(gpus, "GPU"));
   }
 }
 
@@ -110,7 +180,17 @@ void DescribeNode(const std::vector<const GresLine*>& lines, const Location& ori
                   Diagnostics& diagnostics) {
   AdoptTypes(lines, node);
   std::map<std::string, std::set<uint32_t>> taken;
-  for (const GresLine* line : lines) AssignDevices(*line, node, taken, diagnostics);
+  for (const GresLine* line : lines) {
+    if (!line->name.empty()) AssignDevices(*line, node, taken, diagnostics);
+    // A line for this node overrides one for all.
+    if (line->detects &&
+        (!line->nodes.empty() || std::ranges::none_of(lines, [](const GresLine* other) {
+          return other->detects && !other->nodes.empty();
+        })))
+      node.detects_gpus = *line->detects;
+  }
+  node.detects_gpus &= !taken.contains(std::string(kGpu));
+  CheckShards(node, origin, diagnostics);
   for (Gres& gres : node.gres) {
     if (!gres.devices.empty() && std::ssize(gres.devices) < gres.count) {
       diagnostics.Warn(origin, "Gres: ", gres.count, " of ", ResourceName(gres.name, gres.type),
@@ -158,13 +238,16 @@ void ReadGresLines(const std::vector<Statement>& lines, const NodeOrigins& origi
     line.where = lines[i].where;
     for (const Setting& setting : lines[i].settings)
       table.Apply(Field(setting, line.where, diagnostics), line);
-    if (line.name.empty()) {
-      if (line.count > 0 || !line.files.empty() || !line.type.empty()) {
-        diagnostics.Error(line.where, "the line has no Name=, such as Name=gpu");
-      }
-    } else if (line.name == kGpu && !line.files.empty() && line.Count() != std::ssize(line.files)) {
+    if (line.name.empty() && (line.count > 0 || line.Devices() > 0 || !line.type.empty())) {
+      diagnostics.Error(line.where, "the line has no Name=, such as Name=gpu");
+    } else if (!line.files.empty() && !line.uuids.empty() &&
+               line.files.size() != line.uuids.size()) {
+      diagnostics.Error(line.where, "UUID= names ", Plural(std::ssize(line.uuids), "device"),
+                        ", and the files are of ", line.files.size());
+    } else if (line.name == kGpu && line.Devices() > 0 && line.Count() != line.Devices()) {
       diagnostics.Error(line.where, "Count=", line.count, " differs from the ",
-                        Plural(std::ssize(line.files), "device"), " in File=");
+                        Plural(line.Devices(), "device"),
+                        line.files.empty() ? " in UUID=" : " in File=");
     } else {
       for (const NodeIndex node : NodesOf(line, cluster, diagnostics))
         by_node[node].push_back(&line);

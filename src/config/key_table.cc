@@ -21,9 +21,15 @@ void Field::ReadLimit(uint32_t& target) const {
   Store(ParseCount(Is("UNLIMITED INFINITE -1") ? "0" : value()), target);
 }
 
-void Field::ReadSeconds(Duration& target) const {
+void Field::ReadPath(std::string& target) const {
+  if (!value().empty() && value()[0] != '/')
+    return Say(Severity::kError, Quoted(value()), " is not an absolute path");
+  target = std::string(value());
+}
+
+void Field::ReadSeconds(Duration& target, uint32_t min) const {
   auto seconds = static_cast<uint32_t>(target.count());
-  ReadCount(seconds);
+  ReadCount(seconds, min);
   target = Duration(seconds);
 }
 

@@ -43,7 +43,9 @@ class Field {
   void ReadCount(uint32_t& target, uint32_t min = 0, uint32_t max = kLargestCount) const;
   // A count, or UNLIMITED as zero.
   void ReadLimit(uint32_t& target) const;
-  void ReadSeconds(Duration& target) const;
+  void ReadSeconds(Duration& target, uint32_t min = 0) const;
+  // An absolute one, or none.
+  void ReadPath(std::string& target) const;
   void ReadFlag(bool& target) const { Store(ParseYesNo(value()), target); }
   // Zero and UNLIMITED clear the target.
   void ReadMemory(MemoryBasis basis, MemoryRequest& target) const;

@@ -6,6 +6,8 @@
 #include "config/build_tree.h"
 #include "config/cluster_keys.h"
 #include "config/gres_lines.h"
+#include "config/host_keys.h"
+#include "config/node_keys.h"
 #include "config/node_lines.h"
 #include "config/partition_lines.h"
 #include "config/policy_keys.h"
@@ -70,8 +72,12 @@ void ReadSettings(const std::vector<Statement>& lines, Cluster& cluster, Diagnos
       value = setting.value;
     }
   }
-  if (!lines.empty())
-    FinishPolicy(cluster.shown, cluster.settings, {lines.front().where.file}, diagnostics);
+  if (!lines.empty()) {
+    const Location file{lines.front().where.file};
+    FinishPolicy(cluster.shown, cluster.settings, file, diagnostics);
+    FinishNodeRules(cluster.settings.node_rules, file, diagnostics);
+    FinishHosts(cluster.settings.hosts, file, diagnostics);
+  }
   for (auto& [key, value] : DescribeSettings(cluster.settings))
     cluster.shown[key] = std::move(value);
 }
@@ -138,10 +144,8 @@ LoadedConfig Load(const std::string& path, const FileReader& read) {
   cluster.accounts =
       ReadAccountLines(ReadOptional(reader, folder + "accounts.conf", diagnostics), diagnostics);
   if (loaded.ok()) CheckAccounts(cluster, path, diagnostics);
-  if (read(folder + "cgroup.conf").ok()) {
-    diagnostics.Add({folder + "cgroup.conf"}, Severity::kNote,
-                    "not read; Weft always confines a job's cores and memory");
-  }
+  ReadCgroupLines(ReadOptional(reader, folder + "cgroup.conf", diagnostics),
+                  cluster.settings.node_rules, diagnostics);
   if (loaded.ok() && cluster.nodes.empty()) diagnostics.Error({path}, "there is no NodeName line");
   if (loaded.ok() && cluster.partitions.empty()) {
     diagnostics.Warn({path}, "there is no PartitionName line, so no job can be submitted");

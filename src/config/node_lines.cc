@@ -22,6 +22,10 @@ struct NodeDraft {
   uint32_t boards = 0;
   uint32_t sockets = 0;
   uint32_t sockets_per_board = 0;
+  // One for each node of the line, or one for all.
+  std::vector<std::string> addresses;
+  std::vector<std::string> host_names;
+  std::vector<uint32_t> ports;
 };
 
 // Drops "(S:0-1)", which slurmd -C prints after a count.
@@ -49,8 +53,9 @@ void ReadGres(const Field& field, NodeDraft& draft) {
       field.Say(Severity::kError, count, " GPUs are over the limit of ", kMaxGpus, " a node");
       continue;
     }
-    if (name == "mps" || name == "shard") {
-      field.Say(Severity::kWarning, name, " is only counted; a job that asks for it gets no GPU");
+    if (name == "mps") {
+      field.Say(Severity::kWarning, name,
+                " is only counted; a job that asks for it gets no GPU. Use shard to share one");
     }
     draft.node.gres.push_back({.name = name, .type = type, .count = count, .devices = {}});
   }
@@ -64,6 +69,15 @@ void ReadState(const Field& field, NodeDraft& draft) {
   if (field.Is("FUTURE CLOUD EXTERNAL")) {
     field.Say(Severity::kWarning, "a ", field.value(), " node is listed, and down until resumed");
   }
+}
+
+void ReadPorts(const Field& field, NodeDraft& draft) {
+  IndexSet ports;
+  field.Store(IndexSet::Parse(absl::StrReplaceAll(field.value(), {{"[", ""}, {"]", ""}})), ports);
+  if (!ports.empty() && ports.back() > UINT16_MAX)
+    return field.Say(Severity::kError, ports.back(), " is above the last port, ", UINT16_MAX);
+  draft.ports.clear();
+  ports.ForEach([&draft](uint32_t port) { draft.ports.push_back(port); });
 }
 
 using F = const Field&;
@@ -87,13 +101,15 @@ constexpr auto kNodeKeys = std::to_array<HonouredKey<NodeDraft>>({
     {"Weight", [](F f, D d) { f.Store(ParseInteger(f.value(), 0, UINT32_MAX), d.node.weight); }},
     {"Features Feature", [](F f, D d) { d.node.features = SplitList(f.value()); }},
     {"Gres", ReadGres},
+    {"NodeAddr", [](F f, D d) { f.Store(ExpandHostList(f.value()), d.addresses); }},
+    {"NodeHostname", [](F f, D d) { f.Store(ExpandHostList(f.value()), d.host_names); }},
+    {"Port", ReadPorts},
     kStateKeys[0],
     kStateKeys[1],
 });
 
 constexpr auto kPassiveNodeKeys = std::to_array<PassiveKeys>({
-    {"NodeAddr NodeHostname BcastAddr Port", Severity::kNote,
-     "not needed; a node's agent calls the controller"},
+    {"BcastAddr", Severity::kNote, "no meaning in Weft, which has no sbcast"},
     {"CoreSpecCount CpuSpecList RestrictedCoresPerGPU", Severity::kWarning,
      "no cores are kept from jobs", "0"},
     {"CpuBind Parameters Topology", Severity::kWarning,
@@ -135,6 +151,14 @@ void CheckNode(const Node& node, const Settings& settings, const Location& where
     diagnostics.Error(where, "RealMemory=", node.memory.value(), " leaves nothing for jobs",
                       " beyond MemSpecLimit=", node.reserved_memory.value());
   }
+  const ScratchRules& scratch = settings.node_rules.scratch;
+  if (const auto space = std::ranges::find(node.gres, scratch.gres, &Gres::name);
+      !scratch.gres.empty() &&
+      (space == node.gres.end() || space->count < scratch.default_size.bytes())) {
+    diagnostics.Error(where, "Gres: the node has less ", scratch.gres,
+                      " than ScratchDefault=", FormatSize(scratch.default_size),
+                      ", which every job takes");
+  }
   for (const Gres& gres : node.gres) {
     if (std::ranges::find(settings.gres_types, gres.name) == settings.gres_types.end()) {
       diagnostics.Warn(where, "Gres: ", Quoted(gres.name),
@@ -144,7 +168,7 @@ void CheckNode(const Node& node, const Settings& settings, const Location& where
   }
 }
 
-void AddNodes(const Statement& line, Node node, Cluster& cluster, NodeOrigins& origins,
+void AddNodes(const Statement& line, const NodeDraft& draft, Cluster& cluster, NodeOrigins& origins,
               Diagnostics& diagnostics) {
   const Field field(line.settings.front(), line.where, diagnostics);
   std::vector<std::string> names;
@@ -155,7 +179,18 @@ void AddNodes(const Statement& line, Node node, Cluster& cluster, NodeOrigins& o
               " nodes, and the limit is ", kMaxHosts);
     return;
   }
-  for (const std::string& name : names) {
+  const std::vector<std::string>& addresses =
+      draft.addresses.empty() ? draft.host_names : draft.addresses;
+  for (const size_t listed : {addresses.size(), draft.ports.size()}) {
+    if (listed > 1 && listed < names.size())
+      return field.Say(Severity::kError, "it names ", names.size(), " nodes, and only ", listed,
+                       " addresses or ports");
+  }
+  Node node = draft.node;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::string& name = names[i];
+    if (!addresses.empty()) node.address = addresses[std::min(i, addresses.size() - 1)];
+    if (!draft.ports.empty()) node.port = draft.ports[std::min(i, draft.ports.size() - 1)];
     if (const absl::Status status = Assign(ParseName(name), node.name); !status.ok()) {
       field.Say(Severity::kError, status.message());
       return;
@@ -215,7 +250,7 @@ NodeOrigins ReadNodes(const std::vector<Statement>& lines, Cluster& cluster,
     }
     SettleTopology(draft, line.where, diagnostics);
     CheckNode(draft.node, cluster.settings, line.where, diagnostics);
-    AddNodes(line, draft.node, cluster, origins, diagnostics);
+    AddNodes(line, draft, cluster, origins, diagnostics);
   }
   std::ranges::sort(cluster.nodes, HostLess, &Node::name);
   return origins;

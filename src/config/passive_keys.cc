@@ -22,10 +22,10 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
     {"ProctrackType TaskPlugin TaskPluginParam JobAcctGatherType JobAcctGatherFrequency "
      "JobAcctGatherParams CoreSpecPlugin MemLimitEnforce",
      kNote, "not needed; every job is confined and measured by its cgroup"},
-    {"SlurmctldPort SlurmctldAddr ControlAddr SlurmdPort SchedulerPort SrunPortRange TreeWidth "
-     "CommunicationParameters RoutePlugin TCPTimeout KeepAliveTime MessageTimeout EioTimeout "
-     "EpilogMsgTime BatchStartTimeout SlurmctldTimeout",
-     kNote, "no meaning in Weft, whose programs talk gRPC over a Unix socket"},
+    {"SlurmctldAddr SchedulerPort SrunPortRange TreeWidth CommunicationParameters RoutePlugin "
+     "TCPTimeout KeepAliveTime MessageTimeout EioTimeout EpilogMsgTime BatchStartTimeout",
+     kNote, "no meaning in Weft, whose daemons talk gRPC on SlurmctldPort and SlurmdPort alone"},
+    {"SlurmctldTimeout", kNote, "not needed; a standby takes over within seconds"},
     {"StateSaveLocation SlurmdSpoolDir SlurmctldPidFile SlurmdPidFile SlurmctldLogFile "
      "SlurmdLogFile SlurmSchedLogFile SlurmUser SlurmdUser",
      kNote, "not used; Weft's daemons keep their files in the folder that they are started with"},
@@ -36,7 +36,7 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
      "PrEpParameters DataParserParameters GetEnvTimeout GroupUpdateForce GroupUpdateTime "
      "CompleteWait MaxNodeCount MaxJobId ReconfigFlags BcastExclude BcastParameters "
      "ScronParameters HttpParserType UrlParserType MetricsType MetricsParameters TmpFS "
-     "ReturnToService AllowSpecResourcesUsage",
+     "AllowSpecResourcesUsage",
      kNote, "no meaning in Weft"},
     {"FastSchedule CacheGroups CheckpointType JobCheckpointDir SchedulerAuth SchedulerRootFilter "
      "Layouts MsgAggregationParams SallocDefaultCommand SbcastParameters ChosLoc DynAllocPort",
@@ -53,7 +53,6 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
      "RebootProgram UnkillableStepProgram "
      "SlurmctldPrimaryOnProg SlurmctldPrimaryOffProg",
      kWarning, "the program is not run"},
-    {"UnkillableStepTimeout", kNote, "no meaning, since Weft runs no such program"},
     {"JobSubmitPlugins CliFilterPlugins PlugStackConfig", kWarning,
      "Slurm's plugins do not load, so jobs are queued as they were submitted"},
     {"JobCompType", kWarning, "no completion log is written; sacct lists finished jobs",
@@ -63,16 +62,13 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
     {"AcctGatherEnergyType AcctGatherFilesystemType AcctGatherInterconnectType "
      "AcctGatherInfinibandType AcctGatherProfileType AcctGatherNodeFreq ExtSensorsType "
      "ExtSensorsFreq",
-     kWarning, "only CPU time and memory are measured",
+     kWarning, "only CPU time, memory and GPUs are measured",
      "0 none acct_gather_energy/none acct_gather_filesystem/none acct_gather_interconnect/none "
      "acct_gather_profile/none ext_sensors/none"},
     {"MpiParams", kNote, "no meaning in Weft, which reserves no ports for MPI"},
     {"MaxTasksPerNode", kWarning,
      "a step may have as many tasks on a node as it has CPUs there, or 512 with --overcommit"},
     {"X11Parameters", kWarning, "X11 is not forwarded", "none"},
-    {"SlurmdTimeout", kWarning,
-     "a node without an agent takes no new jobs, but is never marked down for it", "0"},
-    {"BackupController BackupAddr", kWarning, "no standby controller is run"},
     {"TopologyParam SwitchType SwitchParameters", kWarning,
      "of the network, only the tree in topology.conf counts", "none switch/none"},
     {"SuspendProgram SuspendTime SuspendRate SuspendTimeout SuspendExcNodes SuspendExcParts "
@@ -80,8 +76,6 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
      "PowerParameters NodeFeaturesPlugins",
      kWarning, "nodes are never powered down, powered up or rebooted", "-1 INFINITE NONE"},
     {"CpuFreqDef CpuFreqGovernors GpuFreqDef", kWarning, "clock frequencies are left alone"},
-    {"JobContainerType NamespaceType", kWarning, "jobs share their node's /tmp and /dev/shm",
-     "job_container/none namespace/none"},
     {"RequeueExit RequeueExitHold MaxBatchRequeue", kWarning,
      "no job is requeued or held for how it ended"},
 

@@ -116,10 +116,9 @@ void ReadPreemptMode(F field, S settings) {
 }
 
 void ReadProgram(F field, Hook& hook) {
-  if (field.value().empty()) return;
-  if (field.value()[0] != '/')
-    return field.Say(Severity::kError, Quoted(field.value()), " is not an absolute path");
-  hook.programs.emplace_back(field.value());
+  std::string path;
+  field.ReadPath(path);
+  if (!path.empty()) hook.programs.push_back(std::move(path));
 }
 
 void ReadTimeout(F field, std::initializer_list<Hook*> hooks) {

@@ -8,6 +8,7 @@
 #include "base/signal_names.h"
 #include "base/text.h"
 #include "core/dependents.h"
+#include "core/retry.h"
 #include "core/timing.h"
 #include "policy/access.h"
 #include "policy/accounts.h"
@@ -182,6 +183,13 @@ absl::Status CheckRoom(const State& state) {
   return absl::OkStatus();
 }
 
+void WarnOfHiddenFolder(const ScratchRules& scratch, JobSpec& spec) {
+  if (!scratch.mount.empty() && (spec.work_dir + "/").starts_with(scratch.mount + "/"))
+    spec.warnings.push_back(
+        absl::StrCat("the job will have an empty ", scratch.mount,
+                     " of its own, which hides its working directory and is removed when it ends"));
+}
+
 struct Draft {
   JobEntry entry;
   TargetHistory targets;
@@ -199,6 +207,10 @@ absl::StatusOr<Draft> MakeDraft(State& state, const Caller& caller, Submission s
   job.id = JobId(state.next_job_id());
   spec.owner = caller.owner;
   spec.array = {};
+  spec.retries = 0;
+  spec.notice.clear();
+  if (spec.retry_memory != Retry() || spec.retry_time != Retry()) spec.requeue = true;
+  WarnOfHiddenFolder(state.cluster().settings.node_rules.scratch, spec);
 
   spec.attended &= spec.interactive;
   if (spec.interactive && !submission.array.empty())
@@ -248,8 +260,11 @@ absl::Status CheckSpec(const JobSpec& spec) {
                                    {"--output", spec.output},
                                    {"--error", spec.error},
                                    {"--mail-user", spec.mail_user},
-                                   {"--mail-type", spec.mail_type}},
+                                   {"--mail-type", spec.mail_type},
+                                   {"--gpu-bind", spec.gpu_binding},
+                                   {"--mem-bind", spec.memory_binding}},
                                   kMaxTextBytes));
+  WEFT_RETURN_IF_ERROR(CheckRetries(spec));
   WEFT_RETURN_IF_ERROR(
       CheckSize("the script's arguments", TotalSize(spec.arguments), kMaxListBytes));
   WEFT_RETURN_IF_ERROR(CheckSize("the warnings", TotalSize(spec.warnings), kMaxListBytes));

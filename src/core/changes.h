@@ -9,6 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "model/accounts.h"
+#include "model/hosts.h"
 #include "model/job.h"
 #include "model/orders.h"
 #include "model/requests.h"
@@ -46,13 +47,14 @@ struct ChangeSet {
   std::shared_ptr<const Accounts> accounts;
   std::shared_ptr<const UsageBook> usage;
   std::shared_ptr<const ConfigText> config;  // The last that was in force.
+  std::shared_ptr<const Hosts> hosts;
   bool reservations_changed = false;
   Reservations reservations;
   std::vector<Outage> outages;  // Those that have ended. They are only history.
 
   bool empty() const {
     return jobs.empty() && removed.empty() && nodes.empty() && !edits_changed && !accounts &&
-           !usage && !config && !reservations_changed && outages.empty();
+           !usage && !config && !hosts && !reservations_changed && outages.empty();
   }
 };
 

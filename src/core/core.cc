@@ -5,13 +5,17 @@
 #include "core/account_control.h"
 #include "core/accounting.h"
 #include "core/admission.h"
+#include "core/agents.h"
 #include "core/hooks.h"
 #include "core/job_control.h"
+#include "core/keepers.h"
 #include "core/lifecycle.h"
 #include "core/node_control.h"
 #include "core/preemption.h"
 #include "core/reservations.h"
+#include "core/silence.h"
 #include "core/steps.h"
+#include "core/trust.h"
 
 namespace weft {
 
@@ -74,7 +78,29 @@ absl::Status Core::ConnectAgent(AgentId agent, const Hello& hello) {
   return weft::ConnectAgent(state_, agent, hello);
 }
 
-void Core::DisconnectAgent(AgentId agent) { weft::DisconnectAgent(state_, agent); }
+void Core::AcceptSurvey(AgentId agent, Survey survey) {
+  weft::AcceptSurvey(state_, agent, std::move(survey));
+}
+
+void Core::AcceptIdleAlert(AgentId agent, const IdleAlert& alert) {
+  weft::AcceptIdleAlert(state_, agent, alert);
+}
+
+void Core::AcceptFence(const FenceRequest& fence) { weft::AcceptFence(state_, fence); }
+
+absl::Status Core::EnrolHost(const std::string& name, const std::string& enrolment,
+                             uint64_t token_sequence) {
+  return weft::EnrolHost(state_, name, enrolment, token_sequence);
+}
+
+absl::Status Core::RevokeHosts(Text host_list) { return weft::RevokeHosts(state_, host_list); }
+
+void Core::ShiftClock(Duration jump) {
+  ClosePeriod(state_);
+  state_.ShiftClock(jump);
+  timers_ran_at_ = std::min(timers_ran_at_, state_.now());
+  health_checked_at_ += jump;
+}
 
 void Core::AcceptReport(AgentId agent, const Report& report) {
   weft::AcceptReport(state_, agent, report);
@@ -89,6 +115,7 @@ Time Core::NextHealthCheck() const {
 
 void Core::RunTimers() {
   const Time now = state_.now();
+  if (state_.silence_due() <= now) CheckSilence(state_);
   while (const Job* job = state_.FirstDue()) WakeJob(state_, *job);
   if (NextReservationChange(*state_.live().reservations, std::exchange(timers_ran_at_, now)) <= now)
     AdvanceReservations(state_);
@@ -119,6 +146,7 @@ void Core::Schedule() {
 }
 
 Outcome Core::Finish() {
+  if (state_.TakeNewGpus()) TakeDetectedGpus(state_);
   RunTimers();
   if (state_.scheduler().NeedsPass()) Schedule();
   return state_.TakeOutcome();
@@ -126,7 +154,7 @@ Outcome Core::Finish() {
 
 Time Core::NextWake() {
   if (state_.scheduler().NeedsPass()) return kNoTime;
-  return std::min({state_.NextWake(),
+  return std::min({state_.NextWake(), state_.silence_due(),
                    NextReservationChange(*state_.live().reservations, timers_ran_at_),
                    NextPeriod(state_), state_.books().NextReweigh(), NextHealthCheck()});
 }

@@ -40,13 +40,24 @@ class Core {
                                                        Edits edits = Edits::kUndo);
 
   absl::Status ConnectAgent(AgentId agent, const Hello& hello);
-  void DisconnectAgent(AgentId agent);
+  // Its nodes take no new jobs. Those that run there are presumed to go on.
+  void DisconnectAgent(AgentId agent) { state_.DropLink(agent); }
   void AcceptReport(AgentId agent, const Report& report);
+  void AcceptSurvey(AgentId agent, Survey survey);
+  void AcceptIdleAlert(AgentId agent, const IdleAlert& alert);
+  void AcceptFence(const FenceRequest& fence);
+  // The caller has checked the token, or the right.
+  absl::Status EnrolHost(const std::string& name, const std::string& enrolment,
+                         uint64_t token_sequence);
+  absl::Status RevokeHosts(Text host_list);
+  // The clock has been set by so much. Begin was given the time that it would otherwise show.
+  void ShiftClock(Duration jump);
 
   // Starts the jobs that can start.
   Outcome Finish();
   // When to run a batch even if no event comes: kNoTime for at once, or kNever.
   Time NextWake();
+  const Snapshot& live() const { return state_.live(); }
   Snapshot TakeSnapshot() { return state_.TakeSnapshot(); }
 
  private:

@@ -1,5 +1,6 @@
 #include "core/explain.h"
 #include "core/queries.h"
+#include "model/devices.h"
 #include "policy/access.h"
 
 namespace weft {
@@ -11,10 +12,21 @@ void AddTenant(const Job& job, const NodeAllocation& held, NodeView& view,
   view.used_cpus += job.state == JobState::kSuspended ? 0 : held.cpus.size();
   view.used_memory += held.memory;
   for (const GresAllocation& gres : held.gres) {
-    const auto position = FindGres(view.node, gres);
-    if (!position) continue;
-    view.used_gres[*position].count += gres.count;
-    gres.devices.ForEach([&](uint32_t device) { devices[*position].push_back(device); });
+    if (gres.devices.empty() || gres.name == kShard) {
+      if (const auto position = FindGres(view.node, gres))
+        view.used_gres[*position].count += gres.count;
+      continue;
+    }
+    gres.devices.ForEach([&](uint32_t number) {
+      const std::optional<uint32_t> present = PresentNumber(view.node, held, gres.name, number);
+      for (size_t i = 0; present && i < devices.size(); ++i) {
+        if (view.node.gres[i].name != gres.name ||
+            !std::ranges::binary_search(view.node.gres[i].devices, *present))
+          continue;
+        ++view.used_gres[i].count;
+        devices[i].push_back(*present);
+      }
+    });
   }
 }
 
@@ -22,8 +34,8 @@ NodeView DescribeNode(const Snapshot& snapshot, NodeIndex index) {
   const NodeEntry& entry = snapshot.node(index);
   NodeView view{.node = snapshot.cluster().nodes[index],
                 .status = entry.status,
-                .responding = entry.agent != nullptr};
-  if (entry.agent) view.unenforced = entry.agent->unenforced;
+                .responding = entry.agent && entry.agent->HasAnswered()};
+  if (entry.agent && entry.agent->survey) view.unenforced = entry.agent->survey->unenforced;
   for (const Gres& gres : view.node.gres) view.used_gres.push_back({gres.name, gres.type, 0, {}});
   std::vector<std::vector<uint32_t>> devices(view.used_gres.size());
   for (const Tenant& tenant : entry.tenants) {
@@ -47,7 +59,7 @@ ClusterHeader DescribeHeader(const QueryContext& context) {
 ClusterView DescribeCluster(const QueryContext& context) {
   const Cluster& cluster = context.snapshot.cluster();
   ClusterView view{.header = DescribeHeader(context),
-                   .controller_host = cluster.settings.controller_host,
+
                    .licenses = LicenseUse(context.snapshot)};
   view.priority = cluster.settings.priority;
 

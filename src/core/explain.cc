@@ -25,8 +25,26 @@ std::string EndReason(const Job& job) {
       if (job.run->result.launch_error.empty()) return "NonZeroExitCode";
       return "JobLaunchFailure, " + job.run->result.launch_error;
     default:
+      if (job.run && !job.run->cause.empty()) return "IdleGPU";
       return job.dependencies.Overall() == Verdict::kFailed ? "DependencyNeverSatisfied" : "None";
   }
+}
+
+// A job goes on through a short silence unremarked, unless its end is being waited for.
+std::string StartedReason(const Snapshot& snapshot, const Job& job) {
+  std::vector<NodeIndex> silent;
+  for (const NodeAllocation& held : job.run->allocation->nodes) {
+    const std::optional<NodeIndex> index = snapshot.cluster().FindNode(held.node);
+    if (index && !snapshot.node(*index).agent &&
+        (job.state == JobState::kCompleting ||
+         snapshot.node(*index).status.mark != NodeMark::kInService))
+      silent.push_back(*index);
+  }
+  if (silent.empty()) return EndReason(job);
+  return absl::StrCat("NodeDown, waits for ", snapshot.cluster().HostList(silent), " to answer",
+                      job.run->lease > Duration() ? " or its lease to end"
+                      : snapshot.cluster().settings.hosts.fence_program.empty() ? " or be set DOWN"
+                                                                                : " or be fenced");
 }
 
 bool LacksLicenses(const Snapshot& snapshot, const JobClass& job_class) {
@@ -138,7 +156,9 @@ std::string Explainer::WaitReason(const Job& job, const JobClass& job_class) {
 }
 
 JobView Explainer::View(Job job, const JobClass* job_class) {
-  JobView view{.reason = job_class != nullptr ? WaitReason(job, *job_class) : EndReason(job)};
+  JobView view{.reason = job_class != nullptr    ? WaitReason(job, *job_class)
+                         : HoldsNodes(job.state) ? StartedReason(snapshot_, job)
+                                                 : EndReason(job)};
   if (job.hold == Hold::kNone && job.run)
     view.priority = job.fixed_priority > 0 ? job.fixed_priority : job.run->priority;
   if (job.hold == Hold::kNone && job_class != nullptr) AddPriorities(job, *job_class, view);

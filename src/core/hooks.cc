@@ -63,14 +63,14 @@ std::map<Text, std::string> JobValues(const Job& job, uint32_t number) {
   return values;
 }
 
-// A node that is down and silent would never answer.
+// A node that is silent, and out of service, might never answer.
 IndexSet Reachable(const State& state, const Job& job) {
   IndexSet positions;
   const std::vector<NodeAllocation>& nodes = job.run->allocation->nodes;
   for (uint32_t position = 0; position < nodes.size(); ++position) {
     const auto index = state.cluster().FindNode(nodes[position].node);
     if (index && (state.live().node(*index).agent ||
-                  state.live().node(*index).status.mark != NodeMark::kDown))
+                  state.live().node(*index).status.mark == NodeMark::kInService))
       positions.Append(position);
   }
   return positions;
@@ -83,20 +83,14 @@ std::string FailureOf(const RunResult& result) {
 }
 
 void FailForProlog(State& state, Job job, const std::string& cause) {
-  const Settings& settings = state.cluster().settings;
-  EditRun(job, [&cause](Run& run) {
-    run.result = {.stopped = true, .launch_error = cause};
+  EditRun(job, [](Run& run) {
+    run.result.stopped = true;
     run.script_ended = true;
   });
-  if (!MayRequeue(settings, job)) return StopJob(state, std::move(job), JobState::kFailed);
-  auto spec = std::make_shared<JobSpec>(*job.spec);
-  constexpr Text kRequeued = "requeued after a ";
-  std::erase_if(spec->warnings,
-                [&](const std::string& warning) { return absl::StartsWith(warning, kRequeued); });
-  spec->warnings.push_back(absl::StrCat(kRequeued, cause));
-  job.spec = std::move(spec);
-  if (settings.hooks.hold_on_prolog_failure) job.hold = std::max(job.hold, Hold::kByUser);
-  StopJob(state, std::move(job), JobState::kRequeued);
+  const Settings& settings = state.cluster().settings;
+  if (settings.hooks.hold_on_prolog_failure && MayRequeue(settings, job))
+    job.hold = std::max(job.hold, Hold::kByUser);
+  StopForNodeFault(state, std::move(job), cause);
 }
 
 bool IsChecked(const Snapshot& live, NodeIndex index) {
@@ -135,11 +129,11 @@ bool BeginEpilogs(State& state, Job& job) {
   return !job.run->epilogs.empty();
 }
 
-std::vector<RunId> HooksOn(const State& state, const Job& job, AgentId agent) {
+std::vector<RunId> HooksOn(const State& state, const Job& job, Witness witness) {
   std::vector<RunId> runs;
   for (const uint32_t first : {kFirstProlog, kFirstEpilog}) {
     (IsProlog(first) ? job.run->prologs : job.run->epilogs).ForEach([&](uint32_t position) {
-      if (state.AgentOf(job, position) == agent)
+      if (witness.SpeaksFor(state, job, position))
         runs.push_back({job.id, job.restarts, first + position});
     });
   }

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "core/orders.h"
 #include "core/state.h"
 
 namespace weft {
@@ -13,7 +14,7 @@ bool BeginPrologs(State& state, Job& job);
 bool BeginEpilogs(State& state, Job& job);
 
 // Those of the job's hooks that have not ended, on this agent's nodes.
-std::vector<RunId> HooksOn(const State& state, const Job& job, AgentId agent);
+std::vector<RunId> HooksOn(const State& state, const Job& job, Witness witness);
 void SendHook(State& state, const Job& job, uint32_t number);
 // Notes the end of one, and lets the job go on if that was the last.
 void EndHook(State& state, Job job, uint32_t number, const RunResult& result);

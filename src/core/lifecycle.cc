@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "core/dependents.h"
 #include "core/hooks.h"
+#include "core/keepers.h"
 #include "core/mail.h"
 #include "core/orders.h"
 #include "core/reservations.h"
+#include "core/retry.h"
 #include "core/steps.h"
 #include "core/timing.h"
 #include "policy/billing.h"
@@ -106,8 +109,10 @@ void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority)
           .start_time = state.now(),
           .priority = priority,
           .exempt_until = exempt > Duration() ? state.now() + exempt : kNoTime,
-          .cutoff = CutoffOf(state.live(), job)});
+          .cutoff = CutoffOf(state.live(), job),
+          .lease = state.cluster().settings.hosts.lease});
   job.dependencies = {};
+  BeginKeepers(state, job);
   BeginPrologs(state, job);
   state.Put(job);
   NotifyDependents(state, job);
@@ -130,6 +135,21 @@ void StopJob(State& state, Job job, JobState outcome) {
   if (job.run->script_ended && job.run->steps.empty())
     return FinishRun(state, std::move(job), result);
   state.Put(std::move(job));
+}
+
+void ReplaceWarning(Job& job, Text start, Text rest) {
+  auto spec = std::make_shared<JobSpec>(*job.spec);
+  std::erase_if(spec->warnings,
+                [start](const std::string& warning) { return absl::StartsWith(warning, start); });
+  spec->warnings.push_back(absl::StrCat(start, rest));
+  job.spec = std::move(spec);
+}
+
+void StopForNodeFault(State& state, Job job, const std::string& cause) {
+  const bool requeue = MayRequeue(state.cluster().settings, job);
+  EditRun(job, [&cause](Run& run) { run.result.launch_error = cause; });
+  ReplaceWarning(job, requeue ? "requeued after a " : "failed after a ", cause);
+  StopJob(state, std::move(job), requeue ? JobState::kRequeued : JobState::kFailed);
 }
 
 void EndJob(State& state, Job job, JobState outcome) {
@@ -156,17 +176,20 @@ void FinishRun(State& state, Job job, RunResult result) {
     run.script_ended = true;
   });
   if (!job.run->steps.empty() && !stopping) SendToAll(state, job, StopOrder(state, job));
-  if (!job.run->steps.empty() || !job.run->prologs.empty() || !job.run->epilogs.empty() ||
-      BeginEpilogs(state, job))
+  if (!job.run->steps.empty() || !job.run->prologs.empty()) return state.Put(std::move(job));
+  StopKeepers(state, job);
+  if (!job.run->epilogs.empty() || BeginEpilogs(state, job) || !job.run->keepers.empty())
     return state.Put(std::move(job));
 
   const JobState outcome = FinalState(job, result);
   job.end_time = end;
   Bill(state, job, end);
-  if (!RunsAgain(state, job, outcome)) return EndJob(state, std::move(job), outcome);
+  const std::optional<Job> larger = Enlarged(state, job, outcome);
+  if (!larger && !RunsAgain(state, job, outcome)) return EndJob(state, std::move(job), outcome);
   job.state = outcome;
   state.KeepEarlierRun(job);
   MailRequeue(state, job);
+  if (larger) job = *larger;
   RequeueJob(state, std::move(job));
 }
 
@@ -193,7 +216,9 @@ void SetSuspended(State& state, Job job, bool suspended) {
     Resume(job, state.now());
   }
   job.state = suspended ? JobState::kSuspended : JobState::kRunning;
-  SendToAll(state, job, {.kind = suspended ? OrderKind::kSuspend : OrderKind::kResume});
+  const Order order{.kind = suspended ? OrderKind::kSuspend : OrderKind::kResume};
+  SendToAll(state, job, order);
+  SendToKeepers(state, job, order);
   state.Put(std::move(job));
 }
 
@@ -229,60 +254,6 @@ void WakeJob(State& state, Job job) {
   const JobState outcome =
       job.run->preempt_time == kNoTime ? JobState::kTimeout : JobState::kPreempted;
   StopJob(state, std::move(job), outcome);
-}
-
-void RepeatOrders(State& state, JobId id, AgentId agent, std::set<RunId>& known) {
-  const Job job = *state.live().FindJob(id);
-  for (const RunId& hook : HooksOn(state, job, agent)) {
-    if (known.erase(hook) == 0) SendHook(state, job, hook.step);
-  }
-  std::vector<RunId> runs;
-  if (HasScript(job) && state.AgentOf(job) == agent) runs.push_back({id, job.restarts, 0});
-  for (const Step& step : job.run->steps) {
-    if (RunsOn(state, job, step, agent)) runs.push_back({id, job.restarts, step.id});
-  }
-  for (const RunId& run : runs) {
-    const Step* step = FindStep(job, run.step);
-    const bool stopping = job.state == JobState::kCompleting ||
-                          (step != nullptr && step->state == JobState::kCompleting);
-    const bool launched = known.erase(run) > 0;
-    if (stopping && !launched) {
-      AcceptEnd(state, agent, {run, {.stopped = true}});
-      continue;
-    }
-    if (!launched)
-      step == nullptr ? SendLaunch(state, job) : SendStepLaunch(state, job, *step, agent);
-    if (!stopping && job.run->suspend_time == kNoTime) continue;
-    Order order = StopOrder(state, job);
-    if (!stopping)
-      order.kind = job.state == JobState::kSuspended ? OrderKind::kSuspend : OrderKind::kResume;
-    order.run = run;
-    state.Send(agent, std::move(order));
-  }
-}
-
-bool AcceptEnd(State& state, AgentId agent, const Report& report) {
-  const Job* job = state.live().FindJob(report.run.job);
-  if (job == nullptr || !HoldsNodes(job->state) || job->restarts != report.run.attempt) return true;
-  if (report.run.step >= kFirstProlog) {
-    if (std::ranges::count(HooksOn(state, *job, agent), report.run) == 0)
-      return !job->run->prologs.Contains(report.run.step - kFirstProlog) &&
-             !job->run->epilogs.Contains(report.run.step - kFirstEpilog);
-    EndHook(state, *job, report.run.step, report.result);
-  } else if (const Step* step = FindStep(*job, report.run.step)) {
-    if (!RunsOn(state, *job, *step, agent)) return false;
-    Job rest = EndStepOn(state, *job, step->id, agent, report.result);
-    const RunResult result = rest.run->result;
-    if (rest.run->script_ended && rest.run->steps.empty()) {
-      FinishRun(state, std::move(rest), result);
-    } else {
-      state.Put(std::move(rest));
-    }
-  } else if (report.run.step == 0 && HasScript(*job)) {
-    if (state.AgentOf(*job) != agent) return false;
-    FinishRun(state, *job, report.result);
-  }
-  return true;
 }
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "core/orders.h"
 #include "core/state.h"
 
 namespace weft {
@@ -12,6 +13,11 @@ void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority)
 // Has a started job's processes ended. It then becomes `outcome`; kRequeued sends it back to the
 // queue, and kNodeFail and kPreempted may do so if the job allows that.
 void StopJob(State& state, Job job, JobState outcome);
+// For a job that one of its nodes could not begin: it is requeued if it may be, and otherwise
+// fails.
+void StopForNodeFault(State& state, Job job, const std::string& cause);
+// Adds a warning for scontrol to show, in place of any that begins the same.
+void ReplaceWarning(Job& job, Text start, Text rest);
 // Ends a job that is not running.
 void EndJob(State& state, Job job, JobState outcome);
 // Acts on the end of a job's script, or of its client's command. Steps that are left are killed
@@ -25,13 +31,6 @@ void SignalJob(State& state, const Job& job, int32_t signal, SignalScope scope);
 void SendWarning(State& state, Job& job);
 // Does what has fallen due for the job.
 void WakeJob(State& state, Job job);
-
-// Sends again what an agent may have missed about the job, and takes the job's runs out of `known`.
-void RepeatOrders(State& state, JobId id, AgentId agent, std::set<RunId>& known);
-
-// Acts on the end of a script, or of an agent's part of a step. False if that run is another
-// agent's to report: this is an old connection, and the new one will report it too.
-bool AcceptEnd(State& state, AgentId agent, const Report& report);
 
 bool MayRequeue(const Settings& settings, const Job& job);
 

@@ -78,6 +78,10 @@ void MailProgress(State& state, const Job& job, uint32_t percent) {
        absl::StrCat("Reached ", percent, "% of time limit", RunTime(state, job)));
 }
 
+void MailIdleGpus(State& state, const Job& job) {
+  if (Wants(job, "FAIL")) Post(state, job, false, "Has idle GPUs" + RunTime(state, job));
+}
+
 void MailInvalidDependency(State& state, const Job& job) {
   if (Wants(job, "INVALID_DEPEND")) Post(state, job, false, "Invalid dependency");
 }

@@ -11,6 +11,7 @@ void MailBegin(State& state, const Job& job);
 void MailEnd(State& state, const Job& job);
 void MailRequeue(State& state, const Job& job);
 void MailProgress(State& state, const Job& job, uint32_t percent);
+void MailIdleGpus(State& state, const Job& job);
 void MailInvalidDependency(State& state, const Job& job);
 
 }  // namespace weft

@@ -1,15 +1,19 @@
-// Agents coming and going, and what administrators say of nodes.
+// Takes nodes out of service, and back.
 #pragma once
 
 #include "core/state.h"
 
 namespace weft {
 
-// Adopts what the agent runs, and repeats the orders that it may have missed.
-absl::Status ConnectAgent(State& state, AgentId agent, const Hello& hello);
-// Its nodes take no new jobs. Those that run there are presumed to go on.
-void DisconnectAgent(State& state, AgentId agent);
-void AcceptReport(State& state, AgentId agent, const Report& report);
+// The name under which a node is drained for as long as it falls short of the configuration.
+inline constexpr Text kHardwareCheck = "weftd";
+
+void MarkNode(State& state, NodeIndex index, NodeMark mark, const std::string& reason,
+              const Owner& by);
+// Has the node's jobs stopped. Each is requeued once it is known to have ended.
+void FailTenants(State& state, NodeIndex index);
+// The same, for a node on which nothing runs any more.
+void BuryTenants(State& state, NodeIndex index);
 
 absl::Status UpdateNodes(State& state, const Caller& caller, const NodeUpdate& update);
 // For a hook, which leaves alone a node that anyone else has taken out of service.

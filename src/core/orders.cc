@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "policy/parsed_request.h"
+
 namespace weft {
 namespace {
 
@@ -17,7 +19,6 @@ Launch MakeLaunch(const State& state, Job job, uint32_t position) {
           settings.propagated_limits,
           settings.withheld_limits,
           {},
-          {},
           0,
           settings.hooks.task_prolog};
 }
@@ -29,6 +30,13 @@ Order LaunchOrder(const State& state, RunId run, Launch launch) {
           .launch = std::make_shared<Launch>(std::move(launch))};
 }
 
+std::map<AgentId, std::vector<uint32_t>> KeepersByAgent(const State& state, const Job& job) {
+  std::map<AgentId, std::vector<uint32_t>> positions;
+  job.run->keepers.ForEach(
+      [&](uint32_t position) { positions[state.AgentOf(job, position)].push_back(position); });
+  return positions;
+}
+
 Text StopCause(JobState outcome) {
   if (outcome == JobState::kTimeout) return "DUE TO TIME LIMIT";
   if (outcome == JobState::kPreempted) return "DUE TO PREEMPTION";
@@ -38,13 +46,21 @@ Text StopCause(JobState outcome) {
 
 }  // namespace
 
+IndexSet Witness::Among(const State& state, const Job& job, const IndexSet& positions) const {
+  IndexSet own;
+  positions.ForEach([&](uint32_t position) {
+    if (SpeaksFor(state, job, position)) own.Append(position);
+  });
+  return own;
+}
+
 bool HasScript(const Job& job) {
   return !job.spec->interactive && !job.run->script_ended && job.run->prologs.empty();
 }
 
-bool RunsOn(const State& state, const Job& job, const Step& step, AgentId agent) {
+bool RunsOn(const State& state, const Job& job, const Step& step, Witness witness) {
   return std::ranges::any_of(step.nodes, [&](const StepNode& node) {
-    return !node.done && state.AgentOf(job, node.position) == agent;
+    return !node.done && witness.SpeaksFor(state, job, node.position);
   });
 }
 
@@ -68,26 +84,36 @@ void SendToAll(State& state, const Job& job, const Order& order) {
   for (const Step& step : job.run->steps) SendToStep(state, job, step, order);
 }
 
+void SendToKeepers(State& state, const Job& job, Order order) {
+  order.run = {job.id, job.restarts, kKeeper};
+  for (const auto& [agent, positions] : KeepersByAgent(state, job)) state.Send(agent, order);
+}
+
+void SendKeeperLaunch(State& state, const Job& job, AgentId only) {
+  for (auto& [agent, positions] : KeepersByAgent(state, job)) {
+    if (only != AgentId() && agent != only) continue;
+    Launch launch = MakeLaunch(state, job, positions.front());
+    launch.positions = std::move(positions);
+    launch.scratch_size = ScratchQuota(state.cluster().settings.node_rules.scratch, *job.request);
+    state.Send(agent, LaunchOrder(state, {job.id, job.restarts, kKeeper}, std::move(launch)));
+  }
+}
+
 void SendLaunch(State& state, const Job& job) {
   state.Send(state.AgentOf(job),
              LaunchOrder(state, {job.id, job.restarts, 0}, MakeLaunch(state, job, 0)));
 }
 
 void SendStepLaunch(State& state, const Job& job, const Step& step, AgentId only) {
-  std::map<AgentId, uint32_t> numbers;
-  std::vector<uint32_t> hosts;
-  std::vector<uint32_t> first_positions;
+  uint32_t hosts = 0;
   for (const StepNode& node : step.nodes) {
-    const auto [place, is_new] = numbers.emplace(state.AgentOf(job, node.position), numbers.size());
-    if (is_new) first_positions.push_back(node.position);
-    hosts.push_back(place->second);
-  }
-  for (const auto& [agent, host] : numbers) {
+    if (node.host != hosts) continue;
+    ++hosts;
+    const AgentId agent = state.AgentOf(job, node.position);
     if (only != AgentId() && agent != only) continue;
-    Launch launch = MakeLaunch(state, job, first_positions[host]);
+    Launch launch = MakeLaunch(state, job, node.position);
     launch.step = step;
-    launch.step_hosts = hosts;
-    launch.own_host = host;
+    launch.own_host = node.host;
     state.Send(agent, LaunchOrder(state, {job.id, job.restarts, step.id}, std::move(launch)));
   }
 }
@@ -97,7 +123,7 @@ Order StopOrder(const State& state, const Job& job) {
   return {
       .kind = OrderKind::kStop,
       .kill_wait = outcome == JobState::kPending ? Duration() : state.cluster().settings.kill_wait,
-      .cause = std::string(StopCause(outcome))};
+      .cause = job.run->cause.empty() ? std::string(StopCause(outcome)) : job.run->cause};
 }
 
 }  // namespace weft

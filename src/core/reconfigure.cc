@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "config/partition_lines.h"
 #include "core/accounting.h"
+#include "core/agents.h"
 #include "core/config_change.h"
 #include "core/node_control.h"
 #include "policy/access.h"
@@ -17,13 +18,28 @@ absl::StatusOr<std::vector<std::string>> Reconfigure(State& state, const Caller&
   std::vector<PartitionEdit> kept =
       edits == Edits::kKeep ? *state.live().partition_edits : std::vector<PartitionEdit>();
   ReplayEdits(kept, cluster);
+  state.AdoptDetectedGpus(cluster);
   WEFT_ASSIGN_OR_RETURN(ConfigChange change, WithContext("The configuration is unchanged",
                                                          PlanChange(state.live(), cluster, kept)));
   ClosePeriod(state);
   state.SetCluster(std::move(cluster), std::move(kept), std::move(change.stored),
                    std::move(change.tree));
   ApplyConfiguredMarks(state);
+  for (const auto& [agent, link] : std::map(state.links())) {
+    // A login host that has become a node attaches anew.
+    if (const auto index = state.cluster().FindNode(link->node);
+        index && !state.live().node(*index).agent)
+      state.Dismiss(agent);
+    SendSetup(state, *link);
+  }
   return std::move(change.notices);
+}
+
+void TakeDetectedGpus(State& state) {
+  Cluster cluster = state.cluster();
+  state.AdoptDetectedGpus(cluster);
+  state.SetCluster(std::move(cluster), *state.live().partition_edits, *state.live().stored_accounts,
+                   state.live().accounts);
 }
 
 absl::Status EditPartition(State& state, const Caller& caller, const PartitionEdit& edit) {

@@ -13,6 +13,8 @@ enum class Edits : uint8_t { kUndo, kKeep };  // What becomes of scontrol's to p
 // Replaces the configuration, all of it or none, and returns the notices of PlanChange.
 absl::StatusOr<std::vector<std::string>> Reconfigure(State& state, const Caller& caller,
                                                      Cluster cluster, Edits edits);
+// Brings the nodes up to date with what their agents have detected.
+void TakeDetectedGpus(State& state);
 absl::Status EditPartition(State& state, const Caller& caller, const PartitionEdit& edit);
 
 // Applies stored edits to a configuration that was just read. Drops those that no longer suit it,

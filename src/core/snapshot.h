@@ -9,6 +9,7 @@
 #include "base/cow_table.h"
 #include "model/accounts.h"
 #include "model/job.h"
+#include "model/orders.h"
 #include "model/views.h"
 #include "sched/job_class.h"
 #include "sched/scheduler.h"
@@ -35,7 +36,14 @@ struct Tenant {
 
 struct AgentLink {
   AgentId id;
-  std::vector<std::string> unenforced;
+  std::string node;  // Empty if it stands in for every node.
+  bool takes_setup = false;
+  uint32_t surveys_due = 0;
+  std::optional<Survey> survey;  // The latest.
+
+  bool HasAnswered() const { return survey || !takes_setup; }
+  // One that stands in has no hardware to check, so a new configuration does not hold it up.
+  bool Ready() const { return HasAnswered() && (surveys_due == 0 || node.empty()); }
 };
 
 struct NodeEntry {
@@ -43,7 +51,10 @@ struct NodeEntry {
   std::shared_ptr<const AgentLink> agent;  // Null while none is connected.
   std::vector<Tenant> tenants;
 
-  bool Usable() const { return agent && status.mark == NodeMark::kInService; }
+  Time silent_since;  // While it has no agent.
+  Time fence_due;
+
+  bool Usable() const { return agent && agent->Ready() && status.mark == NodeMark::kInService; }
 };
 
 struct ArrayEntry {
@@ -70,6 +81,7 @@ struct Snapshot {
   std::shared_ptr<const Reservations> reservations;
   std::shared_ptr<const std::vector<PartitionEdit>> partition_edits;
   Time began;  // When the cluster first ran.
+  std::shared_ptr<const Hosts> hosts;
 
   const Cluster& cluster() const { return layout->cluster(); }
   const NodeEntry& node(NodeIndex index) const { return *nodes.Find(index); }

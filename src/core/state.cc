@@ -4,6 +4,7 @@
 
 #include "config/build_tree.h"
 #include "core/timing.h"
+#include "model/devices.h"
 #include "policy/accounts.h"
 
 namespace weft {
@@ -16,6 +17,12 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
   if (cluster.text && (!stored.config || *stored.config != *cluster.text))
     outcome_.changes.config = cluster.text;
   live_.sequence = stored.sequence;
+  live_.hosts = stored.hosts ? stored.hosts : std::make_shared<Hosts>();
+  for (const NodeStatus& status : stored.nodes) {
+    if (const auto index = cluster.FindNode(status.name);
+        index && cluster.nodes[*index].detects_gpus)
+      AdoptGpus(status.gpus, cluster.nodes[*index]);
+  }
   live_.layout = std::make_shared<Layout>(std::move(cluster));
   live_.partition_edits =
       std::make_shared<std::vector<PartitionEdit>>(std::move(stored.partition_edits));
@@ -30,7 +37,8 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
 
   std::vector<NodeEntry> nodes;
   nodes.reserve(stored.nodes.size());
-  for (NodeStatus& status : stored.nodes) nodes.push_back({.status = std::move(status)});
+  for (NodeStatus& status : stored.nodes)
+    nodes.push_back({.status = std::move(status), .silent_since = now});
   for (const Job& job : stored.jobs) WatchTargets(job);
   Build(std::move(stored.jobs), std::move(nodes));
 }
@@ -39,8 +47,9 @@ void State::Rebuild() {
   std::vector<Job> jobs;
   std::vector<NodeEntry> nodes;
   live_.jobs.ForEach([&](const JobEntry& entry) { jobs.push_back(entry.job); });
-  live_.nodes.ForEach(
-      [&](const NodeEntry& node) { nodes.push_back({node.status, node.agent, {}}); });
+  live_.nodes.ForEach([&](const NodeEntry& node) {
+    nodes.push_back({node.status, node.agent, {}, node.silent_since, node.fence_due});
+  });
   Build(std::move(jobs), std::move(nodes));
 }
 
@@ -59,7 +68,8 @@ void State::Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
 
   std::vector<NodeEntry> placed;
   for (const Node& node : live_.cluster().nodes)
-    placed.push_back({{.name = node.name}, stand_in_, {}});
+    placed.push_back({{.name = node.name}, stand_in_, {}, now_});
+  silence_due_ = now_;
   for (NodeEntry& node : nodes) {
     if (const auto index = live_.cluster().FindNode(node.status.name))
       placed[*index] = std::move(node);
@@ -311,28 +321,6 @@ const Job* State::FirstDue() const {
   return NextWake() <= now_ ? live_.FindJob(timers_.begin()->second) : nullptr;
 }
 
-void State::SetNodeStatus(NodeIndex index, NodeStatus status) {
-  NodeEntry node = live_.node(index);
-  if (node.status == status) return;
-  outcome_.changes.nodes.push_back(status);
-  node.status = std::move(status);
-  scheduler_->SetUsable(index, node.Usable());
-  live_.nodes.Set(index, std::move(node));
-}
-
-void State::SetNodeAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent) {
-  NodeEntry node = live_.node(index);
-  node.agent = std::move(agent);
-  scheduler_->SetUsable(index, node.Usable());
-  live_.nodes.Set(index, std::move(node));
-}
-
-AgentId State::AgentOf(const Job& job, uint32_t position) const {
-  const auto index = cluster().FindNode(job.run->allocation->nodes[position].node);
-  const std::shared_ptr<const AgentLink>& agent = index ? live_.node(*index).agent : stand_in_;
-  return agent ? agent->id : AgentId();
-}
-
 void State::Send(AgentId agent, Order order) {
   // An agent that is away is brought up to date when it says hello.
   if (agent == AgentId()) return;
@@ -359,10 +347,19 @@ Outcome State::TakeOutcome() {
 }
 
 Snapshot State::TakeSnapshot() {
-  return {live_.sequence,          live_.layout,           live_.jobs.Snapshot(),
-          live_.arrays.Snapshot(), live_.nodes.Snapshot(), scheduler_->plan(),
-          live_.stored_accounts,   live_.accounts,         books_->shares(),
-          live_.reservations,      live_.partition_edits,  live_.began};
+  return {live_.sequence,
+          live_.layout,
+          live_.jobs.Snapshot(),
+          live_.arrays.Snapshot(),
+          live_.nodes.Snapshot(),
+          scheduler_->plan(),
+          live_.stored_accounts,
+          live_.accounts,
+          books_->shares(),
+          live_.reservations,
+          live_.partition_edits,
+          live_.began,
+          live_.hosts};
 }
 
 }  // namespace weft

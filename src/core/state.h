@@ -28,11 +28,19 @@ struct Mail {
   std::string subject;
 };
 
+// A silent node that FenceProgram is to put out of action.
+struct FenceRequest {
+  std::string node;
+  Time silent_since;
+};
+
 // What a batch comes to. The orders and mail may be sent only once the changes are committed.
 struct Outcome {
   ChangeSet changes;
   std::vector<AddressedOrder> orders;
   std::vector<Mail> mail;
+  std::vector<FenceRequest> fences;
+  std::vector<AgentId> dismissed;  // Their connections are to be closed.
 };
 
 // Put is the only way to change a job, and it keeps the queue, the ledger, the timers and the
@@ -82,10 +90,30 @@ class State {
   const Job* FirstDue() const;
 
   void SetNodeStatus(NodeIndex index, NodeStatus status);
-  void SetNodeAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent);
-  // The agent that stands in for every node, those of a later configuration too.
-  void SetStandIn(std::shared_ptr<const AgentLink> agent) { stand_in_ = std::move(agent); }
-  const std::shared_ptr<const AgentLink>& stand_in() const { return stand_in_; }
+  // A new link takes its nodes over. A later one of the same agent keeps those that it still has.
+  void SetLink(const std::shared_ptr<const AgentLink>& link);
+  void DropLink(AgentId agent);
+  // Notes the connection, unless the same agent has said hello on a later one.
+  bool IsLatest(const std::string& node, AgentId agent) {
+    return (latest_[node] = std::max(latest_[node], agent)) == agent;
+  }
+  const std::map<AgentId, std::shared_ptr<const AgentLink>>& links() const { return links_; }
+  // Those that it has now.
+  std::vector<NodeIndex> NodesOf(const AgentLink& link) const;
+  void Dismiss(AgentId agent) { outcome_.dismissed.push_back(agent); }
+  void Fence(NodeIndex index, Time again_at);
+  // When a node without an agent may next need attention.
+  Time silence_due() const { return silence_due_; }
+  void set_silence_due(Time time) { silence_due_ = time; }
+  void SetHosts(Hosts hosts) {
+    outcome_.changes.hosts = live_.hosts = std::make_shared<Hosts>(std::move(hosts));
+  }
+  // Gives the nodes the GPUs that were last detected on them.
+  void AdoptDetectedGpus(Cluster& cluster) const;
+  // Whether that has changed since this was last asked.
+  bool TakeNewGpus() { return std::exchange(has_new_gpus_, false); }
+  // The clock was set. What has taken so long so far has still taken so long.
+  void ShiftClock(Duration jump);
   // The agent of one of a started job's nodes, or zero. The script runs on the first.
   AgentId AgentOf(const Job& job, uint32_t position = 0) const;
   void Post(Mail mail) { outcome_.mail.push_back(std::move(mail)); }
@@ -115,6 +143,7 @@ class State {
   static NameKey NameKeyOf(const Job& job);
 
   void Rebuild();
+  void SetNodeAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent);
   void Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes);
   void TakeAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
   void TakeReservations(Reservations reservations);
@@ -134,7 +163,11 @@ class State {
   Snapshot live_;
   size_t job_count_ = 0;
 
-  std::shared_ptr<const AgentLink> stand_in_;
+  std::map<AgentId, std::shared_ptr<const AgentLink>> links_;
+  std::shared_ptr<const AgentLink> stand_in_;  // It has the nodes of a later configuration too.
+  std::map<std::string, AgentId> latest_;
+  Time silence_due_;
+  bool has_new_gpus_ = false;
 
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<Classifier> classifier_;

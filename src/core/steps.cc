@@ -42,7 +42,7 @@ absl::Status CheckRequest(const State& state, const Job& job, const StepRequest&
   if (!job.run->prologs.empty())
     return absl::ResourceExhaustedError("Requested nodes are busy: their Prolog is running");
   const uint32_t limit = state.cluster().settings.max_step_count;
-  return job.run->last_step_id < std::min(limit, kFirstProlog - 1)
+  return job.run->last_step_id < std::min(limit, kKeeper - 1)
              ? absl::OkStatus()
              : Refused("Step limit reached for this job: MaxStepCount is ", limit);
 }
@@ -70,8 +70,11 @@ absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
   }
   WEFT_RETURN_IF_ERROR(CheckRequest(state, job, request));
   WEFT_ASSIGN_OR_RETURN(Step step, LayOutStep(state.cluster(), job, request));
-  for (const StepNode& node : step.nodes) {
-    if (state.AgentOf(job, node.position) != AgentId()) continue;
+  std::map<AgentId, uint32_t> hosts;
+  for (StepNode& node : step.nodes) {
+    const AgentId agent = state.AgentOf(job, node.position);
+    node.host = hosts.emplace(agent, hosts.size()).first->second;
+    if (agent != AgentId()) continue;
     return absl::ResourceExhaustedError(
         absl::StrCat("Requested nodes are busy: ", job.run->allocation->nodes[node.position].node,
                      " does not respond"));
@@ -100,10 +103,10 @@ void CancelStep(State& state, Job job, uint32_t step_id) {
   state.Put(std::move(job));
 }
 
-Job EndStepOn(State& state, Job job, uint32_t step_id, AgentId agent, const RunResult& result) {
+Job EndStepOn(State& state, Job job, uint32_t step_id, Witness witness, const RunResult& result) {
   EditRun(job, [&](Run& run) {
     const auto step = std::ranges::find(run.steps, step_id, &Step::id);
-    for (StepNode& node : step->nodes) node.done |= state.AgentOf(job, node.position) == agent;
+    for (StepNode& node : step->nodes) node.done |= witness.SpeaksFor(state, job, node.position);
     AddResult(step->result, result);
     if (!std::ranges::all_of(step->nodes, &StepNode::done)) return;
     const Time latest = std::max(state.now(), step->start_time);

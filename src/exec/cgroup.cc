@@ -48,7 +48,8 @@ bool Clear(const std::string& directory) {
 
 std::vector<std::string> Hierarchies(const v1::CgroupRoots& roots) {
   std::vector<std::string> directories;
-  for (const std::string* path : {&roots.unified(), &roots.memory(), &roots.cpuset()}) {
+  for (const std::string* path : {&roots.unified(), &roots.memory(), &roots.cpuset(), &roots.pids(),
+                                  &roots.devices(), &roots.freezer()}) {
     if (!path->empty() && std::ranges::find(directories, *path) == directories.end())
       directories.push_back(*path);
   }
@@ -85,37 +86,55 @@ absl::Status InheritCpuset(const std::string& directory, Text cpus) {
 
 Cgroup::Cgroup(const v1::CgroupRoots& roots, const std::string& name) : paths_(roots) {
   for (std::string* path :
-       {paths_.mutable_unified(), paths_.mutable_memory(), paths_.mutable_cpuset()}) {
+       {paths_.mutable_unified(), paths_.mutable_memory(), paths_.mutable_cpuset(),
+        paths_.mutable_pids(), paths_.mutable_devices(), paths_.mutable_freezer()}) {
     if (!path->empty() && !name.empty()) absl::StrAppend(path, "/", name);
   }
 }
 
-absl::Status Cgroup::LimitMemory(int64_t bytes) const {
-  const std::string limit = absl::StrCat(bytes);
-  WEFT_RETURN_IF_ERROR(SetCgroupFile(
-      paths_.memory(), MemoryIsUnified() ? "memory.max" : "memory.limit_in_bytes", limit));
-  // Otherwise a job over its limit would crawl on in swap. The files are missing where swap is not
+Cgroup Cgroup::Child(const std::string& name) const {
+  Cgroup child(paths_, name);
+  child.paths_.clear_pids();
+  if (paths_.pids() != paths_.unified()) child.parent_pids_ = paths_.pids();
+  return child;
+}
+
+absl::Status Cgroup::LimitMemory(const CgroupLimits& limits) const {
+  WEFT_RETURN_IF_ERROR(SetCgroupFile(paths_.memory(),
+                                     MemoryIsUnified() ? "memory.max" : "memory.limit_in_bytes",
+                                     absl::StrCat(limits.memory_bytes)));
+  // Otherwise a job over its limit would crawl on in swap. The file is missing where swap is not
   // counted.
-  absl::Status swap = MemoryIsUnified()
-                          ? SetCgroupFile(paths_.memory(), "memory.swap.max", "0")
-                          : SetCgroupFile(paths_.memory(), "memory.memsw.limit_in_bytes", limit);
+  absl::Status swap = SetCgroupFile(paths_.memory(), SwapFile(),
+                                    absl::StrCat((limits.memory_bytes / 100 * limits.swap_percent) +
+                                                 (MemoryIsUnified() ? 0 : limits.memory_bytes)));
   if (!absl::IsNotFound(swap)) return swap;
   return MemoryIsUnified() ? absl::OkStatus()
                            : SetCgroupFile(paths_.memory(), "memory.swappiness", "0");
 }
 
-absl::Status Cgroup::Create(int64_t memory_bytes, const std::vector<uint32_t>& cpus) const {
+absl::Status Cgroup::Create(const CgroupLimits& limits) const {
   for (const std::string& directory : Hierarchies(paths_))
     WEFT_RETURN_IF_ERROR(MakeCgroup(directory));
-  if (memory_bytes > 0 && !paths_.memory().empty()) WEFT_RETURN_IF_ERROR(LimitMemory(memory_bytes));
+  if (limits.memory_bytes > 0 && !paths_.memory().empty())
+    WEFT_RETURN_IF_ERROR(LimitMemory(limits));
+  if (limits.processes > 0 && !paths_.pids().empty())
+    WEFT_RETURN_IF_ERROR(SetCgroupFile(paths_.pids(), "pids.max", absl::StrCat(limits.processes)));
   if (paths_.cpuset().empty()) return absl::OkStatus();
-  const std::string list = absl::StrJoin(cpus, ",");
+  const std::string list = absl::StrJoin(limits.cpus, ",");
   if (paths_.cpuset() != paths_.unified()) return InheritCpuset(paths_.cpuset(), list);
   return list.empty() ? absl::OkStatus() : SetCgroupFile(paths_.cpuset(), "cpuset.cpus", list);
 }
 
+absl::Status Cgroup::FilterDevices(const DeviceRules& rules) const {
+  if (rules.empty()) return absl::OkStatus();
+  return (paths_.devices() == paths_.unified() ? AttachDeviceFilter : DenyDevices)(paths_.devices(),
+                                                                                   rules);
+}
+
 absl::Status Cgroup::AllowChildren() const {
-  if (paths_.unified().empty()) return absl::OkStatus();
+  if (paths_.unified().empty() || (!MemoryIsUnified() && paths_.cpuset() != paths_.unified()))
+    return absl::OkStatus();
   return SetCgroupFile(paths_.unified(), "cgroup.subtree_control",
                        absl::StrCat(MemoryIsUnified() ? "+memory " : "",
                                     paths_.cpuset() == paths_.unified() ? "+cpuset" : ""));
@@ -140,19 +159,24 @@ absl::Status Cgroup::Enter() const {
     if (!unified || !born_inside_)
       WEFT_RETURN_IF_ERROR(SetCgroupFile(directory, unified ? "cgroup.procs" : "tasks", "0"));
   }
-  return absl::OkStatus();
+  return parent_pids_.empty() ? absl::OkStatus() : SetCgroupFile(parent_pids_, "tasks", "0");
 }
 
 bool Cgroup::Freeze(bool frozen) const {
-  return !paths_.unified().empty() &&
-         SetCgroupFile(paths_.unified(), "cgroup.freeze", frozen ? "1" : "0").ok();
+  if (paths_.freezer().empty()) return false;
+  return (paths_.freezer() == paths_.unified()
+              ? SetCgroupFile(paths_.freezer(), "cgroup.freeze", frozen ? "1" : "0")
+              : SetCgroupFile(paths_.freezer(), "freezer.state", frozen ? "FROZEN" : "THAWED"))
+      .ok();
 }
 
 void Cgroup::Kill() const {
   if (!paths_.unified().empty()) SetCgroupFile(paths_.unified(), "cgroup.kill", "1").IgnoreError();
+  if (paths_.freezer() != paths_.unified()) Freeze(false);  // In v1 a frozen process does not die.
 }
 
 void Cgroup::Remove() const {
+  if (paths_.freezer() != paths_.unified()) Freeze(false);
   for (const std::string& directory : Hierarchies(paths_)) {
     WaitUntil(std::chrono::seconds(5), [&directory] { return Clear(directory); });
   }
@@ -171,6 +195,14 @@ bool Cgroup::SawOomKill() const {
   return ReadCounter(paths_.memory(), MemoryIsUnified() ? "memory.events" : "memory.oom_control",
                      "oom_kill ")
              .value_or(0) > 0;
+}
+
+bool Cgroup::SawForkRefused() const {
+  return ReadCounter(paths_.pids(), "pids.events", "max ").value_or(0) > 0;
+}
+
+bool Cgroup::CountsSwap() const {
+  return !paths_.memory().empty() && Exists(absl::StrCat(paths_.memory(), "/", SwapFile()));
 }
 
 std::optional<int64_t> Cgroup::PeakMemory() const {

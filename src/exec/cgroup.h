@@ -9,9 +9,18 @@
 #include <vector>
 
 #include "base/status.h"
+#include "exec/device_filter.h"
 #include "weft/v1/spool.pb.h"
 
 namespace weft {
+
+// A limit of zero, or an empty list of CPUs, leaves the parent's in force.
+struct CgroupLimits {
+  int64_t memory_bytes = 0;
+  uint32_t swap_percent = 0;
+  std::vector<uint32_t> cpus;
+  uint32_t processes = 0;
+};
 
 // A name for a group rather than its owner: a group outlives the agent, so it is removed by a call.
 class Cgroup {
@@ -19,8 +28,12 @@ class Cgroup {
   // `name` is a path below the roots.
   Cgroup(const v1::CgroupRoots& roots, const std::string& name);
 
-  // Its parent must exist. A limit of zero, or an empty list of CPUs, leaves the parent's in force.
-  absl::Status Create(int64_t memory_bytes, const std::vector<uint32_t>& cpus) const;
+  // It shares this group's count of processes.
+  Cgroup Child(const std::string& name) const;
+
+  // Its parent must exist.
+  absl::Status Create(const CgroupLimits& limits) const;
+  absl::Status FilterDevices(const DeviceRules& rules) const;
   // Lets groups below it have limits and counters of their own.
   absl::Status AllowChildren() const;
   // Like fork, but the child is born in the group as far as the kernel can do that. The child must
@@ -39,6 +52,8 @@ class Cgroup {
   void RemoveIfEmpty() const;
 
   bool SawOomKill() const;
+  bool SawForkRefused() const;
+  bool CountsSwap() const;
   std::optional<int64_t> CurrentMemory() const;
   std::optional<int64_t> PeakMemory() const;
   // User time, then system time.
@@ -46,9 +61,13 @@ class Cgroup {
 
  private:
   bool MemoryIsUnified() const { return paths_.memory() == paths_.unified(); }
-  absl::Status LimitMemory(int64_t bytes) const;
+  absl::Status LimitMemory(const CgroupLimits& limits) const;
+  Text SwapFile() const {
+    return MemoryIsUnified() ? "memory.swap.max" : "memory.memsw.limit_in_bytes";
+  }
 
   v1::CgroupRoots paths_;
+  std::string parent_pids_;  // A group of v1 that its processes join.
   bool born_inside_ = false;
 };
 

@@ -80,16 +80,31 @@ std::string MakeLegacyRoot(Text controller, const std::string& name) {
   return root;
 }
 
+bool CanFilterDevices(const std::string& root) {
+  const std::string trial = root + "/trial";
+  const bool works = !root.empty() && MakeCgroup(trial).ok() && AttachDeviceFilter(trial, {}).ok();
+  if (!root.empty()) rmdir(trial.c_str());
+  return works;
+}
+
 void RestoreHost(const std::string& base) {
   const std::string leaf = absl::StrCat(base, "/", kHostLeaf);
   if (ChildCgroups(base) != std::vector{leaf}) return;
-  for (const Text controller : {"-memory", "-cpuset"})
+  for (const Text controller : {"-memory", "-cpuset", "-pids"})
     SetCgroupFile(base, "cgroup.subtree_control", controller).IgnoreError();
   MoveProcesses(leaf, base);
   rmdir(leaf.c_str());
 }
 
 }  // namespace
+
+uint32_t ProcessBudget() {
+  constexpr int64_t kUsual = 32768;
+  return static_cast<uint32_t>(
+      std::min(ReadNumberFile("/proc/sys/kernel/pid_max").value_or(kUsual),
+               ReadNumberFile("/proc/sys/kernel/threads-max").value_or(kUsual)) /
+      4 * 3);
+}
 
 v1::CgroupRoots MakeCgroupRoots(const std::string& name) {
   v1::CgroupRoots roots;
@@ -104,6 +119,13 @@ v1::CgroupRoots MakeCgroupRoots(const std::string& name) {
   };
   roots.set_memory(find("memory"));
   roots.set_cpuset(find("cpuset"));
+  roots.set_pids(find("pids"));
+  if (!roots.pids().empty())
+    SetCgroupFile(roots.pids(), "pids.max", absl::StrCat(ProcessBudget())).IgnoreError();
+  roots.set_devices(CanFilterDevices(roots.unified()) ? root : MakeLegacyRoot("devices", name));
+  roots.set_freezer(!roots.unified().empty() && Exists(root + "/cgroup.freeze")
+                        ? root
+                        : MakeLegacyRoot("freezer", name));
   return roots;
 }
 

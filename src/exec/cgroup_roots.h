@@ -10,6 +10,9 @@ namespace weft {
 // Makes a group called `name` in each hierarchy that can be written to. A controller is taken from
 // cgroup v2 if that has it, and otherwise from v1.
 v1::CgroupRoots MakeCgroupRoots(const std::string& name);
+// How many processes and threads all jobs together may have: three quarters of what the kernel
+// allows.
+uint32_t ProcessBudget();
 bool CgroupRootsExist(const v1::CgroupRoots& roots);
 // Kills whatever is left in them, and undoes MakeCgroupRoots.
 void RemoveCgroupRoots(const v1::CgroupRoots& roots);

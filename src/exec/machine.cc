@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_format.h"
+#include "model/devices.h"
 
 namespace weft {
 
@@ -25,6 +27,18 @@ std::vector<IndexSet> Machine::Groups(uint32_t count) const {
   for (auto first = threads.begin(); groups.size() < count; first += each)
     groups.push_back(IndexSet::From({first, first + each}));
   return groups;
+}
+
+std::string DescribeAsNode(const Machine& machine, const std::vector<DetectedGpu>& gpus) {
+  std::string line = absl::StrFormat("Sockets=%d CoresPerSocket=%d ThreadsPerCore=%d RealMemory=%d",
+                                     machine.sockets, machine.cores / machine.sockets,
+                                     machine.ThreadsPerCore(), machine.memory.value());
+  std::vector<ResourceCount> counts;
+  for (const DetectedGpu& gpu : gpus) AddResource(counts, {std::string(kGpu), TypeOfGpu(gpu), 1});
+  for (const ResourceCount& each : counts)
+    absl::StrAppend(&line, &each == &counts.front() ? " Gres=" : ",",
+                    ResourceName(each.name, each.type), ":", each.count);
+  return line;
 }
 
 absl::StatusOr<Machine> DetectMachine() {
@@ -54,7 +68,8 @@ absl::StatusOr<Machine> DetectMachine() {
     std::erase_if(near, [domain](uint32_t thread) {
       return hwloc_bitmap_isset(domain->cpuset, thread) == 0;
     });
-    if (!near.empty()) machine.domains.push_back(IndexSet::From(std::move(near)));
+    machine.domains.push_back(IndexSet::From(std::move(near)));
+    machine.domain_ids.push_back(domain->os_index);
   }
   machine.memory = Mib(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / Mib(1).bytes());
   return machine;

@@ -7,6 +7,7 @@
 #include "base/index_set.h"
 #include "base/size.h"
 #include "base/status.h"
+#include "model/cluster.h"
 
 namespace weft {
 
@@ -17,6 +18,7 @@ struct Machine {
   std::vector<uint32_t> threads;
   Mib memory;
   std::vector<IndexSet> domains;  // The threads near each NUMA node.
+  std::vector<uint32_t> domain_ids;
 
   uint32_t ThreadsPerCore() const { return static_cast<uint32_t>(threads.size()) / cores; }
   // The threads of each socket or core, given how many of those there are.
@@ -25,6 +27,9 @@ struct Machine {
   // neither the machine's number of threads nor its number of cores.
   std::vector<uint32_t> ThreadsOf(const IndexSet& cpus, uint32_t node_cpus) const;
 };
+
+// As slurm.conf describes it.
+std::string DescribeAsNode(const Machine& machine, const std::vector<DetectedGpu>& gpus);
 
 // A machine whose sockets or cores differ from each other is described as one socket of plain
 // cores.

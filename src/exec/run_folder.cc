@@ -15,12 +15,21 @@ absl::StatusOr<Fd> RunFolder::Create(const v1::ShepherdSpec& spec, Text script) 
   WEFT_RETURN_IF_ERROR(MakeDirectory(path_, 0711));
   WEFT_RETURN_IF_ERROR(WriteFile(path_ + "/spec", spec.SerializeAsString(), 0600));
   WEFT_RETURN_IF_ERROR(WriteFile(ScriptPath(), script, 0500));
-  if (geteuid() == 0 &&
+  if (spec.has_keeper()) {
+    v1::ShepherdSpec sweep = spec;
+    sweep.mutable_keeper()->set_only_sweep(true);
+    WEFT_RETURN_IF_ERROR(WriteFile(path_ + "/sweep", sweep.SerializeAsString(), 0600));
+  }
+  if (geteuid() == 0 && !spec.has_keeper() &&
       chown(ScriptPath().c_str(), spec.identity().uid(), spec.identity().gid()) != 0) {
     return SystemError(ScriptPath());
   }
   if (mkfifo(control.c_str(), 0600) != 0) return SystemError(control);
-  return Open(control, O_RDWR | O_NONBLOCK);
+  return Reopen();
+}
+
+absl::StatusOr<Fd> RunFolder::Reopen() const {
+  return Open(path_ + "/control", O_RDWR | O_NONBLOCK);
 }
 
 absl::StatusOr<Fd> RunFolder::Listen() const { return ListenOn(DataPath(), 0600); }
@@ -52,16 +61,18 @@ void RunFolder::Remove() const {
   for (const Text name : {"control", "data", "spec", "script", "result"})
     unlink(absl::StrCat(path_, "/", name).c_str());
   if (rmdir(path_.c_str()) == 0) return;
-  unlink((path_ + "/.result.new").c_str());
+  for (const Text name : {"sweep", "gpus", ".gpus.new", ".result.new"})
+    unlink(absl::StrCat(path_, "/", name).c_str());
   rmdir(path_.c_str());
 }
 
 absl::StatusOr<v1::ShepherdSpec> RunFolder::TakeSpec() const {
-  const std::string path = path_ + "/spec";
+  const bool first = Exists(path_ + "/spec");
+  const std::string path = path_ + (first ? "/spec" : "/sweep");
   WEFT_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
   v1::ShepherdSpec spec;
   if (!spec.ParseFromString(bytes) || spec.nodes().empty()) return Invalid(path, " is damaged");
-  if (unlink(path.c_str()) != 0) return SystemError(path);
+  if (first && unlink(path.c_str()) != 0) return SystemError(path);
   return spec;
 }
 

@@ -3,7 +3,9 @@
 //   spec     What to run. The shepherd removes it before it starts anything.
 //   script   The batch script, or an empty file for a step. It belongs to the user.
 //   control  A named pipe for commands. It has a reader for exactly as long as the shepherd lives.
-//   data     For a step: the socket through which the agent relays srun.
+//   data     A socket. Through a step's the agent relays srun; at a keeper's, shepherds call.
+//   sweep    For a keeper: the spec of the shepherd that clears up if the first one dies.
+//   gpus     For a keeper: the agent's samples.
 //   result   Written once every process is gone.
 #pragma once
 
@@ -30,9 +32,13 @@ class RunFolder {
 
   std::string DataPath() const { return path_ + "/data"; }
 
+  std::string GpusPath() const { return path_ + "/gpus"; }
+
   // For the agent. Create returns the shepherd's end of the pipe.
   absl::StatusOr<Fd> Create(const v1::ShepherdSpec& spec, Text script) const;
   absl::StatusOr<Fd> Listen() const;
+  // The shepherd's end of the pipe, for one that is to clear up.
+  absl::StatusOr<Fd> Reopen() const;
   // Whose run it is.
   absl::StatusOr<Uid> Owner() const;
   // The agent's end of the pipe, which polls as an error once the shepherd is gone. Fails if it

@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/mempolicy.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <climits>
 #include <csignal>
 #include <vector>
 
@@ -43,6 +46,29 @@ absl::Status Pin(const Task& task) {
                                                      : SystemError("cannot pin the job's cores");
 }
 
+absl::Status PlaceMemory(const Task& task) {
+  if (task.numa_nodes.empty()) return absl::OkStatus();
+  constexpr uint32_t kBits = sizeof(uintptr_t) * CHAR_BIT;
+  std::vector<uintptr_t> mask((task.numa_nodes.back() / kBits) + 2);
+  task.numa_nodes.ForEach(
+      [&mask](uint32_t node) { mask[node / kBits] |= uintptr_t{1} << (node % kBits); });
+  const bool placed =
+      syscall(SYS_set_mempolicy, task.only_prefers_numa_nodes ? MPOL_PREFERRED : MPOL_BIND,
+              mask.data(), mask.size() * kBits) == 0;
+  return placed || errno == ENOSYS
+             ? absl::OkStatus()
+             : SystemError("cannot bind the job's memory");  // Without NUMA there is one node.
+}
+
+// Where the kernel shares the CPU among sessions first, it is the session's value that counts.
+absl::Status BeNice(int32_t nice) {
+  if (nice <= 0 || nice <= getpriority(PRIO_PROCESS, 0)) return absl::OkStatus();
+  if (const auto group = Open("/proc/self/autogroup", O_WRONLY); group.ok())
+    WriteAll(group->get(), absl::StrCat(nice)).IgnoreError();
+  return setpriority(PRIO_PROCESS, 0, nice) == 0 ? absl::OkStatus()
+                                                 : SystemError("cannot set the nice value");
+}
+
 absl::Status Redirect(int target, const std::string& path, int flags) {
   if (path.empty()) return absl::OkStatus();
   auto fd = Open(path, flags, DEFFILEMODE);
@@ -67,6 +93,20 @@ absl::Status OpenStreams(const Task& task) {
 }
 
 }  // namespace
+
+absl::Status BindMemory(const v1::ShepherdSpec& spec, Text binding, uint32_t local_id, Task& task) {
+  WEFT_ASSIGN_OR_RETURN(const MemoryBinding parsed, ParseMemoryBinding(binding));
+  NumaNodes machine{{spec.domain_ids().begin(), spec.domain_ids().end()}};
+  for (const std::string& cpus : spec.domains())
+    machine.cpus.push_back(IndexSet::Parse(cpus).value_or(IndexSet()));
+  WEFT_ASSIGN_OR_RETURN(task.numa_nodes, NumaNodesOfTask(parsed, machine, local_id, task.cpus));
+  task.only_prefers_numa_nodes = parsed.prefer;
+  if (parsed.verbose)
+    absl::StrAppend(
+        &task.greeting, "mem-bind: local task ", local_id, ": ",
+        task.numa_nodes.empty() ? "not bound" : "NUMA nodes " + task.numa_nodes.ToRanges(), "\n");
+  return absl::OkStatus();
+}
 
 absl::Status BecomeUser(const v1::Identity& identity) {
   const uid_t uid = identity.uid();
@@ -102,6 +142,12 @@ absl::Status ExecuteTask(const Task& task) {
   UnblockSignals();
   setsid();
   WEFT_RETURN_IF_ERROR(Pin(task));
+  WEFT_RETURN_IF_ERROR(PlaceMemory(task));
+  WEFT_RETURN_IF_ERROR(BeNice(task.nice));
+  if (task.mounts != nullptr) WEFT_RETURN_IF_ERROR(task.mounts->Enter());
+  // Only now, since the number may have been that of a descriptor in use above.
+  if (task.pmi_socket >= 0 && (dup2(task.pmi_socket, kPmiFd) < 0 || fcntl(kPmiFd, F_SETFD, 0) != 0))
+    return SystemError("cannot pass the PMI socket");
   WEFT_RETURN_IF_ERROR(BecomeUser(task.identity));
   umask(task.environment.umask());
   WEFT_RETURN_IF_ERROR(OpenStreams(task));

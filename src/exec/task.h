@@ -5,9 +5,13 @@
 #include <vector>
 
 #include "base/status.h"
+#include "exec/mount_space.h"
+#include "node/memory_binding.h"
 #include "weft/v1/spool.pb.h"
 
 namespace weft {
+
+inline constexpr int kPmiFd = 100;
 
 struct Task {
   v1::Identity identity;
@@ -22,7 +26,15 @@ struct Task {
   std::vector<uint32_t> cpus;
   std::string greeting;  // Written to its standard error first.
   v1::HookSpec prolog;
+  int pmi_socket = -1;  // It becomes kPmiFd.
+  int32_t nice = 0;
+  const MountSpace* mounts = nullptr;
+  IndexSet numa_nodes;  // Empty: any.
+  bool only_prefers_numa_nodes = false;
 };
+
+// Sets where its memory comes from, once it has its CPUs.
+absl::Status BindMemory(const v1::ShepherdSpec& spec, Text binding, uint32_t local_id, Task& task);
 
 // For good, and checked. A process that is not root can only be the user that it is.
 absl::Status BecomeUser(const v1::Identity& identity);

@@ -12,6 +12,8 @@
 #include "base/size.h"
 #include "base/time.h"
 #include "model/accounts.h"
+#include "model/hosts.h"
+#include "model/node_rules.h"
 #include "model/policy.h"
 #include "model/resources.h"
 
@@ -27,6 +29,15 @@ struct Gres {
   int64_t count = 0;
   // The numbers of its devices, ascending. Empty if the resource is only counted.
   std::vector<uint32_t> devices;
+};
+
+// A card or a MIG instance, as its driver describes it.
+struct DetectedGpu {
+  std::string name;
+  std::string uuid;
+  std::vector<std::string> files;
+  IndexSet cores;
+  bool operator==(const DetectedGpu&) const = default;
 };
 
 // What an administrator can say of a node, in the configuration or with scontrol.
@@ -46,6 +57,10 @@ struct Node {
   std::vector<Gres> gres;
   NodeMark mark = NodeMark::kInService;
   std::string mark_reason;
+  std::vector<Device> devices;
+  bool detects_gpus = false;  // Its agent describes the GPUs that gres.conf does not.
+  std::string address;        // Empty: its name.
+  uint32_t port = 0;          // Zero: SlurmdPort.
 
   TresValues Capacity() const;
   // 1 where CPUs= counts cores rather than threads.
@@ -124,7 +139,7 @@ struct StepDefaults {
 
 struct Settings {
   std::string cluster_name = "weft";
-  std::string controller_host;
+
   uint32_t first_job_id = 1;
   uint32_t max_array_size = 1001;
   uint32_t max_job_count = 5'000'000;
@@ -158,6 +173,8 @@ struct Settings {
   PrioritySettings priority;
   PreemptSettings preemption;
   HookSettings hooks;
+  NodeRules node_rules;
+  HostSettings hosts;
   bool uses_topology = false;
   Duration reservation_overrun{};
   // A job that has waited so long for room under a limit keeps those behind it from taking any.

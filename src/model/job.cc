@@ -119,6 +119,9 @@ void AddResult(RunResult& total, const RunResult& part) {
   total.peak_memory_bytes = std::max(total.peak_memory_bytes, part.peak_memory_bytes);
   total.user_cpu_micros += part.user_cpu_micros;
   total.system_cpu_micros += part.system_cpu_micros;
+  total.at_own_limit |= part.at_own_limit;
+  total.job_peak_memory_bytes = std::max(total.job_peak_memory_bytes, part.job_peak_memory_bytes);
+  total.gpus.insert(total.gpus.end(), part.gpus.begin(), part.gpus.end());
 }
 
 Text StateName(JobState state) { return kStates.at(static_cast<size_t>(state)).name; }

@@ -75,6 +75,13 @@ struct ArrayBounds {
   bool operator==(const ArrayBounds&) const = default;
 };
 
+// --retry-mem or --retry-time: how the request grows each time that the job runs out.
+struct Retry {
+  double factor = 0;  // Zero: the job just ends.
+  int64_t most = 0;   // In MiB or seconds. Zero: as much as its limits allow.
+  bool operator==(const Retry&) const = default;
+};
+
 // What a submitter says of a job besides its resources. The tasks of an array share one.
 struct JobSpec {
   std::string name;
@@ -104,12 +111,31 @@ struct JobSpec {
   bool interactive = false;
   bool attended = false;  // Its client stays in touch, and it ends if that is lost.
 
+  Retry retry_memory;
+  Retry retry_time;
+  // --gpu-bind and --mem-bind, which its steps inherit.
+  std::string gpu_binding;
+  std::string memory_binding;
+
   // Set by the controller, whatever the submitter sent.
   Owner owner;
   ArrayBounds array;
+  uint32_t retries = 0;
+  std::string notice;  // The first line of the log of its next run.
 
   bool operator==(const JobSpec&) const = default;
   Text Qos() const { return qos.empty() ? kNormalQos : Text(qos); }
+};
+
+// What the samples of one GPU came to.
+struct GpuUse {
+  std::string node;
+  uint32_t number = 0;
+  uint32_t samples = 0;  // Those in which the GPU said how busy it was.
+  int64_t percent_sum = 0;
+  int64_t peak_memory_bytes = 0;
+  int64_t total_memory_bytes = 0;
+  bool operator==(const GpuUse&) const = default;
 };
 
 // How a batch script or a step ended, as its node saw it.
@@ -125,7 +151,11 @@ struct RunResult {
   int64_t peak_memory_bytes = 0;
   int64_t user_cpu_micros = 0;
   int64_t system_cpu_micros = 0;
-  std::string node;  // Of a hook, which says in launch_error how it failed.
+  std::string node;           // Of a hook, which says in launch_error how it failed; or of a fault.
+  std::string fault;          // Why that node should take no more jobs.
+  bool at_own_limit = false;  // It was the step's limit of memory that was reached, not the job's.
+  int64_t job_peak_memory_bytes = 0;  // Of all the job's processes on a node.
+  std::vector<GpuUse> gpus;
 
   bool operator==(const RunResult&) const = default;
 };
@@ -138,6 +168,7 @@ struct StepNode {
   IndexSet gpus;
   Mib memory;  // Zero: it shares the job's.
   bool done = false;
+  uint32_t host = 0;  // Which of the step's agents has it, counted from 0.
 };
 
 inline constexpr Text kInteractiveStep = "interactive";
@@ -196,6 +227,17 @@ struct Run {
   IndexSet prologs;
   IndexSet epilogs;
   bool epilogs_begun = false;
+
+  // The positions of the nodes whose keeper has yet to end; and of those whose GPUs have been idle
+  // for long enough to warn, and to cancel.
+  IndexSet keepers;
+  bool keepers_stopped = false;
+  IndexSet idle_nodes;
+  IndexSet overdue_nodes;
+  std::string cause;  // Of a cancellation that no person asked for.
+
+  Duration lease{};  // Its processes end if they hear nothing from the controller for so long.
+  bool from_backup = false;  // What its nodes no longer know of may have run already.
 };
 
 // A job, a task of an array, or the tasks of an array that have not started.

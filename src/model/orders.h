@@ -6,12 +6,19 @@
 #include <string>
 #include <vector>
 
+#include "model/cluster.h"
 #include "model/job.h"
 #include "model/policy.h"
 #include "model/requests.h"
 
 namespace weft {
 
+// Rises with each release that changes what is said. Daemons work together if theirs differ by one.
+inline constexpr uint32_t kProtocol = 1;
+
+// The run that holds a job's scratch space and watches its GPUs, from before its first process on a
+// host until after its last.
+inline constexpr uint32_t kKeeper = 0x7FFFFFFF;
 // The runs of hooks are numbered from these: by position in the job, and for a health check, which
 // has no job, by node.
 inline constexpr uint32_t kFirstProlog = 0x80000000;
@@ -21,7 +28,7 @@ inline constexpr uint32_t kFirstHealthCheck = 0xC0000000;
 struct RunId {
   JobId job;
   uint32_t attempt = 0;
-  uint32_t step = 0;  // A Step::id, zero for the batch script, or a hook's number.
+  uint32_t step = 0;  // A Step::id, zero for the batch script, kKeeper, or a hook's number.
 
   auto operator<=>(const RunId&) const = default;
 };
@@ -30,8 +37,33 @@ struct RunId {
 struct Hello {
   std::string node;  // Empty if the agent stands in for every node.
   std::string boot_id;
-  std::vector<RunId> runs;  // All that it has started and not been told to forget.
+  std::vector<RunId> runs;    // All that it has started and not been told to forget.
+  bool awaits_setup = false;  // It takes no new job until it has answered that.
+  uint32_t protocol = kProtocol;
+};
+
+// What the configuration says to one agent.
+struct NodeSetup {
+  NodeRules rules;
+  std::optional<Node> node;               // Missing for one that stands in.
+  std::vector<std::string> device_files;  // Of all the devices that are given to jobs there.
+  std::shared_ptr<const ConfigText> config;
+  Duration heartbeat{};
+};
+
+// Its answer.
+struct Survey {
+  std::vector<DetectedGpu> gpus;
+  std::vector<std::string> faults;  // Where the machine falls short of the configuration.
   std::vector<std::string> unenforced;
+};
+
+enum class Idleness : uint8_t { kBusy, kIdle, kOverdue };
+
+// Of a job's GPUs on one agent's nodes: sent when it changes, and after each hello.
+struct IdleAlert {
+  RunId run;
+  Idleness idleness = Idleness::kBusy;
 };
 
 struct Report {
@@ -46,6 +78,9 @@ enum class OrderKind : uint8_t {
   kSuspend,
   kResume,
   kForget,  // The run's end is on the controller's disk.
+  kNote,    // Writes `cause` to the job's log.
+  kSetUp,
+  kEcho,  // Of a heartbeat.
 };
 
 // What an agent needs to start a job, besides the script and environment.
@@ -56,10 +91,12 @@ struct Launch {
   bool append_output = false;  // Unless the job says otherwise.
   std::vector<std::string> propagated_limits;
   std::vector<std::string> withheld_limits;
-  std::optional<Step> step;          // Missing for a batch script.
-  std::vector<uint32_t> step_hosts;  // For each of its nodes, which agent has it, counted from 0.
+  std::optional<Step> step;  // Missing for a batch script.
   uint32_t own_host = 0;
   Hook task_prolog;
+  // For a keeper: its nodes' positions in the job, and the quota of scratch space on each.
+  std::vector<uint32_t> positions;
+  Mib scratch_size;
 };
 
 // A program of the site's, to be run as the agent's user with just these variables.
@@ -81,6 +118,8 @@ struct Order {
   std::shared_ptr<const Payload>
       payload;  // Of a script's launch. The core leaves it for its caller to add.
   std::shared_ptr<const HookLaunch> hook;  // In place of `launch`.
+  std::shared_ptr<const NodeSetup> setup;
+  int64_t stamp = 0;
 };
 
 }  // namespace weft

@@ -98,10 +98,17 @@ void AddResource(std::vector<ResourceCount>& counts, const ResourceCount& more) 
   }
 }
 
+const Device* FindDevice(const std::vector<Device>& devices, Text gres, uint32_t number) {
+  const auto found = std::ranges::find_if(devices, [&](const Device& device) {
+    return device.number == number && device.gres == gres;
+  });
+  return found == devices.end() ? nullptr : &*found;
+}
+
 IndexSet NodeAllocation::Gpus() const {
   std::vector<uint32_t> devices;
   for (const GresAllocation& held : gres) {
-    if (held.name == kGpu)
+    if (held.name == kGpu || held.name == kShard)
       held.devices.ForEach([&devices](uint32_t device) { devices.push_back(device); });
   }
   return IndexSet::From(std::move(devices));

@@ -13,6 +13,7 @@
 namespace weft {
 
 inline constexpr Text kGpu = "gpu";
+inline constexpr Text kShard = "shard";  // An equal part of one GPU.
 
 enum class MemoryBasis : uint8_t { kUnset, kPerNode, kPerCpu, kPerGpu };
 
@@ -41,6 +42,9 @@ absl::StatusOr<std::vector<ResourceCount>> ParseLicenses(Text text);
 
 // "gpu:a100", or "gpu" without a type.
 std::string ResourceName(Text name, Text type);
+
+// Whether a job's cores are on the sockets of its GPUs.
+enum class GresBinding : uint8_t { kPrefer, kEnforce, kDisable };
 
 // Everything that decides where and when a job fits, as the user gave it: zero or empty is "not
 // given". Jobs with equal requests are scheduled as one class.
@@ -83,6 +87,7 @@ struct ResourceRequest {
   bool use_min_nodes = false;
   bool shares_cores = false;  // --oversubscribe
   std::string reservation;
+  GresBinding gres_binding = GresBinding::kPrefer;
 
   auto operator<=>(const ResourceRequest&) const = default;
 };
@@ -103,11 +108,25 @@ struct Footprint {
   bool operator==(const Footprint&) const = default;
 };
 
+// What stands behind one of the numbers of a generic resource.
+struct Device {
+  std::string gres;
+  uint32_t number = 0;
+  std::vector<std::string> files;  // Those of MIG instances of one card overlap.
+  std::string uuid;
+  IndexSet cores;  // The near ones, numbered by socket. Empty if that is not known.
+
+  bool operator==(const Device&) const = default;
+  bool IsMigInstance() const { return uuid.starts_with("MIG-"); }
+};
+// Null if nothing is known of it but its number.
+const Device* FindDevice(const std::vector<Device>& devices, Text gres, uint32_t number);
+
 struct GresAllocation {
   std::string name;
   std::string type;
   int64_t count = 0;
-  IndexSet devices;
+  IndexSet devices;  // Of shards: their GPU.
 
   bool operator==(const GresAllocation&) const = default;
 };
@@ -119,7 +138,8 @@ struct NodeAllocation {
   IndexSet cpus;             // Numbered by socket, then core, then thread.
   Mib memory;                // Zero: no limit.
   std::vector<GresAllocation> gres;
-  bool shared = false;  // Other jobs of its partition may have the same CPUs.
+  bool shared = false;          // Other jobs of its partition may have the same CPUs.
+  std::vector<Device> devices;  // As they were when the job started.
 
   bool operator==(const NodeAllocation&) const = default;
 

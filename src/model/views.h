@@ -56,6 +56,7 @@ struct NodeStatus {
   Uid marked_by_uid;
   Time marked_at;
   std::string boot_id;
+  std::vector<DetectedGpu> gpus;  // As last detected.
 
   bool operator==(const NodeStatus&) const = default;
 };

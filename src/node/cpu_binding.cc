@@ -3,6 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/text.h"
+
 namespace weft {
 namespace {
 
@@ -49,6 +55,37 @@ Cpus Widen(const Cpus& own, const Cpus& all, const CpuGroups& groups) {
   Cpus wide = all;
   std::erase_if(wide, [&](uint32_t cpu) { return !touched.contains(GroupOf(cpu, groups)); });
   return wide;
+}
+
+absl::StatusOr<IndexSet> ParseMask(Text mask) {
+  mask = absl::StripPrefix(mask, "0x");
+  if (mask.empty() || !std::ranges::all_of(mask, absl::ascii_isxdigit))
+    return Invalid(Quoted(mask), " is not a hexadecimal mask");
+  IndexSet bits;
+  for (uint32_t bit = 0; bit < mask.size() * 4; ++bit) {
+    uint32_t digit = 0;
+    if (absl::SimpleHexAtoi(mask.substr(mask.size() - 1 - (bit / 4), 1), &digit) &&
+        ((digit >> (bit % 4)) & 1U) != 0)
+      bits.Append(bit);
+  }
+  return bits;
+}
+
+absl::StatusOr<std::vector<IndexSet>> ParseBindingList(Text text, bool masks) {
+  constexpr uint32_t kLargest = 1023;
+  std::vector<IndexSet> sets;
+  for (const std::string& item : SplitList(text)) {
+    const auto [value, repeat] =
+        std::pair<Text, Text>(absl::StrSplit(item, absl::MaxSplits('*', 1)));
+    WEFT_ASSIGN_OR_RETURN(const uint32_t count,
+                          ParseCount(repeat.empty() ? "1" : repeat, 1, kLargest));
+    WEFT_ASSIGN_OR_RETURN(const uint32_t number, masks ? 0 : ParseCount(value, 0, kLargest));
+    WEFT_ASSIGN_OR_RETURN(const IndexSet set, masks ? ParseMask(value) : IndexSet::Of(number));
+    if (set.empty()) return Invalid("the mask ", Quoted(value), " is empty");
+    sets.insert(sets.end(), count, set);
+  }
+  if (sets.empty()) return Invalid("the list is empty");
+  return sets;
 }
 
 }  // namespace weft

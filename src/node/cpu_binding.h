@@ -20,4 +20,9 @@ Cpus DealCpus(const Cpus& cpus, uint32_t each, const CpuGroups& sockets, CpuOrde
 // Those of `all` that are in a group with one of `own`.
 Cpus Widen(const Cpus& own, const Cpus& all, const CpuGroups& groups);
 
+// "0x5" is the set of 0 and 2.
+absl::StatusOr<IndexSet> ParseMask(Text mask);
+// Numbers or masks, one for each task, where "3*2" stands for "3,3". None is empty.
+absl::StatusOr<std::vector<IndexSet>> ParseBindingList(Text text, bool masks);
+
 }  // namespace weft

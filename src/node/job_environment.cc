@@ -4,6 +4,7 @@
 #include <array>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 
 namespace weft {
@@ -12,10 +13,10 @@ namespace {
 // Beginnings of the SLURM_ variables that are set from a job or step. The others, such as
 // SLURM_CONF and SLURM_TIME_FORMAT, are the user's own settings.
 constexpr auto kDescriptive = std::to_array<Text>(
-    {"ARRAY_", "CLUSTER_NAME", "CPUS_",      "CPU_BIND_",        "GPUS",     "GTIDS",
-     "JOB",    "LAUNCH_NODE",  "LOCALID",    "MEM_PER_",         "NNODES",   "NODE",
-     "NPROCS", "NTASKS",       "OVERCOMMIT", "PRIO_PROCESS",     "PROCID",   "RESTART_COUNT",
-     "STEP",   "SUBMIT_",      "TASK",       "THREADS_PER_CORE", "TOPOLOGY_"});
+    {"ARRAY_",      "CLUSTER_NAME",     "CPUS_",    "CPU_BIND_",     "GPUS",    "GTIDS",  "JOB",
+     "LAUNCH_NODE", "LOCALID",          "MEM_PER_", "NNODES",        "NODE",    "NPROCS", "NTASKS",
+     "OVERCOMMIT",  "PRIO_PROCESS",     "PROCID",   "RESTART_COUNT", "SHARDS_", "STEP",   "SUBMIT_",
+     "TASK",        "THREADS_PER_CORE", "TOPOLOGY_"});
 
 bool DescribesJob(Text name) {
   return absl::ConsumePrefix(&name, "SLURM_") &&
@@ -101,7 +102,8 @@ void SetNodeVariables(const NodeAllocation& held, uint32_t cpus, const IndexSet&
   out.SetIfGiven("JOB_GPUS", held.Gpus().ToList());
   out.SetIfGiven("GPUS_ON_NODE", gpus.size());
   variables["SLURMD_NODENAME"] = held.node;
-  SetVisibleGpus(gpus, variables);
+  for (const GresAllocation& gres : held.gres)
+    out.SetIfGiven("SHARDS_ON_NODE", gres.name == kShard ? gres.count : 0);
 }
 
 std::string TasksPerNode(const Step& step) {
@@ -159,6 +161,8 @@ void SetJobVariables(const Job& job, Text cluster, Variables& variables) {
   out.Set("SUBMIT_DIR", spec.submit_dir);
   out.Set("SUBMIT_HOST", spec.submit_host);
   out.SetIfGiven("JOB_ACCOUNT", spec.account);
+  out.SetIfGiven("GPU_BIND", spec.gpu_binding);
+  out.SetIfGiven("MEM_BIND", spec.memory_binding);
   out.SetIfGiven("JOB_RESERVATION", job.request->reservation);
   out.SetIfGiven("RESTART_COUNT", job.restarts);
   if (job.IsArray()) {
@@ -173,9 +177,12 @@ void SetJobVariables(const Job& job, Text cluster, Variables& variables) {
   SetOptions(job, out);
 }
 
-void SetVisibleGpus(const IndexSet& gpus, Variables& variables) {
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROCR_VISIBLE_DEVICES"})
-    variables[name] = gpus.ToList();
+void SetVisibleGpus(const std::vector<VisibleGpu>& gpus, Variables& variables) {
+  variables["CUDA_VISIBLE_DEVICES"] =
+      absl::StrJoin(gpus, ",", [](std::string* text, const VisibleGpu& gpu) { *text += gpu.name; });
+  variables["GPU_DEVICE_ORDINAL"] = variables["ROCR_VISIBLE_DEVICES"] = absl::StrJoin(
+      gpus, ",",
+      [](std::string* text, const VisibleGpu& gpu) { absl::StrAppend(text, gpu.ordinal); });
 }
 
 void SetBatchVariables(const Job& job, Variables& variables) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/orders.h"
+#include "node/gpu_view.h"
 
 namespace weft {
 
@@ -26,7 +27,7 @@ void SetStepVariables(const Job& job, const Step& step, Variables& variables);
 void SetStepCounts(const Step& step, Variables& variables);
 void SetStepNodeVariables(const Job& job, const Step& step, uint32_t node_id, Variables& variables);
 // Set even when there are none, so that a job without a GPU does not use those of others.
-void SetVisibleGpus(const IndexSet& gpus, Variables& variables);
+void SetVisibleGpus(const std::vector<VisibleGpu>& gpus, Variables& variables);
 
 // "2(x3),1"
 std::string FoldCounts(const std::vector<uint32_t>& counts);

@@ -17,6 +17,9 @@ bool RunTable::EarlierAttemptRuns(RunId run) const {
 Duties RunTable::Accept(Order order) {
   if (order.epoch < epoch_) return {};  // From a controller that has been replaced.
   epoch_ = order.epoch;
+  if (order.kind > OrderKind::kEcho) return {};  // Of a later release.
+  if (order.kind == OrderKind::kSetUp || order.kind == OrderKind::kEcho)
+    return {.orders = {std::move(order)}};
   const RunId run = order.run;
   const auto known = runs_.find(run);
   // Only a launch may be of a new run, and only a run that has ended may be forgotten.
@@ -46,6 +49,8 @@ Duties RunTable::Ended(RunId run, RunResult result) {
                         std::back_inserter(duties.orders));
     }
   }
+  std::ranges::stable_partition(duties.orders,
+                                [](const Order& order) { return order.run.step == kKeeper; });
   return duties;
 }
 

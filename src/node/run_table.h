@@ -20,6 +20,10 @@ struct Duties {
 // repeated starts nothing twice, and a report that is lost is sent again.
 class RunTable {
  public:
+  // `epoch` is the latest that an earlier agent saw.
+  explicit RunTable(uint64_t epoch = 0) : epoch_(epoch) {}
+  uint64_t epoch() const { return epoch_; }
+
   // A run found in the spool, with its result if it has ended.
   void Adopt(RunId run, std::optional<RunResult> result);
 
@@ -39,7 +43,7 @@ class RunTable {
   bool EarlierAttemptRuns(RunId run) const;
 
   std::map<RunId, Entry> runs_;
-  uint64_t epoch_ = 0;
+  uint64_t epoch_;
 };
 
 }  // namespace weft

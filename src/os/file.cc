@@ -16,6 +16,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 
 namespace weft {
@@ -71,9 +72,26 @@ absl::Status WriteFile(const std::string& path, Text bytes, mode_t mode) {
   return WithContext(path, WriteAll(fd.get(), bytes));
 }
 
+std::string DraftOf(const std::string& path) {
+  return absl::StrCat(DirectoryOf(path), "/.", BaseName(path), ".new");
+}
+
+absl::Status MoveDurably(const std::string& from, const std::string& to) {
+  WEFT_ASSIGN_OR_RETURN(const Fd file, Open(from, O_RDONLY));
+  WEFT_ASSIGN_OR_RETURN(const Fd directory, Open(DirectoryOf(to), O_RDONLY | O_DIRECTORY));
+  return fsync(file.get()) == 0 && rename(from.c_str(), to.c_str()) == 0 &&
+                 fsync(directory.get()) == 0
+             ? absl::OkStatus()
+             : SystemError(to);
+}
+
+absl::Status SaveFile(const std::string& path, Text bytes, mode_t mode) {
+  WEFT_RETURN_IF_ERROR(WriteFile(DraftOf(path), bytes, mode));
+  return MoveDurably(DraftOf(path), path);
+}
+
 absl::Status ReplaceFile(const std::string& path, Text bytes, mode_t mode) {
-  // Hidden, so that nothing that lists the directory takes it for a file of its own.
-  const std::string draft = absl::StrCat(DirectoryOf(path), "/.", BaseName(path), ".new");
+  const std::string draft = DraftOf(path);
   WEFT_RETURN_IF_ERROR(WriteFile(draft, bytes, mode));
   return rename(draft.c_str(), path.c_str()) == 0 ? absl::OkStatus() : SystemError(path);
 }
@@ -103,6 +121,25 @@ std::vector<std::string> MatchPaths(const std::string& path) {
 }
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+absl::Status GiveToOwnerOfFolder(const std::string& path) {
+  struct stat folder{};
+  return geteuid() != 0 || (stat(DirectoryOf(path).c_str(), &folder) == 0 &&
+                            lchown(path.c_str(), folder.st_uid, folder.st_gid) == 0)
+             ? absl::OkStatus()
+             : SystemError(path);
+}
+
+bool IsDirectory(const std::string& path) {
+  struct stat facts{};
+  return stat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+std::optional<int64_t> ReadNumberFile(const std::string& path) {
+  int64_t number = 0;
+  return absl::SimpleAtoi(ReadFile(path).value_or(""), &number) ? std::optional(number)
+                                                                : std::nullopt;
+}
 
 absl::StatusOr<std::vector<std::string>> ListDirectory(const std::string& path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(path.c_str()), closedir);

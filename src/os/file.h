@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <cerrno>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -48,14 +49,26 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit = kLa
 absl::Status WriteAll(int fd, Text bytes);
 // Creates the file, or empties it first.
 absl::Status WriteFile(const std::string& path, Text bytes, mode_t mode);
+// A name beside the path, and hidden, so that nothing that lists the directory takes it for a file
+// of its own.
+std::string DraftOf(const std::string& path);
 // A reader sees the old file or all of the new.
 absl::Status ReplaceFile(const std::string& path, Text bytes, mode_t mode);
 
+// The same, and it is on the disk when this returns.
+absl::Status SaveFile(const std::string& path, Text bytes, mode_t mode);
+// Renames a file once it is on the disk, and returns when the new name is too.
+absl::Status MoveDurably(const std::string& from, const std::string& to);
 // Succeeds if it is there already. Those that are made get exactly `mode`.
 absl::Status MakeDirectory(const std::string& path, mode_t mode);
 // Makes the missing directories on the way to `path`, under the umask.
 absl::Status MakeParents(const std::string& path);
+// So that what root makes for a daemon is that daemon's to read.
+absl::Status GiveToOwnerOfFolder(const std::string& path);
 bool Exists(const std::string& path);
+bool IsDirectory(const std::string& path);
+// Of a file that holds one number.
+std::optional<int64_t> ReadNumberFile(const std::string& path);
 // Those that a path with a '*' matches, sorted; and otherwise the path itself.
 std::vector<std::string> MatchPaths(const std::string& path);
 // Without "." and "..", sorted.

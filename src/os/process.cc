@@ -13,8 +13,11 @@
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/text.h"
 #include "os/file.h"
 
 namespace weft {
@@ -30,6 +33,21 @@ std::vector<std::string> StatFields(const std::string& pid) {
 }  // namespace
 
 Time Now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+std::chrono::milliseconds SinceBoot() {
+  timespec time{};
+  clock_gettime(CLOCK_BOOTTIME, &time);
+  return std::chrono::floor<std::chrono::milliseconds>(Duration(time.tv_sec) +
+                                                       std::chrono::nanoseconds(time.tv_nsec));
+}
+
+std::string BootId() { return ReadFile("/proc/sys/kernel/random/boot_id").value_or("unknown"); }
+
+std::string RandomHex(size_t bytes) {
+  std::string random(bytes, '\0');
+  if (getentropy(random.data(), bytes) != 0) std::abort();
+  return absl::BytesToHexString(random);
+}
 
 bool WaitUntil(std::chrono::milliseconds patience, absl::FunctionRef<bool()> ready) {
   using std::chrono::microseconds;
@@ -119,6 +137,13 @@ std::vector<pid_t> Descendants(pid_t ancestor) {
   }
   found.erase(found.begin());
   return found;
+}
+
+std::string DescribeProcess(pid_t pid) {
+  const std::vector<std::string> fields = StatFields(absl::StrCat(pid));
+  const std::string name = ReadFile(absl::StrCat("/proc/", pid, "/comm")).value_or("");
+  return absl::StrCat(pid, " (", Printable(absl::StripSuffix(name, "\n")), ")",
+                      fields.size() > 1 ? ", state " + fields[1] : "");
 }
 
 bool IsDying(pid_t pid) {

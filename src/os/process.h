@@ -16,12 +16,18 @@
 namespace weft {
 
 Time Now();
+// A clock that is never set, and that runs while the machine sleeps.
+std::chrono::milliseconds SinceBoot();
+std::string BootId();
+// So many bytes that nobody can guess, in hexadecimal.
+std::string RandomHex(size_t bytes);
 // Polls until `ready` or for `patience`, and says which.
 bool WaitUntil(std::chrono::milliseconds patience, absl::FunctionRef<bool()> ready);
 
 std::optional<std::string> GetVariable(const std::string& name);
 std::vector<std::string> AllVariables();
 std::string HostName();
+inline std::string ShortHostName() { return HostName().substr(0, HostName().find('.')); }
 
 // For exec: pointers into `words`, and then a null.
 std::vector<char*> Pointers(const std::vector<std::string>& words);
@@ -34,6 +40,8 @@ absl::StatusOr<pid_t> SpawnDetached(const std::vector<std::string>& command,
 
 // Every live process below `ancestor`.
 std::vector<pid_t> Descendants(pid_t ancestor);
+// "1234 (python), state D"
+std::string DescribeProcess(pid_t pid);
 // Whether it has been killed, or is exiting.
 bool IsDying(pid_t pid);
 // The process that holds LockFile's lock, or 0.

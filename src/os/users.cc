@@ -38,7 +38,7 @@ UserEntry FindUser(Uid uid) {
   if (user.get() == nullptr) return {absl::StrCat(uid.value()), "/", "/bin/sh"};
   const Text about = user.get()->pw_gecos == nullptr ? "" : user.get()->pw_gecos;
   return {user.get()->pw_name, user.get()->pw_dir, user.get()->pw_shell,
-          std::string(about.substr(0, about.find(',')))};
+          std::string(about.substr(0, about.find(','))), Gid(user.get()->pw_gid)};
 }
 
 std::string GroupName(Gid gid) {

@@ -15,6 +15,7 @@ struct UserEntry {
   std::string home;
   std::string shell;
   std::string full_name;
+  std::optional<Gid> gid;
 };
 
 // For a uid without an entry, the name is its number.

@@ -9,6 +9,9 @@
 namespace weft {
 namespace {
 
+// A file system needs some room of its own.
+constexpr Mib kLeastScratch(16);
+
 // Keeps every product of two or three counts far from overflow.
 constexpr uint32_t kMaxPerNode = 65'535;
 constexpr uint32_t kMaxTasks = 1U << 24U;
@@ -36,6 +39,8 @@ absl::Status CheckSizes(const ResourceRequest& request) {
       request.memory.basis > MemoryBasis::kPerGpu) {
     return Invalid("Invalid request: a size is not between 0 and ", FormatSize(kLargestSize));
   }
+  if (request.gres_binding > GresBinding::kDisable)
+    return Invalid("Invalid request: unknown --gres-flags");
   if (request.time_limit < Duration() || request.time_limit > kUnlimited) {
     return Invalid("Requested time limit is invalid (missing or exceeds some limit): ",
                    request.time_limit.count(), " seconds");
@@ -64,6 +69,29 @@ absl::Status CheckGres(const Cluster& cluster, const ResourceCount& gres) {
   return Invalid("the cluster has no ", Quoted(gres.name), DidYouMean(gres.name, known));
 }
 
+absl::Status CheckShards(const ParsedRequest& parsed) {
+  const auto kinds = std::ranges::count(parsed.gres_per_node, kShard, &ResourceCount::name);
+  if (kinds > 1) return Invalid("a job's shards are all of one GPU, and so of one type");
+  const bool has_gpus = parsed.gpus_per_job.count > 0 || parsed.gpus_per_task.count > 0 ||
+                        std::ranges::count(parsed.gres_per_node, kGpu, &ResourceCount::name) > 0;
+  return kinds > 0 && has_gpus ? Invalid("a job has either GPUs or shards of one")
+                               : absl::OkStatus();
+}
+
+void AddScratch(const ScratchRules& rules, const ResourceRequest& request, ParsedRequest& parsed) {
+  if (rules.gres.empty()) return;
+  const Mib size = ScratchQuota(rules, request);
+  for (const ResourceCount& gres : parsed.gres_per_node) {
+    if (gres.name == rules.gres && gres.count < kLeastScratch.bytes())
+      parsed.warnings.push_back(
+          absl::StrCat("--gres=", gres.name, " counts bytes, so the job gets the least there is, ",
+                       FormatSize(size), "; add a unit, as in ", gres.name, ":200G"));
+  }
+  std::erase_if(parsed.gres_per_node,
+                [&rules](const ResourceCount& gres) { return gres.name == rules.gres; });
+  parsed.gres_per_node.push_back({rules.gres, "", size.bytes()});
+}
+
 absl::Status ParseAllGres(const Cluster& cluster, const ResourceRequest& request,
                           ParsedRequest& parsed) {
   WEFT_ASSIGN_OR_RETURN(parsed.gres_per_node, ParseGres(request.gres));
@@ -84,6 +112,8 @@ absl::Status ParseAllGres(const Cluster& cluster, const ResourceRequest& request
                   [](const ResourceCount& gres) { return gres.name == kGpu; });
     parsed.gres_per_node.insert(parsed.gres_per_node.end(), per_node.begin(), per_node.end());
   }
+  WEFT_RETURN_IF_ERROR(CheckShards(parsed));
+  AddScratch(cluster.settings.node_rules.scratch, request, parsed);
   std::ranges::stable_sort(parsed.gres_per_node, {},
                            [](const ResourceCount& gres) { return gres.type.empty(); });
   for (const ResourceCount& gres : parsed.gres_per_node)
@@ -146,6 +176,15 @@ absl::Status ParseNodeLists(const Cluster& cluster, const ResourceRequest& reque
 }
 
 }  // namespace
+
+Mib ScratchQuota(const ScratchRules& rules, const ResourceRequest& request) {
+  if (rules.gres.empty()) return {};
+  Mib size = request.tmp_disk > Mib() ? request.tmp_disk : rules.default_size;
+  for (const ResourceCount& gres : ParseGres(request.gres).value_or(std::vector<ResourceCount>())) {
+    if (gres.name == rules.gres) size = Mib(((gres.count - 1) / Mib(1).bytes()) + 1);
+  }
+  return std::clamp(size, kLeastScratch, kLargestSize);
+}
 
 absl::StatusOr<ParsedRequest> ParseRequest(const Cluster& cluster, const ResourceRequest& request) {
   constexpr Text kBadFeature = "Invalid feature specification";

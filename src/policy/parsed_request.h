@@ -26,4 +26,8 @@ struct ParsedRequest {
 // Fails on whatever is wrong in every partition, with the phrase that Slurm uses for it.
 absl::StatusOr<ParsedRequest> ParseRequest(const Cluster& cluster, const ResourceRequest& request);
 
+// On each node: what --gres says, or else --tmp, or else the default. Zero if the site sets no
+// quota.
+Mib ScratchQuota(const ScratchRules& rules, const ResourceRequest& request);
+
 }  // namespace weft

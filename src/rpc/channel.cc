@@ -11,7 +11,9 @@ namespace weft {
 
 std::string ConfigPath() {
   const std::string path = GetVariable("SLURM_CONF").value_or("");
-  return path.empty() ? "/etc/weft/slurm.conf" : path;
+  if (!path.empty()) return path;
+  const std::string copy = absl::StrCat(kSystemHostFolder, "/etc/slurm.conf");
+  return Exists(copy) ? copy : std::string(kSystemConfig);
 }
 
 std::string SocketBeside(const std::string& config_path) {
@@ -22,9 +24,7 @@ std::string AgentSocketBeside(const std::string& config_path, const std::string&
   return absl::StrCat(DirectoryOf(config_path), "/weftd", node.empty() ? "" : "-", node, ".sock");
 }
 
-absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& socket_path) {
-  WEFT_ASSIGN_OR_RETURN(Fd socket, ConnectTo(socket_path));
-  if (fcntl(socket.get(), F_SETFL, O_NONBLOCK) != 0) return SystemError(socket_path);
+grpc::ChannelArguments CommonArguments() {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE,
@@ -32,7 +32,13 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& so
   arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
   arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 1 << 20);
-  return grpc::CreateCustomInsecureChannelFromFd("weft", socket.Release(), arguments);
+  return arguments;
+}
+
+absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& socket_path) {
+  WEFT_ASSIGN_OR_RETURN(Fd socket, ConnectTo(socket_path));
+  if (fcntl(socket.get(), F_SETFL, O_NONBLOCK) != 0) return SystemError(socket_path);
+  return grpc::CreateCustomInsecureChannelFromFd("weft", socket.Release(), CommonArguments());
 }
 
 // The two libraries number their codes alike.

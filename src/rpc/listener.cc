@@ -10,24 +10,53 @@
 
 namespace weft {
 
-void Listener::Start(Fd socket, const std::vector<grpc::Service*>& services) {
+namespace {
+
+void Prepare(grpc::ServerBuilder& builder, const std::vector<grpc::Service*>& services) {
   constexpr int kIdleThreads = 8;
-  grpc::ServerBuilder builder;
   builder.SetMaxReceiveMessageSize(kLargestRequestBytes);
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kIdleThreads);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   for (grpc::Service* service : services) builder.RegisterService(service);
+}
+
+}  // namespace
+
+absl::Status Listener::StartRemote(uint32_t port,
+                                   const std::shared_ptr<grpc::ServerCredentials>& credentials,
+                                   const std::vector<grpc::Service*>& services) {
+  grpc::ServerBuilder builder;
+  Prepare(builder, services);
+  for (const auto& [name, value] : kKeepAlive) builder.AddChannelArgument(name, value);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddListeningPort(absl::StrCat("[::]:", port), credentials);
+  remote_ = true;
+  server_ = builder.BuildAndStart();
+  return server_ ? absl::OkStatus() : Refused("cannot listen on port ", port);
+}
+
+Origin Listener::OriginOf(const grpc::ServerContext& context) {
+  if (remote_) return RemoteOrigin(context);
+  const absl::StatusOr<Peer> peer = PeerOfCall(context);
+  return peer.ok() ? Origin{.user = *peer} : Origin();
+}
+
+void Listener::Start(Fd socket, const std::vector<grpc::Service*>& services) {
+  grpc::ServerBuilder builder;
+  Prepare(builder, services);
   server_ = builder.BuildAndStart();
   socket_ = std::move(socket);
   acceptor_ = std::thread([this] { AcceptAll(); });
 }
 
 void Listener::Stop() {
-  if (!acceptor_.joinable()) return;
-  shutdown(socket_.get(), SHUT_RDWR);
-  acceptor_.join();
-  server_->Shutdown(std::chrono::system_clock::now());
+  if (acceptor_.joinable()) {
+    shutdown(socket_.get(), SHUT_RDWR);
+    acceptor_.join();
+  }
+  if (server_) server_->Shutdown(std::chrono::system_clock::now());
 }
 
 void Listener::AcceptAll() {

@@ -1,6 +1,7 @@
-// Serves gRPC on a Unix socket, and knows who is at the other end of each call.
+// Serves gRPC on a Unix socket or a port, and knows who is at the other end of each call.
 #pragma once
 
+#include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_context.h>
 
@@ -12,6 +13,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "os/socket.h"
+#include "rpc/origin.h"
 
 namespace weft {
 
@@ -26,14 +28,20 @@ class Listener {
 
   // Serves those who connected to `socket` earlier, too.
   void Start(Fd socket, const std::vector<grpc::Service*>& services);
+  // In place of that. It drops a connection that has been dead for a few seconds.
+  absl::Status StartRemote(uint32_t port,
+                           const std::shared_ptr<grpc::ServerCredentials>& credentials,
+                           const std::vector<grpc::Service*>& services);
   // Cancels the calls in progress, and waits for their handlers.
   void Stop();
 
   absl::StatusOr<Peer> PeerOfCall(const grpc::ServerContext& context);
+  Origin OriginOf(const grpc::ServerContext& context);
 
  private:
   void AcceptAll();
 
+  bool remote_ = false;
   Fd socket_;
   std::unique_ptr<grpc::Server> server_;
   std::thread acceptor_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/devices.h"
+
 namespace weft {
 namespace {
 
@@ -54,12 +56,39 @@ IndexSet PickSharedCpus(const NodeLayout& node, int64_t count,
   return IndexSet::From(std::move(cpus));
 }
 
-bool IsHeld(const Gres& gres, uint32_t device, const std::vector<Neighbour>& neighbours) {
-  return std::ranges::any_of(neighbours, [&](const Neighbour& neighbour) {
-    return std::ranges::any_of(neighbour.held->gres, [&](const GresAllocation& held) {
-      return held.name == gres.name && held.devices.Contains(device);
-    });
-  });
+bool IsHeld(const Node& node, Text gres, uint32_t device,
+            const std::vector<Neighbour>& neighbours) {
+  bool held = false;
+  for (const Neighbour& neighbour : neighbours) {
+    for (const GresAllocation& theirs : neighbour.held->gres) {
+      if (DeviceKind(theirs.name) != gres) continue;
+      theirs.devices.ForEach([&](uint32_t number) {
+        held |= PresentNumber(node, *neighbour.held, gres, number) == device;
+      });
+    }
+  }
+  return held;
+}
+
+// For each of Node::gres.
+std::vector<std::vector<uint32_t>> PickDevices(const Node& node, const NodeLayout& columns,
+                                               const Share& share,
+                                               const std::vector<Neighbour>& neighbours) {
+  std::vector<std::vector<uint32_t>> picked(node.gres.size());
+  for (size_t i = 0; i < columns.gres.size(); ++i) {
+    const GresLot& lot = columns.gres[i];
+    int64_t wanted = share.amounts[columns.GresColumn(i)];
+    if (wanted > 0 && share.takes_shards && lot.shard_kind.name != GresKind::kUnknown) {
+      picked[lot.shard_position] = lot.devices;
+      continue;
+    }
+    for (const uint32_t device : lot.devices) {
+      if (wanted <= 0 || IsHeld(node, node.gres[lot.position].name, device, neighbours)) continue;
+      picked[lot.position].push_back(device);
+      wanted -= lot.shares;
+    }
+  }
+  return picked;
 }
 
 }  // namespace
@@ -76,15 +105,16 @@ NodeAllocation AssignIds(const Layout& layout, const Share& share,
                                            : PickCpus(columns, share, neighbours),
                         .memory = share.memory,
                         .shared = shared > 0};
-  for (size_t i = 0; i < node.gres.size(); ++i) {
-    const Gres& gres = node.gres[i];
-    GresAllocation held{gres.name, gres.type, share.amounts[columns.GresColumn(i)], {}};
-    if (held.count == 0) continue;
-    for (const uint32_t device : gres.devices) {
-      if (held.devices.size() < held.count && !IsHeld(gres, device, neighbours))
-        held.devices.Append(device);
+  const std::vector<ResourceCount> counts = layout.GresOf(share);
+  const std::vector<std::vector<uint32_t>> picked = PickDevices(node, columns, share, neighbours);
+  for (size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i].count == 0) continue;
+    result.gres.push_back(
+        {counts[i].name, counts[i].type, counts[i].count, IndexSet::From(picked[i])});
+    for (const uint32_t number : picked[i]) {
+      if (const Device* device = FindDevice(node.devices, DeviceKind(counts[i].name), number))
+        result.devices.push_back(*device);
     }
-    result.gres.push_back(std::move(held));
   }
   return result;
 }

@@ -124,6 +124,9 @@ class Explainer {
       case Shortfall::Of::kPartitionSocketCpus:
         return absl::StrCat(cpus, shape_.partition->name, " allows at most ", free,
                             " (MaxCPUsPerSocket)");
+      case Shortfall::Of::kGpuSocketCpus:
+        return absl::StrCat(cpus, where, " has at most ", free,
+                            " beside its GPUs (--gres-flags=enforce-binding)");
       case Shortfall::Of::kGres:
         return DescribeGres(shortfall, nodes, where);
       case Shortfall::Of::kMemory:
@@ -149,7 +152,8 @@ class Explainer {
     std::string text =
         absl::StrCat("the job needs ", FormatAmount(shortfall.needed), " of ",
                      ResourceName(asked.name.empty() ? kGpu : asked.name, Printable(asked.type)),
-                     " on a node, and ", where, " has at most ", FormatAmount(shortfall.free));
+                     asked.name == kShard ? " of one GPU, and " : " on a node, and ", where,
+                     " has at most ", FormatAmount(shortfall.free));
     if (shortfall.free == 0 && !types.empty())
       absl::StrAppend(&text, "; the types there are ", absl::StrJoin(types, ", "));
     return text;

@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "model/devices.h"
 #include "policy/billing.h"
 
 namespace weft {
@@ -31,6 +32,37 @@ void AddColumns(const Partition& partition, const Node& node, NodeLayout& layout
     capacity.push_back(int64_t{node.cpus} * partition.jobs_per_core);
   }
   if (columns.cap || columns.socket_caps || columns.slots) layout.partitions.push_back(columns);
+}
+
+std::optional<uint32_t> SocketNear(const Node& node, uint32_t gpu) {
+  const Device* device = FindDevice(node.devices, kGpu, gpu);
+  if (device == nullptr || device->cores.empty()) return std::nullopt;
+  const uint32_t socket = device->cores.front() / node.cores_per_socket;
+  return socket < node.sockets && socket == device->cores.back() / node.cores_per_socket
+             ? std::optional(socket)
+             : std::nullopt;
+}
+
+// A device counts where it is today, whatever its type was called when the job started.
+void CountGres(const Node& node, const NodeLayout& layout, const NodeAllocation& held,
+               const GresAllocation& gres, Amounts& amounts) {
+  const std::optional<size_t> position = FindGres(node, gres);
+  for (size_t i = 0; i < layout.gres.size(); ++i) {
+    const GresLot& lot = layout.gres[i];
+    int64_t& amount = amounts[layout.GresColumn(i)];
+    if (gres.devices.empty() || lot.devices.empty()) {
+      if (lot.position != position) continue;
+      amount += gres.count;
+      return;
+    }
+    if (node.gres[lot.position].name != DeviceKind(gres.name)) continue;
+    gres.devices.ForEach([&](uint32_t number) {
+      const std::optional<uint32_t> present =
+          PresentNumber(node, held, DeviceKind(gres.name), number);
+      if (present && std::ranges::binary_search(lot.devices, *present))
+        amount += gres.name == kShard ? std::min(gres.count, lot.shares) : lot.shares;
+    });
+  }
 }
 
 }  // namespace
@@ -74,14 +106,69 @@ NodeLayout Layout::LayOut(const Node& node) {
   layout.counts_memory = cluster_.settings.memory_policy != MemoryPolicy::kLimitOnly;
   layout.capacity.assign(layout.pools, node.cpus / layout.pools / layout.cpus_per_unit);
   layout.capacity.push_back(node.memory.value() - node.reserved_memory.value());
-  for (const Gres& gres : node.gres) {
-    for (const std::string& word : {gres.name, gres.type}) {
-      if (std::ranges::find(words_, word) == words_.end()) words_.push_back(word);
-    }
-    layout.gres.push_back(KindOf({gres.name, gres.type}));
-    layout.capacity.push_back(gres.count);
-  }
+  for (size_t position = 0; position < node.gres.size(); ++position)
+    AddLots(node, position, layout);
   return layout;
+}
+
+GresKind Layout::Intern(const Gres& gres) {
+  for (const std::string& word : {gres.name, gres.type}) {
+    if (std::ranges::find(words_, word) == words_.end()) words_.push_back(word);
+  }
+  return KindOf({gres.name, gres.type});
+}
+
+void Layout::AddLots(const Node& node, size_t position, NodeLayout& layout) {
+  const Gres& gres = node.gres[position];
+  GresLot lot{.kind = Intern(gres), .position = position};
+  if (gres.name == kShard) return;
+  if (gres.name != kGpu) {
+    lot.devices = gres.devices;
+    layout.gres.push_back(std::move(lot));
+    return layout.capacity.push_back(gres.count);
+  }
+  const auto cuts = [](const Gres& shards, const Gres& gpus) {
+    return shards.name == kShard && gpus.name == kGpu &&
+           (shards.type.empty() || shards.type == gpus.type);
+  };
+  const auto shards =
+      std::ranges::find_if(node.gres, [&](const Gres& each) { return cuts(each, gres); });
+  if (shards != node.gres.end()) {
+    int64_t gpus = 0;
+    for (const Gres& each : node.gres) gpus += cuts(*shards, each) ? each.count : 0;
+    lot.shares = std::max<int64_t>(shards->count / gpus, 1);
+    lot.shard_kind = Intern(*shards);
+    lot.shard_position = static_cast<size_t>(shards - node.gres.begin());
+  }
+  const size_t first = layout.gres.size();
+  for (const uint32_t number : gres.devices) {
+    lot.pool = layout.pools > 1 ? SocketNear(node, number) : std::nullopt;
+    layout.has_near_gpus |= lot.pool.has_value();
+    if (layout.gres.size() == first || layout.gres.back().pool != lot.pool ||
+        shards != node.gres.end()) {
+      layout.gres.push_back(lot);
+      layout.capacity.push_back(0);
+    }
+    layout.gres.back().devices.push_back(number);
+    layout.capacity.back() += lot.shares;
+  }
+}
+
+std::vector<ResourceCount> Layout::GresOf(const Share& share) const {
+  const NodeLayout& layout = nodes_[share.node];
+  std::vector<ResourceCount> gres;
+  for (const Gres& each : cluster_.nodes[share.node].gres)
+    gres.push_back({each.name, each.type, 0});
+  for (size_t i = 0; i < layout.gres.size(); ++i) {
+    const GresLot& lot = layout.gres[i];
+    const int64_t amount = share.amounts[layout.GresColumn(i)];
+    if (share.takes_shards && lot.shard_kind.name != GresKind::kUnknown) {
+      gres[lot.shard_position].count += amount;
+    } else {
+      gres[lot.position].count += amount / lot.shares;
+    }
+  }
+  return gres;
 }
 
 GresKind Layout::KindOf(const ResourceCount& gres) const {
@@ -113,12 +200,9 @@ Load Layout::LoadOf(const Claim& claim, const Partition* partition) const {
     const NodeLayout& layout = nodes_[share.node];
     const int64_t units =
         std::accumulate(share.amounts.begin(), share.amounts.begin() + layout.pools, int64_t{0});
-    std::vector<ResourceCount> gres;
-    for (const Gres& each : cluster_.nodes[share.node].gres)
-      gres.push_back({each.name, each.type, share.amounts[layout.GresColumn(gres.size())]});
     for (const auto& [name, count] :
          TresOf((units * layout.cpus_per_unit) + layout.SharedCpus(share.amounts), share.memory, 1,
-                gres, {})) {
+                GresOf(share), {})) {
       AddTres(load.tres, name, count);
       AddTres(load.most_on_a_node, name, std::max(count - ValueOf(load.most_on_a_node, name), 0.0));
     }
@@ -162,11 +246,8 @@ Amounts Layout::AmountsOf(NodeIndex index, const NodeAllocation& held, const Par
       amounts[*own->socket_caps + pool] = amounts[pool] * layout.cpus_per_unit;
   }
   if (layout.counts_memory) amounts[layout.MemoryColumn()] = held.memory.value();
-  for (const GresAllocation& gres : held.gres) {
-    if (const auto position = FindGres(cluster_.nodes[index], gres)) {
-      amounts[layout.GresColumn(*position)] += gres.count;
-    }
-  }
+  for (const GresAllocation& gres : held.gres)
+    CountGres(cluster_.nodes[index], layout, held, gres, amounts);
   return amounts;
 }
 
@@ -176,7 +257,8 @@ Claim Layout::ClaimOf(const Allocation& allocation, bool with_cpus) const {
   for (const NodeAllocation& held : allocation.nodes) {
     if (const auto index = cluster_.FindNode(held.node)) {
       claim.shares.push_back({*index, held.tasks, held.usable_cpus, held.memory,
-                              AmountsOf(*index, held, partition, with_cpus)});
+                              AmountsOf(*index, held, partition, with_cpus),
+                              std::ranges::count(held.gres, kShard, &GresAllocation::name) > 0});
     }
   }
   return claim;

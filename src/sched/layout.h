@@ -27,6 +27,19 @@ struct GresKind {
   }
 };
 
+// Some of a generic resource that is all alike to the plan, and so has one column.
+struct GresLot {
+  GresKind kind;
+  size_t position = 0;  // In Node::gres.
+  std::vector<uint32_t> devices;
+  std::optional<uint32_t> pool;  // That they are near.
+  // A GPU with shards is a lot of its own, whose column counts those. To take the GPU is to take
+  // them all.
+  int64_t shares = 1;
+  GresKind shard_kind;
+  size_t shard_position = 0;
+};
+
 // A partition's own counters on a node, in CPUs.
 struct PartitionColumns {
   const Partition* partition = nullptr;
@@ -36,14 +49,15 @@ struct PartitionColumns {
   std::optional<size_t> slots;
 };
 
-// The columns are: free units in each pool, memory, each of Node::gres, and those of partitions. A
+// The columns are: free units in each pool, memory, each GresLot, and those of partitions. A
 // pool is a socket, and a unit is the least that a job is given.
 struct NodeLayout {
   uint32_t pools = 1;
   uint32_t cpus_per_unit = 1;
   uint32_t cpus_per_core = 1;
   bool counts_memory = true;
-  std::vector<GresKind> gres;
+  std::vector<GresLot> gres;
+  bool has_near_gpus = false;
   std::vector<PartitionColumns> partitions;  // Those that have any.
   Amounts capacity;
 
@@ -68,6 +82,7 @@ struct Share {
   uint32_t usable_cpus = 0;
   Mib memory;
   Amounts amounts;
+  bool takes_shards = false;  // Rather than whole GPUs.
 };
 
 // One more than a position among the reservations. Zero is outside them all.
@@ -99,10 +114,14 @@ class Layout {
   Claim ClaimOf(const Allocation& allocation, bool with_cpus) const;
   // What a claim comes to under limits, without the length.
   Load LoadOf(const Claim& claim, const Partition* partition) const;
+  // What a share has of each of Node::gres.
+  std::vector<ResourceCount> GresOf(const Share& share) const;
   const PriorityScale& scale() const { return scale_; }
 
  private:
   NodeLayout LayOut(const Node& node);
+  GresKind Intern(const Gres& gres);
+  void AddLots(const Node& node, size_t position, NodeLayout& layout);
   Amounts AmountsOf(NodeIndex index, const NodeAllocation& held, const Partition* partition,
                     bool with_cpus) const;
 

@@ -125,7 +125,8 @@ std::optional<Booking> Ledger::PlaceAt(const Shape& shape, const NodePool& pool,
       if (!usable_[node] || Fit(shape, layout, nodes_[node].At(start), least)) return Amounts();
       Amounts free = Least(node, shape.fence, start, end);
       for (size_t i = 0; i < layout.gres.size(); ++i) {
-        if (std::ranges::any_of(bars, [&](GresKind kind) { return kind.Accepts(layout.gres[i]); }))
+        if (std::ranges::any_of(bars,
+                                [&](GresKind kind) { return kind.Accepts(layout.gres[i].kind); }))
           free[layout.GresColumn(i)] = 0;
       }
       if (only_idle && layout.HasSharers(free)) {

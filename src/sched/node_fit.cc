@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sched/gres_fit.h"
+
 namespace weft {
 namespace {
 
@@ -59,41 +61,10 @@ void TakeUnits(Amounts usable, AmountsView free, int64_t units, Amounts& take) {
       const bool both_suffice = std::min(usable[pool], usable[best]) >= units;
       if (both_suffice ? free[pool] < free[best] : usable[pool] > usable[best]) best = pool;
     }
-    take[best] = std::min(units, std::exchange(usable[best], 0));
-    units -= take[best];
+    const int64_t taken = std::min(units, std::exchange(usable[best], 0));
+    take[best] += taken;
+    units -= taken;
   }
-}
-
-// Returns how many it found.
-int64_t TakeGres(const NodeLayout& node, AmountsView free, GresNeed need, Amounts& take) {
-  int64_t found = 0;
-  for (size_t i = 0; i < node.gres.size(); ++i) {
-    if (!need.kind.Accepts(node.gres[i])) continue;
-    const size_t column = node.GresColumn(i);
-    const int64_t more = std::clamp<int64_t>(free[column] - take[column], 0, need.count - found);
-    take[column] += more;
-    found += more;
-  }
-  return found;
-}
-
-std::optional<Shortfall> TakeAllGres(const Shape& shape, const NodeLayout& node, AmountsView free,
-                                     Portion portion, Amounts& take) {
-  const size_t listed = shape.gres_per_node.size();
-  const GresNeed gpus{shape.gpu, (shape.demand.gpus_per_slot * portion.slots) + portion.job_gpus};
-  for (size_t i = 0; i <= listed; ++i) {
-    const GresNeed& need = i < listed ? shape.gres_per_node[i] : gpus;
-    if (need.count == 0) continue;
-    if (const int64_t found = TakeGres(node, free, need, take); found < need.count) {
-      return Shortfall{Shortfall::Of::kGres, need.count, found, i};
-    }
-  }
-  for (size_t i = 0; shape.demand.exclusive && i < node.gres.size(); ++i) {
-    if (std::ranges::none_of(shape.denied_gres,
-                             [&](GresKind kind) { return kind.Accepts(node.gres[i]); }))
-      take[node.GresColumn(i)] = std::max<int64_t>(free[node.GresColumn(i)], 0);
-  }
-  return std::nullopt;
 }
 
 Mib MemoryNeeded(const Demand& demand, const NodeLayout& node, int64_t usable_cpus,
@@ -158,7 +129,14 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
     if (Sum(usable) < units)
       return Shortfall{kPartitionSocketCpus, cpus, Sum(usable) * node.cpus_per_unit};
   }
-  if (const auto shortfall = TakeAllGres(shape, node, free, portion, take)) return shortfall;
+  if (const auto shortfall = TakeGres(shape, node, free, portion, take)) return shortfall;
+  Amounts near;  // The usable units beside its GPUs, if that matters.
+  if (shape.binding != GresBinding::kDisable && node.has_near_gpus && !shares &&
+      (share != nullptr || shape.binding == GresBinding::kEnforce)) {
+    near = MoveGpusNear(shape, node, free, portion, {usable, units}, take);
+    if (shape.binding == GresBinding::kEnforce && Sum(near) < units)
+      return Shortfall{kGpuSocketCpus, cpus, Sum(near) * node.cpus_per_unit};
+  }
 
   const int64_t usable_cpus = DivideUp(cpus * UsableThreads(demand, node), node.cpus_per_core);
   const Mib memory = MemoryNeeded(demand, node, usable_cpus, portion);
@@ -173,13 +151,18 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
   if (shares) {
     take[*own.slots] = cpus;
   } else {
-    TakeUnits(usable, own.socket_caps ? AmountsView(capped) : free, units, take);
+    const int64_t beside = std::min(Sum(near), units);
+    const AmountsView room = own.socket_caps ? AmountsView(capped) : free;
+    TakeUnits(near, room, beside, take);
+    for (size_t pool = 0; pool < node.pools; ++pool) usable[pool] -= take[pool];
+    TakeUnits(usable, room, units - beside, take);
   }
   for (size_t pool = 0; own.socket_caps && pool < node.pools; ++pool)
     take[*own.socket_caps + pool] = take[pool] * node.cpus_per_unit;
   share->tasks = static_cast<uint32_t>(tasks);
   share->usable_cpus = static_cast<uint32_t>(usable_cpus);
   share->memory = memory;
+  share->takes_shards = shape.takes_shards && !demand.exclusive;
   share->amounts = std::move(take);
   return std::nullopt;
 }

@@ -23,6 +23,7 @@ struct Shortfall {
     kPartitionCpus,
     kPartitionSocketCpus,
     kGres,
+    kGpuSocketCpus,
     kMemory
   };
 

@@ -43,7 +43,8 @@ Mismatch FindMismatch(const Cluster& cluster, NodeIndex index, const ResourceReq
   if (node.sockets < request.sockets_per_node) return Mismatch::kSockets;
   if (node.cores_per_socket < request.cores_per_socket) return Mismatch::kCores;
   if (node.threads_per_core < request.threads_per_core) return Mismatch::kThreads;
-  if (node.tmp_disk < request.tmp_disk) return Mismatch::kTmpDisk;
+  if (node.tmp_disk < request.tmp_disk && cluster.settings.node_rules.scratch.gres.empty())
+    return Mismatch::kTmpDisk;
   return Mismatch::kNone;
 }
 
@@ -54,7 +55,9 @@ Shape MakeShape(const Layout& layout, const Partition& partition, const Resource
   shape.partition = &partition;
   shape.demand = demand;
   for (const ResourceCount& gres : parsed.gres_per_node)
-    shape.gres_per_node.push_back({layout.KindOf(gres), gres.count});
+    shape.gres_per_node.push_back({layout.KindOf(gres), gres.count, gres.name == kShard});
+  shape.takes_shards = std::ranges::any_of(shape.gres_per_node, &GresNeed::of_shards);
+  shape.binding = request.gres_binding;
   const ResourceCount& typed =
       parsed.gpus_per_task.type.empty() ? parsed.gpus_per_job : parsed.gpus_per_task;
   shape.gpu = layout.KindOf({std::string(kGpu), typed.type});

@@ -12,6 +12,7 @@ namespace weft {
 struct GresNeed {
   GresKind kind;
   int64_t count = 0;
+  bool of_shards = false;
 };
 
 // Nodes that a job may have together. Each tier is used only if the earlier ones do not suffice.
@@ -36,6 +37,8 @@ struct Shape {
   std::vector<NodeIndex> required;  // Ascending.
   std::vector<GresKind> denied_gres;
   FenceId fence = 0;
+  GresBinding binding = GresBinding::kPrefer;
+  bool takes_shards = false;
 
   // How long the plan keeps resources for it. A job without a limit is taken to run for a year.
   Duration PlannedLength() const { return std::min(demand.time_limit, kPlanningHorizon); }

@@ -1,7 +1,12 @@
 #include "store/archive.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "codec/accounts.h"
 #include "codec/job.h"
+#include "os/file.h"
+#include "os/process.h"
 #include "store/runs.h"
 #include "store/schema.h"
 
@@ -70,6 +75,24 @@ absl::StatusOr<Payload> Archive::ReadPayload(JobId submission) {
         });
   }));
   return payload;
+}
+
+absl::Status Archive::Copy(absl::FunctionRef<bool(std::string)> write) {
+  constexpr size_t kPieceBytes = size_t{1} << 20U;
+  const std::string copy = absl::StrCat(path_, kCopySuffix, RandomHex(4));
+  const absl::Status made = WithConnection(
+      [&copy](Database& database) { return database.Run("VACUUM INTO CAST(? AS TEXT)", {copy}); });
+  const absl::StatusOr<Fd> file = Open(copy, O_RDONLY);
+  unlink(copy.c_str());
+  WEFT_RETURN_IF_ERROR(made);
+  WEFT_RETURN_IF_ERROR(file.status());
+  while (true) {
+    std::string piece(kPieceBytes, '\0');
+    const ssize_t count = read(file->get(), piece.data(), piece.size());
+    if (count <= 0) return count == 0 ? absl::OkStatus() : SystemError(copy);
+    piece.resize(static_cast<size_t>(count));
+    if (!write(std::move(piece))) return absl::CancelledError();
+  }
 }
 
 }  // namespace weft

@@ -11,6 +11,9 @@
 
 namespace weft {
 
+// Follows the name of the file in those of copies that are being made.
+inline constexpr Text kCopySuffix = ".copy-";
+
 class Archive {
  public:
   explicit Archive(std::string path) : path_(std::move(path)) {}
@@ -20,6 +23,9 @@ class Archive {
   absl::StatusOr<std::vector<Step>> ReadSteps(const Job& job, uint64_t sequence);
   absl::StatusOr<std::vector<Outage>> ReadOutages(Time ended_since);
   absl::StatusOr<Payload> ReadPayload(JobId submission);
+  // Makes a copy of the whole file as it stands, beside it, and hands that over piece by piece
+  // until `write` returns false.
+  absl::Status Copy(absl::FunctionRef<bool(std::string)> write);
 
  private:
   absl::Status WithConnection(absl::FunctionRef<absl::Status(Database&)> work);

@@ -68,6 +68,7 @@ class SqliteJournal final : public Journal {
     WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.accounts));
     WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.usage));
     WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.config));
+    WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.hosts));
     return state;
   }
 
@@ -123,8 +124,7 @@ class SqliteJournal final : public Journal {
     return id;
   }
 
- private:
-  absl::StatusOr<ChangeSet> ReadProgress() {
+  absl::StatusOr<ChangeSet> ReadProgress() override {
     ChangeSet progress;
     WEFT_RETURN_IF_ERROR(database_->Query(
         "SELECT epoch, sequence, next_job_id FROM progress", {}, [&progress](const Row& row) {
@@ -136,15 +136,17 @@ class SqliteJournal final : public Journal {
     return progress;
   }
 
+ private:
   absl::Status Advance(const ChangeSet& changes) {
     WEFT_ASSIGN_OR_RETURN(const ChangeSet stored, ReadProgress());
-    if (changes.epoch != stored.epoch || changes.sequence != stored.sequence + 1) {
+    if (changes.epoch < stored.epoch || changes.sequence != stored.sequence + 1) {
       return absl::AbortedError(absl::StrCat("batch ", changes.sequence, " of epoch ",
                                              changes.epoch, " does not follow batch ",
                                              stored.sequence, " of epoch ", stored.epoch));
     }
-    return database_->Run("UPDATE progress SET sequence = ?, next_job_id = ?",
-                          {static_cast<int64_t>(changes.sequence), changes.next_job_id});
+    return database_->Run("UPDATE progress SET epoch = ?, sequence = ?, next_job_id = ?",
+                          {static_cast<int64_t>(changes.epoch),
+                           static_cast<int64_t>(changes.sequence), changes.next_job_id});
   }
 
   // Returns its hash.
@@ -199,6 +201,7 @@ class SqliteJournal final : public Journal {
     WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.accounts));
     WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.usage));
     WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.config));
+    WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.hosts));
     for (const Outage& outage : changes.outages)
       WEFT_RETURN_IF_ERROR(
           database_->Run("INSERT INTO outages VALUES (?, ?)",
@@ -217,12 +220,11 @@ class SqliteJournal final : public Journal {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Journal>> OpenJournal(const std::string& path) {
+absl::StatusOr<std::unique_ptr<Journal>> OpenJournal(const std::string& path, bool may_create) {
   WEFT_ASSIGN_OR_RETURN(auto database, Database::Open(path, Database::Access::kWrite));
-  const absl::Status migrated = Migrate(*database);
+  const absl::Status migrated = Migrate(*database, may_create);
   WEFT_RETURN_IF_ERROR(absl::IsFailedPrecondition(migrated) ? WithContext(path, migrated)
                                                             : migrated);
-  WEFT_RETURN_IF_ERROR(database->Run("UPDATE progress SET epoch = epoch + 1"));
   return std::make_unique<SqliteJournal>(std::move(database));
 }
 

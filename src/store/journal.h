@@ -15,9 +15,18 @@ class Journal : public History {
   // Returns once the record is durable. On failure none of it is stored. A record from an earlier
   // epoch, or out of sequence, is refused.
   virtual absl::Status Commit(const ChangeSet& changes) = 0;
+  // The epoch, sequence and next job id alone.
+  virtual absl::StatusOr<ChangeSet> ReadProgress() = 0;
+
+  // Where another controller could take over. Confirm stands in for the commit of a batch that
+  // changed nothing; Leads is a guess by the clock, and is safe from any thread. Aborted, from
+  // Commit too, means that this controller must stop.
+  virtual absl::Status Confirm() { return absl::OkStatus(); }
+  virtual bool Leads() const { return true; }
 };
 
-// Creates or migrates the file, and begins a new epoch.
-absl::StatusOr<std::unique_ptr<Journal>> OpenJournal(const std::string& path);
+// Migrates the file.
+absl::StatusOr<std::unique_ptr<Journal>> OpenJournal(const std::string& path,
+                                                     bool may_create = true);
 
 }  // namespace weft

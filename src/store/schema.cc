@@ -54,7 +54,7 @@ CREATE TABLE nodes (name BLOB PRIMARY KEY, status BLOB NOT NULL) STRICT;    -- w
 CREATE TABLE partition_edits (edit BLOB NOT NULL) STRICT;                   -- weft.v1.PartitionEdit
 CREATE TABLE reservations (reservation BLOB NOT NULL) STRICT;               -- weft.v1.Reservation
 
--- One each of weft.v1.Accounts, UsageBook and ConfigText, under its message's name.
+-- One each of weft.v1.Accounts, UsageBook, ConfigText and Hosts, under its message's name.
 CREATE TABLE documents (name BLOB PRIMARY KEY, document BLOB NOT NULL) STRICT;
 
 CREATE TABLE outages (end_time INTEGER NOT NULL, outage BLOB NOT NULL) STRICT;  -- weft.v1.Outage
@@ -73,7 +73,7 @@ absl::StatusOr<int64_t> ReadNumber(Database& database, const char* sql) {
 
 }  // namespace
 
-absl::Status Migrate(Database& database) {
+absl::Status Migrate(Database& database, bool may_create) {
   constexpr auto kCurrent = static_cast<int64_t>(kMigrations.size());
   WEFT_ASSIGN_OR_RETURN(const int64_t application, ReadNumber(database, "PRAGMA application_id"));
   WEFT_ASSIGN_OR_RETURN(const int64_t tables,
@@ -81,6 +81,7 @@ absl::Status Migrate(Database& database) {
   WEFT_ASSIGN_OR_RETURN(const int64_t version, ReadNumber(database, "PRAGMA user_version"));
   if ((tables > 0 && application != kApplicationId) || version < 0)
     return Refused("the file is not a Weft state file");
+  if (version == 0 && !may_create) return Refused("the file is empty");
   if (version > kCurrent) {
     return Refused("the state has format ", version,
                    ", from a later release; this one reads up to ", kCurrent);

@@ -9,7 +9,7 @@
 namespace weft {
 
 // Refuses a file from a later release, and one that is not Weft's.
-absl::Status Migrate(Database& database);
+absl::Status Migrate(Database& database, bool may_create = true);
 
 // The key of a row of `runs`. A job's attempts are neighbours.
 constexpr int64_t RunKey(JobId id, uint32_t attempt) {

@@ -23,8 +23,9 @@ void EndRuns(TestCluster& c, absl::FunctionRef<bool(const Job&)> is_over) {
   const Snapshot live = c.snapshot();
   for (const Job* job : live.StartedJobs()) {
     const bool stopped = job->state == JobState::kCompleting;
-    if (stopped || (job->state == JobState::kRunning && is_over(*job)))
-      reports.push_back({{job->id, job->restarts}, {.stopped = stopped}});
+    if (!stopped && (job->state != JobState::kRunning || !is_over(*job))) continue;
+    reports.push_back({{job->id, job->restarts}, {.stopped = stopped}});
+    reports.push_back({{job->id, job->restarts, kKeeper}, {}});
   }
   c.Do([&](Core& core) {
     for (const Report& report : reports) core.AcceptReport(TestCluster::kAgent, report);

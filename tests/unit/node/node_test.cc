@@ -55,6 +55,12 @@ TEST(RunTable, AReplacedControllerIsNotObeyed) {
   EXPECT_THAT(runs.Accept({kStop, kFirst, 1}).orders, IsEmpty());
 }
 
+TEST(RunTable, AnOrderOfALaterReleaseIsPassedOver) {
+  RunTable runs;
+  runs.Accept({kLaunch, kFirst});
+  EXPECT_THAT(runs.Accept({static_cast<OrderKind>(200), kFirst}).orders, IsEmpty());
+}
+
 TEST(JobEnvironment, TheSubmittersOwnJobIsNotInherited) {
   EXPECT_THAT(JoinVariables(InheritVariables({"SLURM_ARRAY_TASK_ID=4", "SLURM_MEM_PER_CPU=1",
                                               "SLURM_TIME_FORMAT=%s", "A=1", "A=x=y", "junk"})),

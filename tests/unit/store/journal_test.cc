@@ -77,7 +77,7 @@ TEST_F(JournalTest, AgreesWithThePlainModelAsOfEveryBatch) {
     }
   }
   ChangeSet expected = model.Load();
-  expected.epoch = 2;
+  expected.epoch = 1;
   EXPECT_EQ(Encode(*(*OpenJournal(path))->Load()).SerializeAsString(),
             Encode(expected).SerializeAsString());
   EXPECT_EQ(*journal->FindSubmission(Uid(1000), "first"), JobId(1));
@@ -87,11 +87,12 @@ TEST_F(JournalTest, AgreesWithThePlainModelAsOfEveryBatch) {
 TEST_F(JournalTest, RefusesAReplacedControllerAndStoresNoPartOfAFailedBatch) {
   const auto old = *OpenJournal(path);
   const auto current = *OpenJournal(path);
-  EXPECT_FAILS(old->Commit({.epoch = 1, .sequence = 1}), "does not follow");
+  ASSERT_OK(current->Commit({.epoch = 2, .sequence = 1}));
+  EXPECT_FAILS(old->Commit({.epoch = 1, .sequence = 2}), "does not follow");
   const StoredSubmission twice{JobId(1), Uid(1), "", std::make_shared<Payload>()};
-  EXPECT_FAILS(current->Commit({.epoch = 2, .sequence = 1, .submissions = {twice, twice}}),
+  EXPECT_FAILS(current->Commit({.epoch = 2, .sequence = 2, .submissions = {twice, twice}}),
                "UNIQUE");
-  EXPECT_OK(current->Commit({.epoch = 2, .sequence = 1, .submissions = {twice}}));
+  EXPECT_OK(current->Commit({.epoch = 2, .sequence = 2, .submissions = {twice}}));
 }
 
 TEST_F(JournalTest, LeavesAloneWhatItCannotRead) {

@@ -39,9 +39,11 @@ LoadedConfig LoadFiles(const std::map<std::string, std::string>& files) {
 }
 
 Cluster ClusterFrom(const std::string& config, const std::string& accounts,
-                    const std::string& topology) {
-  LoadedConfig loaded =
-      LoadFiles({{"slurm.conf", config}, {"accounts.conf", accounts}, {"topology.conf", topology}});
+                    const std::string& topology, const std::string& gres) {
+  LoadedConfig loaded = LoadFiles({{"slurm.conf", config},
+                                   {"accounts.conf", accounts},
+                                   {"topology.conf", topology},
+                                   {"gres.conf", gres}});
   if (!loaded.ok()) throw std::runtime_error(loaded.diagnostics.ToString(Severity::kError));
   return std::move(loaded.cluster);
 }
@@ -63,6 +65,7 @@ void MemoryStore::Commit(const ChangeSet& changes) {
   if (changes.accounts) rest_.accounts = changes.accounts;
   if (changes.usage) rest_.usage = changes.usage;
   if (changes.config) rest_.config = changes.config;
+  if (changes.hosts) rest_.hosts = changes.hosts;
   if (changes.reservations_changed) rest_.reservations = changes.reservations;
   rest_.outages.insert(rest_.outages.end(), changes.outages.begin(), changes.outages.end());
 }
@@ -113,8 +116,8 @@ absl::StatusOr<JobId> MemoryStore::FindSubmission(Uid uid, const std::string& id
 }
 
 TestCluster::TestCluster(const std::string& config, const std::string& accounts,
-                         const std::string& topology)
-    : cluster_(ClusterFrom(config, accounts, topology)) {
+                         const std::string& topology, const std::string& gres)
+    : cluster_(ClusterFrom(config, accounts, topology, gres)) {
   Restart();
   Attach();
 }
@@ -129,8 +132,10 @@ void TestCluster::Restart() {
 }
 
 void TestCluster::Attach(const std::string& boot_id) {
-  const absl::Status status =
-      Do([&](Core& core) { return core.ConnectAgent(kAgent, {"", boot_id, agent_runs_, {}}); });
+  const absl::Status status = Do([&](Core& core) {
+    core.DisconnectAgent(kAgent);
+    return core.ConnectAgent(kAgent, {"", boot_id, agent_runs_});
+  });
   if (!status.ok()) throw std::runtime_error(std::string(status.message()));
 }
 
@@ -162,6 +167,7 @@ absl::StatusOr<std::string> TestCluster::TrySubmit(const std::string& options,
       {"kill-on-invalid-dep", 0, "", "", [&](Text) {
          return Assign(absl::StatusOr<bool>(true), submission.spec.kill_on_invalid_dependency);
        }}};
+  std::ranges::move(RetryOptions(submission.spec), std::back_inserter(table));
   AddJobOptions(table, job);
   WEFT_RETURN_IF_ERROR(ApplyOnlyOptions(table, Split(options), "NO_SUCH_PREFIX_"));
   WEFT_RETURN_IF_ERROR(FinishJobOptions(job));
@@ -248,6 +254,20 @@ void TestCluster::End(const std::string& job, RunResult result) {
   const Job ending = View(job).job;
   Do([&](Core& core) {
     core.AcceptReport(kAgent, {{ending.id, ending.restarts}, std::move(result)});
+    return 0;
+  });
+  const RunId keeper{ending.id, ending.restarts, kKeeper};
+  if (std::ranges::count(agent_runs_, keeper) == 0) return;
+  Do([&](Core& core) {
+    core.AcceptReport(kAgent, {keeper, {}});
+    return 0;
+  });
+}
+
+void TestCluster::SetClock(Duration jump) {
+  Do([&](Core& core) {
+    core.ShiftClock(jump);
+    now_ += jump;
     return 0;
   });
 }

@@ -15,7 +15,7 @@ namespace weft {
 // `files` maps paths to contents; the first is "slurm.conf".
 LoadedConfig LoadFiles(const std::map<std::string, std::string>& files);
 Cluster ClusterFrom(const std::string& config, const std::string& accounts = "",
-                    const std::string& topology = "");
+                    const std::string& topology = "", const std::string& gres = "");
 
 Caller User(uint32_t uid, std::vector<std::string> groups = {});
 inline Caller Admin() { return User(0); }
@@ -46,7 +46,7 @@ class TestCluster {
   static constexpr AgentId kAgent{1};
 
   explicit TestCluster(const std::string& config, const std::string& accounts = "",
-                       const std::string& topology = "");
+                       const std::string& topology = "", const std::string& gres = "");
 
   // `options` are sbatch's, separated by blanks.
   absl::StatusOr<std::string> TrySubmit(const std::string& options,
@@ -65,6 +65,7 @@ class TestCluster {
                                           const std::string& accounts = "");
   void End(const std::string& job, RunResult result = {});
   void Advance(Duration duration);
+  void SetClock(Duration jump);
   // A new controller on the stored state. The agent is not yet attached.
   void Restart();
   // Says hello with the runs that it was told to launch and has not forgotten.

@@ -3,7 +3,7 @@ fixture: tiny
 Without root, a cluster runs its user's jobs, and says what it cannot enforce.
 
   $ mkdir programs; cp "$(dirname "$(readlink "$WEFT_DIR/bin/weft-admin")")"/weft* programs; chmod -R a+rX programs
-  $ as_user wefta programs/weft up --config "$SLURM_CONF" --dir mine | tail -3; . mine/env
+  $ as_user wefta programs/weft up --config "$SLURM_CONF" --dir mine | grep -e root -e 'enforce memory' -e 'use it'; . mine/env
   It was not started by root, so it serves only you.
   It cannot enforce memory limits, since no memory cgroup can be made.
   To use it: . '*/mine/env' (glob)

@@ -22,6 +22,6 @@ scontrol shows a step that runs.
 
   $ srun --jobid=$j -J solver -N2 -n2 -t 5 await go & wait_for "scontrol show step $j.4"; scontrol show step $j.4 | fields StepId TimeLimit State NodeList Tasks Name | mask j; touch go; wait
   StepId=<j>.4 TimeLimit=00:05:00 State=RUNNING NodeList=n[1-2] Tasks=2 Name=solver
-  $ scontrol show step $j.4
+  $ wait_for "! scontrol show step $j.4"; scontrol show step $j.4
   Job step * not found (glob)
   [1]

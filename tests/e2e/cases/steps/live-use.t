@@ -17,9 +17,9 @@ sstat shows what a running step has used, to its owner.
 On a real node, tasks are bound to CPUs of their own.
 
   $ weft up --dir own > /dev/null; scancel $j; . own/env; trap 'weft down; finish &>/dev/null' EXIT
-  $ sets() { srun -n $(nproc) "$@" grep Cpus_allowed_list /proc/self/status | sort -u | wc -l; }
+  $ sets() { srun -Q -n $(nproc) "$@" grep Cpus_allowed_list /proc/self/status | sort -u | wc -l; }
   $ echo $(($(sets) == $(nproc))) $(sets --cpu-bind=none)
   1 1
-  $ srun --cpu-bind=map_cpu:4000 true
+  $ srun -Q --cpu-bind=map_cpu:4000 true
   srun: error: Application launch failed: --cpu-bind names CPUs 4000, and on * (glob)
   [1]

@@ -3,7 +3,7 @@ fixture: tiny
 With an agent for each node, a step has a stream to each, and MPI's exchanges pass through srun.
 
   $ programs=$(dirname "$(readlink "$WEFT_DIR/bin/weft-admin")"); kill $(cat "$WEFT_DIR/pids/weftd"); wait_output 'sinfo -h -o %t' 'idle\*'
-  $ for node in n1 n2; do "$programs/weftd" --node $node --spool $node 2>/dev/null & agents+=" $!"; done; wait_output 'sinfo -h -r -p main -o %D' 2
+  $ for node in n1 n2; do "$programs/weftd" --stand-in --node $node --spool $node 2>/dev/null & agents+=" $!"; done; wait_output 'sinfo -h -r -p main -o %D' 2
   $ echo ping | srun -l -N2 -n3 cat | sort
   0: ping
   1: ping

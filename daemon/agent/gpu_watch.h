@@ -1,0 +1,33 @@
+// Samples of a job's GPUs. They are kept in its keeper's folder, and so outlast the agent.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "exec/nvml.h"
+#include "exec/run_folder.h"
+#include "model/orders.h"
+
+namespace weft {
+
+class GpuWatch {
+ public:
+  explicit GpuWatch(const RunFolder& folder) : path_(folder.GpusPath()) {}
+
+  // Does nothing for a job without GPUs on these nodes.
+  absl::Status Begin(const Launch& launch) const;
+  bool IsOn() const { return Exists(path_); }
+  // A suspended job is not idle, and starts afresh when it resumes.
+  void SetPaused(bool paused) const;
+  // The job is idle only while every one of its GPUs here says so.
+  Idleness Add(const std::vector<GpuReading>& readings, const NodeRules& rules) const;
+  std::vector<GpuUse> Uses() const;
+
+ private:
+  v1::GpuWatch Read() const;
+  absl::Status Write(const v1::GpuWatch& watch) const;
+
+  std::string path_;
+};
+
+}  // namespace weft

@@ -1,0 +1,31 @@
+// What an agent knows of its machine, and of how the site wants jobs held there.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "exec/machine.h"
+#include "model/orders.h"
+#include "weft/v1/spool.pb.h"
+
+namespace weft {
+
+struct Host {
+  std::string config_path;
+  std::string client_dir;  // Holds sbatch and the rest. Empty if they are on every user's PATH.
+  std::string bash_env;    // A file that puts client_dir back on PATH after a login shell reset it.
+  std::string spool;
+  v1::CgroupRoots cgroups;
+  std::optional<Machine> machine;  // Missing where the nodes are only stood in for.
+  bool can_mount = false;
+  uint32_t process_budget = 0;
+
+  NodeSetup setup;
+  // Follow from the setup.
+  std::string scratch_directory;
+  bool has_quotas = false;
+
+  std::string LeasePath() const { return spool + "/lease"; }
+};
+
+}  // namespace weft

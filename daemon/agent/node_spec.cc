@@ -1,0 +1,69 @@
+#include "daemon/agent/node_spec.h"
+
+#include <algorithm>
+
+#include "codec/job.h"
+#include "exec/device_filter.h"
+
+namespace weft {
+namespace {
+
+// In step with its CPUs, so that all jobs together cannot use up the kernel's table.
+uint32_t ProcessLimit(const Host& host, const NodeAllocation& held, uint32_t node_cpus) {
+  constexpr uint64_t kLeast = 2048;
+  const uint32_t set = host.setup.rules.max_processes;
+  if (set > 0) return set == kAnyNumberOfProcesses ? 0 : std::min(set, host.process_budget);
+  const uint64_t share = uint64_t{host.process_budget} * held.cpus.size() /
+                         std::max({node_cpus, held.cpus.size(), 1U});
+  return static_cast<uint32_t>(std::max(host.machine ? share : share / 4, kLeast));
+}
+
+IndexSet CpusNear(const Host& host, const Device* device) {
+  return host.machine && device != nullptr
+             ? IndexSet::From(host.machine->ThreadsOf(device->cores, host.machine->cores))
+             : IndexSet();
+}
+
+}  // namespace
+
+std::string JobCgroupName(RunId run, Text node) {
+  return absl::StrCat(run.job.value(), ".", run.attempt, "@", node);
+}
+
+v1::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
+                      v1::ShepherdSpec& spec) {
+  const NodeAllocation& held = order.launch->job.run->allocation->nodes[position];
+  v1::NodeSpec& node = *spec.add_nodes();
+  node.set_name(held.node);
+  node.set_job_cgroup(JobCgroupName(order.run, held.node));
+  node.set_job_memory_bytes(held.memory.bytes());
+  node.set_max_processes(ProcessLimit(host, held, order.launch->node_cpus));
+  if (host.machine)
+    codec::Put(host.machine->ThreadsOf(held.cpus, order.launch->node_cpus),
+               *node.mutable_job_cpus());
+  return node;
+}
+
+std::vector<VisibleGpu> GrantDevices(const Host& host, const NodeAllocation& held,
+                                     const IndexSet& gpus, v1::NodeSpec& node) {
+  std::vector<std::string> own;
+  uint32_t present = 0;
+  for (const Device& device : held.devices) {
+    if (device.gres == kGpu && !gpus.Contains(device.number)) continue;
+    own.insert(own.end(), device.files.begin(), device.files.end());
+    present += device.gres == kGpu && !device.files.empty() &&
+                       std::ranges::all_of(device.files, IsDeviceFile)
+                   ? 1
+                   : 0;
+  }
+  const bool filters = !host.cgroups.devices().empty();
+  if (filters) *node.mutable_device_rules() = MakeDeviceRules(host.setup.device_files, own);
+  std::vector<VisibleGpu> view = ViewGpus(held, gpus, filters && present == gpus.size());
+  auto next = view.begin();
+  gpus.ForEach([&](uint32_t number) {
+    (next++)->cpus = CpusNear(host, FindDevice(held.devices, kGpu, number));
+  });
+  return view;
+}
+
+}  // namespace weft

@@ -1,0 +1,119 @@
+#include "daemon/agent/uplink.h"
+
+#include <algorithm>
+
+#include "absl/strings/strip.h"
+#include "base/text.h"
+#include "codec/cluster.h"
+#include "config/loader.h"
+#include "os/process.h"
+#include "rpc/origin.h"
+#include "weft/v1/agent.grpc.pb.h"
+
+namespace weft {
+namespace {
+
+// A later release may have keys that this one does not know, so only what is needed here must load.
+absl::StatusOr<std::shared_ptr<const Cluster>> Load(const ConfigText& text) {
+  LoadedConfig config = LoadConfig(text);
+  if (config.cluster.settings.hosts.controllers.empty())
+    return Invalid("the configuration has no SlurmctldHost");
+  return std::make_shared<const Cluster>(std::move(config.cluster));
+}
+
+uint32_t PortOf(const Cluster& cluster, std::optional<NodeIndex> index) {
+  return index && cluster.nodes[*index].port > 0 ? cluster.nodes[*index].port
+                                                 : cluster.settings.hosts.agent_port;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Uplink>> Uplink::OfHost(const HostFolder& folder) {
+  auto uplink = std::make_unique<Uplink>("");
+  WEFT_ASSIGN_OR_RETURN(const CertificateFacts identity, folder.ReadIdentity());
+  WEFT_ASSIGN_OR_RETURN(const v1::ConfigText config, folder.ReadConfig());
+  WEFT_ASSIGN_OR_RETURN(uplink->cluster_, Load(Decode<ConfigText>(config)));
+  uplink->folder_ = folder;
+  uplink->name_ = std::string(absl::StripSuffix(identity.dns_name, kHostCertificateSuffix));
+  return uplink;
+}
+
+std::shared_ptr<const Cluster> Uplink::cluster() {
+  const std::scoped_lock lock(mutex_);
+  return cluster_;
+}
+
+uint32_t Uplink::OwnPort() {
+  const std::shared_ptr<const Cluster> known = cluster();
+  return PortOf(*known, known->FindNode(name_));
+}
+
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Uplink::Open() {
+  if (!folder_) return OpenChannel(socket_path_);
+  WEFT_ASSIGN_OR_RETURN(const CertificateFacts identity, folder_->ReadIdentity());
+  if (identity.expires <= Now())
+    return Refused("this host's certificate has expired; it must join again");
+  WEFT_ASSIGN_OR_RETURN(const Credentials credentials, folder_->ReadCredentials());
+  std::unique_lock lock(mutex_);
+  const HostSettings& hosts = cluster_->settings.hosts;
+  Destination destination{
+      JoinAddress(hosts.controllers[hosts.HasStandby() ? attempts_++ % hosts.controllers.size() : 0]
+                      .address,
+                  hosts.controller_port),
+      std::string(kControllerCertificateName)};
+  if (hosts.HasStandby()) destination.patience = Duration(2);
+  lock.unlock();
+  return OpenTlsChannel(destination, credentials);
+}
+
+void Uplink::SetAttached(std::shared_ptr<grpc::Channel> channel) {
+  const std::scoped_lock lock(mutex_);
+  attached_ = std::move(channel);
+}
+
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Uplink::Attached() {
+  const std::scoped_lock lock(mutex_);
+  if (!attached_) return absl::UnavailableError(kNotRelayed);
+  return attached_;
+}
+
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Uplink::OpenToNode(const std::string& node) {
+  const std::shared_ptr<const Cluster> known = cluster();
+  const std::optional<NodeIndex> index = known ? known->FindNode(node) : std::nullopt;
+  if (!index) return absl::NotFoundError(absl::StrCat("this host knows no way to ", Quoted(node)));
+  const std::string& address = known->nodes[*index].address;
+  WEFT_ASSIGN_OR_RETURN(const Credentials credentials, folder_->ReadCredentials());
+  return OpenTlsChannel({JoinAddress(address.empty() ? node : address, PortOf(*known, index)),
+                         absl::StrCat(node, kHostCertificateSuffix), Duration(5)},
+                        credentials);
+}
+
+absl::Status Uplink::TakeConfig(const ConfigText& text) {
+  if (!folder_ || *cluster()->text == text) return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Cluster> next, Load(text));
+  {
+    const std::scoped_lock lock(mutex_);
+    cluster_ = std::move(next);
+  }
+  return folder_->SaveConfig(Encode(text));
+}
+
+absl::Status Uplink::RenewIfDue() {
+  const absl::StatusOr<std::shared_ptr<grpc::Channel>> channel = Attached();
+  if (!folder_ || !channel.ok()) return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(const CertificateFacts identity, folder_->ReadIdentity());
+  if (Now() < identity.issued + (std::min(identity.expires - identity.issued,
+                                          cluster()->settings.hosts.certificate_lifetime) /
+                                 2))
+    return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(const std::string key, NewPrivateKey());
+  v1::JoinRequest request;
+  WEFT_ASSIGN_OR_RETURN(*request.mutable_public_key(), PublicKeyOf(key));
+  grpc::ClientContext context;
+  v1::Certificate certificate;
+  WEFT_RETURN_IF_ERROR(
+      FromGrpc(v1::Agents::NewStub(*channel)->Renew(&context, request, &certificate)));
+  return folder_->SaveIdentity(key, certificate.pem());
+}
+
+}  // namespace weft

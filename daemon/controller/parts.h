@@ -1,0 +1,36 @@
+// What the services of one controller share.
+#pragma once
+
+#include <grpcpp/support/sync_stream.h>
+
+#include "daemon/controller/attendance.h"
+#include "daemon/controller/configurator.h"
+#include "daemon/controller/engine.h"
+#include "daemon/controller/forecaster.h"
+#include "daemon/controller/throttle.h"
+#include "store/archive.h"
+#include "tls/authority.h"
+
+namespace weft {
+
+struct Parts {
+  std::string name;  // Of this controller's host.
+  Engine& engine;
+  Outboxes& outboxes;
+  Configurator& configurator;
+  const Authority* authority;  // Null until `weft init` has been run.
+  Archive archive;
+  Attendance attendance{engine, authority != nullptr};
+  Forecaster forecaster;
+  Throttle throttle;
+};
+
+inline absl::Status SendDatabase(Archive& archive, grpc::ServerWriter<v1::Chunk>& writer) {
+  return archive.Copy([&writer](std::string piece) {
+    v1::Chunk chunk;
+    chunk.set_data(std::move(piece));
+    return writer.Write(chunk);
+  });
+}
+
+}  // namespace weft

@@ -1,0 +1,105 @@
+#include "daemon/controller/standby.h"
+
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "daemon/controller/restart.h"
+#include "failover/follower.h"
+#include "failover/leading_journal.h"
+#include "os/file.h"
+#include "rpc/origin.h"
+#include "weft/v1/agent.grpc.pb.h"
+
+namespace weft {
+namespace {
+
+absl::Status Download(const Candidacy& self, const std::string& leader, const std::string& path) {
+  const auto host = std::ranges::find(self.hosts.controllers, leader, &ControllerHost::name);
+  if (host == self.hosts.controllers.end())
+    return Refused(leader, " leads, and is no SlurmctldHost here");
+  WEFT_ASSIGN_OR_RETURN(const auto channel,
+                        OpenTlsChannel({JoinAddress(host->address, self.hosts.controller_port),
+                                        std::string(kControllerCertificateName), Duration(2)},
+                                       self.authority.credentials()));
+  WEFT_ASSIGN_OR_RETURN(const Fd file, Open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600));
+  grpc::ClientContext context;
+  const auto reader = v1::Agents::NewStub(channel)->Copy(&context, {});
+  absl::Status status;
+  for (v1::Chunk chunk; reader->Read(&chunk);) {
+    status.Update(WithContext(path, WriteAll(file.get(), chunk.data())));
+    if (!status.ok()) context.TryCancel();
+  }
+  status.Update(FromGrpc(reader->Finish()));
+  return status;
+}
+
+class Standby {
+ public:
+  Standby(const Candidacy& self, std::unique_ptr<Journal> local)
+      : self_(self), local_(std::move(local)) {}
+
+  // What it waits for. Once it leads, that is nothing.
+  absl::StatusOr<std::string> Turn() {
+    WEFT_ASSIGN_OR_RETURN(const Board board, self_.log.Look());
+    WEFT_ASSIGN_OR_RETURN(const Following following, CatchUp(self_.log, board, *local_));
+    if (board.leader == self_.name) return "waiting for its own earlier lease to run out";
+    if (!board.leader.empty()) {
+      if (following != Following::kLevel && board.head)
+        WEFT_RETURN_IF_ERROR(WithContext("cannot copy the state", CopyFrom(board.leader)));
+      return "standing by for " + board.leader;
+    }
+    if (following == Following::kAdrift)
+      return "nobody leads, and this controller lacks batches that another has; waiting for that "
+             "one";
+    // An empty etcd does not say whose database is the later.
+    if (!board.head && self_.name != self_.hosts.controllers.front().name)
+      return "waiting for " + self_.hosts.controllers.front().name + " to lead for the first time";
+    WEFT_ASSIGN_OR_RETURN(
+        leading_, TakeLead(self_.log, self_.name, board, local_, [](const absl::Status& cause) {
+          Restart(absl::StrCat("it no longer leads: ", cause.message()));
+        }));
+    return "leading";
+  }
+
+  std::unique_ptr<Journal> TakeJournal() { return std::move(leading_); }
+
+ private:
+  absl::Status CopyFrom(const std::string& leader) {
+    const std::string draft = DraftOf(self_.folder.DatabasePath());
+    WEFT_RETURN_IF_ERROR(Download(self_, leader, draft));
+    local_.reset();
+    absl::Status status = self_.folder.Replace(draft);
+    if (status.ok()) status = Assign(self_.folder.Open(), local_);
+    if (!status.ok()) Restart(status.message());
+    spdlog::info("copied the state from {}", leader);
+    return status;
+  }
+
+  const Candidacy& self_;
+  std::unique_ptr<Journal> local_;
+  std::unique_ptr<Journal> leading_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Journal>> StandBy(const Candidacy& self,
+                                                 std::unique_ptr<Journal> local,
+                                                 absl::FunctionRef<bool()> pause) {
+  if (std::ranges::count(self.hosts.controllers, self.name, &ControllerHost::name) == 0)
+    return Invalid("this host, ", self.name, ", is no SlurmctldHost; give its name with --name");
+  Standby standby(self, std::move(local));
+  std::string said;
+  do {
+    const absl::StatusOr<std::string> news = standby.Turn();
+    if (const std::string text = news.value_or(std::string(news.status().message()));
+        std::exchange(said, text) != text)
+      spdlog::log(news.ok() ? spdlog::level::info : spdlog::level::warn, "{}", text);
+    if (std::unique_ptr<Journal> journal = standby.TakeJournal()) return journal;
+  } while (!pause());
+  return nullptr;
+}
+
+}  // namespace weft

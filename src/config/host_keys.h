@@ -1,0 +1,16 @@
+// The keys of slurm.conf that say where the daemons run, and what happens when they lose each
+// other.
+#pragma once
+
+#include <span>
+
+#include "config/key_table.h"
+#include "model/cluster.h"
+
+namespace weft {
+
+std::span<const HonouredKey<Settings>> HostKeys();
+// Once all keys are read.
+void FinishHosts(HostSettings& hosts, const Location& where, Diagnostics& diagnostics);
+
+}  // namespace weft

@@ -1,0 +1,124 @@
+#include "exec/device_filter.h"
+
+#include <fcntl.h>
+#include <linux/bpf.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <optional>
+
+#include "exec/cgroup.h"
+#include "os/file.h"
+
+namespace weft {
+namespace {
+
+std::optional<v1::DeviceRule> RuleFor(const std::string& path) {
+  struct stat facts{};
+  if (stat(path.c_str(), &facts) != 0 || !(S_ISCHR(facts.st_mode) || S_ISBLK(facts.st_mode)))
+    return std::nullopt;
+  v1::DeviceRule rule;
+  rule.set_block(S_ISBLK(facts.st_mode));
+  rule.set_major_number(major(facts.st_rdev));
+  rule.set_minor_number(minor(facts.st_rdev));
+  return rule;
+}
+
+bpf_insn Load(uint8_t target, size_t offset) {
+  return {BPF_LDX | BPF_MEM | BPF_W, target, BPF_REG_1, static_cast<int16_t>(offset), 0};
+}
+bpf_insn SkipUnless(uint8_t source, uint32_t value, int16_t count) {
+  return {BPF_JMP | BPF_JNE, source, 0, count, static_cast<int32_t>(value)};
+}
+
+void AddVerdict(bool allow, std::vector<bpf_insn>& program) {
+  program.push_back({BPF_ALU64 | BPF_MOV, BPF_REG_0, 0, 0, allow ? 1 : 0});
+  program.push_back({BPF_JMP | BPF_EXIT, 0, 0, 0, 0});
+}
+
+std::vector<bpf_insn> Compile(const DeviceRules& rules) {
+  constexpr int32_t kTypeMask = 0xFFFF;
+  std::vector<bpf_insn> program = {Load(BPF_REG_2, offsetof(bpf_cgroup_dev_ctx, access_type)),
+                                   {BPF_ALU | BPF_AND, BPF_REG_2, 0, 0, kTypeMask},
+                                   Load(BPF_REG_3, offsetof(bpf_cgroup_dev_ctx, major)),
+                                   Load(BPF_REG_4, offsetof(bpf_cgroup_dev_ctx, minor))};
+  for (const v1::DeviceRule& rule : rules) {
+    const int16_t rest = rule.has_minor_number() ? 3 : 2;
+    program.push_back(SkipUnless(BPF_REG_3, rule.major_number(), static_cast<int16_t>(rest + 1)));
+    program.push_back(
+        SkipUnless(BPF_REG_2, rule.block() ? BPF_DEVCG_DEV_BLOCK : BPF_DEVCG_DEV_CHAR, rest));
+    if (rule.has_minor_number()) program.push_back(SkipUnless(BPF_REG_4, rule.minor_number(), 2));
+    AddVerdict(rule.allow(), program);
+  }
+  AddVerdict(true, program);
+  return program;
+}
+
+int Bpf(bpf_cmd command, bpf_attr& attributes) {
+  return static_cast<int>(syscall(SYS_bpf, command, &attributes, sizeof attributes));
+}
+
+}  // namespace
+
+bool IsDeviceFile(const std::string& path) { return RuleFor(path).has_value(); }
+
+DeviceRules MakeDeviceRules(const std::vector<std::string>& all,
+                            const std::vector<std::string>& own) {
+  DeviceRules rules;
+  for (const std::string& path : own) {
+    if (auto rule = RuleFor(path)) {
+      rule->set_allow(true);
+      rules.Add(*std::move(rule));
+    }
+  }
+  const int allowed = rules.size();
+  std::optional<v1::DeviceRule> instances;
+  for (const std::string& path : all) {
+    std::optional<v1::DeviceRule> rule = RuleFor(path);
+    if (rule && BaseName(DirectoryOf(path)) == "nvidia-caps") instances = rule;
+    if (rule && std::ranges::count(own, path) == 0) rules.Add(*std::move(rule));
+  }
+  // This covers the MIG instances that are cut while the job runs.
+  if (instances) {
+    instances->clear_minor_number();
+    rules.Add(*std::move(instances));
+  }
+  return rules.size() > allowed ? rules : DeviceRules();
+}
+
+absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules& rules) {
+  const std::vector<bpf_insn> code = Compile(rules);
+  bpf_attr attributes;
+  std::memset(&attributes, 0, sizeof attributes);
+  attributes.prog_type = BPF_PROG_TYPE_CGROUP_DEVICE;
+  attributes.insn_cnt = static_cast<uint32_t>(code.size());
+  attributes.insns = reinterpret_cast<uintptr_t>(code.data());
+  attributes.license = reinterpret_cast<uintptr_t>("");
+  const Fd program(Bpf(BPF_PROG_LOAD, attributes));
+  if (!program) return SystemError("cannot load the device filter");
+  WEFT_ASSIGN_OR_RETURN(const Fd group, Open(directory, O_RDONLY | O_DIRECTORY));
+  std::memset(&attributes, 0, sizeof attributes);
+  attributes.target_fd = static_cast<uint32_t>(group.get());
+  attributes.attach_bpf_fd = static_cast<uint32_t>(program.get());
+  attributes.attach_type = BPF_CGROUP_DEVICE;
+  attributes.attach_flags = BPF_F_ALLOW_MULTI;
+  return Bpf(BPF_PROG_ATTACH, attributes) == 0 ? absl::OkStatus()
+                                               : SystemError("cannot attach the device filter");
+}
+
+absl::Status DenyDevices(const std::string& directory, const DeviceRules& rules) {
+  for (const v1::DeviceRule& rule : rules) {
+    if (rule.allow() || !rule.has_minor_number()) continue;
+    WEFT_RETURN_IF_ERROR(SetCgroupFile(directory, "devices.deny",
+                                       absl::StrCat(rule.block() ? "b " : "c ", rule.major_number(),
+                                                    ":", rule.minor_number(), " rwm")));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace weft

@@ -1,0 +1,25 @@
+// Keeps the processes of a cgroup from the devices of other jobs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+#include "weft/v1/spool.pb.h"
+
+namespace weft {
+
+using DeviceRules = google::protobuf::RepeatedPtrField<v1::DeviceRule>;
+
+// Of `all` files, only `own` may be opened. Those that are missing or are no devices are left out.
+// Empty if nothing is withheld.
+DeviceRules MakeDeviceRules(const std::vector<std::string>& all,
+                            const std::vector<std::string>& own);
+bool IsDeviceFile(const std::string& path);
+
+// For a group of cgroup v2, with a BPF program that lasts as long as the group.
+absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules& rules);
+// For one of v1's devices controller, which can only forbid single devices.
+absl::Status DenyDevices(const std::string& directory, const DeviceRules& rules);
+
+}  // namespace weft

@@ -1,0 +1,28 @@
+// NVIDIA's management library, which is loaded if it is there.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "exec/machine.h"
+
+namespace weft {
+
+struct GpuSample {
+  std::optional<uint32_t> percent;  // MIG instances give none.
+  int64_t used_bytes = 0;
+  int64_t total_bytes = 0;
+};
+
+struct GpuReading {
+  DetectedGpu gpu;
+  GpuSample sample;
+};
+
+// Every card, or its MIG instances if it is cut, by the number of its device file. NotFound if
+// there is no library or driver. The library is let go of in between, since it would keep a card
+// from being cut anew. Near cores are given only with a machine.
+absl::StatusOr<std::vector<GpuReading>> ReadGpus(const Machine* machine = nullptr);
+absl::StatusOr<std::vector<DetectedGpu>> DetectGpus(const Machine* machine);
+
+}  // namespace weft

@@ -1,0 +1,37 @@
+// One job's scratch space on one node.
+#pragma once
+
+#include <string>
+
+#include "os/file.h"
+#include "weft/v1/spool.pb.h"
+
+namespace weft {
+
+// It lies in a folder of the agent's, so that the user cannot put anything else in its place.
+class Scratch {
+ public:
+  Scratch(const v1::KeeperSpec& spec, int node)
+      : spec_(spec), outer_(absl::StrCat(spec.stem(), node)) {}
+
+  // If so, Make must be called in a namespace for this node alone.
+  bool NeedsNamespace() const;
+  absl::Status Make(const v1::Identity& owner);
+  // Where the job finds it.
+  std::string path() const { return spec_.mount().empty() ? Inner() : spec_.mount(); }
+
+  // Before its namespace is let go of.
+  void Abandon();
+  // After. It follows no links, and succeeds if there is nothing to remove.
+  absl::Status Remove() const;
+
+ private:
+  std::string Inner() const { return outer_ + "/tmp"; }
+  bool NeedsImage() const;
+
+  const v1::KeeperSpec& spec_;
+  std::string outer_;
+  Fd image_;
+};
+
+}  // namespace weft

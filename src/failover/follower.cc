@@ -1,0 +1,26 @@
+#include "failover/follower.h"
+
+#include "codec/journal.h"
+
+namespace weft {
+
+absl::StatusOr<Following> CatchUp(SharedLog& log, const Board& board, Journal& local) {
+  WEFT_ASSIGN_OR_RETURN(const ChangeSet progress, local.ReadProgress());
+  Position own{progress.epoch, progress.sequence};
+  if (!board.head || own.epoch > board.head->epoch) return Following::kAhead;
+  while (own.sequence < board.head->sequence) {
+    WEFT_ASSIGN_OR_RETURN(const std::vector<v1::LogEntry> entries,
+                          log.Read(own.sequence, board.head->sequence));
+    if (entries.empty()) return Following::kAdrift;
+    for (const v1::LogEntry& entry : entries) {
+      const Position next{entry.changes().epoch(), entry.changes().sequence()};
+      if (entry.previous_epoch() != own.epoch || next.sequence != own.sequence + 1)
+        return Following::kAdrift;
+      WEFT_RETURN_IF_ERROR(local.Commit(Decode<ChangeSet>(entry.changes())));
+      own = next;
+    }
+  }
+  return own == *board.head ? Following::kLevel : Following::kAdrift;
+}
+
+}  // namespace weft

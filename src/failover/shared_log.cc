@@ -1,0 +1,136 @@
+#include "failover/shared_log.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "tls/sealing.h"
+
+namespace weft {
+namespace {
+
+etcd::Put& AddPut(const std::string& key, Text value, etcd::TxnRequest& request) {
+  etcd::Put& put = *request.add_success()->mutable_put();
+  put.set_key(key);
+  put.set_value(std::string(value));
+  return put;
+}
+
+}  // namespace
+
+std::string SharedLog::EntryKey(uint64_t sequence) const {
+  return absl::StrCat(prefix_, "log/", absl::Dec(sequence, absl::kZeroPad20), "/");
+}
+
+absl::StatusOr<Board> SharedLog::Look() {
+  etcd::TxnRequest request;
+  for (const char* name : {"leader", "head"})
+    request.add_success()->mutable_read()->set_key(prefix_ + name);
+  WEFT_ASSIGN_OR_RETURN(const etcd::TxnResponse response, etcd_->Transact(request));
+  if (response.responses_size() != 2) return absl::DataLossError("etcd's answer is incomplete");
+  Board board;
+  for (const etcd::KeyValue& leader : response.responses(0).read().kvs())
+    board = {leader.value(), leader.create_revision()};
+  for (const etcd::KeyValue& head : response.responses(1).read().kvs()) {
+    const std::pair<Text, Text> numbers = absl::StrSplit(head.value(), ' ');
+    Position& position = board.head.emplace();
+    if (!absl::SimpleAtoi(numbers.first, &position.epoch) ||
+        !absl::SimpleAtoi(numbers.second, &position.sequence))
+      return absl::DataLossError(head.key() + " in etcd is damaged");
+    board.head_revision = head.mod_revision();
+  }
+  return board;
+}
+
+absl::StatusOr<std::vector<v1::LogEntry>> SharedLog::Read(uint64_t after, uint64_t last) {
+  constexpr uint64_t kMostAtOnce = 64;
+  etcd::TxnRequest request;
+  etcd::Range& range = *request.add_success()->mutable_read();
+  range.set_key(EntryKey(after + 1));
+  range.set_range_end(EntryKey(std::min(last, after + kMostAtOnce) + 1));
+  WEFT_ASSIGN_OR_RETURN(const etcd::TxnResponse response, etcd_->Transact(request));
+  std::map<std::string, std::string> whole;
+  for (const etcd::ResponseOp& each : response.responses()) {
+    for (const etcd::KeyValue& part : each.read().kvs())
+      whole[part.key().substr(0, range.key().size())] += part.value();
+  }
+  std::vector<v1::LogEntry> entries;
+  for (const auto& [key, sealed] : whole) {
+    WEFT_ASSIGN_OR_RETURN(const std::string bytes, WithContext(key, Decrypt(key_, sealed)));
+    if (!entries.emplace_back().ParseFromString(bytes))
+      return absl::DataLossError(key + " is damaged");
+  }
+  return entries;
+}
+
+absl::StatusOr<int64_t> SharedLog::Guarded(etcd::TxnRequest request, const Board& board) {
+  etcd::Compare& leader = *request.add_compare();
+  leader.set_target(etcd::Compare::CREATE);
+  leader.set_key(prefix_ + "leader");
+  leader.set_create_revision(board.leader_revision);
+  etcd::Compare& head = *request.add_compare();
+  head.set_target(etcd::Compare::MOD);
+  head.set_key(prefix_ + "head");
+  head.set_mod_revision(board.head_revision);
+  WEFT_ASSIGN_OR_RETURN(const etcd::TxnResponse response, etcd_->Transact(request));
+  if (!response.succeeded()) return absl::AbortedError("etcd does not have it as the leader");
+  return response.header().revision();
+}
+
+absl::Status SharedLog::Claim(const std::string& name, int64_t lease, Board& board) {
+  etcd::TxnRequest request;
+  AddPut(prefix_ + "leader", name, request).set_lease(lease);
+  WEFT_ASSIGN_OR_RETURN(board.leader_revision, Guarded(std::move(request), board));
+  board.leader = name;
+  return absl::OkStatus();
+}
+
+absl::Status SharedLog::Check(Board& board) { return Guarded({}, board).status(); }
+
+void SharedLog::AddErase(uint64_t first, uint64_t last, etcd::TxnRequest& request) const {
+  etcd::Range& range = *request.add_success()->mutable_erase();
+  range.set_key(EntryKey(first));
+  range.set_range_end(EntryKey(last) + "~");
+}
+
+absl::Status SharedLog::Erase(uint64_t first, uint64_t last, Board& board) {
+  etcd::TxnRequest request;
+  AddErase(first, last, request);
+  return Guarded(std::move(request), board).status();
+}
+
+absl::StatusOr<std::string> SharedLog::Seal(const v1::LogEntry& entry) const {
+  return Encrypt(key_, entry.SerializeAsString());
+}
+
+absl::Status SharedLog::Append(Position next, Text sealed, Board& board) {
+  constexpr size_t kPartBytes = size_t{1} << 20U;
+  absl::StatusOr<int64_t> revision = 0;
+  for (size_t start = 0; revision.ok() && start < sealed.size(); start += kPartBytes) {
+    etcd::TxnRequest request;
+    AddPut(absl::StrCat(EntryKey(next.sequence), absl::Dec(start / kPartBytes, absl::kZeroPad6)),
+           sealed.substr(start, kPartBytes), request);
+    if (start + kPartBytes >= sealed.size())
+      AddPut(prefix_ + "head", absl::StrCat(next.epoch, " ", next.sequence), request);
+    revision = Guarded(std::move(request), board);
+  }
+  // An earlier attempt may have got through after all.
+  if (absl::IsAborted(revision.status())) {
+    WEFT_ASSIGN_OR_RETURN(const Board now, Look());
+    if (now.leader_revision == board.leader_revision && now.head == next)
+      revision = now.head_revision;
+  }
+  WEFT_RETURN_IF_ERROR(Assign(std::move(revision), board.head_revision));
+  board.head = next;
+  return absl::OkStatus();
+}
+
+absl::Status SharedLog::Trim(uint64_t last) {
+  etcd::TxnRequest request;
+  AddErase(0, last, request);
+  WEFT_ASSIGN_OR_RETURN(const etcd::TxnResponse response, etcd_->Transact(request));
+  return etcd_->Compact(response.header().revision());
+}
+
+}  // namespace weft

@@ -1,0 +1,42 @@
+// What a job's processes are told of their GPUs, and which of a step's each task gets.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/index_set.h"
+#include "model/resources.h"
+
+namespace weft {
+
+struct VisibleGpu {
+  std::string name;  // For CUDA.
+  uint32_t ordinal = 0;
+  IndexSet cpus;  // The near ones, as the kernel numbers them.
+};
+
+// A process that is `confined` can open just these GPUs, and so its driver counts them from 0. A
+// MIG instance has no number, and is named by its UUID.
+std::vector<VisibleGpu> ViewGpus(const NodeAllocation& held, const IndexSet& numbers,
+                                 bool confined);
+
+// --gpu-bind. GPUs are numbered among those of the step on the task's node.
+struct GpuBinding {
+  enum class Kind : uint8_t { kDefault, kNone, kClosest, kListed, kSingle, kPerTask };
+  Kind kind = Kind::kDefault;
+  uint32_t count = 0;
+  std::vector<IndexSet> listed;  // For a node's tasks in turn.
+  bool verbose = false;
+};
+absl::StatusOr<GpuBinding> ParseGpuBinding(Text text);
+
+struct TaskSeat {
+  uint32_t local_id = 0;
+  IndexSet cpus;
+  uint32_t gpus_per_task = 0;
+};
+absl::StatusOr<std::vector<VisibleGpu>> GpusOfTask(const GpuBinding& binding,
+                                                   const std::vector<VisibleGpu>& all,
+                                                   const TaskSeat& task);
+
+}  // namespace weft

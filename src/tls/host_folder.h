@@ -1,0 +1,35 @@
+// What a host keeps once it has joined.
+//
+//   identity.pem   Its key and certificate.      config   The configuration, whole.
+//   authority.pem  The cluster's certificate.    etc/     The same for people, and the sockets.
+#pragma once
+
+#include <string>
+
+#include "tls/certificates.h"
+#include "tls/credentials.h"
+#include "weft/v1/cluster.pb.h"
+
+namespace weft {
+
+class HostFolder {
+ public:
+  explicit HostFolder(std::string path) : path_(std::move(path)) {}
+
+  std::string IdentityPath() const { return path_ + "/identity.pem"; }
+  std::string AuthorityPath() const { return path_ + "/authority.pem"; }
+  std::string ConfigPath() const { return path_ + "/etc/slurm.conf"; }
+
+  absl::Status Make(const std::string& authority) const;
+  absl::Status SaveIdentity(Text key, Text certificate) const;
+  absl::Status SaveConfig(const v1::ConfigText& config) const;
+
+  absl::StatusOr<Credentials> ReadCredentials() const;
+  absl::StatusOr<CertificateFacts> ReadIdentity() const;
+  absl::StatusOr<v1::ConfigText> ReadConfig() const;
+
+ private:
+  std::string path_;
+};
+
+}  // namespace weft

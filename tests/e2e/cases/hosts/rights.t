@@ -1,0 +1,113 @@
+fixture: tiny
+
+Every call refuses a caller who lacks the right.
+
+  $ . "$REPOSITORY/tests/e2e/hosts.sh"
+  $ lay_out 'ctl login n1 n2'; start ctl; enlist login n1 n2; revoked=$SCRATCH/revoked.pem; cp "$SCRATCH/n2/host/identity.pem" $revoked; murder n2; weft revoke n2
+  $ job=$(user_on login sbatch --parsable -w n1 --wrap 'srun sleep 600'); wait_for "user_on login sstat -j $job.0"
+  $ cp "$programs/../tests/call" "$SCRATCH/bin"; weft init --config "$SLURM_CONF" --state other > /dev/null; authority=$SCRATCH/login/host/authority.pem
+  $ a=$(id -u wefta); b=$(id -u weftb); key() { echo "$SCRATCH/$1/host/identity.pem"; }
+
+The callers are: nobody, without a certificate; a host of another cluster; a revoked host; a node, for a user with no job
+there; a login host, for its root; and a login host and the local socket, for a user who does not own the job.
+
+  $ ask() {
+  >   local far=10.9.0.1:6817=controller.weft near=${SLURM_CONF%/*}/weft.sock
+  >   [[ $2 == Steps/* ]] && far=10.9.0.11:6818=n1.host.weft near=$SCRATCH/n1/host/etc/weftd.sock
+  >   case $1 in
+  >   nobody) on login call $far $2 $authority '' 0 0 ;;
+  >   foreign) on login call $far $2 $authority other/authority.pem 0 0 ;;
+  >   revoked) on login call $far $2 $authority $revoked $a $(id -g wefta) ;;
+  >   node) on login call $far $2 $authority $(key n1) $b $(id -g weftb) ;;
+  >   root) on login call $far $2 $authority $(key login) 0 0 ;;
+  >   user) on login call $far $2 $authority $(key login) $b $(id -g weftb) ;;
+  >   local) as_user weftb call $near $2 ;;
+  >   esac
+  > }
+  $ cat > table <<END
+  > Controller/Submit SubmitRequest submission { spec { work_dir: "/" } hold: true } payload { script: "#!/bin/sh" }
+  > Controller/Rehearse Submission spec { work_dir: "/" }
+  > Controller/ControlJobs JobControl filter { jobs: "$job" }
+  > Controller/ListJobs JobQuery
+  > Controller/WaitJob JobRef id: 999
+  > Controller/GetScript JobRef id: $job
+  > Controller/Describe Empty
+  > Controller/AttendJob Attendance job: $job hung_up: true
+  > Controller/CreateStep StepRequest job: $job
+  > Controller/ListAccounts Empty
+  > Controller/ReportUsage UsageQuery since: 1 until: 2
+  > Controller/EditAccounts AccountEdit changes { entity { name: "mine" } }
+  > Controller/EditReservation ReservationEdit name: "mine"
+  > Controller/EditLease LeaseEdit nodes: "n1" user: "weftb"
+  > Controller/UpdateNodes NodeUpdate nodes: "n1" state: "DOWN" reason: "mine"
+  > Controller/EditPartition PartitionEdit name: "main"
+  > Controller/Reconfigure Empty
+  > Controller/PreviewConfig ConfigText
+  > Controller/ListHosts Empty
+  > Controller/MakeToken TokenRequest hosts: "n3" lifetime: 60
+  > Controller/RevokeHosts Name name: "n1"
+  > Controller/Backup Empty
+  > Agents/Attach AgentMessage hello { node: "n3" protocol: 1 }
+  > Agents/Join JoinRequest name: "n3" token: "weft1.none"
+  > Agents/Renew JoinRequest
+  > Agents/Vouch Voucher host: "login" enrolment: "guess" uid: $a
+  > Agents/Copy Empty
+  > Steps/Attach StepFrame kind: OPEN node: "n1" run { job: $job step: 1 }
+  > Steps/Measure MeasureRequest node: "n1" run { job: $job step: 1 }
+  > END
+
+No call of the API is missing from the table.
+
+  $ cd "$REPOSITORY/proto"; awk '/^service/ {service = $2} /^ *rpc/ {sub(/\(.*/, "", $2); print service "/" $2}' weft/v1/*.proto | sort | diff - <(cut -d' ' -f1 "$OLDPWD/table" | sort); cd "$OLDPWD"
+
+A dot is a refusal, by TLS or for want of a right. Anything else got past that check.
+
+  $ while read method type message; do
+  >   (cd "$REPOSITORY/proto"; protoc --encode=weft.v1.$type weft/v1/*.proto) <<< "$message" > request
+  >   echo $method $(for who in nobody foreign revoked node root user local; do ask $who $method < request | grep -qE '^(UNAUTHENTICATED|PERMISSION_DENIED|UNAVAILABLE)' && echo . || echo $who; done)
+  > done < table
+  Controller/Submit . . . . . user local
+  Controller/Rehearse . . . . . user local
+  Controller/ControlJobs . . . . . user local
+  Controller/ListJobs . . . node root user local
+  Controller/WaitJob . . . node root user local
+  Controller/GetScript . . . . . . .
+  Controller/Describe . . . node root user local
+  Controller/AttendJob . . . . . . .
+  Controller/CreateStep . . . . . . .
+  Controller/ListAccounts . . . node root user local
+  Controller/ReportUsage . . . node root user local
+  Controller/EditAccounts . . . . . . .
+  Controller/EditReservation . . . . . . .
+  Controller/EditLease . . . . . . .
+  Controller/UpdateNodes . . . . . . .
+  Controller/EditPartition . . . . . . .
+  Controller/Reconfigure . . . . . . .
+  Controller/PreviewConfig . . . . . . .
+  Controller/ListHosts . . . . . . .
+  Controller/MakeToken . . . . . . .
+  Controller/RevokeHosts . . . . . . .
+  Controller/Backup . . . . . . .
+  Agents/Attach . . . . . . .
+  Agents/Join . . . . . . .
+  Agents/Renew . . . node root user .
+  Agents/Vouch . . . . . . .
+  Agents/Copy . . . . . . .
+  Steps/Attach . . . . . . .
+  Steps/Measure . . . . . . .
+
+ControlJobs answers for each job, and has left this one alone. A host cannot give a user a group that they lack, and the
+owner that a request names does not count.
+
+  $ squeue -h -j $job -o %T; submit() { (cd "$REPOSITORY/proto"; protoc --encode=weft.v1.SubmitRequest weft/v1/*.proto) <<< 'submission { hold: true spec { name: "forged" work_dir: "/" owner { uid: 0 user: "root" } } } payload { script: "#!/bin/sh" }'; }
+  RUNNING
+  $ submit | on login call 10.9.0.1:6817=controller.weft Controller/Submit $authority $(key login) $b 0; submit | ask user Controller/Submit; squeue -h -n forged -o %u
+  PERMISSION_DENIED: Access/permission denied: the controller does not know weftb to be in group root
+  OK
+  weftb
+
+A node cannot pass for the controller or for another node.
+
+  $ for name in controller.weft n3.host.weft; do on login call 10.9.0.11:6818=$name Steps/Measure $authority $(key login) $a $a < /dev/null | cut -d: -f1; done
+  UNAVAILABLE
+  UNAVAILABLE

@@ -1,0 +1,29 @@
+fixture: site-manneback
+
+/scratch is the job's own, has no quota and so no loop device, and goes with the job.
+
+  $ . "$REPOSITORY/tests/e2e/node.sh"
+  $ mkdir precious; echo safe > precious/file; chmod -R a+rwX precious
+  $ as_user wefta sbatch -Q -o first --wrap 'cd /scratch; echo $TMPDIR $(stat -c "%U %a" .) $(ls -A); mkdir -p a/b; ln -s "$OLDPWD/precious" a/link; chmod 0 a; touch "$OLDPWD/made"; await "$OLDPWD/go"'
+  $ await made; cat first; grep -hs "$SCRATCH" /sys/block/loop*/loop/backing_file; batch --wrap 'ls -A /scratch | wc -l'
+  /scratch wefta 700
+  0
+  $ touch go; wait_gone; wait_output leftovers ''; cat precious/file
+  safe
+
+A job that would hide its own working directory is told.
+
+  $ sbatch -v -H -D /scratch/me --wrap true
+  sbatch: warning: the job will have an empty /scratch of its own, which hides its working directory and is removed when it ends
+  Submitted batch job * (glob)
+
+The cluster's own files stay in view where the mount would hide them.
+
+  $ configure "s|^ScratchMount=.*|ScratchMount=$SCRATCH|"; sbatch -Q -W -D / -o /dev/null --wrap "srun test ! -e $SCRATCH/cwd"
+
+A node that cannot make the space is drained, and the job runs elsewhere.
+
+  $ configure 's|^ScratchMount=.*|ScratchMount=/scratch|'; wait_output leftovers ''; rmdir "$WEFT_DIR/spool/scratch"
+  $ j=$(sbatch --parsable -p cp3 --wrap true); wait_for 'sinfo -R | grep -q space'; mkdir -m 711 "$WEFT_DIR/spool/scratch"; wait_state $j COMPLETED
+  $ sinfo -h -R -o %E | sort -u | head -1
+  The space of job * cannot be made: *: No such file or directory (glob)

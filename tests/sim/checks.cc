@@ -1,0 +1,110 @@
+#include "tests/sim/checks.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "codec/cluster.h"
+#include "codec/job.h"
+
+namespace weft {
+namespace {
+
+void CheckNode(const Node& node, const std::vector<const NodeAllocation*>& tenants, Text whose) {
+  std::set<uint32_t> cpus;
+  std::map<uint32_t, int64_t> halves;  // Of each GPU.
+  Mib memory;
+  for (const NodeAllocation* held : tenants) {
+    held->cpus.ForEach([&](uint32_t cpu) {
+      Expect(cpu < node.cpus && cpus.insert(cpu).second, "oversubscribed: CPU ", cpu, " of ",
+             node.name, whose);
+    });
+    for (const GresAllocation& gres : held->gres) {
+      Expect(gres.devices.size() == (gres.name == kShard ? 1 : gres.count),
+             "a job lacks its GPUs on ", node.name);
+      gres.devices.ForEach([&](uint32_t gpu) {
+        Expect((halves[gpu] += gres.name == kShard ? gres.count : 2) <= 2, "oversubscribed: GPU ",
+               gpu, " of ", node.name, whose);
+      });
+    }
+    memory += held->memory;
+  }
+  Expect(memory <= node.memory, "oversubscribed: the memory of ", node.name, whose);
+}
+
+std::vector<std::string> Records(const Snapshot& state) {
+  std::vector<std::string> records;
+  // Not through the codec alone, which would hide a field that it leaves out.
+  state.jobs.ForEach([&records](const JobEntry& entry) {
+    const Job& job = entry.job;
+    records.push_back(
+        absl::StrCat("job ", job.Label(), " ", StateName(job.state), " ", job.restarts, " ",
+                     static_cast<int>(job.hold), " ", job.dependencies.ToString(), " ",
+                     job.run ? job.run->keepers.ToString() + "/" + job.run->prologs.ToString() : "",
+                     "\n", Encode(job).SerializeAsString()));
+  });
+  state.nodes.ForEach([&records](const NodeEntry& node) {
+    records.push_back(absl::StrCat("node ", node.status.name, " ", node.status.reason, " with ",
+                                   node.tenants.size(), "\n",
+                                   Encode(node.status).SerializeAsString()));
+  });
+  return records;
+}
+
+}  // namespace
+
+void CheckProcesses(const std::deque<SimulatedNode>& nodes, const Cluster& cluster) {
+  std::map<JobId, uint32_t> attempts;
+  for (const SimulatedNode& node : nodes) {
+    std::map<JobId, const NodeAllocation*> held;
+    for (const auto& [run, process] : node.processes()) {
+      if (run.step >= kKeeper) continue;
+      Expect(attempts.emplace(run.job, run.attempt).first->second == run.attempt,
+             "two copies of job ", run.job.value(), " run");
+      held[run.job] = &*std::ranges::find(process.launch->job.run->allocation->nodes, node.name(),
+                                          &NodeAllocation::node);
+    }
+    std::vector<const NodeAllocation*> tenants;
+    tenants.reserve(held.size());
+    for (const auto& [job, allocation] : held) tenants.push_back(allocation);
+    CheckNode(cluster.nodes[*cluster.FindNode(node.name())], tenants, ", by processes");
+  }
+}
+
+void CheckGrants(const Snapshot& live, const Site& site, const std::vector<Job>& started) {
+  for (NodeIndex index = 0; index < kNodes; ++index) {
+    std::vector<const NodeAllocation*> tenants;
+    for (const Tenant& tenant : live.node(index).tenants)
+      tenants.push_back(&live.FindJob(tenant.job)->run->allocation->nodes[tenant.position]);
+    CheckNode(live.cluster().nodes[index], tenants, ", by grants");
+  }
+  const std::vector<const Job*> all = live.StartedJobs();
+  Expect(std::ranges::count_if(
+             all, [](const Job* job) { return !job->run->allocation->licenses.empty(); }) <=
+             live.cluster().settings.licenses.front().count,
+         "a limit is broken: licences");
+  for (const Job& job : started) {
+    Expect(std::ranges::count_if(all,
+                                 [&job](const Job* other) {
+                                   return other->spec->owner.uid == job.spec->owner.uid;
+                                 }) <= site.JobsPerUser(),
+           "a limit is broken: the jobs of ", job.spec->owner.user);
+    Expect(job.array_throttle == 0 ||
+               std::cmp_less_equal(std::ranges::count(all, job.array_id, &Job::array_id),
+                                   job.array_throttle),
+           "a limit is broken: the tasks of array ", job.array_id.value());
+  }
+}
+
+void CheckRestored(const Snapshot& live, Journal& journal, Time now) {
+  const Core restored(live.cluster(), Must(journal.Load()), journal, now);
+  const std::vector<std::string> ours = Records(live);
+  const std::vector<std::string> theirs = Records(restored.live());
+  const auto [our, their] = std::ranges::mismatch(ours, theirs);
+  const auto title = [](const std::string& record) { return record.substr(0, record.find('\n')); };
+  if (our != ours.end() || their != theirs.end())
+    Expect(false, "the restored state differs: ", our == ours.end() ? "" : title(*our), " against ",
+           their == theirs.end() ? "" : title(*their));
+}
+
+}  // namespace weft

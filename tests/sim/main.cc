@@ -1,0 +1,35 @@
+// simulate: runs the controller and its agents through faults, one seed after another.
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "tests/sim/world.h"
+
+// NOLINTNEXTLINE(bugprone-exception-escape): anything but a Violation should end the run.
+int main(int argc, char** argv) {
+  uint64_t first = 0;
+  uint64_t seeds = UINT32_MAX;
+  int seconds = INT32_MAX;
+  bool verbose = false;
+  CLI::App app("Runs the real core, store and run table under seeded faults.", "simulate");
+  app.add_option("--first", first, "The first seed");
+  app.add_option("--seeds", seeds, "Stop after so many");
+  app.add_option("--seconds", seconds, "Or after so long");
+  app.add_flag("--verbose", verbose, "Print each event");
+  CLI11_PARSE(app, argc, argv);
+
+  const auto until = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
+  weft::Tally tally;
+  uint64_t seed = first;
+  try {
+    for (; seed < first + seeds && std::chrono::steady_clock::now() < until; ++seed)
+      weft::World(seed, verbose, tally).Run();
+  } catch (const weft::Violation& violation) {
+    std::cout << "seed " << seed << ": " << violation.what()
+              << "\nTo see how: simulate --verbose --seeds 1 --first " << seed << '\n';
+    return 1;
+  }
+  std::cout << seed - first << " seeds from " << first << " passed: " << tally.events << " events, "
+            << tally.jobs << " jobs, " << tally.requeues << " requeues, " << tally.crashes
+            << " crashes of the controller\n";
+  return tally.jobs > 0 ? 0 : 1;
+}

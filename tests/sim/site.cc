@@ -1,0 +1,50 @@
+#include "tests/sim/site.h"
+
+#include <array>
+#include <map>
+
+#include "tests/unit/support/test_cluster.h"
+
+namespace weft {
+
+const Cluster& Site::cluster() const {
+  static std::map<Site, Cluster> loaded;
+  if (!loaded.contains(*this)) {
+    loaded[*this] = ClusterFrom(
+        absl::StrCat("SelectTypeParameters=CR_Core_Memory\nDefMemPerCPU=500\nKillWait="
+                     "3\nSlurmdTimeout=12\nGresTypes=gpu,shard\nLicenses=seat:2\n",
+                     "AccountingStorageEnforce=limits\nPreemptType=preempt/"
+                     "partition_prio\nPreemptMode=REQUEUE\n",
+                     leases ? "JobLeaseTimeout=15\n" : "", fencing ? "FenceProgram=/fence\n" : "",
+                     scratch ? "ScratchDir=/disk\n" : "",
+                     hooks ? "Prolog=/before\nEpilog=/after\n" : "",
+                     "NodeName=DEFAULT Sockets=2 CoresPerSocket=2 RealMemory=4000\nNodeName=n0 "
+                     "Gres=gpu:2\nNodeName=n1 Gres=gpu:2,shard:4\nNodeName=n2 Weight=",
+                     generous ? 1 : 5,
+                     "\nPartitionName=all Nodes=ALL Default=YES\nPartitionName=urgent Nodes=n[0-1] "
+                     "PriorityTier=2 MaxCPUsPerNode=",
+                     generous ? 4 : 3, "\n"),
+        absl::StrCat("QOS=normal MaxJobsPerUser=", JobsPerUser(), "\nAccount=users Users=ALL\n"));
+  }
+  return loaded.at(*this);
+}
+
+Submission DrawSubmission(Dice& dice, const std::string& key, const std::vector<JobId>& earlier) {
+  constexpr auto kGres = std::to_array<Text>({"", "", "", "gpu:1", "gpu:2", "shard:1"});
+  Submission submission{.spec = {.name = key, .work_dir = "/"}, .idempotency_key = key};
+  ResourceRequest& request = submission.request;
+  request.time_limit = std::chrono::minutes(1 + dice.Below(3));
+  request.min_nodes = request.max_nodes = dice.OneIn(4) ? 2 : 1;
+  request.cpus_per_task = 1 + dice.Below(3);
+  request.memory = {MemoryBasis::kPerNode, Mib(int64_t{500} * (1 + dice.Below(6)))};
+  request.gres = std::string(kGres.at(dice.Below(kGres.size() - request.min_nodes + 1)));
+  if (dice.OneIn(5)) request.partitions = {"urgent"};
+  if (dice.OneIn(4)) request.licenses = "seat";
+  if (dice.OneIn(6)) submission.array = "0-2%2";
+  if (dice.OneIn(8)) submission.spec.requeue = false;
+  if (dice.OneIn(6) && !earlier.empty())
+    submission.dependency = absl::StrCat("afterany:", earlier[dice.Below(earlier.size())].value());
+  return submission;
+}
+
+}  // namespace weft

@@ -1,0 +1,30 @@
+// The simulated cluster, and the jobs that come to it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/cluster.h"
+#include "model/requests.h"
+#include "tests/sim/dice.h"
+
+namespace weft {
+
+inline constexpr uint32_t kNodes = 3;
+
+// Drawn for each seed. Reconfiguration changes `generous`.
+struct Site {
+  bool leases = false;
+  bool fencing = false;
+  bool scratch = false;
+  bool hooks = false;
+  bool generous = false;
+  auto operator<=>(const Site&) const = default;
+
+  const Cluster& cluster() const;
+  int64_t JobsPerUser() const { return generous ? 3 : 2; }
+};
+
+Submission DrawSubmission(Dice& dice, const std::string& key, const std::vector<JobId>& earlier);
+
+}  // namespace weft

@@ -1,0 +1,189 @@
+#include "tests/sim/world.h"
+
+#include <algorithm>
+#include <iostream>
+
+#include "tests/sim/checks.h"
+#include "tests/unit/support/test_cluster.h"
+
+namespace weft {
+
+World::World(uint64_t seed, bool verbose, Tally& tally)
+    : dice_(seed),
+      verbose_(verbose),
+      tally_(tally),
+      site_{dice_.OneIn(3), dice_.OneIn(2), dice_.OneIn(2), dice_.OneIn(4)} {
+  for (uint32_t number = 0; number < kNodes; ++number)
+    nodes_.emplace_back(number, dice_).StartAgent();
+  StartController();
+}
+
+void World::Say(const std::string& line) const {
+  std::cout << UnixSeconds(now_) % 100'000 << ": " << line << '\n';
+}
+
+void World::PassTime() {
+  now_ += Duration(1);
+  for (SimulatedNode& node : nodes_) node.Tick(now_);
+  if (core_ && core_->NextWake() <= now_) RunBatch();
+}
+
+// One thing that the daemons would do next.
+void World::Work() {
+  const uint32_t number = dice_.Below(kNodes);
+  SimulatedNode& node = nodes_[number];
+  const std::shared_ptr<Connection> own = node.connection();
+  const uint32_t choice = dice_.Below(8);
+  if (choice < 3 && !connections_.empty()) {
+    const std::shared_ptr<Connection> any = connections_[dice_.Below(connections_.size())];
+    if (!cut_off_.at(any->node) && !any->up.empty()) {
+      Hear(*any);
+    } else if (nodes_[any->node].connection() != any && dice_.OneIn(3)) {
+      Close(*any);
+    }
+  } else if (choice < 6 && own && !own->down.empty() && !cut_off_.at(number)) {
+    const Order& order = own->down.front();
+    if (order.kind != OrderKind::kEcho)
+      Trace(node.name(), " reads order ", static_cast<int>(order.kind), " for ",
+            order.run.job.value(), ".", order.run.attempt, ".", order.run.step);
+    node.ReadOrder(now_);
+  } else if (choice < 6 && own && !own->controller_has_it) {
+    node.HangUp();
+  } else if (choice < 6 && !own && node.has_agent() && core_ && !cut_off_.at(number)) {
+    connections_.push_back(
+        std::make_shared<Connection>(Connection{AgentId(++last_connection_), number}));
+    Trace(node.name(), " opens connection ", last_connection_);
+    node.Connect(connections_.back(), now_);
+  } else if (choice == 6 && !inbox_.empty()) {
+    RunBatch();
+  } else if (choice == 7 && !fences_.empty() && dice_.OneIn(4)) {
+    const FenceRequest fence = fences_.back();
+    fences_.pop_back();
+    Trace("the fence switches ", fence.node, " off");
+    nodes_[*site_.cluster().FindNode(fence.node)].CutPower();
+    Post([fence](Core& core) { core.AcceptFence(fence); });
+  }
+}
+
+void World::UseCluster() {
+  constexpr size_t kMostRequests = 8;
+  std::vector<JobId> known;
+  for (const Request& request : requests_) {
+    if (request.id != kNoJob) known.push_back(request.id);
+  }
+  const uint32_t choice = dice_.Below(10);
+  if (choice < 4 && requests_.size() < kMostRequests) {
+    requests_.push_back({User(1000 + dice_.Below(3)),
+                         DrawSubmission(dice_, absl::StrCat("key", requests_.size()), known)});
+    return Submit(requests_.size() - 1);
+  }
+  // Even one whose answer was sent, since that may be lost.
+  if (choice < 6 && !requests_.empty()) return Submit(dice_.Below(requests_.size()));
+  if (known.empty()) return;
+  const JobId id(known[dice_.Below(known.size())].value() + dice_.Below(2));
+  if (choice < 9) {
+    return Post([id, nodes = 1 + dice_.Below(2)](Core& core) {
+      core.CreateStep(Admin(),
+                      {.job = id,
+                       .resources = {.min_nodes = nodes, .max_nodes = nodes, .tasks = nodes},
+                       .overlap = true})
+          .IgnoreError();
+    });
+  }
+  constexpr auto kActions =
+      std::to_array({JobAction::kCancel, JobAction::kRequeue, JobAction::kRequeue, JobAction::kHold,
+                     JobAction::kRelease});
+  const JobAction action = kActions.at(dice_.Below(kActions.size()));
+  Trace("action ", static_cast<int>(action), " on job ", id.value());
+  Post([id, action](Core& core) {
+    core.ControlJobs(Admin(), {action, {.jobs = {absl::StrCat(id.value())}}}).IgnoreError();
+  });
+}
+
+void World::Break() {
+  const uint32_t number = dice_.Below(kNodes);
+  SimulatedNode& node = nodes_[number];
+  const uint32_t choice = dice_.Below(16);
+  Trace("fault or repair ", choice, " at ", node.name());
+  if (choice == 0) return KillController(dice_.OneIn(2));
+  if (choice == 1) return node.KillAgent();
+  if (choice == 2 && dice_.OneIn(2)) return node.CutPower();
+  if (choice == 3 || choice == 4) return node.HangUp();
+  if (choice == 5 && node.connection()) return Close(*node.connection());
+  if (choice == 6 || choice == 7) {
+    cut_off_.at(number) = !cut_off_.at(number);
+    if (dice_.OneIn(2)) node.HangUp();
+  } else if (choice == 8) {
+    Post([this](Core& core) {
+      Site next = next_site_;
+      next.generous = !next.generous;
+      if (core.Reconfigure(Admin(), next.cluster()).ok()) next_site_ = next;
+    });
+  } else if (choice == 9) {
+    // An administrator who sets a silent node down has made sure that it is off.
+    Post([&node, resume = dice_.OneIn(2)](Core& core) {
+      core.UpdateNodes(Admin(), {node.name(),
+                                 resume         ? "RESUME"
+                                 : node.is_on() ? "DRAIN"
+                                                : "DOWN",
+                                 "why"})
+          .IgnoreError();
+    });
+  } else {
+    node.StartAgent();
+  }
+}
+
+void World::Heal() {
+  cut_off_ = {};
+  for (SimulatedNode& node : nodes_) node.StartAgent();
+  for (size_t request = 0; request < requests_.size(); ++request) {
+    if (requests_[request].id == kNoJob) Submit(request);
+  }
+}
+
+void World::Run() {
+  constexpr int kFaultyEvents = 2500;
+  constexpr Duration kLongestHealing = std::chrono::hours(2);
+  const uint32_t calm = 25 + dice_.Below(150);
+  const auto step = [this](uint32_t events_a_second) {
+    dice_.OneIn(events_a_second) ? PassTime() : Work();
+    CheckProcesses(nodes_, site_.cluster());
+    ++tally_.events;
+  };
+  for (int event = 0; event < kFaultyEvents; ++event) {
+    if (dice_.OneIn(calm)) Break();
+    if (dice_.OneIn(50)) UseCluster();
+    if (!core_ && dice_.OneIn(40)) StartController();
+    step(20);
+  }
+
+  Trace("healing");
+  faulty_ = false;
+  if (!core_) StartController();
+  Heal();
+  Post([](Core& core) {
+    core.UpdateNodes(Admin(), {"ALL", "RESUME", ""}).IgnoreError();
+    core.ControlJobs(Admin(),
+                     {JobAction::kRelease,
+                      {.states = {JobState::kPending, JobState::kRunning, JobState::kCompleting}}})
+        .IgnoreError();
+  });
+  for (const Time until = now_ + kLongestHealing;;) {
+    for (int event = 0; event < 100; ++event) step(50);
+    Heal();  // A fence that was under way still switches its node off.
+    const Job* left = nullptr;
+    core_->live().jobs.ForEach([&left](const JobEntry& entry) { left = &entry.job; });
+    if (left == nullptr && inbox_.empty() && std::ranges::all_of(nodes_, &SimulatedNode::IsClean))
+      break;
+    if (now_ >= until)
+      Expect(false, "after healing, ",
+             left == nullptr
+                 ? "a spool is not empty"
+                 : absl::StrCat("job ", left->Label(), " is still ", StateName(left->state)));
+  }
+  CheckAcknowledged();
+  tally_.jobs += std::ssize(requests_);
+}
+
+}  // namespace weft
