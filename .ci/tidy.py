@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run clang-tidy on every C++ file of a finished build, skipping those that passed with the same content."""
+"""tidy.py BUILD CLANG-TIDY: checks every C++ file of a finished build, but those that passed with the same content."""
 
 import hashlib
 import json
@@ -11,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-TIDY = "clang-tidy-19"
 ROOT = Path(__file__).resolve().parent.parent
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "weft" / "tidy"
 
@@ -42,8 +41,8 @@ def fingerprint(source: Path, command: str, inputs: list[Path], version: str) ->
     return hashlib.sha256(b"".join([version.encode(), command.replace(str(ROOT), "").encode(), *digests])).hexdigest()
 
 
-def check(build: Path, source: Path, mark: Path) -> bool:
-    done = subprocess.run([TIDY, "--quiet", "-p", str(build / "tidy"), str(source)], capture_output=True, text=True, check=False)
+def check(tidy: str, build: Path, source: Path, mark: Path) -> bool:
+    done = subprocess.run([tidy, "--quiet", "-p", str(build / "tidy"), str(source)], capture_output=True, text=True, check=False)
     if done.returncode == 0:
         mark.touch()
     else:
@@ -52,8 +51,8 @@ def check(build: Path, source: Path, mark: Path) -> bool:
 
 
 def main() -> int:
-    build = Path(sys.argv[1]).resolve()
-    inputs, version = read_inputs(build), output_of(TIDY, "--version")
+    build, tidy = Path(sys.argv[1]).resolve(), sys.argv[2]
+    inputs, version = read_inputs(build), output_of(tidy, "--version")
     PASSED.mkdir(parents=True, exist_ok=True)
     marks = {}
     entries = json.loads((build / "compile_commands.json").read_text())
@@ -66,7 +65,7 @@ def main() -> int:
     (build / "tidy" / "compile_commands.json").write_text(json.dumps(entries))
     due = [source for source, mark in marks.items() if not mark.exists()]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        faulty = list(pool.map(lambda source: check(build, source, marks[source]), due)).count(False)
+        faulty = list(pool.map(lambda source: check(tidy, build, source, marks[source]), due)).count(False)
     print(f"clang-tidy: {len(marks)} files, {len(marks) - len(due)} unchanged, {faulty} with findings")
     return 1 if faulty or not marks else 0
 

@@ -24,3 +24,10 @@ file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 foreach(command IN LISTS commands)
   file(CREATE_LINK weft ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${command} SYMBOLIC)
 endforeach()
+
+# Slurm's names stay out of bin, so that Weft can be installed beside it.
+install(TARGETS weft weft-admin)
+foreach(command IN LISTS commands)
+  file(CREATE_LINK ../../../bin/weft ${CMAKE_CURRENT_BINARY_DIR}/${command}.link SYMBOLIC)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${command}.link DESTINATION lib/weft/bin RENAME ${command})
+endforeach()

@@ -17,7 +17,8 @@ using absl::StrFormat;
 
 std::string Bytes(double bytes) {
   size_t unit = 0;
-  for (bytes /= static_cast<double>(Mib(1).bytes()); bytes >= 1024; bytes /= 1024) ++unit;
+  bytes /= static_cast<double>(Mib(1).bytes());
+  for (; bytes >= 1024; ++unit) bytes /= 1024;
   return StrFormat("%.2f %cB", bytes, Text("MGTP")[unit]);
 }
 

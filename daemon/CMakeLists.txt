@@ -3,3 +3,9 @@ weft_program(weftd agent weft_exec weft_link weft_node weft_codec weft_tls spdlo
 # Static, since one starts for every job. It takes nothing of gRPC from the archives.
 weft_program(weft-shepherd shepherd weft_exec weft_node weft_codec weft_link grpc_static)
 weft_program(weft-pmix pmix weft_link PkgConfig::PMIX grpc_static)
+
+install(TARGETS weftctld weftd weft-shepherd weft-pmix)
+foreach(unit weftctld weftd weft-jobs)
+  configure_file(../config/systemd/${unit}.service ${unit}.service @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit}.service DESTINATION lib/systemd/system)
+endforeach()

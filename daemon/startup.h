@@ -3,11 +3,14 @@
 
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <string>
 
+#include "os/file.h"
 #include "os/process.h"
 
 namespace weft {
@@ -36,6 +39,19 @@ inline sigset_t PrepareProcess() {
   sigaddset(&signals, SIGINT);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
+}
+
+// Tells systemd, if it started this process, that clients can now connect.
+inline void NotifyReady() {
+  const std::string path = GetVariable("NOTIFY_SOCKET").value_or("");
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (path.empty() || path.size() >= sizeof address.sun_path) return;
+  path.copy(address.sun_path, path.size());
+  if (path.front() == '@') address.sun_path[0] = '\0';
+  const Fd manager(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  if (connect(manager.get(), reinterpret_cast<const sockaddr*>(&address),
+              static_cast<socklen_t>(sizeof address.sun_family + path.size())) == 0)
+    WriteAll(manager.get(), "READY=1").IgnoreError();
 }
 
 inline int ExitCode(const absl::Status& status) {

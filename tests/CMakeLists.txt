@@ -24,7 +24,7 @@ target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <absl/container/btree_set.h> <absl/container/flat_hash_map.h>
                           <absl/status/statusor.h>)
 target_link_libraries(unit_tests PRIVATE test_support weft_store weft_tls weft_node weft_exec weft_link weft_pmi PkgConfig::HWLOC GTest::gmock_main
-                                         ${WEFT_RAPIDCHECK} grpc_shared)
+                                         ${WEFT_RAPIDCHECK} spdlog::spdlog grpc_shared)
 add_dependencies(tests unit_tests)
 include(GoogleTest)
 gtest_discover_tests(unit_tests TEST_PREFIX unit/ DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

@@ -15,6 +15,7 @@ struct Host {
   std::string client_dir;  // Holds sbatch and the rest. Empty if they are on every user's PATH.
   std::string bash_env;    // A file that puts client_dir back on PATH after a login shell reset it.
   std::string spool;
+  std::string cgroup_parent;
   v1::CgroupRoots cgroups;
   std::optional<Machine> machine;  // Missing where the nodes are only stood in for.
   bool can_mount = false;

@@ -37,7 +37,7 @@ absl::Status Listen(const std::string& path, grpc::Service& service, Listener& l
   return absl::OkStatus();
 }
 
-absl::Status Serve(Options options) {
+absl::Status Serve(Options& options) {
   const sigset_t signals = PrepareProcess();
   const bool joined = !options.host_folder.empty();
   const HostFolder folder(AbsolutePath(options.host_folder));
@@ -74,6 +74,7 @@ absl::Status Serve(Options options) {
         uplink->OwnPort(), ServerCredentialsAt(folder.AuthorityPath(), folder.IdentityPath()),
         {&remote_steps}));
   }
+  NotifyReady();
   agent.Run(signals);
   return absl::OkStatus();
 }
@@ -99,12 +100,15 @@ int Main(int argc, char** argv) {
                "Print this machine's line for slurm.conf, and exit");
   app.add_option("--client-dir", options.host.client_dir,
                  "Keep this directory on the PATH of jobs that start a login shell");
+  app.add_option("--cgroup", options.host.cgroup_parent,
+                 "Make jobs' cgroups beneath this one, such as /system.slice/weft-jobs.service, "
+                 "and not beneath the agent's own");
   app.add_flag("--shut-down", options.shut_down,
                "Stop the spool's jobs, remove its cgroups, and exit");
   AddLogOption(app);
   CLI11_PARSE(app, argc, argv);
   options.names_node = node->count() > 0;
-  return ExitCode(options.describe ? Describe(options.node) : Serve(std::move(options)));
+  return ExitCode(options.describe ? Describe(options.node) : Serve(options));
 }
 
 }  // namespace

@@ -56,7 +56,16 @@ absl::Status Spool::Prepare() {
   if (host_.cgroups.ParseFromString(ReadFile(record).value_or("")) &&
       CgroupRootsExist(host_.cgroups))
     return absl::OkStatus();
-  host_.cgroups = MakeCgroupRoots(absl::StrCat("weft-", identity.st_dev, "-", identity.st_ino));
+  host_.cgroups = MakeCgroupRoots(absl::StrCat("weft-", identity.st_dev, "-", identity.st_ino),
+                                  host_.cgroup_parent);
+  const auto is_beneath = [this](const std::string& root) {
+    return DirectoryOf(root).ends_with(host_.cgroup_parent);
+  };
+  if (!host_.cgroup_parent.empty() &&
+      std::ranges::none_of(Hierarchies(host_.cgroups), is_beneath)) {
+    RemoveCgroupRoots(host_.cgroups);
+    return Invalid("--cgroup: no group can be made beneath ", host_.cgroup_parent);
+  }
   return ReplaceFile(record, host_.cgroups.SerializeAsString(), 0600);
 }
 

@@ -40,6 +40,7 @@ class Controller {
       WEFT_RETURN_IF_ERROR(Assign(Authority::Load(folder_.AuthorityPath()), authority_));
     // Early, so that clients wait in its queue while the state loads.
     WEFT_RETURN_IF_ERROR(OpenSocket());
+    NotifyReady();
     WEFT_RETURN_IF_ERROR(WithContext("cannot take in the backup", folder_.TakeRestore(Now())));
     WEFT_ASSIGN_OR_RETURN(std::unique_ptr<Journal> journal, folder_.Open());
     if (authority_)

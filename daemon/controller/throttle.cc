@@ -1,5 +1,7 @@
 #include "daemon/controller/throttle.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 
 namespace weft {
@@ -31,6 +33,11 @@ absl::StatusOr<Throttle::Clock::duration> Throttle::Enter(Uid user, Clock::time_
   // Alone, a flood harms nobody, and runs up no debt.
   if (now - modest_[modest_[0].first == user ? 1 : 0].second > kMemory)
     account.calls = std::max(account.calls, 0.0);
+  if (account.calls < 0 && now >= account.quiet_until) {
+    account.quiet_until = now + std::chrono::minutes(1);
+    spdlog::warn("user {} floods the controller, and is slowed to {} calls a second", user.value(),
+                 kRate);
+  }
   return std::chrono::duration_cast<Clock::duration>(
       Seconds(std::max(-account.calls, 0.0) / kRate));
 }

@@ -28,6 +28,7 @@ class Throttle {
   struct Account {
     double calls = kBurst;  // Negative while calls are waiting.
     Clock::time_point filled_at;
+    Clock::time_point quiet_until;  // Of the log.
     int open = 0;
   };
   std::mutex mutex_;

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <list>
 
 #include "daemon/shepherd/enclosure.h"
 #include "daemon/shepherd/poller.h"
@@ -33,7 +34,7 @@ class Keeper {
 
   void Serve(const Fd& signals) {
     const std::string answer = lodging_.SerializeAsString();
-    std::vector<Fd> guests;
+    std::list<Fd> guests;  // One may come while others are watched.
     for (bool stopping = false; !stopping || !guests.empty();) {
       Poller poller;
       poller.Watch(kDataFd, POLLIN, [&] {
@@ -41,8 +42,7 @@ class Keeper {
         if (guest && WriteAll(guest.get(), answer).ok() && shutdown(guest.get(), SHUT_WR) == 0)
           guests.push_back(std::move(guest));
       });
-      for (size_t i = 0; i < guests.size(); ++i)
-        poller.Watch(guests[i].get(), 0, [&guests, i] { guests[i].Close(); });
+      for (Fd& guest : guests) poller.Watch(guest.get(), 0, [&guest] { guest.Close(); });
       poller.Watch(signals.get(), POLLIN, [&] { stopping |= TakeStopSignal(signals); });
       poller.Watch(kControlFd, POLLIN, [&] {
         while (const auto command = ReceiveCommand(kControlFd))

@@ -125,9 +125,13 @@ struct NumberedName {
 };
 
 NumberedName SplitNumber(Text name) {
-  const size_t start = name.find_last_not_of("0123456789") + 1;
+  // By hand, since every search for a node comes here.
+  size_t start = name.size();
+  while (start > 0 && name[start - 1] >= '0' && name[start - 1] <= '9') --start;
+  if (name.size() - start > kMaxDigits) return {name, ""};
   NumberedName split{.prefix = name.substr(0, start), .digits = name.substr(start)};
-  return ParseDigits(split.digits, split.number) ? split : NumberedName{name, ""};
+  for (const char digit : split.digits) split.number = (split.number * 10) + (digit - '0');
+  return split;
 }
 
 std::string FoldNumbers(const std::vector<NumberedName>& group) {

@@ -79,7 +79,8 @@ constexpr auto kKeys = std::to_array<HonouredKey<Settings>>({
 void ReadSwap(F field, NodeRules& rules) {
   constexpr uint32_t kMostPercent = 100'000;
   double percent = 0;
-  if (!absl::SimpleAtod(field.value(), &percent) || !(percent >= 0 && percent <= kMostPercent))
+  if (!absl::SimpleAtod(field.value(), &percent) || std::isnan(percent) || percent < 0 ||
+      percent > kMostPercent)
     return field.Say(Severity::kError, Quoted(field.value()), " is not a percentage from 0 to ",
                      kMostPercent);
   rules.swap_percent = static_cast<uint32_t>(std::llround(percent));

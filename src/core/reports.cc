@@ -67,8 +67,8 @@ void RepeatOrders(State& state, JobId id, AgentId agent, std::set<RunId>& known)
     state.Send(agent, std::move(order));
   }
   // Keepers last, as when a job ends.
-  for (auto report = never_began.rbegin(); report != never_began.rend(); ++report)
-    AcceptEnd(state, agent, *report);
+  std::ranges::reverse(never_began);
+  for (const Report& report : never_began) AcceptEnd(state, agent, report);
 }
 
 bool AcceptEnd(State& state, Witness witness, const Report& report) {

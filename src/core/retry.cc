@@ -73,7 +73,8 @@ absl::Status CheckRetries(const JobSpec& spec) {
   for (const auto& [name, retry] :
        {std::pair("--retry-mem", spec.retry_memory), std::pair("--retry-time", spec.retry_time)}) {
     if (retry == Retry()) continue;
-    if (!(retry.factor > 1 && retry.factor <= kLargestFactor) || retry.most < 0)
+    if (std::isnan(retry.factor) || retry.factor <= 1 || retry.factor > kLargestFactor ||
+        retry.most < 0)
       return Invalid("Invalid ", name, " specification: the factor is ", retry.factor,
                      ", and must be above 1 and at most ", kLargestFactor);
     if (spec.interactive || spec.requeue == false)

@@ -27,8 +27,9 @@ std::vector<std::string> Lines(const std::string& path) {
   return absl::StrSplit(ReadFile(path).value_or(""), '\n', absl::SkipEmpty());
 }
 
-// The directory of this process's group: in v2 if `controller` is empty, otherwise in v1.
-std::string OwnGroup(Text controller) {
+// The directory of `parent`, or failing that of this process's group: in v2 if `controller` is
+// empty, otherwise in v1.
+std::string BaseGroup(Text controller, const std::string& parent) {
   std::string own;
   for (const std::string& line : Lines("/proc/self/cgroup")) {
     const std::vector<Text> fields = absl::StrSplit(line, absl::MaxSplits(':', 2));
@@ -42,6 +43,8 @@ std::string OwnGroup(Text controller) {
     if ((controller.empty() ? type == "cgroup2"
                             : type == "cgroup" && HasWord(fields.back(), ',', controller)) &&
         !own.empty() && absl::ConsumePrefix(&below, absl::StripSuffix(fields[3], "/"))) {
+      std::string named = absl::StrCat(fields[4], parent);
+      if (!parent.empty() && Exists(named)) return named;
       return absl::StrCat(fields[4], absl::StripSuffix(below, "/"));
     }
   }
@@ -69,8 +72,8 @@ bool EnableUnified(const std::string& base, const std::string& root, Text contro
   return Delegate(root, controller);
 }
 
-std::string MakeLegacyRoot(Text controller, const std::string& name) {
-  const std::string base = OwnGroup(controller);
+std::string MakeLegacyRoot(Text controller, const std::string& name, const std::string& parent) {
+  const std::string base = BaseGroup(controller, parent);
   std::string root = absl::StrCat(base, "/", name);
   if (base.empty() || !MakeCgroup(root).ok()) return "";
   if (controller == "cpuset" && !InheritCpuset(root, "").ok()) {
@@ -106,26 +109,27 @@ uint32_t ProcessBudget() {
       4 * 3);
 }
 
-v1::CgroupRoots MakeCgroupRoots(const std::string& name) {
+v1::CgroupRoots MakeCgroupRoots(const std::string& name, const std::string& parent) {
   v1::CgroupRoots roots;
-  std::string base = OwnGroup("");
+  std::string base = BaseGroup("", parent);
   if (BaseName(base) == kHostLeaf) base = DirectoryOf(base);
   const std::string root = absl::StrCat(base, "/", name);
   if (!base.empty() && MakeCgroup(root).ok()) roots.set_unified(root);
   const auto find = [&](Text controller) {
     return !roots.unified().empty() && EnableUnified(base, root, controller)
                ? root
-               : MakeLegacyRoot(controller, name);
+               : MakeLegacyRoot(controller, name, parent);
   };
   roots.set_memory(find("memory"));
   roots.set_cpuset(find("cpuset"));
   roots.set_pids(find("pids"));
   if (!roots.pids().empty())
     SetCgroupFile(roots.pids(), "pids.max", absl::StrCat(ProcessBudget())).IgnoreError();
-  roots.set_devices(CanFilterDevices(roots.unified()) ? root : MakeLegacyRoot("devices", name));
+  roots.set_devices(CanFilterDevices(roots.unified()) ? root
+                                                      : MakeLegacyRoot("devices", name, parent));
   roots.set_freezer(!roots.unified().empty() && Exists(root + "/cgroup.freeze")
                         ? root
-                        : MakeLegacyRoot("freezer", name));
+                        : MakeLegacyRoot("freezer", name, parent));
   return roots;
 }
 

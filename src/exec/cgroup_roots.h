@@ -8,8 +8,9 @@
 namespace weft {
 
 // Makes a group called `name` in each hierarchy that can be written to. A controller is taken from
-// cgroup v2 if that has it, and otherwise from v1.
-v1::CgroupRoots MakeCgroupRoots(const std::string& name);
+// cgroup v2 if that has it, and otherwise from v1. They are beneath `parent`, in each hierarchy
+// that has such a group, and otherwise beneath this process's own.
+v1::CgroupRoots MakeCgroupRoots(const std::string& name, const std::string& parent = "");
 // How many processes and threads all jobs together may have: three quarters of what the kernel
 // allows.
 uint32_t ProcessBudget();

@@ -20,7 +20,7 @@ namespace {
 
 std::optional<v1::DeviceRule> RuleFor(const std::string& path) {
   struct stat facts{};
-  if (stat(path.c_str(), &facts) != 0 || !(S_ISCHR(facts.st_mode) || S_ISBLK(facts.st_mode)))
+  if (stat(path.c_str(), &facts) != 0 || (!S_ISCHR(facts.st_mode) && !S_ISBLK(facts.st_mode)))
     return std::nullopt;
   v1::DeviceRule rule;
   rule.set_block(S_ISBLK(facts.st_mode));

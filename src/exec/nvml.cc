@@ -17,12 +17,8 @@ namespace {
 
 // These follow nvml.h, of API version 13.
 using Handle = struct Opaque*;
-enum Result : int {
-  kSuccess = 0,
-  kNoPermission = 4,
-  kDriverNotLoaded = 9,
-  kNoSuchFunction = 13
-};  // NOLINT(performance-enum-size)
+// NOLINTNEXTLINE(performance-enum-size)
+enum Result : int { kSuccess = 0, kNoPermission = 4, kDriverNotLoaded = 9, kNoSuchFunction = 13 };
 struct Utilization {
   unsigned gpu;
   unsigned memory;

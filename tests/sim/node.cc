@@ -50,6 +50,7 @@ void SimulatedNode::Start(const Order& order, Time now) {
   const Duration length(!order.launch     ? dice_.Below(2)
                         : dice_.OneIn(12) ? 100
                                           : 1 + dice_.Below(25));
+  ++starts_;
   spool_[order.run] = std::nullopt;
   processes_[order.run] = {order.launch, order.run.step == kKeeper ? kNever : now + length};
 }

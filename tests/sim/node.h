@@ -42,6 +42,7 @@ class SimulatedNode {
 
   const std::string& name() const { return name_; }
   const std::map<RunId, Process>& processes() const { return processes_; }
+  size_t starts() const { return starts_; }
   bool has_agent() const { return table_.has_value(); }
   bool is_on() const { return on_; }
   bool IsClean() const { return spool_.empty(); }
@@ -68,6 +69,7 @@ class SimulatedNode {
   Dice& dice_;
   bool on_ = true;
   int boots_ = 0;
+  size_t starts_ = 0;
   std::optional<RunTable> table_;
   std::shared_ptr<Connection> connection_;
   std::optional<Time> greeted_at_;  // Until the controller answers.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace weft {
 
@@ -35,42 +36,44 @@ struct VolatileDisk::Handle {
     return SQLITE_OK;
   }
 
-  // There is one connection at a time, so locks have nothing to do.
-  static constexpr sqlite3_io_methods kMethods = {
-      .iVersion = 2,
-      .xClose = [](sqlite3_file*) { return SQLITE_OK; },
-      .xRead = Read,
-      .xWrite =
-          [](sqlite3_file* handle, const void* bytes, int size, sqlite3_int64 offset) {
-            return Of(handle).disk->Change(
-                *Of(handle).file,
-                {offset, {static_cast<const char*>(bytes), static_cast<size_t>(size)}});
-          },
-      .xTruncate =
-          [](sqlite3_file* handle, sqlite3_int64 size) {
-            return Of(handle).disk->Change(*Of(handle).file, {size, ""});
-          },
-      .xSync = Sync,
-      .xFileSize =
-          [](sqlite3_file* handle, sqlite3_int64* size) {
-            *size = std::ssize(Of(handle).file->now);
-            return SQLITE_OK;
-          },
-      .xLock = [](sqlite3_file*, int) { return SQLITE_OK; },
-      .xUnlock = [](sqlite3_file*, int) { return SQLITE_OK; },
-      .xCheckReservedLock = [](sqlite3_file*, int* held) { return *held = 0; },
-      .xFileControl = [](sqlite3_file*, int, void*) { return SQLITE_NOTFOUND; },
-      .xSectorSize = [](sqlite3_file*) { return 512; },
-      .xDeviceCharacteristics = [](sqlite3_file*) { return SQLITE_IOCAP_POWERSAFE_OVERWRITE; },
-      .xShmMap = Map,
-      .xShmLock = [](sqlite3_file*, int, int, int) { return SQLITE_OK; },
-      .xShmBarrier = [](sqlite3_file*) {},
-      .xShmUnmap =
-          [](sqlite3_file* handle, int) {
-            Of(handle).file->shared_memory.clear();
-            return SQLITE_OK;
-          }};
+  static const sqlite3_io_methods kMethods;
 };
+
+// There is one connection at a time, so locks have nothing to do.
+const sqlite3_io_methods VolatileDisk::Handle::kMethods = {
+    .iVersion = 2,
+    .xClose = [](sqlite3_file*) { return SQLITE_OK; },
+    .xRead = Read,
+    .xWrite =
+        [](sqlite3_file* handle, const void* bytes, int size, sqlite3_int64 offset) {
+          return Of(handle).disk->Change(
+              *Of(handle).file,
+              {offset, {static_cast<const char*>(bytes), static_cast<size_t>(size)}});
+        },
+    .xTruncate =
+        [](sqlite3_file* handle, sqlite3_int64 size) {
+          return Of(handle).disk->Change(*Of(handle).file, {size, ""});
+        },
+    .xSync = Sync,
+    .xFileSize =
+        [](sqlite3_file* handle, sqlite3_int64* size) {
+          *size = std::ssize(Of(handle).file->now);
+          return SQLITE_OK;
+        },
+    .xLock = [](sqlite3_file*, int) { return SQLITE_OK; },
+    .xUnlock = [](sqlite3_file*, int) { return SQLITE_OK; },
+    .xCheckReservedLock = [](sqlite3_file*, int* held) { return *held = 0; },
+    .xFileControl = [](sqlite3_file*, int, void*) { return SQLITE_NOTFOUND; },
+    .xSectorSize = [](sqlite3_file*) { return 512; },
+    .xDeviceCharacteristics = [](sqlite3_file*) { return SQLITE_IOCAP_POWERSAFE_OVERWRITE; },
+    .xShmMap = Map,
+    .xShmLock = [](sqlite3_file*, int, int, int) { return SQLITE_OK; },
+    .xShmBarrier = [](sqlite3_file*) {},
+    .xShmUnmap =
+        [](sqlite3_file* handle, int) {
+          Of(handle).file->shared_memory.clear();
+          return SQLITE_OK;
+        }};
 
 VolatileDisk::VolatileDisk() : system_(*sqlite3_vfs_find(nullptr)) {
   system_.zName = "volatile";

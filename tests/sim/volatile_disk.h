@@ -39,7 +39,11 @@ class VolatileDisk {
   struct Handle;
 
   static void Apply(const Write& write, std::string& bytes);
-  bool Works() { return left_ < 0 || (left_ > 0 && left_-- > 0); }
+  bool Works() {
+    if (left_ == 0) return false;
+    if (left_ > 0) --left_;
+    return true;
+  }
   int Change(File& file, Write write);
 
   sqlite3_vfs system_;

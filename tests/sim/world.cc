@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "absl/strings/match.h"
 #include "tests/sim/checks.h"
 #include "tests/unit/support/test_cluster.h"
 
@@ -137,6 +138,13 @@ void World::Break() {
 void World::Heal() {
   cut_off_ = {};
   for (SimulatedNode& node : nodes_) node.StartAgent();
+  // A hook that a power cut has ended drains its node, whenever that is heard of.
+  core_->live().nodes.ForEach([this](const NodeEntry& node) {
+    if (absl::StrContains(node.status.reason, "log error for job"))
+      Post([name = node.status.name](Core& core) {
+        core.UpdateNodes(Admin(), {name, "RESUME", ""}).IgnoreError();
+      });
+  });
   for (size_t request = 0; request < requests_.size(); ++request) {
     if (requests_[request].id == kNoJob) Submit(request);
   }
@@ -146,9 +154,13 @@ void World::Run() {
   constexpr int kFaultyEvents = 2500;
   constexpr Duration kLongestHealing = std::chrono::hours(2);
   const uint32_t calm = 25 + dice_.Below(150);
-  const auto step = [this](uint32_t events_a_second) {
+  size_t checked = 0;
+  const auto step = [this, &checked](uint32_t events_a_second) {
     dice_.OneIn(events_a_second) ? PassTime() : Work();
-    CheckProcesses(nodes_, site_.cluster());
+    // Only a new process can break what is checked here.
+    size_t starts = 0;
+    for (const SimulatedNode& node : nodes_) starts += node.starts();
+    if (std::exchange(checked, starts) != starts) CheckProcesses(nodes_, site_.cluster());
     ++tally_.events;
   };
   for (int event = 0; event < kFaultyEvents; ++event) {

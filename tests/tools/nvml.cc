@@ -36,7 +36,7 @@ struct Device {
 
 std::mutex mutex;
 int users = 0;
-std::deque<Device> devices;
+std::deque<Device> devices;  // NOLINT(bugprone-throwing-static-initialization)
 
 int CopyText(const std::string& text, char* buffer, unsigned size) {
   if (text.size() >= size) return kInsufficientSize;
@@ -87,9 +87,9 @@ int nvmlDeviceGetCount_v2(unsigned* count) {
 
 // Last first, since the driver's order need not be that of the device files.
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, Device** handle) {
-  for (auto device = devices.rbegin(); device != devices.rend(); ++device) {
-    if (device->instance != 0 || index-- != 0) continue;
-    *handle = &*device;
+  for (size_t i = devices.size(); i-- > 0;) {
+    if (devices[i].instance != 0 || index-- != 0) continue;
+    *handle = &devices[i];
     return kSuccess;
   }
   return kInvalidArgument;

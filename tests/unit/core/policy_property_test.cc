@@ -186,7 +186,7 @@ TEST(FairShare, OverAMonthOnMannebackThreeBusyAccountsGetTheirShares) {
                 ReadFile(site + "accounts.conf").value() +
                     "Account=a1 Users=user1\nAccount=a2 Users=user2 Fairshare=2\nAccount=a3 "
                     "Users=user3 Fairshare=3\n");
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const std::array shapes = {"-p Def,cp3,keira,pauli,pelican,qclong -c32",
                              "-p cp3,keira -N2 --exclusive", "-p cp3 -n48", "-p gpu --gpus=2 -c8"};
   while (c.now() < TestCluster::kStart + std::chrono::days(30)) {

@@ -18,7 +18,7 @@ class AuthorityTest : public testing::Test {
     v1::TokenClaims claims;
     claims.set_hosts("n[1-2]");
     claims.set_expires(1000);
-    return authority.MakeToken(claims, {});
+    return authority.MakeToken(claims, {.controllers = {{"head", "head"}}});
   }
 
   TemporaryDirectory directory_;

@@ -22,3 +22,8 @@ A job whose shepherd is killed has its processes ended, and is not run again.
   $ j=$(sbatch --parsable --wrap 'echo $PPID $$ > family; exec sleep 600'); wait_for '[ -s family ]'; read shepherd script < family
   $ kill -KILL $shepherd; wait_state $j NODE_FAIL; ps -o stat= -p $script | grep -v Z
   [1]
+
+The manual's page on guarantees has an example.
+
+  $ wait_gone; eval "$(sed -n 's/^    //p' "$REPOSITORY/docs/guarantees.md")"
+  done
