@@ -18,7 +18,7 @@ namespace {
 std::string RoundedSize(Mib size) {
   auto value = static_cast<double>(size.value());
   size_t unit = 0;
-  for (; value >= 1024; value /= 1024) ++unit;
+  for (; value >= 1024; ++unit) value /= 1024;
   return absl::StrCat(std::round(value * 10) / 10, Text("MGTP").substr(unit, 1));
 }
 

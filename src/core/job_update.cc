@@ -238,8 +238,8 @@ absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const
   } else if (edit.request != *job.request) {
     edit.job.request = std::make_shared<ResourceRequest>(std::move(edit.request));
   }
-  edit.job.spec =
-      edit.spec == *job.spec ? job.spec : std::make_shared<JobSpec>(std::move(edit.spec));
+  edit.job.spec = job.spec;
+  if (edit.spec != *job.spec) edit.job.spec = std::make_shared<JobSpec>(std::move(edit.spec));
   TargetHistory targets;
   if (edit.new_dependencies) {
     WEFT_ASSIGN_OR_RETURN(targets, LookUpTargets(state, edit.job));

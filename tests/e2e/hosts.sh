@@ -6,6 +6,7 @@ programs=$(dirname "$(readlink "$WEFT_DIR/bin/weft-admin")")
 PATH+=:/usr/sbin
 unset WEFT_DIR
 declare -A holder daemon
+secure=() # Further options for etcd.
 declare -A address=([ctl]=1 [standby]=2 [etcd]=3 [login]=4 [n1]=11 [n2]=12 [n3]=13)
 
 hold() {
@@ -44,7 +45,7 @@ start() {
     for host; do
         case $host in
         ctl | standby) command=("$programs/weftctld" --state "$SCRATCH/$host/state") ;;
-        etcd) command=(etcd --data-dir "$SCRATCH/etcd/data" --listen-client-urls http://10.9.0.3:2379 --advertise-client-urls http://10.9.0.3:2379) ;;
+        etcd) command=(etcd --data-dir "$SCRATCH/etcd/data" --{listen,advertise}-client-urls="${scheme:-http}://10.9.0.3:2379" "${secure[@]}") ;;
         *) command=("$programs/weftd" --host "$SCRATCH/$host/host" --spool "$SCRATCH/$host/spool") ;;
         esac
         SLURM_CONF=$(config_of "$host") setsid nsenter --target "${holder[$host]}" --net --uts "${command[@]}" &>>"$SCRATCH/$host/log" &

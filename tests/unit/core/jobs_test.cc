@@ -14,6 +14,7 @@ using enum JobAction;
 constexpr const char* kConfig =
     "NodeName=n CPUs=2 RealMemory=1000\nPartitionName=p Nodes=n Default=YES "
     "MaxTime=60\nPartitionName=club Nodes=n AllowGroups=club\n";
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const RunResult kStopped{.signal = 15, .stopped = true};
 
 auto IsOrder(OrderKind kind) { return Field(&Order::kind, kind); }

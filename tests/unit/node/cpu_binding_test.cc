@@ -9,10 +9,12 @@ using enum CpuOrder;
 using testing::ElementsAre;
 
 // Two sockets of two cores of two threads, numbered as Linux often does.
+// NOLINTBEGIN(bugprone-throwing-static-initialization)
 const Cpus kAll = {0, 4, 1, 5, 2, 6, 3, 7};
 const CpuGroups kSockets = {IndexSet::From({0, 4, 1, 5}), IndexSet::From({2, 6, 3, 7})};
 const CpuGroups kCores = {IndexSet::From({0, 4}), IndexSet::From({1, 5}), IndexSet::From({2, 6}),
                           IndexSet::From({3, 7})};
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 TEST(CpuBinding, TasksOrTheirCpusGoRoundTheSocketsAndCores) {
   EXPECT_EQ(DealCpus(kAll, 2, kSockets, kBlock, kCores, kBlock), kAll);

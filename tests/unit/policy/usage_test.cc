@@ -11,6 +11,7 @@ using std::chrono::hours;
 using std::chrono::minutes;
 using testing::DoubleNear;
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const std::string kNodes = "NodeName=n[1-2] CPUs=4\nPartitionName=p Nodes=ALL Default=YES\n";
 constexpr char kLab[] = "Account=lab Users=user1,user2\n";
 
