@@ -79,10 +79,11 @@ absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(EngineParts pa
   LoadedConfig config = LoadConfigFile(path_);
   bool by_last = false;
   // The other controller's files may be later than these.
-  const bool files_count = !config.cluster.settings.hosts.HasStandby() || !stored.config ||
-                           SameTexts(*stored.config, *config.cluster.text);
+  bool files_count = !config.cluster.settings.hosts.HasStandby() || !stored.config ||
+                     SameTexts(*stored.config, *config.cluster.text);
   if (stored.config && *stored.config != *config.cluster.text) {
     LoadedConfig last = LoadConfig(*stored.config);
+    files_count |= !last.cluster.settings.hosts.HasStandby();
     by_last = CheckUsable(last, stored).ok();
     if (by_last) config = std::move(last);
   }
