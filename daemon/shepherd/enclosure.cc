@@ -14,7 +14,7 @@ int64_t Micros(const timeval& time) { return (time.tv_sec * 1'000'000) + time.tv
 Enclosure::Enclosure(const v1::ShepherdSpec& spec) : spec_(spec) {
   for (const v1::NodeSpec& node : spec.nodes()) {
     job_.emplace_back(spec.cgroups(), node.job_cgroup());
-    own_.push_back(job_.back().Child(spec.cgroup_name()));
+    own_.push_back(job_.back().Child(spec.cgroup_name(), !node.cpus().empty()));
   }
 }
 

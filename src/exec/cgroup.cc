@@ -19,15 +19,21 @@
 namespace weft {
 namespace {
 
-// From a file of "KEY NUMBER" lines, or with an empty key from a file of one number.
-std::optional<int64_t> ReadCounter(const std::string& directory, Text file, Text key) {
-  if (directory.empty()) return std::nullopt;
-  const std::string text = ReadFile(absl::StrCat(directory, "/", file)).value_or("");
+// From lines of "KEY NUMBER", or with an empty key from one number.
+std::optional<int64_t> FindCounter(Text text, Text key) {
   for (Text line : absl::StrSplit(text, '\n')) {
     if (int64_t number = 0; absl::ConsumePrefix(&line, key) && absl::SimpleAtoi(line, &number))
       return number;
   }
   return std::nullopt;
+}
+
+std::string ReadCounters(const std::string& directory, Text file) {
+  return directory.empty() ? "" : ReadFile(absl::StrCat(directory, "/", file)).value_or("");
+}
+
+std::optional<int64_t> ReadCounter(const std::string& directory, Text file, Text key) {
+  return FindCounter(ReadCounters(directory, file), key);
 }
 
 // One round of killing and removing. True once the directory is gone.
@@ -76,15 +82,8 @@ absl::Status SetCgroupFile(const std::string& directory, Text file, Text value) 
   return WithContext(path, WriteAll(fd.get(), value));
 }
 
-absl::Status InheritCpuset(const std::string& directory, Text cpus) {
-  const std::string parent = DirectoryOf(directory);
-  WEFT_ASSIGN_OR_RETURN(const std::string memory_nodes, ReadFile(parent + "/cpuset.mems"));
-  WEFT_ASSIGN_OR_RETURN(const std::string all_cpus, ReadFile(parent + "/cpuset.cpus"));
-  WEFT_RETURN_IF_ERROR(SetCgroupFile(directory, "cpuset.mems", memory_nodes));
-  return SetCgroupFile(directory, "cpuset.cpus", cpus.empty() ? all_cpus : cpus);
-}
-
-Cgroup::Cgroup(const v1::CgroupRoots& roots, const std::string& name) : paths_(roots) {
+Cgroup::Cgroup(const v1::CgroupRoots& roots, const std::string& name)
+    : paths_(roots), filter_shelf_(roots.unified() + "/filters") {
   for (std::string* path :
        {paths_.mutable_unified(), paths_.mutable_memory(), paths_.mutable_cpuset(),
         paths_.mutable_pids(), paths_.mutable_devices(), paths_.mutable_freezer()}) {
@@ -92,10 +91,14 @@ Cgroup::Cgroup(const v1::CgroupRoots& roots, const std::string& name) : paths_(r
   }
 }
 
-Cgroup Cgroup::Child(const std::string& name) const {
+Cgroup Cgroup::Child(const std::string& name, bool own_cpus) const {
   Cgroup child(paths_, name);
+  child.filter_shelf_ = filter_shelf_;
   child.paths_.clear_pids();
-  if (paths_.pids() != paths_.unified()) child.parent_pids_ = paths_.pids();
+  if (!own_cpus) child.paths_.clear_cpuset();
+  for (const std::string& path : {paths_.pids(), own_cpus ? "" : paths_.cpuset()}) {
+    if (!path.empty() && path != paths_.unified()) child.shared_.push_back(path);
+  }
   return child;
 }
 
@@ -120,16 +123,15 @@ absl::Status Cgroup::Create(const CgroupLimits& limits) const {
     WEFT_RETURN_IF_ERROR(LimitMemory(limits));
   if (limits.processes > 0 && !paths_.pids().empty())
     WEFT_RETURN_IF_ERROR(SetCgroupFile(paths_.pids(), "pids.max", absl::StrCat(limits.processes)));
-  if (paths_.cpuset().empty()) return absl::OkStatus();
-  const std::string list = absl::StrJoin(limits.cpus, ",");
-  if (paths_.cpuset() != paths_.unified()) return InheritCpuset(paths_.cpuset(), list);
-  return list.empty() ? absl::OkStatus() : SetCgroupFile(paths_.cpuset(), "cpuset.cpus", list);
+  if (paths_.cpuset().empty() || limits.cpus.empty()) return absl::OkStatus();
+  return SetCgroupFile(paths_.cpuset(), "cpuset.cpus", absl::StrJoin(limits.cpus, ","));
 }
 
 absl::Status Cgroup::FilterDevices(const DeviceRules& rules) const {
   if (rules.empty()) return absl::OkStatus();
-  return (paths_.devices() == paths_.unified() ? AttachDeviceFilter : DenyDevices)(paths_.devices(),
-                                                                                   rules);
+  return paths_.devices() == paths_.unified()
+             ? AttachDeviceFilter(paths_.devices(), rules, filter_shelf_)
+             : DenyDevices(paths_.devices(), rules);
 }
 
 absl::Status Cgroup::AllowChildren() const {
@@ -159,7 +161,9 @@ absl::Status Cgroup::Enter() const {
     if (!unified || !born_inside_)
       WEFT_RETURN_IF_ERROR(SetCgroupFile(directory, unified ? "cgroup.procs" : "tasks", "0"));
   }
-  return parent_pids_.empty() ? absl::OkStatus() : SetCgroupFile(parent_pids_, "tasks", "0");
+  for (const std::string& directory : shared_)
+    WEFT_RETURN_IF_ERROR(SetCgroupFile(directory, "tasks", "0"));
+  return absl::OkStatus();
 }
 
 bool Cgroup::Freeze(bool frozen) const {
@@ -211,8 +215,9 @@ std::optional<int64_t> Cgroup::PeakMemory() const {
 }
 
 std::optional<std::pair<int64_t, int64_t>> Cgroup::CpuMicros() const {
-  const auto user = ReadCounter(paths_.unified(), "cpu.stat", "user_usec ");
-  const auto system = ReadCounter(paths_.unified(), "cpu.stat", "system_usec ");
+  const std::string counters = ReadCounters(paths_.unified(), "cpu.stat");
+  const auto user = FindCounter(counters, "user_usec ");
+  const auto system = FindCounter(counters, "system_usec ");
   return user && system ? std::optional(std::pair(*user, *system)) : std::nullopt;
 }
 

@@ -28,8 +28,8 @@ class Cgroup {
   // `name` is a path below the roots.
   Cgroup(const v1::CgroupRoots& roots, const std::string& name);
 
-  // It shares this group's count of processes.
-  Cgroup Child(const std::string& name) const;
+  // It shares this group's count of processes, and its CPUs unless it is to have `own_cpus`.
+  Cgroup Child(const std::string& name, bool own_cpus) const;
 
   // Its parent must exist.
   absl::Status Create(const CgroupLimits& limits) const;
@@ -67,7 +67,8 @@ class Cgroup {
   }
 
   v1::CgroupRoots paths_;
-  std::string parent_pids_;  // A group of v1 that its processes join.
+  std::string filter_shelf_;
+  std::vector<std::string> shared_;  // The parent's groups of v1 that its processes join.
   bool born_inside_ = false;
 };
 
@@ -77,7 +78,5 @@ std::vector<std::string> Hierarchies(const v1::CgroupRoots& roots);
 absl::Status MakeCgroup(const std::string& directory);
 std::vector<std::string> ChildCgroups(const std::string& directory);
 absl::Status SetCgroupFile(const std::string& directory, Text file, Text value);
-// A v1 cpuset is empty until it is given its parent's memory nodes, and `cpus` or its parent's.
-absl::Status InheritCpuset(const std::string& directory, Text cpus);
 
 }  // namespace weft

@@ -72,11 +72,21 @@ bool EnableUnified(const std::string& base, const std::string& root, Text contro
   return Delegate(root, controller);
 }
 
+// A v1 cpuset starts empty. Those beneath this one will start as copies of their parents.
+absl::Status InheritCpuset(const std::string& root) {
+  for (const Text file : {"cpuset.mems", "cpuset.cpus"}) {
+    WEFT_ASSIGN_OR_RETURN(const std::string all,
+                          ReadFile(absl::StrCat(DirectoryOf(root), "/", file)));
+    WEFT_RETURN_IF_ERROR(SetCgroupFile(root, file, all));
+  }
+  return SetCgroupFile(root, "cgroup.clone_children", "1");
+}
+
 std::string MakeLegacyRoot(Text controller, const std::string& name, const std::string& parent) {
   const std::string base = BaseGroup(controller, parent);
   std::string root = absl::StrCat(base, "/", name);
   if (base.empty() || !MakeCgroup(root).ok()) return "";
-  if (controller == "cpuset" && !InheritCpuset(root, "").ok()) {
+  if (controller == "cpuset" && !InheritCpuset(root).ok()) {
     rmdir(root.c_str());
     return "";
   }

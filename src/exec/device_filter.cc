@@ -63,6 +63,44 @@ int Bpf(bpf_cmd command, bpf_attr& attributes) {
   return static_cast<int>(syscall(SYS_bpf, command, &attributes, sizeof attributes));
 }
 
+// One that is too long for a file's name just has no holder.
+std::string NameOf(const DeviceRules& rules) {
+  std::string name;
+  for (const v1::DeviceRule& rule : rules)
+    absl::StrAppend(&name, rule.allow() ? "+" : "-", rule.block() ? "b" : "", rule.major_number(),
+                    rule.has_minor_number() ? absl::StrCat(":", rule.minor_number()) : "");
+  return name;
+}
+
+Fd ProgramOn(const std::string& directory) {
+  const absl::StatusOr<Fd> group = Open(directory, O_RDONLY | O_DIRECTORY);
+  if (!group.ok()) return {};
+  uint32_t id = 0;
+  bpf_attr attributes;
+  std::memset(&attributes, 0, sizeof attributes);
+  attributes.query.target_fd = static_cast<uint32_t>(group->get());
+  attributes.query.attach_type = BPF_CGROUP_DEVICE;
+  attributes.query.prog_ids = reinterpret_cast<uintptr_t>(&id);
+  attributes.query.prog_cnt = 1;
+  if (Bpf(BPF_PROG_QUERY, attributes) != 0 || id == 0) return {};
+  bpf_attr lookup;
+  std::memset(&lookup, 0, sizeof lookup);
+  lookup.prog_id = id;
+  return Fd(Bpf(BPF_PROG_GET_FD_BY_ID, lookup));
+}
+
+absl::Status Attach(const Fd& program, const std::string& directory) {
+  WEFT_ASSIGN_OR_RETURN(const Fd group, Open(directory, O_RDONLY | O_DIRECTORY));
+  bpf_attr attributes;
+  std::memset(&attributes, 0, sizeof attributes);
+  attributes.target_fd = static_cast<uint32_t>(group.get());
+  attributes.attach_bpf_fd = static_cast<uint32_t>(program.get());
+  attributes.attach_type = BPF_CGROUP_DEVICE;
+  attributes.attach_flags = BPF_F_ALLOW_MULTI;
+  return Bpf(BPF_PROG_ATTACH, attributes) == 0 ? absl::OkStatus()
+                                               : SystemError("cannot attach the device filter");
+}
+
 }  // namespace
 
 bool IsDeviceFile(const std::string& path) { return RuleFor(path).has_value(); }
@@ -91,7 +129,10 @@ DeviceRules MakeDeviceRules(const std::vector<std::string>& all,
   return rules.size() > allowed ? rules : DeviceRules();
 }
 
-absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules& rules) {
+absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules& rules,
+                                const std::string& shelf) {
+  const std::string holder = shelf.empty() ? "" : absl::StrCat(shelf, "/", NameOf(rules));
+  if (const Fd known = ProgramOn(holder)) return Attach(known, directory);
   const std::vector<bpf_insn> code = Compile(rules);
   bpf_attr attributes;
   std::memset(&attributes, 0, sizeof attributes);
@@ -101,14 +142,12 @@ absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules&
   attributes.license = reinterpret_cast<uintptr_t>("");
   const Fd program(Bpf(BPF_PROG_LOAD, attributes));
   if (!program) return SystemError("cannot load the device filter");
-  WEFT_ASSIGN_OR_RETURN(const Fd group, Open(directory, O_RDONLY | O_DIRECTORY));
-  std::memset(&attributes, 0, sizeof attributes);
-  attributes.target_fd = static_cast<uint32_t>(group.get());
-  attributes.attach_bpf_fd = static_cast<uint32_t>(program.get());
-  attributes.attach_type = BPF_CGROUP_DEVICE;
-  attributes.attach_flags = BPF_F_ALLOW_MULTI;
-  return Bpf(BPF_PROG_ATTACH, attributes) == 0 ? absl::OkStatus()
-                                               : SystemError("cannot attach the device filter");
+  constexpr nlink_t kMostHolders = 64;
+  if (struct stat facts{}; !shelf.empty() && MakeDirectory(shelf, 0755).ok() &&
+                           stat(shelf.c_str(), &facts) == 0 && facts.st_nlink < kMostHolders &&
+                           mkdir(holder.c_str(), 0755) == 0)
+    Attach(program, holder).IgnoreError();
+  return Attach(program, directory);
 }
 
 absl::Status DenyDevices(const std::string& directory, const DeviceRules& rules) {

@@ -18,7 +18,10 @@ DeviceRules MakeDeviceRules(const std::vector<std::string>& all,
 bool IsDeviceFile(const std::string& path);
 
 // For a group of cgroup v2, with a BPF program that lasts as long as the group.
-absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules& rules);
+// Loading a program costs far more than attaching it, so each is kept for the next time on an empty
+// group beneath `shelf`.
+absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules& rules,
+                                const std::string& shelf = "");
 // For one of v1's devices controller, which can only forbid single devices.
 absl::Status DenyDevices(const std::string& directory, const DeviceRules& rules);
 

@@ -55,7 +55,7 @@ cgroup_roots() { find /sys/fs/cgroup -type d -name "weft-$(stat -c %d-%i "$WEFT_
 
 # leftovers: whatever jobs have left of cgroups, loop devices, mounts and files.
 leftovers() {
-    cgroup_roots | xargs -I{} find {} -mindepth 1 -type d
+    cgroup_roots | xargs -I{} find {} -mindepth 1 -name filters -prune -o -type d -print
     grep -hs "$SCRATCH" /sys/block/loop*/loop/backing_file /proc/self/mountinfo
     find "$WEFT_DIR/spool" -mindepth 1 -name '[0-9]*' -o -name 'weft-*'
 }
