@@ -38,7 +38,7 @@ If it fails, the node is drained with the cause, and the job goes back to the qu
   $ scontrol show job $j | grep Warning; scontrol release $j; wait_gone; sacct -nPX -j $j -o State,NodeList
      Warning=requeued after a Prolog error on n1: */prolog exited with 3: no scratch (glob)
   COMPLETED|n2
-  $ scontrol update NodeName=n1 State=RESUME; srun -Q -w n1 true 2> /dev/null || sacct -nPX -o State | tail -1; rm bad-n1; scontrol update NodeName=n1 State=RESUME
+  $ scontrol update NodeName=n1 State=RESUME; srun -Q -w n1 true 2> /dev/null || { wait_gone; sacct -nPX -o State | tail -1; }; rm bad-n1; scontrol update NodeName=n1 State=RESUME
   FAILED
 
 An Epilog that hangs is killed, and drains its node. The job has still completed.
