@@ -10,7 +10,7 @@
 namespace weft {
 
 std::string ConfigPath() {
-  const std::string path = GetVariable("SLURM_CONF").value_or("");
+  std::string path = GetVariable("SLURM_CONF").value_or("");
   if (!path.empty()) return path;
   const std::string copy = absl::StrCat(kSystemHostFolder, "/etc/slurm.conf");
   return Exists(copy) ? copy : std::string(kSystemConfig);

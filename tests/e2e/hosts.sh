@@ -36,7 +36,7 @@ lay_out() {
         "NodeName=n[1-3] NodeAddr=10.9.0.[11-13] CPUs=$(nproc) RealMemory=1000" \
         'PartitionName=main Nodes=ALL Default=YES' >"$SCRATCH/ctl/slurm.conf"
     weft init --config "$SCRATCH/ctl/slurm.conf" --state "$SCRATCH/ctl/state" >/dev/null
-    SLURM_CONF=$(config_of ctl)
+    export SLURM_CONF=$SCRATCH/ctl/slurm.conf
 }
 
 # start HOST...: their daemons.
