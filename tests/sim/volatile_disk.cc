@@ -40,6 +40,7 @@ struct VolatileDisk::Handle {
 };
 
 // There is one connection at a time, so locks have nothing to do.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it holds only pointers to functions.
 const sqlite3_io_methods VolatileDisk::Handle::kMethods = {
     .iVersion = 2,
     .xClose = [](sqlite3_file*) { return SQLITE_OK; },
