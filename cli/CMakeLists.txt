@@ -15,10 +15,22 @@ target_include_directories(weft_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_precompile_headers(weft_cli REUSE_FROM weft_precompiled)
 target_link_libraries(weft_cli PUBLIC weft_cli_text weft_codec weft_link weft_node weft_pmi weft_rpc)
 set_source_files_properties(main.cc common/options.cc PROPERTIES COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(admin/local_cluster.cc PROPERTIES COMPILE_DEFINITIONS WEFT_COMMANDS="${command_list}")
+set_source_files_properties(admin/local_cluster.cc common/help.cc PROPERTIES COMPILE_DEFINITIONS WEFT_COMMANDS="${command_list}")
 
-weft_program(weft . weft_cli grpc_static)
-weft_program(weft-admin admin weft_cli weft_exec weft_store weft_tls CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::HWLOC grpc_shared)
+weft_program(weft . weft_cli nlohmann_json::nlohmann_json grpc_static)
+weft_program(weft-admin admin weft_cli weft_exec weft_sim weft_store weft_tls nlohmann_json::nlohmann_json PkgConfig::HTTPLIB
+             PkgConfig::HWLOC ZLIB::ZLIB grpc_shared)
+
+file(GLOB files CONFIGURE_DEPENDS web/assets/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+foreach(file IN LISTS files)
+  file(READ ${file} text)
+  cmake_path(GET file FILENAME name)
+  string(APPEND assets "  if (name == \"${name}\") return R\"asset(${text})asset\";\n")
+endforeach()
+configure_file(web/assets.cc.in assets.cc @ONLY)
+file(GLOB files CONFIGURE_DEPENDS sim/*.cc web/*.cc)
+target_sources(weft-admin PRIVATE ${files} ${CMAKE_CURRENT_BINARY_DIR}/assets.cc)
 
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 foreach(command IN LISTS commands)
@@ -31,3 +43,17 @@ foreach(command IN LISTS commands)
   file(CREATE_LINK ../../../bin/weft ${CMAKE_CURRENT_BINARY_DIR}/${command}.link SYMBOLIC)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${command}.link DESTINATION lib/weft/bin RENAME ${command})
 endforeach()
+
+# The manual pages and completions are what the commands say of their own options.
+set(generated ${PROJECT_BINARY_DIR}/share)
+add_custom_command(
+  OUTPUT ${generated}/compatibility.md
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/describe-commands ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${generated}
+  DEPENDS describe-commands weft weft-admin weftctld weftd
+  COMMENT "Writing the manual pages and completions"
+  VERBATIM)
+add_custom_target(manual ALL DEPENDS ${generated}/compatibility.md)
+install(DIRECTORY ${generated}/man ${generated}/bash-completion ${generated}/zsh DESTINATION share)
+install(DIRECTORY ${generated}/slurm/ DESTINATION lib/weft/share)
+configure_file(profile.sh.in profile.sh @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/profile.sh DESTINATION lib/weft)

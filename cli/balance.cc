@@ -6,25 +6,17 @@
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/common/allowances.h"
 #include "cli/common/client.h"
 #include "cli/common/values.h"
 
 namespace weft {
 namespace {
 
-// In hours. Memory counts in GiB.
-std::string Hours(Text tres, double seconds) {
-  return absl::StrFormat("%.0f", seconds / 3600 / (tres == kMemoryTres ? 1024 : 1));
-}
-
 Words Row(std::string name, const ShareView& view, const TresValue& allocation) {
-  const double allowed = allocation.value * 60;
-  const double used =
-      ValueOf(view.used.tres, allocation.name) + ValueOf(view.uncharged, allocation.name);
-  return {std::move(name),
-          absl::StrCat(allocation.name == kMemoryTres ? "GiB" : allocation.name, "-hours"),
-          Hours(allocation.name, allowed), Hours(allocation.name, used),
-          absl::StrFormat("%.1f", allowed > 0 ? 100 * used / allowed : 100)};
+  const Allowance allowance = AllowanceOf(view, allocation);
+  return {std::move(name), allowance.unit, absl::StrFormat("%.0f", allowance.allowed),
+          absl::StrFormat("%.0f", allowance.used), absl::StrFormat("%.1f", allowance.Percent())};
 }
 
 absl::Status Show(const Words& wanted, bool with_users) {
@@ -37,8 +29,7 @@ absl::Status Show(const Words& wanted, bool with_users) {
     const std::string& account = user ? entity.account : entity.name;
     if (!view.shows_usage || (!wanted.empty() && std::ranges::count(wanted, account) == 0))
       continue;
-    for (const TresValue& allocation :
-         ParseTresCounts(entity.Value("GrpTRESMins")).value_or(TresValues())) {
+    for (const TresValue& allocation : AllocationsOf(view)) {
       missing.erase(account);
       rows.push_back(Row(user ? account + "/" + entity.name : account, view, allocation));
       for (const ShareView& member : listing.associations) {

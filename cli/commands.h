@@ -9,6 +9,7 @@ int Backup(const Words& words);
 int Balance(const Words& words);
 int Lease(const Words& words);
 int ListHosts(const Words& words);
+int Logs(const Words& words);
 int Nodes(const Words& words);
 int Revoke(const Words& words);
 int Sacct(const Words& words);
@@ -26,6 +27,10 @@ int Srun(const Words& words);
 int Sshare(const Words& words);
 int Sstat(const Words& words);
 int Token(const Words& words);
+int Top(const Words& words);
+int Wait(const Words& words);
+int Watch(const Words& words);
 int Who(const Words& words);
+int Why(const Words& words);
 
 }  // namespace weft

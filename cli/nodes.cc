@@ -14,14 +14,6 @@
 namespace weft {
 namespace {
 
-// To a tenth, in the largest unit that leaves at least one.
-std::string RoundedSize(Mib size) {
-  auto value = static_cast<double>(size.value());
-  size_t unit = 0;
-  for (; value >= 1024; ++unit) value /= 1024;
-  return absl::StrCat(std::round(value * 10) / 10, Text("MGTP").substr(unit, 1));
-}
-
 Words Describe(const Node& node, const std::string& partition) {
   Words gpus;
   for (const Gres& gres : node.gres) {

@@ -7,6 +7,7 @@
 #include "cli/common/client.h"
 #include "cli/common/job_text.h"
 #include "cli/common/report.h"
+#include "cli/json_views.h"
 #include "cli/sacct_fields.h"
 #include "os/process.h"
 #include "os/users.h"
@@ -27,6 +28,7 @@ struct Request {
   ReportStyle style;
   char unit = 0;
   bool all_users = false;
+  bool json = false;
   bool with_steps = true;
 
   bool truncate = false;
@@ -100,8 +102,9 @@ void AddOptions(Options& options, Request& request) {
       Implied("allclusters local federation", 'L'),
       Unsupported("completion", 'c', "", "there is no completion log"),
       Unsupported("batch-script", 'B', "", "use scontrol write batch_script"),
-      Unsupported("json", 0, "", "use --parsable2"),
-      Unsupported("yaml", 0, "", "use --parsable2"),
+      {"json", 0, "", "Print JSON, with the names that Slurm gives the fields",
+       SetFlag(request.json)},
+      Unsupported("yaml", 0, "", "use --json"),
   };
   AddReportOptions(options, request.style);
   AddHelp(options,
@@ -151,15 +154,22 @@ absl::Status Show(Request& request) {
     return std::pair(JobRank(view.job), view.job.restarts);
   });
 
-  printer.PrintHeader();
+  if (!request.json) printer.PrintHeader();
+  Words records;
   for (const JobView& view : listing.jobs) {
-    for (UsageRow& row : UsageRows(view, listing.header)) {
-      if (!row.step.empty() && (!request.with_steps || !NamesStep(request.named, row))) continue;
+    std::vector<UsageRow> rows = UsageRows(view, listing.header);
+    std::erase_if(rows, [&request](const UsageRow& row) {
+      return !row.step.empty() && (!request.with_steps || !NamesStep(request.named, row));
+    });
+    for (UsageRow& row : rows) {
       row.unit = request.unit;
       if (request.truncate) Truncate(request.query, row);
-      printer.PrintRow([&row](size_t field) { return UsageFields()[field].get(row); });
+      if (!request.json)
+        printer.PrintRow([&row](size_t field) { return UsageFields()[field].get(row); });
     }
+    if (request.json) records.push_back(AccountingJson(rows));
   }
+  if (request.json) PrintJsonList("jobs", records);
   return absl::OkStatus();
 }
 

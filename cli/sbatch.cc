@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/common/batch_script.h"
 #include "cli/common/client.h"
+#include "cli/common/job_end.h"
 #include "cli/common/job_options.h"
 #include "cli/common/values.h"
 #include "os/file.h"
@@ -159,21 +160,6 @@ absl::StatusOr<Payload> MakePayload(Request& request, BatchScript script) {
   return payload;
 }
 
-// The highest of its tasks' statuses, and at least 1 if any ended otherwise than COMPLETED.
-absl::StatusOr<int> AwaitExitStatus(Client& client, JobId id) {
-  Flush();
-  WEFT_RETURN_IF_ERROR(client.WaitJob(id));
-  WEFT_ASSIGN_OR_RETURN(const JobListing listing,
-                        client.ListJobs({.filter = {.jobs = {absl::StrCat(id.value())}},
-                                         .lookback = Lookback::kHistory}));
-  int status = 0;
-  for (const JobView& view : listing.jobs) {
-    if (view.job.state != JobState::kCompleted)
-      status = std::max({status, 1, view.job.run ? view.job.run->result.exit_code : 0});
-  }
-  return status;
-}
-
 absl::StatusOr<int> Submit(Request& request, BatchScript script) {
   WEFT_RETURN_IF_ERROR(FinishJobOptions(request.job));
   WEFT_ASSIGN_OR_RETURN(const Payload payload, MakePayload(request, std::move(script)));
@@ -195,7 +181,9 @@ absl::StatusOr<int> Submit(Request& request, BatchScript script) {
     PrintLine("Submitted batch job ", receipt.id.value(),
               name_cluster ? " on cluster " + receipt.cluster : "");
   }
-  return request.wait ? AwaitExitStatus(client, receipt.id) : 0;
+  if (!request.wait) return 0;
+  WEFT_ASSIGN_OR_RETURN(const JobListing ended, AwaitEnd(client, {.id = receipt.id}));
+  return ExitStatusOf(ended);
 }
 
 }  // namespace

@@ -247,6 +247,9 @@ constexpr auto kVerbs = std::to_array<Verb>({
 
 int RunCommand(Session& session, const Words& words) {
   absl::Status status = session.client.CheckCluster(std::exchange(session.clusters, {}));
+  if (session.json &&
+      (words.front().size() < 2 || !absl::StartsWithIgnoreCase("show", words.front())))
+    status = Invalid("--json goes only with show");
   if (status.ok()) status = Dispatch(kVerbs, session, words, "invalid keyword: ");
   if (!status.ok()) SayPlain(status.message());
   return status.ok() ? 0 : 1;
@@ -276,8 +279,9 @@ int Scontrol(const Words& words) {
       {"verbose", 'v', "", "Print them", SetFlag(session.quiet, false)},
       ClustersOption(session.clusters),
       Implied("local federation sibling", 0),
-      Unsupported("json", 0, "", "use --oneliner"),
-      Unsupported("yaml", 0, "", "use --oneliner"),
+      {"json", 0, "", "Print JSON, with the names that Slurm gives the fields",
+       SetFlag(session.json)},
+      Unsupported("yaml", 0, "", "use --json"),
   };
   const auto commands = [] {
     std::string text = "Commands:\n";

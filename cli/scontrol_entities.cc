@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/common/job_text.h"
 #include "cli/common/node_text.h"
+#include "cli/json_views.h"
 #include "cli/reservation_text.h"
 #include "cli/scontrol_session.h"
 #include "cli/scontrol_show.h"
@@ -21,6 +22,38 @@ namespace {
 
 std::string Joined(const Words& words) { return absl::StrJoin(words, ","); }
 
+// Prints records as they come, or keeps them for one document of JSON.
+class Shower {
+ public:
+  Shower(const Session& session, Text name) : session_(session), name_(name) {}
+
+  void Add(absl::FunctionRef<Record()> record, absl::FunctionRef<std::string()> json) {
+    found_ = true;
+    session_.json ? records_.push_back(json()) : PrintRecord(record(), session_.one_line);
+  }
+  // One that is a single line in any case.
+  void AddLine(Text line, const std::vector<Setting>& fields) {
+    found_ = true;
+    session_.json ? records_.push_back(PlainJson(fields)) : PrintLine(line);
+  }
+
+  // With nothing to show, it fails if the words named a `kind` of thing, and otherwise says `none`.
+  absl::Status Finish(const Words& words = {}, Text kind = "", Text none = "") const {
+    if (!found_ && !words.empty()) return Invalid(kind, " ", Joined(words), " not found");
+    if (session_.json) PrintJsonList(name_, records_);
+    if (!session_.json && !found_ && !none.empty()) PrintLine(none);
+    return absl::OkStatus();
+  }
+
+  bool found() const { return found_; }
+
+ private:
+  const Session& session_;
+  Text name_;
+  Words records_;
+  bool found_ = false;
+};
+
 absl::Status ShowJobs(Session& session, const Words& words) {
   JobQuery query{.filter = {.jobs = SplitJobRefs(Joined(words))},
                  .estimates = true,
@@ -30,11 +63,12 @@ absl::Status ShowJobs(Session& session, const Words& words) {
                         WithContext("slurm_load_jobs error", session.client.ListJobs(query)));
   if (listing.jobs.empty() && !words.empty())
     return Invalid("slurm_load_jobs error: Invalid job id specified");
-  if (listing.jobs.empty() && !session.quiet) PrintLine("No jobs in the system");
+  Shower shower(session, "jobs");
   std::ranges::sort(listing.jobs, {}, [](const JobView& view) { return JobRank(view.job); });
   for (const JobView& view : listing.jobs)
-    PrintRecord(JobRecord(view, listing.header, session.details), session.one_line);
-  return absl::OkStatus();
+    shower.Add([&] { return JobRecord(view, listing.header, session.details); },
+               [&] { return JobJson(view, listing.header); });
+  return shower.Finish({}, "", session.quiet ? "" : "No jobs in the system");
 }
 
 absl::Status ShowNodes(Session& session, const Words& words) {
@@ -42,63 +76,62 @@ absl::Status ShowNodes(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
   const auto name_of = [](const NodeView& view) -> const std::string& { return view.node.name; };
   if (names.empty()) std::ranges::transform(cluster.nodes, std::back_inserter(names), name_of);
+  Shower shower(session, "nodes");
   for (const std::string& name : names) {
     const auto found = std::ranges::lower_bound(cluster.nodes, name, HostLess, name_of);
     if (found == cluster.nodes.end() || found->node.name != name)
       return Invalid("Node ", name, " not found");
-    PrintRecord(
-        NodeRecord(cluster, static_cast<NodeIndex>(found - cluster.nodes.begin()), session.details),
-        session.one_line);
+    const auto index = static_cast<NodeIndex>(found - cluster.nodes.begin());
+    shower.Add([&] { return NodeRecord(cluster, index, session.details); },
+               [&] { return NodeJson(cluster, index); });
   }
-  return absl::OkStatus();
+  return shower.Finish();
 }
 
 absl::Status ShowPartitions(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  bool found = false;
-  for (const auto& [partition, visible] : cluster.partitions) {
-    if (words.empty() ? !visible && !session.all : partition.name != Joined(words)) continue;
-    found = true;
-    PrintRecord(PartitionRecord(cluster, partition), session.one_line);
+  Shower shower(session, "partitions");
+  for (const PartitionView& each : cluster.partitions) {
+    if (words.empty() ? !each.visible && !session.all : each.partition.name != Joined(words))
+      continue;
+    shower.Add([&] { return PartitionRecord(cluster, each.partition); },
+               [&] { return PartitionJson(cluster, each.partition); });
   }
-  return found || words.empty() ? absl::OkStatus()
-                                : Invalid("Partition ", Joined(words), " not found");
+  return shower.Finish(words, "Partition");
 }
 
 absl::Status ShowLicenses(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  bool found = false;
+  Shower shower(session, "licenses");
   for (const LicenseView& license : cluster.licenses) {
-    if (!words.empty() && license.name != Joined(words)) continue;
-    found = true;
-    PrintRecord(LicenseRecord(license), session.one_line);
+    if (words.empty() || license.name == Joined(words))
+      shower.Add([&] { return LicenseRecord(license); }, [&] { return LicenseJson(license); });
   }
-  if (!found && words.empty()) PrintLine("No licenses configured");
-  return found || words.empty() ? absl::OkStatus()
-                                : Invalid("License ", Joined(words), " not found");
+  return shower.Finish(words, "License", "No licenses configured");
 }
 
 absl::Status ShowConfig(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  if (words.empty()) PrintLine("Configuration data as of ", ShowTime(cluster.header.now, "").text);
+  if (words.empty() && !session.json)
+    PrintLine("Configuration data as of ", ShowTime(cluster.header.now, "").text);
+  Shower shower(session, "config");
   for (const auto& [key, value] : cluster.config) {
     if (words.empty() || absl::EqualsIgnoreCase(key, words.front()))
-      PrintLine(absl::StrFormat("%-23s = %s", key, Printable(value)));
+      shower.AddLine(absl::StrFormat("%-23s = %s", key, Printable(value)),
+                     {{"name", key}, {"value", value}});
   }
-  return absl::OkStatus();
+  return shower.Finish();
 }
 
 absl::Status ShowReservations(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  bool found = false;
+  Shower shower(session, "reservations");
   for (const Reservation& reservation : cluster.reservations) {
     if (reservation.is_lease || (!words.empty() && reservation.name != Joined(words))) continue;
-    found = true;
-    PrintRecord(ReservationRecord(cluster, reservation), session.one_line);
+    shower.Add([&] { return ReservationRecord(cluster, reservation); },
+               [&] { return ReservationJson(reservation); });
   }
-  if (!found && words.empty()) PrintLine("No reservations in the system");
-  return found || words.empty() ? absl::OkStatus()
-                                : Invalid("Reservation ", Joined(words), " not found");
+  return shower.Finish(words, "Reservation", "No reservations in the system");
 }
 
 absl::Status ShowSteps(Session& session, const Words& words) {
@@ -108,27 +141,27 @@ absl::Status ShowSteps(Session& session, const Words& words) {
   for (const std::string& step : wanted)
     query.filter.jobs.push_back(step.substr(0, step.find('.')));
   WEFT_ASSIGN_OR_RETURN(const JobListing listing, session.client.ListJobs(query));
-  const std::vector<UsageRow> steps = RunningSteps(listing, wanted);
-  for (const UsageRow& step : steps) PrintRecord(StepRecord(step), session.one_line);
-  if (steps.empty() && words.empty() && !session.quiet) PrintLine("No job steps in the system");
-  return !steps.empty() || words.empty() ? absl::OkStatus()
-                                         : Invalid("Job step ", Joined(words), " not found");
+  Shower shower(session, "steps");
+  for (const UsageRow& step : RunningSteps(listing, wanted))
+    shower.Add([&] { return StepRecord(step); }, [&] { return StepJson(step); });
+  return shower.Finish(words, "Job step", session.quiet ? "" : "No job steps in the system");
 }
 
 absl::Status ShowTopology(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  bool found = false;
+  Shower shower(session, "switches");
   for (const Switch& each : cluster.switches) {
     const std::vector<const NodeView*> nodes = NodesOf(cluster, {.nodes = each.nodes});
     const auto named = [&words](const NodeView* view) { return view->node.name == Joined(words); };
     if (!words.empty() && each.name != Joined(words) && std::ranges::none_of(nodes, named))
       continue;
-    found = true;
-    PrintLine("SwitchName=", each.name, " Level=", each.level, " Nodes=", HostListOf(nodes));
+    shower.AddLine(
+        absl::StrCat("SwitchName=", each.name, " Level=", each.level, " Nodes=", HostListOf(nodes)),
+        {{"name", each.name}, {"level", absl::StrCat(each.level)}, {"nodes", HostListOf(nodes)}});
   }
-  return found ? absl::OkStatus()
-               : Invalid("No topology information available", words.empty() ? "" : " for ",
-                         Joined(words));
+  return shower.found() ? shower.Finish()
+                        : Invalid("No topology information available", words.empty() ? "" : " for ",
+                                  Joined(words));
 }
 
 // The hosts given, in the file given, or of the current job.
@@ -141,18 +174,20 @@ absl::StatusOr<Words> HostsOf(const Words& words) {
   return list.empty() ? Invalid("host list is empty") : ExpandHostList(list);
 }
 
-absl::Status ShowHostNames(Session& /*session*/, const Words& words) {
+absl::Status ShowHostNames(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const Words names, HostsOf(words));
-  for (const std::string& name : names) PrintLine(name);
-  return absl::OkStatus();
+  Shower shower(session, "hosts");
+  for (const std::string& name : names) shower.AddLine(name, {{"name", name}});
+  return shower.Finish();
 }
 
 template <bool kSorted>
-absl::Status ShowHostList(Session& /*session*/, const Words& words) {
+absl::Status ShowHostList(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(Words names, HostsOf(words));
   if (kSorted) std::ranges::sort(names, HostLess);
-  PrintLine(FoldHostList(names));
-  return absl::OkStatus();
+  Shower shower(session, "hosts");
+  shower.AddLine(FoldHostList(names), {{"hostlist", FoldHostList(names)}});
+  return shower.Finish();
 }
 
 constexpr auto kEntities = std::to_array<Verb>({

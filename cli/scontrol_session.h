@@ -14,6 +14,7 @@ struct Session {
   Client client;
   std::vector<std::string> clusters;
   bool all = false;
+  bool json = false;
   bool details = false;
   bool one_line = false;
   bool quiet = false;

@@ -69,7 +69,9 @@ void AddTimes(Record& record, const JobView& view, Time now) {
   if (job.run && job.run->preempted_by != kNoJob)
     record.push_back(StrCat("PreemptedBy=", job.run->preempted_by.value()));
   if (view.expected_start != kNoTime)
-    record.push_back(StrCat("StartEstimate=", view.start_is_reserved ? "Reserved" : "Forecast"));
+    record.push_back(StrCat("StartEstimate=", view.start_is_reserved ? "Reserved"
+                                              : view.start_is_rough  ? "Rough"
+                                                                     : "Forecast"));
 }
 
 // Neighbours that hold the same share a line.

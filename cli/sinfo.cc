@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/common/client.h"
 #include "cli/common/node_text.h"
+#include "cli/json_views.h"
 #include "cli/reservation_text.h"
 #include "cli/sinfo_fields.h"
 
@@ -23,6 +24,7 @@ struct Request {
   std::string sort;
   uint32_t interval = 0;
   bool all = false;
+  bool json = false;
   bool header = true;
   bool long_form = false;
   bool by_node = false;
@@ -95,8 +97,9 @@ void AddOptions(Options& options, Request& request) {
       {"iterate", 'i', "SECONDS", "Repeat at this interval", SetCount(request.interval)},
       ClustersOption(request.clusters),
       Implied("local federation noconvert", 0),
-      Unsupported("json", 0, "", "use --format"),
-      Unsupported("yaml", 0, "", "use --format"),
+      {"json", 0, "", "Print JSON, with the names that Slurm gives the fields",
+       SetFlag(request.json)},
+      Unsupported("yaml", 0, "", "use --json"),
   };
   AddHelp(options,
           {"[OPTION]...",
@@ -186,6 +189,22 @@ std::vector<NodeGroup> GroupNodes(const Request& request, const TableFormat& for
   return grouper.Finish();
 }
 
+void ShowJson(const Request& request, const TableFormat& format, const ClusterView& cluster) {
+  Words records;
+  if (request.reservations) {
+    for (const Reservation& reservation : cluster.reservations) {
+      if (!reservation.is_lease) records.push_back(ReservationJson(reservation));
+    }
+    return PrintJsonList("reservations", records);
+  }
+  std::set<const NodeView*> nodes;
+  for (const NodeGroup& group : GroupNodes(request, format, cluster))
+    nodes.insert(group.nodes.begin(), group.nodes.end());
+  for (const NodeView* view : nodes)
+    records.push_back(NodeJson(cluster, static_cast<NodeIndex>(view - cluster.nodes.data())));
+  PrintJsonList("nodes", records);
+}
+
 absl::Status Show(Client& client, const Request& request) {
   const std::vector<FieldName> fields = NamesOf(NodeFields());
   const Text letters =
@@ -196,8 +215,8 @@ absl::Status Show(Client& client, const Request& request) {
                             : ParseNamedFormat(request.named_format, fields));
   WEFT_RETURN_IF_ERROR(client.CheckCluster(request.clusters));
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
-  if (request.reservations) {
-    PrintReservations(cluster, request.header);
+  if (request.json || request.reservations) {
+    request.json ? ShowJson(request, format, cluster) : PrintReservations(cluster, request.header);
     return absl::OkStatus();
   }
   const std::vector<NodeGroup> groups = GroupNodes(request, format, cluster);

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/common/client.h"
 #include "cli/common/values.h"
+#include "cli/json_views.h"
 #include "cli/squeue_fields.h"
 #include "cli/squeue_steps.h"
 
@@ -20,6 +21,7 @@ struct Request {
   uint32_t interval = 0;
   std::optional<std::vector<std::string>> steps;  // As JOB or JOB.STEP.
   bool all = false;
+  bool json = false;
   bool header = true;
   bool long_form = false;
   bool start = false;
@@ -74,8 +76,9 @@ void AddOptions(Options& options, Request& request) {
 
       {"reservation", 'R', "NAMES", "Only jobs of these reservations",
        SetList(filter.reservations)},
-      Unsupported("json", 0, "", "use --format"),
-      Unsupported("yaml", 0, "", "use --format"),
+      {"json", 0, "", "Print JSON, with the names that Slurm gives the fields",
+       SetFlag(request.json)},
+      Unsupported("yaml", 0, "", "use --json"),
   };
   AddHelp(options, {"[OPTION]...", "Lists the jobs that wait or run.",
                     [] { return DescribeFields(NamesOf(QueueFields())); }});
@@ -104,14 +107,14 @@ void CompleteQuery(Request& request, const TableFormat& format,
   if (request.sort.empty()) request.sort = request.steps ? "P" : request.start ? "S" : "P,t,-p";
   request.sort += ",i";
   query.skip_hidden = !request.all && query.filter.partitions.empty() && query.filter.jobs.empty();
-  query.estimates = request.sort.find_first_of("SeY") != std::string::npos ||
+  query.estimates = request.json || request.sort.find_first_of("SeY") != std::string::npos ||
                     std::ranges::any_of(format.columns, [&fields](const Column& column) {
                       return absl::StrContains("SeY", fields[column.field].letter);
                     });
 }
 
-std::vector<JobView> SplitArrays(std::vector<JobView> jobs) {
-  std::vector<JobView> tasks;
+std::deque<JobView> SplitArrays(std::deque<JobView> jobs) {
+  std::deque<JobView> tasks;
   for (JobView& view : jobs) {
     const IndexSet indexes = std::exchange(view.job.array_tasks, {});
     if (indexes.empty()) tasks.push_back(view);
@@ -144,6 +147,14 @@ int Show(Client& client, const Request& request, const TableFormat& format,
   const auto order =
       SortRows(request.sort, fields, request.steps ? steps.size() : listing->jobs.size(), cell);
   if (!order.ok()) return Fail(order.status());
+  if (request.json) {
+    Words records;
+    for (const size_t row : *order)
+      records.push_back(request.steps ? StepJson(steps[row])
+                                      : JobJson(listing->jobs[row], listing->header));
+    PrintJsonList(request.steps ? "steps" : "jobs", records);
+    return 0;
+  }
   if (request.header && (request.long_form || request.interval > 0))
     PrintLine(ShowDate(listing->header.now));
   if (request.header && !request.clusters.empty()) PrintLine("CLUSTER: ", listing->header.name);

@@ -1,5 +1,5 @@
 # Nothing here is built by default: the target `tests` builds it all, with the programs.
-add_custom_target(tests DEPENDS weft weft-admin weftctld weftd weft-shepherd weft-pmix)
+add_custom_target(tests DEPENDS weft weft-admin weftctld weftd weft-shepherd weft-pmix manual)
 
 add_subdirectory(fuzz)
 
@@ -23,7 +23,7 @@ set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CUR
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <absl/container/btree_set.h> <absl/container/flat_hash_map.h>
                           <absl/status/statusor.h>)
-target_link_libraries(unit_tests PRIVATE test_support weft_store weft_tls weft_node weft_exec weft_link weft_pmi PkgConfig::HWLOC GTest::gmock_main
+target_link_libraries(unit_tests PRIVATE test_support weft_sim weft_store weft_tls weft_node weft_exec weft_link weft_pmi PkgConfig::HWLOC GTest::gmock_main
                                          ${WEFT_RAPIDCHECK} spdlog::spdlog grpc_shared)
 add_dependencies(tests unit_tests)
 include(GoogleTest)
@@ -42,6 +42,8 @@ endfunction()
 
 test_program(priority_bench bench/priority.cc test_support benchmark::benchmark)
 test_program(enclosure_bench "bench/enclosure.cc;../daemon/shepherd/enclosure.cc" weft_exec benchmark::benchmark)
+test_program(scale_bench bench/scale.cc test_support benchmark::benchmark)
+test_program(load bench/load.cc weft_store weft_rpc)
 test_program(call tools/call.cc weft_tls)
 
 file(GLOB sources CONFIGURE_DEPENDS sim/*.cc)
@@ -64,3 +66,7 @@ foreach(suite conformance e2e)
     set_tests_properties(${suite}/${case} PROPERTIES FIXTURES_REQUIRED users SKIP_RETURN_CODE 77)
   endforeach()
 endforeach()
+
+add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package ${PROJECT_BINARY_DIR})
+set_tests_properties(package PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME docs/compatibility COMMAND diff ${PROJECT_SOURCE_DIR}/docs/compatibility.md ${PROJECT_BINARY_DIR}/share/compatibility.md)

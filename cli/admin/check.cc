@@ -1,10 +1,9 @@
 #include "cli/admin/check.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "cli/common/client.h"
 #include "cli/common/console.h"
+#include "cli/common/json.h"
 #include "os/config_files.h"
 
 namespace weft {
@@ -19,7 +18,6 @@ int CheckConfig(const std::string& path, bool as_json) {
     for (const Gres& gres : node.gres) gpus += gres.name == kGpu ? gres.count : 0;
   }
   if (as_json) {
-    using Json = nlohmann::ordered_json;
     Json report = {{"nodes", cluster.nodes.size()},
                    {"cpus", cpus},
                    {"gpus", gpus},

@@ -1,11 +1,13 @@
 // weft-admin: the subcommands of `weft` that are too heavy to link into every sbatch.
-#include <CLI/CLI.hpp>
-
+#include "base/text.h"
 #include "cli/admin/check.h"
+#include "cli/admin/key_manual.h"
 #include "cli/admin/local_cluster.h"
 #include "cli/admin/membership.h"
 #include "cli/admin/restore.h"
-#include "cli/common/console.h"
+#include "cli/common/options.h"
+#include "cli/sim/sim.h"
+#include "cli/web/web.h"
 #include "os/process.h"
 #include "rpc/channel.h"
 #include "store/state_folder.h"
@@ -13,73 +15,123 @@
 namespace weft {
 namespace {
 
-int Main(int argc, char** argv) {
+// Exits unless the words are options, and one operand if that has a name. Returns the operand.
+std::string Read(Options options, const Usage& usage, const Words& words, Text operand = "") {
+  AddHelp(options, usage, 'h');
+  const auto others = ApplyOptions(options, words, Operands::kAnywhere);
+  if (!others.ok()) Exit(FailUsage(others.status()));
+  const size_t wanted = operand.empty() ? 0 : 1;
+  if (others->size() > wanted)
+    Exit(Fail(Invalid("Unrecognized option: ", Quoted((*others)[wanted]))));
+  if (others->size() < wanted) Exit(Fail(Invalid(operand, " is required")));
+  return operand.empty() ? "" : others->front();
+}
+
+Option DirectoryOption(std::string& directory) {
+  directory = DefaultClusterDirectory();
+  return {"dir", 0, "DIR", "Where the cluster keeps everything ($WEFT_DIR, or a place of your own)",
+          SetText(directory)};
+}
+
+Option StateOption(std::string& state) {
+  state =
+      GetVariable("WEFT_DIR") ? DefaultClusterDirectory() + "/state" : std::string(kSystemState);
+  return {"state", 0, "DIR", "The controller's folder ($WEFT_DIR/state, or /var/lib/weft)",
+          SetText(state)};
+}
+
+int Up(const Words& words) {
   std::string config;
-  std::string directory = DefaultClusterDirectory();
-  bool as_json = false;
+  std::string directory;
   bool hooks = false;
+  Read(
+      {{"config", 0, "FILE",
+        "A slurm.conf, for all of whose nodes one agent stands in (this machine)", SetText(config)},
+       DirectoryOption(directory),
+       {"hooks", 0, "",
+        "Run the programs that the configuration names, such as Prolog and MailProg",
+        SetFlag(hooks)}},
+      {"[OPTION]...", "Runs a whole cluster on this machine, or restarts whatever of it is dead."},
+      words);
+  return ExitStatus(BringUp(directory, config, hooks));
+}
+
+int Down(const Words& words) {
+  std::string directory;
+  Read({DirectoryOption(directory)},
+       {"[OPTION]...",
+        "Ends a cluster's jobs and daemons. Its state is kept, and its running jobs are requeued."},
+       words);
+  return ExitStatus(TakeDown(directory));
+}
+
+int Check(const Words& words) {
+  bool as_json = false;
   bool diff = false;
+  const std::string config = Read(
+      {{"json", 0, "", "Print the counts and diagnostics as JSON", SetFlag(as_json)},
+       {"diff", 0, "", "Ask the running cluster what the files would change, and for which jobs",
+        SetFlag(diff)},
+       {"keys", 0, "", "List every key, and what Weft does with it",
+        [](Text) -> absl::Status {
+          Print(KeyManual());
+          Exit(0);
+        }}},
+      {"[OPTION]... FILE",
+       "Checks a slurm.conf and the files beside it, without starting anything."},
+      words, "FILE");
+  if (diff && as_json) return Fail(Invalid("--diff excludes --json"));
+  return diff ? PreviewConfig(config) : CheckConfig(config, as_json);
+}
 
-  CLI::App app("", "weft");
-  app.require_subcommand(1);
-  CLI::App* up = app.add_subcommand(
-      "up", "Runs a whole cluster on this machine, or restarts whatever of it is dead.");
-  up->add_option(
-      "--config", config,
-      "A slurm.conf, for all of whose nodes one agent stands in (default: this machine)");
-  up->add_flag("--hooks", hooks,
-               "Run the programs that the configuration names, such as Prolog and MailProg");
-  CLI::App* down = app.add_subcommand(
-      "down",
-      "Ends a cluster's jobs and daemons. Its state is kept, and its running jobs are requeued.");
-  for (CLI::App* command : {up, down})
-    command->add_option("--dir", directory, "Where the cluster keeps everything")
-        ->capture_default_str();
-  CLI::App* check = app.add_subcommand(
-      "check", "Checks a slurm.conf and the files beside it, without starting anything.");
-  check->add_option("FILE", config)->required();
-  CLI::Option* json =
-      check->add_flag("--json", as_json, "Print the counts and diagnostics as JSON");
-  check
-      ->add_flag("--diff", diff,
-                 "Ask the running cluster what the files would change, and for which jobs")
-      ->excludes(json);
-  std::string system_config(kSystemConfig);
-  std::string state = GetVariable("WEFT_DIR") ? directory + "/state" : std::string(kSystemState);
-  std::string host_folder(kSystemHostFolder);
+int Init(const Words& words) {
+  std::string config(kSystemConfig);
+  std::string state;
+  Read(
+      {{"config", 0, "FILE", "The controller's slurm.conf (/etc/weft/slurm.conf)", SetText(config)},
+       StateOption(state)},
+      {"[OPTION]...", "Makes the authority by which the hosts of a cluster know each other."},
+      words);
+  return ExitStatus(InitAuthority(config, state));
+}
+
+int Join(const Words& words) {
   std::string name = ShortHostName();
-  std::string operand;
-  CLI::App* init = app.add_subcommand(
-      "init", "Makes the authority by which the hosts of a cluster know each other.");
-  init->add_option("--config", system_config, "The controller's slurm.conf")->capture_default_str();
-  CLI::App* join = app.add_subcommand(
-      "join",
-      "Gets this host a certificate and the configuration, with a token from `weft token`.");
-  join->add_option("TOKEN", operand, "Or - to read it from standard input")->required();
-  join->add_option("--name", name, "This host's name in slurm.conf")->capture_default_str();
-  join->add_option("--host", host_folder, "Where to keep them")->capture_default_str();
-  CLI::App* restore = app.add_subcommand("restore",
-                                         "Replaces the controller's state with a copy from `weft "
-                                         "backup`. Run it on the controller's host.");
-  restore->add_option("FILE", operand)->required();
-  for (CLI::App* command : {init, restore})
-    command->add_option("--state", state, "The controller's folder")->capture_default_str();
+  std::string folder(kSystemHostFolder);
+  const std::string token =
+      Read({{"name", 0, "NAME", "This host's name in slurm.conf (its short name)", SetText(name)},
+            {"host", 0, "DIR", "Where to keep them (/var/lib/weft-host)", SetText(folder)}},
+           {"[OPTION]... TOKEN",
+            "Gets this host a certificate and the configuration. The token is from `weft token`; - "
+            "reads it from standard input."},
+           words, "TOKEN");
+  return ExitStatus(JoinCluster(token, name, folder));
+}
 
-  CLI11_PARSE(app, argc, argv);
-  if (init->parsed()) return ExitStatus(InitAuthority(system_config, state));
-  if (join->parsed()) return ExitStatus(JoinCluster(operand, name, host_folder));
-  if (restore->parsed()) return ExitStatus(RestoreState(operand, state));
+int Restore(const Words& words) {
+  std::string state;
+  const std::string backup = Read({StateOption(state)},
+                                  {"[OPTION]... FILE",
+                                   "Replaces the controller's state with a copy from `weft "
+                                   "backup`. Run it on the controller's host."},
+                                  words, "FILE");
+  return ExitStatus(RestoreState(backup, state));
+}
 
-  if (check->parsed()) return diff ? PreviewConfig(config) : CheckConfig(config, as_json);
-  return ExitStatus(up->parsed() ? BringUp(directory, config, hooks) : TakeDown(directory));
+int Main(const Words& words) {
+  const std::initializer_list<std::pair<Text, int (*)(const Words&)>> commands = {
+      {"up", Up},     {"down", Down},       {"check", Check}, {"init", Init},
+      {"join", Join}, {"restore", Restore}, {"sim", Sim},     {"web", Web}};
+  for (const auto& [name, run] : commands) {
+    if (words.size() < 2 || words[1] != name) continue;
+    SetCommandName(words[1], "weft");
+    return run({words.begin() + 2, words.end()});
+  }
+  return Fail(Invalid("weft-admin is started by weft; see weft --help"));
 }
 
 }  // namespace
+
 }  // namespace weft
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only a wrongly declared option would throw.
-int main(int argc, char** argv) {
-  const int status = weft::Main(argc, argv);
-  std::cout.flush();
-  weft::Exit(status);
-}
+int main(int argc, char** argv) { weft::Exit(weft::Main({argv, argv + argc})); }

@@ -12,9 +12,11 @@
 #include "base/text.h"
 #include "cli/common/console.h"
 #include "codec/controller.h"
+#include "codec/listing.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "rpc/channel.h"
+#include "rpc/origin.h"
 #include "weft/v1/controller.grpc.pb.h"
 
 namespace weft {
@@ -86,6 +88,7 @@ class Client::Connection {
 
   // Null until a call has connected.
   Stub* stub() const { return stub_.get(); }
+  void set_anonymous() { anonymous_ = true; }
   void set_patience(Duration patience) { patience_ = patience; }
 
  private:
@@ -97,6 +100,7 @@ class Client::Connection {
       stub_ = v1::Controller::NewStub(channel);
     }
     Context context;
+    if (anonymous_) MakeAnonymous(context);
     if (repeat != Repeat::kForever)
       context.set_deadline(std::chrono::system_clock::now() + kLongestCall);
     absl::Status status = FromGrpc(call(*stub_, context));
@@ -110,6 +114,7 @@ class Client::Connection {
   std::string socket_path_;
   Duration patience_{ParseCount(GetVariable("WEFT_PATIENCE").value_or("")).value_or(30)};
   std::unique_ptr<Stub> stub_;
+  bool anonymous_ = false;
 };
 
 Client::Client() : Client(SocketBeside(ConfigPath())) {}
@@ -119,6 +124,8 @@ Client::Client(std::string socket_path)
 Client::~Client() { std::ignore = connection_.release(); }
 
 void Client::SetPatience(Duration patience) { connection_->set_patience(patience); }
+
+void Client::BeAnonymous() { connection_->set_anonymous(); }
 
 absl::StatusOr<Receipt> Client::Submit(Submission submission, const Payload& payload) {
   submission.idempotency_key = NewIdempotencyKey();
@@ -150,22 +157,53 @@ absl::StatusOr<std::vector<JobFault>> Client::ControlJobs(const JobControl& cont
 }
 
 absl::StatusOr<JobListing> Client::ListJobs(const JobQuery& query) {
+  v1::JobQuery request = Encode(query);
+  request.set_brief(true);
   JobListing listing;
+  bool whole = true;
   WEFT_RETURN_IF_ERROR(connection_->Call(Repeat::kSafe, [&](Stub& stub, Context& context) {
     listing = {};
-    const auto reader = stub.ListJobs(&context, Encode(query));
-    for (v1::JobListing part; reader->Read(&part);) {
-      for (const v1::JobView& job : part.jobs()) listing.jobs.push_back(Decode<JobView>(job));
-      listing.header = Decode<ClusterHeader>(part.header());
-      listing.ids_known = part.ids_known();
+    ListingDecoder decoder;
+    const auto reader = stub.ListJobs(&context, request);
+    for (ReusedMessage<v1::JobListing> part; reader->Read(&*part); part.Reset()) {
+      for (const v1::JobView& job : part->jobs())
+        whole &= decoder.Decode(job, listing.jobs.emplace_back());
+      listing.header = Decode<ClusterHeader>(part->header());
+      listing.ids_known = part->ids_known();
     }
     return reader->Finish();
   }));
+  if (!whole) return absl::DataLossError("the controller's answer lacks parts of jobs");
   return listing;
 }
 
-absl::Status Client::WaitJob(JobId id) {
-  return connection_->Ask(Repeat::kForever, &Stub::WaitJob, Encode(JobRef{.id = id})).status();
+absl::StatusOr<std::vector<Explanation>> Client::ExplainJob(const JobRef& job) {
+  WEFT_ASSIGN_OR_RETURN(const v1::Explanations reply,
+                        connection_->Ask(Repeat::kSafe, &Stub::ExplainJob, Encode(job)));
+  std::vector<Explanation> explanations;
+  codec::Get(reply.jobs(), explanations);
+  return explanations;
+}
+
+absl::Status Client::WatchJobs(WatchRequest request,
+                               absl::FunctionRef<bool(const JobEvents&)> take) {
+  return connection_->Call(request.follow ? Repeat::kForever : Repeat::kSafe,
+                           [&](Stub& stub, Context& context) {
+                             context.set_deadline(std::chrono::system_clock::time_point::max());
+                             const auto reader = stub.WatchJobs(&context, Encode(request));
+                             bool wanted = true;
+                             for (v1::JobEvents part; reader->Read(&part);) {
+                               request.after = part.cursor();
+                               wanted = wanted && take(Decode<JobEvents>(part));
+                               if (!wanted) context.TryCancel();
+                             }
+                             const grpc::Status status = reader->Finish();
+                             return wanted ? status : grpc::Status::OK;
+                           });
+}
+
+absl::Status Client::WaitJob(const JobRef& job) {
+  return connection_->Ask(Repeat::kForever, &Stub::WaitJob, Encode(job)).status();
 }
 
 absl::Status Client::AttendJob(JobId id, std::optional<JobState> state) {

@@ -5,6 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "model/events.h"
+#include "model/explanation.h"
 #include "model/requests.h"
 #include "model/steps.h"
 #include "model/usage.h"
@@ -27,8 +30,11 @@ class Client {
   absl::StatusOr<Receipt> Rehearse(const Submission& submission);
   absl::StatusOr<std::vector<JobFault>> ControlJobs(const JobControl& control);
   absl::StatusOr<JobListing> ListJobs(const JobQuery& query);
+  absl::StatusOr<std::vector<Explanation>> ExplainJob(const JobRef& job);
+  // If it follows, it goes on from its cursor after any restart, until `take` returns false.
+  absl::Status WatchJobs(WatchRequest request, absl::FunctionRef<bool(const JobEvents&)> take);
   // For as long as it takes, through any number of restarts.
-  absl::Status WaitJob(JobId id);
+  absl::Status WaitJob(const JobRef& job);
   // See AttendJob in controller.proto. Without a state it waits for the end.
   absl::Status AttendJob(JobId id, std::optional<JobState> state);
   // Attends until the job's end, from another thread. The first such call goes ahead of any later
@@ -56,6 +62,8 @@ class Client {
   // Succeeds if `names`, from --clusters, is empty or includes this cluster.
   absl::Status CheckCluster(const std::vector<std::string>& names);
   void SetPatience(Duration patience);
+  // From now on it sees only what anybody may.
+  void BeAnonymous();
 
  private:
   class Connection;

@@ -16,6 +16,7 @@ namespace {
 
 struct Console {
   std::string command = "weft";
+  std::string speaker = "weft";
   std::string output;
 };
 
@@ -26,7 +27,10 @@ Console& TheConsole() {
 
 }  // namespace
 
-void SetCommandName(std::string name) { TheConsole().command = std::move(name); }
+void SetCommandName(std::string name, std::string speaker) {
+  TheConsole().speaker = speaker.empty() ? name : std::move(speaker);
+  TheConsole().command = std::move(name);
+}
 const std::string& CommandName() { return TheConsole().command; }
 
 void Print(Text text) {
@@ -38,9 +42,8 @@ void Print(Text text) {
 void Flush() {
   const absl::Status status = WriteAll(STDOUT_FILENO, std::exchange(TheConsole().output, {}));
   if (status.ok()) return;
-  WriteAll(
-      STDERR_FILENO,
-      absl::StrCat(CommandName(), ": error: cannot write the output: ", status.message(), "\n"))
+  WriteAll(STDERR_FILENO, absl::StrCat(TheConsole().speaker, ": error: cannot write the output: ",
+                                       status.message(), "\n"))
       .IgnoreError();
   _exit(1);
 }
@@ -58,7 +61,7 @@ void SayPlain(Text message) {
   WriteAll(STDERR_FILENO, text).IgnoreError();
 }
 
-void Say(Text message) { SayPlain(absl::StrCat(CommandName(), ": ", message)); }
+void Say(Text message) { SayPlain(absl::StrCat(TheConsole().speaker, ": ", message)); }
 
 int Fail(const absl::Status& status) {
   // Slurm gives a limit's name a line of its own, which tools look for.

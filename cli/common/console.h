@@ -14,8 +14,8 @@ using Words = std::vector<std::string>;
 inline constexpr int kUsageStatus = 255;
 inline constexpr int kSignalled = 128;
 
-// The name that messages begin with.
-void SetCommandName(std::string name);
+// Messages begin with `speaker` instead, if it is given.
+void SetCommandName(std::string name, std::string speaker = "");
 const std::string& CommandName();
 
 // To standard output, which is buffered.

@@ -329,10 +329,17 @@ Options QueueOptions(JobOptions& job) {
 Options ForeignOptions(JobOptions& job) {
   const auto noted = [&job](Text name, char letter, Text value, Text why) {
     return Option{
-        name, letter, value, "", [&job, name, why](Text) {
+        name,
+        letter,
+        value,
+        "",
+        [&job, name, why](Text) {
           job.submission.spec.warnings.push_back(absl::StrCat("--", name, " has no effect: ", why));
           return absl::OkStatus();
-        }};
+        },
+        "",
+        Support::kNoted,
+        why};
   };
   return {
       noted("time-min", 0, "TIME", "the job waits until it can have its whole time limit"),

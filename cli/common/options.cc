@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
+#include "cli/common/help.h"
 #include "os/process.h"
 
 namespace weft {
@@ -16,12 +17,6 @@ namespace {
 template <typename... Parts>
 absl::Status Misspelt(const Parts&... parts) {
   return absl::OutOfRangeError(absl::StrCat(parts...));
-}
-
-Text FirstName(const Option& option) { return option.names.substr(0, option.names.find(' ')); }
-bool NeedsValue(const Option& option) {
-  const Text value = option.value;
-  return !value.empty() && (value.front() != '[' || value.find(']') != value.size() - 1);
 }
 
 absl::Status Apply(const Option& option, Text value) {
@@ -85,23 +80,13 @@ absl::Status ApplyShort(const Options& options, Text letters, std::span<const st
   return absl::OkStatus();
 }
 
-void PrintHelp(const Options& options, const Usage& usage) {
-  PrintLine("Usage: ", CommandName(), " ", usage.synopsis, "\n", usage.summary, "\n");
-  for (const Option& option : options) {
-    if (option.help.empty()) continue;
-    std::string left =
-        absl::StrCat(option.letter == 0 ? "    " : std::string{'-', option.letter, ',', ' '}, "--",
-                     FirstName(option));
-    if (!option.value.empty()) {
-      absl::StrAppend(
-          &left, NeedsValue(option) ? "=" : "[=", option.value.substr(NeedsValue(option) ? 0 : 1));
-    }
-    PrintLine(absl::StrFormat("  %-31s %s", left, option.help));
-  }
-  if (usage.details) Print("\n" + usage.details());
-}
-
 }  // namespace
+
+Text FirstName(const Option& option) { return option.names.substr(0, option.names.find(' ')); }
+bool NeedsValue(const Option& option) {
+  const Text value = option.value;
+  return !value.empty() && (value.front() != '[' || value.find(']') != value.size() - 1);
+}
 
 Action SetFlag(bool& flag, bool value) {
   return [&flag, value](Text) {
@@ -129,11 +114,18 @@ Action SetCount(uint32_t& count, uint32_t least) {
 }
 
 Option Unsupported(Text names, char letter, Text value, Text why) {
-  return {names, letter, value, "", [why](Text) { return absl::UnimplementedError(why); }};
+  return {names,
+          letter,
+          value,
+          "",
+          [why](Text) { return absl::UnimplementedError(why); },
+          "",
+          Support::kRefused,
+          why};
 }
 
 Option Implied(Text names, char letter) {
-  return {names, letter, "", "", [](Text) { return absl::OkStatus(); }};
+  return {names, letter, "", "", [](Text) { return absl::OkStatus(); }, "", Support::kImplied};
 }
 
 absl::StatusOr<Words> ApplyOptions(const Options& options, std::span<const std::string> words,
@@ -176,10 +168,16 @@ absl::Status ApplyVariables(const Options& options, Text prefix) {
 // Tools read the first two words to learn which of Slurm's interfaces they face.
 std::string VersionLine() { return "slurm 22.05.8 (Weft " WEFT_VERSION ")"; }
 
-void AddHelp(Options& options, Usage usage, char help_letter) {
-  options.push_back({"help usage", help_letter, "", "Show this text",
-                     [&options, usage = std::move(usage)](Text) -> absl::Status {
-                       PrintHelp(options, usage);
+void AddHelp(Options& options, const Usage& usage, char help_letter) {
+  options.push_back(
+      {"help usage", help_letter, "", "Show this text", [&options, usage](Text) -> absl::Status {
+         Print(RenderHelp(options, usage));
+         Exit(0);
+       }});
+  options.push_back({"x-describe", 0, "FORM", "", [&options, usage](Text form) -> absl::Status {
+                       WEFT_ASSIGN_OR_RETURN(const std::string text,
+                                             RenderManual(form, options, usage));
+                       Print(text);
                        Exit(0);
                      }});
   options.push_back({"version", 'V', "", "Show the version", [](Text) -> absl::Status {
@@ -190,8 +188,7 @@ void AddHelp(Options& options, Usage usage, char help_letter) {
 
 int FailUsage(const absl::Status& status, int exit_status) {
   if (absl::IsOutOfRange(status)) {
-    Say(absl::StrCat(status.message(), "\nTry \"", CommandName(),
-                     " --help\" for more information"));
+    Say(absl::StrCat(status.message(), "\nTry \"", Invocation(), " --help\" for more information"));
   } else {
     Fail(status);
   }

@@ -16,6 +16,8 @@ namespace weft {
 
 using Action = std::function<absl::Status(Text value)>;
 
+enum class Support : uint8_t { kHonoured, kImplied, kNoted, kRefused };
+
 struct Option {
   Text names;   // Separated by blanks. The help shows the first.
   char letter;  // Or 0.
@@ -23,8 +25,13 @@ struct Option {
   Text help;    // Empty to leave it out of the help.
   Action apply;
   Text variable;  // Sets it too, after the command's prefix.
+  Support support = Support::kHonoured;
+  Text why;  // It is refused, or has no effect.
 };
 using Options = std::vector<Option>;
+
+Text FirstName(const Option& option);
+bool NeedsValue(const Option& option);
 
 Action SetFlag(bool& flag, bool value = true);
 Action SetText(std::string& text);
@@ -48,7 +55,7 @@ struct Usage {
   std::function<std::string()> details;  // Follows the options. May be null.
 };
 // Adds --help, --usage and --version, which print and exit. `options` must not move afterwards.
-void AddHelp(Options& options, Usage usage, char help_letter = 0);
+void AddHelp(Options& options, const Usage& usage, char help_letter = 0);
 std::string VersionLine();
 
 // Reports a failure of ApplyOptions, and returns `exit_status`.

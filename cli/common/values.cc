@@ -35,6 +35,15 @@ Cell ShowTime(Time time, Text otherwise) {
   return {FormatTime(time, LocalZone(), format), UnixSeconds(time)};
 }
 
+std::string ShowMoment(Time time, Time now) {
+  const absl::TimeZone zone = absl::LocalTimeZone();
+  const auto day = [&zone](Time each) {
+    return absl::ToCivilDay(absl::FromUnixSeconds(UnixSeconds(each)), zone);
+  };
+  return absl::FormatTime(day(time) == day(now) ? "%H:%M" : "%Y-%m-%d %H:%M",
+                          absl::FromUnixSeconds(UnixSeconds(time)), zone);
+}
+
 std::string ShowDate(Time time) { return FormatTime(time, LocalZone(), "%a %b %e %H:%M:%S %Y"); }
 
 absl::StatusOr<Time> ReadTime(Text text, Outlook outlook) {
@@ -69,6 +78,16 @@ Action AddJobs(std::vector<std::string>& jobs) {
     for (std::string& job : SplitJobRefs(value)) jobs.push_back(std::move(job));
     return absl::OkStatus();
   };
+}
+
+absl::StatusOr<std::vector<JobRef>> ReadJobOperands(const Words& operands) {
+  std::vector<JobRef> jobs;
+  for (const std::string& word : SplitJobRefs(absl::StrJoin(operands, ","))) {
+    WEFT_ASSIGN_OR_RETURN(jobs.emplace_back(),
+                          WithContext("Invalid job id specified", ParseJobRef(word)));
+  }
+  if (jobs.empty()) return Invalid("No job identification provided");
+  return jobs;
 }
 
 Option ClustersOption(std::vector<std::string>& clusters) {

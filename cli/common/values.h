@@ -13,6 +13,8 @@ namespace weft {
 
 // In the local zone, and as $SLURM_TIME_FORMAT says. `otherwise` stands for kNoTime and kNever.
 Cell ShowTime(Time time, Text otherwise);
+// "11:29" on the day of `now`, and otherwise "2026-12-27 11:29".
+std::string ShowMoment(Time time, Time now);
 // "Fri Dec 25 13:18:10 2026"
 std::string ShowDate(Time time);
 absl::StatusOr<Time> ReadTime(Text text, Outlook outlook);
@@ -26,6 +28,8 @@ Action SetUsers(std::vector<Uid>& users);
 // An empty filter means every state, so `matches_nothing` is set if none of them exists in Weft.
 Action SetStates(std::vector<JobState>& states, bool& matches_nothing);
 Action AddJobs(std::vector<std::string>& jobs);
+// One job, array or set of tasks for each word or item of a list. There must be one.
+absl::StatusOr<std::vector<JobRef>> ReadJobOperands(const Words& operands);
 Option ClustersOption(std::vector<std::string>& clusters);
 
 // Runs `show` once, or for ever at this interval. Returns the exit status.

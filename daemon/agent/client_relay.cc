@@ -12,6 +12,7 @@ grpc::Status ClientRelay::Pass(const Context& context,
   const auto onward = detached ? std::make_unique<grpc::ClientContext>()
                                : grpc::ClientContext::FromServerContext(context);
   SpeakFor(*user, *onward);
+  if (IsAnonymous(context)) MakeAnonymous(*onward);
   Stub stub(*channel);
   return call(stub, *onward);
 }

@@ -27,6 +27,10 @@ class ClientRelay final : public v1::Controller::Service {
                         grpc::ServerWriter<v1::JobListing>* writer) override {
     return PassStream(*context, &Stub::ListJobs, *request, *writer);
   }
+  grpc::Status WatchJobs(Context* context, const v1::WatchRequest* request,
+                         grpc::ServerWriter<v1::JobEvents>* writer) override {
+    return PassStream(*context, &Stub::WatchJobs, *request, *writer);
+  }
   grpc::Status Backup(Context* context, const v1::Empty* request,
                       grpc::ServerWriter<v1::Chunk>* writer) override {
     return PassStream(*context, &Stub::Backup, *request, *writer);
@@ -41,8 +45,10 @@ class ClientRelay final : public v1::Controller::Service {
   }
   // NOLINTEND(bugprone-macro-parentheses)
   WEFT_RELAY(Submit, SubmitRequest, Receipt)
+  WEFT_RELAY(SubmitMany, SubmitRequests, SubmitResults)
   WEFT_RELAY(Rehearse, Submission, Receipt)
   WEFT_RELAY(ControlJobs, JobControl, JobFaults)
+  WEFT_RELAY(ExplainJob, JobRef, Explanations)
   WEFT_RELAY(WaitJob, JobRef, Empty)
   WEFT_RELAY(GetScript, JobRef, Script)
   WEFT_RELAY(Describe, Empty, ClusterView)

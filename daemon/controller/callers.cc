@@ -11,7 +11,7 @@
 namespace weft {
 namespace {
 
-constexpr uint32_t kNobody = 65534;
+constexpr uint32_t kNobody = UINT32_MAX;  // No process has this id.
 
 }  // namespace
 
@@ -26,7 +26,7 @@ absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin) {
     WEFT_RETURN_IF_ERROR(CheckEnrolled(live, origin.host, origin.enrolment));
     voice = VoiceOf(live, origin.host, uid, IsPrivileged(uid));
   }
-  if (voice == Voice::kNone)
+  if (voice == Voice::kNone || origin.anonymous)
     return Caller{.owner = {Uid(kNobody), Gid(kNobody)}, .only_asks = true};
 
   const UserEntry user = FindUser(uid);

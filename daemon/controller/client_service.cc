@@ -10,10 +10,13 @@
 namespace weft {
 
 grpc::Status ClientService::Serve(const Context* context, Needs needs,
-                                  absl::FunctionRef<absl::Status(const Caller&)> handler) {
+                                  absl::FunctionRef<absl::Status(const Caller&)> handler,
+                                  int weight) {
   const auto serve = [&] {
     const Origin origin = listener_.OriginOf(*context);
     WEFT_ASSIGN_OR_RETURN(const Caller caller, Identify(*engine_.snapshot(), origin));
+    if (needs != Needs::kAnyone && origin.anonymous)
+      return Denied("an anonymous call can only look");
     if (needs != Needs::kAnyone && caller.only_asks)
       return Denied(origin.host, IsPrivileged(origin.user->uid)
                                      ? " is not among AdminHosts, so its root can only look"
@@ -22,7 +25,7 @@ grpc::Status ClientService::Serve(const Context* context, Needs needs,
       return Denied("only root and the controller's own user may do that");
     if (caller.is_admin) return handler(caller);
     WEFT_ASSIGN_OR_RETURN(const auto delay,
-                          parts_.throttle.Enter(origin.user->uid, Throttle::Clock::now()));
+                          parts_.throttle.Enter(origin.user->uid, Throttle::Clock::now(), weight));
     const absl::Cleanup leave = [&] { parts_.throttle.Leave(origin.user->uid); };
     if (delay > Throttle::Clock::duration() &&
         WaitUntil(std::chrono::ceil<std::chrono::milliseconds>(delay),
@@ -46,6 +49,36 @@ grpc::Status ClientService::Submit(Context* context, const v1::SubmitRequest* re
   });
 }
 
+grpc::Status ClientService::SubmitMany(Context* context, const v1::SubmitRequests* request,
+                                       v1::SubmitResults* reply) {
+  constexpr int kMostJobs = 1000;
+  const int count = request->requests_size();
+  return Serve(
+      context, Needs::kUser,
+      [&](const Caller& caller) {
+        if (count > kMostJobs)
+          return Invalid("Invalid request: it has ", count, " jobs, and the limit is ", kMostJobs);
+        std::vector<std::pair<Submission, std::shared_ptr<const Payload>>> jobs;
+        for (const v1::SubmitRequest& each : request->requests())
+          jobs.emplace_back(Decode<Submission>(each.submission()),
+                            std::make_shared<Payload>(Decode<Payload>(each.payload())));
+        std::vector<absl::StatusOr<Receipt>> receipts;
+        WEFT_RETURN_IF_ERROR(engine_.Call([&](Core& core) {
+          for (auto& [submission, payload] : jobs)
+            receipts.push_back(core.Submit(caller, std::move(submission), payload));
+          return absl::OkStatus();
+        }));
+        for (const absl::StatusOr<Receipt>& receipt : receipts) {
+          v1::SubmitResult& result = *reply->add_results();
+          if (receipt.ok()) *result.mutable_receipt() = Encode(*receipt);
+          result.set_code(static_cast<uint32_t>(receipt.status().code()));
+          result.set_error(std::string(receipt.status().message()));
+        }
+        return absl::OkStatus();
+      },
+      std::clamp(count, 1, kMostJobs));
+}
+
 grpc::Status ClientService::Rehearse(Context* context, const v1::Submission* request,
                                      v1::Receipt* reply) {
   return Serve(context, Needs::kUser, [&](const Caller& caller) {
@@ -59,9 +92,10 @@ grpc::Status ClientService::Rehearse(Context* context, const v1::Submission* req
       return absl::UnavailableError("the configuration has just changed");
     if (const std::optional<Estimate> estimate = EstimateNewcomer(*snapshot, Now(), entry)) {
       receipt.expected_start = estimate->start;
-      receipt.partition = estimate->partition;
+      receipt.partition = estimate->partition->name;
       receipt.nodes = snapshot->cluster().HostList(estimate->nodes);
-      receipt.cpus = estimate->cpus;
+      receipt.cpus =
+          estimate->nodes.empty() ? entry.job_class->Best().fit->footprint.cpus : estimate->cpus;
     }
     *reply = Encode(receipt);
     return absl::OkStatus();
@@ -76,93 +110,6 @@ grpc::Status ClientService::ControlJobs(Context* context, const v1::JobControl* 
       return core.ControlJobs(caller, control);
     }));
     codec::Put(faults, *reply->mutable_faults());
-    return absl::OkStatus();
-  });
-}
-
-absl::StatusOr<bool> ClientService::List(const QueryContext& context, const JobQuery& query,
-                                         const Estimates* estimates,
-                                         absl::FunctionRef<bool(JobView)> visit) {
-  const auto history = [this](const HistoryQuery& part, JobVisitor each) {
-    return parts_.archive.ReadEnded(part, each);
-  };
-  absl::Status steps_read;
-  WEFT_ASSIGN_OR_RETURN(
-      const bool known, weft::ListJobs(context, query, estimates, history, [&](JobView view) {
-        if (query.ended_steps && view.job.run && view.job.run->last_step_id > 0) {
-          steps_read = Assign(parts_.archive.ReadSteps(view.job, context.snapshot.sequence),
-                              view.ended_steps);
-        }
-        return steps_read.ok() && visit(std::move(view));
-      }));
-  WEFT_RETURN_IF_ERROR(steps_read);
-  return known;
-}
-
-grpc::Status ClientService::ListJobs(Context* context, const v1::JobQuery* request,
-                                     grpc::ServerWriter<v1::JobListing>* writer) {
-  constexpr int kJobsPerPart = 256;
-  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    const auto query = Decode<JobQuery>(*request);
-    const auto snapshot = engine_.snapshot();
-    const QueryContext asked{*snapshot, caller, Now()};
-    const auto estimates = query.estimates ? parts_.forecaster.For(snapshot, asked.now) : nullptr;
-    v1::JobListing part;
-    WEFT_ASSIGN_OR_RETURN(const bool known,
-                          List(asked, query, estimates.get(), [&](const JobView& view) {
-                            Wire<JobView>::Encode(view, *part.add_jobs());
-                            if (part.jobs_size() < kJobsPerPart) return true;
-                            const bool written = writer->Write(part);
-                            part.clear_jobs();
-                            return written;
-                          }));
-    *part.mutable_header() = Encode(DescribeHeader(asked));
-    part.set_ids_known(known);
-    writer->WriteLast(part, {});
-    return absl::OkStatus();
-  });
-}
-
-grpc::Status ClientService::WaitJob(Context* context, const v1::JobRef* request,
-                                    v1::Empty* /*reply*/) {
-  return Serve(context, Needs::kAnyone, [&](const Caller&) {
-    const auto ref = Decode<JobRef>(*request);
-    for (auto seen = engine_.snapshot(); seen->AnyNamed(ref);) {
-      if (context->IsCancelled()) return absl::CancelledError();
-      seen = engine_.AwaitChange(seen.get(), std::chrono::milliseconds(500));
-    }
-    return absl::OkStatus();
-  });
-}
-
-grpc::Status ClientService::GetScript(Context* context, const v1::JobRef* request,
-                                      v1::Script* reply) {
-  return Serve(context, Needs::kUser, [&](const Caller& caller) {
-    const JobQuery query{.filter = {.jobs = {Decode<JobRef>(*request).ToString()}},
-                         .lookback = Lookback::kHistory};
-    std::optional<Job> job;
-    WEFT_RETURN_IF_ERROR(
-        List({*engine_.snapshot(), caller, Now()}, query, nullptr, [&job](JobView view) {
-          job = std::move(view.job);
-          return false;
-        }).status());
-    if (!job) return absl::NotFoundError("Invalid job id specified");
-    WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller, *job));
-    WEFT_ASSIGN_OR_RETURN(Payload payload, parts_.archive.ReadPayload(job->SubmissionId()));
-    reply->set_text(std::move(payload.script));
-    return absl::OkStatus();
-  });
-}
-
-grpc::Status ClientService::Describe(Context* context, const v1::Empty* /*request*/,
-                                     v1::ClusterView* reply) {
-  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    ClusterView view = DescribeCluster({*engine_.snapshot(), caller, Now()});
-    view.controller_host = parts_.name;
-    if (const std::string complaint = parts_.configurator.Complaint();
-        !complaint.empty() && caller.is_admin)
-      view.config.push_back({std::string(kConfigErrorKey), complaint});
-    *reply = Encode(view);
     return absl::OkStatus();
   });
 }
@@ -203,31 +150,6 @@ grpc::Status ClientService::CreateStep(Context* context, const v1::StepRequest* 
       }
       if (context->IsCancelled()) return grant.status();
     }
-  });
-}
-
-grpc::Status ClientService::ListAccounts(Context* context, const v1::Empty* /*request*/,
-                                         v1::AccountListing* reply) {
-  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    *reply = Encode(DescribeAccounts({*engine_.snapshot(), caller, Now()}));
-    return absl::OkStatus();
-  });
-}
-
-grpc::Status ClientService::ReportUsage(Context* context, const v1::UsageQuery* request,
-                                        v1::UsageReport* reply) {
-  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    const auto query = Decode<UsageQuery>(*request);
-    const auto snapshot = engine_.snapshot();
-    const auto history = [this](const HistoryQuery& part, JobVisitor each) {
-      return parts_.archive.ReadEnded(part, each);
-    };
-    WEFT_ASSIGN_OR_RETURN(std::vector<Outage> outages, parts_.archive.ReadOutages(query.since));
-    WEFT_ASSIGN_OR_RETURN(
-        const UsageReport report,
-        weft::ReportUsage({*snapshot, caller, Now()}, query, history, std::move(outages)));
-    *reply = Encode(report);
-    return absl::OkStatus();
   });
 }
 

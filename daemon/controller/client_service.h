@@ -18,12 +18,18 @@ class ClientService final : public v1::Controller::Service {
 
   grpc::Status Submit(Context* context, const v1::SubmitRequest* request,
                       v1::Receipt* reply) override;
+  grpc::Status SubmitMany(Context* context, const v1::SubmitRequests* request,
+                          v1::SubmitResults* reply) override;
   grpc::Status Rehearse(Context* context, const v1::Submission* request,
                         v1::Receipt* reply) override;
   grpc::Status ControlJobs(Context* context, const v1::JobControl* request,
                            v1::JobFaults* reply) override;
   grpc::Status ListJobs(Context* context, const v1::JobQuery* request,
                         grpc::ServerWriter<v1::JobListing>* writer) override;
+  grpc::Status ExplainJob(Context* context, const v1::JobRef* request,
+                          v1::Explanations* reply) override;
+  grpc::Status WatchJobs(Context* context, const v1::WatchRequest* request,
+                         grpc::ServerWriter<v1::JobEvents>* writer) override;
   grpc::Status WaitJob(Context* context, const v1::JobRef* request, v1::Empty* reply) override;
   grpc::Status GetScript(Context* context, const v1::JobRef* request, v1::Script* reply) override;
   grpc::Status Describe(Context* context, const v1::Empty* request,
@@ -66,7 +72,15 @@ class ClientService final : public v1::Controller::Service {
 
   // Every call goes through here, so none is served without an identity.
   grpc::Status Serve(const Context* context, Needs needs,
-                     absl::FunctionRef<absl::Status(const Caller&)> handler);
+                     absl::FunctionRef<absl::Status(const Caller&)> handler, int weight = 1);
+  // Reads history for the core's queries.
+  auto History() {
+    return [this](const HistoryQuery& part, JobVisitor each) {
+      return parts_.archive.ReadEnded(part, each);
+    };
+  }
+  absl::Status SendJobs(const Caller& caller, const v1::JobQuery& request,
+                        grpc::ServerWriter<v1::JobListing>& writer);
   absl::StatusOr<bool> List(const QueryContext& context, const JobQuery& query,
                             const Estimates* estimates, absl::FunctionRef<bool(JobView)> visit);
 

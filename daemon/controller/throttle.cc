@@ -6,7 +6,8 @@
 
 namespace weft {
 
-absl::StatusOr<Throttle::Clock::duration> Throttle::Enter(Uid user, Clock::time_point now) {
+absl::StatusOr<Throttle::Clock::duration> Throttle::Enter(Uid user, Clock::time_point now,
+                                                          int weight) {
   using Seconds = std::chrono::duration<double>;
   constexpr std::chrono::seconds kMemory(2);
   constexpr size_t kMostIdleAccounts = 100'000;
@@ -23,7 +24,7 @@ absl::StatusOr<Throttle::Clock::duration> Throttle::Enter(Uid user, Clock::time_
       std::min(account.calls +
                    (Seconds(std::max(now - account.filled_at, Clock::duration())).count() * kRate),
                kBurst) -
-      1;
+      weight;
   account.filled_at = now;
   if (account.calls >= 1) {
     if (modest_[0].first != user) modest_[1] = modest_[0];

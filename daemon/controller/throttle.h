@@ -20,8 +20,8 @@ class Throttle {
   static constexpr int kMostOpen = 4096;
 
   // How long the call is to wait before it is served. ResourceExhausted if the user has too many
-  // open. Each success needs a Leave.
-  absl::StatusOr<Clock::duration> Enter(Uid user, Clock::time_point now);
+  // open. Each success needs a Leave. A call of many jobs has their number as its weight.
+  absl::StatusOr<Clock::duration> Enter(Uid user, Clock::time_point now, int weight = 1);
   void Leave(Uid user);
 
  private:

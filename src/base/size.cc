@@ -1,5 +1,6 @@
 #include "base/size.h"
 
+#include <cmath>
 #include <optional>
 
 #include "absl/strings/ascii.h"
@@ -53,5 +54,19 @@ absl::StatusOr<int64_t> ParseAmount(Text text) {
 }
 
 std::string FormatAmount(int64_t amount) { return FormatScaled(amount, 0); }
+
+std::string DescribeSize(Mib size) {
+  constexpr int64_t kGib = 1024;
+  const int64_t mib = size.value();
+  return mib % kGib == 0 || mib < kGib ? FormatSize(size)
+                                       : absl::StrCat(mib, "M (", mib / kGib, "G)");
+}
+
+std::string RoundedSize(Mib size) {
+  auto value = static_cast<double>(size.value());
+  size_t unit = 0;
+  for (; value >= 1024; ++unit) value /= 1024;
+  return absl::StrCat(std::round(value * 10) / 10, Text("MGTPEZY").substr(unit, 1));
+}
 
 }  // namespace weft

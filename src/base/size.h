@@ -42,4 +42,11 @@ std::string FormatSize(Mib size);
 absl::StatusOr<int64_t> ParseAmount(Text text);
 std::string FormatAmount(int64_t amount);
 
+// "380000M (371G)": exact, and in the unit that people think in.
+std::string DescribeSize(Mib size);
+// To a tenth, in the largest unit that leaves at least one.
+std::string RoundedSize(Mib size);
+
+constexpr int64_t DivideUp(int64_t amount, int64_t each) { return (amount + each - 1) / each; }
+
 }  // namespace weft

@@ -9,7 +9,9 @@ WEFT_DEFINE_CODEC(EntityChange, kind, entity);
 WEFT_DEFINE_CODEC(AccountEdit, changes);
 WEFT_DEFINE_CODEC(Consumption, billed, wall, tres);
 WEFT_DEFINE_CODEC(UsageRecord, account, user, partition, qos, used);
-WEFT_DEFINE_CODEC(UsageBook, began, reset_at, charged_until, records);
+WEFT_DEFINE_CODEC(PastRun, end, job, limit, cpus, length);
+WEFT_DEFINE_CODEC(RecentRuns, user, runs);
+WEFT_DEFINE_CODEC(UsageBook, began, reset_at, charged_until, records, recent_runs);
 WEFT_DEFINE_CODEC(Outage, start, end, tres, planned);
 WEFT_DEFINE_CODEC(ShareView, entity, depth, normal_shares, normal_usage, effective_usage, level,
                   fair_share, shows_usage, used, uncharged, run_seconds);

@@ -12,8 +12,8 @@ WEFT_DEFINE_CODEC(JobFault, job, kind, message);
 WEFT_DEFINE_CODEC(JobQuery, filter, lookback, since, until, earlier_runs, estimates, skip_hidden,
                   ended_steps, priority_factors);
 WEFT_DEFINE_CODEC(JobView, job, reason, priority, expected_start, start_is_reserved, expected_nodes,
-                  ended_steps, priorities);
-WEFT_DEFINE_CODEC(JobListing, header, jobs, ids_known);
+                  ended_steps, priorities, start_is_rough);
+
 WEFT_DEFINE_CODEC(NodeUpdate, nodes, state, reason);
 WEFT_DEFINE_CODEC(StepRequest, job, name, resources, distribution, plane_size, first_node, exact,
                   overlap, interactive, patience, idempotency_key, pack);
@@ -21,5 +21,8 @@ WEFT_DEFINE_CODEC(StepGrant, job, step);
 WEFT_DEFINE_CODEC(PriorityView, partition, priority, factors);
 WEFT_DEFINE_CODEC(ReservationEdit, kind, name, settings);
 WEFT_DEFINE_CODEC(LeaseEdit, nodes, user, comment);
+WEFT_DEFINE_CODEC(Finding, topic, text, time);
+WEFT_DEFINE_CODEC(Explanation, job, name, state, reason, others, findings);
+WEFT_DEFINE_CODEC(WatchRequest, after, jobs, users, follow);
 
 }  // namespace weft

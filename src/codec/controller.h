@@ -3,6 +3,7 @@
 
 #include "codec/accounts.h"
 #include "codec/cluster.h"
+#include "model/explanation.h"
 #include "model/steps.h"
 #include "model/views.h"
 #include "weft/v1/controller.pb.h"
@@ -16,12 +17,15 @@ WEFT_DECLARE_CODEC(JobControl);
 WEFT_DECLARE_CODEC(JobFault);
 WEFT_DECLARE_CODEC(JobQuery);
 WEFT_DECLARE_CODEC(JobView);
-WEFT_DECLARE_CODEC(JobListing);
+
 WEFT_DECLARE_CODEC(NodeUpdate);
 WEFT_DECLARE_CODEC(StepRequest);
 WEFT_DECLARE_CODEC(StepGrant);
 WEFT_DECLARE_CODEC(PriorityView);
 WEFT_DECLARE_CODEC(ReservationEdit);
 WEFT_DECLARE_CODEC(LeaseEdit);
+WEFT_DECLARE_CODEC(Finding);
+WEFT_DECLARE_CODEC(Explanation);
+WEFT_DECLARE_CODEC(WatchRequest);
 
 }  // namespace weft

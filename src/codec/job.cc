@@ -50,5 +50,8 @@ WEFT_DEFINE_CODEC(Device, gres, number, files, uuid, cores);
 WEFT_DEFINE_CODEC(Retry, factor, most);
 WEFT_DEFINE_CODEC(GpuUse, node, number, samples, percent_sum, peak_memory_bytes,
                   total_memory_bytes);
+WEFT_DEFINE_CODEC(JobEvent, cursor, time, id, array_id, array_tasks, state, attempt, uid, user,
+                  account, name, nodes, exit_code, signal);
+WEFT_DEFINE_CODEC(JobEvents, events, cursor);
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/codec.h"
+#include "model/events.h"
 #include "model/orders.h"
 #include "model/policy.h"
 #include "weft/v1/job.pb.h"
@@ -36,5 +37,7 @@ WEFT_DECLARE_CODEC(Hook);
 WEFT_DECLARE_CODEC(Device);
 WEFT_DECLARE_CODEC(Retry);
 WEFT_DECLARE_CODEC(GpuUse);
+WEFT_DECLARE_CODEC(JobEvent);
+WEFT_DECLARE_CODEC(JobEvents);
 
 }  // namespace weft

@@ -6,6 +6,6 @@ WEFT_DEFINE_CODEC(StoredSubmission, id, uid, idempotency_key, payload);
 WEFT_DEFINE_CODEC(EndedStep, run, step);
 WEFT_DEFINE_CODEC(ChangeSet, epoch, sequence, next_job_id, submissions, jobs, removed, nodes,
                   edits_changed, partition_edits, steps, accounts, reservations_changed,
-                  reservations, usage, outages, config, hosts);
+                  reservations, usage, outages, config, hosts, events);
 
 }  // namespace weft

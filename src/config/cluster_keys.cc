@@ -58,12 +58,17 @@ void ReadSchedulerParameters(const Field& field, Settings& settings) {
     const auto [name, value] = std::pair<Text, Text>(absl::StrSplit(item, absl::MaxSplits('=', 1)));
     if (absl::EqualsIgnoreCase(name, "bf_reservations")) {
       field.Store(ParseCount(value, 1, kDeepest), settings.reservation_depth);
+    } else if (absl::EqualsIgnoreCase(name, "bf_whole_nodes")) {
+      settings.reserves_whole_nodes = true;
     } else if (absl::EqualsIgnoreCase(name, "kill_invalid_depend")) {
       settings.kill_invalid_dependents = true;
     } else if (absl::EqualsIgnoreCase(name, "assoc_limit_stop")) {
       settings.limit_patience = {};
     } else if (absl::EqualsIgnoreCase(name, "limit_patience")) {
       field.Store(ParseTimeLimit(value), settings.limit_patience);
+    } else if (absl::EqualsIgnoreCase(name, "predictive")) {
+      settings.priority.predictive = true;
+      if (!value.empty()) field.Store(ParseTimeLimit(value), settings.priority.predictive_patience);
     } else if (absl::EqualsIgnoreCase(name, "nohold_on_prolog_fail")) {
       settings.hooks.hold_on_prolog_failure = false;
     } else {

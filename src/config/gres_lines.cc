@@ -226,18 +226,19 @@ std::vector<NodeIndex> NodesOf(const GresLine& line, const Cluster& cluster,
   return nodes;
 }
 
+constexpr KeyTable<GresLine> kTable{"in gres.conf", kHonoured, kPassive};
+
 }  // namespace
 
 void ReadGresLines(const std::vector<Statement>& lines, const NodeOrigins& origins,
                    Cluster& cluster, Diagnostics& diagnostics) {
-  const KeyTable<GresLine> table{"in gres.conf", kHonoured, kPassive};
   std::vector<GresLine> parsed(lines.size());
   std::vector<std::vector<const GresLine*>> by_node(cluster.nodes.size());
   for (size_t i = 0; i < lines.size(); ++i) {
     GresLine& line = parsed[i];
     line.where = lines[i].where;
     for (const Setting& setting : lines[i].settings)
-      table.Apply(Field(setting, line.where, diagnostics), line);
+      kTable.Apply(Field(setting, line.where, diagnostics), line);
     if (line.name.empty() && (line.count > 0 || line.Devices() > 0 || !line.type.empty())) {
       diagnostics.Error(line.where, "the line has no Name=, such as Name=gpu");
     } else if (!line.files.empty() && !line.uuids.empty() &&
@@ -257,5 +258,7 @@ void ReadGresLines(const std::vector<Statement>& lines, const NodeOrigins& origi
     DescribeNode(by_node[i], origins.at(cluster.nodes[i].name), cluster.nodes[i], diagnostics);
   }
 }
+
+KeyList GresKeyList() { return kTable.List(); }
 
 }  // namespace weft

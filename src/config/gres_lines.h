@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "config/key_table.h"
 #include "config/node_lines.h"
 #include "config/reader.h"
 #include "model/cluster.h"
@@ -13,5 +14,7 @@ namespace weft {
 // stand. GPUs that no line describes are numbered from zero.
 void ReadGresLines(const std::vector<Statement>& lines, const NodeOrigins& origins,
                    Cluster& cluster, Diagnostics& diagnostics);
+
+KeyList GresKeyList();
 
 }  // namespace weft

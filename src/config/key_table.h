@@ -89,11 +89,24 @@ struct PassiveKeys {
 void ReportOtherKey(const Field& field, Text line_kind, const std::vector<Text>& honoured_names,
                     std::span<const PassiveKeys> passive);
 
+// A table, for the manual.
+struct KeyList {
+  Text line_kind;
+  std::vector<Text> honoured;
+  std::span<const PassiveKeys> passive;
+};
+
 template <typename Target>
 struct KeyTable {
   Text line_kind;
   std::span<const HonouredKey<Target>> honoured;
   std::span<const PassiveKeys> passive;
+
+  KeyList List() const {
+    KeyList list{line_kind, {}, passive};
+    for (const HonouredKey<Target>& key : honoured) list.honoured.push_back(key.names);
+    return list;
+  }
 
   // Returns the key's present name if it is honoured, else "".
   Text Apply(const Field& field, Target& target) const {

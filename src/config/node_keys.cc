@@ -105,6 +105,8 @@ constexpr auto kPassiveCgroupKeys = std::to_array<PassiveKeys>({
      "not needed; the agent makes its cgroups beneath those that it was started in"},
 });
 
+constexpr KeyTable<NodeRules> kTable{"in cgroup.conf", kCgroupKeys, kPassiveCgroupKeys};
+
 }  // namespace
 
 std::span<const HonouredKey<Settings>> NodeRuleKeys() { return kKeys; }
@@ -127,11 +129,12 @@ void FinishNodeRules(NodeRules& rules, const Location& where, Diagnostics& diagn
 
 void ReadCgroupLines(const std::vector<Statement>& lines, NodeRules& rules,
                      Diagnostics& diagnostics) {
-  const KeyTable<NodeRules> table{"in cgroup.conf", kCgroupKeys, kPassiveCgroupKeys};
   for (const Statement& line : lines) {
     for (const Setting& setting : line.settings)
-      table.Apply(Field(setting, line.where, diagnostics), rules);
+      kTable.Apply(Field(setting, line.where, diagnostics), rules);
   }
 }
+
+KeyList CgroupKeyList() { return kTable.List(); }
 
 }  // namespace weft

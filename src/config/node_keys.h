@@ -16,4 +16,6 @@ void FinishNodeRules(NodeRules& rules, const Location& where, Diagnostics& diagn
 void ReadCgroupLines(const std::vector<Statement>& lines, NodeRules& rules,
                      Diagnostics& diagnostics);
 
+KeyList CgroupKeyList();
+
 }  // namespace weft

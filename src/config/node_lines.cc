@@ -234,16 +234,17 @@ void ApplyRest(const KeyTable<Target>& table, const Statement& line, Target& tar
   }
 }
 
+constexpr KeyTable<NodeDraft> kTable{"for a node", kNodeKeys, kPassiveNodeKeys};
+
 }  // namespace
 
 NodeOrigins ReadNodes(const std::vector<Statement>& lines, Cluster& cluster,
                       Diagnostics& diagnostics) {
-  const KeyTable<NodeDraft> table{"for a node", kNodeKeys, kPassiveNodeKeys};
   NodeOrigins origins;
   NodeDraft defaults;
   for (const Statement& line : lines) {
     NodeDraft draft = defaults;
-    ApplyRest(table, line, draft, diagnostics);
+    ApplyRest(kTable, line, draft, diagnostics);
     if (absl::EqualsIgnoreCase(line.settings.front().value, "DEFAULT")) {
       defaults = draft;
       continue;
@@ -279,5 +280,7 @@ void ReadDownNodes(const Statement& line, Cluster& cluster, Diagnostics& diagnos
     cluster.nodes[index].mark_reason = draft.node.mark_reason;
   }
 }
+
+KeyList NodeKeyList() { return kTable.List(); }
 
 }  // namespace weft

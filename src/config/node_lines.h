@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "config/key_table.h"
 #include "config/reader.h"
 #include "model/cluster.h"
 
@@ -18,5 +19,7 @@ NodeOrigins ReadNodes(const std::vector<Statement>& lines, Cluster& cluster,
                       Diagnostics& diagnostics);
 void ReadNodeSet(const Statement& line, Cluster& cluster, Diagnostics& diagnostics);
 void ReadDownNodes(const Statement& line, Cluster& cluster, Diagnostics& diagnostics);
+
+KeyList NodeKeyList();
 
 }  // namespace weft

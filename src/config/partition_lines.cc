@@ -138,11 +138,12 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
      "nodes are never powered down or up", "-1 INFINITE NO"},
 });
 
+constexpr KeyTable<PartitionDraft> kTable{"for a partition", kHonoured, kPassive};
+
 void ApplySettings(std::span<const Setting> settings, const Location& where, PartitionDraft& draft,
                    Diagnostics& diagnostics) {
-  const KeyTable<PartitionDraft> table{"for a partition", kHonoured, kPassive};
   for (const Setting& setting : settings) {
-    const Text name = table.Apply(Field(setting, where, diagnostics), draft);
+    const Text name = kTable.Apply(Field(setting, where, diagnostics), draft);
     if (!name.empty() && name != "Nodes")
       draft.partition
           .shown[Field::IsOneOf(name, kJobDefaultKeys) ? setting.key : std::string(name)] =
@@ -237,5 +238,7 @@ absl::Status ApplyPartitionEdit(const PartitionEdit& edit, Cluster& cluster) {
   PutPartition(std::move(draft.partition), cluster);
   return absl::OkStatus();
 }
+
+KeyList PartitionKeyList() { return kTable.List(); }
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "config/key_table.h"
 #include "config/reader.h"
 #include "model/cluster.h"
 #include "model/requests.h"
@@ -15,5 +16,7 @@ void ReadPartitions(const std::vector<Statement>& lines, Cluster& cluster,
 
 // Fails, changing nothing, on any setting that is wrong or that Weft would not honour.
 absl::Status ApplyPartitionEdit(const PartitionEdit& edit, Cluster& cluster);
+
+KeyList PartitionKeyList();
 
 }  // namespace weft

@@ -137,11 +137,12 @@ absl::Status SettleTimes(const Reservation& before, Draft& draft) {
   return absl::OkStatus();
 }
 
+constexpr KeyTable<Draft> kTable{"for a reservation", kKeys, kPassive};
+
 }  // namespace
 
 absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
                                                  const std::vector<Setting>& settings, Time now) {
-  const KeyTable<Draft> table{"for a reservation", kKeys, kPassive};
   Draft draft{{before}, now};
   Diagnostics diagnostics;
   const Location nowhere;
@@ -154,7 +155,7 @@ absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
     if (draft.sign != 0) setting.key.pop_back();
     if (draft.sign != 0 && !Field::IsOneOf(setting.key, kSignedKeys))
       return Invalid(Printable(setting.key), " takes neither += nor -=");
-    table.Apply(Field(setting, nowhere, diagnostics), draft);
+    kTable.Apply(Field(setting, nowhere, diagnostics), draft);
   }
   for (const Diagnostic& diagnostic : diagnostics.Sorted()) {
     if (diagnostic.severity == Severity::kError) return Invalid(diagnostic.message);
@@ -169,5 +170,7 @@ absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
   WEFT_RETURN_IF_ERROR(SettleTimes(before, draft));
   return ReservationDraft{std::move(draft.reservation), std::move(draft.wanted)};
 }
+
+KeyList ReservationKeyList() { return kTable.List(); }
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "config/key_table.h"
 #include "model/reservation.h"
 
 namespace weft {
@@ -26,5 +27,7 @@ struct ReservationDraft {
 // Applies the settings to `before`, whose times are not set if it is new.
 absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
                                                  const std::vector<Setting>& settings, Time now);
+
+KeyList ReservationKeyList();
 
 }  // namespace weft

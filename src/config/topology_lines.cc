@@ -28,6 +28,8 @@ constexpr auto kHonoured = std::to_array<HonouredKey<SwitchLine>>({
 constexpr auto kPassive = std::to_array<PassiveKeys>(
     {{"LinkSpeed", Severity::kNote, "no meaning in Weft, nor in Slurm"}});
 
+constexpr KeyTable<SwitchLine> kTable{"in topology.conf", kHonoured, kPassive};
+
 Switch Join(const SwitchLine& line, const std::map<std::string, Switch>& built,
             const Cluster& cluster, Diagnostics& diagnostics) {
   Switch joined{.name = line.name};
@@ -52,13 +54,12 @@ Switch Join(const SwitchLine& line, const std::map<std::string, Switch>& built,
 }
 
 std::vector<SwitchLine> ParseLines(const std::vector<Statement>& lines, Diagnostics& diagnostics) {
-  const KeyTable<SwitchLine> table{"in topology.conf", kHonoured, kPassive};
   std::vector<SwitchLine> parsed;
   std::set<std::string> names;
   for (const Statement& statement : lines) {
     SwitchLine line{.where = statement.where};
     for (const Setting& setting : statement.settings)
-      table.Apply(Field(setting, line.where, diagnostics), line);
+      kTable.Apply(Field(setting, line.where, diagnostics), line);
     if (line.name.empty() || line.nodes.empty() == line.children.empty()) {
       diagnostics.Error(line.where, "a line has SwitchName=, and either Nodes= or Switches=");
     } else if (!names.insert(line.name).second) {
@@ -112,5 +113,7 @@ void ReadTopology(const std::vector<Statement>& lines, Cluster& cluster, Diagnos
   }
   std::ranges::stable_sort(cluster.switches, {}, &Switch::level);
 }
+
+KeyList TopologyKeyList() { return kTable.List(); }
 
 }  // namespace weft

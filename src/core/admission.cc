@@ -12,6 +12,7 @@
 #include "core/timing.h"
 #include "policy/access.h"
 #include "policy/accounts.h"
+#include "sched/alternatives.h"
 
 namespace weft {
 namespace {
@@ -145,6 +146,16 @@ absl::Status CheckObstacles(const Settings& settings, const JobClass& job_class,
     warnings.push_back(
         absl::StrCat("the job will wait (", mildest->reason, "). ", mildest->message));
   return absl::OkStatus();
+}
+
+absl::Status WithAdvice(const absl::Status& refusal, const std::optional<Alternative>& nearest) {
+  if (!nearest) return refusal;
+  std::string text(refusal.message());
+  // The name of a limit stays at the end.
+  text.insert(text.starts_with(std::string(kPolicyPhrase)) ? std::min(text.rfind(" ["), text.size())
+                                                           : text.size(),
+              "; it would be accepted with " + nearest->option);
+  return Invalid(text);
 }
 
 absl::Status ReadArray(const Settings& settings, Text text, Job& job, JobSpec& spec) {
@@ -305,7 +316,12 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
   job.request = std::make_shared<ResourceRequest>(std::move(request));
   auto job_class = state.classifier().ClassOf(job);
   job.request = job_class->request;
-  WEFT_RETURN_IF_ERROR(CheckObstacles(state.cluster().settings, *job_class, admitted->warnings));
+  if (const absl::Status refusal =
+          CheckObstacles(state.cluster().settings, *job_class, admitted->warnings);
+      !refusal.ok())
+    return WithAdvice(refusal, job_class->Best().obstacle
+                                   ? NearestThatWorks(job, *job_class, caller, state.classifier())
+                                   : std::nullopt);
   WEFT_RETURN_IF_ERROR(CheckGroups(live, caller, *job_class));
   admitted->warnings.insert(admitted->warnings.end(), job_class->warnings.begin(),
                             job_class->warnings.end());

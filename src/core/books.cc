@@ -4,14 +4,14 @@
 
 namespace weft {
 
-Charge ChargeOf(const Cluster& cluster, std::shared_ptr<const Standing> standing, const Job& job) {
+Charge ChargeOf(const Layout& layout, std::shared_ptr<const Standing> standing, const Job& job) {
   const Run& run = *job.run;
   Charge charge{std::move(standing), {.tres = TresOf(*run.allocation)}};
   if (charge.standing->tallies.empty()) return charge;
   charge.load.length =
       std::min(job.DueTime(run.suspend_time) - run.start_time, Shape::kPlanningHorizon);
   for (const NodeAllocation& held : run.allocation->nodes) {
-    if (const auto index = cluster.FindNode(held.node)) charge.load.nodes.push_back(*index);
+    if (const auto index = layout.FindNode(held.node)) charge.load.nodes.push_back(*index);
   }
   return charge;
 }
@@ -79,6 +79,7 @@ Time Books::NextReweigh() const {
 void Books::Reweigh(Time now) {
   shares_ = std::make_shared<Shares>(
       Shares{usage_.charged_until(), usage_.totals(), FairTree(*tree_, usage_.totals())});
+  weighed_usage_ = std::make_shared<UsageLedger>(usage_);
   weighed_at_ = now;
   charged_since_ = false;
 }

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-Charge ChargeOf(const Cluster& cluster, std::shared_ptr<const Standing> standing, const Job& job);
+Charge ChargeOf(const Layout& layout, std::shared_ptr<const Standing> standing, const Job& job);
 // How long a job ran between when it was last charged and `until`. Negative if it turns out to
 // have ended before it was last charged.
 Duration Uncharged(const Job& job, Time charged_until, Time until);
@@ -20,6 +20,7 @@ class Books {
   const UsageLedger& usage() const { return usage_; }
   // As of the last Reweigh.
   const std::shared_ptr<const Shares>& shares() const { return shares_; }
+  const std::shared_ptr<const UsageLedger>& weighed_usage() const { return weighed_usage_; }
 
   // The tallies are kept, so each association must be where it was, or they must be cleared.
   void SetTree(std::shared_ptr<const AccountTree> tree, Time now);
@@ -42,6 +43,7 @@ class Books {
   UsageLedger usage_;
   Tallies tallies_;
   std::shared_ptr<const Shares> shares_;
+  std::shared_ptr<const UsageLedger> weighed_usage_;
   Time weighed_at_;
   bool charged_since_ = false;
 };

@@ -9,6 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "model/accounts.h"
+#include "model/events.h"
 #include "model/hosts.h"
 #include "model/job.h"
 #include "model/orders.h"
@@ -50,7 +51,8 @@ struct ChangeSet {
   std::shared_ptr<const Hosts> hosts;
   bool reservations_changed = false;
   Reservations reservations;
-  std::vector<Outage> outages;  // Those that have ended. They are only history.
+  std::vector<Outage> outages;   // Those that have ended. They are only history.
+  std::vector<JobEvent> events;  // So are these.
 
   bool empty() const {
     return jobs.empty() && removed.empty() && nodes.empty() && !edits_changed && !accounts &&

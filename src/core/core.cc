@@ -137,7 +137,7 @@ void Core::Schedule() {
   ResumeYielded(state_);
   Books& books = state_.books();
   state_.scheduler().Pass(
-      {state_.now(), *books.shares(), books.tallies(), books.usage(),
+      {state_.now(), *books.shares(), state_.live().run_times, books.tallies(), books.usage(),
        [this](JobId id, const Booking& booking, uint32_t priority) {
          StartJob(state_, id, booking, priority);
        },

@@ -34,7 +34,7 @@ std::string EndReason(const Job& job) {
 std::string StartedReason(const Snapshot& snapshot, const Job& job) {
   std::vector<NodeIndex> silent;
   for (const NodeAllocation& held : job.run->allocation->nodes) {
-    const std::optional<NodeIndex> index = snapshot.cluster().FindNode(held.node);
+    const std::optional<NodeIndex> index = snapshot.layout->FindNode(held.node);
     if (index && !snapshot.node(*index).agent &&
         (job.state == JobState::kCompleting ||
          snapshot.node(*index).status.mark != NodeMark::kInService))
@@ -71,17 +71,27 @@ std::vector<LicenseView> LicenseUse(const Snapshot& snapshot) {
   return pools;
 }
 
+bool Explainer::LacksNodes(const Shape& shape) {
+  const auto [place, is_new] = lacking_.try_emplace(&shape);
+  if (is_new) {
+    place->second = !Place(*snapshot_.layout, shape, [this](NodeIndex node) {
+      return snapshot_.node(node).Usable() ? snapshot_.layout->node(node).capacity : Amounts();
+    });
+  }
+  return place->second;
+}
+
 // The nodes out of service, if the job could not run without them.
-std::string Explainer::UnavailableNodes(const JobClass& job_class) const {
+std::string Explainer::UnavailableNodes(const JobClass& job_class) {
   const auto usable = [this](NodeIndex node) { return snapshot_.node(node).Usable(); };
-  const auto capacity = [&](NodeIndex node) {
-    return usable(node) ? snapshot_.layout->node(node).capacity : Amounts();
-  };
+  if (std::ranges::any_of(job_class.choices, [this](const PartitionChoice& choice) {
+        return !choice.obstacle && !LacksNodes(*choice.shape);
+      }))
+    return "";
   std::set<NodeIndex> missing;
   for (const Shape* shape : job_class.OpenShapes()) {
-    if (Place(*snapshot_.layout, *shape, capacity)) return "";
     const bool required_are_usable = std::ranges::all_of(shape->required, usable);
-    for (const NodePool& pool : shape->pools) {
+    for (const NodePool& pool : shape->eligible->pools) {
       for (const NodeIndex node : required_are_usable ? pool.nodes : shape->required) {
         if (!usable(node)) missing.insert(node);
       }
@@ -110,9 +120,7 @@ std::string Explainer::ReservationReason(const JobClass& job_class) {
 void Explainer::AddPriorities(const Job& job, const JobClass& job_class, JobView& view) const {
   const QueueKey key = KeyOf(snapshot_.cluster().settings.priority, job);
   for (const PartitionChoice& choice : job_class.choices) {
-    const uint32_t priority =
-        choice.ranking.PlaceOf(key, snapshot_.cluster().settings.priority, *snapshot_.shares, now_)
-            .priority();
+    const uint32_t priority = choice.ranking.PriorityOf(key, snapshot_.ProspectAt(now_));
     view.priority = std::max(view.priority, priority);
     if (with_factors_ && choice.shape != nullptr)
       view.priorities.push_back(
@@ -150,8 +158,13 @@ std::string Explainer::WaitReason(const Job& job, const JobClass& job_class) {
       !job_class.Best().obstacle && planned == plan.starts.end() && limited != plan.limited.end())
     return limited->second.limit->reason;
   if (const std::string& reason = ClassReason(job_class); !reason.empty()) return reason;
-  const bool first = planned != plan.starts.end() ? planned->second.first_in_partition
-                                                  : plan.roomless.contains(&job_class);
+  const bool first =
+      planned != plan.starts.end()
+          ? planned->second.first_in_partition
+          : !plan.roomless.empty() &&
+                std::ranges::any_of(job_class.choices, [&plan](const PartitionChoice& choice) {
+                  return plan.roomless.contains(choice.shape);
+                });
   return first ? "Resources" : "Priority";
 }
 
@@ -167,12 +180,13 @@ JobView Explainer::View(Job job, const JobClass* job_class) {
         reserved != snapshot_.plan->starts.end()) {
       view.expected_start = std::max(reserved->second.start, now_);
       view.start_is_reserved = true;
-      view.expected_nodes = snapshot_.cluster().HostList(reserved->second.nodes);
-    } else if (estimates_ != nullptr && job.hold == Hold::kNone &&
-               estimates_->jobs.contains(job.id)) {
-      const Estimate& estimate = estimates_->jobs.at(job.id);
-      view.expected_start = std::max({estimate.start, job.begin_time, now_});
-      view.expected_nodes = estimates_->layout->cluster().HostList(estimate.nodes);
+      view.expected_nodes = snapshot_.cluster().HostList(reserved->second.Nodes());
+    } else if (const Estimate* estimate = estimates_ != nullptr && job.hold == Hold::kNone
+                                              ? estimates_->Find(job.id)
+                                              : nullptr) {
+      view.expected_start = std::max({estimate->start, job.begin_time, now_});
+      view.start_is_rough = estimate->nodes.empty();
+      view.expected_nodes = estimates_->layout->cluster().HostList(estimate->nodes);
     } else if (job.begin_time > now_) {
       view.expected_start = job.begin_time;
     }

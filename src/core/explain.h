@@ -25,7 +25,8 @@ class Explainer {
   std::string WaitReason(const Job& job, const JobClass& job_class);
   // What keeps every job of the class waiting besides the jobs ahead of it, or "".
   const std::string& ClassReason(const JobClass& job_class);
-  std::string UnavailableNodes(const JobClass& job_class) const;
+  bool LacksNodes(const Shape& shape);
+  std::string UnavailableNodes(const JobClass& job_class);
   std::string ReservationReason(const JobClass& job_class);
   void AddPriorities(const Job& job, const JobClass& job_class, JobView& view) const;
 
@@ -35,6 +36,7 @@ class Explainer {
   bool with_factors_;
   std::optional<Ledger> reservations_;  // Without jobs. Made when it is first needed.
   absl::flat_hash_map<const JobClass*, std::string> class_reasons_;
+  absl::flat_hash_map<const Shape*, bool> lacking_;
 };
 
 std::vector<LicenseView> LicenseUse(const Snapshot& snapshot);

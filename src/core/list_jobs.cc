@@ -43,6 +43,7 @@ class Lister {
     }
     if (refs_.empty()) {
       part.users = query_.filter.users;
+      if (query_.until != kNoTime) part.submitted_until = query_.until;
       return may_match ? history(part, [this](Job job) { return Offer(std::move(job), nullptr); })
                        : absl::OkStatus();
     }
@@ -153,6 +154,17 @@ absl::StatusOr<bool> ListJobs(const QueryContext& context, const JobQuery& query
   WEFT_RETURN_IF_ERROR(lister.ListEnded(history));
   lister.ListLive(named);
   return lister.known();
+}
+
+bool IsWatched(const QueryContext& context, const Selector& selector, const JobEvent& event) {
+  const Job job = JobOf(event);
+  const std::vector<Uid>& users = selector.filter().users;
+  return (!context.snapshot.cluster().settings.privacy.jobs || HasSayOver(context.caller, job)) &&
+         (users.empty() || std::ranges::count(users, event.uid) > 0) &&
+         (selector.refs().empty() ||
+          std::ranges::any_of(selector.refs(), [&job](const JobRef& ref) {
+            return PartNamed(ref, job).has_value();
+          }));
 }
 
 }  // namespace weft

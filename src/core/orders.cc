@@ -10,7 +10,7 @@ namespace {
 
 Launch MakeLaunch(const State& state, Job job, uint32_t position) {
   const Settings& settings = state.cluster().settings;
-  const auto node = state.cluster().FindNode(job.run->allocation->nodes[position].node);
+  const auto node = state.live().layout->FindNode(job.run->allocation->nodes[position].node);
   if (!job.run->steps.empty()) EditRun(job, [](Run& run) { run.steps.clear(); });
   return {std::move(job),
           settings.cluster_name,

@@ -6,7 +6,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/estimates.h"
+#include "core/filter.h"
 #include "core/snapshot.h"
+#include "model/events.h"
 #include "model/usage.h"
 
 namespace weft {
@@ -18,6 +20,7 @@ struct HistoryQuery {
   Time ended_since;
   std::vector<Uid> users;  // Also a hint.
   bool earlier_runs = false;
+  Time submitted_until = kNever;  // A hint.
 };
 
 // Visits return false to stop.
@@ -35,6 +38,9 @@ struct QueryContext {
 absl::StatusOr<bool> ListJobs(const QueryContext& context, const JobQuery& query,
                               const Estimates* estimates, HistoryReader history,
                               absl::FunctionRef<bool(JobView)> visit);
+
+// Whether the selector's ids and users take in the event, and the caller may see it.
+bool IsWatched(const QueryContext& context, const Selector& selector, const JobEvent& event);
 
 ClusterHeader DescribeHeader(const QueryContext& context);
 ClusterView DescribeCluster(const QueryContext& context);

@@ -67,9 +67,4 @@ Ledger EmptyLedger(const Snapshot& snapshot, std::vector<Fence> fences) {
   return ledger;
 }
 
-void EnterStartedJobs(const Snapshot& snapshot, Time now, Ledger& ledger) {
-  for (const Job* job : snapshot.StartedJobs())
-    ledger.Take(ClaimOf(snapshot, *job), kNoTime, ExpectedEnd(*job, now));
-}
-
 }  // namespace weft

@@ -11,6 +11,7 @@
 #include "model/job.h"
 #include "model/orders.h"
 #include "model/views.h"
+#include "policy/usage_ledger.h"
 #include "sched/job_class.h"
 #include "sched/scheduler.h"
 
@@ -82,8 +83,13 @@ struct Snapshot {
   std::shared_ptr<const std::vector<PartitionEdit>> partition_edits;
   Time began;  // When the cluster first ran.
   std::shared_ptr<const Hosts> hosts;
+  RunTimes run_times;
+  std::shared_ptr<const UsageLedger> usage;  // As old as the shares.
 
   const Cluster& cluster() const { return layout->cluster(); }
+  Prospect ProspectAt(Time now) const {
+    return {cluster().settings.priority, *shares, run_times, now};
+  }
   const NodeEntry& node(NodeIndex index) const { return *nodes.Find(index); }
   // Null if it is not live.
   const Job* FindJob(JobId id) const;
@@ -100,6 +106,5 @@ Claim ClaimOf(const Snapshot& snapshot, const Job& job);
 Time ExpectedEnd(const Job& job, Time now);
 // With the nodes in service and these fences, and no jobs.
 Ledger EmptyLedger(const Snapshot& snapshot, std::vector<Fence> fences);
-void EnterStartedJobs(const Snapshot& snapshot, Time now, Ledger& ledger);
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/hash/hash.h"
 #include "config/build_tree.h"
 #include "core/timing.h"
 #include "model/devices.h"
@@ -33,6 +34,7 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
   books_ = std::make_unique<Books>(stored.usage ? *stored.usage : UsageBook{now, now, now},
                                    live_.accounts, now);
   live_.began = books_->usage().began();
+  if (stored.usage) live_.run_times = RunTimes(stored.usage->recent_runs);
   if (!stored.usage) StoreUsage();
 
   std::vector<NodeEntry> nodes;
@@ -121,7 +123,7 @@ void State::UpdateQueue(const JobEntry& entry) {
 void State::SetTenancy(const Job& job, bool present) {
   const std::vector<NodeAllocation>& held = job.run->allocation->nodes;
   for (uint32_t position = 0; position < held.size(); ++position) {
-    const auto index = cluster().FindNode(held[position].node);
+    const auto index = live_.layout->FindNode(held[position].node);
     if (!index) continue;
     NodeEntry node = live_.node(*index);
     if (present) {
@@ -154,8 +156,9 @@ void State::EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_
 void State::EnterStarted(JobEntry& entry) {
   const Job& job = entry.job;
   const Run& run = *job.run;
-  entry.charge = std::make_shared<Charge>(ChargeOf(
-      cluster(), classifier_->StandingIn(ApplicantOf(*job.spec), run.allocation->partition), job));
+  entry.charge = std::make_shared<Charge>(
+      ChargeOf(*live_.layout,
+               classifier_->StandingIn(ApplicantOf(*job.spec), run.allocation->partition), job));
   using enum Occupant::Stage;
   const bool preempted = run.preempted_by != kNoJob;
   const bool yielded =
@@ -170,7 +173,19 @@ void State::EnterStarted(JobEntry& entry) {
   SetTenancy(job, true);
 }
 
+// A user's jobs are often alike but for their requests, and a spec is most of what a job weighs.
+void State::ShareSpec(Job& job) {
+  constexpr size_t kRemembered = 16'384;
+  if (specs_.size() == kRemembered) specs_.clear();
+  const JobSpec& spec = *job.spec;
+  std::shared_ptr<const JobSpec>& known =
+      specs_[absl::HashOf(spec.owner.uid, spec.name, spec.arguments, spec.work_dir, spec.output)];
+  if (known != job.spec && known && *known == spec) job.spec = known;
+  known = job.spec;
+}
+
 void State::Insert(Job job, std::shared_ptr<const JobClass> known_class) {
+  ShareSpec(job);
   JobEntry entry{.job = std::move(job)};
   const Job& stored = entry.job;
   if (stored.state == JobState::kPending) {
@@ -227,6 +242,12 @@ void State::UpdateArray(JobId array_id, JobId id, const Job* before, const Job* 
 }
 
 void State::Put(Job job) {
+  if (const Job* old = live_.FindJob(job.id); old == nullptr || old->state != job.state)
+    outcome_.changes.events.push_back(EventOf(job, now_));
+  Replace(std::move(job));
+}
+
+void State::Replace(Job job) {
   const JobId id = job.id;
   const JobEntry* old = live_.jobs.Find(id.value());
   const bool ends = HasEnded(job.state);
@@ -240,6 +261,7 @@ void State::Put(Job job) {
     WatchTargets(job);
   }
   if (ends) {
+    live_.run_times.Learn(job);
     changed_.erase(id);
     ended_[id] = std::move(job);
     return;
@@ -260,7 +282,7 @@ Job State::Detach(Job job, const IndexSet& tasks) {
   Job placeholder = rest;
   placeholder.id = job.id;
   placeholder.array_tasks = tasks;
-  Put(std::move(placeholder));
+  Replace(std::move(placeholder));
   if (rest.array_tasks.empty()) {
     UpdateArray(rest.array_id, rest.id, &rest, nullptr);
     Erase(rest.id);
@@ -288,14 +310,14 @@ absl::StatusOr<std::vector<Job>> State::Ended(const JobRef& ref) {
 }
 
 void State::AddSubmission(StoredSubmission submission) {
+  if (!submission.idempotency_key.empty())
+    keys_[{submission.uid, submission.idempotency_key}] = submission.id;
   outcome_.changes.submissions.push_back(std::move(submission));
 }
 
 absl::StatusOr<JobId> State::FindSubmission(Uid uid, const std::string& key) {
   if (key.empty()) return kNoJob;
-  for (const StoredSubmission& submission : outcome_.changes.submissions) {
-    if (submission.uid == uid && submission.idempotency_key == key) return submission.id;
-  }
+  if (const auto found = keys_.find({uid, key}); found != keys_.end()) return found->second;
   return history_.FindSubmission(uid, key);
 }
 
@@ -334,11 +356,15 @@ Outcome State::TakeOutcome() {
   for (auto& [id, job] : ended_) changes.jobs.push_back(std::move(job));
   for (const JobId id : changed_) changes.jobs.push_back(*live_.FindJob(id));
   ended_.clear();
+  keys_.clear();
   changed_.clear();
   if (changes.edits_changed) changes.partition_edits = *live_.partition_edits;
   if (changes.reservations_changed) changes.reservations = *live_.reservations;
-  if (std::exchange(stores_usage_, false))
-    changes.usage = std::make_shared<UsageBook>(books_->usage().Book());
+  if (std::exchange(stores_usage_, false)) {
+    UsageBook book = books_->usage().Book();
+    book.recent_runs = live_.run_times.Stored();
+    changes.usage = std::make_shared<UsageBook>(std::move(book));
+  }
   if (!changes.empty()) ++live_.sequence;
   changes.epoch = epoch_;
   changes.sequence = live_.sequence;
@@ -359,7 +385,9 @@ Snapshot State::TakeSnapshot() {
           live_.reservations,
           live_.partition_edits,
           live_.began,
-          live_.hosts};
+          live_.hosts,
+          live_.run_times.Snapshot(),
+          books_->weighed_usage()};
 }
 
 }  // namespace weft

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "core/books.h"
 #include "core/changes.h"
 #include "core/snapshot.h"
@@ -150,8 +151,10 @@ class State {
   void EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_class);
   void EnterStarted(JobEntry& entry);
   QueueKey KeyOf(const Job& job) const { return weft::KeyOf(cluster().settings.priority, job); }
+  void Replace(Job job);
   void Insert(Job job, std::shared_ptr<const JobClass> known_class);
   void Erase(JobId id);
+  void ShareSpec(Job& job);
   void UpdateQueue(const JobEntry& entry);
   void SetTenancy(const Job& job, bool present);
   void UpdateArray(JobId array_id, JobId id, const Job* before, const Job* after);
@@ -176,10 +179,12 @@ class State {
   absl::btree_set<std::pair<Time, JobId>> timers_;
   absl::btree_set<std::pair<JobId, JobId>> dependents_;  // Target, then dependent.
   absl::btree_set<NameKey> by_name_;
+  absl::flat_hash_map<size_t, std::shared_ptr<const JobSpec>> specs_;  // Recent ones, by hash.
 
   // Of the current batch.
   Outcome outcome_;
   bool stores_usage_ = false;
+  absl::flat_hash_map<std::pair<Uid, std::string>, JobId> keys_;  // Of idempotency.
   absl::btree_set<JobId> changed_;
   std::map<JobId, Job> ended_;
 };

@@ -54,7 +54,7 @@ void State::DropLink(AgentId agent) {
 }
 
 AgentId State::AgentOf(const Job& job, uint32_t position) const {
-  const auto index = cluster().FindNode(job.run->allocation->nodes[position].node);
+  const auto index = live_.layout->FindNode(job.run->allocation->nodes[position].node);
   const std::shared_ptr<const AgentLink>& agent = index ? live_.node(*index).agent : stand_in_;
   return agent ? agent->id : AgentId();
 }

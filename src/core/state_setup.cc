@@ -52,9 +52,10 @@ void State::MoveReservations(Reservations reservations) {
 absl::Status State::CatchUpUsage() {
   return history_.VisitEnded(books_->usage().charged_until() + Duration(1), [this](const Job& job) {
     if (!job.run) return;
+    live_.run_times.Learn(job);
     const Charge charge = ChargeOf(
-        cluster(), classifier_->StandingIn(ApplicantOf(*job.spec), job.run->allocation->partition),
-        job);
+        *live_.layout,
+        classifier_->StandingIn(ApplicantOf(*job.spec), job.run->allocation->partition), job);
     books_->Bill(cluster().settings, job, charge, job.end_time);
   });
 }

@@ -17,6 +17,7 @@
 #include "exec/hook.h"
 #include "os/file.h"
 #include "os/process.h"
+#include "os/users.h"
 
 namespace weft {
 namespace {
@@ -110,20 +111,14 @@ absl::Status BindMemory(const v1::ShepherdSpec& spec, Text binding, uint32_t loc
 
 absl::Status BecomeUser(const v1::Identity& identity) {
   const uid_t uid = identity.uid();
-  const gid_t gid = identity.gid();
+
   if (geteuid() != 0) {
     return uid == geteuid()
                ? absl::OkStatus()
                : Denied("this node's agent is not root, so it runs only its own user's jobs");
   }
-  const std::vector<gid_t> groups(identity.groups().begin(), identity.groups().end());
-  if (setgroups(groups.size(), groups.data()) != 0 || setresgid(gid, gid, gid) != 0 ||
-      setresuid(uid, uid, uid) != 0) {
-    return SystemError(absl::StrCat("cannot become user ", uid));
-  }
-  // An id of -1 means "no change" to the calls above.
-  return geteuid() == uid && getegid() == gid ? absl::OkStatus()
-                                              : Denied("cannot become user ", uid);
+  return AssumeUser(Uid(uid), Gid(identity.gid()),
+                    {identity.groups().begin(), identity.groups().end()});
 }
 
 void UnblockSignals() {

@@ -152,6 +152,7 @@ struct Settings {
   Enforcement enforce_limits = Enforcement::kNo;
   bool backfill = true;
   uint32_t reservation_depth = 16;
+  bool reserves_whole_nodes = false;
   bool kill_invalid_dependents = false;
   bool requeue = true;
   Duration inactive_limit{};

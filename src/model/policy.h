@@ -60,6 +60,12 @@ struct PrioritySettings {
   bool raw_partition = false;
   bool raw_qos = false;
   bool raw_tres = false;
+  // The order also follows from how long each job is expected to run, until it has waited so long.
+  bool predictive = false;
+  Duration predictive_patience = std::chrono::hours(60);
+
+  // Otherwise a job's place follows from its own numbers alone, and never changes.
+  bool PlacesMove() const { return multifactor || predictive; }
 };
 
 enum class PreemptType : uint8_t { kNone, kQos, kPartition };

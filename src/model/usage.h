@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/strong.h"
 #include "base/time.h"
 #include "model/accounts.h"
 #include "model/tres.h"
@@ -28,12 +29,27 @@ struct UsageRecord {
   bool operator==(const UsageRecord&) const = default;
 };
 
+struct PastRun {
+  Time end;
+  JobId job;
+  Duration limit{};
+  uint32_t cpus = 0;
+  Duration length{};
+};
+
+// What a user's next run times are predicted from.
+struct RecentRuns {
+  Uid user;
+  std::vector<PastRun> runs;  // The latest is first.
+};
+
 // Jobs that ran after `charged_until` are not in it.
 struct UsageBook {
   Time began;  // When the cluster first ran.
   Time reset_at;
   Time charged_until;
   std::vector<UsageRecord> records;
+  std::vector<RecentRuns> recent_runs;
 };
 
 // CPUs and the rest that no job could have had.

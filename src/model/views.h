@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,7 @@ struct JobView {
   uint32_t priority = 0;
   Time expected_start;
   bool start_is_reserved = false;  // Nothing may delay it; otherwise it is only a forecast.
+  bool start_is_rough = false;     // Too far down the queue to be planned job by job.
   std::string expected_nodes;
   std::vector<Step> ended_steps;
   std::vector<PriorityView> priorities;
@@ -42,7 +44,7 @@ struct JobView {
 
 struct JobListing {
   ClusterHeader header;
-  std::vector<JobView> jobs;
+  std::deque<JobView> jobs;  // A long listing is never moved as it grows.
   // Whether any job that the query named by id exists, matching or not.
   bool ids_known = false;
 };

@@ -9,11 +9,11 @@ namespace {
 constexpr Text kBadGres = "Invalid generic resource (gres) specification: ";
 constexpr Text kBadNodeCount = "Node count specification invalid: ";
 
-uint32_t DivideUp(int64_t amount, int64_t each) {
-  return static_cast<uint32_t>(std::min<int64_t>((amount + each - 1) / each, kLargestCount));
+uint32_t CountOf(int64_t amount, int64_t each) {
+  return static_cast<uint32_t>(std::min<int64_t>(DivideUp(amount, each), kLargestCount));
 }
 
-uint32_t Times(int64_t a, int64_t b) { return DivideUp(a * b, 1); }
+uint32_t Times(int64_t a, int64_t b) { return CountOf(a * b, 1); }
 
 // The request's counts, as options imply further ones. Zero is still "not given".
 struct Counts {
@@ -36,7 +36,7 @@ absl::Status ResolveGpus(const ResourceRequest& request, const ParsedRequest& pa
     return Invalid(kBadGres, "--gpus-per-task and --ntasks-per-gpu exclude each other");
   }
   if (per_node > 0) {
-    const uint32_t nodes = DivideUp(per_job, per_node);
+    const uint32_t nodes = CountOf(per_job, per_node);
     if (per_job > 0 && (per_job % per_node != 0 || nodes < counts.min_nodes ||
                         (counts.max_nodes > 0 && nodes > counts.max_nodes))) {
       return Invalid(kBadGres, per_job, " GPUs in all and ", per_node,
@@ -50,7 +50,7 @@ absl::Status ResolveGpus(const ResourceRequest& request, const ParsedRequest& pa
                                          : Times(per_node, request.tasks_per_gpu);
   } else if (per_task > 0) {
     demand.gpus_per_slot = per_task;
-    if (counts.tasks == 0) counts.tasks = DivideUp(per_job, per_task);
+    if (counts.tasks == 0) counts.tasks = CountOf(per_job, per_task);
   } else if (request.tasks_per_gpu > 0) {
     demand.gpus_per_slot = 1;
     demand.tasks_per_slot = request.tasks_per_gpu;
@@ -64,8 +64,8 @@ absl::Status ResolveGpus(const ResourceRequest& request, const ParsedRequest& pa
 absl::Status ResolveNodes(const ResourceRequest& request, const ParsedRequest& parsed,
                           const Partition& partition, const Terms& terms, const Counts& counts,
                           Demand& demand) {
-  demand.slots = DivideUp(counts.tasks, demand.tasks_per_slot);
-  const uint32_t per_node = DivideUp(counts.tasks_per_node, demand.tasks_per_slot);
+  demand.slots = CountOf(counts.tasks, demand.tasks_per_slot);
+  const uint32_t per_node = CountOf(counts.tasks_per_node, demand.tasks_per_slot);
   demand.min_slots = demand.slots > 0 ? 1 : std::max(per_node, 1U);
   demand.max_slots = per_node > 0 ? per_node : std::max(demand.slots, 1U);
 
@@ -73,7 +73,7 @@ absl::Status ResolveNodes(const ResourceRequest& request, const ParsedRequest& p
   int64_t most = counts.max_nodes > 0 ? counts.max_nodes : kMaxHosts;
   if (demand.slots > 0) most = std::min<int64_t>(most, demand.slots);
   if (demand.gpus_per_job > 0) most = std::min(most, demand.gpus_per_job);
-  uint32_t least = std::max({1U, DivideUp(demand.slots, demand.max_slots),
+  uint32_t least = std::max({1U, CountOf(demand.slots, demand.max_slots),
                              static_cast<uint32_t>(parsed.required_nodes.size())});
   int64_t quota_nodes = 0;
   for (const Constraint::Quota& quota : parsed.constraint.quotas) {
@@ -133,10 +133,10 @@ absl::Status ResolveMemory(const Settings& settings, const Partition& partition,
   if (cap.basis == MemoryBasis::kPerNode) demand.max_memory_per_node = cap.size;
   // More memory than a CPU may have takes more CPUs.
   if (cap.basis != MemoryBasis::kPerCpu || demand.memory.size <= cap.size) return absl::OkStatus();
-  const uint32_t factor = DivideUp(demand.memory.size.value(), cap.size.value());
+  const uint32_t factor = CountOf(demand.memory.size.value(), cap.size.value());
   if (demand.memory.basis == MemoryBasis::kPerCpu) {
     demand.cpus_per_slot = Times(demand.cpus_per_slot, factor);
-    demand.memory.size = Mib(DivideUp(demand.memory.size.value(), factor));
+    demand.memory.size = Mib(CountOf(demand.memory.size.value(), factor));
   } else {
     uint32_t& cpus =
         demand.memory.basis == MemoryBasis::kPerGpu ? demand.cpus_per_gpu : demand.min_cpus;
@@ -196,7 +196,7 @@ Footprint EstimateFootprint(const Demand& demand, const ParsedRequest& parsed) {
   footprint.tasks = Times(slots, demand.tasks_per_slot);
   footprint.cpus =
       std::max({Times(demand.overcommit ? nodes : slots, demand.cpus_per_slot),
-                Times(nodes, demand.min_cpus), Times(DivideUp(gpus, 1), demand.cpus_per_gpu)});
+                Times(nodes, demand.min_cpus), Times(CountOf(gpus, 1), demand.cpus_per_gpu)});
   footprint.memory = demand.memory;
   footprint.total_memory = demand.MemoryFor(footprint.cpus, gpus) *
                            (demand.memory.basis == MemoryBasis::kPerNode ? nodes : 1);

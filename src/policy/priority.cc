@@ -1,17 +1,17 @@
 #include "policy/priority.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "policy/billing.h"
 
 namespace weft {
 
-uint32_t ArrivalPriority(const Job& job) {
+uint32_t ArrivalPriority(JobId submission, int32_t nice) {
   // Leaves room above for negative nice values.
   constexpr double kFirst = 0xFFFF0000;
-  return job.fixed_priority > 0 ? job.fixed_priority
-                                : ToPriority(kFirst - job.SubmissionId().value(), job.nice);
+  return ToPriority(kFirst - submission.value(), nice);
 }
 
 PriorityScale::PriorityScale(const Cluster& cluster) {
@@ -70,6 +70,16 @@ double Weigh(const PriorityParts& weights, const PriorityParts& factors) {
 
 uint32_t ToPriority(double sum, int32_t nice) {
   return static_cast<uint32_t>(std::clamp<double>(sum - nice, 1, UINT32_MAX));
+}
+
+uint32_t Urgency(const RunTraits& job, double brevity, Duration waited, uint32_t weight) {
+  constexpr Duration kHeadStart(150);
+  const double patience =
+      static_cast<double>((waited + kHeadStart).count()) / std::max(job.cpus, 1U);
+  // Positive floats are in the order of their bits.
+  return std::bit_cast<uint32_t>(static_cast<float>(
+      weight * brevity *
+      std::sqrt(patience / std::sqrt(static_cast<double>(job.limit.count() + 1)))));
 }
 
 }  // namespace weft

@@ -6,11 +6,12 @@
 #include "model/cluster.h"
 #include "model/job.h"
 #include "policy/demand.h"
+#include "policy/run_times.h"
 
 namespace weft {
 
 // Under priority/basic. At least one.
-uint32_t ArrivalPriority(const Job& job);
+uint32_t ArrivalPriority(JobId submission, int32_t nice);
 
 // What the factors of a request are measured against.
 class PriorityScale {
@@ -31,5 +32,9 @@ double AgeFactor(const PrioritySettings& settings, Time accrue_time, Time now);
 double Weigh(const PriorityParts& weights, const PriorityParts& factors);
 // At least one.
 uint32_t ToPriority(double sum, int32_t nice);
+
+// Under predictive ordering, the job with the greater goes first. It is below 2^31. A job gains by
+// waiting, by its weight, and by being brief and narrow.
+uint32_t Urgency(const RunTraits& job, double brevity, Duration waited, uint32_t weight);
 
 }  // namespace weft

@@ -40,7 +40,7 @@ absl::Status Listener::StartRemote(uint32_t port,
 Origin Listener::OriginOf(const grpc::ServerContext& context) {
   if (remote_) return RemoteOrigin(context);
   const absl::StatusOr<Peer> peer = PeerOfCall(context);
-  return peer.ok() ? Origin{.user = *peer} : Origin();
+  return peer.ok() ? Origin{.user = *peer, .anonymous = IsAnonymous(context)} : Origin();
 }
 
 void Listener::Start(Fd socket, const std::vector<grpc::Service*>& services) {

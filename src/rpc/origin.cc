@@ -10,6 +10,7 @@ namespace {
 
 constexpr const char* kUidKey = "weft-uid";
 constexpr const char* kGidKey = "weft-gid";
+constexpr const char* kAnonymousKey = "weft-anonymous";
 
 // Empty unless it has exactly one.
 std::string PropertyOf(const grpc::AuthContext& certificate, const char* name) {
@@ -31,7 +32,7 @@ std::optional<uint32_t> IdOf(const grpc::ServerContext& context, const char* key
 }  // namespace
 
 Origin RemoteOrigin(const grpc::ServerContext& context) {
-  Origin origin{.remote = true};
+  Origin origin{.remote = true, .anonymous = IsAnonymous(context)};
   const std::shared_ptr<const grpc::AuthContext> certificate = context.auth_context();
   if (!certificate || !certificate->IsPeerAuthenticated()) return origin;
   const std::string name = PropertyOf(*certificate, "x509_subject_alternative_name");
@@ -50,5 +51,11 @@ void SpeakFor(const Peer& user, grpc::ClientContext& context) {
   context.AddMetadata(kUidKey, absl::StrCat(user.uid.value()));
   context.AddMetadata(kGidKey, absl::StrCat(user.gid.value()));
 }
+
+bool IsAnonymous(const grpc::ServerContext& context) {
+  return context.client_metadata().contains(kAnonymousKey);
+}
+
+void MakeAnonymous(grpc::ClientContext& context) { context.AddMetadata(kAnonymousKey, "1"); }
 
 }  // namespace weft

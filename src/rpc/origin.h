@@ -23,10 +23,14 @@ struct Origin {
   std::string enrolment;
   // As the kernel says; or for a remote call, as its host does.
   std::optional<Peer> user;
+  bool anonymous = false;  // It asks for no more rights than anybody has.
 };
 
 Origin RemoteOrigin(const grpc::ServerContext& context);
 // For a call that passes on one of this user's.
 void SpeakFor(const Peer& user, grpc::ClientContext& context);
+
+bool IsAnonymous(const grpc::ServerContext& context);
+void MakeAnonymous(grpc::ClientContext& context);
 
 }  // namespace weft

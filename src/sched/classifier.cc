@@ -46,7 +46,7 @@ std::shared_ptr<const Standing> Classifier::StandingIn(const Applicant& applican
 }
 
 PartitionFit Classifier::Fit(const Family& family, const std::string& partition, const Terms& terms,
-                             const std::string& lessee) const {
+                             const std::string& lessee) {
   const Cluster& cluster = layout_->cluster();
   if (partition.empty())
     return ImpossibleFit(
@@ -67,7 +67,7 @@ PartitionFit Classifier::Fit(const Family& family, const std::string& partition,
     std::ranges::copy(NodesOf(cluster, lease), std::back_inserter(list));
     std::ranges::sort(list);
   }
-  return FitRequest(*layout_, *found, *family.request, *family.parsed, terms, access);
+  return FitRequest(*layout_, shapes_, *found, *family.request, *family.parsed, terms, access);
 }
 
 std::optional<Obstacle> Classifier::CheckReservation(const ResourceRequest& request,
@@ -134,6 +134,8 @@ PartitionChoice Classifier::Choose(Family& family, const ClassKey& key,
                     standing.preemptibility.depth,
                     standing.tier,
                     !family.request->reservation.empty()};
+  if (layout_->cluster().settings.priority.predictive && choice.shape != nullptr)
+    choice.ranking.traits = {applicant.uid, fit->footprint.cpus, choice.shape->demand.time_limit};
   return choice;
 }
 
@@ -157,29 +159,27 @@ void Classifier::Sweep() {
   constexpr size_t kSpare = 256;
   const auto unused = [](const auto& entry) { return entry.second.use_count() == 1; };
   for (auto& [request, family] : families_) {
-    classes_ -= std::erase_if(family.classes, unused);
+    classes_ -=
+        absl::erase_if(family.classes, [](const auto& each) { return each.use_count() == 1; });
     std::erase_if(family.fits, unused);
   }
   std::erase_if(families_, [](const auto& entry) { return entry.second.classes.empty(); });
   std::erase_if(standings_, unused);
+  shapes_.Sweep();
   sweep_at_ = (2 * classes_) + kSpare;
 }
 
 std::shared_ptr<const JobClass> Classifier::ClassOf(const Job& job,
                                                     std::shared_ptr<const JobClass> known) {
-  const bool multifactor = layout_->cluster().settings.priority.multifactor;
-  ClassKey key{ApplicantOf(*job.spec), multifactor ? job.nice : 0,
-               multifactor ? job.fixed_priority : 0};
+  const bool moves = layout_->cluster().settings.priority.PlacesMove();
+  ClassKey key{ApplicantOf(*job.spec), moves ? job.nice : 0, moves ? job.fixed_priority : 0};
   if (known && known->request == job.request && known->key == key) return known;
   if (classes_ >= sweep_at_) Sweep();
   Family& family = families_[*job.request];
   if (!family.request) family = {job.request, ParseRequest(layout_->cluster(), *job.request)};
-  std::shared_ptr<const JobClass>& job_class = family.classes[key];
-  if (!job_class) {
-    job_class = std::make_shared<JobClass>(Classify(family, std::move(key)));
-    ++classes_;
-  }
-  return job_class;
+  if (const auto found = family.classes.find(key); found != family.classes.end()) return *found;
+  ++classes_;
+  return *family.classes.insert(std::make_shared<JobClass>(Classify(family, std::move(key)))).first;
 }
 
 }  // namespace weft

@@ -7,6 +7,7 @@
 #include <string>
 #include <tuple>
 
+#include "absl/container/btree_set.h"
 #include "model/reservation.h"
 #include "sched/job_class.h"
 
@@ -30,18 +31,24 @@ class Classifier {
   bool Extend(std::shared_ptr<const AccountTree> tree, Uid user);
 
  private:
+  struct ByKey {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+    static const ClassKey& Of(const ClassKey& key) { return key; }
+    static const ClassKey& Of(const std::shared_ptr<const JobClass>& each) { return each->key; }
+    bool operator()(const auto& a, const auto& b) const { return Of(a) < Of(b); }
+  };
   struct Family {
     std::shared_ptr<const ResourceRequest> request;
     absl::StatusOr<ParsedRequest> parsed;
     // By partition, terms, and the user if they hold a lease.
     std::map<std::tuple<std::string, Terms, std::string>, std::shared_ptr<const PartitionFit>> fits;
-    std::map<ClassKey, std::shared_ptr<const JobClass>> classes;
+    absl::btree_set<std::shared_ptr<const JobClass>, ByKey> classes;
   };
 
   JobClass Classify(Family& family, ClassKey key);
   PartitionChoice Choose(Family& family, const ClassKey& key, const std::string& partition);
   PartitionFit Fit(const Family& family, const std::string& partition, const Terms& terms,
-                   const std::string& lessee) const;
+                   const std::string& lessee);
   std::optional<Obstacle> CheckReservation(const ResourceRequest& request,
                                            const Applicant& applicant,
                                            const PartitionChoice& choice) const;
@@ -52,6 +59,7 @@ class Classifier {
   std::shared_ptr<const Reservations> reservations_;
   std::map<ResourceRequest, Family> families_;
   std::map<std::pair<Applicant, std::string>, std::shared_ptr<const Standing>> standings_;
+  ShapeMaker shapes_;
   size_t classes_ = 0;
   size_t sweep_at_ = 0;
 };

@@ -1,4 +1,5 @@
-// Advisory start times for waiting jobs, if every job runs to its limit and no new one comes.
+// Advisory start times for waiting jobs, if every job runs as long as expected and no new one
+// comes.
 #pragma once
 
 #include <cstdint>
@@ -18,9 +19,16 @@ struct WaitingJob {
   uint32_t tasks = 1;  // Of an array.
 };
 
-// Books each job, in line order, at the earliest time that `ledger` has room for it, and reports
-// the booking of its first task. Stops when `budget` (in units of Ledger::work) is spent.
-void Forecast(Ledger& ledger, std::vector<WaitingJob> jobs, Time now, int64_t budget,
-              absl::FunctionRef<void(JobId, const Booking&)> report);
+struct ForecastReport {
+  // Of a job's first task.
+  absl::FunctionRef<void(JobId, const Booking&)> booked;
+  absl::FunctionRef<void(JobId, const Shape&, Time)> rough;
+};
+
+// Books each job, in line order, at the earliest time that `ledger` has room for it. Once `budget`
+// (in units of Ledger::work) is spent, the rest get rough times. With `run_times`, a job is taken
+// to run as long as that predicts, and otherwise to its limit.
+void Forecast(Ledger& ledger, std::vector<WaitingJob> jobs, const RunTimes* run_times, Time now,
+              int64_t budget, ForecastReport report);
 
 }  // namespace weft

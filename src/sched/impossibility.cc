@@ -11,13 +11,6 @@
 namespace weft {
 namespace {
 
-// "380000M (371G)": exact, and in the unit that people think in.
-std::string DescribeMemory(int64_t mib) {
-  constexpr int64_t kGib = 1024;
-  if (mib % kGib == 0 || mib < kGib) return FormatSize(Mib(mib));
-  return absl::StrCat(mib, "M (", mib / kGib, "G)");
-}
-
 class Explainer {
  public:
   Explainer(const Layout& layout, const Shape& shape, const ResourceRequest& request,
@@ -44,7 +37,7 @@ class Explainer {
 
   // Whether nodes would suit the job, and only their number is wanting.
   bool OnlyTooLarge() const {
-    return shape_.required.empty() && shape_.quotas.empty() && shape_.demand.slots > 0 &&
+    return shape_.required.empty() && shape_.eligible->quotas.empty() && shape_.demand.slots > 0 &&
            shape_.demand.max_nodes >= shape_.partition->nodes.size() && request_.max_nodes == 0 &&
            std::ranges::all_of(shape_.partition->nodes,
                                [this](NodeIndex node) { return Most(node).has_value(); });
@@ -130,9 +123,9 @@ class Explainer {
       case Shortfall::Of::kGres:
         return DescribeGres(shortfall, nodes, where);
       case Shortfall::Of::kMemory:
-        return absl::StrCat("the job needs ", DescribeMemory(needed), " of memory on a node",
+        return absl::StrCat("the job needs ", DescribeSize(Mib(needed)), " of memory on a node",
                             shape_.demand.memory_is_default ? " by default" : "", ", and ", where,
-                            " has at most ", DescribeMemory(free));
+                            " has at most ", DescribeSize(Mib(free)));
     }
     return "";
   }

@@ -5,6 +5,8 @@
 namespace weft {
 namespace {
 
+Time AccrueTime(QueueKey key) { return FromUnixSeconds(UINT32_MAX - key.seniority); }
+
 double FairShare(HolderIndex association, const Shares& shares) {
   return association < shares.figures.size() ? shares.figures[association].fair_share : 0;
 }
@@ -13,25 +15,43 @@ double FairShare(HolderIndex association, const Shares& shares) {
 
 QueueKey KeyOf(const PrioritySettings& settings, const Job& job) {
   QueueKey key{0, job.SubmissionId(), job.IsArray() ? job.array_tasks.front() : 0, job.id};
-  if (!settings.multifactor) {
-    key.seniority = ArrivalPriority(job);
-  } else if (settings.weights.age > 0 && job.fixed_priority == 0 && job.accrue_time != kNoTime) {
+  if (!settings.PlacesMove()) {
+    key.seniority =
+        job.fixed_priority > 0 ? job.fixed_priority : ArrivalPriority(key.submission, job.nice);
+  } else if ((settings.predictive || (settings.weights.age > 0 && job.fixed_priority == 0)) &&
+             job.accrue_time != kNoTime) {
     key.seniority = UINT32_MAX - static_cast<uint32_t>(
                                      std::min<int64_t>(UnixSeconds(job.accrue_time), UINT32_MAX));
   }
   return key;
 }
 
-LinePlace Ranking::PlaceOf(QueueKey job, const PrioritySettings& settings, const Shares& shares,
-                           Time now) const {
-  uint32_t priority = settings.multifactor ? fixed_priority : job.seniority;
-  if (priority == 0) {
-    const double age = AgeFactor(settings, FromUnixSeconds(UINT32_MAX - job.seniority), now);
-    priority = ToPriority(weighted + (settings.weights.age * age) +
-                              (settings.weights.fair_share * FairShare(association, shares)),
-                          nice);
+uint32_t Ranking::PriorityOf(QueueKey job, const Prospect& prospect) const {
+  const PrioritySettings& settings = prospect.settings;
+  if (!settings.PlacesMove()) return job.seniority;
+  if (fixed_priority > 0) return fixed_priority;
+  if (!settings.multifactor) return ArrivalPriority(job.submission, nice);
+  return ToPriority(
+      weighted + (settings.weights.age * AgeFactor(settings, AccrueTime(job), prospect.now)) +
+          (settings.weights.fair_share * FairShare(association, prospect.shares)),
+      nice);
+}
+
+LinePlace Ranking::PlaceOf(QueueKey job, const Prospect& prospect) const {
+  constexpr uint32_t kOverdue = 1U << 31U;
+  constexpr double kPlainWeight = 10'000;
+  const uint32_t priority = PriorityOf(job, prospect);
+  uint32_t merit = priority;
+  if (const PrioritySettings& settings = prospect.settings; settings.predictive) {
+    const Duration waited = std::max(prospect.now - AccrueTime(job), Duration());
+    // Priorities by arrival differ too little for their ratios to mean anything.
+    const uint32_t weight =
+        settings.multifactor || fixed_priority > 0 ? priority : ToPriority(kPlainWeight, nice);
+    merit = waited >= settings.predictive_patience
+                ? kOverdue + (priority / 2)
+                : Urgency(traits, prospect.run_times.Brevity(traits), waited, weight);
   }
-  return {preemption_depth, reserved, tier, priority, job};
+  return {preemption_depth, reserved, tier, merit, priority, job};
 }
 
 std::vector<const PartitionChoice*> JobClass::OpenChoices() const {

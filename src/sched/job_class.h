@@ -10,6 +10,7 @@
 
 #include "model/job.h"
 #include "policy/fair_tree.h"
+#include "policy/run_times.h"
 #include "policy/standing.h"
 #include "policy/tallies.h"
 #include "sched/shape.h"
@@ -27,7 +28,7 @@ struct PartitionFit {
 
 // A job's place within its class: the lesser key goes first.
 struct QueueKey {
-  // Under priority/basic, its priority. Otherwise, the longer it has aged, the greater.
+  // Where places do not move, its priority. Otherwise, the longer it has aged, the greater.
   uint32_t seniority = 0;
   JobId submission;
   uint32_t task = 0;
@@ -46,16 +47,18 @@ QueueKey KeyOf(const PrioritySettings& settings, const Job& job);
 class LinePlace {
  public:
   LinePlace() = default;
-  // In order of weight. Only the first is the better for being less.
-  LinePlace(uint32_t preemption_depth, bool reserved, uint32_t tier, uint32_t priority,
-            QueueKey key)
+  // In order of weight. Only the first is the better for being less. The merit is the priority,
+  // unless the order is predictive.
+  LinePlace(uint32_t preemption_depth, bool reserved, uint32_t tier, uint32_t merit,
+            uint32_t priority, QueueKey key)
       : rank_(kOrdinary | (std::min<uint64_t>(preemption_depth, kDeepest) << 49U) |
               (uint64_t{!reserved} << 48U) | (uint64_t{UINT16_MAX - tier} << 32U) |
-              (UINT32_MAX - priority)),
-        key_(key) {}
+              (UINT32_MAX - merit)),
+        key_(key),
+        priority_(priority) {}
 
   const QueueKey& key() const { return key_; }
-  uint32_t priority() const { return UINT32_MAX - static_cast<uint32_t>(rank_); }
+  uint32_t priority() const { return priority_; }
   // Whether others are being stopped for it, which puts it ahead of all the rest.
   bool has_victims() const { return (rank_ & kOrdinary) == 0; }
   void set_has_victims() { rank_ &= ~kOrdinary; }
@@ -72,6 +75,15 @@ class LinePlace {
 
   uint64_t rank_ = 0;
   QueueKey key_;
+  uint32_t priority_ = 0;
+};
+
+// What places depend on besides the jobs.
+struct Prospect {
+  const PrioritySettings& settings;
+  const Shares& shares;
+  const RunTimes& run_times;
+  Time now;
 };
 
 // All that the places of a class's jobs in one partition follow from, in one cache line.
@@ -83,10 +95,11 @@ struct Ranking {
   uint32_t preemption_depth = 0;
   uint32_t tier = 0;
   bool reserved = false;
+  RunTraits traits;  // Only if the order is predictive.
 
   bool operator==(const Ranking&) const = default;
-  LinePlace PlaceOf(QueueKey job, const PrioritySettings& settings, const Shares& shares,
-                    Time now) const;
+  uint32_t PriorityOf(QueueKey job, const Prospect& prospect) const;
+  LinePlace PlaceOf(QueueKey job, const Prospect& prospect) const;
 };
 
 // One of the partitions that a job names.
@@ -101,7 +114,7 @@ struct PartitionChoice {
 // What jobs with one request must also share to be of one class.
 struct ClassKey {
   Applicant applicant;
-  // Under priority/basic these are part of the QueueKey instead.
+  // Where places do not move, these are part of the QueueKey instead.
   int32_t nice = 0;
   uint32_t fixed_priority = 0;
   auto operator<=>(const ClassKey&) const = default;

@@ -86,11 +86,19 @@ bool NodeLayout::HasSharers(AmountsView free, const Partition* except) const {
 
 Layout::Layout(Cluster cluster) : cluster_(std::move(cluster)), scale_(cluster_) {
   nodes_.reserve(cluster_.nodes.size());
-  for (const Node& node : cluster_.nodes) nodes_.push_back(LayOut(node));
+  for (const Node& node : cluster_.nodes) {
+    by_name_.emplace(node.name, nodes_.size());
+    nodes_.push_back(LayOut(node));
+  }
   for (const Partition& partition : cluster_.partitions) {
     for (const NodeIndex index : partition.nodes)
       AddColumns(partition, cluster_.nodes[index], nodes_[index]);
   }
+}
+
+std::optional<NodeIndex> Layout::FindNode(Text name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? std::nullopt : std::optional(found->second);
 }
 
 NodeLayout Layout::LayOut(const Node& node) {
@@ -120,7 +128,7 @@ GresKind Layout::Intern(const Gres& gres) {
 
 void Layout::AddLots(const Node& node, size_t position, NodeLayout& layout) {
   const Gres& gres = node.gres[position];
-  GresLot lot{.kind = Intern(gres), .position = position};
+  GresLot lot{.kind = Intern(gres), .position = position, .is_gpu = gres.name == kGpu};
   if (gres.name == kShard) return;
   if (gres.name != kGpu) {
     lot.devices = gres.devices;
@@ -255,7 +263,7 @@ Claim Layout::ClaimOf(const Allocation& allocation, bool with_cpus) const {
   Claim claim{.shares = {}, .licenses = LicenseAmounts(allocation.licenses)};
   const Partition* partition = cluster_.FindPartition(allocation.partition);
   for (const NodeAllocation& held : allocation.nodes) {
-    if (const auto index = cluster_.FindNode(held.node)) {
+    if (const auto index = FindNode(held.node)) {
       claim.shares.push_back({*index, held.tasks, held.usable_cpus, held.memory,
                               AmountsOf(*index, held, partition, with_cpus),
                               std::ranges::count(held.gres, kShard, &GresAllocation::name) > 0});

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "model/cluster.h"
 #include "policy/priority.h"
 #include "policy/tallies.h"
@@ -31,6 +32,7 @@ struct GresKind {
 struct GresLot {
   GresKind kind;
   size_t position = 0;  // In Node::gres.
+  bool is_gpu = false;
   std::vector<uint32_t> devices;
   std::optional<uint32_t> pool;  // That they are near.
   // A GPU with shards is a lot of its own, whose column counts those. To take the GPU is to take
@@ -106,6 +108,8 @@ class Layout {
   const Cluster& cluster() const { return cluster_; }
   const NodeLayout& node(NodeIndex index) const { return nodes_[index]; }
 
+  // As the cluster's, but quicker.
+  std::optional<NodeIndex> FindNode(Text name) const;
   GresKind KindOf(const ResourceCount& gres) const;
   // Those that "gres/NAME:TYPE" stands for. None for any other TRES.
   std::vector<GresKind> KindsOf(Text typed_tres) const;
@@ -128,6 +132,7 @@ class Layout {
   Cluster cluster_;
   PriorityScale scale_;
   std::vector<NodeLayout> nodes_;
+  absl::flat_hash_map<Text, NodeIndex> by_name_;
   std::vector<std::string> words_ = {""};  // Names and types of generic resources.
 };
 

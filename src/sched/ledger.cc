@@ -6,13 +6,21 @@
 #include "sched/placement.h"
 
 namespace weft {
+namespace {
+
+// How many nodes the index passes over in the time of one unit of work.
+constexpr int64_t kScannedPerTest = 16;
+constexpr int64_t kMaskedPerTest = 1024;
+
+}  // namespace
 
 Ledger::Ledger(std::shared_ptr<const Layout> layout, std::vector<Fence> fences)
     : layout_(std::move(layout)),
       fences_(std::move(fences)),
       views_(layout_->cluster().nodes.size()),
       licenses_(layout_->LicenseAmounts(layout_->cluster().settings.licenses)),
-      usable_(views_.size()) {
+      usable_(views_.size()),
+      vacancies_(*layout_) {
   nodes_.reserve(usable_.size());
   for (NodeIndex node = 0; node < usable_.size(); ++node)
     nodes_.emplace_back(layout_->node(node).capacity);
@@ -49,6 +57,11 @@ std::optional<size_t> Ledger::ViewOf(NodeIndex node, FenceId fence) const {
 void Ledger::Take(const Claim& claim, Time from, Time to) {
   for (const Share& share : claim.shares) {
     nodes_[share.node].Take(from, to, share.amounts);
+    if (from == kNoTime) {
+      vacancies_.Hold(share, to, 1);
+    } else if (from < to) {
+      vacancies_.NoteBooking(share.node, from, nodes_[share.node].At(from));
+    }
     if (const auto view = ViewOf(share.node, claim.fence))
       views_[share.node][*view].second.Take(from, to, share.amounts);
   }
@@ -58,6 +71,8 @@ void Ledger::Take(const Claim& claim, Time from, Time to) {
 void Ledger::Give(const Claim& claim, Time from, Time to) {
   for (const Share& share : claim.shares) {
     nodes_[share.node].Give(from, to, share.amounts);
+    if (from == kNoTime) vacancies_.Hold(share, to, -1);
+    vacancies_.ForgetBookings(share.node);
     if (const auto view = ViewOf(share.node, claim.fence))
       views_[share.node][*view].second.Give(from, to, share.amounts);
   }
@@ -112,13 +127,13 @@ Time Ledger::NextChance(const Shape& shape, NodeIndex node, Time from) {
   return view && from < kNever ? views_[node][*view].second.NextWindow(from, length, enough) : from;
 }
 
-std::optional<Booking> Ledger::PlaceAt(const Shape& shape, const NodePool& pool, Time start,
-                                       const Bars& bars) {
+std::optional<Booking> Ledger::PlaceAt(const Shape& shape, const NodePool& pool,
+                                       const NodeMask& only, Time start, const Bars& bars) {
   const Portion least = SmallestPortion(shape.demand);
   const Time end = EndOf(shape, start);
   // Cores are shared only if there are not enough idle ones.
   for (bool only_idle = shape.demand.shares_cores;; only_idle = false) {
-    auto claim = Place(*layout_, shape, pool, [&](NodeIndex node) {
+    auto claim = Place(*layout_, shape, pool, only, [&](NodeIndex node) {
       ++work_;
       const NodeLayout& layout = layout_->node(node);
       // Most nodes are ruled out by their first step alone.
@@ -140,42 +155,81 @@ std::optional<Booking> Ledger::PlaceAt(const Shape& shape, const NodePool& pool,
   }
 }
 
+bool Ledger::MayStart(const Shape& shape, Time start) const {
+  return Opening(shape).Overlaps({start, start + Duration(1)}) &&
+         NextLicenses(shape, start) == start;
+}
+
 std::optional<Booking> Ledger::PlaceAt(const Shape& shape, Time start, const Bars& bars) {
-  if (!Opening(shape).Overlaps({start, start + Duration(1)}) || NextLicenses(shape, start) != start)
-    return std::nullopt;
-  for (const NodePool& pool : shape.pools) {
-    if (auto booking = PlaceAt(shape, pool, start, bars)) return booking;
+  if (!MayStart(shape, start)) return std::nullopt;
+  for (const NodePool& pool : shape.eligible->pools) {
+    if (auto booking = PlaceAt(shape, pool, pool.members, start, bars)) return booking;
+  }
+  return std::nullopt;
+}
+
+std::optional<Booking> Ledger::PlaceNow(const Shape& shape, Time now, const Bars& bars) {
+  if (!MayStart(shape, now)) return std::nullopt;
+  for (const NodePool& pool : shape.eligible->pools) {
+    work_ += 1 + (std::ssize(usable_) / kMaskedPerTest);
+    const NodeMask* free = vacancies_.FreeNow(shape, pool, EndOf(shape, now));
+    if (free == nullptr) continue;
+    if (auto booking = PlaceAt(shape, pool, *free, now, bars)) return booking;
+  }
+  return std::nullopt;
+}
+
+std::optional<Booking> Ledger::Sweep(const Shape& shape, const NodePool& pool, Time& time,
+                                     Time until, int64_t work_limit, const Bars& bars) {
+  // No start is possible until enough nodes could hold the least of the job. What the index says of
+  // a node is checked against its timeline only when that time has come.
+  std::vector<bool> checked(chances_.size());
+  std::vector<Time> sorted(chances_.size());
+  NodeMask ready(usable_.size());
+  for (Duration stride(1); time < until;) {
+    work_ += std::ssize(chances_) / kScannedPerTest;
+    for (size_t i = 0; i < chances_.size(); ++i) {
+      auto& [node, chance] = chances_[i];
+      if (chance < time || (chance == time && !checked[i])) {
+        chance = NextChance(shape, node, time);
+        checked[i] = true;
+      }
+      sorted[i] = chance;
+      ready.Set(node, chance == time);
+    }
+    const auto enough = sorted.begin() + (shape.demand.min_nodes - 1);
+    std::ranges::nth_element(sorted, enough);
+    if (const Time bound = std::max(*enough, NextLicenses(shape, time)); bound > time) {
+      time = std::min(bound, until);
+      continue;
+    }
+    if (auto booking = PlaceAt(shape, pool, ready, time, bars)) return booking;
+    Time next = until;
+    for (const auto& [node, chance] : chances_)
+      next = std::min(next, chance > time ? chance : NextStep(node, shape.fence, time));
+    if (work_ > work_limit) stride *= 2;
+    time = std::max(next, time + stride);
   }
   return std::nullopt;
 }
 
 std::optional<Booking> Ledger::EarliestIn(const Shape& shape, const NodePool& pool, Time from,
                                           int64_t work_limit, const Bars& bars) {
-  if (pool.nodes.size() < shape.demand.min_nodes) return std::nullopt;
-  // When each node could next hold the least of the job. No start is possible until enough can.
-  std::vector<Time> chances(pool.nodes.size(), kNoTime);
-  std::vector<Time> sorted;
-  Duration stride(1);
+  constexpr size_t kFewNodes = 32;
   const Window opening = Opening(shape);
-  for (Time time = std::max(from, opening.start); time < opening.end;) {
-    for (size_t i = 0; i < chances.size(); ++i) {
-      if (chances[i] < time) chances[i] = NextChance(shape, pool.nodes[i], time);
+  // Ever further ahead, so that a job that can start soon is tried only on nodes that are free
+  // soon.
+  Duration reach = pool.nodes.size() > kFewNodes ? Duration(64) : kUnlimited;
+  for (Time time = std::max(from, opening.start); time < opening.end; reach *= 4) {
+    const Time until =
+        reach < Shape::kPlanningHorizon ? std::min(time + reach, opening.end) : opening.end;
+    work_ += std::ssize(pool.nodes) / kScannedPerTest;
+    vacancies_.FindChances(shape, pool, until, chances_);
+    if (chances_.size() < shape.demand.min_nodes) {
+      time = until;
+    } else if (auto booking = Sweep(shape, pool, time, until, work_limit, bars)) {
+      return booking;
     }
-    sorted = chances;
-    const auto enough = sorted.begin() + (shape.demand.min_nodes - 1);
-    std::ranges::nth_element(sorted, enough);
-    if (const Time bound = std::max(*enough, NextLicenses(shape, time)); bound > time) {
-      time = bound;
-      continue;
-    }
-    if (auto booking = PlaceAt(shape, pool, time, bars)) return booking;
-    Time next = kNever;
-    for (size_t i = 0; i < chances.size(); ++i) {
-      next = std::min(next,
-                      chances[i] > time ? chances[i] : NextStep(pool.nodes[i], shape.fence, time));
-    }
-    if (work_ > work_limit) stride *= 2;
-    time = std::max(next, time + stride);
   }
   return std::nullopt;
 }
@@ -184,7 +238,7 @@ std::optional<Booking> Ledger::Earliest(const std::vector<const Shape*>& shapes,
                                         int64_t work_limit, const Bars& bars) {
   std::optional<Booking> best;
   for (const Shape* shape : shapes) {
-    for (const NodePool& pool : shape->pools) {
+    for (const NodePool& pool : shape->eligible->pools) {
       auto booking = EarliestIn(*shape, pool, from, work_limit, bars);
       if (booking && (!best || booking->start < best->start)) best = std::move(booking);
     }

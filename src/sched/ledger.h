@@ -10,6 +10,7 @@
 #include "sched/layout.h"
 #include "sched/shape.h"
 #include "sched/timeline.h"
+#include "sched/vacancies.h"
 
 namespace weft {
 
@@ -32,8 +33,12 @@ class Ledger {
   // Every node starts empty and unusable.
   explicit Ledger(std::shared_ptr<const Layout> layout, std::vector<Fence> fences = {});
 
-  void SetUsable(NodeIndex node, bool usable) { usable_[node] = usable; }
+  void SetUsable(NodeIndex node, bool usable) {
+    usable_[node] = usable;
+    vacancies_.SetUsable(node, usable);
+  }
   bool IsUsable(NodeIndex node) const { return usable_[node]; }
+  // The claim of a running job is from kNoTime, and is given back with the same two times.
   void Take(const Claim& claim, Time from, Time to);
   void Give(const Claim& claim, Time from, Time to);
 
@@ -43,6 +48,11 @@ class Ledger {
   Time EndOf(const Shape& shape, Time start) const;
 
   std::optional<Booking> PlaceAt(const Shape& shape, Time start, const Bars& bars = {});
+  // The same, and far quicker. No running job's claim may end by `now`.
+  std::optional<Booking> PlaceNow(const Shape& shape, Time now, const Bars& bars);
+  bool AnyCpuFreeNow() { return vacancies_.AnyCpuFreeNow(); }
+  // When a job of the shape may start.
+  Window Opening(const Shape& shape) const;
   // The earliest start in any of the shapes.
   // Nothing if the usable nodes could not hold the job even when empty. A search that passes
   // `work_limit` goes on in ever longer strides, and may then find a later time than the earliest.
@@ -51,18 +61,21 @@ class Ledger {
 
   // Tests of one job against one step of one node, so far. Budgets count these, never time.
   int64_t work() const { return work_; }
+  const Layout& layout() const { return *layout_; }
   const Timeline& timeline(NodeIndex node) const { return nodes_[node]; }
 
  private:
   std::optional<Booking> EarliestIn(const Shape& shape, const NodePool& pool, Time from,
                                     int64_t work_limit, const Bars& bars);
-  std::optional<Booking> PlaceAt(const Shape& shape, const NodePool& pool, Time start,
-                                 const Bars& bars);
+  // With chances_, which has all that come before `until`. Moves `time` on as far as it has looked.
+  std::optional<Booking> Sweep(const Shape& shape, const NodePool& pool, Time& time, Time until,
+                               int64_t work_limit, const Bars& bars);
+  bool MayStart(const Shape& shape, Time start) const;
+  std::optional<Booking> PlaceAt(const Shape& shape, const NodePool& pool, const NodeMask& only,
+                                 Time start, const Bars& bars);
   void AddViews(FenceId fence);
   // The position among the node's views, if it has any.
   std::optional<size_t> ViewOf(NodeIndex node, FenceId fence) const;
-  // When a job of the shape may start.
-  Window Opening(const Shape& shape) const;
   Time NextStep(NodeIndex node, FenceId fence, Time time) const;
   Time NextChance(const Shape& shape, NodeIndex node, Time from);
   Time NextLicenses(const Shape& shape, Time from) const;
@@ -73,6 +86,8 @@ class Ledger {
   std::vector<std::vector<std::pair<FenceId, Timeline>>> views_;  // That of all others is first.
   Timeline licenses_;
   std::vector<bool> usable_;
+  Vacancies vacancies_;
+  std::vector<Vacancies::Chance> chances_;  // Of the current search.
   int64_t work_ = 0;
 };
 

@@ -1,8 +1,14 @@
 #include "sched/line.h"
 
+#include <algorithm>
 #include <queue>
 
 namespace weft {
+
+bool HasLimits(const Choices& choices) {
+  return std::ranges::any_of(
+      choices, [](const PartitionChoice* choice) { return !choice->standing->limits.empty(); });
+}
 
 bool Line::Add(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
   if (job_class->Best().obstacle) return false;
@@ -11,87 +17,162 @@ bool Line::Add(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
     queue = std::make_unique<Queue>();
     queue->job_class = job_class;
     for (const PartitionChoice* choice : job_class->OpenChoices()) {
-      if (queue->heads.empty() || heads_.back().ranking != choice->ranking) {
-        heads_.push_back({queue.get(),
-                          job_class.get(),
-                          {},
-                          choice->ranking,
-                          static_cast<uint32_t>(queue->heads.size())});
-        queue->heads.push_back(heads_.size() - 1);
-      }
-      heads_.back().choices.push_back(choice);
+      if (queue->heads.empty() || queue->heads.back().ranking != choice->ranking)
+        queue->heads.emplace_back();
+      Head& head = queue->heads.back();
+      head.queue = queue.get();
+      head.ranking = choice->ranking;
+      head.choices.push_back(choice);
     }
   }
-  const bool added = queue->keys.insert(key).second;
-  UpdateHeads(*queue);
+  const auto [place, added] = queue->keys.insert(key);
+  if (added && place == queue->keys.begin()) Touch(*queue);
   return added;
 }
 
 bool Line::Remove(const JobClass* job_class, QueueKey key) {
   const auto queue = queues_.find(job_class);
   if (queue == queues_.end() || queue->second->keys.erase(key) == 0) return false;
-  UpdateHeads(*queue->second);
+  Touch(*queue->second);
   return true;
 }
 
-void Line::UpdateHeads(const Queue& queue) {
-  for (const size_t head : queue.heads)
-    heads_[head].first = queue.keys.empty() ? std::nullopt : std::optional(*queue.keys.begin());
+void Line::Touch(Queue& queue) {
+  if (!std::exchange(queue.changed, true)) changed_.push_back(&queue);
 }
 
-void Line::DropEmptyQueues() {
-  std::vector<const JobClass*> emptied;
-  size_t kept = 0;
-  for (size_t index = 0; index < heads_.size(); ++index) {
-    Head& head = heads_[index];
-    if (!head.first) {
-      emptied.push_back(head.job_class);
-    } else if (kept++ != index) {
-      head.queue->heads[head.number] = kept - 1;
-      heads_[kept - 1] = std::move(head);
-    }
+Line::GroupKey Line::GroupKeyOf(const Choices& choices) {
+  GroupKey key{{}, HasLimits(choices)};
+  for (const PartitionChoice* choice : choices)
+    key.first.emplace_back(choice->shape,
+                           choice->standing->may_preempt ? choice->standing->qos : kNoHolder);
+  return key;
+}
+
+void Line::Count(const Choices& choices, int sign) {
+  limited_groups_ += HasLimits(choices) ? sign : 0;
+  for (const PartitionChoice* choice : choices) {
+    if ((lanes_[LaneOf(choice)] += sign) == 0) lanes_.erase(LaneOf(choice));
   }
-  heads_.resize(kept);
-  for (const JobClass* job_class : emptied) queues_.erase(job_class);
+}
+
+void Line::List(Head& head, const LinePlace& place) {
+  std::unique_ptr<Group>& group = groups_[GroupKeyOf(head.choices)];
+  if (group) {
+    tops_.erase(*group->firsts.begin());
+  } else {
+    group = std::make_unique<Group>();
+    group->position = turns_.size();
+    turns_.push_back(group.get());
+    Count(head.choices, 1);
+  }
+  head.group = group.get();
+  head.listed = place;
+  group->firsts.insert({place, &head});
+  tops_.insert(*group->firsts.begin());
+}
+
+void Line::Unlist(Head& head) {
+  Group* group = std::exchange(head.group, nullptr);
+  if (group == nullptr) return;
+  tops_.erase(*group->firsts.begin());
+  group->firsts.erase({head.listed, &head});
+  if (!group->firsts.empty()) {
+    tops_.insert(*group->firsts.begin());
+    return;
+  }
+  turns_.back()->position = group->position;
+  turns_[group->position] = turns_.back();
+  turns_.pop_back();
+  Count(head.choices, -1);
+  groups_.erase(GroupKeyOf(head.choices));
+}
+
+void Line::TakeInChanges(const Prospect& prospect) {
+  // All leave before any comes back, since a job may have gone from one class to another.
+  for (Queue* queue : changed_) {
+    for (Head& head : queue->heads) Unlist(head);
+  }
+  for (Queue* queue : changed_) {
+    queue->changed = false;
+    if (queue->keys.empty()) {
+      queues_.erase(queue->job_class.get());
+      continue;
+    }
+    for (Head& head : queue->heads)
+      List(head, head.ranking.PlaceOf(*queue->keys.begin(), prospect));
+  }
+  changed_.clear();
   std::erase_if(claimants_, [this](const auto& entry) {
     return !queues_.contains(entry.second) || !queues_.at(entry.second)->keys.contains(entry.first);
   });
 }
 
-Line::Cursor Line::CursorAt(size_t head, QueueKey key, const Shares& shares, Time now) const {
-  return {heads_[head].ranking.PlaceOf(key, settings_, shares, now), head, heads_[head].number};
+void Line::Rank(Group& group, const Prospect& prospect) {
+  tops_.erase(*group.firsts.begin());
+  absl::InlinedVector<Cursor, 8> firsts(group.firsts.begin(), group.firsts.end());
+  for (auto& [place, head] : firsts)
+    head->listed = place = head->ranking.PlaceOf(place.key(), prospect);
+  std::sort(firsts.begin(), firsts.end());
+  group.firsts.clear();
+  group.firsts.insert(firsts.begin(), firsts.end());
+  tops_.insert(firsts.front());
 }
 
-void Line::Walk(const Shares& shares, Time now,
-                absl::FunctionRef<Next(const JobClass&, const Choices&, const LinePlace&)> visit) {
-  DropEmptyQueues();
-  std::vector<Cursor> firsts;
-  firsts.reserve(heads_.size());
-  for (size_t head = 0; head < heads_.size(); ++head)
-    firsts.push_back(CursorAt(head, *heads_[head].first, shares, now));
-  for (const auto& [key, job_class] : claimants_) {
-    for (const size_t head : queues_.at(job_class)->heads)
-      firsts.emplace_back(CursorAt(head, key, shares, now)).place.set_has_victims();
+void Line::RankSome(const Prospect& prospect) {
+  // More after a pause, so that a quiet cluster's places are no older than a busy one's.
+  constexpr int64_t kLongestPause = 64;
+  const Duration pause = prospect.now - std::exchange(ranked_at_, prospect.now);
+  int64_t left = kRankedPerWalk * std::clamp<int64_t>(pause.count(), 1, kLongestPause);
+  for (size_t done = 0; done < turns_.size() && left > 0; ++done) {
+    next_turn_ = (next_turn_ + 1) % turns_.size();
+    Rank(*turns_[next_turn_], prospect);
+    left -= std::ssize(turns_[next_turn_]->firsts);
   }
-  std::sort(firsts.begin(), firsts.end());
+}
 
-  const auto goes_later = [](const Cursor& a, const Cursor& b) { return b < a; };
-  std::priority_queue<Cursor, std::vector<Cursor>, decltype(goes_later)> followers;
-  for (auto first = firsts.begin(); first != firsts.end() || !followers.empty();) {
-    const bool follows = first == firsts.end() || (!followers.empty() && followers.top() < *first);
-    const Cursor cursor = follows ? followers.top() : *first++;
+void Line::Walk(const Prospect& prospect,
+                absl::FunctionRef<Next(const JobClass&, const Choices&, const LinePlace&)> visit) {
+  TakeInChanges(prospect);
+  if (prospect.settings.PlacesMove()) RankSome(prospect);
+  ++walks_;
+
+  // Each with whether it is listed in its group.
+  using Follower = std::pair<Cursor, bool>;
+  const auto goes_later = [](const Follower& a, const Follower& b) { return b.first < a.first; };
+  std::priority_queue<Follower, std::vector<Follower>, decltype(goes_later)> followers;
+  for (const auto& [key, job_class] : claimants_) {
+    for (Head& head : queues_.at(job_class)->heads) {
+      Cursor cursor{head.ranking.PlaceOf(key, prospect), &head};
+      cursor.place.set_has_victims();
+      followers.emplace(cursor, false);
+    }
+  }
+  for (auto top = tops_.begin(); top != tops_.end() || !followers.empty();) {
+    const bool follows = top == tops_.end() || (!followers.empty() && followers.top().first < *top);
+    const auto [cursor, listed] = follows ? followers.top() : Follower(*top++, true);
     if (follows) followers.pop();
+    Head& head = *cursor.head;
+    Group& group = *head.group;
+    if (group.passed_in == walks_) continue;
     // A start changes the queues, so a cursor holds a key rather than a position.
-    const Head& head = heads_[cursor.head];
+    const Queue& queue = *head.queue;
     const QueueKey& key = cursor.place.key();
-    const Next next = head.first == key || head.queue->keys.contains(key)
-                          ? visit(*head.job_class, head.choices, cursor.place)
+    const Next next = !queue.changed || queue.keys.contains(key)
+                          ? visit(*queue.job_class, head.choices, cursor.place)
                           : Next::kJob;
     if (next == Next::kStop) return;
-    if (next == Next::kClass || cursor.place.has_victims()) continue;
-    if (const auto following = head.queue->keys.upper_bound(key);
-        following != head.queue->keys.end())
-      followers.push(CursorAt(cursor.head, *following, shares, now));
+    if (cursor.place.has_victims()) continue;
+    if (next == Next::kGroup) {
+      group.passed_in = walks_;
+      continue;
+    }
+    if (const auto other = listed ? group.firsts.upper_bound(cursor) : group.firsts.end();
+        other != group.firsts.end())
+      followers.emplace(*other, true);
+    if (const auto following = next == Next::kJob ? queue.keys.upper_bound(key) : queue.keys.end();
+        following != queue.keys.end())
+      followers.emplace(Cursor{head.ranking.PlaceOf(*following, prospect), &head}, false);
   }
 }
 

@@ -8,8 +8,6 @@
 namespace weft {
 namespace {
 
-int64_t DivideUp(int64_t amount, int64_t each) { return (amount + each - 1) / each; }
-
 int64_t Sum(AmountsView amounts) {
   return std::accumulate(amounts.begin(), amounts.end(), int64_t{0});
 }

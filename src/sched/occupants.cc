@@ -53,8 +53,9 @@ void Occupants::ExtendOverdue(Time now, Ledger& ledger) {
     const JobId id = by_end_.begin()->second;
     by_end_.erase(by_end_.begin());
     Occupant& occupant = all_.at(id);
-    ledger.Take(occupant.claim, occupant.until, now + Duration(1));
+    ledger.Give(occupant.claim, kNoTime, occupant.until);
     occupant.until = now + Duration(1);
+    ledger.Take(occupant.claim, kNoTime, occupant.until);
     by_end_.emplace(occupant.until, id);
   }
 }

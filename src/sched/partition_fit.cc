@@ -60,7 +60,7 @@ PartitionFit ImpossibleFit(std::string reason, Text message) {
               Obstacle{Obstacle::Kind::kImpossible, std::move(reason), std::string(message)}};
 }
 
-PartitionFit FitRequest(const Layout& layout, const Partition& partition,
+PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partition& partition,
                         const ResourceRequest& request, const ParsedRequest& parsed,
                         const Terms& terms, const NodeAccess& access) {
   const Cluster& cluster = layout.cluster();
@@ -69,7 +69,7 @@ PartitionFit FitRequest(const Layout& layout, const Partition& partition,
   PartitionFit fit;
   SizeUp(cluster.settings, partition, request, parsed, terms, *demand, fit);
   fit.factors = layout.scale().FactorsOf(cluster, partition, *demand, fit.load.tres);
-  fit.shape = MakeShape(layout, partition, request, parsed, *demand, {});
+  fit.shape = shapes.Make(layout, partition, request, parsed, *demand, {});
 
   fit.obstacle = CheckGresRules(partition, fit.footprint);
   if (!fit.obstacle) fit.obstacle = CheckLimits(partition, request, *demand, terms);
@@ -79,7 +79,7 @@ PartitionFit FitRequest(const Layout& layout, const Partition& partition,
       fit.obstacle = std::move(impossibility);
   }
   if (access.fence != 0 || !access.own.empty() || !access.lent_out.empty())
-    fit.shape = MakeShape(layout, partition, request, parsed, *demand, access);
+    fit.shape = shapes.Make(layout, partition, request, parsed, *demand, access);
   if (!fit.obstacle) fit.obstacle = CheckAccess(layout, *fit.shape, request, access);
   if (!fit.obstacle) fit.obstacle = CheckOpen(partition);
   return fit;

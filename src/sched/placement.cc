@@ -72,7 +72,7 @@ std::vector<const Offer*> Select(const Shape& shape, Offers& offers) {
     if (std::ranges::binary_search(shape.required, offers[i].node)) selection.Add(offers, i);
   }
   if (selection.size() < shape.required.size()) return {};
-  for (const NodeQuota& quota : shape.quotas) {
+  for (const NodeQuota& quota : shape.eligible->quotas) {
     if (!MeetQuota(quota, offers, selection)) return {};
   }
   for (size_t i = 0; i < offers.size() && selection.size() < demand.max_nodes; ++i) {
@@ -222,7 +222,7 @@ std::optional<Claim> PlaceBySwitch(const Layout& layout, const Shape& shape, Off
 }  // namespace
 
 std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodePool& pool,
-                           FreeOn free) {
+                           const NodeMask& only, FreeOn free) {
   const Demand& demand = shape.demand;
   Offers offers;
   // Once there are enough offers that could each hold an equal part, no later one is better.
@@ -231,6 +231,7 @@ std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodeP
   size_t next = 0;
   for (const size_t tier_end : pool.tier_ends) {
     for (; next < tier_end; ++next) {
+      if (!only.Has(pool.nodes[next])) continue;
       auto offer = MakeOffer(layout, shape, pool.nodes[next], free);
       if (!offer) continue;
       const bool is_ample = int64_t{offer->most.slots} * demand.wanted_nodes >= demand.slots &&
@@ -250,8 +251,8 @@ std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodeP
 }
 
 std::optional<Claim> Place(const Layout& layout, const Shape& shape, FreeOn free) {
-  for (const NodePool& pool : shape.pools) {
-    if (auto claim = Place(layout, shape, pool, free)) return claim;
+  for (const NodePool& pool : shape.eligible->pools) {
+    if (auto claim = Place(layout, shape, pool, pool.members, free)) return claim;
   }
   return std::nullopt;
 }

@@ -17,7 +17,7 @@ using FreeOn = absl::FunctionRef<Amounts(NodeIndex)>;
 // number of tasks and a number of GPUs from nodes that it may choose among; those are searched
 // greedily. Where there are switches, it takes the fewest, and never nodes that none joins.
 std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodePool& pool,
-                           FreeOn free);
+                           const NodeMask& only, FreeOn free);
 
 // Tries each of the shape's pools in turn.
 std::optional<Claim> Place(const Layout& layout, const Shape& shape, FreeOn free);

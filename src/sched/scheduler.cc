@@ -11,18 +11,21 @@ constexpr int kStartsPerPass = 512;
 // In units of Ledger::work. Past the first, starts are planned coarsely; past the second, the rest
 // of the line waits for the next pass.
 constexpr int64_t kReserveBudget = 1'000'000;
-constexpr int64_t kStartBudget = 20'000'000;
+constexpr int64_t kStartBudget = 2'000'000;
 
-std::pair<const Partition*, FenceId> LaneOf(const PartitionChoice* choice) {
-  return {choice->shape->partition, choice->shape->fence};
-}
+// Each class that a limit holds back is visited, for its reason, only among so many.
+constexpr int kExplainedPerPass = 1024;
 
 }  // namespace
 
+std::vector<NodeIndex> PlannedStart::Nodes() const {
+  std::vector<NodeIndex> nodes(claim.shares.size());
+  std::ranges::transform(claim.shares, nodes.begin(), &Share::node);
+  return nodes;
+}
+
 Scheduler::Scheduler(std::shared_ptr<const Layout> layout, std::vector<Fence> fences)
-    : layout_(layout),
-      ledger_(std::move(layout), std::move(fences)),
-      line_(layout_->cluster().settings.priority) {}
+    : layout_(layout), ledger_(std::move(layout), std::move(fences)) {}
 
 void Scheduler::SetUsable(NodeIndex node, bool usable) {
   ledger_.SetUsable(node, usable);
@@ -35,7 +38,7 @@ void Scheduler::MoveFences(std::vector<Fence> fences) {
     next.SetUsable(node, ledger_.IsUsable(node));
   occupants_.EnterAll(next);
   ledger_ = std::move(next);
-  bookings_.clear();
+  plan_is_booked_ = false;
   dirty_ = true;
 }
 
@@ -50,18 +53,19 @@ void Scheduler::Release(JobId id) {
 }
 
 void Scheduler::Unreserve(JobId id) {
-  if (const auto booking = bookings_.extract(id)) {
-    ledger_.Give(booking.mapped().claim, booking.mapped().start, booking.mapped().end);
-    plan_->starts.erase(id);
-  }
+  if (const auto planned = plan_->starts.extract(id))
+    ledger_.Give(planned.mapped().claim, planned.mapped().start, planned.mapped().end);
 }
 
 void Scheduler::BeginPass(Time now) {
+  if (std::exchange(plan_is_booked_, true)) {
+    for (const auto& [id, planned] : plan_->starts)
+      ledger_.Give(planned.claim, planned.start, planned.end);
+  }
   plan_ = std::make_shared<Plan>();
-  while (!bookings_.empty()) Unreserve(bookings_.begin()->first);
   blocked_lanes_.clear();
-  no_room_now_.clear();
-  no_room_ever_.clear();
+  no_room_now_.erase(no_room_now_.begin(), no_room_now_.end());  // Keeps the capacity.
+
   no_victims_.clear();
   dirty_ = false;
   occupants_.ExtendOverdue(now, ledger_);
@@ -80,19 +84,45 @@ void Scheduler::Start(const Turn& turn, const Booking& booking) {
 void Scheduler::Reserve(const Turn& turn, Booking booking, bool first) {
   Unreserve(turn.place.key().id);
   for (const PartitionChoice* choice : turn.open) blocked_lanes_.insert(LaneOf(choice));
+  if (layout_->cluster().settings.reserves_whole_nodes) {
+    for (Share& share : booking.claim.shares) share.amounts = layout_->node(share.node).capacity;
+  }
   ledger_.Take(booking.claim, booking.start, booking.end);
-  PlannedStart& planned = plan_->starts[turn.place.key().id] = {booking.start, {}, first};
-  for (const Share& share : booking.claim.shares) planned.nodes.push_back(share.node);
-  bookings_.emplace(turn.place.key().id, std::move(booking));
+  plan_->starts[turn.place.key().id] = {booking.start, booking.end, std::move(booking.claim),
+                                        turn.place, first};
+}
+
+bool Scheduler::MayTryStart(const PartitionChoice& choice) const {
+  return !no_room_now_.contains(choice.shape) &&
+         (layout_->cluster().settings.backfill || !blocked_lanes_.contains(LaneOf(&choice)));
+}
+
+bool Scheduler::MayTryPreempt(const PartitionChoice& choice) const {
+  return choice.standing->may_preempt && occupants_.AnyPreemptible() &&
+         !no_victims_.contains({choice.shape, choice.standing->qos});
+}
+
+bool Scheduler::DepthIsReached() const {
+  return plan_->starts.size() >= layout_->cluster().settings.reservation_depth;
+}
+
+bool Scheduler::IsSettled(const PartitionChoice& choice) const {
+  return !MayTryStart(choice) && !MayTryPreempt(choice) &&
+         ((DepthIsReached() && blocked_lanes_.contains(LaneOf(&choice))) ||
+          plan_->roomless.contains(choice.shape));
+}
+
+bool Scheduler::AllIsSettled() {
+  return DepthIsReached() && blocked_lanes_.size() == line_.lanes() &&
+         !occupants_.AnyPreemptible() &&
+         (!layout_->cluster().settings.backfill || !ledger_.AnyCpuFreeNow());
 }
 
 bool Scheduler::TryStart(Turn& turn) {
   for (const PartitionChoice* choice : turn.open) {
-    if (no_room_now_.contains(choice->shape) ||
-        (!layout_->cluster().settings.backfill && blocked_lanes_.contains(LaneOf(choice))))
-      continue;
+    if (!MayTryStart(*choice)) continue;
     const auto search = [&](const Bars& bars) {
-      auto booking = ledger_.PlaceAt(*choice->shape, turn.context.now, bars);
+      auto booking = ledger_.PlaceNow(*choice->shape, turn.context.now, bars);
       if (!booking && bars.empty()) no_room_now_.insert(choice->shape);
       return booking;
     };
@@ -107,14 +137,11 @@ bool Scheduler::TryStart(Turn& turn) {
 std::optional<Scheduler::Next> Scheduler::TryPreempt(Turn& turn) {
   const Time now = turn.context.now;
   for (const PartitionChoice* choice : turn.open) {
-    const std::pair kind(choice->shape, choice->standing->qos);
-    if (!choice->standing->may_preempt || !occupants_.AnyPreemptible() ||
-        no_victims_.contains(kind))
-      continue;
+    if (!MayTryPreempt(*choice)) continue;
     std::vector<JobId> victims;
     const auto search = [&](const Bars& bars) -> std::optional<Booking> {
       auto eviction = occupants_.Evict(ledger_, *layout_, *choice, turn.place, now, bars);
-      if (!eviction && bars.empty()) no_victims_.insert(kind);
+      if (!eviction && bars.empty()) no_victims_.emplace(choice->shape, choice->standing->qos);
       if (!eviction) return std::nullopt;
       victims = std::move(eviction->victims);
       return std::move(eviction->booking);
@@ -144,15 +171,15 @@ bool Scheduler::TryReserve(Turn& turn) {
   const bool first = std::ranges::any_of(turn.open, [this](const PartitionChoice* choice) {
     return !blocked_lanes_.contains(LaneOf(choice));
   });
-  if (!first && bookings_.size() >= layout_->cluster().settings.reservation_depth) return false;
+  if (!first && DepthIsReached()) return false;
   std::optional<Booking> best;
   for (const PartitionChoice* choice : turn.open) {
-    if (choice->standing->no_reserve || no_room_ever_.contains(choice->shape)) continue;
+    if (choice->standing->no_reserve || plan_->roomless.contains(choice->shape)) continue;
     const auto search = [&](const Bars& bars) {
       auto booking =
           ledger_.Earliest({choice->shape}, turn.context.now + Duration(1), work_limit_, bars);
       if (!booking && bars.empty())
-        no_room_ever_.insert(choice->shape);  // Nodes are out of service.
+        plan_->roomless.insert(choice->shape);  // Nodes are out of service.
       return booking;
     };
     auto booking = turn.gate.Find(turn.job_class, *choice, search, turn.breach);
@@ -166,7 +193,7 @@ bool Scheduler::TryReserve(Turn& turn) {
 
 Scheduler::Next Scheduler::Visit(Turn turn, const Choices& choices) {
   // In other partitions, or ahead of its turn.
-  const bool booked = bookings_.contains(turn.place.key().id);
+  const bool booked = plan_->starts.contains(turn.place.key().id);
   if (booked && line_.IsFirst(turn.place.key())) return Next::kNextJob;
   for (const PartitionChoice* choice : choices) {
     const std::optional<Breach> breach = turn.gate.Check(*choice);
@@ -179,10 +206,6 @@ Scheduler::Next Scheduler::Visit(Turn turn, const Choices& choices) {
   if (turn.breach) {
     plan_->limited.emplace(&turn.job_class, *turn.breach);
     if (HasWaitedLong(turn)) turn.gate.Close(*turn.breach);
-  } else if (std::ranges::all_of(choices, [this](const PartitionChoice* choice) {
-               return no_room_ever_.contains(choice->shape);
-             })) {
-    plan_->roomless.insert(&turn.job_class);
   }
   return Next::kNextClass;
 }
@@ -192,13 +215,21 @@ void Scheduler::Pass(const Context& context) {
   LimitGate gate(*layout_, context.tallies, context.usage, context.now);
   const int64_t stop_at = ledger_.work() + kStartBudget;
   int starts = 0;
-  line_.Walk(context.shares, context.now,
-             [&](const JobClass& job_class, const Choices& choices, const LinePlace& place) {
-               const Next next = Visit({context, gate, job_class, place}, choices);
-               starts += next == Next::kStarted ? 1 : 0;
-               if (starts == kStartsPerPass || ledger_.work() >= stop_at) return Line::Next::kStop;
-               return next == Next::kNextClass ? Line::Next::kClass : Line::Next::kJob;
-             });
+  int visits = 0;
+  const Prospect prospect{layout_->cluster().settings.priority, context.shares, context.run_times,
+                          context.now};
+  line_.Walk(prospect, [&](const JobClass& job_class, const Choices& choices,
+                           const LinePlace& place) {
+    const Next next = Visit({context, gate, job_class, place}, choices);
+    starts += next == Next::kStarted ? 1 : 0;
+    if (starts == kStartsPerPass || ledger_.work() >= stop_at) return Line::Next::kStop;
+    if (next != Next::kNextClass) return Line::Next::kJob;
+    const bool explains = ++visits < kExplainedPerPass && line_.has_limits();
+    if (!explains && AllIsSettled()) return Line::Next::kStop;
+    const bool settled = std::ranges::all_of(
+        choices, [this](const PartitionChoice* choice) { return IsSettled(*choice); });
+    return settled && !(explains && HasLimits(choices)) ? Line::Next::kGroup : Line::Next::kClass;
+  });
 }
 
 }  // namespace weft

@@ -21,8 +21,12 @@ namespace weft {
 // A start that no job further down the line may delay.
 struct PlannedStart {
   Time start;
-  std::vector<NodeIndex> nodes;
+  Time end;
+  Claim claim;
+  LinePlace place;
   bool first_in_partition = false;
+
+  std::vector<NodeIndex> Nodes() const;
 };
 
 struct Plan {
@@ -31,7 +35,7 @@ struct Plan {
   // live.
   absl::flat_hash_map<const JobClass*, Breach> limited;
   // Those for which no start can be planned, whatever ends.
-  absl::flat_hash_set<const JobClass*> roomless;
+  absl::flat_hash_set<const Shape*> roomless;
 };
 
 class Scheduler {
@@ -40,6 +44,7 @@ class Scheduler {
   struct Context {
     Time now;
     const Shares& shares;
+    const RunTimes& run_times;
     Tallies& tallies;
     const UsageLedger& usage;
     // Must call Occupy, and Dequeue unless more tasks of an array wait under the same id.
@@ -89,10 +94,15 @@ class Scheduler {
     std::optional<Breach> breach;
   };
   enum class Next : uint8_t { kStarted, kNextJob, kNextClass };
-  using Lane = std::pair<const Partition*, FenceId>;
 
   void BeginPass(Time now);
   Next Visit(Turn turn, const Choices& choices);
+  // Whether nothing more can be done in this pass for any job with this shape and QOS; for any job.
+  bool IsSettled(const PartitionChoice& choice) const;
+  bool AllIsSettled();
+  bool MayTryStart(const PartitionChoice& choice) const;
+  bool MayTryPreempt(const PartitionChoice& choice) const;
+  bool DepthIsReached() const;
   bool TryStart(Turn& turn);
   std::optional<Next> TryPreempt(Turn& turn);
   bool TryReserve(Turn& turn);
@@ -109,11 +119,11 @@ class Scheduler {
 
   // Of the current or the last pass.
   std::shared_ptr<Plan> plan_ = std::make_shared<Plan>();
-  std::map<JobId, Booking> bookings_;
+  bool plan_is_booked_ = false;  // Whether the ledger has its starts.
   std::set<Lane> blocked_lanes_;
   // One job's failure to fit stands for all the others of its shape.
   absl::flat_hash_set<const Shape*> no_room_now_;
-  absl::flat_hash_set<const Shape*> no_room_ever_;
+
   absl::flat_hash_set<std::pair<const Shape*, HolderIndex>> no_victims_;
   int64_t work_limit_ = 0;
 };

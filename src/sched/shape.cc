@@ -24,13 +24,38 @@ NodePool MakePool(const Cluster& cluster, const std::vector<NodeIndex>& nodes,
          index});
   }
   std::ranges::sort(ranked);
-  NodePool pool;
+  NodePool pool{.members = NodeMask(cluster.nodes.size())};
   for (size_t i = 0; i < ranked.size(); ++i) {
     pool.nodes.push_back(ranked[i].second);
+    pool.members.Set(ranked[i].second);
     if (i + 1 == ranked.size() || ranked[i + 1].first != ranked[i].first)
       pool.tier_ends.push_back(i + 1);
   }
   return pool;
+}
+
+Eligibility FindEligible(const Cluster& cluster, const Partition& partition,
+                         const ResourceRequest& request, const ParsedRequest& parsed,
+                         bool all_named, const NodeAccess& access) {
+  Eligibility result;
+  std::vector<NodeIndex> eligible = partition.nodes;
+  std::erase_if(eligible, [&](NodeIndex index) {
+    return FindMismatch(cluster, index, request, parsed) != Mismatch::kNone ||
+           std::ranges::binary_search(access.lent_out, index) ||
+           (access.fence != 0 && !std::ranges::binary_search(access.reserved, index));
+  });
+  for (const Constraint::Quota& quota : parsed.constraint.quotas) {
+    result.quotas.push_back({Passing(cluster, eligible, quota.test), quota.nodes});
+  }
+  std::vector<FeatureTest> choices = parsed.constraint.one_of;
+  if (choices.empty()) choices.emplace_back();
+  for (const FeatureTest& choice : choices) {
+    const std::vector<NodeIndex> nodes = Passing(cluster, eligible, choice);
+    if (!std::ranges::includes(nodes, parsed.required_nodes)) continue;
+    result.pools.push_back(MakePool(cluster, all_named ? parsed.required_nodes : nodes,
+                                    parsed.prefer.every_node, access.own));
+  }
+  return result;
 }
 
 }  // namespace
@@ -48,8 +73,13 @@ Mismatch FindMismatch(const Cluster& cluster, NodeIndex index, const ResourceReq
   return Mismatch::kNone;
 }
 
-Shape MakeShape(const Layout& layout, const Partition& partition, const ResourceRequest& request,
-                const ParsedRequest& parsed, const Demand& demand, const NodeAccess& access) {
+void ShapeMaker::Sweep() {
+  std::erase_if(known_, [](const auto& entry) { return entry.second.use_count() == 1; });
+}
+
+Shape ShapeMaker::Make(const Layout& layout, const Partition& partition,
+                       const ResourceRequest& request, const ParsedRequest& parsed,
+                       const Demand& demand, const NodeAccess& access) {
   const Cluster& cluster = layout.cluster();
   Shape shape;
   shape.partition = &partition;
@@ -67,24 +97,21 @@ Shape MakeShape(const Layout& layout, const Partition& partition, const Resource
   for (const std::string& name : partition.denied_gres)
     shape.denied_gres.push_back(layout.KindOf({name}));
 
-  std::vector<NodeIndex> eligible = partition.nodes;
-  std::erase_if(eligible, [&](NodeIndex index) {
-    return FindMismatch(cluster, index, request, parsed) != Mismatch::kNone ||
-           std::ranges::binary_search(access.lent_out, index) ||
-           (access.fence != 0 && !std::ranges::binary_search(access.reserved, index));
-  });
-  for (const Constraint::Quota& quota : parsed.constraint.quotas) {
-    shape.quotas.push_back({Passing(cluster, eligible, quota.test), quota.nodes});
-  }
-  std::vector<FeatureTest> choices = parsed.constraint.one_of;
-  if (choices.empty()) choices.emplace_back();
-  for (const FeatureTest& choice : choices) {
-    const std::vector<NodeIndex> nodes = Passing(cluster, eligible, choice);
-    if (!std::ranges::includes(nodes, shape.required)) continue;
-    const bool all_named = shape.required.size() == demand.max_nodes;
-    shape.pools.push_back(MakePool(cluster, all_named ? shape.required : nodes,
-                                   parsed.prefer.every_node, access.own));
-  }
+  const bool all_named = shape.required.size() == demand.max_nodes;
+  const ResourceRequest of_nodes{.partitions = {partition.name},
+                                 .sockets_per_node = request.sockets_per_node,
+                                 .cores_per_socket = request.cores_per_socket,
+                                 .threads_per_core = request.threads_per_core,
+                                 .tmp_disk = request.tmp_disk,
+                                 .constraint = request.constraint,
+                                 .prefer = request.prefer,
+                                 .required_nodes = request.required_nodes,
+                                 .excluded_nodes = request.excluded_nodes};
+  std::shared_ptr<const Eligibility>& known = known_[{of_nodes, all_named, access}];
+  if (!known)
+    known = std::make_shared<Eligibility>(
+        FindEligible(cluster, partition, of_nodes, parsed, all_named, access));
+  shape.eligible = known;
   return shape;
 }
 

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
+#include <tuple>
 #include <vector>
 
 #include "policy/demand.h"
 #include "sched/layout.h"
+#include "sched/node_mask.h"
 
 namespace weft {
 
@@ -19,11 +23,18 @@ struct GresNeed {
 struct NodePool {
   std::vector<NodeIndex> nodes;
   std::vector<size_t> tier_ends;
+  NodeMask members;
 };
 
 struct NodeQuota {
   std::vector<NodeIndex> nodes;  // Ascending.
   uint32_t count = 0;
+};
+
+// The nodes that a job may have, whatever is free. Many shapes share one.
+struct Eligibility {
+  std::vector<NodePool> pools;  // The job takes all its nodes from one of them.
+  std::vector<NodeQuota> quotas;
 };
 
 struct Shape {
@@ -32,8 +43,7 @@ struct Shape {
   std::vector<GresNeed> gres_per_node;
   GresKind gpu;  // Of Demand::gpus_per_slot and gpus_per_job.
   Amounts licenses;
-  std::vector<NodePool> pools;  // The job takes all its nodes from one of them.
-  std::vector<NodeQuota> quotas;
+  std::shared_ptr<const Eligibility> eligible;
   std::vector<NodeIndex> required;  // Ascending.
   std::vector<GresKind> denied_gres;
   FenceId fence = 0;
@@ -56,9 +66,22 @@ struct NodeAccess {
   std::vector<NodeIndex> reserved;  // With a fence, it has no others.
   std::vector<NodeIndex> own;       // Leased to its owner, and taken first.
   std::vector<NodeIndex> lent_out;
+
+  auto operator<=>(const NodeAccess&) const = default;
 };
 
-Shape MakeShape(const Layout& layout, const Partition& partition, const ResourceRequest& request,
-                const ParsedRequest& parsed, const Demand& demand, const NodeAccess& access);
+// Makes the shapes of one layout, and remembers the eligibilities that are in use.
+class ShapeMaker {
+ public:
+  Shape Make(const Layout& layout, const Partition& partition, const ResourceRequest& request,
+             const ParsedRequest& parsed, const Demand& demand, const NodeAccess& access);
+  void Sweep();
+
+ private:
+  // The request has only the fields that bear on nodes. The flag is whether it names all of its
+  // own.
+  std::map<std::tuple<ResourceRequest, bool, NodeAccess>, std::shared_ptr<const Eligibility>>
+      known_;
+};
 
 }  // namespace weft

@@ -128,7 +128,7 @@ class Search {
   // For each node, what it takes to make room there for an equal part of the job.
   std::vector<Clearing> ClearingsByLoss() const {
     std::map<NodeIndex, std::vector<Stake>> stakes;
-    for (const NodePool& pool : shape_.pools) {
+    for (const NodePool& pool : shape_.eligible->pools) {
       for (const NodeIndex node : pool.nodes) stakes.try_emplace(node);
     }
     for (size_t i = 0; i < candidates_.size(); ++i) {

@@ -77,6 +77,35 @@ absl::StatusOr<Payload> Archive::ReadPayload(JobId submission) {
   return payload;
 }
 
+absl::StatusOr<std::vector<JobEvent>> Archive::ReadEvents(uint64_t after, uint64_t sequence) {
+  std::vector<JobEvent> events;
+  WEFT_RETURN_IF_ERROR(WithConnection([&](Database& database) {
+    return database.Query(
+        "SELECT last, events FROM events WHERE last > ? AND sequence <= ? ORDER BY last LIMIT 16",
+        {static_cast<int64_t>(after), static_cast<int64_t>(sequence)}, [&](const Row& row) {
+          WEFT_ASSIGN_OR_RETURN(const v1::JobEvents stored, row.Parse<v1::JobEvents>(1));
+          auto cursor = static_cast<uint64_t>(row.Integer(0) - stored.events_size());
+          for (const v1::JobEvent& event : stored.events()) {
+            if (++cursor > after) events.emplace_back(Decode<JobEvent>(event)).cursor = cursor;
+          }
+          return absl::OkStatus();
+        });
+  }));
+  return events;
+}
+
+absl::StatusOr<uint64_t> Archive::ReadLastCursor(uint64_t sequence) {
+  uint64_t cursor = 0;
+  WEFT_RETURN_IF_ERROR(WithConnection([&](Database& database) {
+    return database.Query("SELECT last FROM events WHERE sequence <= ? ORDER BY last DESC LIMIT 1",
+                          {static_cast<int64_t>(sequence)}, [&cursor](const Row& row) {
+                            cursor = static_cast<uint64_t>(row.Integer(0));
+                            return absl::OkStatus();
+                          });
+  }));
+  return cursor;
+}
+
 absl::Status Archive::Copy(absl::FunctionRef<bool(std::string)> write) {
   constexpr size_t kPieceBytes = size_t{1} << 20U;
   const std::string copy = absl::StrCat(path_, kCopySuffix, RandomHex(4));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/queries.h"
+#include "model/events.h"
 #include "store/database.h"
 
 namespace weft {
@@ -23,6 +24,9 @@ class Archive {
   absl::StatusOr<std::vector<Step>> ReadSteps(const Job& job, uint64_t sequence);
   absl::StatusOr<std::vector<Outage>> ReadOutages(Time ended_since);
   absl::StatusOr<Payload> ReadPayload(JobId submission);
+  // The next few events after a cursor, up to the batch `sequence`; and the cursor of its last.
+  absl::StatusOr<std::vector<JobEvent>> ReadEvents(uint64_t after, uint64_t sequence);
+  absl::StatusOr<uint64_t> ReadLastCursor(uint64_t sequence);
   // Makes a copy of the whole file as it stands, beside it, and hands that over piece by piece
   // until `write` returns false.
   absl::Status Copy(absl::FunctionRef<bool(std::string)> write);

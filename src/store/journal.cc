@@ -91,6 +91,7 @@ class SqliteJournal final : public Journal {
             {RunKey(run.job, run.attempt), step.id, static_cast<int64_t>(changes.sequence),
              Encode(step).SerializeAsString()}));
       }
+      WEFT_RETURN_IF_ERROR(WriteEvents(changes));
       return WritePolicy(changes);
     });
   }
@@ -182,11 +183,11 @@ class SqliteJournal final : public Journal {
     if (job.restarts > 0) WEFT_RETURN_IF_ERROR(Supersede(job.id, key, sequence));
     const bool one_task = job.array_tasks.size() == 1;
     return database_->Run(
-        "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, NULL, ?)",
+        "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, NULL, ?, ?)",
         {key, NullUnless(job.IsArray(), job.array_id.value()),
          NullUnless(one_task, one_task ? job.array_tasks.front() : 0), job.spec->owner.uid.value(),
          NullUnless(ended, UnixSeconds(job.end_time)), NullUnless(ended, sequence),
-         Encode(job).SerializeAsString()});
+         Encode(job).SerializeAsString(), UnixSeconds(job.submit_time)});
   }
 
   // The record may have been cancelled and requeued before, and those runs are history.
@@ -195,6 +196,19 @@ class SqliteJournal final : public Journal {
         database_->Run("DELETE FROM runs WHERE key BETWEEN ? AND ? AND ended IS NULL",
                        {RunKey(id, 0), LastRunKey(id)}));
     return Supersede(id, LastRunKey(id), sequence);
+  }
+
+  absl::Status WriteEvents(const ChangeSet& changes) {
+    constexpr size_t kEventsPerRow = 256;
+    for (size_t first = 0; first < changes.events.size(); first += kEventsPerRow) {
+      v1::JobEvents row;
+      for (size_t i = first; i < std::min(first + kEventsPerRow, changes.events.size()); ++i)
+        Wire<JobEvent>::Encode(changes.events[i], *row.add_events());
+      WEFT_RETURN_IF_ERROR(database_->Run(
+          "INSERT INTO events VALUES ((SELECT coalesce(max(last), 0) FROM events) + ?, ?, ?)",
+          {row.events_size(), static_cast<int64_t>(changes.sequence), row.SerializeAsString()}));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status WritePolicy(const ChangeSet& changes) {

@@ -1,13 +1,16 @@
 #include "store/runs.h"
 
+#include <set>
+
 #include "codec/job.h"
 #include "store/schema.h"
 
-// What all three statements share. ?4 and ?5 are the key and the end time of the last row read.
-#define WEFT_SELECT_RUNS(index, condition, order)                                       \
-  "SELECT key, end_time, job FROM runs " index                                          \
-  " WHERE ended IS NOT NULL AND ended <= ?1 "                                           \
-  "AND (?2 OR superseded IS NULL OR superseded > ?1) AND end_time >= ?3 AND " condition \
+// What all the statements share. ?4 and ?5 are the key and the end time of the last row read.
+// The plus sign has a page begin at that row, rather than at the window's start.
+#define WEFT_SELECT_RUNS(index, condition, order)                                        \
+  "SELECT key, end_time, job FROM runs " index                                           \
+  " WHERE ended IS NOT NULL AND ended <= ?1 "                                            \
+  "AND (?2 OR superseded IS NULL OR superseded > ?1) AND +end_time >= ?3 AND " condition \
   " ORDER BY " order " LIMIT 512"
 
 namespace weft {
@@ -54,13 +57,22 @@ class Pager {
 absl::Status ReadEnded(Database& database, const HistoryQuery& query, JobVisitor visit) {
   Pager pager(database, query, visit);
   const auto& [id, tasks] = query.job;
-  if (id == kNoJob) {
-    const auto [least, most] = query.users.empty() ? std::ranges::minmax({Uid(0), Uid(UINT32_MAX)})
-                                                   : std::ranges::minmax(query.users);
+  const int64_t until = UnixSeconds(query.submitted_until);
+  if (id == kNoJob && query.users.empty()) {
     return pager.Read(
         WEFT_SELECT_RUNS("INDEXED BY runs_by_end",
-                         "(end_time, key) > (?5, ?4) AND uid BETWEEN ?7 AND ?8", "end_time, key"),
-        0, std::nullopt, least.value(), most.value());
+                         "(end_time, key) > (?5, ?4) AND submit_time <= ?8", "end_time, key"),
+        0, std::nullopt, std::nullopt, until);
+  }
+  if (id == kNoJob) {
+    for (const Uid user : std::set(query.users.begin(), query.users.end())) {
+      WEFT_RETURN_IF_ERROR(pager.Read(
+          WEFT_SELECT_RUNS("INDEXED BY runs_by_user",
+                           "uid = ?7 AND (end_time, key) > (?5, ?4) AND submit_time <= ?8",
+                           "end_time, key"),
+          0, std::nullopt, user.value(), until));
+    }
+    return absl::OkStatus();
   }
   WEFT_RETURN_IF_ERROR(pager.Read(WEFT_SELECT_RUNS("NOT INDEXED", "key > ?4 AND key <= ?8", "key"),
                                   RunKey(id, 0), std::nullopt, std::nullopt, LastRunKey(id)));

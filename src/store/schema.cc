@@ -60,6 +60,16 @@ CREATE TABLE documents (name BLOB PRIMARY KEY, document BLOB NOT NULL) STRICT;
 CREATE TABLE outages (end_time INTEGER NOT NULL, outage BLOB NOT NULL) STRICT;  -- weft.v1.Outage
 CREATE INDEX outages_by_end ON outages (end_time);
 )sql",
+    R"sql(
+      ALTER TABLE runs ADD COLUMN submit_time INTEGER NOT NULL DEFAULT 0;  -- Zero: not known.
+      CREATE INDEX runs_by_user ON runs (uid, end_time, key, submit_time) WHERE ended IS NOT NULL;
+
+CREATE TABLE events (
+  last INTEGER PRIMARY KEY,   -- The cursor of the last of them.
+  sequence INTEGER NOT NULL,  -- Of their batch.
+  events BLOB NOT NULL        -- weft.v1.JobEvents
+) STRICT;
+    )sql",
 });
 
 absl::StatusOr<int64_t> ReadNumber(Database& database, const char* sql) {

@@ -58,7 +58,7 @@ void Reprioritise(benchmark::State& state) {
       if (!entry.job_class) return;
       const PrioritySettings& settings = live.cluster().settings.priority;
       benchmark::DoNotOptimize(entry.job_class->choices.front().ranking.PlaceOf(
-          KeyOf(settings, entry.job), settings, *live.shares, now));
+          KeyOf(settings, entry.job), live.ProspectAt(now)));
       ++waiting;
     });
     if (waiting != kJobs || live.shares->charged_until != now)

@@ -1,9 +1,9 @@
 # Any build compiles these. Only the preset `fuzz` links them, with libFuzzer.
-foreach(name config constraints directives formats host_lists pmi)
+foreach(name config constraints directives formats host_lists pmi traces)
   if(WEFT_FUZZ)
     add_executable(fuzz_${name} ${name}.cc entry.cc)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-    target_link_libraries(fuzz_${name} PRIVATE weft_cli_text weft_pmi grpc_shared)
+    target_link_libraries(fuzz_${name} PRIVATE weft_cli_text weft_pmi weft_sim grpc_shared)
   else()
     add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${name}.cc)
   endif()

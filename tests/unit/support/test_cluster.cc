@@ -7,6 +7,7 @@
 #include "cli/accounts/edits.h"
 #include "cli/common/job_options.h"
 #include "core/reconfigure.h"
+#include "core/why.h"
 #include "policy/access.h"
 
 namespace weft {
@@ -304,6 +305,22 @@ std::string TestCluster::Status(const std::string& job) {
   const JobView view = View(job);
   return view.job.state == JobState::kPending ? view.reason
                                               : std::string(StateName(view.job.state));
+}
+
+std::string TestCluster::Why(const std::string& job, const Caller& caller) {
+  const Snapshot live = snapshot();
+  const auto explanations = ExplainJob(
+      {live, Empowered(caller), now_}, ParseJobRef(job).value(), EstimateStarts(live, now_),
+      [this](const HistoryQuery& part, JobVisitor visit) { return store_.ReadEnded(part, visit); });
+  if (!explanations.ok()) return std::string(explanations.status().message());
+  std::string lines;
+  for (const Explanation& explanation : *explanations) {
+    for (const auto& [topic, text, time] : explanation.findings)
+      absl::StrAppend(&lines, topic, ": ", text,
+                      time == kNoTime ? "" : absl::StrCat(" +", (time - kStart).count() / 60),
+                      "\n");
+  }
+  return lines;
 }
 
 std::string TestCluster::Running() {

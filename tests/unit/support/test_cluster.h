@@ -85,6 +85,8 @@ class TestCluster {
   JobView View(const std::string& job);
   // "RUNNING", or for a waiting job its reason.
   std::string Status(const std::string& job);
+  // A line for each finding, with its time in minutes from kStart.
+  std::string Why(const std::string& job, const Caller& caller = Admin());
   // The labels of the jobs that hold nodes, separated by blanks.
   std::string Running();
 

@@ -26,6 +26,9 @@ there; a login host, for its root; and a login host and the local socket, for a 
   > }
   $ cat > table <<END
   > Controller/Submit SubmitRequest submission { spec { work_dir: "/" } hold: true } payload { script: "#!/bin/sh" }
+  > Controller/SubmitMany SubmitRequests
+  > Controller/ExplainJob JobRef id: $job
+  > Controller/WatchJobs WatchRequest
   > Controller/Rehearse Submission spec { work_dir: "/" }
   > Controller/ControlJobs JobControl filter { jobs: "$job" }
   > Controller/ListJobs JobQuery
@@ -67,6 +70,9 @@ A dot is a refusal, by TLS or for want of a right. Anything else got past that c
   >   echo $method $(for who in nobody foreign revoked node root user local; do ask $who $method < request | grep -qE '^(UNAUTHENTICATED|PERMISSION_DENIED|UNAVAILABLE)' && echo . || echo $who; done)
   > done < table
   Controller/Submit . . . . . user local
+  Controller/SubmitMany . . . . . user local
+  Controller/ExplainJob . . . node root user local
+  Controller/WatchJobs . . . node root user local
   Controller/Rehearse . . . . . user local
   Controller/ControlJobs . . . . . user local
   Controller/ListJobs . . . node root user local

@@ -1,0 +1,44 @@
+#include "cli/admin/key_manual.h"
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "config/account_keys.h"
+#include "config/cluster_keys.h"
+#include "config/gres_lines.h"
+#include "config/node_keys.h"
+#include "config/node_lines.h"
+#include "config/partition_lines.h"
+#include "config/reservation_keys.h"
+#include "config/topology_lines.h"
+
+namespace weft {
+namespace {
+
+std::string Names(Text names) {
+  std::vector<Text> each = absl::StrSplit(names, ' ', absl::SkipEmpty());
+  std::ranges::sort(each);
+  return absl::StrCat("`", absl::StrJoin(each, "` `"), "`");
+}
+
+}  // namespace
+
+std::string KeyManual() {
+  KeyList accounts{"in accounts.conf and sacctmgr"};
+  for (const AccountKey& key : AccountKeys()) accounts.honoured.push_back(key.names);
+  std::string text;
+  for (const KeyList& list :
+       {ClusterKeys().List(), NodeKeyList(), PartitionKeyList(), GresKeyList(), CgroupKeyList(),
+        TopologyKeyList(), accounts, ReservationKeyList()}) {
+    absl::StrAppend(&text, "\n## Keys ", list.line_kind, "\n\n| Keys | In Weft |\n|---|---|\n| ",
+                    Names(absl::StrJoin(list.honoured, " ")), " | Honoured |\n");
+    for (const PassiveKeys& keys : list.passive) {
+      const Text verdict = keys.severity == Severity::kError     ? "Refused: "
+                           : keys.severity == Severity::kWarning ? "No effect, with a warning: "
+                                                                 : "Noted: ";
+      absl::StrAppend(&text, "| ", Names(keys.names), " | ", verdict, keys.explanation, " |\n");
+    }
+  }
+  return text;
+}
+
+}  // namespace weft

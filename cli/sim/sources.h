@@ -1,0 +1,15 @@
+// Where the workload of a replay comes from.
+#pragma once
+
+#include <string>
+
+#include "sim/workload.h"
+
+namespace weft {
+
+// A trace, which may be gzipped; or a controller's database, or a backup of one.
+absl::StatusOr<Workload> LoadWorkload(const std::string& path);
+// The jobs that have ended on the running cluster since then, as far as the caller may see them.
+absl::StatusOr<Workload> FetchWorkload(Time since);
+
+}  // namespace weft

@@ -1,0 +1,20 @@
+# What is installed besides the programs, and the Debian package of it all.
+
+install(FILES README.md DESTINATION share/doc/weft)
+install(DIRECTORY docs DESTINATION share/doc/weft)
+install(DIRECTORY config DESTINATION share/doc/weft USE_SOURCE_PERMISSIONS PATTERN systemd EXCLUDE)
+install(DIRECTORY proto/weft DESTINATION share/weft/proto)
+install(DIRECTORY examples DESTINATION share/doc/weft USE_SOURCE_PERMISSIONS)
+install(FILES config/systemd/weft.sysusers DESTINATION lib/sysusers.d RENAME weft.conf)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGING_INSTALL_PREFIX ${CMAKE_INSTALL_PREFIX})
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Batch scheduler for compute clusters that speaks Slurm's commands")
+set(CPACK_PACKAGE_DESCRIPTION "It installs beside Slurm, and starts nothing by itself.")
+set(CPACK_PACKAGE_CONTACT "The Weft project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/debian/postinst)
+include(CPack)

@@ -1,0 +1,56 @@
+// Brief listings, in which jobs that share a spec or a request have it sent once.
+#pragma once
+
+#include <google/protobuf/arena.h>
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "codec/controller.h"
+
+namespace weft {
+
+// One of each for one answer.
+class ListingEncoder {
+ public:
+  void Encode(JobView view, v1::JobView& message);
+
+ private:
+  absl::flat_hash_map<std::shared_ptr<const JobSpec>, uint32_t> specs_;
+  absl::flat_hash_map<std::shared_ptr<const ResourceRequest>, uint32_t> requests_;
+};
+
+class ListingDecoder {
+ public:
+  // False if the message counts on one that has not come.
+  bool Decode(const v1::JobView& message, JobView& view);
+
+ private:
+  std::vector<std::shared_ptr<const JobSpec>> specs_;
+  std::vector<std::shared_ptr<const ResourceRequest>> requests_;
+};
+
+// The parts of a long stream in turn, without an allocation for each field.
+template <typename Message>
+class ReusedMessage {
+ public:
+  Message& operator*() { return *message_; }
+  Message* operator->() { return message_; }
+  void Reset() {
+    arena_.Reset();
+    message_ = google::protobuf::Arena::CreateMessage<Message>(&arena_);
+  }
+
+ private:
+  static constexpr size_t kBytes = size_t{1} << 20U;
+
+  // Left as it comes, so that a short answer touches little of it.
+  std::unique_ptr<std::array<char, kBytes>> block_ =
+      std::make_unique_for_overwrite<std::array<char, kBytes>>();
+  google::protobuf::Arena arena_{block_->data(), kBytes};
+  Message* message_ = google::protobuf::Arena::CreateMessage<Message>(&arena_);
+};
+
+}  // namespace weft

@@ -1,0 +1,216 @@
+#include "sim/replay.h"
+
+#include "absl/container/btree_set.h"
+#include "config/loader.h"
+#include "core/core.h"
+#include "core/estimates.h"
+#include "core/explain.h"
+
+namespace weft {
+namespace {
+
+// Nothing in a replay names a job that has ended.
+class NoHistory final : public History {
+ public:
+  absl::StatusOr<std::vector<Job>> Ended(const JobRef& /*ref*/) override {
+    return std::vector<Job>();
+  }
+  absl::Status VisitEnded(Time /*since*/, absl::FunctionRef<void(const Job&)> /*visit*/) override {
+    return absl::OkStatus();
+  }
+  absl::StatusOr<JobId> FindSubmission(Uid /*uid*/,
+                                       const std::string& /*idempotency_key*/) override {
+    return kNoJob;
+  }
+};
+
+// Plays the users, and the one agent that stands in for every node.
+class Player {
+ public:
+  Player(Cluster cluster, const Workload& workload, const ReplayOptions& options)
+      : workload_(workload),
+        options_(options),
+        shift_(std::max(kEarliest - workload.jobs.front().submit, Duration())),
+        now_(workload.jobs.front().submit + shift_),
+        core_(std::move(cluster), {}, history_, now_) {
+    core_.ConnectAgent(kAgent, {}).IgnoreError();
+  }
+
+  Replay Play(absl::FunctionRef<void(size_t)> progress) {
+    for (size_t next = 0;;) {
+      core_.Begin(now_);
+      for (; !ends_.empty() && ends_.begin()->first <= now_; ends_.erase(ends_.begin()))
+        core_.AcceptReport(kAgent, {ends_.begin()->second, {}});
+      const size_t known = replay_.fates.size();
+      for (; next < workload_.jobs.size() && workload_.jobs[next].submit + shift_ <= now_; ++next)
+        Submit(workload_.jobs[next]);
+      Settle();
+      if (options_.forecast_every > 0) AskForecasts(known);
+      progress(next);
+      const Time event =
+          std::min(next < workload_.jobs.size() ? workload_.jobs[next].submit + shift_ : kNever,
+                   ends_.empty() ? kNever : ends_.begin()->first);
+      if (event == kNever && !MayStartMore()) return Conclude();
+      now_ = std::max(now_, std::min(event, core_.NextWake()));
+    }
+  }
+
+ private:
+  static constexpr AgentId kAgent{1};
+  // The core takes a time of zero for none.
+  static constexpr Time kEarliest = FromUnixSeconds(1);
+
+  Fate& FateOf(JobId id) { return replay_.fates[id.value() - 1]; }
+
+  // While nothing runs or comes, only the end of a reservation could.
+  bool MayStartMore() {
+    return !core_.TakeSnapshot().plan->starts.empty() &&
+           now_ < workload_.jobs.back().submit + shift_ + Shape::kPlanningHorizon;
+  }
+
+  void Submit(const TraceJob& job) {
+    constexpr uint32_t kFirstUid = 1000;
+    const uint32_t uid = users_.try_emplace(job.user, kFirstUid + users_.size()).first->second;
+    const Cluster& cluster = core_.live().cluster();
+    const AccountTree& tree = *core_.live().accounts;
+    Submission submission{.spec = {.work_dir = "/"}, .request = *job.request};
+    if (tree.FindAccount(job.account) != kNoHolder) submission.spec.account = job.account;
+    if (tree.FindQos(job.qos) != kNoHolder) submission.spec.qos = job.qos;
+    std::vector<std::string>& partitions = submission.request.partitions;
+    if (std::erase_if(partitions,
+                      [&cluster](const std::string& name) {
+                        return cluster.FindPartition(name) == nullptr;
+                      }) > 0 &&
+        partitions.empty())
+      ++replay_.moved;
+    // A trace does not give a user's groups, and its jobs were let in.
+    Caller caller{{Uid(uid), Gid(uid), job.user}};
+    for (const std::string& name : partitions)
+      std::ranges::copy(cluster.FindPartition(name)->allow_groups,
+                        std::back_inserter(caller.groups));
+    const absl::StatusOr<Receipt> receipt = core_.Submit(caller, std::move(submission), payload_);
+    if (receipt.ok()) return replay_.fates.push_back({.job = &job});
+    const Text message = receipt.status().message();
+    ++replay_.lost[std::string(message.substr(0, message.find(':')))];
+  }
+
+  void Obey(const Order& order) {
+    const Job* job = core_.live().FindJob(order.run.job);
+    if (job == nullptr || !job->run || order.kind == OrderKind::kForget) return;
+    Fate& fate = FateOf(job->id);
+    ends_.erase({fate.end + shift_, order.run});
+    if (order.kind == OrderKind::kStop)
+      return core_.AcceptReport(kAgent, {order.run, {.stopped = true}});
+    if (job->state != JobState::kRunning) return;
+    fate.end = now_ - shift_ + fate.job->runtime - job->Elapsed(now_);
+    ends_.emplace(fate.end + shift_, order.run);
+  }
+
+  void NoteEnd(const Job& job) {
+    Fate& fate = FateOf(job.id);
+    const Allocation& allocation = *job.run->allocation;
+    fate.start = job.run->start_time - shift_;
+    fate.end = job.end_time - shift_;
+    fate.ran = job.Elapsed(job.end_time);
+    fate.cpus = job.requested.cpus;
+    fate.gpus = 0;
+    fate.partition = allocation.partition;
+    fate.nodes.clear();
+    for (const NodeAllocation& held : allocation.nodes) {
+      fate.nodes.emplace_back(core_.live().layout->FindNode(held.node).value_or(0),
+                              held.cpus.size());
+      for (const GresAllocation& gres : held.gres) fate.gpus += gres.name == kGpu ? gres.count : 0;
+    }
+  }
+
+  void Settle() {
+    for (bool more = true; more;) {
+      const Outcome outcome = core_.Finish();
+      for (const Job& job : outcome.changes.jobs) {
+        if (HasEnded(job.state) && job.run) NoteEnd(job);
+      }
+      more = false;
+      for (const auto& [agent, order] : outcome.orders) {
+        Obey(order);
+        more |= order.kind == OrderKind::kStop;
+      }
+      more |= core_.NextWake() <= now_;
+    }
+  }
+
+  // About the jobs from `first` on, which have just come.
+  void AskForecasts(size_t first) {
+    std::optional<std::pair<Estimates, Estimates>> both;
+    for (auto id = static_cast<uint32_t>(first + 1); id <= replay_.fates.size(); ++id) {
+      const Job* job = core_.live().FindJob(JobId(id));
+      if (job == nullptr || job->run || waiters_++ % options_.forecast_every != 0) continue;
+      if (!both) {
+        const Snapshot snapshot = core_.TakeSnapshot();
+        both = {EstimateStarts(snapshot, now_), EstimateStarts(snapshot, now_, Lengths::kLimits)};
+      }
+      const Estimate* own = both->first.Find(job->id);
+      const Estimate* by_limits = both->second.Find(job->id);
+      if (own == nullptr || by_limits == nullptr) continue;
+      FateOf(job->id).forecast = own->start - shift_;
+      FateOf(job->id).forecast_by_limits = by_limits->start - shift_;
+    }
+  }
+
+  Replay Conclude() {
+    const Snapshot snapshot = core_.TakeSnapshot();
+    Explainer explainer(snapshot, nullptr, now_);
+    snapshot.jobs.ForEach([&](const JobEntry& entry) {
+      ++replay_.lost["It would wait for ever: " +
+                     explainer.View(entry.job, entry.job_class.get()).reason];
+      FateOf(entry.job.id).nodes.clear();
+    });
+    std::erase_if(replay_.fates, [](const Fate& fate) { return fate.nodes.empty(); });
+    return std::move(replay_);
+  }
+
+  const Workload& workload_;
+  const ReplayOptions& options_;
+  Duration shift_;  // From the trace's times to the core's.
+  Time now_;
+  NoHistory history_;
+  Core core_;
+  std::shared_ptr<const Payload> payload_ = std::make_shared<Payload>(Payload{"#!/bin/sh\n", {}});
+  absl::flat_hash_map<std::string, uint32_t> users_;
+  absl::btree_set<std::pair<Time, RunId>> ends_;
+  uint64_t waiters_ = 0;
+  Replay replay_;
+};
+
+}  // namespace
+
+void ApplyPolicy(Policy policy, Settings& settings) {
+  if (policy == Policy::kConfigured) return;
+  settings.backfill = policy != Policy::kFcfs;
+  settings.priority.predictive = policy == Policy::kPredictive;
+  if (policy == Policy::kPredictive) return;
+  settings.priority.multifactor = false;
+  settings.reservation_depth = 1;
+}
+
+absl::StatusOr<Cluster> SinglePool(uint32_t processors) {
+  const std::string text =
+      absl::StrCat("SchedulerParameters=bf_reservations=1\nNodeName=pool CPUs=", processors,
+                   "\nPartitionName=pool Nodes=ALL Default=YES\n");
+  LoadedConfig config = LoadConfig(ConfigText{{{"pool", {{"pool", text}}}}});
+  if (!config.ok())
+    return Invalid("there can be no pool of ", processors,
+                   " processors: ", config.diagnostics.Sorted().front().message);
+  return std::move(config.cluster);
+}
+
+Replay RunReplay(Cluster cluster, const Workload& workload, const ReplayOptions& options,
+                 absl::FunctionRef<void(size_t)> progress) {
+  if (workload.jobs.empty()) return {};
+  cluster.settings.hooks = {};
+  cluster.settings.node_rules.scratch.directory.clear();
+  cluster.settings.node_rules.private_shm = false;
+  cluster.settings.first_job_id = 1;
+  return Player(std::move(cluster), workload, options).Play(progress);
+}
+
+}  // namespace weft

@@ -1,0 +1,181 @@
+#include <cmath>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "base/calendar.h"
+#include "base/text.h"
+#include "model/tres.h"
+#include "sim/trace_formats.h"
+
+namespace weft {
+namespace {
+
+// Each is the columns that will do, the best first.
+constexpr Text kId = "JobID JobIDRaw";
+constexpr Text kSubmit = "Eligible Submit";
+constexpr Text kLength = "ElapsedRaw Elapsed";
+constexpr Text kLimit = "TimelimitRaw Timelimit";
+constexpr Text kSize = "ReqTRES AllocTRES ReqCPUS NCPUS AllocCPUS";
+
+// "[D-][H:]M:S", to the second.
+absl::StatusOr<Duration> ParseElapsed(Text text) {
+  const size_t dash = text.find('-');
+  WEFT_ASSIGN_OR_RETURN(
+      const int64_t days,
+      ParseInteger(dash == Text::npos ? "0" : text.substr(0, dash), 0, kLatestTraceSecond / 86400));
+  const std::vector<Text> parts = absl::StrSplit(text.substr(dash + 1), ':');
+  if (parts.size() > 3) return Invalid(Quoted(text), " is not a duration");
+  int64_t seconds = 0;
+  for (const Text part : parts) {
+    WEFT_ASSIGN_OR_RETURN(const int64_t count,
+                          ParseInteger(part, 0, parts.size() == 1 ? kLatestTraceSecond : 99'999));
+    seconds = (seconds * 60) + count;
+  }
+  return std::chrono::days(days) + Duration(seconds);
+}
+
+// sacct gives sizes with fractions, as in 1.50G.
+absl::StatusOr<Mib> ParseRoughSize(Text text) {
+  const size_t unit =
+      text.empty()
+          ? Text::npos
+          : Text("KMGTP").find(absl::ascii_toupper(static_cast<unsigned char>(text.back())));
+  double value = 0;
+  if (!absl::SimpleAtod(unit == Text::npos ? text : text.substr(0, text.size() - 1), &value))
+    return Invalid(Quoted(text), " is not a size");
+  value *= unit == Text::npos ? 1 : std::pow(1024, static_cast<double>(unit) - 1);
+  if (!std::isfinite(value) || value < 0 || value > static_cast<double>(kLargestSize.value()))
+    return Invalid(Quoted(text), " is not a size up to ", FormatSize(kLargestSize));
+  return Mib(std::llround(value));
+}
+
+// "billing=4,cpu=4,gres/gpu=1,mem=16G,node=1"
+absl::Status ReadTres(Text text, ResourceRequest& request) {
+  Mib memory;
+  for (const Text item : absl::StrSplit(text, ',', absl::SkipEmpty())) {
+    const auto [name, value] =
+        std::pair<std::string, Text>(absl::StrSplit(item, absl::MaxSplits('=', 1)));
+    const std::string lower = absl::AsciiStrToLower(name);
+    if (lower == kCpuTres) WEFT_RETURN_IF_ERROR(Assign(ParseCount(value), request.tasks));
+    if (lower == kNodeTres) WEFT_RETURN_IF_ERROR(Assign(ParseCount(value), request.min_nodes));
+    if (lower == kMemoryTres) WEFT_RETURN_IF_ERROR(Assign(ParseRoughSize(value), memory));
+    // Types are left out: TRES names them in lower case, and only if the site counts them.
+    if (lower == "gres/gpu") {
+      WEFT_ASSIGN_OR_RETURN(const uint32_t gpus, ParseCount(value));
+      request.gpus = gpus > 0 ? absl::StrCat(gpus) : "";
+    }
+  }
+  if (memory > Mib())
+    request.memory = {MemoryBasis::kPerNode,
+                      Mib(DivideUp(memory.value(), std::max(request.min_nodes, 1U)))};
+  return absl::OkStatus();
+}
+
+class Reader {
+ public:
+  Reader(Text heading, absl::TimeZone zone)
+      : headings_(absl::StrSplit(heading, '|')), zone_(zone) {}
+
+  absl::Status CheckHeading() const {
+    for (const Text names : {kId, kSubmit, kLength, kLimit, kSize}) {
+      if (std::ranges::none_of(headings_, [names](Text heading) {
+            const std::vector<Text> each = absl::StrSplit(names, ' ');
+            return std::ranges::any_of(each, [heading](Text name) { return Is(heading, name); });
+          }))
+        return Invalid(
+            "the heading has none of the columns ", names,
+            "; use sacct -aXP -o "
+            "JobID,User,Account,QOS,Partition,Submit,Eligible,Elapsed,Timelimit,ReqTRES");
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Read(Text line, Workload& workload) {
+    values_ = absl::StrSplit(line, '|');
+    if (values_.size() != headings_.size())
+      return Invalid("the record has ", Plural(std::ssize(values_), "field"),
+                     ", and the heading has ", headings_.size());
+    TraceJob job{.label = std::string(Get(kId)),
+                 .user = std::string(Get("User UID")),
+                 .account = std::string(Get("Account")),
+                 .qos = std::string(Get("QOS"))};
+    if (absl::StrContains(job.label, '.')) return absl::OkStatus();  // A step.
+    WEFT_ASSIGN_OR_RETURN(job.runtime, WithContext("Elapsed", ParseElapsed(Get(kLength))));
+    if (job.runtime == Duration() || absl::StartsWithIgnoreCase(Get("State"), "RUNNING")) {
+      ++workload.skipped;
+      return absl::OkStatus();
+    }
+    WEFT_ASSIGN_OR_RETURN(job.submit, WithContext("Submit", ReadTime(Get(kSubmit))));
+    WEFT_ASSIGN_OR_RETURN(ResourceRequest request, ReadRequest());
+    workload.Add(std::move(job), std::move(request));
+    return absl::OkStatus();
+  }
+
+ private:
+  static bool Is(Text heading, Text name) {
+    return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(heading), name);
+  }
+
+  // Of the first of the columns that has a value.
+  Text Get(Text names) const {
+    for (const Text name : absl::StrSplit(names, ' ')) {
+      const auto column =
+          std::ranges::find_if(headings_, [name](Text heading) { return Is(heading, name); });
+      const Text value = column == headings_.end()
+                             ? ""
+                             : absl::StripAsciiWhitespace(values_[column - headings_.begin()]);
+      if (!value.empty() && !Is(value, "Unknown") && !Is(value, "None")) return value;
+    }
+    return "";
+  }
+
+  absl::StatusOr<Time> ReadTime(Text text) const {
+    int64_t seconds = -1;
+    if (absl::Time time; !absl::SimpleAtoi(text, &seconds) &&
+                         absl::ParseTime("%Y-%m-%d%ET%H:%M:%S", text, zone_, &time, nullptr))
+      seconds = absl::ToUnixSeconds(time);
+    if (seconds <= 0 || seconds > kLatestTraceSecond)
+      return Invalid(Quoted(text), " is not a time such as 2030-01-31T16:00:00");
+    return FromUnixSeconds(seconds);
+  }
+
+  absl::StatusOr<ResourceRequest> ReadRequest() const {
+    ResourceRequest request{.partitions = SplitList(Get("Partition"))};
+    // UNLIMITED and Partition_Limit leave it to the partition.
+    if (const Text limit = Get(kLimit); !Is(limit, "UNLIMITED") && !Is(limit, "Partition_Limit"))
+      WEFT_RETURN_IF_ERROR(
+          WithContext("Timelimit", Assign(ParseTimeLimit(limit), request.time_limit)));
+    if (const Text size = Get(kSize); absl::StrContains(size, '=')) {
+      WEFT_RETURN_IF_ERROR(WithContext("TRES", ReadTres(size, request)));
+    } else {
+      WEFT_RETURN_IF_ERROR(WithContext("CPUs", Assign(ParseCount(size), request.tasks)));
+      if (const Text nodes = Get("ReqNodes NNodes"); !nodes.empty())
+        WEFT_RETURN_IF_ERROR(WithContext("nodes", Assign(ParseCount(nodes), request.min_nodes)));
+    }
+    if (request.tasks == 0) return Invalid("the job has no CPUs");
+    return request;
+  }
+
+  std::vector<Text> headings_;
+  std::vector<Text> values_;
+  absl::TimeZone zone_;
+};
+
+}  // namespace
+
+absl::Status ReadSacct(std::span<const Text> lines, absl::TimeZone zone, Workload& workload) {
+  std::optional<Reader> reader;
+  for (size_t line = 0; line < lines.size(); ++line) {
+    if (absl::StripAsciiWhitespace(lines[line]).empty()) continue;
+    if (!reader) {
+      WEFT_RETURN_IF_ERROR(
+          WithContext(absl::StrCat(line + 1), reader.emplace(lines[line], zone).CheckHeading()));
+    } else if (const absl::Status status = reader->Read(lines[line], workload); !status.ok()) {
+      workload.Reject(line + 1, status.message());
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace weft

@@ -1,0 +1,17 @@
+// The readers behind ReadWorkload.
+#pragma once
+
+#include <span>
+
+#include "sim/workload.h"
+
+namespace weft {
+
+// Far enough for any log, and near enough to add up.
+inline constexpr int64_t kLatestTraceSecond = int64_t{200} * 365 * 24 * 3600;
+
+void ReadSwf(std::span<const Text> lines, Workload& workload);
+// Fails if the heading lacks a column that is needed.
+absl::Status ReadSacct(std::span<const Text> lines, absl::TimeZone zone, Workload& workload);
+
+}  // namespace weft

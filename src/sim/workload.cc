@@ -1,0 +1,59 @@
+#include "sim/workload.h"
+
+#include "absl/strings/match.h"
+#include "base/text.h"
+#include "sim/trace_formats.h"
+
+namespace weft {
+
+void Workload::Add(TraceJob job, ResourceRequest request) {
+  std::shared_ptr<const ResourceRequest>& known = requests[request];
+  if (request.time_limit > Duration()) job.runtime = std::min(job.runtime, request.time_limit);
+  if (!known) known = std::make_shared<ResourceRequest>(std::move(request));
+  job.request = known;
+  jobs.push_back(std::move(job));
+}
+
+void Workload::Add(const Job& job) {
+  if (!job.run || !HasEnded(job.state)) {
+    ++skipped;
+    return;
+  }
+  ResourceRequest request = *job.request;
+  request.time_limit = job.time_limit < kUnlimited ? job.time_limit : Duration();
+  request.reservation.clear();
+  // It counts from when it was free to start: holds and dependencies are not replayed.
+  const Time submit =
+      std::clamp(job.accrue_time, job.submit_time, std::max(job.submit_time, job.run->start_time));
+  Add({job.Label(), submit, std::max(job.Elapsed(job.end_time), Duration(1)), job.spec->owner.user,
+       job.spec->account, job.spec->qos, nullptr, job.id},
+      std::move(request));
+}
+
+void Workload::Reject(size_t line, Text why) {
+  constexpr int64_t kMostComplaints = 20;
+  if (++malformed <= kMostComplaints) complaints.push_back(absl::StrCat(line, ": ", why));
+}
+
+void Workload::Finish() {
+  requests.clear();
+  std::ranges::stable_sort(jobs, {},
+                           [](const TraceJob& job) { return std::pair(job.submit, job.id); });
+}
+
+absl::StatusOr<Workload> ReadWorkload(Text text, absl::TimeZone zone) {
+  const std::vector<Text> lines = SplitLines(text);
+  const auto first = std::ranges::find_if(
+      lines, [](Text line) { return !absl::StripAsciiWhitespace(line).empty(); });
+  Workload workload;
+  if (first != lines.end() && absl::StrContains(*first, '|') &&
+      !absl::StartsWith(absl::StripLeadingAsciiWhitespace(*first), ";")) {
+    WEFT_RETURN_IF_ERROR(ReadSacct(lines, zone, workload));
+  } else {
+    ReadSwf(lines, workload);
+  }
+  workload.Finish();
+  return workload;
+}
+
+}  // namespace weft

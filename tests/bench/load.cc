@@ -1,0 +1,368 @@
+// load SCENARIO [DIVISOR]: drives a controller of its own over gRPC, at full size or a part of it.
+#include <sys/wait.h>
+
+#include <atomic>
+#include <csignal>
+#include <deque>
+#include <iostream>
+#include <map>
+#include <thread>
+
+#include "absl/strings/str_format.h"
+#include "base/text.h"
+#include "codec/agent.h"
+#include "codec/listing.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "os/program.h"
+#include "rpc/channel.h"
+#include "store/state_folder.h"
+#include "tests/bench/timing.h"
+#include "tests/unit/support/temporary_directory.h"
+#include "weft/v1/agent.grpc.pb.h"
+#include "weft/v1/controller.grpc.pb.h"
+
+namespace weft {
+namespace {
+
+using Stub = v1::Controller::Stub;
+
+void Check(bool holds, Text what) {
+  if (!holds) throw std::runtime_error(std::string(what));
+}
+void Check(const absl::Status& status) { Check(status.ok(), status.message()); }
+void Check(const grpc::Status& status) { Check(FromGrpc(status)); }
+
+void Show(Text name, double value) {
+  std::cout << absl::StrFormat("%-58s %10.2f\n", name, value) << std::flush;
+}
+
+void InParallel(uint32_t threads, const std::function<void()>& work) {
+  std::vector<std::jthread> all(threads);
+  for (std::jthread& thread : all) thread = std::jthread(work);
+}
+
+class Lab {
+ public:
+  explicit Lab(
+      uint32_t nodes,
+      absl::FunctionRef<void(const StateFolder&)> prepare = [](const StateFolder&) {}) {
+    Check(WriteFile(Config(),
+                    absl::StrCat("MaxArraySize=1000001\nNodeName=n[1-", nodes,
+                                 "] CPUs=16\nPartitionName=p Nodes=ALL Default=YES\n"),
+                    0644));
+    const std::string state = folder_ / "state";
+    Check(MakeDirectory(state, 0700));
+    prepare(StateFolder(state));
+    pid_ = SpawnDetached({Program("weftctld"), "--config", Config(), "--state", state}, {}, {})
+               .value();
+    Check(WaitUntil(Duration(60), [this] { return OpenChannel(SocketBeside(Config())).ok(); }),
+          "the controller does not start");
+  }
+  Lab(const Lab&) = delete;
+  Lab& operator=(const Lab&) = delete;
+  ~Lab() {
+    kill(pid_, SIGKILL);
+    waitpid(pid_, nullptr, 0);
+  }
+
+  std::shared_ptr<grpc::Channel> Connect() const {
+    return OpenChannel(SocketBeside(Config())).value();
+  }
+
+  std::string Run(std::vector<std::string> command) const {
+    command.front() = Program(command.front());
+    std::string output;
+    Check(
+        RunProgram({command, {"SLURM_CONF=" + Config(), "TZ=UTC"}}, [] { return false; }, output));
+    return output;
+  }
+
+ private:
+  static std::string Program(const std::string& name) {
+    return ProgramDirectory() + "/../bin/" + name;
+  }
+  std::string Config() const { return folder_ / "slurm.conf"; }
+
+  TemporaryDirectory folder_;
+  pid_t pid_ = 0;
+};
+
+// Ends each job as soon as it is launched.
+class FakeAgent {
+ public:
+  FakeAgent(const Lab& lab, const std::string& node, std::atomic<int64_t>& launches)
+      : stub_(lab.Connect()), stream_(stub_.Attach(&context_)), thread_([this, node, &launches] {
+          v1::AgentMessage message;
+          *message.mutable_hello() = Encode(Hello{node, "boot"});
+          stream_->Write(message);
+          for (v1::Order order; stream_->Read(&order);) {
+            if (!order.has_launch()) continue;
+            ++launches;
+            launches.notify_all();
+            *message.mutable_report()->mutable_run() = order.run();
+            stream_->Write(message);
+          }
+        }) {}
+  FakeAgent(const FakeAgent&) = delete;
+  FakeAgent& operator=(const FakeAgent&) = delete;
+  ~FakeAgent() { context_.TryCancel(); }
+
+ private:
+  v1::Agents::Stub stub_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientReaderWriter<v1::AgentMessage, v1::Order>> stream_;
+  std::jthread thread_;
+};
+
+// As sbatch sends it: with a key, a script and 2 KB of environment.
+v1::SubmitRequest Request(bool hold, const std::string& array = "") {
+  static std::atomic<uint64_t> keys;
+  v1::SubmitRequest request;
+  *request.mutable_submission() =
+      Encode(Submission{.spec = {.name = "job", .work_dir = "/"},
+                        .request = {.time_limit = Duration(600)},
+                        .array = array,
+                        .hold = hold,
+                        .idempotency_key = absl::StrFormat("%041x", ++keys)});
+  *request.mutable_payload() = Encode(Payload{
+      "#!/bin/sh\nexec ./work\n", {.variables = std::vector(40, "NAME=" + std::string(45, 'v'))}});
+  return request;
+}
+
+uint32_t Submit(Stub& stub, const v1::SubmitRequest& request) {
+  grpc::ClientContext context;
+  v1::Receipt receipt;
+  Check(stub.Submit(&context, request, &receipt));
+  return receipt.id();
+}
+
+void SubmitHundreds(Stub& stub, uint32_t jobs) {
+  for (; jobs >= 100; jobs -= 100) {
+    v1::SubmitRequests requests;
+    while (requests.requests_size() < 100) *requests.add_requests() = Request(true);
+    grpc::ClientContext context;
+    v1::SubmitResults results;
+    Check(stub.SubmitMany(&context, requests, &results));
+    Check(std::ranges::count_if(results.results(), &v1::SubmitResult::has_receipt) == 100,
+          "a job was refused");
+  }
+}
+
+// What squeue asks.
+int64_t CountLive(Stub& stub) {
+  v1::JobQuery query = Encode(JobQuery{
+      .filter = {.states = {JobState::kPending, JobState::kRunning, JobState::kCompleting}}});
+  query.set_brief(true);
+  grpc::ClientContext context;
+  const auto reader = stub.ListJobs(&context, query);
+  int64_t jobs = 0;
+  for (ReusedMessage<v1::JobListing> part; reader->Read(&*part); part.Reset())
+    jobs += part->jobs_size();
+  Check(reader->Finish());
+  return jobs;
+}
+
+// In milliseconds, from the submission of a job to the arrival of its launch.
+double StartOne(Stub& stub, std::atomic<int64_t>& launches) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  return Millis([&] {
+    const int64_t before = launches;
+    Submit(stub, Request(false));
+    launches.wait(before);
+  });
+}
+
+void Submissions(uint32_t divisor) {
+  const Lab lab(1);
+  const uint32_t many = 400'000 / divisor;
+  const uint32_t single = 64'000 / divisor;
+  Show("Submit from 64 clients (jobs/s)", 1000 * single / Millis([&] {
+                                            InParallel(64, [&] {
+                                              Stub stub(lab.Connect());
+                                              for (uint32_t job = 0; job < single / 64; ++job)
+                                                Submit(stub, Request(true));
+                                            });
+                                          }));
+  Show("SubmitMany of 100 from 4 clients (jobs/s)", 1000.0 * many / Millis([&] {
+                                                      InParallel(4, [&] {
+                                                        Stub stub(lab.Connect());
+                                                        SubmitHundreds(stub, many / 4);
+                                                      });
+                                                    }));
+  Stub stub(lab.Connect());
+  Check(CountLive(stub) == many + single, "not every job is queued");
+}
+
+void Agents(uint32_t divisor) {
+  const uint32_t nodes = 1000 / divisor;
+  const uint32_t jobs = nodes * 64;
+  const Lab lab(nodes);
+  std::atomic<int64_t> launches;
+  std::deque<FakeAgent> agents;
+  Show(absl::StrCat(nodes, " agents attach (ms)"), Millis([&] {
+         for (uint32_t node = 1; node <= nodes; ++node)
+           agents.emplace_back(lab, absl::StrCat("n", node), launches);
+         Check(WaitUntil(Duration(120),
+                         [&] {
+                           return lab.Run({"sinfo", "-ho%D %t"}) == absl::StrCat(nodes, " idle\n");
+                         }),
+               "not every agent attached");
+       }));
+  Stub stub(lab.Connect());
+  Show("Jobs that they start and end (jobs/s)",
+       1000 * jobs / Millis([&] {
+         v1::JobRef array;
+         array.set_id(Submit(stub, Request(false, absl::StrCat("1-", jobs))));
+         grpc::ClientContext context;
+         v1::Empty reply;
+         Check(stub.WaitJob(&context, array, &reply));
+       }));
+  Check(launches == jobs, "a job was not launched once");
+}
+
+// The pollers stand for other hosts, so they yield this one's CPUs.
+void Pollers(uint32_t divisor) {
+  const uint32_t queued = 20'000 / divisor;
+  const Lab lab(1);
+  std::atomic<int64_t> launches;
+  const FakeAgent agent(lab, "n1", launches);
+  Stub stub(lab.Connect());
+  SubmitHundreds(stub, queued);
+  std::atomic<int64_t> listings;
+  std::array<std::vector<double>, 2> millis;
+  double polled = 0;
+  for (int round = 0; round < 6; ++round) {
+    std::vector<std::jthread> pollers(round % 2 == 0 ? 0 : 50);
+    for (std::jthread& poller : pollers) {
+      poller = std::jthread([&](const std::stop_token& stop) {
+        Check(RunHumbly([&] {
+          for (Stub own(lab.Connect()); !stop.stop_requested(); ++listings)
+            Check(CountLive(own) >= queued, "a listing is short");
+          return absl::OkStatus();
+        }));
+      });
+    }
+    polled += (round % 2) * Millis([&] {
+                for (int job = 0; job < 300; ++job)
+                  millis.at(round % 2).push_back(StartOne(stub, launches));
+                for (std::jthread& poller : pollers) poller.request_stop();
+                pollers.clear();
+              });
+  }
+  Show(absl::StrCat("Listings of ", queued, " jobs by 50 pollers (1/s)"),
+       1000 * static_cast<double>(listings) / polled);
+  for (const size_t percent : {50, 99}) {
+    Show(absl::StrCat("Submission to launch, p", percent, ", alone (ms)"),
+         Percentile(millis[0], percent));
+    Show(absl::StrCat("Submission to launch, p", percent, ", with them (ms)"),
+         Percentile(millis[1], percent));
+  }
+}
+
+void Array(uint32_t divisor) {
+  const uint32_t tasks = 1'000'000 / divisor;
+  const Lab lab(1);
+  std::atomic<int64_t> launches;
+  const FakeAgent agent(lab, "n1", launches);
+  std::vector<double> millis;
+  std::jthread bystander([&](const std::stop_token& stop) {
+    for (Stub stub(lab.Connect()); millis.empty() || !stop.stop_requested();)
+      millis.push_back(StartOne(stub, launches));
+  });
+  std::string id;
+  Show(absl::StrCat("sbatch of ", tasks, " tasks (ms)"), Millis([&] {
+         id = lab.Run({"sbatch", "--parsable", "-H", absl::StrCat("-a1-", tasks), "--wrap=true"});
+       }));
+  id.pop_back();
+  Show("squeue (ms)", Millis([&] {
+         Check(absl::StrContains(lab.Run({"squeue", "-ho%i"}), absl::StrCat("_[1-", tasks, "]")),
+               "it is not listed");
+       }));
+  Show("squeue -r, with a row for each (ms)", Millis([&] { lab.Run({"squeue", "-r"}); }));
+  Show("scancel (ms)", Millis([&] { lab.Run({"scancel", id}); }));
+  Check(lab.Run({"sacct", "-nP", "-ostate", "-j", id}).starts_with("CANCELLED"),
+        "it is not cancelled");
+  bystander = {};
+  Show("Meanwhile, another job's submission to launch, worst (ms)", Percentile(millis, 100));
+}
+
+// A thousand users end 10,000 jobs a day.
+void FillHistory(const StateFolder& folder, uint32_t jobs, Time first) {
+  const std::unique_ptr<Journal> journal = folder.Open().value();
+  std::vector<std::shared_ptr<const JobSpec>> specs;
+  for (uint32_t user = 0; user < 1000; ++user)
+    specs.push_back(std::make_shared<JobSpec>(JobSpec{
+        .name = "job", .work_dir = "/", .owner = {Uid(5000 + user), Gid(5000), "user", "users"}}));
+  const auto request = std::make_shared<ResourceRequest>();
+  const auto allocation =
+      std::make_shared<Allocation>(Allocation{"p", {{"n1", 1, 1, IndexSet::Of(0)}}});
+  for (ChangeSet changes{.next_job_id = 1}; changes.next_job_id <= jobs; changes.jobs.clear()) {
+    for (++changes.sequence; changes.jobs.size() < 50'000; ++changes.next_job_id) {
+      const Time submit = first + Duration(int64_t{changes.next_job_id} * 864 / 100);
+      changes.jobs.push_back({.id = JobId(changes.next_job_id),
+                              .spec = specs[changes.next_job_id % specs.size()],
+                              .request = request,
+                              .state = JobState::kCompleted,
+                              .submit_time = submit,
+                              .end_time = submit + Duration(600),
+                              .run = std::make_shared<Run>(Run{allocation, submit})});
+    }
+    Check(journal->Commit(changes));
+  }
+}
+
+void Accounting(uint32_t divisor) {
+  for (const uint32_t jobs : {100'000U, 10'000'000 / divisor}) {
+    const Duration span = std::chrono::days(jobs / 10'000);
+    const Time first = Now() - span - std::chrono::days(1);
+    const Lab lab(1, [&](const StateFolder& folder) { FillHistory(folder, jobs, first); });
+    std::vector<double> one;
+    std::vector<double> day;
+    for (uint32_t round = 1; round < 100; ++round) {
+      const auto at = [&](int days) {
+        return absl::StrCat("uts",
+                            UnixSeconds(first + ((span - std::chrono::days(1)) * round / 100) +
+                                        std::chrono::days(days)));
+      };
+      one.push_back(Millis([&] {
+        Check(lab.Run({"sacct", "-nXP", "-ostate", absl::StrCat("-j", jobs / 100 * round)}) ==
+                  "COMPLETED\n",
+              "the job is not found");
+      }));
+      day.push_back(Millis([&] {
+        Check(std::ranges::count(lab.Run({"sacct", "-nX", absl::StrCat("-u", 5000 + round), "-S",
+                                          at(0), "-E", at(1)}),
+                                 '\n') >= 10,
+              "the day is short");
+      }));
+    }
+    Show(absl::StrCat("sacct for one job of ", jobs, ", median (ms)"), Percentile(one, 50));
+    Show(absl::StrCat("sacct for one user's day of ", jobs, ", median (ms)"), Percentile(day, 50));
+  }
+}
+
+int Main(const std::vector<std::string>& words) {
+  const std::map<std::string, void (*)(uint32_t)> scenarios = {{"submissions", Submissions},
+                                                               {"agents", Agents},
+                                                               {"pollers", Pollers},
+                                                               {"array", Array},
+                                                               {"accounting", Accounting}};
+  const absl::StatusOr<uint32_t> divisor = ParseCount(words.size() == 3 ? words[2] : "1", 1, 100);
+  Check(words.size() >= 2 && words.size() <= 3 && scenarios.contains(words[1]) && divisor.ok() &&
+            100 % *divisor == 0,
+        "Usage: load submissions|agents|pollers|array|accounting [DIVISOR OF 100]");
+  RaiseOpenFileLimit();
+  scenarios.at(words[1])(*divisor);
+  return 0;
+}
+
+}  // namespace
+}  // namespace weft
+
+int main(int argc, char** argv) try {
+  return weft::Main({argv, argv + argc});
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
+}

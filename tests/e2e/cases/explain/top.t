@@ -1,0 +1,14 @@
+fixture: site-aura
+
+Without a terminal it draws once, without colour.
+
+  $ job=$(sleeper_as wefta -J $'\e[31mred' -c 8 -t 5 --mem=8G); held=$(sleeper -H -t 5); wait_state $job RUNNING
+  $ weft top | sed -E '1s/  .*[0-9]{4}  / /; s/[0-9]{2}:[0-9]{2}/HH:MM/; s/ *$//' | grep .
+
+On one it keeps up, has colour unless NO_COLOR is set, and ends with q.
+
+  $ term() { tmux -S "$SCRATCH/tmux" "$@"; }
+  $ term new -d -x 90 -y 30 -s colour 'TERM=xterm weft top -i 1; echo $? > ended'; term new -d -x 90 -y 30 -s plain 'NO_COLOR=1 weft top -i 1'
+  $ for name in colour plain; do wait_for "term capture-pane -pt $name | grep JobHeldUser"; term capture-pane -ept $name | grep -q $'\e' && echo "$name has colour"; done
+  $ scancel $held; wait_for "term capture-pane -pt colour | grep '1 running, 0 waiting'"
+  $ term send-keys -t colour q; term send-keys -t plain C-c; wait_for '! term has-session'; cat ended

@@ -1,0 +1,156 @@
+#include <gmock/gmock.h>
+
+#include <random>
+#include <regex>
+
+#include "tests/unit/support/test_cluster.h"
+
+namespace weft {
+namespace {
+
+using std::chrono::minutes;
+using testing::AllOf;
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::Not;
+
+std::string Site(const std::string& more = "") {
+  return more +
+         "\nGresTypes=gpu Licenses=lic:3 DefMemPerCPU=1G\nNodeName=n[1-2] CPUs=8 RealMemory=65536 "
+         "Gres=gpu:v100:2\nPartitionName=p Nodes=ALL Default=YES MaxTime=600\n";
+}
+
+TEST(Why, NamesTheShortageItsHolderAndTheChangeThatWouldStartTheJob) {
+  TestCluster cluster(Site());
+  cluster.Submit("-w n1 --mem=40G -t60", User(1001));
+  cluster.Submit("-w n2 --mem=50G -t90", User(1002));
+  const std::string job = cluster.Submit("--mem=30G -t10");
+  EXPECT_THAT(
+      cluster.Why(job),
+      AllOf(
+          HasSubstr("why: it needs 30G of memory on a node; n1 has 24G free\n"
+                    "holder: job 1 (user1001) holds 40G, until +60\nplace: 1 of 1 in line in p\n"),
+          EndsWith("start: reserved on n1, so no job behind it can delay it: by +60\nsooner: with "
+                   "--mem=24G it would start now\n")));
+  EXPECT_EQ(cluster.Update(job, "MinMemoryNode=24G"), "");
+  EXPECT_EQ(cluster.Status(job), "RUNNING");
+}
+
+TEST(Why, AJobThatFitsIsToldWhichPlannedStartItWouldDelay) {
+  TestCluster cluster(Site());
+  cluster.Submit("-c8 -t60");
+  cluster.Submit("-N2 -c8 -t30", User(1001));
+  EXPECT_THAT(cluster.Why(cluster.Submit("-t100")),
+              AllOf(HasSubstr("it would delay a job ahead of it, which starts in 1:00:00\nholder: "
+                              "job 2 (user1001) has n[1-2] reserved from +60\n"),
+                    HasSubstr("place: 2 of 2"),
+                    EndsWith("sooner: with --time=1:00:00 it would start now\n")));
+  EXPECT_THAT(cluster.Why("2"), HasSubstr("there is room on 1 of the 2 nodes that it asks for: it "
+                                          "needs 8 CPUs on a node; n1 has 0 CPUs free"));
+}
+
+TEST(Why, ALaterStartIsOfferedWhenNothingCouldStartNow) {
+  TestCluster cluster(Site());
+  for (const std::string options : {"-c8 -t500", "-c6 -t30", "-c2 -t400"}) cluster.Submit(options);
+  EXPECT_THAT(cluster.Why(cluster.Submit("-c8 -t10")),
+              EndsWith("by +400\nsooner: with --cpus-per-task=6 it is forecast to start +30\n"));
+}
+
+TEST(Why, LimitsLicencesOutagesAndReservationsHaveTheirOwnFigures) {
+  TestCluster cluster(Site("AccountingStorageEnforce=limits"),
+                      "QOS=normal MaxTRESPerUser=cpu=6\nAccount=lab Users=ALL\n");
+  cluster.Submit("-c4 -t20 -L lic:2");
+  EXPECT_THAT(cluster.Why(cluster.Submit("-c4 -t20")),
+              AllOf(HasSubstr("why: MaxTRESPerUser of QOS normal is cpu=6, and the job needs cpu=4 "
+                              "on top of cpu=4\nholder: job 1 (user1000) holds cpu=4, until +20\n"),
+                    HasSubstr("sooner: with --cpus-per-task=2 it would start now")));
+  EXPECT_THAT(cluster.Why(cluster.Submit("-L lic:2 -t5", User(1001))),
+              HasSubstr("why: it needs 2 of the licence lic; 1 of 3 are free\nholder: job 1 "
+                        "(user1000) holds 2, until +20\n"));
+  ASSERT_TRUE(
+      cluster.Reserve("works", "StartTime=now+1hour Duration=60 Nodes=ALL Users=root Flags=MAINT")
+          .ok());
+  EXPECT_THAT(
+      cluster.Why(cluster.Submit("-t90", User(1002))),
+      AllOf(HasSubstr("holder: maintenance works holds n[1-2] from +60\nholder: and until +120\n"),
+            HasSubstr("with --time=1:00:00 it would start now")));
+  ASSERT_TRUE(
+      cluster.Do([](Core& core) { return core.UpdateNodes(Admin(), {"n2", "DRAIN", "bad disk"}); })
+          .ok());
+  EXPECT_THAT(cluster.Why(cluster.Submit("-w n2 -t5", User(1003))),
+              AllOf(HasSubstr("holder: n2: drained (bad disk)"),
+                    HasSubstr("with no --nodelist it would start now")));
+}
+
+TEST(Why, AChainLeadsToItsRoot) {
+  TestCluster cluster(Site());
+  std::string last = cluster.Submit("-t60");
+  for (int link = 0; link < 3; ++link) last = cluster.Submit("-d afterok:" + last);
+  EXPECT_THAT(cluster.Why(last), HasSubstr("why: it depends on afterok:3\nroot: job 1 (user1000), "
+                                           "3 links up the chain, is RUNNING:\n"));
+  cluster.End("1", {.exit_code = 3});
+  EXPECT_THAT(cluster.Why(last),
+              HasSubstr("3 links up the chain, is FAILED:\nwhy: it exited with status 3\n"));
+  EXPECT_THAT(cluster.Why("2"), HasSubstr("why: its dependency can never be met: afterok:1\n"));
+  cluster.Submit("-J one -t5");
+  EXPECT_THAT(cluster.Why(cluster.Submit("-J one -d singleton")),
+              HasSubstr("root: job 5 (user1000) is RUNNING"));
+}
+
+TEST(Why, AnEndedJobSaysHow) {
+  TestCluster cluster(Site());
+  for (int job = 0; job < 4; ++job) cluster.Submit("-t5 --mem=1G");
+  cluster.End("1", {.out_of_memory = true, .peak_memory_bytes = Mib(1024).bytes()});
+  cluster.End("2", {.signal = 11});
+  cluster.Control(JobAction::kCancel, "3", User(1000));
+  cluster.End("3", {.stopped = true});
+  cluster.Advance(minutes(5));
+  cluster.End("4", {.stopped = true});
+  EXPECT_THAT(cluster.Why("1"), HasSubstr("the job had used 1G, and its limit on a node is 1G"));
+  EXPECT_THAT(cluster.Why("2"), HasSubstr("it was killed by signal 11"));
+  EXPECT_THAT(cluster.Why("3"), HasSubstr("it was cancelled by its owner"));
+  EXPECT_THAT(cluster.Why("4"),
+              HasSubstr("why: it reached its time limit of 5:00\nend: after 5:00 on n1, at +5\n"));
+}
+
+TEST(Why, KeepsPrivateDataPrivate) {
+  TestCluster cluster(Site("PrivateData=jobs,nodes"));
+  const std::string secret = cluster.Submit("-N2 -c8 -t60", User(1001));
+  EXPECT_THAT(cluster.Why(secret, User(1000)), HasSubstr("Invalid job id specified"));
+  const std::string job = cluster.Submit("-t5");
+  EXPECT_THAT(cluster.Why(job, User(1000)),
+              AllOf(HasSubstr("holder: another user's job holds 8 CPUs"),
+                    Not(HasSubstr("user1001")), Not(HasSubstr("n1"))));
+  EXPECT_THAT(cluster.Why(job), HasSubstr("job 1 (user1001)"));
+  EXPECT_THAT(cluster.Why(cluster.Submit("-d afterok:" + secret), User(1000)),
+              Not(HasSubstr("root:")));
+}
+
+// The last job is cancelled and submitted again as advised, which leaves it in the same place.
+TEST(Why, WhatIsSaidToStartNowDoes) {
+  int verified = 0;
+  for (uint32_t seed = 1; seed <= 200; ++seed) {
+    std::mt19937 random(seed);
+    TestCluster cluster(Site());
+    std::string options;
+    std::string job;
+    for (uint32_t left = 3 + (random() % 6); left > 0; --left) {
+      options = absl::StrCat("-N", 1 + (random() % 2), " -c", 1 + (random() % 6), " -t",
+                             10 + (random() % 200), " --mem=", 1 + (random() % 40),
+                             "G --gres=gpu:", random() % 3);
+      job = cluster.Submit(options);
+    }
+    const std::string why = cluster.Why(job);
+    std::smatch advice;
+    if (!std::regex_search(why, advice, std::regex("with (--\\S+) it would start now"))) continue;
+    cluster.Control(JobAction::kCancel, job);
+    EXPECT_EQ(cluster.Status(cluster.Submit(absl::StrCat(options, " ", advice.str(1)))), "RUNNING")
+        << "seed " << seed << "\n"
+        << why;
+    ++verified;
+  }
+  EXPECT_GT(verified, 30);
+}
+
+}  // namespace
+}  // namespace weft
