@@ -7,11 +7,6 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-# The units name their programs in full, so the package's place is the default.
-if(CMAKE_INSTALL_PREFIX_INITIALIZED_TO_DEFAULT)
-  set(CMAKE_INSTALL_PREFIX /usr CACHE PATH "" FORCE)
-endif()
-
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)

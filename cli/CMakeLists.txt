@@ -55,5 +55,4 @@ add_custom_command(
 add_custom_target(manual ALL DEPENDS ${generated}/compatibility.md)
 install(DIRECTORY ${generated}/man ${generated}/bash-completion ${generated}/zsh DESTINATION share)
 install(DIRECTORY ${generated}/slurm/ DESTINATION lib/weft/share)
-configure_file(profile.sh.in profile.sh @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/profile.sh DESTINATION lib/weft)
+weft_install_filled(profile.sh lib/weft)

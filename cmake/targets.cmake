@@ -40,3 +40,12 @@ function(weft_program name folder)
   target_precompile_headers(${name} REUSE_FROM weft_precompiled)
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
+
+# weft_install_filled(FILE DESTINATION) installs FILE with @CMAKE_INSTALL_PREFIX@ filled in. That is
+# done as it is installed, since the package has another prefix than the build.
+function(weft_install_filled file destination)
+  cmake_path(GET file FILENAME name)
+  set(filled ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  install(CODE "configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/${file}\" \"${filled}\" @ONLY)")
+  install(FILES ${filled} DESTINATION ${destination})
+endfunction()

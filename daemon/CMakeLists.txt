@@ -6,6 +6,5 @@ weft_program(weft-pmix pmix weft_link PkgConfig::PMIX grpc_static)
 
 install(TARGETS weftctld weftd weft-shepherd weft-pmix)
 foreach(unit weftctld weftd weft-jobs weft-web)
-  configure_file(../config/systemd/${unit}.service ${unit}.service @ONLY)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit}.service DESTINATION lib/systemd/system)
+  weft_install_filled(../config/systemd/${unit}.service lib/systemd/system)
 endforeach()

@@ -97,7 +97,7 @@ absl::Status Conclude(const Workload& workload, Side& side) {
   return absl::OkStatus();
 }
 
-absl::Status Run(const Request& request) {
+absl::Status Simulate(const Request& request) {
   WEFT_RETURN_IF_ERROR(CheckRequest(request));
   WEFT_ASSIGN_OR_RETURN(const Workload workload, request.history ? FetchWorkload(*request.history)
                                                                  : LoadWorkload(request.trace));
@@ -160,7 +160,7 @@ int Sim(const Words& words) {
       'h');
   if (const absl::Status status = ApplyOnlyOptions(options, words, "WEFT_SIM_"); !status.ok())
     return FailUsage(status);
-  return ExitStatus(Run(request));
+  return ExitStatus(Simulate(request));
 }
 
 }  // namespace weft
