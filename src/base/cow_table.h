@@ -10,8 +10,9 @@
 
 namespace weft {
 
-// Values are immutable and lie in chunks. A snapshot shares every chunk with its source, which
-// copies a chunk the first time that it changes one afterwards. Visits run in order of key.
+// Values are immutable and lie in chunks, and those on shelves. A snapshot shares them all with its
+// source, which copies one the first time that it changes it afterwards. Visits run in order of
+// key.
 template <typename Value>
 class CowTable {
  public:
@@ -26,15 +27,17 @@ class CowTable {
 
   CowTable Snapshot() {
     CowTable copy;
-    for (auto& [number, slot] : chunks_) slot.shared = true;
-    copy.chunks_ = chunks_;
+    copy.shelves_ = shelves_;
+    copy.age_ = ++age_;
     return copy;
   }
 
   // Null if there is none. Valid until this key is next set.
   const Value* Find(uint32_t key) const {
-    const auto slot = chunks_.find(key / kChunkSize);
-    return slot == chunks_.end() ? nullptr : (*slot->second.chunk)[key % kChunkSize].get();
+    const auto shelf = shelves_.find(key / kWidth / kWidth);
+    const Chunk* chunk =
+        shelf == shelves_.end() ? nullptr : shelf->second->items[key / kWidth % kWidth].get();
+    return chunk == nullptr ? nullptr : chunk->items[key % kWidth].get();
   }
 
   void Set(uint32_t key, Value value) {
@@ -44,33 +47,51 @@ class CowTable {
 
   template <typename Visitor>
   void ForEach(Visitor visit) const {
-    for (const auto& [number, slot] : chunks_) {
-      for (const Pointer& value : *slot.chunk) {
-        if (value) visit(*value);
+    for (const auto& [number, shelf] : shelves_) {
+      for (const std::shared_ptr<Chunk>& chunk : shelf->items) {
+        if (!chunk) continue;
+        for (const Pointer& value : chunk->items) {
+          if (value) visit(*value);
+        }
       }
     }
   }
 
  private:
-  static constexpr uint32_t kChunkSize = 128;
-  using Chunk = std::array<Pointer, kChunkSize>;
+  static constexpr uint32_t kWidth = 64;
 
-  struct Slot {
-    std::shared_ptr<Chunk> chunk = std::make_shared<Chunk>();
+  template <typename Item>
+  struct Level {
+    std::array<std::shared_ptr<Item>, kWidth> items;
     int used = 0;
-    bool shared = false;
+    uint64_t age = 0;  // If it is the table's, no snapshot has it.
   };
+  using Chunk = Level<const Value>;
+  using Shelf = Level<Chunk>;
 
-  void Replace(uint32_t key, Pointer value) {
-    Slot& slot = chunks_[key / kChunkSize];
-    if (std::exchange(slot.shared, false)) slot.chunk = std::make_shared<Chunk>(*slot.chunk);
-    Pointer& place = (*slot.chunk)[key % kChunkSize];
-    slot.used += (value ? 1 : 0) - (place ? 1 : 0);
-    place = std::move(value);
-    if (slot.used == 0) chunks_.erase(key / kChunkSize);
+  template <typename Part>
+  Part& Own(std::shared_ptr<Part>& part) const {
+    if (!part || part->age != age_)
+      part = part ? std::make_shared<Part>(*part) : std::make_shared<Part>();
+    part->age = age_;
+    return *part;
   }
 
-  absl::btree_map<uint32_t, Slot> chunks_;
+  void Replace(uint32_t key, Pointer value) {
+    Shelf& shelf = Own(shelves_[key / kWidth / kWidth]);
+    std::shared_ptr<Chunk>& slot = shelf.items[key / kWidth % kWidth];
+    shelf.used += slot ? 0 : 1;
+    Chunk& chunk = Own(slot);
+    Pointer& place = chunk.items[key % kWidth];
+    chunk.used += (value ? 1 : 0) - (place ? 1 : 0);
+    place = std::move(value);
+    if (chunk.used > 0) return;
+    slot = nullptr;
+    if (--shelf.used == 0) shelves_.erase(key / kWidth / kWidth);
+  }
+
+  absl::btree_map<uint32_t, std::shared_ptr<Shelf>> shelves_;
+  uint64_t age_ = 0;
 };
 
 }  // namespace weft

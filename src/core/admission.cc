@@ -149,7 +149,8 @@ absl::Status CheckObstacles(const Settings& settings, const JobClass& job_class,
 }
 
 absl::Status WithAdvice(const absl::Status& refusal, const std::optional<Alternative>& nearest) {
-  if (!nearest) return refusal;
+  // One that ends in a question has its advice already.
+  if (!nearest || absl::EndsWith(refusal.message(), "?")) return refusal;
   std::string text(refusal.message());
   // The name of a limit stays at the end.
   text.insert(text.starts_with(std::string(kPolicyPhrase)) ? std::min(text.rfind(" ["), text.size())

@@ -11,7 +11,7 @@ Privacy Inquiry::privacy() const {
 bool Inquiry::MaySee(const Job& job) const { return !privacy().jobs || HasSayOver(caller(), job); }
 
 std::string Inquiry::Name(const Job& job) const {
-  return MaySee(job) ? absl::StrCat("job ", job.Label(), " (", job.spec->owner.user, ")")
+  return MaySee(job) ? absl::StrCat("job ", job.Label(), " of ", job.spec->owner.user)
                      : "another user's job";
 }
 

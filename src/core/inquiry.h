@@ -31,7 +31,7 @@ class Inquiry {
   }
 
   bool MaySee(const Job& job) const;
-  // "job 24 (ann)", or "another user's job".
+  // "job 24 of ann", or "another user's job".
   std::string Name(const Job& job) const;
   std::string Name(const std::vector<NodeIndex>& nodes) const;
   // That a started job holds something, and until when.

@@ -182,28 +182,38 @@ std::optional<Booking> Ledger::PlaceNow(const Shape& shape, Time now, const Bars
 std::optional<Booking> Ledger::Sweep(const Shape& shape, const NodePool& pool, Time& time,
                                      Time until, int64_t work_limit, const Bars& bars) {
   // No start is possible until enough nodes could hold the least of the job. What the index says of
-  // a node is checked against its timeline only when that time has come.
+  // a node is checked against its timeline only when that time has come. Until a try has failed, it
+  // is
+  // checked of no more nodes than the job needs.
   std::vector<bool> checked(chances_.size());
   std::vector<Time> sorted(chances_.size());
   NodeMask ready(usable_.size());
+  bool thorough = false;
   for (Duration stride(1); time < until;) {
     work_ += std::ssize(chances_) / kScannedPerTest;
+    uint32_t found = 0;
     for (size_t i = 0; i < chances_.size(); ++i) {
       auto& [node, chance] = chances_[i];
-      if (chance < time || (chance == time && !checked[i])) {
+      if (chance < time) checked[i] = false;
+      chance = std::max(chance, time);
+      if (chance == time && !checked[i] && (thorough || found < shape.demand.min_nodes)) {
         chance = NextChance(shape, node, time);
         checked[i] = true;
       }
+      found += chance == time ? 1 : 0;
       sorted[i] = chance;
       ready.Set(node, chance == time);
     }
     const auto enough = sorted.begin() + (shape.demand.min_nodes - 1);
-    std::ranges::nth_element(sorted, enough);
-    if (const Time bound = std::max(*enough, NextLicenses(shape, time)); bound > time) {
+    if (found < shape.demand.min_nodes) std::ranges::nth_element(sorted, enough);
+    if (const Time bound =
+            std::max(found < shape.demand.min_nodes ? *enough : time, NextLicenses(shape, time));
+        bound > time) {
       time = std::min(bound, until);
       continue;
     }
     if (auto booking = PlaceAt(shape, pool, ready, time, bars)) return booking;
+    if (!std::exchange(thorough, true) && found > shape.demand.min_nodes) continue;
     Time next = until;
     for (const auto& [node, chance] : chances_)
       next = std::min(next, chance > time ? chance : NextStep(node, shape.fence, time));
@@ -220,7 +230,7 @@ std::optional<Booking> Ledger::EarliestIn(const Shape& shape, const NodePool& po
   // Ever further ahead, so that a job that can start soon is tried only on nodes that are free
   // soon.
   Duration reach = pool.nodes.size() > kFewNodes ? Duration(64) : kUnlimited;
-  for (Time time = std::max(from, opening.start); time < opening.end; reach *= 4) {
+  for (Time time = std::max(from, opening.start); time < opening.end; reach *= 8) {
     const Time until =
         reach < Shape::kPlanningHorizon ? std::min(time + reach, opening.end) : opening.end;
     work_ += std::ssize(pool.nodes) / kScannedPerTest;

@@ -111,6 +111,7 @@ void Line::TakeInChanges(const Prospect& prospect) {
 void Line::Rank(Group& group, const Prospect& prospect) {
   tops_.erase(*group.firsts.begin());
   absl::InlinedVector<Cursor, 8> firsts(group.firsts.begin(), group.firsts.end());
+  for (const Cursor& cursor : firsts) __builtin_prefetch(&cursor.head->ranking);
   for (auto& [place, head] : firsts)
     head->listed = place = head->ranking.PlaceOf(place.key(), prospect);
   std::sort(firsts.begin(), firsts.end());
@@ -131,8 +132,39 @@ void Line::RankSome(const Prospect& prospect) {
   }
 }
 
-void Line::Walk(const Prospect& prospect,
-                absl::FunctionRef<Next(const JobClass&, const Choices&, const LinePlace&)> visit) {
+bool Line::SkimGroup(const Group& group, const Prospect& prospect, const LinePlace& reached,
+                     Visitor visit, int& left) {
+  for (const auto& [first, head] : group.firsts) {
+    const Queue& queue = *head->queue;
+    for (auto key = queue.keys.begin(); key != queue.keys.end();) {
+      const LinePlace place = *key == first.key() ? first : head->ranking.PlaceOf(*key, prospect);
+      --left;
+      const Next next =
+          reached < place ? visit(*queue.job_class, head->choices, place) : Next::kJob;
+      if (next == Next::kClass) break;
+      if (next != Next::kJob) return next == Next::kGroup;
+      key = queue.keys.upper_bound(place.key());
+    }
+  }
+  return true;
+}
+
+size_t Line::Skim(const Prospect& prospect, const LinePlace& reached, Visitor visit) {
+  constexpr int kVisits = 1024;
+  size_t done = 0;
+  auto top = tops_.lower_bound({skimmed_, nullptr});
+  while (top != tops_.end() && !(skimmed_ < top->place)) ++top;
+  for (int left = kVisits; left > 0 && done < tops_.size(); ++top, ++done) {
+    if (top == tops_.end()) top = tops_.begin();
+    skimmed_ = top->place;
+    if (top->head->group->passed_in != walks_ &&
+        !SkimGroup(*top->head->group, prospect, reached, visit, left))
+      break;
+  }
+  return done;
+}
+
+void Line::Walk(const Prospect& prospect, Visitor visit) {
   TakeInChanges(prospect);
   if (prospect.settings.PlacesMove()) RankSome(prospect);
   ++walks_;

@@ -29,7 +29,7 @@ bool HasLimits(const Choices& choices);
 // classes, of all.
 class Line {
  public:
-  static constexpr int64_t kRankedPerWalk = 2048;
+  static constexpr int64_t kRankedPerWalk = 1024;
 
   // These return whether that changed anything.
   bool Add(const std::shared_ptr<const JobClass>& job_class, QueueKey key);
@@ -41,13 +41,18 @@ class Line {
   // What is worth a visit after this job. A group's classes are alike in their shapes, in whether
   // they have limits, and in their QOS if they may preempt.
   enum class Next : uint8_t { kJob, kClass, kGroup, kStop };
+  using Visitor = absl::FunctionRef<Next(const JobClass&, const Choices&, const LinePlace&)>;
   // Visits the jobs in order of place, each once for each of its Choices. The visitor may add and
   // remove jobs.
-  void Walk(const Prospect& prospect,
-            absl::FunctionRef<Next(const JobClass&, const Choices&, const LinePlace&)> visit);
+  void Walk(const Prospect& prospect, Visitor visit);
+  // After a walk that stopped at `reached`: visits those behind it in the next few groups, group by
+  // group. Each call goes on where the last left off, round and round. Returns the number of
+  // groups.
+  size_t Skim(const Prospect& prospect, const LinePlace& reached, Visitor visit);
 
   // As of the start of the walk.
   size_t lanes() const { return lanes_.size(); }
+  size_t groups() const { return tops_.size(); }
   bool has_limits() const { return limited_groups_ > 0; }
 
  private:
@@ -90,6 +95,9 @@ class Line {
   void TakeInChanges(const Prospect& prospect);
   void Rank(Group& group, const Prospect& prospect);
   void RankSome(const Prospect& prospect);
+  // Counts its visits off `left`. False if the visitor said to stop.
+  bool SkimGroup(const Group& group, const Prospect& prospect, const LinePlace& reached,
+                 Visitor visit, int& left);
 
   // The order of these two decides nothing.
   absl::flat_hash_map<const JobClass*, std::unique_ptr<Queue>> queues_;
@@ -101,6 +109,7 @@ class Line {
   size_t next_turn_ = 0;
   Time ranked_at_;
   uint64_t walks_ = 0;
+  LinePlace skimmed_;  // The first of the last group.
   std::map<Lane, int> lanes_;
   int limited_groups_ = 0;
   std::map<QueueKey, const JobClass*> claimants_;

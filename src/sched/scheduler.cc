@@ -15,6 +15,10 @@ constexpr int64_t kStartBudget = 2'000'000;
 
 // Each class that a limit holds back is visited, for its reason, only among so many.
 constexpr int kExplainedPerPass = 1024;
+// So many classes that cannot start are visited in order; and while a partition's first has not
+// been reached, so many.
+constexpr int kOrderedVisits = 2048;
+constexpr int kMostOrderedVisits = 16'384;
 
 }  // namespace
 
@@ -210,12 +214,33 @@ Scheduler::Next Scheduler::Visit(Turn turn, const Choices& choices) {
   return Next::kNextClass;
 }
 
+void Scheduler::Skim(const Context& context, const Prospect& prospect, LimitGate& gate,
+                     const LinePlace& reached, int starts) {
+  const size_t done = line_.Skim(
+      prospect, reached,
+      [&](const JobClass& job_class, const Choices& choices, const LinePlace& place) {
+        Turn turn{context, gate, job_class, place};
+        std::ranges::copy_if(
+            choices, std::back_inserter(turn.open),
+            [&gate](const PartitionChoice* choice) { return !gate.Check(*choice); });
+        if (TryStart(turn))
+          return ++starts == kStartsPerPass ? Line::Next::kStop : Line::Next::kJob;
+        return std::ranges::any_of(
+                   choices, [this](const PartitionChoice* choice) { return MayTryStart(*choice); })
+                   ? Line::Next::kClass
+                   : Line::Next::kGroup;
+      });
+  unskimmed_ -= std::min(done, unskimmed_);
+}
+
 void Scheduler::Pass(const Context& context) {
+  const bool changed = dirty_;
   BeginPass(context.now);
   LimitGate gate(*layout_, context.tallies, context.usage, context.now);
   const int64_t stop_at = ledger_.work() + kStartBudget;
   int starts = 0;
   int visits = 0;
+  std::optional<LinePlace> reached;
   const Prospect prospect{layout_->cluster().settings.priority, context.shares, context.run_times,
                           context.now};
   line_.Walk(prospect, [&](const JobClass& job_class, const Choices& choices,
@@ -226,10 +251,18 @@ void Scheduler::Pass(const Context& context) {
     if (next != Next::kNextClass) return Line::Next::kJob;
     const bool explains = ++visits < kExplainedPerPass && line_.has_limits();
     if (!explains && AllIsSettled()) return Line::Next::kStop;
+    if (visits >= (blocked_lanes_.size() == line_.lanes() && DepthIsReached()
+                       ? kOrderedVisits
+                       : kMostOrderedVisits)) {
+      reached = place;
+      return Line::Next::kStop;
+    }
     const bool settled = std::ranges::all_of(
         choices, [this](const PartitionChoice* choice) { return IsSettled(*choice); });
     return settled && !(explains && HasLimits(choices)) ? Line::Next::kGroup : Line::Next::kClass;
   });
+  if (changed || !reached) unskimmed_ = reached ? line_.groups() : 0;
+  if (reached) Skim(context, prospect, gate, *reached, starts);
 }
 
 }  // namespace weft

@@ -75,10 +75,13 @@ class Scheduler {
   void RequestPass() { dirty_ = true; }
   // Whether anything has changed, if only by the starts of the last pass, which may have freed
   // jobs that wait for them.
-  bool NeedsPass() const { return dirty_; }
+  bool NeedsPass() const { return dirty_ || unskimmed_ > 0; }
   // Goes down the line once. Each job starts if its limits allow that and it delays no planned
   // start of a job before it. Otherwise it preempts, if it then can start; or else its start is
   // planned, if it is its partition's first or the depth allows one more.
+  //
+  // Of a line with thousands of different shapes it takes only the front in order. The rest are
+  // skimmed for jobs that can start, a stretch in each pass.
   void Pass(const Context& context);
 
   std::shared_ptr<const Plan> plan() const { return plan_; }
@@ -96,6 +99,8 @@ class Scheduler {
   enum class Next : uint8_t { kStarted, kNextJob, kNextClass };
 
   void BeginPass(Time now);
+  void Skim(const Context& context, const Prospect& prospect, LimitGate& gate,
+            const LinePlace& reached, int starts);
   Next Visit(Turn turn, const Choices& choices);
   // Whether nothing more can be done in this pass for any job with this shape and QOS; for any job.
   bool IsSettled(const PartitionChoice& choice) const;
@@ -116,6 +121,7 @@ class Scheduler {
   Occupants occupants_;
   Line line_;
   bool dirty_ = false;
+  size_t unskimmed_ = 0;  // Groups, since the last change.
 
   // Of the current or the last pass.
   std::shared_ptr<Plan> plan_ = std::make_shared<Plan>();

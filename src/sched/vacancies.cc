@@ -34,7 +34,9 @@ Vacancies::Vacancies(const Layout& layout)
     : layout_(&layout),
       nodes_(layout.cluster().nodes.size()),
       glances_(nodes_.size()),
-      idle_{std::vector(nodes_.size(), kNeverReady), NodeMask(nodes_.size())},
+      idle_{std::vector((nodes_.size() + NodeMask::kBits - 1) / NodeMask::kBits * NodeMask::kBits,
+                        kNeverReady),
+            NodeMask(nodes_.size())},
       found_(nodes_.size()) {
   for (std::vector<Row>& rows : rows_) rows = {idle_, idle_};
   for (NodeIndex node = 0; node < nodes_.size(); ++node) {
@@ -177,10 +179,22 @@ void Vacancies::FindChances(const Shape& shape, const NodePool& pool, Time befor
   const auto [cpus, memory, gpus] = RowsFor(shape.demand, NeedOf(shape.demand));
   if (cpus == nullptr) return;
   const uint32_t last = Stamp(before - Duration(1));
-  for (const NodeIndex node : pool.nodes) {
-    const uint32_t ready =
-        std::max(std::max(cpus->ready[node], memory->ready[node]), gpus->ready[node]);
-    if (ready <= last) chances.push_back({node, FromUnixSeconds(ready)});
+  for (size_t word = 0; word < pool.members.words().size(); ++word) {
+    if (pool.members.words()[word] == 0) continue;
+    // A word's nodes at a time, in loops that the compiler makes vectors of.
+    const size_t first = word * NodeMask::kBits;
+    std::array<uint32_t, NodeMask::kBits> ready{};
+    uint32_t any = 0;
+    for (size_t i = 0; i < ready.size(); ++i) {
+      ready[i] = std::max(std::max(cpus->ready[first + i], memory->ready[first + i]),
+                          gpus->ready[first + i]);
+      any |= ready[i] <= last ? 1U : 0U;
+    }
+    for (size_t i = 0; any != 0 && i < ready.size(); ++i) {
+      if (const auto node = static_cast<NodeIndex>(first + i);
+          ready[i] <= last && pool.members.Has(node))
+        chances.push_back({node, FromUnixSeconds(ready[i])});
+    }
   }
 }
 

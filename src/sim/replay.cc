@@ -210,6 +210,9 @@ Replay RunReplay(Cluster cluster, const Workload& workload, const ReplayOptions&
   cluster.settings.node_rules.scratch.directory.clear();
   cluster.settings.node_rules.private_shm = false;
   cluster.settings.first_job_id = 1;
+  // Nothing then depends on usage or on the time, and periods would take a third of the replay.
+  if (!cluster.settings.priority.PlacesMove() && !cluster.settings.enforce.limits)
+    cluster.settings.priority.period = std::chrono::days(1);
   return Player(std::move(cluster), workload, options).Play(progress);
 }
 

@@ -63,8 +63,7 @@ class Site {
     core_.ConnectAgent(kAgent, {}).IgnoreError();
     while (waiting_ < int64_t{nodes} * kJobsPerNode) {
       for (int job = 0; job < 1000; ++job) Submit();
-      do Finish();
-      while (core_.NextWake() == kNoTime);
+      for (int64_t before = -1; std::exchange(before, starts_) != starts_;) Finish();
     }
   }
 

@@ -88,5 +88,28 @@ TEST(Forecast, JobsBeyondTheBudgetGetRoughTimesNearTheExactOnes) {
     EXPECT_LE(std::chrono::abs(start - exact.Find(id)->start), hours(1));
 }
 
+TEST(LongLine, AJobFarBehindThousandsOfShapesIsStillBackfilled) {
+  TestCluster cluster(Site("bf_reservations=1"));
+  cluster.Submit("-c3 -t60");
+  const auto payload = std::make_shared<Payload>(Payload{"#!/bin/sh\n", {}});
+  ASSERT_TRUE(cluster
+                  .Do([&](Core& core) {
+                    absl::Status status;
+                    for (int job = 0; job < 6000; ++job)
+                      status.Update(
+                          core.Submit(User(1),
+                                      {.spec = {.work_dir = "/"},
+                                       .request = {.time_limit = minutes(100 + job), .tasks = 4}},
+                                      payload)
+                              .status());
+                    return status;
+                  })
+                  .ok());
+  const std::string too_long = cluster.Submit("-c1 -t61");
+  const std::string fits = cluster.Submit("-c1 -t60");
+  EXPECT_EQ(cluster.Running(), "1 " + fits);
+  EXPECT_EQ(cluster.Status(too_long), "Priority");
+}
+
 }  // namespace
 }  // namespace weft

@@ -29,7 +29,7 @@ TEST(Why, NamesTheShortageItsHolderAndTheChangeThatWouldStartTheJob) {
       cluster.Why(job),
       AllOf(
           HasSubstr("why: it needs 30G of memory on a node; n1 has 24G free\n"
-                    "holder: job 1 (user1001) holds 40G, until +60\nplace: 1 of 1 in line in p\n"),
+                    "holder: job 1 of user1001 holds 40G, until +60\nplace: 1 of 1 in line in p\n"),
           EndsWith("start: reserved on n1, so no job behind it can delay it: by +60\nsooner: with "
                    "--mem=24G it would start now\n")));
   EXPECT_EQ(cluster.Update(job, "MinMemoryNode=24G"), "");
@@ -42,7 +42,7 @@ TEST(Why, AJobThatFitsIsToldWhichPlannedStartItWouldDelay) {
   cluster.Submit("-N2 -c8 -t30", User(1001));
   EXPECT_THAT(cluster.Why(cluster.Submit("-t100")),
               AllOf(HasSubstr("it would delay a job ahead of it, which starts in 1:00:00\nholder: "
-                              "job 2 (user1001) has n[1-2] reserved from +60\n"),
+                              "job 2 of user1001 has n[1-2] reserved from +60\n"),
                     HasSubstr("place: 2 of 2"),
                     EndsWith("sooner: with --time=1:00:00 it would start now\n")));
   EXPECT_THAT(cluster.Why("2"), HasSubstr("there is room on 1 of the 2 nodes that it asks for: it "
@@ -60,13 +60,14 @@ TEST(Why, LimitsLicencesOutagesAndReservationsHaveTheirOwnFigures) {
   TestCluster cluster(Site("AccountingStorageEnforce=limits"),
                       "QOS=normal MaxTRESPerUser=cpu=6\nAccount=lab Users=ALL\n");
   cluster.Submit("-c4 -t20 -L lic:2");
-  EXPECT_THAT(cluster.Why(cluster.Submit("-c4 -t20")),
-              AllOf(HasSubstr("why: MaxTRESPerUser of QOS normal is cpu=6, and the job needs cpu=4 "
-                              "on top of cpu=4\nholder: job 1 (user1000) holds cpu=4, until +20\n"),
-                    HasSubstr("sooner: with --cpus-per-task=2 it would start now")));
+  EXPECT_THAT(
+      cluster.Why(cluster.Submit("-c4 -t20")),
+      AllOf(HasSubstr("why: MaxTRESPerUser of QOS normal is cpu=6, and the job needs cpu=4 "
+                      "on top of cpu=4\nholder: job 1 of user1000 holds cpu=4, until +20\n"),
+            HasSubstr("sooner: with --cpus-per-task=2 it would start now")));
   EXPECT_THAT(cluster.Why(cluster.Submit("-L lic:2 -t5", User(1001))),
               HasSubstr("why: it needs 2 of the licence lic; 1 of 3 are free\nholder: job 1 "
-                        "(user1000) holds 2, until +20\n"));
+                        "of user1000 holds 2, until +20\n"));
   ASSERT_TRUE(
       cluster.Reserve("works", "StartTime=now+1hour Duration=60 Nodes=ALL Users=root Flags=MAINT")
           .ok());
@@ -86,7 +87,7 @@ TEST(Why, AChainLeadsToItsRoot) {
   TestCluster cluster(Site());
   std::string last = cluster.Submit("-t60");
   for (int link = 0; link < 3; ++link) last = cluster.Submit("-d afterok:" + last);
-  EXPECT_THAT(cluster.Why(last), HasSubstr("why: it depends on afterok:3\nroot: job 1 (user1000), "
+  EXPECT_THAT(cluster.Why(last), HasSubstr("why: it depends on afterok:3\nroot: job 1 of user1000, "
                                            "3 links up the chain, is RUNNING:\n"));
   cluster.End("1", {.exit_code = 3});
   EXPECT_THAT(cluster.Why(last),
@@ -94,7 +95,7 @@ TEST(Why, AChainLeadsToItsRoot) {
   EXPECT_THAT(cluster.Why("2"), HasSubstr("why: its dependency can never be met: afterok:1\n"));
   cluster.Submit("-J one -t5");
   EXPECT_THAT(cluster.Why(cluster.Submit("-J one -d singleton")),
-              HasSubstr("root: job 5 (user1000) is RUNNING"));
+              HasSubstr("root: job 5 of user1000 is RUNNING"));
 }
 
 TEST(Why, AnEndedJobSaysHow) {
@@ -121,7 +122,7 @@ TEST(Why, KeepsPrivateDataPrivate) {
   EXPECT_THAT(cluster.Why(job, User(1000)),
               AllOf(HasSubstr("holder: another user's job holds 8 CPUs"),
                     Not(HasSubstr("user1001")), Not(HasSubstr("n1"))));
-  EXPECT_THAT(cluster.Why(job), HasSubstr("job 1 (user1001)"));
+  EXPECT_THAT(cluster.Why(job), HasSubstr("job 1 of user1001"));
   EXPECT_THAT(cluster.Why(cluster.Submit("-d afterok:" + secret), User(1000)),
               Not(HasSubstr("root:")));
 }

@@ -5,17 +5,47 @@ A GPU job waits beside an idle GPU, since a CPU job took nearly all the memory b
   $ clock() { sed -E 's/([0-9]{4}-..-.. )?[0-9]{2}:[0-9]{2}$/TIME/; s/priority [0-9]+ = .*/priority N = PARTS/'; }
   $ cpu=$(sleeper_as wefta -w mwa024 -t 60 --ntasks-per-node=38); gpu=$(sleeper_as weftb -J train -w mwa024 -p gpuq --gres=gpu:1 --mem=30G)
   $ as_user weftb weft why $gpu | clock
+  Job 2 (train) is PENDING: Resources
+    why      it needs 30G of memory on a node; mwa024 has 29792M (29G) free
+    holder   job 1 of wefta holds 342G, by default, until TIME
+    place    1 of 1 in line in gpuq
+    priority N = PARTS
+    start    reserved on mwa024, so no job behind it can delay it: by TIME
+    sooner   with --mem=29G it would start now
+             with no --nodelist it would start now
   $ weft why --json $gpu | python3 -c 'import json, sys; job = json.load(sys.stdin); print(job["reason"], job["findings"][1]["time"] > 1e9)'
+  Resources True
 
 Its start is the one that squeue gives, and its advice holds.
 
   $ [[ $(weft why $gpu | grep -o 'by .*:..$' | tail -c6) = $(SLURM_TIME_FORMAT=%H:%M squeue -h -j $gpu -o %S) ]]
   $ as_user weftb scontrol update JobId=$gpu MinMemoryNode=29G; squeue -h -j $gpu -o %T
+  RUNNING
 
 A chain leads to its root, and an array has an entry for each way in which its tasks stand.
 
   $ a=$(sbatch --parsable -H -J $'\e[2Jfirst' --wrap 'exit 3'); b=$(sleeper -d afterok:$a); c=$(sleeper -d afterok:$b)
   $ weft why $a $c
+  Job 3 (\x1b[2Jfirst) is PENDING: JobHeldUser
+    why      it is held, and its owner may release it
+    sooner   scontrol release 3
+  Job 5 (wrap) is PENDING: Dependency
+    why      it depends on afterok:4
+    root     job 3 of root, 2 links up the chain, is PENDING:
+      why      it is held, and its owner may release it
+      sooner   scontrol release 3
   $ scontrol release $a; weft wait -Q $a; weft why $c | clock | mask PWD
+  Job 5 (wrap) is PENDING: Dependency
+    why      it depends on afterok:4
+    root     job 3 of root, 2 links up the chain, is FAILED:
+      why      it exited with status 3
+      end      after 0:00 on mwa001, at TIME
+      log      <PWD>/slurm-3.out
   $ array=$(sbatch --parsable -a 1-4 -o /dev/null --wrap 'exit $((SLURM_ARRAY_TASK_ID == 3))'); weft wait -Q $array; weft why $array | grep -v '^ ' | sed 's/_[124] /_N /'
+  Job 6_N (wrap) is COMPLETED, like 2 more of its array
+  Job 6_3 (wrap) is FAILED: NonZeroExitCode
   $ weft why 999; weft why x; weft why
+  why: error: Invalid job id specified: there is no job 999
+  why: error: Invalid job id specified: 'x' is not a job id
+  why: error: No job identification provided
+  [1]

@@ -2,8 +2,13 @@ fixture: tiny
 
 The example of the manual, with the command that it gives for the modules.
 
-  $ cp -r "$REPOSITORY/proto" "$REPOSITORY/examples" .; eval "$(sed -n 's/^    \(.*grpc_tools.*\)/\1/p' "$REPOSITORY/docs/api.md")"
+  $ cp -r "$REPOSITORY/proto" "$REPOSITORY/examples" .; eval "$(sed -n 's/^    \(.*python_out.*\)/\1/p' "$REPOSITORY/docs/api.md")"
   $ PYTHONPATH=. /usr/bin/python3 examples/client.py 'echo hello; exit 4'; cat slurm-70001.out
+  70001 JOB_STATE_PENDING
+  70001 JOB_STATE_RUNNING
+  70001 JOB_STATE_FAILED
+  it exited with status 4
+  hello
 
 SubmitMany takes or refuses each job by itself, and knows a repeated key within one call.
 
@@ -22,3 +27,11 @@ SubmitMany takes or refuses each job by itself, and knows a repeated key within 
   >     print([view.job.HasField("request") for part in controller.ListJobs(api.JobQuery(filter={"states": [0]}, brief=brief)) for view in part.jobs])
   > END
   $ /usr/bin/python3 many.py
+  70002 0 b''
+  0 3 b'Invalid partition name'
+  70003 0 b''
+  70002 0 b''
+  Invalid request: it has 1001 jobs, and the limit is 1000
+  Access/permission denied: an anonymous call can only look
+  [True, True]
+  [True, False]
