@@ -12,6 +12,7 @@
 #include "cli/common/job_text.h"
 #include "cli/common/values.h"
 #include "os/file.h"
+#include "os/privileges.h"
 #include "os/users.h"
 
 namespace weft {

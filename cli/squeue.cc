@@ -104,7 +104,7 @@ void CompleteQuery(Request& request, const TableFormat& format,
     states = {JobState::kPending, JobState::kRunning, JobState::kSuspended, JobState::kCompleting};
   if (request.start && !std::ranges::any_of(states, HasEnded)) std::erase_if(states, HoldsNodes);
   request.matches_nothing |= states.empty();
-  if (request.sort.empty()) request.sort = request.steps ? "P" : request.start ? "S" : "P,t,-p";
+  if (request.sort.empty()) request.sort = request.steps ? "P" : request.start ? "S" : "P,t,-Q";
   request.sort += ",i";
   query.skip_hidden = !request.all && query.filter.partitions.empty() && query.filter.jobs.empty();
   query.estimates = request.json || request.sort.find_first_of("SeY") != std::string::npos ||
@@ -159,6 +159,7 @@ int Show(Client& client, const Request& request, const TableFormat& format,
     PrintLine(ShowDate(listing->header.now));
   if (request.header && !request.clusters.empty()) PrintLine("CLUSTER: ", listing->header.name);
   PrintTable(format, fields, request.header, *order, cell);
+  if (request.interval == 0) Exit(0);  // Sooner than a long listing is freed.
   return 0;
 }
 

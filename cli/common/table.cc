@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -37,6 +38,49 @@ absl::StatusOr<size_t> FindLetter(Text text, const std::vector<FieldName>& field
     return Invalid("Invalid format specification: there is no field ", Quoted(text.substr(0, 1)),
                    "; --help lists them");
   return static_cast<size_t>(field - fields.begin());
+}
+
+struct SortKey {
+  size_t field;
+  bool descending;
+  bool by_text;
+};
+
+// Adds the runs that are still equal to `ties`.
+void SortTie(std::span<size_t> rows, SortKey key, CellSource cell,
+             std::vector<std::span<size_t>>& ties) {
+  using Entry = std::pair<Cell, size_t>;
+  std::vector<Entry> entries;
+  entries.reserve(rows.size());
+  for (const size_t row : rows) entries.emplace_back(cell(row, key.field), row);
+  const auto less = [key](const Entry& first, const Entry& second) {
+    const Cell& a = (key.descending ? second : first).first;
+    const Cell& b = (key.descending ? first : second).first;
+    return a.rank != b.rank && !key.by_text ? a.rank < b.rank
+                                            : a.text != b.text && HostLess(a.text, b.text);
+  };
+  if (!std::ranges::is_sorted(entries, less)) std::ranges::stable_sort(entries, less);
+  for (size_t first = 0, i = 0; i < entries.size(); ++i) {
+    rows[i] = entries[i].second;
+    if (i + 1 < entries.size() && !less(entries[i], entries[i + 1])) continue;
+    if (i > first) ties.push_back(rows.subspan(first, i + 1 - first));
+    first = i + 1;
+  }
+}
+
+// As FitText of Printable, which most values have no need of.
+void AppendCell(Text text, const Column& column, std::string& line) {
+  const bool plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+  if (!plain) {
+    line += FitText(Printable(text), column.width, column.right);
+  } else {
+    if (column.width > 0) text = text.substr(0, column.width);
+    const size_t padding = column.width > 0 ? column.width - text.size() : 0;
+    line.append(column.right ? padding : 0, ' ')
+        .append(text.data(), text.size())
+        .append(column.right ? 0 : padding, ' ');
+  }
+  line += column.suffix;
 }
 
 TableFormat EveryLetter(const std::vector<FieldName>& fields) {
@@ -131,25 +175,18 @@ absl::StatusOr<std::vector<size_t>> SortRows(Text keys, const std::vector<FieldN
                                              size_t rows, CellSource cell) {
   std::vector<size_t> order(rows);
   std::iota(order.begin(), order.end(), 0);
-  std::vector<Text> words = absl::StrSplit(keys, ',', absl::SkipEmpty());
-  // Stable sorts, from the last key to the first.
-  for (; !words.empty(); words.pop_back()) {
-    Text key = words.back();
+  const std::vector<Text> words = absl::StrSplit(keys, ',', absl::SkipEmpty());
+  // The runs of rows that are equal so far. Later keys are looked up for those alone.
+  std::vector<std::span<size_t>> ties = {order};
+  for (Text key : words) {
     const bool descending = absl::ConsumePrefix(&key, "-");
     absl::ConsumePrefix(&key, "+");
     const bool by_text =
         !absl::ConsumePrefix(&key, "#") && key == "P";  // "#P" is the configured order.
     WEFT_ASSIGN_OR_RETURN(const size_t field,
                           WithContext("Invalid sort specification", FindLetter(key, fields)));
-    std::vector<Cell> cells;
-    cells.reserve(rows);
-    for (size_t row = 0; row < rows; ++row) cells.push_back(cell(row, field));
-    std::ranges::stable_sort(order, [&](size_t first, size_t second) {
-      const Cell& a = cells[descending ? second : first];
-      const Cell& b = cells[descending ? first : second];
-      return a.rank != b.rank && !by_text ? a.rank < b.rank
-                                          : a.text != b.text && HostLess(a.text, b.text);
-    });
+    for (const std::span<size_t> tie : std::exchange(ties, {}))
+      SortTie(tie, {field, descending, by_text}, cell, ties);
   }
   return order;
 }
@@ -163,17 +200,14 @@ void PrintTable(TableFormat format, const std::vector<FieldName>& fields, bool w
       column.width =
           std::max(column.width, CountCharacters(Printable(cell(row, column.field).text)));
   }
-  const auto print = [&format](absl::FunctionRef<std::string(size_t)> text) {
-    std::string line = format.prefix;
-    for (const Column& column : format.columns)
-      absl::StrAppend(&line, FitText(text(column.field), column.width, column.right),
-                      column.suffix);
-    line += '\n';
-    Print(line);
+  std::string line;
+  const auto print = [&](absl::FunctionRef<Cell(size_t)> of) {
+    line = format.prefix;
+    for (const Column& column : format.columns) AppendCell(of(column.field).text, column, line);
+    Print(line += '\n');
   };
-  if (with_header) print([&fields](size_t field) { return std::string(fields[field].heading); });
-  for (const size_t row : rows)
-    print([&](size_t field) { return Printable(cell(row, field).text); });
+  if (with_header) print([&fields](size_t field) { return fields[field].heading; });
+  for (const size_t row : rows) print([&](size_t field) { return cell(row, field); });
 }
 
 void PrintFitted(const std::vector<Text>& headings,

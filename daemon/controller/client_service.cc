@@ -59,9 +59,17 @@ grpc::Status ClientService::SubmitMany(Context* context, const v1::SubmitRequest
         if (count > kMostJobs)
           return Invalid("Invalid request: it has ", count, " jobs, and the limit is ", kMostJobs);
         std::vector<std::pair<Submission, std::shared_ptr<const Payload>>> jobs;
-        for (const v1::SubmitRequest& each : request->requests())
+        std::string last;
+        for (const v1::SubmitRequest& each : request->requests()) {
+          // Most have the script and environment of the one before, and the store then knows them
+          // at once.
+          std::string bytes = each.payload().SerializeAsString();
+          const bool same = bytes == last && !jobs.empty();
+          last = std::move(bytes);
           jobs.emplace_back(Decode<Submission>(each.submission()),
-                            std::make_shared<Payload>(Decode<Payload>(each.payload())));
+                            same ? jobs.back().second
+                                 : std::make_shared<Payload>(Decode<Payload>(each.payload())));
+        }
         std::vector<absl::StatusOr<Receipt>> receipts;
         WEFT_RETURN_IF_ERROR(engine_.Call([&](Core& core) {
           for (auto& [submission, payload] : jobs)

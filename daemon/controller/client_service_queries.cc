@@ -28,21 +28,26 @@ absl::StatusOr<bool> ClientService::List(const QueryContext& context, const JobQ
 
 absl::Status ClientService::SendJobs(const Caller& caller, const v1::JobQuery& request,
                                      grpc::ServerWriter<v1::JobListing>& writer) {
-  constexpr int kJobsPerPart = 512;
+  constexpr int kJobsPerPart = 256;
   const auto query = Decode<JobQuery>(request);
   const auto snapshot = engine_.snapshot();
   const QueryContext asked{*snapshot, caller, Now()};
   const auto estimates = query.estimates ? parts_.forecaster.For(snapshot, asked.now) : nullptr;
+  std::unique_lock turn(parts_.listings, std::defer_lock);
+  if (query.filter.jobs.empty()) turn.lock();
   ListingEncoder encoder;
   ReusedMessage<v1::JobListing> part;
   WEFT_ASSIGN_OR_RETURN(const bool known, List(asked, query, estimates.get(), [&](JobView view) {
                           request.brief() ? encoder.Encode(std::move(view), *part->add_jobs())
                                           : Wire<JobView>::Encode(view, *part->add_jobs());
                           if (part->jobs_size() < kJobsPerPart) return true;
+                          if (turn) turn.unlock();  // A slow reader must hold up no other.
                           const bool written = writer.Write(*part);
                           part.Reset();
+                          turn.lock();
                           return written;
                         }));
+  if (turn) turn.unlock();
   *part->mutable_header() = Encode(DescribeHeader(asked));
   part->set_ids_known(known);
   writer.WriteLast(*part, {});
@@ -51,24 +56,21 @@ absl::Status ClientService::SendJobs(const Caller& caller, const v1::JobQuery& r
 
 grpc::Status ClientService::ListJobs(Context* context, const v1::JobQuery* request,
                                      grpc::ServerWriter<v1::JobListing>* writer) {
-  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    const auto send = [&] { return SendJobs(caller, *request, *writer); };
-    return request->filter().jobs().empty() ? RunHumbly(send) : send();
-  });
+  return Serve(context, Needs::kAnyone,
+               [&](const Caller& caller) { return SendJobs(caller, *request, *writer); });
 }
 
 grpc::Status ClientService::ExplainJob(Context* context, const v1::JobRef* request,
                                        v1::Explanations* reply) {
   return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    return RunHumbly([&] {
-      const auto snapshot = engine_.snapshot();
-      const auto estimates = parts_.forecaster.For(snapshot, Now());
-      WEFT_ASSIGN_OR_RETURN(const std::vector<Explanation> explanations,
-                            weft::ExplainJob({*snapshot, caller, Now()}, Decode<JobRef>(*request),
-                                             *estimates, History()));
-      codec::Put(explanations, *reply->mutable_jobs());
-      return absl::OkStatus();
-    });
+    const std::scoped_lock turn(parts_.explanations);
+    const auto snapshot = engine_.snapshot();
+    const auto estimates = parts_.forecaster.For(snapshot, Now());
+    WEFT_ASSIGN_OR_RETURN(const std::vector<Explanation> explanations,
+                          weft::ExplainJob({*snapshot, caller, Now()}, Decode<JobRef>(*request),
+                                           *estimates, History()));
+    codec::Put(explanations, *reply->mutable_jobs());
+    return absl::OkStatus();
   });
 }
 

@@ -8,6 +8,7 @@
 #include "daemon/controller/engine.h"
 #include "daemon/controller/forecaster.h"
 #include "daemon/controller/throttle.h"
+#include "daemon/controller/turnstile.h"
 #include "store/archive.h"
 #include "tls/authority.h"
 
@@ -23,6 +24,8 @@ struct Parts {
   Attendance attendance{engine, authority != nullptr};
   Forecaster forecaster;
   Throttle throttle;
+  Turnstile listings;  // Passed again for each part.
+  Turnstile explanations;
 };
 
 inline absl::Status SendDatabase(Archive& archive, grpc::ServerWriter<v1::Chunk>& writer) {

@@ -3,7 +3,6 @@
 
 #include <google/protobuf/arena.h>
 
-#include <array>
 #include <memory>
 #include <vector>
 
@@ -44,12 +43,14 @@ class ReusedMessage {
   }
 
  private:
-  static constexpr size_t kBytes = size_t{1} << 20U;
+  // Blocks stay below the size for which malloc goes to the kernel.
+  static google::protobuf::ArenaOptions Options() {
+    google::protobuf::ArenaOptions options;
+    options.max_block_size = size_t{64} << 10U;
+    return options;
+  }
 
-  // Left as it comes, so that a short answer touches little of it.
-  std::unique_ptr<std::array<char, kBytes>> block_ =
-      std::make_unique_for_overwrite<std::array<char, kBytes>>();
-  google::protobuf::Arena arena_{block_->data(), kBytes};
+  google::protobuf::Arena arena_{Options()};
   Message* message_ = google::protobuf::Arena::CreateMessage<Message>(&arena_);
 };
 

@@ -232,11 +232,12 @@ void ExplainShortage(Inquiry& inquiry, const Ledger& ledger, const Shape& shape)
     }
   }
   if (nearest && room.size() < demand.min_nodes)
-    return ExplainShortfall(inquiry, shape, nearest->first, nearest->second,
-                            demand.min_nodes > 1
-                                ? StrCat("there is room on ", room.size(), " of the ",
-                                         demand.min_nodes, " nodes that it asks for: ")
-                                : "");
+    return ExplainShortfall(
+        inquiry, shape, nearest->first, nearest->second,
+        demand.min_nodes > 1
+            ? StrCat("there is room on ", room.empty() ? "none" : StrCat(room.size()), " of the ",
+                     demand.min_nodes, " nodes that it asks for: ")
+            : "");
   std::ranges::sort(room, std::greater());
   room.resize(std::min<size_t>(room.size(), demand.max_nodes));
   int64_t slots = 0;

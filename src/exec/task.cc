@@ -16,8 +16,8 @@
 
 #include "exec/hook.h"
 #include "os/file.h"
+#include "os/privileges.h"
 #include "os/process.h"
-#include "os/users.h"
 
 namespace weft {
 namespace {

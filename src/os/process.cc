@@ -61,17 +61,6 @@ bool WaitUntil(std::chrono::milliseconds patience, absl::FunctionRef<bool()> rea
   return true;
 }
 
-absl::Status RunHumbly(absl::FunctionRef<absl::Status()> work) {
-  constexpr int kNice = 19;
-  absl::Status status;
-  // Without privileges a thread cannot take its nice value back.
-  std::thread([&] {
-    setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kNice);
-    status = work();
-  }).join();
-  return status;
-}
-
 std::optional<std::string> GetVariable(const std::string& name) {
   const char* value = getenv(name.c_str());
   return value == nullptr ? std::nullopt : std::optional<std::string>(value);

@@ -24,9 +24,6 @@ std::string RandomHex(size_t bytes);
 // Polls until `ready` or for `patience`, and says which.
 bool WaitUntil(std::chrono::milliseconds patience, absl::FunctionRef<bool()> ready);
 
-// On a thread that gives way to all others.
-absl::Status RunHumbly(absl::FunctionRef<absl::Status()> work);
-
 std::optional<std::string> GetVariable(const std::string& name);
 std::vector<std::string> AllVariables();
 std::string HostName();

@@ -2,13 +2,11 @@
 
 #include <grp.h>
 #include <pwd.h>
-#include <unistd.h>
 
 #include <cerrno>
 
 #include "absl/strings/numbers.h"
 #include "base/text.h"
-#include "os/file.h"
 
 namespace weft {
 namespace {
@@ -56,17 +54,6 @@ std::vector<Gid> GroupsOf(const std::string& user, Gid gid) {
     groups.resize(static_cast<size_t>(count));
   }
   return {groups.begin(), groups.begin() + count};
-}
-
-absl::Status AssumeUser(Uid uid, Gid gid, const std::vector<gid_t>& groups) {
-  const uid_t user = uid.value();
-  const gid_t group = gid.value();
-  if (setgroups(groups.size(), groups.data()) != 0 || setresgid(group, group, group) != 0 ||
-      setresuid(user, user, user) != 0)
-    return SystemError(absl::StrCat("cannot become user ", user));
-  // An id of -1 means "no change" to the calls above.
-  return geteuid() == user && getegid() == group ? absl::OkStatus()
-                                                 : Denied("cannot become user ", user);
 }
 
 absl::StatusOr<Uid> ParseUser(const std::string& text) {

@@ -1,8 +1,6 @@
 // The system's users and groups.
 #pragma once
 
-#include <sys/types.h>
-
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,9 +23,6 @@ UserEntry FindUser(Uid uid);
 std::string GroupName(Gid gid);
 // `gid`, and the groups that list the user.
 std::vector<Gid> GroupsOf(const std::string& user, Gid gid);
-
-// For good. Needs root.
-absl::Status AssumeUser(Uid uid, Gid gid, const std::vector<gid_t>& groups);
 
 // A name or a number.
 absl::StatusOr<Uid> ParseUser(const std::string& text);

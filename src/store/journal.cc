@@ -75,8 +75,7 @@ class SqliteJournal final : public Journal {
   absl::Status Commit(const ChangeSet& changes) override {
     return database_->Transaction([&] {
       WEFT_RETURN_IF_ERROR(Advance(changes));
-      for (const StoredSubmission& submission : changes.submissions)
-        WEFT_RETURN_IF_ERROR(Write(submission));
+      WEFT_RETURN_IF_ERROR(Write(changes.submissions));
       for (const Job& job : changes.jobs)
         WEFT_RETURN_IF_ERROR(Write(job, static_cast<int64_t>(changes.sequence)));
       for (const JobId id : changes.removed)
@@ -160,15 +159,21 @@ class SqliteJournal final : public Journal {
     return hash;
   }
 
-  absl::Status Write(const StoredSubmission& submission) {
-    WEFT_ASSIGN_OR_RETURN(const std::string script, WriteContent(submission.payload->script));
-    WEFT_ASSIGN_OR_RETURN(
-        const std::string environment,
-        WriteContent(Encode(submission.payload->environment).SerializeAsString()));
-    const std::string& key = submission.idempotency_key;
-    return database_->Run("INSERT INTO submissions VALUES (?, ?, ?, ?, ?)",
-                          {submission.id.value(), submission.uid.value(),
-                           NullUnless(!key.empty(), key), script, environment});
+  absl::Status Write(const std::vector<StoredSubmission>& submissions) {
+    const Payload* written = nullptr;
+    std::string script;
+    std::string environment;
+    for (const auto& [id, uid, key, payload] : submissions) {
+      if (std::exchange(written, payload.get()) != payload.get()) {
+        WEFT_ASSIGN_OR_RETURN(script, WriteContent(payload->script));
+        WEFT_ASSIGN_OR_RETURN(environment,
+                              WriteContent(Encode(payload->environment).SerializeAsString()));
+      }
+      WEFT_RETURN_IF_ERROR(database_->Run(
+          "INSERT INTO submissions VALUES (?, ?, ?, ?, ?)",
+          {id.value(), uid.value(), NullUnless(!key.empty(), key), script, environment}));
+    }
+    return absl::OkStatus();
   }
 
   absl::Status Supersede(JobId id, int64_t below, int64_t sequence) {

@@ -78,11 +78,13 @@ class Lab {
     return output;
   }
 
- private:
   static std::string Program(const std::string& name) {
     return ProgramDirectory() + "/../bin/" + name;
   }
-  std::string Config() const { return folder_ / "slurm.conf"; }
+  std::string PathOf(const std::string& name) const { return folder_ / name; }
+
+ private:
+  std::string Config() const { return PathOf("slurm.conf"); }
 
   TemporaryDirectory folder_;
   pid_t pid_ = 0;
@@ -221,7 +223,35 @@ void Agents(uint32_t divisor) {
   Check(launches == jobs, "a job was not launched once");
 }
 
-// The pollers stand for other hosts, so they yield this one's CPUs.
+// Loops of squeue. They stand for other hosts, so they yield this one's CPUs.
+class Crowd {
+ public:
+  explicit Crowd(const Lab& lab)
+      : log_(lab.PathOf("polls")),
+        pid_(
+            SpawnDetached(
+                {"/usr/bin/chrt", "--idle", "0", "/bin/sh", "-c",
+                 R"(echo 19 >/proc/self/autogroup; for _ in $(seq 50); do while "$0" >/dev/null; do echo; done & done >"$1"; wait)",
+                 Lab::Program("squeue"), log_},
+                {"PATH=/usr/bin:/bin", "SLURM_CONF=" + lab.PathOf("slurm.conf")}, {})
+                .value()) {
+    Check(WaitUntil(Duration(60), [this] { return Listings() >= 50; }), "squeue does not run");
+  }
+  Crowd(const Crowd&) = delete;
+  Crowd& operator=(const Crowd&) = delete;
+  ~Crowd() {
+    kill(-pid_, SIGKILL);
+    waitpid(pid_, nullptr, 0);
+    unlink(log_.c_str());
+  }
+
+  double Listings() const { return static_cast<double>(ReadFile(log_).value_or("").size()); }
+
+ private:
+  std::string log_;
+  pid_t pid_;
+};
+
 void Pollers(uint32_t divisor) {
   const uint32_t queued = 20'000 / divisor;
   const Lab lab(1);
@@ -229,29 +259,22 @@ void Pollers(uint32_t divisor) {
   const FakeAgent agent(lab, "n1", launches);
   Stub stub(lab.Connect());
   SubmitHundreds(stub, queued);
-  std::atomic<int64_t> listings;
   std::array<std::vector<double>, 2> millis;
+  const auto measure = [&](size_t kind) {
+    return Millis([&] {
+      for (int job = 0; job < 400; ++job) millis.at(kind).push_back(StartOne(stub, launches));
+    });
+  };
+  double listings = 0;
   double polled = 0;
-  for (int round = 0; round < 6; ++round) {
-    std::vector<std::jthread> pollers(round % 2 == 0 ? 0 : 50);
-    for (std::jthread& poller : pollers) {
-      poller = std::jthread([&](const std::stop_token& stop) {
-        Check(RunHumbly([&] {
-          for (Stub own(lab.Connect()); !stop.stop_requested(); ++listings)
-            Check(CountLive(own) >= queued, "a listing is short");
-          return absl::OkStatus();
-        }));
-      });
-    }
-    polled += (round % 2) * Millis([&] {
-                for (int job = 0; job < 300; ++job)
-                  millis.at(round % 2).push_back(StartOne(stub, launches));
-                for (std::jthread& poller : pollers) poller.request_stop();
-                pollers.clear();
-              });
+  for (int round = 0; round < 3; ++round) {
+    measure(0);
+    const Crowd crowd(lab);
+    listings -= crowd.Listings();
+    polled += measure(1);
+    listings += crowd.Listings();
   }
-  Show(absl::StrCat("Listings of ", queued, " jobs by 50 pollers (1/s)"),
-       1000 * static_cast<double>(listings) / polled);
+  Show(absl::StrCat("Listings of ", queued, " jobs by 50 pollers (1/s)"), 1000 * listings / polled);
   for (const size_t percent : {50, 99}) {
     Show(absl::StrCat("Submission to launch, p", percent, ", alone (ms)"),
          Percentile(millis[0], percent));

@@ -1,0 +1,50 @@
+// Keeps long queries to half of the cores, so that scheduling always finds one free.
+#pragma once
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+namespace weft {
+
+// A lock that a few may hold at once, and that the others get in the order in which they came.
+class Turnstile {
+ public:
+  // NOLINTBEGIN(readability-identifier-naming): as std::unique_lock needs them.
+  void lock() {
+    std::unique_lock held(mutex_);
+    if (free_ > 0) {
+      --free_;
+      return;
+    }
+    Waiter waiter;
+    waiters_.push_back(&waiter);
+    waiter.called.wait(held, [&waiter] { return waiter.admitted; });
+  }
+
+  void unlock() {
+    const std::scoped_lock held(mutex_);
+    if (waiters_.empty()) {
+      ++free_;
+      return;
+    }
+    waiters_.front()->admitted = true;
+    waiters_.front()->called.notify_one();
+    waiters_.pop_front();
+  }
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  struct Waiter {
+    std::condition_variable called;
+    bool admitted = false;
+  };
+
+  std::mutex mutex_;
+  std::deque<Waiter*> waiters_;
+  unsigned free_ = std::max(std::thread::hardware_concurrency() / 2, 1U);
+};
+
+}  // namespace weft
