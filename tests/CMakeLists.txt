@@ -48,7 +48,7 @@ test_program(call tools/call.cc weft_tls)
 
 file(GLOB sources CONFIGURE_DEPENDS sim/*.cc)
 test_program(simulate "${sources}" test_support weft_store CLI11::CLI11)
-add_test(NAME sim/seeds COMMAND simulate --seeds 300)
+add_test(NAME sim/seeds COMMAND simulate --seeds $<IF:$<BOOL:${WEFT_SANITIZE}>,30,300>)
 
 add_library(nvml SHARED EXCLUDE_FROM_ALL tools/nvml.cc)
 set_target_properties(nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY nvml)

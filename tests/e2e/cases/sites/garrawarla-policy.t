@@ -3,15 +3,15 @@ fixture: site-garrawarla
 workq is for jobs without a GPU, and gpuq for those with one, which may have all 40 cores.
 
   $ sbatch -p workq --gres=gpu:1 --wrap true
-  *Invalid generic resource (gres) specification: workq is only for jobs that ask for no gpu (glob)
+  *Invalid generic resource (gres) specification: workq is only for jobs that ask for no gpu; it would be accepted with --partition=gpuq (glob)
   [1]
   $ sbatch -p gpuq --gres=tmp:1g --wrap true
-  *Invalid generic resource (gres) specification: gpuq is only for jobs that ask for a gpu, as with --gres=gpu:1 (glob)
+  *Invalid generic resource (gres) specification: gpuq is only for jobs that ask for a gpu, as with --gres=gpu:1; it would be accepted with --partition=workq (glob)
   [1]
   $ srun -Q -p gpuq --gpus=1 -c40 --mem=1g printenv SLURM_CPUS_ON_NODE
   40
   $ sbatch -p workq -c39 --mem=1g --wrap true
-  *the job needs 39 CPUs on a node, and workq allows at most 38 (MaxCPUsPerNode) (glob)
+  *the job needs 39 CPUs on a node, and workq allows at most 38 (MaxCPUsPerNode); it would be accepted with --cpus-per-task=38 (glob)
   [1]
 
 Anyone can use the project at once, and nobody an account that is not theirs.

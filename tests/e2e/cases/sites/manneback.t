@@ -34,5 +34,5 @@ Refusals suggest what was meant.
   *Invalid feature specification: *did you mean Tesla? (glob)
   [1]
   $ sbatch -p gpu --gres=gpu:teslav100 --wrap true
-  *Requested node configuration is not available: *; the types there are *TeslaV100 (glob)
+  *Requested node configuration is not available: *; the types there are *TeslaV100; it would be accepted with --gres=gpu:TeslaV100:1 (glob)
   [1]
