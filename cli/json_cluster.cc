@@ -40,10 +40,8 @@ std::string NodeJson(const ClusterView& cluster, NodeIndex index) {
   json["hostname"] = node.name;
   json["idle_cpus"] = node.cpus - view.used_cpus;
   json["partitions"] = Json::array();
-  for (const PartitionView& each : cluster.partitions) {
-    if (std::ranges::binary_search(each.partition.nodes, index))
-      json["partitions"].push_back(each.partition.name);
-  }
+  for (const Partition* each : PartitionsOf(cluster, index))
+    json["partitions"].push_back(each->name);
   json["real_memory"] = node.memory.value();
   json["reason"] = NodeReason(view);
   json["reason_changed_at"] = view.status.reason.empty() ? 0 : UnixSeconds(view.status.marked_at);
@@ -51,6 +49,8 @@ std::string NodeJson(const ClusterView& cluster, NodeIndex index) {
   json["sockets"] = node.sockets;
   json["temporary_disk"] = node.tmp_disk.value();
   json["threads"] = node.threads_per_core;
+  json["tres"] = ShowTres(ConfiguredTres(cluster, index), cluster.header);
+  json["tres_used"] = ShowTres(UsedTres(view), cluster.header);
   json["weight"] = node.weight;
   return Dump(json);
 }

@@ -1,9 +1,12 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/common/job_text.h"
 #include "cli/common/json.h"
+#include "cli/common/node_text.h"
 #include "cli/json_views.h"
+#include "os/users.h"
 
 namespace weft {
 namespace {
@@ -46,8 +49,9 @@ Json TimesOf(const UsageRow& row) {
           {"total", cpu(row.usage.user_cpu_micros + row.usage.system_cpu_micros)}};
 }
 
-Json ExitOf(const UsageRow& row) {
-  const auto [code, signal] = std::pair<Text, Text>(absl::StrSplit(row.exit_code, ':'));
+// From "STATUS:SIGNAL".
+Json ExitOf(Text text) {
+  const auto [code, signal] = std::pair<Text, Text>(absl::StrSplit(text, ':'));
   Json json = {{"status", signal != "0" ? "SIGNALED"
                           : code != "0" ? "ERROR"
                                         : "SUCCESS"},
@@ -56,14 +60,34 @@ Json ExitOf(const UsageRow& row) {
   return json;
 }
 
+// As wait(2) gives it.
+int64_t WaitStatus(const RunResult& result) { return (result.exit_code * 256) + result.signal; }
+
+void AddHoldings(const Job& job, Json& json) {
+  json["gres_detail"] = Json::array();
+  Json& resources = json["job_resources"] = Json::object();
+  if (!job.run) return;
+  resources["nodes"] = NodeList(job);
+  resources["allocated_cpus"] = HeldTres(job).cpus;
+  resources["allocated_hosts"] = job.run->allocation->nodes.size();
+  Json details = Json::array();
+  for (const NodeAllocation& held : job.run->allocation->nodes) {
+    resources["allocated_nodes"].push_back(
+        {{"nodename", held.node}, {"memory_allocated", held.memory.value()}});
+    if (!held.gres.empty()) details.push_back(ShowHeldGres(held.gres, nullptr));
+  }
+  json["gres_detail"] = std::move(details);
+}
+
 Json StepOf(const UsageRow& row) {
   Json json;
   json["step"]["job_id"] = row.job().id.value();
   json["step"]["id"] = ParseCount(row.step).ok() ? Json(*ParseCount(row.step)) : Json(row.step);
   json["step"]["name"] = row.name;
   json["state"] = row.state;
-  json["exit_code"] = ExitOf(row);
+  json["exit_code"] = ExitOf(row.exit_code);
   json["nodes"]["count"] = row.tres.nodes;
+  json["nodes"]["list"] = ExpandHostList(row.nodes).value_or(Words());
   json["nodes"]["range"] = row.nodes;
   json["tasks"]["count"] = row.tasks;
   json["time"] = TimesOf(row);
@@ -88,7 +112,6 @@ std::string JobJson(const JobView& view, const ClusterHeader& header) {
   const auto path = [&job](Stream stream) {
     return job.spec->interactive ? "" : StreamPath(job, stream);
   };
-  const RunResult result = job.run ? job.run->result : RunResult();
   Json json;
   json["job_id"] = job.id.value();
   json["name"] = spec.name;
@@ -111,12 +134,15 @@ std::string JobJson(const JobView& view, const ClusterHeader& header) {
   json["cpus"] = tres.cpus;
   json["cpus_per_task"] = IfGiven(request.cpus_per_task);
   json["current_working_directory"] = spec.work_dir;
+  json["cpus_per_tres"] =
+      request.cpus_per_gpu > 0 ? absl::StrCat("gres:gpu:", request.cpus_per_gpu) : "";
   json["deadline"] = UnixSeconds(spec.deadline);
   json["dependency"] = job.dependencies.ToString();
+  json["derived_exit_code"] = job.run ? WaitStatus(job.run->steps_result) : 0;
   json["eligible_time"] = UnixSeconds(EligibleTime(job));
   json["end_time"] = Seconds(EndTime(view, header.now));
   json["excluded_nodes"] = request.excluded_nodes;
-  json["exit_code"] = (result.exit_code * 256) + result.signal;  // As wait(2) gives it.
+  json["exit_code"] = job.run ? WaitStatus(job.run->result) : 0;
   json["features"] = request.constraint;
   json["group_id"] = spec.owner.gid.value();
   json["group_name"] = spec.owner.group;
@@ -154,6 +180,7 @@ std::string JobJson(const JobView& view, const ClusterHeader& header) {
   json["threads_per_core"] = IfGiven(request.threads_per_core);
   json["time_limit"] = LimitOf(job);
   json["tres_alloc_str"] = job.run ? ShowTres(tres, header) : "";
+  json["tres_bind"] = spec.gpu_binding.empty() ? "" : "gpu:" + spec.gpu_binding;
   json["tres_per_job"] = TresList("", request.gpus);
   json["tres_per_node"] = TresList(request.gres, request.gpus_per_node);
   json["tres_per_socket"] = TresList("", request.gpus_per_socket);
@@ -162,6 +189,7 @@ std::string JobJson(const JobView& view, const ClusterHeader& header) {
   json["user_id"] = spec.owner.uid.value();
   json["user_name"] = spec.owner.user;
   json["wckey"] = spec.wckey;
+  AddHoldings(job, json);
   return Dump(json);
 }
 
@@ -181,11 +209,16 @@ std::string AccountingJson(const std::vector<UsageRow>& rows) {
   json["array"]["job_id"] = job.array_id.value();
   json["array"]["task"] = job.array_tasks.size() > 1 ? Json(ArrayTasks(job)) : Json();
   json["array"]["task_id"] = TaskOf(job);
+  json["array"]["limits"]["max"]["running"]["tasks"] = job.array_throttle;
+  json["association"] = {
+      {"account", spec.account}, {"cluster", row.header->name}, {"user", spec.owner.user}};
   json["cluster"] = row.header->name;
   json["comment"]["job"] = spec.comment;
   json["constraints"] = job.request->constraint;
-  json["exit_code"] = ExitOf(row);
+  json["exit_code"] = ExitOf(row.exit_code);
+  json["derived_exit_code"] = ExitOf(ExitCode(job.run ? job.run->steps_result : RunResult()));
   json["group"] = spec.owner.group;
+  json["kill_request_user"] = job.cancelled_by ? Json(FindUser(*job.cancelled_by).name) : Json();
   json["nodes"] = row.nodes;
   json["partition"] = job.Partitions();
   json["priority"] = row.view->priority;
@@ -199,6 +232,7 @@ std::string AccountingJson(const std::vector<UsageRow>& rows) {
   json["time"]["eligible"] = UnixSeconds(EligibleTime(job));
   json["time"]["limit"] = LimitOf(job);
   json["time"]["submission"] = UnixSeconds(job.submit_time);
+  json["time"]["suspended"] = job.run ? job.run->suspended.count() : 0;
   json["tres"]["allocated"] = job.run ? TresJson(row.tres) : Json::array();
   json["tres"]["requested"] = TresJson(RequestedTres(job));
   json["user"] = spec.owner.user;

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "cli/common/job_text.h"
 #include "cli/common/node_text.h"
-#include "policy/billing.h"
 
 namespace weft {
 namespace {
@@ -142,29 +141,12 @@ std::string MemoryLimit(Text kind, const MemoryRequest& memory) {
                 OrUnlimited(memory.size.value()));
 }
 
-int64_t BillingIn(const ClusterView& cluster, const Partition& partition, const Tres& tres) {
-  return static_cast<int64_t>(Billing(partition, cluster.priority.billing,
-                                      TresOf(tres.cpus, tres.memory, tres.nodes, tres.gres, {})));
-}
-
 // Slurm shows the list of those denied in place of an open list of those allowed.
 std::string Admitted(Text what, const std::vector<std::string>& allowed,
                      const std::vector<std::string>& denied) {
   if (allowed.empty() && !denied.empty())
     return StrCat("Deny", what, "=", absl::StrJoin(denied, ","));
   return StrCat("Allow", what, "=", allowed.empty() ? "ALL" : absl::StrJoin(allowed, ","));
-}
-
-Tres CapacityOf(const std::vector<const NodeView*>& nodes) {
-  Tres tres;
-  for (const NodeView* view : nodes) {
-    tres.cpus += view->node.cpus;
-    tres.memory += view->node.memory;
-    for (const Gres& gres : view->node.gres)
-      AddResource(tres.gres, {gres.name, gres.type, gres.count});
-  }
-  tres.billing = tres.cpus;
-  return tres;
 }
 
 }  // namespace
@@ -209,17 +191,6 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
   const NodeView& view = cluster.nodes[index];
   const Node& node = view.node;
   const std::string features = OrNull(absl::StrJoin(node.features, ","));
-  std::vector<Text> partitions;
-  Tres capacity = CapacityOf({&view});
-  for (const PartitionView& each : cluster.partitions) {
-    if (!std::ranges::binary_search(each.partition.nodes, index)) continue;
-    capacity.billing = std::max(partitions.empty() ? 0 : capacity.billing,
-                                BillingIn(cluster, each.partition, capacity));
-    partitions.emplace_back(each.partition.name);
-  }
-  Tres used{.cpus = view.used_cpus, .memory = view.used_memory};
-  for (const GresAllocation& gres : view.used_gres)
-    used.gres.push_back({gres.name, gres.type, gres.count});
   Record record = {
       StrFormat("NodeName=%s CoresPerSocket=%d", node.name, node.cores_per_socket),
       StrFormat("CPUAlloc=%d CPUEfctv=%d CPUTot=%d CPULoad=N/A", view.used_cpus, node.cpus,
@@ -241,9 +212,12 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
                     node.memory.value(), view.used_memory.value(), node.sockets),
           StrFormat("State=%s ThreadsPerCore=%d TmpDisk=%d Weight=%d Owner=N/A MCS_label=N/A",
                     ShowNodeFlags(view), node.threads_per_core, node.tmp_disk.value(), node.weight),
-          "Partitions=" + absl::StrJoin(partitions, ","),
-          "CfgTRES=" + ShowTres(capacity, cluster.header),
-          "AllocTRES=" + ShowTres(used, cluster.header),
+          "Partitions=" + absl::StrJoin(PartitionsOf(cluster, index), ",",
+                                        [](std::string* out, const Partition* each) {
+                                          out->append(each->name);
+                                        }),
+          "CfgTRES=" + ShowTres(ConfiguredTres(cluster, index), cluster.header),
+          "AllocTRES=" + ShowTres(UsedTres(view), cluster.header),
       });
   if (node.reserved_memory > Mib())
     record.push_back(StrCat("MemSpecLimit=", node.reserved_memory.value()));

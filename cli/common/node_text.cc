@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "base/hostlist.h"
+#include "policy/billing.h"
 
 namespace weft {
 namespace {
@@ -86,6 +87,48 @@ std::string ShowSharing(const Partition& partition) {
   if (partition.jobs_per_core == 1 && !partition.forces_sharing)
     return partition.exclusive ? "EXCLUSIVE" : "NO";
   return absl::StrCat(partition.forces_sharing ? "FORCE:" : "YES:", partition.jobs_per_core);
+}
+
+std::vector<const Partition*> PartitionsOf(const ClusterView& cluster, NodeIndex index) {
+  std::vector<const Partition*> partitions;
+  for (const PartitionView& each : cluster.partitions) {
+    if (std::ranges::binary_search(each.partition.nodes, index))
+      partitions.push_back(&each.partition);
+  }
+  return partitions;
+}
+
+int64_t BillingIn(const ClusterView& cluster, const Partition& partition, const Tres& tres) {
+  return static_cast<int64_t>(Billing(partition, cluster.priority.billing,
+                                      TresOf(tres.cpus, tres.memory, tres.nodes, tres.gres, {})));
+}
+
+Tres CapacityOf(const std::vector<const NodeView*>& nodes) {
+  Tres tres;
+  for (const NodeView* view : nodes) {
+    tres.cpus += view->node.cpus;
+    tres.memory += view->node.memory;
+    for (const Gres& gres : view->node.gres)
+      AddResource(tres.gres, {gres.name, gres.type, gres.count});
+  }
+  tres.billing = tres.cpus;
+  return tres;
+}
+
+Tres ConfiguredTres(const ClusterView& cluster, NodeIndex index) {
+  Tres tres = CapacityOf({&cluster.nodes[index]});
+  const std::vector<const Partition*> partitions = PartitionsOf(cluster, index);
+  if (!partitions.empty()) tres.billing = 0;
+  for (const Partition* partition : partitions)
+    tres.billing = std::max(tres.billing, BillingIn(cluster, *partition, tres));
+  return tres;
+}
+
+Tres UsedTres(const NodeView& view) {
+  Tres used{.cpus = view.used_cpus, .memory = view.used_memory};
+  for (const GresAllocation& gres : view.used_gres)
+    used.gres.push_back({gres.name, gres.type, gres.count});
+  return used;
 }
 
 }  // namespace weft

@@ -36,6 +36,14 @@ std::string ShowHeldGres(const std::vector<GresAllocation>& held, const Node* no
 std::string HostListOf(const std::vector<const NodeView*>& nodes);
 std::vector<const NodeView*> NodesOf(const ClusterView& cluster, const Partition& partition);
 
+std::vector<const Partition*> PartitionsOf(const ClusterView& cluster, NodeIndex index);
+
+int64_t BillingIn(const ClusterView& cluster, const Partition& partition, const Tres& tres);
+Tres CapacityOf(const std::vector<const NodeView*>& nodes);
+// Billed as in the dearest of its partitions.
+Tres ConfiguredTres(const ClusterView& cluster, NodeIndex index);
+Tres UsedTres(const NodeView& view);
+
 // "NO", "FORCE:2" and so on.
 std::string ShowSharing(const Partition& partition);
 

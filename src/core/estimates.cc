@@ -11,7 +11,9 @@ Estimates EstimateWith(const Snapshot& snapshot, Time now, Lengths lengths, cons
   constexpr int64_t kBudget = 10'000'000;
   const RunTimes* run_times = PredictorOf(snapshot, lengths);
   Ledger ledger = LedgerOfStarted(snapshot, now, run_times);
-  std::vector<WaitingJob> waiting = WaitingJobs(snapshot, now, extra);
+  // A predictive line changes fastest while its jobs are new. What counts is how it will stand.
+  const Time ranked_at = run_times != nullptr ? now + std::chrono::hours(2) : now;
+  std::vector<WaitingJob> waiting = WaitingJobs(snapshot, ranked_at, extra);
   Estimates estimates{snapshot.layout, {}};
   estimates.jobs.reserve(waiting.size());
   const auto booked = [&estimates](JobId id, const Booking& booking) {

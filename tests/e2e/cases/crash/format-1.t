@@ -40,5 +40,5 @@ A folder in format 1, as a killed controller left it, opens whole. Neither it no
   main* infinite
   extra 20:00
   ReservationName=later StartTime=2099-01-01T00:00:00 Nodes=n3 Users=root
-  $ sbatch --parsable -H --wrap true
+  $ sbatch --parsable -H --wrap true; . "$SCRATCH/cluster/env"
   9

@@ -53,5 +53,5 @@ A folder in format 2, as a killed controller left it, opens whole. Neither it no
   12 2026-12-26T08:49:28 4_1 RUNNING user=root nodes=n1 name=array
   13 2026-12-26T08:49:28 7 PENDING user=root name=held
   14 2026-12-26T08:49:28 8 PENDING user=root name=dependent
-  $ sbatch --parsable -H --wrap true
+  $ sbatch --parsable -H --wrap true; . "$SCRATCH/cluster/env"
   9

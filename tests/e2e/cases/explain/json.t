@@ -14,6 +14,11 @@ fixture: tiny
   n2 idle 0 ['main', 'short']
   $ sacct --json -j $done | pick jobs '["name"].encode()' '["state"]' '["exit_code"]' '["time"]["limit"]' '["tres"]["allocated"][0]' '["steps"][1]["step"]'
   b'"caf\xef\xbf\xbd"' {'current': 'FAILED', 'reason': 'NonZeroExitCode'} {'status': 'ERROR', 'return_code': 2} 60 {'type': 'cpu', 'name': None, 'count': 1} {'job_id': 70001, 'id': 0, 'name': 'true'}
+  $ sacct --json -j $done | pick jobs '["association"]["user"]' '["kill_request_user"]' '["derived_exit_code"]["status"]' '["steps"][1]["nodes"]["list"]'
+  root None SUCCESS ['n1']
+  $ squeue --json -j $job | pick jobs '["job_resources"]'; sinfo --json -n n1 | pick nodes '["tres"]' '["tres_used"]'
+  {'nodes': 'n1', 'allocated_cpus': 2, 'allocated_hosts': 1, 'allocated_nodes': [{'nodename': 'n1', 'memory_allocated': 1000}]}
+  cpu=4,mem=4000M,billing=4 cpu=2,mem=1000M
   $ scontrol show job $done --json | pick jobs '["exit_code"]'; scontrol --json show node n2 | pick nodes '["real_memory"]'
   512
   4000
