@@ -95,6 +95,7 @@ absl::Status EditAccounts(State& state, const Caller& caller, const AccountEdit&
 }
 
 std::optional<Accounts> WithCallerEnrolled(const Snapshot& live, const Caller& caller) {
+  if (caller.only_asks) return std::nullopt;  // It is nobody, so Users=ALL does not mean it.
   std::vector<Entity> members = NewMemberships(*live.accounts, caller);
   if (members.empty()) return std::nullopt;
   Accounts stored = *live.stored_accounts;

@@ -84,6 +84,9 @@ function stack(blocks) {
   return placed;
 }
 
+// Tells a job from its neighbours of the same colour.
+const shadeOf = (label) => 1 - 0.11 * ([...label].reduce((sum, letter) => (sum * 7 + letter.codePointAt(0)) % 1009, 0) % 4);
+
 const BLOCK_KINDS = [
   ["running", "running"], ["backfilled", "started ahead of an older job"], ["reserved", "start reserved"],
   ["forecast", "start forecast"], ["reservation", "reservation or lease"],
@@ -93,8 +96,8 @@ const BLOCK_KINDS = [
 function timeline({ from, until, rows, left_out: leftOut }, width, now) {
   if (rows.length === 0) return [note("Nothing runs or is planned.")];
   const margin = rows.length > 1 ? 8 + 6.2 * Math.max(...rows.map((row) => row.node.length)) : 0;
-  const pitch = Math.max(4, Math.floor(320 / rows.length));
-  const inner = pitch - (pitch > 8 ? 2 : 1);
+  const pitch = Math.max(4, Math.floor((rows.length > 30 ? 480 : 320) / rows.length));
+  const inner = pitch > 8 ? pitch - 2 : pitch;  // Thin rows touch, so that a wide job is one shape.
   const height = pitch * rows.length;
   const x = (time) => margin + (width - margin) * (Math.max(time, from) - from) / (until - from);
   const chart = svg("svg", { width, height: height + 18, role: "img", "aria-label": "Jobs on nodes over time" });
@@ -103,8 +106,8 @@ function timeline({ from, until, rows, left_out: leftOut }, width, now) {
   rows.forEach((row, index) => {
     if (margin > 0 && index % Math.ceil(11 / pitch) === 0) chart.append(svg("text", { y: index * pitch + Math.max(inner / 2 + 4, 8) }, row.node));
     for (const { block, top, height: part } of stack(row.blocks)) {
-      const box = { x: x(block.start), y: index * pitch + top * inner, width: x(block.end) - x(block.start), height: part * inner };
-      chart.append(svg("rect", { class: `block ${block.kind}`, ...box }, svg("title", {}, `${block.label}: ${block.about}\n${row.node}, from ${moment(block.start)}`)));
+      const box = { x: x(block.start), y: index * pitch + top * inner, width: Math.max(x(block.end) - x(block.start) - 1, 1), height: part * inner };
+      chart.append(svg("rect", { class: `block ${block.kind}`, "fill-opacity": shadeOf(block.label), ...box }, svg("title", {}, `${block.label}: ${block.about}\n${row.node}, from ${moment(block.start)}`)));
       if (box.height >= 10 && box.width > 8 + 6.5 * block.label.length) {
         chart.append(svg("text", { class: `label ${block.kind}`, x: box.x + 4, y: box.y + box.height / 2 + 3.5 }, block.label));
       }
@@ -129,7 +132,7 @@ function drawSeries(parent, all, titles = []) {
     const [width, height, margin] = [section.firstChild.clientWidth, 110, 48];
     const { from, step } = all[0];
     const until = from + step * all[0][key].length;
-    const most = key === "utilisation" ? 100 : Math.max(1, ...all.flatMap((series) => series[key]));
+    const most = key === "utilisation" ? 100 : 2 * Math.ceil(Math.max(1, ...all.flatMap((series) => series[key])) / 2);
     const x = (time) => margin + (width - margin) * (time - from) / (until - from);
     const y = (value) => height - (height - 8) * Math.min(value / most, 1);
     const tones = ["first", "second"];

@@ -52,9 +52,12 @@ function nodeMap(nodes, width) {
 function drawNodes({ nodes, partitions }) {
   const shown = partitions.filter(({ name, nodes: own }) => own.length > 0 && ["", name].includes(view.partition));
   const width = byId("nodes").clientWidth;
-  byId("nodes").replaceChildren(...shown.flatMap(({ name, state, totals, nodes: own }) => [
-    html("h3", {}, name, html("span", { class: "note" }, ` ${state === "UP" ? "" : `(${state}) `}${describeUse(totals)}`)),
-    nodeMap(own.map((index) => nodes[index]), width),
+  const sharing = new Map();  // Partitions of the same nodes are drawn once.
+  for (const partition of shown) sharing.set(String(partition.nodes), [...(sharing.get(String(partition.nodes)) ?? []), partition]);
+  byId("nodes").replaceChildren(...[...sharing.values()].flatMap((group) => [
+    html("h3", {}, group.map(({ name, state }) => (state === "UP" ? name : `${name} (${state})`)).join(", "),
+      html("span", { class: "note" }, ` ${describeUse(group[0].totals)}`)),
+    nodeMap(group[0].nodes.map((index) => nodes[index]), width),
   ]), shown.length > 0 ? legend([...RESOURCES, ["down", "out of service"]]) : note("No node is open to view."));
 }
 

@@ -30,6 +30,8 @@ It changes nothing, and says what is wrong with a request.
   400 offset: 'x' is not a whole number from 0 to 2147483647
   404
   weft: error: cannot listen on port N of '127.0.0.1'
+  $ get GET /api/cluster | cut -d' ' -f2- | python3 -c 'import json, sys; print(*(each["account"] for each in json.load(sys.stdin)["shares"]))'
+  mwaops
   $ get GET /metrics | grep -E '^weft_(nodes|cpus|jobs|partition_gpus)'
   weft_nodes{state="idle"} 76
   weft_nodes{state="mixed"} 1
