@@ -19,8 +19,11 @@ std::string Paint(Ink ink, Text text) {
 }
 
 std::string Bar(double part, size_t width) {
+  // It looks empty or full only if it is.
   const auto full =
-      static_cast<size_t>(std::ceil(std::clamp(part, 0.0, 1.0) * static_cast<double>(width)));
+      part >= 1
+          ? width
+          : static_cast<size_t>(std::ceil(std::max(part, 0.0) * static_cast<double>(width - 1)));
   return absl::StrCat("[", std::string(full, '#'), std::string(width - full, '.'), "]");
 }
 

@@ -235,8 +235,8 @@ void ExplainShortage(Inquiry& inquiry, const Ledger& ledger, const Shape& shape)
     return ExplainShortfall(
         inquiry, shape, nearest->first, nearest->second,
         demand.min_nodes > 1
-            ? StrCat("there is room on ", room.empty() ? "none" : StrCat(room.size()), " of the ",
-                     demand.min_nodes, " nodes that it asks for: ")
+            ? StrCat("it asks for ", demand.min_nodes, " nodes, and there is room on ",
+                     room.empty() ? "none" : StrCat(room.size()), ": ")
             : "");
   std::ranges::sort(room, std::greater());
   room.resize(std::min<size_t>(room.size(), demand.max_nodes));

@@ -49,8 +49,12 @@ void SayPriority(Inquiry& inquiry, const JobEntry& entry, const PartitionChoice&
     const PriorityParts factors =
         entry.job_class->Factors(choice, job.accrue_time, *live.shares, inquiry.now());
     std::vector<std::string> parts;
+    double sum = 0;
     const auto add = [&](Text name, const PriorityParts& part) {
-      if (const int64_t points = std::llround(Weigh(settings.weights, part)); points > 0)
+      // Fractions carry over, so that the parts add up to the whole.
+      const auto before = static_cast<int64_t>(sum);
+      sum += Weigh(settings.weights, part);
+      if (const int64_t points = static_cast<int64_t>(sum) - before; points > 0)
         parts.push_back(StrCat(name, " ", points));
     };
     add("age", {.age = factors.age});

@@ -24,7 +24,8 @@ struct Caller {
   std::vector<std::string> groups;
   bool is_admin = false;
   bool only_asks = false;  // Its host does not speak for this user, so it may change nothing.
-                           // From the account tree.
+
+  // From the account tree.
   bool appointed = false;  // An administrator there only, who may not act as another user.
   bool is_operator = false;
   std::vector<std::string> coordinates;  // These accounts, with those below them listed too.

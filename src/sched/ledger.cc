@@ -183,8 +183,7 @@ std::optional<Booking> Ledger::Sweep(const Shape& shape, const NodePool& pool, T
                                      Time until, int64_t work_limit, const Bars& bars) {
   // No start is possible until enough nodes could hold the least of the job. What the index says of
   // a node is checked against its timeline only when that time has come. Until a try has failed, it
-  // is
-  // checked of no more nodes than the job needs.
+  // is checked of no more nodes than the job needs.
   std::vector<bool> checked(chances_.size());
   std::vector<Time> sorted(chances_.size());
   NodeMask ready(usable_.size());

@@ -45,7 +45,7 @@ TEST(Why, AJobThatFitsIsToldWhichPlannedStartItWouldDelay) {
                               "job 2 of user1001 has n[1-2] reserved from +60\n"),
                     HasSubstr("place: 2 of 2"),
                     EndsWith("sooner: with --time=1:00:00 it would start now\n")));
-  EXPECT_THAT(cluster.Why("2"), HasSubstr("there is room on 1 of the 2 nodes that it asks for: it "
+  EXPECT_THAT(cluster.Why("2"), HasSubstr("it asks for 2 nodes, and there is room on 1: it "
                                           "needs 8 CPUs on a node; n1 has 0 CPUs free"));
 }
 
