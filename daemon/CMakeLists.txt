@@ -1,9 +1,9 @@
 weft_program(weftctld controller weft_failover spdlog::spdlog CLI11::CLI11 grpc_shared)
 weft_program(weftd agent weft_exec weft_link weft_node weft_codec weft_tls spdlog::spdlog CLI11::CLI11 PkgConfig::HWLOC grpc_shared)
-# Static, since one starts for every job. It takes nothing of gRPC from the archives.
+# Static, which makes it cheap to fork. It takes nothing of gRPC from the archives.
 weft_program(weft-shepherd shepherd weft_exec weft_node weft_codec weft_link grpc_static)
 if(NOT WEFT_SANITIZE)
-  target_link_options(weft-shepherd PRIVATE -static)
+  target_link_options(weft-shepherd PRIVATE -static-pie)
 endif()
 weft_program(weft-pmix pmix weft_link PkgConfig::PMIX grpc_static)
 

@@ -40,8 +40,12 @@ absl::StatusOr<std::unique_ptr<Spool>> Spool::Open(const std::string& directory,
   return spool;
 }
 
+Spool::Spool(Host host, Fd lock)
+    : host_(std::move(host)),
+      lock_(std::move(lock)),
+      spawner_(ProgramDirectory() + "/weft-shepherd", host_.spool.size()) {}
+
 absl::Status Spool::Prepare() {
-  shepherd_path_ = ProgramDirectory() + "/weft-shepherd";
   host_.can_mount = CanUnshareMounts();
   host_.process_budget = ProcessBudget();
   poller_ = Fd(epoll_create1(EPOLL_CLOEXEC));
@@ -166,17 +170,12 @@ std::map<RunId, std::optional<RunResult>> Spool::Recover() {
 
 absl::Status Spool::StartShepherd(RunId run, const Fd& control, bool listens) {
   const RunFolder folder = FolderOf(run);
-  std::vector<std::string> environment;
-  if (const auto zone = GetVariable("TZ")) environment.push_back("TZ=" + *zone);
-  std::vector<std::pair<int, int>> descriptors = {{control.get(), kControlFd}};
   Fd data;
   if (listens) {
     WEFT_ASSIGN_OR_RETURN(data, folder.Listen());
-    descriptors.emplace_back(data.get(), kDataFd);
   }
   WEFT_RETURN_IF_ERROR(Watch(run));
-  absl::Status spawned =
-      SpawnDetached({shepherd_path_, folder.path()}, environment, descriptors).status();
+  absl::Status spawned = spawner_.Spawn(folder, control, data);
   if (!spawned.ok()) controls_.erase(run);
   return spawned;
 }
@@ -236,7 +235,7 @@ std::vector<Report> Spool::TakeEnded() {
     const RunId run = runs_by_fd_.at(event.data.fd);
     const auto control = controls_.extract(run);
     if (!control) continue;
-    // A shepherd that is being spawned may share the descriptor, so closing it is not enough.
+    // A program that is being started may share the descriptor, so closing it is not enough.
     epoll_ctl(poller_.get(), EPOLL_CTL_DEL, control.mapped().get(), nullptr);
     if (std::optional<RunResult> result = ResultOf(run))
       reports.push_back({run, *std::move(result)});

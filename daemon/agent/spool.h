@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "daemon/agent/shepherd_spec.h"
-#include "exec/run_folder.h"
+#include "exec/spawner.h"
 #include "model/orders.h"
 
 namespace weft {
@@ -52,7 +52,7 @@ class Spool {
   const v1::CgroupRoots& cgroups() const { return host_.cgroups; }
 
  private:
-  Spool(Host host, Fd lock) : host_(std::move(host)), lock_(std::move(lock)) {}
+  Spool(Host host, Fd lock);
 
   absl::Status Prepare();
   absl::Status Spawn(const Order& order);
@@ -65,7 +65,7 @@ class Spool {
   Host host_;
   Fd lock_;
   Fd poller_;
-  std::string shepherd_path_;
+  Spawner spawner_;
   std::map<RunId, Fd> controls_;  // Of the shepherds that live.
   std::map<int, RunId> runs_by_fd_;
   std::set<RunId> swept_;

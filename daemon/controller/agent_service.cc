@@ -24,7 +24,9 @@ absl::Status AgentService::SendOrders(Outbox& outbox, Stream& stream) {
         payload = std::make_shared<Payload>(std::move(read));
       }
       if (needs_script) order.payload = payload;
-      if (!stream.Write(Encode(order))) return absl::OkStatus();
+      grpc::WriteOptions options;
+      if (&order != &orders.back()) options.set_buffer_hint();
+      if (!stream.Write(Encode(order), options)) return absl::OkStatus();
     }
   }
   return absl::OkStatus();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/account_control.h"
 #include "core/accounting.h"
 #include "core/admission.h"
@@ -18,6 +19,19 @@
 #include "core/trust.h"
 
 namespace weft {
+namespace {
+
+// So that no launch waits while an agent removes the folder of another job.
+void PutTidyingLast(std::vector<AddressedOrder>& orders) {
+  absl::flat_hash_set<JobId> busy;
+  for (const auto& [agent, order] : orders) {
+    if (order.kind != OrderKind::kForget) busy.insert(order.run.job);
+  }
+  std::ranges::stable_partition(
+      orders, [&busy](const AddressedOrder& each) { return busy.contains(each.order.run.job); });
+}
+
+}  // namespace
 
 Core::Core(Cluster cluster, ChangeSet stored, History& history, Time now)
     : state_(std::move(cluster), std::move(stored), history, now),
@@ -149,7 +163,9 @@ Outcome Core::Finish() {
   if (state_.TakeNewGpus()) TakeDetectedGpus(state_);
   RunTimers();
   if (state_.scheduler().NeedsPass()) Schedule();
-  return state_.TakeOutcome();
+  Outcome outcome = state_.TakeOutcome();
+  PutTidyingLast(outcome.orders);
+  return outcome;
 }
 
 Time Core::NextWake() {

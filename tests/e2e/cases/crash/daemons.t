@@ -23,6 +23,14 @@ A job whose shepherd is killed has its processes ended, and is not run again.
   $ kill -KILL $shepherd; wait_state $j NODE_FAIL; ps -o stat= -p $script | grep -v Z
   [1]
 
+The idle shepherd, from which the others are forked, is replaced. It ends with its agent.
+
+  $ idle() { pgrep -P $(cat "$WEFT_DIR/pids/weftd") -f 'weft-shepherd --spawn'; }; j=$(sleeper); wait_state $j RUNNING; wait_for "pgrep -f '^[^ ]*weft-shepherd $WEFT_DIR/spool/$j.0$'"
+  $ kill -KILL $(idle); wait_for '! idle'; batch --wrap 'echo runs'; squeue -h -j $j -o %T
+  runs
+  RUNNING
+  $ old=$(idle); murder weftd; wait_for "! ps -o stat= -p $old | grep -v Z"; weft up > /dev/null; scancel $j
+
 The manual's page on guarantees has an example.
 
   $ wait_gone; eval "$(sed -n 's/^    //p' "$REPOSITORY/docs/guarantees.md")"

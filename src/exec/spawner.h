@@ -1,0 +1,41 @@
+// Shepherds are forked from one idle weft-shepherd, which costs a third of what it does to start
+// the program anew. They are the agent's children all the same.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "exec/run_folder.h"
+
+namespace weft {
+
+// The idle one's argument, before its padding.
+inline constexpr Text kSpawnerArgument = "--spawn";
+
+// The agent's end. The idle shepherd is started when it is needed, and ends with the agent.
+class Spawner {
+ public:
+  Spawner(std::string program, size_t spool_length)
+      : program_(std::move(program)), spool_length_(spool_length) {}
+
+  // Does not wait for the shepherd. If there is to be none, the control pipe closes. `data` may be
+  // closed.
+  absl::Status Spawn(const RunFolder& folder, const Fd& control, const Fd& data);
+
+ private:
+  absl::Status Start();
+
+  std::string program_;
+  size_t spool_length_;
+  Fd socket_;
+};
+
+// The other end. Returns in each new shepherd with its folder, which then stands in `argument` for
+// ps to show; and with nothing once the agent is gone.
+std::optional<RunFolder> ForkShepherds(
+    std::span<char> argument,
+    absl::FunctionRef<void(const RunFolder&, const absl::Status&)> cannot_fork);
+
+}  // namespace weft
