@@ -21,7 +21,7 @@ absl::Status Dispatch(std::span<const Verb> verbs, Session& session, const Words
   const std::string word = words.empty() ? "" : words.front();
   Words names;
   for (const Verb& verb : verbs) {
-    if (word.size() >= verb.shortest && absl::StartsWithIgnoreCase(verb.name, word))
+    if (Abbreviates(word, verb.name, verb.shortest))
       return verb.run(session, {words.begin() + 1, words.end()});
     names.emplace_back(verb.name);
   }
@@ -71,9 +71,8 @@ absl::StatusOr<std::vector<Setting>> ReadSettings(const Words& words) {
 
 // Removes the setting whose key is a prefix of `name`, and returns its value.
 std::optional<std::string> Take(std::vector<Setting>& settings, Text name, size_t shortest) {
-  const auto found = std::ranges::find_if(settings, [&](const Setting& setting) {
-    return setting.key.size() >= shortest && absl::StartsWithIgnoreCase(name, setting.key);
-  });
+  const auto found = std::ranges::find_if(
+      settings, [&](const Setting& setting) { return Abbreviates(setting.key, name, shortest); });
   if (found == settings.end()) return std::nullopt;
   std::string value = found->value;
   settings.erase(found);
@@ -247,8 +246,7 @@ constexpr auto kVerbs = std::to_array<Verb>({
 
 int RunCommand(Session& session, const Words& words) {
   absl::Status status = session.client.CheckCluster(std::exchange(session.clusters, {}));
-  if (session.json &&
-      (words.front().size() < 2 || !absl::StartsWithIgnoreCase("show", words.front())))
+  if (session.json && !Abbreviates(words.front(), "show", 2))
     status = Invalid("--json goes only with show");
   if (status.ok()) status = Dispatch(kVerbs, session, words, "invalid keyword: ");
   if (!status.ok()) SayPlain(status.message());

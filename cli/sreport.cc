@@ -53,13 +53,9 @@ struct Request {
   bool as_tree = false;
 };
 
-bool Means(Text word, Text name, size_t shortest = 1) {
-  return word.size() >= shortest && absl::StartsWithIgnoreCase(name, word);
-}
-
 absl::Status SetUnit(Text word, Request& request) {
-  request.unit =
-      std::ranges::find_if(kUnits, [word](const Unit& unit) { return Means(word, unit.word); });
+  request.unit = std::ranges::find_if(
+      kUnits, [word](const Unit& unit) { return Abbreviates(word, unit.word); });
   return request.unit != kUnits.end()
              ? absl::OkStatus()
              : Invalid(Quoted(word),
@@ -67,20 +63,21 @@ absl::Status SetUnit(Text word, Request& request) {
 }
 
 absl::Status ReadCondition(Text key, Text value, Request& request) {
-  request.has_start |= Means(key, "Start");
-  if (Means(key, "Start") || Means(key, "End"))
-    return SetText(Means(key, "End") ? request.end : request.start)(value);
-  if (Means(key, "Format")) return SetText(request.style.format)(value);
-  if (Means(key, "Clusters")) return SetList(request.clusters)(value);
+  request.has_start |= Abbreviates(key, "Start");
+  if (Abbreviates(key, "Start") || Abbreviates(key, "End"))
+    return SetText(Abbreviates(key, "End") ? request.end : request.start)(value);
+  if (Abbreviates(key, "Format")) return SetText(request.style.format)(value);
+  if (Abbreviates(key, "Clusters")) return SetList(request.clusters)(value);
   if (request.kind != Kind::kUtilization) {
-    if (Means(key, "Accounts")) return SetList(request.accounts)(absl::AsciiStrToLower(value));
-    if (Means(key, "Users")) return SetList(request.users)(value);
+    if (Abbreviates(key, "Accounts"))
+      return SetList(request.accounts)(absl::AsciiStrToLower(value));
+    if (Abbreviates(key, "Users")) return SetList(request.users)(value);
   }
-  if (request.kind == Kind::kAccountByUser && Means(key, "Tree", 2))
+  if (request.kind == Kind::kAccountByUser && Abbreviates(key, "Tree", 2))
     return SetFlag(request.as_tree)("");
-  if (request.kind == Kind::kTop && Means(key, "TopCount", 2))
+  if (request.kind == Kind::kTop && Abbreviates(key, "TopCount", 2))
     return SetCount(request.top_count)(value);
-  if (request.kind == Kind::kTop && Means(key, "Group")) return SetFlag(request.grouped)("");
+  if (request.kind == Kind::kTop && Abbreviates(key, "Group")) return SetFlag(request.grouped)("");
   return Invalid("Unknown condition for this report: ", Printable(key));
 }
 
@@ -91,7 +88,8 @@ absl::Status ReadWords(const Words& words, Request& request) {
                                             {"cluster", "UserUtilizationByAccount"},
                                             {"user", "TopUsage"}});
   const auto* report = std::ranges::find_if(kReports, [&words](const auto& names) {
-    return words.size() >= 2 && Means(words[0], names.first) && Means(words[1], names.second);
+    return words.size() >= 2 && Abbreviates(words[0], names.first) &&
+           Abbreviates(words[1], names.second);
   });
   if (report == kReports.end())
     return Invalid(

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/text.h"
+#include "cli/common/options.h"
 #include "config/account_keys.h"
 
 namespace weft {
@@ -17,7 +18,7 @@ using Verb = Sentence::Verb;
 using Noun = Sentence::Noun;
 
 bool Means(Text word, Text name, size_t shortest = 1) {
-  return word.size() >= shortest && absl::StartsWithIgnoreCase(absl::StrCat(name, "s"), word);
+  return Abbreviates(word, absl::StrCat(name, "s"), shortest);
 }
 
 template <typename T>

@@ -201,4 +201,8 @@ absl::Status ApplyOnlyOptions(const Options& options, const Words& words, Text v
   return others.empty() ? absl::OkStatus() : Invalid("Unrecognized option: ", others.front());
 }
 
+bool Abbreviates(Text word, Text name, size_t shortest) {
+  return word.size() >= shortest && absl::StartsWithIgnoreCase(name, word);
+}
+
 }  // namespace weft

@@ -63,4 +63,7 @@ int FailUsage(const absl::Status& status, int exit_status = 1);
 // For commands that take only options.
 absl::Status ApplyOnlyOptions(const Options& options, const Words& words, Text variable_prefix);
 
+// Whether `word` is the beginning of `name`, in any letter case, and not too short.
+bool Abbreviates(Text word, Text name, size_t shortest = 1);
+
 }  // namespace weft

@@ -75,13 +75,15 @@ absl::StatusOr<Side> MakeSide(const Request& request, const Workload& workload, 
 
 void ReplayAll(const Request& request, const Workload& workload, std::vector<Side>& sides) {
   ProgressBar bar("Replaying", workload.jobs.size());
+  ReplayOptions options = request.replay;
+  options.only_cpus = request.configs.empty();
   std::future<Replay> second;
   if (sides.size() > 1)
     second = std::async(std::launch::async, [&] {
-      return RunReplay(sides[1].cluster, workload, request.replay, [](size_t) {});
+      return RunReplay(sides[1].cluster, workload, options, [](size_t) {});
     });
-  sides[0].replay = RunReplay(sides[0].cluster, workload, request.replay,
-                              [&bar](size_t done) { bar.Show(done); });
+  sides[0].replay =
+      RunReplay(sides[0].cluster, workload, options, [&bar](size_t done) { bar.Show(done); });
   if (second.valid()) sides[1].replay = second.get();
 }
 

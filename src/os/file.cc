@@ -130,11 +130,6 @@ absl::Status GiveToOwnerOfFolder(const std::string& path) {
              : SystemError(path);
 }
 
-bool IsDirectory(const std::string& path) {
-  struct stat facts{};
-  return stat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode);
-}
-
 std::optional<int64_t> ReadNumberFile(const std::string& path) {
   int64_t number = 0;
   return absl::SimpleAtoi(ReadFile(path).value_or(""), &number) ? std::optional(number)

@@ -66,7 +66,6 @@ absl::Status MakeParents(const std::string& path);
 // So that what root makes for a daemon is that daemon's to read.
 absl::Status GiveToOwnerOfFolder(const std::string& path);
 bool Exists(const std::string& path);
-bool IsDirectory(const std::string& path);
 // Of a file that holds one number.
 std::optional<int64_t> ReadNumberFile(const std::string& path);
 // Those that a path with a '*' matches, sorted; and otherwise the path itself.

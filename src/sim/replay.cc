@@ -25,6 +25,15 @@ class NoHistory final : public History {
 };
 
 // Plays the users, and the one agent that stands in for every node.
+ResourceRequest OnlyCpus(const ResourceRequest& asked) {
+  ResourceRequest request{.time_limit = asked.time_limit};
+  request.tasks = asked.tasks > 0
+                      ? asked.tasks
+                      : std::max(asked.min_nodes, 1U) * std::max(asked.tasks_per_node, 1U);
+  request.cpus_per_task = asked.cpus_per_task;
+  return request;
+}
+
 class Player {
  public:
   Player(Cluster cluster, const Workload& workload, const ReplayOptions& options)
@@ -74,6 +83,7 @@ class Player {
     const Cluster& cluster = core_.live().cluster();
     const AccountTree& tree = *core_.live().accounts;
     Submission submission{.spec = {.work_dir = "/"}, .request = *job.request};
+    if (options_.only_cpus) submission.request = OnlyCpus(*job.request);
     if (tree.FindAccount(job.account) != kNoHolder) submission.spec.account = job.account;
     if (tree.FindQos(job.qos) != kNoHolder) submission.spec.qos = job.qos;
     std::vector<std::string>& partitions = submission.request.partitions;

@@ -49,6 +49,8 @@ struct Replay {
 struct ReplayOptions {
   // Of so many jobs that have to wait, one is asked about. Zero: none.
   uint32_t forecast_every = 0;
+  // For a single pool, which has no nodes, memory or GPUs to speak of.
+  bool only_cpus = false;
 };
 
 // `progress` is told how many jobs have been submitted.

@@ -72,10 +72,18 @@ absl::Status ReadTres(Text text, ResourceRequest& request) {
   return absl::OkStatus();
 }
 
+// Not a comma, which is inside TRES.
+char DelimiterOf(Text heading) {
+  const size_t found = heading.find_first_of("|;\t");
+  return found == Text::npos ? '|' : heading[found];
+}
+
 class Reader {
  public:
   Reader(Text heading, absl::TimeZone zone)
-      : headings_(absl::StrSplit(heading, '|')), zone_(zone) {}
+      : delimiter_(DelimiterOf(heading)),
+        headings_(absl::StrSplit(heading, delimiter_)),
+        zone_(zone) {}
 
   absl::Status CheckHeading() const {
     for (const Text names : {kId, kSubmit, kLength, kLimit, kSize}) {
@@ -92,7 +100,7 @@ class Reader {
   }
 
   absl::Status Read(Text line, Workload& workload) {
-    values_ = absl::StrSplit(line, '|');
+    values_ = absl::StrSplit(line, delimiter_);
     if (values_.size() != headings_.size())
       return Invalid("the record has ", Plural(std::ssize(values_), "field"),
                      ", and the heading has ", headings_.size());
@@ -157,6 +165,7 @@ class Reader {
     return request;
   }
 
+  char delimiter_;
   std::vector<Text> headings_;
   std::vector<Text> values_;
   absl::TimeZone zone_;

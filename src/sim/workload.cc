@@ -1,6 +1,6 @@
 #include "sim/workload.h"
 
-#include "absl/strings/match.h"
+#include "absl/strings/ascii.h"
 #include "base/text.h"
 #include "sim/trace_formats.h"
 
@@ -46,8 +46,9 @@ absl::StatusOr<Workload> ReadWorkload(Text text, absl::TimeZone zone) {
   const auto first = std::ranges::find_if(
       lines, [](Text line) { return !absl::StripAsciiWhitespace(line).empty(); });
   Workload workload;
-  if (first != lines.end() && absl::StrContains(*first, '|') &&
-      !absl::StartsWith(absl::StripLeadingAsciiWhitespace(*first), ";")) {
+  // A record of SWF begins with a number, and a comment with a semicolon.
+  if (first != lines.end() && absl::ascii_isalpha(static_cast<unsigned char>(
+                                  absl::StripLeadingAsciiWhitespace(*first).front()))) {
     WEFT_RETURN_IF_ERROR(ReadSacct(lines, zone, workload));
   } else {
     ReadSwf(lines, workload);

@@ -43,6 +43,9 @@ The cluster's own history, from the controller, from a backup and from sacct, un
   {"policy":"configured","procs":16,"jobs":3,"skipped":0
   {"policy":"configured","procs":16,"jobs":3,"skipped":0
   {"policy":"configured","procs":16,"jobs":3,"skipped":0
+  $ tr '|' '\t' < sacct.txt > tabs.txt; for trace in copy.db tabs.txt; do weft sim --trace $trace --procs 16 --json | cut -d, -f1-4; done
+  {"policy":"easy","procs":16,"jobs":3,"skipped":0
+  {"policy":"easy","procs":16,"jobs":3,"skipped":0
   $ sed 's/Default=YES/Default=YES MaxNodes=2/' "$SLURM_CONF" > narrow.conf; cp "$SLURM_CONF" today.conf; weft sim --trace copy.db --config today.conf --config narrow.conf 2>&1 | head -4
   weft: warning: narrow.conf: 2 jobs did not run: Node count specification invalid
                             today.conf  narrow.conf

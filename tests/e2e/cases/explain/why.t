@@ -2,7 +2,7 @@ fixture: site-garrawarla
 
 A GPU job waits beside an idle GPU, since a CPU job took nearly all the memory by default.
 
-  $ clock() { sed -E 's/([0-9]{4}-..-.. )?[0-9]{2}:[0-9]{2}$/TIME/; s/priority [0-9]+ = .*/priority N = PARTS/'; }
+  $ clock() { sed -E 's/([0-9]{4}-..-.. )?[0-9]{2}:[0-9]{2}$/TIME/; s/after 0:0[0-9]/after LENGTH/; s/priority [0-9]+ = .*/priority N = PARTS/'; }
   $ cpu=$(sleeper_as wefta -w mwa024 -t 60 --ntasks-per-node=38); gpu=$(sleeper_as weftb -J train -w mwa024 -p gpuq --gres=gpu:1 --mem=30G)
   $ as_user weftb weft why $gpu | clock
   Job 2 (train) is PENDING: Resources
@@ -39,7 +39,7 @@ A chain leads to its root, and an array has an entry for each way in which its t
     why      it depends on afterok:4
     root     job 3 of root, 2 links up the chain, is FAILED:
       why      it exited with status 3
-      end      after 0:00 on mwa001, at TIME
+      end      after LENGTH on mwa001, at TIME
       log      <PWD>/slurm-3.out
   $ array=$(sbatch --parsable -a 1-4 -o /dev/null --wrap 'exit $((SLURM_ARRAY_TASK_ID == 3))'); weft wait -Q $array; weft why $array | grep -v '^ ' | sed 's/_[124] /_N /'
   Job 6_N (wrap) is COMPLETED, like 2 more of its array
