@@ -6,6 +6,7 @@
 #include <csignal>
 #include <map>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "base/text.h"
 #include "cli/commands.h"

@@ -2,6 +2,7 @@
 
 #include <httplib.h>
 
+#include "absl/strings/match.h"
 #include "base/text.h"
 #include "cli/common/explanation_json.h"
 #include "cli/common/options.h"

@@ -33,6 +33,7 @@ class Classifier {
  private:
   struct ByKey {
     using is_transparent = void;  // NOLINT(readability-identifier-naming)
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): used within one expression.
     static const ClassKey& Of(const ClassKey& key) { return key; }
     static const ClassKey& Of(const std::shared_ptr<const JobClass>& each) { return each->key; }
     bool operator()(const auto& a, const auto& b) const { return Of(a) < Of(b); }

@@ -52,7 +52,9 @@ Line::GroupKey Line::GroupKeyOf(const Choices& choices) {
 void Line::Count(const Choices& choices, int sign) {
   limited_groups_ += HasLimits(choices) ? sign : 0;
   for (const PartitionChoice* choice : choices) {
-    if ((lanes_[LaneOf(choice)] += sign) == 0) lanes_.erase(LaneOf(choice));
+    const auto lane = lanes_.try_emplace(LaneOf(choice)).first;
+    lane->second += sign;
+    if (lane->second == 0) lanes_.erase(lane);
   }
 }
 

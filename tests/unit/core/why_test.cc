@@ -86,7 +86,7 @@ TEST(Why, LimitsLicencesOutagesAndReservationsHaveTheirOwnFigures) {
 TEST(Why, AChainLeadsToItsRoot) {
   TestCluster cluster(Site());
   std::string last = cluster.Submit("-t60");
-  for (int link = 0; link < 3; ++link) last = cluster.Submit("-d afterok:" + last);
+  for (int link = 0; link < 3; ++link) last = cluster.Submit(absl::StrCat("-d afterok:", last));
   EXPECT_THAT(cluster.Why(last), HasSubstr("why: it depends on afterok:3\nroot: job 1 of user1000, "
                                            "3 links up the chain, is RUNNING:\n"));
   cluster.End("1", {.exit_code = 3});
