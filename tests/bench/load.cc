@@ -315,6 +315,7 @@ void Array(uint32_t divisor) {
 void FillHistory(const StateFolder& folder, uint32_t jobs, Time first) {
   const std::unique_ptr<Journal> journal = folder.Open().value();
   std::vector<std::shared_ptr<const JobSpec>> specs;
+  specs.reserve(1000);
   for (uint32_t user = 0; user < 1000; ++user)
     specs.push_back(std::make_shared<JobSpec>(JobSpec{
         .name = "job", .work_dir = "/", .owner = {Uid(5000 + user), Gid(5000), "user", "users"}}));
