@@ -239,9 +239,9 @@ absl::StatusOr<std::vector<Explanation>> ExplainJob(const QueryContext& context,
                                                     HistoryReader history) {
   const Finder finder{context, estimates, history};
   std::map<std::pair<JobState, std::string>, std::pair<JobView, uint32_t>> kinds;
-  WEFT_RETURN_IF_ERROR(finder.Visit(ref, [&kinds](JobView view) {
+  WEFT_RETURN_IF_ERROR(finder.Visit(ref, [&kinds](const JobView& view) {
     std::pair kind(view.job.state, view.reason);
-    ++kinds.try_emplace(std::move(kind), std::move(view), 0).first->second.second;
+    ++kinds.try_emplace(std::move(kind), view, 0).first->second.second;
     return true;
   }));
   if (kinds.empty())
