@@ -7,7 +7,7 @@ A thousand mixed jobs leave nothing behind, though some are killed and so is the
   $ array() { as_user wefta sbatch --parsable -o /dev/null --mem=100M --tmp=32m -a "1-$1" "${@:3}" --wrap "$2"; }
   $ plain=$(array 500%12 'echo x > /nvmetmp/file; echo x > /dev/shm/file')
   $ daemons=$(array 150%6 'setsid sleep 600 & mkdir -p /nvmetmp/a/b; exit 3' -p gpuq --gres=gpu:1)
-  $ steps=$(array 100%4 'srun touch /nvmetmp/file' -N2)
+  $ steps=$(array 100%4 'srun touch /nvmetmp/file' -N2 --mem=500M)
   $ full=$(array 50%2 'cat /dev/zero > /nvmetmp/file'); greedy=$(array 50%2 'cat /dev/zero > /dev/shm/file' --mem=20M)
   $ killed=$(array 150 'exec sleep 600')
   $ for ended in 200 500; do

@@ -15,5 +15,5 @@ Without its submitter's variables it has a login's, and those that are named win
 
 A job that is submitted from a job does not inherit that job's description.
 
-  $ batch -a 7 --mem=100 --wrap "sbatch -Q -W -o inner --wrap 'echo \${SLURM_ARRAY_TASK_ID-none} \${SLURM_MEM_PER_NODE-none}'" 2>/dev/null; cat inner
+  $ batch -a 7 --mem=500 --wrap "sbatch -Q -W -o inner --wrap 'echo \${SLURM_ARRAY_TASK_ID-none} \${SLURM_MEM_PER_NODE-none}'" 2>/dev/null; cat inner
   none none
