@@ -24,7 +24,6 @@ class NoHistory final : public History {
   }
 };
 
-// Plays the users, and the one agent that stands in for every node.
 ResourceRequest OnlyCpus(const ResourceRequest& asked) {
   ResourceRequest request{.time_limit = asked.time_limit};
   request.tasks = asked.tasks > 0
@@ -34,6 +33,7 @@ ResourceRequest OnlyCpus(const ResourceRequest& asked) {
   return request;
 }
 
+// Plays the users, and the one agent that stands in for every node.
 class Player {
  public:
   Player(Cluster cluster, const Workload& workload, const ReplayOptions& options)

@@ -23,7 +23,7 @@ function drawReport() {
   const headings = FIGURES.map(([name]) => `>${name}`);
   const row = (name, each) => [name, ...FIGURES.map(([, show]) => show(each))];
   const series = html("div", { class: "thirds wide" });
-  byId("report").replaceChildren(html("section", { class: "wide" }, 
+  byId("report").replaceChildren(html("section", { class: "wide" },
     table(["", ...headings, ">Skipped"], sides.map((side) => [...row(side.title, side), count(side.skipped)]))), series);
   drawSeries(series, sides.map((side) => side.series), sides.map((side) => side.title));
   addRow("the busiest stretch", (side, width) => timeline(side.timeline, width));
