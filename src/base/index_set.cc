@@ -1,6 +1,8 @@
 #include "base/index_set.h"
 
 #include <algorithm>
+#include <bit>
+#include <span>
 
 #include "absl/strings/str_split.h"
 #include "base/text.h"
@@ -42,35 +44,57 @@ absl::StatusOr<IndexSet::Run> IndexSet::ParseRun(Text text) {
 }
 
 absl::StatusOr<IndexSet> IndexSet::Parse(Text text) {
-  IndexSet set;
-  bool ascending = true;
+  std::vector<Run> runs;
   uint64_t members = 0;
   for (const Text item : absl::StrSplit(text, ',')) {
-    WEFT_ASSIGN_OR_RETURN(const Run run, ParseRun(item));
-    members += ((run.last - run.first) / run.step) + 1;
+    WEFT_ASSIGN_OR_RETURN(runs.emplace_back(), ParseRun(item));
+    members += runs.back().size();
     if (members > kMaxIndex + 1) return Invalid("it names over ", kMaxIndex + 1, " indexes");
-    ascending = ascending && (set.empty() || set.back() < run.first);
-    if (ascending && run.first == run.last) {
-      set.Append(run.first);
-    } else {
-      set.runs_.push_back(run);
+  }
+  return Merge(std::move(runs));
+}
+
+IndexSet IndexSet::Union(const std::vector<IndexSet>& sets) {
+  std::vector<Run> runs;
+  for (const IndexSet& set : sets) runs.insert(runs.end(), set.runs_.begin(), set.runs_.end());
+  return Merge(std::move(runs));
+}
+
+IndexSet IndexSet::Merge(std::vector<Run> runs) {
+  constexpr uint32_t kBits = 64;
+  std::ranges::sort(runs, {}, &Run::first);
+  IndexSet set;
+  for (auto next = runs.begin(); next != runs.end();) {
+    const auto begin = next;
+    const uint32_t low = begin->first;
+    uint32_t high = begin->last;
+    while (++next != runs.end() && next->first <= high) high = std::max(high, next->last);
+    if (next == begin + 1) {
+      set.Append(*begin);
+      continue;
+    }
+    // These runs overlap or interleave, so their members are put in order on a bitmap.
+    std::vector<uint64_t> words(((high - low) / kBits) + 1);
+    for (const Run& run : std::span(begin, next)) {
+      for (uint32_t bit = run.first - low; bit <= run.last - low; bit += run.step)
+        words[bit / kBits] |= uint64_t{1} << (bit % kBits);
+    }
+    for (uint32_t i = 0; i < words.size(); ++i) {
+      for (uint64_t word = words[i]; word != 0; word &= word - 1)
+        set.Append(low + (i * kBits) + std::countr_zero(word));
     }
   }
-  if (ascending) return set;
-
-  std::vector<bool> present(std::ranges::max(set.runs_, {}, &Run::last).last + 1);
-  set.ForEach([&present](uint32_t index) { present[index] = true; });
-  IndexSet sorted;
-  for (uint32_t index = 0; index < present.size(); ++index) {
-    if (present[index]) sorted.Append(index);
-  }
-  return sorted;
+  return set;
 }
 
 uint32_t IndexSet::size() const {
   uint32_t members = 0;
-  for (const Run& run : runs_) members += ((run.last - run.first) / run.step) + 1;
+  for (const Run& run : runs_) members += run.size();
   return members;
+}
+
+bool IndexSet::operator==(const IndexSet& other) const {
+  return size() == other.size() && Minus(other).empty();
 }
 
 bool IndexSet::Contains(uint32_t index) const {
@@ -105,55 +129,92 @@ void IndexSet::PopFront() {
   }
 }
 
+void IndexSet::Append(Run run) {
+  // After three of its members, the set's last run has this run's step and can be lengthened.
+  for (uint32_t i = 0; i < std::min(run.size(), 3U); ++i) Append(run.first + (i * run.step));
+  runs_.back().last = run.last;
+}
+
+std::optional<IndexSet::Run> IndexSet::Run::Between(uint32_t low, uint32_t high) const {
+  if (high < first) return std::nullopt;
+  const uint32_t from = low <= first ? first : first + ((low - first + step - 1) / step * step);
+  const uint32_t to = first + ((std::min(high, last) - first) / step * step);
+  return from <= to ? std::optional(Run{from, to, step}) : std::nullopt;
+}
+
+void IndexSet::AppendFiltered(Run run, Run other, bool keep_shared) {
+  const auto kept = [&](uint32_t index) {
+    return ((index - other.first) % other.step == 0) == keep_shared;
+  };
+  if (run.step % other.step == 0) {  // Then `other` has all of them or none.
+    if (kept(run.first)) Append(run);
+  } else if (run.step == 1 && keep_shared) {
+    if (const auto shared = other.Between(run.first, run.last)) Append(*shared);
+  } else {
+    for (uint32_t index = run.first; index <= run.last; index += run.step) {
+      if (kept(index)) Append(index);
+    }
+  }
+}
+
 IndexSet IndexSet::Filter(const IndexSet& other, bool keep_shared) const {
   IndexSet result;
-  ForEach([&](uint32_t index) {
-    if (other.Contains(index) == keep_shared) result.Append(index);
-  });
+  for (const Run& run : runs_) {
+    uint32_t done = run.first;  // The members below this have been dealt with.
+    const auto pass_gap = [&](uint32_t end) {
+      const auto gap = keep_shared || end <= done ? std::nullopt : run.Between(done, end - 1);
+      if (gap) result.Append(*gap);
+    };
+    for (auto theirs = std::ranges::lower_bound(other.runs_, run.first, {}, &Run::last);
+         theirs != other.runs_.end() && theirs->first <= run.last; ++theirs) {
+      pass_gap(theirs->first);
+      if (const auto overlap = run.Between(theirs->first, theirs->last))
+        result.AppendFiltered(*overlap, *theirs, keep_shared);
+      done = theirs->last + 1;
+    }
+    pass_gap(run.last + 1);
+  }
   return result;
 }
 
 IndexSet IndexSet::Intersect(const IndexSet& other) const {
-  return size() <= other.size() ? Filter(other, true) : other.Filter(*this, true);
+  return runs_.size() <= other.runs_.size() ? Filter(other, true) : other.Filter(*this, true);
 }
 
-IndexSet IndexSet::Minus(const IndexSet& other) const {
-  // Tasks mostly leave an array from the front, which need not cost a walk over all the rest.
-  if (!empty() && other.size() == 1 && other.front() == front()) {
-    IndexSet rest = *this;
-    rest.PopFront();
-    return rest;
-  }
-  return Filter(other, false);
+IndexSet IndexSet::Minus(const IndexSet& other) const { return Filter(other, false); }
+
+std::string IndexSet::ToString() const { return Spell(runs_.size() == 1 ? 2 : UINT32_MAX); }
+
+std::string IndexSet::ToRanges() const { return Spell(UINT32_MAX); }
+
+std::string IndexSet::ToCompact() const {
+  constexpr uint32_t kLongestListed = 256;
+  return Spell(runs_.size() == 1 ? 2 : kLongestListed);
 }
 
-std::string IndexSet::ToString() const {
-  if (runs_.size() == 1 && step() > 1 && size() > 2) {
-    return absl::StrCat(front(), "-", back(), ":", step());
-  }
-  return ToRanges();
-}
-
-std::string IndexSet::ToRanges() const {
-  std::vector<std::pair<uint32_t, uint32_t>> spans;
-  const auto add = [&spans](uint32_t first, uint32_t last) {
-    if (!spans.empty() && spans.back().second + 1 == first) {
-      spans.back().second = last;
+// A run with gaps is listed member by member, unless it has more than `longest_listed` of them.
+std::string IndexSet::Spell(uint32_t longest_listed) const {
+  std::vector<Run> spans;
+  const auto add = [&spans](Run span) {
+    if (!spans.empty() && spans.back().step == 1 && span.step == 1 &&
+        spans.back().last + 1 == span.first) {
+      spans.back().last = span.last;
     } else {
-      spans.emplace_back(first, last);
+      spans.push_back(span);
     }
   };
   for (const Run& run : runs_) {
-    if (run.step == 1) {
-      add(run.first, run.last);
+    if (run.step == 1 || run.size() > longest_listed) {
+      add(run);
     } else {
-      for (uint32_t index = run.first; index <= run.last; index += run.step) add(index, index);
+      for (uint32_t index = run.first; index <= run.last; index += run.step) add({index, index, 1});
     }
   }
   std::string text;
-  for (const auto& [first, last] : spans) {
+  for (const auto& [first, last, step] : spans) {
     absl::StrAppend(&text, text.empty() ? "" : ",", first);
     if (last != first) absl::StrAppend(&text, "-", last);
+    if (step > 1) absl::StrAppend(&text, ":", step);
   }
   return text;
 }

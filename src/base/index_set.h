@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ class IndexSet {
   static IndexSet Of(uint32_t index);
   // In any order, and with repeats.
   static IndexSet From(std::vector<uint32_t> indexes);
+  static IndexSet Union(const std::vector<IndexSet>& sets);
   // Reads "1,5-9,20-40:10", in any order. Indexes stop at kMaxIndex.
   static absl::StatusOr<IndexSet> Parse(Text text);
 
@@ -37,6 +39,7 @@ class IndexSet {
   void Append(uint32_t index);
   void PopFront();
 
+  // These cost by the number of runs, not of members, except where runs of different steps overlap.
   IndexSet Intersect(const IndexSet& other) const;
   IndexSet Minus(const IndexSet& other) const;
 
@@ -44,20 +47,31 @@ class IndexSet {
   std::string ToString() const;
   // The same without steps: "0-3,8".
   std::string ToRanges() const;
+  // As ToString, but every long run keeps its step, so the text is never much larger than the set.
+  std::string ToCompact() const;
   // "0,1,2": every member.
   std::string ToList() const;
 
-  bool operator==(const IndexSet& other) const { return ToString() == other.ToString(); }
+  bool operator==(const IndexSet& other) const;
 
  private:
   struct Run {
     uint32_t first;
     uint32_t last;
     uint32_t step;
+
+    uint32_t size() const { return ((last - first) / step) + 1; }
+    // Its members from `low` to `high`, if it has any there.
+    std::optional<Run> Between(uint32_t low, uint32_t high) const;
   };
 
   static absl::StatusOr<Run> ParseRun(Text text);
+  static IndexSet Merge(std::vector<Run> runs);
+  void Append(Run run);
+  // Appends the members of `run` that `other` has, or those that it lacks.
+  void AppendFiltered(Run run, Run other, bool keep_shared);
   IndexSet Filter(const IndexSet& other, bool keep_shared) const;
+  std::string Spell(uint32_t longest_listed) const;
 
   std::vector<Run> runs_;  // Ascending and apart.
 };

@@ -55,7 +55,7 @@ void Put(const T& value, Field& field) {
   if constexpr (std::is_same_v<T, std::string>) {
     field = value;
   } else if constexpr (std::is_same_v<T, IndexSet>) {
-    field = value.ToString();
+    field = value.ToCompact();
   } else if constexpr (requires { *value; }) {
     Put(*value, field);
   } else if constexpr (requires { Wire<T>::Encode(value, field); }) {
