@@ -23,6 +23,24 @@ bool FeatureTest::Passes(const std::vector<std::string>& features) const {
   return stack.empty() || stack.back();
 }
 
+FeatureTest::Bits FeatureTest::Select(
+    Bits all, absl::FunctionRef<const Bits&(const std::string&)> having) const {
+  std::vector<Bits> stack;
+  for (const Step& step : postfix_) {
+    if (step.op == Op::kFeature) {
+      stack.push_back(having(step.feature));
+      continue;
+    }
+    const Bits right = std::move(stack.back());
+    stack.pop_back();
+    Bits& left = stack.back();
+    for (size_t i = 0; i < left.size(); ++i)
+      left[i] = step.op == Op::kAnd ? left[i] & right[i] : left[i] | right[i];
+  }
+  for (size_t i = 0; i < all.size() && !stack.empty(); ++i) all[i] &= stack.back()[i];
+  return all;
+}
+
 //   constraint = item { operator item }
 //   item       = "[" counted { operator counted } "]" | counted
 //   counted    = operand [ "*" COUNT ]

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "base/status.h"
 
 namespace weft {
@@ -14,6 +15,10 @@ class FeatureTest {
  public:
   // The default test passes every node.
   bool Passes(const std::vector<std::string>& features) const;
+  // The same test on many nodes at once, with one bit for each node. `having` gives the nodes that
+  // have a feature, and `all` is the result of the default test.
+  using Bits = std::vector<uint64_t>;
+  Bits Select(Bits all, absl::FunctionRef<const Bits&(const std::string&)> having) const;
 
  private:
   friend class ConstraintParser;

@@ -19,7 +19,8 @@ class Explainer {
         cluster_(layout.cluster()),
         shape_(shape),
         request_(request),
-        parsed_(parsed) {}
+        parsed_(parsed),
+        matcher_(layout, request, parsed) {}
 
   std::string Explain() const {
     for (const NodeIndex node : shape_.required) {
@@ -45,7 +46,7 @@ class Explainer {
 
  private:
   std::optional<Portion> Most(NodeIndex node) const {
-    if (FindMismatch(cluster_, node, request_, parsed_) != Mismatch::kNone) return std::nullopt;
+    if (matcher_.FindMismatch(node) != Mismatch::kNone) return std::nullopt;
     return LargestPortion(shape_, layout_.node(node), layout_.node(node).capacity);
   }
 
@@ -54,8 +55,7 @@ class Explainer {
     Mismatch mismatch = Mismatch::kNone;
     std::optional<Shortfall> nearest;
     for (const NodeIndex node : nodes) {
-      if (const Mismatch found = FindMismatch(cluster_, node, request_, parsed_);
-          found != Mismatch::kNone) {
+      if (const Mismatch found = matcher_.FindMismatch(node); found != Mismatch::kNone) {
         mismatch = std::max(mismatch, found);
         continue;
       }
@@ -191,6 +191,7 @@ class Explainer {
   const Shape& shape_;
   const ResourceRequest& request_;
   const ParsedRequest& parsed_;
+  NodeMatcher matcher_;
 };
 
 }  // namespace

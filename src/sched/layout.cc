@@ -88,6 +88,8 @@ Layout::Layout(Cluster cluster) : cluster_(std::move(cluster)), scale_(cluster_)
   nodes_.reserve(cluster_.nodes.size());
   for (const Node& node : cluster_.nodes) {
     by_name_.emplace(node.name, nodes_.size());
+    for (const std::string& feature : node.features)
+      by_feature_.try_emplace(feature, cluster_.nodes.size()).first->second.Set(nodes_.size());
     nodes_.push_back(LayOut(node));
   }
   for (const Partition& partition : cluster_.partitions) {
@@ -99,6 +101,18 @@ Layout::Layout(Cluster cluster) : cluster_(std::move(cluster)), scale_(cluster_)
 std::optional<NodeIndex> Layout::FindNode(Text name) const {
   const auto found = by_name_.find(name);
   return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+NodeMask Layout::NodesPassing(const FeatureTest& test) const {
+  const NodeMask none(nodes_.size());
+  NodeMask passing = none;
+  std::ranges::fill(passing.words(), UINT64_MAX);
+  passing.words() = test.Select(
+      std::move(passing.words()), [&](const std::string& feature) -> const FeatureTest::Bits& {
+        const auto found = by_feature_.find(feature);
+        return (found == by_feature_.end() ? none : found->second).words();
+      });
+  return passing;
 }
 
 NodeLayout Layout::LayOut(const Node& node) {

@@ -9,8 +9,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "model/cluster.h"
+#include "model/constraint.h"
 #include "policy/priority.h"
 #include "policy/tallies.h"
+#include "sched/node_mask.h"
 #include "sched/timeline.h"
 
 namespace weft {
@@ -110,6 +112,7 @@ class Layout {
 
   // As the cluster's, but quicker.
   std::optional<NodeIndex> FindNode(Text name) const;
+  NodeMask NodesPassing(const FeatureTest& test) const;
   GresKind KindOf(const ResourceCount& gres) const;
   // Those that "gres/NAME:TYPE" stands for. None for any other TRES.
   std::vector<GresKind> KindsOf(Text typed_tres) const;
@@ -133,6 +136,7 @@ class Layout {
   PriorityScale scale_;
   std::vector<NodeLayout> nodes_;
   absl::flat_hash_map<Text, NodeIndex> by_name_;
+  absl::flat_hash_map<Text, NodeMask> by_feature_;
   std::vector<std::string> words_ = {""};  // Names and types of generic resources.
 };
 

@@ -71,6 +71,12 @@ PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partitio
   fit.factors = layout.scale().FactorsOf(cluster, partition, *demand, fit.load.tres);
   fit.shape = shapes.Make(layout, partition, request, parsed, *demand, {});
 
+  if (fit.shape->eligible->too_large) {
+    return ImpossibleFit(
+        "BadConstraints",
+        absl::StrCat("Invalid feature specification: its choices and counts name the nodes of ",
+                     partition.name, " more than ", Eligibility::kMostRepeats, " times over"));
+  }
   fit.obstacle = CheckGresRules(partition, fit.footprint);
   if (!fit.obstacle) fit.obstacle = CheckLimits(partition, request, *demand, terms);
   // A job that is over a limit may be impossible as well, which is the graver news.

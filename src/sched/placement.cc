@@ -134,22 +134,56 @@ std::optional<Offer> MakeOffer(const Layout& layout, const Shape& shape, NodeInd
   return most ? std::optional(Offer{node, *most, std::move(amounts)}) : std::nullopt;
 }
 
+// What a stretch of neighbouring nodes offers towards each of the job's needs.
+class Stretch {
+ public:
+  explicit Stretch(const Shape& shape) : shape_(shape), quotas_(shape.eligible->quotas.size()) {}
+
+  // `sign` is 1 for an offer that joins the stretch, and -1 for one that leaves it.
+  void Count(const Offer& offer, int64_t sign) {
+    nodes_ += sign;
+    slots_ += sign * offer.most.slots;
+    gpus_ += sign * offer.most.job_gpus;
+    required_ += std::ranges::binary_search(shape_.required, offer.node) ? sign : 0;
+    for (size_t i = 0; i < quotas_.size(); ++i)
+      quotas_[i] +=
+          std::ranges::binary_search(shape_.eligible->quotas[i].nodes, offer.node) ? sign : 0;
+  }
+
+  bool Suffices() const {
+    const Demand& demand = shape_.demand;
+    return nodes_ >= demand.min_nodes && slots_ >= demand.slots && gpus_ >= demand.gpus_per_job &&
+           required_ == std::ssize(shape_.required) &&
+           std::ranges::equal(quotas_, shape_.eligible->quotas, std::greater_equal(), {},
+                              &NodeQuota::count);
+  }
+
+ private:
+  const Shape& shape_;
+  int64_t nodes_ = 0;
+  int64_t slots_ = 0;
+  int64_t gpus_ = 0;
+  int64_t required_ = 0;
+  std::vector<int64_t> quotas_;
+};
+
 // The first stretch of neighbouring nodes that holds the job with none left out.
 std::optional<Claim> PlaceContiguous(const Layout& layout, const Shape& shape, Offers offers) {
   std::ranges::sort(offers, {}, &Offer::node);
-  for (auto first = offers.begin(); first != offers.end(); ++first) {
-    Offers stretch;
-    int64_t slots = 0;
-    for (auto last = first; last != offers.end() && stretch.size() < shape.demand.max_nodes &&
-                            last->node == first->node + stretch.size();
-         ++last) {
-      stretch.push_back(*last);
-      slots += last->most.slots;
-      if (stretch.size() < shape.demand.min_nodes || slots < shape.demand.slots) continue;
-      if (auto claim = Distribute(layout, shape, stretch);
-          claim && claim->shares.size() == stretch.size())
+  Stretch stretch(shape);
+  for (auto first = offers.begin(), end = first; first != offers.end(); ++first) {
+    while (end != offers.end() && end->node == first->node + (end - first) && !stretch.Suffices())
+      stretch.Count(*end++, 1);
+    stretch.Count(*first, -1);
+    // If the rest suffice and are more than the job wants, Distribute would leave this one out.
+    const bool is_spare = stretch.Suffices() && end - first > shape.demand.wanted_nodes;
+    stretch.Count(*first, 1);
+    if (stretch.Suffices() && !is_spare && end - first <= shape.demand.max_nodes) {
+      if (auto claim = Distribute(layout, shape, {first, end});
+          claim && std::ssize(claim->shares) == end - first)
         return claim;
     }
+    stretch.Count(*first, -1);
   }
   return std::nullopt;
 }

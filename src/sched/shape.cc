@@ -1,27 +1,25 @@
 #include "sched/shape.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 namespace weft {
 namespace {
 
-std::vector<NodeIndex> Passing(const Cluster& cluster, std::vector<NodeIndex> nodes,
-                               const FeatureTest& test) {
-  std::erase_if(nodes,
-                [&](NodeIndex index) { return !test.Passes(cluster.nodes[index].features); });
+std::vector<NodeIndex> Among(std::vector<NodeIndex> nodes, const NodeMask& mask) {
+  std::erase_if(nodes, [&mask](NodeIndex index) { return !mask.Has(index); });
   return nodes;
 }
 
 // Preferred nodes come first, then the owner's own, and then those of least weight.
 NodePool MakePool(const Cluster& cluster, const std::vector<NodeIndex>& nodes,
-                  const FeatureTest& preferred, const std::vector<NodeIndex>& own) {
+                  const NodeMask& preferred, const std::vector<NodeIndex>& own) {
   std::vector<std::pair<std::tuple<bool, bool, uint32_t>, NodeIndex>> ranked;
   for (const NodeIndex index : nodes) {
     const Node& node = cluster.nodes[index];
     ranked.push_back(
-        {{!preferred.Passes(node.features), !std::ranges::binary_search(own, index), node.weight},
-         index});
+        {{!preferred.Has(index), !std::ranges::binary_search(own, index), node.weight}, index});
   }
   std::ranges::sort(ranked);
   NodePool pool{.members = NodeMask(cluster.nodes.size())};
@@ -34,41 +32,59 @@ NodePool MakePool(const Cluster& cluster, const std::vector<NodeIndex>& nodes,
   return pool;
 }
 
-Eligibility FindEligible(const Cluster& cluster, const Partition& partition,
+Eligibility FindEligible(const Layout& layout, const Partition& partition,
                          const ResourceRequest& request, const ParsedRequest& parsed,
                          bool all_named, const NodeAccess& access) {
+  constexpr size_t kSmallPartition = 1024;
+  const NodeMatcher matcher(layout, request, parsed);
+  NodeMask eligible(layout.cluster().nodes.size());
+  for (const NodeIndex index : partition.nodes) {
+    eligible.Set(index,
+                 matcher.FindMismatch(index) == Mismatch::kNone &&
+                     !std::ranges::binary_search(access.lent_out, index) &&
+                     (access.fence == 0 || std::ranges::binary_search(access.reserved, index)));
+  }
+  const auto passing = [&](const FeatureTest& test) {
+    NodeMask mask = layout.NodesPassing(test);
+    for (size_t i = 0; i < mask.words().size(); ++i) mask.words()[i] &= eligible.words()[i];
+    return mask;
+  };
+
   Eligibility result;
-  std::vector<NodeIndex> eligible = partition.nodes;
-  std::erase_if(eligible, [&](NodeIndex index) {
-    return FindMismatch(cluster, index, request, parsed) != Mismatch::kNone ||
-           std::ranges::binary_search(access.lent_out, index) ||
-           (access.fence != 0 && !std::ranges::binary_search(access.reserved, index));
-  });
+  const size_t most = Eligibility::kMostRepeats * std::max(partition.nodes.size(), kSmallPartition);
+  size_t named = 0;
   for (const Constraint::Quota& quota : parsed.constraint.quotas) {
-    result.quotas.push_back({Passing(cluster, eligible, quota.test), quota.nodes});
+    result.quotas.push_back({Among(partition.nodes, passing(quota.test)), quota.nodes});
+    named += result.quotas.back().nodes.size();
+    if (named > most) return {.too_large = true};
   }
   std::vector<FeatureTest> choices = parsed.constraint.one_of;
   if (choices.empty()) choices.emplace_back();
+  const NodeMask preferred = layout.NodesPassing(parsed.prefer.every_node);
+  std::set<FeatureTest::Bits> seen;
   for (const FeatureTest& choice : choices) {
-    const std::vector<NodeIndex> nodes = Passing(cluster, eligible, choice);
+    const NodeMask mask = passing(choice);
+    if (!seen.insert(mask.words()).second) continue;
+    const std::vector<NodeIndex> nodes = Among(partition.nodes, mask);
+    named += nodes.size();
+    if (named > most) return {.too_large = true};
     if (!std::ranges::includes(nodes, parsed.required_nodes)) continue;
-    result.pools.push_back(MakePool(cluster, all_named ? parsed.required_nodes : nodes,
-                                    parsed.prefer.every_node, access.own));
+    result.pools.push_back(MakePool(layout.cluster(), all_named ? parsed.required_nodes : nodes,
+                                    preferred, access.own));
   }
   return result;
 }
 
 }  // namespace
 
-Mismatch FindMismatch(const Cluster& cluster, NodeIndex index, const ResourceRequest& request,
-                      const ParsedRequest& parsed) {
-  const Node& node = cluster.nodes[index];
-  if (std::ranges::binary_search(parsed.excluded_nodes, index)) return Mismatch::kExcluded;
-  if (!parsed.constraint.every_node.Passes(node.features)) return Mismatch::kFeatures;
-  if (node.sockets < request.sockets_per_node) return Mismatch::kSockets;
-  if (node.cores_per_socket < request.cores_per_socket) return Mismatch::kCores;
-  if (node.threads_per_core < request.threads_per_core) return Mismatch::kThreads;
-  if (node.tmp_disk < request.tmp_disk && cluster.settings.node_rules.scratch.gres.empty())
+Mismatch NodeMatcher::FindMismatch(NodeIndex index) const {
+  const Node& node = cluster_.nodes[index];
+  if (std::ranges::binary_search(parsed_.excluded_nodes, index)) return Mismatch::kExcluded;
+  if (!has_features_.Has(index)) return Mismatch::kFeatures;
+  if (node.sockets < request_.sockets_per_node) return Mismatch::kSockets;
+  if (node.cores_per_socket < request_.cores_per_socket) return Mismatch::kCores;
+  if (node.threads_per_core < request_.threads_per_core) return Mismatch::kThreads;
+  if (node.tmp_disk < request_.tmp_disk && cluster_.settings.node_rules.scratch.gres.empty())
     return Mismatch::kTmpDisk;
   return Mismatch::kNone;
 }
@@ -80,7 +96,6 @@ void ShapeMaker::Sweep() {
 Shape ShapeMaker::Make(const Layout& layout, const Partition& partition,
                        const ResourceRequest& request, const ParsedRequest& parsed,
                        const Demand& demand, const NodeAccess& access) {
-  const Cluster& cluster = layout.cluster();
   Shape shape;
   shape.partition = &partition;
   shape.demand = demand;
@@ -110,7 +125,7 @@ Shape ShapeMaker::Make(const Layout& layout, const Partition& partition,
   std::shared_ptr<const Eligibility>& known = known_[{of_nodes, all_named, access}];
   if (!known)
     known = std::make_shared<Eligibility>(
-        FindEligible(cluster, partition, of_nodes, parsed, all_named, access));
+        FindEligible(layout, partition, of_nodes, parsed, all_named, access));
   shape.eligible = known;
   return shape;
 }

@@ -35,6 +35,10 @@ struct NodeQuota {
 struct Eligibility {
   std::vector<NodePool> pools;  // The job takes all its nodes from one of them.
   std::vector<NodeQuota> quotas;
+  // Every pass of the scheduler tries each pool and quota. A constraint whose choices and counts
+  // name the partition's nodes more than so many times over is refused, and has no pools.
+  static constexpr size_t kMostRepeats = 16;
+  bool too_large = false;
 };
 
 struct Shape {
@@ -57,8 +61,22 @@ struct Shape {
 
 // Why a job may never use a node, whatever is free on it.
 enum class Mismatch : uint8_t { kNone, kExcluded, kFeatures, kSockets, kCores, kThreads, kTmpDisk };
-Mismatch FindMismatch(const Cluster& cluster, NodeIndex index, const ResourceRequest& request,
-                      const ParsedRequest& parsed);
+class NodeMatcher {
+ public:
+  NodeMatcher(const Layout& layout, const ResourceRequest& request, const ParsedRequest& parsed)
+      : cluster_(layout.cluster()),
+        request_(request),
+        parsed_(parsed),
+        has_features_(layout.NodesPassing(parsed.constraint.every_node)) {}
+
+  Mismatch FindMismatch(NodeIndex index) const;
+
+ private:
+  const Cluster& cluster_;
+  const ResourceRequest& request_;
+  const ParsedRequest& parsed_;
+  NodeMask has_features_;
+};
 
 // Which nodes reservations and leases leave to a job. Each list is ascending.
 struct NodeAccess {
