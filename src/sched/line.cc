@@ -66,6 +66,7 @@ void Line::List(Head& head, const LinePlace& place) {
     group = std::make_unique<Group>();
     group->position = turns_.size();
     turns_.push_back(group.get());
+    group->skim_turn = skim_turns_.insert(skim_turns_.end(), group.get());
     Count(head.choices, 1);
   }
   head.group = group.get();
@@ -86,6 +87,7 @@ void Line::Unlist(Head& head) {
   turns_.back()->position = group->position;
   turns_[group->position] = turns_.back();
   turns_.pop_back();
+  skim_turns_.erase(group->skim_turn);
   Count(head.choices, -1);
   groups_.erase(GroupKeyOf(head.choices));
 }
@@ -134,36 +136,21 @@ void Line::RankSome(const Prospect& prospect) {
   }
 }
 
-bool Line::SkimGroup(const Group& group, const Prospect& prospect, const LinePlace& reached,
-                     Visitor visit, int& left) {
+void Line::SkimNextGroup(const Prospect& prospect, const LinePlace& reached, Visitor visit) {
+  const Group& group = *skim_turns_.front();
+  skim_turns_.splice(skim_turns_.end(), skim_turns_, skim_turns_.begin());
+  if (group.passed_in == walks_ && !group.left_to_skim) return;
   for (const auto& [first, head] : group.firsts) {
     const Queue& queue = *head->queue;
     for (auto key = queue.keys.begin(); key != queue.keys.end();) {
       const LinePlace place = *key == first.key() ? first : head->ranking.PlaceOf(*key, prospect);
-      --left;
       const Next next =
           reached < place ? visit(*queue.job_class, head->choices, place) : Next::kJob;
       if (next == Next::kClass) break;
-      if (next != Next::kJob) return next == Next::kGroup;
+      if (next != Next::kJob) return;
       key = queue.keys.upper_bound(place.key());
     }
   }
-  return true;
-}
-
-size_t Line::Skim(const Prospect& prospect, const LinePlace& reached, Visitor visit) {
-  constexpr int kVisits = 1024;
-  size_t done = 0;
-  auto top = tops_.lower_bound({skimmed_, nullptr});
-  while (top != tops_.end() && !(skimmed_ < top->place)) ++top;
-  for (int left = kVisits; left > 0 && done < tops_.size(); ++top, ++done) {
-    if (top == tops_.end()) top = tops_.begin();
-    skimmed_ = top->place;
-    if (top->head->group->passed_in != walks_ &&
-        !SkimGroup(*top->head->group, prospect, reached, visit, left))
-      break;
-  }
-  return done;
 }
 
 void Line::Walk(const Prospect& prospect, Visitor visit) {
@@ -197,8 +184,9 @@ void Line::Walk(const Prospect& prospect, Visitor visit) {
                           : Next::kJob;
     if (next == Next::kStop) return;
     if (cursor.place.has_victims()) continue;
-    if (next == Next::kGroup) {
+    if (next == Next::kGroup || next == Next::kSkimGroup) {
       group.passed_in = walks_;
+      group.left_to_skim = next == Next::kSkimGroup;
       continue;
     }
     if (const auto other = listed ? group.firsts.upper_bound(cursor) : group.firsts.end();

@@ -1,6 +1,7 @@
 // The waiting jobs by shape and class, and one walk through them in order.
 #pragma once
 
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -40,15 +41,16 @@ class Line {
 
   // What is worth a visit after this job. A group's classes are alike in their shapes, in whether
   // they have limits, and in their QOS if they may preempt.
-  enum class Next : uint8_t { kJob, kClass, kGroup, kStop };
+  // With kSkimGroup the walk goes on to the next group, and leaves the rest of this one to the
+  // skim.
+  enum class Next : uint8_t { kJob, kClass, kGroup, kSkimGroup, kStop };
   using Visitor = absl::FunctionRef<Next(const JobClass&, const Choices&, const LinePlace&)>;
   // Visits the jobs in order of place, each once for each of its Choices. The visitor may add and
   // remove jobs.
   void Walk(const Prospect& prospect, Visitor visit);
-  // After a walk that stopped at `reached`: visits those behind it in the next few groups, group by
-  // group. Each call goes on where the last left off, round and round. Returns the number of
-  // groups.
-  size_t Skim(const Prospect& prospect, const LinePlace& reached, Visitor visit);
+  // After a walk that took the jobs in order up to `reached`: visits those behind it in one group.
+  // The groups take turns, so `groups()` calls see them all, however their places move meanwhile.
+  void SkimNextGroup(const Prospect& prospect, const LinePlace& reached, Visitor visit);
 
   // As of the start of the walk.
   size_t lanes() const { return lanes_.size(); }
@@ -83,8 +85,10 @@ class Line {
   using GroupKey = std::pair<absl::InlinedVector<std::pair<const Shape*, HolderIndex>, 1>, bool>;
   struct Group {
     absl::btree_set<Cursor> firsts;
-    size_t position = 0;     // In turns_.
-    uint64_t passed_in = 0;  // The number of a walk.
+    size_t position = 0;        // In turns_.
+    uint64_t passed_in = 0;     // The number of a walk.
+    bool left_to_skim = false;  // By that walk.
+    std::list<Group*>::iterator skim_turn;
   };
 
   static GroupKey GroupKeyOf(const Choices& choices);
@@ -95,9 +99,6 @@ class Line {
   void TakeInChanges(const Prospect& prospect);
   void Rank(Group& group, const Prospect& prospect);
   void RankSome(const Prospect& prospect);
-  // Counts its visits off `left`. False if the visitor said to stop.
-  bool SkimGroup(const Group& group, const Prospect& prospect, const LinePlace& reached,
-                 Visitor visit, int& left);
 
   // The order of these two decides nothing.
   absl::flat_hash_map<const JobClass*, std::unique_ptr<Queue>> queues_;
@@ -109,7 +110,7 @@ class Line {
   size_t next_turn_ = 0;
   Time ranked_at_;
   uint64_t walks_ = 0;
-  LinePlace skimmed_;  // The first of the last group.
+  std::list<Group*> skim_turns_;  // The group that has waited longest to be skimmed is first.
   std::map<Lane, int> lanes_;
   int limited_groups_ = 0;
   std::map<QueueKey, const JobClass*> claimants_;

@@ -6,19 +6,30 @@
 namespace weft {
 namespace {
 
-// A pass stops after so many starts, so that they are committed and launched without delay.
-constexpr int kStartsPerPass = 512;
-// In units of Ledger::work. Past the first, starts are planned coarsely; past the second, the rest
-// of the line waits for the next pass.
-constexpr int64_t kReserveBudget = 1'000'000;
-constexpr int64_t kStartBudget = 2'000'000;
-
 // Each class that a limit holds back is visited, for its reason, only among so many.
 constexpr int kExplainedPerPass = 1024;
-// So many classes that cannot start are visited in order; and while a partition's first has not
-// been reached, so many.
-constexpr int kOrderedVisits = 2048;
-constexpr int kMostOrderedVisits = 16'384;
+
+// The work that each lane may still use after a pass has spent its budget. It lets a partition's
+// first job start or book even when the jobs of other partitions before it are costly.
+class LaneAllowances {
+ public:
+  LaneAllowances(int64_t total, const std::set<Lane>& blocked) : total_(total), blocked_(blocked) {}
+
+  bool AllowVisit(const Choices& choices, size_t lanes) {
+    return std::ranges::any_of(choices, [&](const PartitionChoice* choice) {
+      return !blocked_.contains(LaneOf(choice)) &&
+             spent_[LaneOf(choice)] <= total_ / static_cast<int64_t>(lanes);
+    });
+  }
+  void Charge(const Choices& choices, int64_t work) {
+    for (const PartitionChoice* choice : choices) spent_[LaneOf(choice)] += work;
+  }
+
+ private:
+  int64_t total_;
+  const std::set<Lane>& blocked_;
+  std::map<Lane, int64_t> spent_;
+};
 
 }  // namespace
 
@@ -61,7 +72,7 @@ void Scheduler::Unreserve(JobId id) {
     ledger_.Give(planned.mapped().claim, planned.mapped().start, planned.mapped().end);
 }
 
-void Scheduler::BeginPass(Time now) {
+void Scheduler::BeginPass(const Context& context) {
   if (std::exchange(plan_is_booked_, true)) {
     for (const auto& [id, planned] : plan_->starts)
       ledger_.Give(planned.claim, planned.start, planned.end);
@@ -72,8 +83,9 @@ void Scheduler::BeginPass(Time now) {
 
   no_victims_.clear();
   dirty_ = false;
-  occupants_.ExtendOverdue(now, ledger_);
-  work_limit_ = ledger_.work() + kReserveBudget;
+  occupants_.ExtendOverdue(context.now, ledger_);
+  work_limit_ = ledger_.work() + context.budgets.reserve_work;
+  starts_left_ = context.budgets.starts;
 }
 
 bool Scheduler::HasWaitedLong(const Turn& turn) const {
@@ -82,6 +94,7 @@ bool Scheduler::HasWaitedLong(const Turn& turn) const {
 
 void Scheduler::Start(const Turn& turn, const Booking& booking) {
   Unreserve(turn.place.key().id);
+  --starts_left_;
   turn.context.start(turn.place.key().id, booking, turn.place.priority());
 }
 
@@ -215,54 +228,74 @@ Scheduler::Next Scheduler::Visit(Turn turn, const Choices& choices) {
 }
 
 void Scheduler::Skim(const Context& context, const Prospect& prospect, LimitGate& gate,
-                     const LinePlace& reached, int starts) {
-  const size_t done = line_.Skim(
-      prospect, reached,
-      [&](const JobClass& job_class, const Choices& choices, const LinePlace& place) {
-        Turn turn{context, gate, job_class, place};
-        std::ranges::copy_if(
-            choices, std::back_inserter(turn.open),
-            [&gate](const PartitionChoice* choice) { return !gate.Check(*choice); });
-        if (TryStart(turn))
-          return ++starts == kStartsPerPass ? Line::Next::kStop : Line::Next::kJob;
-        return std::ranges::any_of(
-                   choices, [this](const PartitionChoice* choice) { return MayTryStart(*choice); })
-                   ? Line::Next::kClass
-                   : Line::Next::kGroup;
-      });
-  unskimmed_ -= std::min(done, unskimmed_);
+                     const LinePlace& reached) {
+  const int64_t stop_at = ledger_.work() + context.budgets.skim_work;
+  int visits = 0;
+  const auto visit = [&](const JobClass& job_class, const Choices& choices,
+                         const LinePlace& place) {
+    ++visits;
+    Turn turn{context, gate, job_class, place};
+    std::ranges::copy_if(choices, std::back_inserter(turn.open),
+                         [&gate](const PartitionChoice* choice) { return !gate.Check(*choice); });
+    if (TryStart(turn)) return starts_left_ > 0 ? Line::Next::kJob : Line::Next::kStop;
+    return std::ranges::any_of(
+               choices, [this](const PartitionChoice* choice) { return MayTryStart(*choice); })
+               ? Line::Next::kClass
+               : Line::Next::kGroup;
+  };
+  do {
+    line_.SkimNextGroup(prospect, reached, visit);
+  } while (--unskimmed_ > 0 && starts_left_ > 0 && ledger_.work() < stop_at &&
+           visits < context.budgets.skim_visits);
 }
 
-void Scheduler::Pass(const Context& context) {
-  const bool changed = dirty_;
-  BeginPass(context.now);
-  LimitGate gate(*layout_, context.tallies, context.usage, context.now);
-  const int64_t stop_at = ledger_.work() + kStartBudget;
-  int starts = 0;
+std::optional<LinePlace> Scheduler::WalkInOrder(const Context& context, const Prospect& prospect,
+                                                LimitGate& gate) {
+  const PassBudgets& budgets = context.budgets;
+  const int64_t budget_ends = ledger_.work() + budgets.ordered_work;
+  LaneAllowances allowances(budgets.reserve_work, blocked_lanes_);
   int visits = 0;
   std::optional<LinePlace> reached;
-  const Prospect prospect{layout_->cluster().settings.priority, context.shares, context.run_times,
-                          context.now};
   line_.Walk(prospect, [&](const JobClass& job_class, const Choices& choices,
                            const LinePlace& place) {
+    if (reached && !allowances.AllowVisit(choices, line_.lanes())) {
+      return blocked_lanes_.size() == line_.lanes() || ++visits >= budgets.most_ordered_visits
+                 ? Line::Next::kStop
+                 : Line::Next::kSkimGroup;
+    }
+    const int64_t work_before = ledger_.work();
     const Next next = Visit({context, gate, job_class, place}, choices);
-    starts += next == Next::kStarted ? 1 : 0;
-    if (starts == kStartsPerPass || ledger_.work() >= stop_at) return Line::Next::kStop;
+    if (starts_left_ == 0) return Line::Next::kStop;
+    if (reached) allowances.Charge(choices, ledger_.work() - work_before);
+    if (!reached && ledger_.work() >= budget_ends) reached = place;
     if (next != Next::kNextClass) return Line::Next::kJob;
     const bool explains = ++visits < kExplainedPerPass && line_.has_limits();
-    if (!explains && AllIsSettled()) return Line::Next::kStop;
+    if (!explains && AllIsSettled()) {
+      reached.reset();
+      return Line::Next::kStop;
+    }
     if (visits >= (blocked_lanes_.size() == line_.lanes() && DepthIsReached()
-                       ? kOrderedVisits
-                       : kMostOrderedVisits)) {
-      reached = place;
+                       ? budgets.ordered_visits
+                       : budgets.most_ordered_visits)) {
+      reached = reached.value_or(place);
       return Line::Next::kStop;
     }
     const bool settled = std::ranges::all_of(
         choices, [this](const PartitionChoice* choice) { return IsSettled(*choice); });
     return settled && !(explains && HasLimits(choices)) ? Line::Next::kGroup : Line::Next::kClass;
   });
+  return reached;
+}
+
+void Scheduler::Pass(const Context& context) {
+  const bool changed = dirty_;
+  BeginPass(context);
+  LimitGate gate(*layout_, context.tallies, context.usage, context.now);
+  const Prospect prospect{layout_->cluster().settings.priority, context.shares, context.run_times,
+                          context.now};
+  const std::optional<LinePlace> reached = WalkInOrder(context, prospect, gate);
   if (changed || !reached) unskimmed_ = reached ? line_.groups() : 0;
-  if (reached) Skim(context, prospect, gate, *reached, starts);
+  if (unskimmed_ > 0 && starts_left_ > 0) Skim(context, prospect, gate, *reached);
 }
 
 }  // namespace weft

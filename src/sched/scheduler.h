@@ -38,6 +38,25 @@ struct Plan {
   absl::flat_hash_set<const Shape*> roomless;
 };
 
+// How much one pass may do. Work is in units of Ledger::work. Tests make these tiny.
+struct PassBudgets {
+  // A pass stops after so many starts, so that they are committed and launched without delay.
+  int starts = 512;
+  // Past this work, starts are planned coarsely.
+  int64_t reserve_work = 1'000'000;
+  // Past this, only the partitions that have no planned start yet are still taken in order. They
+  // share as much work again as `reserve_work`.
+  int64_t ordered_work = 1'000'000;
+  // So many classes that cannot start are visited in order; and while a partition's first has not
+  // been reached, so many.
+  int ordered_visits = 2048;
+  int most_ordered_visits = 16'384;
+  // Of the jobs that were not reached in order, a pass looks at one group at least, and then at
+  // more until it has spent one of these.
+  int64_t skim_work = 500'000;
+  int skim_visits = 1024;
+};
+
 class Scheduler {
  public:
   // What a pass works with.
@@ -51,6 +70,7 @@ class Scheduler {
     absl::FunctionRef<void(JobId, const Booking&, uint32_t priority)> start;
     absl::FunctionRef<void(JobId victim, JobId by)> preempt;
     absl::FunctionRef<Duration(JobId)> waited;
+    PassBudgets budgets;
   };
 
   Scheduler(std::shared_ptr<const Layout> layout, std::vector<Fence> fences);
@@ -80,8 +100,9 @@ class Scheduler {
   // start of a job before it. Otherwise it preempts, if it then can start; or else its start is
   // planned, if it is its partition's first or the depth allows one more.
   //
-  // Of a line with thousands of different shapes it takes only the front in order. The rest are
-  // skimmed for jobs that can start, a stretch in each pass.
+  // When the budgets run out, the rest of the line is skimmed for jobs that can start, a stretch in
+  // each pass, and NeedsPass stays true until all of it has been seen. So whatever the budgets, a
+  // job that can start does so within as many passes as there are groups.
   void Pass(const Context& context);
 
   std::shared_ptr<const Plan> plan() const { return plan_; }
@@ -98,9 +119,12 @@ class Scheduler {
   };
   enum class Next : uint8_t { kStarted, kNextJob, kNextClass };
 
-  void BeginPass(Time now);
+  void BeginPass(const Context& context);
+  // Returns the last place up to which no job was passed over, unless that holds for all the line.
+  std::optional<LinePlace> WalkInOrder(const Context& context, const Prospect& prospect,
+                                       LimitGate& gate);
   void Skim(const Context& context, const Prospect& prospect, LimitGate& gate,
-            const LinePlace& reached, int starts);
+            const LinePlace& reached);
   Next Visit(Turn turn, const Choices& choices);
   // Whether nothing more can be done in this pass for any job with this shape and QOS; for any job.
   bool IsSettled(const PartitionChoice& choice) const;
@@ -132,6 +156,7 @@ class Scheduler {
 
   absl::flat_hash_set<std::pair<const Shape*, HolderIndex>> no_victims_;
   int64_t work_limit_ = 0;
+  int starts_left_ = 0;
 };
 
 }  // namespace weft
