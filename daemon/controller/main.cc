@@ -113,7 +113,8 @@ class Controller {
       WEFT_RETURN_IF_ERROR(remote.StartRemote(settings_.hosts.controller_port,
                                               ServerCredentialsOf(authority_->credentials()),
                                               {&remote_clients, &remote_agents}));
-    local.Start(std::move(socket_), {&local_clients, &local_agents});
+    local.Start(std::move(socket_), {&local_clients, &local_agents},
+                [](const std::string& text) { spdlog::warn("{}", text); });
     spdlog::info("listening on {}{}", SocketBeside(config_path_),
                  authority_ ? absl::StrCat(" and port ", settings_.hosts.controller_port) : "");
 

@@ -43,12 +43,12 @@ Origin Listener::OriginOf(const grpc::ServerContext& context) {
   return peer.ok() ? Origin{.user = *peer, .anonymous = IsAnonymous(context)} : Origin();
 }
 
-void Listener::Start(Fd socket, const std::vector<grpc::Service*>& services) {
+void Listener::Start(Fd socket, const std::vector<grpc::Service*>& services, Acceptor::Warn warn) {
   grpc::ServerBuilder builder;
   Prepare(builder, services);
   server_ = builder.BuildAndStart();
   socket_ = std::move(socket);
-  acceptor_ = std::thread([this] { AcceptAll(); });
+  acceptor_ = std::thread(&Listener::AcceptAll, this, Acceptor(socket_.get(), std::move(warn)));
 }
 
 void Listener::Stop() {
@@ -59,21 +59,13 @@ void Listener::Stop() {
   if (server_) server_->Shutdown(std::chrono::system_clock::now());
 }
 
-void Listener::AcceptAll() {
-  while (true) {
-    Fd connection(accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
-    if (!connection) {
-      if (errno == EINVAL) return;                                 // Stopped.
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));  // Out of descriptors, for now.
-      continue;
-    }
-    const absl::StatusOr<Peer> peer = PeerOf(connection.get());
-    if (!peer.ok()) continue;
+void Listener::AcceptAll(Acceptor acceptor) {
+  while (std::optional<Acceptor::Connection> connection = acceptor.Next()) {
     {
       const std::scoped_lock lock(mutex_);
-      peers_[connection.get()] = *peer;
+      peers_[connection->socket.get()] = connection->peer;
     }
-    grpc::AddInsecureChannelFromFd(server_.get(), connection.Release());
+    grpc::AddInsecureChannelFromFd(server_.get(), connection->socket.Release());
   }
 }
 

@@ -13,6 +13,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "os/socket.h"
+#include "rpc/acceptor.h"
 #include "rpc/origin.h"
 
 namespace weft {
@@ -27,7 +28,8 @@ class Listener {
   ~Listener() { Stop(); }
 
   // Serves those who connected to `socket` earlier, too.
-  void Start(Fd socket, const std::vector<grpc::Service*>& services);
+  // `warn` is told when descriptors run out.
+  void Start(Fd socket, const std::vector<grpc::Service*>& services, Acceptor::Warn warn);
   // In place of that. It drops a connection that has been dead for a few seconds.
   absl::Status StartRemote(uint32_t port,
                            const std::shared_ptr<grpc::ServerCredentials>& credentials,
@@ -39,7 +41,7 @@ class Listener {
   Origin OriginOf(const grpc::ServerContext& context);
 
  private:
-  void AcceptAll();
+  void AcceptAll(Acceptor acceptor);
 
   bool remote_ = false;
   Fd socket_;

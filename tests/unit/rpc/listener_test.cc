@@ -43,7 +43,7 @@ TEST(Listener, ACallNeverGetsTheIdentityOfALaterConnection) {
   const std::string path = directory / "weft.sock";
   Listener listener;
   Witness witness(listener);
-  listener.Start(*ListenOn(path, 0666), {&witness});
+  listener.Start(*ListenOn(path, 0666), {&witness}, [](const std::string&) {});
   {
     std::vector<std::jthread> callers;
     for (const uid_t uid : {60001U, 60002U, 60003U}) {
