@@ -1,6 +1,7 @@
 #include "config/account_edits.h"
 
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "absl/strings/str_join.h"
@@ -22,7 +23,9 @@ absl::Status Declared(const std::string& what, const std::string& origin) {
 // Keeps the merged entities in step with the stored ones, so that each change sees those before it.
 class Editor {
  public:
-  Editor(const AccountTree& tree, const Accounts& stored) : merged_(tree.merged), stored_(stored) {}
+  Editor(const AccountTree& tree, const Accounts& stored) : merged_(tree.merged), stored_(stored) {
+    for (const Entity& entity : tree.merged.entities) NoteMentions(entity);
+  }
 
   absl::Status Apply(const EntityChange& change) {
     const Entity& named = change.entity;
@@ -42,6 +45,8 @@ class Editor {
   Accounts Take() { return stored_.Take(); }
 
  private:
+  using Identity = std::tuple<EntityKind, std::string, std::string, std::string>;
+
   // Entities in the order in which they came.
   class List {
    public:
@@ -64,26 +69,43 @@ class Editor {
              next->second.second.name == user;
     }
     void Erase(const Entity& like) { entities_.erase(like.Identity()); }
-    std::vector<Entity*> All() {
-      std::map<size_t, Entity*> ordered;
-      for (auto& [identity, entry] : entities_) ordered[entry.first] = &entry.second;
-      std::vector<Entity*> all;
-      all.reserve(ordered.size());
-      for (const auto& [number, entity] : ordered) all.push_back(entity);
-      return all;
+    // Copies of those that still exist, in order.
+    std::vector<Entity> Copy(const std::set<Identity>& identities) const {
+      std::map<size_t, Entity> ordered;
+      for (const Identity& identity : identities) {
+        if (const auto found = entities_.find(identity); found != entities_.end())
+          ordered.insert(found->second);
+      }
+      return Values(ordered);
     }
     Accounts Take() {
-      Accounts accounts;
-      for (Entity* entity : All()) accounts.entities.push_back(std::move(*entity));
-      return accounts;
+      std::map<size_t, Entity> ordered;
+      for (auto& [identity, entry] : entities_) ordered.insert(std::move(entry));
+      return {Values(ordered)};
     }
 
    private:
-    std::map<std::tuple<EntityKind, std::string, std::string, std::string>,
-             std::pair<size_t, Entity>>
-        entities_;
+    static std::vector<Entity> Values(std::map<size_t, Entity>& ordered) {
+      std::vector<Entity> values;
+      values.reserve(ordered.size());
+      for (auto& [number, entity] : ordered) values.push_back(std::move(entity));
+      return values;
+    }
+
+    std::map<Identity, std::pair<size_t, Entity>> entities_;
     size_t count_ = 0;
   };
+
+  void NoteMentions(const Entity& entity) {
+    std::vector<std::string> names = {entity.name, entity.account, entity.through};
+    for (const Text key : {"Parent", "QOS", "Preempt", "Coordinator"}) {
+      for (const std::string& item : SplitList(entity.Value(key)))
+        names.push_back(item.substr(std::min(item.find_first_not_of("+-"), item.size())));
+    }
+    for (const std::string& name : names) {
+      if (!name.empty()) mentions_[name].insert(entity.Identity());
+    }
+  }
 
   absl::Status Set(const Entity& named, bool adding) {
     Entity& merged = merged_.Obtain(named);
@@ -110,6 +132,7 @@ class Editor {
       std::erase_if(stored.attributes, [](const Attribute& each) { return !each.origin.empty(); });
     }
     merged = std::move(next);
+    NoteMentions(merged);
     return absl::OkStatus();
   }
 
@@ -144,8 +167,7 @@ class Editor {
     if (named.name == (named.kind == kQos ? kNormalQos : kRootAccount) &&
         (named.account.empty() || named.account == kRootAccount))
       return Refused("The ", named.Label(), " cannot be removed");
-    for (const Entity* each : merged_.All()) {
-      const Entity entity = *each;
+    for (const Entity& entity : merged_.Copy(mentions_[named.name])) {
       if (named.kind == kAccount && entity.Value("Parent") == named.name)
         return Refused("The account ", named.name, " still holds the account ", entity.name);
       if (!GoesWith(entity, named)) {
@@ -165,6 +187,9 @@ class Editor {
 
   List merged_;
   List stored_;
+  // The entities that have or once had each name anywhere in them. Removing what has the name can
+  // affect no other.
+  std::map<std::string, std::set<Identity>> mentions_;
 };
 
 absl::Status CheckEntityNames(Entity& entity) {
