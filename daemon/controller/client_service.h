@@ -66,6 +66,7 @@ class ClientService final : public v1::Controller::Service {
   // The least that a caller must be. The core asks more of some.
   enum class Needs : uint8_t {
     kAnyone,
+    kUserOrNodeRoot,
     kUser,  // Whom the host speaks for.
     kRoot,  // An administrator who is not just appointed.
   };
@@ -79,6 +80,8 @@ class ClientService final : public v1::Controller::Service {
       return parts_.archive.ReadEnded(part, each);
     };
   }
+  absl::Status SubmitEach(const Caller& caller, const v1::SubmitRequests& requests,
+                          v1::SubmitResults& results);
   absl::Status SendJobs(const Caller& caller, const v1::JobQuery& request,
                         grpc::ServerWriter<v1::JobListing>& writer);
   absl::StatusOr<bool> List(const QueryContext& context, const JobQuery& query,

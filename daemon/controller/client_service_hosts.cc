@@ -42,8 +42,8 @@ grpc::Status ClientService::MakeToken(Context* context, const v1::TokenRequest* 
 
 grpc::Status ClientService::RevokeHosts(Context* context, const v1::Name* request,
                                         v1::Empty* /*reply*/) {
-  return Serve(context, Needs::kRoot, [&](const Caller&) {
-    return engine_.Call([&](Core& core) { return core.RevokeHosts(request->name()); });
+  return Serve(context, Needs::kRoot, [&](const Caller& caller) {
+    return engine_.Call(caller, [&](Core& core) { return core.RevokeHosts(request->name()); });
   });
 }
 

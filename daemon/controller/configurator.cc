@@ -117,9 +117,16 @@ absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, con
   Cluster cluster = Localise(std::move(config.cluster));
   const bool moves =
       MovesDaemons(engine.snapshot()->cluster().settings.hosts, cluster.settings.hosts);
-  WEFT_ASSIGN_OR_RETURN(const auto notices, engine.Call([&](Core& core) {
-    return core.Reconfigure(caller, std::move(cluster), edits);
+  Snapshot before;
+  Snapshot after;
+  WEFT_RETURN_IF_ERROR(engine.Call(caller, [&](Core& core) {
+    before = core.TakeSnapshot();
+    absl::Status status = core.Reconfigure(caller, std::move(cluster), edits);
+    after = core.TakeSnapshot();
+    return status;
   }));
+  WEFT_ASSIGN_OR_RETURN(const auto notices,
+                        DescribeChange(before, after.cluster(), *after.partition_edits));
   spdlog::info("{} has applied {}", caller.owner.user, path_);
   std::vector<std::string> lines = WithWarnings(config, notices);
   if (moves) lines.emplace_back("warning: the daemons take up ports and etcd only when they start");
@@ -135,9 +142,7 @@ absl::StatusOr<std::vector<std::string>> Configurator::Preview(const Snapshot& l
   WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "try a configuration against the cluster"));
   LoadedConfig config = LoadConfig(text);
   WEFT_RETURN_IF_ERROR(CheckLoads(config));
-  WEFT_ASSIGN_OR_RETURN(ConfigChange change,
-                        WithContext("It would be refused", PlanChange(live, config.cluster, {})));
-  return std::move(change.notices);
+  return WithContext("It would be refused", DescribeChange(live, config.cluster, {}));
 }
 
 std::string Configurator::Complaint() {

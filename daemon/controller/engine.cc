@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "base/text.h"
 #include "core/reconfigure.h"
 #include "daemon/controller/restart.h"
 #include "os/process.h"
@@ -11,7 +12,12 @@
 namespace weft {
 namespace {
 
-constexpr size_t kLongestQueue = 4096;
+using Clock = std::chrono::steady_clock;
+
+constexpr size_t kLongestQueue = 4096;  // Of each sender.
+// These only decide where batches end, which depends on timing anyway.
+constexpr std::chrono::milliseconds kLongestSlice(4);
+constexpr std::chrono::milliseconds kLongestBatch(10);
 
 }  // namespace
 
@@ -24,7 +30,8 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(Cluster cluster, ChangeSet
   engine->core_ = std::make_unique<Core>(std::move(cluster), std::move(stored), *engine->journal_,
                                          engine->clock_.Read().unset);
   WEFT_RETURN_IF_ERROR(engine->core_->CatchUp());
-  WEFT_RETURN_IF_ERROR(engine->RunBatch({}));
+  std::vector<Task> none;
+  WEFT_RETURN_IF_ERROR(engine->RunBatch(0, none));
   engine->thread_ = std::thread([self = engine.get()] { self->Loop(); });
   return engine;
 }
@@ -38,30 +45,57 @@ Engine::~Engine() {
   if (thread_.joinable()) thread_.join();
 }
 
-void Engine::Enqueue(Task task) {
+void Engine::Enqueue(Sender sender, Task task) {
   {
     std::unique_lock lock(mutex_);
-    room_.wait(lock, [this] { return tasks_.size() < kLongestQueue; });
-    tasks_.push_back(std::move(task));
+    room_.wait(lock, [&] { return tasks_.CountOf(sender) < kLongestQueue; });
+    tasks_.Push(sender, std::move(task));
   }
   work_.notify_one();
 }
 
-void Engine::Post(std::function<void(Core&)> event) { Enqueue({std::move(event), nullptr}); }
+Engine::Task Engine::TakeTask() {
+  const std::scoped_lock lock(mutex_);
+  return tasks_.Pop();
+}
 
-absl::Status Engine::Await(std::function<void(Core&)> event) {
+void Engine::Post(std::function<void(Core&)> event) {
+  Enqueue(std::nullopt, {std::move(event), nullptr});
+}
+
+absl::Status Engine::Await(Sender sender, std::function<void(Core&)> event) {
   const auto promise = std::make_shared<std::promise<absl::Status>>();
   std::future<absl::Status> committed = promise->get_future();
-  Enqueue(
-      {std::move(event), [promise](const absl::Status& status) { promise->set_value(status); }});
+  Enqueue(sender, {std::move(event),
+                   [promise](const absl::Status& status) { promise->set_value(status); }});
   return committed.get();
 }
 
-absl::Status Engine::RunBatch(const std::vector<Task>& tasks) {
+absl::Status Engine::CallInSlices(const Caller& caller, absl::FunctionRef<bool(Core&)> step,
+                                  size_t& committed) {
+  committed = 0;
+  for (bool more = true; more;) {
+    size_t steps = 0;
+    WEFT_RETURN_IF_ERROR(Await(caller.owner.uid, [&](Core& core) {
+      const Clock::time_point until = Clock::now() + kLongestSlice;
+      do {
+        more = step(core);
+        ++steps;
+      } while (more && Clock::now() < until);
+    }));
+    committed += steps;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Engine::RunBatch(size_t waiting, std::vector<Task>& tasks) {
   const auto [unset, jump] = clock_.Read();
   core_->Begin(unset);
   if (jump != Duration()) core_->ShiftClock(jump);
-  for (const Task& task : tasks) task.event(*core_);
+  for (const Clock::time_point until = Clock::now() + kLongestBatch;
+       tasks.size() < waiting && (tasks.empty() || Clock::now() < until);)
+    tasks.emplace_back(TakeTask()).event(*core_);
+  room_.notify_all();
   Outcome outcome = core_->Finish();
   if (!outcome.changes.empty()) {
     WEFT_RETURN_IF_ERROR(journal_->Commit(outcome.changes));
@@ -99,16 +133,16 @@ void Engine::Recover(const absl::Status& failure) {
   core_ = std::make_unique<Core>(snapshot()->cluster(), *std::move(stored), *journal_,
                                  clock_.Read().unset);
   if (const absl::Status status = core_->CatchUp(); !status.ok())
-    spdlog::error("the latest jobs are not charged: {}", std::string(status.message()));
+    spdlog::error("the latest jobs are not charged, or their dependents not told: {}",
+                  std::string(status.message()));
   outboxes_.CloseAll();
 }
 
 void Engine::Loop() {
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point
-      not_before;  // After a failure, timers alone do not bring on the next attempt at once.
+  // After a failure, timers alone do not bring on the next attempt at once.
+  Clock::time_point not_before;
   while (true) {
-    std::vector<Task> tasks;
+    size_t waiting = 0;
     {
       // Capped, since the clock may be set meanwhile.
       const auto left =
@@ -118,11 +152,11 @@ void Engine::Loop() {
       std::unique_lock lock(mutex_);
       work_.wait_until(lock, wake, [this] { return stopping_ || !tasks_.empty(); });
       if (stopping_ && tasks_.empty()) return;
-      tasks.swap(tasks_);
+      waiting = tasks_.size();
     }
-    room_.notify_all();
-    if (tasks.empty() && core_->NextWake() > Now() && clock_.Read().jump == Duration()) continue;
-    absl::Status status = RunBatch(tasks);
+    if (waiting == 0 && core_->NextWake() > Now() && clock_.Read().jump == Duration()) continue;
+    std::vector<Task> tasks;
+    absl::Status status = RunBatch(waiting, tasks);
     not_before = status.ok() ? Clock::time_point() : Clock::now() + Duration(2);
     if (!status.ok()) {
       Recover(status);
@@ -154,6 +188,13 @@ std::shared_ptr<const Snapshot> Engine::AwaitChange(const Snapshot* seen,
   std::unique_lock lock(snapshot_mutex_);
   published_.wait_for(lock, patience, [&] { return snapshot_.get() != seen; });
   return snapshot_;
+}
+
+absl::Status AfterPartialCommit(const absl::Status& failure, size_t committed, Text noun) {
+  if (committed == 0) return failure;
+  return WithContext(absl::StrCat("The request was carried out for ",
+                                  Plural(static_cast<int64_t>(committed), noun), ". For the rest"),
+                     failure);
 }
 
 }  // namespace weft

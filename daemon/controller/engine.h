@@ -11,6 +11,7 @@
 
 #include "core/core.h"
 #include "daemon/controller/clock_watch.h"
+#include "daemon/controller/fair_queue.h"
 #include "daemon/controller/fencer.h"
 #include "daemon/controller/mailer.h"
 #include "daemon/controller/outbox.h"
@@ -37,13 +38,20 @@ class Engine {
 
   // Runs `event`, which returns a Status or StatusOr, and returns that once its changes are
   // committed and visible in snapshot(). If they cannot be, they are undone and it fails.
+  // Users take turns, so one user's many calls do not keep another's waiting.
+  template <typename Event>
+  auto Call(const Caller& caller, Event event) {
+    return CallAs(caller.owner.uid, std::move(event));
+  }
+  // The same for an agent's event, which keeps its place among those that are posted.
   template <typename Event>
   auto Call(Event event) {
-    std::optional<std::invoke_result_t<Event, Core&>> result;
-    const absl::Status committed = Await([&](Core& core) { result.emplace(event(core)); });
-    return committed.ok() && result ? *std::move(result)
-                                    : std::invoke_result_t<Event, Core&>(committed);
+    return CallAs(std::nullopt, std::move(event));
   }
+  // For work of any length: runs `step` until it returns false, a few milliseconds in each batch.
+  // If a commit fails, the steps of the earlier batches stand; `committed` counts those.
+  absl::Status CallInSlices(const Caller& caller, absl::FunctionRef<bool(Core&)> step,
+                            size_t& committed);
   // Does not wait for the event, though it may for room in the queue.
   void Post(std::function<void(Core&)> event);
 
@@ -56,6 +64,7 @@ class Engine {
                                               std::chrono::milliseconds patience);
 
  private:
+  using Sender = std::optional<Uid>;  // Nothing for the agents and the controller itself.
   struct Task {
     std::function<void(Core&)> event;
     std::function<void(const absl::Status&)> done;  // May be null.
@@ -68,10 +77,19 @@ class Engine {
         clock_(std::move(parts.clock_record)),
         epoch_(epoch) {}
 
-  absl::Status Await(std::function<void(Core&)> event);
-  void Enqueue(Task task);
+  template <typename Event>
+  auto CallAs(Sender sender, Event event) {
+    std::optional<std::invoke_result_t<Event, Core&>> result;
+    const absl::Status committed = Await(sender, [&](Core& core) { result.emplace(event(core)); });
+    return committed.ok() && result ? *std::move(result)
+                                    : std::invoke_result_t<Event, Core&>(committed);
+  }
+  absl::Status Await(Sender sender, std::function<void(Core&)> event);
+  void Enqueue(Sender sender, Task task);
   void Loop();
-  absl::Status RunBatch(const std::vector<Task>& tasks);
+  // Runs up to `waiting` of the queued tasks, and moves them to `tasks`.
+  absl::Status RunBatch(size_t waiting, std::vector<Task>& tasks);
+  Task TakeTask();
   void Recover(const absl::Status& failure);
   void Publish();
 
@@ -85,7 +103,7 @@ class Engine {
   std::mutex mutex_;
   std::condition_variable work_;
   std::condition_variable room_;
-  std::vector<Task> tasks_;
+  FairQueue<Sender, Task> tasks_;
   bool stopping_ = false;
 
   std::mutex snapshot_mutex_;
@@ -97,5 +115,9 @@ class Engine {
     Post([fence](Core& core) { core.AcceptFence(fence); });
   }};
 };
+
+// Makes a failure of CallInSlices say how many jobs or nodes were dealt with before it, if any
+// were.
+absl::Status AfterPartialCommit(const absl::Status& failure, size_t committed, Text noun);
 
 }  // namespace weft

@@ -24,8 +24,9 @@ struct Parts {
   Attendance attendance{engine, authority != nullptr};
   Forecaster forecaster;
   Throttle throttle;
-  Turnstile listings;  // Passed again for each part.
-  Turnstile explanations;
+  Turnstile listings;        // Passed again for each part.
+  Turnstile explanations;    // And the forecasts of --test-only.
+  std::mutex account_edits;  // Each is planned on the result of the one before.
 };
 
 inline absl::Status SendDatabase(Archive& archive, grpc::ServerWriter<v1::Chunk>& writer) {

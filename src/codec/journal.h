@@ -10,6 +10,7 @@ namespace weft {
 
 WEFT_DECLARE_CODEC(StoredSubmission);
 WEFT_DECLARE_CODEC(EndedStep);
+WEFT_DECLARE_CODEC(UntoldNews);
 WEFT_DECLARE_CODEC(ChangeSet);
 
 }  // namespace weft

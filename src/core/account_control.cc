@@ -48,11 +48,7 @@ absl::Status CheckDefaults(const AccountTree& tree, const AccountEdit& edit) {
   return absl::OkStatus();
 }
 
-struct UsageOrder {
-  HolderIndex holder;
-  bool of_qos;
-  double seconds;
-};
+using UsageOrder = AccountChange::Usage;
 
 absl::StatusOr<std::vector<UsageOrder>> ReadUsageOrders(const AccountTree& tree,
                                                         const AccountEdit& edit) {
@@ -75,22 +71,37 @@ absl::StatusOr<std::vector<UsageOrder>> ReadUsageOrders(const AccountTree& tree,
 
 }  // namespace
 
-absl::Status EditAccounts(State& state, const Caller& caller, const AccountEdit& typed) {
-  const std::shared_ptr<const AccountTree> before = state.live().accounts;
+absl::StatusOr<AccountChange> PlanAccountChange(const Snapshot& snapshot, const Caller& caller,
+                                                const AccountEdit& typed) {
+  AccountChange change{snapshot.accounts};
+  const AccountTree& before = *change.before;
   WEFT_ASSIGN_OR_RETURN(const AccountEdit edit, CheckNames(typed));
-  WEFT_RETURN_IF_ERROR(CheckMayEdit(*before, caller, edit));
-  WEFT_ASSIGN_OR_RETURN(Accounts stored,
-                        ApplyAccountEdit(*before, *state.live().stored_accounts, edit));
-  WEFT_ASSIGN_OR_RETURN(AccountTree tree, BuildTree(state.cluster().accounts, stored));
-  WEFT_RETURN_IF_ERROR(CheckMayGrant(*before, tree, caller, edit));
+  WEFT_RETURN_IF_ERROR(CheckMayEdit(before, caller, edit));
+  WEFT_ASSIGN_OR_RETURN(change.stored, ApplyAccountEdit(before, *snapshot.stored_accounts, edit));
+  WEFT_ASSIGN_OR_RETURN(AccountTree tree, BuildTree(snapshot.cluster().accounts, change.stored));
+  WEFT_RETURN_IF_ERROR(CheckMayGrant(before, tree, caller, edit));
   WEFT_RETURN_IF_ERROR(CheckDefaults(tree, edit));
-  WEFT_RETURN_IF_ERROR(CheckNoneInUse(state.live(), tree));
-  WEFT_ASSIGN_OR_RETURN(const std::vector<UsageOrder> orders, ReadUsageOrders(tree, edit));
+  WEFT_ASSIGN_OR_RETURN(change.usage, ReadUsageOrders(tree, edit));
+  change.tree = std::make_shared<AccountTree>(std::move(tree));
+  change.only_users = std::ranges::all_of(edit.changes, [](const EntityChange& each) {
+    return each.entity.kind == EntityKind::kUser && each.kind != ChangeKind::kRemove;
+  });
+  return change;
+}
 
+absl::Status ApplyAccountChange(State& state, AccountChange change) {
+  if (change.before != state.live().accounts)
+    return absl::AbortedError("the accounts have changed since the edit was planned");
+  if (change.only_users && change.usage.empty()) {
+    state.TakeAccounts(std::move(change.stored), std::move(change.tree));
+    return absl::OkStatus();
+  }
+  WEFT_RETURN_IF_ERROR(CheckNoneInUse(state.live(), *change.tree));
   ClosePeriod(state);  // What has run so far is charged by the rules that it ran under.
-  state.SetAccounts(std::move(stored), std::make_shared<AccountTree>(std::move(tree)));
-  for (const auto& [holder, of_qos, seconds] : orders)
-    state.books().SetUsage(holder, of_qos, seconds, state.now());
+  state.SetAccounts(std::move(change.stored), std::move(change.tree));
+  for (const auto& [holder, of_qos, seconds] : change.usage)
+    state.books().SetUsage(holder, of_qos, seconds);
+  if (!change.usage.empty()) state.books().Reweigh(state.now());
   return absl::OkStatus();
 }
 

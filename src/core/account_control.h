@@ -7,7 +7,25 @@
 
 namespace weft {
 
-absl::Status EditAccounts(State& state, const Caller& caller, const AccountEdit& typed);
+// An edit, worked out on a snapshot: that takes long in a large tree, and any thread can do it.
+struct AccountChange {
+  struct Usage {
+    HolderIndex holder;
+    bool of_qos;
+    double seconds;
+  };
+
+  std::shared_ptr<const AccountTree> before;
+  Accounts stored;
+  std::shared_ptr<const AccountTree> tree;
+  std::vector<Usage> usage;  // What RawUsage= sets.
+  bool only_users =
+      false;  // It changes users' defaults and rights, on which no queued job depends.
+};
+absl::StatusOr<AccountChange> PlanAccountChange(const Snapshot& snapshot, const Caller& caller,
+                                                const AccountEdit& typed);
+// Aborted if the accounts have changed since the snapshot. The edit is then to be planned again.
+absl::Status ApplyAccountChange(State& state, AccountChange change);
 
 // The stored accounts with the caller in all that are open to them. Nothing if they are already.
 std::optional<Accounts> WithCallerEnrolled(const Snapshot& live, const Caller& caller);

@@ -148,22 +148,16 @@ absl::Status CheckObstacles(const Settings& settings, const JobClass& job_class,
   return absl::OkStatus();
 }
 
-absl::Status WithAdvice(const absl::Status& refusal, const std::optional<Alternative>& nearest) {
-  // One that ends in a question has its advice already.
-  if (!nearest || absl::EndsWith(refusal.message(), "?")) return refusal;
-  std::string text(refusal.message());
-  // The name of a limit stays at the end.
-  text.insert(text.starts_with(std::string(kPolicyPhrase)) ? std::min(text.rfind(" ["), text.size())
-                                                           : text.size(),
-              "; it would be accepted with " + nearest->option);
-  return Invalid(text);
-}
-
-absl::Status ReadArray(const Settings& settings, Text text, Job& job, JobSpec& spec) {
+// As in "0-9", "0-9%2", "[0-9]%2" or "[0-9%2]".
+absl::Status ReadArray(const Settings& settings, Text typed, Job& job, JobSpec& spec) {
+  std::string text(typed);
+  if (const size_t close = text.find(']'); text.starts_with('[') && close != std::string::npos &&
+                                           (close + 1 == text.size() || text[close + 1] == '%'))
+    text.erase(close, 1).erase(0, 1);
   const size_t percent = text.find('%');
-  WEFT_ASSIGN_OR_RETURN(job.array_tasks, IndexSet::Parse(text.substr(0, percent)));
-  if (percent != Text::npos) {
-    WEFT_ASSIGN_OR_RETURN(job.array_throttle, ParseCount(text.substr(percent + 1)));
+  WEFT_ASSIGN_OR_RETURN(job.array_tasks, IndexSet::Parse(Text(text).substr(0, percent)));
+  if (percent != std::string::npos) {
+    WEFT_ASSIGN_OR_RETURN(job.array_throttle, ParseCount(Text(text).substr(percent + 1)));
   }
   const IndexSet& tasks = job.array_tasks;
   if (tasks.empty()) return Invalid(Quoted(text), " names no task");
@@ -202,20 +196,22 @@ void WarnOfHiddenFolder(const ScratchRules& scratch, JobSpec& spec) {
                      " of its own, which hides its working directory and is removed when it ends"));
 }
 
-struct Draft {
-  JobEntry entry;
-  TargetHistory targets;
-};
+absl::StatusOr<DependencyTargets> ReadDependency(const Snapshot& snapshot, HistoryReader history,
+                                                 Text text) {
+  WEFT_RETURN_IF_ERROR(CheckTexts({{"--dependency", text}}, kMaxListBytes));
+  WEFT_ASSIGN_OR_RETURN(const Dependencies dependencies,
+                        WithContext("Job dependency problem", ParseDependencies(text)));
+  return DependencyTargets::LookUp(snapshot, history, dependencies);
+}
 
-absl::StatusOr<Draft> MakeDraft(State& state, const Caller& caller, Submission submission) {
+absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmission& prepared) {
+  Submission& submission = prepared.submission;
   JobSpec& spec = submission.spec;
   WEFT_RETURN_IF_ERROR(CheckRoom(state));
   WEFT_RETURN_IF_ERROR(CheckSpec(spec));
-  WEFT_RETURN_IF_ERROR(CheckTexts(
-      {{"--array", submission.array}, {"--dependency", submission.dependency}}, kMaxListBytes));
+  WEFT_RETURN_IF_ERROR(CheckTexts({{"--array", submission.array}}, kMaxListBytes));
   WEFT_RETURN_IF_ERROR(CheckPrivileges(caller, submission));
-  Draft draft;
-  Job& job = draft.entry.job;
+  Job job;
   job.id = JobId(state.next_job_id());
   spec.owner = caller.owner;
   spec.array = {};
@@ -234,17 +230,16 @@ absl::StatusOr<Draft> MakeDraft(State& state, const Caller& caller, Submission s
         WithContext("Invalid job array specification",
                     ReadArray(state.cluster().settings, submission.array, job, spec)));
   }
-  WEFT_ASSIGN_OR_RETURN(job.dependencies, WithContext("Job dependency problem",
-                                                      ParseDependencies(submission.dependency)));
+  WEFT_RETURN_IF_ERROR(prepared.targets.status());
+  job.dependencies = prepared.targets->dependencies();
+  WEFT_RETURN_IF_ERROR(CheckCounterparts(job));
   job.nice = submission.nice;
   job.fixed_priority = submission.priority;
-  WEFT_ASSIGN_OR_RETURN(
-      draft.entry.job_class,
-      AdmitJob(state, caller, std::move(submission.request), std::move(spec), job));
-  WEFT_RETURN_IF_ERROR(
-      CheckSubmitLimits(state, *draft.entry.job_class, std::max(job.array_tasks.size(), 1U)));
-  if (const Shape* shape = draft.entry.job_class->Best().shape)
-    job.time_limit = shape->demand.time_limit;
+  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<const JobClass> job_class,
+                        AdmitJob(state, caller, std::move(submission.request), std::move(spec), job,
+                                 prepared.refused));
+  WEFT_RETURN_IF_ERROR(CheckSubmitLimits(state, *job_class, std::max(job.array_tasks.size(), 1U)));
+  if (const Shape* shape = job_class->Best().shape) job.time_limit = shape->demand.time_limit;
   job.hold = submission.hold ? Hold::kByUser : Hold::kNone;
   job.submit_time = state.now();
   job.begin_time = std::clamp(submission.begin_time, state.now(), state.now() + kUnlimited);
@@ -252,8 +247,8 @@ absl::StatusOr<Draft> MakeDraft(State& state, const Caller& caller, Submission s
     return Invalid("Requested time limit is invalid (missing or exceeds some limit): a job of ",
                    FormatClock(job.time_limit), " cannot end by its deadline");
   }
-  WEFT_ASSIGN_OR_RETURN(draft.targets, LookUpTargets(state, job));
-  return draft;
+  WEFT_RETURN_IF_ERROR(prepared.targets->CatchUp(state.live(), state.recent_endings()));
+  return job;
 }
 
 }  // namespace
@@ -302,7 +297,7 @@ absl::Status CheckSpec(const JobSpec& spec) {
 
 absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Caller& caller,
                                                          ResourceRequest request, JobSpec spec,
-                                                         Job& job) {
+                                                         Job& job, std::optional<Job>& refused) {
   const Snapshot& live = state.live();
   WEFT_RETURN_IF_ERROR(CheckRequestTexts(request));
   const Reservation* reservation = FindReservation(*live.reservations, request.reservation);
@@ -319,10 +314,10 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
   job.request = job_class->request;
   if (const absl::Status refusal =
           CheckObstacles(state.cluster().settings, *job_class, admitted->warnings);
-      !refusal.ok())
-    return WithAdvice(refusal, job_class->Best().obstacle
-                                   ? NearestThatWorks(job, *job_class, caller, state.classifier())
-                                   : std::nullopt);
+      !refusal.ok()) {
+    refused = job;
+    return refusal;
+  }
   WEFT_RETURN_IF_ERROR(CheckGroups(live, caller, *job_class));
   admitted->warnings.insert(admitted->warnings.end(), job_class->warnings.begin(),
                             job_class->warnings.end());
@@ -337,13 +332,36 @@ absl::Status CheckSubmitLimits(State& state, const JobClass& job_class, int64_t 
   return absl::OkStatus();
 }
 
-absl::StatusOr<JobEntry> Rehearse(State& state, const Caller& caller, Submission submission) {
-  WEFT_ASSIGN_OR_RETURN(Draft draft, MakeDraft(state, caller, std::move(submission)));
-  return std::move(draft.entry);
+absl::Status WithAdvice(const Snapshot& snapshot, const Caller& caller,
+                        const std::optional<Job>& refused, const absl::Status& refusal) {
+  // One that ends in a question has its advice already.
+  if (!refused || absl::EndsWith(refusal.message(), "?")) return refusal;
+  Classifier classifier(snapshot.layout, snapshot.accounts, snapshot.reservations);
+  const std::shared_ptr<const JobClass> job_class = classifier.ClassOf(*refused);
+  const std::optional<Alternative> nearest =
+      job_class->Best().obstacle ? NearestThatWorks(*refused, *job_class, caller, classifier)
+                                 : std::nullopt;
+  if (!nearest) return refusal;
+  std::string text(refusal.message());
+  // The name of a limit stays at the end.
+  text.insert(text.starts_with(std::string(kPolicyPhrase)) ? std::min(text.rfind(" ["), text.size())
+                                                           : text.size(),
+              "; it would be accepted with " + nearest->option);
+  return Invalid(text);
 }
 
-absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, Submission submission,
+PreparedSubmission Prepare(const Snapshot& snapshot, HistoryReader history, Submission submission) {
+  auto targets = ReadDependency(snapshot, history, submission.dependency);
+  return {std::move(submission), std::move(targets)};
+}
+
+absl::StatusOr<Job> Rehearse(State& state, const Caller& caller, PreparedSubmission& prepared) {
+  return MakeJob(state, caller, prepared);
+}
+
+absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, PreparedSubmission& prepared,
                                std::shared_ptr<const Payload> payload) {
+  Submission& submission = prepared.submission;
   Receipt receipt{.cluster = state.cluster().settings.cluster_name};
   std::string key = std::move(submission.idempotency_key);
   WEFT_RETURN_IF_ERROR(CheckSize("the idempotency key", key.size(), kMaxTextBytes));
@@ -355,12 +373,12 @@ absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, Submission su
                                                : "Batch script is empty");
   }
   WEFT_RETURN_IF_ERROR(CheckPayload(*payload));
-  WEFT_ASSIGN_OR_RETURN(Draft draft, MakeDraft(state, caller, std::move(submission)));
+  WEFT_ASSIGN_OR_RETURN(Job job, MakeJob(state, caller, prepared));
   receipt.id = state.NewJobId();
-  receipt.warnings = draft.entry.job.spec->warnings;
+  receipt.warnings = job.spec->warnings;
   state.AddSubmission({receipt.id, caller.owner.uid, std::move(key), std::move(payload)});
-  state.Put(std::move(draft.entry.job));
-  JudgeNew(state, receipt.id, draft.targets);
+  state.Put(std::move(job));
+  JudgeNew(state, receipt.id, *prepared.targets);
   return receipt;
 }
 

@@ -64,11 +64,6 @@ void Books::ClosePeriod(const Snapshot& live, Time now) {
   Reweigh(now);
 }
 
-void Books::SetUsage(HolderIndex holder, bool of_qos, double seconds, Time now) {
-  usage_.SetUsage(holder, of_qos, seconds);
-  Reweigh(now);
-}
-
 Time Books::NextReweigh() const {
   constexpr size_t kAssociationsPerSecond = 2000;
   return charged_since_

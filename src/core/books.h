@@ -32,7 +32,10 @@ class Books {
   void Bill(const Settings& settings, const Job& job, const Charge& charge, Time until);
   // Decays the usage, and charges the running jobs.
   void ClosePeriod(const Snapshot& live, Time now);
-  void SetUsage(HolderIndex holder, bool of_qos, double seconds, Time now);
+  // It counts from the next Reweigh.
+  void SetUsage(HolderIndex holder, bool of_qos, double seconds) {
+    usage_.SetUsage(holder, of_qos, seconds);
+  }
 
   // Charges are weighed promptly, but in a large tree not for each job that ends.
   Time NextReweigh() const;

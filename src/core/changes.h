@@ -31,6 +31,11 @@ struct EndedStep {
   Step step;
 };
 
+// The jobs and arrays whose dependents have not all been told of a start or an end yet.
+struct UntoldNews {
+  std::vector<JobId> targets;
+};
+
 // All that one batch of events changed. Applied in order to an empty store, the records give the
 // whole state; and that state, read back, is one such record.
 struct ChangeSet {
@@ -49,6 +54,7 @@ struct ChangeSet {
   std::shared_ptr<const UsageBook> usage;
   std::shared_ptr<const ConfigText> config;  // The last that was in force.
   std::shared_ptr<const Hosts> hosts;
+  std::shared_ptr<const UntoldNews> untold;
   bool reservations_changed = false;
   Reservations reservations;
   std::vector<Outage> outages;   // Those that have ended. They are only history.
@@ -56,7 +62,7 @@ struct ChangeSet {
 
   bool empty() const {
     return jobs.empty() && removed.empty() && nodes.empty() && !edits_changed && !accounts &&
-           !usage && !config && !hosts && !reservations_changed && outages.empty();
+           !usage && !config && !hosts && !untold && !reservations_changed && outages.empty();
   }
 };
 

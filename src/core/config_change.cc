@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "config/build_tree.h"
 #include "config/differences.h"
+#include "core/node_control.h"
 #include "sched/classifier.h"
 
 namespace weft {
@@ -46,15 +47,26 @@ std::string EffectOnPending(const JobClass& before, const JobClass& after) {
   return "will have a time limit of " + FormatClock(after.Best().shape->demand.time_limit);
 }
 
-std::string EffectOnStarted(const JobEntry& entry, const Cluster& before, const Cluster& next,
+bool TakesDown(const Snapshot& live, const Node& node) {
+  const std::optional<NodeIndex> index = live.layout->FindNode(node.name);
+  return node.mark == NodeMark::kDown && index &&
+         TakesConfiguredMark(live.node(*index).status, node, HasNewState(live.cluster(), node));
+}
+
+std::string EffectOnStarted(const JobEntry& entry, const Snapshot& live, const Cluster& next,
                             const std::set<std::string>& changed_nodes, Classifier& classifier) {
   const Job& job = entry.job;
   const Allocation& allocation = *job.run->allocation;
   if (std::ranges::any_of(allocation.nodes, [&](const NodeAllocation& held) {
+        const std::optional<NodeIndex> index = next.FindNode(held.node);
+        return index && TakesDown(live, next.nodes[*index]);
+      }))
+    return "will be stopped, since the file sets their nodes down";
+  if (std::ranges::any_of(allocation.nodes, [&](const NodeAllocation& held) {
         return changed_nodes.contains(held.node);
       }))
     return "will run on with what they hold, on nodes that change";
-  const Partition* was = before.FindPartition(allocation.partition);
+  const Partition* was = live.cluster().FindPartition(allocation.partition);
   const Partition* is = next.FindPartition(allocation.partition);
   if (was != nullptr && is != nullptr && job.time_limit > is->max_time &&
       is->max_time < was->max_time)
@@ -81,9 +93,9 @@ void AddEffects(const Snapshot& live, const Cluster& next, ConfigChange& change)
     if (entry.job_class && !of_class.contains(entry.job_class.get()))
       of_class[entry.job_class.get()] =
           EffectOnPending(*entry.job_class, *classifier.ClassOf(entry.job));
-    const std::string effect =
-        entry.job_class ? of_class[entry.job_class.get()]
-                        : EffectOnStarted(entry, live.cluster(), next, changed_nodes, classifier);
+    const std::string effect = entry.job_class
+                                   ? of_class[entry.job_class.get()]
+                                   : EffectOnStarted(entry, live, next, changed_nodes, classifier);
     if (!effect.empty()) effects[effect].Add(entry.job);
   });
   for (const auto& [effect, jobs] : effects)
@@ -137,22 +149,34 @@ absl::Status CheckNoneStranded(const Snapshot& live, const Cluster& next) {
   return parts.empty() ? absl::OkStatus() : Refused(absl::StrJoin(parts, "; "));
 }
 
-absl::StatusOr<ConfigChange> PlanChange(const Snapshot& live, const Cluster& next,
-                                        const std::vector<PartitionEdit>& edits) {
+absl::StatusOr<ConfigChange> PlanChange(const Snapshot& live, const Cluster& next) {
   WEFT_RETURN_IF_ERROR(CheckNoneStranded(live, next));
-  ConfigChange change{.stored = *live.stored_accounts,
-                      .notices = DescribeDifferences(live.cluster(), next)};
-  std::ranges::move(YieldToFile(next.accounts, change.stored), std::back_inserter(change.notices));
+  ConfigChange change{.stored = *live.stored_accounts};
+  change.notices = YieldToFile(next.accounts, change.stored);
   WEFT_ASSIGN_OR_RETURN(AccountTree tree,
                         WithContext("it does not go with what sacctmgr has stored",
                                     BuildTree(next.accounts, change.stored)));
   change.tree = std::make_shared<AccountTree>(std::move(tree));
+  return change;
+}
+
+absl::StatusOr<std::vector<std::string>> DescribeChange(const Snapshot& live, const Cluster& next,
+                                                        const std::vector<PartitionEdit>& edits) {
+  WEFT_ASSIGN_OR_RETURN(ConfigChange change, PlanChange(live, next));
+  const std::vector<std::string> differences = DescribeDifferences(live.cluster(), next);
+  change.notices.insert(change.notices.begin(), differences.begin(), differences.end());
   for (const PartitionEdit& edit : *live.partition_edits) {
     if (std::ranges::count(edits, edit) == 0)
       change.notices.push_back("warning: the file replaces what was set by: " + Describe(edit));
   }
   AddEffects(live, next, change);
-  return change;
+  return std::move(change.notices);
+}
+
+bool HasNewState(const Cluster& before, const Node& node) {
+  const std::optional<NodeIndex> index = before.FindNode(node.name);
+  return !index || before.nodes[*index].mark != node.mark ||
+         before.nodes[*index].mark_reason != node.mark_reason;
 }
 
 }  // namespace weft

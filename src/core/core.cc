@@ -3,12 +3,10 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/account_control.h"
 #include "core/accounting.h"
-#include "core/admission.h"
 #include "core/agents.h"
+#include "core/dependents.h"
 #include "core/hooks.h"
-#include "core/job_control.h"
 #include "core/keepers.h"
 #include "core/lifecycle.h"
 #include "core/node_control.h"
@@ -31,39 +29,75 @@ void PutTidyingLast(std::vector<AddressedOrder>& orders) {
       orders, [&busy](const AddressedOrder& each) { return busy.contains(each.order.run.job); });
 }
 
+// Reads history as the core sees it, with the jobs that have ended in the current batch.
+auto HistoryOf(State& state) {
+  return [&state](const HistoryQuery& query, JobVisitor visit) -> absl::Status {
+    WEFT_ASSIGN_OR_RETURN(std::vector<Job> jobs, state.Ended(query.job));
+    for (Job& job : jobs) {
+      if (!visit(std::move(job))) break;
+    }
+    return absl::OkStatus();
+  };
+}
+
 }  // namespace
 
-Core::Core(Cluster cluster, ChangeSet stored, History& history, Time now)
+Core::Core(Cluster cluster, ChangeSet stored, History& history, Time now, Budgets budgets)
     : state_(std::move(cluster), std::move(stored), history, now),
+      budgets_(budgets),
       timers_ran_at_(now),
       health_checked_at_(now) {
-  ApplyConfiguredMarks(state_);
+  // A controller starts on the configuration that was last in force, and only then reconfigures.
+  // So a state in this one is news only to a node that has never been stored.
+  const absl::flat_hash_set<std::string> known = state_.TakeRestoredNodes();
+  ApplyConfiguredMarks(state_, [&known](const Node& node) { return !known.contains(node.name); });
+}
+
+absl::Status Core::CatchUp() {
+  WEFT_RETURN_IF_ERROR(state_.CatchUpDependents());
+  return state_.CatchUpUsage();
 }
 
 void Core::Begin(Time now) { state_.SetTime(now); }
 
-absl::StatusOr<Receipt> Core::Submit(const Caller& caller, Submission submission,
+absl::StatusOr<Receipt> Core::Submit(const Caller& caller, PreparedSubmission& prepared,
                                      std::shared_ptr<const Payload> payload) {
   Enrol(state_, caller);
-  return weft::Submit(state_, caller, std::move(submission), std::move(payload));
+  return weft::Submit(state_, caller, prepared, std::move(payload));
 }
 
-absl::StatusOr<JobEntry> Core::Rehearse(const Caller& caller, Submission submission) {
+absl::StatusOr<Receipt> Core::Submit(const Caller& caller, Submission submission,
+                                     std::shared_ptr<const Payload> payload) {
+  PreparedSubmission prepared = Prepare(live(), HistoryOf(state_), std::move(submission));
+  absl::StatusOr<Receipt> receipt = Submit(caller, prepared, std::move(payload));
+  if (!receipt.ok()) return WithAdvice(live(), caller, prepared.refused, receipt.status());
+  return receipt;
+}
+
+absl::StatusOr<Job> Core::Rehearse(const Caller& caller, PreparedSubmission& prepared) {
   Enrol(state_, caller);
-  return weft::Rehearse(state_, caller, std::move(submission));
+  return weft::Rehearse(state_, caller, prepared);
 }
 
-absl::StatusOr<std::vector<JobFault>> Core::ControlJobs(const Caller& caller,
-                                                        const JobControl& control) {
-  return weft::ControlJobs(state_, caller, control);
+absl::StatusOr<std::vector<JobFault>> Core::ControlJobs(const Caller& caller, JobControl control) {
+  WEFT_ASSIGN_OR_RETURN(
+      JobControlTask task,
+      JobControlTask::Plan({live(), caller, state_.now()}, HistoryOf(state_), std::move(control)));
+  while (!task.done()) Advance(task);
+  return task.TakeFaults(live());
 }
 
 absl::StatusOr<StepGrant> Core::CreateStep(const Caller& caller, const StepRequest& request) {
   return weft::CreateStep(state_, caller, request);
 }
 
+absl::Status Core::EditAccounts(AccountChange change) {
+  return ApplyAccountChange(state_, std::move(change));
+}
+
 absl::Status Core::EditAccounts(const Caller& caller, const AccountEdit& edit) {
-  return weft::EditAccounts(state_, caller, edit);
+  WEFT_ASSIGN_OR_RETURN(AccountChange change, PlanAccountChange(live(), caller, edit));
+  return EditAccounts(std::move(change));
 }
 
 absl::StatusOr<std::string> Core::EditReservation(const Caller& caller,
@@ -83,8 +117,7 @@ absl::Status Core::EditPartition(const Caller& caller, const PartitionEdit& edit
   return weft::EditPartition(state_, caller, edit);
 }
 
-absl::StatusOr<std::vector<std::string>> Core::Reconfigure(const Caller& caller, Cluster cluster,
-                                                           Edits edits) {
+absl::Status Core::Reconfigure(const Caller& caller, Cluster cluster, Edits edits) {
   return weft::Reconfigure(state_, caller, std::move(cluster), edits);
 }
 
@@ -156,20 +189,23 @@ void Core::Schedule() {
          StartJob(state_, id, booking, priority);
        },
        [this](JobId victim, JobId by) { Preempt(state_, victim, by); },
-       [this](JobId id) { return state_.now() - state_.live().FindJob(id)->accrue_time; }});
+       [this](JobId id) { return state_.now() - state_.live().FindJob(id)->accrue_time; },
+       budgets_.pass});
 }
 
 Outcome Core::Finish() {
   if (state_.TakeNewGpus()) TakeDetectedGpus(state_);
   RunTimers();
+  TellDependents(state_, budgets_.dependents);
   if (state_.scheduler().NeedsPass()) Schedule();
+  TellDependents(state_, budgets_.dependents);  // Of the jobs that have just started.
   Outcome outcome = state_.TakeOutcome();
   PutTidyingLast(outcome.orders);
   return outcome;
 }
 
 Time Core::NextWake() {
-  if (state_.scheduler().NeedsPass()) return kNoTime;
+  if (state_.scheduler().NeedsPass() || state_.dependents().HasNews()) return kNoTime;
   return std::min({state_.NextWake(), state_.silence_due(),
                    NextReservationChange(*state_.live().reservations, timers_ran_at_),
                    NextPeriod(state_), state_.books().NextReweigh(), NextHealthCheck()});

@@ -5,11 +5,21 @@
 #include <string>
 #include <vector>
 
+#include "core/account_control.h"
+#include "core/admission.h"
+#include "core/job_control.h"
 #include "core/reconfigure.h"
 #include "core/state.h"
 #include "model/steps.h"
 
 namespace weft {
+
+// How much a batch may do after its events. What is left is done by the batches that follow at
+// once.
+struct Budgets {
+  PassBudgets pass;
+  int64_t dependents = 20'000;  // In terms of dependencies looked at.
+};
 
 // Use it in batches: Begin, any number of events, Finish. An event's answer may be passed on only
 // once the batch's changes are committed. An event that fails has changed nothing, but that a
@@ -18,26 +28,31 @@ class Core {
  public:
   // `stored` is what earlier batches committed, with the live jobs only. `cluster` has its
   // partition edits applied already.
-  Core(Cluster cluster, ChangeSet stored, History& history, Time now);
+  Core(Cluster cluster, ChangeSet stored, History& history, Time now, Budgets budgets = {});
 
   // Once, before the first batch.
-  absl::Status CatchUp() { return state_.CatchUpUsage(); }
+  absl::Status CatchUp();
 
   void Begin(Time now);
 
+  // The controller prepares these requests on a snapshot, so that their cost is not the core's.
+  absl::StatusOr<Receipt> Submit(const Caller& caller, PreparedSubmission& prepared,
+                                 std::shared_ptr<const Payload> payload);
+  absl::StatusOr<Job> Rehearse(const Caller& caller, PreparedSubmission& prepared);
+  void Advance(JobControlTask& task) { task.Advance(state_); }
+  absl::Status EditAccounts(AccountChange change);
+  // The same requests in one step, for simulations and for requests that are known to be small.
   absl::StatusOr<Receipt> Submit(const Caller& caller, Submission submission,
                                  std::shared_ptr<const Payload> payload);
-  absl::StatusOr<JobEntry> Rehearse(const Caller& caller, Submission submission);
-  absl::StatusOr<std::vector<JobFault>> ControlJobs(const Caller& caller,
-                                                    const JobControl& control);
-  absl::StatusOr<StepGrant> CreateStep(const Caller& caller, const StepRequest& request);
+  absl::StatusOr<std::vector<JobFault>> ControlJobs(const Caller& caller, JobControl control);
   absl::Status EditAccounts(const Caller& caller, const AccountEdit& edit);
+
+  absl::StatusOr<StepGrant> CreateStep(const Caller& caller, const StepRequest& request);
   absl::StatusOr<std::string> EditReservation(const Caller& caller, const ReservationEdit& edit);
   absl::Status EditLease(const Caller& caller, const LeaseEdit& edit);
   absl::Status UpdateNodes(const Caller& caller, const NodeUpdate& update);
   absl::Status EditPartition(const Caller& caller, const PartitionEdit& edit);
-  absl::StatusOr<std::vector<std::string>> Reconfigure(const Caller& caller, Cluster cluster,
-                                                       Edits edits = Edits::kUndo);
+  absl::Status Reconfigure(const Caller& caller, Cluster cluster, Edits edits = Edits::kUndo);
 
   absl::Status ConnectAgent(AgentId agent, const Hello& hello);
   // Its nodes take no new jobs. Those that run there are presumed to go on.
@@ -66,6 +81,7 @@ class Core {
   Time NextHealthCheck() const;
 
   State state_;
+  Budgets budgets_;
   Time timers_ran_at_;
   Time health_checked_at_;
 };

@@ -1,8 +1,6 @@
 #include "core/dependents.h"
 
 #include <algorithm>
-#include <deque>
-#include <set>
 
 #include "core/mail.h"
 
@@ -11,16 +9,10 @@ namespace {
 
 using enum DependencyType;
 
-bool AnyPending(const State& state, const JobRef& ref) {
-  return std::ranges::any_of(state.live().Named(ref), [&state](const JobPart& part) {
-    return state.live().FindJob(part.id)->state == JobState::kPending;
-  });
-}
-
 // `since` is when the last part of the target started, or was cancelled instead.
 void JudgeAfter(const State& state, Dependency& term, Time since) {
-  if (term.not_before != kNoTime || AnyPending(state, term.target)) return;
-  term.not_before = since + term.delay;
+  if (term.not_before != kNoTime || state.live().AnyPending(term.target)) return;
+  term.not_before = std::min(since, state.now()) + term.delay;
   if (term.not_before <= state.now()) term.verdict = Verdict::kSatisfied;
 }
 
@@ -38,198 +30,146 @@ void Judge(const State& state, const Job& job, Dependency& term, Time since) {
   }
 }
 
-Time StartOrEnd(const Job& job) { return job.run ? job.run->start_time : job.end_time; }
-
-// Carries the news of starts and ends from job to job. A queue, since chains may be long.
-class Messenger {
- public:
-  explicit Messenger(State& state) : state_(state) {}
-
-  void Announce(Job job) { news_.push_back(std::move(job)); }
-
-  void Deliver() {
-    for (; !news_.empty(); news_.pop_front()) {
-      const Job& subject = news_.front();
-      for (const JobId id : state_.TakeDependents(subject.id)) Tell(id, subject);
-      if (subject.IsArray() && subject.array_id != subject.id) {
-        for (const JobId id : state_.TakeDependents(subject.array_id)) Tell(id, subject);
-      }
-      if (state_.FirstOfName(*subject.spec) != subject.SubmissionId())
-        FreeSingletons(state_, *subject.spec);
-    }
-  }
-
-  // Stores a job whose verdicts have changed.
-  void Settle(Job job) {
-    const bool kill = job.spec->kill_on_invalid_dependency.value_or(
-        state_.cluster().settings.kill_invalid_dependents);
-    const bool failed = job.dependencies.Overall() == Verdict::kFailed;
-    if (failed && state_.live().FindJob(job.id)->dependencies.Overall() != Verdict::kFailed)
-      MailInvalidDependency(state_, job);
-    if (kill && failed) {
-      job.state = JobState::kCancelled;
-      job.end_time = state_.now();
-      Announce(job);
-    }
-    state_.Put(std::move(job));
-  }
-
-  // Splits off the tasks that were waiting for their counterparts among `ended`.
-  void SettleCounterparts(JobId id, size_t term, const IndexSet& ended, bool succeeded) {
-    const Job* job = state_.live().FindJob(id);
-    if (job == nullptr || job->dependencies.terms[term].verdict != Verdict::kUnfulfilled) return;
-    const IndexSet tasks = job->array_tasks.Intersect(ended);
-    if (tasks.empty()) return;
-    Job part = state_.Detach(*job, tasks);
-    split_.push_back(part.id);
-    part.dependencies.terms[term].verdict = succeeded ? Verdict::kSatisfied : Verdict::kFailed;
-    Settle(std::move(part));
-  }
-
-  // The records that SettleCounterparts has made since the last call.
-  std::vector<JobId> TakeSplit() { return std::exchange(split_, {}); }
-
- private:
-  const Job* FindWaiting(JobId id) const {
-    const Job* job = state_.live().FindJob(id);
-    return job != nullptr && job->state == JobState::kPending ? job : nullptr;
-  }
-
-  void Tell(JobId id, const Job& subject) {
-    const bool succeeded = subject.state == JobState::kCompleted;
-    for (size_t i = 0; HasEnded(subject.state); ++i) {
-      const Job* job = FindWaiting(id);
-      if (job == nullptr || !job->IsArray() || i >= job->dependencies.terms.size()) break;
-      const Dependency& term = job->dependencies.terms[i];
-      if (term.type == kAfterCorr && PartNamed(term.target, subject)) {
-        SettleCounterparts(id, i, subject.array_tasks, succeeded);
-      }
-    }
-    for (const JobId part : TakeSplit()) {
-      if (part != id) Rejudge(part, subject);
-    }
-    Rejudge(id, subject);
-  }
-
-  void Rejudge(JobId id, const Job& subject) {
-    const Job* waiting = FindWaiting(id);
-    if (waiting == nullptr) return;
-    Job job = *waiting;
-    for (Dependency& term : job.dependencies.terms) {
-      if (!PartNamed(term.target, subject)) continue;
-      term.saw_failure |= HasEnded(subject.state) && subject.state != JobState::kCompleted;
-      Judge(state_, job, term, state_.now());
-    }
-    if (job.dependencies != waiting->dependencies) Settle(std::move(job));
-  }
-
-  State& state_;
-  std::deque<Job> news_;
-  std::vector<JobId> split_;
-};
-
-bool WaitsFor(const State& state, const Job& from, const Job& target) {
-  std::set<JobId> seen;
-  for (std::vector<const Job*> open = {&from}; !open.empty();) {
-    const Job* job = open.back();
-    open.pop_back();
-    for (const Dependency& term : job->dependencies.terms) {
-      if (term.verdict != Verdict::kUnfulfilled || term.type == kSingleton) continue;
-      if (PartNamed(term.target, target)) return true;
-      for (const JobPart& part : state.live().Named(term.target)) {
-        if (seen.insert(part.id).second) open.push_back(state.live().FindJob(part.id));
-      }
-    }
-  }
-  return false;
+const Job* FindWaiting(const State& state, JobId id) {
+  const Job* job = state.live().FindJob(id);
+  return job != nullptr && job->state == JobState::kPending ? job : nullptr;
 }
 
-IndexSet TasksOf(const std::vector<Job>& jobs, bool succeeded) {
-  std::vector<uint32_t> indexes;
-  for (const Job& job : jobs) {
-    if ((job.state == JobState::kCompleted) != succeeded) continue;
-    job.array_tasks.ForEach([&indexes](uint32_t index) { indexes.push_back(index); });
-  }
-  return IndexSet::From(std::move(indexes));
+// Stores a job whose verdicts have changed.
+void Settle(State& state, Job job) {
+  const bool kill = job.spec->kill_on_invalid_dependency.value_or(
+      state.cluster().settings.kill_invalid_dependents);
+  const bool failed = job.dependencies.Overall() == Verdict::kFailed;
+  if (failed && state.live().FindJob(job.id)->dependencies.Overall() != Verdict::kFailed)
+    MailInvalidDependency(state, job);
+  if (!kill || !failed) return state.Put(std::move(job));
+  job.state = JobState::kCancelled;
+  job.end_time = state.now();
+  state.Put(job);
+  NotifyDependents(state, job);
 }
 
-void JudgeTerms(const State& state, Job& job, const TargetHistory& history) {
-  for (size_t i = 0; i < history.size(); ++i) {
-    Dependency& term = job.dependencies.terms[i];
-    Time since;
-    for (const Job& ended : history[i]) {
-      term.saw_failure |= ended.state != JobState::kCompleted;
-      since = std::max(since, StartOrEnd(ended));
+// For a term of type aftercorr: splits off the tasks of `records` whose counterparts have ended,
+// and adds the new records to the list.
+void SettleCounterparts(State& state, std::vector<JobId>& records, size_t term,
+                        const Outcomes& outcomes) {
+  for (size_t i = 0, known = records.size(); i < known; ++i) {
+    for (const bool succeeded : {true, false}) {
+      const Job* job = FindWaiting(state, records[i]);
+      if (job == nullptr || job->dependencies.terms[term].verdict != Verdict::kUnfulfilled) break;
+      const IndexSet& named = job->dependencies.terms[term].target.tasks;
+      const IndexSet own = named.empty() ? job->array_tasks : job->array_tasks.Intersect(named);
+      const IndexSet tasks = outcomes.Among(own, succeeded);
+      if (tasks.empty()) continue;
+      Job part = state.Detach(*job, tasks);
+      if (part.id != records[i]) records.push_back(part.id);
+      part.dependencies.terms[term].verdict = succeeded ? Verdict::kSatisfied : Verdict::kFailed;
+      Settle(state, std::move(part));
     }
-    if (term.type == kAfter) {
-      for (const JobPart& part : state.live().Named(term.target)) {
-        since = std::max(since, StartOrEnd(*state.live().FindJob(part.id)));
-      }
-    }
-    Judge(state, job, term, since);
   }
+}
+
+// Returns whether that changed the job.
+bool Rejudge(State& state, JobId id, const DependentIndex::Message& message) {
+  const Job* waiting = FindWaiting(state, id);
+  if (waiting == nullptr) return false;
+  std::optional<Job> changed;  // Most news changes nothing, and so costs no copy.
+  for (size_t i = 0; i < waiting->dependencies.terms.size(); ++i) {
+    const Dependency& before = waiting->dependencies.terms[i];
+    if (before.target.id != message.target || before.verdict != Verdict::kUnfulfilled) continue;
+    Dependency term = before;
+    term.saw_failure |= message.outcomes.AnyFailed(term.target);
+    if (message.is_latest) Judge(state, *waiting, term, state.now());
+    if (term == before) continue;
+    if (!changed) changed = *waiting;
+    changed->dependencies.terms[i] = std::move(term);
+  }
+  if (!changed) return false;
+  Settle(state, *std::move(changed));
+  return true;
+}
+
+// Returns the work done, in terms looked at.
+int64_t Tell(State& state, const DependentIndex::Message& message) {
+  constexpr int64_t kStoringJob = 32;
+  constexpr int64_t kStoringTerm = 2;
+  const Job* job = FindWaiting(state, message.dependent);
+  if (job == nullptr) return 1;
+  const int64_t terms = std::ssize(job->dependencies.terms);
+  std::vector<size_t> counterparts;
+  for (size_t i = 0; job->IsArray() && i < job->dependencies.terms.size(); ++i) {
+    const Dependency& term = job->dependencies.terms[i];
+    if (term.type == kAfterCorr && term.target.id == message.target) counterparts.push_back(i);
+  }
+  std::vector<JobId> records = {message.dependent};
+  for (const size_t term : counterparts) SettleCounterparts(state, records, term, message.outcomes);
+  int64_t work = 1 + terms;
+  for (const JobId record : records) {
+    if (Rejudge(state, record, message) || !counterparts.empty())
+      work += kStoringJob + (kStoringTerm * terms);
+  }
+  return work;
 }
 
 }  // namespace
 
-absl::StatusOr<TargetHistory> LookUpTargets(State& state, const Job& job) {
-  TargetHistory history;
-  for (const Dependency& term : job.dependencies.terms) {
-    std::vector<Job>& ended = history.emplace_back();
-    if (term.type == kSingleton) continue;
-    WEFT_ASSIGN_OR_RETURN(ended, state.Ended(term.target));
-    if (ended.empty() && !state.live().AnyNamed(term.target)) {
-      return Invalid("Job dependency problem: there has never been a job ", term.target.ToString());
-    }
-  }
-  // Nothing can wait for a job that is only now submitted.
-  if (state.live().FindJob(job.id) != nullptr && WaitsFor(state, job, job)) {
-    return Invalid("Circular job dependency: job ", job.Label(), " would wait for itself");
-  }
-  return history;
+absl::Status CheckCounterparts(const Job& job) {
+  constexpr size_t kFewTerms = 16;
+  constexpr size_t kMostCopies = 100'000;
+  const std::vector<Dependency>& terms = job.dependencies.terms;
+  if (terms.size() <= kFewTerms || terms.size() * job.array_tasks.size() <= kMostCopies ||
+      std::ranges::count(terms, kAfterCorr, &Dependency::type) == 0)
+    return absl::OkStatus();
+  return Invalid("Job dependency problem: with aftercorr, each of the ", job.array_tasks.size(),
+                 " tasks has all ", terms.size(), " terms, and the limit is ", kMostCopies,
+                 " together, or ", kFewTerms, " terms for each task");
 }
 
-void JudgeNew(State& state, JobId id, const TargetHistory& history) {
-  if (history.empty()) return;
-  Messenger messenger(state);
-  const Job submitted = *state.live().FindJob(id);
-  std::set<JobId> records = {id};
-  for (size_t i = 0; i < history.size(); ++i) {
-    if (submitted.dependencies.terms[i].type != kAfterCorr) continue;
-    for (const bool succeeded : {true, false}) {
-      const IndexSet ended = TasksOf(history[i], succeeded);
-      for (const JobId record : records) messenger.SettleCounterparts(record, i, ended, succeeded);
-      for (const JobId part : messenger.TakeSplit()) records.insert(part);
-    }
+void JudgeNew(State& state, JobId id, const DependencyTargets& targets) {
+  const std::vector<Dependency>& terms = targets.dependencies().terms;
+  if (terms.empty()) return;
+  std::vector<JobId> records = {id};
+  for (size_t i = 0; i < terms.size(); ++i) {
+    if (terms[i].type == kAfterCorr)
+      SettleCounterparts(state, records, i, targets.OutcomesOf(terms[i].target.id));
   }
   for (const JobId record : records) {
     const Job* live = state.live().FindJob(record);
     if (live == nullptr) continue;
     Job job = *live;
-    JudgeTerms(state, job, history);
-    state.WatchTargets(job);
-    messenger.Settle(std::move(job));
+    for (size_t i = 0; i < terms.size(); ++i) {
+      Dependency& term = job.dependencies.terms[i];
+      if (term.type != kSingleton)
+        term.saw_failure |= targets.OutcomesOf(term.target.id).AnyFailed(term.target);
+      Judge(state, job, term, targets.LastStart(i));
+    }
+    state.dependents().Watch(job);
+    Settle(state, std::move(job));
   }
-  messenger.Deliver();
+}
+
+void NotifyDependents(State& state, const Job& job) {
+  state.dependents().Announce(job);
+  if (state.FirstOfName(*job.spec) != job.SubmissionId()) FreeSingletons(state, *job.spec);
+}
+
+void TellDependents(State& state, int64_t budget) {
+  while (budget > 0) {
+    const auto message = state.dependents().NextMessage(state.live());
+    if (!message) return;
+    budget -= Tell(state, *message);
+  }
 }
 
 void FreeSingletons(State& state, const JobSpec& spec) {
-  for (const JobPart& part : state.live().Named({.id = state.FirstOfName(spec)})) {
-    const Job& first = *state.live().FindJob(part.id);
-    const std::vector<Dependency>& terms = first.dependencies.terms;
-    if (std::ranges::find(terms, kSingleton, &Dependency::type) == terms.end()) continue;
+  for (const JobId id : state.SingletonsOf(state.FirstOfName(spec))) {
+    const Job& first = *state.live().FindJob(id);
     Job job = first;
     for (Dependency& term : job.dependencies.terms) {
       if (term.type == kSingleton) Judge(state, job, term, kNoTime);
     }
     if (job.dependencies != first.dependencies) state.Put(std::move(job));
   }
-}
-
-void NotifyDependents(State& state, const Job& job) {
-  Messenger messenger(state);
-  messenger.Announce(job);
-  messenger.Deliver();
 }
 
 }  // namespace weft

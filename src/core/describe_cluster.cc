@@ -67,13 +67,17 @@ ClusterView DescribeCluster(const QueryContext& context) {
   const Privacy privacy = IsOperator(context.caller) ? Privacy() : cluster.settings.privacy;
   for (NodeIndex index = 0; !privacy.nodes && index < cluster.nodes.size(); ++index)
     view.nodes.push_back(DescribeNode(context.snapshot, index));
+  // A health check on a node reads that node's state before it drains or resumes it.
+  const std::optional<NodeIndex> own = cluster.FindNode(context.caller.own_node);
+  if (privacy.nodes && own) view.nodes.push_back(DescribeNode(context.snapshot, *own));
   if (!privacy.nodes) view.switches = cluster.switches;
   for (const Partition& partition :
        privacy.partitions ? std::span<const Partition>() : cluster.partitions) {
     view.partitions.push_back({partition, IsVisible(context.caller, partition)});
     Partition& shown = view.partitions.back().partition;
     shown.preempt_mode = partition.preempt_mode.value_or(cluster.settings.preemption.mode);
-    if (privacy.nodes) shown.nodes.clear();
+    if (privacy.nodes)
+      shown.nodes.assign(own && std::ranges::binary_search(partition.nodes, *own) ? 1 : 0, 0);
   }
   for (const Reservation& reservation : *context.snapshot.reservations) {
     if (!privacy.reservations || MaySee(*context.snapshot.accounts, context.caller, reservation))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sched/classifier.h"
 #include "sched/forecast.h"
 
 namespace weft {
@@ -43,11 +44,15 @@ Estimates EstimateStarts(const Snapshot& snapshot, Time now, Lengths lengths) {
   return EstimateWith(snapshot, now, lengths, nullptr);
 }
 
-std::optional<Estimate> EstimateNewcomer(const Snapshot& snapshot, Time now,
-                                         const JobEntry& newcomer) {
-  const Estimates estimates = EstimateWith(snapshot, now, Lengths::kAsConfigured, &newcomer);
+std::optional<Estimate> EstimateNewcomer(const Snapshot& snapshot, Time now, const Job& newcomer) {
+  Classifier classifier(snapshot.layout, snapshot.accounts, snapshot.reservations);
+  const JobEntry entry{newcomer, classifier.ClassOf(newcomer)};
+  const Estimates estimates = EstimateWith(snapshot, now, Lengths::kAsConfigured, &entry);
   const Estimate* found = estimates.Find(kNoJob);
-  return found == nullptr ? std::nullopt : std::optional(*found);
+  if (found == nullptr) return std::nullopt;
+  Estimate estimate = *found;
+  if (estimate.nodes.empty()) estimate.cpus = entry.job_class->Best().fit->footprint.cpus;
+  return estimate;
 }
 
 std::vector<WaitingJob> WaitingJobs(const Snapshot& snapshot, Time now, const JobEntry* extra) {

@@ -33,8 +33,8 @@ Estimates EstimateStarts(const Snapshot& snapshot, Time now,
                          Lengths lengths = Lengths::kAsConfigured);
 
 // The estimate that a job would get if it were queued now.
-std::optional<Estimate> EstimateNewcomer(const Snapshot& snapshot, Time now,
-                                         const JobEntry& newcomer);
+// The job is classified anew, since the reservations may have changed since it was admitted.
+std::optional<Estimate> EstimateNewcomer(const Snapshot& snapshot, Time now, const Job& newcomer);
 
 // The jobs that a forecast is made for, in no order. `extra`, unless it is null, is among them as
 // kNoJob.

@@ -1,272 +1,208 @@
 #include "core/job_control.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/signal_names.h"
 #include "core/admission.h"
-#include "core/dependents.h"
-#include "core/filter.h"
-#include "core/job_update.h"
-#include "core/lifecycle.h"
-#include "core/orders.h"
-#include "core/steps.h"
+#include "core/job_actions.h"
 #include "policy/access.h"
 
 namespace weft {
 namespace {
 
-constexpr Text kPending = "Job is pending execution";
-
-// One action, on one record at a time. Each checks first, and only then splits an array's record.
-class Controller {
- public:
-  Controller(State& state, const Caller& caller, const JobControl& control,
-             const Selector& selector)
-      : state_(state), caller_(caller), control_(control), selector_(selector) {}
-
-  absl::Status ActOnRef(const JobRef& ref) {
-    const std::vector<JobPart> parts = state_.live().Named(ref);
-    if (parts.empty()) return ActOnEnded(ref);
-    const auto earlier = static_cast<std::ptrdiff_t>(faults_.size());
-    ActOnAll(parts);
-    // Naming an array means those of its tasks that the action suits, if it suits any.
-    if (control_.action != JobAction::kUpdate && faults_.size() - earlier < parts.size()) {
-      faults_.erase(std::remove_if(
-                        faults_.begin() + earlier, faults_.end(),
-                        [](const JobFault& fault) { return fault.kind == FaultKind::kWrongState; }),
-                    faults_.end());
-    }
-    return absl::OkStatus();
-  }
-
-  void ActOnFilter() {
-    // Without ids or users, "my jobs" is what anyone but an administrator can mean.
-    const bool own = !IsOperator(caller_) &&
-                     (selector_.filter().users.empty() || state_.cluster().settings.privacy.jobs);
-    const bool by_account =
-        !selector_.filter().accounts.empty() || !selector_.filter().users.empty();
-    std::vector<JobPart> parts;
-    state_.live().jobs.ForEach([&](const JobEntry& entry) {
-      if (!own || entry.job.spec->owner.uid == caller_.owner.uid ||
-          (by_account && HasSayOver(caller_, entry.job)))
-        parts.push_back({entry.job.id, {}});
-    });
-    ActOnAll(parts);
-    std::erase_if(faults_,
-                  [](const JobFault& fault) { return fault.kind == FaultKind::kWrongState; });
-  }
-
-  std::vector<JobFault> TakeFaults() { return std::move(faults_); }
-
- private:
-  void Note(const Job& job, const absl::Status& status) {
-    if (status.ok()) return;
-    faults_.push_back({job.Label(),
-                       absl::IsAborted(status) ? FaultKind::kWrongState : FaultKind::kRefused,
-                       std::string(status.message())});
-  }
-
-  void ActOnAll(const std::vector<JobPart>& parts) {
-    for (const JobPart& part : parts) {
-      // An earlier part may have taken this one with it, as a dependency that can never be met.
-      const Job* live = state_.live().FindJob(part.id);
-      if (live == nullptr || !selector_.MatchesState(live->state) ||
-          !selector_.MatchesTraits(*live))
-        continue;
-      const Job job = *live;
-      Note(job, Act(job, part.tasks));
-    }
-  }
-
-  absl::Status ActOnEnded(const JobRef& ref) {
-    WEFT_ASSIGN_OR_RETURN(const std::vector<Job> ended, state_.Ended(ref));
-    if (ended.empty()) {
-      faults_.push_back({ref.ToString(), FaultKind::kUnknownJob, "Invalid job id specified"});
-    } else if (control_.action == JobAction::kRequeue ||
-               control_.action == JobAction::kRequeueHold) {
-      for (const Job& job : ended) Note(job, Revive(job, ref));
-    } else {
-      faults_.push_back({ref.ToString(), FaultKind::kAlreadyEnded, "Job has already finished"});
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Act(Job job, const IndexSet& tasks) {
-    if (!HasSayOver(caller_, job)) return RequireOwnerOrAdmin(caller_, job);
-    if (!control_.step.empty()) return ActOnStep(job);
-    switch (control_.action) {
-      case JobAction::kComplete:
-      case JobAction::kAbandon:
-        return Complete(std::move(job));
-      case JobAction::kCancel:
-        return Cancel(std::move(job), tasks);
-      case JobAction::kSignal:
-        return Signal(job);
-      case JobAction::kHold:
-      case JobAction::kUserHold:
-      case JobAction::kRelease:
-        return ChangeHold(std::move(job), tasks);
-      case JobAction::kRequeue:
-      case JobAction::kRequeueHold:
-        return Requeue(std::move(job));
-      case JobAction::kSuspend:
-      case JobAction::kResume:
-        return Suspend(std::move(job));
-      case JobAction::kUpdate:
-        return UpdateJob(state_, caller_, job, tasks, control_.settings);
-    }
-    return Invalid("Invalid request: unknown action");
-  }
-
-  absl::Status ActOnStep(const Job& job) {
-    if (control_.action != JobAction::kCancel && control_.action != JobAction::kSignal)
-      return Invalid("Invalid job id specified: this applies to a whole job");
-    const Order order{
-        .kind = OrderKind::kSignal, .signal = control_.signal, .scope = SignalScope::kEverything};
-    if (control_.step == "batch" && job.run && HasScript(job)) {
-      SendToScript(state_, job, order);
-      return absl::OkStatus();
-    }
-    const Step* step = job.run ? FindStep(job, control_.step) : nullptr;
-    if (step == nullptr)
-      return absl::AbortedError(
-          absl::StrCat("Invalid job id specified: it has no running step ", control_.step));
-    if (control_.action == JobAction::kSignal) {
-      SendToStep(state_, job, *step, order);
-    } else {
-      CancelStep(state_, job, step->id);
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Complete(Job job) {
-    if (!job.spec->interactive)
-      return Refused("Requested operation is presently disabled: a batch job ends with its script");
-    if (job.state == JobState::kPending) return Cancel(std::move(job), {});
-    if (job.run->script_ended) return absl::OkStatus();
-    if (control_.action == JobAction::kComplete) {
-      FinishRun(state_, std::move(job),
-                {.exit_code = control_.exit_code, .signal = control_.signal});
-    } else {
-      EditRun(job, [](Run& run) { run.abandoned = true; });
-      StopJob(state_, std::move(job), JobState::kTimeout);
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Cancel(Job job, const IndexSet& tasks) {
-    if (job.state == JobState::kCompleting && job.run->outcome != JobState::kRequeued &&
-        job.run->outcome != JobState::kNodeFail && job.run->preempt_time == kNoTime) {
-      return absl::OkStatus();
-    }
-    job.cancelled_by = caller_.owner.uid;
-    if (job.state == JobState::kPending) {
-      EndJob(state_, state_.Detach(std::move(job), tasks), JobState::kCancelled);
-    } else {
-      StopJob(state_, std::move(job), JobState::kCancelled);
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Signal(const Job& job) {
-    if (job.state == JobState::kPending)
-      return absl::AbortedError("Job can not be altered now, try again later: it has not started");
-    if (state_.AgentOf(job) == AgentId()) {
-      return Refused("Job can not be altered now, try again later: its node does not respond");
-    }
-    SignalJob(state_, job, control_.signal, control_.scope);
-    return absl::OkStatus();
-  }
-
-  absl::Status ChangeHold(Job job, const IndexSet& tasks) {
-    if (control_.action == JobAction::kRelease) {
-      if (job.hold == Hold::kByAdmin)
-        WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "lift an administrator's hold"));
-      if (job.hold == Hold::kNone) return absl::OkStatus();
-      job.hold = Hold::kNone;
-    } else if (IsOperator(caller_)) {
-      job.hold = control_.action == JobAction::kHold ? Hold::kByAdmin : Hold::kByUser;
-    } else {
-      job.hold = std::max(job.hold, Hold::kByUser);
-    }
-    state_.Put(state_.Detach(std::move(job), tasks));
-    return absl::OkStatus();
-  }
-
-  absl::Status PrepareRequeue(Job& job) const {
-    if (!MayRequeue(state_.cluster().settings, job)) {
-      return Refused(
-          "Requested operation is presently disabled: only a batch job can be requeued, and not "
-          "one that forbids it (--no-requeue or "
-          "JobRequeue=0)");
-    }
-    if (control_.action == JobAction::kRequeueHold) job.hold = std::max(job.hold, Hold::kByUser);
-    return absl::OkStatus();
-  }
-
-  absl::Status Requeue(Job job) {
-    if (job.state == JobState::kPending) return absl::AbortedError(kPending);
-    if (job.state == JobState::kCompleting && job.run->outcome == JobState::kCancelled) {
-      return absl::AbortedError("Job/step already completing or completed: it is being cancelled");
-    }
-    if (job.state == JobState::kSuspended)
-      WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "requeue a suspended job"));
-    WEFT_RETURN_IF_ERROR(PrepareRequeue(job));
-    StopJob(state_, std::move(job), JobState::kRequeued);
-    return absl::OkStatus();
-  }
-
-  absl::Status Revive(Job job, const JobRef& ref) {
-    WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller_, job));
-    if (!ref.tasks.empty() && !job.array_tasks.Minus(ref.tasks).empty()) {
-      return Refused(
-          "Requested operation is presently disabled: these tasks were cancelled together, and can "
-          "only be requeued together");
-    }
-    for (const std::string& name : job.request->partitions) {
-      if (const Partition* partition = state_.cluster().FindPartition(name)) {
-        WEFT_RETURN_IF_ERROR(CheckPartitionAccess(caller_, *partition));
-      }
-    }
-    WEFT_RETURN_IF_ERROR(CheckSubmitLimits(state_, *state_.classifier().ClassOf(job),
-                                           std::max(job.array_tasks.size(), 1U)));
-    WEFT_RETURN_IF_ERROR(PrepareRequeue(job));
-    RequeueJob(state_, std::move(job));
-    return absl::OkStatus();
-  }
-
-  absl::Status Suspend(Job job) {
-    const bool suspend = control_.action == JobAction::kSuspend;
-    WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "suspend or resume a job"));
-    if (job.state == JobState::kPending) return absl::AbortedError(kPending);
-    if (job.state != (suspend ? JobState::kRunning : JobState::kSuspended)) {
-      return absl::AbortedError(suspend ? "Job is not running" : "Job is not suspended");
-    }
-    SetSuspended(state_, std::move(job), suspend);
-    return absl::OkStatus();
-  }
-
-  State& state_;
-  const Caller& caller_;
-  const JobControl& control_;
-  const Selector& selector_;
-  std::vector<JobFault> faults_;
-};
+JobFault AlreadyEnded(const JobRef& ref) {
+  return {ref.ToString(), FaultKind::kAlreadyEnded, "Job has already finished"};
+}
 
 }  // namespace
 
-absl::StatusOr<std::vector<JobFault>> ControlJobs(State& state, const Caller& caller,
-                                                  const JobControl& control) {
+absl::StatusOr<JobControlTask> JobControlTask::Plan(const QueryContext& context,
+                                                    HistoryReader history, JobControl control) {
   if (control.action == JobAction::kSignal && (control.signal < 0 || control.signal > kLastSignal ||
                                                control.scope > SignalScope::kEverything)) {
     return Invalid("Invalid request: there is no signal ", control.signal);
   }
   if (control.filter == JobFilter()) return Invalid("No job identification provided");
-  WEFT_ASSIGN_OR_RETURN(const Selector selector, Selector::Make(control.filter));
-  Controller controller(state, caller, control, selector);
-  for (const JobRef& ref : selector.refs()) WEFT_RETURN_IF_ERROR(controller.ActOnRef(ref));
-  if (selector.refs().empty()) controller.ActOnFilter();
-  return controller.TakeFaults();
+  WEFT_ASSIGN_OR_RETURN(Selector selector, Selector::Make(std::move(control.filter)));
+  JobControlTask task(context.caller, std::move(control), std::move(selector));
+  if (task.selector_.refs().empty()) {
+    task.FindByFilter(context.snapshot);
+  } else {
+    WEFT_RETURN_IF_ERROR(task.FindByIds(context.snapshot, history));
+  }
+  if (task.control_.action == JobAction::kCancel) task.OrderForCancelling(context.snapshot);
+  if (task.control_.action == JobAction::kUpdate) {
+    WEFT_ASSIGN_OR_RETURN(
+        task.update_, PrepareUpdate(context.snapshot, history, std::move(task.control_.settings),
+                                    task.targets_.size()));
+  }
+  return task;
+}
+
+bool JobControlTask::Requeues() const {
+  return control_.action == JobAction::kRequeue || control_.action == JobAction::kRequeueHold;
+}
+
+void JobControlTask::AddTarget(size_t operand, const Job& job, const IndexSet& tasks) {
+  targets_.push_back(
+      {operand, job.id, job.array_id, tasks.empty() ? job.array_tasks : tasks, tasks.empty()});
+}
+
+void JobControlTask::FindByFilter(const Snapshot& snapshot) {
+  const JobFilter& filter = selector_.filter();
+  // Without ids or users, "my jobs" is what anyone but an administrator can mean.
+  const bool own =
+      !IsOperator(caller_) && (filter.users.empty() || snapshot.cluster().settings.privacy.jobs);
+  const bool by_account = !filter.accounts.empty() || !filter.users.empty();
+  operands_.emplace_back();
+  snapshot.jobs.ForEach([&](const JobEntry& entry) {
+    const Job& job = entry.job;
+    if (selector_.MatchesState(job.state) && selector_.MatchesTraits(job) &&
+        (!own || job.spec->owner.uid == caller_.owner.uid ||
+         (by_account && HasSayOver(caller_, job))))
+      AddTarget(0, job, {});
+  });
+}
+
+absl::Status JobControlTask::FindByIds(const Snapshot& snapshot, HistoryReader history) {
+  constexpr size_t kMostTargets = 5'000'000;
+  std::set<std::pair<JobId, std::string>> seen;
+  std::map<JobId, std::vector<size_t>> not_live;
+  for (const JobRef& ref : selector_.refs()) {
+    if (!seen.emplace(ref.id, ref.tasks.ToCompact()).second) continue;
+    const std::vector<JobPart> parts = snapshot.Named(ref);
+    if (parts.empty()) not_live[ref.id].push_back(operands_.size());
+    for (const JobPart& part : parts) {
+      const Job& job = *snapshot.FindJob(part.id);
+      if (selector_.MatchesState(job.state) && selector_.MatchesTraits(job))
+        AddTarget(operands_.size(), job, part.tasks);
+    }
+    operands_.push_back({ref, parts.size(), parts.empty()});
+    if (targets_.size() > kMostTargets)
+      return Invalid("Invalid request: its ids name over ", kMostTargets, " jobs");
+  }
+  for (const auto& [id, operands] : not_live)
+    WEFT_RETURN_IF_ERROR(FindEnded(snapshot, history, operands));
+  return absl::OkStatus();
+}
+
+// The operands all have one id, whose history is read once.
+absl::Status JobControlTask::FindEnded(const Snapshot& snapshot, HistoryReader history,
+                                       const std::vector<size_t>& operands) {
+  std::map<uint32_t, size_t> by_task;
+  std::vector<size_t> others;
+  for (const size_t operand : operands) {
+    if (const IndexSet& tasks = operands_[operand].ref.tasks; tasks.size() == 1) {
+      by_task[tasks.front()] = operand;
+    } else {
+      others.push_back(operand);
+    }
+  }
+  size_t unknown = operands.size();
+  const auto offer = [&](size_t operand, const Job& job) {
+    const std::optional<IndexSet> tasks = PartNamed(operands_[operand].ref, job);
+    if (!tasks) return;
+    if (operands_[operand].records++ == 0) --unknown;
+    if (Requeues()) AddTarget(operand, job, *tasks);
+  };
+  const JobRef& first = operands_[operands.front()].ref;
+  WEFT_RETURN_IF_ERROR(history(
+      {snapshot.sequence, operands.size() == 1 ? first : JobRef{first.id}}, [&](const Job& job) {
+        for (const size_t operand : others) offer(operand, job);
+        for (auto each = job.IsArray() ? by_task.lower_bound(job.array_tasks.front())
+                                       : by_task.end();
+             each != by_task.end() && each->first <= job.array_tasks.back(); ++each)
+          offer(each->second, job);
+        return Requeues() || unknown > 0;
+      }));
+  for (const size_t position : operands) {
+    Operand& operand = operands_[position];
+    if (operand.records == 0) {
+      operand.faults.push_back(
+          {operand.ref.ToString(), FaultKind::kUnknownJob, "Invalid job id specified"});
+    } else if (!Requeues()) {
+      operand.faults.push_back(AlreadyEnded(operand.ref));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Jobs may start between two batches of the request. Waiting jobs are cancelled first, and the
+// later before the earlier, so that none starts only because the request has ended a job ahead of
+// it.
+void JobControlTask::OrderForCancelling(const Snapshot& snapshot) {
+  const auto started = std::ranges::stable_partition(targets_, [&snapshot](const Target& target) {
+    return snapshot.FindJob(target.id)->state == JobState::kPending;
+  });
+  std::ranges::stable_sort(
+      targets_.begin(), started.begin(), std::greater(),
+      [](const Target& each) { return each.array_id != kNoJob ? each.array_id : each.id; });
+}
+
+void JobControlTask::Advance(State& state) {
+  const Target target = std::move(targets_.front());
+  targets_.pop_front();
+  const Job* live = state.live().FindJob(target.id);
+  if (live != nullptr && target.tasks.Minus(live->array_tasks).empty()) {
+    if (!selector_.MatchesState(live->state)) return;
+    const Job job = *live;
+    return Note(
+        target.operand, job,
+        ActOnJob(state, caller_, control_, job, target.whole ? IndexSet() : target.tasks, update_));
+  }
+  const std::vector<JobPart> parts = target.array_id == kNoJob
+                                         ? std::vector<JobPart>()
+                                         : state.live().Named({target.array_id, target.tasks});
+  if (parts.empty()) return ActOnEnded(state, target);
+  operands_[target.operand].records += parts.size() - 1;
+  for (const JobPart& part : parts)
+    targets_.push_front({target.operand, part.id, target.array_id, part.tasks, target.whole});
+}
+
+void JobControlTask::ActOnEnded(State& state, const Target& target) {
+  Operand& operand = operands_[target.operand];
+  // A record that ends meanwhile is passed over, unless it is the last that an id names.
+  if (operand.ref.id == kNoJob || (!operand.has_ended && --operand.records > 0)) return;
+  if (!Requeues()) return operand.faults.push_back(AlreadyEnded(operand.ref));
+  // With the tasks, an array's first record is found without reading all the others.
+  const auto ended =
+      state.Ended({target.id, target.id == target.array_id ? target.tasks : IndexSet()});
+  if (!ended.ok())
+    return operand.faults.push_back(
+        {operand.ref.ToString(), FaultKind::kRefused, std::string(ended.status().message())});
+  for (const Job& job : *ended)
+    Note(target.operand, job, RequeueEnded(state, caller_, control_, job, operand.ref.tasks));
+}
+
+void JobControlTask::Note(size_t operand, const Job& job, const absl::Status& status) {
+  if (status.ok()) return;
+  std::vector<JobFault>& faults = operands_[operand].faults;
+  if (update_.refused && !refused_) {
+    refused_ = update_.refused;
+    refused_at_ = {operand, faults.size()};
+  }
+  faults.push_back({job.Label(),
+                    absl::IsAborted(status) ? FaultKind::kWrongState : FaultKind::kRefused,
+                    std::string(status.message())});
+}
+
+std::vector<JobFault> JobControlTask::TakeFaults(const Snapshot& snapshot) {
+  if (refused_) {
+    std::string& message = operands_[refused_at_.first].faults[refused_at_.second].message;
+    message = std::string(WithAdvice(snapshot, caller_, refused_, Invalid(message)).message());
+  }
+  std::vector<JobFault> faults;
+  for (Operand& operand : operands_) {
+    // A filter or an array means those of its jobs that the action suits, if it suits any.
+    if (operand.ref.id == kNoJob ||
+        (control_.action != JobAction::kUpdate && operand.faults.size() < operand.records))
+      std::erase_if(operand.faults,
+                    [](const JobFault& fault) { return fault.kind == FaultKind::kWrongState; });
+    std::ranges::move(operand.faults, std::back_inserter(faults));
+  }
+  return faults;
 }
 
 }  // namespace weft

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "core/admission.h"
 #include "core/dependents.h"
+#include "core/timing.h"
 #include "policy/access.h"
 
 namespace weft {
@@ -21,7 +22,8 @@ struct Edit {
   Job job;
   JobSpec spec;
   ResourceRequest request;
-  bool new_dependencies = false;
+  JobUpdate& update;
+  bool raises_own_limit = false;
 };
 
 using Setter = absl::Status (*)(Edit&, Text);
@@ -55,8 +57,13 @@ absl::StatusOr<Time> ReadTime(const Edit& edit, Text value) {
 
 absl::Status SetLimit(Edit& edit, Duration limit) {
   if (limit <= Duration()) return Invalid("no time would be left");
-  if (limit > edit.job.time_limit) {
-    WEFT_RETURN_IF_ERROR(RequireOperator(edit.caller, "raise a time limit"));
+  if (limit > edit.job.time_limit && edit.job.state == JobState::kPending &&
+      !IsOperator(edit.caller)) {
+    edit.raises_own_limit = true;
+    edit.request.time_limit_by_admin = false;
+  } else if (limit > edit.job.time_limit) {
+    WEFT_RETURN_IF_ERROR(
+        RequireOperator(edit.caller, "raise the time limit of a job that has started"));
     edit.request.time_limit_by_admin = true;
     if (edit.job.run) {
       Run run = *edit.job.run;
@@ -99,9 +106,13 @@ absl::Status Priority(Edit& edit, Text value) {
   return absl::OkStatus();
 }
 
-absl::Status SetDependencies(Edit& edit, Text value) {
-  edit.new_dependencies = true;
-  return Assign(ParseDependencies(value), edit.job.dependencies);
+constexpr Text kDependencyKey = "Dependency";
+
+// PrepareUpdate has read the value.
+absl::Status SetDependencies(Edit& edit, Text /*value*/) {
+  WEFT_RETURN_IF_ERROR(edit.update.dependency->status());
+  edit.job.dependencies = (*edit.update.dependency)->dependencies();
+  return absl::OkStatus();
 }
 
 absl::Status Throttle(Edit& edit, Text value) {
@@ -150,7 +161,7 @@ constexpr auto kKeys = std::to_array<Key>({
     {"StdIn", kByOwnerWhilePending, SpecText<&JobSpec::input>},
     {"StdOut", kByOwnerWhilePending, SpecText<&JobSpec::output>},
     {"StdErr", kByOwnerWhilePending, SpecText<&JobSpec::error>},
-    {"Dependency", kWhilePending, SetDependencies},
+    {kDependencyKey, kWhilePending, SetDependencies},
     {"StartTime", kWhilePending, Begin},
     {"EligibleTime", kWhilePending, Begin},
     {"Deadline", kWhilePending,
@@ -202,11 +213,23 @@ absl::Status Apply(Edit& edit, const Setting& setting) {
              : status;
 }
 
+// A submission beyond a limit may be let in to wait. A job that could have run is not let past one.
+absl::Status CheckRaisedLimit(const JobClass& before, const JobClass& after, const Edit& edit) {
+  const std::optional<Obstacle>& was = before.Best().obstacle;
+  if (const std::optional<Obstacle>& is = after.Best().obstacle;
+      is && (!was || was->reason != is->reason))
+    return Invalid(is->message);
+  if (TooLateTime(edit.job) > std::max(edit.job.begin_time, edit.now)) return absl::OkStatus();
+  return Invalid("Requested time limit is invalid (missing or exceeds some limit): a job of ",
+                 FormatClock(edit.job.time_limit), " cannot end by its deadline");
+}
+
 // A job that moves counts against the limits of where it goes.
 absl::Status Readmit(State& state, const Job& job, int64_t count, Edit& edit) {
   const std::shared_ptr<const JobClass> before = state.live().jobs.Find(job.id.value())->job_class;
-  WEFT_ASSIGN_OR_RETURN(const auto after,
-                        AdmitJob(state, edit.caller, edit.request, edit.spec, edit.job));
+  WEFT_ASSIGN_OR_RETURN(const auto after, AdmitJob(state, edit.caller, edit.request, edit.spec,
+                                                   edit.job, edit.update.refused));
+  if (edit.raises_own_limit) WEFT_RETURN_IF_ERROR(CheckRaisedLimit(*before, *after, edit));
   // Its reason says what the new warnings would.
   std::vector<std::string> warnings = std::move(edit.spec.warnings);
   edit.spec = *edit.job.spec;
@@ -220,10 +243,44 @@ absl::Status Readmit(State& state, const Job& job, int64_t count, Edit& edit) {
 
 }  // namespace
 
+absl::StatusOr<JobUpdate> PrepareUpdate(const Snapshot& snapshot, HistoryReader history,
+                                        std::vector<Setting> settings, size_t records) {
+  constexpr size_t kMostSettings = 256;
+  constexpr size_t kFewTerms = 16;
+  constexpr size_t kMostTerms = 2'000'000;
+  if (settings.size() > kMostSettings)
+    return Invalid("Invalid request: it has ", settings.size(), " settings, and the limit is ",
+                   kMostSettings);
+  JobUpdate update{std::move(settings)};
+  for (const auto& [key, value] : update.settings) {
+    if (value.size() > kMaxListBytes)
+      return Invalid("Pathname of a file, directory or other parameter too long: ", Quoted(key),
+                     " has ", value.size(), " bytes, and the limit is ", kMaxListBytes);
+  }
+  const auto last = std::ranges::find_if(
+      update.settings.rbegin(), update.settings.rend(),
+      [](const Setting& each) { return absl::EqualsIgnoreCase(each.key, kDependencyKey); });
+  if (last == update.settings.rend()) return update;
+  const absl::StatusOr<Dependencies> parsed = ParseDependencies(last->value);
+  if (!parsed.ok()) {
+    update.dependency = parsed.status();  // It is reported for each job, as other bad values are.
+    return update;
+  }
+  WEFT_ASSIGN_OR_RETURN(DependencyTargets targets,
+                        DependencyTargets::LookUp(snapshot, history, *parsed));
+  if (const size_t terms = targets.dependencies().terms.size();
+      terms > kFewTerms && terms * records > kMostTerms)
+    return Invalid("Job dependency problem: each of ", records, " jobs would have ", terms,
+                   " terms, and the limit is ", kMostTerms, " together");
+  targets.FollowChains(snapshot);
+  update.dependency = std::move(targets);
+  return update;
+}
+
 absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const IndexSet& tasks,
-                       const std::vector<Setting>& settings) {
-  Edit edit{caller, state.now(), job, *job.spec, *job.request};
-  for (const Setting& setting : settings) WEFT_RETURN_IF_ERROR(Apply(edit, setting));
+                       JobUpdate& update) {
+  Edit edit{caller, state.now(), job, *job.spec, *job.request, update};
+  for (const Setting& setting : update.settings) WEFT_RETURN_IF_ERROR(Apply(edit, setting));
   if (edit.job.array_throttle != job.array_throttle && (!tasks.empty())) {
     return Invalid("Invalid ArrayTaskThrottle value: it applies to a whole array");
   }
@@ -240,14 +297,17 @@ absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const
   }
   edit.job.spec = job.spec;
   if (edit.spec != *job.spec) edit.job.spec = std::make_shared<JobSpec>(std::move(edit.spec));
-  TargetHistory targets;
-  if (edit.new_dependencies) {
-    WEFT_ASSIGN_OR_RETURN(targets, LookUpTargets(state, edit.job));
+  if (update.dependency) {
+    DependencyTargets& targets = **update.dependency;
+    WEFT_RETURN_IF_ERROR(CheckCounterparts(edit.job));
+    WEFT_RETURN_IF_ERROR(targets.CatchUp(state.live(), state.recent_endings()));
+    if (targets.WaitsFor(job, tasks))
+      return Invalid("Circular job dependency: job ", job.Label(), " would wait for itself");
   }
 
   const Job updated = state.Detach(std::move(edit.job), tasks);
   state.Put(updated);
-  JudgeNew(state, updated.id, targets);
+  if (update.dependency) JudgeNew(state, updated.id, **update.dependency);
   if (updated.spec->name != job.spec->name) {
     FreeSingletons(state, *job.spec);
     FreeSingletons(state, *updated.spec);

@@ -99,6 +99,11 @@ void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority)
   job.requested = choice.fit->footprint;
   const Duration exempt = choice.standing->preemptibility.exempt_time;
   if (job.IsArray()) {
+    // The dependency is met, so the other tasks need not copy its terms each time that one starts.
+    if (!job.dependencies.terms.empty()) {
+      job.dependencies = {};
+      state.Put(job);
+    }
     const IndexSet first = IndexSet::Of(job.array_tasks.front());
     job = state.Detach(std::move(job), first);
   }

@@ -93,7 +93,7 @@ class Lister {
 
   bool IsHidden(const Job& job) const {
     if (!query_.skip_hidden || context_.caller.is_admin ||
-        job.spec->owner.uid == context_.caller.owner.uid)
+        job.spec->owner.uid == context_.caller.owner.uid || IsOnOwnNode(context_.caller, job))
       return false;
     return std::ranges::none_of(job.request->partitions, [this](const std::string& name) {
       const Partition* partition = context_.snapshot.cluster().FindPartition(name);
@@ -123,7 +123,8 @@ class Lister {
   }
 
   bool IsPrivate(const Job& job) const {
-    return context_.snapshot.cluster().settings.privacy.jobs && !HasSayOver(context_.caller, job);
+    return context_.snapshot.cluster().settings.privacy.jobs && !HasSayOver(context_.caller, job) &&
+           !IsOnOwnNode(context_.caller, job);
   }
 
   bool Offer(Job job, const JobClass* job_class) {

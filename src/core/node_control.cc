@@ -54,13 +54,18 @@ void BuryTenants(State& state, NodeIndex index) {
   for (const Tenant& tenant : tenants) AcceptDeath(state, tenant.job, tenant.position);
 }
 
-absl::Status UpdateNodes(State& state, const Caller& caller, const NodeUpdate& update) {
-  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "change a node"));
+absl::StatusOr<std::vector<NodeIndex>> CheckNodeUpdate(const Snapshot& live, const Caller& caller,
+                                                       const NodeUpdate& update) {
+  if (caller.own_node.empty()) WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "change a node"));
   WEFT_ASSIGN_OR_RETURN(
-      const std::vector<NodeIndex> nodes,
-      WithContext("Invalid node name specified", state.cluster().ResolveNodes(update.nodes)));
+      std::vector<NodeIndex> nodes,
+      WithContext("Invalid node name specified", live.cluster().ResolveNodes(update.nodes)));
   WEFT_ASSIGN_OR_RETURN(const std::optional<NodeMark> mark, ParseMark(update.state));
   if (nodes.empty()) return Invalid("Invalid node name specified: none was given");
+  if (!caller.is_admin && (nodes.size() > 1 || mark == NodeMark::kDown ||
+                           live.cluster().nodes[nodes.front()].name != caller.own_node))
+    return Denied(caller.own_node,
+                  " is not among AdminHosts, so its root can only drain and resume that node");
   if (update.reason.size() > kMaxTextBytes) {
     return Invalid("The reason has ", update.reason.size(), " bytes, and the limit is ",
                    kMaxTextBytes);
@@ -69,15 +74,22 @@ absl::Status UpdateNodes(State& state, const Caller& caller, const NodeUpdate& u
     return Invalid("You must specify a reason when DOWNING or DRAINING a node");
   }
   for (const NodeIndex index : nodes) {
-    const NodeStatus& status = state.live().node(index).status;
+    const NodeStatus& status = live.node(index).status;
     if (!mark && status.mark == NodeMark::kInService) {
       return Invalid("Invalid node state specified: ", status.name,
                      " is in service, so a reason needs State=DRAIN or DOWN");
     }
   }
+  return nodes;
+}
+
+absl::Status UpdateNodes(State& state, const Caller& caller, const NodeUpdate& update) {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<NodeIndex> nodes,
+                        CheckNodeUpdate(state.live(), caller, update));
+  const std::optional<NodeMark> mark = *ParseMark(update.state);
+  const Owner by = caller.is_admin ? caller.owner : Owner{.user = "root"};
   for (const NodeIndex index : nodes) {
-    MarkNode(state, index, mark.value_or(state.live().node(index).status.mark), update.reason,
-             caller.owner);
+    MarkNode(state, index, mark.value_or(state.live().node(index).status.mark), update.reason, by);
     const std::shared_ptr<const AgentLink> agent = state.live().node(index).agent;
     // With no agent to confirm that its jobs are dead, the administrator's word has to do.
     if (mark == NodeMark::kDown) agent ? FailTenants(state, index) : BuryTenants(state, index);
@@ -99,15 +111,23 @@ void UndrainNode(State& state, NodeIndex index, Text by) {
     MarkNode(state, index, NodeMark::kInService, "", {});
 }
 
-void ApplyConfiguredMarks(State& state) {
+bool TakesConfiguredMark(const NodeStatus& status, const Node& node, bool is_news) {
+  if (status.marked_by == kConfiguration)
+    return status.mark != node.mark || status.reason != node.mark_reason;
+  // A person's reason is kept. The mark of a check lifts by itself, so the file's replaces it.
+  return is_news && node.mark != NodeMark::kInService &&
+         (status.mark == NodeMark::kInService || status.marked_by == kHardwareCheck ||
+          status.marked_by == kSilenceCheck);
+}
+
+void ApplyConfiguredMarks(State& state, absl::FunctionRef<bool(const Node&)> is_news) {
   for (NodeIndex index = 0; index < state.cluster().nodes.size(); ++index) {
     const Node& node = state.cluster().nodes[index];
-    const NodeStatus& status = state.live().node(index).status;
-    const bool by_admin = status.mark != NodeMark::kInService && status.marked_by != kConfiguration;
-    if (!by_admin && (status.mark != node.mark || status.reason != node.mark_reason)) {
-      MarkNode(state, index, node.mark, node.mark_reason, {.user = std::string(kConfiguration)});
-      if (node.mark == NodeMark::kDown) FailTenants(state, index);
-    }
+    if (!TakesConfiguredMark(state.live().node(index).status, node,
+                             node.mark != NodeMark::kInService && is_news(node)))
+      continue;
+    MarkNode(state, index, node.mark, node.mark_reason, {.user = std::string(kConfiguration)});
+    if (node.mark == NodeMark::kDown) FailTenants(state, index);
   }
 }
 

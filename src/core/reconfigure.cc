@@ -12,19 +12,20 @@
 
 namespace weft {
 
-absl::StatusOr<std::vector<std::string>> Reconfigure(State& state, const Caller& caller,
-                                                     Cluster cluster, Edits edits) {
+absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Edits edits) {
   WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "reconfigure the cluster"));
   std::vector<PartitionEdit> kept =
       edits == Edits::kKeep ? *state.live().partition_edits : std::vector<PartitionEdit>();
   ReplayEdits(kept, cluster);
   state.AdoptDetectedGpus(cluster);
   WEFT_ASSIGN_OR_RETURN(ConfigChange change, WithContext("The configuration is unchanged",
-                                                         PlanChange(state.live(), cluster, kept)));
+                                                         PlanChange(state.live(), cluster)));
   ClosePeriod(state);
+  const std::shared_ptr<const Layout> before = state.live().layout;
   state.SetCluster(std::move(cluster), std::move(kept), std::move(change.stored),
                    std::move(change.tree));
-  ApplyConfiguredMarks(state);
+  ApplyConfiguredMarks(
+      state, [&before](const Node& node) { return HasNewState(before->cluster(), node); });
   for (const auto& [agent, link] : std::map(state.links())) {
     // A login host that has become a node attaches anew.
     if (const auto index = state.cluster().FindNode(link->node);
@@ -32,7 +33,7 @@ absl::StatusOr<std::vector<std::string>> Reconfigure(State& state, const Caller&
       state.Dismiss(agent);
     SendSetup(state, *link);
   }
-  return std::move(change.notices);
+  return absl::OkStatus();
 }
 
 void TakeDetectedGpus(State& state) {

@@ -10,9 +10,8 @@ namespace weft {
 
 enum class Edits : uint8_t { kUndo, kKeep };  // What becomes of scontrol's to partitions.
 
-// Replaces the configuration, all of it or none, and returns the notices of PlanChange.
-absl::StatusOr<std::vector<std::string>> Reconfigure(State& state, const Caller& caller,
-                                                     Cluster cluster, Edits edits);
+// Replaces the configuration, all of it or none. DescribeChange says what that does.
+absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Edits edits);
 // Brings the nodes up to date with what their agents have detected.
 void TakeDetectedGpus(State& state);
 absl::Status EditPartition(State& state, const Caller& caller, const PartitionEdit& edit);

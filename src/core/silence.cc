@@ -9,7 +9,6 @@
 namespace weft {
 namespace {
 
-constexpr Text kWatch = "weftctld";
 constexpr Duration kFenceAgain(30);
 
 // For clocks that run at different rates, for a shepherd to kill, and for a deposed controller to
@@ -18,7 +17,7 @@ Duration LeaseMargin(Duration lease) { return Duration(5) + (lease / 100); }
 
 void MarkSilent(State& state, NodeIndex index) {
   if (state.live().node(index).status.mark == NodeMark::kInService)
-    MarkNode(state, index, NodeMark::kDown, "Not responding", {.user = std::string(kWatch)});
+    MarkNode(state, index, NodeMark::kDown, "Not responding", {.user = std::string(kSilenceCheck)});
 }
 
 // Returns when to look again.
@@ -67,7 +66,7 @@ void AcceptFence(State& state, const FenceRequest& fence) {
 }
 
 void WelcomeBack(State& state, NodeIndex index) {
-  if (state.cluster().settings.hosts.return_to_service) UndrainNode(state, index, kWatch);
+  if (state.cluster().settings.hosts.return_to_service) UndrainNode(state, index, kSilenceCheck);
 }
 
 }  // namespace weft

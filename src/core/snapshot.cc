@@ -5,6 +5,53 @@
 #include "policy/priority.h"
 
 namespace weft {
+namespace {
+
+bool AnyPart(const Snapshot& snapshot, const JobRef& ref,
+             absl::FunctionRef<bool(const Job&, IndexSet)> test) {
+  const auto consider = [&](JobId id) {
+    const Job* job = snapshot.FindJob(id);
+    std::optional<IndexSet> tasks = job == nullptr ? std::nullopt : PartNamed(ref, *job);
+    return tasks && test(*job, *std::move(tasks));
+  };
+  const ArrayEntry* array = snapshot.arrays.Find(ref.id.value());
+  return array != nullptr ? array->AnyOf(ref.tasks, consider) : consider(ref.id);
+}
+
+}  // namespace
+
+void ArrayEntry::Add(JobId id, const IndexSet& tasks) {
+  const Member member{id, tasks.front(), tasks.back()};
+  if (member.first == member.last) {
+    singles.insert(std::ranges::upper_bound(singles, member.first, {}, &Member::first), member);
+  } else {
+    groups.insert(std::ranges::upper_bound(groups, id, {}, &Member::id), member);
+  }
+}
+
+void ArrayEntry::Remove(JobId id, const IndexSet& tasks) {
+  const auto group = std::ranges::lower_bound(groups, id, {}, &Member::id);
+  if (group != groups.end() && group->id == id) {
+    groups.erase(group);
+    return;
+  }
+  // While a task moves from one record to another, both have it.
+  const auto alike = std::ranges::equal_range(singles, tasks.front(), {}, &Member::first);
+  singles.erase(std::ranges::find(alike, id, &Member::id));
+}
+
+bool ArrayEntry::AnyOf(const IndexSet& tasks, absl::FunctionRef<bool(JobId)> test) const {
+  const uint32_t first = tasks.empty() ? 0 : tasks.front();
+  const uint32_t last = tasks.empty() ? UINT32_MAX : tasks.back();
+  for (const Member& group : groups) {
+    if (group.first <= last && group.last >= first && test(group.id)) return true;
+  }
+  for (auto single = std::ranges::lower_bound(singles, first, {}, &Member::first);
+       single != singles.end() && single->first <= last; ++single) {
+    if ((tasks.empty() || tasks.Contains(single->first)) && test(single->id)) return true;
+  }
+  return false;
+}
 
 const Job* Snapshot::FindJob(JobId id) const {
   const JobEntry* entry = jobs.Find(id.value());
@@ -13,22 +60,25 @@ const Job* Snapshot::FindJob(JobId id) const {
 
 std::vector<JobPart> Snapshot::Named(const JobRef& ref) const {
   std::vector<JobPart> parts;
-  const auto consider = [&](JobId id) {
-    const Job* job = FindJob(id);
-    if (job == nullptr) return;
-    if (auto tasks = PartNamed(ref, *job)) parts.push_back({id, *std::move(tasks)});
-  };
-  if (const ArrayEntry* array = arrays.Find(ref.id.value())) {
-    std::ranges::for_each(array->members, consider);
-  } else {
-    consider(ref.id);
-  }
+  AnyPart(*this, ref, [&parts](const Job& job, IndexSet tasks) {
+    parts.push_back({job.id, std::move(tasks)});
+    return false;
+  });
+  std::ranges::sort(parts, {}, &JobPart::id);
   return parts;
 }
 
 bool Snapshot::AnyNamed(const JobRef& ref) const {
-  if (!ref.tasks.empty()) return !Named(ref).empty();
-  return arrays.Find(ref.id.value()) != nullptr || FindJob(ref.id) != nullptr;
+  if (ref.tasks.empty())
+    return arrays.Find(ref.id.value()) != nullptr || FindJob(ref.id) != nullptr;
+  return AnyPart(*this, ref, [](const Job&, const IndexSet&) { return true; });
+}
+
+bool Snapshot::AnyPending(const JobRef& ref) const {
+  if (const ArrayEntry* array = arrays.Find(ref.id.value()); array != nullptr && ref.tasks.empty())
+    return array->size() > array->started;
+  return AnyPart(*this, ref,
+                 [](const Job& job, const IndexSet&) { return job.state == JobState::kPending; });
 }
 
 bool Snapshot::Throttled(const Job& job) const {

@@ -58,9 +58,25 @@ struct NodeEntry {
   bool Usable() const { return agent && agent->Ready() && status.mark == NodeMark::kInService; }
 };
 
+// The live records of an array, ordered so that a task's is found without a search through all.
 struct ArrayEntry {
-  std::vector<JobId> members;  // Its live records, ascending.
-  uint32_t started = 0;        // Those of them that hold nodes.
+  struct Member {
+    JobId id;
+    // Its tasks lay within these when it joined. A record loses tasks, and never gains any.
+    uint32_t first = 0;
+    uint32_t last = 0;
+  };
+
+  std::vector<Member> singles;  // Those that joined with one task, by that task.
+  std::vector<Member> groups;   // The others, by id.
+  uint32_t started = 0;         // Those of both that hold nodes.
+
+  size_t size() const { return singles.size() + groups.size(); }
+  void Add(JobId id, const IndexSet& tasks);
+  void Remove(JobId id, const IndexSet& tasks);
+  // Whether `test` holds for a record that may have any of the tasks; with no tasks, for any
+  // record.
+  bool AnyOf(const IndexSet& tasks, absl::FunctionRef<bool(JobId)> test) const;
 };
 
 // A live record, or some of its tasks.
@@ -93,8 +109,10 @@ struct Snapshot {
   const NodeEntry& node(NodeIndex index) const { return *nodes.Find(index); }
   // Null if it is not live.
   const Job* FindJob(JobId id) const;
+  // In order of id.
   std::vector<JobPart> Named(const JobRef& ref) const;
   bool AnyNamed(const JobRef& ref) const;
+  bool AnyPending(const JobRef& ref) const;
   // Whether its array has as many tasks running as it may.
   bool Throttled(const Job& job) const;
   // Every job that holds nodes, in the order of its first node.

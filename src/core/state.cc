@@ -14,12 +14,15 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
     : history_(history),
       now_(now),
       epoch_(stored.epoch),
-      next_job_id_(std::max(stored.next_job_id, cluster.settings.first_job_id)) {
+      next_job_id_(std::max(stored.next_job_id, cluster.settings.first_job_id)),
+      dependents_(stored.untold ? stored.untold->targets : std::vector<JobId>()),
+      recent_endings_(stored.sequence) {
   if (cluster.text && (!stored.config || *stored.config != *cluster.text))
     outcome_.changes.config = cluster.text;
   live_.sequence = stored.sequence;
   live_.hosts = stored.hosts ? stored.hosts : std::make_shared<Hosts>();
   for (const NodeStatus& status : stored.nodes) {
+    restored_nodes_.insert(status.name);
     if (const auto index = cluster.FindNode(status.name);
         index && cluster.nodes[*index].detects_gpus)
       AdoptGpus(status.gpus, cluster.nodes[*index]);
@@ -41,7 +44,7 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
   nodes.reserve(stored.nodes.size());
   for (NodeStatus& status : stored.nodes)
     nodes.push_back({.status = std::move(status), .silent_since = now});
-  for (const Job& job : stored.jobs) WatchTargets(job);
+  for (const Job& job : stored.jobs) dependents_.Watch(job);
   Build(std::move(stored.jobs), std::move(nodes));
 }
 
@@ -59,6 +62,7 @@ void State::Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
   by_name_.clear();
   timers_.clear();
   yielded_.clear();
+  singletons_.clear();
   job_count_ = 0;
   live_.jobs = {};
   live_.arrays = {};
@@ -85,7 +89,7 @@ void State::Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
   std::ranges::sort(jobs, {}, &Job::id);
   for (const Job& job : jobs) {
     if (!job.IsArray()) continue;
-    arrays[job.array_id].members.push_back(job.id);
+    arrays[job.array_id].Add(job.id, job.array_tasks);
     arrays[job.array_id].started += HoldsNodes(job.state) ? 1 : 0;
   }
   for (auto& [id, array] : arrays) live_.arrays.Set(id.value(), std::move(array));
@@ -150,6 +154,10 @@ void State::EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_
     job.requested = best.fit->footprint;
     job.time_limit = best.shape->demand.time_limit;
   }
+  if (std::ranges::any_of(job.dependencies.terms, [](const Dependency& term) {
+        return term.type == DependencyType::kSingleton && term.verdict == Verdict::kUnfulfilled;
+      }))
+    singletons_.emplace(job.SubmissionId(), job.id);
   UpdateQueue(entry);
 }
 
@@ -206,6 +214,7 @@ void State::Erase(JobId id) {
   const JobEntry& entry = *live_.jobs.Find(id.value());
   if (entry.job.state == JobState::kPending) {
     scheduler_->Dequeue(entry.job_class.get(), KeyOf(entry.job));
+    singletons_.erase({entry.job.SubmissionId(), id});
   } else {
     scheduler_->Release(id);
     SetTenancy(entry.job, false);
@@ -219,26 +228,28 @@ void State::Erase(JobId id) {
 }
 
 // `before` and `after` are null where the record is not live.
-void State::UpdateArray(JobId array_id, JobId id, const Job* before, const Job* after) {
-  const auto started = [](const Job* job) {
-    return job != nullptr && HoldsNodes(job->state) ? 1 : 0;
+void State::UpdateArray(const Job* before, const Job* after) {
+  const Job& job = before != nullptr ? *before : *after;
+  const auto started = [](const Job* each) {
+    return each != nullptr && HoldsNodes(each->state) ? 1 : 0;
   };
   const int more = started(after) - started(before);
-  if (array_id == kNoJob || (more == 0 && (before == nullptr) == (after == nullptr))) return;
-  const ArrayEntry* known = live_.arrays.Find(array_id.value());
-  ArrayEntry array = known == nullptr ? ArrayEntry() : *known;
-  const auto place = std::ranges::lower_bound(array.members, id);
-  if (before == nullptr) array.members.insert(place, id);
-  if (after == nullptr) array.members.erase(place);
-  array.started += more;
-  if (array.members.empty()) return live_.arrays.Erase(array_id.value());
-  live_.arrays.Set(array_id.value(), std::move(array));
+  if (!job.IsArray() || (more == 0 && (before == nullptr) == (after == nullptr))) return;
 
-  if (more == 0 || (before != nullptr ? before : after)->array_throttle == 0) return;
-  for (const JobId member : live_.arrays.Find(array_id.value())->members) {
+  const ArrayEntry* known = live_.arrays.Find(job.array_id.value());
+  ArrayEntry array = known == nullptr ? ArrayEntry() : *known;
+  if (before == nullptr) array.Add(job.id, job.array_tasks);
+  if (after == nullptr) array.Remove(job.id, job.array_tasks);
+  array.started += more;
+  if (array.size() == 0) return live_.arrays.Erase(job.array_id.value());
+  live_.arrays.Set(job.array_id.value(), std::move(array));
+
+  if (more == 0 || job.array_throttle == 0) return;
+  live_.arrays.Find(job.array_id.value())->AnyOf({}, [&](JobId member) {
     const JobEntry* entry = live_.jobs.Find(member.value());
-    if (member != id && entry->job.state == JobState::kPending) UpdateQueue(*entry);
-  }
+    if (member != job.id && entry->job.state == JobState::kPending) UpdateQueue(*entry);
+    return false;
+  });
 }
 
 void State::Put(Job job) {
@@ -252,16 +263,17 @@ void State::Replace(Job job) {
   const JobEntry* old = live_.jobs.Find(id.value());
   const bool ends = HasEnded(job.state);
   if (old != nullptr || !ends) {
-    UpdateArray(job.array_id, id, old == nullptr ? nullptr : &old->job, ends ? nullptr : &job);
+    UpdateArray(old == nullptr ? nullptr : &old->job, ends ? nullptr : &job);
   }
   std::shared_ptr<const JobClass> known_class = old == nullptr ? nullptr : old->job_class;
   if (old != nullptr) {
     Erase(id);
   } else if (!ends) {
-    WatchTargets(job);
+    dependents_.Watch(job);
   }
   if (ends) {
     live_.run_times.Learn(job);
+    recent_endings_.Add(live_.sequence + 1, EndingOf(job));
     changed_.erase(id);
     ended_[id] = std::move(job);
     return;
@@ -284,7 +296,7 @@ Job State::Detach(Job job, const IndexSet& tasks) {
   placeholder.array_tasks = tasks;
   Replace(std::move(placeholder));
   if (rest.array_tasks.empty()) {
-    UpdateArray(rest.array_id, rest.id, &rest, nullptr);
+    UpdateArray(live_.FindJob(rest.id), nullptr);
     Erase(rest.id);
     changed_.erase(rest.id);
     outcome_.changes.removed.push_back(rest.id);
@@ -321,21 +333,11 @@ absl::StatusOr<JobId> State::FindSubmission(Uid uid, const std::string& key) {
   return history_.FindSubmission(uid, key);
 }
 
-void State::WatchTargets(const Job& job) {
-  for (const Dependency& term : job.dependencies.terms) {
-    if (term.verdict == Verdict::kUnfulfilled && term.target.id != kNoJob &&
-        term.not_before == kNoTime) {
-      dependents_.emplace(term.target.id, job.id);
-    }
-  }
-}
-
-std::vector<JobId> State::TakeDependents(JobId target) {
+std::vector<JobId> State::SingletonsOf(JobId submission) const {
   std::vector<JobId> found;
-  const auto first = dependents_.lower_bound({target, kNoJob});
-  auto last = first;
-  for (; last != dependents_.end() && last->first == target; ++last) found.push_back(last->second);
-  if (!live_.AnyNamed({.id = target})) dependents_.erase(first, last);
+  for (auto each = singletons_.lower_bound({submission, kNoJob});
+       each != singletons_.end() && each->first == submission; ++each)
+    found.push_back(each->second);
   return found;
 }
 
@@ -365,6 +367,8 @@ Outcome State::TakeOutcome() {
     book.recent_runs = live_.run_times.Stored();
     changes.usage = std::make_shared<UsageBook>(std::move(book));
   }
+  if (auto untold = dependents_.TakeUntold())
+    changes.untold = std::make_shared<UntoldNews>(UntoldNews{*std::move(untold)});
   if (!changes.empty()) ++live_.sequence;
   changes.epoch = epoch_;
   changes.sequence = live_.sequence;

@@ -11,8 +11,10 @@
 
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "core/books.h"
 #include "core/changes.h"
+#include "core/dependent_index.h"
 #include "core/snapshot.h"
 #include "model/orders.h"
 #include "sched/classifier.h"
@@ -64,6 +66,7 @@ class State {
   Books& books() { return *books_; }
   // Charges for the runs that ended after the usage was last stored.
   absl::Status CatchUpUsage();
+  absl::Status CatchUpDependents() { return dependents_.ReadUntold(history_); }
 
   // Adds or replaces a record. One that has ended leaves memory.
   void Put(Job job);
@@ -79,10 +82,11 @@ class State {
   void AddSubmission(StoredSubmission submission);
   absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& key);
 
-  // Notes the job as a dependent of those that it waits for. New records are noted by Put.
-  void WatchTargets(const Job& job);
-  // Jobs that may wait for `target`. They are forgotten if the target is no longer live.
-  std::vector<JobId> TakeDependents(JobId target);
+  const RecentEndings& recent_endings() const { return recent_endings_; }
+  // Put has it watch the targets of each new record.
+  DependentIndex& dependents() { return dependents_; }
+  // The records of a submission that wait for their turn as singletons.
+  std::vector<JobId> SingletonsOf(JobId submission) const;
   // The submission that is first among its user's jobs of this name: started ones, then by age.
   JobId FirstOfName(const JobSpec& spec) const;
 
@@ -90,6 +94,10 @@ class State {
   // Null if nothing is due.
   const Job* FirstDue() const;
 
+  // The names of the nodes whose status was read from the store. It can be asked once.
+  absl::flat_hash_set<std::string> TakeRestoredNodes() {
+    return std::exchange(restored_nodes_, {});
+  }
   void SetNodeStatus(NodeIndex index, NodeStatus status);
   // A new link takes its nodes over. A later one of the same agent keeps those that it still has.
   void SetLink(const std::shared_ptr<const AgentLink>& link);
@@ -125,7 +133,9 @@ class State {
                   std::shared_ptr<const AccountTree> tree);
   void SetAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
   void SetReservations(Reservations reservations);
-  // These need not: the tree only has more associations of one user; the times alone differ.
+  // These need not: the tree has the same associations and QOS; it only has more associations of
+  // one user; the times alone differ.
+  void TakeAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
   void ExtendAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree, Uid user);
   void MoveReservations(Reservations reservations);
 
@@ -146,7 +156,6 @@ class State {
   void Rebuild();
   void SetNodeAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent);
   void Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes);
-  void TakeAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
   void TakeReservations(Reservations reservations);
   void EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_class);
   void EnterStarted(JobEntry& entry);
@@ -157,7 +166,7 @@ class State {
   void ShareSpec(Job& job);
   void UpdateQueue(const JobEntry& entry);
   void SetTenancy(const Job& job, bool present);
-  void UpdateArray(JobId array_id, JobId id, const Job* before, const Job* after);
+  void UpdateArray(const Job* before, const Job* after);
 
   History& history_;
   Time now_;
@@ -169,6 +178,7 @@ class State {
   std::map<AgentId, std::shared_ptr<const AgentLink>> links_;
   std::shared_ptr<const AgentLink> stand_in_;  // It has the nodes of a later configuration too.
   std::map<std::string, AgentId> latest_;
+  absl::flat_hash_set<std::string> restored_nodes_;
   Time silence_due_;
   bool has_new_gpus_ = false;
 
@@ -177,7 +187,9 @@ class State {
   std::unique_ptr<Books> books_;
   absl::btree_set<JobId> yielded_;
   absl::btree_set<std::pair<Time, JobId>> timers_;
-  absl::btree_set<std::pair<JobId, JobId>> dependents_;  // Target, then dependent.
+  DependentIndex dependents_;
+  RecentEndings recent_endings_;
+  absl::btree_set<std::pair<JobId, JobId>> singletons_;  // Submission, then record.
   absl::btree_set<NameKey> by_name_;
   absl::flat_hash_map<size_t, std::shared_ptr<const JobSpec>> specs_;  // Recent ones, by hash.
 

@@ -25,6 +25,10 @@ void State::SetCluster(Cluster cluster, std::vector<PartitionEdit> edits, Accoun
   if (cluster.text != live_.cluster().text) outcome_.changes.config = cluster.text;
   live_.partition_edits = std::make_shared<std::vector<PartitionEdit>>(std::move(edits));
   next_job_id_ = std::max(next_job_id_, cluster.settings.first_job_id);
+  // The store may still hold the status of an earlier node that had the name.
+  for (const Node& node : cluster.nodes) {
+    if (!live_.layout->FindNode(node.name)) outcome_.changes.nodes.push_back({.name = node.name});
+  }
   live_.layout = std::make_shared<Layout>(std::move(cluster));
   SetAccounts(std::move(stored), std::move(tree));
 }

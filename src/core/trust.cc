@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "base/hostlist.h"
 #include "base/text.h"
@@ -22,9 +23,10 @@ void Record(State& state, const std::vector<std::string>& names, const std::stri
     *place = {name, enrolment, state.now(), state.live().sequence + 1};
   }
   state.SetHosts(std::move(hosts));
+  const std::set<std::string> named(names.begin(), names.end());
   std::vector<AgentId> agents;
   for (const auto& [agent, link] : state.links()) {
-    if (std::ranges::count(names, link->node) > 0) agents.push_back(agent);
+    if (named.contains(link->node)) agents.push_back(agent);
   }
   for (const AgentId agent : agents) {
     state.DropLink(agent);
@@ -57,6 +59,10 @@ Voice VoiceOf(const Snapshot& live, const std::string& host, Uid uid, bool privi
   };
   return index && std::ranges::any_of(live.node(*index).tenants, is_theirs) ? Voice::kJobOwner
                                                                             : Voice::kNone;
+}
+
+std::string OwnNodeOf(const Snapshot& live, const std::string& host, Uid uid) {
+  return uid == Uid(0) && live.layout->FindNode(host) ? host : "";
 }
 
 absl::Status EnrolHost(State& state, const std::string& name, const std::string& enrolment,

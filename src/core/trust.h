@@ -23,6 +23,9 @@ enum class Voice : uint8_t {
 // `privileged` is for root and the controller's own user.
 Voice VoiceOf(const Snapshot& live, const std::string& host, Uid uid, bool privileged);
 
+// The host's name if the user is its root and it is a node, or else "".
+std::string OwnNodeOf(const Snapshot& live, const std::string& host, Uid uid);
+
 // Any earlier certificate of the host becomes void. A token serves each host once: it must be from
 // after the host's last change.
 absl::Status EnrolHost(State& state, const std::string& name, const std::string& enrolment,

@@ -29,6 +29,9 @@ struct Caller {
   bool appointed = false;  // An administrator there only, who may not act as another user.
   bool is_operator = false;
   std::vector<std::string> coordinates;  // These accounts, with those below them listed too.
+
+  // Set for root on a node, who sees the jobs on that node and may drain and resume it.
+  std::string own_node;
 };
 
 inline constexpr auto kLimitNames = std::to_array<Text>(

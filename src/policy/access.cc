@@ -46,6 +46,11 @@ bool HasSayOver(const Caller& caller, const Job& job) {
          Coordinates(caller, job.spec->account);
 }
 
+bool IsOnOwnNode(const Caller& caller, const Job& job) {
+  return !caller.own_node.empty() && HoldsNodes(job.state) &&
+         std::ranges::count(job.run->allocation->nodes, caller.own_node, &NodeAllocation::node) > 0;
+}
+
 bool MayUse(const Reservation& reservation, Text user, const std::vector<std::string>* groups,
             absl::FunctionRef<bool(Text account)> in_account) {
   return Names(reservation.users, [user](Text name) { return name == user; }) &&

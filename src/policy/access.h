@@ -24,6 +24,8 @@ absl::Status RequireOwnerOrAdmin(const Caller& caller, const Job& job);
 // To see a private job, and to hold, change or cancel one: its owner, an operator, or a
 // coordinator of its account.
 bool HasSayOver(const Caller& caller, const Job& job);
+// Whether the caller is root on a node that the job holds now. Epilogs rely on seeing such jobs.
+bool IsOnOwnNode(const Caller& caller, const Job& job);
 
 // `groups` is null where they are not known, and is then given the benefit of the doubt.
 bool MayUse(const Reservation& reservation, Text user, const std::vector<std::string>* groups,

@@ -4,6 +4,7 @@
 
 #include "codec/accounts.h"
 #include "codec/cluster.h"
+#include "codec/journal.h"
 #include "store/database.h"
 #include "store/runs.h"
 #include "store/schema.h"
@@ -69,6 +70,7 @@ class SqliteJournal final : public Journal {
     WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.usage));
     WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.config));
     WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.hosts));
+    WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.untold));
     return state;
   }
 
@@ -221,6 +223,7 @@ class SqliteJournal final : public Journal {
     WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.usage));
     WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.config));
     WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.hosts));
+    WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.untold));
     for (const Outage& outage : changes.outages)
       WEFT_RETURN_IF_ERROR(
           database_->Run("INSERT INTO outages VALUES (?, ?)",

@@ -233,6 +233,35 @@ TEST_F(JobsTest, ARunThatWasGivenUpIsStoppedWhenItsNodeReturns) {
   EXPECT_THAT(c.TakeOrders(), ElementsAre(IsOrder(OrderKind::kStop)));
 }
 
+TEST(TimeLimits, TheOwnerOfAWaitingJobMayRaiseItsLimitAsFarAsASubmissionCouldRun) {
+  TestCluster c(
+      "AccountingStorageEnforce=limits\nNodeName=n\nPartitionName=p Nodes=n Default=YES "
+      "MaxTime=90\n",
+      "QOS=normal\nQOS=brief MaxWall=20\nAccount=all Users=ALL QOS=normal,brief\n");
+  const std::string job = c.Submit("-H -t 10");
+  EXPECT_EQ(c.Update(job, "TimeLimit=90", User(1000)), "");
+  EXPECT_THAT(c.Update(job, "TimeLimit=+1", User(1000)),
+              HasSubstr("Requested time limit is invalid"));
+  EXPECT_EQ(c.View(job).job.time_limit, std::chrono::minutes(90));
+  EXPECT_THAT(c.Update(c.Submit("-H -t 10 -q brief"), "TimeLimit=21", User(1000)),
+              HasSubstr("MaxWall"));
+  // What an administrator has allowed is no ground for more.
+  const std::string favoured = c.Submit("-H -t 10 -q brief");
+  EXPECT_EQ(c.Update(favoured, "TimeLimit=30"), "");
+  EXPECT_THAT(c.Update(favoured, "TimeLimit=31", User(1000)), HasSubstr("MaxWall"));
+  EXPECT_THAT(c.Update(c.Submit("-t 10"), "TimeLimit=11", User(1000)),
+              HasSubstr("raise the time limit of a job that has started"));
+}
+
+TEST_F(JobsTest, AnArraysIndexesMayStandInBrackets) {
+  for (const Text array : {"[1,3-4]%2", "[1,3-4%2]"}) {
+    const std::string id = c.Submit(absl::StrCat("-H -a ", array));
+    EXPECT_EQ(c.View(id).job.Label(), id + "_[1,3-4%2]");
+  }
+  for (const Text array : {"[1-2", "1-2]", "[1]2", "[]"})
+    EXPECT_FAILS(c.TrySubmit(absl::StrCat("-a ", array)), "Invalid job array specification");
+}
+
 TEST_F(JobsTest, AConfigurationThatWouldStrandJobsIsRefused) {
   c.Submit();
   const auto apply = [this](const std::string& text) {
@@ -255,8 +284,7 @@ TEST_F(JobsTest, APartitionEditOutlastsARestartAndIsReportedWhenTheFileUndoesIt)
   c.Attach();
   const std::string id = c.Submit();
   EXPECT_EQ(c.Status(id), "PartitionDown");
-  EXPECT_THAT(*c.Do([](Core& core) { return core.Reconfigure(Admin(), ClusterFrom(kConfig)); }),
-              Contains(HasSubstr("PartitionName=p State=DOWN")));
+  EXPECT_THAT(*c.Reconfigure(kConfig), HasSubstr("PartitionName=p State=DOWN"));
   EXPECT_EQ(c.Status(id), "RUNNING");
 }
 

@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "cli/accounts/edits.h"
 #include "cli/common/job_options.h"
+#include "core/config_change.h"
 #include "core/reconfigure.h"
 #include "core/why.h"
 #include "policy/access.h"
@@ -66,6 +67,7 @@ void MemoryStore::Commit(const ChangeSet& changes) {
   if (changes.accounts) rest_.accounts = changes.accounts;
   if (changes.usage) rest_.usage = changes.usage;
   if (changes.config) rest_.config = changes.config;
+  if (changes.untold) rest_.untold = changes.untold;
   if (changes.hosts) rest_.hosts = changes.hosts;
   if (changes.reservations_changed) rest_.reservations = changes.reservations;
   rest_.outages.insert(rest_.outages.end(), changes.outages.begin(), changes.outages.end());
@@ -127,9 +129,15 @@ void TestCluster::Restart() {
   ChangeSet stored = store_.Load();
   Cluster cluster = cluster_;
   ReplayEdits(stored.partition_edits, cluster);
-  core_ = std::make_unique<Core>(std::move(cluster), std::move(stored), store_, now_);
+  core_ = std::make_unique<Core>(std::move(cluster), std::move(stored), store_, now_, budgets_);
   if (!core_->CatchUp().ok()) throw std::runtime_error("the usage cannot be read");
   Settle();
+}
+
+void TestCluster::SetBudgets(const Budgets& budgets) {
+  budgets_ = budgets;
+  Restart();
+  Attach();
 }
 
 void TestCluster::Attach(const std::string& boot_id) {
@@ -143,6 +151,7 @@ void TestCluster::Attach(const std::string& boot_id) {
 void TestCluster::Settle() {
   do {
     Outcome outcome = core_->Finish();
+    ++batches_;
     if (!outcome.changes.empty()) {
       store_.Commit(outcome.changes);
       commits_.push_back(outcome.changes);
@@ -153,7 +162,7 @@ void TestCluster::Settle() {
       if (order.kind == OrderKind::kForget) std::erase(agent_runs_, order.run);
       orders_.push_back(std::move(order));
     }
-  } while (core_->NextWake() <= now_);
+  } while (settles_ && core_->NextWake() <= now_);
 }
 
 absl::StatusOr<std::string> TestCluster::TrySubmit(const std::string& options,
@@ -245,8 +254,9 @@ absl::Status TestCluster::Reserve(const std::string& name, const std::string& se
 absl::StatusOr<std::string> TestCluster::Reconfigure(const std::string& config,
                                                      const std::string& accounts) {
   const Cluster next = ClusterFrom(config, accounts);
-  WEFT_ASSIGN_OR_RETURN(const Words notices,
-                        Do([&](Core& core) { return core.Reconfigure(Admin(), next); }));
+  const Snapshot before = snapshot();
+  WEFT_RETURN_IF_ERROR(Do([&](Core& core) { return core.Reconfigure(Admin(), next); }));
+  WEFT_ASSIGN_OR_RETURN(const Words notices, DescribeChange(before, next, {}));
   cluster_ = next;
   return absl::StrJoin(notices, "\n");
 }

@@ -68,6 +68,17 @@ class TestCluster {
   void SetClock(Duration jump);
   // A new controller on the stored state. The agent is not yet attached.
   void Restart();
+  // Restarts and attaches with these.
+  void SetBudgets(const Budgets& budgets);
+  // Otherwise a call runs one batch only, and not those that the core asks for at once.
+  void SetSettles(bool settles) { settles_ = settles; }
+  int batches() const { return batches_; }
+  // Reads the committed history, as the controller's other threads do.
+  auto history() const {
+    return [this](const HistoryQuery& query, JobVisitor visit) {
+      return store_.ReadEnded(query, visit);
+    };
+  }
   // Says hello with the runs that it was told to launch and has not forgotten.
   void Attach(const std::string& boot_id = "boot");
 
@@ -111,6 +122,9 @@ class TestCluster {
   Cluster cluster_;
   MemoryStore store_;
   Time now_ = kStart;
+  Budgets budgets_;
+  bool settles_ = true;
+  int batches_ = 0;
   std::unique_ptr<Core> core_;
   std::vector<Order> orders_;
   std::vector<std::string> mail_;  // The subjects.
