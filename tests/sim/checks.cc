@@ -6,6 +6,7 @@
 
 #include "codec/cluster.h"
 #include "codec/job.h"
+#include "tests/unit/support/liveness.h"
 
 namespace weft {
 namespace {
@@ -94,6 +95,19 @@ void CheckGrants(const Snapshot& live, const Site& site, const std::vector<Job>&
                                    job.array_throttle),
            "a limit is broken: the tasks of array ", job.array_id.value());
   }
+}
+
+void CheckNoneStarves(const Snapshot& snapshot, const Site& site, Time now) {
+  // A planned start may count against its user's limit already.
+  std::map<Uid, int64_t> counted;
+  snapshot.jobs.ForEach([&](const JobEntry& entry) {
+    if (HoldsNodes(entry.job.state) || snapshot.plan->starts.contains(entry.job.id))
+      ++counted[entry.job.spec->owner.uid];
+  });
+  const Job* starving = FindStartableJob(snapshot, now, [&](const Job& job) {
+    return counted[job.spec->owner.uid] >= site.JobsPerUser();
+  });
+  if (starving != nullptr) Expect(false, "job ", starving->Label(), " waits, and could start");
 }
 
 void CheckRestored(const Snapshot& live, Journal& journal, Time now) {

@@ -18,5 +18,7 @@ void CheckProcesses(const std::deque<SimulatedNode>& nodes, const Cluster& clust
 void CheckGrants(const Snapshot& live, const Site& site, const std::vector<Job>& started);
 // A controller that started now would have the same state.
 void CheckRestored(const Snapshot& live, Journal& journal, Time now);
+// Once the core has come to rest, whatever its budgets.
+void CheckNoneStarves(const Snapshot& snapshot, const Site& site, Time now);
 
 }  // namespace weft

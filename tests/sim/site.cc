@@ -8,6 +8,7 @@
 namespace weft {
 
 const Cluster& Site::cluster() const {
+  constexpr auto kStates = std::to_array<Text>({"", " State=CLOUD", " State=DRAIN Reason=new"});
   static std::map<Site, Cluster> loaded;
   if (!loaded.contains(*this)) {
     loaded[*this] = ClusterFrom(
@@ -20,7 +21,7 @@ const Cluster& Site::cluster() const {
                      hooks ? "Prolog=/before\nEpilog=/after\n" : "",
                      "NodeName=DEFAULT Sockets=2 CoresPerSocket=2 RealMemory=4000\nNodeName=n0 "
                      "Gres=gpu:2\nNodeName=n1 Gres=gpu:2,shard:4\nNodeName=n2 Weight=",
-                     generous ? 1 : 5,
+                     generous ? 1 : 5, kStates.at(file_state),
                      "\nPartitionName=all Nodes=ALL Default=YES\nPartitionName=urgent Nodes=n[0-1] "
                      "PriorityTier=2 MaxCPUsPerNode=",
                      generous ? 4 : 3, "\n"),

@@ -19,6 +19,7 @@ struct Site {
   bool scratch = false;
   bool hooks = false;
   bool generous = false;
+  uint32_t file_state = 0;  // Of the last node: none, CLOUD or DRAIN.
   auto operator<=>(const Site&) const = default;
 
   const Cluster& cluster() const;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "tests/sim/checks.h"
+#include "tests/unit/support/liveness.h"
 #include "tests/unit/support/test_cluster.h"
 
 namespace weft {
@@ -13,7 +14,8 @@ World::World(uint64_t seed, bool verbose, Tally& tally)
     : dice_(seed),
       verbose_(verbose),
       tally_(tally),
-      site_{dice_.OneIn(3), dice_.OneIn(2), dice_.OneIn(2), dice_.OneIn(4)} {
+      site_{dice_.OneIn(3), dice_.OneIn(2), dice_.OneIn(2), dice_.OneIn(4), false, dice_.Below(3)},
+      budgets_(dice_.OneIn(2) ? kTinyBudgets : Budgets()) {
   for (uint32_t number = 0; number < kNodes; ++number)
     nodes_.emplace_back(number, dice_).StartAgent();
   StartController();
@@ -118,7 +120,10 @@ void World::Break() {
     Post([this](Core& core) {
       Site next = next_site_;
       next.generous = !next.generous;
+      const NodeStatus before = core.live().node(kNodes - 1).status;
       if (core.Reconfigure(Admin(), next.cluster()).ok()) next_site_ = next;
+      Expect(core.live().node(kNodes - 1).status == before, "a reconfiguration has marked ",
+             before.name, ", whose state in the file is unchanged");
     });
   } else if (choice == 9) {
     // An administrator who sets a silent node down has made sure that it is off.

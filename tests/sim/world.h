@@ -69,6 +69,7 @@ class World {
 
   Site site_;  // As last committed.
   Site next_site_;
+  Budgets budgets_;
   VolatileDisk disk_;
   std::unique_ptr<Journal> journal_;
   std::unique_ptr<Core> core_;  // Null while the controller is down.

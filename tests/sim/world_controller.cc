@@ -15,7 +15,7 @@ void World::StartController() {
   ChangeSet stored = Must(journal_->Load());
   if (stored.config && *stored.config != *site_.cluster().text) site_.generous = !site_.generous;
   next_site_ = site_;
-  core_ = std::make_unique<Core>(site_.cluster(), std::move(stored), *journal_, now_);
+  core_ = std::make_unique<Core>(site_.cluster(), std::move(stored), *journal_, now_, budgets_);
   Expect(core_->CatchUp().ok(), "the usage cannot be read");
   CheckAcknowledged();
 }
@@ -139,6 +139,7 @@ void World::RunBatch() {
     Expect(committed_.emplace(each.idempotency_key, each.id).second,
            "one submission made two jobs");
   CheckGrants(core_->live(), site_, started);
+  if (core_->NextWake() > now_) CheckNoneStarves(core_->TakeSnapshot(), site_, now_);
   if (!outcome.changes.empty()) CheckRestored(core_->live(), *journal_, now_);
 
   Deliver(outcome, dies ? dice_.Below(outcome.orders.size() + 1) : outcome.orders.size());
