@@ -43,7 +43,7 @@ endfunction()
 test_program(priority_bench bench/priority.cc test_support benchmark::benchmark)
 test_program(enclosure_bench "bench/enclosure.cc;../daemon/shepherd/enclosure.cc" weft_exec benchmark::benchmark)
 test_program(scale_bench bench/scale.cc test_support benchmark::benchmark)
-test_program(load bench/load.cc weft_store weft_rpc)
+test_program(load "bench/load.cc;bench/stalls.cc" weft_store weft_rpc)
 test_program(call tools/call.cc weft_tls)
 
 file(GLOB sources CONFIGURE_DEPENDS sim/*.cc)

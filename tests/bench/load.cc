@@ -18,126 +18,16 @@
 #include "os/program.h"
 #include "rpc/channel.h"
 #include "store/state_folder.h"
+#include "tests/bench/lab.h"
+#include "tests/bench/stalls.h"
 #include "tests/bench/timing.h"
-#include "tests/unit/support/temporary_directory.h"
-#include "weft/v1/agent.grpc.pb.h"
-#include "weft/v1/controller.grpc.pb.h"
 
 namespace weft {
 namespace {
 
-using Stub = v1::Controller::Stub;
-
-void Check(bool holds, Text what) {
-  if (!holds) throw std::runtime_error(std::string(what));
-}
-void Check(const absl::Status& status) { Check(status.ok(), status.message()); }
-void Check(const grpc::Status& status) { Check(FromGrpc(status)); }
-
-void Show(Text name, double value) {
-  std::cout << absl::StrFormat("%-58s %10.2f\n", name, value) << std::flush;
-}
-
 void InParallel(uint32_t threads, const std::function<void()>& work) {
   std::vector<std::jthread> all(threads);
   for (std::jthread& thread : all) thread = std::jthread(work);
-}
-
-class Lab {
- public:
-  explicit Lab(
-      uint32_t nodes,
-      absl::FunctionRef<void(const StateFolder&)> prepare = [](const StateFolder&) {}) {
-    Check(WriteFile(Config(),
-                    absl::StrCat("MaxArraySize=1000001\nNodeName=n[1-", nodes,
-                                 "] CPUs=16\nPartitionName=p Nodes=ALL Default=YES\n"),
-                    0644));
-    const std::string state = folder_ / "state";
-    Check(MakeDirectory(state, 0700));
-    prepare(StateFolder(state));
-    pid_ = SpawnDetached({Program("weftctld"), "--config", Config(), "--state", state}, {}, {})
-               .value();
-    Check(WaitUntil(Duration(60), [this] { return OpenChannel(SocketBeside(Config())).ok(); }),
-          "the controller does not start");
-  }
-  Lab(const Lab&) = delete;
-  Lab& operator=(const Lab&) = delete;
-  ~Lab() {
-    kill(pid_, SIGKILL);
-    waitpid(pid_, nullptr, 0);
-  }
-
-  std::shared_ptr<grpc::Channel> Connect() const {
-    return OpenChannel(SocketBeside(Config())).value();
-  }
-
-  std::string Run(std::vector<std::string> command) const {
-    command.front() = Program(command.front());
-    std::string output;
-    Check(
-        RunProgram({command, {"SLURM_CONF=" + Config(), "TZ=UTC"}}, [] { return false; }, output));
-    return output;
-  }
-
-  static std::string Program(const std::string& name) {
-    return ProgramDirectory() + "/../bin/" + name;
-  }
-  std::string PathOf(const std::string& name) const { return folder_ / name; }
-
- private:
-  std::string Config() const { return PathOf("slurm.conf"); }
-
-  TemporaryDirectory folder_;
-  pid_t pid_ = 0;
-};
-
-// Ends each job as soon as it is launched.
-class FakeAgent {
- public:
-  FakeAgent(const Lab& lab, const std::string& node, std::atomic<int64_t>& launches)
-      : stub_(lab.Connect()), stream_(stub_.Attach(&context_)), thread_([this, node, &launches] {
-          v1::AgentMessage message;
-          *message.mutable_hello() = Encode(Hello{node, "boot"});
-          stream_->Write(message);
-          for (v1::Order order; stream_->Read(&order);) {
-            if (!order.has_launch()) continue;
-            ++launches;
-            launches.notify_all();
-            *message.mutable_report()->mutable_run() = order.run();
-            stream_->Write(message);
-          }
-        }) {}
-  FakeAgent(const FakeAgent&) = delete;
-  FakeAgent& operator=(const FakeAgent&) = delete;
-  ~FakeAgent() { context_.TryCancel(); }
-
- private:
-  v1::Agents::Stub stub_;
-  grpc::ClientContext context_;
-  std::unique_ptr<grpc::ClientReaderWriter<v1::AgentMessage, v1::Order>> stream_;
-  std::jthread thread_;
-};
-
-// As sbatch sends it: with a key, a script and 2 KB of environment.
-v1::SubmitRequest Request(bool hold, const std::string& array = "") {
-  static std::atomic<uint64_t> keys;
-  v1::SubmitRequest request;
-  *request.mutable_submission() =
-      Encode(Submission{.spec = {.name = "job", .work_dir = "/"},
-                        .request = {.time_limit = Duration(600)},
-                        .array = array,
-                        .hold = hold,
-                        .idempotency_key = absl::StrFormat("%041x", ++keys)});
-  *request.mutable_payload() = Encode(Payload{
-      "#!/bin/sh\nexec ./work\n", {.variables = std::vector(40, "NAME=" + std::string(45, 'v'))}});
-  return request;
-}
-
-uint32_t Submit(Stub& stub, const v1::SubmitRequest& request) {
-  grpc::ClientContext context;
-  v1::Receipt receipt;
-  Check(stub.Submit(&context, request, &receipt));
-  return receipt.id();
 }
 
 void SubmitHundreds(Stub& stub, uint32_t jobs) {
@@ -368,15 +258,13 @@ void Accounting(uint32_t divisor) {
 }
 
 int Main(const std::vector<std::string>& words) {
-  const std::map<std::string, void (*)(uint32_t)> scenarios = {{"submissions", Submissions},
-                                                               {"agents", Agents},
-                                                               {"pollers", Pollers},
-                                                               {"array", Array},
-                                                               {"accounting", Accounting}};
+  const std::map<std::string, void (*)(uint32_t)> scenarios = {
+      {"submissions", Submissions}, {"agents", Agents}, {"pollers", Pollers}, {"array", Array},
+      {"accounting", Accounting},   {"stalls", Stalls}};
   const absl::StatusOr<uint32_t> divisor = ParseCount(words.size() == 3 ? words[2] : "1", 1, 100);
   Check(words.size() >= 2 && words.size() <= 3 && scenarios.contains(words[1]) && divisor.ok() &&
             100 % *divisor == 0,
-        "Usage: load submissions|agents|pollers|array|accounting [DIVISOR OF 100]");
+        "Usage: load submissions|agents|pollers|array|accounting|stalls [DIVISOR OF 100]");
   RaiseOpenFileLimit();
   scenarios.at(words[1])(*divisor);
   return 0;
