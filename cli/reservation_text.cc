@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/hostlist.h"
+#include "base/text.h"
 #include "cli/common/console.h"
 #include "cli/common/values.h"
 
@@ -71,7 +72,7 @@ void PrintReservations(const ClusterView& cluster, bool with_header) {
     width = std::max(width, each.is_lease ? 0 : std::max(static_cast<int>(each.name.size()), 9));
   if (width == 0) return PrintLine("No reservations in the system");
   const auto print = [width](const auto&... cells) {
-    PrintLine(absl::StrFormat("%-*s  %8s  %19s  %19s  %11s  %s", width, cells...));
+    PrintLine(Printable(absl::StrFormat("%-*s  %8s  %19s  %19s  %11s  %s", width, cells...)));
   };
   if (with_header) print("RESV_NAME", "STATE", "START_TIME", "END_TIME", "DURATION", "NODELIST");
   for (const Reservation& each : cluster.reservations) {

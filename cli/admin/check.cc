@@ -31,7 +31,7 @@ int CheckConfig(const std::string& path, bool as_json) {
                                        {"severity", std::string(SeverityName(each.severity))},
                                        {"message", each.message}});
     }
-    PrintLine(report.dump(2, ' ', false, Json::error_handler_t::replace));
+    PrintLine(Dump(report, 2));
     return config.ok() ? 0 : 1;
   }
   for (const Diagnostic& each : config.diagnostics.Sorted()) SayPlain(each.ToString());

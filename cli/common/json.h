@@ -8,9 +8,11 @@ namespace weft {
 
 using Json = nlohmann::ordered_json;
 
-// On one line. Bytes that are not UTF-8 become U+FFFD.
-inline std::string Dump(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
+// On one line, unless `indent` is given. Bytes that are not UTF-8 become U+FFFD. Every control
+// character is written as \uXXXX, which a parser reads back and a terminal does not obey.
+std::string Dump(const Json& value, int indent = -1);
+
+// For a page that a browser draws: each string has been through Printable.
+std::string DumpForPage(Json value);
 
 }  // namespace weft

@@ -178,7 +178,7 @@ std::string HtmlReport(std::span<const Side> sides, const Workload& workload, Te
     json["timeline"] = TimelineOf(side, window);
   }
   // No text of a trace can end the element that holds it.
-  const std::string safe = absl::StrReplaceAll(Dump(data), {{"<", "\\u003c"}});
+  const std::string safe = absl::StrReplaceAll(DumpForPage(std::move(data)), {{"<", "\\u003c"}});
   return absl::StrReplaceAll(Asset("report.html"),
                              {{"{{style}}", Asset("weft.css")},
                               {"{{data}}", safe},

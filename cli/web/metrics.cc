@@ -1,4 +1,5 @@
 #include "absl/strings/str_replace.h"
+#include "base/text.h"
 #include "cli/common/node_text.h"
 #include "cli/common/usage_totals.h"
 #include "cli/web/pages.h"
@@ -10,9 +11,8 @@ namespace {
 using Samples = std::map<std::string, int64_t>;
 
 std::string Label(Text name, Text value) {
-  return absl::StrCat(name, "=\"",
-                      absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}),
-                      "\"");
+  return absl::StrCat(
+      name, "=\"", absl::StrReplaceAll(Printable(value), {{"\\", "\\\\"}, {"\"", "\\\""}}), "\"");
 }
 
 void Append(std::string& text, Text name, Text help, const Samples& samples) {

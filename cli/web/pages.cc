@@ -72,8 +72,8 @@ Json PlanOf(const Picture& picture, Text partition) {
   const auto block_of = [now](Text kind, const JobView& view) {
     return TimelineChart::Block{
         kind, view.job.Label(),
-        absl::StrCat(Printable(view.job.spec->name), " of ", view.job.spec->owner.user),
-        StartTime(view), view.job.time_limit < kUnlimited ? EndTime(view, now) : kNever};
+        absl::StrCat(view.job.spec->name, " of ", view.job.spec->owner.user), StartTime(view),
+        view.job.time_limit < kUnlimited ? EndTime(view, now) : kNever};
   };
   std::map<std::string, JobId> oldest;  // Of those in line in each partition.
   for (const JobView* view : picture.queue) {
@@ -159,7 +159,7 @@ std::string ClusterPage(const Picture& picture, Text partition) {
   AddAccounts(picture.accounts, json);
   json["timeline"] = PlanOf(picture, partition);
   if (picture.series) json["series"] = ToJson(*picture.series, totals.cpus.total);
-  return Dump(json);
+  return DumpForPage(json);
 }
 
 std::string QueuePage(const Picture& picture, Text partition, Text search, size_t offset) {
@@ -176,7 +176,7 @@ std::string QueuePage(const Picture& picture, Text partition, Text search, size_
     const Tres tres = HeldTres(job);
     rows.push_back({{"id", job.id.value()},
                     {"job", job.Label()},
-                    {"name", Printable(job.spec->name)},
+                    {"name", job.spec->name},
                     {"user", job.spec->owner.user},
                     {"partition", job.Partitions()},
                     {"state", std::string(StateName(job.state))},
@@ -188,7 +188,7 @@ std::string QueuePage(const Picture& picture, Text partition, Text search, size_
                     {"reason", view->reason},
                     {"nodes", NodeList(job)}});
   }
-  return Dump({{"total", matches}, {"page", kRows}, {"jobs", rows}});
+  return DumpForPage({{"total", matches}, {"page", kRows}, {"jobs", rows}});
 }
 
 }  // namespace weft

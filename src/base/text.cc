@@ -40,15 +40,30 @@ constexpr auto kLookalikes = std::to_array<Lookalike>({
     {"\uFF1D", "a full-width equals sign (U+FF1D) where '=' belongs"},
 });
 
-// The length of the well-formed UTF-8 sequence that begins `text`, or 0.
+// The characters beyond ASCII that act on the text around them: the C1 controls, which some
+// terminals obey; the line and paragraph separators; and the marks that reverse or reorder text.
+// Joiners are not among them, since several scripts and many emoji need those.
+constexpr auto kControls = std::to_array<std::pair<char32_t, char32_t>>(
+    {{0x80, 0x9F}, {0x61C, 0x61C}, {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2066, 0x206F}});
+
+// The length of the UTF-8 sequence that begins `text`, or 0 if it is malformed or a control.
 size_t SequenceLength(Text text) {
+  constexpr std::array<char32_t, 3> kLeastOfLength = {0x80, 0x800, 0x10000};
   const auto lead = static_cast<unsigned char>(text[0]);
   if (lead < 0xC2 || lead > 0xF4) return 0;
   const size_t length = 2 + static_cast<size_t>(lead >= 0xE0) + static_cast<size_t>(lead >= 0xF0);
-  const auto continues = [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80; };
-  if (text.size() < length || !std::ranges::all_of(text.substr(1, length - 1), continues)) return 0;
-  // U+0080 to U+009F are control characters, and some terminals obey them.
-  return lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0 ? 0 : length;
+  if (text.size() < length) return 0;
+  char32_t code = lead & (0x7FU >> length);
+  for (const char each : text.substr(1, length - 1)) {
+    const auto byte = static_cast<unsigned char>(each);
+    if ((byte & 0xC0U) != 0x80) return 0;
+    code = (code << 6U) | (byte & 0x3FU);
+  }
+  // A lax decoder would take an overlong sequence for the control character that it spells.
+  const bool overlong = code < kLeastOfLength.at(length - 2);
+  if (overlong || (code >= 0xD800 && code <= 0xDFFF) || code > 0x10FFFF) return 0;
+  const auto holds = [code](auto range) { return code >= range.first && code <= range.second; };
+  return std::ranges::any_of(kControls, holds) ? 0 : length;
 }
 
 // Levenshtein distance, ignoring letter case.
