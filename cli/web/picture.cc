@@ -1,11 +1,26 @@
 #include "cli/web/picture.h"
 
+#include <ctime>
+
 #include "cli/common/usage_totals.h"
 
 namespace weft {
 namespace {
 
 constexpr Duration kRemembered = std::chrono::days(1);
+// A controller that takes longer than this to answer a ping counts as stalled.
+constexpr Duration kPingPatience(3);
+
+template <typename T>
+bool IsUnderWay(const std::shared_future<T>& call) {
+  return call.valid() && call.wait_for(Duration()) != std::future_status::ready;
+}
+
+std::chrono::nanoseconds ThreadCpuTime() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return Duration(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
+}
 
 JobSpan SpanOf(const Job& job) {
   return {job.submit_time, job.run ? job.run->start_time : kNever,
@@ -15,7 +30,7 @@ JobSpan SpanOf(const Job& job) {
 }  // namespace
 
 Photographer::Photographer() {
-  for (Client* client : {&client_, &asker_}) {
+  for (Client* client : {&client_, &pinger_, &asker_}) {
     client->BeAnonymous();
     client->SetPatience({});
   }
@@ -61,35 +76,67 @@ absl::Status Photographer::Fetch(Picture& picture) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::shared_ptr<const Picture>> Photographer::Fresh() {
-  constexpr int kRestFactor = 4;
-  const std::scoped_lock fetching(fetching_);
-  if (const auto began = std::chrono::steady_clock::now(); began >= stale_at_) {
-    const auto picture = std::make_shared<Picture>();
-    WEFT_RETURN_IF_ERROR(Fetch(*picture));
-    const auto ended = std::chrono::steady_clock::now();
-    stale_at_ = ended + std::max<std::chrono::steady_clock::duration>(kRestFactor * (ended - began),
-                                                                      Duration(1));
-    const std::scoped_lock lock(mutex_);
-    latest_ = picture;
-  }
+// A large listing is kept for longer, which spares the controller. Its size is judged by the CPU
+// time that it takes to read, since the time on the clock would include any stall.
+Photographer::PictureOrError Photographer::Refresh() {
+  constexpr int kRestFactor = 10;
+  const std::chrono::nanoseconds began = ThreadCpuTime();
+  const auto picture = std::make_shared<Picture>();
+  WEFT_RETURN_IF_ERROR(Fetch(*picture));
+  const auto rest = std::clamp<Clock::duration>(kRestFactor * (ThreadCpuTime() - began),
+                                                Duration(1), Duration(10));
   const std::scoped_lock lock(mutex_);
+  stale_at_ = Clock::now() + rest;
+  latest_ = picture;
   return latest_;
 }
 
-absl::StatusOr<std::shared_ptr<const Picture>> Photographer::Latest() {
-  if (const std::scoped_lock lock(mutex_); latest_) return latest_;
+// Starts a fetch if the picture is stale and none is under way.
+std::shared_future<Photographer::PictureOrError> Photographer::CurrentFetch() {
+  const std::scoped_lock lock(mutex_);
+  if (Clock::now() >= stale_at_ && !IsUnderWay(fetch_))
+    fetch_ = std::async(std::launch::async, [this] { return Refresh(); });
+  return fetch_;
+}
+
+Photographer::PictureOrError Photographer::Fresh() {
+  const std::shared_future<PictureOrError> fetch = CurrentFetch();
+  // A large listing may take a while, so the wait lasts for as long as the controller answers.
+  while (fetch.wait_for(Duration(1)) != std::future_status::ready) WEFT_RETURN_IF_ERROR(Ping());
+  return fetch.get();
+}
+
+Photographer::PictureOrError Photographer::Latest() {
+  constexpr Duration kGrace(3);
+  CurrentFetch();
+  if (const std::scoped_lock lock(mutex_); latest_ && Clock::now() < stale_at_ + kGrace)
+    return latest_;
   return Fresh();
 }
 
 absl::StatusOr<std::vector<Explanation>> Photographer::Explain(const JobRef& job) {
-  const std::scoped_lock lock(asking_);
+  WEFT_RETURN_IF_ERROR(Ping());
+  const std::unique_lock lock(asking_, std::chrono::system_clock::now() + kPingPatience);
+  if (!lock) return absl::UnavailableError("the controller is busy explaining other jobs");
   return asker_.ExplainJob(job);
 }
 
 absl::Status Photographer::Ping() {
-  const std::scoped_lock lock(asking_);
-  return asker_.WatchJobs({}, [](const JobEvents&) { return true; });
+  std::unique_lock lock(mutex_);
+  if (!IsUnderWay(ping_)) {
+    ping_deadline_ = Clock::now() + kPingPatience;
+    ping_ = std::async(std::launch::async, [this] {
+      return pinger_.WatchJobs({}, [](const JobEvents&) { return true; });
+    });
+  }
+  const std::shared_future<absl::Status> ping = ping_;
+  // One who joins a late ping still waits a moment, in case the controller has just gone on.
+  const Clock::time_point deadline = std::max(ping_deadline_, Clock::now() + Duration(1));
+  lock.unlock();
+  return ping.wait_until(deadline) == std::future_status::ready
+             ? ping.get()
+             : absl::UnavailableError(absl::StrCat("the controller has not answered for ",
+                                                   kPingPatience.count(), " seconds"));
 }
 
 }  // namespace weft
