@@ -1,12 +1,11 @@
 #include "cli/web/web.h"
 
-#include <httplib.h>
-
 #include "absl/strings/match.h"
 #include "base/text.h"
 #include "cli/common/explanation_json.h"
 #include "cli/common/options.h"
 #include "cli/web/charts.h"
+#include "cli/web/http_server.h"
 #include "cli/web/pages.h"
 
 namespace weft {
@@ -18,25 +17,21 @@ using Page = absl::StatusOr<std::string>;
 constexpr const char* kJson = "application/json";
 constexpr const char* kPlain = "text/plain; charset=utf-8";
 
-void Route(httplib::Server& server, const std::string& path, const char* type,
+void Route(HttpServer& server, const std::string& path, const char* type,
            std::function<Page(const Request&)> make) {
-  server.Get(path, [type, make = std::move(make)](const Request& request,
-                                                  httplib::Response& response) {
-    const Page page = make(request);
-    response.status = page.ok()                                ? 200
-                      : absl::IsNotFound(page.status())        ? 404
-                      : absl::IsInvalidArgument(page.status()) ? 400
-                                                               : 503;
-    const std::string body = page.ok() ? *page : Printable(page.status().message()) + "\n";
-    // Otherwise the library would compress it with Brotli, which takes seconds for a large cluster.
-    response.set_content_provider(body.size(), page.ok() ? type : kPlain,
-                                  [body](size_t offset, size_t length, httplib::DataSink& sink) {
-                                    return sink.write(&body[offset], length);
-                                  });
-  });
+  server.Get(path,
+             [type, make = std::move(make)](const Request& request, httplib::Response& response) {
+               const Page page = make(request);
+               response.status = page.ok()                                ? 200
+                                 : absl::IsNotFound(page.status())        ? 404
+                                 : absl::IsInvalidArgument(page.status()) ? 400
+                                                                          : 503;
+               response.set_content(page.ok() ? *page : Printable(page.status().message()) + "\n",
+                                    page.ok() ? type : kPlain);
+             });
 }
 
-void AddRoutes(httplib::Server& server, Photographer& photographer) {
+void AddRoutes(HttpServer& server, Photographer& photographer) {
   Route(server, "/", "text/html; charset=utf-8",
         [](const Request&) { return std::string(Asset("dashboard.html")); });
   Route(server, "/weft.css", "text/css",
@@ -60,7 +55,7 @@ void AddRoutes(httplib::Server& server, Photographer& photographer) {
     WEFT_ASSIGN_OR_RETURN(const JobRef job,
                           WithContext("job", ParseJobRef(request.get_param_value("job"))));
     WEFT_ASSIGN_OR_RETURN(const std::vector<Explanation> explanations, photographer.Explain(job));
-    return Dump(ToJson(explanations));
+    return DumpForPage(ToJson(explanations));
   });
   Route(server, "/metrics", "text/plain; version=0.0.4", [&photographer](const Request&) -> Page {
     WEFT_ASSIGN_OR_RETURN(const auto picture, photographer.Fresh());
@@ -74,27 +69,17 @@ void AddRoutes(httplib::Server& server, Photographer& photographer) {
 
 absl::Status Serve(const std::string& address, int port) {
   Photographer photographer;
-  httplib::Server server;
-  server.set_payload_max_length(0);
-  server.set_keep_alive_max_count(1);  // An open connection holds one of few threads.
-  // Without the library's SO_REUSEPORT, which would let a second server share the port in silence.
-  server.set_socket_options([](int socket) {
-    const int yes = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-  });
+  HttpServer server;
   server.set_default_headers(
       {{"Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'self'"},
        {"X-Content-Type-Options", "nosniff"},
        {"Cache-Control", "no-store"}});
   AddRoutes(server, photographer);
-  const int bound = port == 0                            ? server.bind_to_any_port(address)
-                    : server.bind_to_port(address, port) ? port
-                                                         : -1;
-  if (bound < 0) return Refused("cannot listen on port ", port, " of ", Quoted(address));
+  WEFT_ASSIGN_OR_RETURN(const int bound, server.Bind(address, port));
   PrintLine("http://", absl::StrContains(address, ':') ? "[" + address + "]" : address, ":", bound,
             "/");
   Flush();
-  return server.listen_after_bind() ? absl::OkStatus() : Refused("the server has stopped");
+  server.Serve();
 }
 
 }  // namespace
