@@ -5,11 +5,11 @@
 
 #include <future>
 
-#include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/common/job_end.h"
 #include "cli/common/job_text.h"
+#include "cli/common/output_filter.h"
 #include "cli/common/values.h"
 #include "os/file.h"
 #include "os/privileges.h"
@@ -20,9 +20,8 @@ namespace {
 
 class Tail {
  public:
-  // Another user's bytes do not reach a terminal as they are.
-  Tail(std::string path, bool foreign)
-      : path_(std::move(path)), escapes_(foreign && isatty(STDOUT_FILENO) == 1) {}
+  Tail(std::string path, OutputFilter filter)
+      : path_(std::move(path)), filter_(std::move(filter)) {}
 
   // Opens the file anew, which is what makes NFS show what another host has written.
   absl::Status PrintNew() {
@@ -35,19 +34,19 @@ class Tail {
       const ssize_t count = pread(file.get(), piece.data(), piece.size(), offset_);
       if (count <= 0) return count == 0 ? absl::OkStatus() : SystemError(path_);
       offset_ += count;
-      Write(Text(piece.data(), static_cast<size_t>(count)));
+      Print(filter_.Add(Text(piece.data(), static_cast<size_t>(count))));
     }
   }
 
- private:
-  void Write(Text text) const {
-    if (!escapes_) return Print(text);
-    for (bool first = true; const Text line : absl::StrSplit(text, '\n'))
-      Print((std::exchange(first, false) ? "" : "\n") + Printable(line));
+  absl::Status PrintRest() {
+    absl::Status status = PrintNew();
+    Print(filter_.Finish());
+    return status;
   }
 
+ private:
   std::string path_;
-  bool escapes_;
+  OutputFilter filter_;
   off_t offset_ = 0;
 };
 
@@ -100,9 +99,10 @@ absl::Status ShowLogs(const Words& operands, Stream stream, bool follow) {
   for (const JobView& view : listing.jobs) {
     const std::string path = StreamPath(view.job, stream);
     if (many) PrintLine("==> ", Printable(path), " <==");
-    Tail tail(path, foreign);
+    Tail tail(path, OutputFilter::ForStandardOutput(foreign ? OutputFilter::Keep::kLines
+                                                            : OutputFilter::Keep::kColours));
     if (follow) WEFT_RETURN_IF_ERROR(Follow(client, refs.front(), tail));
-    WEFT_RETURN_IF_ERROR(tail.PrintNew());
+    WEFT_RETURN_IF_ERROR(tail.PrintRest());
   }
   return absl::OkStatus();
 }
@@ -116,10 +116,11 @@ int Logs(const Words& words) {
       {"follow", 'f', "", "Wait for the job to start, and go on printing until it ends",
        SetFlag(follow)},
       {"error", 'e', "", "Print its file of errors instead", SetFlag(errors)}};
-  AddHelp(
-      options,
-      {"[OPTION]... JOB", "Prints a batch job's output. The file must be visible from this host."},
-      'h');
+  AddHelp(options,
+          {"[OPTION]... JOB",
+           "Prints a batch job's output. The file must be visible from this host. On a terminal, "
+           "control characters are escaped; a pipe or a file gets the exact bytes."},
+          'h');
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
   if (!operands.ok()) return FailUsage(operands.status());
   return ExitStatus(ShowLogs(*operands, errors ? Stream::kError : Stream::kOutput, follow));
