@@ -1,6 +1,7 @@
 // What both daemons do at start-up.
 #pragma once
 
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/socket.h>
@@ -10,13 +11,35 @@
 #include <csignal>
 #include <string>
 
+#include "absl/strings/str_split.h"
+#include "base/text.h"
 #include "os/file.h"
 #include "os/process.h"
 
 namespace weft {
 
+// Writes a log message with its control characters escaped, since it may quote what a user typed.
+// Its further lines are indented, so that none can pass for an entry of its own.
+class PrintableMessage final : public spdlog::custom_flag_formatter {
+ public:
+  void format(const spdlog::details::log_msg& entry, const std::tm& /*time*/,
+              spdlog::memory_buf_t& out) override {
+    Text separator;
+    for (const Text line : absl::StrSplit(Text(entry.payload.data(), entry.payload.size()), '\n')) {
+      const std::string shown = absl::StrCat(std::exchange(separator, "\n  "), Printable(line));
+      out.append(shown.data(), shown.data() + shown.size());
+    }
+  }
+  std::unique_ptr<custom_flag_formatter> clone() const override {
+    return std::make_unique<PrintableMessage>();
+  }
+};
+
 inline void AddLogOption(CLI::App& app) {
   spdlog::set_default_logger(spdlog::stderr_logger_mt(app.get_name()));
+  auto formatter = std::make_unique<spdlog::pattern_formatter>();
+  formatter->add_flag<PrintableMessage>('*').set_pattern("[%Y-%m-%d %H:%M:%S.%e] [%n] [%l] %*");
+  spdlog::set_formatter(std::move(formatter));
   app.add_option_function<std::string>(
          "--log-level",
          [](const std::string& level) { spdlog::set_level(spdlog::level::from_str(level)); },

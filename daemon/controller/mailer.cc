@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/text.h"
+#include "core/mail.h"
 #include "os/process.h"
 #include "os/program.h"
 
@@ -14,7 +16,9 @@ void Mailer::Send(const std::string& program, std::vector<Mail> mail) {
   if (mail.empty()) return;
   const std::scoped_lock lock(mutex_);
   for (auto& [address, subject] : mail) {
-    if (enabled_ && commands_.size() < kLongestQueue) {
+    if (!IsMailAddress(address)) {
+      spdlog::warn("not mailed to {}, which is not an address: {}", Quoted(address), subject);
+    } else if (enabled_ && commands_.size() < kLongestQueue) {
       commands_.push_back({program, "-s", std::move(subject), std::move(address)});
     } else {
       spdlog::info("not mailed to {}, {}: {}", address,

@@ -40,6 +40,12 @@ std::string RunTime(const State& state, const Job& job) {
 
 }  // namespace
 
+bool IsMailAddress(Text text) {
+  const auto is_option = [](const std::string& address) { return address.starts_with('-'); };
+  return Printable(text) == text && text.find_first_of(" |/!`$") == Text::npos &&
+         std::ranges::none_of(SplitList(text), is_option);
+}
+
 void MailBegin(State& state, const Job& job) {
   if (!Wants(job, "BEGIN") || (AsOneArray(job) && job.array_tasks.front() != job.spec->array.min))
     return;

@@ -6,6 +6,10 @@
 namespace weft {
 
 // Without ARRAY_TASKS, an array gets one mail for its first start and one for its last end.
+// Whether one address, or several between commas, can be handed to the mail program as an argument
+// and end up in a header. The mailer checks this too, since a stored job may predate the rule.
+bool IsMailAddress(Text text);
+
 void MailBegin(State& state, const Job& job);
 // Once the job has left the live ones.
 void MailEnd(State& state, const Job& job);

@@ -19,3 +19,14 @@ An address cannot be an option of the mail program.
   $ sbatch --mail-user=-Xfile --wrap true
   *Invalid --mail-user specification* (glob)
   [1]
+
+An address with a control character, or with an option after a comma, reaches neither the mail program nor the log. The
+subject shows the job's name escaped.
+
+  $ printf '#!/bin/bash\nprintf "%%s\\n" "$3: $2" >> %s/mail\n' "$PWD" > mailer; : > mail
+  $ for address in $'ann\e[2J@lab.example' $'ann\xe2\x80\xae@lab.example' ann,-Xfile; do sbatch -Q -W --mail-type=END --mail-user="$address" --wrap true 2> /dev/null || true; done
+  $ sbatch -Q -W -J $'a\nBcc: b\xe2\x80\xae' --mail-type=END --mail-user=ann@lab.example,bob@lab.example --wrap true; wait_for 'grep bob mail'; sed 's/Job_id=[0-9]* //; s/, Run.*//' mail
+  ann@lab.example,bob@lab.example: Slurm Name=a\nBcc: b\xe2\x80\xae Ended
+  $ grep -c $'\e\|\xe2\x80\xae' mail "$WEFT_DIR/log/weftctld.log" | cut -d: -f2
+  0
+  0
