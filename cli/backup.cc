@@ -1,5 +1,6 @@
 // weft backup: copies a live controller's state.
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "absl/cleanup/cleanup.h"
@@ -13,6 +14,9 @@ namespace {
 
 // An earlier backup of that name stays until this one is whole.
 absl::Status BackUpTo(const std::string& path) {
+  // The backup is renamed into place, which would replace a device or a pipe instead of filling it.
+  if (struct stat facts{}; stat(path.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode))
+    return Refused(path, " is not a regular file");
   const std::string draft = DraftOf(path);
   unlink(draft.c_str());
   WEFT_ASSIGN_OR_RETURN(const Fd file, Open(draft, O_WRONLY | O_CREAT | O_EXCL, 0600));

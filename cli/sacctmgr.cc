@@ -8,6 +8,7 @@
 #include "cli/accounts/listing.h"
 #include "cli/commands.h"
 #include "cli/common/client.h"
+#include "cli/common/output_file.h"
 #include "cli/common/values.h"
 #include "os/file.h"
 
@@ -30,7 +31,7 @@ absl::Status Commit(Client& client, const Request& request, const AccountEdit& e
   }
   std::string summary;
   for (const auto& [kind, entity] : edit.changes) {
-    absl::StrAppend(&summary, kVerbs.at(static_cast<size_t>(kind)), entity.Label());
+    absl::StrAppend(&summary, kVerbs.at(static_cast<size_t>(kind)), Printable(entity.Label()));
     for (const Attribute& attribute : entity.attributes)
       absl::StrAppend(&summary, " ", attribute.key, "=", Printable(attribute.value));
     summary += "\n";
@@ -70,7 +71,7 @@ absl::Status Transfer(Client& client, const Request& request, const Words& words
   WEFT_ASSIGN_OR_RETURN(const AccountListing listing, client.ListAccounts());
   if (path.empty() && !request.quiet)
     Say(absl::StrCat("No filename given, using ./", listing.cluster, ".cfg"));
-  return WriteFile(path.empty() ? listing.cluster + ".cfg" : path, WriteDump(listing), 0644);
+  return WriteOutputFile(path.empty() ? listing.cluster + ".cfg" : path, WriteDump(listing));
 }
 
 absl::Status Obey(const Request& request, const Words& words) {

@@ -1,5 +1,6 @@
 #include "cli/admin/install_config.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -58,7 +59,11 @@ absl::Status Copy(const std::string& source, const std::string& etc) {
     if (!file.path.starts_with(prefix) || name.starts_with('/') || LeavesFolder(name)) continue;
     const std::string target = absl::StrCat(etc, "/", name);
     WEFT_RETURN_IF_ERROR(MakeParents(target));
-    WEFT_RETURN_IF_ERROR(ReplaceFile(target, AnchorInclusions(config, file, folder), 0644));
+    // A file that its owner keeps from other users, such as accounts.conf, stays so in the copy.
+    struct stat original{};
+    if (stat(file.path.c_str(), &original) != 0) return SystemError(file.path);
+    const mode_t mode = S_IRUSR | S_IWUSR | (original.st_mode & (S_IRGRP | S_IROTH));
+    WEFT_RETURN_IF_ERROR(ReplaceFile(target, AnchorInclusions(config, file, folder), mode));
   }
   return absl::OkStatus();
 }

@@ -1,11 +1,10 @@
 #include "cli/sim/sim.h"
 
-#include <sys/stat.h>
-
 #include <future>
 
 #include "absl/strings/str_split.h"
 #include "base/text.h"
+#include "cli/common/output_file.h"
 #include "cli/common/screen.h"
 #include "cli/common/values.h"
 #include "cli/sim/results.h"
@@ -123,14 +122,11 @@ absl::Status Simulate(const Request& request) {
     std::string text;
     for (const Fate& fate : sides.front().replay.fates)
       absl::StrAppend(&text, Printable(fate.job->label), " ", UnixSeconds(fate.start), "\n");
-    WEFT_RETURN_IF_ERROR(WriteFile(request.starts, text, DEFFILEMODE));
+    WEFT_RETURN_IF_ERROR(WriteOutputFile(request.starts, text));
   }
-  return request.report.empty() ? absl::OkStatus()
-                                : WriteFile(request.report,
-                                            HtmlReport(sides, workload,
-                                                       request.history ? "this cluster's history"
-                                                                       : BaseName(request.trace)),
-                                            DEFFILEMODE);
+  if (request.report.empty()) return absl::OkStatus();
+  const std::string source = request.history ? "this cluster's history" : BaseName(request.trace);
+  return WriteOutputFile(request.report, HtmlReport(sides, workload, source));
 }
 
 }  // namespace
