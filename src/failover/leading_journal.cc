@@ -31,6 +31,7 @@ class LeadingJournal final : public Journal {
         local_(std::move(local)),
         epoch_(own.epoch),
         lease_(lease),
+        leader_revision_(board_.leader_revision),
         renewed_at_(granted_at),
         deposed_(std::move(deposed)),
         renewer_(std::in_place, milliseconds(500), [this] { Renew(); }),
@@ -84,9 +85,19 @@ class LeadingJournal final : public Journal {
     return status.ok() ? status : absl::AbortedError(status.message());
   }
 
+  // etcd renews a lease without consulting a quorum, and even if the leader's key is gone. So a
+  // renewal counts only once a read has confirmed it.
+  absl::Status RenewAndConfirm() {
+    WEFT_RETURN_IF_ERROR(log_.etcd().RenewLease(lease_));
+    WEFT_ASSIGN_OR_RETURN(const Board now, log_.Look());
+    return now.leader_revision == leader_revision_
+               ? absl::OkStatus()
+               : absl::NotFoundError("etcd does not have it as the leader");
+  }
+
   void Renew() {
     const milliseconds asked_at = SinceBoot();
-    const absl::Status status = log_.etcd().RenewLease(lease_);
+    const absl::Status status = RenewAndConfirm();
     if (status.ok()) renewed_at_ = asked_at;
     if (!status.ok() && (absl::IsNotFound(status) || !Leads())) deposed_(status);
   }
@@ -113,6 +124,7 @@ class LeadingJournal final : public Journal {
   std::unique_ptr<Journal> local_;
   uint64_t epoch_;
   int64_t lease_;
+  int64_t leader_revision_;  // A copy for the renewer's thread, since commits change the board.
   std::atomic<milliseconds> renewed_at_;
   Deposition deposed_;
 

@@ -86,7 +86,13 @@ absl::Status SharedLog::Claim(const std::string& name, int64_t lease, Board& boa
   return absl::OkStatus();
 }
 
-absl::Status SharedLog::Check(Board& board) { return Guarded({}, board).status(); }
+// A member of etcd answers a transaction that has no operations from its own copy, even when it is
+// cut off. One ordinary read makes it consult a quorum before it compares.
+absl::Status SharedLog::Check(Board& board) {
+  etcd::TxnRequest request;
+  request.add_success()->mutable_read()->set_key(prefix_ + "leader");
+  return Guarded(std::move(request), board).status();
+}
 
 void SharedLog::AddErase(uint64_t first, uint64_t last, etcd::TxnRequest& request) const {
   etcd::Range& range = *request.add_success()->mutable_erase();
