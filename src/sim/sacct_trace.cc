@@ -1,9 +1,11 @@
+#include <array>
 #include <cmath>
+#include <optional>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "base/calendar.h"
+#include "absl/strings/strip.h"
 #include "base/text.h"
 #include "model/tres.h"
 #include "sim/trace_formats.h"
@@ -18,21 +20,56 @@ constexpr Text kLength = "ElapsedRaw Elapsed";
 constexpr Text kLimit = "TimelimitRaw Timelimit";
 constexpr Text kSize = "ReqTRES AllocTRES ReqCPUS NCPUS AllocCPUS";
 
-// "[D-][H:]M:S", to the second.
-absl::StatusOr<Duration> ParseElapsed(Text text) {
-  const size_t dash = text.find('-');
-  WEFT_ASSIGN_OR_RETURN(
-      const int64_t days,
-      ParseInteger(dash == Text::npos ? "0" : text.substr(0, dash), 0, kLatestTraceSecond / 86400));
-  const std::vector<Text> parts = absl::StrSplit(text.substr(dash + 1), ':');
-  if (parts.size() > 3) return Invalid(Quoted(text), " is not a duration");
-  int64_t seconds = 0;
-  for (const Text part : parts) {
-    WEFT_ASSIGN_OR_RETURN(const int64_t count,
-                          ParseInteger(part, 0, parts.size() == 1 ? kLatestTraceSecond : 99'999));
-    seconds = (seconds * 60) + count;
+// The ways in which sacct, spreadsheets and data frames write a date. The year comes first in all
+// of them, since 03/04/2026 could be in March or in April.
+constexpr auto kDateFormats = std::to_array<Text>({"%E4Y-%m-%d", "%E4Y/%m/%d", "%E4Y.%m.%d"});
+constexpr auto kClockFormats = std::to_array<Text>({"%H:%M:%E*S", "%H:%M:%E*S %Ez", "%H:%M"});
+
+std::optional<int64_t> ParseDateAndTime(Text text, absl::TimeZone zone) {
+  for (const Text date : kDateFormats) {
+    for (const Text separator : {"%ET", " ", "-"}) {
+      for (const Text clock : kClockFormats) {
+        if (absl::Time time;
+            absl::ParseTime(absl::StrCat(date, separator, clock), text, zone, &time, nullptr))
+          return absl::ToUnixSeconds(time);
+      }
+    }
   }
-  return std::chrono::days(days) + Duration(seconds);
+  return std::nullopt;
+}
+
+// "SECONDS", "M:S", "H:M:S" or "D-H:M:S".
+absl::StatusOr<Duration> ParseElapsed(Text text) {
+  const auto malformed = [text] {
+    return Invalid(Quoted(text), " is not a duration in seconds, MM:SS, HH:MM:SS or D-HH:MM:SS");
+  };
+  const size_t dash = text.find('-');
+  const bool has_days = dash != Text::npos;
+  const auto days =
+      ParseInteger(has_days ? text.substr(0, dash) : "0", 0, kLatestTraceSecond / 86400);
+  const std::vector<Text> parts = absl::StrSplit(text.substr(dash + 1), ':');
+  // Slurm's options and its manual for sacct disagree on what 1-02:03 means.
+  if (!days.ok() || parts.size() > 3 || (has_days && parts.size() < 3)) return malformed();
+  int64_t seconds = 0;
+  for (int64_t most = has_days            ? 23
+                      : parts.size() == 1 ? kLatestTraceSecond
+                                          : 99'999;
+       const Text part : parts) {
+    const absl::StatusOr<int64_t> count = ParseInteger(part, 0, std::exchange(most, 59));
+    if (!count.ok()) return malformed();
+    seconds = (seconds * 60) + *count;
+  }
+  return std::chrono::days(*days) + Duration(seconds);
+}
+
+// Without --noconvert, sacct writes a count of 2048 as 2K.
+absl::StatusOr<uint32_t> ParseShortenedCount(Text text) {
+  constexpr uint32_t kThousand = 1024;
+  if (Text digits = text; absl::ConsumeSuffix(&digits, "K")) {
+    if (const auto count = ParseCount(digits, 0, kLargestCount / kThousand); count.ok())
+      return *count * kThousand;
+  }
+  return ParseCount(text);
 }
 
 // sacct gives sizes with fractions, as in 1.50G.
@@ -54,9 +91,11 @@ absl::StatusOr<Mib> ParseRoughSize(Text text) {
 absl::Status ReadTres(Text text, ResourceRequest& request) {
   Mib memory;
   for (const Text item : absl::StrSplit(text, ',', absl::SkipEmpty())) {
+    // This also catches a decimal comma, which would turn mem=1,50G into one megabyte.
+    if (!absl::StrContains(item, '=')) return Invalid(Quoted(item), " is not NAME=AMOUNT");
     const auto [name, value] =
         std::pair<std::string, Text>(absl::StrSplit(item, absl::MaxSplits('=', 1)));
-    const std::string lower = absl::AsciiStrToLower(name);
+    const std::string lower = absl::AsciiStrToLower(absl::StripAsciiWhitespace(name));
     if (lower == kCpuTres) WEFT_RETURN_IF_ERROR(Assign(ParseCount(value), request.tasks));
     if (lower == kNodeTres) WEFT_RETURN_IF_ERROR(Assign(ParseCount(value), request.min_nodes));
     if (lower == kMemoryTres) WEFT_RETURN_IF_ERROR(Assign(ParseRoughSize(value), memory));
@@ -139,12 +178,12 @@ class Reader {
   }
 
   absl::StatusOr<Time> ReadTime(Text text) const {
-    int64_t seconds = -1;
-    if (absl::Time time; !absl::SimpleAtoi(text, &seconds) &&
-                         absl::ParseTime("%Y-%m-%d%ET%H:%M:%S", text, zone_, &time, nullptr))
-      seconds = absl::ToUnixSeconds(time);
+    const absl::StatusOr<int64_t> number = ParseInteger(text, INT64_MIN, INT64_MAX);
+    const int64_t seconds = number.ok() ? *number : ParseDateAndTime(text, zone_).value_or(0);
     if (seconds <= 0 || seconds > kLatestTraceSecond)
-      return Invalid(Quoted(text), " is not a time such as 2030-01-31T16:00:00");
+      return Invalid(Quoted(text),
+                     " is not a time such as 2030-01-31T16:00:00, with the year first, or a count "
+                     "of seconds since 1970");
     return FromUnixSeconds(seconds);
   }
 
@@ -157,9 +196,10 @@ class Reader {
     if (const Text size = Get(kSize); absl::StrContains(size, '=')) {
       WEFT_RETURN_IF_ERROR(WithContext("TRES", ReadTres(size, request)));
     } else {
-      WEFT_RETURN_IF_ERROR(WithContext("CPUs", Assign(ParseCount(size), request.tasks)));
+      WEFT_RETURN_IF_ERROR(WithContext("CPUs", Assign(ParseShortenedCount(size), request.tasks)));
       if (const Text nodes = Get("ReqNodes NNodes"); !nodes.empty())
-        WEFT_RETURN_IF_ERROR(WithContext("nodes", Assign(ParseCount(nodes), request.min_nodes)));
+        WEFT_RETURN_IF_ERROR(
+            WithContext("nodes", Assign(ParseShortenedCount(nodes), request.min_nodes)));
     }
     if (request.tasks == 0) return Invalid("the job has no CPUs");
     return request;
