@@ -7,6 +7,7 @@
 #include "absl/strings/strip.h"
 #include "config/host_keys.h"
 #include "config/node_keys.h"
+#include "config/parameter_lists.h"
 #include "config/passive_keys.h"
 #include "config/policy_keys.h"
 
@@ -72,13 +73,10 @@ void ReadSchedulerParameters(const Field& field, Settings& settings) {
     } else if (absl::EqualsIgnoreCase(name, "nohold_on_prolog_fail")) {
       settings.hooks.hold_on_prolog_failure = false;
     } else {
-      passive.emplace_back(name);
+      passive.push_back(item);
     }
   }
-  if (!passive.empty()) {
-    field.Say(Severity::kNote, "Weft schedules on every event, and has no use for ",
-              absl::StrJoin(passive, ", "));
-  }
+  ReportParameters(field, passive, "Weft schedules on every event, and has no use for");
 }
 
 void ReadDependencyParameters(const Field& field, Settings& settings) {
@@ -86,7 +84,7 @@ void ReadDependencyParameters(const Field& field, Settings& settings) {
     if (absl::EqualsIgnoreCase(item, "kill_invalid_depend")) {
       settings.kill_invalid_dependents = true;
     } else {
-      field.Say(Severity::kNote, Quoted(item), " has no meaning in Weft");
+      ReportParameters(field, {item}, "Weft has no use for");
     }
   }
 }
@@ -100,7 +98,7 @@ void ReadLaunchParameters(const Field& field, Settings& settings) {
     if (absl::EqualsIgnoreCase(item, "use_interactive_step")) {
       settings.step_defaults.interactive_step = true;
     } else {
-      field.Say(Severity::kNote, Quoted(item), " has no meaning in Weft");
+      ReportParameters(field, {item}, "Weft has no use for");
     }
   }
 }

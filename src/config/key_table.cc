@@ -50,6 +50,8 @@ void ReportOtherKey(const Field& field, Text line_kind, const std::vector<Text>&
     if (Field::IsOneOf(field.key(), keys.names)) {
       if (field.value().empty() || field.Is(keys.same_as_weft)) {
         field.Say(Severity::kNote, "not needed; Weft behaves this way already");
+      } else if (keys.report != nullptr) {
+        keys.report(field);
       } else {
         field.Say(keys.severity, keys.explanation);
       }

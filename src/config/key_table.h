@@ -83,6 +83,8 @@ struct PassiveKeys {
   Severity severity;
   Text explanation;
   Text same_as_weft = "";  // Values that ask for what Weft does anyway.
+  // If it is set, it judges the value, and the severity and explanation serve only the manual.
+  void (*report)(const Field& field) = nullptr;
 };
 
 // Reports a setting that is not among `honoured_names`: as passive, or else as unknown.

@@ -12,6 +12,7 @@
 #include "config/partition_lines.h"
 #include "config/policy_keys.h"
 #include "config/topology_lines.h"
+#include "config/unread_files.h"
 
 namespace weft {
 namespace {
@@ -115,10 +116,13 @@ void CheckAccounts(const Cluster& cluster, const std::string& path, Diagnostics&
     diagnostics.Warn({path}, "the limits in accounts.conf need AccountingStorageEnforce=limits");
 }
 
+// Empty, or with a slash at its end.
+std::string FolderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
 LoadedConfig Load(const std::string& path, const FileReader& read) {
   LoadedConfig loaded;
   auto& [cluster, diagnostics, files, inclusions] = loaded;
-  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  const std::string folder = FolderOf(path);
   StatementReader reader(read, folder, diagnostics);
   auto statements = reader.Read(path);
   if (!statements.ok()) {
@@ -164,6 +168,9 @@ LoadedConfig LoadConfig(const std::string& path, const FileReader& read) {
     if (files.ok()) text.reads.push_back({pattern, *files});
     return files;
   });
+  // These reads are kept out of the text, which goes to every host: the files may hold passwords.
+  if (!loaded.files.empty())
+    WarnOfUnreadFiles(FolderOf(path), read, loaded.files, loaded.diagnostics);
   loaded.cluster.text = std::make_shared<ConfigText>(std::move(text));
   return loaded;
 }

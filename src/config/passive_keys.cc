@@ -2,27 +2,44 @@
 
 #include <array>
 
+#include "absl/strings/ascii.h"
+#include "config/parameter_lists.h"
+
 namespace weft {
 namespace {
 
 constexpr Severity kNote = Severity::kNote;
 constexpr Severity kWarning = Severity::kWarning;
 
+constexpr Text kAlwaysConfined =
+    "jobs are held to their cores, memory and devices even if task/cgroup is not listed";
+
+void ReportTaskPlugin(const Field& field) {
+  if (absl::StrContains(absl::AsciiStrToLower(field.value()), "cgroup")) {
+    field.Say(kNote, "not needed; every job is confined and measured by its cgroup");
+  } else {
+    field.Say(kWarning, kAlwaysConfined);
+  }
+}
+
+void ReportOptions(const Field& field) {
+  ReportParameters(field, SplitList(field.value()), "Weft has no use for");
+}
+
 constexpr auto kPassive = std::to_array<PassiveKeys>({
     {"AccountingStorageType AccountingStorageHost AccountingStorageBackupHost "
-     "AccountingStorageExternalHost AccountingStorageLoc AccountingStorageParameters "
+     "AccountingStorageLoc AccountingStorageParameters "
      "AccountingStoragePass AccountingStoragePort AccountingStorageUser AccountingStoreFlags "
      "AccountingStoreJobComment DefaultStorageHost DefaultStorageLoc DefaultStoragePass "
      "DefaultStoragePort DefaultStorageType DefaultStorageUser MaxDBDMsgs TrackWCKey",
      kNote, "not needed; the controller records every job in a database of its own"},
-    {"AuthType AuthInfo AuthAltTypes AuthAltParameters CredType CryptoType HashPlugin TLSType "
+    {"AuthType AuthInfo AuthAltParameters CredType CryptoType HashPlugin TLSType "
      "TLSParameters CertmgrType CertmgrParameters CertgenType CertgenParameters "
      "JobCredentialPrivateKey JobCredentialPublicCertificate",
      kNote, "not needed; the kernel tells Weft who is calling"},
-    {"ProctrackType TaskPlugin TaskPluginParam JobAcctGatherType JobAcctGatherFrequency "
-     "JobAcctGatherParams CoreSpecPlugin MemLimitEnforce",
-     kNote, "not needed; every job is confined and measured by its cgroup"},
-    {"SlurmctldAddr SchedulerPort SrunPortRange TreeWidth CommunicationParameters RoutePlugin "
+    {"ProctrackType JobAcctGatherType JobAcctGatherFrequency CoreSpecPlugin", kNote,
+     "not needed; every job is confined and measured by its cgroup"},
+    {"SchedulerPort SrunPortRange TreeWidth RoutePlugin "
      "TCPTimeout KeepAliveTime MessageTimeout EioTimeout EpilogMsgTime BatchStartTimeout",
      kNote, "no meaning in Weft, whose daemons talk gRPC on SlurmctldPort and SlurmdPort alone"},
     {"SlurmctldTimeout", kNote, "not needed; a standby takes over within seconds"},
@@ -32,16 +49,40 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
     {"SlurmctldDebug SlurmdDebug SlurmctldSyslogDebug SlurmdSyslogDebug SlurmSchedLogLevel "
      "DebugFlags LogTimeFormat",
      kNote, "no meaning in Weft, whose daemons take --log-level"},
-    {"PluginDir LaunchType SlurmctldParameters SlurmdParameters SlurmctldPlugstack PrEpPlugins "
-     "PrEpParameters DataParserParameters GetEnvTimeout GroupUpdateForce GroupUpdateTime "
-     "CompleteWait MaxNodeCount MaxJobId ReconfigFlags BcastExclude BcastParameters "
-     "ScronParameters HttpParserType UrlParserType MetricsType MetricsParameters TmpFS "
-     "AllowSpecResourcesUsage",
+    {"PluginDir LaunchType PrEpParameters DataParserParameters GetEnvTimeout GroupUpdateForce "
+     "GroupUpdateTime BcastExclude BcastParameters HttpParserType UrlParserType MetricsParameters",
      kNote, "no meaning in Weft"},
     {"FastSchedule CacheGroups CheckpointType JobCheckpointDir SchedulerAuth SchedulerRootFilter "
      "Layouts MsgAggregationParams SallocDefaultCommand SbcastParameters ChosLoc DynAllocPort",
      kNote, "no meaning in Weft, nor in today's Slurm"},
 
+    {"TaskPlugin", kWarning, kAlwaysConfined, "", ReportTaskPlugin},
+    {"CommunicationParameters JobAcctGatherParams SlurmctldParameters SlurmdParameters "
+     "TaskPluginParam",
+     kWarning,
+     "it says for each option what will differ; an option that only tunes Slurm is just noted", "",
+     ReportOptions},
+    {"ReconfigFlags", kWarning,
+     "scontrol reconfigure undoes every change that scontrol has made to a partition, including "
+     "its State; put lasting changes in the file"},
+    {"CompleteWait", kWarning, "jobs go on starting while others are completing", "0"},
+    {"MaxJobId", kWarning, "job ids grow past it, and never begin again at FirstJobId"},
+    {"MaxNodeCount", kWarning, "no node can add itself; each needs a line in slurm.conf"},
+    {"TmpFS", kWarning,
+     "a node's TmpDisk is taken on trust, and jobs' scratch space is set by ScratchDir", "/tmp"},
+    {"AllowSpecResourcesUsage", kWarning, "no cores are set aside, and --core-spec is refused",
+     "0 no"},
+    {"MemLimitEnforce", kWarning, "a job is always held to its memory", "1 yes"},
+    {"ScronParameters", kWarning, "there is no scrontab, so no periodic job is submitted"},
+    {"AuthAltTypes", kWarning,
+     "no token is issued or accepted; the kernel tells Weft who is calling"},
+    {"AccountingStorageExternalHost", kWarning, "no job is reported to another database"},
+    {"SlurmctldAddr", kWarning, "hosts call each SlurmctldHost in turn, and never this address"},
+    {"MetricsType", kWarning,
+     "the controller serves no metrics; weft web does, under its own names"},
+    {"PrEpPlugins SlurmctldPlugstack", kWarning,
+     "Slurm's plugins do not load; only the Prolog and Epilog programs are run",
+     "prep/script script"},
     {"PriorityParameters PrioritySiteFactorParameters PrioritySiteFactorPlugin "
      "FairShareDampeningFactor",
      kWarning,
@@ -87,8 +128,62 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
     {"PropagatePrioProcess", kWarning, "jobs do not inherit their submitter's nice value", "0"},
 });
 
+constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
+    {"in slurm.conf", "DependencyParameters LaunchParameters SchedulerParameters",
+     "a few options are honoured, as [Configuration](configuration.md#keys) lists; any other that "
+     "would change behaviour earns a warning"},
+    {"in slurm.conf", "AccountingStorageEnforce",
+     "wckeys, nojobs and nosteps have no effect, with a warning"},
+    {"in slurm.conf", "HealthCheckNodeState", "CYCLE has no effect, with a warning"},
+    {"in slurm.conf", "HealthCheckProgram",
+     "a check that fails drains the node, where Slurm ignores its status"},
+    {"in slurm.conf", "Prolog Epilog",
+     "the program gets only some of Slurm's variables, and is stopped after 600 seconds unless a "
+     "time-out is set"},
+    {"in slurm.conf", "JobContainerType NamespaceType",
+     "jobs get a /dev/shm of their own, but job_container.conf is not read; a /tmp of their own "
+     "needs ScratchDir"},
+    {"in slurm.conf", "MailProg",
+     "the program gets the subject and the address, but none of the SLURM_JOB_ variables"},
+    {"in slurm.conf", "MaxJobCount",
+     "jobs that have ended do not count, and the waiting tasks of an array count as one"},
+    {"in slurm.conf", "PreemptMode", "GANG brings no time slices"},
+    {"in slurm.conf", "PreemptParameters",
+     "all but send_user_signal have no effect, with a warning"},
+    {"in slurm.conf", "PriorityFlags",
+     "NO_FAIR_TREE, DEPTH_OBLIVIOUS, CALCULATE_RUNNING and INCR_ONLY have no effect, with a "
+     "warning"},
+    {"in slurm.conf", "PriorityUsageResetPeriod", "NOW has no effect, with a warning"},
+    {"in slurm.conf", "PrologFlags",
+     "only Alloc is honoured in full; Contain makes no extern step that pam_slurm_adopt could "
+     "join, and the rest have no effect, each with a warning"},
+    {"in slurm.conf", "ReturnToService",
+     "2 is the same as 1, which is also the default, where Slurm's is 0"},
+    {"in slurm.conf", "SelectTypeParameters",
+     "only the unit, Memory and CR_ONE_TASK_PER_CORE count; the rest have no effect, with a "
+     "warning"},
+    {"in slurm.conf", "SlurmctldPort", "only the first port of a range is used"},
+    {"in slurm.conf", "TopologyPlugin",
+     "only topology/tree is honoured; any other has no effect, with a warning"},
+    {"for a node", "Boards",
+     "boards only multiply SocketsPerBoard, and a node is shown as having one"},
+    {"for a node", "Gres", "no_consume has no effect and mps is only counted, each with a warning"},
+    {"for a node", "NodeAddr NodeHostname",
+     "srun reaches the node by them, but commands show and take only its NodeName"},
+    {"for a node", "State", "a CLOUD or FUTURE node is listed, and is down until it is resumed"},
+    {"for a partition", "OverSubscribe Shared",
+     "jobs that share a core run at once, and never take turns"},
+    {"in accounts.conf and sacctmgr", "Flags",
+     "DenyOnLimit, NoDecay, NoReserve, OverPartQOS, PartitionMaxNodes, PartitionMinNodes, "
+     "PartitionTimeLimit and RequiresReservation are honoured, and any other is refused"},
+    {"for a reservation", "Flags",
+     "MAINT, OVERLAP, IGNORE_JOBS, PART_NODES, STATIC_ALLOC and the five that repeat it are "
+     "honoured, and any other is refused"},
+});
+
 }  // namespace
 
 std::span<const PassiveKeys> PassiveClusterKeys() { return kPassive; }
+std::span<const PartlyHonouredKeys> PartlyHonouredKeyTable() { return kPartly; }
 
 }  // namespace weft

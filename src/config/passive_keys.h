@@ -9,4 +9,12 @@ namespace weft {
 
 std::span<const PassiveKeys> PassiveClusterKeys();
 
+// For the manual: keys that Weft reads, but that do not mean all that they mean in Slurm.
+struct PartlyHonouredKeys {
+  Text line_kind;  // As in the key's KeyTable.
+  Text names;      // Blank-separated.
+  Text limit;
+};
+std::span<const PartlyHonouredKeys> PartlyHonouredKeyTable();
+
 }  // namespace weft

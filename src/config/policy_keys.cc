@@ -109,9 +109,10 @@ void ReadPreemptMode(F field, S settings) {
   settings.preemption.mode = words.mode.value_or(PreemptMode::kOff);
   settings.preemption.within = words.within;
   settings.preemption.by_priority = words.by_priority;
+  // Slurm needs GANG in order to resume suspended jobs. Otherwise it asks only for time slices.
   if (words.gang)
     field.Say(
-        Severity::kNote,
+        words.mode == PreemptMode::kSuspend ? Severity::kNote : Severity::kWarning,
         "a suspended job resumes when its cores are free, and jobs never take turns on a core");
 }
 
@@ -138,6 +139,18 @@ void ReadCheckedStates(F field, S settings) {
              {"ALLOC", {&h.checks_full, &h.checks_drained}},
              {"START_ONLY", {}}},
             "CYCLE", "all nodes are checked at the same time");
+}
+
+void ReadPrologFlags(F field, S /*settings*/) {
+  bool contain = false;
+  ReadWords(
+      field, {{"Alloc", {}}, {"Contain", {&contain}}},
+      "DeferBatch NoHold ForceRequeueOnFail RunInJob Serial X11",
+      "a job waits for the Prolog on all its nodes, and those of several jobs may run at once");
+  if (contain)
+    field.Say(Severity::kWarning,
+              "Contain is not honoured; jobs are confined anyway, but pam_slurm_adopt does not "
+              "work, so an ssh session joins no job");
 }
 
 constexpr auto kKeys = std::to_array<HonouredKey<Settings>>({
@@ -177,9 +190,7 @@ constexpr auto kKeys = std::to_array<HonouredKey<Settings>>({
     {"HealthCheckTimeout", [](F f, S s) { ReadTimeout(f, {&s.hooks.health_check}); }},
     {"HealthCheckInterval", [](F f, S s) { f.ReadSeconds(s.hooks.health_interval); }},
     {"HealthCheckNodeState", ReadCheckedStates},
-    {"PrologFlags", [](F f, S) {
-       ReadWords(f, {{"Alloc Contain", {}}}, "DeferBatch NoHold ForceRequeueOnFail RunInJob Serial X11", "a job waits for the Prolog on all its nodes, and those of several jobs may run at once");
-     }},
+    {"PrologFlags", ReadPrologFlags},
     {"TopologyPlugin", [](F f, S s) {
        s.uses_topology = f.Is("topology/tree tree");
        if (!s.uses_topology && !f.Is("topology/none none topology/default default topology/flat flat"))
