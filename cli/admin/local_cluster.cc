@@ -65,7 +65,10 @@ class LocalCluster {
   }
 
   absl::Status Down() {
-    if (!Exists(Path("pids"))) return absl::OkStatus();  // It was never up.
+    if (!Exists(Path("pids"))) {
+      WarnOnTerminal({"nothing is ended, since no cluster has been up in " + directory_});
+      return absl::OkStatus();
+    }
     WEFT_RETURN_IF_ERROR(CheckOwner());
     WEFT_ASSIGN_OR_RETURN(const Fd turn, AwaitTurn());
     // The controller goes first, so that nothing more is started.
@@ -234,15 +237,6 @@ class LocalCluster {
 };
 
 }  // namespace
-
-std::string DefaultClusterDirectory() {
-  if (const std::string named = GetVariable("WEFT_DIR").value_or(""); !named.empty()) return named;
-  // Root's cluster serves every user, so it cannot lie in root's home.
-  if (geteuid() == 0) return "/var/lib/weft-local";
-  return GetVariable("XDG_STATE_HOME")
-             .value_or(GetVariable("HOME").value_or(".") + "/.local/state") +
-         "/weft";
-}
 
 absl::Status BringUp(const std::string& directory, const std::string& config, bool hooks) {
   return LocalCluster(AbsolutePath(directory)).Up(config, hooks);

@@ -12,9 +12,6 @@
 
 namespace weft {
 
-// $WEFT_DIR, or a place of this user's own.
-std::string DefaultClusterDirectory();
-
 // Starts whichever daemon is not running, and returns once the nodes take jobs. An empty `config`
 // means this machine, as detected.
 absl::Status BringUp(const std::string& directory, const std::string& config, bool hooks);

@@ -1,6 +1,7 @@
 // weft-admin: the subcommands of `weft` that are too heavy to link into every sbatch.
 #include "base/text.h"
 #include "cli/admin/check.h"
+#include "cli/admin/default_folders.h"
 #include "cli/admin/key_manual.h"
 #include "cli/admin/local_cluster.h"
 #include "cli/admin/membership.h"
@@ -10,7 +11,6 @@
 #include "cli/web/web.h"
 #include "os/process.h"
 #include "rpc/channel.h"
-#include "store/state_folder.h"
 
 namespace weft {
 namespace {
@@ -27,22 +27,26 @@ std::string Read(Options options, const Usage& usage, const Words& words, Text o
   return operand.empty() ? "" : others->front();
 }
 
+// An unset variable in --dir="$PLACE" must not come to mean the default or the working directory.
+Action SetFolder(std::string& folder) {
+  return [&folder](Text value) {
+    return value.empty() ? Invalid("it names no folder") : SetText(folder)(value);
+  };
+}
+
 Option DirectoryOption(std::string& directory) {
-  directory = DefaultClusterDirectory();
   return {"dir", 0, "DIR", "Where the cluster keeps everything ($WEFT_DIR, or a place of your own)",
-          SetText(directory)};
+          SetFolder(directory)};
 }
 
 Option StateOption(std::string& state) {
-  state =
-      GetVariable("WEFT_DIR") ? DefaultClusterDirectory() + "/state" : std::string(kSystemState);
   return {"state", 0, "DIR", "The controller's folder ($WEFT_DIR/state, or /var/lib/weft)",
-          SetText(state)};
+          SetFolder(state)};
 }
 
 int Up(const Words& words) {
   std::string config;
-  std::string directory;
+  std::string directory = DefaultClusterDirectory();
   bool hooks = false;
   Read(
       {{"config", 0, "FILE",
@@ -62,7 +66,8 @@ int Down(const Words& words) {
        {"[OPTION]...",
         "Ends a cluster's jobs and daemons. Its state is kept, and its running jobs are requeued."},
        words);
-  return ExitStatus(TakeDown(directory));
+  const auto chosen = directory.empty() ? ChooseClusterToEnd() : directory;
+  return ExitStatus(chosen.ok() ? TakeDown(*chosen) : chosen.status());
 }
 
 int Check(const Words& words) {
@@ -92,7 +97,8 @@ int Init(const Words& words) {
        StateOption(state)},
       {"[OPTION]...", "Makes the authority by which the hosts of a cluster know each other."},
       words);
-  return ExitStatus(InitAuthority(config, state));
+  const auto chosen = state.empty() ? ChooseStateFolder(config) : state;
+  return ExitStatus(chosen.ok() ? InitAuthority(config, *chosen) : chosen.status());
 }
 
 int Join(const Words& words) {
@@ -100,7 +106,7 @@ int Join(const Words& words) {
   std::string folder(kSystemHostFolder);
   const std::string token =
       Read({{"name", 0, "NAME", "This host's name in slurm.conf (its short name)", SetText(name)},
-            {"host", 0, "DIR", "Where to keep them (/var/lib/weft-host)", SetText(folder)}},
+            {"host", 0, "DIR", "Where to keep them (/var/lib/weft-host)", SetFolder(folder)}},
            {"[OPTION]... TOKEN",
             "Gets this host a certificate and the configuration. The token is from `weft token`; - "
             "reads it from standard input."},
@@ -115,7 +121,8 @@ int Restore(const Words& words) {
                                    "Replaces the controller's state with a copy from `weft "
                                    "backup`. Run it on the controller's host."},
                                   words, "FILE");
-  return ExitStatus(RestoreState(backup, state));
+  const auto chosen = state.empty() ? ChooseStateToRestore() : state;
+  return ExitStatus(chosen.ok() ? RestoreState(backup, *chosen) : chosen.status());
 }
 
 int Main(const Words& words) {

@@ -6,6 +6,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/strip.h"
+#include "cli/admin/default_folders.h"
 #include "cli/common/console.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -15,6 +16,7 @@ namespace weft {
 
 absl::Status RestoreState(const std::string& backup, const std::string& state) {
   const StateFolder folder(AbsolutePath(state));
+  const bool is_new = !IsStateFolder(state);
   const std::string draft = DraftOf(folder.RestorePath());
   WEFT_RETURN_IF_ERROR(MakeParents(AbsolutePath(state)));
   WEFT_RETURN_IF_ERROR(MakeDirectory(state, 0700));
@@ -40,6 +42,10 @@ absl::Status RestoreState(const std::string& backup, const std::string& state) {
   PrintLine(controller == 0 ? "The controller takes the backup in when it starts."
                             : "The controller has taken the backup in.",
             " Jobs that were waiting are held, since they may have run.");
+  if (is_new)
+    WarnOnTerminal(
+        {absl::StrCat("no controller has used ", AbsolutePath(state),
+                      " yet; only one that is started with that folder gets the backup")});
   return absl::OkStatus();
 }
 
