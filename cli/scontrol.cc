@@ -8,8 +8,11 @@
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/common/output_file.h"
+#include "cli/common/output_filter.h"
 #include "cli/common/values.h"
 #include "cli/scontrol_session.h"
+#include "cli/scontrol_settings.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "os/users.h"
@@ -56,17 +59,6 @@ absl::Status Act(Session& session, const Words& words) {
     }
   }
   return Control(session, control);
-}
-
-absl::StatusOr<std::vector<Setting>> ReadSettings(const Words& words) {
-  std::vector<Setting> settings;
-  for (const std::string& word : words) {
-    const size_t equals = word.find('=');
-    if (equals == std::string::npos)
-      return Invalid("Invalid input: ", Quoted(word), " is not KEY=VALUE");
-    settings.push_back({word.substr(0, equals), word.substr(equals + 1)});
-  }
-  return settings;
 }
 
 // Removes the setting whose key is a prefix of `name`, and returns its value.
@@ -126,9 +118,11 @@ absl::Status EditReservation(Session& session, ReservationEdit edit) {
 absl::Status UpdateJobs(Session& session, JobFilter filter, std::vector<Setting> settings) {
   if (settings.empty()) return Invalid("No changes specified");
   for (Setting& setting : settings) {
-    if (!setting.key.ends_with('+') && !setting.key.ends_with('-')) continue;
-    setting.value.insert(0, 1, setting.key.back());  // TimeLimit+=10
-    setting.key.pop_back();
+    if (setting.key.ends_with('+') || setting.key.ends_with('-')) {
+      setting.value.insert(0, 1, setting.key.back());  // TimeLimit+=10
+      setting.key.pop_back();
+    }
+    setting.key = ExpandJobKey(setting.key);
   }
   WEFT_RETURN_IF_ERROR(FixTimes(settings));
   return Control(
@@ -137,9 +131,12 @@ absl::Status UpdateJobs(Session& session, JobFilter filter, std::vector<Setting>
 }
 
 absl::Status Update(Session& session, const Words& words) {
-  WEFT_ASSIGN_OR_RETURN(std::vector<Setting> settings, ReadSettings(words));
+  WEFT_ASSIGN_OR_RETURN(std::vector<Setting> settings, ReadUpdate(words));
   if (const auto jobs = Take(settings, "JobId", 3))
     return UpdateJobs(session, {.jobs = SplitJobRefs(*jobs)}, std::move(settings));
+  // This comes before the other entities, since Partition and Reservation are also keys of a job.
+  if (const auto name = Take(settings, "JobName", 4))
+    return UpdateJobs(session, {.names = {*name}}, std::move(settings));
   if (const auto name = Take(settings, "ReservationName", 3))
     return EditReservation(session, {EditKind::kUpdate, *name, std::move(settings)});
   if (const auto nodes = Take(settings, "NodeName", 4)) {
@@ -155,8 +152,6 @@ absl::Status Update(Session& session, const Words& words) {
     return WithContext("slurm_update error", session.client.EditPartition(
                                                  {EditKind::kUpdate, *name, std::move(settings)}));
   }
-  if (const auto name = Take(settings, "JobName", 4))
-    return UpdateJobs(session, {.names = {*name}}, std::move(settings));
   return Invalid(
       "No valid entity in update command: give JobId=, NodeName=, PartitionName= or "
       "ReservationName=");
@@ -212,10 +207,12 @@ absl::Status Write(Session& session, const Words& words) {
                         WithContext("job script retrieval failed", session.client.GetScript(job)));
   const std::string path = words.size() == 3 ? words[2] : absl::StrCat("slurm-", words[1], ".sh");
   if (path == "-") {
-    Print(script);
+    OutputFilter filter = OutputFilter::ForStandardOutput(OutputFilter::Keep::kLines);
+    Print(filter.Add(script));
+    Print(filter.Finish());
     return absl::OkStatus();
   }
-  WEFT_RETURN_IF_ERROR(WriteFile(path, script, 0600));
+  WEFT_RETURN_IF_ERROR(WritePrivateOutputFile(path, script));
   if (!session.quiet) PrintLine("batch script for job ", words[1], " written to ", path);
   return absl::OkStatus();
 }
@@ -271,7 +268,7 @@ int Scontrol(const Words& words) {
       {"details", 'd', "", "Show the cores, memory and GPUs held on each node",
        SetFlag(session.details)},
       {"oneliner", 'o', "", "Show each record on one line", SetFlag(session.one_line)},
-      {"all", 'a', "", "Include hidden partitions", SetFlag(session.all)},
+      {"all", 'a', "", "Include hidden partitions", SetFlag(session.all), "ALL"},
       {"hide", 0, "", "Leave them out", SetFlag(session.all, false)},
       {"quiet", 'Q', "", "Print no notices", SetFlag(session.quiet)},
       {"verbose", 'v', "", "Print them", SetFlag(session.quiet, false)},
@@ -293,6 +290,8 @@ int Scontrol(const Words& words) {
            "input.",
            commands},
           'h');
+  if (const absl::Status status = ApplyVariables(options, "SCONTROL_"); !status.ok())
+    return FailUsage(status);
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
   if (!operands.ok()) return FailUsage(operands.status());
   if (*operands == Words{"version"} || *operands == Words{"help"})
