@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/common/client.h"
+#include "cli/common/filters.h"
 #include "cli/common/job_text.h"
 #include "cli/common/report.h"
 #include "cli/json_views.h"
@@ -30,7 +31,7 @@ struct Request {
   bool all_users = false;
   bool json = false;
   bool with_steps = true;
-
+  bool convert_sizes = true;
   bool truncate = false;
 };
 
@@ -51,6 +52,15 @@ absl::Status SetGroups(Text value, std::vector<Gid>& groups) {
   return absl::OkStatus();
 }
 
+// Of -a and -u, the later counts.
+absl::Status AddUsers(Text value, Request& request) {
+  std::vector<Uid>& users = request.query.filter.users;
+  request.all_users = value == "-1";
+  if (!request.all_users) return Accumulating(users, SetUsers(users))(value);
+  users.clear();
+  return absl::OkStatus();
+}
+
 absl::Status SetUnit(Text value, char& unit) {
   unit = value.size() == 1 ? absl::ascii_toupper(static_cast<unsigned char>(value[0])) : '?';
   return absl::StrContains("KMGTP", unit) ? absl::OkStatus()
@@ -64,6 +74,7 @@ void AddOptions(Options& options, Request& request) {
     absl::StrAppend(&request.style.format, fields, ",");
     return absl::OkStatus();
   };
+  const auto add_to = [](Words& list) { return Accumulating(list, SetList(list)); };
   options = {
       {"jobs", 'j', "JOB[.STEP],...", "These jobs, however old",
        [&](Text v) { return AddJobsAndSteps(v, request); }},
@@ -72,16 +83,17 @@ void AddOptions(Options& options, Request& request) {
       {"endtime", 'E', "TIME", "And before this",
        [&](Text v) { return Assign(ReadTime(v, Outlook::kPast), query.until); }},
       {"state", 's', "STATES", "Jobs that were in these states between those times",
-       SetStates(filter.states, request.matches_nothing)},
-      {"user uid", 'u', "USERS", "These users' jobs, rather than your own", SetUsers(filter.users)},
-      {"allusers", 'a', "", "Everyone's", SetFlag(request.all_users)},
+       Accumulating(filter.states, SetStates(filter.states, request.matches_nothing))},
+      {"user uid", 'u', "USERS", "These users' jobs, rather than your own; -1 is everyone's",
+       [&](Text v) { return AddUsers(v, request); }},
+      {"allusers", 'a', "", "Everyone's", [&](Text) { return AddUsers("-1", request); }},
       {"group gid", 'g', "GROUPS", "Only these groups",
        [&](Text v) { return SetGroups(v, filter.groups); }},
-      {"accounts", 'A', "NAMES", "Only these accounts", SetList(filter.accounts)},
-      {"partition", 'r', "NAMES", "Only these partitions", SetList(filter.partitions)},
-      {"qos", 'q', "NAMES", "Only these qualities of service", SetList(filter.qos)},
-      {"wckeys", 'W', "KEYS", "Only these workload keys", SetList(filter.wckeys)},
-      {"name", 0, "NAMES", "Only jobs with these names", SetList(filter.names)},
+      {"accounts", 'A', "NAMES", "Only these accounts", add_to(filter.accounts)},
+      {"partition", 'r', "NAMES", "Only these partitions", add_to(filter.partitions)},
+      {"qos", 'q', "NAMES", "Only these qualities of service", add_to(filter.qos)},
+      {"wckeys", 'W', "KEYS", "Only these workload keys", add_to(filter.wckeys)},
+      {"name", 0, "NAMES", "Only jobs with these names", add_to(filter.names)},
       {"nodelist", 'N', "HOSTS", "Only jobs that ran on these nodes", SetText(filter.nodes)},
       {"allocations", 'X', "", "Leave out the steps", SetFlag(request.with_steps, false)},
       {"duplicates", 'D', "", "Include the earlier runs of requeued jobs",
@@ -90,14 +102,11 @@ void AddOptions(Options& options, Request& request) {
       {"brief", 'b', "", "Only JobID, State and ExitCode",
        [add_format](Text) { return add_format("JobID,State,ExitCode"); }},
       {"long", 'l', "", "More columns", [add_format](Text) { return add_format(kLongFormat); }},
-      {"helpformat", 'e', "", "List the fields",
-       [](Text) -> absl::Status {
-         Print(DescribeFields(NamesOf(UsageFields())));
-         Exit(0);
-       }},
+      HelpFormatOption([] { return NamesOf(UsageFields()); }),
       {"units", 0, "K|M|G|T|P", "Show sizes in this unit",
        [&](Text v) { return SetUnit(v, request.unit); }},
-      {"noconvert", 0, "", "Show them in MiB", [&](Text) { return SetUnit("M", request.unit); }},
+      {"noconvert", 0, "", "Show them in MiB, unless --units is given",
+       SetFlag(request.convert_sizes, false)},
       ClustersOption(request.clusters),
       Implied("allclusters local federation", 'L'),
       Unsupported("completion", 'c', "", "there is no completion log"),
@@ -117,15 +126,19 @@ void AddOptions(Options& options, Request& request) {
 absl::Status CompleteQuery(Request& request) {
   JobQuery& query = request.query;
   JobFilter& filter = query.filter;
-  if (request.all_users) filter.users.clear();
+  AddLowerCase(filter.accounts);
+  AddLowerCase(filter.qos);
+  request.matches_nothing &= filter.states.empty();
+  // `sacct -s RUNNING -S TIME` asks which jobs were running at that moment.
+  const bool asks_for_live_states =
+      !filter.states.empty() && std::ranges::none_of(filter.states, HasEnded);
+  if (asks_for_live_states && query.until == kNoTime) query.until = query.since;
   if (!filter.jobs.empty()) return absl::OkStatus();
   if (!request.all_users && filter.users.empty() && getuid() != 0) filter.users = {Uid(getuid())};
   if (query.since == kNoTime) {
     WEFT_ASSIGN_OR_RETURN(query.since, ReadTime("today", Outlook::kPast));
     // A job that was running this morning is not what `sacct -s RUNNING` asks for.
-    if (!filter.states.empty() && std::ranges::none_of(filter.states, HasEnded) &&
-        query.until == kNoTime)
-      query.since = kNoTime;
+    if (asks_for_live_states && query.until == kNoTime) query.since = kNoTime;
   }
   if (query.until == kNoTime || query.since <= query.until) return absl::OkStatus();
   return Invalid("Start time (", ShowTime(query.since, "").text, ") requested is after end time (",
@@ -162,9 +175,10 @@ absl::Status Show(Request& request) {
       return !row.step.empty() && (!request.with_steps || !NamesStep(request.named, row));
     });
     for (UsageRow& row : rows) {
-      row.unit = request.unit;
+      row.unit = request.unit == 0 && !request.convert_sizes ? 'M' : request.unit;
       if (request.truncate) Truncate(request.query, row);
-      if (!request.json)
+      // JOB.STEP names the step alone, unless -X has asked for the job instead.
+      if (!request.json && (!request.with_steps || NamesStep(request.named, row)))
         printer.PrintRow([&row](size_t field) { return UsageFields()[field].get(row); });
     }
     if (request.json) records.push_back(AccountingJson(rows));

@@ -128,11 +128,18 @@ constexpr auto kFields = std::to_array<Field<UsageRow>>({
 
 // Slurm leaves these blank too where it does not gather them.
 constexpr auto kUnmeasured = std::to_array<Text>(
-    {"AdminComment",   "AveCPUFreq",     "AveDiskRead",       "AveDiskWrite",  "AvePages",
-     "AveVMSize",      "ConsumedEnergy", "ConsumedEnergyRaw", "Flags",         "Layout",
-     "MaxDiskRead",    "MaxDiskWrite",   "MaxPages",          "MaxRSSNode",    "MaxRSSTask",
-     "MaxVMSize",      "MinCPU",         "SubmitLine",        "SystemComment", "TRESUsageInMax",
-     "TRESUsageInTot", "TRESUsageOutTot"});
+    {"AdminComment", "AveCPUFreq", "AveDiskRead", "AveDiskWrite", "AvePages", "AveVMSize",
+     "ConsumedEnergy", "ConsumedEnergyRaw", "Flags", "Layout", "MaxDiskRead", "MaxDiskWrite",
+     "MaxPages", "MaxRSSNode", "MaxRSSTask", "MaxVMSize", "MinCPU", "SubmitLine", "SystemComment",
+     "TRESUsageInMax", "TRESUsageInTot", "TRESUsageOutTot",
+     // These come last, so that they neither move a column of --format=all nor take an
+     // abbreviation.
+     "BlockID", "Container", "MaxDiskReadNode", "MaxDiskReadTask", "MaxDiskWriteNode",
+     "MaxDiskWriteTask", "MaxPagesNode", "MaxPagesTask", "MaxVMSizeNode", "MaxVMSizeTask",
+     "McsLabel", "MinCPUNode", "MinCPUTask", "TRESUsageInMaxNode", "TRESUsageInMaxTask",
+     "TRESUsageInMin", "TRESUsageInMinNode", "TRESUsageInMinTask", "TRESUsageOutAve",
+     "TRESUsageOutMax", "TRESUsageOutMaxNode", "TRESUsageOutMaxTask", "TRESUsageOutMin",
+     "TRESUsageOutMinNode", "TRESUsageOutMinTask"});
 
 UsageRow BatchRow(UsageRow row) {
   const Job& job = row.job();
@@ -230,6 +237,12 @@ bool NamesStep(const std::vector<std::string>& names, const UsageRow& row) {
     }
   }
   return !by_step;
+}
+
+Duration StepTimeLimit(const UsageRow& row) {
+  const std::vector<Step>& steps = row.job().run->steps;
+  const auto own = std::ranges::find(steps, row.step, &Step::label);
+  return own == steps.end() || own->time_limit == Duration() ? kUnlimited : own->time_limit;
 }
 
 const std::vector<Field<UsageRow>>& UsageFields() {

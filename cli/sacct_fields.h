@@ -40,9 +40,12 @@ std::vector<UsageRow> UsageRows(const JobView& view, const ClusterHeader& header
 // With the largest of their memories.
 GpuUse SumUp(const std::vector<GpuUse>& gpus);
 
-// Whether a list of JOB and JOB.STEP words leaves this step in. It does unless it names only
-// other steps of its job.
+// Whether a list of JOB and JOB.STEP words leaves this row in. It does unless it names the row's
+// job only through other steps.
 bool NamesStep(const std::vector<std::string>& names, const UsageRow& row);
+
+// The limit that a running step has of its own, or kUnlimited.
+Duration StepTimeLimit(const UsageRow& row);
 
 const std::vector<Field<UsageRow>>& UsageFields();
 

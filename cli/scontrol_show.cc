@@ -275,17 +275,14 @@ Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
 }
 
 Record StepRecord(const UsageRow& step) {
-  const std::vector<Step>& steps = step.job().run->steps;
-  const auto own = std::ranges::find(steps, step.step, &Step::label);
-  const Duration limit =
-      own == steps.end() || own->time_limit == Duration() ? kUnlimited : own->time_limit;
-  return {StrFormat("StepId=%s.%s UserId=%d StartTime=%s TimeLimit=%s", step.job().Label(),
-                    step.step, step.spec().owner.uid.value(), When(step.start), FormatClock(limit)),
-          StrFormat("State=%s Partition=%s NodeList=%s", step.state, step.job().Partitions(),
-                    step.nodes),
-          StrFormat("Nodes=%d CPUs=%d Tasks=%d Name=%s Network=(null)", step.tres.nodes,
-                    step.tres.cpus, step.tasks, step.name),
-          "TRES=" + ShowTres(step.tres, *step.header)};
+  return {
+      StrFormat("StepId=%s.%s UserId=%d StartTime=%s TimeLimit=%s", step.job().Label(), step.step,
+                step.spec().owner.uid.value(), When(step.start), FormatClock(StepTimeLimit(step))),
+      StrFormat("State=%s Partition=%s NodeList=%s", step.state, step.job().Partitions(),
+                step.nodes),
+      StrFormat("Nodes=%d CPUs=%d Tasks=%d Name=%s Network=(null)", step.tres.nodes, step.tres.cpus,
+                step.tasks, step.name),
+      "TRES=" + ShowTres(step.tres, *step.header)};
 }
 
 Record LicenseRecord(const LicenseView& license) {

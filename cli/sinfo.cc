@@ -2,6 +2,7 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -10,6 +11,7 @@
 #include "cli/json_views.h"
 #include "cli/reservation_text.h"
 #include "cli/sinfo_fields.h"
+#include "os/process.h"
 
 namespace weft {
 namespace {
@@ -54,14 +56,17 @@ std::optional<bool> HasState(const NodeView& view, Text name) {
   if (name == "resv" || name == "reserved") return view.reserved;
   if (name == "maint") return view.in_maintenance;
   // Slurm has these too, and no node here is ever in them.
-  const std::set<Text> others = {"fail",     "future",       "planned", "power_down",
-                                 "power_up", "powered_down", "unk",     "unknown"};
+  const std::set<Text> others = {
+      "cloud",   "fail",       "futr",          "future",           "npc",           "perfctrs",
+      "planned", "power_down", "power_up",      "powered_down",     "powering_down", "powering_up",
+      "reboot",  "reboot^",    "reboot_issued", "reboot_requested", "unk",           "unknown"};
   return others.contains(name) ? std::optional(false) : std::nullopt;
 }
 
 absl::Status SetNodeStates(Text value, std::vector<std::string>& states) {
   states = SplitList(absl::AsciiStrToLower(value));
-  for (const std::string& state : states) {
+  for (const Text state :
+       absl::StrSplit(absl::AsciiStrToLower(value), absl::ByAnyChar(",& "), absl::SkipEmpty())) {
     if (!HasState({}, state))
       return Invalid(
           Quoted(state),
@@ -72,11 +77,11 @@ absl::Status SetNodeStates(Text value, std::vector<std::string>& states) {
 
 void AddOptions(Options& options, Request& request) {
   options = {
-      {"partition", 'p', "NAMES", "Only these partitions", SetList(request.partitions),
-       "PARTITION"},
+      {"partition", 'p', "NAMES", "Only these partitions ($SINFO_PARTITION)",
+       SetList(request.partitions)},
       {"nodes", 'n', "HOSTS", "Only these nodes",
        [&](Text v) { return Assign(ExpandHostList(v), request.nodes); }},
-      {"states", 't', "STATES", "Only nodes in these states",
+      {"states", 't', "STATES", "Only nodes in any of these states; idle&drain asks for both",
        [&](Text v) { return SetNodeStates(v, request.states); }},
       {"dead", 'd', "", "Only nodes that do not respond", SetFlag(request.dead)},
       {"responding", 'r', "", "Only nodes that do", SetFlag(request.responding)},
@@ -88,8 +93,11 @@ void AddOptions(Options& options, Request& request) {
       {"reservation", 'T', "", "List advance reservations", SetFlag(request.reservations)},
       {"long", 'l', "", "More columns", SetFlag(request.long_form)},
       {"exact", 'e', "", "Merge only nodes whose figures are the same", SetFlag(request.exact)},
-      {"format", 'o', "FORMAT", "Columns as %[.][WIDTH]LETTER; a dot aligns right",
-       SetText(request.letter_format), "FORMAT"},
+      {"format", 'o', "FORMAT", "Columns as %[.][WIDTH]LETTER; a dot aligns right ($SINFO_FORMAT)",
+       [&](Text v) {
+         request.named_format.clear();
+         return SetText(request.letter_format)(v);
+       }},
       {"Format", 'O', "FIELDS", "Columns as NAME[:[.][WIDTH][SUFFIX]],...",
        SetText(request.named_format)},
       {"sort", 'S', "LETTERS", "The order, as in #P,-t", SetText(request.sort), "SORT"},
@@ -107,6 +115,14 @@ void AddOptions(Options& options, Request& request) {
            [] { return DescribeFields(NamesOf(NodeFields())); }});
 }
 
+// These variables give way to any option that implies other partitions or columns.
+void ApplyDefaults(Request& request) {
+  if (request.partitions.empty() && !request.all)
+    request.partitions = SplitList(GetVariable("SINFO_PARTITION").value_or(""));
+  if (request.letter_format.empty() && !request.summary && !request.by_node && !request.reasons)
+    request.letter_format = GetVariable("SINFO_FORMAT").value_or("");
+}
+
 Text DefaultFormat(const Request& request) {
   if (request.summary) return "%#P %.5a %.10l %.16F %N";
   if (request.reasons) return request.long_form ? "%20E %12U %19H %6t %N" : "%20E %9u %19H %N";
@@ -118,8 +134,10 @@ Text DefaultFormat(const Request& request) {
 }
 
 bool Wanted(const Request& request, const std::set<std::string>& names, const NodeView& view) {
-  const auto has = [&view](const std::string& state) {
-    return HasState(view, state).value_or(false);
+  const auto has = [&view](const std::string& joined) {
+    const std::vector<Text> each = absl::StrSplit(joined, absl::ByAnyChar("& "), absl::SkipEmpty());
+    return std::ranges::all_of(
+        each, [&view](Text state) { return HasState(view, state).value_or(false); });
   };
   return (names.empty() || names.contains(view.node.name)) &&
          (request.states.empty() || std::ranges::any_of(request.states, has)) &&
@@ -221,7 +239,7 @@ absl::Status Show(Client& client, const Request& request) {
   }
   const std::vector<NodeGroup> groups = GroupNodes(request, format, cluster);
   const auto cell = [&groups](size_t row, size_t field) { return CellOf(groups[row], field); };
-  Text sort = request.by_node ? "N,P" : "#P,-t";
+  Text sort = request.by_node ? "N,#P" : "#P,-t";
   if (request.reasons) sort = "E";
   WEFT_ASSIGN_OR_RETURN(const auto order, SortRows(request.sort.empty() ? sort : request.sort,
                                                    fields, groups.size(), cell));
@@ -240,6 +258,7 @@ int Sinfo(const Words& words) {
   AddOptions(options, request);
   if (const absl::Status status = ApplyOnlyOptions(options, words, "SINFO_"); !status.ok())
     return FailUsage(status);
+  ApplyDefaults(request);
   Client client;
   return Iterate(request.interval, [&] { return ExitStatus(Show(client, request)); });
 }

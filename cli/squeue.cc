@@ -1,12 +1,15 @@
 #include <unistd.h>
 
 #include "absl/strings/match.h"
+#include "base/hostlist.h"
 #include "cli/commands.h"
 #include "cli/common/client.h"
+#include "cli/common/filters.h"
 #include "cli/common/values.h"
 #include "cli/json_views.h"
 #include "cli/squeue_fields.h"
 #include "cli/squeue_steps.h"
+#include "os/process.h"
 
 namespace weft {
 namespace {
@@ -37,6 +40,26 @@ Action SetFormat(std::string& format, std::string& other) {
   };
 }
 
+absl::Status SetNodes(Text value, std::string& nodes) {
+  WEFT_ASSIGN_OR_RETURN(Words names, ExpandHostList(value));
+  std::ranges::replace(names, std::string("localhost"), ShortHostName());
+  nodes = FoldHostList(names);
+  return absl::OkStatus();
+}
+
+// A mistyped name must not pass for a node without jobs.
+absl::Status CheckNodesExist(Client& client, const std::string& nodes) {
+  WEFT_ASSIGN_OR_RETURN(const Words names, ExpandHostList(nodes));
+  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
+  if (cluster.nodes.empty()) return absl::OkStatus();  // PrivateData hides them.
+  const auto name_of = [](const NodeView& view) -> const std::string& { return view.node.name; };
+  for (const std::string& name : names) {
+    if (!std::ranges::binary_search(cluster.nodes, name, HostLess, name_of))
+      return Invalid("Invalid node name ", name);
+  }
+  return absl::OkStatus();
+}
+
 void AddOptions(Options& options, Request& request) {
   JobFilter& filter = request.query.filter;
   options = {
@@ -54,7 +77,8 @@ void AddOptions(Options& options, Request& request) {
       {"qos", 'q', "NAMES", "Only these qualities of service", SetList(filter.qos), "QOS"},
       {"licenses", 'L', "NAMES", "Only jobs that use these licences", SetList(filter.licenses),
        "LICENSES"},
-      {"nodelist nodes", 'w', "HOSTS", "Only jobs on these nodes", SetText(filter.nodes)},
+      {"nodelist nodes", 'w', "HOSTS", "Only jobs on these nodes; localhost is this host",
+       [&](Text v) { return SetNodes(v, filter.nodes); }},
       {"all", 'a', "", "Include hidden partitions", SetFlag(request.all), "ALL"},
       {"hide", 0, "", "Leave them out", SetFlag(request.all, false)},
       {"array", 'r', "", "One row for each waiting task of an array", SetFlag(request.each_task),
@@ -63,10 +87,10 @@ void AddOptions(Options& options, Request& request) {
        [&](Text v) { return AddJobs(request.steps.emplace())(v); }},
       {"start", 0, "", "Show when waiting jobs are expected to start", SetFlag(request.start)},
       {"long", 'l', "", "Show the date and time limits too", SetFlag(request.long_form)},
-      {"format", 'o', "FORMAT", "Columns as %[.][WIDTH]LETTER; a dot aligns right",
-       SetFormat(request.letter_format, request.named_format), "FORMAT"},
-      {"Format", 'O', "FIELDS", "Columns as NAME[:[.][WIDTH][SUFFIX]],...",
-       SetFormat(request.named_format, request.letter_format), "FORMAT2"},
+      {"format", 'o', "FORMAT", "Columns as %[.][WIDTH]LETTER; a dot aligns right ($SQUEUE_FORMAT)",
+       SetFormat(request.letter_format, request.named_format)},
+      {"Format", 'O', "FIELDS", "Columns as NAME[:[.][WIDTH][SUFFIX]],... ($SQUEUE_FORMAT2)",
+       SetFormat(request.named_format, request.letter_format)},
       {"sort", 'S', "LETTERS", "The order, as in P,-p", SetText(request.sort), "SORT"},
       {"noheader", 'h', "", "Leave out the heading", SetFlag(request.header, false)},
       {"noconvert", 0, "", "Show sizes in MiB", SetFlag(request.convert_sizes, false)},
@@ -87,6 +111,13 @@ void AddOptions(Options& options, Request& request) {
 absl::StatusOr<TableFormat> ChooseFormat(const Request& request,
                                          const std::vector<FieldName>& fields) {
   if (!request.named_format.empty()) return ParseNamedFormat(request.named_format, fields);
+  // The variables replace only the default format, and give way to an option that implies another.
+  if (request.letter_format.empty() && !request.long_form && !request.start && !request.steps) {
+    if (const std::string letters = GetVariable("SQUEUE_FORMAT").value_or(""); !letters.empty())
+      return ParseLetterFormat(letters, fields);
+    if (const std::string names = GetVariable("SQUEUE_FORMAT2").value_or(""); !names.empty())
+      return ParseNamedFormat(names, fields);
+  }
   Text format = "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
   if (request.long_form) format = "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R";
   if (request.start) format = "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
@@ -100,10 +131,11 @@ void CompleteQuery(Request& request, const TableFormat& format,
   std::vector<JobState>& states = query.filter.states;
   // Without --states, a job that ended long ago is unknown: some tools take that to mean "gone".
   if (!states.empty() && !query.filter.jobs.empty()) query.lookback = Lookback::kHistory;
+  if (states.empty() && request.start) states = {JobState::kPending};
   if (states.empty())
     states = {JobState::kPending, JobState::kRunning, JobState::kSuspended, JobState::kCompleting};
-  if (request.start && !std::ranges::any_of(states, HasEnded)) std::erase_if(states, HoldsNodes);
-  request.matches_nothing |= states.empty();
+  AddLowerCase(query.filter.accounts);
+  AddLowerCase(query.filter.qos);
   if (request.sort.empty()) request.sort = request.steps ? "P" : request.start ? "S" : "P,t,-Q";
   request.sort += ",i";
   query.skip_hidden = !request.all && query.filter.partitions.empty() && query.filter.jobs.empty();
@@ -134,6 +166,10 @@ int Show(Client& client, const Request& request, const TableFormat& format,
   if (!listing.ok()) {
     SayPlain(absl::StrCat("slurm_load_jobs error: ", listing.status().message()));
     return 1;
+  }
+  if (listing->jobs.empty() && !request.query.filter.nodes.empty()) {
+    if (const absl::Status known = CheckNodesExist(client, request.query.filter.nodes); !known.ok())
+      return Fail(known);
   }
   if (request.matches_nothing) listing->jobs.clear();
   if (request.each_task) listing->jobs = SplitArrays(std::move(listing->jobs));

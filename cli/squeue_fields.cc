@@ -3,6 +3,8 @@
 #include <array>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "base/text.h"
 #include "cli/common/job_text.h"
 
 namespace weft {
@@ -36,7 +38,14 @@ Cell Geometry(R r) {
                       CountOrStar(r.request().threads_per_core));
 }
 
-Cell State(R r, Text text) { return {std::string(text), static_cast<int64_t>(r.job().state)}; }
+// squeue shows how a job ended as wait(2) reports it, where the other commands show "CODE:SIGNAL".
+Cell WaitStatus(const std::string& exit_code) {
+  const std::pair<Text, Text> parts = absl::StrSplit(exit_code, ':');
+  return (ParseCount(parts.first).value_or(0) << 8U) | ParseCount(parts.second).value_or(0);
+}
+
+Cell PerGpu(int64_t amount) { return amount > 0 ? absl::StrCat("gres:gpu:", amount) : "N/A"; }
+Cell IfGiven(uint32_t count) { return count > 0 ? Cell(count) : "N/A"; }
 
 constexpr auto kFields = std::to_array<Field<QueueRow>>({
     {{'a', "Account", "ACCOUNT"}, [](R r) -> Cell { return OrNull(r.spec().account); }},
@@ -83,7 +92,7 @@ constexpr auto kFields = std::to_array<Field<QueueRow>>({
     {{'Q', "PriorityLong", "PRIORITY"}, [](R r) -> Cell { return r.view.priority; }},
     {{'R', "ReasonList", "NODELIST(REASON)"}, NodesOrReason},
     {{'S', "StartTime", "START_TIME"}, [](R r) { return ShowTime(StartTime(r.view), "N/A"); }},
-    {{'T', "State", "STATE"}, [](R r) { return State(r, StateName(r.job().state)); }},
+    {{'T', "State", "STATE"}, [](R r) -> Cell { return StateName(r.job().state); }},
     {{'U', "UserID", "UID"}, [](R r) -> Cell { return r.spec().owner.uid.value(); }},
     {{'V', "SubmitTime", "SUBMIT_TIME"}, [](R r) { return ShowTime(r.job().submit_time, "N/A"); }},
     {{'W', "Licenses", "LICENSES"}, [](R r) -> Cell { return OrNull(r.request().licenses); }},
@@ -92,11 +101,22 @@ constexpr auto kFields = std::to_array<Field<QueueRow>>({
     {{'Z', "WorkDir", "WORK_DIR"}, [](R r) -> Cell { return r.spec().work_dir; }},
     {{0, "AccrueTime", "ACCRUE_TIME"}, [](R r) { return ShowTime(r.job().accrue_time, "N/A"); }},
     {{0, "AllocNodes", "ALLOC_NODES"}, [](R r) -> Cell { return r.spec().submit_host; }},
+    {{0, "BatchFlag", "BATCH_FLAG"}, [](R r) -> Cell { return r.spec().interactive ? 0 : 1; }},
     {{0, "Cluster", "CLUSTER"}, [](R r) -> Cell { return r.header.name; }},
     {{0, "cpus-per-task CPUsPerTask", "CPUS_PER_TASK"}, [](R r) -> Cell { return std::max(r.request().cpus_per_task, 1U); }},
+    {{0, "cpus-per-tres", "CPUS_PER_TRES"}, [](R r) { return PerGpu(r.request().cpus_per_gpu); }},
     {{0, "Deadline", "DEADLINE"}, [](R r) { return ShowTime(r.spec().deadline, "N/A"); }},
+    {{0, "DerivedEC", "DERIVED_EC"}, [](R r) { return WaitStatus(r.job().run ? ExitCode(r.job().run->steps_result) : "0:0"); }},
     {{0, "EligibleTime", "ELIGIBLE_TIME"}, [](R r) { return ShowTime(EligibleTime(r.job()), "N/A"); }},
-    {{0, "exit_code", "EXIT_CODE"}, [](R r) -> Cell { return ExitCode(r.job()); }},
+    {{0, "exit_code", "EXIT_CODE"}, [](R r) { return WaitStatus(ExitCode(r.job())); }},
+    {{0, "HetJobID", "HET_JOB_ID"}, [](R) -> Cell { return "N/A"; }},
+    {{0, "HetJobIDSet", "HET_JOB_ID_SET"}, [](R) -> Cell { return "N/A"; }},
+    {{0, "HetJobOffset", "HET_JOB_OFFSET"}, [](R) -> Cell { return "N/A"; }},
+    {{0, "MaxNodes", "MAX_NODES"}, [](R r) -> Cell { return r.job().run ? r.job().run->allocation->nodes.size() : std::max(r.request().max_nodes, r.job().requested.nodes); }},
+    {{0, "mem-per-tres", "MEM_PER_TRES"}, [](R r) { return PerGpu(r.job().requested.memory.basis == MemoryBasis::kPerGpu ? r.job().requested.memory.size.value() : 0); }},
+    {{0, "NTPerCore", "NTASKS_PER_CORE"}, [](R r) { return IfGiven(r.request().tasks_per_core); }},
+    {{0, "NTPerNode", "NTASKS_PER_NODE"}, [](R r) -> Cell { return r.request().tasks_per_node; }},
+    {{0, "NTPerSocket", "NTASKS_PER_SOCKET"}, [](R r) { return IfGiven(r.request().tasks_per_socket); }},
     {{0, "NumTasks", "TASKS"}, [](R r) -> Cell { return TaskCount(r.job()); }},
     {{0, "PendingTime", "PENDING_TIME"}, [](R r) -> Cell { return ((r.job().run ? r.job().run->start_time : r.header.now) - r.job().submit_time).count(); }},
     {{0, "PreemptTime", "PREEMPT_TIME"}, [](R r) { return ShowTime(r.job().run ? r.job().run->preempt_time : kNoTime, "N/A"); }},
@@ -107,7 +127,9 @@ constexpr auto kFields = std::to_array<Field<QueueRow>>({
     {{0, "StdIn", "STDIN"}, [](R r) -> Cell { return StreamPath(r.job(), Stream::kInput); }},
     {{0, "StdOut", "STDOUT"}, [](R r) -> Cell { return StreamPath(r.job(), Stream::kOutput); }},
     {{0, "tres-alloc tres", "TRES_ALLOC"}, [](R r) -> Cell { return ShowTres(HeldTres(r.job()), r.header); }},
+    {{0, "tres-bind", "TRES_BIND"}, [](R r) -> Cell { return r.spec().gpu_binding.empty() ? "N/A" : "gpu:" + r.spec().gpu_binding; }},
     {{0, "tres-per-job", "TRES_PER_JOB"}, [](R r) -> Cell { return OrNotApplicable(TresList("", r.request().gpus)); }},
+    {{0, "tres-per-socket", "TRES_PER_SOCKET"}, [](R r) -> Cell { return OrNotApplicable(TresList("", r.request().gpus_per_socket)); }},
     {{0, "tres-per-task", "TRES_PER_TASK"}, [](R r) -> Cell { return OrNotApplicable(TresList("", r.request().gpus_per_task)); }},
 });
 

@@ -23,6 +23,12 @@ constexpr auto kFields = std::to_array<Field<UsageRow>>({
     {{'T', "StepState", "STATE"}, [](R r) -> Cell { return r.state; }},
     {{'u', "UserName", "USER"}, [](R r) -> Cell { return r.spec().owner.user; }},
     {{'U', "UserID", "UID"}, [](R r) -> Cell { return r.spec().owner.uid.value(); }},
+    {{'l', "TimeLimit", "TIME_LIMIT"},
+     [](R r) {
+       const Duration limit = StepTimeLimit(r);
+       return Cell(limit >= kUnlimited ? "UNLIMITED" : FormatCompact(limit), limit.count());
+     }},
+    {{0, "Cluster", "CLUSTER"}, [](R r) -> Cell { return r.header->name; }},
 });
 
 }  // namespace

@@ -113,6 +113,7 @@ int Sshare(const Words& words) {
       {"long", 'l', "", "Show how the fair share comes about, and the minutes",
        SetFlag(request.long_form)},
       {"partition", 'm', "", "Show the partition of each user's row", SetFlag(request.partitions)},
+      HelpFormatOption([] { return NamesOf(kFields); }),
       ClustersOption(request.clusters),
   };
   AddReportOptions(options, request.style);

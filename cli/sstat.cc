@@ -67,6 +67,7 @@ int Sstat(const Words& words) {
   Options options = {
       {"jobs", 'j', "JOB[.STEP],...", "The jobs or steps", AddJobs(request.jobs)},
       {"allsteps", 'a', "", "Every running step of them", SetFlag(request.all_steps)},
+      HelpFormatOption([] { return NamesOf(UsageFields()); }),
       Implied("noconvert", 0),
   };
   AddReportOptions(options, request.style);

@@ -1,6 +1,10 @@
 #include "cli/common/report.h"
 
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 
@@ -26,6 +30,21 @@ void AddReportOptions(Options& options, ReportStyle& style) {
                      {"parsable", 'p', "", "The same with a bar at the end", parsable(true)},
                      {"delimiter", 0, "TEXT", "Use this for the bar", SetText(style.delimiter)},
                  });
+}
+
+Option HelpFormatOption(std::vector<FieldName> (*fields)()) {
+  return {"helpformat", 'e', "", "List the names of the fields", [fields](Text) -> absl::Status {
+            constexpr size_t kPerLine = 4;
+            std::vector<std::string> names;
+            for (const FieldName& field : fields())
+              names.emplace_back(field.names.substr(0, field.names.find(' ')));
+            std::ranges::sort(names, {}, [](Text name) { return absl::AsciiStrToLower(name); });
+            for (size_t i = 0; i < names.size(); ++i) {
+              const bool ends_line = (i + 1) % kPerLine == 0 || i + 1 == names.size();
+              Print(absl::StrFormat("%-19s%s", names[i], ends_line ? "\n" : " "));
+            }
+            Exit(0);
+          }};
 }
 
 absl::StatusOr<ReportPrinter> ReportPrinter::Make(ReportStyle style, Text default_format,

@@ -20,6 +20,10 @@ struct ReportStyle {
 // --format, --noheader, --parsable, --parsable2 and --delimiter.
 void AddReportOptions(Options& options, ReportStyle& style);
 
+// --helpformat, which prints the names of the fields and exits. It prints nothing else, since tools
+// turn its output into a --format.
+Option HelpFormatOption(std::vector<FieldName> (*fields)());
+
 class ReportPrinter {
  public:
   // A field's name may be cut short; the first that begins so is meant.

@@ -181,6 +181,7 @@ absl::StatusOr<std::vector<size_t>> SortRows(Text keys, const std::vector<FieldN
   for (Text key : words) {
     const bool descending = absl::ConsumePrefix(&key, "-");
     absl::ConsumePrefix(&key, "+");
+    if (absl::EqualsIgnoreCase(key, "cluster")) continue;  // All rows are of one cluster.
     const bool by_text =
         !absl::ConsumePrefix(&key, "#") && key == "P";  // "#P" is the configured order.
     WEFT_ASSIGN_OR_RETURN(const size_t field,

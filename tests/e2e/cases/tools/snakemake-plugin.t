@@ -15,7 +15,6 @@ The command lines of Snakemake's Slurm executor plugin.
   $ squeue --format='%i|%T' --states=all --noheader --name uuid; sacct -j 70002 -n -X -o nodelist%-256; sacct -j 70002.0 -nP --format=JobID,Reason
   70001_4|COMPLETED
   mb-gpu01
-  70001_4|None
   70001_4.0|
   $ sacct -nP --name=uuid --format=JobID,JobName,Comment,Elapsed,TotalCPU,NNodes,NCPUS,MaxRSS,ReqMem
   70001_4|uuid|rule_a|00:00:0?|00:00.???|1|2||200M (glob)
