@@ -117,6 +117,13 @@ char DelimiterOf(Text heading) {
   return found == Text::npos ? '|' : heading[found];
 }
 
+// A field without the blanks around it, or the quotes that a spreadsheet puts there.
+Text Bare(Text field) {
+  field = absl::StripAsciiWhitespace(field);
+  const bool quoted = field.size() >= 2 && field.front() == '"' && field.back() == '"';
+  return quoted ? field.substr(1, field.size() - 2) : field;
+}
+
 class Reader {
  public:
   Reader(Text heading, absl::TimeZone zone)
@@ -140,6 +147,8 @@ class Reader {
 
   absl::Status Read(Text line, Workload& workload) {
     values_ = absl::StrSplit(line, delimiter_);
+    if (std::ranges::all_of(values_, [](Text value) { return Bare(value).empty(); }))
+      return absl::OkStatus();
     if (values_.size() != headings_.size())
       return Invalid("the record has ", Plural(std::ssize(values_), "field"),
                      ", and the heading has ", headings_.size());
@@ -147,35 +156,41 @@ class Reader {
                  .user = std::string(Get("User UID")),
                  .account = std::string(Get("Account")),
                  .qos = std::string(Get("QOS"))};
-    if (absl::StrContains(job.label, '.')) return absl::OkStatus();  // A step.
-    WEFT_ASSIGN_OR_RETURN(job.runtime, WithContext("Elapsed", ParseElapsed(Get(kLength))));
+    if (const size_t point = job.label.find('.'); point != std::string::npos) {
+      // sacct lists a step after its job, and gives it no user. A data frame writes job 7 as 7.0.
+      if (job.user.empty() || job.label.substr(0, point) == last_job_) return absl::OkStatus();
+      if (WithoutZeroFraction(job.label) == job.label)
+        return Invalid("JobID: ", Quoted(job.label),
+                       " is neither a job nor a step of the one before it");
+      job.label.resize(point);
+    }
+    last_job_ = job.label;
+    WEFT_ASSIGN_OR_RETURN(job.runtime, WithContext("Elapsed", ParseElapsed(GetNumber(kLength))));
     if (job.runtime == Duration() || absl::StartsWithIgnoreCase(Get("State"), "RUNNING")) {
       ++workload.skipped;
       return absl::OkStatus();
     }
-    WEFT_ASSIGN_OR_RETURN(job.submit, WithContext("Submit", ReadTime(Get(kSubmit))));
+    WEFT_ASSIGN_OR_RETURN(job.submit, WithContext("Submit", ReadTime(GetNumber(kSubmit))));
     WEFT_ASSIGN_OR_RETURN(ResourceRequest request, ReadRequest());
     workload.Add(std::move(job), std::move(request));
     return absl::OkStatus();
   }
 
  private:
-  static bool Is(Text heading, Text name) {
-    return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(heading), name);
-  }
+  static bool Is(Text heading, Text name) { return absl::EqualsIgnoreCase(Bare(heading), name); }
 
   // Of the first of the columns that has a value.
   Text Get(Text names) const {
     for (const Text name : absl::StrSplit(names, ' ')) {
       const auto column =
           std::ranges::find_if(headings_, [name](Text heading) { return Is(heading, name); });
-      const Text value = column == headings_.end()
-                             ? ""
-                             : absl::StripAsciiWhitespace(values_[column - headings_.begin()]);
+      const Text value = column == headings_.end() ? "" : Bare(values_[column - headings_.begin()]);
       if (!value.empty() && !Is(value, "Unknown") && !Is(value, "None")) return value;
     }
     return "";
   }
+
+  Text GetNumber(Text names) const { return WithoutZeroFraction(Get(names)); }
 
   absl::StatusOr<Time> ReadTime(Text text) const {
     const absl::StatusOr<int64_t> number = ParseInteger(text, INT64_MIN, INT64_MAX);
@@ -190,14 +205,15 @@ class Reader {
   absl::StatusOr<ResourceRequest> ReadRequest() const {
     ResourceRequest request{.partitions = SplitList(Get("Partition"))};
     // UNLIMITED and Partition_Limit leave it to the partition.
-    if (const Text limit = Get(kLimit); !Is(limit, "UNLIMITED") && !Is(limit, "Partition_Limit"))
+    if (const Text limit = GetNumber(kLimit);
+        !Is(limit, "UNLIMITED") && !Is(limit, "Partition_Limit"))
       WEFT_RETURN_IF_ERROR(
           WithContext("Timelimit", Assign(ParseTimeLimit(limit), request.time_limit)));
-    if (const Text size = Get(kSize); absl::StrContains(size, '=')) {
+    if (const Text size = GetNumber(kSize); absl::StrContains(size, '=')) {
       WEFT_RETURN_IF_ERROR(WithContext("TRES", ReadTres(size, request)));
     } else {
       WEFT_RETURN_IF_ERROR(WithContext("CPUs", Assign(ParseShortenedCount(size), request.tasks)));
-      if (const Text nodes = Get("ReqNodes NNodes"); !nodes.empty())
+      if (const Text nodes = GetNumber("ReqNodes NNodes"); !nodes.empty())
         WEFT_RETURN_IF_ERROR(
             WithContext("nodes", Assign(ParseShortenedCount(nodes), request.min_nodes)));
     }
@@ -209,6 +225,7 @@ class Reader {
   std::vector<Text> headings_;
   std::vector<Text> values_;
   absl::TimeZone zone_;
+  std::string last_job_;
 };
 
 }  // namespace

@@ -15,8 +15,9 @@ absl::Status ReadRecord(const std::vector<Text>& words, Workload& workload) {
   absl::Status status;
   const auto field = [&](size_t number, int64_t most) {
     int64_t value = 0;
-    status.Update(WithContext(absl::StrCat("field ", number),
-                              Assign(ParseInteger(words[number - 1], -most, most), value)));
+    status.Update(WithContext(
+        absl::StrCat("field ", number),
+        Assign(ParseInteger(WithoutZeroFraction(words[number - 1]), -most, most), value)));
     return value;
   };
   const int64_t number = field(1, INT64_MAX);

@@ -10,6 +10,9 @@ namespace weft {
 // Far enough for any log, and near enough to add up.
 inline constexpr int64_t kLatestTraceSecond = int64_t{200} * 365 * 24 * 3600;
 
+// Turns "60.0" or "60.00", as a data frame writes a whole number, into "60". Leaves all else alone.
+Text WithoutZeroFraction(Text text);
+
 void ReadSwf(std::span<const Text> lines, Workload& workload);
 // Fails if the heading lacks a column that is needed.
 absl::Status ReadSacct(std::span<const Text> lines, absl::TimeZone zone, Workload& workload);

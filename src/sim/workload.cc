@@ -6,6 +6,13 @@
 
 namespace weft {
 
+Text WithoutZeroFraction(Text text) {
+  // Three zeros are not dropped, since 1.000 is a thousand in many countries.
+  const size_t point = text.find_first_not_of("-0123456789");
+  const Text rest = text.substr(std::min(point, text.size()));
+  return rest == ".0" || rest == ".00" ? text.substr(0, point) : text;
+}
+
 void Workload::Add(TraceJob job, ResourceRequest request) {
   std::shared_ptr<const ResourceRequest>& known = requests[request];
   if (request.time_limit > Duration()) job.runtime = std::min(job.runtime, request.time_limit);
@@ -47,8 +54,8 @@ absl::StatusOr<Workload> ReadWorkload(Text text, absl::TimeZone zone) {
       lines, [](Text line) { return !absl::StripAsciiWhitespace(line).empty(); });
   Workload workload;
   // A record of SWF begins with a number, and a comment with a semicolon.
-  if (first != lines.end() && absl::ascii_isalpha(static_cast<unsigned char>(
-                                  absl::StripLeadingAsciiWhitespace(*first).front()))) {
+  const char start = first == lines.end() ? ';' : absl::StripAsciiWhitespace(*first).front();
+  if (start == '"' || absl::ascii_isalpha(static_cast<unsigned char>(start))) {
     WEFT_RETURN_IF_ERROR(ReadSacct(lines, zone, workload));
   } else {
     ReadSwf(lines, workload);

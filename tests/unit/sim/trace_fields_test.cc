@@ -58,8 +58,26 @@ TEST(TraceFields, ASizeIsReadOrReported) {
     EXPECT_EQ(Record{.size = text}.Read().malformed, 1) << text;
 }
 
+TEST(TraceFields, ATraceSurvivesASpreadsheetOrADataFrame) {
+  const Workload workload =
+      ReadWorkload(R"("JobID";"User";"Submit";"ElapsedRaw";"TimelimitRaw";"NCPUS"
+"7.0";"ann";"100.0";"60.0";"2.00";"4.0"
+;;;;;
+7.0;;100;60;;4
+1.23E+06;bo;100;60;2;4
+8;bo;100;1.000;2;4
+)",
+                   absl::UTCTimeZone())
+          .value();
+  ASSERT_EQ(workload.jobs.size(), 1);
+  EXPECT_EQ(workload.jobs[0].label, "7");
+  EXPECT_EQ(workload.jobs[0].runtime, Duration(60));
+  EXPECT_EQ(*workload.jobs[0].request, (ResourceRequest{.time_limit = Duration(120), .tasks = 4}));
+  EXPECT_THAT(workload.complaints, ElementsAre(HasSubstr("5: JobID"), HasSubstr("6: Elapsed")));
+}
+
 TEST(TraceFields, SwfNeverTakesTheLeadingDigitsOfAField) {
-  for (const char* text : {"2026-03-04", "1,000", "1e3", "10:00"}) {
+  for (const char* text : {"2026-03-04", "1,000", "1e3", "10:00", "1.5", "1.000"}) {
     const Workload workload =
         ReadWorkload(absl::StrCat("1 ", text, " -1 5 1 -1 -1 1 9 -1 1 1 1 -1 1 -1 -1 -1\n"),
                      absl::UTCTimeZone())
