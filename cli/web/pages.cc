@@ -159,7 +159,7 @@ std::string ClusterPage(const Picture& picture, Text partition) {
   AddAccounts(picture.accounts, json);
   json["timeline"] = PlanOf(picture, partition);
   if (picture.series) json["series"] = ToJson(*picture.series, totals.cpus.total);
-  return DumpForPage(json);
+  return DumpForPage(std::move(json));
 }
 
 std::string QueuePage(const Picture& picture, Text partition, Text search, size_t offset) {
