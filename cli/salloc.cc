@@ -147,6 +147,12 @@ int Salloc(const Words& words) {
   request.job.source = "the command line";
   if (read.ok())
     read = Assign(ApplyOptions(options, words, Operands::kEndOptions), request.command);
+  // A later ':' belongs to the command, as in `salloc mpirun a : b`.
+  if (read.ok() && !request.command.empty() && request.command.front() == ":") {
+    read = Invalid(
+        "heterogeneous jobs are not supported, and a ':' after the options separates their "
+        "components; ask for one allocation that covers them all");
+  }
   if (!read.ok()) return FailUsage(read, kUsageStatus);
   const absl::StatusOr<int> status = Allocate(request);
   return status.ok() ? *status : Fail(status.status());

@@ -163,6 +163,13 @@ int Srun(const Words& words) {
   StepOptions options;
   if (const absl::Status status = ReadStepOptions(words, options); !status.ok())
     return FailUsage(status, kUsageStatus);
+  // Slurm's srun splits its arguments at every such word, also among the program's own.
+  if (std::ranges::find(options.command, ":") != options.command.end()) {
+    return FailUsage(Invalid("heterogeneous jobs and steps are not supported, and a ':' by itself "
+                             "separates their components; --multi-prog runs different programs in "
+                             "one step, and sh -c '...' passes a ':' to a program"),
+                     kUsageStatus);
+  }
   const absl::StatusOr<int> status = Launcher(std::move(options)).Launch();
   return status.ok() ? *status : Fail(status.status());
 }
