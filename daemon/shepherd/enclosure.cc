@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "os/process.h"
+
 namespace weft {
 namespace {
 
@@ -14,31 +16,36 @@ int64_t Micros(const timeval& time) { return (time.tv_sec * 1'000'000) + time.tv
 Enclosure::Enclosure(const v1::ShepherdSpec& spec) : spec_(spec) {
   for (const v1::NodeSpec& node : spec.nodes()) {
     job_.emplace_back(spec.cgroups(), node.job_cgroup());
-    own_.push_back(job_.back().Child(spec.cgroup_name(), !node.cpus().empty()));
+    own_.push_back(job_.back().Child(spec.cgroup_name()));
   }
 }
 
 absl::Status Enclosure::CreateOn(int node) {
   const v1::NodeSpec& limits = spec_.nodes(node);
   const Cgroup& job = job_[static_cast<size_t>(node)];
-  WEFT_RETURN_IF_ERROR(job.Create({limits.job_memory_bytes(),
-                                   spec_.swap_percent(),
-                                   {limits.job_cpus().begin(), limits.job_cpus().end()},
-                                   limits.max_processes()}));
-  WEFT_RETURN_IF_ERROR(job.AllowChildren());
   const Cgroup& own = own_[static_cast<size_t>(node)];
-  WEFT_RETURN_IF_ERROR(own.Create(
-      {limits.memory_bytes(), spec_.swap_percent(), {limits.cpus().begin(), limits.cpus().end()}}));
+  WEFT_RETURN_IF_ERROR(job.Create());
+  WEFT_RETURN_IF_ERROR(job.AllowChildren());
+  WEFT_RETURN_IF_ERROR(own.Create());
+  // Until now the job's group could be removed and made again, which would have lost its limits.
+  // The step's limits come first, because cgroup v1 gives no group fewer CPUs than its child has.
+  const auto& cpus = limits.cpus().empty() ? limits.job_cpus() : limits.cpus();
+  WEFT_RETURN_IF_ERROR(
+      own.SetLimits({limits.memory_bytes(), spec_.swap_percent(), {cpus.begin(), cpus.end()}}));
+  WEFT_RETURN_IF_ERROR(job.SetLimits({limits.job_memory_bytes(),
+                                      spec_.swap_percent(),
+                                      {limits.job_cpus().begin(), limits.job_cpus().end()},
+                                      limits.max_processes()}));
   return own.FilterDevices(limits.device_rules());
 }
 
 absl::Status Enclosure::Create() {
-  constexpr int kAttempts =
-      10;  // Another shepherd may remove the job's group while it is still empty.
+  // An attempt fails if a step that is ending removes the job's group while it is still empty, or
+  // if another new step has not yet narrowed its CPUs.
+  constexpr std::chrono::seconds kPatience(5);
   for (int node = 0; node < spec_.nodes_size(); ++node) {
-    absl::Status status = CreateOn(node);
-    for (int attempt = 1; attempt < kAttempts && !status.ok(); ++attempt) status = CreateOn(node);
-    WEFT_RETURN_IF_ERROR(status);
+    absl::Status status;
+    if (!WaitUntil(kPatience, [&] { return (status = CreateOn(node)).ok(); })) return status;
   }
   return absl::OkStatus();
 }
@@ -69,7 +76,9 @@ void Enclosure::Measure(v1::RunResult& result) const {
 }
 
 bool Enclosure::SawForkRefused() const {
-  return std::ranges::any_of(job_, &Cgroup::SawForkRefused);
+  // Cgroup v1 counts a refusal in the group of the process that forked, and v2 in the job's.
+  return std::ranges::any_of(own_, &Cgroup::SawForkRefused) ||
+         std::ranges::any_of(job_, &Cgroup::SawForkRefused);
 }
 
 void Enclosure::Remove() {

@@ -7,7 +7,9 @@
 
 namespace weft {
 
-// A job's group is made by the first of its shepherds to need it, and removed by the last.
+// A job's group is made by the first of its shepherds to need it, and removed by the last. The
+// kernel does not remove a group that has a child, so a step's own group, which it has in every
+// hierarchy, keeps the job's group in place even before the step's first task has started.
 class Enclosure {
  public:
   explicit Enclosure(const v1::ShepherdSpec& spec);

@@ -91,14 +91,9 @@ Cgroup::Cgroup(const v1::CgroupRoots& roots, const std::string& name)
   }
 }
 
-Cgroup Cgroup::Child(const std::string& name, bool own_cpus) const {
+Cgroup Cgroup::Child(const std::string& name) const {
   Cgroup child(paths_, name);
   child.filter_shelf_ = filter_shelf_;
-  child.paths_.clear_pids();
-  if (!own_cpus) child.paths_.clear_cpuset();
-  for (const std::string& path : {paths_.pids(), own_cpus ? "" : paths_.cpuset()}) {
-    if (!path.empty() && path != paths_.unified()) child.shared_.push_back(path);
-  }
   return child;
 }
 
@@ -116,9 +111,13 @@ absl::Status Cgroup::LimitMemory(const CgroupLimits& limits) const {
                            : SetCgroupFile(paths_.memory(), "memory.swappiness", "0");
 }
 
-absl::Status Cgroup::Create(const CgroupLimits& limits) const {
+absl::Status Cgroup::Create() const {
   for (const std::string& directory : Hierarchies(paths_))
     WEFT_RETURN_IF_ERROR(MakeCgroup(directory));
+  return absl::OkStatus();
+}
+
+absl::Status Cgroup::SetLimits(const CgroupLimits& limits) const {
   if (limits.memory_bytes > 0 && !paths_.memory().empty())
     WEFT_RETURN_IF_ERROR(LimitMemory(limits));
   if (limits.processes > 0 && !paths_.pids().empty())
@@ -161,8 +160,6 @@ absl::Status Cgroup::Enter() const {
     if (!unified || !born_inside_)
       WEFT_RETURN_IF_ERROR(SetCgroupFile(directory, unified ? "cgroup.procs" : "tasks", "0"));
   }
-  for (const std::string& directory : shared_)
-    WEFT_RETURN_IF_ERROR(SetCgroupFile(directory, "tasks", "0"));
   return absl::OkStatus();
 }
 

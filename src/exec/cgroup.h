@@ -28,11 +28,12 @@ class Cgroup {
   // `name` is a path below the roots.
   Cgroup(const v1::CgroupRoots& roots, const std::string& name);
 
-  // It shares this group's count of processes, and its CPUs unless it is to have `own_cpus`.
-  Cgroup Child(const std::string& name, bool own_cpus) const;
+  // The child has a directory in every hierarchy that this group has one in.
+  Cgroup Child(const std::string& name) const;
 
-  // Its parent must exist.
-  absl::Status Create(const CgroupLimits& limits) const;
+  // Makes the directories that are missing. The parent group must exist.
+  absl::Status Create() const;
+  absl::Status SetLimits(const CgroupLimits& limits) const;
   absl::Status FilterDevices(const DeviceRules& rules) const;
   // Lets groups below it have limits and counters of their own.
   absl::Status AllowChildren() const;
@@ -68,7 +69,6 @@ class Cgroup {
 
   v1::CgroupRoots paths_;
   std::string filter_shelf_;
-  std::vector<std::string> shared_;  // The parent's groups of v1 that its processes join.
   bool born_inside_ = false;
 };
 
