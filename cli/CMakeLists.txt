@@ -18,6 +18,8 @@ set_source_files_properties(main.cc common/options.cc PROPERTIES COMPILE_DEFINIT
 set_source_files_properties(admin/local_cluster.cc common/help.cc PROPERTIES COMPILE_DEFINITIONS WEFT_COMMANDS="${command_list}")
 
 weft_program(weft . weft_cli nlohmann_json::nlohmann_json grpc_static)
+# main.cc reports a thread that could not be started, which gRPC would pass over in silence.
+target_link_options(weft PRIVATE -Wl,--wrap=pthread_create)
 weft_program(weft-admin admin weft_cli weft_exec weft_sim weft_store weft_tls nlohmann_json::nlohmann_json PkgConfig::HTTPLIB
              PkgConfig::HWLOC ZLIB::ZLIB grpc_shared)
 

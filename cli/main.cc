@@ -1,4 +1,5 @@
 // weft: one program for every command. sbatch, squeue and the rest are links to it.
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,8 +9,10 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/common/options.h"
+#include "cli/common/threads.h"
 #include "os/file.h"
 #include "os/process.h"
+#include "rpc/lazy_event_engine.h"
 
 namespace weft {
 namespace {
@@ -97,4 +100,20 @@ int Main(Words words) {
 }  // namespace
 }  // namespace weft
 
-int main(int argc, char** argv) { weft::Exit(weft::Main({argv, argv + argc})); }
+// The linker sends every call of pthread_create here, gRPC's included. gRPC goes on without a
+// thread that it was refused, and a call that needs the thread would then hang.
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names.
+extern "C" int __real_pthread_create(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
+extern "C" int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                                     void* (*body)(void*), void* argument) {
+  const int error = __real_pthread_create(thread, attributes, body, argument);
+  if (error != 0) weft::OnThreadRefused(error);
+  return error;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+int main(int argc, char** argv) {
+  weft::ReportUncaughtSystemErrors();
+  weft::StartEventEngineOnDemand();
+  weft::Exit(weft::Main({argv, argv + argc}));
+}

@@ -7,6 +7,7 @@
 
 #include "base/signal_names.h"
 #include "cli/commands.h"
+#include "cli/common/threads.h"
 #include "cli/run/allocation.h"
 #include "node/job_environment.h"
 #include "os/file.h"
@@ -77,7 +78,7 @@ absl::StatusOr<pid_t> StartCommand(const Request& request, const HeldJob& held) 
   const int error =
       posix_spawnp(&pid, command.front().c_str(), nullptr, nullptr, Pointers(command).data(),
                    Pointers(JoinVariables(variables)).data());
-  if (error != 0) return SystemError("Unable to exec command " + command.front(), error);
+  if (error != 0) return SpawnError("Unable to exec command " + command.front(), error);
   return pid;
 }
 
@@ -87,7 +88,7 @@ absl::StatusOr<int> RunCommand(const Request& request, const HeldJob& held) {
   WEFT_ASSIGN_OR_RETURN(command_pid, StartCommand(request, held));
   // A person's shell is left open, with whatever they were typing.
   const int kill_signal = request.kill_signal.value_or(isatty(STDIN_FILENO) != 0 ? 0 : SIGTERM);
-  held.Attend([kill_signal](const Job& job) {
+  const absl::Status attending = held.Attend([kill_signal](const Job& job) {
     const bool timed_out =
         job.state == JobState::kTimeout || job.run->outcome == JobState::kTimeout;
     const std::string news =
@@ -98,6 +99,11 @@ absl::StatusOr<int> RunCommand(const Request& request, const HeldJob& held) {
     WriteAll(STDERR_FILENO, absl::StrCat("salloc: ", news, "\n")).IgnoreError();
     if (const pid_t pid = command_pid; pid != 0 && kill_signal != 0) kill(pid, kill_signal);
   });
+  if (!attending.ok()) {
+    // The allocation is about to be given back. An interactive shell would ignore SIGTERM.
+    kill(command_pid, SIGHUP);
+    return attending;
+  }
   int status = 0;
   while (waitpid(command_pid, &status, 0) < 0 && errno == EINTR) {
   }

@@ -1,42 +1,14 @@
-#include <unistd.h>
-
-#include <thread>
+#include <algorithm>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/run/allocation.h"
+#include "cli/run/signal_queue.h"
 #include "cli/run/step_session.h"
 #include "os/process.h"
 
 namespace weft {
 namespace {
-
-// A signal ends srun in the usual way until its step starts, though gRPC's threads block it.
-class EarlySignals {
- public:
-  EarlySignals() {
-    const sigset_t signals = StepSignals();
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-    watcher_ = std::thread([] {
-      const sigset_t watched = StepSignals();
-      for (int signal = 0; sigwait(&watched, &signal) == 0 && signal != SIGTTIN;) {
-        if (signal != SIGWINCH && signal != SIGPIPE) _exit(kSignalled + signal);
-      }
-    });
-  }
-  EarlySignals(const EarlySignals&) = delete;
-  EarlySignals& operator=(const EarlySignals&) = delete;
-  ~EarlySignals() { End(); }
-
-  void End() {
-    if (!watcher_.joinable()) return;
-    pthread_kill(watcher_.native_handle(), SIGTTIN);
-    watcher_.join();
-  }
-
- private:
-  std::thread watcher_;
-};
 
 absl::StatusOr<StepGrant> AwaitStep(Client& client, const StepOptions& options,
                                     StepRequest request) {
@@ -63,6 +35,7 @@ class Launcher {
   explicit Launcher(StepOptions options) : options_(std::move(options)) {}
 
   absl::StatusOr<int> Launch() {
+    WEFT_RETURN_IF_ERROR(CatchSignals());
     if (options_.multi_program) {
       WEFT_ASSIGN_OR_RETURN(const std::string text,
                             ReadFile(options_.command.front(), kMaxScriptBytes));
@@ -117,8 +90,9 @@ class Launcher {
                     HeldJob::Acquire(client_, options_.job, options_.immediate, say_queued)));
     if (queued && !options_.quiet)
       Say(absl::StrCat("job ", held.job().id.value(), " has been allocated resources"));
-    held.Attend([](const Job&) {});  // The step's own end says why.
-    absl::StatusOr<int> status = RunStep(held.job().id, held.header());
+    // If the job is revoked, the step's own end says why.
+    const absl::Status attending = held.Attend([](const Job&) {});
+    absl::StatusOr<int> status = attending.ok() ? RunStep(held.job().id, held.header()) : attending;
     held.Release(client_, status.value_or(1));
     return status;
   }
@@ -139,7 +113,6 @@ class Launcher {
     }
     std::optional<bool>& append = options_.job.submission.spec.append_output;
     append = append.value_or(grant.job.spec->append_output.value_or(header.append_output));
-    early_signals_.End();
     absl::StatusOr<TaskPlan> plan = PlanTasks(options_, programs_, grant);
     absl::StatusOr<int> status =
         plan.ok() ? StepSession::Run(options_, grant, *std::move(plan)) : plan.status();
@@ -151,7 +124,6 @@ class Launcher {
     return status;
   }
 
-  EarlySignals early_signals_;  // First, so that every later thread inherits the mask.
   StepOptions options_;
   std::vector<ProgramLine> programs_;
   Client client_;

@@ -5,6 +5,7 @@
 
 #include "base/signal_names.h"
 #include "base/text.h"
+#include "cli/common/threads.h"
 
 namespace weft {
 namespace {
@@ -77,8 +78,8 @@ absl::StatusOr<HeldJob> HeldJob::Acquire(Client& client, JobOptions& options,
   }
 }
 
-void HeldJob::Attend(std::function<void(const Job&)> on_revoked) const {
-  std::thread([id = job_.id, on_revoked = std::move(on_revoked)] {
+absl::Status HeldJob::Attend(std::function<void(const Job&)> on_revoked) const {
+  return StartThread([id = job_.id, on_revoked = std::move(on_revoked)] {
     std::this_thread::sleep_for(kFirstContact);
     Client client;
     for (JobState state = JobState::kRunning;;) {
@@ -91,7 +92,7 @@ void HeldJob::Attend(std::function<void(const Job&)> on_revoked) const {
         return on_revoked(listing->jobs.front().job);
       }
     }
-  }).detach();
+  });
 }
 
 void HeldJob::Release(Client& client, int status) const {

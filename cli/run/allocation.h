@@ -25,7 +25,7 @@ class HeldJob {
 
   // Keeps in touch with the controller from other threads, one of which calls `on_revoked` if the
   // job is ended by anyone else.
-  void Attend(std::function<void(const Job&)> on_revoked) const;
+  absl::Status Attend(std::function<void(const Job&)> on_revoked) const;
   // `status` is as a shell gives it: above 128 for a signal.
   void Release(Client& client, int status) const;
 

@@ -5,10 +5,13 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstring>
 #include <thread>
 
 #include "base/text.h"
+#include "cli/common/threads.h"
+#include "cli/run/signal_queue.h"
 #include "cli/run/terminal.h"
 #include "codec/job.h"
 #include "link/frames.h"
@@ -64,15 +67,6 @@ std::string ReadChunk(int fd) {
 
 }  // namespace
 
-sigset_t StepSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal :
-       {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGPIPE, SIGTTIN})
-    sigaddset(&signals, signal);
-  return signals;
-}
-
 StepSession::StepSession(StepOptions options, const StepGrant& grant, TaskPlan plan)
     : options_(std::move(options)),
       plan_(std::move(plan)),
@@ -83,13 +77,15 @@ StepSession::StepSession(StepOptions options, const StepGrant& grant, TaskPlan p
 absl::StatusOr<int> StepSession::Run(const StepOptions& options, const StepGrant& grant,
                                      TaskPlan plan) {
   static StepSession* const session = new StepSession(options, grant, std::move(plan));
+  WEFT_RETURN_IF_ERROR(session->Prepare(grant));
+  QueueSignals();
   std::optional<RawTerminal> terminal;
   if (options.terminal) terminal.emplace();
-  WEFT_RETURN_IF_ERROR(session->Start(grant));
+  WEFT_RETURN_IF_ERROR(session->StartThreads());
   return session->AwaitEnd();
 }
 
-absl::Status StepSession::Start(const StepGrant& grant) {
+absl::Status StepSession::Prepare(const StepGrant& grant) {
   WEFT_RETURN_IF_ERROR(output_.Open(options_, plan_));
   if (!plan_.input.empty()) {
     WEFT_ASSIGN_OR_RETURN(input_file_,
@@ -115,18 +111,26 @@ absl::Status StepSession::Start(const StepGrant& grant) {
     *frame.mutable_start() = std::move(host.start);
     host.stream->Send(std::move(frame));
   }
-  for (Host& host : hosts_) std::thread([this, &host] { Follow(host); }).detach();
-  std::thread([this] { PumpInput(input_file_ ? input_file_.get() : STDIN_FILENO); }).detach();
-  std::thread([this] { PumpSignals(); }).detach();
+  return absl::OkStatus();
+}
+
+absl::Status StepSession::StartThreads() {
+  // This one comes first, so that no task has been started if it fails.
+  WEFT_RETURN_IF_ERROR(
+      StartThread([this] { PumpInput(input_file_ ? input_file_.get() : STDIN_FILENO); }));
+  for (Host& host : hosts_) WEFT_RETURN_IF_ERROR(StartThread([this, &host] { Follow(host); }));
   return absl::OkStatus();
 }
 
 int StepSession::AwaitEnd() {
   std::unique_lock lock(mutex_);
   while (hosts_left_ > 0) {
-    if (!abort_at_) {
-      changed_.wait(lock);
-    } else if (changed_.wait_until(lock, *abort_at_) == std::cv_status::timeout) {
+    const std::optional<Clock::time_point> deadline = abort_at_;
+    lock.unlock();
+    const std::optional<int> signal = AwaitSignal(deadline);
+    lock.lock();
+    if (signal) OnSignal(*signal);
+    if (abort_at_ && Clock::now() >= *abort_at_) {
       abort_at_.reset();
       if (tasks_left_ > 0)
         Abort(absl::StrCat("error: First task exited ", options_.wait->count(), "s ago"));
@@ -160,7 +164,7 @@ void StepSession::Follow(Host& host) {
     Abort(absl::StrCat("error: lost touch with the tasks: ", status.message()));
   }
   host.wants_input = host.taking_input = false;
-  --hosts_left_;
+  if (--hosts_left_ == 0) InterruptAwaitSignal();
   changed_.notify_all();
 }
 
@@ -208,7 +212,7 @@ void StepSession::OnTaskEnded(uint32_t rank, const v1::RunResult& result) {
   const int status = result.signal() != 0 ? kSignalled + result.signal() : result.exit_code();
   if (tasks_left_-- == plan_.tasks.size() && options_.wait > Duration()) {
     abort_at_ = Clock::now() + *options_.wait;
-    changed_.notify_all();
+    InterruptAwaitSignal();
   }
   status_ = std::max(status_, status);
   if (status == 0 || (aborted_ && result.signal() == SIGKILL)) return;
@@ -275,20 +279,16 @@ void StepSession::OnInterrupt() {
   Broadcast(Frame(Kind::SIGNAL, 0, "", SIGINT));
 }
 
-void StepSession::PumpSignals() {
-  const sigset_t signals = StepSignals();
-  for (int signal = 0; sigwait(&signals, &signal) == 0;) {
-    const std::scoped_lock lock(mutex_);
-    // With nobody left to signal, srun is waiting for an agent or a reader, and is itself what is
-    // meant.
-    if ((signal == SIGINT || signal == SIGTERM) && aborted_) _exit(kSignalled + signal);
-    if (signal == SIGINT) {
-      OnInterrupt();
-    } else if (signal == SIGWINCH) {
-      Broadcast(Frame(Kind::WINDOW, WindowSize().first, "", WindowSize().second));
-    } else if (signal != SIGPIPE && signal != SIGTTIN) {
-      Broadcast(Frame(Kind::SIGNAL, 0, "", static_cast<uint64_t>(signal)));
-    }
+void StepSession::OnSignal(int signal) {
+  // With nobody left to signal, srun is waiting for an agent or a reader, and is itself what is
+  // meant.
+  if ((signal == SIGINT || signal == SIGTERM) && aborted_) _exit(kSignalled + signal);
+  if (signal == SIGINT) {
+    OnInterrupt();
+  } else if (signal == SIGWINCH) {
+    Broadcast(Frame(Kind::WINDOW, WindowSize().first, "", WindowSize().second));
+  } else {
+    Broadcast(Frame(Kind::SIGNAL, 0, "", static_cast<uint64_t>(signal)));
   }
 }
 

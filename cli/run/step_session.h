@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -16,14 +15,13 @@
 
 namespace weft {
 
-// The signals that a session handles. Every thread must have them blocked.
-sigset_t StepSignals();
-
-// One thread reads each host's stream, one standard input, and one signals. The last two may be
-// blocked when the step ends, so a session is never destroyed.
+// One thread reads each host's stream and one reads standard input, while the caller's thread
+// handles signals. The reader of standard input may be blocked when the step ends, so a session is
+// never destroyed.
 class StepSession {
  public:
-  // The options have their defaults filled in. Returns srun's exit status.
+  // The options have their defaults filled in, and CatchSignals has been called. Returns srun's
+  // exit status.
   static absl::StatusOr<int> Run(const StepOptions& options, const StepGrant& grant, TaskPlan plan);
 
  private:
@@ -38,16 +36,17 @@ class StepSession {
 
   StepSession(StepOptions options, const StepGrant& grant, TaskPlan plan);
 
-  absl::Status Start(const StepGrant& grant);
+  absl::Status Prepare(const StepGrant& grant);
+  absl::Status StartThreads();
   int AwaitEnd();
   void Follow(Host& host);
   void Handle(Host& host, const v1::StepFrame& frame);
   void PumpInput(int fd);
-  void PumpSignals();
   // These need the mutex.
   void OnTaskEnded(uint32_t rank, const v1::RunResult& result);
   void OnPmi(const v1::StepFrame& frame);
   void OnFence(Host& host, const std::string& part);
+  void OnSignal(int signal);
   void OnInterrupt();
   void Abort(Text why);
   void Broadcast(const v1::StepFrame& frame);

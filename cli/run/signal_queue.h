@@ -1,0 +1,24 @@
+// How srun receives signals, without a thread that waits for them.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "base/status.h"
+
+namespace weft {
+
+// Catches the signals that srun passes on to its tasks. Until QueueSignals is called, one that
+// usually ends a process ends srun, with 128 plus its number as the status.
+absl::Status CatchSignals();
+
+// From now on the signals are kept for AwaitSignal.
+void QueueSignals();
+
+// Returns the next signal, or nothing if the deadline has passed or the wait was interrupted.
+std::optional<int> AwaitSignal(std::optional<std::chrono::steady_clock::time_point> deadline);
+
+// Makes the current or the next AwaitSignal return. Any thread may call this.
+void InterruptAwaitSignal();
+
+}  // namespace weft
