@@ -88,7 +88,7 @@ absl::StatusOr<int> RunCommand(const Request& request, const HeldJob& held) {
   WEFT_ASSIGN_OR_RETURN(command_pid, StartCommand(request, held));
   // A person's shell is left open, with whatever they were typing.
   const int kill_signal = request.kill_signal.value_or(isatty(STDIN_FILENO) != 0 ? 0 : SIGTERM);
-  const absl::Status attending = held.Attend([kill_signal](const Job& job) {
+  absl::Status attending = held.Attend([kill_signal](const Job& job) {
     const bool timed_out =
         job.state == JobState::kTimeout || job.run->outcome == JobState::kTimeout;
     const std::string news =

@@ -67,6 +67,8 @@ class Launcher {
     step.resources = asked;
     step.exact |= asked.exclusive || asked.cpus_per_task > 0 || asked.threads_per_core > 0;
     if (step.interactive) {
+      // This step is a shell from which other steps are started, and no MPI rank.
+      options_.mpi = options_.mpi.value_or("none");
       step.overlap = true;
       step.resources = {.min_nodes = 1, .max_nodes = 1, .tasks = 1};
     }
@@ -100,7 +102,8 @@ class Launcher {
   absl::StatusOr<int> RunStep(JobId job, const ClusterHeader& header) {
     const StepDefaults& defaults = header.step_defaults;
     options_.mpi = options_.mpi.value_or(defaults.mpi);
-    options_.kill_on_bad_exit = options_.kill_on_bad_exit.value_or(defaults.kill_on_bad_exit);
+    // It stays unset otherwise, since only an explicit -K0 lets MPI ranks outlive one of their own.
+    if (defaults.kill_on_bad_exit && !options_.kill_on_bad_exit) options_.kill_on_bad_exit = true;
     options_.wait = options_.wait.value_or(defaults.wait);
     options_.step.job = job;
     if (options_.step.distribution == Distribution::kArbitrary)

@@ -62,15 +62,11 @@ absl::Status CatchSignals() {
 
 void QueueSignals() { queueing = true; }
 
-std::optional<int> AwaitSignal(std::optional<std::chrono::steady_clock::time_point> deadline) {
-  int64_t milliseconds = -1;
-  if (deadline) {
-    const auto left = *deadline - std::chrono::steady_clock::now();
-    milliseconds = std::clamp<int64_t>(std::chrono::ceil<std::chrono::milliseconds>(left).count(),
-                                       0, INT32_MAX);
-  }
+std::optional<int> AwaitSignal(std::chrono::steady_clock::time_point deadline) {
+  const auto left =
+      std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
   pollfd source{pipe_ends[0], POLLIN, 0};
-  poll(&source, 1, static_cast<int>(milliseconds));
+  poll(&source, 1, static_cast<int>(std::clamp<int64_t>(left.count(), 0, INT32_MAX)));
   uint8_t signal = 0;
   if (read(pipe_ends[0], &signal, 1) != 1 || signal == 0) return std::nullopt;
   return signal;

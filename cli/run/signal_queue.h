@@ -16,7 +16,7 @@ absl::Status CatchSignals();
 void QueueSignals();
 
 // Returns the next signal, or nothing if the deadline has passed or the wait was interrupted.
-std::optional<int> AwaitSignal(std::optional<std::chrono::steady_clock::time_point> deadline);
+std::optional<int> AwaitSignal(std::chrono::steady_clock::time_point deadline);
 
 // Makes the current or the next AwaitSignal return. Any thread may call this.
 void InterruptAwaitSignal();

@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "cli/common/threads.h"
+#include "cli/run/mpi_offer.h"
 #include "cli/run/signal_queue.h"
 #include "cli/run/terminal.h"
 #include "codec/job.h"
@@ -21,6 +22,9 @@ namespace {
 
 using Kind = v1::StepFrame;
 
+// After one MPI rank has exited early, the others have this long to print their errors and exit.
+constexpr std::chrono::seconds kEarlyExitGrace(2);
+
 std::vector<uint32_t> NodesOfRanks(const TaskPlan& plan) {
   std::vector<uint32_t> nodes;
   nodes.reserve(plan.tasks.size());
@@ -28,10 +32,10 @@ std::vector<uint32_t> NodesOfRanks(const TaskPlan& plan) {
   return nodes;
 }
 
-absl::StatusOr<v1::StepStart> CommonStart(const StepOptions& options, size_t tasks) {
-  WEFT_ASSIGN_OR_RETURN(const Environment environment, CaptureEnvironment(options.job));
-  const std::string mpi = options.mpi.value_or("");
-  const bool both = mpi.empty() && tasks > 1;
+absl::StatusOr<v1::StepStart> CommonStart(const StepOptions& options) {
+  WEFT_ASSIGN_OR_RETURN(Environment environment, CaptureEnvironment(options.job));
+  const MpiOffer offer = ChooseMpiOffer(options.mpi.value_or(""));
+  SetMpiVariables(offer, environment.variables);
   v1::StepStart start;
   codec::Put(options.command, *start.mutable_command());
   *start.mutable_environment() = Encode(environment);
@@ -41,8 +45,8 @@ absl::StatusOr<v1::StepStart> CommonStart(const StepOptions& options, size_t tas
   start.set_terminal(options.terminal);
   start.set_gpu_binding(options.job.submission.spec.gpu_binding);
   start.set_memory_binding(options.job.submission.spec.memory_binding);
-  start.set_offer_pmi(both || mpi == "pmi2");
-  start.set_offer_pmix(both || mpi.starts_with("pmix"));
+  start.set_offer_pmi(offer.pmi);
+  start.set_offer_pmix(offer.pmix);
   start.set_preserve_job_variables(options.preserve_variables);
   start.set_rows(WindowSize().first);
   start.set_columns(WindowSize().second);
@@ -72,6 +76,7 @@ StepSession::StepSession(StepOptions options, const StepGrant& grant, TaskPlan p
       plan_(std::move(plan)),
       name_(absl::StrCat(grant.job.id.value(), ".", grant.step.label)),
       pmi_("weft." + name_, NodesOfRanks(plan_)),
+      mpi_ranks_(plan_.tasks.size()),
       tasks_left_(plan_.tasks.size()) {}
 
 absl::StatusOr<int> StepSession::Run(const StepOptions& options, const StepGrant& grant,
@@ -91,7 +96,7 @@ absl::Status StepSession::Prepare(const StepGrant& grant) {
     WEFT_ASSIGN_OR_RETURN(input_file_,
                           WithContext("Could not open input file", Open(plan_.input, O_RDONLY)));
   }
-  WEFT_ASSIGN_OR_RETURN(const v1::StepStart common, CommonStart(options_, plan_.tasks.size()));
+  WEFT_ASSIGN_OR_RETURN(const v1::StepStart common, CommonStart(options_));
   for (const StepNode& node : grant.step.nodes) {
     if (node.host == hosts_.size())
       hosts_.push_back({std::make_unique<HostStream>(
@@ -125,19 +130,33 @@ absl::Status StepSession::StartThreads() {
 int StepSession::AwaitEnd() {
   std::unique_lock lock(mutex_);
   while (hosts_left_ > 0) {
-    const std::optional<Clock::time_point> deadline = abort_at_;
+    const Clock::time_point deadline = std::min(abort_at_.value_or(Clock::time_point::max()),
+                                                mpi_abort_at_.value_or(Clock::time_point::max()));
     lock.unlock();
     const std::optional<int> signal = AwaitSignal(deadline);
     lock.lock();
     if (signal) OnSignal(*signal);
-    if (abort_at_ && Clock::now() >= *abort_at_) {
-      abort_at_.reset();
-      if (tasks_left_ > 0)
-        Abort(absl::StrCat("error: First task exited ", options_.wait->count(), "s ago"));
-    }
+    CheckDeadlines();
   }
   const absl::Status finished = output_.Finish();
   return fixed_status_.value_or(finished.ok() ? status_ : std::max(status_, Fail(finished)));
+}
+
+void StepSession::CheckDeadlines() {
+  const auto passed = [now = Clock::now()](std::optional<Clock::time_point>& deadline) {
+    if (!deadline || now < *deadline) return false;
+    deadline.reset();
+    return true;
+  };
+  if (passed(abort_at_) && tasks_left_ > 0)
+    Abort(absl::StrCat("error: First task exited ", options_.wait->count(), "s ago"));
+  if (!passed(mpi_abort_at_) || aborted_) return;
+  if (const auto early = mpi_ranks_.FindEarlyExit()) {
+    fixed_status_ = std::max(status_, 1);
+    Abort(absl::StrCat("error: task ", early->rank, " exited without calling ",
+                       early->initialized ? "MPI_Finalize" : "MPI_Init",
+                       ", and the other ranks would wait for it"));
+  }
 }
 
 void StepSession::Tell(Text line) const {
@@ -192,6 +211,9 @@ void StepSession::Handle(Host& host, const v1::StepFrame& frame) {
       return Tell(frame.data());
     case Kind::PMI:
       return OnPmi(frame);
+    case Kind::MPI_INIT:
+    case Kind::MPI_FINALIZE:
+      return OnMpiProgress(frame.rank(), frame.kind() == Kind::MPI_INIT);
     case Kind::FENCE:
       return OnFence(host, frame.data());
     case Kind::ABORT:
@@ -215,6 +237,9 @@ void StepSession::OnTaskEnded(uint32_t rank, const v1::RunResult& result) {
     InterruptAwaitSignal();
   }
   status_ = std::max(status_, status);
+  // The tasks of a step that is being stopped have all of KillWait to save their work.
+  if (!result.stopped()) mpi_ranks_.OnTaskEnded(rank);
+  WatchForEarlyExit();
   if (status == 0 || (aborted_ && result.signal() == SIGKILL)) return;
   const char* signal = sigdescr_np(result.signal());
   Tell(absl::StrCat("srun: error: ", plan_.tasks[rank].node, ": task ", rank, ": ",
@@ -226,6 +251,7 @@ void StepSession::OnTaskEnded(uint32_t rank, const v1::RunResult& result) {
 
 void StepSession::OnPmi(const v1::StepFrame& frame) {
   PmiServer::Effects effects = pmi_.Receive(frame.rank(), frame.data());
+  if (effects.initialized) OnMpiProgress(frame.rank(), *effects.initialized);
   for (auto& [rank, bytes] : effects.replies)
     hosts_[host_of_node_[plan_.tasks[rank].node_id]].stream->Send(
         Frame(Kind::PMI, rank, std::move(bytes)));
@@ -233,6 +259,21 @@ void StepSession::OnPmi(const v1::StepFrame& frame) {
   fixed_status_ = effects.abort_status.value_or(1);
   Abort(absl::StrCat("error: task ", frame.rank(),
                      effects.abort_status ? " has aborted the job" : ": ", effects.complaint));
+}
+
+void StepSession::OnMpiProgress(uint32_t rank, bool initialized) {
+  if (initialized) {
+    mpi_ranks_.OnInit(rank);
+  } else {
+    mpi_ranks_.OnFinalize(rank);
+  }
+  WatchForEarlyExit();
+}
+
+void StepSession::WatchForEarlyExit() {
+  if (mpi_abort_at_ || options_.kill_on_bad_exit == false || !mpi_ranks_.FindEarlyExit()) return;
+  mpi_abort_at_ = Clock::now() + kEarlyExitGrace;
+  InterruptAwaitSignal();
 }
 
 void StepSession::OnFence(Host& host, const std::string& part) {

@@ -12,6 +12,7 @@
 #include "cli/run/host_stream.h"
 #include "cli/run/task_output.h"
 #include "pmi/pmi_server.h"
+#include "pmi/rank_tracker.h"
 
 namespace weft {
 
@@ -45,6 +46,9 @@ class StepSession {
   // These need the mutex.
   void OnTaskEnded(uint32_t rank, const v1::RunResult& result);
   void OnPmi(const v1::StepFrame& frame);
+  void OnMpiProgress(uint32_t rank, bool initialized);
+  void WatchForEarlyExit();
+  void CheckDeadlines();
   void OnFence(Host& host, const std::string& part);
   void OnSignal(int signal);
   void OnInterrupt();
@@ -63,6 +67,7 @@ class StepSession {
   std::mutex mutex_;
   std::condition_variable changed_;
   PmiServer pmi_;
+  RankTracker mpi_ranks_;
   size_t hosts_left_ = 0;
   size_t tasks_left_ = 0;
   int status_ = 0;
@@ -70,7 +75,8 @@ class StepSession {
   bool aborted_ = false;
   int interrupts_ = 0;
   Clock::time_point last_interrupt_;
-  std::optional<Clock::time_point> abort_at_;
+  std::optional<Clock::time_point> abort_at_;      // For --wait.
+  std::optional<Clock::time_point> mpi_abort_at_;  // Set once a rank has exited early.
 };
 
 }  // namespace weft

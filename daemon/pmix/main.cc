@@ -10,8 +10,11 @@
 #include <deque>
 #include <filesystem>
 #include <mutex>
+#include <span>
+#include <thread>
 
 #include "absl/strings/str_join.h"
+#include "daemon/pmix/pmi_port.h"
 #include "link/frames.h"
 #include "weft/v1/spool.pb.h"
 
@@ -23,6 +26,7 @@ constexpr int kSocket = STDIN_FILENO;
 // PMIx's callbacks take no context.
 struct Server {
   v1::PmixJob job;
+  bool lone_task = false;  // See StartPmixServer in the shepherd.
   std::mutex mutex;
   std::deque<std::pair<pmix_modex_cbfunc_t, void*>> fences;  // Those that wait for the other hosts.
 };
@@ -65,11 +69,56 @@ pmix_status_t OnFence(const pmix_proc_t* procs, size_t count, const pmix_info_t*
   return PMIX_SUCCESS;
 }
 
-pmix_status_t OnAbort(const pmix_proc_t* proc, void* /*object*/, int status,
-                      const char* /*message*/, pmix_proc_t* /*procs*/, size_t /*count*/,
-                      pmix_op_cbfunc_t /*done*/, void* /*context*/) {
+pmix_status_t OnConnected(const pmix_proc_t* proc, void* /*object*/, pmix_op_cbfunc_t /*done*/,
+                          void* /*context*/) {
+  Tell(Frame(v1::StepFrame::MPI_INIT, proc->rank));
+  return PMIX_OPERATION_SUCCEEDED;
+}
+
+pmix_status_t OnFinalized(const pmix_proc_t* proc, void* /*object*/, pmix_op_cbfunc_t /*done*/,
+                          void* /*context*/) {
+  Tell(Frame(v1::StepFrame::MPI_FINALIZE, proc->rank));
+  return PMIX_OPERATION_SUCCEEDED;
+}
+
+// Sends text to srun as if the rank had written it to its standard error.
+void PrintForRank(const pmix_proc_t* proc, const char* text) {
+  if (text == nullptr || *text == '\0') return;
+  const v1::PmixJob& job = TheServer().job;
+  // The library also logs in its own name, when it sums up a message that many ranks have sent.
+  const uint32_t rank = proc != nullptr && job.name() == proc->nspace && proc->rank < job.size()
+                            ? proc->rank
+                            : job.hosts(static_cast<int>(job.own_host())).ranks(0);
+  std::string lines = text;
+  if (!lines.ends_with('\n')) lines += '\n';
+  Tell(Frame(v1::StepFrame::ERROR, rank, std::move(lines)));
+}
+
+pmix_status_t OnAbort(const pmix_proc_t* proc, void* /*object*/, int status, const char* message,
+                      pmix_proc_t* /*procs*/, size_t /*count*/, pmix_op_cbfunc_t /*done*/,
+                      void* /*context*/) {
+  // Open MPI sends "N/A" where it has no message.
+  if (message != nullptr && Text(message) != "N/A") PrintForRank(proc, message);
+  // The program exits by itself, and the shell that it may have been started from should go on.
+  if (TheServer().lone_task) return PMIX_OPERATION_SUCCEEDED;
   Tell(Frame(v1::StepFrame::ABORT, proc->rank, "", static_cast<uint8_t>(status)));
   return PMIX_OPERATION_SUCCEEDED;
+}
+
+// Open MPI 5 does not print its error messages itself, but hands them to the server.
+void OnLog(const pmix_proc_t* proc, const pmix_info_t* data, size_t count,
+           const pmix_info_t* /*directives*/, size_t /*directive_count*/, pmix_op_cbfunc_t done,
+           void* context) {
+  pmix_status_t status = PMIX_ERR_NOT_SUPPORTED;
+  for (const pmix_info_t& item : std::span(data, count)) {
+    const Text key = item.key;
+    if ((key != PMIX_LOG_STDERR && key != PMIX_LOG_STDOUT) || item.value.type != PMIX_STRING)
+      continue;
+    PrintForRank(proc, item.value.data.string);
+    status = PMIX_SUCCESS;
+  }
+  // The library holds a lock during this call that `done` also takes.
+  if (done != nullptr) std::thread(done, status, context).detach();
 }
 
 // The process is short-lived, so what PMIx copies into these is never freed.
@@ -158,13 +207,22 @@ absl::Status Register(const v1::PmixJob& job, const v1::HostRanks& own,
 absl::Status Start(v1::PmixJob& job, const std::string& directory) {
   for (v1::HostRanks& host : *job.mutable_hosts()) std::ranges::sort(*host.mutable_ranks());
   const v1::HostRanks& own = job.hosts(static_cast<int>(job.own_host()));
-  static pmix_server_module_t module{.abort = OnAbort, .fence_nb = OnFence};
+  static pmix_server_module_t module{.client_connected = OnConnected,
+                                     .client_finalized = OnFinalized,
+                                     .abort = OnAbort,
+                                     .fence_nb = OnFence,
+                                     .log = OnLog};
   Infos infos;
   infos.String(PMIX_SERVER_TMPDIR, directory)
       .String(PMIX_SYSTEM_TMPDIR, directory)
       .String(PMIX_HOSTNAME, own.name());
   WEFT_RETURN_IF_ERROR(Check("starting", PMIx_server_init(&module, infos.data(), infos.size())));
   WEFT_RETURN_IF_ERROR(Register(job, own, directory));
+  std::string pmi_words;
+  if (TheServer().lone_task) {
+    WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> words, ServePmiOnPort(job.name()));
+    for (const std::string& word : words) pmi_words.append(word).push_back('\0');
+  }
   for (const uint32_t rank : own.ranks()) {
     pmix_proc_t proc{.nspace = {}, .rank = rank};
     job.name().copy(proc.nspace, PMIX_MAX_NSLEN);
@@ -173,7 +231,7 @@ absl::Status Start(v1::PmixJob& job, const std::string& directory) {
         Check("registering a rank",
               PMIx_server_register_client(&proc, getuid(), getgid(), nullptr, nullptr, nullptr)));
     WEFT_RETURN_IF_ERROR(Check("preparing a rank", PMIx_server_setup_fork(&proc, &variables)));
-    std::string words;
+    std::string words = pmi_words;
     for (char** word = variables; word != nullptr && *word != nullptr; ++word)
       words.append(*word).push_back('\0');
     Tell(Frame(v1::StepFrame::START, rank, std::move(words)));
@@ -190,6 +248,7 @@ int Main() {
         .IgnoreError();
     return 2;
   }
+  server.lone_task = frame.value() != 0;
   std::string directory = "/tmp/weft-pmix-XXXXXX";
   const absl::Status started =
       mkdtemp(directory.data()) == nullptr ? SystemError(directory) : Start(server.job, directory);

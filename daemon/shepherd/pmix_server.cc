@@ -12,7 +12,7 @@
 
 namespace weft {
 
-absl::Status StartPmixServer(const v1::ShepherdSpec& spec, PmixServer& server) {
+absl::Status StartPmixServer(const v1::ShepherdSpec& spec, bool lone_task, PmixServer& server) {
   // Opened first, since the user may not be able to reach the folder that it is in.
   WEFT_ASSIGN_OR_RETURN(const Fd program, Open(ProgramDirectory() + "/weft-pmix", O_PATH));
   std::array<int, 2> ends{};
@@ -25,8 +25,12 @@ absl::Status StartPmixServer(const v1::ShepherdSpec& spec, PmixServer& server) {
   if (child == 0) {
     UnblockSignals();
     if (dup2(theirs.get(), STDIN_FILENO) == STDIN_FILENO && BecomeUser(spec.identity()).ok()) {
+      // The server does not pass the machine's topology on to the ranks, and finding it out with
+      // hwloc and its plugins would be most of the time that the server takes to start.
       fexecve(program.get(), Pointers({"weft-pmix"}).data(),
-              Pointers({"PMIX_MCA_gds=hash", "PATH=/usr/bin:/bin"}).data());
+              Pointers({"PMIX_MCA_gds=hash", "HWLOC_SYNTHETIC=pu:1",
+                        "HWLOC_PLUGINS_PATH=", "PATH=/usr/bin:/bin"})
+                  .data());
     }
     _exit(1);
   }
@@ -36,7 +40,8 @@ absl::Status StartPmixServer(const v1::ShepherdSpec& spec, PmixServer& server) {
   const timeval patience{.tv_sec = 30};
   setsockopt(ours.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   const v1::PmixJob& job = spec.step().pmix();
-  WriteFrame(ours.get(), Frame(v1::StepFrame::START, 0, job.SerializeAsString())).IgnoreError();
+  WriteFrame(ours.get(), Frame(v1::StepFrame::START, 0, job.SerializeAsString(), lone_task ? 1 : 0))
+      .IgnoreError();
   for (int left = job.hosts(static_cast<int>(job.own_host())).ranks_size(); left > 0; --left) {
     v1::StepFrame frame;
     if (!ReadFrame(ours.get(), frame) || frame.kind() != v1::StepFrame::START) {

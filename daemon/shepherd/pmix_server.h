@@ -14,11 +14,15 @@ namespace weft {
 
 struct PmixServer {
   pid_t pid = 0;
-  FrameSocket socket;  // It carries fences and aborts. The server ends when it is closed.
+  // It carries fences, aborts, the ranks' messages and the news that a rank has called MPI_Init or
+  // MPI_Finalize. The server ends when there is nothing more to read from it.
+  FrameSocket socket;
   std::map<uint32_t, std::vector<std::string>> variables;  // For each of this host's ranks.
 };
 
 // It runs as the job's user. Returns once it is ready; `server.pid` is set even on failure.
-absl::Status StartPmixServer(const v1::ShepherdSpec& spec, PmixServer& server);
+// `lone_task` is for a step of one task that is offered both PMI and PMIx. The server then serves
+// PMI too, on a port, and an abort ends only the program that asks for it.
+absl::Status StartPmixServer(const v1::ShepherdSpec& spec, bool lone_task, PmixServer& server);
 
 }  // namespace weft

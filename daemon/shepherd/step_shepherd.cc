@@ -46,13 +46,15 @@ absl::Status StepShepherd::Start() {
   return StartTasks(*start_);
 }
 
-absl::Status StepShepherd::StartTasks(const v1::StepStart& start) {
+absl::Status StepShepherd::StartTasks(v1::StepStart& start) {
   if (start.offer_pmix()) {
-    const absl::Status status = StartPmixServer(spec(), pmix_);
+    const bool lone_task = start.offer_pmi() && spec().step().pmix().size() == 1;
+    const absl::Status status = StartPmixServer(spec(), lone_task, pmix_);
     Spare(status.ok() ? pmix_.pid : 0);
     // Beside PMI it was only offered, and most programs have no use for it.
     if (!start.offer_pmi()) WEFT_RETURN_IF_ERROR(status);
     if (!status.ok()) Note(absl::StrCat("warning: ", status.message()));
+    if (lone_task) start.set_offer_pmi(false);  // The task gets PMI_PORT instead of PMI_FD.
   }
   const TaskStarter starter(spec(), start, lodging());
   for (int index = 0; index < spec().nodes_size(); ++index) {
@@ -76,8 +78,18 @@ absl::Status StepShepherd::StartTasks(const v1::StepStart& start) {
   return absl::OkStatus();
 }
 
+void StepShepherd::ForwardPmix() {
+  for (v1::StepFrame frame; pmix_.socket.Receive(frame);) {
+    // The server runs as the user, so it may not speak for the shepherd in other matters.
+    if (frame.kind() == Kind::FENCE || frame.kind() == Kind::ABORT || frame.kind() == Kind::ERROR ||
+        frame.kind() == Kind::MPI_INIT || frame.kind() == Kind::MPI_FINALIZE)
+      Send(frame);
+  }
+}
+
+// The socket stays open for reading, since the server may still have a rank's last message.
 void StepShepherd::ClosePmix() {
-  pmix_.socket = {};
+  if (pmix_.socket) shutdown(pmix_.socket.fd(), SHUT_WR);
   if (pmix_.pid != 0) kill_pmix_at_ = Clock::now() + kStopPatience;
 }
 
@@ -91,8 +103,11 @@ void StepShepherd::OnExit(pid_t pid, const v1::RunResult& ending) {
   ConfirmInput();
   // So that what it said last comes before the news of its end.
   Forward(task->error, Kind::ERROR, task->rank);
+  Forward(task->pmi, Kind::PMI, task->rank);
+  ForwardPmix();
   v1::StepFrame frame = Frame(Kind::TASK_ENDED, task->rank);
   *frame.mutable_result() = ending;
+  frame.mutable_result()->set_stopped(told_to_stop());
   Send(std::move(frame));
   auto worst = Decode<RunResult>(result());
   AddResult(worst, Decode<RunResult>(ending));
@@ -262,18 +277,19 @@ void StepShepherd::AddSources(Poller& poller) {
       newcomer_ = FrameSocket(Fd(accept4(kDataFd, nullptr, nullptr, SOCK_CLOEXEC)));
     });
   }
-  poller.Watch(pmix_.socket.fd(), events(pmix_.socket), [this] {
-    pmix_.socket.Flush();
-    for (v1::StepFrame frame; pmix_.socket.Receive(frame);) {
-      if (frame.kind() == Kind::FENCE || frame.kind() == Kind::ABORT) Send(frame);
-    }
-  });
+  if (!link_.Full() || forsaken_) {
+    poller.Watch(pmix_.socket.fd(), events(pmix_.socket), [this] {
+      pmix_.socket.Flush();
+      ForwardPmix();
+    });
+  }
   ++first_watched_;
   for (size_t i = 0; i < tasks_.size(); ++i)
     WatchTask(poller, tasks_[(first_watched_ + i) % tasks_.size()]);
 }
 
 void StepShepherd::Conclude() {
+  ForwardPmix();
   for (RunningTask& task : tasks_) {
     task.pmi.Close();
     while ((task.output || task.error) && !forsaken_) {

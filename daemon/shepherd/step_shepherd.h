@@ -26,7 +26,7 @@ class StepShepherd final : public Shepherd {
   void Conclude() override;
   void Note(Text message) override;
 
-  absl::Status StartTasks(const v1::StepStart& start);
+  absl::Status StartTasks(v1::StepStart& start);
   void Send(v1::StepFrame frame);
   void Receive();
   void Handle(const v1::StepFrame& frame);
@@ -38,6 +38,7 @@ class StepShepherd final : public Shepherd {
   void TakeInput(const std::string& data);
   void WriteInput(RunningTask& task);
   void ConfirmInput();
+  void ForwardPmix();
   void ClosePmix();
 
   FrameSocket agent_;

@@ -127,6 +127,7 @@ void PmiServer::ServeFirst(uint32_t rank, Fields command, Effects& effects) {
     answer("response_to_init",
            {{"pmi_version", second ? "2" : "1"}, {"pmi_subversion", second ? "0" : "1"}});
     clients_[rank].second_version = second;
+    effects.initialized = true;
   } else if (name == "get_maxes") {
     answer("maxes", {{"kvsname_max", "256"},
                      {"keylen_max", "64"},
@@ -148,6 +149,7 @@ void PmiServer::ServeFirst(uint32_t rank, Fields command, Effects& effects) {
     EnterBarrier(rank, std::move(command), effects);
   } else if (name == "finalize") {
     answer("finalize_ack", {});
+    effects.initialized = false;
   } else if (name == "abort") {
     effects.abort_status = ExitStatus(command["exitcode"]);
   } else {
@@ -201,6 +203,9 @@ void PmiServer::ServeSecond(uint32_t rank, Fields command, Effects& effects) {
     AnswerLookup(rank, command, node_values, effects);
   } else if (name == "finalize") {
     Answer(rank, command, "", {}, effects);
+    effects.initialized = false;
+    // The next MPI program that this task runs begins with a line of PMI-1 again.
+    clients_[rank].second_version = false;
   } else if (name == "abort") {
     effects.abort_status = 1;
   } else {

@@ -23,6 +23,7 @@ class PmiServer {
     std::vector<Reply> replies;
     std::optional<int> abort_status;  // The rank has asked for the whole job to end.
     std::string complaint;            // It has said something that is not PMI.
+    std::optional<bool> initialized;  // True after its init command, and false after finalize.
   };
 
   PmiServer(std::string job_name, std::vector<uint32_t> node_of_rank);

@@ -43,5 +43,14 @@ TEST(Pmi, TheSecondVersionEscapesValuesAndWaitsForNodeAttributes) {
   EXPECT_THAT(server.Receive(0, "not a length").complaint, testing::HasSubstr("is not PMI"));
 }
 
+TEST(Pmi, ATaskRunsOneProgramAfterAnotherInEitherVersion) {
+  PmiServer server("job", {0});
+  EXPECT_EQ(server.Receive(0, "cmd=init pmi_version=2 pmi_subversion=0\n").initialized, true);
+  EXPECT_EQ(server.Receive(0, Framed("cmd=job-getid;")).initialized, std::nullopt);
+  EXPECT_EQ(server.Receive(0, Framed("cmd=finalize;")).initialized, false);
+  EXPECT_EQ(server.Receive(0, "cmd=init pmi_version=1 pmi_subversion=1\n").initialized, true);
+  EXPECT_EQ(server.Receive(0, "cmd=finalize\n").initialized, false);
+}
+
 }  // namespace
 }  // namespace weft
