@@ -1,42 +1,14 @@
-#include <unistd.h>
-
-#include <thread>
+#include <algorithm>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/run/allocation.h"
+#include "cli/run/signal_queue.h"
 #include "cli/run/step_session.h"
 #include "os/process.h"
 
 namespace weft {
 namespace {
-
-// A signal ends srun in the usual way until its step starts, though gRPC's threads block it.
-class EarlySignals {
- public:
-  EarlySignals() {
-    const sigset_t signals = StepSignals();
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-    watcher_ = std::thread([] {
-      const sigset_t watched = StepSignals();
-      for (int signal = 0; sigwait(&watched, &signal) == 0 && signal != SIGTTIN;) {
-        if (signal != SIGWINCH && signal != SIGPIPE) _exit(kSignalled + signal);
-      }
-    });
-  }
-  EarlySignals(const EarlySignals&) = delete;
-  EarlySignals& operator=(const EarlySignals&) = delete;
-  ~EarlySignals() { End(); }
-
-  void End() {
-    if (!watcher_.joinable()) return;
-    pthread_kill(watcher_.native_handle(), SIGTTIN);
-    watcher_.join();
-  }
-
- private:
-  std::thread watcher_;
-};
 
 absl::StatusOr<StepGrant> AwaitStep(Client& client, const StepOptions& options,
                                     StepRequest request) {
@@ -63,6 +35,7 @@ class Launcher {
   explicit Launcher(StepOptions options) : options_(std::move(options)) {}
 
   absl::StatusOr<int> Launch() {
+    WEFT_RETURN_IF_ERROR(CatchSignals());
     if (options_.multi_program) {
       WEFT_ASSIGN_OR_RETURN(const std::string text,
                             ReadFile(options_.command.front(), kMaxScriptBytes));
@@ -94,6 +67,8 @@ class Launcher {
     step.resources = asked;
     step.exact |= asked.exclusive || asked.cpus_per_task > 0 || asked.threads_per_core > 0;
     if (step.interactive) {
+      // This step is a shell from which other steps are started, and no MPI rank.
+      options_.mpi = options_.mpi.value_or("none");
       step.overlap = true;
       step.resources = {.min_nodes = 1, .max_nodes = 1, .tasks = 1};
     }
@@ -117,8 +92,9 @@ class Launcher {
                     HeldJob::Acquire(client_, options_.job, options_.immediate, say_queued)));
     if (queued && !options_.quiet)
       Say(absl::StrCat("job ", held.job().id.value(), " has been allocated resources"));
-    held.Attend([](const Job&) {});  // The step's own end says why.
-    absl::StatusOr<int> status = RunStep(held.job().id, held.header());
+    // If the job is revoked, the step's own end says why.
+    const absl::Status attending = held.Attend([](const Job&) {});
+    absl::StatusOr<int> status = attending.ok() ? RunStep(held.job().id, held.header()) : attending;
     held.Release(client_, status.value_or(1));
     return status;
   }
@@ -126,7 +102,8 @@ class Launcher {
   absl::StatusOr<int> RunStep(JobId job, const ClusterHeader& header) {
     const StepDefaults& defaults = header.step_defaults;
     options_.mpi = options_.mpi.value_or(defaults.mpi);
-    options_.kill_on_bad_exit = options_.kill_on_bad_exit.value_or(defaults.kill_on_bad_exit);
+    // It stays unset otherwise, since only an explicit -K0 lets MPI ranks outlive one of their own.
+    if (defaults.kill_on_bad_exit && !options_.kill_on_bad_exit) options_.kill_on_bad_exit = true;
     options_.wait = options_.wait.value_or(defaults.wait);
     options_.step.job = job;
     if (options_.step.distribution == Distribution::kArbitrary)
@@ -139,7 +116,6 @@ class Launcher {
     }
     std::optional<bool>& append = options_.job.submission.spec.append_output;
     append = append.value_or(grant.job.spec->append_output.value_or(header.append_output));
-    early_signals_.End();
     absl::StatusOr<TaskPlan> plan = PlanTasks(options_, programs_, grant);
     absl::StatusOr<int> status =
         plan.ok() ? StepSession::Run(options_, grant, *std::move(plan)) : plan.status();
@@ -151,7 +127,6 @@ class Launcher {
     return status;
   }
 
-  EarlySignals early_signals_;  // First, so that every later thread inherits the mask.
   StepOptions options_;
   std::vector<ProgramLine> programs_;
   Client client_;
@@ -163,6 +138,13 @@ int Srun(const Words& words) {
   StepOptions options;
   if (const absl::Status status = ReadStepOptions(words, options); !status.ok())
     return FailUsage(status, kUsageStatus);
+  // Slurm's srun splits its arguments at every such word, also among the program's own.
+  if (std::ranges::find(options.command, ":") != options.command.end()) {
+    return FailUsage(Invalid("heterogeneous jobs and steps are not supported, and a ':' by itself "
+                             "separates their components; --multi-prog runs different programs in "
+                             "one step, and sh -c '...' passes a ':' to a program"),
+                     kUsageStatus);
+  }
   const absl::StatusOr<int> status = Launcher(std::move(options)).Launch();
   return status.ok() ? *status : Fail(status.status());
 }

@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -13,17 +12,17 @@
 #include "cli/run/host_stream.h"
 #include "cli/run/task_output.h"
 #include "pmi/pmi_server.h"
+#include "pmi/rank_tracker.h"
 
 namespace weft {
 
-// The signals that a session handles. Every thread must have them blocked.
-sigset_t StepSignals();
-
-// One thread reads each host's stream, one standard input, and one signals. The last two may be
-// blocked when the step ends, so a session is never destroyed.
+// One thread reads each host's stream and one reads standard input, while the caller's thread
+// handles signals. The reader of standard input may be blocked when the step ends, so a session is
+// never destroyed.
 class StepSession {
  public:
-  // The options have their defaults filled in. Returns srun's exit status.
+  // The options have their defaults filled in, and CatchSignals has been called. Returns srun's
+  // exit status.
   static absl::StatusOr<int> Run(const StepOptions& options, const StepGrant& grant, TaskPlan plan);
 
  private:
@@ -38,16 +37,20 @@ class StepSession {
 
   StepSession(StepOptions options, const StepGrant& grant, TaskPlan plan);
 
-  absl::Status Start(const StepGrant& grant);
+  absl::Status Prepare(const StepGrant& grant);
+  absl::Status StartThreads();
   int AwaitEnd();
   void Follow(Host& host);
   void Handle(Host& host, const v1::StepFrame& frame);
   void PumpInput(int fd);
-  void PumpSignals();
   // These need the mutex.
   void OnTaskEnded(uint32_t rank, const v1::RunResult& result);
   void OnPmi(const v1::StepFrame& frame);
+  void OnMpiProgress(uint32_t rank, bool initialized);
+  void WatchForEarlyExit();
+  void CheckDeadlines();
   void OnFence(Host& host, const std::string& part);
+  void OnSignal(int signal);
   void OnInterrupt();
   void Abort(Text why);
   void Broadcast(const v1::StepFrame& frame);
@@ -64,6 +67,7 @@ class StepSession {
   std::mutex mutex_;
   std::condition_variable changed_;
   PmiServer pmi_;
+  RankTracker mpi_ranks_;
   size_t hosts_left_ = 0;
   size_t tasks_left_ = 0;
   int status_ = 0;
@@ -71,7 +75,8 @@ class StepSession {
   bool aborted_ = false;
   int interrupts_ = 0;
   Clock::time_point last_interrupt_;
-  std::optional<Clock::time_point> abort_at_;
+  std::optional<Clock::time_point> abort_at_;      // For --wait.
+  std::optional<Clock::time_point> mpi_abort_at_;  // Set once a rank has exited early.
 };
 
 }  // namespace weft
