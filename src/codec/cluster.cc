@@ -2,7 +2,7 @@
 
 namespace weft {
 
-WEFT_DEFINE_CODEC(Gres, name, type, count, devices);
+WEFT_DEFINE_CODEC(Gres, name, type, count, devices, gpu_variables);
 WEFT_DEFINE_CODEC(Node, name, cpus, sockets, cores_per_socket, threads_per_core, memory,
                   reserved_memory, tmp_disk, weight, features, gres, devices, detects_gpus);
 WEFT_DEFINE_CODEC(NodeStatus, name, mark, reason, marked_by, marked_by_uid, marked_at, boot_id,

@@ -16,7 +16,7 @@ WEFT_DEFINE_CODEC(JobView, job, reason, priority, expected_start, start_is_reser
 
 WEFT_DEFINE_CODEC(NodeUpdate, nodes, state, reason);
 WEFT_DEFINE_CODEC(StepRequest, job, name, resources, distribution, plane_size, first_node, exact,
-                  overlap, interactive, patience, idempotency_key, pack);
+                  overlap, interactive, patience, idempotency_key, pack, external_launcher);
 WEFT_DEFINE_CODEC(StepGrant, job, step);
 WEFT_DEFINE_CODEC(PriorityView, partition, priority, factors);
 WEFT_DEFINE_CODEC(ReservationEdit, kind, name, settings);

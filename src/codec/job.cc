@@ -12,7 +12,7 @@ WEFT_DEFINE_CODEC(ResourceRequest, partitions, time_limit, time_limit_by_admin, 
                   excluded_nodes, exclusive, overcommit, contiguous, spread, use_min_nodes,
                   shares_cores, reservation, gres_binding);
 WEFT_DEFINE_CODEC(Footprint, nodes, cpus, tasks, memory, total_memory, gres, billing);
-WEFT_DEFINE_CODEC(GresAllocation, name, type, count, devices);
+WEFT_DEFINE_CODEC(GresAllocation, name, type, count, devices, gpu_variables);
 WEFT_DEFINE_CODEC(NodeAllocation, node, tasks, usable_cpus, cpus, memory, gres, shared, devices);
 WEFT_DEFINE_CODEC(Allocation, partition, nodes, licenses, billing);
 WEFT_DEFINE_CODEC(JobRef, id, tasks);
@@ -29,7 +29,7 @@ WEFT_DEFINE_CODEC(JobSpec, name, account, qos, wckey, comment, command, argument
 WEFT_DEFINE_CODEC(RunResult, exit_code, signal, stopped, out_of_memory, lost, launch_error,
                   end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros, timed_out, node,
                   fault, at_own_limit, job_peak_memory_bytes, gpus);
-WEFT_DEFINE_CODEC(StepNode, position, ranks, cpus, gpus, memory, done, host);
+WEFT_DEFINE_CODEC(StepNode, position, ranks, cpus, gpus, memory, done, host, gres);
 WEFT_DEFINE_CODEC(Step, id, label, name, idempotency_key, nodes, cpus_per_task, ids_per_task,
                   gpus_per_task, overlap, holds_gpus, time_limit, state, start_time, result);
 WEFT_DEFINE_CODEC(Run, allocation, start_time, suspend_time, suspended, warned, outcome, result,
@@ -46,7 +46,7 @@ WEFT_DEFINE_CODEC(Payload, script, environment);
 WEFT_DEFINE_CODEC(RunId, job, attempt, step);
 WEFT_DEFINE_CODEC(TresValue, name, value);
 WEFT_DEFINE_CODEC(Hook, programs, timeout);
-WEFT_DEFINE_CODEC(Device, gres, number, files, uuid, cores);
+WEFT_DEFINE_CODEC(Device, gres, number, files, uuid, cores, listed);
 WEFT_DEFINE_CODEC(Retry, factor, most);
 WEFT_DEFINE_CODEC(GpuUse, node, number, samples, percent_sum, peak_memory_bytes,
                   total_memory_bytes);

@@ -168,7 +168,8 @@ struct StepNode {
   IndexSet gpus;
   Mib memory;  // Zero: it shares the job's.
   bool done = false;
-  uint32_t host = 0;  // Which of the step's agents has it, counted from 0.
+  uint32_t host = 0;                // Which of the step's agents has it, counted from 0.
+  std::vector<ResourceCount> gres;  // The generic resources that it holds, other than GPUs.
 };
 
 inline constexpr Text kInteractiveStep = "interactive";

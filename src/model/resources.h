@@ -114,7 +114,8 @@ struct Device {
   uint32_t number = 0;
   std::vector<std::string> files;  // Those of MIG instances of one card overlap.
   std::string uuid;
-  IndexSet cores;  // The near ones, numbered by socket. Empty if that is not known.
+  IndexSet cores;       // The near ones, numbered by socket. Empty if that is not known.
+  bool listed = false;  // gres.conf names it, so detection does not decide its type.
 
   bool operator==(const Device&) const = default;
   bool IsMigInstance() const { return uuid.starts_with("MIG-"); }
@@ -122,11 +123,21 @@ struct Device {
 // Null if nothing is known of it but its number.
 const Device* FindDevice(const std::vector<Device>& devices, Text gres, uint32_t number);
 
+// The variables that name a job's GPUs, as gres.conf's Flags choose them. The values are stored.
+// A set of them is their bitwise or, and zero stands for the default, which is all the variables.
+using GpuVariables = uint32_t;
+inline constexpr GpuVariables kNvidiaVariable = 1;  // CUDA_VISIBLE_DEVICES
+inline constexpr GpuVariables kAmdVariable = 2;     // ROCR_VISIBLE_DEVICES
+inline constexpr GpuVariables kIntelVariable = 4;   // ZE_AFFINITY_MASK
+inline constexpr GpuVariables kOpenClVariable = 8;  // GPU_DEVICE_ORDINAL
+inline constexpr GpuVariables kNoGpuVariable = 16;
+
 struct GresAllocation {
   std::string name;
   std::string type;
   int64_t count = 0;
   IndexSet devices;  // Of shards: their GPU.
+  GpuVariables gpu_variables = 0;
 
   bool operator==(const GresAllocation&) const = default;
 };

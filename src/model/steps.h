@@ -13,7 +13,7 @@ enum class Distribution : uint8_t { kBlock, kCyclic, kPlane, kArbitrary };
 struct StepRequest {
   JobId job;
   std::string name;
-  // Counts that are not given come from the job. Partitions, features and licences are not used.
+  // Counts that are not given come from the job. Partitions and licences are not used.
   ResourceRequest resources;
   // With kArbitrary, the required nodes name each task's in turn.
   Distribution distribution = Distribution::kBlock;
@@ -25,6 +25,8 @@ struct StepRequest {
   Duration patience{};       // How long to wait for other steps to make room.
   std::string idempotency_key;
   bool pack = false;  // It fills each node before the next, rather than all evenly.
+  // Its tasks are an MPI launcher's daemons, which share out all that the job has on their nodes.
+  bool external_launcher = false;
 };
 
 struct StepGrant {
