@@ -28,6 +28,15 @@ struct Memory {
   uint64_t free;
   uint64_t used;
 };
+struct PciInfo {
+  std::array<char, 16> legacy_bus_id;
+  unsigned domain;
+  unsigned bus;
+  unsigned device;
+  unsigned device_id;
+  unsigned subsystem_id;
+  std::array<char, 32> bus_id;
+};
 constexpr unsigned kTextBytes = 96;
 constexpr unsigned kMigEnabled = 1;
 
@@ -122,13 +131,19 @@ absl::StatusOr<std::vector<GpuReading>> ReadInstances(const Nvml& nvml, Handle c
   return instances;
 }
 
-absl::Status ReadCard(const Nvml& nvml, Handle card, const Machine* machine,
-                      std::map<unsigned, std::vector<GpuReading>>& cards) {
+// By PCI domain, bus and device, and then by minor number. The minor numbers, which name the device
+// files, need not follow the PCI order, and NVML promises nothing about the order of its handles.
+using Cards = std::map<std::array<unsigned, 4>, std::vector<GpuReading>>;
+
+absl::Status ReadCard(const Nvml& nvml, Handle card, const Machine* machine, Cards& cards) {
   unsigned minor = 0;
   unsigned mode = 0;
   unsigned pending_mode = 0;
   WEFT_RETURN_IF_ERROR(nvml.Require("nvmlDeviceGetMinorNumber", card, &minor));
-  std::vector<GpuReading>& parts = cards[minor];
+  PciInfo pci{};
+  // A GPU that is built into the processor is on no PCI bus.
+  if (nvml.Call("nvmlDeviceGetPciInfo_v3", card, &pci) != kSuccess) pci = {};
+  std::vector<GpuReading>& parts = cards[{pci.domain, pci.bus, pci.device, minor}];
   if (nvml.Call("nvmlDeviceGetMigMode", card, &mode, &pending_mode) == kSuccess &&
       mode == kMigEnabled) {
     WEFT_ASSIGN_OR_RETURN(parts, ReadInstances(nvml, card, minor));
@@ -154,7 +169,7 @@ absl::StatusOr<std::vector<GpuReading>> ReadGpus(const Machine* machine) {
   const absl::Cleanup shut_down = [&nvml] { nvml.Call("nvmlShutdown"); };
   unsigned count = 0;
   WEFT_RETURN_IF_ERROR(nvml.Require("nvmlDeviceGetCount_v2", &count));
-  std::map<unsigned, std::vector<GpuReading>> cards;
+  Cards cards;
   absl::Status failure;  // One card that is lost does not hide the others.
   for (unsigned index = 0; index < count; ++index) {
     Handle card = nullptr;
@@ -163,7 +178,7 @@ absl::StatusOr<std::vector<GpuReading>> ReadGpus(const Machine* machine) {
                                    : ReadCard(nvml, card, machine, cards));
   }
   std::vector<GpuReading> readings;
-  for (auto& [minor, parts] : cards) std::ranges::move(parts, std::back_inserter(readings));
+  for (auto& [address, parts] : cards) std::ranges::move(parts, std::back_inserter(readings));
   if (readings.empty()) WEFT_RETURN_IF_ERROR(failure);
   return readings;
 }

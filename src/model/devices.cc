@@ -1,6 +1,8 @@
 #include "model/devices.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -15,13 +17,48 @@ std::vector<std::string> WordsOf(Text name) {
 }
 
 // As whole words, so that an a10 is not an a100; or failing that, anywhere in the name.
-bool IsOfType(const DetectedGpu& gpu, Text type, bool by_words) {
-  const std::vector<std::string> words = WordsOf(gpu.name);
+bool NameHasType(const std::vector<std::string>& words, Text type, bool by_words) {
   if (!by_words)
     return absl::StrContains(absl::StrJoin(words, ""), absl::StrJoin(WordsOf(type), ""));
   return !type.empty() && std::ranges::all_of(WordsOf(type), [&words](const std::string& word) {
     return std::ranges::count(words, word) > 0;
   });
+}
+
+// A MIG instance's name is its card's name, "MIG" and a profile. A type that fits the card's name
+// alone stands for whole cards, and takes no instance.
+bool IsOfType(const DetectedGpu& gpu, Text type, bool by_words) {
+  std::vector<std::string> words = WordsOf(gpu.name);
+  if (!NameHasType(words, type, by_words)) return false;
+  if (type.empty() || !gpu.uuid.starts_with("MIG-")) return true;
+  words.erase(std::ranges::find(words, "mig"), words.end());
+  return !NameHasType(words, type, by_words);
+}
+
+// Gives the GPUs that gres.conf lists the driver's numbers, UUIDs and near cores. Nothing changes
+// unless the driver knows them all; the hardware check reports those that are missing.
+void RenumberListedGpus(const std::vector<DetectedGpu>& detected, Node& node) {
+  std::map<uint32_t, uint32_t> new_numbers;
+  std::set<uint32_t> taken;
+  for (const Device& device : node.devices) {
+    if (device.gres != kGpu) continue;
+    const std::optional<uint32_t> position = FindDetected(detected, device);
+    if (!position || !taken.insert(*position).second) return;
+    new_numbers[device.number] = *position;
+  }
+  for (Device& device : node.devices) {
+    if (device.gres != kGpu) continue;
+    device.number = new_numbers[device.number];
+    const DetectedGpu& gpu = detected[device.number];
+    device.uuid = gpu.uuid;
+    if (device.files.empty()) device.files = gpu.files;
+    if (device.cores.empty()) device.cores = gpu.cores;
+  }
+  for (Gres& gres : node.gres) {
+    if (gres.name != kGpu) continue;
+    for (uint32_t& number : gres.devices) number = new_numbers[number];
+    std::ranges::sort(gres.devices);
+  }
 }
 
 // For each detected GPU, the position in node.gres that it stands behind.
@@ -62,7 +99,24 @@ std::string TypeOfGpu(const DetectedGpu& gpu) {
   return absl::StrJoin(words, "_");
 }
 
+std::optional<uint32_t> FindDetected(const std::vector<DetectedGpu>& detected,
+                                     const Device& device) {
+  const auto found = std::ranges::find_if(detected, [&device](const DetectedGpu& gpu) {
+    return device.uuid.empty()
+               ? !device.files.empty() && std::ranges::is_permutation(gpu.files, device.files)
+               : gpu.uuid == device.uuid;
+  });
+  if (found == detected.end()) return std::nullopt;
+  return static_cast<uint32_t>(found - detected.begin());
+}
+
 std::vector<std::string> AdoptGpus(const std::vector<DetectedGpu>& detected, Node& node) {
+  if (std::ranges::any_of(node.devices, [](const Device& device) {
+        return device.gres == kGpu && device.listed;
+      })) {
+    RenumberListedGpus(detected, node);
+    return {};
+  }
   const std::vector<std::optional<size_t>> matches = MatchTypes(detected, node);
   std::erase_if(node.devices, [](const Device& device) { return device.gres == kGpu; });
   for (Gres& gres : node.gres) {

@@ -6,12 +6,37 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
+#include "model/devices.h"
 #include "node/cpu_binding.h"
 
 namespace weft {
+namespace {
 
-std::vector<VisibleGpu> ViewGpus(const NodeAllocation& held, const IndexSet& numbers,
-                                 bool confined) {
+// The driver's numbers for these GPUs. Weft's own stand in unless the driver lists them all.
+std::vector<uint32_t> DriverNumbers(const NodeAllocation& held, const IndexSet& numbers,
+                                    const std::vector<DetectedGpu>& detected) {
+  std::vector<uint32_t> own;
+  std::vector<uint32_t> by_driver;
+  numbers.ForEach([&](uint32_t number) {
+    own.push_back(number);
+    const Device* device = FindDevice(held.devices, kGpu, number);
+    if (const auto found = device == nullptr ? std::nullopt : FindDetected(detected, *device))
+      by_driver.push_back(*found);
+  });
+  return by_driver.size() == own.size() ? by_driver : own;
+}
+
+GpuVariables VariablesOf(const NodeAllocation& held, uint32_t number) {
+  const auto gres = std::ranges::find_if(held.gres, [number](const GresAllocation& each) {
+    return DeviceKind(each.name) == kGpu && each.devices.Contains(number);
+  });
+  return gres == held.gres.end() ? 0 : gres->gpu_variables;
+}
+
+}  // namespace
+
+std::vector<VisibleGpu> ViewGpus(const NodeAllocation& held, const IndexSet& numbers, bool confined,
+                                 const std::vector<DetectedGpu>& detected) {
   bool all_named = true;
   bool any_instance = false;
   numbers.ForEach([&](uint32_t number) {
@@ -19,14 +44,19 @@ std::vector<VisibleGpu> ViewGpus(const NodeAllocation& held, const IndexSet& num
     all_named &= device != nullptr && !device->uuid.empty();
     any_instance |= device != nullptr && device->IsMigInstance();
   });
+  const std::vector<uint32_t> by_driver = DriverNumbers(held, numbers, detected);
   std::vector<VisibleGpu> gpus;
   numbers.ForEach([&](uint32_t number) {
-    const uint32_t ordinal = confined ? static_cast<uint32_t>(gpus.size()) : number;
+    const uint32_t own = by_driver[gpus.size()];
+    const auto earlier =
+        std::ranges::count_if(by_driver, [own](uint32_t other) { return other < own; });
+    const uint32_t ordinal = confined ? static_cast<uint32_t>(earlier) : own;
     // CUDA does not take numbers and UUIDs in one list.
-    gpus.push_back({all_named && (any_instance || !confined)
-                        ? FindDevice(held.devices, kGpu, number)->uuid
-                        : absl::StrCat(ordinal),
-                    ordinal});
+    gpus.push_back({.name = all_named && (any_instance || !confined)
+                                ? FindDevice(held.devices, kGpu, number)->uuid
+                                : absl::StrCat(ordinal),
+                    .ordinal = ordinal,
+                    .variables = VariablesOf(held, number)});
   });
   return gpus;
 }
@@ -54,9 +84,10 @@ absl::StatusOr<GpuBinding> ParseGpuBinding(Text text) {
 }
 
 absl::StatusOr<std::vector<VisibleGpu>> GpusOfTask(const GpuBinding& binding,
-                                                   const std::vector<VisibleGpu>& all,
+                                                   std::vector<VisibleGpu> all,
                                                    const TaskSeat& task) {
   using enum GpuBinding::Kind;
+  std::ranges::sort(all, {}, &VisibleGpu::ordinal);
   std::vector<VisibleGpu> own;
   if (all.empty()) return own;
   if (binding.kind == kListed) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/index_set.h"
-#include "model/resources.h"
+#include "model/cluster.h"
 
 namespace weft {
 
@@ -13,14 +13,17 @@ struct VisibleGpu {
   std::string name;  // For CUDA.
   uint32_t ordinal = 0;
   IndexSet cpus;  // The near ones, as the kernel numbers them.
+  GpuVariables variables = 0;
 };
 
-// A process that is `confined` can open just these GPUs, and so its driver counts them from 0. A
-// MIG instance has no number, and is named by its UUID.
-std::vector<VisibleGpu> ViewGpus(const NodeAllocation& held, const IndexSet& numbers,
-                                 bool confined);
+// One entry for each of `numbers`, in their order. A process that is `confined` can open just these
+// GPUs, and so its driver counts them from 0, in the order of `detected`. A MIG instance has no
+// number, and is named by its UUID.
+std::vector<VisibleGpu> ViewGpus(const NodeAllocation& held, const IndexSet& numbers, bool confined,
+                                 const std::vector<DetectedGpu>& detected = {});
 
-// --gpu-bind. GPUs are numbered among those of the step on the task's node.
+// --gpu-bind. GPUs are numbered among those of the step on the task's node, in the driver's
+// order.
 struct GpuBinding {
   enum class Kind : uint8_t { kDefault, kNone, kClosest, kListed, kSingle, kPerTask };
   Kind kind = Kind::kDefault;
@@ -36,7 +39,7 @@ struct TaskSeat {
   uint32_t gpus_per_task = 0;
 };
 absl::StatusOr<std::vector<VisibleGpu>> GpusOfTask(const GpuBinding& binding,
-                                                   const std::vector<VisibleGpu>& all,
+                                                   std::vector<VisibleGpu> all,
                                                    const TaskSeat& task);
 
 }  // namespace weft

@@ -3,7 +3,8 @@
 //
 //   MINOR INSTANCE UUID PERCENT USED_MIB TOTAL_MIB CPU_MASK NAME...
 //
-// A card has the instance 0, and comes before its MIG instances, if it has any.
+// A card has the instance 0, and comes before its MIG instances, if it has any. The cards' lines
+// are in the order of their PCI addresses.
 #include <cstdint>
 #include <cstdlib>
 #include <deque>
@@ -32,6 +33,7 @@ struct Device {
   uint64_t cpus = 0;
   std::string name;
   bool cut = false;
+  unsigned bus = 0;
 };
 
 std::mutex mutex;
@@ -64,6 +66,7 @@ int nvmlInit_v2() {
                         next.used_mib >> next.total_mib >> std::hex >> next.cpus >> std::ws &&
                     std::getline(file, next.name);) {
     for (Device& card : devices) card.cut |= card.instance == 0 && card.minor == next.minor;
+    ++next.bus;
     devices.push_back(next);
   }
   return kSuccess;
@@ -85,7 +88,7 @@ int nvmlDeviceGetCount_v2(unsigned* count) {
   return users > 0 ? kSuccess : kUninitialized;
 }
 
-// Last first, since the driver's order need not be that of the device files.
+// Last first, since the driver's order need not be that of the PCI addresses.
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, Device** handle) {
   for (size_t i = devices.size(); i-- > 0;) {
     if (devices[i].instance != 0 || index-- != 0) continue;
@@ -113,6 +116,11 @@ int nvmlDeviceGetUUID(const Device* device, char* uuid, unsigned size) {
 }
 int nvmlDeviceGetMinorNumber(const Device* device, unsigned* minor) {
   return Give(device->minor, minor, device->instance == 0);
+}
+// The domain, bus and device follow 16 bytes of text.
+int nvmlDeviceGetPciInfo_v3(const Device* device, unsigned* info) {
+  info[4] = info[6] = 0;
+  return Give(device->bus, &info[5]);
 }
 int nvmlDeviceGetMigMode(const Device* device, unsigned* current, unsigned* pending) {
   return Give(1, current, device->cut) | Give(1, pending, device->cut);

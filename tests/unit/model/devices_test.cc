@@ -25,6 +25,39 @@ TEST(Devices, DetectedGpusStandBehindTheirOwnTypes) {
   EXPECT_THAT(node.gres[1].devices, ElementsAre(0));
 }
 
+TEST(Devices, ATypeOfWholeCardsTakesNoMigInstance) {
+  const std::vector<DetectedGpu> detected = {{"NVIDIA A100 80GB PCIe MIG 3g.40gb", "MIG-a"},
+                                             {"NVIDIA A100 80GB PCIe MIG 1g.10gb", "MIG-b"},
+                                             {"NVIDIA A100 80GB PCIe", "GPU-c"}};
+  const auto adopt = [&detected](Text gres) {
+    Node node = ClusterFrom(absl::StrCat("GresTypes=gpu\nNodeName=n Gres=", gres, "\n")).nodes[0];
+    std::vector<std::string> result = AdoptGpus(detected, node);
+    for (const Device& device : node.devices) result.push_back(device.uuid);
+    return result;
+  };
+  EXPECT_THAT(adopt("gpu:a100:1"), ElementsAre("GPU-c"));
+  EXPECT_THAT(adopt("gpu:nvidia_a100_80gb:2"),
+              ElementsAre(testing::EndsWith("lower than configured (1 < 2)"), "GPU-c"));
+  EXPECT_THAT(adopt("gpu:a100_1g.10gb:1"), ElementsAre("MIG-b"));
+  EXPECT_THAT(adopt("gpu:3"), ElementsAre("MIG-a", "MIG-b", "GPU-c"));
+}
+
+TEST(Devices, ListedGpusTakeTheDriversNumbersAndKeepTheirTypes) {
+  Node node{.gres = {{"gpu", "fast", 1, {0}}, {"gpu", "slow", 1, {1}}},
+            .devices = {{.gres = "gpu", .number = 0, .files = {"/dev/nvidia0"}, .listed = true},
+                        {.gres = "gpu", .number = 1, .files = {"/dev/nvidia1"}, .listed = true}}};
+  const NodeAllocation held{.devices = {node.devices[0]}};
+  const DetectedGpu first{"Tesla T4", "GPU-b", {"/dev/nvidia1"}};
+  EXPECT_THAT(AdoptGpus({first}, node), ElementsAre());
+  EXPECT_THAT(node.gres[0].devices, ElementsAre(0));
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_THAT(AdoptGpus({first, {"Tesla T4", "GPU-a", {"/dev/nvidia0"}}}, node), ElementsAre());
+    EXPECT_THAT(node.gres[0].devices, ElementsAre(1));
+    EXPECT_THAT(node.gres[1].devices, ElementsAre(0));
+    EXPECT_EQ(PresentNumber(node, held, "gpu", 0), 1);
+  }
+}
+
 TEST(Devices, AJobsGpuIsFollowedWhenOthersAreRenumbered) {
   const NodeAllocation held{.devices = {{"gpu", 1, {}, "GPU-b"}}};
   Node node;

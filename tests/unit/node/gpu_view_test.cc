@@ -24,6 +24,16 @@ TEST(GpuView, IsCountedFromInsideUnlessAllCanBeOpened) {
   EXPECT_EQ(Names(ViewGpus(held, numbers, true)), "GPU-a,MIG-c");
 }
 
+TEST(GpuView, IsCountedInTheDriversOrder) {
+  const NodeAllocation held{
+      .devices = {{"gpu", 0, {"/dev/nvidia0"}}, {"gpu", 2, {"/dev/nvidia2"}}}};
+  const std::vector<DetectedGpu> detected = {{"", "GPU-a", {"/dev/nvidia1"}},
+                                             {"", "GPU-b", {"/dev/nvidia2"}},
+                                             {"", "GPU-c", {"/dev/nvidia0"}}};
+  EXPECT_EQ(Names(ViewGpus(held, IndexSet::From({0, 2}), true, detected)), "1,0");
+  EXPECT_EQ(Names(ViewGpus(held, IndexSet::From({0, 2}), false, detected)), "2,1");
+}
+
 // Four tasks on CPUs 0 to 3, with two GPUs near each half.
 std::string Bind(Text binding, uint32_t gpus_per_task = 0) {
   const IndexSet low = IndexSet::From({0, 1});
