@@ -23,35 +23,64 @@ struct GresLine {
   std::vector<std::string> uuids;
   IndexSet cores;
   std::optional<bool> detects;
+  GpuVariables detected_variables = 0;  // What AutoDetect implies.
+  GpuVariables variables = 0;           // What Flags say.
   int64_t count = 0;
 
   int64_t Count() const { return count > 0 ? count : std::max<int64_t>(Devices(), 1); }
   int64_t Devices() const { return std::max(std::ssize(files), std::ssize(uuids)); }
 };
 
-void ReadFlags(const Field& field, GresLine& /*line*/) {
+constexpr auto kVariableFlags = std::to_array<std::pair<Text, GpuVariables>>({
+    {"nvidia_gpu_env", kNvidiaVariable},
+    {"amd_gpu_env", kAmdVariable},
+    {"intel_gpu_env", kIntelVariable},
+    {"opencl_env", kOpenClVariable},
+    {"no_gpu_env", kNoGpuVariable},
+});
+
+void ReadFlags(const Field& field, GresLine& line) {
   for (const std::string& flag : SplitList(field.value())) {
-    if (!Field::IsOneOf(flag, "CountOnly nvidia_gpu_env amd_gpu_env opencl_env")) {
-      field.Say(Severity::kWarning, Quoted(flag), " is not honoured; a job with GPUs is given ",
-                "CUDA_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES and GPU_DEVICE_ORDINAL");
+    const auto known = std::ranges::find_if(
+        kVariableFlags, [&flag](const auto& each) { return Field::IsOneOf(flag, each.first); });
+    if (known != kVariableFlags.end()) {
+      line.variables |= known->second;
+    } else if (Field::IsOneOf(flag, "one_sharing")) {
+      field.Say(Severity::kWarning, Quoted(flag),
+                " is not honoured; any of a node's GPUs may be shared at the same time");
+    } else if (Field::IsOneOf(flag, "explicit")) {
+      field.Say(Severity::kWarning, Quoted(flag),
+                " is not honoured; a job with --exclusive gets the resource without asking for it");
+    } else if (!Field::IsOneOf(flag, "CountOnly all_sharing")) {  // Weft does these anyway.
+      field.Say(Severity::kWarning, Quoted(flag),
+                " is not honoured; the flags are CountOnly, all_sharing, nvidia_gpu_env, "
+                "amd_gpu_env, intel_gpu_env, opencl_env and no_gpu_env");
     }
   }
+  if ((line.variables & kNoGpuVariable) != 0 && line.variables != kNoGpuVariable)
+    field.Say(Severity::kError, "no_gpu_env excludes the other flags that end in _env");
 }
 
-void ReadMultipleFiles(const Field& field, GresLine& line) {
-  field.Store(ExpandHostList(field.value()), line.more_files);
-  if (line.more_files.empty()) return;
-  line.files = {line.more_files.front()};
-  line.more_files.erase(line.more_files.begin());
+// File= names a device for each file, and MultipleFiles= one device for them all.
+void ReadFiles(const Field& field, GresLine& line) {
+  if (!line.files.empty())
+    return field.Say(Severity::kError, "a line has one File= or one MultipleFiles=, and not more");
+  field.Store(ExpandHostList(field.value()), line.files);
+  if (line.files.empty() || !Field::IsOneOf(field.key(), "MultipleFiles")) return;
+  line.more_files.assign(line.files.begin() + 1, line.files.end());
+  line.files.resize(1);
 }
 
 void ReadAutoDetect(const Field& field, GresLine& line) {
   if (field.Is("rsmi oneapi nrt")) {
     line.detects = false;
+    if (field.Is("rsmi")) line.detected_variables = kAmdVariable;
+    if (field.Is("oneapi")) line.detected_variables = kIntelVariable;
     return field.Say(Severity::kWarning,
                      "only NVIDIA's GPUs are detected; list the others with File=");
   }
   field.ReadChoice<bool>({{"nvml nvidia", true}, {"off", false}}, line.detects.emplace());
+  if (*line.detects) line.detected_variables = kNvidiaVariable;
 }
 
 void ReadUuids(const Field& field, GresLine& line) {
@@ -68,8 +97,8 @@ constexpr auto kHonoured = std::to_array<HonouredKey<GresLine>>({
     {"NodeName", [](F f, GresLine& line) { line.nodes = std::string(f.value()); }},
     {"Name", [](F f, GresLine& line) { line.name = std::string(f.value()); }},
     {"Type", [](F f, GresLine& line) { line.type = std::string(f.value()); }},
-    {"File Files", [](F f, GresLine& line) { f.Store(ExpandHostList(f.value()), line.files); }},
-    {"MultipleFiles", ReadMultipleFiles},
+    {"File Files", ReadFiles},
+    {"MultipleFiles", ReadFiles},
     {"UUID", ReadUuids},
     {"Cores CPUs", [](F f, GresLine& line) { f.Store(IndexSet::Parse(f.value()), line.cores); }},
     {"AutoDetect", ReadAutoDetect},
@@ -80,9 +109,16 @@ constexpr auto kHonoured = std::to_array<HonouredKey<GresLine>>({
 constexpr auto kPassive = std::to_array<PassiveKeys>({
     {"Links Link", Severity::kWarning,
      "GPUs are chosen by their sockets, without regard to the links between them"},
+    // The rest are values of honoured keys. They are here for the manual; their readers warn.
+    {"AutoDetect=rsmi AutoDetect=oneapi AutoDetect=nrt", Severity::kWarning,
+     "only NVIDIA's GPUs are detected, though rsmi and oneapi still choose the GPUs' variables"},
+    {"Flags=one_sharing", Severity::kWarning,
+     "any of a node's GPUs may be shared at the same time"},
+    {"Flags=explicit", Severity::kWarning,
+     "a job with --exclusive gets the resource without asking for it"},
 });
 
-// The N of /dev/nvidiaN, by which CUDA knows the card.
+// The N of /dev/nvidiaN, which numbers a card until its driver is asked.
 std::optional<uint32_t> CardNumber(Text file) {
   constexpr Text kPrefix = "/dev/nvidia";
   if (!absl::StartsWith(file, kPrefix)) return std::nullopt;
@@ -110,13 +146,16 @@ void AdoptTypes(const std::vector<const GresLine*>& lines, Node& node) {
   node.gres = std::move(adopted);
 }
 
+bool Describes(const GresLine& line, const Gres& gres) {
+  return gres.name == line.name &&
+         (gres.type.empty() || line.type.empty() || absl::EqualsIgnoreCase(gres.type, line.type));
+}
+
 // Gives a line's devices to the node's resource of that name and type, as far as it has room.
 void AssignDevices(const GresLine& line, Node& node,
                    std::map<std::string, std::set<uint32_t>>& taken, Diagnostics& diagnostics) {
-  const auto gres = std::ranges::find_if(node.gres, [&line](const Gres& offered) {
-    return offered.name == line.name && (offered.type.empty() || line.type.empty() ||
-                                         absl::EqualsIgnoreCase(offered.type, line.type));
-  });
+  const auto gres = std::ranges::find_if(
+      node.gres, [&line](const Gres& offered) { return Describes(line, offered); });
   if (gres == node.gres.end()) {
     if (!line.nodes.empty()) {
       diagnostics.Warn(line.where, ResourceName(line.name, line.type), " is not offered on ",
@@ -135,7 +174,8 @@ void AssignDevices(const GresLine& line, Node& node,
   for (size_t i = 0; std::cmp_less(i, line.Devices()); ++i) {
     Device device{.gres = line.name,
                   .uuid = i < line.uuids.size() ? line.uuids[i] : "",
-                  .cores = cores_fit ? line.cores : IndexSet()};
+                  .cores = cores_fit ? line.cores : IndexSet(),
+                  .listed = true};
     if (i < line.files.size()) device.files = {line.files[i]};
     device.files.insert(device.files.end(), line.more_files.begin(), line.more_files.end());
     const std::string name = device.uuid.empty() ? absl::StrJoin(device.files, ",") : device.uuid;
@@ -176,20 +216,77 @@ void CheckShards(const Node& node, const Location& origin, Diagnostics& diagnost
   }
 }
 
+// Flags hold for all of a node's GPUs of one type, and override what AutoDetect implies.
+void ChooseVariables(const std::vector<const GresLine*>& lines, GpuVariables implied, Node& node,
+                     Diagnostics& diagnostics) {
+  for (Gres& gres : node.gres) {
+    if (gres.name != kGpu) continue;
+    for (const GresLine* line : lines) {
+      if (line->variables == 0 || !Describes(*line, gres)) continue;
+      if (gres.gpu_variables == 0) gres.gpu_variables = line->variables;
+      if (gres.gpu_variables != line->variables) {
+        diagnostics.Warn(line->where, "Flags: these are not honoured, since an earlier line gives ",
+                         "others for ", ResourceName(gres.name, gres.type));
+      }
+    }
+    if (gres.gpu_variables == 0) gres.gpu_variables = implied;
+  }
+}
+
+// The counts in slurm.conf stand, and shards are spread evenly, whatever the lines say.
+void CheckCounts(const std::vector<const GresLine*>& lines, const Node& node,
+                 Diagnostics& diagnostics) {
+  std::set<Text> names;
+  for (const GresLine* line : lines) {
+    if (line->count == 0 || (line->Devices() == line->count && line->name != kShard) ||
+        !names.insert(line->name).second)
+      continue;
+    int64_t listed = 0;
+    int64_t offered = 0;
+    int64_t gpus = 0;
+    for (const GresLine* each : lines) listed += each->name == line->name ? each->Count() : 0;
+    for (const Gres& gres : node.gres) {
+      offered += gres.name == line->name ? gres.count : 0;
+      gpus += gres.name == kGpu ? gres.count : 0;
+    }
+    if (offered > 0 && listed < offered) {
+      diagnostics.Warn(line->where, "Count: the lines for ", line->name, " add up to ", listed,
+                       ", but the ", offered, " in slurm.conf are offered");
+    }
+    const auto uneven = std::ranges::find_if(lines, [&](const GresLine* each) {
+      return each->name == kShard && each->type.empty() && each->Devices() > 0 &&
+             each->Count() * gpus != offered * each->Devices();
+    });
+    if (line->name == kShard && offered > 0 && uneven != lines.end()) {
+      diagnostics.Warn((*uneven)->where, "Count: it is not honoured; the node's ", offered,
+                       " shards are spread evenly over its ", Plural(gpus, "GPU"));
+    }
+  }
+}
+
 void DescribeNode(const std::vector<const GresLine*>& lines, const Location& origin, Node& node,
                   Diagnostics& diagnostics) {
   AdoptTypes(lines, node);
   std::map<std::string, std::set<uint32_t>> taken;
+  const GresLine* detection = nullptr;
   for (const GresLine* line : lines) {
     if (!line->name.empty()) AssignDevices(*line, node, taken, diagnostics);
     // A line for this node overrides one for all.
-    if (line->detects &&
-        (!line->nodes.empty() || std::ranges::none_of(lines, [](const GresLine* other) {
-          return other->detects && !other->nodes.empty();
-        })))
-      node.detects_gpus = *line->detects;
+    if (line->detects && (detection == nullptr || detection->nodes.empty() || !line->nodes.empty()))
+      detection = line;
   }
-  node.detects_gpus &= !taken.contains(std::string(kGpu));
+  const bool lists_all = std::ranges::all_of(node.gres, [](const Gres& gres) {
+    return gres.name != kGpu || std::ssize(gres.devices) == gres.count;
+  });
+  const bool detects = detection != nullptr && *detection->detects;
+  node.detects_gpus = detects && (lists_all || !taken.contains(std::string(kGpu)));
+  if (detects && !node.detects_gpus) {
+    diagnostics.Warn(detection->where, "AutoDetect: it is not honoured for a node of whose GPUs ",
+                     "gres.conf lists only some; list all of them, or none");
+  }
+  ChooseVariables(lines, detection == nullptr ? 0 : detection->detected_variables, node,
+                  diagnostics);
+  CheckCounts(lines, node, diagnostics);
   CheckShards(node, origin, diagnostics);
   for (Gres& gres : node.gres) {
     if (!gres.devices.empty() && std::ssize(gres.devices) < gres.count) {
@@ -204,6 +301,15 @@ void DescribeNode(const std::vector<const GresLine*>& lines, const Location& ori
     }
     std::ranges::sort(gres.devices);
   }
+}
+
+void WarnOfIdleSettings(const GresLine& line, Diagnostics& diagnostics) {
+  if (!line.cores.empty() && (line.name != kGpu || line.Devices() == 0)) {
+    diagnostics.Warn(line.where, "Cores: it is honoured only for GPUs that the line names with ",
+                     "File=, MultipleFiles= or UUID=");
+  }
+  if (line.variables != 0 && line.name != kGpu)
+    diagnostics.Warn(line.where, "Flags: those that end in _env are honoured only with Name=gpu");
 }
 
 // The nodes that a line is for. gres.conf is often shared, so it may name nodes that are not here.
@@ -239,6 +345,7 @@ void ReadGresLines(const std::vector<Statement>& lines, const NodeOrigins& origi
     line.where = lines[i].where;
     for (const Setting& setting : lines[i].settings)
       kTable.Apply(Field(setting, line.where, diagnostics), line);
+    WarnOfIdleSettings(line, diagnostics);
     if (line.name.empty() && (line.count > 0 || line.Devices() > 0 || !line.type.empty())) {
       diagnostics.Error(line.where, "the line has no Name=, such as Name=gpu");
     } else if (!line.files.empty() && !line.uuids.empty() &&

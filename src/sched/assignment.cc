@@ -91,6 +91,15 @@ std::vector<std::vector<uint32_t>> PickDevices(const Node& node, const NodeLayou
   return picked;
 }
 
+// Shards are named by the variables of the GPU that they are part of.
+GpuVariables VariablesOf(const Node& node, Text gres, const std::vector<uint32_t>& devices) {
+  if (DeviceKind(gres) != kGpu || devices.empty()) return 0;
+  const auto gpus = std::ranges::find_if(node.gres, [&devices](const Gres& each) {
+    return each.name == kGpu && std::ranges::binary_search(each.devices, devices.front());
+  });
+  return gpus == node.gres.end() ? 0 : gpus->gpu_variables;
+}
+
 }  // namespace
 
 NodeAllocation AssignIds(const Layout& layout, const Share& share,
@@ -109,8 +118,9 @@ NodeAllocation AssignIds(const Layout& layout, const Share& share,
   const std::vector<std::vector<uint32_t>> picked = PickDevices(node, columns, share, neighbours);
   for (size_t i = 0; i < counts.size(); ++i) {
     if (counts[i].count == 0) continue;
-    result.gres.push_back(
-        {counts[i].name, counts[i].type, counts[i].count, IndexSet::From(picked[i])});
+    result.gres.push_back({counts[i].name, counts[i].type, counts[i].count,
+                           IndexSet::From(picked[i]),
+                           VariablesOf(node, counts[i].name, picked[i])});
     for (const uint32_t number : picked[i]) {
       if (const Device* device = FindDevice(node.devices, DeviceKind(counts[i].name), number))
         result.devices.push_back(*device);
