@@ -8,6 +8,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "sched/step_demand.h"
 
 namespace weft {
 namespace {
@@ -17,24 +18,8 @@ constexpr Text kBadNodes = "Requested node configuration is not available: ";
 constexpr Text kBadGres = "Invalid generic resource (gres) specification: ";
 constexpr uint32_t kMostOvercommitted = 512;
 
-// What a step wants of each node that it runs on.
-struct Wants {
-  uint32_t cpus_per_task = 1;
-  bool exact = false;
-  bool overcommit = false;
-  MemoryRequest memory;
-  bool names_gpus = false;
-  std::string gpu_type;
-  uint32_t gpus_per_node = 0;
-  uint32_t gpus_per_task = 0;
-  uint32_t gpus_in_all = 0;
-
-  uint32_t GpusFor(uint32_t tasks) const { return std::max(gpus_per_node, gpus_per_task * tasks); }
-  Mib MemoryFor(int64_t cpus, int64_t gpus) const {
-    if (memory.basis == MemoryBasis::kPerNode) return memory.size;
-    return memory.size * (memory.basis == MemoryBasis::kPerCpu ? cpus : gpus);
-  }
-};
+// How the GPUs of --gpus are divided among a step's nodes.
+enum class GpuSplit : uint8_t { kEven, kAny };
 
 // What is left of the job on one node.
 struct Room {
@@ -42,10 +27,13 @@ struct Room {
   const NodeAllocation* held = nullptr;
   bool required = false;
   uint32_t ids_per_cpu = 1;  // More than one where hyperthreads stay idle.
+  uint32_t ids_per_core = 1;
+  bool has_features = true;
   IndexSet cpus;
   IndexSet gpus;
   Mib memory;
-  uint32_t most = 0;  // Tasks that it could hold.
+  std::vector<ResourceCount> gres_in_use;  // By other steps.
+  uint32_t most = 0;                       // Tasks that it could hold.
   uint32_t tasks = 0;
 
   uint32_t Cpus() const { return cpus.size() / ids_per_cpu; }
@@ -61,45 +49,35 @@ IndexSet First(const IndexSet& set, uint32_t count) {
   return first;
 }
 
-absl::Status ReadGpus(const Job& job, const ResourceRequest& asked, Wants& wants) {
-  const auto take = [&wants](const ResourceCount& gpus, uint32_t& count) {
-    count = static_cast<uint32_t>(std::min<int64_t>(gpus.count, UINT16_MAX));
-    wants.gpu_type = gpus.type;
-    wants.names_gpus = true;
+IndexSet GpusOfType(const Room& room, Text type) {
+  IndexSet gpus = room.gpus;
+  for (const GresAllocation& gres : room.held->gres) {
+    if (gres.name == kGpu && gres.type != type) gpus = gpus.Minus(gres.devices);
+  }
+  return gpus;
+}
+
+int64_t GresLeft(const Room& room, const ResourceCount& wanted) {
+  const auto matches = [&wanted](const auto& gres) {
+    return gres.name == wanted.name &&
+           (wanted.type.empty() || gres.type.empty() || gres.type == wanted.type);
   };
-  WEFT_ASSIGN_OR_RETURN(const std::vector<ResourceCount> gres, ParseGres(asked.gres));
-  wants.names_gpus = gres.empty() && !asked.gres.empty();  // --gres=none
-  for (const ResourceCount& each : gres) {
-    const auto& held = job.run->allocation->nodes.front().gres;
-    if (each.name == kGpu) {
-      take(each, wants.gpus_per_node);
-    } else if (const auto found = std::ranges::find(held, each.name, &GresAllocation::name);
-               each.count > (found == held.end() ? 0 : found->count)) {
-      return Invalid("the step asks for ", each.count, " of ", each.name, ", and the job has ",
-                     found == held.end() ? 0 : found->count);
-    }
-  }
-  const bool inherits = !wants.names_gpus && asked.gpus.empty() && asked.gpus_per_node.empty() &&
-                        asked.gpus_per_task.empty() && asked.tasks <= job.requested.tasks;
-  for (const auto& [text, count] :
-       {std::pair(&asked.gpus_per_node, &wants.gpus_per_node),
-        std::pair(&asked.gpus, &wants.gpus_in_all),
-        std::pair(inherits ? &job.request->gpus_per_task : &asked.gpus_per_task,
-                  &wants.gpus_per_task)}) {
-    WEFT_ASSIGN_OR_RETURN(const std::vector<ResourceCount> gpus, ParseGpus(*text));
-    if (!gpus.empty()) take(gpus.front(), *count);
-  }
-  return absl::OkStatus();
+  int64_t left = 0;
+  for (const GresAllocation& held : room.held->gres) left += matches(held) ? held.count : 0;
+  for (const ResourceCount& used : room.gres_in_use) left -= matches(used) ? used.count : 0;
+  return left;
 }
 
 class StepPlanner {
  public:
-  StepPlanner(const Cluster& cluster, const Job& job, const StepRequest& request, Wants wants)
+  StepPlanner(const Cluster& cluster, const Job& job, const StepRequest& request, StepDemand demand,
+              GpuSplit split)
       : cluster_(cluster),
         job_(job),
         request_(request),
         asked_(request.resources),
-        wants_(std::move(wants)) {}
+        demand_(std::move(demand)),
+        split_(split) {}
 
   absl::StatusOr<Step> Plan(const std::vector<Step>& others) {
     WEFT_RETURN_IF_ERROR(FindRooms(others));
@@ -119,15 +97,17 @@ class StepPlanner {
               .ids_per_cpu = std::max(held.cpus.size() / std::max(held.usable_cpus, 1U), 1U),
               .cpus = held.cpus,
               .memory = held.memory == Mib() ? kLargestSize : held.memory};
-    if (const auto node = cluster_.FindNode(held.node); node && asked_.threads_per_core > 0) {
-      room.ids_per_cpu = std::clamp(cluster_.nodes[*node].CpusPerCore() / asked_.threads_per_core,
-                                    room.ids_per_cpu, std::max(held.cpus.size(), room.ids_per_cpu));
+    if (const auto index = cluster_.FindNode(held.node)) {
+      const Node& node = cluster_.nodes[*index];
+      room.ids_per_core = std::max(node.CpusPerCore(), 1U);
+      room.has_features = demand_.features.Passes(node.features);
+    }
+    if (asked_.threads_per_core > 0) {
+      room.ids_per_cpu = std::clamp(room.ids_per_core / asked_.threads_per_core, room.ids_per_cpu,
+                                    std::max(held.cpus.size(), room.ids_per_cpu));
     }
     room.gpus = held.Gpus();
-    for (const GresAllocation& gres : held.gres) {
-      if (gres.name == kGpu && !wants_.gpu_type.empty() && gres.type != wants_.gpu_type)
-        room.gpus = room.gpus.Minus(gres.devices);
-    }
+    if (!demand_.gpu_type.empty()) room.gpus = GpusOfType(room, demand_.gpu_type);
     return room;
   }
 
@@ -145,14 +125,21 @@ class StepPlanner {
         room.cpus = room.cpus.Minus(node.cpus);
         room.memory += node.memory * -1;
         if (other.holds_gpus) room.gpus = room.gpus.Minus(node.gpus);
+        for (const ResourceCount& gres : node.gres) AddResource(room.gres_in_use, gres);
       }
     }
     std::erase_if(rooms_, [&](const Room& room) {
-      return room.position < request_.first_node || excluded.contains(room.held->node);
+      return room.position < request_.first_node || excluded.contains(room.held->node) ||
+             !room.has_features;
     });
+    if (rooms_.empty() && !asked_.constraint.empty()) {
+      return Invalid(kBadNodes, "none of the job's nodes that the step may use has the features ",
+                     Quoted(asked_.constraint));
+    }
     for (Room& room : rooms_) room.required = required.erase(room.held->node) > 0;
     if (required.empty()) return absl::OkStatus();
     return Invalid(kBadNodes, Printable(*required.begin()),
+                   asked_.constraint.empty() ? "" : " lacks the features, or",
                    " is excluded, or is not among the job's nodes, ",
                    job_.run->allocation->HostList());
   }
@@ -160,11 +147,11 @@ class StepPlanner {
   // Each task runs on the node that stands at its place in the list.
   absl::StatusOr<Step> PlanAsListed() {
     WEFT_ASSIGN_OR_RETURN(std::vector<std::string> hosts, ExpandHostList(asked_.required_nodes));
-    if (hosts.size() < std::max(asked_.tasks, 1U))
+    if (hosts.size() < std::max(demand_.tasks, 1U))
       return Invalid(kBadNodes,
                      "an arbitrary distribution lists a node for each task, and there are ",
-                     hosts.size(), " for ", Plural(std::max(asked_.tasks, 1U), "task"));
-    if (asked_.tasks > 0) hosts.resize(asked_.tasks);
+                     hosts.size(), " for ", Plural(std::max(demand_.tasks, 1U), "task"));
+    if (demand_.tasks > 0) hosts.resize(demand_.tasks);
     std::map<Text, IndexSet> ranks;
     for (uint32_t rank = 0; rank < hosts.size(); ++rank) ranks[hosts[rank]].Append(rank);
     std::erase_if(rooms_, [&ranks](const Room& room) { return !ranks.contains(room.held->node); });
@@ -190,52 +177,114 @@ class StepPlanner {
                      " for it");
     }
     most_nodes_ = std::min({asked_.max_nodes > 0 ? asked_.max_nodes : all, all,
-                            asked_.tasks > 0 ? asked_.tasks : all,
-                            wants_.gpus_in_all > 0 ? wants_.gpus_in_all : all});
+                            demand_.tasks > 0 ? demand_.tasks : all,
+                            demand_.gpus_in_all > 0 ? demand_.gpus_in_all : all});
     if (required > most_nodes_) {
       // A list that is longer than the step is a set to choose from.
       std::erase_if(rooms_, [](const Room& room) { return !room.required; });
       for (Room& room : rooms_) room.required = false;
     }
     if (asked_.max_nodes == 0 && required > 0) most_nodes_ = std::min(most_nodes_, required);
-    if (asked_.max_nodes == 0 && asked_.tasks > 0 && asked_.tasks_per_node > 0) {
-      most_nodes_ = std::min(most_nodes_, ((asked_.tasks - 1) / asked_.tasks_per_node) + 1);
+    if (asked_.max_nodes == 0 && demand_.tasks > 0 && demand_.tasks_per_node > 0) {
+      most_nodes_ = std::min(most_nodes_, ((demand_.tasks - 1) / demand_.tasks_per_node) + 1);
     }
+    if (asked_.max_nodes == 0 && required == 0 && demand_.tasks > 0 && demand_.tasks_per_gpu > 0)
+      most_nodes_ = std::min(most_nodes_, ((demand_.tasks - 1) / demand_.tasks_per_gpu) + 1);
     // A step that leaves the number open makes do with fewer nodes rather than wait.
-    least_nodes_ = asked_.min_nodes == 0 && asked_.tasks > 0 && wants_.gpus_in_all == 0
+    least_nodes_ = asked_.min_nodes == 0 && demand_.tasks > 0 && demand_.gpus_in_all == 0
                        ? 1
                        : std::min(asked_.min_nodes > 0 ? asked_.min_nodes : all, most_nodes_);
-    if (wants_.gpus_in_all > 0)
-      wants_.gpus_per_node = std::max(wants_.gpus_per_node, wants_.gpus_in_all / most_nodes_);
+    if (demand_.gpus_in_all > 0) {
+      demand_.gpus_per_node = std::max(
+          demand_.gpus_per_node, split_ == GpuSplit::kEven ? demand_.gpus_in_all / most_nodes_ : 1);
+    }
     return absl::OkStatus();
   }
 
   // Where the step gives no total.
   uint32_t TasksOn(const Room& room) const {
-    if (asked_.tasks_per_node > 0) return asked_.tasks_per_node;
+    using enum StepDemand::TaskCount;
+    if (demand_.tasks_per_node > 0) return demand_.tasks_per_node;
+    if (demand_.task_count == kByGpus)
+      return std::max(room.held->Gpus().size(), 1U) * demand_.tasks_per_gpu;
+    // The threads that only round one task's CPUs up to a whole core do not make a second task.
+    const uint32_t ids = room.held->cpus.size();
+    const uint32_t each = demand_.cpus_per_task * room.ids_per_cpu;
+    if (demand_.task_count == kByCpus && ids >= each + room.ids_per_core) return ids / each;
     return std::max(room.held->tasks, 1U);
   }
 
-  uint32_t CpusFor(const Room& room, uint32_t tasks) const {
-    return wants_.exact ? std::min(tasks * wants_.cpus_per_task, room.Cpus()) : room.Cpus();
+  // The GPUs by which --cpus-per-gpu and --mem-per-gpu count, on a node where the step holds
+  // `gpus`.
+  int64_t GpusSeen(const Room& room, uint32_t gpus) const {
+    return demand_.names_gpus ? gpus : room.held->Gpus().size();
+  }
+
+  uint32_t CpusFor(const Room& room, uint32_t tasks, uint32_t gpus) const {
+    if (!demand_.exact) return room.Cpus();
+    const int64_t cores = demand_.tasks_per_core > 0 ? DivideUp(tasks, demand_.tasks_per_core) : 0;
+    const int64_t cpus = std::max({int64_t{tasks} * demand_.cpus_per_task,
+                                   demand_.cpus_per_gpu * GpusSeen(room, gpus),
+                                   cores * room.ids_per_core / room.ids_per_cpu});
+    return static_cast<uint32_t>(std::min<int64_t>(cpus, room.Cpus()));
+  }
+
+  Mib MemoryFor(const Room& room, uint32_t tasks, uint32_t gpus) const {
+    return demand_.MemoryFor(CpusFor(room, tasks, gpus), GpusSeen(room, gpus));
+  }
+
+  // Whether the node has so many GPUs, and the CPUs and memory that go with them and the tasks.
+  absl::Status CheckFit(const Room& room, uint32_t tasks, uint32_t gpus) const {
+    const std::string& node = room.held->node;
+    if (gpus > room.gpus.size()) {
+      return Invalid(kBadGres, "the step needs ", Plural(gpus, "GPU"), " on ", node,
+                     ", and the job has ", room.gpus.size(), " for it");
+    }
+    if (const int64_t cpus = demand_.cpus_per_gpu * GpusSeen(room, gpus); cpus > room.Cpus()) {
+      return Invalid(kTooManyCpus, "--cpus-per-gpu comes to ", Plural(cpus, "CPU"), " on ", node,
+                     ", and the job has ", room.Cpus());
+    }
+    if (const Mib memory = MemoryFor(room, tasks, gpus); memory > room.memory) {
+      return Invalid("Memory required by task is not available: the step needs ",
+                     FormatSize(memory), " on ", node, ", and the job has ",
+                     FormatSize(room.memory));
+    }
+    return absl::OkStatus();
+  }
+
+  // Whether the node has the generic resources that the step asks of each node by name.
+  absl::Status CheckGres(const Room& room) const {
+    const auto check = [&room](const ResourceCount& wanted, int64_t left) {
+      if (wanted.count <= left) return absl::OkStatus();
+      return Invalid(kBadGres, "the step asks for ", wanted.count, " of ",
+                     ResourceName(wanted.name, wanted.type), ", and the job has ", left, " on ",
+                     room.held->node);
+    };
+    for (const ResourceCount& gpus : demand_.typed_gpus)
+      WEFT_RETURN_IF_ERROR(check(gpus, GpusOfType(room, gpus.type).size()));
+    for (const ResourceCount& gres : demand_.other_gres)
+      WEFT_RETURN_IF_ERROR(check(gres, GresLeft(room, gres)));
+    return absl::OkStatus();
   }
 
   uint32_t MostTasks(const Room& room) {
-    if (!wants_.exact && room.cpus.size() < room.held->cpus.size()) return 0;
-    uint32_t most = wants_.overcommit && room.Cpus() > 0 ? std::max(kMostOvercommitted, room.Cpus())
-                                                         : room.Cpus() / wants_.cpus_per_task;
-    if (asked_.tasks_per_node > 0) most = std::min(most, asked_.tasks_per_node);
-    if (asked_.tasks > 0) most = std::min(most, asked_.tasks);
+    if (!demand_.exact && room.cpus.size() < room.held->cpus.size()) return 0;
+    if (const absl::Status status = CheckGres(room); !status.ok()) {
+      shortage_ = status;
+      return 0;
+    }
+    uint32_t most = room.Cpus() / demand_.cpus_per_task;
+    if (demand_.tasks_per_core > 0) {
+      const int64_t cores = DivideUp(room.cpus.size(), room.ids_per_core);
+      most = static_cast<uint32_t>(std::min<int64_t>(most, cores * demand_.tasks_per_core));
+    }
+    if (demand_.overcommit && room.Cpus() > 0) most = std::max(kMostOvercommitted, room.Cpus());
+    if (demand_.tasks_per_node > 0) most = std::min(most, demand_.tasks_per_node);
+    if (demand_.tasks > 0) most = std::min(most, demand_.tasks);
     for (; most > 0; --most) {
-      const uint32_t gpus = wants_.GpusFor(most);
-      const Mib memory = wants_.MemoryFor(CpusFor(room, most), gpus);
-      if (gpus <= room.gpus.size() && memory <= room.memory) break;
-      shortage_ = gpus > room.gpus.size()
-                      ? Invalid(kBadGres, "the step needs ", Plural(gpus, "GPU"), " on ",
-                                room.held->node, ", and the job has ", room.gpus.size(), " for it")
-                      : Invalid("Memory required by task is not available: the step needs ",
-                                FormatSize(memory), " on ", room.held->node, ", and the job has ",
-                                FormatSize(room.memory));
+      const absl::Status status = CheckFit(room, most, demand_.GpusFor(most));
+      if (status.ok()) break;
+      shortage_ = status;
     }
     return most;
   }
@@ -244,9 +293,9 @@ class StepPlanner {
     int64_t cpus = 0;
     for (const Room& room : rooms_) cpus += room.Cpus();
     const int64_t wanted =
-        asked_.tasks > 0 ? asked_.tasks : int64_t{least_nodes_} * TasksOn(rooms_.front());
+        demand_.tasks > 0 ? demand_.tasks : int64_t{least_nodes_} * TasksOn(rooms_.front());
     const auto unfit = [this](const Room& room) {
-      return room.most < (asked_.tasks > 0 ? 1 : TasksOn(room));
+      return room.most < (demand_.tasks > 0 ? 1 : TasksOn(room));
     };
     const bool has_required = std::ranges::none_of(
         rooms_, [&](const Room& room) { return room.required && unfit(room); });
@@ -257,14 +306,18 @@ class StepPlanner {
                                    [](const Room& room) { return int64_t{room.most}; });
     };
     std::ranges::stable_sort(rooms_, std::greater(), &Room::required);
-    if (holds() < asked_.tasks)
+    if (split_ == GpuSplit::kAny)
+      std::ranges::stable_sort(rooms_, std::greater(), [](const Room& room) {
+        return std::pair(room.required, room.gpus.size());
+      });
+    if (holds() < demand_.tasks)
       std::ranges::stable_sort(rooms_, std::greater(), [](const Room& room) {
         return std::pair(room.required, room.most);
       });
-    if (!has_required || rooms_.size() < least_nodes_ || holds() < asked_.tasks) {
+    if (!has_required || rooms_.size() < least_nodes_ || holds() < demand_.tasks) {
       if (!shortage_.ok()) return shortage_;
       return Invalid(kTooManyCpus, "the step needs ", Plural(wanted, "task"), " of ",
-                     Plural(wants_.cpus_per_task, "CPU"), " on at most ",
+                     Plural(demand_.cpus_per_task, "CPU"), " on at most ",
                      Plural(most_nodes_, "node"), ", and there is room for ", holds(),
                      " in the job's ", Plural(cpus, "CPU"));
     }
@@ -275,8 +328,8 @@ class StepPlanner {
 
   // Round by round, first to the nodes that have fewer than the job meant them to.
   void DealTasks() {
-    uint32_t left = asked_.tasks;
-    for (Room& room : rooms_) room.tasks = asked_.tasks == 0 ? TasksOn(room) : 0;
+    uint32_t left = demand_.tasks;
+    for (Room& room : rooms_) room.tasks = demand_.tasks == 0 ? TasksOn(room) : 0;
     if (request_.pack && left > 0) {
       size_t behind = rooms_.size();
       for (Room& room : rooms_) {
@@ -288,16 +341,21 @@ class StepPlanner {
       std::erase_if(rooms_, [](const Room& room) { return room.tasks == 0; });
       return;
     }
-    const bool as_the_job =
-        asked_.tasks == job_.requested.tasks && rooms_.size() == job_.run->allocation->nodes.size();
+    const bool as_the_job = demand_.tasks == job_.requested.tasks &&
+                            rooms_.size() == job_.run->allocation->nodes.size();
+    auto empty_rooms = static_cast<uint32_t>(rooms_.size());
     for (const bool within_plan : {as_the_job, false}) {
       for (uint32_t before = 0; left > 0 && std::exchange(before, left) != left;) {
         for (Room& room : rooms_) {
-          if (left == 0 ||
-              room.tasks >= std::min(room.most, within_plan ? room.held->tasks : room.most))
-            continue;
-          ++room.tasks;
-          --left;
+          const uint32_t most = std::min(room.most, within_plan ? room.held->tasks : room.most);
+          if (left == 0 || room.tasks >= most) continue;
+          // The tasks that share a GPU stay together, as long as every node still gets one.
+          empty_rooms -= room.tasks == 0 ? 1 : 0;
+          const uint32_t spare = left > empty_rooms ? left - empty_rooms : 1;
+          const uint32_t more =
+              std::min({std::max(demand_.tasks_per_gpu, 1U), most - room.tasks, spare});
+          room.tasks += more;
+          left -= more;
         }
       }
     }
@@ -315,30 +373,55 @@ class StepPlanner {
     }
   }
 
+  // The GPUs that each node holds. What --gpus leaves over goes to the nodes in turn.
+  absl::StatusOr<std::vector<uint32_t>> DealGpus() const {
+    std::vector<uint32_t> gpus;
+    int64_t left = demand_.gpus_in_all;
+    for (const Room& room : rooms_) left -= gpus.emplace_back(demand_.GpusFor(room.tasks));
+    absl::Status shortage;
+    for (int64_t before = 0; left > 0 && std::exchange(before, left) != left;) {
+      for (size_t i = 0; i < rooms_.size() && left > 0; ++i) {
+        if (gpus[i] == rooms_[i].gpus.size()) continue;
+        const absl::Status status = CheckFit(rooms_[i], rooms_[i].tasks, gpus[i] + 1);
+        shortage.Update(status);
+        gpus[i] += status.ok() ? 1 : 0;
+        left -= status.ok() ? 1 : 0;
+      }
+    }
+    if (left <= 0) return gpus;
+    WEFT_RETURN_IF_ERROR(shortage);
+    return Invalid(kBadGres, "the step asks for ", demand_.gpus_in_all, " GPUs, and the job has ",
+                   demand_.gpus_in_all - left, " for it");
+  }
+
+  // First those of the types that were asked for, and then any.
+  IndexSet PickGpus(const Room& room, uint32_t count) const {
+    IndexSet unpicked = room.gpus;
+    for (const ResourceCount& typed : demand_.typed_gpus) {
+      const auto wanted = static_cast<uint32_t>(typed.count);
+      unpicked = unpicked.Minus(First(GpusOfType(room, typed.type), wanted));
+      count -= wanted;
+    }
+    return room.gpus.Minus(unpicked.Minus(First(unpicked, count)));
+  }
+
   absl::StatusOr<Step> MakeStep() const {
-    Step step{.cpus_per_task = wants_.cpus_per_task,
-              .ids_per_task = wants_.cpus_per_task * rooms_.front().ids_per_cpu,
-              .gpus_per_task = wants_.gpus_per_task,
+    Step step{.cpus_per_task = demand_.cpus_per_task,
+              .ids_per_task = demand_.cpus_per_task * rooms_.front().ids_per_cpu,
+              .gpus_per_task = demand_.gpus_per_task,
               .overlap = request_.overlap,
-              .holds_gpus = wants_.names_gpus};
-    // What an even split of --gpus leaves over goes to the first nodes that have more.
-    int64_t extra = wants_.gpus_in_all;
-    for (const Room& room : rooms_) extra -= wants_.GpusFor(room.tasks);
-    for (const Room& room : rooms_) {
-      const uint32_t least = wants_.GpusFor(room.tasks);
-      const auto gpus =
-          static_cast<uint32_t>(least + std::clamp<int64_t>(extra, 0, room.gpus.size() - least));
-      extra -= gpus - least;
-      const uint32_t cpus = CpusFor(room, room.tasks);
+              .holds_gpus = demand_.names_gpus};
+    WEFT_ASSIGN_OR_RETURN(const std::vector<uint32_t> gpus, DealGpus());
+    for (size_t i = 0; i < rooms_.size(); ++i) {
+      const Room& room = rooms_[i];
+      const uint32_t cpus = CpusFor(room, room.tasks, gpus[i]);
       step.nodes.push_back(
           {.position = room.position,
-           .cpus = wants_.exact ? First(room.cpus, cpus * room.ids_per_cpu) : room.cpus,
-           .gpus = wants_.names_gpus ? First(room.gpus, gpus) : room.held->Gpus(),
-           .memory = std::min(wants_.MemoryFor(cpus, gpus), room.memory)});
+           .cpus = demand_.exact ? First(room.cpus, cpus * room.ids_per_cpu) : room.cpus,
+           .gpus = demand_.names_gpus ? PickGpus(room, gpus[i]) : room.held->Gpus(),
+           .memory = std::min(MemoryFor(room, room.tasks, gpus[i]), room.memory),
+           .gres = demand_.other_gres});
     }
-    if (extra > 0)
-      return Invalid(kBadGres, "the step asks for ", wants_.gpus_in_all, " GPUs, and the job has ",
-                     wants_.gpus_in_all - extra, " for it");
     DealRanks(step);
     return step;
   }
@@ -347,38 +430,35 @@ class StepPlanner {
   const Job& job_;
   const StepRequest& request_;
   const ResourceRequest& asked_;
-  Wants wants_;
+  StepDemand demand_;
+  GpuSplit split_;
   std::vector<Room> rooms_;
   uint32_t least_nodes_ = 1;
   uint32_t most_nodes_ = 1;
   absl::Status shortage_;  // Of something other than CPUs.
 };
 
+absl::StatusOr<Step> PlanStep(const Cluster& cluster, const Job& job, const StepRequest& request,
+                              const StepDemand& demand, const std::vector<Step>& others) {
+  absl::StatusOr<Step> even =
+      StepPlanner(cluster, job, request, demand, GpuSplit::kEven).Plan(others);
+  if (even.ok() || demand.gpus_in_all == 0) return even;
+  return StepPlanner(cluster, job, request, demand, GpuSplit::kAny).Plan(others);
+}
+
 }  // namespace
 
 absl::StatusOr<Step> LayOutStep(const Cluster& cluster, const Job& job,
                                 const StepRequest& request) {
-  const ResourceRequest& asked = request.resources;
-  if (asked.memory.size < Mib() || asked.memory.size > kLargestSize ||
-      asked.cpus_per_task > UINT16_MAX) {
-    return Invalid("Invalid request: the step's memory or CPUs are out of range");
-  }
-  Wants wants{.cpus_per_task = std::max(
-                  asked.cpus_per_task > 0 ? asked.cpus_per_task : job.request->cpus_per_task, 1U),
-              .exact = request.exact,
-              .overcommit = asked.overcommit || job.request->overcommit};
-  if (asked.memory.basis != MemoryBasis::kUnset) wants.memory = asked.memory;
-  WEFT_RETURN_IF_ERROR(
-      WithContext("Invalid generic resource (gres) specification", ReadGpus(job, asked, wants)));
-
-  absl::StatusOr<Step> alone = StepPlanner(cluster, job, request, wants).Plan({});
-  // The job's --cpus-per-task is only a default, which gives way to a step with more tasks.
-  if (!alone.ok() && asked.cpus_per_task == 0 && wants.cpus_per_task > 1) {
-    wants.cpus_per_task = 1;
-    alone = StepPlanner(cluster, job, request, wants).Plan({});
+  WEFT_ASSIGN_OR_RETURN(StepDemand demand, ResolveStepDemand(job, request, JobCpuCounts::kInherit));
+  absl::StatusOr<Step> alone = PlanStep(cluster, job, request, demand, {});
+  // The job's counts of CPUs are only defaults, which give way to a step that needs others.
+  if (!alone.ok() && (demand.cpus_per_task > 1 || demand.cpus_per_gpu > 0)) {
+    WEFT_ASSIGN_OR_RETURN(demand, ResolveStepDemand(job, request, JobCpuCounts::kIgnore));
+    alone = PlanStep(cluster, job, request, demand, {});
   }
   if (!alone.ok() || request.overlap || job.run->steps.empty()) return alone;
-  absl::StatusOr<Step> beside = StepPlanner(cluster, job, request, wants).Plan(job.run->steps);
+  absl::StatusOr<Step> beside = PlanStep(cluster, job, request, demand, job.run->steps);
   if (beside.ok()) return beside;
   return absl::ResourceExhaustedError(
       "Requested nodes are busy: other steps of the job are using them");

@@ -1,0 +1,51 @@
+// What a step's request comes to, once its job's defaults and the implied counts are filled in.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/constraint.h"
+#include "model/steps.h"
+
+namespace weft {
+
+// A count of zero is not given.
+struct StepDemand {
+  uint32_t tasks = 0;
+  uint32_t tasks_per_node = 0;
+  // Where neither of those is given, a node gets the tasks that the job planned for it, or as many
+  // as the job's CPUs or GPUs there are enough for.
+  enum class TaskCount : uint8_t { kAsPlanned, kByCpus, kByGpus };
+  TaskCount task_count = TaskCount::kAsPlanned;
+  uint32_t tasks_per_core = 0;
+
+  uint32_t cpus_per_task = 1;
+  uint32_t cpus_per_gpu = 0;
+  bool exact = false;
+  bool overcommit = false;
+  MemoryRequest memory;
+
+  bool names_gpus = false;                // Otherwise it sees all the job's GPUs, and holds none.
+  std::string gpu_type;                   // Of all its GPUs. Empty if they may be of several types.
+  std::vector<ResourceCount> typed_gpus;  // On each node. They count towards gpus_per_node.
+  uint32_t gpus_per_node = 0;
+  uint32_t gpus_per_task = 0;
+  uint32_t gpus_in_all = 0;
+  uint32_t tasks_per_gpu = 0;
+  std::vector<ResourceCount> other_gres;  // On each node.
+
+  FeatureTest features;
+
+  // The fewest GPUs that a node with so many tasks holds.
+  uint32_t GpusFor(uint32_t node_tasks) const;
+  // Zero if the step shares the job's memory.
+  Mib MemoryFor(int64_t cpus, int64_t gpus) const;
+};
+
+// Whether the job's --cpus-per-task and --cpus-per-gpu hold for a step that gives neither.
+enum class JobCpuCounts : uint8_t { kInherit, kIgnore };
+
+absl::StatusOr<StepDemand> ResolveStepDemand(const Job& job, const StepRequest& request,
+                                             JobCpuCounts job_cpu_counts);
+
+}  // namespace weft
