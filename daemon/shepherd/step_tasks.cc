@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <array>
@@ -15,8 +16,6 @@
 
 namespace weft {
 namespace {
-
-// Clear of the low numbers that wrapper scripts use for themselves.
 
 template <typename Words>
 void SetAll(const Words& words, Variables& variables) {
@@ -54,6 +53,23 @@ absl::Status ConnectTerminal(RunningTask& task, Ends& ends, const v1::Identity& 
   const bool ready = fcntl(master, F_SETFL, O_NONBLOCK) == 0 &&
                      fchown(slave, owner.uid(), static_cast<gid_t>(-1)) == 0;
   return ready ? absl::OkStatus() : SystemError("cannot make a terminal");
+}
+
+// The C library writes to a terminal line by line. This one passes every byte on unchanged.
+absl::Status ConnectUnbuffered(Fd& ours, Fd& theirs, const v1::Identity& owner) {
+  int master = -1;
+  int slave = -1;
+  termios raw{};
+  cfmakeraw(&raw);
+  if (openpty(&master, &slave, nullptr, &raw, nullptr) != 0)
+    return SystemError("cannot make a terminal for --unbuffered");
+  ours = Fd(master);
+  theirs = Fd(slave);
+  const bool ready = fcntl(master, F_SETFD, FD_CLOEXEC) == 0 &&
+                     fcntl(slave, F_SETFD, FD_CLOEXEC) == 0 &&
+                     fcntl(master, F_SETFL, O_NONBLOCK) == 0 &&
+                     fchown(slave, owner.uid(), static_cast<gid_t>(-1)) == 0;
+  return ready ? absl::OkStatus() : SystemError("cannot make a terminal for --unbuffered");
 }
 
 absl::Status ConnectPmi(Fd& ours, Fd& theirs) {
@@ -94,13 +110,14 @@ TaskStarter::TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& star
                          const Lodging& lodging)
     : spec_(spec), start_(start), lodging_(lodging) {
   const auto environment = Decode<Environment>(start.environment());
-  variables_ = InheritVariables(environment.variables);
+  Variables described;
+  SetAll(
+      start.preserve_job_variables() ? spec.environment().variables() : spec.step().own_variables(),
+      described);
+  variables_ = MergeStepVariables(environment.variables, described, start.preserve_job_variables());
   std::erase_if(variables_, [](const auto& variable) {
     return variable.first.starts_with("PMI_");
   });  // Of an outer step.
-  SetAll(
-      start.preserve_job_variables() ? spec.environment().variables() : spec.step().own_variables(),
-      variables_);
   variables_.try_emplace("TMPDIR", "/tmp");
   codec::Get(spec.step().sockets(), sockets_);
   codec::Get(spec.step().cores(), cores_);
@@ -155,8 +172,12 @@ absl::StatusOr<std::vector<uint32_t>> TaskStarter::CpusOf(const v1::NodeSpec& no
       (binding.kind() == v1::CpuBinding::AUTO && !by_itself))
     return cpus;
   const Cpus dealt = DealCpus(cpus, each, sockets_, over_sockets, cores_, over_cores);
+  if (binding.kind() == v1::CpuBinding::CORES && over_cores == CpuOrder::kBlock &&
+      over_sockets == CpuOrder::kBlock)
+    return CoresOfTask(cpus, each, node.ranks_size(), local_id, cores_);
   Cpus own;
   for (int i = 0; i < each; ++i) own.push_back(dealt[((local_id * each) + i) % node.cpus_size()]);
+  if (binding.kind() == v1::CpuBinding::CORES) return Widen(own, cpus, cores_);
   if (binding.kind() != v1::CpuBinding::SOCKETS && binding.kind() != v1::CpuBinding::DOMAINS)
     return own;
   return Widen(own, cpus, binding.kind() == v1::CpuBinding::SOCKETS ? sockets_ : domains_);
@@ -177,6 +198,7 @@ absl::StatusOr<Task> TaskStarter::Describe(const v1::NodeSpec& node, int local_i
             .prolog = spec_.task_prolog(),
             .nice = spec_.nice()};
   WEFT_ASSIGN_OR_RETURN(task.cpus, CpusOf(node, local_id));
+  task.cpus = LimitThreads(task.cpus, start_.binding().threads_per_core(), cores_);
   const std::string whose = absl::StrCat(node.name(), ", task ", start.rank(), ": ");
   if (start_.binding().verbose())
     absl::StrAppend(&task.greeting, "cpu-bind: ", whose,
@@ -188,7 +210,8 @@ absl::StatusOr<Task> TaskStarter::Describe(const v1::NodeSpec& node, int local_i
 
   std::vector<VisibleGpu> gpus;
   for (const v1::GpuSpec& gpu : node.gpus())
-    gpus.push_back({gpu.name(), gpu.ordinal(), IndexSet::Parse(gpu.cpus()).value_or(IndexSet())});
+    gpus.push_back({gpu.name(), gpu.ordinal(), IndexSet::Parse(gpu.cpus()).value_or(IndexSet()),
+                    gpu.variables()});
   WEFT_ASSIGN_OR_RETURN(const GpuBinding binding, ParseGpuBinding(start_.gpu_binding()));
   WEFT_ASSIGN_OR_RETURN(gpus,
                         GpusOfTask(binding, gpus,
@@ -221,7 +244,9 @@ absl::StatusOr<RunningTask> TaskStarter::Start(
     if (task.input().empty())
       WEFT_RETURN_IF_ERROR(Connect(running.input, ends[0], true, spec_.identity()));
     if (task.output().empty())
-      WEFT_RETURN_IF_ERROR(Connect(running.output, ends[1], false, spec_.identity()));
+      WEFT_RETURN_IF_ERROR(start_.unbuffered()
+                               ? ConnectUnbuffered(running.output, ends[1], spec_.identity())
+                               : Connect(running.output, ends[1], false, spec_.identity()));
     // Even where a file replaces it, for the news that the file cannot be opened.
     WEFT_RETURN_IF_ERROR(Connect(running.error, ends[2], false, spec_.identity()));
   }

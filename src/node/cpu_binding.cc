@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -57,6 +58,27 @@ Cpus Widen(const Cpus& own, const Cpus& all, const CpuGroups& groups) {
   return wide;
 }
 
+Cpus CoresOfTask(const Cpus& cpus, uint32_t each, uint32_t tasks, uint32_t local_id,
+                 const CpuGroups& cores) {
+  const size_t threads = Widen({cpus.front()}, cpus, cores).size();
+  const size_t rounded = (each + threads - 1) / threads * threads;
+  const size_t stride = rounded * tasks <= cpus.size() ? rounded : each;
+  Cpus own;
+  for (size_t i = 0; i < each; ++i) own.push_back(cpus[((local_id * stride) + i) % cpus.size()]);
+  return Widen(own, cpus, cores);
+}
+
+Cpus LimitThreads(const Cpus& cpus, uint32_t threads, const CpuGroups& cores) {
+  if (threads == 0) return cpus;
+  std::vector<uint32_t> seen(cores.size());
+  Cpus kept;
+  for (const uint32_t cpu : cpus) {
+    const size_t core = GroupOf(cpu, cores);
+    if (core == cores.size() || ++seen[core] <= threads) kept.push_back(cpu);
+  }
+  return kept;
+}
+
 absl::StatusOr<IndexSet> ParseMask(Text mask) {
   mask = absl::StripPrefix(mask, "0x");
   if (mask.empty() || !std::ranges::all_of(mask, absl::ascii_isxdigit))
@@ -79,7 +101,11 @@ absl::StatusOr<std::vector<IndexSet>> ParseBindingList(Text text, bool masks) {
         std::pair<Text, Text>(absl::StrSplit(item, absl::MaxSplits('*', 1)));
     WEFT_ASSIGN_OR_RETURN(const uint32_t count,
                           ParseCount(repeat.empty() ? "1" : repeat, 1, kLargest));
-    WEFT_ASSIGN_OR_RETURN(const uint32_t number, masks ? 0 : ParseCount(value, 0, kLargest));
+    uint32_t number = 0;
+    const bool hexadecimal =
+        absl::StartsWith(value, "0x") && absl::SimpleHexAtoi(value, &number) && number <= kLargest;
+    if (!masks && !hexadecimal)
+      WEFT_RETURN_IF_ERROR(Assign(ParseCount(value, 0, kLargest), number));
     WEFT_ASSIGN_OR_RETURN(const IndexSet set, masks ? ParseMask(value) : IndexSet::Of(number));
     if (set.empty()) return Invalid("the mask ", Quoted(value), " is empty");
     sets.insert(sets.end(), count, set);

@@ -20,6 +20,14 @@ Cpus DealCpus(const Cpus& cpus, uint32_t each, const CpuGroups& sockets, CpuOrde
 // Those of `all` that are in a group with one of `own`.
 Cpus Widen(const Cpus& own, const Cpus& all, const CpuGroups& groups);
 
+// The CPUs of whole cores for one of `tasks` tasks that each need `each` of `cpus`. Tasks share a
+// core only if there are too few.
+Cpus CoresOfTask(const Cpus& cpus, uint32_t each, uint32_t tasks, uint32_t local_id,
+                 const CpuGroups& cores);
+
+// Leaves out all but the first `threads` CPUs of each core. Zero leaves out none.
+Cpus LimitThreads(const Cpus& cpus, uint32_t threads, const CpuGroups& cores);
+
 // "0x5" is the set of 0 and 2.
 absl::StatusOr<IndexSet> ParseMask(Text mask);
 // Numbers or masks, one for each task, where "3*2" stands for "3,3". None is empty.

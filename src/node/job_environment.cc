@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
@@ -10,18 +11,90 @@
 namespace weft {
 namespace {
 
-// Beginnings of the SLURM_ variables that are set from a job or step. The others, such as
-// SLURM_CONF and SLURM_TIME_FORMAT, are the user's own settings.
-constexpr auto kDescriptive = std::to_array<Text>(
-    {"ARRAY_",      "CLUSTER_NAME",     "CPUS_",    "CPU_BIND_",     "GPUS",    "GTIDS",  "JOB",
-     "LAUNCH_NODE", "LOCALID",          "MEM_PER_", "NNODES",        "NODE",    "NPROCS", "NTASKS",
-     "OVERCOMMIT",  "PRIO_PROCESS",     "PROCID",   "RESTART_COUNT", "SHARDS_", "STEP",   "SUBMIT_",
-     "TASK",        "THREADS_PER_CORE", "TOPOLOGY_"});
+// The SLURM_ variables that are set from a job or step, in three lists. The others, such as
+// SLURM_CONF or a script's SLURM_NODEFILE, are the user's own settings.
+// These repeat the job's options, and srun reads them as its own.
+constexpr auto kOptionNames = std::to_array<Text>(
+    {"CPUS_PER_GPU", "CPUS_PER_TASK", "GPUS", "GPUS_PER_NODE", "GPUS_PER_SOCKET", "GPUS_PER_TASK",
+     "JOB_NAME", "MEM_PER_CPU", "MEM_PER_GPU", "MEM_PER_NODE", "NTASKS_PER_CORE", "NTASKS_PER_GPU",
+     "NTASKS_PER_NODE", "NTASKS_PER_SOCKET", "OVERCOMMIT", "THREADS_PER_CORE"});
+// These are replaced in a step, unless it has --preserve-env.
+constexpr auto kCountNames = std::to_array<Text>({"JOB_NUM_NODES", "NNODES", "NPROCS", "NTASKS"});
+constexpr auto kOtherNames = std::to_array<Text>({"ARRAY_JOB_ID",
+                                                  "ARRAY_TASK_COUNT",
+                                                  "ARRAY_TASK_ID",
+                                                  "ARRAY_TASK_MAX",
+                                                  "ARRAY_TASK_MIN",
+                                                  "ARRAY_TASK_STEP",
+                                                  "CLUSTER_NAME",
+                                                  "CPUS_ON_NODE",
+                                                  "CPU_BIND_LIST",
+                                                  "CPU_BIND_TYPE",
+                                                  "CPU_BIND_VERBOSE",
+                                                  "GPUS_ON_NODE",
+                                                  "GTIDS",
+                                                  "JOBID",
+                                                  "JOB_ACCOUNT",
+                                                  "JOB_CONSTRAINTS",
+                                                  "JOB_CPUS_PER_NODE",
+                                                  "JOB_DEPENDENCY",
+                                                  "JOB_END_TIME",
+                                                  "JOB_GID",
+                                                  "JOB_GPUS",
+                                                  "JOB_ID",
+                                                  "JOB_LICENSES",
+                                                  "JOB_NODELIST",
+                                                  "JOB_PARTITION",
+                                                  "JOB_QOS",
+                                                  "JOB_RESERVATION",
+                                                  "JOB_START_TIME",
+                                                  "JOB_UID",
+                                                  "JOB_USER",
+                                                  "LAUNCH_NODE_IPADDR",
+                                                  "LOCALID",
+                                                  "NODEID",
+                                                  "NODELIST",
+                                                  "NODE_ALIASES",
+                                                  "PRIO_PROCESS",
+                                                  "PROCID",
+                                                  "RESTART_COUNT",
+                                                  "SHARDS_ON_NODE",
+                                                  "STEPID",
+                                                  "STEP_GPUS",
+                                                  "STEP_ID",
+                                                  "STEP_NODELIST",
+                                                  "STEP_NUM_NODES",
+                                                  "STEP_NUM_TASKS",
+                                                  "STEP_TASKS_PER_NODE",
+                                                  "SUBMIT_DIR",
+                                                  "SUBMIT_HOST",
+                                                  "TASKS_PER_NODE",
+                                                  "TASK_PID",
+                                                  "TOPOLOGY_ADDR",
+                                                  "TOPOLOGY_ADDR_PATTERN"});
+
+constexpr auto kGpuVariableNames = std::to_array<std::pair<GpuVariables, const char*>>({
+    {kNvidiaVariable, "CUDA_VISIBLE_DEVICES"},
+    {kAmdVariable, "ROCR_VISIBLE_DEVICES"},
+    {kIntelVariable, "ZE_AFFINITY_MASK"},
+    {kOpenClVariable, "GPU_DEVICE_ORDINAL"},
+});
+
+bool IsAmong(Text name, std::span<const Text> names) {
+  return absl::ConsumePrefix(&name, "SLURM_") && std::ranges::find(names, name) != names.end();
+}
 
 bool DescribesJob(Text name) {
-  return absl::ConsumePrefix(&name, "SLURM_") &&
-         std::ranges::any_of(kDescriptive,
-                             [name](Text start) { return absl::StartsWith(name, start); });
+  return IsAmong(name, kOptionNames) || IsAmong(name, kCountNames) || IsAmong(name, kOtherNames);
+}
+
+Variables SplitVariables(const std::vector<std::string>& words) {
+  Variables variables;
+  for (const std::string& word : words) {
+    if (const size_t equals = word.find('='); equals != std::string::npos && equals > 0)
+      variables[word.substr(0, equals)] = word.substr(equals + 1);
+  }
+  return variables;
 }
 
 class Setter {
@@ -116,11 +189,32 @@ std::string TasksPerNode(const Step& step) {
 }  // namespace
 
 Variables InheritVariables(const std::vector<std::string>& words) {
-  Variables variables;
-  for (const std::string& word : words) {
-    const size_t equals = word.find('=');
-    if (equals != std::string::npos && equals > 0 && !DescribesJob(word)) {
-      variables[word.substr(0, equals)] = word.substr(equals + 1);
+  Variables variables = SplitVariables(words);
+  std::erase_if(variables, [](const auto& variable) { return DescribesJob(variable.first); });
+  return variables;
+}
+
+bool IsOptionVariable(Text name) { return IsAmong(name, kOptionNames); }
+
+Variables MergeStepVariables(const std::vector<std::string>& sent, const Variables& described,
+                             bool preserve_counts) {
+  Variables variables = SplitVariables(sent);
+  const auto sent_id = variables.find("SLURM_JOB_ID");
+  const auto own_id = described.find("SLURM_JOB_ID");
+  const bool same_job =
+      sent_id != variables.end() && own_id != described.end() && sent_id->second == own_id->second;
+  std::erase_if(variables, [&](const auto& variable) {
+    const std::string& name = variable.first;
+    if (IsAmong(name, kCountNames)) return !preserve_counts || !same_job;
+    return name == "SLURM_JOB_NAME" ? !same_job : IsAmong(name, kOtherNames);
+  });
+  for (const auto& [name, value] : described) {
+    if (name == "SLURM_CPUS_PER_TASK" && !preserve_counts) {
+      variables[name] = value;  // The controller may have given the step fewer than the job's.
+    } else if (!IsOptionVariable(name) && !IsAmong(name, kCountNames)) {
+      variables[name] = value;
+    } else if (!same_job || !IsOptionVariable(name)) {
+      variables.try_emplace(name, value);
     }
   }
   return variables;
@@ -177,12 +271,30 @@ void SetJobVariables(const Job& job, Text cluster, Variables& variables) {
   SetOptions(job, out);
 }
 
-void SetVisibleGpus(const std::vector<VisibleGpu>& gpus, Variables& variables) {
-  variables["CUDA_VISIBLE_DEVICES"] =
-      absl::StrJoin(gpus, ",", [](std::string* text, const VisibleGpu& gpu) { *text += gpu.name; });
-  variables["GPU_DEVICE_ORDINAL"] = variables["ROCR_VISIBLE_DEVICES"] = absl::StrJoin(
-      gpus, ",",
-      [](std::string* text, const VisibleGpu& gpu) { absl::StrAppend(text, gpu.ordinal); });
+void SetVisibleGpus(std::vector<VisibleGpu> gpus, Variables& variables) {
+  std::ranges::sort(gpus, {}, &VisibleGpu::ordinal);
+  const bool site_sets_them = !gpus.empty() && std::ranges::all_of(gpus, [](const VisibleGpu& gpu) {
+    return gpu.variables == kNoGpuVariable;
+  });
+  for (const auto& [flag, name] : kGpuVariableNames) {
+    std::vector<std::string> list;
+    for (const VisibleGpu& gpu : gpus) {
+      if (gpu.variables == 0 || (gpu.variables & flag) != 0)
+        list.push_back(flag == kNvidiaVariable ? gpu.name : absl::StrCat(gpu.ordinal));
+    }
+    // An empty ZE_AFFINITY_MASK hides no GPU, so it is left out.
+    if (!list.empty() || (gpus.empty() && flag != kIntelVariable)) {
+      variables[name] = absl::StrJoin(list, ",");
+    } else if (!site_sets_them || variables[name].empty()) {
+      variables.erase(name);
+    }
+    // CUDA would otherwise count the fastest GPU first.
+    if (flag == kNvidiaVariable && !list.empty()) variables["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
+  }
+}
+
+void RemoveGpuVariables(Variables& variables) {
+  for (const auto& [flag, name] : kGpuVariableNames) variables.erase(name);
 }
 
 void SetBatchVariables(const Job& job, Variables& variables) {
@@ -223,6 +335,8 @@ void SetStepNodeVariables(const Job& job, const Step& step, uint32_t node_id,
   out.SetIfGiven("STEP_GPUS", node.gpus.ToList());
   SetNodeVariables(job.run->allocation->nodes[node.position],
                    node.cpus.size() * step.cpus_per_task / step.ids_per_task, node.gpus, variables);
+  for (const ResourceCount& gres : node.gres)
+    out.SetIfGiven("SHARDS_ON_NODE", gres.name == kShard ? gres.count : 0);
 }
 
 std::vector<ResourceLimit> PropagatedLimits(const Launch& launch, const Environment& environment) {

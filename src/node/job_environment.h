@@ -26,8 +26,20 @@ void SetBatchVariables(const Job& job, Variables& variables);
 void SetStepVariables(const Job& job, const Step& step, Variables& variables);
 void SetStepCounts(const Step& step, Variables& variables);
 void SetStepNodeVariables(const Job& job, const Step& step, uint32_t node_id, Variables& variables);
-// Set even when there are none, so that a job without a GPU does not use those of others.
-void SetVisibleGpus(const std::vector<VisibleGpu>& gpus, Variables& variables);
+
+// The variables of a step's tasks, but for those of each node and task. `sent` is what srun passes
+// on. `described` are those of the job and the step, with the job's counts if `preserve_counts`.
+// Variables that stand for srun's options stay as a script of the same job has left them.
+Variables MergeStepVariables(const std::vector<std::string>& sent, const Variables& described,
+                             bool preserve_counts);
+// Whether a job's variable is also one of srun's options, as SLURM_NTASKS_PER_NODE is.
+bool IsOptionVariable(Text name);
+
+// Sets the variables that gres.conf chooses for these GPUs, and removes the others. Without GPUs
+// they are set and empty, so that the job does not use those of others.
+void SetVisibleGpus(std::vector<VisibleGpu> gpus, Variables& variables);
+// Removes the variables that name the GPUs of the submitter's own job or machine.
+void RemoveGpuVariables(Variables& variables);
 
 // "2(x3),1"
 std::string FoldCounts(const std::vector<uint32_t>& counts);

@@ -33,5 +33,16 @@ TEST(CpuBinding, ASocketIsOnlyWhatTheStepHasOfIt) {
   EXPECT_THAT(Widen({1, 2}, {0, 4, 1, 2}, kSockets), ElementsAre(0, 4, 1, 2));
 }
 
+TEST(CpuBinding, TasksHaveCoresOfTheirOwnIfThereAreEnough) {
+  EXPECT_THAT(CoresOfTask(kAll, 1, 4, 1, kCores), ElementsAre(1, 5));
+  EXPECT_THAT(CoresOfTask(kAll, 3, 2, 1, kCores), ElementsAre(2, 6, 3, 7));
+  EXPECT_THAT(CoresOfTask(kAll, 1, 8, 1, kCores), ElementsAre(0, 4));
+}
+
+TEST(CpuBinding, IdleThreadsAreLeftOut) {
+  EXPECT_THAT(LimitThreads(kAll, 1, kCores), ElementsAre(0, 1, 2, 3));
+  EXPECT_EQ(LimitThreads(kAll, 0, kCores), kAll);
+}
+
 }  // namespace
 }  // namespace weft
