@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
@@ -37,6 +38,27 @@ Action SetChoice(std::optional<bool>& choice, bool value) {
   };
 }
 
+constexpr Text kLoginLimit =
+    "a timeout or mode has no effect, since bash's login files always run to their end";
+
+absl::Status SetLogin(Text value, Request& request) {
+  request.login = true;
+  if (!value.empty() && value != "L" && !request.job.source.empty())
+    request.job.submission.spec.warnings.push_back(absl::StrCat("--get-user-env: ", kLoginLimit));
+  return absl::OkStatus();
+}
+
+// Slurm starts the next component of a heterogeneous job at a ':' among the options, or at a
+// directive of one of the other two words.
+absl::Status RefuseComponents(const Words& operands, bool in_directive) {
+  if (operands.empty()) return absl::OkStatus();
+  const std::string word = absl::AsciiStrToLower(operands.front());
+  if (word != ":" && !(in_directive && (word == "hetjob" || word == "packjob")))
+    return absl::OkStatus();
+  return Invalid("heterogeneous jobs are not supported, and ", Quoted(operands.front()),
+                 " separates their components; ask for one allocation that covers them all");
+}
+
 void AddOptions(Options& options, Request& request) {
   JobSpec& spec = request.job.submission.spec;
   options = {
@@ -53,8 +75,9 @@ void AddOptions(Options& options, Request& request) {
       {"no-requeue", 0, "", "It may not", SetChoice(spec.requeue, false), "NO_REQUEUE"},
       {"kill-on-invalid-dep", 0, "yes|no", "Cancel the job if its dependency can never be met",
        [&](Text v) { return Assign(ParseYesNo(v), spec.kill_on_invalid_dependency); }},
-      {"get-user-env", 0, "[MODE]", "Run the login files before the script", SetFlag(request.login),
-       "GET_USER_ENV"},
+      Partly({"get-user-env", 0, "[MODE]", "Run the login files before the script",
+              [&](Text v) { return SetLogin(v, request); }, "GET_USER_ENV"},
+             kLoginLimit),
       {"export-file", 0, "FILE|FD", "Take the variables from here, separated by NULs",
        SetText(request.export_file)},
       {"ignore-pbs", 0, "", "Take #PBS and #BSUB lines for comments", SetFlag(request.ignore_pbs),
@@ -62,12 +85,12 @@ void AddOptions(Options& options, Request& request) {
       {"parsable", 0, "", "Print the job's id alone", SetFlag(request.parsable)},
       {"quiet", 'Q', "", "Print nothing but errors", SetFlag(request.quiet)},
       {"verbose", 'v', "", "Print warnings even where they do not go to a terminal",
-       SetFlag(request.verbose)},
+       SetFlag(request.verbose), "DEBUG"},
       {"wait", 'W', "", "Return when the job ends, with its exit status", SetFlag(request.wait),
        "WAIT"},
       {"test-only", 0, "", "Say when the job would start, without submitting it",
        SetFlag(request.test_only)},
-      Unsupported("batch", 0, "FEATURES", "the script runs on the job's first node"),
+      Unsupported("batch", 0, "FEATURES", "the script runs on the job's first node", "BATCH"),
   };
   std::ranges::move(RetryOptions(spec), std::back_inserter(options));
   AddJobOptions(options, request.job);
@@ -124,6 +147,7 @@ absl::Status ApplyAllOptions(const Options& options, const BatchScript& script, 
     if (!others.ok())
       return {others.status().code(),
               absl::StrCat(others.status().message(), " (", directive.where, ")")};
+    WEFT_RETURN_IF_ERROR(WithContext(directive.where, RefuseComponents(*others, true)));
     if (!others->empty())
       return Invalid("Invalid directive found in batch script: ", Quoted(others->front()), " (",
                      directive.where, ")");
@@ -153,7 +177,7 @@ absl::StatusOr<Payload> MakePayload(Request& request, BatchScript script) {
         WithContext("--export-file", absl::SimpleAtoi(request.export_file, &fd)
                                          ? ReadAll(fd, kMaxEnvironmentBytes)
                                          : ReadFile(request.export_file, kMaxEnvironmentBytes)));
-    if (request.job.exports.empty()) payload.environment.variables.clear();
+    if (request.job.exports.empty()) payload.environment.variables = request.job.added_variables;
     for (const Text word : absl::StrSplit(text, '\0', absl::SkipEmpty()))
       payload.environment.variables.emplace_back(word);
   }
@@ -195,6 +219,8 @@ int Sbatch(const Words& words) {
   // The command line is read twice: now, to find the script, and then to override it.
   const auto operands = ApplyOptions(options, words, Operands::kEndOptions);
   if (!operands.ok()) return FailUsage(operands.status(), kUsageStatus);
+  if (const absl::Status status = RefuseComponents(*operands, false); !status.ok())
+    return FailUsage(status, kUsageStatus);
   const std::optional<std::string> wrap = std::exchange(request, {}).wrap;
   auto script = LoadScript(wrap, *operands, request.job.submission.spec);
   if (!script.ok()) return Fail(script.status());
@@ -204,7 +230,7 @@ int Sbatch(const Words& words) {
   }
   if (request.wrap && !wrap) return Fail(Invalid("--wrap cannot be given in a script"));
   const absl::StatusOr<int> status = Submit(request, *std::move(script));
-  return status.ok() ? *status : Fail(status.status());
+  return status.ok() ? *status : FailJob(status.status());
 }
 
 }  // namespace weft

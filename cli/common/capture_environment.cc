@@ -2,10 +2,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "absl/strings/match.h"
 #include "base/text.h"
 #include "cli/common/job_options.h"
+#include "node/job_environment.h"
 #include "os/process.h"
 
 namespace weft {
@@ -62,14 +64,27 @@ absl::Status ChooseVariables(Text exports, Environment& environment) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<uint32_t> ParseUmask(Text text) {
+  uint32_t mask = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), mask, 8);
+  if (error != std::errc() || end != text.data() + text.size() || mask > ACCESSPERMS)
+    return Invalid("SLURM_UMASK: ", Quoted(text), " is not an octal mask, such as 027");
+  return mask;
+}
+
 }  // namespace
 
 absl::StatusOr<Environment> CaptureEnvironment(const JobOptions& job) {
   Environment environment{.umask = umask(0), .propagated_limits = job.propagated_limits};
   umask(environment.umask);
   WEFT_RETURN_IF_ERROR(ChooseVariables(job.exports, environment));
-  if (!job.distribution.empty())
-    environment.variables.push_back("SLURM_DISTRIBUTION=" + job.distribution);
+  if (job.drops_job_options) {
+    std::erase_if(environment.variables,
+                  [](Text word) { return IsOptionVariable(word.substr(0, word.find('='))); });
+  }
+  std::ranges::copy(job.added_variables, std::back_inserter(environment.variables));
+  if (const std::optional<std::string> mask = GetVariable("SLURM_UMASK"))
+    WEFT_RETURN_IF_ERROR(Assign(ParseUmask(*mask), environment.umask));
   for (const Text name : kLimitNames) {
     if (rlimit limit{}; getrlimit(LimitResource(name).value_or(-1), &limit) == 0) {
       environment.limits.push_back({std::string(name), limit.rlim_cur});

@@ -36,12 +36,14 @@ std::string ManPage(const Options& options, const Usage& usage) {
              Roff(summary), "\n.SH OPTIONS\n");
   std::string refused;
   for (const Option& option : options) {
-    if (!option.why.empty())
+    const bool partly = option.support == Support::kPartly;
+    if (!option.why.empty() && !partly)
       StrAppend(&refused, ".TP\n.B ", Roff(Spelling(option)),
                 option.support == Support::kRefused ? "\nRefused: " : "\nNo effect: ",
                 Roff(option.why), "\n");
     if (!option.help.empty())
       StrAppend(&text, ".TP\n.B ", Roff(Spelling(option)), "\n", Roff(option.help), "\n");
+    if (partly) StrAppend(&text, ".br\nPartly honoured: ", Roff(option.why), "\n");
   }
   if (!refused.empty()) StrAppend(&text, ".SH OTHER OPTIONS OF SLURM\n", refused);
   if (usage.details) StrAppend(&text, ".SH NOTES\n.nf\n", Roff(usage.details()), "\n.fi\n");
@@ -77,12 +79,17 @@ std::string ZshWords(const Options& options) {
 std::string Markdown(const Options& options) {
   Words honoured;
   Words implied;
+  std::vector<std::pair<Text, std::string>> partly;  // Options with the same limit share a row.
   std::string refused;
   for (const Option& option : options) {
     if (FirstName(option) == "x-describe") continue;
     const std::string names =
         StrCat("`--", absl::StrReplaceAll(option.names, {{" ", "` `--"}}), "`");
-    if (!option.why.empty()) {
+    if (option.support == Support::kPartly) {
+      const auto row = std::ranges::find(partly, option.why, &std::pair<Text, std::string>::first);
+      StrAppend(&(row == partly.end() ? partly.emplace_back(option.why, "") : *row).second, names,
+                " ");
+    } else if (!option.why.empty()) {
       StrAppend(
           &refused, "| ", names,
           option.support == Support::kRefused ? " | Refused: " : " | No effect, with a warning: ",
@@ -91,8 +98,11 @@ std::string Markdown(const Options& options) {
       (option.support == Support::kImplied ? implied : honoured).push_back(names);
     }
   }
+  std::string limits;
+  for (const auto& [limit, names] : partly)
+    StrAppend(&limits, "| ", names, "| Partly honoured: ", limit, " |\n");
   return StrCat("| Options | In Weft |\n|---|---|\n| ", absl::StrJoin(honoured, " "),
-                " | Honoured |\n",
+                " | Honoured |\n", limits,
                 implied.empty() ? ""
                                 : StrCat("| ", absl::StrJoin(implied, " "),
                                          " | Accepted: they ask for what Weft does anyway |\n"),

@@ -11,6 +11,8 @@
 #include "absl/strings/strip.h"
 #include "base/signal_names.h"
 #include "base/text.h"
+#include "cli/common/distribution.h"
+#include "cli/common/option_limits.h"
 #include "cli/common/values.h"
 #include "node/gpu_view.h"
 #include "node/memory_binding.h"
@@ -26,30 +28,6 @@ Action SetMemory(JobOptions& job, Text name, MemoryBasis basis) {
     job.memory_options.push_back({name, {basis, size}, job.source});
     return absl::OkStatus();
   };
-}
-
-// One kind of memory option may be given. A variable gives way to another kind that is written out.
-absl::Status ChooseMemory(JobOptions& job) {
-  auto& given = job.memory_options;
-  const auto written =
-      std::ranges::find_if(given, [](const auto& option) { return !option.source.empty(); });
-  if (written != given.end()) {
-    const Text name = written->name;
-    std::erase_if(
-        given, [name](const auto& option) { return option.source.empty() && option.name != name; });
-  }
-  const auto describe = [](const JobOptions::MemoryOption& option) {
-    return absl::StrCat(option.name, " is from ",
-                        option.source.empty() ? "the environment" : option.source);
-  };
-  for (const JobOptions::MemoryOption& option : given) {
-    if (option.name != given.front().name) {
-      return Invalid("--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive. ",
-                     describe(given.front()), ", and ", describe(option));
-    }
-    job.submission.request.memory = option.request;
-  }
-  return absl::OkStatus();
 }
 
 absl::Status SetTimeLimit(Text value, Duration& limit) {
@@ -96,13 +74,16 @@ absl::Status SetHint(Text value, JobOptions& job) {
   return absl::OkStatus();
 }
 
-// "SOCKETS[:CORES[:THREADS]]", where '*' is any number.
+// "SOCKETS[:CORES[:THREADS]]", where '*' is any number. Of a range, the least counts.
 absl::Status SetNodeShape(Text value, ResourceRequest& request) {
   const std::vector<Text> parts = absl::StrSplit(value, absl::MaxSplits(':', 2));
   const std::array targets = {&request.sockets_per_node, &request.cores_per_socket,
                               &request.threads_per_core};
   for (size_t i = 0; i < parts.size(); ++i) {
-    WEFT_ASSIGN_OR_RETURN(*targets.at(i), parts[i] == "*" ? 0 : ParseCount(parts[i], 1));
+    const auto [least, most] =
+        std::pair<Text, Text>(absl::StrSplit(parts[i], absl::MaxSplits('-', 1)));
+    WEFT_ASSIGN_OR_RETURN(*targets.at(i), least == "*" ? 0 : ParseCount(least, 1));
+    if (!most.empty()) WEFT_RETURN_IF_ERROR(ParseCount(most, *targets.at(i)).status());
   }
   return absl::OkStatus();
 }
@@ -224,7 +205,7 @@ Options ShapeOptions(JobOptions& job) {
       {"extra-node-info", 'B', "S[:C[:T]]", "The three options above in one",
        [&](Text v) { return SetNodeShape(v, request); }},
       {"hint", 0, "HINT", "nomultithread uses one thread of each core",
-       [&](Text v) { return SetHint(v, job); }, "HINT"},
+       [&](Text v) { return SetHint(v, job); }, "SLURM_HINT HINT"},
       {"mem", 0, "SIZE", "Memory on each node, in MiB or with K, M, G or T; 0 is all",
        SetMemory(job, "--mem", MemoryBasis::kPerNode), "MEM_PER_NODE"},
       {"mem-per-cpu", 0, "SIZE", "Memory for each CPU",
@@ -284,7 +265,7 @@ Options QueueOptions(JobOptions& job) {
   Submission& submission = job.submission;
   JobSpec& spec = submission.spec;
   Option clusters = ClustersOption(job.clusters);
-  clusters.variable = "CLUSTERS";
+  clusters.variable = "SLURM_CLUSTERS CLUSTERS";
   return {
       {"job-name", 'J', "NAME", "The job's name", SetText(spec.name), "JOB_NAME"},
       {"account", 'A', "NAME", "The account to charge", SetText(spec.account), "ACCOUNT"},
@@ -327,42 +308,33 @@ Options QueueOptions(JobOptions& job) {
 
 // Options that the job can do without, with a warning, and those that it cannot.
 Options ForeignOptions(JobOptions& job) {
-  const auto noted = [&job](Text name, char letter, Text value, Text why) {
-    return Option{
-        name,
-        letter,
-        value,
-        "",
-        [&job, name, why](Text) {
-          job.submission.spec.warnings.push_back(absl::StrCat("--", name, " has no effect: ", why));
-          return absl::OkStatus();
-        },
-        "",
-        Support::kNoted,
-        why};
-  };
+  Words& warnings = job.submission.spec.warnings;
   return {
-      noted("time-min", 0, "TIME", "the job waits until it can have its whole time limit"),
-      noted("no-kill", 'k', "[OFF]", "a job ends if one of its nodes fails"),
-      noted("switches", 0, "N",
-            "a job takes the fewest switches that have room, and does not wait for fewer"),
-      noted("network", 0, "TYPE", "the network is not configured for jobs"),
-      noted("cpu-freq", 0, "RANGE", "clock frequencies are left alone"),
-      noted("gpu-freq", 0, "RANGE", "clock frequencies are left alone"),
-      noted("acctg-freq", 0, "SECONDS",
-            "use is read from the cgroup, and the site says how often GPUs are sampled"),
-      noted("profile", 0, "TYPE", "no profile is recorded"),
-      noted("delay-boot", 0, "MINUTES", "nodes are never rebooted"),
-      noted("wait-all-nodes", 0, "0|1", "a job starts only on nodes that are ready"),
+      Noted("time-min", 0, "TIME", "the job waits until it can have its whole time limit",
+            warnings),
+      Noted("no-kill", 'k', "[OFF]", "a job ends if one of its nodes fails", warnings, "NO_KILL"),
+      Noted("switches", 0, "N",
+            "a job takes the fewest switches that have room, and does not wait for fewer", warnings,
+            "REQ_SWITCH"),
+      Noted("network", 0, "TYPE", "the network is not configured for jobs", warnings, "NETWORK"),
+      Noted("cpu-freq", 0, "RANGE", "clock frequencies are left alone", warnings, "CPU_FREQ_REQ"),
+      Noted("gpu-freq", 0, "RANGE", "clock frequencies are left alone", warnings, "GPU_FREQ"),
+      Noted("acctg-freq", 0, "SECONDS",
+            "use is read from the cgroup, and the site says how often GPUs are sampled", warnings,
+            "ACCTG_FREQ"),
+      Noted("profile", 0, "TYPE", "no profile is recorded", warnings, "PROFILE"),
+      Noted("delay-boot", 0, "MINUTES", "nodes are never rebooted", warnings, "DELAY_BOOT"),
+      Noted("wait-all-nodes", 0, "0|1", "a job starts only on nodes that are ready", warnings,
+            "WAIT_ALL_NODES"),
 
-      Unsupported("bb", 0, "SPEC", "there are no burst buffers"),
+      Unsupported("bb", 0, "SPEC", "there are no burst buffers", "BURST_BUFFER"),
       Unsupported("bbf", 0, "FILE", "there are no burst buffers"),
-      Unsupported("container", 0, "PATH", "start the container from the job's script"),
-      Unsupported("core-spec", 'S', "N", "no cores are set aside for the system"),
-      Unsupported("thread-spec", 0, "N", "no threads are set aside for the system"),
+      Unsupported("container", 0, "PATH", "start the container from the job's script", "CONTAINER"),
+      Unsupported("core-spec", 'S', "N", "no cores are set aside for the system", "CORE_SPEC"),
+      Unsupported("thread-spec", 0, "N", "no threads are set aside for the system", "THREAD_SPEC"),
       Unsupported("cluster-constraint", 0, "FEATURES", "there is one cluster"),
       Unsupported("mcs-label", 0, "LABEL", "jobs have no security labels"),
-      Unsupported("power", 0, "FLAGS", "power is not managed"),
+      Unsupported("power", 0, "FLAGS", "power is not managed", "POWER"),
       Unsupported("reboot", 0, "", "nodes are never rebooted"),
       Unsupported("uid", 0, "USER", "a job runs as the user who submits it"),
       Unsupported("gid", 0, "GROUP", "a job has its submitter's group; see sg(1)"),
@@ -384,14 +356,54 @@ absl::Status ReadNodeFile(Text path, std::string& nodes) {
 }
 
 void AddJobOptions(Options& options, JobOptions& job) {
-  for (const auto part : {ShapeOptions, QueueOptions, ForeignOptions})
-    std::ranges::move(part(job), std::back_inserter(options));
+  for (const auto part : {ShapeOptions, QueueOptions, ForeignOptions}) {
+    for (Option& option : part(job)) {
+      option.apply = [&job, name = FirstName(option), apply = std::move(option.apply)](Text value) {
+        if (!job.source.empty()) job.written.insert(name);
+        return apply(value);
+      };
+      options.push_back(std::move(option));
+    }
+  }
+  MarkPartlyHonoured(options);
+}
+
+absl::Status ChooseMemory(JobOptions& job) {
+  auto& given = job.memory_options;
+  const auto written =
+      std::ranges::find_if(given, [](const auto& option) { return !option.source.empty(); });
+  if (written != given.end()) {
+    const Text name = written->name;
+    std::erase_if(
+        given, [name](const auto& option) { return option.source.empty() && option.name != name; });
+  }
+  const auto describe = [](const JobOptions::MemoryOption& option) {
+    return absl::StrCat(option.name, " is from ",
+                        option.source.empty() ? "the environment" : option.source);
+  };
+  for (const JobOptions::MemoryOption& option : given) {
+    if (option.name != given.front().name) {
+      return Invalid("--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive. ",
+                     describe(given.front()), ", and ", describe(option));
+    }
+    job.submission.request.memory = option.request;
+  }
+  return absl::OkStatus();
 }
 
 absl::Status FinishJobOptions(JobOptions& job) {
   WEFT_RETURN_IF_ERROR(ChooseMemory(job));
+  WEFT_RETURN_IF_ERROR(SettleContradictions(job));
+  WarnOfUnhonouredParts(job);
   JobSpec& spec = job.submission.spec;
   const ResourceRequest& request = job.submission.request;
+  WEFT_ASSIGN_OR_RETURN(
+      const TaskDistribution distribution,
+      WithContext("Invalid --distribution specification", ReadDistribution(job.distribution)));
+  if (!job.distribution.empty())
+    job.added_variables.push_back("SLURM_DISTRIBUTION=" + job.distribution);
+  if (distribution.plane_size > 0)
+    job.added_variables.push_back(absl::StrCat("SLURM_DIST_PLANESIZE=", distribution.plane_size));
   if (request.tasks > 0 && request.min_nodes > request.tasks) {
     spec.warnings.push_back(absl::StrCat("can't run ", request.tasks, " processes on ",
                                          request.min_nodes, " nodes, setting nnodes to ",
@@ -402,6 +414,15 @@ absl::Status FinishJobOptions(JobOptions& job) {
   spec.work_dir = AbsolutePath(spec.work_dir);
   spec.submit_host = HostName();
   return absl::OkStatus();
+}
+
+int FailJob(const absl::Status& status) {
+  const int usual = Fail(status);
+  const bool gave_up = absl::StrContains(status.message(), "Requested nodes are busy");
+  const auto chosen =
+      ParseCount(GetVariable(gave_up ? "SLURM_EXIT_IMMEDIATE" : "SLURM_EXIT_ERROR").value_or(""), 1,
+                 UINT8_MAX);
+  return chosen.ok() ? static_cast<int>(*chosen) : usual;
 }
 
 Options RetryOptions(JobSpec& spec) {

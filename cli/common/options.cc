@@ -113,15 +113,29 @@ Action SetCount(uint32_t& count, uint32_t least) {
   return [&count, least](Text value) { return Assign(ParseCount(value, least), count); };
 }
 
-Option Unsupported(Text names, char letter, Text value, Text why) {
-  return {names,
-          letter,
-          value,
-          "",
-          [why](Text) { return absl::UnimplementedError(why); },
-          "",
-          Support::kRefused,
-          why};
+Option Unsupported(Text names, char letter, Text value, Text why, Text variable) {
+  const auto refuse = [why](Text) { return absl::UnimplementedError(why); };
+  return {names, letter, value, "", refuse, variable, Support::kRefused, why};
+}
+
+Option Noted(Text names, char letter, Text value, Text why, std::vector<std::string>& warnings,
+             Text variable) {
+  const auto warn = [&warnings, names, why](Text) {
+    warnings.push_back(absl::StrCat("--", names, " has no effect: ", why));
+    return absl::OkStatus();
+  };
+  return {names, letter, value, "", warn, variable, Support::kNoted, why};
+}
+
+Option Partly(Option option, Text limit) {
+  option.support = Support::kPartly;
+  option.why = limit;
+  return option;
+}
+
+Option& OptionNamed(Options& options, Text name) {
+  return options.at(
+      static_cast<size_t>(std::ranges::find(options, name, FirstName) - options.begin()));
 }
 
 Option Implied(Text names, char letter) {
@@ -151,16 +165,23 @@ absl::StatusOr<Words> ApplyOptions(const Options& options, std::span<const std::
   return others;
 }
 
+absl::Status ApplyVariable(const Option& option, const std::string& name) {
+  const std::optional<std::string> value = GetVariable(name);
+  // A flag's variable switches it on by being set, unless it says no.
+  if (!value || (NeedsValue(option) && value->empty()) ||
+      (option.value.empty() && !ParseYesNo(*value).value_or(true)))
+    return absl::OkStatus();
+  return WithContext(name, Apply(option, *value));
+}
+
 absl::Status ApplyVariables(const Options& options, Text prefix) {
   for (const Option& option : options) {
-    if (option.variable.empty()) continue;
-    const std::string name = absl::StrCat(prefix, option.variable);
-    const std::optional<std::string> value = GetVariable(name);
-    // A flag's variable switches it on by being set, unless it says no.
-    if (!value || (NeedsValue(option) && value->empty()) ||
-        (option.value.empty() && !ParseYesNo(*value).value_or(true)))
-      continue;
-    WEFT_RETURN_IF_ERROR(WithContext(name, Apply(option, *value)));
+    std::string previous;
+    for (const Text word : absl::StrSplit(option.variable, ' ', absl::SkipEmpty())) {
+      const bool whole = absl::StartsWith(word, "SLURM_") || absl::StartsWith(word, "SRUN_");
+      const std::string name = absl::StrCat(whole ? "" : prefix, word);
+      if (std::exchange(previous, name) != name) WEFT_RETURN_IF_ERROR(ApplyVariable(option, name));
+    }
   }
   return absl::OkStatus();
 }

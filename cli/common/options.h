@@ -16,7 +16,7 @@ namespace weft {
 
 using Action = std::function<absl::Status(Text value)>;
 
-enum class Support : uint8_t { kHonoured, kImplied, kNoted, kRefused };
+enum class Support : uint8_t { kHonoured, kPartly, kImplied, kNoted, kRefused };
 
 struct Option {
   Text names;   // Separated by blanks. The help shows the first.
@@ -24,9 +24,11 @@ struct Option {
   Text value;   // Its name in the help. Empty for a flag; wholly in brackets if it may be left out.
   Text help;    // Empty to leave it out of the help.
   Action apply;
-  Text variable;  // Sets it too, after the command's prefix.
+  // Variables that set it too, separated by blanks; the later wins. A name takes the command's
+  // prefix, unless it begins with SLURM_ or SRUN_.
+  Text variable;
   Support support = Support::kHonoured;
-  Text why;  // It is refused, or has no effect.
+  Text why;  // It is refused or has no effect; or which part of it is not honoured.
 };
 using Options = std::vector<Option>;
 
@@ -38,9 +40,18 @@ Action SetText(std::string& text);
 Action SetList(std::vector<std::string>& list);
 Action SetCount(uint32_t& count, uint32_t least = 1);
 // An option that Slurm has and Weft does not.
-Option Unsupported(Text names, char letter, Text value, Text why);
+Option Unsupported(Text names, char letter, Text value, Text why, Text variable = "");
+// An option that Weft does without, and adds a line to `warnings` for.
+Option Noted(Text names, char letter, Text value, Text why, std::vector<std::string>& warnings,
+             Text variable = "");
+// Marks an option as honoured except for what `limit` says. The part that is not honoured must be
+// refused or warned of when it is used.
+Option Partly(Option option, Text limit);
 // An option that asks for what Weft does anyway.
 Option Implied(Text names, char letter);
+
+// The option of `options` that has this first name, which must be there.
+Option& OptionNamed(Options& options, Text name);
 
 enum class Operands : uint8_t { kEndOptions, kAnywhere };
 
@@ -48,6 +59,8 @@ enum class Operands : uint8_t { kEndOptions, kAnywhere };
 absl::StatusOr<Words> ApplyOptions(const Options& options, std::span<const std::string> words,
                                    Operands operands);
 absl::Status ApplyVariables(const Options& options, Text prefix);
+// Gives `option` the value of one variable, if that is set.
+absl::Status ApplyVariable(const Option& option, const std::string& name);
 
 struct Usage {
   Text synopsis;
