@@ -1,14 +1,45 @@
 // srun's options for its step and tasks.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
+#include "cli/common/distribution.h"
 #include "cli/common/job_options.h"
 #include "model/steps.h"
 #include "weft/v1/steps.pb.h"
 
 namespace weft {
+
+// These describe a job, and so have no effect on a step of one that exists already.
+inline constexpr auto kJobOnlyOptions = std::to_array<Text>({"partition",
+                                                             "mincpus",
+                                                             "sockets-per-node",
+                                                             "cores-per-socket",
+                                                             "tmp",
+                                                             "gpus-per-socket",
+                                                             "gres-flags",
+                                                             "licenses",
+                                                             "prefer",
+                                                             "oversubscribe",
+                                                             "contiguous",
+                                                             "spread-job",
+                                                             "use-min-nodes",
+                                                             "account",
+                                                             "qos",
+                                                             "reservation",
+                                                             "wckey",
+                                                             "comment",
+                                                             "dependency",
+                                                             "begin",
+                                                             "deadline",
+                                                             "hold",
+                                                             "nice",
+                                                             "priority",
+                                                             "signal",
+                                                             "mail-type",
+                                                             "mail-user"});
 
 struct StepOptions {
   JobOptions job;
@@ -16,6 +47,8 @@ struct StepOptions {
   Words command;
   std::string job_id;
   std::optional<Duration> immediate;
+  TaskDistribution distribution;
+  bool follows_host_file = false;  // SLURM_HOSTFILE places its tasks, though no option says so.
 
   std::string input;
   std::string output;
@@ -38,7 +71,8 @@ struct StepOptions {
   bool pass_interrupts = false;
 };
 
-// Reads the variables and then the command line.
+// Reads the variables and then the command line. For a step of an existing job, ShapeStepInJob
+// does the rest.
 absl::Status ReadStepOptions(const Words& words, StepOptions& options);
 
 }  // namespace weft
