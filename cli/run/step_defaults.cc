@@ -169,7 +169,10 @@ void WidenToJob(StepOptions& options) {
                     .required_nodes = asked.required_nodes,
                     .excluded_nodes = asked.excluded_nodes,
                     .overcommit = true};
-  if (step.interactive) step.resources = {.min_nodes = 1, .max_nodes = 1, .tasks = 1};
+  if (step.interactive) {
+    step.resources = {.min_nodes = 1, .max_nodes = 1, .tasks = 1};
+    options.mpi = options.mpi.value_or("none");  // A shell is no MPI rank.
+  }
   options.binding.Clear();
   options.binding.set_kind(v1::CpuBinding::NONE);
   options.job.submission.spec.gpu_binding = "none";

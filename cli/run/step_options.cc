@@ -196,7 +196,7 @@ Options OwnOptions(StepOptions& o) {
               "none, cores, threads, sockets, ldoms, map_cpu:LIST or mask_cpu:LIST; verbose",
               [&o](Text v) { return SetBinding(v, o.binding); }, "CPU_BIND"},
              "rank_ldom, map_ldom and mask_ldom are refused"),
-      {"mpi", 0, "TYPE", "none, pmi2 or pmix; several tasks get both by default",
+      {"mpi", 0, "TYPE", "none, pmi2 or pmix; a step gets both by default",
        [&o](Text v) { return SetMpi(v, o.mpi); }, "MPI_TYPE"},
       {"kill-on-bad-exit", 'K', "[0|1]", "End the step when a task fails", set_kill,
        "KILL_BAD_EXIT"},
