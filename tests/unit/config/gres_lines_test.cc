@@ -7,10 +7,9 @@ namespace {
 using testing::HasSubstr;
 
 LoadedConfig Load(const std::string& gres_conf, Text gres = "gpu:a:2,gpu:b:1") {
-  return LoadFiles(
-      {{"slurm.conf", absl::StrCat("GresTypes=gpu,shard,nic\nNodeName=n CPUs=4 Gres=", gres,
-                                   "\nPartitionName=p Nodes=n Default=YES\n")},
-       {"gres.conf", gres_conf}});
+  return LoadFiles({{"slurm.conf", absl::StrCat("GresTypes=gpu,shard,nic\nNodeName=n CPUs=4 Gres=",
+                                                gres, "\nPartitionName=p Nodes=n Default=YES\n")},
+                    {"gres.conf", gres_conf}});
 }
 
 std::pair<GpuVariables, GpuVariables> VariablesByType(const std::string& gres_conf) {
