@@ -16,6 +16,7 @@
 
 #include "exec/hook.h"
 #include "os/file.h"
+#include "os/output_folder.h"
 #include "os/privileges.h"
 #include "os/process.h"
 
@@ -70,11 +71,11 @@ absl::Status BeNice(int32_t nice) {
                                                  : SystemError("cannot set the nice value");
 }
 
-absl::Status Redirect(int target, const std::string& path, int flags) {
+absl::Status Redirect(const Task& task, int target, const std::string& path, int flags) {
   if (path.empty()) return absl::OkStatus();
   auto fd = Open(path, flags, DEFFILEMODE);
   if (absl::IsNotFound(fd.status()) && (flags & O_CREAT) != 0) {
-    WEFT_RETURN_IF_ERROR(WithContext("cannot make the folder for " + path, MakeParents(path)));
+    WEFT_RETURN_IF_ERROR(MakeOutputFolder(path, task.work_dir));
     fd = Open(path, flags, DEFFILEMODE);
   }
   if (!fd.ok()) return {fd.status().code(), absl::StrCat("cannot open ", fd.status().message())};
@@ -84,13 +85,13 @@ absl::Status Redirect(int target, const std::string& path, int flags) {
 absl::Status OpenStreams(const Task& task) {
   // Always O_APPEND, so that the shepherd's notes and the job's lines do not overwrite each other.
   const int flags = O_WRONLY | O_CREAT | O_APPEND | (task.append_output ? 0 : O_TRUNC);
-  WEFT_RETURN_IF_ERROR(Redirect(STDERR_FILENO, task.error, flags));
+  WEFT_RETURN_IF_ERROR(Redirect(task, STDERR_FILENO, task.error, flags));
   if (task.output != task.error || task.output.empty()) {
-    WEFT_RETURN_IF_ERROR(Redirect(STDOUT_FILENO, task.output, flags));
+    WEFT_RETURN_IF_ERROR(Redirect(task, STDOUT_FILENO, task.output, flags));
   } else if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
     return SystemError(task.output);
   }
-  return Redirect(STDIN_FILENO, task.input, O_RDONLY);
+  return Redirect(task, STDIN_FILENO, task.input, O_RDONLY);
 }
 
 }  // namespace

@@ -1,0 +1,14 @@
+// Makes the folders that a job's output files need.
+#pragma once
+
+#include <string>
+
+#include "base/status.h"
+
+namespace weft {
+
+// Makes the missing folders on the way to `path`, unless the job's working directory is one of
+// them: the job would then run in an empty folder, without the files that it was submitted beside.
+absl::Status MakeOutputFolder(const std::string& path, const std::string& work_dir);
+
+}  // namespace weft
