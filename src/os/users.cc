@@ -7,6 +7,7 @@
 
 #include "absl/strings/numbers.h"
 #include "base/text.h"
+#include "os/file.h"
 
 namespace weft {
 namespace {
@@ -18,33 +19,43 @@ class Lookup {
   template <typename Function, typename Key>
   Lookup(Function function, Key key) {
     constexpr size_t kLargest = size_t{64} << 20U;
-    while (function(key, &entry_, buffer_.data(), buffer_.size(), &found_) == ERANGE &&
+    while ((error_ = function(key, &entry_, buffer_.data(), buffer_.size(), &found_)) == ERANGE &&
            buffer_.size() < kLargest) {
       buffer_.resize(buffer_.size() * 4);
     }
   }
   const Entry* get() const { return found_; }
+  absl::Status status() const { return error_ == 0 ? absl::OkStatus() : SystemError("", error_); }
 
  private:
   std::vector<char> buffer_ = std::vector<char>(1024);
   Entry entry_{};
   Entry* found_ = nullptr;
+  int error_ = 0;
 };
 
 }  // namespace
 
-UserEntry FindUser(Uid uid) {
+UserEntry NamelessUser(Uid uid) { return {absl::StrCat(uid.value()), "/", "/bin/sh"}; }
+
+absl::StatusOr<UserEntry> LookUpUser(Uid uid) {
   const Lookup<passwd> user(getpwuid_r, uid.value());
-  if (user.get() == nullptr) return {absl::StrCat(uid.value()), "/", "/bin/sh"};
+  WEFT_RETURN_IF_ERROR(user.status());
+  if (user.get() == nullptr) return NamelessUser(uid);
   const Text about = user.get()->pw_gecos == nullptr ? "" : user.get()->pw_gecos;
-  return {user.get()->pw_name, user.get()->pw_dir, user.get()->pw_shell,
-          std::string(about.substr(0, about.find(','))), Gid(user.get()->pw_gid)};
+  return UserEntry{user.get()->pw_name, user.get()->pw_dir, user.get()->pw_shell,
+                   std::string(about.substr(0, about.find(','))), Gid(user.get()->pw_gid)};
 }
 
-std::string GroupName(Gid gid) {
+absl::StatusOr<std::string> LookUpGroupName(Gid gid) {
   const Lookup<group> entry(getgrgid_r, gid.value());
+  WEFT_RETURN_IF_ERROR(entry.status());
   return entry.get() == nullptr ? absl::StrCat(gid.value()) : entry.get()->gr_name;
 }
+
+UserEntry FindUser(Uid uid) { return LookUpUser(uid).value_or(NamelessUser(uid)); }
+
+std::string GroupName(Gid gid) { return LookUpGroupName(gid).value_or(absl::StrCat(gid.value())); }
 
 std::vector<Gid> GroupsOf(const std::string& user, Gid gid) {
   int count = 32;
