@@ -3,11 +3,12 @@
 namespace weft {
 
 WEFT_DEFINE_CODEC(Hello, node, boot_id, runs, awaits_setup, protocol);
-WEFT_DEFINE_CODEC(Report, run, result);
+WEFT_DEFINE_CODEC(Report, run, result, remedy);
 WEFT_DEFINE_CODEC(Launch, job, cluster, node_cpus, append_output, propagated_limits,
                   withheld_limits, step, own_host, task_prolog, positions, scratch_size);
+WEFT_DEFINE_CODEC(OwnerEntry, name, home, shell, groups, may_lack_groups);
 WEFT_DEFINE_CODEC(Order, kind, run, epoch, signal, scope, kill_wait, cause, launch, payload, hook,
-                  setup, stamp);
+                  setup, stamp, owner);
 WEFT_DEFINE_CODEC(HookLaunch, hook, node, variables);
 WEFT_DEFINE_CODEC(ScratchRules, directory, mount, gres, default_size);
 WEFT_DEFINE_CODEC(NiceRule, time_limit, nice);

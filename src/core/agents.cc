@@ -39,10 +39,19 @@ Duration HeartbeatOf(const HostSettings& hosts) {
   return std::max(limit / 4, Duration(1));
 }
 
-// An agent can drain only a node of its own.
+// An agent can drain only a node of its own. One that stands in names the node, unless the run's
+// shepherd was lost; the fault is then that of the job's first node.
+std::optional<NodeIndex> NodeAtFault(const State& state, const AgentLink& link,
+                                     const Report& report) {
+  if (!link.node.empty()) return state.cluster().FindNode(link.node);
+  const Job* job = state.live().FindJob(report.run.job);
+  return state.cluster().FindNode(report.result.node.empty() && job != nullptr && job->run
+                                      ? job->run->allocation->nodes.front().node
+                                      : report.result.node);
+}
+
 void AcceptFault(State& state, const AgentLink& link, const Report& report) {
-  const std::optional<NodeIndex> index =
-      state.cluster().FindNode(link.node.empty() ? report.result.node : link.node);
+  const std::optional<NodeIndex> index = NodeAtFault(state, link, report);
   if (index)
     DrainNode(state, *index, absl::StrCat("job ", report.run.job.value()), report.result.fault);
 }
@@ -102,12 +111,12 @@ void SendSetup(State& state, AgentLink link) {
 void AcceptSurvey(State& state, AgentId agent, Survey survey) {
   constexpr size_t kMostGpus = 1024;
   const auto found = state.links().find(agent);
-  if (found == state.links().end() || found->second->surveys_due == 0 ||
-      survey.gpus.size() > kMostGpus)
-    return;
+  if (found == state.links().end() || survey.gpus.size() > kMostGpus) return;
+  // An unasked survey that crosses a new setup is of the old configuration.
+  if (survey.unasked == (found->second->surveys_due > 0)) return;
   const auto link = std::make_shared<AgentLink>(*found->second);
+  if (!survey.unasked) --link->surveys_due;
   link->survey = std::move(survey);
-  --link->surveys_due;
   state.SetLink(link);
   if (link->surveys_due > 0 || link->node.empty()) return;
   for (const NodeIndex index : state.NodesOf(*link)) {

@@ -28,13 +28,23 @@ void Relaunch(State& state, const Job& job, RunId run, AgentId agent) {
   SendStepLaunch(state, job, *FindStep(job, run.step), agent);
 }
 
-void EndScript(State& state, Job job, const RunResult& result) {
-  if (result.fault.empty() || result.launch_error.empty() || job.state == JobState::kCompleting)
+// Nothing of the script has run, so even a job with --no-requeue goes back to the queue.
+void RequeueUnlaunched(State& state, Job job, const Report& report) {
+  if (report.remedy == Remedy::kRequeueAndHold) job.hold = std::max(job.hold, Hold::kByUser);
+  ReplaceWarning(job, "requeued before its script began: ", report.result.launch_error);
+  StopJob(state, std::move(job), JobState::kRequeued);
+}
+
+void EndScript(State& state, Job job, const Report& report) {
+  const RunResult& result = report.result;
+  if ((result.fault.empty() && report.remedy == Remedy::kNone) || result.launch_error.empty() ||
+      job.state == JobState::kCompleting)
     return FinishRun(state, std::move(job), result);
   EditRun(job, [&result](Run& run) {
     run.result = result;
     run.script_ended = true;
   });
+  if (report.remedy != Remedy::kNone) return RequeueUnlaunched(state, std::move(job), report);
   StopForNodeFault(state, std::move(job),
                    absl::StrCat("fault of ", result.node, ": ", result.launch_error));
 }
@@ -96,7 +106,7 @@ bool AcceptEnd(State& state, Witness witness, const Report& report) {
       state.Put(std::move(rest));
     }
   } else if (report.run.step == 0 && HasScript(*job) && witness.SpeaksFor(state, *job, 0)) {
-    EndScript(state, *job, report.result);
+    EndScript(state, *job, report);
   }
   return true;
 }

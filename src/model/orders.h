@@ -56,6 +56,7 @@ struct Survey {
   std::vector<DetectedGpu> gpus;
   std::vector<std::string> faults;  // Where the machine falls short of the configuration.
   std::vector<std::string> unenforced;
+  bool unasked = false;  // It answers no setup: the agent has looked again, and found a change.
 };
 
 enum class Idleness : uint8_t { kBusy, kIdle, kOverdue };
@@ -66,9 +67,13 @@ struct IdleAlert {
   Idleness idleness = Idleness::kBusy;
 };
 
+// What becomes of a job whose batch script could not be launched, although no node is at fault.
+enum class Remedy : uint8_t { kNone, kRequeue, kRequeueAndHold };
+
 struct Report {
   RunId run;
   RunResult result;
+  Remedy remedy = Remedy::kNone;
 };
 
 enum class OrderKind : uint8_t {
@@ -81,6 +86,15 @@ enum class OrderKind : uint8_t {
   kNote,    // Writes `cause` to the job's log.
   kSetUp,
   kEcho,  // Of a heartbeat.
+};
+
+// What the directory service says of a job's owner when a script or step is launched.
+struct OwnerEntry {
+  std::string name;
+  std::string home;
+  std::string shell;
+  std::vector<Gid> groups;
+  bool may_lack_groups = false;  // A source of groups could not be asked.
 };
 
 // What an agent needs to start a job, besides the script and environment.
@@ -120,6 +134,9 @@ struct Order {
   std::shared_ptr<const HookLaunch> hook;  // In place of `launch`.
   std::shared_ptr<const NodeSetup> setup;
   int64_t stamp = 0;
+  // For the launch of a script or step. The core leaves it for its caller to add. If it is missing,
+  // the agent looks the owner up.
+  std::shared_ptr<const OwnerEntry> owner;
 };
 
 }  // namespace weft

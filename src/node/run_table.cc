@@ -39,9 +39,9 @@ Duties RunTable::Accept(Order order) {
   return {.orders = {std::move(order)}};
 }
 
-Duties RunTable::Ended(RunId run, RunResult result) {
-  Duties duties{.reports = {{run, result}}};
-  runs_[run] = {.result = std::move(result)};
+Duties RunTable::Ended(RunId run, RunResult result, Remedy remedy) {
+  Duties duties{.reports = {{run, result, remedy}}};
+  runs_[run] = {.result = std::move(result), .remedy = remedy};
   for (auto later = runs_.upper_bound(run); later != runs_.end() && later->first.job == run.job;
        ++later) {
     if (!later->second.deferred.empty() && !EarlierAttemptRuns(later->first)) {
@@ -64,7 +64,7 @@ std::vector<RunId> RunTable::Known() const {
 std::vector<Report> RunTable::Unacknowledged() const {
   std::vector<Report> reports;
   for (const auto& [run, entry] : runs_) {
-    if (entry.result) reports.push_back({run, *entry.result});
+    if (entry.result) reports.push_back({run, *entry.result, entry.remedy});
   }
   return reports;
 }

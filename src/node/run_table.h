@@ -28,7 +28,7 @@ class RunTable {
   void Adopt(RunId run, std::optional<RunResult> result);
 
   Duties Accept(Order order);
-  Duties Ended(RunId run, RunResult result);
+  Duties Ended(RunId run, RunResult result, Remedy remedy = Remedy::kNone);
 
   // For each new connection: the hello's runs, and the reports that follow it.
   std::vector<RunId> Known() const;
@@ -37,6 +37,7 @@ class RunTable {
  private:
   struct Entry {
     std::optional<RunResult> result;
+    Remedy remedy = Remedy::kNone;
     std::vector<Order> deferred;  // Its launch, and what followed, while an earlier attempt runs.
   };
 
