@@ -1,4 +1,4 @@
-weft_program(weftctld controller weft_failover spdlog::spdlog CLI11::CLI11 grpc_shared)
+weft_program(weftctld controller weft_failover weft_exec spdlog::spdlog CLI11::CLI11 grpc_shared)
 weft_program(weftd agent weft_exec weft_link weft_node weft_codec weft_tls spdlog::spdlog CLI11::CLI11 PkgConfig::HWLOC grpc_shared)
 # Static, which makes it cheap to fork. It takes nothing of gRPC from the archives.
 weft_program(weft-shepherd shepherd weft_exec weft_node weft_codec weft_link grpc_static)

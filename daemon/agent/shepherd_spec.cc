@@ -15,7 +15,6 @@
 #include "node/job_environment.h"
 #include "os/file.h"
 #include "os/process.h"
-#include "os/users.h"
 
 namespace weft {
 namespace {
@@ -32,11 +31,10 @@ bool StartsLoginShell(Text script) {
          absl::StrContains(first_line.substr(options), 'l');
 }
 
-Variables BaseVariables(const Job& job, const Environment& environment) {
+Variables BaseVariables(const OwnerEntry& user, const Environment& environment) {
   Variables variables = InheritVariables(environment.variables);
   if (!environment.from_login) return variables;
   for (const auto& [name, value] : Variables(variables)) variables["WEFT_KEEP_" + name] = value;
-  const UserEntry user = FindUser(job.spec->owner.uid);
   variables.insert({{"HOME", user.home},
                     {"SHELL", user.shell},
                     {"USER", user.name},
@@ -48,7 +46,7 @@ Variables BaseVariables(const Job& job, const Environment& environment) {
 Variables MakeVariables(const Host& host, const Order& order, const std::vector<VisibleGpu>& gpus) {
   const Job& job = order.launch->job;
   const Payload& payload = *order.payload;
-  Variables variables = BaseVariables(job, payload.environment);
+  Variables variables = BaseVariables(*order.owner, payload.environment);
   Variables own = {{"SLURM_CONF", host.config_path}};
   SetJobVariables(job, order.launch->cluster, own);
   SetBatchVariables(job, own);
@@ -96,6 +94,10 @@ void DescribeBatch(const Host& host, const Order& order, v1::ShepherdSpec& spec)
                          .limits = PropagatedLimits(*order.launch, environment)});
   batch.set_work_dir(job.spec->work_dir);
   if (!job.spec->notice.empty()) batch.set_greeting(absl::StrCat("weft: ", job.spec->notice, "\n"));
+  if (order.owner->may_lack_groups)
+    batch.mutable_greeting()->append(
+        "weft: warning: the directory service did not answer, so the job may lack some of your "
+        "groups\n");
   batch.set_memory_binding(job.spec->memory_binding);
   batch.set_input(StreamPath(job, Stream::kInput));
   batch.set_output(StreamPath(job, Stream::kOutput));
@@ -234,8 +236,7 @@ v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order) {
   spec.set_job(order.run.job.value());
   spec.mutable_identity()->set_uid(owner.uid.value());
   spec.mutable_identity()->set_gid(owner.gid.value());
-  for (const Gid group : GroupsOf(owner.user, owner.gid))
-    spec.mutable_identity()->add_groups(group.value());
+  if (order.owner) codec::Put(order.owner->groups, *spec.mutable_identity()->mutable_groups());
   *spec.mutable_cgroups() = host.cgroups;
   if (!order.launch->task_prolog.programs.empty())
     *spec.mutable_task_prolog() = SpecOf(order.launch->task_prolog);

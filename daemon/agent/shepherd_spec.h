@@ -16,6 +16,7 @@ namespace weft {
 // The contents of Host::bash_env.
 std::string BashEnvText(const std::string& client_dir);
 
+// The order for a script or step must have its owner's entry.
 v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order);
 
 // Names a run's folder in the spool.

@@ -3,19 +3,38 @@
 #include <spdlog/spdlog.h>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/functional/bind_front.h"
 #include "base/text.h"
 #include "codec/agent.h"
 #include "core/trust.h"
 #include "daemon/controller/callers.h"
+#include "exec/owner_check.h"
 #include "os/process.h"
 #include "rpc/channel.h"
 
 namespace weft {
 
-absl::Status AgentService::SendOrders(Outbox& outbox, Stream& stream) {
+void AgentService::ReportUnlaunched(AgentId agent, Report report) {
+  if (!report.result.launch_error.empty())
+    spdlog::warn("{} of job {} is not launched: {}", report.run.step == 0 ? "the script" : "a step",
+                 report.run.job.value(), report.result.launch_error);
+  engine_.Post(
+      [agent, report = std::move(report)](Core& core) { core.AcceptReport(agent, report); });
+}
+
+absl::Status AgentService::SendOrders(AgentId agent, const std::shared_ptr<Outbox>& outbox,
+                                      Stream& stream) {
   JobId loaded;  // The tasks of an array come one after another.
   std::shared_ptr<const Payload> payload;
-  for (std::vector<Order> orders; !(orders = outbox.Take()).empty();) {
+  LaunchQueue launches;
+  OwnerCheck owners(parts_.users, [outbox] { outbox->Wake(); });
+  while (auto taken = outbox->Take(launches.empty() ? std::chrono::hours(1) : Duration(1))) {
+    Duties duties;
+    const auto now = UserCache::Clock::now();
+    for (Order& order : *taken) launches.Add(std::move(order), now, duties);
+    launches.Advance(absl::bind_front(&OwnerCheck::OnController, &owners), duties);
+    for (Report& report : duties.reports) ReportUnlaunched(agent, std::move(report));
+    std::vector<Order>& orders = duties.orders;
     for (Order& order : orders) {
       const bool needs_script = order.launch && order.run.step == 0;
       if (needs_script && order.launch->job.SubmissionId() != loaded) {
@@ -44,10 +63,12 @@ void AgentService::Hear(AgentId agent, const v1::AgentMessage& message, Outbox& 
     engine_.Post([agent, report = Decode<Report>(message.report())](Core& core) {
       core.AcceptReport(agent, report);
     });
-  } else if (message.has_survey()) {
-    engine_.Post([agent, survey = Decode<Survey>(message.survey())](Core& core) {
-      core.AcceptSurvey(agent, survey);
-    });
+  } else if (message.has_survey() || message.has_unasked_survey()) {
+    auto survey =
+        Decode<Survey>(message.has_survey() ? message.survey() : message.unasked_survey());
+    survey.unasked = message.has_unasked_survey();
+    engine_.Post(
+        [agent, survey = std::move(survey)](Core& core) { core.AcceptSurvey(agent, survey); });
   } else if (message.has_idle_alert()) {
     engine_.Post([agent, alert = Decode<IdleAlert>(message.idle_alert())](Core& core) {
       core.AcceptIdleAlert(agent, alert);
@@ -95,7 +116,7 @@ absl::Status AgentService::Converse(Context& context, Stream& stream) {
     while (stream.Read(&message)) Hear(agent, message, outbox);
     outbox.Close();
   });
-  absl::Status status = SendOrders(outbox, stream);
+  absl::Status status = SendOrders(agent, opened.second, stream);
   context.TryCancel();
   return status;
 }

@@ -27,7 +27,9 @@ class AgentService final : public v1::Agents::Service {
  private:
   absl::Status Converse(Context& context, Stream& stream);
   void Hear(AgentId agent, const v1::AgentMessage& message, Outbox& outbox);
-  absl::Status SendOrders(Outbox& outbox, Stream& stream);
+  absl::Status SendOrders(AgentId agent, const std::shared_ptr<Outbox>& outbox, Stream& stream);
+  // Tells the core of a run that has ended before its agent heard of it.
+  void ReportUnlaunched(AgentId agent, Report report);
   absl::Status Admit(const v1::JoinRequest& request, v1::Certificate& reply);
   absl::Status RequireHost(const Origin& origin);
 

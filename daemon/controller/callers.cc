@@ -2,10 +2,8 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "core/trust.h"
-#include "os/users.h"
+#include "exec/owner_check.h"
 #include "policy/access.h"
 
 namespace weft {
@@ -13,11 +11,33 @@ namespace {
 
 constexpr uint32_t kNobody = UINT32_MAX;  // No process has this id.
 
+struct Account {
+  UserEntry user;
+  GroupList groups;
+};
+
+// Root and the controller's own user are served without an answer, so that an outage of the
+// directory service cannot lock them out.
+absl::StatusOr<Account> LookUpAccount(Uid uid, Gid gid, UserCache& users) {
+  const Duration patience(IsPrivileged(uid) ? 3 : 10);
+  const auto outage = [uid](const absl::Status& cause) {
+    return Refused("the controller's directory service cannot look up uid ", uid.value(), ": ",
+                   cause.message());
+  };
+  const UserCache::Answer<UserEntry> found = users.AwaitUser(uid, patience);
+  if (!found.value && !absl::IsNotFound(found.status) && !IsPrivileged(uid))
+    return outage(found.status);
+  const UserEntry user = found.value.value_or(NamelessUser(uid));
+  const UserCache::Answer<GroupList> groups = users.AwaitGroups(user, gid, patience);
+  if (!groups.value && !IsPrivileged(uid)) return outage(groups.status);
+  return Account{user, groups.value.value_or(GroupList{{gid}, {absl::StrCat(gid.value())}})};
+}
+
 }  // namespace
 
 bool IsPrivileged(Uid uid) { return uid == Uid(0) || uid == Uid(geteuid()); }
 
-absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin) {
+absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin, UserCache& users) {
   if (!origin.user)
     return absl::UnauthenticatedError("Access/permission denied: the caller is unknown");
   const auto [uid, gid] = *origin.user;
@@ -29,17 +49,25 @@ absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin) {
   if (voice == Voice::kNone || origin.anonymous)
     return Caller{.owner = {Uid(kNobody), Gid(kNobody)}, .only_asks = true};
 
-  const UserEntry user = FindUser(uid);
+  WEFT_ASSIGN_OR_RETURN(const Account account, LookUpAccount(uid, gid, users));
+  const auto& [user, groups] = account;
   // The kernel vouches for a local caller's group. A host could name any.
   if (origin.remote && voice != Voice::kAdministrator &&
-      (user.gid ? std::ranges::count(GroupsOf(user.name, *user.gid), gid) == 0
-                : gid.value() != uid.value()))
-    return Denied("the controller does not know ", user.name, " to be in group ", GroupName(gid));
-  Caller caller{.owner = {uid, gid, user.name, GroupName(gid)},
+      (user.gid ? !groups.is_member : gid.value() != uid.value()))
+    return Denied("the controller does not know ", user.name, " to be in group ",
+                  groups.names.front());
+  Caller caller{.owner = {uid, gid, user.name, groups.names.front()},
+                .groups = groups.names,
                 .is_admin = voice == Voice::kAdministrator};
-  for (const Gid group : GroupsOf(user.name, gid)) caller.groups.push_back(GroupName(group));
   if (voice == Voice::kUser) Empower(*live.accounts, caller);
   return caller;
+}
+
+absl::Status CheckOwnerExists(const Job& job, UserCache& users) {
+  const Owner& owner = job.spec->owner;
+  const UserCache::Answer<UserEntry> user = users.AwaitUser(owner.uid, UserCache::kBriefWait);
+  const absl::Status same = user.status.ok() ? CheckSameUser(owner, *user.value) : absl::OkStatus();
+  return same.ok() ? same : Denied(same.message());
 }
 
 }  // namespace weft

@@ -48,10 +48,18 @@ void Outbox::CloseIfSilent() {
   Close();
 }
 
-std::vector<Order> Outbox::Take() {
+std::optional<std::vector<Order>> Outbox::Take(Duration patience) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return closed_ || !orders_.empty(); });
-  return closed_ ? std::vector<Order>() : std::exchange(orders_, {});
+  changed_.wait_for(lock, patience, [this] { return closed_ || woken_ || !orders_.empty(); });
+  woken_ = false;
+  if (closed_) return std::nullopt;
+  return std::exchange(orders_, {});
+}
+
+void Outbox::Wake() {
+  const std::scoped_lock lock(mutex_);
+  woken_ = true;
+  changed_.notify_one();
 }
 
 std::pair<AgentId, std::shared_ptr<Outbox>> Outboxes::Open(std::function<void()> cut) {

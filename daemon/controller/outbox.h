@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/state.h"
@@ -26,14 +27,17 @@ class Outbox {
   void CloseIfSilent();
   // Ends the agent's connection. It then connects again, and is told what it missed.
   void Close();
-  // Waits for orders. Empty once it is closed.
-  std::vector<Order> Take();
+  // Waits for orders, but no longer than `patience` or until Wake is called. Returns nothing once
+  // the outbox is closed.
+  std::optional<std::vector<Order>> Take(Duration patience);
+  void Wake();
 
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Order> orders_;
   bool closed_ = false;
+  bool woken_ = false;
   std::function<void()> cut_;
   std::chrono::milliseconds heard_at_{};
   Duration heartbeat_{};

@@ -1,0 +1,52 @@
+#include "node/launch_queue.h"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <utility>
+
+namespace weft {
+
+void LaunchQueue::Add(Order order, TimePoint now, Duties& duties) {
+  const auto arrival = arrivals_.find(order.run);
+  if (arrival == arrivals_.end()) {
+    // Hooks and keepers run nothing as the user.
+    if (!order.launch || order.run.step == kKeeper)
+      return duties.orders.push_back(std::move(order));
+    arrivals_[order.run] = ++last_arrival_;
+    waiting_[last_arrival_] = {{std::move(order)}, now};
+  } else if (order.kind == OrderKind::kStop) {
+    duties.reports.push_back({order.run, {.stopped = true}});
+    waiting_.erase(arrival->second);
+    arrivals_.erase(arrival);
+  } else {
+    waiting_.at(arrival->second).orders.push_back(std::move(order));
+  }
+}
+
+void LaunchQueue::Advance(Check check, Duties& duties) {
+  std::set<Uid> held_up;  // The users who have a script that waits.
+  for (auto each = waiting_.begin(); each != waiting_.end();) {
+    std::vector<Order>& orders = each->second.orders;
+    const RunId run = orders.front().run;
+    const Uid uid = orders.front().launch->job.spec->owner.uid;
+    LaunchVerdict verdict = run.step == 0 && held_up.contains(uid)
+                                ? LaunchVerdict{LaunchVerdict::Kind::kWait}
+                                : check(orders.front(), each->second.queued_at);
+    if (verdict.kind == LaunchVerdict::Kind::kWait) {
+      if (run.step == 0) held_up.insert(uid);
+      ++each;
+      continue;
+    }
+    if (verdict.kind == LaunchVerdict::Kind::kGo) {
+      std::ranges::move(orders, std::back_inserter(duties.orders));
+    } else {
+      duties.reports.push_back(
+          {run, {.exit_code = 1, .launch_error = std::move(verdict.cause)}, verdict.remedy});
+    }
+    arrivals_.erase(run);
+    each = waiting_.erase(each);
+  }
+}
+
+}  // namespace weft

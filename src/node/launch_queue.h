@@ -1,0 +1,45 @@
+// Holds back the launch of each script and step until its owner has been looked up, and lets all
+// other orders pass.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "node/run_table.h"
+
+namespace weft {
+
+struct LaunchVerdict {
+  enum class Kind : uint8_t { kGo, kWait, kRefuse };
+  Kind kind = Kind::kGo;
+  std::string cause;  // Of a refusal.
+  Remedy remedy = Remedy::kNone;
+};
+
+// Orders for one run stay in sequence, and so do the launches of one user's scripts.
+class LaunchQueue {
+ public:
+  using TimePoint = std::chrono::steady_clock::time_point;
+  // Is given a launch, to which it may add the owner's entry, and the time when that was queued.
+  using Check = absl::FunctionRef<LaunchVerdict(Order& launch, TimePoint queued_at)>;
+
+  // Adds to `duties` what need not wait. To stop a run that waits here ends it at once.
+  void Add(Order order, TimePoint now, Duties& duties);
+  // Adds to `duties` the orders that may now go, and a report for each launch that is refused.
+  void Advance(Check check, Duties& duties);
+  bool empty() const { return waiting_.empty(); }
+
+ private:
+  struct Waiting {
+    std::vector<Order> orders;  // The launch, and those that came after it.
+    TimePoint queued_at;
+  };
+
+  std::map<uint64_t, Waiting> waiting_;  // By order of arrival.
+  std::map<RunId, uint64_t> arrivals_;
+  uint64_t last_arrival_ = 0;
+};
+
+}  // namespace weft
