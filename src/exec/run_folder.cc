@@ -1,9 +1,11 @@
 #include "exec/run_folder.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "os/socket.h"
@@ -78,6 +80,22 @@ absl::StatusOr<v1::ShepherdSpec> RunFolder::TakeSpec() const {
 
 absl::Status RunFolder::WriteResult(const v1::RunResult& result) const {
   return ReplaceFile(path_ + "/result", result.SerializeAsString(), 0600);
+}
+
+void ClaimControl(int control) {
+  struct flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  fcntl(control, F_SETLK, &whole);
+}
+
+pid_t ShepherdOf(int control) {
+  struct flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  return fcntl(control, F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK ? std::max(whole.l_pid, 0)
+                                                                         : 0;
+}
+
+bool HasUnreadCommands(int control) {
+  int bytes = 0;
+  return ioctl(control, FIONREAD, &bytes) == 0 && bytes > 0;
 }
 
 absl::Status SendCommand(int control, const v1::ShepherdCommand& command) {

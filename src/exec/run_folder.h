@@ -9,6 +9,8 @@
 //   result   Written once every process is gone.
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
 
@@ -57,6 +59,12 @@ class RunFolder {
  private:
   std::string path_;
 };
+
+// A shepherd locks its control pipe, by which any agent can learn its process id.
+void ClaimControl(int control);
+// Zero if there is no shepherd yet, or if it is of a release that took no lock.
+pid_t ShepherdOf(int control);
+bool HasUnreadCommands(int control);
 
 // A command is one write, short enough to be atomic.
 absl::Status SendCommand(int control, const v1::ShepherdCommand& command);

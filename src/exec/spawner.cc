@@ -1,5 +1,6 @@
 #include "exec/spawner.h"
 
+#include <poll.h>
 #include <sched.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -48,17 +49,38 @@ class Message {
 
 }  // namespace
 
+bool Spawner::IsAlive() const {
+  pollfd end{socket_.get(), 0, 0};
+  return socket_ && poll(&end, 1, 0) == 0;
+}
+
+bool Spawner::KillIfStopped() {
+  if (!IsAlive() || !IsStopped(pid_)) return false;
+  kill(pid_, SIGKILL);
+  socket_.Close();
+  return true;
+}
+
 absl::Status Spawner::Start() {
+  if (IsAlive()) kill(pid_, SIGKILL);
+  socket_.Close();
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
     return SystemError("cannot make a socket");
-  socket_ = Fd(ends[0]);
+  Fd ours(ends[0]);
   const Fd theirs(ends[1]);
+  // An idle shepherd that takes no more orders is replaced, and does not block the agent.
+  const timeval patience{.tv_sec = 2};
+  if (setsockopt(ours.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) != 0)
+    return SystemError("cannot make a socket");
   std::vector<std::string> environment;
   if (const auto zone = GetVariable("TZ")) environment.push_back("TZ=" + *zone);
   const std::string argument =
       absl::StrCat(kSpawnerArgument, std::string(spool_length_ + kLongestRunName, ' '));
-  return SpawnDetached({program_, argument}, environment, {{theirs.get(), kOrdersFd}}).status();
+  WEFT_ASSIGN_OR_RETURN(
+      pid_, SpawnDetached({program_, argument}, environment, {{theirs.get(), kOrdersFd}}));
+  socket_ = std::move(ours);
+  return absl::OkStatus();
 }
 
 absl::Status Spawner::Spawn(const RunFolder& folder, const Fd& control, const Fd& data) {
@@ -84,6 +106,7 @@ std::optional<RunFolder> ForkShepherds(
     const int64_t pid = syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);
     if (pid < 0) cannot_fork(folder, SystemError("cannot fork"));
     if (pid != 0) continue;
+    ClaimControl(kControlFd);
     close(kOrdersFd);
     setsid();
     std::fill(std::ranges::copy(folder.path(), argument.begin()).out, argument.end(), '\0');

@@ -23,13 +23,19 @@ class Spawner {
   // Does not wait for the shepherd. If there is to be none, the control pipe closes. `data` may be
   // closed.
   absl::Status Spawn(const RunFolder& folder, const Fd& control, const Fd& data);
+  // Kills the idle shepherd if it has been stopped, and says whether it did. The control pipes of
+  // the runs that waited for it then close.
+  bool KillIfStopped();
 
  private:
   absl::Status Start();
+  // False once it has ended, after which its process id may be another's.
+  bool IsAlive() const;
 
   std::string program_;
   size_t spool_length_;
   Fd socket_;
+  pid_t pid_ = 0;
 };
 
 // The other end. Returns in each new shepherd with its folder, which then stands in `argument` for

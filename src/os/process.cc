@@ -158,6 +158,11 @@ bool IsDying(pid_t pid) {
          (signals & (1U << (SIGKILL - 1U))) != 0;
 }
 
+bool IsStopped(pid_t pid) {
+  const std::vector<std::string> fields = StatFields(absl::StrCat(pid));
+  return fields.size() > 1 && (fields[1] == "T" || fields[1] == "t");
+}
+
 pid_t LockHolder(const std::string& path) {
   const auto fd = Open(path, O_RDONLY);
   struct flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};

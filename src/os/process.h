@@ -44,6 +44,8 @@ std::vector<pid_t> Descendants(pid_t ancestor);
 std::string DescribeProcess(pid_t pid);
 // Whether it has been killed, or is exiting.
 bool IsDying(pid_t pid);
+// Whether a signal or a debugger has stopped it.
+bool IsStopped(pid_t pid);
 // The process that holds LockFile's lock, or 0.
 pid_t LockHolder(const std::string& path);
 

@@ -1,0 +1,73 @@
+#include "daemon/agent/watchdog.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "daemon/agent/shepherd_spec.h"
+#include "daemon/agent/spool_space.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+// The time that a shepherd has to kill its processes itself.
+constexpr Duration kTimeToKill(2);
+// The time that it may then spend on the job's log, on srun and on the cgroups.
+constexpr Duration kTimeToClearUp(15);
+constexpr Duration kTimeToDie(5);
+
+}  // namespace
+
+void Watchdog::NoteStop(Duration kill_wait) {
+  kill_at_ = std::min(kill_at_, Clock::now() + kill_wait);
+}
+
+bool Watchdog::IsOverdue(const Host& host, Clock::time_point now) const {
+  const Duration timeout = host.setup.rules.unkillable_timeout;
+  // Nobody tells a hook to stop: its shepherd keeps its time-out.
+  if (run_.step > kKeeper) return now - stopped_since_ >= timeout;
+  if (now - std::max(stopped_since_, kill_at_) >= timeout) return true;
+  // A keeper may rightly take long to remove a job's files, and any shepherd waits for room to
+  // write its result.
+  return run_.step != kKeeper && now - kill_at_ >= timeout + kTimeToClearUp &&
+         FindShortage(host.spool, 0) == Shortage::kNone;
+}
+
+void Watchdog::KillProcesses(const Host& host, pid_t shepherd) const {
+  for (const auto& [own, job] : FindCgroups(host.cgroups, run_)) own.Kill();
+  if (shepherd == 0) return;
+  for (const pid_t pid : Descendants(shepherd)) kill(pid, SIGKILL);
+}
+
+bool Watchdog::Check(const Host& host, int control) {
+  const Clock::time_point now = Clock::now();
+  if (killed_at_ != kNotYet) return now - killed_at_ < kTimeToDie;
+  const pid_t shepherd = ShepherdOf(control);
+  const bool stopped = shepherd != 0 && IsStopped(shepherd);
+  if (stopped && stopped_since_ == kNotYet)
+    spdlog::warn("the shepherd of run {}, process {}, was stopped, and is sent SIGCONT",
+                 RunName(run_), shepherd);
+  stopped_since_ = stopped ? std::min(stopped_since_, now) : kNotYet;
+  if (stopped) kill(shepherd, SIGCONT);
+
+  if (IsOverdue(host, now)) {
+    fault_ = absl::StrCat(
+        "Kill task failed: the shepherd of ",
+        run_.job == kNoJob ? "the health check" : absl::StrCat("job ", run_.job.value()),
+        shepherd == 0 ? "" : ", process " + DescribeProcess(shepherd) + ",",
+        " did not respond within UnkillableStepTimeout=",
+        host.setup.rules.unkillable_timeout.count());
+    spdlog::error("{}", fault_);
+    KillProcesses(host, shepherd);
+    if (shepherd != 0) kill(shepherd, SIGKILL);
+    killed_at_ = now;
+  } else if (run_.step < kKeeper && now - kill_at_ >= kTimeToKill &&
+             (stopped || HasUnreadCommands(control))) {
+    KillProcesses(host, shepherd);
+  }
+  return true;
+}
+
+}  // namespace weft
