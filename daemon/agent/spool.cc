@@ -12,6 +12,7 @@
 #include "codec/job.h"
 #include "daemon/agent/gpu_watch.h"
 #include "daemon/agent/node_spec.h"
+#include "daemon/agent/spool_space.h"
 #include "daemon/agent/survey.h"
 #include "exec/cgroup.h"
 #include "exec/cgroup_roots.h"
@@ -26,6 +27,30 @@ v1::ShepherdCommand::Kind CommandKind(OrderKind kind) {
   if (kind == OrderKind::kStop) return v1::ShepherdCommand::STOP;
   if (kind == OrderKind::kSuspend) return v1::ShepherdCommand::SUSPEND;
   return kind == OrderKind::kResume ? v1::ShepherdCommand::RESUME : v1::ShepherdCommand::SIGNAL;
+}
+
+// Whether the run is a step or a keeper, whose shepherd has a socket.
+bool Listens(RunId run) { return run.step != 0 && run.step <= kKeeper; }
+
+Text ScriptOf(const Order& order) { return order.payload ? order.payload->script : Text(); }
+
+// A launch that failed through no fault of the node.
+Report RefuseLaunch(RunId run, const std::string& cause, Remedy remedy = Remedy::kNone) {
+  spdlog::error("cannot start run {}: {}", RunName(run), cause);
+  return {run, {.exit_code = 1, .launch_error = cause}, remedy};
+}
+
+// A launch that failed as any other would, so that the node is drained.
+Report BlameNode(const Order& order, const absl::Status& cause) {
+  Report report = RefuseLaunch(order.run, std::string(cause.message()));
+  if (!order.launch) return report;
+  const std::optional<Step>& step = order.launch->step;
+  const uint32_t position = step                              ? step->nodes.front().position
+                            : order.launch->positions.empty() ? 0
+                                                              : order.launch->positions.front();
+  report.result.node = order.launch->job.run->allocation->nodes[position].node;
+  report.result.fault = "No job can be started: " + report.result.launch_error;
+  return report;
 }
 
 }  // namespace
@@ -89,7 +114,22 @@ void Spool::RemoveStrayCgroups() const {
 
 Survey Spool::SetUp(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus) {
   RemoveStrayCgroups();
-  return TakeSetup(std::move(setup), gpus, host_);
+  setup_ = std::move(setup);
+  return TakeSetup(setup_, gpus, host_);
+}
+
+Survey Spool::SurveyAgain(std::optional<Machine> machine,
+                          const absl::StatusOr<std::vector<DetectedGpu>>& gpus) {
+  // A cpuset of cgroup v1 does not gain by itself the CPUs that come online.
+  const std::string& cpuset = host_.cgroups.cpuset();
+  if (machine && machine->threads.size() > host_.machine->threads.size() && !cpuset.empty() &&
+      cpuset != host_.cgroups.unified() &&
+      !SetCgroupFile(cpuset, "cpuset.cpus",
+                     ReadFile(DirectoryOf(cpuset) + "/cpuset.cpus").value_or("?"))
+           .ok())
+    machine.reset();
+  if (machine) host_.machine = std::move(machine);
+  return TakeSetup(setup_, gpus, host_);
 }
 
 std::vector<RunId> Spool::GpuKeepers() const {
@@ -123,7 +163,14 @@ absl::Status Spool::Watch(RunId run) {
     return SystemError("epoll");
   runs_by_fd_[control.get()] = run;
   controls_[run] = std::move(control);
+  watchdogs_.try_emplace(run, run);
   return absl::OkStatus();
+}
+
+bool Spool::ReplaceShepherd(RunId run, bool listens) {
+  if (!replaced_.insert(run).second) return false;
+  const absl::StatusOr<Fd> control = FolderOf(run).Reopen();
+  return control.ok() && StartShepherd(run, *control, listens).ok();
 }
 
 std::optional<RunResult> Spool::ResultOf(RunId run) {
@@ -133,15 +180,14 @@ std::optional<RunResult> Spool::ResultOf(RunId run) {
     if (run.step == kKeeper) result.gpus = GpuWatch(folder).Uses();
     return result;
   }
-  if (!folder.WasStarted())
+  if (!folder.WasStarted()) {
+    // The idle shepherd may have ended while this run waited for it.
+    if (ReplaceShepherd(run, Listens(run))) return std::nullopt;
     return RunResult{.exit_code = 1, .launch_error = "the job's shepherd ended before it began"};
+  }
   spdlog::error("the shepherd of run {} is gone without a result; what it held is cleared up",
                 RunName(run));
-  if (run.step == kKeeper && swept_.insert(run).second) {
-    if (const absl::StatusOr<Fd> control = folder.Reopen();
-        control.ok() && StartShepherd(run, *control, false).ok())
-      return std::nullopt;
-  }
+  if (run.step == kKeeper && ReplaceShepherd(run, false)) return std::nullopt;
   for (const auto& [own, job] : FindCgroups(host_.cgroups, run)) {
     own.Remove();
     job.RemoveIfEmpty();
@@ -180,28 +226,39 @@ absl::Status Spool::StartShepherd(RunId run, const Fd& control, bool listens) {
   return spawned;
 }
 
-absl::Status Spool::Spawn(const Order& order) {
+absl::StatusOr<Fd> Spool::CreateFolder(const Order& order, const v1::ShepherdSpec& spec) const {
   const RunFolder folder = FolderOf(order.run);
-  WEFT_ASSIGN_OR_RETURN(
-      const Fd control,
-      folder.Create(MakeShepherdSpec(host_, order), order.payload ? order.payload->script : ""));
+  WEFT_ASSIGN_OR_RETURN(Fd control, folder.Create(spec, ScriptOf(order)));
   if (order.run.step == kKeeper) WEFT_RETURN_IF_ERROR(GpuWatch(folder).Begin(*order.launch));
-  return StartShepherd(order.run, control, order.launch && order.run.step != 0);
+  return control;
 }
 
-std::optional<RunResult> Spool::Launch(const Order& order) {
-  const absl::Status status = Spawn(order);
-  if (status.ok()) return std::nullopt;
-  spdlog::error("cannot start run {}: {}", RunName(order.run), std::string(status.message()));
-  RunResult result{.exit_code = 1, .launch_error = std::string(status.message())};
-  if (!order.launch) return result;
-  const std::optional<Step>& step = order.launch->step;
-  const uint32_t position = step                              ? step->nodes.front().position
-                            : order.launch->positions.empty() ? 0
-                                                              : order.launch->positions.front();
-  result.node = order.launch->job.run->allocation->nodes[position].node;
-  result.fault = "No job can be started: " + result.launch_error;
-  return result;
+std::optional<Report> Spool::Launch(const Order& order) {
+  const v1::ShepherdSpec spec = MakeShepherdSpec(host_, order);
+  const auto bytes = static_cast<int64_t>(spec.ByteSizeLong() + ScriptOf(order).size());
+  const auto no_room = [&](Text cause) {
+    return absl::StrCat("the job's script and environment, of ", (bytes + 1023) / 1024,
+                        "K, do not fit in the spool of ", spec.nodes(0).name(), ": ", cause);
+  };
+  // Only a batch job brings files whose size is up to its user.
+  if (const Shortage shortage =
+          spec.has_batch() ? FindShortage(host_.spool, bytes) : Shortage::kNone;
+      shortage != Shortage::kNone) {
+    const absl::Status full = SystemError(host_.spool, ENOSPC);
+    if (shortage == Shortage::kNode) return BlameNode(order, full);
+    return shortage == Shortage::kJob
+               ? RefuseLaunch(order.run, no_room(full.message()))
+               : RefuseLaunch(order.run, no_room("other jobs fill it"), Remedy::kRequeue);
+  }
+  const absl::StatusOr<Fd> control = CreateFolder(order, spec);
+  if (control.ok()) {
+    const absl::Status started = StartShepherd(order.run, *control, Listens(order.run));
+    return started.ok() ? std::nullopt : std::optional(BlameNode(order, started));
+  }
+  FolderOf(order.run).Remove();  // At once, since other runs may need the room.
+  return spec.has_batch() && WasTooLarge(FolderOf(order.run), spec, bytes)
+             ? RefuseLaunch(order.run, no_room(control.status().message()))
+             : BlameNode(order, control.status());
 }
 
 void Spool::Command(const Order& order) {
@@ -209,6 +266,7 @@ void Spool::Command(const Order& order) {
   if (control == controls_.end()) return;
   if (order.run.step == kKeeper && order.kind != OrderKind::kStop)
     return GpuWatch(FolderOf(order.run)).SetPaused(order.kind == OrderKind::kSuspend);
+  if (order.kind == OrderKind::kStop) watchdogs_.at(order.run).NoteStop(order.kill_wait);
   v1::ShepherdCommand command;
   command.set_kind(CommandKind(order.kind));
   command.set_signal(order.signal);
@@ -222,23 +280,48 @@ void Spool::Command(const Order& order) {
 }
 
 void Spool::Forget(RunId run) {
-  swept_.erase(run);
+  replaced_.erase(run);
+  watchdogs_.erase(run);
   FolderOf(run).Remove();
+}
+
+void Spool::Conclude(RunId run, std::vector<Report>& reports) {
+  // The pipe stays open meanwhile, so that a second shepherd finds the commands that are in it.
+  const auto control = controls_.extract(run);
+  if (!control) return;
+  // A program that is being started may share the descriptor, so closing it is not enough.
+  epoll_ctl(poller_.get(), EPOLL_CTL_DEL, control.mapped().get(), nullptr);
+  std::optional<RunResult> result = ResultOf(run);
+  if (!result) return watchdogs_.at(run).NoteNewShepherd();
+  if (const std::string& fault = watchdogs_.at(run).fault(); !fault.empty()) result->fault = fault;
+  reports.push_back({run, *std::move(result)});
 }
 
 std::vector<Report> Spool::TakeEnded() {
   std::array<epoll_event, 64> events{};
   const int count = epoll_wait(poller_.get(), events.data(), events.size(), 0);
+  // All are named first, since a second shepherd's pipe may take the number of one that is closed.
+  std::vector<RunId> ended;
+  for (const epoll_event& event : std::span(events).first(static_cast<size_t>(std::max(count, 0))))
+    ended.push_back(runs_by_fd_.at(event.data.fd));
   std::vector<Report> reports;
-  for (const epoll_event& event :
-       std::span(events).first(static_cast<size_t>(std::max(count, 0)))) {
-    const RunId run = runs_by_fd_.at(event.data.fd);
-    const auto control = controls_.extract(run);
-    if (!control) continue;
-    // A program that is being started may share the descriptor, so closing it is not enough.
-    epoll_ctl(poller_.get(), EPOLL_CTL_DEL, control.mapped().get(), nullptr);
-    if (std::optional<RunResult> result = ResultOf(run))
-      reports.push_back({run, *std::move(result)});
+  for (const RunId& run : ended) Conclude(run, reports);
+  return reports;
+}
+
+std::vector<Report> Spool::Patrol() {
+  std::vector<Report> reports;
+  const auto now = std::chrono::steady_clock::now();
+  if (now - patrolled_at_ < Duration(1)) return reports;
+  patrolled_at_ = now;
+  if (spawner_.KillIfStopped()) spdlog::warn("the idle shepherd was stopped, and is replaced");
+  std::vector<RunId> undying;
+  for (const auto& [run, control] : controls_) {
+    if (!watchdogs_.at(run).Check(host_, control.get())) undying.push_back(run);
+  }
+  for (const RunId& run : undying) {
+    replaced_.insert(run);  // The end of a second shepherd could not be seen.
+    Conclude(run, reports);
   }
   return reports;
 }
@@ -251,6 +334,7 @@ absl::Status Spool::ShutDown() {
   const auto stop_within = [&](Duration patience) {
     for (const auto& [run, control] : controls_) SendCommand(control.get(), command).IgnoreError();
     return WaitUntil(patience, [this] {
+      Patrol();
       while (!TakeEnded().empty()) {
       }
       return controls_.empty();

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "daemon/agent/shepherd_spec.h"
+#include "daemon/agent/watchdog.h"
 #include "exec/spawner.h"
 #include "model/orders.h"
 
@@ -23,8 +24,8 @@ class Spool {
   // The runs that an earlier agent started, each with its result if it has ended.
   std::map<RunId, std::optional<RunResult>> Recover();
 
-  // Returns a result only if the shepherd could not be started.
-  std::optional<RunResult> Launch(const Order& order);
+  // Returns a report only if the shepherd could not be started.
+  std::optional<Report> Launch(const Order& order);
   // A signal, stop, suspension or resumption.
   void Command(const Order& order);
   void Forget(RunId run);
@@ -32,12 +33,18 @@ class Spool {
   // Readable when TakeEnded has something.
   int ended_fd() const { return poller_.get(); }
   std::vector<Report> TakeEnded();
+  // Deals with shepherds that are stopped or stuck, at most once a second. Returns the runs whose
+  // shepherds will not even die.
+  std::vector<Report> Patrol();
 
   // Stops every job, waits, and removes the cgroups. The results stay for the next agent to report.
   absl::Status ShutDown();
 
   // Later runs are held to it.
   Survey SetUp(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus);
+  // Checks the machine against the last setup again. `machine` is given if it was detected anew.
+  Survey SurveyAgain(std::optional<Machine> machine,
+                     const absl::StatusOr<std::vector<DetectedGpu>>& gpus);
   const Host& host() const { return host_; }
   // The keepers that live, of jobs with GPUs.
   std::vector<RunId> GpuKeepers() const;
@@ -55,11 +62,16 @@ class Spool {
   Spool(Host host, Fd lock);
 
   absl::Status Prepare();
-  absl::Status Spawn(const Order& order);
+  // Writes the run's folder, and returns the shepherd's end of its pipe.
+  absl::StatusOr<Fd> CreateFolder(const Order& order, const v1::ShepherdSpec& spec) const;
   absl::Status Watch(RunId run);
   absl::Status StartShepherd(RunId run, const Fd& control, bool listens);
-  // Nothing if another shepherd has been started to clear up.
+  // Starts a second shepherd for the run, but never a third. Says whether it did.
+  bool ReplaceShepherd(RunId run, bool listens);
+  // Nothing if another shepherd has been started in its place.
   std::optional<RunResult> ResultOf(RunId run);
+  // Stops watching the run's shepherd, and adds the run to `reports` unless it has another one.
+  void Conclude(RunId run, std::vector<Report>& reports);
   void RemoveStrayCgroups() const;
 
   Host host_;
@@ -68,7 +80,10 @@ class Spool {
   Spawner spawner_;
   std::map<RunId, Fd> controls_;  // Of the shepherds that live.
   std::map<int, RunId> runs_by_fd_;
-  std::set<RunId> swept_;
+  std::map<RunId, Watchdog> watchdogs_;  // Until the run is forgotten.
+  std::set<RunId> replaced_;
+  std::chrono::steady_clock::time_point patrolled_at_;
+  NodeSetup setup_;  // As the controller sent it.
 };
 
 }  // namespace weft
