@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <spdlog/spdlog.h>
+#include <sys/eventfd.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -9,6 +10,7 @@
 #include <deque>
 #include <thread>
 
+#include "absl/functional/bind_front.h"
 #include "codec/agent.h"
 #include "daemon/agent/gpu_watch.h"
 #include "daemon/agent/survey.h"
@@ -16,14 +18,25 @@
 #include "rpc/channel.h"
 
 namespace weft {
+namespace {
+
+constexpr Duration kSurveyInterval(5);
+
+bool HasGpus(const NodeSetup& setup) {
+  return setup.node ? std::ranges::count(setup.node->gres, kGpu, &Gres::name) > 0
+                    : !setup.device_files.empty();
+}
+
+}  // namespace
 
 Agent::Agent(Spool& spool, Uplink& uplink, std::string node)
     : spool_(spool),
       uplink_(uplink),
       node_(std::move(node)),
-      runs_(spool.ReadEpoch()),
-      gaps_(FindGaps(spool.host())) {
-  for (const std::string& gap : gaps_) spdlog::warn("cannot enforce {}", gap);
+      looked_up_(std::make_shared<Fd>(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))),
+      owners_(users_, [event = looked_up_] { eventfd_write(event->get(), 1); }),
+      runs_(spool.ReadEpoch()) {
+  TakeSurvey({.unenforced = FindGaps(spool.host())});
   for (auto& [run, result] : spool_.Recover()) runs_.Adopt(run, std::move(result));
   spdlog::info("found {} runs in the spool", runs_.Known().size());
 }
@@ -35,15 +48,21 @@ void Agent::Send(const v1::AgentMessage& message) {
 
 void Agent::Perform(Duties duties) {
   for (std::deque<Duties> queue = {std::move(duties)}; !queue.empty(); queue.pop_front()) {
-    for (const Order& order : queue.front().orders) {
+    Duties ready;  // Its reports are of runs that have ended without being started.
+    const auto now = UserCache::Clock::now();
+    for (Order& order : queue.front().orders) launches_.Add(std::move(order), now, ready);
+    launches_.Advance(absl::bind_front(&OwnerCheck::OnNode, &owners_), ready);
+    for (const Order& order : ready.orders) {
       if (order.kind == OrderKind::kForget) {
         spool_.Forget(order.run);
       } else if (order.kind != OrderKind::kLaunch) {
         spool_.Command(order);
       } else if (auto failure = spool_.Launch(order)) {
-        queue.push_back(runs_.Ended(order.run, *std::move(failure)));
+        ready.reports.push_back(*std::move(failure));
       }
     }
+    for (Report& report : ready.reports)
+      queue.push_back(runs_.Ended(report.run, std::move(report.result), report.remedy));
     for (const Report& report : queue.front().reports) {
       v1::AgentMessage message;
       *message.mutable_report() = Encode(report);
@@ -65,22 +84,49 @@ void Agent::SetUp(const NodeSetup& setup) {
           setup.config ? uplink_.TakeConfig(*setup.config) : absl::OkStatus();
       !status.ok())
     spdlog::error("cannot keep the configuration: {}", std::string(status.message()));
+  users_.Expire();
+  const std::scoped_lock surveying(surveying_);
   const std::optional<Machine>& machine = spool_.host().machine;
-  const bool has_gpus = setup.node ? std::ranges::count(setup.node->gres, kGpu, &Gres::name) > 0
-                                   : !setup.device_files.empty();
   const auto gpus =
-      has_gpus ? DetectGpus(machine ? &*machine : nullptr) : std::vector<DetectedGpu>();
+      HasGpus(setup) ? DetectGpus(machine ? &*machine : nullptr) : std::vector<DetectedGpu>();
+  lacks_driver_ = !gpus.ok();
   const std::scoped_lock lock(mutex_);
-  const Survey survey = spool_.SetUp(setup, gpus);
-  for (const std::string& fault : survey.faults) spdlog::error("{}", fault);
-  for (const std::string& gap : survey.unenforced) {
-    if (std::ranges::count(gaps_, gap) == 0) spdlog::warn("cannot enforce {}", gap);
-  }
-  gaps_ = survey.unenforced;
+  TakeSurvey(spool_.SetUp(setup, gpus));
   v1::AgentMessage message;
-  *message.mutable_survey() = Encode(survey);
+  *message.mutable_survey() = Encode(survey_);
   Send(message);
   changed_.notify_all();
+}
+
+void Agent::SurveyAgain() {
+  const std::scoped_lock surveying(surveying_);
+  if (survey_.faults.empty() && !lacks_driver_) return;
+  // CPUs and memory may have come online too.
+  std::optional<Machine> machine;
+  if (!survey_.faults.empty()) Assign(DetectMachine(), machine).IgnoreError();
+  const std::optional<Machine>& latest = machine ? machine : spool_.host().machine;
+  const auto gpus = HasGpus(spool_.host().setup) ? DetectGpus(latest ? &*latest : nullptr)
+                                                 : std::vector<DetectedGpu>();
+  lacks_driver_ = !gpus.ok();
+  const std::scoped_lock lock(mutex_);
+  if (!TakeSurvey(spool_.SurveyAgain(std::move(machine), gpus))) return;
+  v1::AgentMessage message;
+  *message.mutable_unasked_survey() = Encode(survey_);
+  Send(message);
+}
+
+bool Agent::TakeSurvey(Survey survey) {
+  const Survey last = std::exchange(survey_, std::move(survey));
+  for (const std::string& fault : survey_.faults) {
+    if (std::ranges::count(last.faults, fault) == 0) spdlog::error("{}", fault);
+  }
+  if (survey_.faults.empty() && !last.faults.empty())
+    spdlog::info("the machine now matches its configuration");
+  for (const std::string& gap : survey_.unenforced) {
+    if (std::ranges::count(last.unenforced, gap) == 0) spdlog::warn("cannot enforce {}", gap);
+  }
+  return survey_.faults != last.faults || survey_.gpus != last.gpus ||
+         survey_.unenforced != last.unenforced;
 }
 
 void Agent::Obey(Order order) {
@@ -163,17 +209,21 @@ void Agent::KeepConnected() {
 }
 
 void Agent::WatchShepherds(const sigset_t& signals) {
-  constexpr int kReapMillis = 1000;  // A shepherd's pipe closes a moment before it can be reaped.
+  // For the patrol, and since a shepherd's pipe closes a moment before it can be reaped.
+  constexpr int kPauseMillis = 1000;
   const Fd stop(signalfd(-1, &signals, SFD_CLOEXEC));
-  std::array<pollfd, 2> sources = {{{stop.get(), POLLIN, 0}, {spool_.ended_fd(), POLLIN, 0}}};
+  std::array<pollfd, 3> sources = {
+      {{stop.get(), POLLIN, 0}, {spool_.ended_fd(), POLLIN, 0}, {looked_up_->get(), POLLIN, 0}}};
   while (sources[0].revents == 0) {
-    pid_t reaped = 0;
-    while ((reaped = waitpid(-1, nullptr, WNOHANG)) > 0) {
+    while (waitpid(-1, nullptr, WNOHANG) > 0) {
     }
-    poll(sources.data(), sources.size(), reaped == 0 ? kReapMillis : -1);
+    poll(sources.data(), sources.size(), kPauseMillis);
+    if (eventfd_t count = 0; sources[2].revents != 0) eventfd_read(looked_up_->get(), &count);
     const std::scoped_lock lock(mutex_);
-    for (Report& report : spool_.TakeEnded())
-      Perform(runs_.Ended(report.run, std::move(report.result)));
+    std::vector<Report> ended = spool_.TakeEnded();
+    std::ranges::move(spool_.Patrol(), std::back_inserter(ended));
+    for (Report& report : ended) Perform(runs_.Ended(report.run, std::move(report.result)));
+    if (!launches_.empty()) Perform({});
   }
 }
 
@@ -221,6 +271,8 @@ void Agent::Run(const sigset_t& signals) {
   const std::jthread sampler([&] {
     Repeat([&setup] { return setup.rules.gpu_sample_interval; }, [this] { SampleGpus(); });
   });
+  const std::jthread surveyor(
+      [this] { Repeat([] { return kSurveyInterval; }, [this] { SurveyAgain(); }); });
   const std::jthread renewer([&] {
     Repeat([&] { return std::min(heartbeat(), Duration(2)); },
            [this] {

@@ -11,6 +11,8 @@
 #include "absl/functional/function_ref.h"
 #include "daemon/agent/spool.h"
 #include "daemon/agent/uplink.h"
+#include "exec/owner_check.h"
+#include "node/launch_queue.h"
 #include "node/run_table.h"
 #include "weft/v1/agent.grpc.pb.h"
 
@@ -38,22 +40,36 @@ class Agent {
   void Repeat(absl::FunctionRef<Duration()> period, absl::FunctionRef<void()> chore);
   void SendHeartbeat();
   void SampleGpus();
+  // Repeats the hardware check while it finds faults, or while the GPUs' driver does not answer.
+  void SurveyAgain();
 
   // These need the mutex.
   void Greet();
+  // Carries out the duties, and the launches whose owners have been looked up meanwhile.
   void Perform(Duties duties);
+  // Logs what is new in the survey, and says whether it differs from the last one.
+  bool TakeSurvey(Survey survey);
   void Send(const v1::AgentMessage& message);
 
   Spool& spool_;
   Uplink& uplink_;
   std::string node_;
 
+  UserCache users_;
+  std::shared_ptr<const Fd> looked_up_;  // An eventfd, which is written when a look-up ends.
+  OwnerCheck owners_;
+
+  // Held for the whole of a hardware check, which may wait for a driver. Take it before `mutex_`.
+  std::mutex surveying_;
+  bool lacks_driver_ = false;  // The node has GPUs, and NVML failed at the last check.
+
   std::mutex mutex_;
   std::condition_variable changed_;
   bool stopping_ = false;
   RunTable runs_;
   std::map<RunId, Idleness> told_;  // On this connection.
-  std::vector<std::string> gaps_;   // As last logged.
+  LaunchQueue launches_;
+  Survey survey_;  // The latest. To change it takes both mutexes.
   // Null between connections.
   grpc::ClientContext* context_ = nullptr;
   Stream* stream_ = nullptr;
