@@ -33,6 +33,17 @@ absl::StatusOr<Account> LookUpAccount(Uid uid, Gid gid, UserCache& users) {
   return Account{user, groups.value.value_or(GroupList{{gid}, {absl::StrCat(gid.value())}})};
 }
 
+// A controller that starts during an outage knows users only by their jobs. That is enough for them
+// to keep their allocations and to cancel their jobs, though it gives them no other powers.
+const Owner* FindOwnerOfJobs(const Snapshot& live, Uid uid, Gid gid) {
+  const Owner* found = nullptr;
+  live.jobs.ForEach([&](const JobEntry& entry) {
+    const Owner& owner = entry.job.spec->owner;
+    if (owner.uid == uid && owner.gid == gid) found = &owner;
+  });
+  return found;
+}
+
 }  // namespace
 
 bool IsPrivileged(Uid uid) { return uid == Uid(0) || uid == Uid(geteuid()); }
@@ -49,8 +60,13 @@ absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin, User
   if (voice == Voice::kNone || origin.anonymous)
     return Caller{.owner = {Uid(kNobody), Gid(kNobody)}, .only_asks = true};
 
-  WEFT_ASSIGN_OR_RETURN(const Account account, LookUpAccount(uid, gid, users));
-  const auto& [user, groups] = account;
+  const absl::StatusOr<Account> account = LookUpAccount(uid, gid, users);
+  if (!account.ok()) {
+    const Owner* owner = FindOwnerOfJobs(live, uid, gid);
+    if (owner == nullptr) return account.status();
+    return Caller{.owner = *owner, .groups = {owner->group}};
+  }
+  const auto& [user, groups] = *account;
   // The kernel vouches for a local caller's group. A host could name any.
   if (origin.remote && voice != Voice::kAdministrator &&
       (user.gid ? !groups.is_member : gid.value() != uid.value()))

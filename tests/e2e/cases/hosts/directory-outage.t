@@ -60,4 +60,8 @@ even if the service hangs.
 
   $ directory ctl down 111; user_on login sbatch -Q -W -p main -o local --wrap true; cat local
   weft: warning: the directory service did not answer, so the job may lack some of your groups
-  $ directory ctl hang-root; murder ctl; start ctl; wait_for 'scontrol update NodeName=n1 State=DRAIN Reason=directory'
+  $ j=$(as 61002 sbatch --parsable -H --wrap true); directory ctl hang-root; murder ctl; start ctl; wait_for 'scontrol update NodeName=n1 State=DRAIN Reason=directory'
+
+A controller that has started during the outage knows the owners of its jobs.
+
+  $ wait_for 'as 61002 squeue'; as 61002 scancel $j; wait_state $j CANCELLED

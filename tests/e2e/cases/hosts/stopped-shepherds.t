@@ -31,7 +31,7 @@ UnkillableStepTimeout the shepherd, and the node is drained.
   > while os.WIFSTOPPED(os.waitpid(pid, 0)[1]): pass' $1 &
   >   wait_output "ps -o stat= -p $1" 't.*'
   > }
-  $ drained() { wait_output 'sinfo -h -n n1 -o %t' drain; sinfo -h -n n1 -o %E | mask j; scontrol update NodeName=n1 State=RESUME; }
+  $ drained() { wait_output 'sinfo -h -n n1 -o %t' drain; sinfo -h -n n1 -o %E | sed "s|job $j,|job <j>,|"; scontrol update NodeName=n1 State=RESUME; }
   $ begin; trace $(shepherd $j.0); scancel $j; wait_state $j CANCELLED; dead $(cat task) && drained
   Kill task failed: the shepherd of job <j>, process \d+ \(weft-shepherd\), state t, did not respond within UnkillableStepTimeout=3 (re)
   $ begin srun; trace $(shepherd $j.0.1); scancel $j; wait_state $j CANCELLED; dead $(cat task) && drained
