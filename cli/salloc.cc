@@ -37,15 +37,19 @@ void PassOn(int signal) {
 }
 
 void AddOptions(Options& options, Request& request) {
+  // An interactive shell ignores SIGTERM.
+  static const Text usual_signal = isatty(STDIN_FILENO) != 0 ? "HUP" : "TERM";
   options = {
       ImmediateOption(request.immediate),
       {"no-shell", 0, "", "Run nothing, and leave the allocation for `srun --jobid`",
        SetFlag(request.no_shell)},
       {"kill-command", 'K', "[SIGNAL]", "Send this to the command if the allocation is revoked",
-       [&](Text v) { return Assign(ParseSignal(v.empty() ? "TERM" : v), request.kill_signal); },
+       [&](Text v) {
+         return Assign(ParseSignal(v.empty() ? usual_signal : v), request.kill_signal);
+       },
        "KILL_CMD"},
-      {"bell", 0, "", "Ring the terminal's bell when a wait is over", SetFlag(request.bell),
-       "BELL"},
+      {"bell", 0, "", "Ring the terminal's bell when the allocation is granted",
+       SetFlag(request.bell), "BELL"},
       {"no-bell", 0, "", "Do not", SetFlag(request.bell, false), "NO_BELL"},
       {"quiet", 'Q', "", "Print nothing but errors", SetFlag(request.quiet)},
       {"verbose", 'v', "", "Print the progress of the allocation", SetFlag(request.quiet, false)},
@@ -53,6 +57,9 @@ void AddOptions(Options& options, Request& request) {
       Unsupported("get-user-env", 0, "[MODE]", "the command runs in this environment"),
   };
   AddJobOptions(options, request.job);
+  OptionNamed(options, "propagate") =
+      Noted("propagate", 0, "[LIMITS]", "give it to srun, which starts the tasks",
+            request.job.submission.spec.warnings);
   AddHelp(options,
           {"[OPTION]... [COMMAND [ARGUMENT]...]",
            "Holds an allocation while a command runs here, or your shell. Within it, srun starts "
@@ -134,7 +141,8 @@ absl::StatusOr<int> Allocate(Request& request) {
                   HeldJob::Acquire(client, request.job, request.immediate, say_queued)));
   const uint32_t id = held.job().id.value();
   if (queued) say("job ", id, " has been allocated resources");
-  if (queued && request.bell) WriteAll(STDERR_FILENO, "\a").IgnoreError();
+  if (request.bell && (queued || isatty(STDERR_FILENO) != 0))
+    WriteAll(STDERR_FILENO, "\a").IgnoreError();
   say("Granted job allocation ", id);
   if (request.no_shell) return 0;
   absl::StatusOr<int> status = RunCommand(request, held);
@@ -161,7 +169,7 @@ int Salloc(const Words& words) {
   }
   if (!read.ok()) return FailUsage(read, kUsageStatus);
   const absl::StatusOr<int> status = Allocate(request);
-  return status.ok() ? *status : Fail(status.status());
+  return status.ok() ? *status : FailJob(status.status());
 }
 
 }  // namespace weft

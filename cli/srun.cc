@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/run/allocation.h"
 #include "cli/run/signal_queue.h"
+#include "cli/run/step_defaults.h"
 #include "cli/run/step_session.h"
 #include "os/process.h"
 
@@ -50,28 +51,11 @@ class Launcher {
 
  private:
   absl::StatusOr<int> InExistingJob() {
-    Submission& submission = options_.job.submission;
-    const ResourceRequest& asked = submission.request;
     WEFT_RETURN_IF_ERROR(client_.CheckCluster(options_.job.clusters));
     WEFT_ASSIGN_OR_RETURN(
         const JobListing listing,
         WithContext("Unable to confirm allocation", LookUpJob(client_, options_.job_id)));
-    if (!asked.partitions.empty() || !asked.constraint.empty() || !asked.licenses.empty() ||
-        !submission.dependency.empty() || submission.begin_time != kNoTime) {
-      submission.spec.warnings.emplace_back(
-          "--partition, --constraint, --licenses, --dependency and --begin have no effect on a "
-          "step of an existing job");
-    }
-    WarnOnTerminal(submission.spec.warnings);
-    StepRequest& step = options_.step;
-    step.resources = asked;
-    step.exact |= asked.exclusive || asked.cpus_per_task > 0 || asked.threads_per_core > 0;
-    if (step.interactive) {
-      // This step is a shell from which other steps are started, and no MPI rank.
-      options_.mpi = options_.mpi.value_or("none");
-      step.overlap = true;
-      step.resources = {.min_nodes = 1, .max_nodes = 1, .tasks = 1};
-    }
+    WEFT_RETURN_IF_ERROR(ShapeStepInJob(listing.jobs.front().job, options_));
     return RunStep(listing.jobs.front().job.id, listing.header);
   }
 
@@ -146,7 +130,7 @@ int Srun(const Words& words) {
                      kUsageStatus);
   }
   const absl::StatusOr<int> status = Launcher(std::move(options)).Launch();
-  return status.ok() ? *status : Fail(status.status());
+  return status.ok() ? *status : FailJob(status.status());
 }
 
 }  // namespace weft

@@ -5,7 +5,7 @@ weft_program(weft-shepherd shepherd weft_exec weft_node weft_codec weft_link grp
 if(NOT WEFT_SANITIZE)
   target_link_options(weft-shepherd PRIVATE -static-pie)
 endif()
-weft_program(weft-pmix pmix weft_link PkgConfig::PMIX grpc_static)
+weft_program(weft-pmix pmix weft_link weft_pmi PkgConfig::PMIX grpc_static)
 
 install(TARGETS weftctld weftd weft-shepherd weft-pmix)
 foreach(unit weftctld weftd weft-jobs weft-web)

@@ -7,6 +7,7 @@
 #include "cli/admin/membership.h"
 #include "cli/admin/restore.h"
 #include "cli/common/options.h"
+#include "cli/common/threads.h"
 #include "cli/sim/sim.h"
 #include "cli/web/web.h"
 #include "os/process.h"
@@ -141,4 +142,7 @@ int Main(const Words& words) {
 
 }  // namespace weft
 
-int main(int argc, char** argv) { weft::Exit(weft::Main({argv, argv + argc})); }
+int main(int argc, char** argv) {
+  weft::ReportUncaughtSystemErrors();
+  weft::Exit(weft::Main({argv, argv + argc}));
+}

@@ -43,6 +43,7 @@ absl::StatusOr<v1::StepStart> CommonStart(const StepOptions& options) {
   start.set_work_dir(options.job.submission.spec.work_dir);
   start.set_append_output(options.job.submission.spec.append_output.value_or(false));
   start.set_terminal(options.terminal);
+  start.set_unbuffered(options.unbuffered);
   start.set_gpu_binding(options.job.submission.spec.gpu_binding);
   start.set_memory_binding(options.job.submission.spec.memory_binding);
   start.set_offer_pmi(offer.pmi);
@@ -315,7 +316,7 @@ void StepSession::OnInterrupt() {
     return Tell(absl::StrCat("srun: StepId=", name_, ": ", tasks_left_, " of ",
                              Plural(std::ssize(plan_.tasks), "task"), " running"));
   }
-  if (interrupts_ > 2) return Abort("forcing job termination");
+  if (interrupts_ > (options_.pass_interrupts ? 1 : 2)) return Abort("forcing job termination");
   Tell("srun: sending Ctrl-C to StepId=" + name_);
   Broadcast(Frame(Kind::SIGNAL, 0, "", SIGINT));
 }

@@ -25,6 +25,7 @@ struct Host {
   // Follow from the setup.
   std::string scratch_directory;
   bool has_quotas = false;
+  std::vector<DetectedGpu> gpus;  // In the driver's order. Empty where nodes are stood in for.
 
   std::string LeasePath() const { return spool + "/lease"; }
 };

@@ -10,12 +10,13 @@ namespace {
 
 // In step with its CPUs, so that all jobs together cannot use up the kernel's table.
 uint32_t ProcessLimit(const Host& host, const NodeAllocation& held, uint32_t node_cpus) {
-  constexpr uint64_t kLeast = 2048;
+  // A small job has room for 1,000 waiting sruns, but by this rule never more than half the budget.
+  const uint64_t least = std::clamp<uint64_t>(host.process_budget / 2, 2048, 8192);
   const uint32_t set = host.setup.rules.max_processes;
   if (set > 0) return set == kAnyNumberOfProcesses ? 0 : std::min(set, host.process_budget);
   const uint64_t share = uint64_t{host.process_budget} * held.cpus.size() /
                          std::max({node_cpus, held.cpus.size(), 1U});
-  return static_cast<uint32_t>(std::max(host.machine ? share : share / 4, kLeast));
+  return static_cast<uint32_t>(std::max(host.machine ? share : share / 4, least));
 }
 
 IndexSet CpusNear(const Host& host, const Device* device) {
@@ -58,7 +59,7 @@ std::vector<VisibleGpu> GrantDevices(const Host& host, const NodeAllocation& hel
   }
   const bool filters = !host.cgroups.devices().empty();
   if (filters) *node.mutable_device_rules() = MakeDeviceRules(host.setup.device_files, own);
-  std::vector<VisibleGpu> view = ViewGpus(held, gpus, filters && present == gpus.size());
+  std::vector<VisibleGpu> view = ViewGpus(held, gpus, filters && present == gpus.size(), host.gpus);
   auto next = view.begin();
   gpus.ForEach([&](uint32_t number) {
     (next++)->cpus = CpusNear(host, FindDevice(held.devices, kGpu, number));

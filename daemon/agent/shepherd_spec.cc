@@ -33,6 +33,7 @@ bool StartsLoginShell(Text script) {
 
 Variables BaseVariables(const OwnerEntry& user, const Environment& environment) {
   Variables variables = InheritVariables(environment.variables);
+  RemoveGpuVariables(variables);
   if (!environment.from_login) return variables;
   for (const auto& [name, value] : Variables(variables)) variables["WEFT_KEEP_" + name] = value;
   variables.insert({{"HOME", user.home},
@@ -118,6 +119,7 @@ void DescribeStepNode(const Host& host, const Order& order, const Step& step, ui
     v1::GpuSpec& seen = *node.add_gpus();
     seen.set_name(gpu.name);
     seen.set_ordinal(gpu.ordinal);
+    seen.set_variables(gpu.variables);
     seen.set_cpus(gpu.cpus.ToString());
   }
   Variables variables;

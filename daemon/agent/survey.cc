@@ -142,6 +142,7 @@ Survey TakeSetup(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>
   host.setup = std::move(setup);
   ChooseScratch(host);
   Survey survey{.gpus = gpus.value_or(std::vector<DetectedGpu>())};
+  if (host.machine) host.gpus = survey.gpus;
   std::optional<Node>& node = host.setup.node;
   if (host.machine && node) survey.faults = FindFaults(host, gpus, *node);
   std::vector<std::string>& files = host.setup.device_files;

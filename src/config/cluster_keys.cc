@@ -108,9 +108,8 @@ void ReadMpiDefault(const Field& field, Settings& settings) {
   if (type == "pmi2" || type.starts_with("pmix")) {
     settings.step_defaults.mpi = type;
   } else {
-    field.Say(
-        Severity::kNote,
-        "a step of several tasks is offered both PMI and PMIx, unless srun's --mpi says otherwise");
+    field.Say(Severity::kNote,
+              "a step is offered both PMI and PMIx, unless srun's --mpi says otherwise");
   }
 }
 

@@ -29,6 +29,7 @@ struct Gres {
   int64_t count = 0;
   // The numbers of its devices, ascending. Empty if the resource is only counted.
   std::vector<uint32_t> devices;
+  GpuVariables gpu_variables = 0;
 };
 
 // A card or a MIG instance, as its driver describes it.

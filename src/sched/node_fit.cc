@@ -65,12 +65,21 @@ void TakeUnits(Amounts usable, AmountsView free, int64_t units, Amounts& take) {
   }
 }
 
-Mib MemoryNeeded(const Demand& demand, const NodeLayout& node, int64_t usable_cpus,
-                 Portion portion) {
+// A job that takes a whole node also holds the GPUs there that it did not ask for.
+int64_t GpusHeld(const Shape& shape, const NodeLayout& node, Portion portion, AmountsView take) {
+  int64_t taken = 0;
+  for (size_t i = 0; shape.demand.exclusive && i < node.gres.size(); ++i) {
+    const GresLot& lot = node.gres[i];
+    if (lot.kind.name == shape.gpu.name) taken += take[node.GresColumn(i)] / lot.shares;
+  }
+  return std::max(taken, shape.demand.GpusOn(portion.slots, portion.job_gpus));
+}
+
+Mib MemoryNeeded(const Demand& demand, const NodeLayout& node, int64_t usable_cpus, int64_t gpus) {
   Mib all(node.capacity[node.MemoryColumn()]);
   if (demand.max_memory_per_node > Mib()) all = std::min(all, demand.max_memory_per_node);
   if (demand.memory.basis != MemoryBasis::kUnset && demand.memory.size == Mib()) return all;
-  const Mib memory = demand.MemoryFor(usable_cpus, demand.GpusOn(portion.slots, portion.job_gpus));
+  const Mib memory = demand.MemoryFor(usable_cpus, gpus);
   // A whole node is not withheld because the default for all its CPUs is more than it has.
   return demand.exclusive && demand.memory_is_default ? std::min(memory, all) : memory;
 }
@@ -137,7 +146,7 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
   }
 
   const int64_t usable_cpus = DivideUp(cpus * UsableThreads(demand, node), node.cpus_per_core);
-  const Mib memory = MemoryNeeded(demand, node, usable_cpus, portion);
+  const Mib memory = MemoryNeeded(demand, node, usable_cpus, GpusHeld(shape, node, portion, take));
   int64_t free_memory = free[node.MemoryColumn()];
   if (demand.max_memory_per_node > Mib())
     free_memory = std::min(free_memory, demand.max_memory_per_node.value());
