@@ -77,6 +77,8 @@ inline void NotifyReady() {
     WriteAll(manager.get(), "READY=1").IgnoreError();
 }
 
+inline void LogWarning(const std::string& text) { spdlog::warn("{}", text); }
+
 inline int ExitCode(const absl::Status& status) {
   if (!status.ok()) spdlog::error("{}", std::string(status.message()));
   return status.ok() ? 0 : 1;

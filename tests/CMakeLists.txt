@@ -54,6 +54,10 @@ add_library(nvml SHARED EXCLUDE_FROM_ALL tools/nvml.cc)
 set_target_properties(nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY nvml)
 add_dependencies(tests nvml)
 
+add_library(directory SHARED EXCLUDE_FROM_ALL tools/directory.cc)
+set_target_properties(directory PROPERTIES OUTPUT_NAME nss_standin SOVERSION 2 LIBRARY_OUTPUT_DIRECTORY directory)
+add_dependencies(tests directory)
+
 # Each transcript runs on a cluster of its own.
 add_test(NAME transcript-users COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run --add-users)
 set_tests_properties(transcript-users PROPERTIES FIXTURES_SETUP users SKIP_RETURN_CODE 77)

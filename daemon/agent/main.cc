@@ -33,7 +33,7 @@ absl::Status Describe(const std::string& node) {
 
 absl::Status Listen(const std::string& path, grpc::Service& service, Listener& listener) {
   WEFT_ASSIGN_OR_RETURN(Fd socket, ListenOn(path, geteuid() == 0 ? 0666 : 0600));
-  listener.Start(std::move(socket), {&service});
+  listener.Start(std::move(socket), {&service}, LogWarning);
   return absl::OkStatus();
 }
 

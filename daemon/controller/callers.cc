@@ -57,8 +57,10 @@ absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin, User
     WEFT_RETURN_IF_ERROR(CheckEnrolled(live, origin.host, origin.enrolment));
     voice = VoiceOf(live, origin.host, uid, IsPrivileged(uid));
   }
+  const std::string own_node =
+      origin.remote && !origin.anonymous ? OwnNodeOf(live, origin.host, uid) : "";
   if (voice == Voice::kNone || origin.anonymous)
-    return Caller{.owner = {Uid(kNobody), Gid(kNobody)}, .only_asks = true};
+    return Caller{.owner = {Uid(kNobody), Gid(kNobody)}, .only_asks = true, .own_node = own_node};
 
   const absl::StatusOr<Account> account = LookUpAccount(uid, gid, users);
   if (!account.ok()) {
@@ -74,7 +76,8 @@ absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin, User
                   groups.names.front());
   Caller caller{.owner = {uid, gid, user.name, groups.names.front()},
                 .groups = groups.names,
-                .is_admin = voice == Voice::kAdministrator};
+                .is_admin = voice == Voice::kAdministrator,
+                .own_node = own_node};
   if (voice == Voice::kUser) Empower(*live.accounts, caller);
   return caller;
 }

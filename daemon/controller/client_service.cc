@@ -15,7 +15,7 @@ grpc::Status ClientService::Serve(const Context* context, Needs needs,
                                   int weight) {
   const auto serve = [&] {
     const Origin origin = listener_.OriginOf(*context);
-    WEFT_ASSIGN_OR_RETURN(const Caller caller, Identify(*engine_.snapshot(), origin));
+    WEFT_ASSIGN_OR_RETURN(const Caller caller, Identify(*engine_.snapshot(), origin, parts_.users));
     if (needs != Needs::kAnyone && origin.anonymous)
       return Denied("an anonymous call can only look");
     if (needs != Needs::kAnyone && caller.only_asks &&
@@ -110,6 +110,7 @@ grpc::Status ClientService::Reconfigure(Context* context, const v1::Empty* /*req
                                         v1::Notices* reply) {
   return Serve(context, Needs::kUser, [&](const Caller& caller) {
     WEFT_ASSIGN_OR_RETURN(const auto lines, parts_.configurator.Apply(engine_, caller));
+    parts_.users.Expire();
     codec::Put(lines, *reply->mutable_lines());
     return absl::OkStatus();
   });

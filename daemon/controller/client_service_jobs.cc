@@ -1,7 +1,9 @@
 // The part of ClientService that submits and changes jobs.
 #include "codec/controller.h"
+#include "daemon/controller/callers.h"
 #include "daemon/controller/client_service.h"
 #include "os/process.h"
+#include "policy/access.h"
 
 namespace weft {
 
@@ -139,16 +141,25 @@ grpc::Status ClientService::CreateStep(Context* context, const v1::StepRequest* 
     const auto run_of = [&asked](const Snapshot& live) {
       return live.FindJob(asked.job) == nullptr ? nullptr : live.FindJob(asked.job)->run;
     };
+    const auto gives_up = [&] {
+      return context->IsCancelled() || std::chrono::steady_clock::now() >= until;
+    };
+    const std::shared_ptr<std::timed_mutex> queue = parts_.step_queues.QueueOf(*request);
+    std::unique_lock turn(*queue, std::defer_lock);
     for (auto seen = engine_.snapshot();;) {
+      if (const Job* job = seen->FindJob(asked.job); job != nullptr && HasSayOver(caller, *job))
+        WEFT_RETURN_IF_ERROR(CheckOwnerExists(*job, parts_.users));
       const auto tried = run_of(*seen);
       const absl::StatusOr<StepGrant> grant =
           engine_.Call(caller, [&](Core& core) { return core.CreateStep(caller, asked); });
       if (grant.ok()) *reply = Encode(*grant);
       if (!absl::IsResourceExhausted(grant.status())) return grant.status();
+      while (!turn && !turn.try_lock_for(std::chrono::seconds(1))) {
+        if (gives_up()) return grant.status();
+      }
       // It is worth asking again only once something about the job has changed.
       while (run_of(*seen) == tried) {
-        if (context->IsCancelled() || std::chrono::steady_clock::now() >= until)
-          return grant.status();
+        if (gives_up()) return grant.status();
         seen = engine_.AwaitChange(seen.get(), std::chrono::milliseconds(200));
       }
       if (context->IsCancelled()) return grant.status();

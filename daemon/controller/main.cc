@@ -113,14 +113,14 @@ class Controller {
       WEFT_RETURN_IF_ERROR(remote.StartRemote(settings_.hosts.controller_port,
                                               ServerCredentialsOf(authority_->credentials()),
                                               {&remote_clients, &remote_agents}));
-    local.Start(std::move(socket_), {&local_clients, &local_agents},
-                [](const std::string& text) { spdlog::warn("{}", text); });
+    local.Start(std::move(socket_), {&local_clients, &local_agents}, LogWarning);
     spdlog::info("listening on {}{}", SocketBeside(config_path_),
                  authority_ ? absl::StrCat(" and port ", settings_.hosts.controller_port) : "");
 
     for (int signal = 0;
          sigwait(&signals_, &signal) == 0 && signal != SIGTERM && signal != SIGINT;) {
       if (signal == kRestoreSignal) Restart("a backup is to be taken in");
+      parts.users.Expire();
       const auto applied =
           configurator_.Apply(*engine, {.owner = {.user = "SIGHUP"}, .is_admin = true});
       if (!applied.ok()) spdlog::error("{}", std::string(applied.status().message()));

@@ -7,8 +7,10 @@
 #include "daemon/controller/configurator.h"
 #include "daemon/controller/engine.h"
 #include "daemon/controller/forecaster.h"
+#include "daemon/controller/step_queues.h"
 #include "daemon/controller/throttle.h"
 #include "daemon/controller/turnstile.h"
+#include "os/user_cache.h"
 #include "store/archive.h"
 #include "tls/authority.h"
 
@@ -27,6 +29,8 @@ struct Parts {
   Turnstile listings;        // Passed again for each part.
   Turnstile explanations;    // And the forecasts of --test-only.
   std::mutex account_edits;  // Each is planned on the result of the one before.
+  StepQueues step_queues;
+  UserCache users;
 };
 
 inline absl::Status SendDatabase(Archive& archive, grpc::ServerWriter<v1::Chunk>& writer) {

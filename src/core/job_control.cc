@@ -60,8 +60,7 @@ void JobControlTask::FindByFilter(const Snapshot& snapshot) {
   snapshot.jobs.ForEach([&](const JobEntry& entry) {
     const Job& job = entry.job;
     if (selector_.MatchesState(job.state) && selector_.MatchesTraits(job) &&
-        (!own || job.spec->owner.uid == caller_.owner.uid ||
-         (by_account && HasSayOver(caller_, job))))
+        (!own || Owns(caller_, job) || (by_account && HasSayOver(caller_, job))))
       AddTarget(0, job, {});
   });
 }

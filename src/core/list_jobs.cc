@@ -92,8 +92,8 @@ class Lister {
   }
 
   bool IsHidden(const Job& job) const {
-    if (!query_.skip_hidden || context_.caller.is_admin ||
-        job.spec->owner.uid == context_.caller.owner.uid || IsOnOwnNode(context_.caller, job))
+    if (!query_.skip_hidden || context_.caller.is_admin || Owns(context_.caller, job) ||
+        IsOnOwnNode(context_.caller, job))
       return false;
     return std::ranges::none_of(job.request->partitions, [this](const std::string& name) {
       const Partition* partition = context_.snapshot.cluster().FindPartition(name);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "core/agents.h"
 #include "core/hooks.h"
@@ -100,15 +101,20 @@ absl::Status UpdateNodes(State& state, const Caller& caller, const NodeUpdate& u
 
 void DrainNode(State& state, NodeIndex index, Text by, const std::string& reason) {
   const NodeStatus& status = state.live().node(index).status;
+  // The hardware check's drain ends by itself, so any other cause takes its place.
   if (status.mark == NodeMark::kInService ||
-      (by == kHardwareCheck && status.marked_by == by && status.reason != reason))
+      (status.marked_by == kHardwareCheck && status.reason != reason))
     MarkNode(state, index, NodeMark::kDrain, reason.substr(0, kMaxTextBytes),
              {.user = std::string(by)});
 }
 
 void UndrainNode(State& state, NodeIndex index, Text by) {
-  if (state.live().node(index).status.marked_by == by)
-    MarkNode(state, index, NodeMark::kInService, "", {});
+  if (state.live().node(index).status.marked_by != by) return;
+  MarkNode(state, index, NodeMark::kInService, "", {});
+  // The hardware check may have found a fault while the node was drained for something else.
+  const std::shared_ptr<const AgentLink> agent = state.live().node(index).agent;
+  if (agent && agent->survey && !agent->survey->faults.empty())
+    DrainNode(state, index, kHardwareCheck, absl::StrJoin(agent->survey->faults, "; "));
 }
 
 bool TakesConfiguredMark(const NodeStatus& status, const Node& node, bool is_news) {

@@ -41,9 +41,18 @@ bool Coordinates(const Caller& caller, Text account) {
   return std::ranges::count(caller.coordinates, account) > 0;
 }
 
+bool Owns(const Caller& caller, const Job& job) {
+  // A user without a passwd entry is named by number, and has no name to compare.
+  const auto is_nameless = [](const Owner& who) {
+    return who.user == absl::StrCat(who.uid.value());
+  };
+  const Owner& owner = job.spec->owner;
+  return caller.owner.uid == owner.uid &&
+         (caller.owner.user == owner.user || is_nameless(owner) || is_nameless(caller.owner));
+}
+
 bool HasSayOver(const Caller& caller, const Job& job) {
-  return caller.owner.uid == job.spec->owner.uid || IsOperator(caller) ||
-         Coordinates(caller, job.spec->account);
+  return Owns(caller, job) || IsOperator(caller) || Coordinates(caller, job.spec->account);
 }
 
 bool IsOnOwnNode(const Caller& caller, const Job& job) {
@@ -80,8 +89,7 @@ absl::Status RequireAdmin(const Caller& caller, Text deed) {
 }
 
 absl::Status RequireOwnerOrAdmin(const Caller& caller, const Job& job) {
-  if ((caller.is_admin && !caller.appointed) || caller.owner.uid == job.spec->owner.uid)
-    return absl::OkStatus();
+  if ((caller.is_admin && !caller.appointed) || Owns(caller, job)) return absl::OkStatus();
   return Denied("the job belongs to another user");
 }
 

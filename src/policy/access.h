@@ -16,6 +16,10 @@ void Empower(const AccountTree& tree, Caller& caller);
 inline bool IsOperator(const Caller& caller) { return caller.is_admin || caller.is_operator; }
 bool Coordinates(const Caller& caller, Text account);
 
+// Whether the caller submitted the job. A later holder of the same uid, under another name, did
+// not.
+bool Owns(const Caller& caller, const Job& job);
+
 // `deed` completes "only an administrator may ...".
 absl::Status RequireAdmin(const Caller& caller, Text deed);
 absl::Status RequireOperator(const Caller& caller, Text deed);
