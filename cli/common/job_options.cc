@@ -412,6 +412,7 @@ absl::Status FinishJobOptions(JobOptions& job) {
 
   spec.submit_dir = AbsolutePath(".");
   spec.work_dir = AbsolutePath(spec.work_dir);
+  if (!spec.work_dir.starts_with('/')) return SystemError("getcwd failed");
   spec.submit_host = HostName();
   return absl::OkStatus();
 }

@@ -6,16 +6,18 @@
 
 #include "absl/strings/str_format.h"
 #include "link/frames.h"
+#include "os/output_folder.h"
 
 namespace weft {
 
-absl::StatusOr<int> TaskOutput::FileFor(const std::string& target, bool append) {
+absl::StatusOr<int> TaskOutput::FileFor(const std::string& target, const JobSpec& spec) {
   if (target == kOwnOutput) return STDOUT_FILENO;
   // A task that writes its own files still has a word to say if it cannot open them.
   if (target == kOwnError || target.empty()) return STDERR_FILENO;
   Fd& file = files_[target];
   if (!file) {
-    WEFT_RETURN_IF_ERROR(MakeParents(target));
+    const bool append = spec.append_output.value_or(false);
+    WEFT_RETURN_IF_ERROR(MakeOutputFolder(target, spec.work_dir));
     WEFT_ASSIGN_OR_RETURN(
         file,
         weft::Open(target, O_WRONLY | O_CREAT | O_APPEND | (append ? 0 : O_TRUNC), DEFFILEMODE));
@@ -30,8 +32,7 @@ absl::Status TaskOutput::Open(const StepOptions& options, const TaskPlan& plan) 
     for (const std::string* target : {&task.output, &task.error}) {
       WEFT_ASSIGN_OR_RETURN(
           const int fd,
-          WithContext("Could not open output file",
-                      FileFor(*target, options.job.submission.spec.append_output.value_or(false))));
+          WithContext("Could not open output file", FileFor(*target, options.job.submission.spec)));
       streams_.push_back(
           {.fd = fd,
            .label = options.label ? absl::StrFormat("%*d: ", width, task.start.rank()) : ""});

@@ -29,7 +29,7 @@ class TaskOutput {
     bool mid_line = false;
   };
 
-  absl::StatusOr<int> FileFor(const std::string& target, bool append);
+  absl::StatusOr<int> FileFor(const std::string& target, const JobSpec& spec);
   static absl::Status Emit(Stream& stream, Text bytes);
 
   std::mutex mutex_;
