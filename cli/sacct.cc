@@ -7,6 +7,7 @@
 #include "cli/common/client.h"
 #include "cli/common/filters.h"
 #include "cli/common/job_text.h"
+#include "cli/common/partly.h"
 #include "cli/common/report.h"
 #include "cli/json_views.h"
 #include "cli/sacct_fields.h"
@@ -116,6 +117,18 @@ void AddOptions(Options& options, Request& request) {
       Unsupported("yaml", 0, "", "use --json"),
   };
   AddReportOptions(options, request.style);
+  MarkPartly(options,
+             {{"state",
+               "states of ended jobs are sought from -S, or midnight, until now, where Slurm looks "
+               "at a single moment; with -j and no time, only the present state counts"},
+              {"starttime", "held jobs and others that are not yet eligible are listed too"},
+              {"name", "names must match in letter case"},
+              {"partition", "names must match in letter case"},
+              {"long", "it adds only the columns that Weft measures"},
+              {"format",
+               "SubmitLine, Layout, Flags and the fields for disk, paging, virtual memory, energy "
+               "and single tasks are blank; those that --helpformat does not list are refused"},
+              {"json", kJsonLimit}});
   AddHelp(options,
           {"[OPTION]...",
            "Lists jobs, past and present, with what they used. By default: your own, of today.",

@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/common/output_file.h"
 #include "cli/common/output_filter.h"
+#include "cli/common/partly.h"
 #include "cli/common/values.h"
 #include "cli/scontrol_session.h"
 #include "cli/scontrol_settings.h"
@@ -278,6 +279,7 @@ int Scontrol(const Words& words) {
        SetFlag(session.json)},
       Unsupported("yaml", 0, "", "use --json"),
   };
+  MarkPartly(options, {{"json", kJsonLimit}});
   const auto commands = [] {
     std::string text = "Commands:\n";
     for (const Verb& verb : kVerbs)

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/common/client.h"
 #include "cli/common/node_text.h"
+#include "cli/common/partly.h"
 #include "cli/json_views.h"
 #include "cli/reservation_text.h"
 #include "cli/sinfo_fields.h"
@@ -75,6 +76,10 @@ absl::Status SetNodeStates(Text value, std::vector<std::string>& states) {
   return absl::OkStatus();
 }
 
+constexpr Text kFieldLimit =
+    "load and free memory are N/A, a node's host name and address show as its NodeName, and the "
+    "fields that --help does not list are refused";
+
 void AddOptions(Options& options, Request& request) {
   options = {
       {"partition", 'p', "NAMES", "Only these partitions ($SINFO_PARTITION)",
@@ -109,6 +114,7 @@ void AddOptions(Options& options, Request& request) {
        SetFlag(request.json)},
       Unsupported("yaml", 0, "", "use --json"),
   };
+  MarkPartly(options, {{"format", kFieldLimit}, {"Format", kFieldLimit}, {"json", kJsonLimit}});
   AddHelp(options,
           {"[OPTION]...",
            "Lists partitions and their nodes. Nodes whose rows would read the same share one.",

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/common/client.h"
 #include "cli/common/filters.h"
+#include "cli/common/partly.h"
 #include "cli/common/values.h"
 #include "cli/json_views.h"
 #include "cli/squeue_fields.h"
@@ -104,6 +105,13 @@ void AddOptions(Options& options, Request& request) {
        SetFlag(request.json)},
       Unsupported("yaml", 0, "", "use --json"),
   };
+  MarkPartly(
+      options,
+      {{"name", "names must match in letter case, and with --steps they are those of the jobs"},
+       {"nodelist", "it takes a NodeName or localhost, but no NodeHostname"},
+       {"format", "the fields that --help does not list are refused"},
+       {"Format", "the fields that --help does not list are refused"},
+       {"json", kJsonLimit}});
   AddHelp(options, {"[OPTION]...", "Lists the jobs that wait or run.",
                     [] { return DescribeFields(NamesOf(QueueFields())); }});
 }

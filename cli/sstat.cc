@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_split.h"
 #include "cli/commands.h"
+#include "cli/common/partly.h"
 #include "cli/common/report.h"
 #include "cli/run/allocation.h"
 #include "cli/run/host_stream.h"
@@ -71,6 +72,9 @@ int Sstat(const Words& words) {
       Implied("noconvert", 0),
   };
   AddReportOptions(options, request.style);
+  MarkPartly(options, {{"format",
+                        "only the fields for CPU time and resident memory are measured, and only "
+                        "those are shown by default; Pids is refused"}});
   AddHelp(
       options,
       {"[OPTION]... [JOB[.STEP]]",
