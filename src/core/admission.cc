@@ -8,6 +8,7 @@
 #include "base/signal_names.h"
 #include "base/text.h"
 #include "core/dependents.h"
+#include "core/mail.h"
 #include "core/retry.h"
 #include "core/timing.h"
 #include "policy/access.h"
@@ -279,9 +280,7 @@ absl::Status CheckSpec(const JobSpec& spec) {
     return Invalid("Invalid request: the working directory ", Quoted(spec.work_dir),
                    " is not an absolute path");
   }
-  // The address becomes an argument of the mail program.
-  if (spec.mail_user.starts_with('-') ||
-      spec.mail_user.find_first_of(" \t\r\n|/!`$") != std::string::npos) {
+  if (!IsMailAddress(spec.mail_user)) {
     return Invalid("Invalid --mail-user specification: ", Quoted(spec.mail_user),
                    " is not an address");
   }

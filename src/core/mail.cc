@@ -57,16 +57,15 @@ void MailEnd(State& state, const Job& job) {
   if (job.spec->mail_type.empty()) return;
   const bool whole_array = AsOneArray(job);
   if (whole_array && state.live().AnyNamed({.id = job.array_id})) return;
-  const std::vector<Job> parts =
-      whole_array ? state.Ended({.id = job.array_id}).value_or(std::vector{job}) : std::vector{job};
-  const bool failed = std::ranges::any_of(parts, [](const Job& part) {
-    return part.state != JobState::kCompleted && part.state != JobState::kCancelled;
+  std::set<JobState> states = {job.state};
+  if (whole_array) states = state.EndStatesOf(job.array_id).value_or(states);
+  const bool failed = std::ranges::any_of(states, [](JobState each) {
+    return each != JobState::kCompleted && each != JobState::kCancelled;
   });
   const bool wanted = Wants(job, "END") || (failed && Wants(job, "FAIL")) ||
                       (job.state == JobState::kTimeout && Names(job, "TIME_LIMIT"));
   if (!wanted) return;
-  const bool mixed =
-      std::ranges::any_of(parts, [&job](const Job& part) { return part.state != job.state; });
+  const bool mixed = states.size() > 1;
   Post(
       state, job, whole_array,
       absl::StrCat(

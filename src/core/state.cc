@@ -252,6 +252,26 @@ void State::UpdateArray(const Job* before, const Job* after) {
   });
 }
 
+void State::NoteEndState(const Job& job, bool is_new) {
+  if (is_new && job.restarts > 0) {
+    end_states_.erase(job.array_id);
+  } else if (is_new && job.id == job.array_id) {
+    end_states_[job.array_id] = {};
+  } else if (const auto states = end_states_.find(job.array_id);
+             states != end_states_.end() && HasEnded(job.state)) {
+    states->second.insert(job.state);
+  }
+}
+
+absl::StatusOr<std::set<JobState>> State::EndStatesOf(JobId array_id) {
+  if (const auto known = end_states_.find(array_id); known != end_states_.end())
+    return known->second;
+  WEFT_ASSIGN_OR_RETURN(const std::vector<Job> jobs, Ended({.id = array_id}));
+  std::set<JobState> states;
+  for (const Job& job : jobs) states.insert(job.state);
+  return states;
+}
+
 void State::Put(Job job) {
   if (const Job* old = live_.FindJob(job.id); old == nullptr || old->state != job.state)
     outcome_.changes.events.push_back(EventOf(job, now_));
@@ -265,6 +285,7 @@ void State::Replace(Job job) {
   if (old != nullptr || !ends) {
     UpdateArray(old == nullptr ? nullptr : &old->job, ends ? nullptr : &job);
   }
+  if (job.IsArray() && !job.spec->mail_type.empty()) NoteEndState(job, old == nullptr);
   std::shared_ptr<const JobClass> known_class = old == nullptr ? nullptr : old->job_class;
   if (old != nullptr) {
     Erase(id);
@@ -355,7 +376,10 @@ void State::Send(AgentId agent, Order order) {
 Outcome State::TakeOutcome() {
   Outcome outcome = std::exchange(outcome_, {});
   ChangeSet& changes = outcome.changes;
-  for (auto& [id, job] : ended_) changes.jobs.push_back(std::move(job));
+  for (auto& [id, job] : ended_) {
+    if (job.IsArray() && !live_.AnyNamed({.id = job.array_id})) end_states_.erase(job.array_id);
+    changes.jobs.push_back(std::move(job));
+  }
   for (const JobId id : changed_) changes.jobs.push_back(*live_.FindJob(id));
   ended_.clear();
   keys_.clear();

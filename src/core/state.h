@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -79,6 +80,9 @@ class State {
   // The ended jobs that `ref` names, whether or not their end is committed yet.
   absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref);
 
+  // The states in which the records of an array that asks for mail have ended. History is read only
+  // if the array is from before a restart, or was requeued after some of it had ended.
+  absl::StatusOr<std::set<JobState>> EndStatesOf(JobId array_id);
   void AddSubmission(StoredSubmission submission);
   absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& key);
 
@@ -163,6 +167,7 @@ class State {
   void Replace(Job job);
   void Insert(Job job, std::shared_ptr<const JobClass> known_class);
   void Erase(JobId id);
+  void NoteEndState(const Job& job, bool is_new);
   void ShareSpec(Job& job);
   void UpdateQueue(const JobEntry& entry);
   void SetTenancy(const Job& job, bool present);
@@ -189,6 +194,7 @@ class State {
   absl::btree_set<std::pair<Time, JobId>> timers_;
   DependentIndex dependents_;
   RecentEndings recent_endings_;
+  std::map<JobId, std::set<JobState>> end_states_;
   absl::btree_set<std::pair<JobId, JobId>> singletons_;  // Submission, then record.
   absl::btree_set<NameKey> by_name_;
   absl::flat_hash_map<size_t, std::shared_ptr<const JobSpec>> specs_;  // Recent ones, by hash.

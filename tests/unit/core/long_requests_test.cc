@@ -138,6 +138,17 @@ TEST_F(LongRequests, AnArrayWithAftercorrHasALimitOnItsTerms) {
   EXPECT_OK(c.TrySubmit("-a 0-900 -d " + terms));
 }
 
+TEST_F(LongRequests, AnArraysMailKnowsOfEarlyFailuresWithOrWithoutARestart) {
+  for (const bool restarts : {false, true}) {
+    const std::string array = c.Submit("-a 1-2 --mail-type=FAIL");
+    c.End(array + "_1", {.exit_code = 1});
+    if (restarts) c.Restart();
+    c.Attach();
+    c.End(array + "_2");
+    EXPECT_THAT(c.TakeMail(), testing::ElementsAre(HasSubstr("Failed, Mixed")));
+  }
+}
+
 TEST_F(LongRequests, AnEditOfAccountsIsPlannedAgainIfTheyHaveChanged) {
   const AccountEdit edit{{{ChangeKind::kAdd, {.kind = EntityKind::kAccount, .name = "late"}}}};
   const AccountChange stale = PlanAccountChange(c.snapshot(), Admin(), edit).value();
