@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 #include <thread>
 
 #include "base/text.h"
@@ -51,13 +50,13 @@ void Send(int socket, Text bytes, milliseconds deadline) {
 }
 
 // Returns the request up to the empty line that ends its headers. It stops reading once the text
-// is longer than kLongestHead.
-std::optional<std::string> ReceiveHead(int socket) {
+// is longer than kLongestHead. Returns "" if the client goes, or takes too long.
+std::string ReceiveHead(int socket) {
   const milliseconds deadline = SinceBoot() + kTimeToSendRequest;
   std::string head;
   while (head.size() <= kLongestHead) {
     const std::string more = Receive(socket, deadline);
-    if (more.empty()) return std::nullopt;
+    if (more.empty()) return "";
     const size_t unsearched = head.size() - std::min<size_t>(head.size(), 2);
     head += more;
     if (const size_t end = std::min(head.find("\n\r\n", unsearched), head.find("\n\n", unsearched));
@@ -126,12 +125,12 @@ HttpServer::Connections::iterator HttpServer::Admit(Fd socket) {
 
 void HttpServer::Answer(Connection& connection) {
   const int socket = connection.socket.get();
-  const std::optional<std::string> head = ReceiveHead(socket);
-  if (!head) return;
+  const std::string head = ReceiveHead(socket);
+  if (head.empty()) return;
   SetInHandler(connection, true);
-  const std::string response = head->size() > kLongestHead
+  const std::string response = head.size() > kLongestHead
                                    ? std::string(kHeadTooLong)
-                                   : Respond(Text(*head).substr(0, head->find('\n') + 1));
+                                   : Respond(Text(head).substr(0, head.find('\n') + 1));
   SetInHandler(connection, false);
   Send(socket, response, SinceBoot() + kTimeToReadResponse);
   // Closing a socket that has unread bytes resets it, and the client may then lose the response.
