@@ -54,14 +54,13 @@ void Send(int socket, Text bytes, milliseconds deadline) {
 std::string ReceiveHead(int socket) {
   const milliseconds deadline = SinceBoot() + kTimeToSendRequest;
   std::string head;
-  while (head.size() <= kLongestHead) {
+  for (size_t end = std::string::npos; end == std::string::npos && head.size() <= kLongestHead;) {
     const std::string more = Receive(socket, deadline);
     if (more.empty()) return "";
     const size_t unsearched = head.size() - std::min<size_t>(head.size(), 2);
     head += more;
-    if (const size_t end = std::min(head.find("\n\r\n", unsearched), head.find("\n\n", unsearched));
-        end != std::string::npos)
-      return head.substr(0, end + 1);
+    end = std::min(head.find("\n\r\n", unsearched), head.find("\n\n", unsearched));
+    if (end != std::string::npos) head.resize(end + 1);
   }
   return head;
 }

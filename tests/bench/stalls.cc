@@ -4,7 +4,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "absl/strings/str_join.h"
 #include "tests/bench/lab.h"
 #include "tests/bench/timing.h"
 
@@ -142,7 +141,7 @@ void Submissions(Bench& bench) {
   bench.Shell("scancel -n once");
 }
 
-void Dependencies(Bench& bench) {
+void ArraysAndDependencies(Bench& bench) {
   bench.Shell("sbatch --parsable -a 1-$(part 50000) --wrap true > ended; weft wait $(< ended)");
   bench.Measure(
       "sbatch: 10,000 terms, each an ended array of 50,000 tasks",
@@ -233,7 +232,7 @@ void Stalls(uint32_t divisor) {
   Bench bench(divisor);
   bench.Measure("None", "sleep 1");
   Submissions(bench);
-  Dependencies(bench);
+  ArraysAndDependencies(bench);
   RunningJobs(bench);
   Administration(bench);
   Show("The other user's longest wait (ms)", bench.worst());

@@ -3,6 +3,8 @@
 
 #include <random>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "tests/unit/support/matchers.h"
 #include "tests/unit/support/test_cluster.h"
 
