@@ -158,7 +158,7 @@ TEST_F(LongRequests, AnEditOfAccountsIsPlannedAgainIfTheyHaveChanged) {
 }
 
 TEST_F(LongRequests, ATestedJobIsForecastWithoutTheReservationThatHasGoneSince) {
-  ASSERT_OK(c.Reserve("r", "Users=root Nodes=n StartTime=now Duration=60"));
+  ASSERT_OK(c.Reserve("r", "Users=user0 Nodes=n StartTime=now Duration=60"));
   PreparedSubmission prepared = Prepare(
       c.snapshot(), c.history(), {.spec = {.work_dir = "/"}, .request = {.reservation = "r"}});
   const Job job = c.Do([&](Core& core) { return core.Rehearse(Admin(), prepared); }).value();
