@@ -10,12 +10,13 @@
 namespace weft {
 namespace {
 
-// Ten partitions that overlap, and racks of 40 nodes with a feature each.
+// Ten partitions that overlap, and racks of 40 nodes with a feature each. Half have one more.
 std::string Config(uint32_t nodes) {
-  std::string text = "MaxJobCount=5000000\n";
+  std::string text = "EnforcePartLimits=ANY\n";
   for (uint32_t first = 1; first <= nodes; first += 40)
     absl::StrAppend(&text, "NodeName=n[", first, "-", std::min(first + 39, nodes),
-                    "] CPUs=16 RealMemory=64000 Features=a,r", first / 40, "\n");
+                    "] CPUs=16 RealMemory=64000 Features=a,r", first / 40,
+                    first <= nodes / 2 ? ",half\n" : "\n");
   for (int partition = 0; partition < 10; ++partition)
     absl::StrAppend(&text, "PartitionName=p", partition, " Nodes=ALL",
                     partition == 0 ? " Default=YES\n" : "\n");
@@ -30,6 +31,7 @@ class Bench {
         agent_(lab_, "", launches_),
         own_(lab_.Connect()),
         other_(ConnectAsAnother()) {
+    Submit(other_, Request(true));  // The first call of all also starts the controller's threads.
     std::cout << absl::StrFormat("%-70s %10s %10s\n", "Request", "Takes (ms)", "Waits (ms)");
   }
 
@@ -121,9 +123,8 @@ void Submissions(Bench& bench) {
   bench.Measure("sbatch: every node and partition, with a constraint of 2,000 choices",
                 R"(sbatch -Q -H -J once -N $N -p $(echo p{0..9} | tr ' ' ,) \
                      -C "[a$(printf '|a%.0s' {1..1999})]" --wrap true)");
-  bench.Measure(
-      "sbatch: a constraint whose 400 choices differ, which is refused",
-      R"sh(! sbatch -H -C "[$(printf '(a|r%d)|' {1..399})a]" -N $((N + 1)) --wrap true)sh");
+  bench.Measure("sbatch: a constraint whose 300 choices differ, which is refused",
+                R"sh(! sbatch -H -C "[$(printf '(half|r%d)|' {1..299})a]" --wrap true)sh");
   bench.Measure(
       "sbatch: --exclude with 260,000 names",
       R"(sbatch -Q -H -J once -x $(printf "n[2-$N],%.0s" $(seq $((260000 / N))))n2 --wrap true)");
