@@ -22,33 +22,45 @@ bool AnyPart(const Snapshot& snapshot, const JobRef& ref,
 
 void ArrayEntry::Add(JobId id, const IndexSet& tasks) {
   const Member member{id, tasks.front(), tasks.back()};
-  if (member.first == member.last) {
-    singles.insert(std::ranges::upper_bound(singles, member.first, {}, &Member::first), member);
-  } else {
-    groups.insert(std::ranges::upper_bound(groups, id, {}, &Member::id), member);
+  ++size_;
+  if (member.first != member.last) {
+    groups_.insert(std::ranges::upper_bound(groups_, id, {}, &Member::id), member);
+    return;
   }
+  const size_t number = member.first / kTasksPerChunk;
+  singles_.resize(std::max(singles_.size(), number + 1));
+  Chunk chunk = singles_[number] ? *singles_[number] : Chunk();
+  chunk.insert(std::ranges::upper_bound(chunk, member.first, {}, &Member::first), member);
+  singles_[number] = std::make_shared<Chunk>(std::move(chunk));
 }
 
 void ArrayEntry::Remove(JobId id, const IndexSet& tasks) {
-  const auto group = std::ranges::lower_bound(groups, id, {}, &Member::id);
-  if (group != groups.end() && group->id == id) {
-    groups.erase(group);
+  --size_;
+  const auto group = std::ranges::lower_bound(groups_, id, {}, &Member::id);
+  if (group != groups_.end() && group->id == id) {
+    groups_.erase(group);
     return;
   }
-  // While a task moves from one record to another, both have it.
-  const auto alike = std::ranges::equal_range(singles, tasks.front(), {}, &Member::first);
-  singles.erase(std::ranges::find(alike, id, &Member::id));
+  std::shared_ptr<const Chunk>& shared = singles_[tasks.front() / kTasksPerChunk];
+  Chunk chunk = *shared;
+  std::erase_if(chunk, [id](const Member& each) { return each.id == id; });
+  shared = chunk.empty() ? nullptr : std::make_shared<Chunk>(std::move(chunk));
 }
 
 bool ArrayEntry::AnyOf(const IndexSet& tasks, absl::FunctionRef<bool(JobId)> test) const {
   const uint32_t first = tasks.empty() ? 0 : tasks.front();
   const uint32_t last = tasks.empty() ? UINT32_MAX : tasks.back();
-  for (const Member& group : groups) {
+  for (const Member& group : groups_) {
     if (group.first <= last && group.last >= first && test(group.id)) return true;
   }
-  for (auto single = std::ranges::lower_bound(singles, first, {}, &Member::first);
-       single != singles.end() && single->first <= last; ++single) {
-    if ((tasks.empty() || tasks.Contains(single->first)) && test(single->id)) return true;
+  for (size_t number = first / kTasksPerChunk;
+       number < singles_.size() && number <= last / kTasksPerChunk; ++number) {
+    if (!singles_[number]) continue;
+    const Chunk& chunk = *singles_[number];
+    for (auto single = std::ranges::lower_bound(chunk, first, {}, &Member::first);
+         single != chunk.end() && single->first <= last; ++single) {
+      if ((tasks.empty() || tasks.Contains(single->first)) && test(single->id)) return true;
+    }
   }
   return false;
 }

@@ -59,24 +59,32 @@ struct NodeEntry {
 };
 
 // The live records of an array, ordered so that a task's is found without a search through all.
-struct ArrayEntry {
+class ArrayEntry {
+ public:
+  size_t size() const { return size_; }
+  void Add(JobId id, const IndexSet& tasks);
+  void Remove(JobId id, const IndexSet& tasks);
+  // Whether `test` holds for a record that may have any of the tasks; with no tasks, for any
+  // record.
+  bool AnyOf(const IndexSet& tasks, absl::FunctionRef<bool(JobId)> test) const;
+
+  uint32_t started = 0;  // The records that hold nodes.
+
+ private:
   struct Member {
     JobId id;
     // Its tasks lay within these when it joined. A record loses tasks, and never gains any.
     uint32_t first = 0;
     uint32_t last = 0;
   };
+  using Chunk = std::vector<Member>;
+  static constexpr uint32_t kTasksPerChunk = 256;
 
-  std::vector<Member> singles;  // Those that joined with one task, by that task.
-  std::vector<Member> groups;   // The others, by id.
-  uint32_t started = 0;         // Those of both that hold nodes.
-
-  size_t size() const { return singles.size() + groups.size(); }
-  void Add(JobId id, const IndexSet& tasks);
-  void Remove(JobId id, const IndexSet& tasks);
-  // Whether `test` holds for a record that may have any of the tasks; with no tasks, for any
-  // record.
-  bool AnyOf(const IndexSet& tasks, absl::FunctionRef<bool(JobId)> test) const;
+  // Those that joined with one task, by that task. An entry is copied for each change, and the
+  // copies share the chunks that are not changed.
+  std::vector<std::shared_ptr<const Chunk>> singles_;
+  std::vector<Member> groups_;  // The others, by id.
+  size_t size_ = 0;
 };
 
 // A live record, or some of its tasks.
