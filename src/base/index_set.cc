@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <utility>
 
 #include "absl/strings/str_split.h"
 #include "base/text.h"
@@ -89,7 +90,7 @@ IndexSet IndexSet::Merge(std::vector<Run> runs) {
 
 uint32_t IndexSet::size() const {
   uint32_t members = 0;
-  for (const Run& run : runs_) members += run.size();
+  for (const Run& run : runs_) members += run.step == 1 ? run.last - run.first + 1 : run.size();
   return members;
 }
 
@@ -159,7 +160,21 @@ void IndexSet::AppendFiltered(Run run, Run other, bool keep_shared) {
 
 IndexSet IndexSet::Filter(const IndexSet& other, bool keep_shared) const {
   IndexSet result;
-  for (const Run& run : runs_) {
+  for (auto next = runs_.begin(); next != runs_.end(); ++next) {
+    // Many runs that `other` does not touch are copied whole. A few are appended, which may join
+    // them into one.
+    constexpr ptrdiff_t kFewRuns = 8;
+    if (const auto ahead = std::ranges::lower_bound(other.runs_, next->first, {}, &Run::last);
+        !keep_shared && runs_.end() - next > kFewRuns) {
+      const auto touched = std::ranges::lower_bound(
+          next, runs_.end() - 1, ahead == other.runs_.end() ? UINT32_MAX : ahead->first, {},
+          &Run::last);
+      if (touched - next > kFewRuns) {
+        result.runs_.reserve(runs_.size() + 1);
+        result.runs_.insert(result.runs_.end(), std::exchange(next, touched), touched);
+      }
+    }
+    const Run& run = *next;
     uint32_t done = run.first;  // The members below this have been dealt with.
     const auto pass_gap = [&](uint32_t end) {
       const auto gap = keep_shared || end <= done ? std::nullopt : run.Between(done, end - 1);

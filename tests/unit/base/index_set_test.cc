@@ -53,6 +53,18 @@ TEST(IndexSet, AgreesWithAPlainSet) {
   }
 }
 
+TEST(IndexSet, ManyRunsLoseOnlyWhatIsTaken) {
+  IndexSet set = *IndexSet::Parse("0-999");
+  Model model;
+  set.ForEach([&model](uint32_t index) { model.insert(index); });
+  for (uint32_t round = 0; round < 990; ++round) {
+    const uint32_t index = round * 373 % 1000;
+    set = set.Minus(IndexSet::Of(index));
+    model.erase(index);
+    ASSERT_EQ(set.ToList(), absl::StrJoin(model, ",")) << index;
+  }
+}
+
 TEST(IndexSet, ALongRunWithAHoleIsStoredInFewWords) {
   EXPECT_EQ(IndexSet::Parse("0-999998:2")->Minus(IndexSet::Of(5000)).ToCompact(),
             "0-4998:2,5002-999998:2");
