@@ -48,8 +48,6 @@ absl::Status CheckDefaults(const AccountTree& tree, const AccountEdit& edit) {
   return absl::OkStatus();
 }
 
-using UsageOrder = AccountChange::Usage;
-
 absl::StatusOr<std::vector<UsageOrder>> ReadUsageOrders(const AccountTree& tree,
                                                         const AccountEdit& edit) {
   std::vector<UsageOrder> orders;
@@ -99,9 +97,7 @@ absl::Status ApplyAccountChange(State& state, AccountChange change) {
   WEFT_RETURN_IF_ERROR(CheckNoneInUse(state.live(), *change.tree));
   ClosePeriod(state);  // What has run so far is charged by the rules that it ran under.
   state.SetAccounts(std::move(change.stored), std::move(change.tree));
-  for (const auto& [holder, of_qos, seconds] : change.usage)
-    state.books().SetUsage(holder, of_qos, seconds);
-  if (!change.usage.empty()) state.books().Reweigh(state.now());
+  state.books().SetUsage(change.usage, state.now());
   return absl::OkStatus();
 }
 

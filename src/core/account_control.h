@@ -9,16 +9,10 @@ namespace weft {
 
 // An edit, worked out on a snapshot: that takes long in a large tree, and any thread can do it.
 struct AccountChange {
-  struct Usage {
-    HolderIndex holder;
-    bool of_qos;
-    double seconds;
-  };
-
   std::shared_ptr<const AccountTree> before;
   Accounts stored;
   std::shared_ptr<const AccountTree> tree;
-  std::vector<Usage> usage;  // What RawUsage= sets.
+  std::vector<UsageOrder> usage;
   bool only_users =
       false;  // It changes users' defaults and rights, on which no queued job depends.
 };

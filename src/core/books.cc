@@ -64,6 +64,13 @@ void Books::ClosePeriod(const Snapshot& live, Time now) {
   Reweigh(now);
 }
 
+void Books::SetUsage(const std::vector<UsageOrder>& orders, Time now) {
+  if (orders.empty()) return;
+  for (const auto& [holder, of_qos, seconds] : orders) usage_.SetUsage(holder, of_qos, seconds);
+  usage_.SumUp();
+  Reweigh(now);
+}
+
 Time Books::NextReweigh() const {
   constexpr size_t kAssociationsPerSecond = 2000;
   return charged_since_

@@ -7,6 +7,13 @@
 
 namespace weft {
 
+// What RawUsage= sets for an association or a QOS.
+struct UsageOrder {
+  HolderIndex holder;
+  bool of_qos;
+  double seconds;
+};
+
 Charge ChargeOf(const Layout& layout, std::shared_ptr<const Standing> standing, const Job& job);
 // How long a job ran between when it was last charged and `until`. Negative if it turns out to
 // have ended before it was last charged.
@@ -32,10 +39,7 @@ class Books {
   void Bill(const Settings& settings, const Job& job, const Charge& charge, Time until);
   // Decays the usage, and charges the running jobs.
   void ClosePeriod(const Snapshot& live, Time now);
-  // It counts from the next Reweigh.
-  void SetUsage(HolderIndex holder, bool of_qos, double seconds) {
-    usage_.SetUsage(holder, of_qos, seconds);
-  }
+  void SetUsage(const std::vector<UsageOrder>& orders, Time now);
 
   // Charges are weighed promptly, but in a large tree not for each job that ends.
   Time NextReweigh() const;

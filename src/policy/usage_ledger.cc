@@ -123,15 +123,15 @@ void UsageLedger::Advance(Time now, const Settings& settings) {
 }
 
 void UsageLedger::SetUsage(HolderIndex holder, bool of_qos, double seconds) {
-  std::vector<bool> below(own_.size());
-  for (size_t index = holder; !of_qos && index < own_.size(); ++index) {
-    below[index] = index == holder || below[tree_->associations[index].parent];
-    if (below[index]) own_[index] = {};
+  for (std::vector<HolderIndex> open(of_qos ? 0 : 1, holder); !open.empty();) {
+    const HolderIndex index = open.back();
+    open.pop_back();
+    own_[index] = {};
+    std::ranges::copy(tree_->associations[index].children, std::back_inserter(open));
   }
   Consumption& used = (of_qos ? qos_ : own_)[holder] = {};
   if (seconds > 0)
     used = {seconds, 0, {{std::string(kCpuTres), seconds}, {std::string(kBillingTres), seconds}}};
-  SumUp();
 }
 
 }  // namespace weft

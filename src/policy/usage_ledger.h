@@ -23,6 +23,8 @@ class UsageLedger {
   void Advance(Time now, const Settings& settings);
   // Clears what lies below the association, and gives it so many seconds of one CPU.
   void SetUsage(HolderIndex holder, bool of_qos, double seconds);
+  // Brings the totals up to date after any number of those.
+  void SumUp();
 
   Time began() const { return began_; }
   Time reset_at() const { return reset_at_; }
@@ -34,8 +36,6 @@ class UsageLedger {
   }
 
  private:
-  void SumUp();
-
   std::shared_ptr<const AccountTree> tree_;
   Time began_;
   Time reset_at_;
