@@ -94,7 +94,9 @@ absl::Status AppendNames(const Pattern& pattern, std::vector<std::string>& out) 
       if (segment.ranges.empty()) longer.push_back(absl::StrCat(name, segment.literal));
       for (const Range& range : segment.ranges) {
         for (int64_t n = range.first; n <= range.last; ++n) {
-          longer.push_back(absl::StrFormat("%s%s%0*d", name, segment.literal, range.width, n));
+          const absl::AlphaNum digits(n);
+          const std::string zeros(std::max<int64_t>(range.width - std::ssize(digits), 0), '0');
+          longer.push_back(absl::StrCat(name, segment.literal, zeros, digits));
         }
       }
     }

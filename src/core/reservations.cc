@@ -1,6 +1,7 @@
 #include "core/reservations.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/strip.h"
 #include "base/text.h"
@@ -100,17 +101,17 @@ absl::Status CheckLendable(const State& state, const std::vector<NodeIndex>& nod
   return absl::OkStatus();
 }
 
-absl::Status HandBack(const Caller& caller, const std::string& node, Reservations& all) {
+absl::Status HandBack(const Caller& caller, const Cluster& cluster,
+                      const std::vector<NodeIndex>& nodes, Reservations& all) {
+  std::set<Text> left;
+  for (const NodeIndex index : nodes) left.insert(cluster.nodes[index].name);
   for (Reservation& lease : all) {
-    if (!lease.is_lease || std::erase_if(lease.nodes, [&node](const ReservedNode& each) {
-                             return each.name == node;
-                           }) == 0)
-      continue;
-    return lease.users.front() == caller.owner.user
-               ? absl::OkStatus()
-               : RequireOperator(caller, "end the lease of " + lease.users.front());
+    const auto is_named = [&left](const ReservedNode& each) { return left.erase(each.name) > 0; };
+    if (lease.is_lease && std::erase_if(lease.nodes, is_named) > 0 &&
+        lease.users.front() != caller.owner.user)
+      WEFT_RETURN_IF_ERROR(RequireOperator(caller, "end the lease of " + lease.users.front()));
   }
-  return Invalid(node, " is not leased");
+  return left.empty() ? absl::OkStatus() : Invalid(*left.begin(), " is not leased");
 }
 
 }  // namespace
@@ -158,8 +159,7 @@ absl::Status EditLease(State& state, const Caller& caller, const LeaseEdit& edit
     return Invalid("The user and the comment may have ", kMaxTextBytes, " bytes");
   Reservations all = *state.live().reservations;
   if (edit.user.empty()) {
-    for (const NodeIndex index : nodes)
-      WEFT_RETURN_IF_ERROR(HandBack(caller, state.cluster().nodes[index].name, all));
+    WEFT_RETURN_IF_ERROR(HandBack(caller, state.cluster(), nodes, all));
     std::erase_if(all, [](const Reservation& each) { return each.nodes.empty(); });
   } else {
     WEFT_RETURN_IF_ERROR(RequireOperator(caller, "lease nodes"));

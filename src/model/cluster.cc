@@ -52,7 +52,11 @@ absl::StatusOr<std::vector<NodeIndex>> Cluster::ResolveNodes(Text host_list) con
   WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, ExpandHostList(host_list));
   std::vector<NodeIndex> indexes;
   for (const std::string& name : names) {
-    if (const auto index = FindNode(name)) {
+    // Most names of a long list follow the one before, and then need no search.
+    if (const NodeIndex next = indexes.empty() ? 0 : indexes.back() + 1;
+        next < nodes.size() && nodes[next].name == name) {
+      indexes.push_back(next);
+    } else if (const auto index = FindNode(name)) {
       indexes.push_back(*index);
     } else if (const auto set = node_sets.find(name); set != node_sets.end()) {
       indexes.insert(indexes.end(), set->second.begin(), set->second.end());
@@ -63,6 +67,14 @@ absl::StatusOr<std::vector<NodeIndex>> Cluster::ResolveNodes(Text host_list) con
     }
     if (indexes.size() > 4 * kMaxHosts)
       return Invalid(Quoted(host_list), " repeats too many nodes");
+  }
+  if (indexes.size() > nodes.size()) {
+    std::vector<bool> seen(nodes.size());
+    std::erase_if(indexes, [&seen](NodeIndex index) {
+      const bool repeated = seen[index];
+      seen[index] = true;
+      return repeated;
+    });
   }
   std::ranges::sort(indexes);
   indexes.erase(std::unique(indexes.begin(), indexes.end()), indexes.end());

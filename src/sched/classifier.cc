@@ -1,6 +1,7 @@
 #include "sched/classifier.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "base/text.h"
@@ -24,7 +25,19 @@ Applicant ApplicantOf(const JobSpec& spec) {
 Classifier::Classifier(std::shared_ptr<const Layout> layout,
                        std::shared_ptr<const AccountTree> tree,
                        std::shared_ptr<const Reservations> reservations)
-    : layout_(std::move(layout)), tree_(std::move(tree)), reservations_(std::move(reservations)) {}
+    : layout_(std::move(layout)), tree_(std::move(tree)), reservations_(std::move(reservations)) {
+  for (const Reservation& reservation : *reservations_) {
+    std::vector<NodeIndex>& nodes = reserved_nodes_.emplace_back();
+    int64_t& cpus = reserved_cpus_.emplace_back();
+    for (const auto& [name, socket_cpus] : reservation.nodes) {
+      const std::optional<NodeIndex> index = layout_->FindNode(name);
+      if (index) nodes.push_back(*index);
+      if (index && socket_cpus.empty()) cpus += layout_->cluster().nodes[*index].cpus;
+      cpus = std::accumulate(socket_cpus.begin(), socket_cpus.end(), cpus);
+    }
+    std::ranges::sort(nodes);
+  }
+}
 
 bool Classifier::Extend(std::shared_ptr<const AccountTree> tree, Uid user) {
   const auto first = standings_.lower_bound({Applicant{user}, ""});
@@ -60,12 +73,13 @@ PartitionFit Classifier::Fit(const Family& family, const std::string& partition,
   if (!family.parsed.ok()) return ImpossibleFit("BadConstraints", family.parsed.status().message());
 
   NodeAccess access{.fence = FenceOf(*reservations_, family.request->reservation)};
-  if (access.fence != 0) access.reserved = NodesOf(cluster, (*reservations_)[access.fence - 1]);
-  for (const Reservation& lease : *reservations_) {
+  if (access.fence != 0) access.reserved = reserved_nodes_[access.fence - 1];
+  for (size_t i = 0; i < reservations_->size(); ++i) {
+    const Reservation& lease = (*reservations_)[i];
     if (!lease.is_lease || access.fence != 0) continue;
     std::vector<NodeIndex>& list = lease.users.front() == lessee ? access.own : access.lent_out;
-    std::ranges::copy(NodesOf(cluster, lease), std::back_inserter(list));
-    std::ranges::sort(list);
+    std::ranges::inplace_merge(
+        list, list.insert(list.end(), reserved_nodes_[i].begin(), reserved_nodes_[i].end()));
   }
   return FitRequest(*layout_, shapes_, *found, *family.request, *family.parsed, terms, access);
 }
@@ -94,7 +108,7 @@ std::optional<Obstacle> Classifier::CheckReservation(const ResourceRequest& requ
     return refusal("Reservation", "Access denied to requested reservation: ", reservation->name,
                    " is not for ", applicant.user, applicant.account.empty() ? "" : " in account ",
                    Printable(applicant.account));
-  const double cpus = ValueOf(TresOf(layout_->cluster(), *reservation), kCpuTres);
+  const int64_t cpus = reserved_cpus_[FenceOf(*reservations_, request.reservation) - 1];
   if (choice.fit->footprint.cpus <= cpus) return std::nullopt;
   return refusal("Reservation", "More processors requested than permitted: the job needs ",
                  Plural(choice.fit->footprint.cpus, "CPU"), ", and reservation ", reservation->name,

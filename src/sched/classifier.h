@@ -60,6 +60,9 @@ class Classifier {
   std::shared_ptr<const Reservations> reservations_;
   std::map<ResourceRequest, Family> families_;
   std::map<std::pair<Applicant, std::string>, std::shared_ptr<const Standing>> standings_;
+  // For each reservation, since a search for its nodes by name would cost every class much.
+  std::vector<std::vector<NodeIndex>> reserved_nodes_;
+  std::vector<int64_t> reserved_cpus_;
   ShapeMaker shapes_;
   size_t classes_ = 0;
   size_t sweep_at_ = 0;

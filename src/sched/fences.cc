@@ -10,7 +10,7 @@ std::vector<Fence> FencesOf(const Layout& layout, const Reservations& reservatio
     Fence& fence = fences.emplace_back(
         Fence{reservation.Windows(layout.cluster().settings.zone), {}, reservation.maintenance});
     for (const ReservedNode& reserved : reservation.nodes) {
-      const auto index = layout.cluster().FindNode(reserved.name);
+      const auto index = layout.FindNode(reserved.name);
       if (!index || reservation.is_lease) continue;
       const NodeLayout& node = layout.node(*index);
       Amounts units(node.capacity.size());

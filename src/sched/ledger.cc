@@ -12,6 +12,35 @@ namespace {
 constexpr int64_t kScannedPerTest = 16;
 constexpr int64_t kMaskedPerTest = 1024;
 
+// Takes a reservation's amounts from timelines, in each of its windows. Most nodes are alike and
+// have no other reservation, so their timelines are copies of the first.
+class WindowTaker {
+ public:
+  explicit WindowTaker(const std::vector<Window>& windows) : windows_(windows) {}
+
+  void Take(const Amounts& amounts, Timeline& timeline) {
+    const bool is_flat = timeline.NextStep(kNoTime) == kNever;
+    if (is_flat && result_ && amounts == amounts_ &&
+        std::ranges::equal(timeline.At(kNoTime), capacity_)) {
+      timeline = *result_;
+      return;
+    }
+    const Amounts before = timeline.Least(kNoTime, kNever);
+    for (const Window& window : windows_) timeline.Take(window.start, window.end, amounts);
+    if (!is_flat) return;
+    capacity_ = before;
+    amounts_ = amounts;
+    result_ = timeline;
+  }
+
+ private:
+  const std::vector<Window>& windows_;
+  // Of the last timeline that was flat.
+  Amounts capacity_;
+  Amounts amounts_;
+  std::optional<Timeline> result_;
+};
+
 }  // namespace
 
 Ledger::Ledger(std::shared_ptr<const Layout> layout, std::vector<Fence> fences)
@@ -27,11 +56,11 @@ Ledger::Ledger(std::shared_ptr<const Layout> layout, std::vector<Fence> fences)
   for (FenceId fence = 1; fence <= fences_.size(); ++fence) AddViews(fence);
   // Maintenance keeps out the jobs of other reservations too.
   for (const Fence& fence : fences_) {
+    WindowTaker taker(fence.windows);
     for (const Share& share : fence.cores.shares) {
       for (auto& [owner, view] : views_[share.node]) {
-        if (owner != 0 && (!fence.maintenance || fences_[owner - 1].maintenance)) continue;
-        for (const Window& window : fence.windows)
-          view.Take(window.start, window.end, share.amounts);
+        if (owner == 0 || (fence.maintenance && !fences_[owner - 1].maintenance))
+          taker.Take(share.amounts, view);
       }
     }
   }

@@ -41,7 +41,7 @@ struct Plan {
 // How much one pass may do. Work is in units of Ledger::work. Tests make these tiny.
 struct PassBudgets {
   // A pass stops after so many starts, so that they are committed and launched without delay.
-  int starts = 512;
+  int starts = 256;
   // Past this work, starts are planned coarsely.
   int64_t reserve_work = 1'000'000;
   // Past this, only the partitions that have no planned start yet are still taken in order. They
