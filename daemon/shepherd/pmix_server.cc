@@ -27,9 +27,10 @@ absl::Status StartPmixServer(const v1::ShepherdSpec& spec, bool lone_task, PmixS
     if (dup2(theirs.get(), STDIN_FILENO) == STDIN_FILENO && BecomeUser(spec.identity()).ok()) {
       // The server does not pass the machine's topology on to the ranks, and finding it out with
       // hwloc and its plugins would be most of the time that the server takes to start.
+      // Without HOME, PMIx looks the user up, and fails on a node that has no entry for them.
       fexecve(program.get(), Pointers({"weft-pmix"}).data(),
               Pointers({"PMIX_MCA_gds=hash", "HWLOC_SYNTHETIC=pu:1",
-                        "HWLOC_PLUGINS_PATH=", "PATH=/usr/bin:/bin"})
+                        "HWLOC_PLUGINS_PATH=", "HOME=/", "PATH=/usr/bin:/bin"})
                   .data());
     }
     _exit(1);
