@@ -116,9 +116,15 @@ int64_t Tell(State& state, const DependentIndex::Message& message) {
 absl::Status CheckCounterparts(const Job& job) {
   constexpr size_t kFewTerms = 16;
   constexpr size_t kMostCopies = 100'000;
+  constexpr int64_t kMostCounterparts = 2'000'000;
   const std::vector<Dependency>& terms = job.dependencies.terms;
-  if (terms.size() <= kFewTerms || terms.size() * job.array_tasks.size() <= kMostCopies ||
-      std::ranges::count(terms, kAfterCorr, &Dependency::type) == 0)
+  const int64_t counterparts = std::ranges::count(terms, kAfterCorr, &Dependency::type);
+  if (counterparts > 1 && counterparts * job.array_tasks.size() > kMostCounterparts)
+    return Invalid("Job dependency problem: with aftercorr, ", job.array_tasks.size(),
+                   " tasks have ", counterparts, " counterparts each, and the limit is ",
+                   kMostCounterparts, " together");
+  if (counterparts == 0 || terms.size() <= kFewTerms ||
+      terms.size() * job.array_tasks.size() <= kMostCopies)
     return absl::OkStatus();
   return Invalid("Job dependency problem: with aftercorr, each of the ", job.array_tasks.size(),
                  " tasks has all ", terms.size(), " terms, and the limit is ", kMostCopies,
