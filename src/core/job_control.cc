@@ -141,23 +141,31 @@ void JobControlTask::OrderForCancelling(const Snapshot& snapshot) {
 }
 
 void JobControlTask::Advance(State& state) {
-  const Target target = std::move(targets_.front());
+  const Snapshot& live = state.live();
+  Target target = std::move(targets_.front());
   targets_.pop_front();
-  const Job* live = state.live().FindJob(target.id);
-  if (live != nullptr && target.tasks.Minus(live->array_tasks).empty()) {
-    if (!selector_.MatchesState(live->state)) return;
-    const Job job = *live;
-    return Note(
-        target.operand, job,
-        ActOnJob(state, caller_, control_, job, target.whole ? IndexSet() : target.tasks, update_));
+  if (const Job* record = live.FindJob(target.id);
+      record == nullptr || !target.tasks.Minus(record->array_tasks).empty()) {
+    std::vector<JobPart> parts = target.array_id == kNoJob
+                                     ? std::vector<JobPart>()
+                                     : live.Named({target.array_id, target.tasks});
+    if (parts.empty()) return ActOnEnded(state, target);
+    // Its tasks are in several records now. The waiting ones are dealt with at once, or more of
+    // them would start while those that have started are.
+    std::ranges::stable_partition(parts, [&live](const JobPart& part) {
+      return live.FindJob(part.id)->state == JobState::kPending;
+    });
+    operands_[target.operand].records += parts.size() - 1;
+    for (; parts.size() > 1; parts.pop_back())
+      targets_.push_front(
+          {target.operand, parts.back().id, target.array_id, parts.back().tasks, target.whole});
+    target.id = parts.front().id;
+    target.tasks = parts.front().tasks;
   }
-  const std::vector<JobPart> parts = target.array_id == kNoJob
-                                         ? std::vector<JobPart>()
-                                         : state.live().Named({target.array_id, target.tasks});
-  if (parts.empty()) return ActOnEnded(state, target);
-  operands_[target.operand].records += parts.size() - 1;
-  for (const JobPart& part : parts)
-    targets_.push_front({target.operand, part.id, target.array_id, part.tasks, target.whole});
+  const Job job = *live.FindJob(target.id);
+  if (!selector_.MatchesState(job.state)) return;
+  Note(target.operand, job,
+       ActOnJob(state, caller_, control_, job, target.whole ? IndexSet() : target.tasks, update_));
 }
 
 void JobControlTask::ActOnEnded(State& state, const Target& target) {

@@ -60,6 +60,17 @@ TEST_F(LongRequests, TasksThatStartMeanwhileAreChangedOnce) {
     EXPECT_EQ(c.View(StrCat(array, "_", index)).job.time_limit, std::chrono::minutes(20)) << index;
 }
 
+TEST_F(LongRequests, TheWaitingTasksAreCancelledBeforeThoseThatStartedMeanwhile) {
+  const std::string blocker = c.Submit("-c2");
+  const std::string array = c.Submit("-a 1-9");
+  JobControlTask task = Plan({kCancel, {.jobs = {array}}});
+  c.End(blocker);
+  c.Do([&task](Core& core) { return core.Advance(task), true; });
+  EXPECT_FALSE(c.snapshot().AnyPending({JobId(std::stoi(array))}));
+  EXPECT_THAT(Finish(std::move(task)), IsEmpty());
+  EXPECT_EQ(c.Status(array + "_2"), "COMPLETING");
+}
+
 TEST_F(LongRequests, AJobThatEndsMeanwhileIsReportedOrRequeued) {
   const std::string first = c.Submit();
   const std::string second = c.Submit();
@@ -136,6 +147,13 @@ TEST_F(LongRequests, AnArrayWithAftercorrHasALimitOnItsTerms) {
   for (int task = 0; task < 100; ++task) absl::StrAppend(&terms, ",afterok:", first, "_", task);
   EXPECT_FAILS(c.TrySubmit("-a 0-1000 -d " + terms), "each of the 1001 tasks has all 101 terms");
   EXPECT_OK(c.TrySubmit("-a 0-900 -d " + terms));
+
+  ASSERT_OK(
+      c.Reconfigure("MaxArraySize=1000001\nNodeName=n\nPartitionName=p Nodes=n Default=YES\n"));
+  const std::string two = StrCat("aftercorr:", first, ":", c.Submit("-H -a 0-1"));
+  EXPECT_OK(c.TrySubmit("-a 1-1000000 -d " + two));
+  EXPECT_FAILS(c.TrySubmit(StrCat("-a 1-1000000 -d ", two, ":", c.Submit("-H -a 0-1"))),
+               "1000000 tasks have 3 counterparts each");
 }
 
 TEST_F(LongRequests, AnArraysMailKnowsOfEarlyFailuresWithOrWithoutARestart) {
