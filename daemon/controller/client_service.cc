@@ -1,6 +1,7 @@
 #include "daemon/controller/client_service.h"
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "codec/controller.h"
 #include "core/node_control.h"
 #include "daemon/controller/callers.h"
@@ -79,21 +80,26 @@ grpc::Status ClientService::EditAccounts(Context* context, const v1::AccountEdit
 grpc::Status ClientService::UpdateNodes(Context* context, const v1::NodeUpdate* request,
                                         v1::Empty* /*reply*/) {
   return Serve(context, Needs::kUserOrNodeRoot, [&](const Caller& caller) {
-    auto update = Decode<NodeUpdate>(*request);
+    const auto update = Decode<NodeUpdate>(*request);
     const auto snapshot = engine_.snapshot();
     WEFT_ASSIGN_OR_RETURN(const std::vector<NodeIndex> nodes,
                           CheckNodeUpdate(*snapshot, caller, update));
-    absl::Status status;
-    size_t next = 0;
-    const auto update_next = [&](Core& core) {
-      update.nodes = snapshot->cluster().nodes[nodes[next]].name;
-      status.Update(core.UpdateNodes(caller, update));
-      return ++next < nodes.size();
+    const auto set_each = [&](const std::string& state) {
+      absl::Status status;
+      size_t next = 0;
+      const auto set_next = [&](Core& core) {
+        status.Update(core.UpdateNodes(
+            caller, {snapshot->cluster().nodes[nodes[next]].name, state, update.reason}));
+        return ++next < nodes.size();
+      };
+      size_t committed = 0;
+      const absl::Status stored = engine_.CallInSlices(caller, set_next, committed);
+      return stored.ok() ? status : AfterPartialCommit(stored, committed, "node");
     };
-    size_t committed = 0;
-    const absl::Status stored = engine_.CallInSlices(caller, update_next, committed);
-    WEFT_RETURN_IF_ERROR(AfterPartialCommit(stored, committed, "node"));
-    return status;
+    // Otherwise a job could start on one of the later nodes, only to be stopped a moment after.
+    if (nodes.size() > 1 && absl::EqualsIgnoreCase(update.state, "DOWN"))
+      WEFT_RETURN_IF_ERROR(set_each("DRAIN"));
+    return set_each(update.state);
   });
 }
 
