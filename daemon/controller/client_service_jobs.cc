@@ -1,4 +1,5 @@
 // The part of ClientService that submits and changes jobs.
+#include "absl/strings/match.h"
 #include "codec/controller.h"
 #include "daemon/controller/callers.h"
 #include "daemon/controller/client_service.h"
@@ -45,7 +46,7 @@ absl::Status ClientService::SubmitEach(const Caller& caller, const v1::SubmitReq
     return receipts.size() < jobs.size();
   };
   size_t committed = 0;
-  const absl::Status stored = engine_.CallInSlices(caller, submit_next, committed);
+  absl::Status stored = engine_.CallInSlices(caller, submit_next, committed);
   if (committed == 0) return stored;
 
   for (size_t i = 0; i < jobs.size(); ++i) {
@@ -102,9 +103,17 @@ grpc::Status ClientService::Rehearse(Context* context, const v1::Submission* req
 grpc::Status ClientService::ControlJobs(Context* context, const v1::JobControl* request,
                                         v1::JobFaults* reply) {
   return Serve(context, Needs::kUser, [&](const Caller& caller) {
-    WEFT_ASSIGN_OR_RETURN(JobControlTask task,
-                          JobControlTask::Plan({*engine_.snapshot(), caller, Now()}, History(),
-                                               Decode<JobControl>(*request)));
+    auto control = Decode<JobControl>(*request);
+    std::unique_lock turn(
+        parts_.dependency_updates.at(caller.owner.uid.value() % parts_.dependency_updates.size()),
+        std::defer_lock);
+    if (std::ranges::any_of(control.settings, [](const Setting& setting) {
+          return absl::EqualsIgnoreCase(setting.key, "Dependency");
+        }))
+      turn.lock();
+    WEFT_ASSIGN_OR_RETURN(
+        JobControlTask task,
+        JobControlTask::Plan({*engine_.snapshot(), caller, Now()}, History(), std::move(control)));
     // Even a request with nothing to do goes through the engine, which makes sure that this
     // controller still leads.
     const auto act_on_next = [&task](Core& core) {

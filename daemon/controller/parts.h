@@ -29,6 +29,8 @@ struct Parts {
   Turnstile listings;        // Passed again for each part.
   Turnstile explanations;    // And the forecasts of --test-only.
   std::mutex account_edits;  // Each is planned on the result of the one before.
+  // By uid. Two updates that were checked on one snapshot could make a cycle between them.
+  std::array<std::mutex, 64> dependency_updates;
   StepQueues step_queues;
   UserCache users;
 };
