@@ -125,16 +125,16 @@ void Engine::Recover(const absl::Status& failure) {
   if (absl::IsAborted(failure)) Restart(failure.message());
   spdlog::error("cannot commit; going back to the stored state: {}",
                 std::string(failure.message()));
-  auto stored = journal_->Load();
-  if (!stored.ok()) {
-    spdlog::critical("the stored state is unreadable: {}", std::string(stored.status().message()));
+  const absl::Status restored = [this] {
+    WEFT_ASSIGN_OR_RETURN(ChangeSet stored, journal_->Load());
+    core_ = std::make_unique<Core>(snapshot()->cluster(), std::move(stored), *journal_,
+                                   clock_.Read().unset);
+    return core_->CatchUp();
+  }();
+  if (!restored.ok()) {
+    spdlog::critical("the stored state is unreadable: {}", std::string(restored.message()));
     std::_Exit(1);
   }
-  core_ = std::make_unique<Core>(snapshot()->cluster(), *std::move(stored), *journal_,
-                                 clock_.Read().unset);
-  if (const absl::Status status = core_->CatchUp(); !status.ok())
-    spdlog::error("the latest jobs are not charged, or their dependents not told: {}",
-                  std::string(status.message()));
   outboxes_.CloseAll();
 }
 
