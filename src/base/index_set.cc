@@ -69,7 +69,8 @@ IndexSet IndexSet::Merge(std::vector<Run> runs) {
     const auto begin = next;
     const uint32_t low = begin->first;
     uint32_t high = begin->last;
-    while (++next != runs.end() && next->first <= high) high = std::max(high, next->last);
+    for (++next; next != runs.end() && next->first <= high; ++next)
+      high = std::max(high, next->last);
     if (next == begin + 1) {
       set.Append(*begin);
       continue;

@@ -311,7 +311,7 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
   job.request = std::make_shared<ResourceRequest>(std::move(request));
   auto job_class = state.classifier().ClassOf(job);
   job.request = job_class->request;
-  if (const absl::Status refusal =
+  if (absl::Status refusal =
           CheckObstacles(state.cluster().settings, *job_class, admitted->warnings);
       !refusal.ok()) {
     refused = job;

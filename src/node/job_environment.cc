@@ -209,9 +209,9 @@ Variables MergeStepVariables(const std::vector<std::string>& sent, const Variabl
     return name == "SLURM_JOB_NAME" ? !same_job : IsAmong(name, kOtherNames);
   });
   for (const auto& [name, value] : described) {
-    if (name == "SLURM_CPUS_PER_TASK" && !preserve_counts) {
-      variables[name] = value;  // The controller may have given the step fewer than the job's.
-    } else if (!IsOptionVariable(name) && !IsAmong(name, kCountNames)) {
+    // The controller may have given the step fewer CPUs for each task than the job has.
+    if ((name == "SLURM_CPUS_PER_TASK" && !preserve_counts) ||
+        (!IsOptionVariable(name) && !IsAmong(name, kCountNames))) {
       variables[name] = value;
     } else if (!same_job || !IsOptionVariable(name)) {
       variables.try_emplace(name, value);
