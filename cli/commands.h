@@ -1,7 +1,7 @@
 // The commands of the multi-call client. Each takes its arguments and returns its exit status.
 #pragma once
 
-#include "cli/common/console.h"
+#include "cli/client/console.h"
 
 namespace weft {
 

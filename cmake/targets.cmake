@@ -9,13 +9,28 @@ target_precompile_headers(
   <absl/status/statusor.h> <absl/strings/ascii.h> <absl/strings/match.h> <absl/strings/str_cat.h>
   <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h> <absl/time/time.h>)
 
+# weft_sources(TARGET FOLDER...) adds the .cc files in and beneath the folders, but for a main.cc.
+#
+# In a unity build, the files of one call are compiled as one. Their names must then differ even in
+# unnamed namespaces.
+function(weft_sources target)
+  set(patterns ${ARGN})
+  list(TRANSFORM patterns APPEND /*.cc)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
+  list(FILTER files EXCLUDE REGEX /main\\.cc$)
+  target_sources(${target} PRIVATE ${files})
+  string(MAKE_C_IDENTIFIER ${ARGV1} group)
+  set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${group})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # weft_library(FOLDER [PURE] [USES FOLDER...]) makes the library weft_FOLDER from src/FOLDER.
 #
 # The build fails if its files include a folder that USES does not name, or, in a PURE library, any
 # header but the C++ library's and Abseil's.
 function(weft_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg PURE "" USES)
-  file(GLOB files CONFIGURE_DEPENDS ${name}/*.cc ${name}/*.h)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${name}/*.cc ${name}/*.h)
   set(stamp ${CMAKE_CURRENT_BINARY_DIR}/${name}.layers)
   set(check ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake)
   add_custom_command(
@@ -25,18 +40,26 @@ function(weft_library name)
     DEPENDS ${files} ${check}
     COMMENT "Checking the includes of ${name}"
     VERBATIM)
-  add_library(weft_${name} STATIC ${files} ${stamp})
+  add_library(weft_${name} STATIC ${stamp})
+  weft_sources(weft_${name} ${name})
   target_include_directories(weft_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_precompile_headers(weft_${name} REUSE_FROM weft_precompiled)
   list(TRANSFORM arg_USES PREPEND weft_)
   target_link_libraries(weft_${name} PUBLIC ${arg_USES})
 endfunction()
 
-# weft_program(NAME FOLDER LIBRARY...) makes bin/NAME from the files in FOLDER.
-function(weft_program name folder)
-  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cc)
-  add_executable(${name} ${files})
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+# weft_program_library(NAME LIBRARY...) makes a library for code outside src. weft_sources fills it.
+function(weft_program_library name)
+  add_library(${name} STATIC)
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_precompile_headers(${name} REUSE_FROM weft_precompiled)
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# weft_program(NAME MAIN LIBRARY...) makes bin/NAME.
+function(weft_program name main)
+  add_executable(${name} ${main})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   target_precompile_headers(${name} REUSE_FROM weft_precompiled)
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()

@@ -1,11 +1,20 @@
-weft_program(weftctld controller weft_failover weft_exec spdlog::spdlog CLI11::CLI11 grpc_shared)
-weft_program(weftd agent weft_exec weft_link weft_node weft_codec weft_tls spdlog::spdlog CLI11::CLI11 PkgConfig::HWLOC grpc_shared)
+# Each daemon is a library, which the unit tests link too, and a main.cc.
+weft_program_library(weft_controller weft_core weft_failover weft_exec spdlog::spdlog CLI11::CLI11)
+weft_program_library(weft_agent weft_exec weft_link weft_node weft_codec weft_tls spdlog::spdlog CLI11::CLI11 PkgConfig::HWLOC)
+weft_program_library(weft_shepherd weft_exec weft_node weft_codec weft_link)
+weft_program_library(weft_pmix weft_link weft_pmi PkgConfig::PMIX)
+foreach(daemon controller agent shepherd pmix)
+  weft_sources(weft_${daemon} ${daemon})
+endforeach()
+
+weft_program(weftctld controller/main.cc weft_controller grpc_shared)
+weft_program(weftd agent/main.cc weft_agent grpc_shared)
 # Static, which makes it cheap to fork. It takes nothing of gRPC from the archives.
-weft_program(weft-shepherd shepherd weft_exec weft_node weft_codec weft_link grpc_static)
+weft_program(weft-shepherd shepherd/main.cc weft_shepherd grpc_static)
 if(NOT WEFT_SANITIZE)
   target_link_options(weft-shepherd PRIVATE -static-pie)
 endif()
-weft_program(weft-pmix pmix weft_link weft_pmi PkgConfig::PMIX grpc_static)
+weft_program(weft-pmix pmix/main.cc weft_pmix grpc_static)
 
 install(TARGETS weftctld weftd weft-shepherd weft-pmix)
 foreach(unit weftctld weftd weft-jobs weft-web)

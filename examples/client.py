@@ -2,7 +2,7 @@
 """Submit a command over Weft's gRPC API, follow the job to its end, and say why it ended.
 
 Usage: client.py COMMAND
-The modules under weft.v1 are generated; docs/api.md says how.
+The modules under weft.v1 are generated; docs/reference/api.md says how.
 """
 
 import os

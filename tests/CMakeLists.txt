@@ -12,19 +12,23 @@ if(NOT GTest_FOUND OR NOT benchmark_FOUND OR NOT WEFT_RAPIDCHECK)
 endif()
 
 add_library(test_support STATIC EXCLUDE_FROM_ALL unit/support/test_cluster.cc)
-target_link_libraries(test_support PUBLIC weft_cli)
+target_link_libraries(test_support PUBLIC weft_cli weft_core)
 target_compile_options(test_support PRIVATE -O0)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*_test.cc)
-list(APPEND sources ../daemon/controller/throttle.cc)
-add_executable(unit_tests EXCLUDE_FROM_ALL ${sources})
+add_executable(unit_tests EXCLUDE_FROM_ALL)
+weft_sources(unit_tests unit/core/jobs unit/core/admin)
+weft_sources(unit_tests unit/core/attempts unit/core/nodes unit/query)
+weft_sources(unit_tests unit/core/properties unit/sched unit/policy unit/sim)
+weft_sources(unit_tests unit/base unit/model unit/config unit/node unit/pmi)
+weft_sources(unit_tests unit/cli unit/controller unit/exec unit/link unit/rpc unit/store unit/tls)
+file(GLOB_RECURSE all_unit_tests CONFIGURE_DEPENDS unit/*_test.cc)
+target_sources(unit_tests PRIVATE ${all_unit_tests})  # So that none in a new folder is left out.
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # The tests' own code is not worth the optimiser's time.
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <absl/container/btree_set.h> <absl/container/flat_hash_map.h>
                           <absl/status/statusor.h>)
-target_link_libraries(unit_tests PRIVATE test_support weft_sim weft_store weft_tls weft_node weft_exec weft_link weft_pmi PkgConfig::HWLOC GTest::gmock_main
-                                         ${WEFT_RAPIDCHECK} spdlog::spdlog grpc_shared)
+target_link_libraries(unit_tests PRIVATE test_support weft_sim weft_controller weft_agent GTest::gmock_main ${WEFT_RAPIDCHECK} grpc_shared)
 add_dependencies(tests unit_tests)
 include(GoogleTest)
 gtest_discover_tests(unit_tests TEST_PREFIX unit/ DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
@@ -41,7 +45,7 @@ function(test_program name sources)
 endfunction()
 
 test_program(priority_bench bench/priority.cc test_support benchmark::benchmark)
-test_program(enclosure_bench "bench/enclosure.cc;../daemon/shepherd/enclosure.cc" weft_exec benchmark::benchmark)
+test_program(enclosure_bench "bench/enclosure.cc;../daemon/shepherd/step_cgroups.cc" weft_exec benchmark::benchmark)
 test_program(scale_bench bench/scale.cc test_support benchmark::benchmark)
 test_program(load "bench/load.cc;bench/stalls.cc" weft_store weft_rpc)
 test_program(call tools/call.cc weft_tls)
@@ -73,4 +77,4 @@ endforeach()
 
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package ${PROJECT_BINARY_DIR})
 set_tests_properties(package PROPERTIES SKIP_RETURN_CODE 77)
-add_test(NAME docs/compatibility COMMAND diff ${PROJECT_SOURCE_DIR}/docs/compatibility.md ${PROJECT_BINARY_DIR}/share/compatibility.md)
+add_test(NAME docs/compatibility COMMAND diff ${PROJECT_SOURCE_DIR}/docs/reference/compatibility.md ${PROJECT_BINARY_DIR}/share/compatibility.md)

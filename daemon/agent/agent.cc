@@ -13,7 +13,7 @@
 #include "absl/functional/bind_front.h"
 #include "codec/agent.h"
 #include "daemon/agent/gpu_watch.h"
-#include "daemon/agent/survey.h"
+#include "daemon/agent/registration.h"
 #include "os/process.h"
 #include "rpc/channel.h"
 

@@ -13,7 +13,7 @@
 #include "daemon/agent/uplink.h"
 #include "exec/owner_check.h"
 #include "node/launch_queue.h"
-#include "node/run_table.h"
+#include "node/step_table.h"
 #include "weft/v1/agent.grpc.pb.h"
 
 namespace weft {

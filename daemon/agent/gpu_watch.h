@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "exec/nvml.h"
-#include "exec/run_folder.h"
+#include "exec/step_folder.h"
 #include "model/orders.h"
 
 namespace weft {

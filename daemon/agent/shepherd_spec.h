@@ -7,7 +7,7 @@
 #include "daemon/agent/host.h"
 #include "exec/cgroup.h"
 #include "exec/machine.h"
-#include "exec/run_folder.h"
+#include "exec/step_folder.h"
 #include "model/orders.h"
 #include "weft/v1/spool.pb.h"
 

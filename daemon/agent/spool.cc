@@ -13,7 +13,7 @@
 #include "daemon/agent/gpu_watch.h"
 #include "daemon/agent/node_spec.h"
 #include "daemon/agent/spool_space.h"
-#include "daemon/agent/survey.h"
+#include "daemon/agent/registration.h"
 #include "exec/cgroup.h"
 #include "exec/cgroup_roots.h"
 #include "exec/mount_space.h"

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "exec/run_folder.h"
+#include "exec/step_folder.h"
 
 namespace weft {
 

@@ -6,7 +6,7 @@
 #include "absl/functional/bind_front.h"
 #include "base/text.h"
 #include "codec/agent.h"
-#include "core/trust.h"
+#include "core/nodes/trust.h"
 #include "daemon/controller/callers.h"
 #include "exec/owner_check.h"
 #include "os/process.h"

@@ -1,7 +1,7 @@
 // The controller's end of the agents' streams, and the other calls that hosts make for themselves.
 #pragma once
 
-#include "daemon/controller/parts.h"
+#include "daemon/controller/service_context.h"
 #include "rpc/listener.h"
 #include "weft/v1/agent.grpc.pb.h"
 

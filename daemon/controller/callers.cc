@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "core/trust.h"
+#include "core/nodes/trust.h"
 #include "exec/owner_check.h"
 #include "policy/access.h"
 

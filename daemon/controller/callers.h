@@ -1,7 +1,7 @@
 // Who is calling.
 #pragma once
 
-#include "core/snapshot.h"
+#include "state/snapshot.h"
 #include "model/requests.h"
 #include "os/user_cache.h"
 #include "rpc/origin.h"

@@ -3,7 +3,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "codec/controller.h"
-#include "core/node_control.h"
+#include "core/nodes/node_control.h"
 #include "daemon/controller/callers.h"
 #include "os/process.h"
 #include "policy/access.h"

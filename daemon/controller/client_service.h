@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "daemon/controller/parts.h"
+#include "daemon/controller/service_context.h"
 #include "rpc/listener.h"
 #include "weft/v1/controller.grpc.pb.h"
 

@@ -1,8 +1,8 @@
 // The calls that only ask, and are answered from a snapshot and the archive.
 #include "codec/accounts.h"
 #include "codec/listing.h"
-#include "core/filter.h"
-#include "core/why.h"
+#include "query/filter.h"
+#include "query/why.h"
 #include "daemon/controller/client_service.h"
 #include "os/process.h"
 #include "policy/access.h"

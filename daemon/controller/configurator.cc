@@ -7,7 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "config/build_tree.h"
-#include "core/config_change.h"
+#include "query/config_change.h"
 #include "os/config_files.h"
 #include "policy/access.h"
 

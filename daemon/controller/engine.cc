@@ -5,7 +5,7 @@
 #include <future>
 
 #include "base/text.h"
-#include "core/reconfigure.h"
+#include "core/admin/reconfigure.h"
 #include "daemon/controller/restart.h"
 #include "os/process.h"
 

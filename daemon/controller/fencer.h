@@ -7,7 +7,7 @@
 #include <map>
 #include <string>
 
-#include "core/state.h"
+#include "state/state.h"
 
 namespace weft {
 

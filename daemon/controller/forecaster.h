@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "core/estimates.h"
+#include "query/estimates.h"
 
 namespace weft {
 

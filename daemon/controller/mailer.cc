@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text.h"
-#include "core/mail.h"
+#include "core/jobs/mail.h"
 #include "os/process.h"
 #include "os/program.h"
 

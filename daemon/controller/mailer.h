@@ -7,7 +7,7 @@
 #include <string>
 #include <thread>
 
-#include "core/state.h"
+#include "state/state.h"
 
 namespace weft {
 

@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/state.h"
+#include "state/state.h"
 #include "os/periodic.h"
 
 namespace weft {

@@ -4,7 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "exec/hook.h"
-#include "exec/run_folder.h"
+#include "exec/step_folder.h"
 #include "os/process.h"
 #include "os/program.h"
 

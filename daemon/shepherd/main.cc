@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "daemon/shepherd/batch_shepherd.h"
 #include "daemon/shepherd/hook_shepherd.h"
-#include "daemon/shepherd/keeper.h"
+#include "daemon/shepherd/extern_step.h"
 #include "daemon/shepherd/step_shepherd.h"
 #include "exec/spawner.h"
 #include "os/process.h"

@@ -11,7 +11,7 @@
 #include <ctime>
 
 #include "base/size.h"
-#include "exec/run_folder.h"
+#include "exec/step_folder.h"
 #include "os/process.h"
 
 namespace weft {

@@ -7,8 +7,8 @@
 #include <functional>
 #include <vector>
 
-#include "daemon/shepherd/enclosure.h"
-#include "daemon/shepherd/lodging.h"
+#include "daemon/shepherd/step_cgroups.h"
+#include "daemon/shepherd/job_namespace.h"
 #include "daemon/shepherd/poller.h"
 #include "os/file.h"
 

@@ -9,7 +9,7 @@
 #include <csignal>
 
 #include "codec/job.h"
-#include "exec/run_folder.h"
+#include "exec/step_folder.h"
 
 namespace weft {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/shepherd/lodging.h"
+#include "daemon/shepherd/job_namespace.h"
 #include "exec/cgroup.h"
 #include "node/cpu_binding.h"
 #include "node/job_environment.h"

@@ -3,7 +3,7 @@
 
 #include "codec/accounts.h"
 #include "codec/cluster.h"
-#include "core/changes.h"
+#include "model/change_set.h"
 #include "weft/v1/journal.pb.h"
 
 namespace weft {

@@ -130,7 +130,7 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
 
 constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
     {"in slurm.conf", "DependencyParameters LaunchParameters SchedulerParameters",
-     "a few options are honoured, as [Configuration](configuration.md#keys) lists; any other that "
+     "a few options are honoured, as [Configuration](../admin/configuration.md#keys) lists; any other that "
      "would change behaviour earns a warning"},
     {"in slurm.conf", "AccountingStorageEnforce",
      "wckeys, nojobs and nosteps have no effect, with a warning"},

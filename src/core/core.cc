@@ -3,18 +3,18 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/accounting.h"
-#include "core/agents.h"
-#include "core/dependents.h"
-#include "core/hooks.h"
-#include "core/keepers.h"
-#include "core/lifecycle.h"
-#include "core/node_control.h"
-#include "core/preemption.h"
-#include "core/reservations.h"
-#include "core/silence.h"
-#include "core/steps.h"
-#include "core/trust.h"
+#include "core/attempts/accounting.h"
+#include "core/nodes/agents.h"
+#include "core/jobs/dependents.h"
+#include "core/attempts/hooks.h"
+#include "core/attempts/extern_steps.h"
+#include "core/attempts/lifecycle.h"
+#include "core/nodes/node_control.h"
+#include "core/attempts/preemption.h"
+#include "core/admin/reservations.h"
+#include "core/nodes/not_responding.h"
+#include "core/attempts/steps.h"
+#include "core/nodes/trust.h"
 
 namespace weft {
 namespace {

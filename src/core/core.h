@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "core/account_control.h"
-#include "core/admission.h"
-#include "core/job_control.h"
-#include "core/reconfigure.h"
-#include "core/state.h"
+#include "core/admin/account_control.h"
+#include "core/jobs/admission.h"
+#include "core/jobs/job_control.h"
+#include "core/admin/reconfigure.h"
+#include "state/state.h"
 #include "model/steps.h"
 
 namespace weft {

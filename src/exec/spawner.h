@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/functional/function_ref.h"
-#include "exec/run_folder.h"
+#include "exec/step_folder.h"
 
 namespace weft {
 

@@ -284,6 +284,14 @@ struct Job {
   Time DueTime(Time now) const;
 };
 
+// Changes a copy of the job's attempt, since snapshots may share the original.
+template <typename Edit>
+void EditRun(Job& job, Edit edit) {
+  auto run = std::make_shared<Run>(*job.run);
+  edit(*run);
+  job.run = std::move(run);
+}
+
 // The part of a record that `ref` names: nothing, some tasks, or (as an empty set) all of it.
 std::optional<IndexSet> PartNamed(const JobRef& ref, const Job& job);
 

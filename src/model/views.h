@@ -49,6 +49,13 @@ struct JobListing {
   bool ids_known = false;
 };
 
+// The name under which a node is drained for as long as it falls short of the configuration.
+inline constexpr Text kHardwareCheck = "weftd";
+// And the name under which it is down for as long as its agent is silent.
+inline constexpr Text kSilenceCheck = "weftctld";
+
+inline constexpr Text kConfiguration = "slurm.conf";
+
 // The part of a node's state that is stored.
 struct NodeStatus {
   std::string name;

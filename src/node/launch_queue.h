@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "node/run_table.h"
+#include "node/step_table.h"
 
 namespace weft {
 

@@ -10,11 +10,11 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
-#include "sched/job_class.h"
-#include "sched/ledger.h"
-#include "sched/limit_gate.h"
-#include "sched/line.h"
-#include "sched/occupants.h"
+#include "sched/queue/job_class.h"
+#include "sched/placement/resource_plan.h"
+#include "sched/queue/limit_gate.h"
+#include "sched/queue/queue.h"
+#include "sched/running_jobs.h"
 
 namespace weft {
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "absl/functional/function_ref.h"
-#include "sched/node_fit.h"
+#include "sched/placement/node_fit.h"
 
 namespace weft {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "sched/ledger.h"
+#include "sched/placement/resource_plan.h"
 
 namespace weft {
 

@@ -3,8 +3,8 @@
 #include "absl/container/btree_set.h"
 #include "config/loader.h"
 #include "core/core.h"
-#include "core/estimates.h"
-#include "core/explain.h"
+#include "query/estimates.h"
+#include "query/explain.h"
 
 namespace weft {
 namespace {

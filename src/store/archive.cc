@@ -7,7 +7,7 @@
 #include "codec/job.h"
 #include "os/file.h"
 #include "os/process.h"
-#include "store/runs.h"
+#include "store/attempts.h"
 #include "store/schema.h"
 
 namespace weft {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/queries.h"
+#include "query/queries.h"
 #include "model/events.h"
 #include "store/database.h"
 

@@ -6,7 +6,7 @@
 #include "codec/cluster.h"
 #include "codec/journal.h"
 #include "store/database.h"
-#include "store/runs.h"
+#include "store/attempts.h"
 #include "store/schema.h"
 
 namespace weft {

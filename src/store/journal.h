@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "core/changes.h"
+#include "model/change_set.h"
 
 namespace weft {
 

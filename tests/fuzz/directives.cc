@@ -1,6 +1,6 @@
 // A job script, and the notations that its options are written in.
 #include "base/calendar.h"
-#include "cli/common/batch_script.h"
+#include "cli/options/batch_script.h"
 #include "model/dependency.h"
 #include "model/resources.h"
 #include "model/tres.h"

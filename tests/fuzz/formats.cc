@@ -1,5 +1,5 @@
 // The formats and sort keys of squeue and sinfo.
-#include "cli/common/table.h"
+#include "cli/format/table.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace weft {

@@ -9,7 +9,7 @@
 #include <string>
 #include <variant>
 
-#include "node/run_table.h"
+#include "node/step_table.h"
 #include "tests/sim/dice.h"
 
 namespace weft {

@@ -1,4 +1,4 @@
-#include "cli/run/mpi_offer.h"
+#include "cli/slurm/srun/mpi_offer.h"
 
 #include "tests/unit/support/matchers.h"
 

@@ -1,9 +1,9 @@
-#include "cli/common/output_filter.h"
+#include "cli/format/output_filter.h"
 
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "cli/common/json.h"
+#include "cli/format/json.h"
 
 namespace weft {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/accounts/dump.h"
+#include "cli/slurm/sacctmgr/dump.h"
 #include "tests/unit/support/matchers.h"
 #include "tests/unit/support/test_cluster.h"
 

@@ -1,5 +1,5 @@
 #include "node/job_environment.h"
-#include "node/run_table.h"
+#include "node/step_table.h"
 #include "tests/unit/support/matchers.h"
 
 namespace weft {

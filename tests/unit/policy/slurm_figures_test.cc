@@ -1,6 +1,6 @@
 // The expected values are what Slurm 22.05.8 showed for the same configuration, tree and jobs.
 #include "absl/strings/str_format.h"
-#include "cli/accounts/dump.h"
+#include "cli/slurm/sacctmgr/dump.h"
 #include "tests/unit/support/matchers.h"
 #include "tests/unit/support/test_cluster.h"
 

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "absl/strings/str_format.h"
-#include "sched/classifier.h"
-#include "sched/ledger.h"
+#include "sched/queue/classifier.h"
+#include "sched/placement/resource_plan.h"
 #include "tests/unit/support/matchers.h"
 #include "tests/unit/support/test_cluster.h"
 

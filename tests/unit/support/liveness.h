@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/core.h"
-#include "core/estimates.h"
+#include "query/estimates.h"
 
 namespace weft {
 

@@ -4,11 +4,11 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "cli/accounts/edits.h"
-#include "cli/common/job_options.h"
-#include "core/config_change.h"
-#include "core/reconfigure.h"
-#include "core/why.h"
+#include "cli/slurm/sacctmgr/edits.h"
+#include "cli/options/job_options.h"
+#include "query/config_change.h"
+#include "core/admin/reconfigure.h"
+#include "query/why.h"
 #include "policy/access.h"
 
 namespace weft {

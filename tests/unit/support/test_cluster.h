@@ -8,7 +8,7 @@
 
 #include "config/loader.h"
 #include "core/core.h"
-#include "core/queries.h"
+#include "query/queries.h"
 
 namespace weft {
 

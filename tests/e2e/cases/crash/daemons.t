@@ -33,5 +33,5 @@ The idle shepherd, from which the others are forked, is replaced. It ends with i
 
 The manual's page on guarantees has an example.
 
-  $ wait_gone; eval "$(sed -n 's/^    //p' "$REPOSITORY/docs/guarantees.md")"
+  $ wait_gone; eval "$(sed -n 's/^    //p' "$REPOSITORY/docs/reference/guarantees.md")"
   done

@@ -2,7 +2,7 @@ fixture: tiny
 
 The example of the manual, with the command that it gives for the modules.
 
-  $ cp -r "$REPOSITORY/proto" "$REPOSITORY/examples" .; eval "$(sed -n 's/^    \(.*python_out.*\)/\1/p' "$REPOSITORY/docs/api.md")"
+  $ cp -r "$REPOSITORY/proto" "$REPOSITORY/examples" .; eval "$(sed -n 's/^    \(.*python_out.*\)/\1/p' "$REPOSITORY/docs/reference/api.md")"
   $ PYTHONPATH=. /usr/bin/python3 examples/client.py 'echo hello; exit 4'; cat slurm-70001.out
   70001 JOB_STATE_PENDING
   70001 JOB_STATE_RUNNING

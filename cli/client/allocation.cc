@@ -1,0 +1,109 @@
+#include "cli/client/allocation.h"
+
+#include <atomic>
+#include <thread>
+
+#include "base/signal_names.h"
+#include "base/text.h"
+#include "cli/client/threads.h"
+
+namespace weft {
+namespace {
+
+// Set when this process gives its job back, which is then no news to it.
+std::atomic<bool>& Released() {
+  static std::atomic<bool> released = false;
+  return released;
+}
+
+// A command that is over in this time is spared a connection.
+constexpr std::chrono::milliseconds kFirstContact(200);
+
+absl::Status Control(Client& client, JobControl control, JobId id) {
+  control.filter.jobs = {absl::StrCat(id.value())};
+  return client.ControlJobs(control).status();
+}
+
+}  // namespace
+
+Option ImmediateOption(std::optional<Duration>& patience) {
+  return {"immediate",
+          'I',
+          "[SECONDS]",
+          "Give up if there is no room within this time (1)",
+          [&patience](Text value) {
+            WEFT_ASSIGN_OR_RETURN(const uint32_t seconds, ParseCount(value.empty() ? "1" : value));
+            patience = Duration(seconds);
+            return absl::OkStatus();
+          },
+          "IMMEDIATE"};
+}
+
+absl::StatusOr<JobListing> LookUpJob(Client& client, const std::string& id) {
+  WEFT_ASSIGN_OR_RETURN(JobListing listing, client.ListJobs({.filter = {.jobs = {id}},
+                                                             .lookback = Lookback::kHistory}));
+  if (listing.jobs.size() == 1) return listing;
+  return Invalid("Invalid job id specified: ", id,
+                 listing.jobs.empty() ? " is unknown" : " is an array; name one of its tasks");
+}
+
+absl::StatusOr<HeldJob> HeldJob::Acquire(Client& client, JobOptions& options,
+                                         std::optional<Duration> patience,
+                                         absl::FunctionRef<void(const JobView&)> on_queued) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point began = Clock::now();
+  options.submission.spec.interactive = true;
+  WEFT_RETURN_IF_ERROR(client.CheckCluster(options.clusters));
+  WEFT_ASSIGN_OR_RETURN(const Receipt receipt, client.Submit(options.submission, {}));
+  WarnOnTerminal(receipt.warnings);
+  if (options.submission.spec.attended) client.StayPresent(receipt.id);
+  for (bool first = true;; first = false) {
+    WEFT_ASSIGN_OR_RETURN(JobListing listing, LookUpJob(client, absl::StrCat(receipt.id.value())));
+    JobView& view = listing.jobs.front();
+    if (view.job.state == JobState::kRunning)
+      return HeldJob(std::move(view.job), std::move(listing.header));
+    if (view.job.state > JobState::kSuspended)
+      return Refused("Job allocation ", receipt.id.value(), " has been revoked");
+    if (patience && Clock::now() - began >= *patience) {
+      WEFT_RETURN_IF_ERROR(Control(client, {.action = JobAction::kCancel}, receipt.id));
+      return Refused("Requested nodes are busy: the job would wait (", view.reason, ")");
+    }
+    if (first) on_queued(view);
+    if (patience && Clock::now() - began + Duration(6) > *patience) {
+      std::this_thread::sleep_for(
+          std::chrono::milliseconds(100));  // An attendance might outlast it.
+    } else {
+      WEFT_RETURN_IF_ERROR(client.AttendJob(receipt.id, view.job.state));
+    }
+  }
+}
+
+absl::Status HeldJob::Attend(std::function<void(const Job&)> on_revoked) const {
+  return StartThread([id = job_.id, on_revoked = std::move(on_revoked)] {
+    std::this_thread::sleep_for(kFirstContact);
+    Client client;
+    for (JobState state = JobState::kRunning;;) {
+      const absl::Status attended = client.AttendJob(id, state);
+      const auto listing = LookUpJob(client, absl::StrCat(id.value()));
+      if (Released()) return;
+      if (!attended.ok() || !listing.ok()) {
+        std::this_thread::sleep_for(Duration(1));
+      } else if (state = listing->jobs.front().job.state; state > JobState::kSuspended) {
+        return on_revoked(listing->jobs.front().job);
+      }
+    }
+  });
+}
+
+void HeldJob::Release(Client& client, int status) const {
+  Released() = true;
+  const bool signalled = status > kSignalled && status <= kSignalled + kLastSignal;
+  const absl::Status released = Control(client,
+                                        {.action = JobAction::kComplete,
+                                         .signal = signalled ? status - kSignalled : 0,
+                                         .exit_code = signalled ? 0 : status},
+                                        job_.id);
+  if (!released.ok()) Fail(WithContext("the allocation could not be given back", released));
+}
+
+}  // namespace weft

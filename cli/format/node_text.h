@@ -1,0 +1,50 @@
+// Facts of a node as sinfo and scontrol both show them.
+#pragma once
+
+#include <string>
+
+#include "cli/options/values.h"
+
+namespace weft {
+
+// In the order in which sinfo sorts them.
+enum class NodeState : uint8_t {
+  kIdle,
+  kAllocated,
+  kMixed,
+  kCompleting,
+  kDrained,
+  kDraining,
+  kDown,
+  kReserved,
+  kMaintenance
+};
+NodeState StateOf(const NodeView& view);
+// With a '*' if the node does not respond.
+Cell ShowNodeState(const NodeView& view, bool compact);
+// "MIXED+DRAIN"
+std::string ShowNodeFlags(const NodeView& view);
+// Empty if it is in service and responds.
+std::string NodeReason(const NodeView& view);
+
+// "gpu:a100:2,tmp:890G"
+std::string ShowGres(const Node& node);
+// "gpu:a100:2(IDX:0-1)"
+std::string ShowHeldGres(const std::vector<GresAllocation>& held, const Node* node);
+
+// The host list of some of the cluster's nodes.
+std::string HostListOf(const std::vector<const NodeView*>& nodes);
+std::vector<const NodeView*> NodesOf(const ClusterView& cluster, const Partition& partition);
+
+std::vector<const Partition*> PartitionsOf(const ClusterView& cluster, NodeIndex index);
+
+int64_t BillingIn(const ClusterView& cluster, const Partition& partition, const Tres& tres);
+Tres CapacityOf(const std::vector<const NodeView*>& nodes);
+// Billed as in the dearest of its partitions.
+Tres ConfiguredTres(const ClusterView& cluster, NodeIndex index);
+Tres UsedTres(const NodeView& view);
+
+// "NO", "FORCE:2" and so on.
+std::string ShowSharing(const Partition& partition);
+
+}  // namespace weft

@@ -1,0 +1,89 @@
+// The tables of squeue, sinfo and sacct: which fields, how wide, and in what order.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "cli/client/console.h"
+
+namespace weft {
+
+// One field of one row.
+struct Cell {
+  // NOLINTBEGIN(google-explicit-constructor): a field's function returns plain text or a number.
+  Cell(std::string value) : text(std::move(value)) {}
+  Cell(Text value) : text(value) {}
+  Cell(const char* value) : text(value) {}
+  Cell(std::integral auto value) : text(absl::StrCat(value)), rank(static_cast<int64_t>(value)) {}
+  // NOLINTEND(google-explicit-constructor)
+  Cell(std::string value, int64_t order) : text(std::move(value)), rank(order) {}
+
+  std::string text;
+  int64_t rank = 0;  // Sorts before the text does.
+};
+
+struct FieldName {
+  char letter;  // After % in a format, or 0.
+  Text names;   // Separated by blanks.
+  Text heading;
+  int width = 0;  // The default, where a command has one. Negative: aligned left.
+};
+
+template <typename Row>
+struct Field {
+  FieldName name;
+  Cell (*get)(const Row&);
+};
+
+template <typename Fields>
+std::vector<FieldName> NamesOf(const Fields& fields) {
+  std::vector<FieldName> names;
+  names.reserve(fields.size());
+  for (const auto& field : fields) names.push_back(field.name);
+  return names;
+}
+
+struct Column {
+  size_t field = 0;
+  size_t width = 0;  // Zero: as wide as the value.
+  bool right = false;
+  bool fitted = false;  // As wide as the widest value, and at least `width`.
+  std::string suffix;
+};
+
+struct TableFormat {
+  std::string prefix;
+  std::vector<Column> columns;
+};
+
+// "%.18i %9P": -o. A '#' for the width fits the column to its values.
+absl::StatusOr<TableFormat> ParseLetterFormat(Text text, const std::vector<FieldName>& fields);
+// "JobID:.10,Name:|": -O.
+absl::StatusOr<TableFormat> ParseNamedFormat(Text text, const std::vector<FieldName>& fields);
+// In any letter case.
+std::optional<size_t> FindField(Text name, const std::vector<FieldName>& fields);
+// For a command's help.
+std::string DescribeFields(const std::vector<FieldName>& fields);
+
+// Pads or cuts to `width` characters. A cut value ends in `cut_mark`, if there is one.
+std::string FitText(Text text, size_t width, bool right, Text cut_mark = "");
+size_t CountCharacters(Text text);
+
+using CellSource = absl::FunctionRef<Cell(size_t row, size_t field)>;
+
+// The rows' numbers in the order of keys such as "P,-p". Equal rows keep their order.
+absl::StatusOr<std::vector<size_t>> SortRows(Text keys, const std::vector<FieldName>& fields,
+                                             size_t rows, CellSource cell);
+// Columns as wide as their values. A heading that begins with '>' is of one that is aligned right.
+void PrintFitted(const std::vector<Text>& headings,
+                 const std::vector<std::vector<std::string>>& rows);
+
+// Control characters in values are escaped; those in the format are kept.
+void PrintTable(TableFormat format, const std::vector<FieldName>& fields, bool with_header,
+                const std::vector<size_t>& rows, CellSource cell);
+
+}  // namespace weft

@@ -1,0 +1,82 @@
+// Command-line options as GNU getopt reads them, from one table that also gives the help.
+//
+// CLI11 cannot serve here: Slurm's commands take any unambiguous prefix of a long option, and read
+// the same options from script lines and variables.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/client/console.h"
+
+namespace weft {
+
+using Action = std::function<absl::Status(Text value)>;
+
+enum class Support : uint8_t { kHonoured, kPartly, kImplied, kNoted, kRefused };
+
+struct Option {
+  Text names;   // Separated by blanks. The help shows the first.
+  char letter;  // Or 0.
+  Text value;   // Its name in the help. Empty for a flag; wholly in brackets if it may be left out.
+  Text help;    // Empty to leave it out of the help.
+  Action apply;
+  // Variables that set it too, separated by blanks; the later wins. A name takes the command's
+  // prefix, unless it begins with SLURM_ or SRUN_.
+  Text variable;
+  Support support = Support::kHonoured;
+  Text why;  // It is refused or has no effect; or which part of it is not honoured.
+};
+using Options = std::vector<Option>;
+
+Text FirstName(const Option& option);
+bool NeedsValue(const Option& option);
+
+Action SetFlag(bool& flag, bool value = true);
+Action SetText(std::string& text);
+Action SetList(std::vector<std::string>& list);
+Action SetCount(uint32_t& count, uint32_t least = 1);
+// An option that Slurm has and Weft does not.
+Option Unsupported(Text names, char letter, Text value, Text why, Text variable = "");
+// An option that Weft does without, and adds a line to `warnings` for.
+Option Noted(Text names, char letter, Text value, Text why, std::vector<std::string>& warnings,
+             Text variable = "");
+// Marks an option as honoured except for what `limit` says. The part that is not honoured must be
+// refused or warned of when it is used.
+Option Partly(Option option, Text limit);
+// An option that asks for what Weft does anyway.
+Option Implied(Text names, char letter);
+
+// The option of `options` that has this first name, which must be there.
+Option& OptionNamed(Options& options, Text name);
+
+enum class Operands : uint8_t { kEndOptions, kAnywhere };
+
+// Applies the options among `words`, and returns the other words.
+absl::StatusOr<Words> ApplyOptions(const Options& options, std::span<const std::string> words,
+                                   Operands operands);
+absl::Status ApplyVariables(const Options& options, Text prefix);
+// Gives `option` the value of one variable, if that is set.
+absl::Status ApplyVariable(const Option& option, const std::string& name);
+
+struct Usage {
+  Text synopsis;
+  Text summary;
+  std::function<std::string()> details;  // Follows the options. May be null.
+};
+// Adds --help, --usage and --version, which print and exit. `options` must not move afterwards.
+void AddHelp(Options& options, const Usage& usage, char help_letter = 0);
+std::string VersionLine();
+
+// Reports a failure of ApplyOptions, and returns `exit_status`.
+int FailUsage(const absl::Status& status, int exit_status = 1);
+// For commands that take only options.
+absl::Status ApplyOnlyOptions(const Options& options, const Words& words, Text variable_prefix);
+
+// Whether `word` is the beginning of `name`, in any letter case, and not too short.
+bool Abbreviates(Text word, Text name, size_t shortest = 1);
+
+}  // namespace weft

@@ -1,0 +1,52 @@
+// Values that several commands read or show alike.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/calendar.h"
+#include "cli/options/options.h"
+#include "cli/format/table.h"
+#include "model/views.h"
+
+namespace weft {
+
+// In the local zone, and as $SLURM_TIME_FORMAT says. `otherwise` stands for kNoTime and kNever.
+Cell ShowTime(Time time, Text otherwise);
+// "11:29" on the day of `now`, and otherwise "2026-12-27 11:29".
+std::string ShowMoment(Time time, Time now);
+// "Fri Dec 25 13:18:10 2026"
+std::string ShowDate(Time time);
+absl::StatusOr<Time> ReadTime(Text text, Outlook outlook);
+
+inline std::string OrNull(Text text) { return std::string(text.empty() ? "(null)" : text); }
+
+inline std::string OrNotApplicable(Text text) { return std::string(text.empty() ? "N/A" : text); }
+inline std::string CountOrStar(uint32_t count) { return count == 0 ? "*" : absl::StrCat(count); }
+
+Action SetUsers(std::vector<Uid>& users);
+// An empty filter means every state, so `matches_nothing` is set if none of them exists in Weft.
+Action SetStates(std::vector<JobState>& states, bool& matches_nothing);
+Action AddJobs(std::vector<std::string>& jobs);
+// One job, array or set of tasks for each word or item of a list. There must be one.
+absl::StatusOr<std::vector<JobRef>> ReadJobOperands(const Words& operands);
+Option ClustersOption(std::vector<std::string>& clusters);
+
+// Runs `show` once, or for ever at this interval. Returns the exit status.
+int Iterate(uint32_t seconds, absl::FunctionRef<int()> show);
+
+// Trackable resources, in the order that scontrol gives them.
+struct Tres {
+  int64_t cpus = 0;
+  Mib memory;
+  int64_t nodes = 0;
+  int64_t billing = 0;
+  std::vector<ResourceCount> gres;
+  std::vector<ResourceCount> licenses;
+};
+// "cpu=4", "mem=2G" and so on, without those that are zero or that the cluster does not track.
+std::vector<std::string> ListTres(const Tres& tres, const ClusterHeader& header,
+                                  absl::FunctionRef<std::string(Mib)> show_size = FormatSize);
+std::string ShowTres(const Tres& tres, const ClusterHeader& header);
+
+}  // namespace weft

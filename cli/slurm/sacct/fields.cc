@@ -1,0 +1,258 @@
+#include "cli/slurm/sacct/fields.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "cli/format/job_text.h"
+
+namespace weft {
+namespace {
+
+using R = const UsageRow&;
+
+std::string ShowBytes(R r, int64_t bytes) {
+  constexpr Text kUnits = "KMGTP";
+  const double amount =
+      std::ldexp(static_cast<double>(bytes),
+                 -10 * static_cast<int>(kUnits.find(r.unit == 0 ? 'K' : r.unit) + 1));
+  const bool whole = r.unit == 0 || amount == std::floor(amount);
+  return absl::StrFormat("%.*f%c", whole ? 0 : 2, amount, r.unit == 0 ? 'K' : r.unit);
+}
+
+std::string ShowSize(R r, Mib size) {
+  return r.unit == 0 ? FormatSize(size) : ShowBytes(r, size.bytes());
+}
+
+std::string SortedTres(R r, const Tres& tres) {
+  std::vector<std::string> items =
+      ListTres(tres, *r.header, [&r](Mib size) { return ShowSize(r, size); });
+  std::ranges::sort(items, {},
+                    [](const std::string& item) { return Text(item).substr(0, item.find('=')); });
+  return absl::StrJoin(items, ",");
+}
+
+// Under an hour it has milliseconds.
+std::string CpuTime(int64_t micros) {
+  const int64_t millis = micros / 1000;
+  if (millis == 0 || millis >= 3'600'000) return FormatClock(Duration(millis / 1000));
+  return absl::StrFormat("%02d:%02d.%03d", millis / 60'000, millis / 1000 % 60, millis % 1000);
+}
+
+int64_t TotalCpu(R r) { return r.usage.user_cpu_micros + r.usage.system_cpu_micros; }
+
+Cell OfJob(R r, Cell cell) { return r.step.empty() ? std::move(cell) : ""; }
+Cell OfStep(R r, Cell cell) { return r.step.empty() ? "" : std::move(cell); }
+Cell Measured(R r, Cell cell) { return !r.measured ? "" : OfStep(r, std::move(cell)); }
+Cell Id(R r, Text job) { return absl::StrCat(job, r.step.empty() ? "" : ".", r.step); }
+Cell Cpus(R r) { return r.tres.cpus; }
+Cell Peak(R r) { return Measured(r, ShowBytes(r, r.usage.peak_memory_bytes)); }
+Cell Unmeasured(R /*r*/) { return ""; }
+
+// GPUs are sampled for the job, not for its steps.
+Cell GpuFigures(R r) {
+  const GpuUse all = SumUp(r.usage.gpus);
+  std::vector<std::string> items;
+  if (all.total_memory_bytes > 0)
+    items.push_back("gres/gpumem=" + ShowSize(r, Mib(all.peak_memory_bytes / Mib(1).bytes())));
+  if (all.samples > 0)
+    items.push_back(absl::StrCat("gres/gpuutil=", all.percent_sum / all.samples));
+  return absl::StrJoin(items, ",");
+}
+
+Duration Waited(R r) {
+  const Job& job = r.job();
+  const Time until = HasEnded(job.state) ? job.end_time : r.header->now;
+  return std::max((job.run ? job.run->start_time : until) - job.begin_time, Duration());
+}
+
+constexpr auto kFields = std::to_array<Field<UsageRow>>({
+    {{0, "Account", "Account", 10}, [](R r) -> Cell { return r.spec().account; }},
+    {{0, "AllocCPUS", "AllocCPUS", 10}, Cpus},
+    {{0, "AllocNodes", "AllocNodes", 10}, [](R r) -> Cell { return r.job().run ? r.tres.nodes : 0; }},
+    {{0, "AllocTRES", "AllocTRES", 10}, [](R r) -> Cell { return r.job().run ? SortedTres(r, r.tres) : ""; }},
+    {{0, "AveCPU", "AveCPU", 10}, [](R r) { return Measured(r, FormatClock(Duration(TotalCpu(r) / 1'000'000 / std::max(r.tasks, 1U)))); }},
+    {{0, "AveRSS", "AveRSS", 10}, [](R r) { return Measured(r, ShowBytes(r, r.current_memory_bytes.value_or(r.usage.peak_memory_bytes * r.tres.nodes) / std::max(r.tasks, 1U))); }},
+    {{0, "Cluster", "Cluster", 10}, [](R r) -> Cell { return r.header->name; }},
+    {{0, "Comment", "Comment", 14}, [](R r) { return OfJob(r, r.spec().comment); }},
+    {{0, "Constraints", "Constraints", 19}, [](R r) { return OfJob(r, r.job().request->constraint); }},
+    {{0, "CPUTime", "CPUTime", 10}, [](R r) -> Cell { return FormatClock(r.elapsed * r.tres.cpus); }},
+    {{0, "CPUTimeRAW", "CPUTimeRAW", 10}, [](R r) -> Cell { return r.elapsed.count() * r.tres.cpus; }},
+    {{0, "DerivedExitCode", "DerivedExitCode", 15}, [](R r) { return OfJob(r, r.job().run ? ExitCode(r.job().run->steps_result) : "0:0"); }},
+    {{0, "Elapsed", "Elapsed", 10}, [](R r) -> Cell { return FormatClock(r.elapsed); }},
+    {{0, "ElapsedRaw", "ElapsedRaw", 10}, [](R r) -> Cell { return r.elapsed.count(); }},
+    {{0, "Eligible", "Eligible", 19}, [](R r) { return ShowTime(r.step.empty() ? EligibleTime(r.job()) : r.start, "Unknown"); }},
+    {{0, "End", "End", 19}, [](R r) { return ShowTime(r.end, "Unknown"); }},
+    {{0, "ExitCode", "ExitCode", 8}, [](R r) -> Cell { return r.exit_code; }},
+    {{0, "GID", "GID", 6}, [](R r) { return OfJob(r, r.spec().owner.gid.value()); }},
+    {{0, "Group", "Group", 9}, [](R r) { return OfJob(r, r.spec().owner.group); }},
+    {{0, "JobID", "JobID", -12}, [](R r) { return Id(r, r.job().Label()); }},
+    {{0, "JobIDRaw", "JobIDRaw", -12}, [](R r) { return Id(r, absl::StrCat(r.job().id.value())); }},
+    {{0, "JobName", "JobName", 10}, [](R r) -> Cell { return r.name; }},
+    {{0, "MaxRSS", "MaxRSS", 10}, Peak},
+    {{0, "NCPUS", "NCPUS", 10}, Cpus},
+    {{0, "NNodes", "NNodes", 8}, [](R r) -> Cell { return r.tres.nodes; }},
+    {{0, "NodeList", "NodeList", 15}, [](R r) -> Cell { return r.nodes.empty() ? "None assigned" : r.nodes; }},
+    {{0, "NTasks", "NTasks", 8}, [](R r) { return OfStep(r, r.tasks); }},
+    {{0, "Partition", "Partition", 10}, [](R r) { return OfJob(r, r.job().Partitions()); }},
+    {{0, "Planned", "Planned", 10}, [](R r) { return OfJob(r, FormatClock(Waited(r))); }},
+    {{0, "Priority", "Priority", 10}, [](R r) { return OfJob(r, r.view->priority); }},
+    {{0, "QOS", "QOS", 10}, [](R r) { return OfJob(r, r.spec().Qos()); }},
+    {{0, "Reason", "Reason", 22}, [](R r) { return OfJob(r, r.view->reason); }},
+    {{0, "ReqCPUS", "ReqCPUS", 8}, [](R r) -> Cell { return r.step.empty() ? r.job().requested.cpus : r.tres.cpus; }},
+    {{0, "ReqMem", "ReqMem", 10}, [](R r) { return OfJob(r, ShowSize(r, r.job().requested.total_memory == Mib() ? r.tres.memory : r.job().requested.total_memory)); }},
+    {{0, "ReqNodes", "ReqNodes", 8}, [](R r) -> Cell { return r.step.empty() ? r.job().requested.nodes : r.tres.nodes; }},
+    {{0, "ReqTRES", "ReqTRES", 10}, [](R r) { return OfJob(r, SortedTres(r, RequestedTres(r.job()))); }},
+    {{0, "Reservation", "Reservation", 20}, [](R r) { return OfJob(r, r.job().request->reservation); }},
+    {{0, "Reserved", "Reserved", 10}, [](R r) { return OfJob(r, FormatClock(Waited(r))); }},
+    {{0, "Restarts", "Restarts", 8}, [](R r) { return OfJob(r, r.job().restarts); }},
+    {{0, "Start", "Start", 19}, [](R r) { return ShowTime(r.start, r.end == kNoTime ? "Unknown" : "None"); }},
+    {{0, "State", "State", 10}, [](R r) -> Cell { return r.state; }},
+    {{0, "StdErr", "StdErr", 20}, [](R r) { return OfJob(r, StreamPath(r.job(), Stream::kError)); }},
+    {{0, "StdOut", "StdOut", 20}, [](R r) { return OfJob(r, StreamPath(r.job(), Stream::kOutput)); }},
+    {{0, "Submit", "Submit", 19}, [](R r) { return ShowTime(r.step.empty() ? r.job().submit_time : r.start, "Unknown"); }},
+    {{0, "Suspended", "Suspended", 10}, [](R r) -> Cell { return FormatClock(r.job().run ? r.job().run->suspended : Duration()); }},
+    {{0, "SystemCPU", "SystemCPU", 10}, [](R r) -> Cell { return CpuTime(r.usage.system_cpu_micros); }},
+    {{0, "Timelimit", "Timelimit", 10}, [](R r) { return OfJob(r, FormatClock(r.job().time_limit)); }},
+    {{0, "TimelimitRaw", "TimelimitRaw", 10}, [](R r) { return OfJob(r, r.job().time_limit >= kUnlimited ? Cell("UNLIMITED") : r.job().time_limit.count() / 60); }},
+    {{0, "TotalCPU", "TotalCPU", 10}, [](R r) -> Cell { return CpuTime(TotalCpu(r)); }},
+    {{0, "TRESUsageInAve", "TRESUsageInAve", 14}, GpuFigures},
+{{0, "UID", "UID", 6}, [](R r) { return OfJob(r, r.spec().owner.uid.value()); }},
+    {{0, "User", "User", 9}, [](R r) { return OfJob(r, r.spec().owner.user); }},
+    {{0, "UserCPU", "UserCPU", 10}, [](R r) -> Cell { return CpuTime(r.usage.user_cpu_micros); }},
+    {{0, "WCKey", "WCKey", 10}, [](R r) { return OfJob(r, r.spec().wckey); }},
+    {{0, "WorkDir", "WorkDir", 20}, [](R r) { return OfJob(r, r.spec().work_dir); }},
+});
+
+// Slurm leaves these blank too where it does not gather them.
+constexpr auto kUnmeasured = std::to_array<Text>(
+    {"AdminComment", "AveCPUFreq", "AveDiskRead", "AveDiskWrite", "AvePages", "AveVMSize",
+     "ConsumedEnergy", "ConsumedEnergyRaw", "Flags", "Layout", "MaxDiskRead", "MaxDiskWrite",
+     "MaxPages", "MaxRSSNode", "MaxRSSTask", "MaxVMSize", "MinCPU", "SubmitLine", "SystemComment",
+     "TRESUsageInMax", "TRESUsageInTot", "TRESUsageOutTot",
+     // These come last, so that they neither move a column of --format=all nor take an
+     // abbreviation.
+     "BlockID", "Container", "MaxDiskReadNode", "MaxDiskReadTask", "MaxDiskWriteNode",
+     "MaxDiskWriteTask", "MaxPagesNode", "MaxPagesTask", "MaxVMSizeNode", "MaxVMSizeTask",
+     "McsLabel", "MinCPUNode", "MinCPUTask", "TRESUsageInMaxNode", "TRESUsageInMaxTask",
+     "TRESUsageInMin", "TRESUsageInMinNode", "TRESUsageInMinTask", "TRESUsageOutAve",
+     "TRESUsageOutMax", "TRESUsageOutMaxNode", "TRESUsageOutMaxTask", "TRESUsageOutMin",
+     "TRESUsageOutMinNode", "TRESUsageOutMinTask"});
+
+UsageRow BatchRow(UsageRow row) {
+  const Job& job = row.job();
+  const NodeAllocation& held = job.run->allocation->nodes.front();
+  row.step = row.name = "batch";
+  row.nodes = held.node;
+  row.tasks = 1;
+  row.tres = {.cpus = held.cpus.size(), .memory = held.memory, .nodes = 1};
+  for (const GresAllocation& gres : held.gres)
+    row.tres.gres.push_back({gres.name, gres.type, gres.count});
+  row.exit_code = ExitCode(row.usage);
+  row.measured = row.end != kNoTime;
+  // A job that is out of memory because of a step has a script that is not.
+  if (job.state == JobState::kOutOfMemory && !row.usage.out_of_memory)
+    row.state = row.exit_code == "0:0" ? "COMPLETED" : "FAILED";
+  if (job.state == JobState::kCancelled || row.usage.stopped || row.usage.lost)
+    row.state = "CANCELLED";
+  return row;
+}
+
+UsageRow StepRow(UsageRow row, const Step& step) {
+  const bool ended = HasEnded(step.state);
+  row.step = step.label;
+  row.name = step.name;
+  row.state = std::string(StateName(ended ? step.state : JobState::kRunning));
+  row.exit_code = ExitCode(step.result);
+  row.nodes = StepHostList(row.job(), step);
+  row.tasks = step.Tasks();
+  row.tres = {.nodes = std::ssize(step.nodes)};
+  for (const StepNode& node : step.nodes) {
+    row.tres.cpus += node.cpus.size();
+    row.tres.memory +=
+        node.memory > Mib() ? node.memory : row.job().run->allocation->nodes[node.position].memory;
+    AddResource(row.tres.gres, {std::string(kGpu), "", node.gpus.size()});
+  }
+  row.start = step.start_time;
+  row.end = ended ? step.result.end_time : kNoTime;
+  row.elapsed = (ended ? row.end : row.header->now) - row.start;
+  row.usage = step.result;
+  row.measured = ended;
+  return row;
+}
+
+}  // namespace
+
+std::vector<UsageRow> UsageRows(const JobView& view, const ClusterHeader& header) {
+  const Job& job = view.job;
+  UsageRow row{.view = &view,
+               .header = &header,
+               .name = job.spec->name,
+               .exit_code = ExitCode(job),
+               .nodes = NodeList(job),
+               .tres = HeldTres(job),
+               .end = job.end_time,
+               .elapsed = job.Elapsed(header.now)};
+  // Accounting has no state for a job that is still being stopped.
+  row.state =
+      std::string(StateName(job.state == JobState::kCompleting ? JobState::kRunning : job.state));
+  if (job.state == JobState::kCancelled && job.cancelled_by)
+    absl::StrAppend(&row.state, " by ", job.cancelled_by->value());
+  if (!job.run) return {row};
+  row.start = job.run->start_time;
+  row.usage = job.run->result;
+  std::vector<UsageRow> rows = {row};
+  AddResult(rows.front().usage, job.run->steps_result);
+  if (!job.spec->interactive) rows.push_back(BatchRow(row));
+  std::vector<Step> steps = view.ended_steps;
+  steps.insert(steps.end(), job.run->steps.begin(), job.run->steps.end());
+  std::ranges::sort(steps, {}, &Step::id);
+  for (const Step& step : steps) rows.push_back(StepRow(row, step));
+  return rows;
+}
+
+GpuUse SumUp(const std::vector<GpuUse>& gpus) {
+  GpuUse all;
+  for (const GpuUse& gpu : gpus) {
+    all.samples += gpu.samples;
+    all.percent_sum += gpu.percent_sum;
+    all.peak_memory_bytes = std::max(all.peak_memory_bytes, gpu.peak_memory_bytes);
+    all.total_memory_bytes = std::max(all.total_memory_bytes, gpu.total_memory_bytes);
+  }
+  return all;
+}
+
+bool NamesStep(const std::vector<std::string>& names, const UsageRow& row) {
+  const Job& job = row.job();
+  bool by_step = false;
+  for (const std::string& id :
+       {job.Label(), absl::StrCat(job.id.value()), absl::StrCat(job.SubmissionId().value())}) {
+    const std::string prefix = id + ".";
+    for (const std::string& name : names) {
+      if (name == id || (name.starts_with(prefix) && name.substr(prefix.size()) == row.step))
+        return true;
+      by_step |= name.starts_with(prefix);
+    }
+  }
+  return !by_step;
+}
+
+Duration StepTimeLimit(const UsageRow& row) {
+  const std::vector<Step>& steps = row.job().run->steps;
+  const auto own = std::ranges::find(steps, row.step, &Step::label);
+  return own == steps.end() || own->time_limit == Duration() ? kUnlimited : own->time_limit;
+}
+
+const std::vector<Field<UsageRow>>& UsageFields() {
+  static const std::vector<Field<UsageRow>> kAll = [] {
+    std::vector<Field<UsageRow>> fields(kFields.begin(), kFields.end());
+    for (const Text name : kUnmeasured)
+      fields.push_back({{0, name, name, std::max(10, static_cast<int>(name.size()))}, Unmeasured});
+    return fields;
+  }();
+  return kAll;
+}
+
+}  // namespace weft

@@ -1,0 +1,214 @@
+#include <unistd.h>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/client/client.h"
+#include "cli/options/filters.h"
+#include "cli/format/job_text.h"
+#include "cli/options/partly.h"
+#include "cli/format/report.h"
+#include "cli/format/json_views.h"
+#include "cli/slurm/sacct/fields.h"
+#include "os/process.h"
+#include "os/users.h"
+
+namespace weft {
+namespace {
+
+constexpr Text kDefaultFormat = "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode";
+constexpr Text kLongFormat =
+    "JobID,JobIDRaw,JobName,Partition,MaxRSS,AveCPU,NTasks,AllocCPUS,Elapsed,State,ExitCode,ReqMem,"
+    "ReqTRES,AllocTRES";
+
+struct Request {
+  JobQuery query{.lookback = Lookback::kHistory};
+  bool matches_nothing = false;
+  std::vector<std::string> named;  // As JOB or JOB.STEP.
+  std::vector<std::string> clusters;
+  ReportStyle style;
+  char unit = 0;
+  bool all_users = false;
+  bool json = false;
+  bool with_steps = true;
+  bool convert_sizes = true;
+  bool truncate = false;
+};
+
+absl::Status AddJobsAndSteps(Text value, Request& request) {
+  for (const std::string& item : SplitJobRefs(value)) {
+    const std::string job = item.substr(0, item.find('.'));
+    WEFT_RETURN_IF_ERROR(ParseJobRef(job).status());
+    request.query.filter.jobs.push_back(job);
+    request.named.push_back(item);
+  }
+  return request.query.filter.jobs.empty() ? Invalid("it names no job") : absl::OkStatus();
+}
+
+absl::Status SetGroups(Text value, std::vector<Gid>& groups) {
+  for (const std::string& name : SplitList(value)) {
+    WEFT_ASSIGN_OR_RETURN(groups.emplace_back(), ParseGroup(name));
+  }
+  return absl::OkStatus();
+}
+
+// Of -a and -u, the later counts.
+absl::Status AddUsers(Text value, Request& request) {
+  std::vector<Uid>& users = request.query.filter.users;
+  request.all_users = value == "-1";
+  if (!request.all_users) return Accumulating(users, SetUsers(users))(value);
+  users.clear();
+  return absl::OkStatus();
+}
+
+absl::Status SetUnit(Text value, char& unit) {
+  unit = value.size() == 1 ? absl::ascii_toupper(static_cast<unsigned char>(value[0])) : '?';
+  return absl::StrContains("KMGTP", unit) ? absl::OkStatus()
+                                          : Invalid(Quoted(value), " is not K, M, G, T or P");
+}
+
+void AddOptions(Options& options, Request& request) {
+  JobQuery& query = request.query;
+  JobFilter& filter = query.filter;
+  const auto add_format = [&request](Text fields) {
+    absl::StrAppend(&request.style.format, fields, ",");
+    return absl::OkStatus();
+  };
+  const auto add_to = [](Words& list) { return Accumulating(list, SetList(list)); };
+  options = {
+      {"jobs", 'j', "JOB[.STEP],...", "These jobs, however old",
+       [&](Text v) { return AddJobsAndSteps(v, request); }},
+      {"starttime", 'S', "TIME", "Jobs that waited or ran after this (midnight)",
+       [&](Text v) { return Assign(ReadTime(v, Outlook::kPast), query.since); }},
+      {"endtime", 'E', "TIME", "And before this",
+       [&](Text v) { return Assign(ReadTime(v, Outlook::kPast), query.until); }},
+      {"state", 's', "STATES", "Jobs that were in these states between those times",
+       Accumulating(filter.states, SetStates(filter.states, request.matches_nothing))},
+      {"user uid", 'u', "USERS", "These users' jobs, rather than your own; -1 is everyone's",
+       [&](Text v) { return AddUsers(v, request); }},
+      {"allusers", 'a', "", "Everyone's", [&](Text) { return AddUsers("-1", request); }},
+      {"group gid", 'g', "GROUPS", "Only these groups",
+       [&](Text v) { return SetGroups(v, filter.groups); }},
+      {"accounts", 'A', "NAMES", "Only these accounts", add_to(filter.accounts)},
+      {"partition", 'r', "NAMES", "Only these partitions", add_to(filter.partitions)},
+      {"qos", 'q', "NAMES", "Only these qualities of service", add_to(filter.qos)},
+      {"wckeys", 'W', "KEYS", "Only these workload keys", add_to(filter.wckeys)},
+      {"name", 0, "NAMES", "Only jobs with these names", add_to(filter.names)},
+      {"nodelist", 'N', "HOSTS", "Only jobs that ran on these nodes", SetText(filter.nodes)},
+      {"allocations", 'X', "", "Leave out the steps", SetFlag(request.with_steps, false)},
+      {"duplicates", 'D', "", "Include the earlier runs of requeued jobs",
+       SetFlag(query.earlier_runs)},
+      {"truncate", 'T', "", "Count only the time between -S and -E", SetFlag(request.truncate)},
+      {"brief", 'b', "", "Only JobID, State and ExitCode",
+       [add_format](Text) { return add_format("JobID,State,ExitCode"); }},
+      {"long", 'l', "", "More columns", [add_format](Text) { return add_format(kLongFormat); }},
+      HelpFormatOption([] { return NamesOf(UsageFields()); }),
+      {"units", 0, "K|M|G|T|P", "Show sizes in this unit",
+       [&](Text v) { return SetUnit(v, request.unit); }},
+      {"noconvert", 0, "", "Show them in MiB, unless --units is given",
+       SetFlag(request.convert_sizes, false)},
+      ClustersOption(request.clusters),
+      Implied("allclusters local federation", 'L'),
+      Unsupported("completion", 'c', "", "there is no completion log"),
+      Unsupported("batch-script", 'B', "", "use scontrol write batch_script"),
+      {"json", 0, "", "Print JSON, with the names that Slurm gives the fields",
+       SetFlag(request.json)},
+      Unsupported("yaml", 0, "", "use --json"),
+  };
+  AddReportOptions(options, request.style);
+  MarkPartly(options,
+             {{"state",
+               "states of ended jobs are sought from -S, or midnight, until now, where Slurm looks "
+               "at a single moment; with -j and no time, only the present state counts"},
+              {"starttime", "held jobs and others that are not yet eligible are listed too"},
+              {"name", "names must match in letter case"},
+              {"partition", "names must match in letter case"},
+              {"long", "it adds only the columns that Weft measures"},
+              {"format",
+               "SubmitLine, Layout, Flags and the fields for disk, paging, virtual memory, energy "
+               "and single tasks are blank; those that --helpformat does not list are refused"},
+              {"json", kJsonLimit}});
+  AddHelp(options,
+          {"[OPTION]...",
+           "Lists jobs, past and present, with what they used. By default: your own, of today.",
+           [] { return DescribeFields(NamesOf(UsageFields())); }},
+          'h');
+}
+
+absl::Status CompleteQuery(Request& request) {
+  JobQuery& query = request.query;
+  JobFilter& filter = query.filter;
+  AddLowerCase(filter.accounts);
+  AddLowerCase(filter.qos);
+  request.matches_nothing &= filter.states.empty();
+  // `sacct -s RUNNING -S TIME` asks which jobs were running at that moment.
+  const bool asks_for_live_states =
+      !filter.states.empty() && std::ranges::none_of(filter.states, HasEnded);
+  if (asks_for_live_states && query.until == kNoTime) query.until = query.since;
+  if (!filter.jobs.empty()) return absl::OkStatus();
+  if (!request.all_users && filter.users.empty() && getuid() != 0) filter.users = {Uid(getuid())};
+  if (query.since == kNoTime) {
+    WEFT_ASSIGN_OR_RETURN(query.since, ReadTime("today", Outlook::kPast));
+    // A job that was running this morning is not what `sacct -s RUNNING` asks for.
+    if (asks_for_live_states && query.until == kNoTime) query.since = kNoTime;
+  }
+  if (query.until == kNoTime || query.since <= query.until) return absl::OkStatus();
+  return Invalid("Start time (", ShowTime(query.since, "").text, ") requested is after end time (",
+                 ShowTime(query.until, "").text, ")");
+}
+
+void Truncate(const JobQuery& query, UsageRow& row) {
+  if (row.start == kNoTime) return;
+  const Time until = query.until == kNoTime ? row.header->now : query.until;
+  row.start = std::clamp(row.start, query.since, std::max(until, query.since));
+  row.end = std::max(row.start, row.end == kNoTime ? until : std::min(row.end, until));
+  row.elapsed = std::min(row.elapsed, row.end - row.start);
+}
+
+absl::Status Show(Request& request) {
+  const std::string format = GetVariable("SACCT_FORMAT").value_or(std::string(kDefaultFormat));
+  WEFT_ASSIGN_OR_RETURN(const ReportPrinter printer,
+                        ReportPrinter::Make(request.style, format, NamesOf(UsageFields())));
+  request.query.ended_steps = request.with_steps;
+  WEFT_RETURN_IF_ERROR(CompleteQuery(request));
+  Client client;
+  WEFT_RETURN_IF_ERROR(client.CheckCluster(request.clusters));
+  WEFT_ASSIGN_OR_RETURN(JobListing listing, client.ListJobs(request.query));
+  if (request.matches_nothing) listing.jobs.clear();
+  std::ranges::sort(listing.jobs, {}, [](const JobView& view) {
+    return std::pair(JobRank(view.job), view.job.restarts);
+  });
+
+  if (!request.json) printer.PrintHeader();
+  Words records;
+  for (const JobView& view : listing.jobs) {
+    std::vector<UsageRow> rows = UsageRows(view, listing.header);
+    std::erase_if(rows, [&request](const UsageRow& row) {
+      return !row.step.empty() && (!request.with_steps || !NamesStep(request.named, row));
+    });
+    for (UsageRow& row : rows) {
+      row.unit = request.unit == 0 && !request.convert_sizes ? 'M' : request.unit;
+      if (request.truncate) Truncate(request.query, row);
+      // JOB.STEP names the step alone, unless -X has asked for the job instead.
+      if (!request.json && (!request.with_steps || NamesStep(request.named, row)))
+        printer.PrintRow([&row](size_t field) { return UsageFields()[field].get(row); });
+    }
+    if (request.json) records.push_back(AccountingJson(rows));
+  }
+  if (request.json) PrintJsonList("jobs", records);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+int Sacct(const Words& words) {
+  Request request;
+  Options options;
+  AddOptions(options, request);
+  if (const absl::Status status = ApplyOnlyOptions(options, words, "SACCT_"); !status.ok())
+    return FailUsage(status);
+  return ExitStatus(Show(request));
+}
+
+}  // namespace weft

@@ -1,0 +1,144 @@
+#include "cli/slurm/sacctmgr/command.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <tuple>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "base/text.h"
+#include "cli/options/options.h"
+#include "config/account_keys.h"
+
+namespace weft {
+namespace {
+
+using Verb = Sentence::Verb;
+using Noun = Sentence::Noun;
+
+bool Means(Text word, Text name, size_t shortest = 1) {
+  return Abbreviates(word, absl::StrCat(name, "s"), shortest);
+}
+
+template <typename T>
+absl::StatusOr<T> Choose(Text word, std::initializer_list<std::pair<Text, T>> choices, Text what) {
+  Words names;
+  for (const auto& [name, meaning] : choices) {
+    if (Means(word, name)) return meaning;
+    names.emplace_back(name);
+  }
+  return Invalid(Quoted(word), " is not supported as ", what, DidYouMean(word, names));
+}
+
+Words& OwnNames(Sentence& sentence) {
+  if (sentence.noun == Noun::kUser || sentence.noun == Noun::kCoordinator) return sentence.users;
+  return sentence.noun == Noun::kQos       ? sentence.qos
+         : sentence.noun == Noun::kCluster ? sentence.clusters
+                                           : sentence.accounts;
+}
+
+// Null if the key names no list of names.
+Words* ListFor(Text key, Sentence& sentence) {
+  if (Means(key, "name")) return &OwnNames(sentence);
+  if (Means(key, "account", 2) || Means(key, "acct", 4)) return &sentence.accounts;
+  if (Means(key, "user", 3)) return &sentence.users;
+  if (Means(key, "partition", 4)) return &sentence.partitions;
+  if (Means(key, "cluster", 2)) return &sentence.clusters;
+  return nullptr;
+}
+
+bool TakeFlag(Text word, Sentence& sentence) {
+  for (const auto& [name, shortest, flag] :
+       {std::tuple("withassociation", 5U, &sentence.with_associations),
+        std::tuple("withcoordinator", 5U, &sentence.with_coordinators),
+        std::tuple("tree", 4U, &sentence.as_tree)}) {
+    if (sentence.verb == Verb::kShow && Means(word, name, shortest)) return *flag = true;
+  }
+  return false;
+}
+
+bool Allows(const Words& names, Text name) {
+  return names.empty() || std::ranges::count(names, name) > 0;
+}
+
+}  // namespace
+
+absl::StatusOr<bool> Sentence::Selects(const Entity& entity) const {
+  const bool of_user = entity.kind == EntityKind::kMember || entity.kind == EntityKind::kUser;
+  bool selected = Allows(of_user                           ? users
+                         : entity.kind == EntityKind::kQos ? qos
+                                                           : accounts,
+                         entity.name);
+  if (entity.kind == EntityKind::kMember)
+    selected &= Allows(accounts, entity.account) && Allows(partitions, entity.partition);
+  for (const auto& [word, value] : conditions) {
+    auto key = FindAccountKey(entity.kind, word, true);
+    // An association has the keys of its account and its user too, which are tested on those.
+    const bool elsewhere =
+        noun != Noun::kQos &&
+        std::ranges::any_of(
+            std::array{EntityKind::kAccount, EntityKind::kMember, EntityKind::kUser},
+            [name = Text(word)](EntityKind kind) { return FindAccountKey(kind, name, true).ok(); });
+    if (!key.ok() && elsewhere) continue;
+    WEFT_RETURN_IF_ERROR(WithContext("Unknown condition", key.status()));
+    Entity wanted{entity.kind};
+    WEFT_RETURN_IF_ERROR(SetAttribute(wanted, {std::string((*key)->name()), value}));
+    const Text name = StoredKey(entity.kind, **key).name();
+    const Words held = SplitList(entity.Value(name));
+    const Words any_of = SplitList(wanted.Value(name));
+    selected &= held == any_of || std::ranges::find_first_of(held, any_of) != held.end();
+  }
+  return selected;
+}
+
+absl::StatusOr<Sentence> ReadSentence(const Words& words) {
+  if (words.size() < 2) return Invalid("give a command and an entity; see --help");
+  Sentence sentence;
+  WEFT_ASSIGN_OR_RETURN(sentence.verb, Choose<Verb>(words[0],
+                                                    {{"add", Verb::kAdd},
+                                                     {"create", Verb::kAdd},
+                                                     {"modify", Verb::kModify},
+                                                     {"update", Verb::kModify},
+                                                     {"delete", Verb::kDelete},
+                                                     {"remove", Verb::kDelete},
+                                                     {"list", Verb::kShow},
+                                                     {"show", Verb::kShow}},
+                                                    "a command"));
+  WEFT_ASSIGN_OR_RETURN(sentence.noun, Choose<Noun>(words[1],
+                                                    {{"account", Noun::kAccount},
+                                                     {"association", Noun::kAssociation},
+                                                     {"cluster", Noun::kCluster},
+                                                     {"coordinator", Noun::kCoordinator},
+                                                     {"qos", Noun::kQos},
+                                                     {"tres", Noun::kTres},
+                                                     {"user", Noun::kUser}},
+                                                    "an entity"));
+  bool setting = sentence.verb == Verb::kAdd;
+  for (const std::string& word : std::span(words).subspan(2)) {
+    const size_t equals = word.find('=');
+    if (absl::EqualsIgnoreCase(word, "where") || absl::EqualsIgnoreCase(word, "set")) {
+      setting = sentence.verb == Verb::kAdd || absl::EqualsIgnoreCase(word, "set");
+      continue;
+    }
+    if (equals == std::string::npos && TakeFlag(word, sentence)) continue;
+    const std::string key = equals == std::string::npos ? "name" : word.substr(0, equals);
+    const std::string value = word.substr(equals + 1);
+    if (Words* list = setting && sentence.verb != Verb::kAdd ? nullptr : ListFor(key, sentence)) {
+      const Words names = SplitList(list == &sentence.users || list == &sentence.partitions
+                                        ? value
+                                        : absl::AsciiStrToLower(value));
+      list->insert(list->end(), names.begin(), names.end());
+      if (names.empty()) list->emplace_back();
+    } else if (sentence.verb == Verb::kShow && Means(key, "format", 2)) {
+      absl::StrAppend(&sentence.format, value, ",");
+    } else {
+      (setting ? sentence.settings : sentence.conditions).push_back({key, value});
+    }
+  }
+  if (!sentence.settings.empty() && sentence.verb > Verb::kModify)
+    return Invalid("only add and modify set anything");
+  return sentence;
+}
+
+}  // namespace weft

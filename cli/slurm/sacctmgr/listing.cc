@@ -1,0 +1,275 @@
+#include "cli/slurm/sacctmgr/listing.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/text.h"
+#include "config/account_keys.h"
+#include "config/build_tree.h"
+
+namespace weft {
+namespace {
+
+using Noun = Sentence::Noun;
+using enum EntityKind;
+
+// The entities that a row's values come from, the first that has the key counting.
+struct Row {
+  const Entity* own = nullptr;
+  const Entity* account = nullptr;
+  const Entity* user = nullptr;
+  uint32_t depth = 0;
+};
+
+enum Fixed : uint8_t {
+  kAccountField,
+  kClusterField,
+  kUserField,
+  kPartitionField,
+  kNameField,
+  kHostField,
+  kOriginField,
+  kThresholdField,
+  kFirstKey
+};
+
+std::string DefaultValue(const Entity& entity, Text key) {
+  if (key == "Description")
+    return entity.kind == kAccount && entity.name == kRootAccount ? "default root account"
+                                                                  : entity.name;
+  if (key == "Organization")
+    return entity.Value("Parent").empty() || entity.Value("Parent") == kRootAccount
+               ? entity.name
+               : std::string(entity.Value("Parent"));
+  if (entity.kind == kUser) return key == "AdminLevel" ? "None" : "";
+  const std::map<Text, Text> of_qos = {{"Priority", "0"},
+                                       {"GraceTime", "00:00:00"},
+                                       {"PreemptMode", "cluster"},
+                                       {"UsageFactor", "1.000000"}};
+  return entity.kind == kQos && of_qos.contains(key) ? std::string(of_qos.at(key)) : "";
+}
+
+class Lister {
+ public:
+  Lister(const Sentence& sentence, const AccountListing& listing, const ClusterView& cluster)
+      : sentence_(sentence), listing_(listing), cluster_(cluster), written_(listing.accounts) {
+    fields_ = {{0, "Account Acct", "Account", sentence.as_tree ? -20 : 10},
+               {0, "Cluster", "Cluster", 10},
+               {0, "User", "User", 10},
+               {0, "Partition", "Partition", 10},
+               {0, "Name", "Name", 10},
+               {0, "ControlHost", "ControlHost", 15},
+               {0, "Origin", "Origin", 30},
+               {0, "UsageThreshold", "UsageThres", 10}};
+    for (const AccountKey& key : AccountKeys()) {
+      if (sentence.noun == Noun::kQos ? !key.IsFor(kQos) : key.kinds == "Q") continue;
+      keys_.push_back(&key);
+      fields_.push_back({0, key.names, key.heading, key.width});
+    }
+  }
+
+  absl::Status Print(const ReportStyle& style) const {
+    WEFT_ASSIGN_OR_RETURN(const ReportPrinter printer,
+                          ReportPrinter::Make(style, DefaultFormat(), fields_));
+    WEFT_ASSIGN_OR_RETURN(const std::vector<Row> rows,
+                          Detailed() ? AssociationRows() : PlainRows());
+    printer.PrintHeader();
+    for (const Row& row : rows) printer.PrintRow([&](size_t field) { return Value(row, field); });
+    return absl::OkStatus();
+  }
+
+ private:
+  bool Detailed() const {
+    return sentence_.noun == Noun::kAssociation || sentence_.noun == Noun::kCluster ||
+           (sentence_.with_associations && sentence_.noun != Noun::kQos);
+  }
+
+  std::string DefaultFormat() const {
+    constexpr Text kOldLimits =
+        "MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS,";
+    const Text coordinators = sentence_.with_coordinators ? "Coordinator" : "";
+    switch (sentence_.noun) {
+      case Noun::kQos:
+        return "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags,UsageThreshold,"
+               "UsageFactor,"
+               "GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpSubmit,GrpWall,"
+               "MaxTRES,MaxTRESPerNode,MaxTRESMins,MaxWall,MaxTRESPU,MaxJobsPU,MaxSubmitPU,"
+               "MaxTRESPA,MaxJobsPA,MaxSubmitPA,MinTRES";
+      case Noun::kAssociation:
+        return "Cluster,Account,User,Partition,Share,Priority,GrpJobs,GrpTRES,GrpSubmit,GrpWall,"
+               "GrpTRESMins,MaxJobs,MaxTRES,MaxTRESPerNode,MaxSubmit,MaxWall,MaxTRESMins,QOS,"
+               "DefaultQOS,GrpTRESRunMins";
+      case Noun::kCluster:
+        return "Cluster,ControlHost,Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,MaxSubmit,"
+               "MaxWall,QOS,DefaultQOS";
+      case Noun::kAccount:
+        return absl::StrCat(
+            "Account,Description,Organization,",
+            Detailed() ? absl::StrCat("Cluster,ParentName,User,Share,Priority,GrpJobs,GrpNodes,"
+                                      "GrpCPUs,GrpMem,GrpSubmit,GrpWall,GrpCPUMins,",
+                                      kOldLimits)
+                       : "",
+            coordinators);
+      default:
+        return absl::StrCat(
+            "User,DefaultAccount,AdminLevel,",
+            Detailed() ? absl::StrCat("Cluster,Account,Partition,Share,Priority,", kOldLimits) : "",
+            sentence_.noun == Noun::kCoordinator ? "Coordinator" : coordinators);
+    }
+  }
+
+  absl::StatusOr<bool> Selects(const Row& row) const {
+    bool selected = true;
+    for (const Entity* entity : {row.own, row.user}) {
+      WEFT_ASSIGN_OR_RETURN(const bool own, entity == nullptr ? true : sentence_.Selects(*entity));
+      selected &= own;
+    }
+    return selected;
+  }
+
+  absl::StatusOr<std::vector<Row>> AssociationRows() const {
+    std::vector<Row> rows;
+    const bool wants_accounts = sentence_.noun != Noun::kUser && sentence_.partitions.empty() &&
+                                (sentence_.users.empty() || sentence_.users == Words{""});
+    for (const ShareView& view : listing_.associations) {
+      const Entity& entity = view.entity;
+      const bool member = entity.kind == kMember;
+      const Row row{&entity, written_.Find({kAccount, member ? entity.account : entity.name}),
+                    member ? written_.Find({kUser, entity.name}) : nullptr, view.depth};
+      WEFT_ASSIGN_OR_RETURN(const bool selected, Selects(row));
+      if (sentence_.noun == Noun::kCluster ? view.depth == 0
+                                           : selected && (member || wants_accounts))
+        rows.push_back(row);
+    }
+    if (sentence_.noun == Noun::kUser)
+      std::ranges::stable_sort(rows, {}, [](const Row& row) { return Text(row.own->name); });
+    return rows;
+  }
+
+  absl::StatusOr<std::vector<Row>> PlainRows() const {
+    const EntityKind kind = sentence_.noun == Noun::kQos       ? kQos
+                            : sentence_.noun == Noun::kAccount ? kAccount
+                                                               : kUser;
+    std::set<Text> members;
+    for (const ShareView& view : listing_.associations) {
+      if (view.entity.kind == kMember && sentence_.Selects(view.entity).value_or(false))
+        members.insert(view.entity.name);
+    }
+    std::vector<Row> rows;
+    for (const Entity& entity : listing_.accounts.entities) {
+      if (entity.kind != kind ||
+          (sentence_.noun == Noun::kCoordinator && entity.Value("Coordinator").empty()))
+        continue;
+      WEFT_ASSIGN_OR_RETURN(const bool selected, sentence_.Selects(entity));
+      if (selected &&
+          (kind != kUser || sentence_.accounts.empty() || members.contains(entity.name)))
+        rows.push_back(
+            {&entity, kind == kAccount ? &entity : nullptr, kind == kUser ? &entity : nullptr});
+    }
+    if (kind != kQos)
+      std::ranges::sort(rows, {}, [](const Row& row) { return Text(row.own->name); });
+    return rows;
+  }
+
+  std::string CoordinatorsOf(const Entity& account) const {
+    Words names;
+    for (const Entity& user : listing_.accounts.entities) {
+      if (std::ranges::count(SplitList(user.Value("Coordinator")), account.name) > 0)
+        names.push_back(user.name);
+    }
+    return absl::StrJoin(names, ",");
+  }
+
+  std::string KeyValue(const Row& row, const AccountKey& key) const {
+    if (key.name() == "Coordinator" && sentence_.noun == Noun::kAccount && row.account != nullptr)
+      return CoordinatorsOf(*row.account);
+    const Entity* holder = row.own;
+    if (key.kinds == "U") holder = row.user;
+    if (row.own->kind != kQos && (key.name() == "Description" || key.name() == "Organization"))
+      holder = row.account;
+    if (key.name() == "Comment") holder = written_.Find(*row.own);
+    if (holder == nullptr || !key.IsFor(holder->kind)) return "";
+    const Text value = holder->Value(StoredKey(holder->kind, key).name());
+    if (key.only_tres.empty())
+      return value.empty() ? DefaultValue(*holder, key.name()) : std::string(value);
+    const TresValues values = ParseTresCounts(value).value_or(TresValues());
+    return std::ranges::count(values, key.only_tres, &TresValue::name) > 0
+               ? FormatTresCount(key.only_tres, ValueOf(values, key.only_tres))
+               : "";
+  }
+
+  std::string Value(const Row& row, size_t field) const {
+    const Entity& own = *row.own;
+    switch (field) {
+      case kAccountField:
+        return std::string(sentence_.as_tree ? row.depth : 0, ' ') +
+               (own.kind == kAccount ? own.name : own.account);
+      case kClusterField:
+        return listing_.cluster;
+      case kUserField:
+        return own.kind == kMember || own.kind == kUser ? own.name : "";
+      case kPartitionField:
+        return own.partition;
+      case kNameField:
+        return own.name;
+      case kThresholdField:  // Never set. It keeps the other columns where Slurm has them.
+        return "";
+      case kHostField:
+        return cluster_.controller_host;
+      case kOriginField:
+        return written_.Find(own) == nullptr ? "" : written_.Find(own)->origin;
+      default:
+        return KeyValue(row, *keys_[field - kFirstKey]);
+    }
+  }
+
+  const Sentence& sentence_;
+  const AccountListing& listing_;
+  const ClusterView& cluster_;
+  EntityIndex written_;
+  std::vector<FieldName> fields_;
+  std::vector<const AccountKey*> keys_;
+};
+
+absl::Status PrintTres(const ReportStyle& style, const ClusterHeader& header) {
+  WEFT_ASSIGN_OR_RETURN(
+      const ReportPrinter printer,
+      ReportPrinter::Make(style, "Type,Name", {{0, "Type", "Type", 8}, {0, "Name", "Name", 15}}));
+  Words names = {"cpu", "mem", "node", "billing"};
+  names.insert(names.end(), header.tracked_tres.begin(), header.tracked_tres.end());
+  printer.PrintHeader();
+  for (const std::string& name : names) {
+    const std::pair<Text, Text> parts = absl::StrSplit(name, absl::MaxSplits('/', 1));
+    printer.PrintRow([&parts](size_t field) { return field == 0 ? parts.first : parts.second; });
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status PrintListing(const Sentence& sentence, ReportStyle style,
+                          const AccountListing& listing, const ClusterView& cluster) {
+  style.format += sentence.format;
+  return sentence.noun == Noun::kTres ? PrintTres(style, cluster.header)
+                                      : Lister(sentence, listing, cluster).Print(style);
+}
+
+std::string DescribeAccountKeys() {
+  std::string text;
+  for (const auto& [kind, label] :
+       {std::pair(kAccount, "an account"), std::pair(kMember, "a user in an account"),
+        std::pair(kUser, "a user"), std::pair(kQos, "a QOS")}) {
+    std::vector<FieldName> names;
+    for (const AccountKey& key : AccountKeys()) {
+      if (key.IsFor(kind) && key.only_tres.empty()) names.push_back({0, key.names});
+    }
+    const std::string fields = DescribeFields(names);
+    absl::StrAppend(&text, "Keys of ", label, ":", fields.substr(fields.find('\n')));
+  }
+  return text;
+}
+
+}  // namespace weft

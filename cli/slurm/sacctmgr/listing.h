@@ -1,0 +1,19 @@
+// `sacctmgr show`
+#pragma once
+
+#include <string>
+
+#include "cli/slurm/sacctmgr/command.h"
+#include "cli/format/report.h"
+#include "model/usage.h"
+#include "model/views.h"
+
+namespace weft {
+
+absl::Status PrintListing(const Sentence& sentence, ReportStyle style,
+                          const AccountListing& listing, const ClusterView& cluster);
+
+// The keys that can be set and shown, for the help.
+std::string DescribeAccountKeys();
+
+}  // namespace weft

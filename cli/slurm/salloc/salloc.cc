@@ -1,0 +1,175 @@
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "base/signal_names.h"
+#include "cli/commands.h"
+#include "cli/client/threads.h"
+#include "cli/client/allocation.h"
+#include "node/job_environment.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "os/users.h"
+
+namespace weft {
+namespace {
+
+struct Request {
+  JobOptions job;
+  Words command;
+  std::optional<Duration> immediate;
+  std::optional<int> kill_signal;
+  bool no_shell = false;
+  bool quiet = false;
+  bool bell = false;
+};
+
+// For the signal handler and the attending thread. Zero while there is no command.
+std::atomic<pid_t> command_pid = 0;
+
+void PassOn(int signal) {
+  // The terminal sends the keyboard's signals to the command itself.
+  if (const pid_t pid = command_pid; pid != 0 && signal != SIGINT && signal != SIGQUIT)
+    kill(pid, signal);
+}
+
+void AddOptions(Options& options, Request& request) {
+  // An interactive shell ignores SIGTERM.
+  static const Text usual_signal = isatty(STDIN_FILENO) != 0 ? "HUP" : "TERM";
+  options = {
+      ImmediateOption(request.immediate),
+      {"no-shell", 0, "", "Run nothing, and leave the allocation for `srun --jobid`",
+       SetFlag(request.no_shell)},
+      {"kill-command", 'K', "[SIGNAL]", "Send this to the command if the allocation is revoked",
+       [&](Text v) {
+         return Assign(ParseSignal(v.empty() ? usual_signal : v), request.kill_signal);
+       },
+       "KILL_CMD"},
+      {"bell", 0, "", "Ring the terminal's bell when the allocation is granted",
+       SetFlag(request.bell), "BELL"},
+      {"no-bell", 0, "", "Do not", SetFlag(request.bell, false), "NO_BELL"},
+      {"quiet", 'Q', "", "Print nothing but errors", SetFlag(request.quiet)},
+      {"verbose", 'v', "", "Print the progress of the allocation", SetFlag(request.quiet, false)},
+      Unsupported("x11", 0, "[WHICH]", "X11 is not forwarded"),
+      Unsupported("get-user-env", 0, "[MODE]", "the command runs in this environment"),
+  };
+  AddJobOptions(options, request.job);
+  OptionNamed(options, "propagate") =
+      Noted("propagate", 0, "[LIMITS]", "give it to srun, which starts the tasks",
+            request.job.submission.spec.warnings);
+  AddHelp(options,
+          {"[OPTION]... [COMMAND [ARGUMENT]...]",
+           "Holds an allocation while a command runs here, or your shell. Within it, srun starts "
+           "tasks on the nodes."},
+          'h');
+}
+
+absl::StatusOr<pid_t> StartCommand(const Request& request, const HeldJob& held) {
+  WEFT_ASSIGN_OR_RETURN(const Environment environment, CaptureEnvironment(request.job));
+  Variables variables = InheritVariables(environment.variables);
+  SetJobVariables(held.job(), held.header().name, variables);
+  variables.try_emplace("SHELL", FindUser(Uid(getuid())).shell);
+  const StepDefaults& defaults = held.header().step_defaults;
+  Words command = request.command;
+  if (command.empty() && defaults.interactive_step) {
+    command = {"/bin/sh", "-c", "exec \"$0\" srun " + defaults.interactive_options,
+               ProgramDirectory() + "/weft"};
+  } else if (command.empty()) {
+    command = {variables["SHELL"]};
+  }
+  if (chdir(held.job().spec->work_dir.c_str()) != 0) return SystemError(held.job().spec->work_dir);
+  pid_t pid = 0;
+  const int error =
+      posix_spawnp(&pid, command.front().c_str(), nullptr, nullptr, Pointers(command).data(),
+                   Pointers(JoinVariables(variables)).data());
+  if (error != 0) return SpawnError("Unable to exec command " + command.front(), error);
+  return pid;
+}
+
+absl::StatusOr<int> RunCommand(const Request& request, const HeldJob& held) {
+  for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2})
+    std::ignore = std::signal(signal, PassOn);
+  WEFT_ASSIGN_OR_RETURN(command_pid, StartCommand(request, held));
+  // A person's shell is left open, with whatever they were typing.
+  const int kill_signal = request.kill_signal.value_or(isatty(STDIN_FILENO) != 0 ? 0 : SIGTERM);
+  absl::Status attending = held.Attend([kill_signal](const Job& job) {
+    const bool timed_out =
+        job.state == JobState::kTimeout || job.run->outcome == JobState::kTimeout;
+    const std::string news =
+        timed_out
+            ? absl::StrCat("Job ", job.id.value(),
+                           " has exceeded its time limit and its allocation has been revoked.")
+            : absl::StrCat("Job allocation ", job.id.value(), " has been revoked.");
+    WriteAll(STDERR_FILENO, absl::StrCat("salloc: ", news, "\n")).IgnoreError();
+    if (const pid_t pid = command_pid; pid != 0 && kill_signal != 0) kill(pid, kill_signal);
+  });
+  if (!attending.ok()) {
+    // The allocation is about to be given back. An interactive shell would ignore SIGTERM.
+    kill(command_pid, SIGHUP);
+    return attending;
+  }
+  int status = 0;
+  while (waitpid(command_pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  command_pid = 0;
+  return WIFSIGNALED(status) ? kSignalled + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+absl::StatusOr<int> Allocate(Request& request) {
+  WEFT_RETURN_IF_ERROR(FinishJobOptions(request.job));
+  JobSpec& spec = request.job.submission.spec;
+  spec.attended = !request.no_shell;
+  if (request.no_shell && !request.command.empty()) return Invalid("--no-shell runs no command");
+  if (spec.name.empty())
+    spec.name = request.command.empty() ? "interactive" : BaseName(request.command.front());
+  const auto say = [&request](const auto&... parts) {
+    if (!request.quiet) Say(absl::StrCat(parts...));
+  };
+  Client client;
+  bool queued = false;
+  const auto say_queued = [&](const JobView& view) {
+    queued = true;
+    say("Pending job allocation ", view.job.id.value());
+    say("job ", view.job.id.value(), " queued and waiting for resources (", view.reason, ")");
+  };
+  WEFT_ASSIGN_OR_RETURN(
+      const HeldJob held,
+      WithContext("Job submit/allocate failed",
+                  HeldJob::Acquire(client, request.job, request.immediate, say_queued)));
+  const uint32_t id = held.job().id.value();
+  if (queued) say("job ", id, " has been allocated resources");
+  if (request.bell && (queued || isatty(STDERR_FILENO) != 0))
+    WriteAll(STDERR_FILENO, "\a").IgnoreError();
+  say("Granted job allocation ", id);
+  if (request.no_shell) return 0;
+  absl::StatusOr<int> status = RunCommand(request, held);
+  say("Relinquishing job allocation ", id);
+  held.Release(client, status.value_or(1));
+  return status;
+}
+
+}  // namespace
+
+int Salloc(const Words& words) {
+  Request request;
+  Options options;
+  AddOptions(options, request);
+  absl::Status read = ApplyVariables(options, "SALLOC_");
+  request.job.source = "the command line";
+  if (read.ok())
+    read = Assign(ApplyOptions(options, words, Operands::kEndOptions), request.command);
+  // A later ':' belongs to the command, as in `salloc mpirun a : b`.
+  if (read.ok() && !request.command.empty() && request.command.front() == ":") {
+    read = Invalid(
+        "heterogeneous jobs are not supported, and a ':' after the options separates their "
+        "components; ask for one allocation that covers them all");
+  }
+  if (!read.ok()) return FailUsage(read, kUsageStatus);
+  const absl::StatusOr<int> status = Allocate(request);
+  return status.ok() ? *status : FailJob(status.status());
+}
+
+}  // namespace weft

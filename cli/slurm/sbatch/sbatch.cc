@@ -1,0 +1,236 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/options/batch_script.h"
+#include "cli/client/client.h"
+#include "cli/client/job_end.h"
+#include "cli/options/job_options.h"
+#include "cli/options/values.h"
+#include "os/file.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+struct Request {
+  JobOptions job;
+  std::optional<std::string> wrap;
+  std::string export_file;
+  bool login = false;
+  bool ignore_pbs = false;
+  bool parsable = false;
+  bool quiet = false;
+  bool verbose = false;
+  bool wait = false;
+  bool test_only = false;
+};
+
+Action SetChoice(std::optional<bool>& choice, bool value) {
+  return [&choice, value](Text) {
+    choice = value;
+    return absl::OkStatus();
+  };
+}
+
+constexpr Text kLoginLimit =
+    "a timeout or mode has no effect, since bash's login files always run to their end";
+
+absl::Status SetLogin(Text value, Request& request) {
+  request.login = true;
+  if (!value.empty() && value != "L" && !request.job.source.empty())
+    request.job.submission.spec.warnings.push_back(absl::StrCat("--get-user-env: ", kLoginLimit));
+  return absl::OkStatus();
+}
+
+// Slurm starts the next component of a heterogeneous job at a ':' among the options, or at a
+// directive of one of the other two words.
+absl::Status RefuseComponents(const Words& operands, bool in_directive) {
+  if (operands.empty()) return absl::OkStatus();
+  const std::string word = absl::AsciiStrToLower(operands.front());
+  if (word != ":" && !(in_directive && (word == "hetjob" || word == "packjob")))
+    return absl::OkStatus();
+  return Invalid("heterogeneous jobs are not supported, and ", Quoted(operands.front()),
+                 " separates their components; ask for one allocation that covers them all");
+}
+
+void AddOptions(Options& options, Request& request) {
+  JobSpec& spec = request.job.submission.spec;
+  options = {
+      {"wrap", 0, "COMMAND", "Run this shell command instead of a script",
+       [&](Text v) { return SetText(request.wrap.emplace())(v); }},
+      {"output", 'o', "PATTERN", "The file for output, with %j %x %A %a %N %u (slurm-%j.out)",
+       SetText(spec.output), "OUTPUT"},
+      {"error", 'e', "PATTERN", "A separate file for errors", SetText(spec.error), "ERROR"},
+      {"input", 'i', "PATTERN", "The file for standard input", SetText(spec.input), "INPUT"},
+      OpenModeOption(spec),
+      {"array", 'a', "INDEXES[%N]", "An array, as in 0-15:4 or 1,3,8-9; at most N run at once",
+       SetText(request.job.submission.array), "ARRAY_INX"},
+      {"requeue", 0, "", "The job may be run again", SetChoice(spec.requeue, true), "REQUEUE"},
+      {"no-requeue", 0, "", "It may not", SetChoice(spec.requeue, false), "NO_REQUEUE"},
+      {"kill-on-invalid-dep", 0, "yes|no", "Cancel the job if its dependency can never be met",
+       [&](Text v) { return Assign(ParseYesNo(v), spec.kill_on_invalid_dependency); }},
+      Partly({"get-user-env", 0, "[MODE]", "Run the login files before the script",
+              [&](Text v) { return SetLogin(v, request); }, "GET_USER_ENV"},
+             kLoginLimit),
+      {"export-file", 0, "FILE|FD", "Take the variables from here, separated by NULs",
+       SetText(request.export_file)},
+      {"ignore-pbs", 0, "", "Take #PBS and #BSUB lines for comments", SetFlag(request.ignore_pbs),
+       "IGNORE_PBS"},
+      {"parsable", 0, "", "Print the job's id alone", SetFlag(request.parsable)},
+      {"quiet", 'Q', "", "Print nothing but errors", SetFlag(request.quiet)},
+      {"verbose", 'v', "", "Print warnings even where they do not go to a terminal",
+       SetFlag(request.verbose), "DEBUG"},
+      {"wait", 'W', "", "Return when the job ends, with its exit status", SetFlag(request.wait),
+       "WAIT"},
+      {"test-only", 0, "", "Say when the job would start, without submitting it",
+       SetFlag(request.test_only)},
+      Unsupported("batch", 0, "FEATURES", "the script runs on the job's first node", "BATCH"),
+  };
+  std::ranges::move(RetryOptions(spec), std::back_inserter(options));
+  AddJobOptions(options, request.job);
+  AddHelp(options,
+          {"[OPTION]... [SCRIPT [ARGUMENT]...]",
+           "Queues a script, or standard input. Options may also be given in #SBATCH lines before "
+           "the script's\n"
+           "first command. SBATCH_ variables override those, and the command line overrides both."},
+          'h');
+}
+
+// The file itself, or else one of that name on PATH.
+std::string FindScript(const std::string& name) {
+  if (absl::StrContains(name, '/') || Exists(name)) return name;
+  const std::string search = GetVariable("PATH").value_or("");
+  for (const Text directory : absl::StrSplit(search, ':', absl::SkipEmpty())) {
+    if (std::string path = absl::StrCat(directory, "/", name); Exists(path)) return path;
+  }
+  return name;
+}
+
+absl::StatusOr<BatchScript> LoadScript(const std::optional<std::string>& wrap,
+                                       const Words& operands, JobSpec& spec) {
+  if (wrap) {
+    if (!operands.empty()) return Invalid("Script arguments not permitted with --wrap option");
+    spec.name = "wrap";
+    return BatchScript{.text = absl::StrCat("#!/bin/sh\n", *wrap, "\n")};
+  }
+  spec.name = operands.empty() ? "sbatch" : BaseName(operands.front());
+  const std::string name = operands.empty() ? "stdin" : operands.front();
+  if (!operands.empty()) {
+    spec.command = AbsolutePath(FindScript(name));
+    spec.arguments = {operands.begin() + 1, operands.end()};
+  }
+  const bool piped = operands.empty() || name == "/dev/stdin";
+  const auto text =
+      piped ? ReadAll(STDIN_FILENO, kMaxScriptBytes) : ReadFile(FindScript(name), kMaxScriptBytes);
+  if (absl::IsResourceExhausted(text.status()))
+    return WithContext("Batch script is too large", text.status());
+  if (!text.ok()) {
+    const std::string lookalike = DescribeLookalike(name);
+    return Invalid("Unable to open file ", text.status().message(),
+                   lookalike.empty() ? "" : "; the name has ", lookalike);
+  }
+  return ReadBatchScript(name, *text);
+}
+
+// In rising order of precedence.
+absl::Status ApplyAllOptions(const Options& options, const BatchScript& script, const Words& words,
+                             JobOptions& job) {
+  for (const Directive& directive : script.directives) {
+    job.source = directive.where;
+    const auto others = ApplyOptions(options, directive.words, Operands::kAnywhere);
+    if (!others.ok())
+      return {others.status().code(),
+              absl::StrCat(others.status().message(), " (", directive.where, ")")};
+    WEFT_RETURN_IF_ERROR(WithContext(directive.where, RefuseComponents(*others, true)));
+    if (!others->empty())
+      return Invalid("Invalid directive found in batch script: ", Quoted(others->front()), " (",
+                     directive.where, ")");
+  }
+  job.source.clear();
+  WEFT_RETURN_IF_ERROR(ApplyVariables(options, "SBATCH_"));
+  job.source = "the command line";
+  return ApplyOptions(options, words, Operands::kEndOptions).status();
+}
+
+absl::StatusOr<Payload> MakePayload(Request& request, BatchScript script) {
+  std::vector<std::string>& warnings = request.job.submission.spec.warnings;
+  if (!script.foreign_directive.empty() && !request.ignore_pbs) {
+    const std::string problem = script.foreign_directive + ": #PBS and #BSUB lines are not read";
+    if (script.directives.empty())
+      return Invalid(problem, "; write them as #SBATCH lines, or give --ignore-pbs");
+    warnings.push_back(problem);
+  }
+  warnings.insert(warnings.begin(), script.warnings.begin(), script.warnings.end());
+  Payload payload{.script = std::move(script.text)};
+  WEFT_ASSIGN_OR_RETURN(payload.environment, CaptureEnvironment(request.job));
+  payload.environment.from_login |= request.login;
+  if (!request.export_file.empty()) {
+    int fd = 0;
+    WEFT_ASSIGN_OR_RETURN(
+        const std::string text,
+        WithContext("--export-file", absl::SimpleAtoi(request.export_file, &fd)
+                                         ? ReadAll(fd, kMaxEnvironmentBytes)
+                                         : ReadFile(request.export_file, kMaxEnvironmentBytes)));
+    if (request.job.exports.empty()) payload.environment.variables = request.job.added_variables;
+    for (const Text word : absl::StrSplit(text, '\0', absl::SkipEmpty()))
+      payload.environment.variables.emplace_back(word);
+  }
+  return payload;
+}
+
+absl::StatusOr<int> Submit(Request& request, BatchScript script) {
+  WEFT_RETURN_IF_ERROR(FinishJobOptions(request.job));
+  WEFT_ASSIGN_OR_RETURN(const Payload payload, MakePayload(request, std::move(script)));
+  Client client;
+  WEFT_RETURN_IF_ERROR(client.CheckCluster(request.job.clusters));
+  if (request.test_only) return ExitStatus(Rehearse(client, request.job.submission));
+  WEFT_ASSIGN_OR_RETURN(
+      const Receipt receipt,
+      WithContext("Batch job submission failed", client.Submit(request.job.submission, payload)));
+  if (request.verbose) {
+    for (const std::string& warning : receipt.warnings) Say("warning: " + warning);
+  } else if (!request.quiet) {
+    WarnOnTerminal(receipt.warnings);
+  }
+  const bool name_cluster = !request.job.clusters.empty();
+  if (request.parsable) {
+    PrintLine(receipt.id.value(), name_cluster ? ";" + receipt.cluster : "");
+  } else if (!request.quiet) {
+    PrintLine("Submitted batch job ", receipt.id.value(),
+              name_cluster ? " on cluster " + receipt.cluster : "");
+  }
+  if (!request.wait) return 0;
+  WEFT_ASSIGN_OR_RETURN(const JobListing ended, AwaitEnd(client, {.id = receipt.id}));
+  return ExitStatusOf(ended);
+}
+
+}  // namespace
+
+int Sbatch(const Words& words) {
+  Request request;
+  Options options;
+  AddOptions(options, request);
+  // The command line is read twice: now, to find the script, and then to override it.
+  const auto operands = ApplyOptions(options, words, Operands::kEndOptions);
+  if (!operands.ok()) return FailUsage(operands.status(), kUsageStatus);
+  if (const absl::Status status = RefuseComponents(*operands, false); !status.ok())
+    return FailUsage(status, kUsageStatus);
+  const std::optional<std::string> wrap = std::exchange(request, {}).wrap;
+  auto script = LoadScript(wrap, *operands, request.job.submission.spec);
+  if (!script.ok()) return Fail(script.status());
+  if (const absl::Status status = ApplyAllOptions(options, *script, words, request.job);
+      !status.ok()) {
+    return FailUsage(status, kUsageStatus);
+  }
+  if (request.wrap && !wrap) return Fail(Invalid("--wrap cannot be given in a script"));
+  const absl::StatusOr<int> status = Submit(request, *std::move(script));
+  return status.ok() ? *status : FailJob(status.status());
+}
+
+}  // namespace weft

@@ -1,0 +1,161 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+#include <map>
+
+#include "absl/strings/match.h"
+#include "base/signal_names.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/client/client.h"
+#include "cli/options/values.h"
+
+namespace weft {
+namespace {
+
+struct Request {
+  JobFilter filter;
+  bool matches_nothing = false;
+  std::vector<std::string> clusters;
+  std::optional<int> signal;
+  bool batch = false;
+  bool full = false;
+  bool interactive = false;
+  bool verbose = false;
+};
+
+// An empty value, as from an unset variable, must not widen what is cancelled.
+Action NotEmpty(Action action) {
+  return [action = std::move(action)](Text value) {
+    return SplitList(value).empty() ? Invalid("it is empty") : action(value);
+  };
+}
+
+void AddOptions(Options& options, Request& request) {
+  JobFilter& filter = request.filter;
+  options = {
+      {"user", 'u', "USER", "Only this user's jobs", SetUsers(filter.users), "USER"},
+      {"me", 0, "", "Only your own",
+       [&](Text) { return SetUsers(filter.users)(absl::StrCat(getuid())); }},
+      {"state", 't', "STATE", "Only PENDING, RUNNING or SUSPENDED jobs",
+       NotEmpty(SetStates(filter.states, request.matches_nothing)), "STATE"},
+      {"name jobname", 'n', "NAME", "Only jobs with this name",
+       NotEmpty([&](Text v) { return SetText(filter.names.emplace_back())(v); }), "NAME"},
+      {"partition", 'p', "NAMES", "Only these partitions", NotEmpty(SetList(filter.partitions)),
+       "PARTITION"},
+      {"account", 'A', "NAMES", "Only these accounts", NotEmpty(SetList(filter.accounts)),
+       "ACCOUNT"},
+      {"qos", 'q', "NAMES", "Only these qualities of service", NotEmpty(SetList(filter.qos)),
+       "QOS"},
+      {"wckey", 0, "KEYS", "Only these workload keys", NotEmpty(SetList(filter.wckeys)), "WCKEY"},
+      {"nodelist", 'w', "HOSTS", "Only jobs on these nodes", NotEmpty(SetText(filter.nodes))},
+      {"signal", 's', "SIGNAL", "Send this to the job's steps instead of cancelling",
+       [&](Text v) { return Assign(ParseSignal(v), request.signal); }},
+      {"batch", 'b', "", "Send the signal to the batch shell alone", SetFlag(request.batch),
+       "BATCH"},
+      {"full", 'f', "", "Send it to every process of the job", SetFlag(request.full), "FULL"},
+      {"interactive", 'i', "", "Ask about each job first", SetFlag(request.interactive),
+       "INTERACTIVE"},
+      {"verbose", 'v', "", "Also report jobs that are unknown or have ended",
+       SetFlag(request.verbose), "VERBOSE"},
+      {"quiet", 'Q', "", "Do not", SetFlag(request.verbose, false)},
+      ClustersOption(request.clusters),
+      Implied("hurry", 'H'),
+      Implied("ctld", 0),
+      {"reservation", 'R', "NAMES", "Only jobs of these reservations",
+       SetList(filter.reservations)},
+      Unsupported("sibling", 0, "CLUSTER", "there is one cluster"),
+  };
+  AddHelp(options, {"[OPTION]... [JOB[_TASKS][.STEP]]...",
+                    "Cancels jobs: their processes get SIGTERM, and SIGKILL after KillWait. All "
+                    "the filters given must match."});
+}
+
+// Narrows the filter to the jobs that the user agrees to, and says whether there are any.
+absl::StatusOr<bool> Confirm(Client& client, JobFilter& filter) {
+  WEFT_ASSIGN_OR_RETURN(const JobListing listing, client.ListJobs({.filter = filter}));
+  filter.jobs.clear();
+  for (const JobView& view : listing.jobs) {
+    const Job& job = view.job;
+    if (HasEnded(job.state)) continue;
+    Print(absl::StrCat("Cancel job_id=", job.Label(), " name=", Printable(job.spec->name),
+                       " partition=", job.Partitions(), " [y/n]? "));
+    Flush();
+    std::string answer;
+    if (!std::getline(std::cin, answer)) break;
+    if (absl::StartsWithIgnoreCase(answer, "y")) filter.jobs.push_back(job.Label());
+  }
+  return !filter.jobs.empty();
+}
+
+// One request for the whole jobs, and one for each step that is named.
+absl::StatusOr<std::vector<JobFault>> ControlJobsAndSteps(Client& client,
+                                                          const JobControl& control) {
+  std::map<std::string, std::vector<std::string>> by_step;
+  if (control.filter.jobs.empty()) by_step[""];
+  for (const std::string& name : control.filter.jobs) {
+    const size_t dot = name.find('.');
+    by_step[dot == std::string::npos ? "" : name.substr(dot + 1)].push_back(name.substr(0, dot));
+  }
+  std::vector<JobFault> faults;
+  for (auto& [step, jobs] : by_step) {
+    JobControl part = control;
+    part.step = step;
+    part.filter.jobs = std::move(jobs);
+    WEFT_ASSIGN_OR_RETURN(const std::vector<JobFault> more, client.ControlJobs(part));
+    faults.insert(faults.end(), more.begin(), more.end());
+  }
+  return faults;
+}
+
+absl::StatusOr<int> Cancel(Request& request, const Words& operands) {
+  for (const std::string& operand : operands) AddJobs(request.filter.jobs)(operand).IgnoreError();
+  for (const std::string& job : request.filter.jobs) {
+    if (!ParseJobRef(job.substr(0, job.find('.'))).ok() || job.ends_with('.'))
+      return Invalid("Invalid job id ", job);
+  }
+  if (!operands.empty() && request.filter.jobs.empty())
+    return Invalid("Invalid job id: it is empty");
+  if (request.matches_nothing) return 0;
+  if (request.filter == JobFilter()) return Invalid("No job identification provided");
+  Client client;
+  WEFT_RETURN_IF_ERROR(client.CheckCluster(request.clusters));
+  if (request.interactive) {
+    WEFT_ASSIGN_OR_RETURN(const bool any, Confirm(client, request.filter));
+    if (!any) return 0;
+  }
+  JobControl control{.filter = request.filter, .signal = request.signal.value_or(SIGKILL)};
+  if (control.signal != SIGKILL) control.action = JobAction::kSignal;
+  if (request.batch || request.full)
+    control.scope = request.full ? SignalScope::kEverything : SignalScope::kBatchShell;
+  WEFT_ASSIGN_OR_RETURN(const std::vector<JobFault> faults, ControlJobsAndSteps(client, control));
+  int status = 0;
+  for (const JobFault& fault : faults) {
+    const bool gone =
+        fault.kind == FaultKind::kUnknownJob || fault.kind == FaultKind::kAlreadyEnded;
+    if (gone && !request.verbose) continue;
+    Say(absl::StrCat("error: Kill job error on job id ", fault.job, ": ",
+                     fault.kind == FaultKind::kAlreadyEnded
+                         ? "Job/step already completing or completed"
+                         : fault.message));
+    if (!gone) status = 1;
+  }
+  return status;
+}
+
+}  // namespace
+
+int Scancel(const Words& words) {
+  Request request;
+  Options options;
+  AddOptions(options, request);
+  if (const absl::Status status = ApplyVariables(options, "SCANCEL_"); !status.ok())
+    return FailUsage(status);
+  const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
+  if (!operands.ok()) return FailUsage(operands.status());
+  const absl::StatusOr<int> status = Cancel(request, *operands);
+  return status.ok() ? *status : Fail(status.status());
+}
+
+}  // namespace weft

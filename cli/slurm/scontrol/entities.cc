@@ -1,0 +1,220 @@
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "cli/format/job_text.h"
+#include "cli/format/node_text.h"
+#include "cli/format/json_views.h"
+#include "cli/slurm/scontrol/reservation_text.h"
+#include "cli/slurm/scontrol/session.h"
+#include "cli/slurm/scontrol/show.h"
+#include "cli/slurm/squeue/steps.h"
+#include "os/file.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+std::string Joined(const Words& words) { return absl::StrJoin(words, ","); }
+
+// Prints records as they come, or keeps them for one document of JSON.
+class Shower {
+ public:
+  Shower(const Session& session, Text name) : session_(session), name_(name) {}
+
+  void Add(absl::FunctionRef<Record()> record, absl::FunctionRef<std::string()> json) {
+    found_ = true;
+    session_.json ? records_.push_back(json()) : PrintRecord(record(), session_.one_line);
+  }
+  // One that is a single line in any case.
+  void AddLine(Text line, const std::vector<Setting>& fields) {
+    found_ = true;
+    session_.json ? records_.push_back(PlainJson(fields)) : PrintLine(line);
+  }
+
+  // With nothing to show, it fails if the words named a `kind` of thing, and otherwise says `none`.
+  absl::Status Finish(const Words& words = {}, Text kind = "", Text none = "") const {
+    if (!found_ && !words.empty()) return Invalid(kind, " ", Joined(words), " not found");
+    if (session_.json) PrintJsonList(name_, records_);
+    if (!session_.json && !found_ && !none.empty()) PrintLine(none);
+    return absl::OkStatus();
+  }
+
+  bool found() const { return found_; }
+
+ private:
+  const Session& session_;
+  Text name_;
+  Words records_;
+  bool found_ = false;
+};
+
+absl::Status ShowJobs(Session& session, const Words& words) {
+  JobQuery query{.filter = {.jobs = SplitJobRefs(Joined(words))},
+                 .estimates = true,
+                 .skip_hidden = !session.all && words.empty()};
+  if (!words.empty()) query.lookback = Lookback::kHistory;
+  WEFT_ASSIGN_OR_RETURN(JobListing listing,
+                        WithContext("slurm_load_jobs error", session.client.ListJobs(query)));
+  if (listing.jobs.empty() && !words.empty())
+    return Invalid("slurm_load_jobs error: Invalid job id specified");
+  Shower shower(session, "jobs");
+  std::ranges::sort(listing.jobs, {}, [](const JobView& view) { return JobRank(view.job); });
+  for (const JobView& view : listing.jobs)
+    shower.Add([&] { return JobRecord(view, listing.header, session.details); },
+               [&] { return JobJson(view, listing.header); });
+  return shower.Finish({}, "", session.quiet ? "" : "No jobs in the system");
+}
+
+absl::Status ShowNodes(Session& session, const Words& words) {
+  WEFT_ASSIGN_OR_RETURN(Words names, ExpandHostList(Joined(words)));
+  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
+  const auto name_of = [](const NodeView& view) -> const std::string& { return view.node.name; };
+  if (names.empty()) std::ranges::transform(cluster.nodes, std::back_inserter(names), name_of);
+  Shower shower(session, "nodes");
+  for (const std::string& name : names) {
+    const auto found = std::ranges::lower_bound(cluster.nodes, name, HostLess, name_of);
+    if (found == cluster.nodes.end() || found->node.name != name)
+      return Invalid("Node ", name, " not found");
+    const auto index = static_cast<NodeIndex>(found - cluster.nodes.begin());
+    shower.Add([&] { return NodeRecord(cluster, index, session.details); },
+               [&] { return NodeJson(cluster, index); });
+  }
+  return shower.Finish();
+}
+
+absl::Status ShowPartitions(Session& session, const Words& words) {
+  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
+  Shower shower(session, "partitions");
+  for (const PartitionView& each : cluster.partitions) {
+    if (words.empty() ? !each.visible && !session.all : each.partition.name != Joined(words))
+      continue;
+    shower.Add([&] { return PartitionRecord(cluster, each.partition); },
+               [&] { return PartitionJson(cluster, each.partition); });
+  }
+  return shower.Finish(words, "Partition");
+}
+
+absl::Status ShowLicenses(Session& session, const Words& words) {
+  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
+  Shower shower(session, "licenses");
+  for (const LicenseView& license : cluster.licenses) {
+    if (words.empty() || license.name == Joined(words))
+      shower.Add([&] { return LicenseRecord(license); }, [&] { return LicenseJson(license); });
+  }
+  return shower.Finish(words, "License", "No licenses configured");
+}
+
+absl::Status ShowConfig(Session& session, const Words& words) {
+  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
+  if (words.empty() && !session.json)
+    PrintLine("Configuration data as of ", ShowTime(cluster.header.now, "").text);
+  Shower shower(session, "config");
+  for (const auto& [key, value] : cluster.config) {
+    if (words.empty() || absl::EqualsIgnoreCase(key, words.front()))
+      shower.AddLine(absl::StrFormat("%-23s = %s", key, Printable(value)),
+                     {{"name", key}, {"value", value}});
+  }
+  return shower.Finish();
+}
+
+absl::Status ShowReservations(Session& session, const Words& words) {
+  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
+  Shower shower(session, "reservations");
+  for (const Reservation& reservation : cluster.reservations) {
+    if (reservation.is_lease || (!words.empty() && reservation.name != Joined(words))) continue;
+    shower.Add([&] { return ReservationRecord(cluster, reservation); },
+               [&] { return ReservationJson(reservation); });
+  }
+  return shower.Finish(words, "Reservation", "No reservations in the system");
+}
+
+absl::Status ShowSteps(Session& session, const Words& words) {
+  const Words wanted = SplitJobRefs(Joined(words));
+  JobQuery query{
+      .filter = {.states = {JobState::kRunning, JobState::kSuspended, JobState::kCompleting}}};
+  for (const std::string& step : wanted)
+    query.filter.jobs.push_back(step.substr(0, step.find('.')));
+  WEFT_ASSIGN_OR_RETURN(const JobListing listing, session.client.ListJobs(query));
+  Shower shower(session, "steps");
+  for (const UsageRow& step : RunningSteps(listing, wanted))
+    shower.Add([&] { return StepRecord(step); }, [&] { return StepJson(step); });
+  return shower.Finish(words, "Job step", session.quiet ? "" : "No job steps in the system");
+}
+
+absl::Status ShowTopology(Session& session, const Words& words) {
+  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
+  Shower shower(session, "switches");
+  for (const Switch& each : cluster.switches) {
+    const std::vector<const NodeView*> nodes = NodesOf(cluster, {.nodes = each.nodes});
+    const auto named = [&words](const NodeView* view) { return view->node.name == Joined(words); };
+    if (!words.empty() && each.name != Joined(words) && std::ranges::none_of(nodes, named))
+      continue;
+    shower.AddLine(
+        absl::StrCat("SwitchName=", each.name, " Level=", each.level, " Nodes=", HostListOf(nodes)),
+        {{"name", each.name}, {"level", absl::StrCat(each.level)}, {"nodes", HostListOf(nodes)}});
+  }
+  return shower.found() ? shower.Finish()
+                        : Invalid("No topology information available", words.empty() ? "" : " for ",
+                                  Joined(words));
+}
+
+// The hosts given, in the file given, or of the current job.
+absl::StatusOr<Words> HostsOf(const Words& words) {
+  std::string list = words.empty() ? GetVariable("SLURM_JOB_NODELIST").value_or("") : Joined(words);
+  if (list.starts_with('/')) {
+    WEFT_ASSIGN_OR_RETURN(const std::string text, ReadFile(list));
+    list = absl::StrJoin(SplitLines(text), ",");
+  }
+  return list.empty() ? Invalid("host list is empty") : ExpandHostList(list);
+}
+
+absl::Status ShowHostNames(Session& session, const Words& words) {
+  WEFT_ASSIGN_OR_RETURN(const Words names, HostsOf(words));
+  Shower shower(session, "hosts");
+  for (const std::string& name : names) shower.AddLine(name, {{"name", name}});
+  return shower.Finish();
+}
+
+template <bool kSorted>
+absl::Status ShowHostList(Session& session, const Words& words) {
+  WEFT_ASSIGN_OR_RETURN(Words names, HostsOf(words));
+  if (kSorted) std::ranges::sort(names, HostLess);
+  Shower shower(session, "hosts");
+  shower.AddLine(FoldHostList(names), {{"hostlist", FoldHostList(names)}});
+  return shower.Finish();
+}
+
+constexpr auto kEntities = std::to_array<Verb>({
+    {"jobs", 1, ShowJobs},
+    {"jobid", 4, ShowJobs},
+    {"nodes", 1, ShowNodes},
+    {"nodename", 5, ShowNodes},
+    {"partitions", 1, ShowPartitions},
+    {"partitionname", 10, ShowPartitions},
+    {"licenses", 1, ShowLicenses},
+    {"configuration", 1, ShowConfig},
+    {"reservations", 1, ShowReservations},
+    {"reservationname", 12, ShowReservations},
+    {"steps", 1, ShowSteps},
+    {"topology", 1, ShowTopology},
+    {"hostnames", 5, ShowHostNames},
+    {"hostlist", 5, ShowHostList<false>},
+    {"hostlistsorted", 9, ShowHostList<true>},
+});
+
+}  // namespace
+
+absl::Status Show(Session& session, const Words& words) {
+  Words split = words;
+  if (!words.empty() && absl::StrContains(words.front(), '='))
+    split = absl::StrSplit(words.front(), absl::MaxSplits('=', 1));
+  return Dispatch(kEntities, session, split, "invalid entity for keyword show: ");
+}
+
+}  // namespace weft

@@ -1,0 +1,85 @@
+#include "cli/slurm/scontrol/reservation_text.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "cli/client/console.h"
+#include "cli/options/values.h"
+
+namespace weft {
+namespace {
+
+Text StateOf(const ClusterView& cluster, const Reservation& reservation) {
+  return reservation.IsActive(cluster.header.now) ? "ACTIVE" : "INACTIVE";
+}
+std::string List(const std::vector<std::string>& names) {
+  return OrNull(absl::StrJoin(names, ","));
+}
+
+std::string Flags(const Reservation& reservation) {
+  constexpr auto kRecurrences =
+      std::to_array<Text>({"", "HOURLY", "DAILY", "WEEKDAY", "WEEKEND", "WEEKLY"});
+  std::vector<Text> flags = {reservation.maintenance ? "MAINT" : "",
+                             reservation.overlaps ? "OVERLAP" : "",
+                             reservation.ignores_jobs ? "IGNORE_JOBS" : "",
+                             kRecurrences.at(static_cast<size_t>(reservation.recurrence)),
+                             reservation.named_nodes ? "SPEC_NODES" : ""};
+  std::erase(flags, "");
+  return absl::StrJoin(flags, ",");
+}
+
+}  // namespace
+
+Record ReservationRecord(const ClusterView& cluster, const Reservation& reservation) {
+  int64_t cpus = 0;
+  int64_t cores = 0;
+  for (const ReservedNode& part : reservation.nodes) {
+    const auto view = std::ranges::lower_bound(
+        cluster.nodes, part.name, HostLess,
+        [](const NodeView& each) -> const std::string& { return each.node.name; });
+    if (view == cluster.nodes.end()) continue;  // Nodes are private.
+    const uint32_t own = part.socket_cpus.empty() ? view->node.cpus
+                                                  : std::accumulate(part.socket_cpus.begin(),
+                                                                    part.socket_cpus.end(), 0U);
+    cpus += own;
+    cores += own / view->node.CpusPerCore();
+  }
+  Record record = {
+      absl::StrFormat("ReservationName=%s StartTime=%s EndTime=%s Duration=%s", reservation.name,
+                      ShowTime(reservation.start, "").text, ShowTime(reservation.end, "").text,
+                      FormatClock(reservation.end - reservation.start)),
+      absl::StrFormat("Nodes=%s NodeCnt=%d CoreCnt=%d Features=%s PartitionName=%s Flags=%s",
+                      reservation.HostList(), reservation.nodes.size(), cores,
+                      OrNull(reservation.features), OrNull(reservation.partition),
+                      Flags(reservation)),
+      absl::StrCat("TRES=cpu=", cpus),
+      absl::StrFormat("Users=%s Groups=%s Accounts=%s Licenses=(null) State=%s BurstBuffer=(null)",
+                      List(reservation.users), List(reservation.groups), List(reservation.accounts),
+                      StateOf(cluster, reservation)),
+      "MaxStartDelay=(null)"};
+  if (!reservation.comment.empty()) record.push_back("Comment=" + reservation.comment);
+  return record;
+}
+
+void PrintReservations(const ClusterView& cluster, bool with_header) {
+  int width = 0;
+  for (const Reservation& each : cluster.reservations)
+    width = std::max(width, each.is_lease ? 0 : std::max(static_cast<int>(each.name.size()), 9));
+  if (width == 0) return PrintLine("No reservations in the system");
+  const auto print = [width](const auto&... cells) {
+    PrintLine(Printable(absl::StrFormat("%-*s  %8s  %19s  %19s  %11s  %s", width, cells...)));
+  };
+  if (with_header) print("RESV_NAME", "STATE", "START_TIME", "END_TIME", "DURATION", "NODELIST");
+  for (const Reservation& each : cluster.reservations) {
+    if (!each.is_lease)
+      print(each.name, StateOf(cluster, each), ShowTime(each.start, "").text,
+            ShowTime(each.end, "").text, FormatClock(each.end - each.start), each.HostList());
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,37 @@
+// What scontrol's commands share.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/client/client.h"
+#include "cli/client/console.h"
+
+namespace weft {
+
+struct Session {
+  Client client;
+  std::vector<std::string> clusters;
+  bool all = false;
+  bool json = false;
+  bool details = false;
+  bool one_line = false;
+  bool quiet = false;
+};
+
+// A word that may be cut short, and what to do with the words after it.
+struct Verb {
+  Text name;
+  size_t shortest;
+  absl::Status (*run)(Session&, const Words&);
+  Text help;
+};
+
+absl::Status Dispatch(std::span<const Verb> verbs, Session& session, const Words& words,
+                      Text complaint);
+
+// `scontrol show ENTITY [NAME]`
+absl::Status Show(Session& session, const Words& words);
+
+}  // namespace weft

@@ -1,0 +1,93 @@
+#include "cli/slurm/scontrol/settings.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/match.h"
+#include "base/text.h"
+#include "cli/options/options.h"
+
+namespace weft {
+namespace {
+
+// Each has the fewest letters that Slurm takes for it. Fewer could mean a key that Weft lacks, as
+// Time could mean TimeMin.
+constexpr auto kJobKeys = std::to_array<std::pair<Text, size_t>>({
+    {"Account", 2},
+    {"ArrayTaskThrottle", 10},
+    {"Comment", 3},
+    {"Contiguous", 3},
+    {"CPUsPerTask", 9},
+    {"Deadline", 3},
+    {"Dependency", 3},
+    {"EligibleTime", 2},
+    {"EndTime", 2},
+    {"ExcNodeList", 3},
+    {"Features", 1},
+    {"Gres", 2},
+    {"JobName", 4},
+    {"Licenses", 1},
+    {"MailUser", 5},
+    {"MinCPUsNode", 4},
+    {"MinMemoryCPU", 10},
+    {"MinMemoryNode", 10},
+    {"MinTmpDiskNode", 5},
+    {"Name", 2},
+    {"Nice", 2},
+    {"OverSubscribe", 2},
+    {"Partition", 2},
+    {"Prefer", 3},
+    {"Priority", 3},
+    {"QOS", 2},
+    {"ReqNodeList", 8},
+    {"Requeue", 4},
+    {"ReservationName", 3},
+    {"StartTime", 3},
+    {"StdErr", 4},
+    {"StdIn", 4},
+    {"StdOut", 4},
+    {"TasksPerNode", 2},
+    {"TimeLimit", 5},
+    {"WCKey", 2},
+    {"WorkDir", 2},
+});
+
+}  // namespace
+
+absl::StatusOr<std::vector<Setting>> ReadSettings(const Words& words) {
+  std::vector<Setting> settings;
+  for (const std::string& word : words) {
+    const size_t equals = word.find('=');
+    if (equals == std::string::npos)
+      return Invalid("Invalid input: ", Quoted(word), " is not KEY=VALUE");
+    settings.push_back({word.substr(0, equals), word.substr(equals + 1)});
+  }
+  return settings;
+}
+
+absl::StatusOr<std::vector<Setting>> ReadUpdate(const Words& words) {
+  Words joined;
+  for (size_t i = 0; i < words.size(); ++i) {
+    joined.push_back(words[i]);
+    // In "Comment Nice=5" the value is more likely missing than meant to be "Nice=5".
+    if (!absl::StrContains(words[i], '=') && i + 1 < words.size() &&
+        !absl::StrContains(words[i + 1], '='))
+      absl::StrAppend(&joined.back(), "=", words[++i]);
+  }
+  const auto names_jobs = [](Text word) {
+    const Text key = word.substr(0, word.find('='));
+    return Abbreviates(key, "JobId", 3) || Abbreviates(key, "JobName", 4);
+  };
+  return ReadSettings(std::ranges::any_of(joined, names_jobs) ? joined : words);
+}
+
+std::string ExpandJobKey(const std::string& key) {
+  if (absl::EqualsIgnoreCase(key, "ReqNodes")) return "NumNodes";
+  if (Abbreviates(key, "Shared", 2)) return "OverSubscribe";
+  for (const auto& [name, shortest] : kJobKeys) {
+    if (Abbreviates(key, name, shortest)) return std::string(name);
+  }
+  return key;
+}
+
+}  // namespace weft

@@ -1,0 +1,20 @@
+// The ways in which scontrol's KEY=VALUE words may be spelled.
+#pragma once
+
+#include <vector>
+
+#include "cli/client/console.h"
+#include "model/requests.h"
+
+namespace weft {
+
+// Every word must be KEY=VALUE.
+absl::StatusOr<std::vector<Setting>> ReadSettings(const Words& words);
+
+// The same, but an update of jobs may also give a key and its value as two words: "job 12".
+absl::StatusOr<std::vector<Setting>> ReadUpdate(const Words& words);
+
+// The full name of a job's key that is cut short, as TimeL is. Any other key comes back unchanged.
+std::string ExpandJobKey(const std::string& key);
+
+}  // namespace weft

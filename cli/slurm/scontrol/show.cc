@@ -1,0 +1,299 @@
+#include "cli/slurm/scontrol/show.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "cli/format/job_text.h"
+#include "cli/format/node_text.h"
+
+namespace weft {
+namespace {
+
+using absl::StrCat;
+using absl::StrFormat;
+
+Text YesNo(bool yes) { return yes ? "YES" : "NO"; }
+std::string OrUnlimited(int64_t limit) { return limit == 0 ? "UNLIMITED" : StrCat(limit); }
+std::string When(Time time, Text otherwise = "Unknown") { return ShowTime(time, otherwise).text; }
+std::string SizeOrZero(Mib size) { return size == Mib() ? "0" : FormatSize(size); }
+
+void AddIfGiven(Record& record, Text key, Text value) {
+  if (!value.empty()) record.push_back(StrCat(key, "=", value));
+}
+
+void AddIdentity(Record& record, const JobView& view, const ClusterHeader& header) {
+  const Job& job = view.job;
+  const JobSpec& spec = *job.spec;
+  std::string first = StrCat("JobId=", job.id.value());
+  if (job.IsArray())
+    absl::StrAppend(&first, " ArrayJobId=", job.array_id.value(), " ArrayTaskId=", ArrayTasks(job));
+  if (job.array_throttle > 0) absl::StrAppend(&first, " ArrayTaskThrottle=", job.array_throttle);
+  // A reason stays one word, so that the line can be split at blanks.
+  std::string reason = view.reason;
+  std::ranges::replace(reason, ' ', '_');
+  record = {
+      StrCat(first, " JobName=", spec.name),
+      StrFormat("UserId=%s(%d) GroupId=%s(%d) MCS_label=N/A", spec.owner.user,
+                spec.owner.uid.value(), spec.owner.group, spec.owner.gid.value()),
+      StrFormat("Priority=%d Nice=%d Account=%s QOS=%s%s", view.priority, job.nice,
+                OrNull(spec.account), spec.Qos(), spec.wckey.empty() ? "" : " WCKey=" + spec.wckey),
+      StrFormat("JobState=%s Reason=%s Dependency=%s", StateName(job.state), reason,
+                OrNull(job.dependencies.ToString())),
+      StrFormat("Requeue=%d Restarts=%d BatchFlag=%d Reboot=0 ExitCode=%s",
+                !spec.interactive && spec.requeue.value_or(header.requeue), job.restarts,
+                !spec.interactive, ExitCode(job)),
+  };
+}
+
+void AddTimes(Record& record, const JobView& view, Time now) {
+  const Job& job = view.job;
+  const Time suspended = job.state == JobState::kSuspended ? job.run->suspend_time : kNoTime;
+  record.insert(record.end(),
+                {
+                    StrFormat("RunTime=%s TimeLimit=%s TimeMin=N/A", FormatClock(job.Elapsed(now)),
+                              FormatClock(job.time_limit)),
+                    StrFormat("SubmitTime=%s EligibleTime=%s", When(job.submit_time),
+                              When(EligibleTime(job))),
+                    StrFormat("StartTime=%s EndTime=%s Deadline=%s", When(StartTime(view)),
+                              When(EndTime(view, now)), When(job.spec->deadline, "N/A")),
+                    StrFormat("SuspendTime=%s SecsPreSuspend=%d", When(suspended, "None"),
+                              suspended == kNoTime ? 0 : job.Elapsed(now).count()),
+                });
+  record.push_back("AccrueTime=" + When(job.accrue_time));
+  if (job.run && job.run->preempt_time != kNoTime)
+    record.push_back("PreemptTime=" + When(job.run->preempt_time));
+  if (job.run && job.run->preempted_by != kNoJob)
+    record.push_back(StrCat("PreemptedBy=", job.run->preempted_by.value()));
+  if (view.expected_start != kNoTime)
+    record.push_back(StrCat("StartEstimate=", view.start_is_reserved ? "Reserved"
+                                              : view.start_is_rough  ? "Rough"
+                                                                     : "Forecast"));
+}
+
+// Neighbours that hold the same share a line.
+void AddHoldings(Record& record, const Allocation& allocation) {
+  const auto holding = [](const NodeAllocation& held) {
+    return StrFormat("CPU_IDs=%s Mem=%d GRES=%s", held.cpus.ToRanges(), held.memory.value(),
+                     ShowHeldGres(held.gres, nullptr));
+  };
+  std::vector<std::string> names;
+  for (size_t i = 0; i < allocation.nodes.size(); ++i) {
+    const NodeAllocation& held = allocation.nodes[i];
+    names.push_back(held.node);
+    if (i + 1 < allocation.nodes.size() && holding(allocation.nodes[i + 1]) == holding(held))
+      continue;
+    record.push_back(
+        StrCat("  Nodes=", FoldHostList(std::exchange(names, {})), " ", holding(held)));
+  }
+}
+
+void AddResources(Record& record, const JobView& view, const ClusterHeader& header, bool details) {
+  const Job& job = view.job;
+  const ResourceRequest& request = *job.request;
+  const Tres tres = HeldTres(job);
+  record.insert(
+      record.end(),
+      {
+          StrFormat("Partition=%s AllocNode:Sid=%s:0", job.Partitions(), job.spec->submit_host),
+          StrFormat("ReqNodeList=%s ExcNodeList=%s", OrNull(request.required_nodes),
+                    OrNull(request.excluded_nodes)),
+          StrCat("NodeList=", NodeList(job),
+                 view.expected_nodes.empty() ? "" : " SchedNodeList=", view.expected_nodes),
+      });
+  if (job.run) record.push_back("BatchHost=" + job.run->allocation->nodes.front().node);
+  record.insert(
+      record.end(),
+      {
+          StrFormat(
+              "NumNodes=%d%s NumCPUs=%d NumTasks=%d CPUs/Task=%d ReqB:S:C:T=0:%d:%s:%s", tres.nodes,
+              !job.run && request.max_nodes > 0 ? StrCat("-", request.max_nodes) : "", tres.cpus,
+              TaskCount(job), std::max(request.cpus_per_task, 1U), request.sockets_per_node,
+              CountOrStar(request.cores_per_socket), CountOrStar(request.threads_per_core)),
+          "TRES=" + ShowTres(tres, header),
+          StrFormat("Socks/Node=%s NtasksPerN:B:S:C=%d:0:%s:%s CoreSpec=*",
+                    CountOrStar(request.sockets_per_node), request.tasks_per_node,
+                    CountOrStar(request.tasks_per_socket), CountOrStar(request.tasks_per_core)),
+      });
+  if (details && job.run) AddHoldings(record, *job.run->allocation);
+  const MemoryRequest& memory = job.requested.memory;
+  record.insert(
+      record.end(),
+      {
+          StrFormat("MinCPUsNode=%d MinMemory%s=%s MinTmpDiskNode=%s", MinCpusPerNode(job),
+                    memory.basis == MemoryBasis::kPerCpu ? "CPU" : "Node",
+                    SizeOrZero(memory.basis == MemoryBasis::kPerGpu ? Mib() : memory.size),
+                    SizeOrZero(request.tmp_disk)),
+          StrCat("Features=", OrNull(request.constraint),
+                 request.prefer.empty() ? "" : " Prefer=", request.prefer),
+          StrFormat("OverSubscribe=%s Contiguous=%d Licenses=%s Network=(null)",
+                    request.shares_cores ? "YES"
+                    : request.exclusive  ? "NO"
+                                         : "OK",
+                    request.contiguous, OrNull(request.licenses)),
+      });
+}
+
+std::string MemoryLimit(Text kind, const MemoryRequest& memory) {
+  return StrCat(kind, "MemPer", memory.basis == MemoryBasis::kPerCpu ? "CPU=" : "Node=",
+                OrUnlimited(memory.size.value()));
+}
+
+// Slurm shows the list of those denied in place of an open list of those allowed.
+std::string Admitted(Text what, const std::vector<std::string>& allowed,
+                     const std::vector<std::string>& denied) {
+  if (allowed.empty() && !denied.empty())
+    return StrCat("Deny", what, "=", absl::StrJoin(denied, ","));
+  return StrCat("Allow", what, "=", allowed.empty() ? "ALL" : absl::StrJoin(allowed, ","));
+}
+
+}  // namespace
+
+Record JobRecord(const JobView& view, const ClusterHeader& header, bool details) {
+  const Job& job = view.job;
+  const JobSpec& spec = *job.spec;
+  const ResourceRequest& request = *job.request;
+  Record record;
+  AddIdentity(record, view, header);
+  AddTimes(record, view, header.now);
+  AddResources(record, view, header, details);
+  AddIfGiven(record, "Reservation", request.reservation);
+  record.push_back("Command=" + OrNull(spec.command));
+  record.push_back("WorkDir=" + spec.work_dir);
+  AddIfGiven(record, "Comment", spec.comment);
+  if (!spec.interactive) {
+    record.push_back("StdErr=" + StreamPath(job, Stream::kError));
+    record.push_back("StdIn=" + StreamPath(job, Stream::kInput));
+    record.push_back("StdOut=" + StreamPath(job, Stream::kOutput));
+  }
+  if (request.cpus_per_gpu > 0)
+    record.push_back(StrCat("CpusPerTres=gres:gpu:", request.cpus_per_gpu));
+  if (job.requested.memory.basis == MemoryBasis::kPerGpu)
+    record.push_back(StrCat("MemPerTres=gres:gpu:", job.requested.memory.size.value()));
+  if (request.gres_binding != GresBinding::kPrefer)
+    record.push_back(
+        StrCat("GresEnforceBind=", request.gres_binding == GresBinding::kEnforce ? "Yes" : "No"));
+  AddIfGiven(record, "TresBind", spec.gpu_binding.empty() ? "" : "gpu:" + spec.gpu_binding);
+  AddIfGiven(record, "TresPerJob", TresList("", request.gpus));
+  AddIfGiven(record, "TresPerNode", TresList(request.gres, request.gpus_per_node));
+  AddIfGiven(record, "TresPerSocket", TresList("", request.gpus_per_socket));
+  AddIfGiven(record, "TresPerTask", TresList("", request.gpus_per_task));
+  if (!spec.mail_type.empty())
+    record.push_back(StrCat("MailUser=", spec.mail_user.empty() ? spec.owner.user : spec.mail_user,
+                            " MailType=", spec.mail_type));
+  for (const std::string& warning : spec.warnings) record.push_back("Warning=" + warning);
+  return record;
+}
+
+Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
+  const NodeView& view = cluster.nodes[index];
+  const Node& node = view.node;
+  const std::string features = OrNull(absl::StrJoin(node.features, ","));
+  Record record = {
+      StrFormat("NodeName=%s CoresPerSocket=%d", node.name, node.cores_per_socket),
+      StrFormat("CPUAlloc=%d CPUEfctv=%d CPUTot=%d CPULoad=N/A", view.used_cpus, node.cpus,
+                node.cpus),
+      "AvailableFeatures=" + features,
+      "ActiveFeatures=" + features,
+      "Gres=" + ShowGres(node),
+  };
+  for (const Device& device : details ? node.devices : std::vector<Device>())
+    record.push_back(StrCat("Device=", device.gres, ":", device.number, " Files=",
+                            OrNull(absl::StrJoin(device.files, ",")), " UUID=", OrNull(device.uuid),
+                            " Cores=", OrNull(device.cores.ToRanges())));
+  if (details) record.push_back("GresUsed=" + OrNull(ShowHeldGres(view.used_gres, &node)));
+  record.insert(
+      record.end(),
+      {
+          StrFormat("NodeAddr=%s NodeHostName=%s", node.name, node.name),
+          StrFormat("RealMemory=%d AllocMem=%d FreeMem=N/A Sockets=%d Boards=1",
+                    node.memory.value(), view.used_memory.value(), node.sockets),
+          StrFormat("State=%s ThreadsPerCore=%d TmpDisk=%d Weight=%d Owner=N/A MCS_label=N/A",
+                    ShowNodeFlags(view), node.threads_per_core, node.tmp_disk.value(), node.weight),
+          "Partitions=" + absl::StrJoin(PartitionsOf(cluster, index), ",",
+                                        [](std::string* out, const Partition* each) {
+                                          out->append(each->name);
+                                        }),
+          "CfgTRES=" + ShowTres(ConfiguredTres(cluster, index), cluster.header),
+          "AllocTRES=" + ShowTres(UsedTres(view), cluster.header),
+      });
+  if (node.reserved_memory > Mib())
+    record.push_back(StrCat("MemSpecLimit=", node.reserved_memory.value()));
+  const NodeStatus& status = view.status;
+  AddIfGiven(record, "Reason",
+             NodeReason(view) + (status.reason.empty() ? ""
+                                                       : StrFormat(" [%s@%s]", status.marked_by,
+                                                                   When(status.marked_at))));
+  for (const std::string& gap : view.unenforced) record.push_back("Unenforced=" + gap);
+  return record;
+}
+
+Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
+  const std::vector<const NodeView*> nodes = NodesOf(cluster, partition);
+  const JobDefaults& defaults = partition.defaults;
+  Tres tres = CapacityOf(nodes);
+  tres.nodes = static_cast<int64_t>(nodes.size());
+  tres.billing = BillingIn(cluster, partition, tres);
+  std::vector<std::string> per_gpu;
+  if (defaults.cpus_per_gpu > 0) per_gpu.push_back(StrCat("DefCpuPerGPU=", defaults.cpus_per_gpu));
+  if (defaults.memory_per_gpu > Mib())
+    per_gpu.push_back(StrCat("DefMemPerGPU=", defaults.memory_per_gpu.value()));
+  Record record = {
+      "PartitionName=" + partition.name,
+      StrFormat("AllowGroups=%s %s %s",
+                partition.allow_groups.empty() ? "ALL" : absl::StrJoin(partition.allow_groups, ","),
+                Admitted("Accounts", partition.allow_accounts, partition.deny_accounts),
+                Admitted("Qos", partition.allow_qos, partition.deny_qos)),
+      StrFormat("AllocNodes=ALL Default=%s QoS=%s", YesNo(partition.is_default),
+                OrNotApplicable(partition.qos)),
+      StrFormat("DefaultTime=%s DisableRootJobs=%s ExclusiveUser=NO GraceTime=%d Hidden=%s",
+                partition.default_time == Duration() ? "NONE" : FormatClock(partition.default_time),
+                YesNo(partition.no_root_jobs), partition.grace_time.count(),
+                YesNo(partition.hidden)),
+      StrFormat("MaxNodes=%s MaxTime=%s MinNodes=%d LLN=NO MaxCPUsPerNode=%s",
+                OrUnlimited(partition.max_nodes), FormatClock(partition.max_time),
+                partition.min_nodes, OrUnlimited(partition.max_cpus_per_node)),
+      "Nodes=" + OrNull(HostListOf(nodes)),
+      StrFormat("PriorityJobFactor=%d PriorityTier=%d RootOnly=%s ReqResv=%s OverSubscribe=%s",
+                partition.priority_factor, partition.priority_tier, YesNo(partition.root_only),
+                YesNo(partition.requires_reservation), ShowSharing(partition)),
+      StrCat("OverTimeLimit=NONE PreemptMode=",
+             PreemptModeName(partition.preempt_mode.value_or(PreemptMode::kOff))),
+      StrFormat("State=%s TotalCPUs=%d TotalNodes=%d SelectTypeParameters=NONE",
+                PartitionStateName(partition.state), tres.cpus, tres.nodes),
+      "JobDefaults=" + OrNull(absl::StrJoin(per_gpu, ",")),
+      StrCat(MemoryLimit("Def", defaults.memory), " ", MemoryLimit("Max", defaults.max_memory)),
+      "TRES=" + ShowTres(tres, cluster.header),
+  };
+  AddIfGiven(record, "TRESBillingWeights", partition.billing_text);
+  AddIfGiven(record, "MaxCPUsPerSocket", absl::StrJoin(partition.max_cpus_per_socket, ","));
+  AddIfGiven(record, "RequireGres", absl::StrJoin(partition.required_gres, ","));
+  AddIfGiven(record, "DenyGres", absl::StrJoin(partition.denied_gres, ","));
+  return record;
+}
+
+Record StepRecord(const UsageRow& step) {
+  return {
+      StrFormat("StepId=%s.%s UserId=%d StartTime=%s TimeLimit=%s", step.job().Label(), step.step,
+                step.spec().owner.uid.value(), When(step.start), FormatClock(StepTimeLimit(step))),
+      StrFormat("State=%s Partition=%s NodeList=%s", step.state, step.job().Partitions(),
+                step.nodes),
+      StrFormat("Nodes=%d CPUs=%d Tasks=%d Name=%s Network=(null)", step.tres.nodes, step.tres.cpus,
+                step.tasks, step.name),
+      "TRES=" + ShowTres(step.tres, *step.header)};
+}
+
+Record LicenseRecord(const LicenseView& license) {
+  return {"LicenseName=" + license.name,
+          StrFormat(" Total=%d Used=%d Free=%d Reserved=0 Remote=no", license.total, license.used,
+                    license.total - license.used)};
+}
+
+void PrintRecord(const Record& record, bool one_line) {
+  const auto escape = [](std::string* text, const std::string& line) { *text += Printable(line); };
+  PrintLine(absl::StrJoin(record, one_line ? " " : "\n   ", escape), one_line ? "" : "\n");
+}
+
+}  // namespace weft

@@ -1,0 +1,292 @@
+#include <algorithm>
+#include <array>
+#include <set>
+#include <span>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "base/text.h"
+#include "cli/slurm/sreport/usage_tables.h"
+#include "cli/commands.h"
+#include "cli/client/client.h"
+#include "cli/format/report.h"
+#include "cli/options/values.h"
+#include "os/users.h"
+
+namespace weft {
+namespace {
+
+enum class Kind : uint8_t { kUtilization, kAccountByUser, kUserByAccount, kTop };
+
+struct Unit {
+  Text word;
+  Text title;
+  double seconds;  // Zero: only the percentage.
+  bool with_percent;
+};
+
+constexpr auto kUnits = std::to_array<Unit>({
+    {"Minutes", "Minutes", 60, false},
+    {"Seconds", "Seconds", 1, false},
+    {"Hours", "Hours", 3600, false},
+    {"Percent", "Percentage of Total", 0, true},
+    {"SecPer", "Seconds/Percentage of Total", 1, true},
+    {"MinPer", "Minutes/Percentage of Total", 60, true},
+    {"HourPer", "Hours/Percentage of Total", 3600, true},
+});
+
+struct Request {
+  ReportStyle style;
+  Kind kind = Kind::kUtilization;
+  const Unit* unit = kUnits.data();
+  Words tres;  // Empty: CPUs, in a report that has no column for the name.
+  Words clusters;
+  Words accounts;
+  Words users;
+  std::string start = "today";
+  std::string end = "today";
+  bool has_start = false;
+  uint32_t top_count = 10;
+  bool grouped = false;
+  bool as_tree = false;
+};
+
+absl::Status SetUnit(Text word, Request& request) {
+  request.unit = std::ranges::find_if(
+      kUnits, [word](const Unit& unit) { return Abbreviates(word, unit.word); });
+  return request.unit != kUnits.end()
+             ? absl::OkStatus()
+             : Invalid(Quoted(word),
+                       " is not Seconds, Minutes, Hours, Percent, SecPer, MinPer or HourPer");
+}
+
+absl::Status ReadCondition(Text key, Text value, Request& request) {
+  request.has_start |= Abbreviates(key, "Start");
+  if (Abbreviates(key, "Start") || Abbreviates(key, "End"))
+    return SetText(Abbreviates(key, "End") ? request.end : request.start)(value);
+  if (Abbreviates(key, "Format")) return SetText(request.style.format)(value);
+  if (Abbreviates(key, "Clusters")) return SetList(request.clusters)(value);
+  if (request.kind != Kind::kUtilization) {
+    if (Abbreviates(key, "Accounts"))
+      return SetList(request.accounts)(absl::AsciiStrToLower(value));
+    if (Abbreviates(key, "Users")) return SetList(request.users)(value);
+  }
+  if (request.kind == Kind::kAccountByUser && Abbreviates(key, "Tree", 2))
+    return SetFlag(request.as_tree)("");
+  if (request.kind == Kind::kTop && Abbreviates(key, "TopCount", 2))
+    return SetCount(request.top_count)(value);
+  if (request.kind == Kind::kTop && Abbreviates(key, "Group")) return SetFlag(request.grouped)("");
+  return Invalid("Unknown condition for this report: ", Printable(key));
+}
+
+absl::Status ReadWords(const Words& words, Request& request) {
+  constexpr auto kReports =
+      std::to_array<std::pair<Text, Text>>({{"cluster", "Utilization"},
+                                            {"cluster", "AccountUtilizationByUser"},
+                                            {"cluster", "UserUtilizationByAccount"},
+                                            {"user", "TopUsage"}});
+  const auto* report = std::ranges::find_if(kReports, [&words](const auto& names) {
+    return words.size() >= 2 && Abbreviates(words[0], names.first) &&
+           Abbreviates(words[1], names.second);
+  });
+  if (report == kReports.end())
+    return Invalid(
+        "the reports are: cluster Utilization, cluster AccountUtilizationByUser, cluster "
+        "UserUtilizationByAccount, user TopUsage");
+  request.kind = static_cast<Kind>(report - kReports.begin());
+  for (const std::string& word : std::span(words).subspan(2)) {
+    const std::pair<Text, Text> parts = absl::StrSplit(word, absl::MaxSplits('=', 1));
+    WEFT_RETURN_IF_ERROR(
+        WithContext(Printable(word), ReadCondition(parts.first, parts.second, request)));
+  }
+  return absl::OkStatus();
+}
+
+class Reporter {
+ public:
+  Reporter(const Request& request, UsageReport report, AccountListing accounts)
+      : request_(request), report_(std::move(report)), accounts_(std::move(accounts)) {}
+
+  absl::Status Print() {
+    tres_ = request_.tres.empty() ? Words{std::string(kCpuTres)} : request_.tres;
+    if (tres_.size() == 1 && absl::EqualsIgnoreCase(tres_.front(), "all")) {
+      tres_.clear();
+      for (const TresValue& each : report_.capacity) tres_.push_back(each.name);
+    }
+    for (std::string& name : tres_) WEFT_RETURN_IF_ERROR(Assign(ParseTresName(name), name));
+    return request_.kind == Kind::kUtilization ? PrintUtilization() : PrintUsers();
+  }
+
+ private:
+  int Width() const { return request_.unit->seconds > 0 && request_.unit->with_percent ? 20 : 10; }
+
+  std::string Amount(double seconds, Text tres) const {
+    const Unit& unit = *request_.unit;
+    const double all = ValueOf(report_.capacity, tres);
+    std::string percent = absl::StrFormat("%.2f%%", all > 0 ? 100 * seconds / all : 0);
+    if (unit.seconds == 0) return percent;
+    return absl::StrFormat("%.0f%s", seconds / unit.seconds,
+                           unit.with_percent ? "(" + percent + ")" : "");
+  }
+
+  absl::StatusOr<ReportPrinter> Begin(const std::string& title, const std::string& format,
+                                      std::vector<FieldName> fields) const {
+    WEFT_ASSIGN_OR_RETURN(ReportPrinter printer,
+                          ReportPrinter::Make(request_.style, format, std::move(fields)));
+    if (!request_.style.header) return printer;
+    const std::string rule(80, '-');
+    PrintLine(rule, "\n", title, " ", ShowTime(report_.since, "").text, " - ",
+              ShowTime(std::max(report_.until - Duration(1), report_.since), "").text,
+              request_.kind == Kind::kUtilization
+                  ? ""
+                  : absl::StrCat(" (", (report_.until - report_.since).count(), " secs)"));
+    PrintLine("Usage reported in ",
+              request_.unit->seconds == 0 ? ""
+              : request_.tres.empty()     ? "CPU "
+                                          : "TRES ",
+              request_.unit->title, "\n", rule);
+    printer.PrintHeader();
+    return printer;
+  }
+
+  absl::Status PrintUtilization() const {
+    WEFT_ASSIGN_OR_RETURN(const ReportPrinter printer,
+                          Begin("Cluster Utilization",
+                                absl::StrCat("Cluster,", request_.tres.empty() ? "" : "TresName,",
+                                             "Allocated,Down,PlannedDown,Idle,Planned,Reported"),
+                                {{0, "Cluster", "Cluster", 9},
+                                 {0, "TresName", "TRES Name", 14},
+                                 {0, "Allocated", "Allocated", Width()},
+                                 {0, "Down", "Down", Width()},
+                                 {0, "PlannedDown", "PLND Down", Width()},
+                                 {0, "Planned Reserved", "Planned", Width()},
+                                 {0, "Idle", "Idle", Width()},
+                                 {0, "Reported", "Reported", Width()}}));
+    for (const std::string& name : tres_) {
+      Words cells = {accounts_.cluster, name};
+      double idle = ValueOf(report_.capacity, name);
+      for (const TresValues* part :
+           {&report_.allocated, &report_.down, &report_.planned_down, &report_.planned}) {
+        cells.push_back(Amount(ValueOf(*part, name), name));
+        idle -= ValueOf(*part, name);
+      }
+      cells.insert(cells.end(), {Amount(std::max(idle, 0.0), name),
+                                 Amount(ValueOf(report_.capacity, name), name)});
+      printer.PrintRow([&cells](size_t field) { return cells[field]; });
+    }
+    return absl::OkStatus();
+  }
+
+  // Those named, and those below them.
+  std::set<std::string> WantedAccounts() const {
+    std::set<std::string> names(request_.accounts.begin(), request_.accounts.end());
+    for (const ShareView& view : accounts_.associations) {
+      if (names.contains(std::string(view.entity.Value("Parent")))) names.insert(view.entity.name);
+    }
+    return names;
+  }
+
+  std::vector<UsageLine> Lines() const {
+    const std::set<std::string> accounts = WantedAccounts();
+    const auto unwanted = [&](const auto& each) {
+      return (!accounts.empty() && !accounts.contains(each.account)) ||
+             (!request_.users.empty() && std::ranges::count(request_.users, each.user) == 0);
+    };
+    if (request_.kind == Kind::kAccountByUser) {
+      std::vector<UsageLine> lines = ByAccount(report_, accounts_);
+      std::erase_if(lines, unwanted);
+      return lines;
+    }
+    std::vector<UsageRecord> records = report_.records;
+    std::erase_if(records, unwanted);
+    std::vector<UsageLine> lines =
+        ByUser(records, tres_.empty() ? kCpuTres : tres_.front(), request_.grouped);
+    if (request_.kind == Kind::kTop)
+      lines.resize(std::min<size_t>(lines.size(), request_.top_count));
+    return lines;
+  }
+
+  absl::Status PrintUsers() const {
+    const bool by_account = request_.kind == Kind::kAccountByUser;
+    WEFT_ASSIGN_OR_RETURN(
+        const ReportPrinter printer,
+        Begin(request_.kind == Kind::kTop ? absl::StrCat("Top ", request_.top_count, " Users")
+              : by_account                ? "Cluster/Account/User Utilization"
+                                          : "Cluster/User/Account Utilization",
+              absl::StrCat(
+                  by_account ? "Cluster,Account,Login,Proper," : "Cluster,Login,Proper,Account,",
+                  request_.tres.empty() ? "Used,Energy" : "TresName,Used"),
+              {{0, "Cluster", "Cluster", 9},
+               {0, "Accounts Account", "Account", request_.as_tree ? -20 : 15},
+               {0, "Login", "Login", 9},
+               {0, "Proper", "Proper Name", 15},
+               {0, "TresName", "TRES Name", 14},
+               {0, "Used", "Used", Width()},
+               {0, "Energy", "Energy", 8}}));
+    for (const UsageLine& line : Lines()) {
+      const auto uid = ParseUser(line.user);
+      for (const std::string& name : tres_) {
+        // Slurm too has zero for the energy where it is not measured.
+        const Words cells = {accounts_.cluster,
+                             std::string(request_.as_tree ? line.depth : 0, ' ') + line.account,
+                             line.user,
+                             uid.ok() ? FindUser(*uid).full_name : "",
+                             name,
+                             Amount(ValueOf(line.seconds, name), name),
+                             "0"};
+        printer.PrintRow([&cells](size_t field) { return cells[field]; });
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  const Request& request_;
+  UsageReport report_;
+  AccountListing accounts_;
+  Words tres_;
+};
+
+absl::Status Show(Request& request, const Words& words) {
+  WEFT_RETURN_IF_ERROR(ReadWords(words, request));
+  UsageQuery query;
+  WEFT_ASSIGN_OR_RETURN(query.since, ReadTime(request.start, Outlook::kPast));
+  WEFT_ASSIGN_OR_RETURN(query.until, ReadTime(request.end, Outlook::kPast));
+  if (!request.has_start) query.since = std::min(query.since, query.until) - std::chrono::days(1);
+  if (request.end == "today" && query.since >= query.until) query.until = kNever;
+  Client client;
+  WEFT_RETURN_IF_ERROR(client.CheckCluster(request.clusters));
+  WEFT_ASSIGN_OR_RETURN(UsageReport report, client.ReportUsage(query));
+  WEFT_ASSIGN_OR_RETURN(AccountListing accounts, client.ListAccounts());
+  return Reporter(request, std::move(report), std::move(accounts)).Print();
+}
+
+}  // namespace
+
+int Sreport(const Words& words) {
+  Request request;
+  Options options = {
+      {"time", 't', "UNIT",
+       "Seconds, Minutes (the default), Hours, Percent, SecPer, MinPer or HourPer",
+       [&request](Text v) { return SetUnit(v, request); }},
+      {"tres", 'T', "NAMES", "Report these rather than CPUs, as in cpu,gres/gpu; or ALL",
+       SetList(request.tres), "TRES"},
+      ClustersOption(request.clusters),
+      Implied("all_clusters", 'a'),
+      Implied("local federation", 0),
+  };
+  AddReportOptions(options, request.style);
+  AddHelp(options,
+          {"[OPTION]... REPORT [Start=TIME] [End=TIME] [Accounts=] [Users=] [Format=]",
+           "Sums up what jobs have held, by default yesterday. The reports are:\n\n"
+           "  cluster Utilization\n  cluster AccountUtilizationByUser [Tree]\n  cluster "
+           "UserUtilizationByAccount\n  user TopUsage [TopCount=N] [Group]"},
+          'h');
+  if (const absl::Status status = ApplyVariables(options, "SREPORT_"); !status.ok())
+    return FailUsage(status);
+  const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
+  return operands.ok() ? ExitStatus(Show(request, *operands)) : FailUsage(operands.status());
+}
+
+}  // namespace weft

@@ -1,0 +1,23 @@
+// What a step takes from SLURM_ variables and from its job, where srun's options leave it open.
+#pragma once
+
+#include "cli/slurm/srun/step_options.h"
+
+namespace weft {
+
+// The SLURM_ variables that a job sets and that srun also reads, such as SLURM_NTASKS, are left out
+// of the option table. Outside a job each of them is a request, and this applies them.
+absl::Status ApplyCountVariables(StepOptions& options);
+
+// Completes the options for the step of a job that srun makes for itself.
+void ShapeStepOfOwnJob(StepOptions& options);
+
+// Completes the options for a step of `job`, which exists already. A variable that still has the
+// value which the job gave it only describes the job. One that a script has changed is a request.
+absl::Status ShapeStepInJob(const Job& job, StepOptions& options);
+
+// Whether the step's tasks are the daemons of mpirun or mpiexec, or salloc's shell. They start the
+// real tasks themselves, and so need all that the job has on their nodes.
+bool StartsTasksItself(const StepOptions& options);
+
+}  // namespace weft

@@ -1,0 +1,265 @@
+#include "cli/slurm/srun/step_options.h"
+
+#include <unistd.h>
+
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "cli/client/allocation.h"
+#include "cli/slurm/srun/step_defaults.h"
+#include "node/cpu_binding.h"
+#include "os/file.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+// One item of map_cpu or mask_cpu. A map may also give a task a range of CPUs.
+absl::Status AddListedCpus(Text item, bool masks, v1::CpuBinding& binding) {
+  if (const absl::StatusOr<IndexSet> cpus = IndexSet::Parse(item); !masks && cpus.ok()) {
+    binding.add_listed(cpus->ToString());
+    return absl::OkStatus();
+  }
+  WEFT_ASSIGN_OR_RETURN(const std::vector<IndexSet> sets, ParseBindingList(item, masks));
+  for (const IndexSet& cpus : sets) binding.add_listed(cpus.ToString());
+  return absl::OkStatus();
+}
+
+absl::Status SetBinding(Text value, v1::CpuBinding& binding) {
+  binding.Clear();
+  bool masks = false;
+  for (std::string word : SplitList(absl::AsciiStrToLower(value))) {
+    if (word.starts_with("map_cpu:") || word.starts_with("mask_cpu:")) {
+      masks = word.starts_with("mask");
+      binding.set_kind(v1::CpuBinding::LISTED);
+      word.erase(0, word.find(':') + 1);
+    }
+    if (word == "q" || word == "quiet" || word == "v" || word == "verbose") {
+      binding.set_verbose(word[0] == 'v');
+    } else if (binding.kind() == v1::CpuBinding::LISTED) {
+      WEFT_RETURN_IF_ERROR(AddListedCpus(word, masks, binding));
+    } else if (word == "no" || word == "none") {
+      binding.set_kind(v1::CpuBinding::NONE);
+    } else if (absl::StripSuffix(word, "s") == "core") {
+      binding.set_kind(v1::CpuBinding::CORES);
+    } else if (word == "rank" || absl::StripSuffix(word, "s") == "thread") {
+      binding.set_kind(v1::CpuBinding::EACH);
+    } else if (absl::StripSuffix(word, "s") == "socket" || absl::StripSuffix(word, "s") == "ldom") {
+      binding.set_kind(word[0] == 's' ? v1::CpuBinding::SOCKETS : v1::CpuBinding::DOMAINS);
+    } else {
+      return Invalid(Quoted(word),
+                     " is not quiet, verbose, none, rank, cores, threads, sockets, ldoms, "
+                     "map_cpu:LIST or mask_cpu:LIST");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SetMpi(Text value, std::optional<std::string>& mpi) {
+  if (value == "list") {
+    PrintLine(
+        "MPI plugin types are...\n\tnone\n\tpmi2\n\tpmix\nspecific pmix plugin versions available: "
+        "pmix_v4");
+    Exit(0);
+  }
+  mpi = std::string(value);
+  return value == "none" || value == "pmi2" || absl::StartsWith(value, "pmix")
+             ? absl::OkStatus()
+             : Invalid(Quoted(value), " is not none, pmi2 or pmix");
+}
+
+// The list has a node for each task. A job of srun's own gets room for the most on each node.
+absl::Status ReadTaskNodes(StepOptions& options) {
+  ResourceRequest& request = options.job.submission.request;
+  if (const auto file = GetVariable("SLURM_HOSTFILE"); file && request.required_nodes.empty())
+    WEFT_RETURN_IF_ERROR(ReadNodeFile(*file, request.required_nodes));
+  WEFT_ASSIGN_OR_RETURN(const Words hosts, ExpandHostList(request.required_nodes));
+  if (hosts.empty())
+    return Invalid(
+        "arbitrary needs a node for each task, from --nodelist or the file SLURM_HOSTFILE");
+  if (request.tasks == 0) request.tasks = static_cast<uint32_t>(hosts.size());
+  std::map<Text, uint32_t> tasks;
+  for (const std::string& host :
+       std::span(hosts).first(std::min<size_t>(hosts.size(), request.tasks)))
+    request.min_cpus_per_node =
+        std::max(request.min_cpus_per_node,
+                 ++tasks[host] * (request.overcommit ? 0 : std::max(request.cpus_per_task, 1U)));
+  return absl::OkStatus();
+}
+
+absl::Status ApplyDistribution(StepOptions& options) {
+  const ResourceRequest& request = options.job.submission.request;
+  WEFT_ASSIGN_OR_RETURN(options.distribution, ReadDistribution(options.job.distribution));
+  StepRequest& step = options.step;
+  step.distribution = options.distribution.over_nodes;
+  step.plane_size = options.distribution.plane_size;
+  step.pack = options.distribution.pack;
+  options.follows_host_file = step.distribution != Distribution::kArbitrary &&
+                              !GetVariable("SLURM_HOSTFILE").value_or("").empty() &&
+                              request.required_nodes.empty() && request.tasks_per_node == 0 &&
+                              !StartsTasksItself(options);
+  if (options.follows_host_file) step.distribution = Distribution::kArbitrary;
+  return step.distribution == Distribution::kArbitrary ? ReadTaskNodes(options) : absl::OkStatus();
+}
+
+bool IsProgram(const std::string& path) {
+  return access(path.c_str(), X_OK) == 0 && !Exists(path + "/");
+}
+
+// Looks for the program on srun's own PATH, and then in the working directory. The name stays as it
+// is if the tasks will have that PATH and find it there.
+absl::Status FindProgram(StepOptions& options) {
+  std::string& name = options.command.front();
+  const std::string& work_dir = options.job.submission.spec.work_dir;
+  const auto in_work_dir = [&work_dir](const std::string& path) {
+    return path.starts_with('/') ? path : absl::StrCat(work_dir, "/", path);
+  };
+  const std::string search = absl::StrContains(name, '/') ? "" : GetVariable("PATH").value_or("");
+  for (const Text directory : absl::StrSplit(search, ':', absl::SkipEmpty())) {
+    std::string path = absl::StrCat(directory, "/", name);
+    if (!IsProgram(in_work_dir(path))) continue;
+    if (options.job.exports.empty()) return absl::OkStatus();
+    WEFT_ASSIGN_OR_RETURN(const Environment passed, CaptureEnvironment(options.job));
+    if (std::ranges::none_of(passed.variables,
+                             [](Text word) { return absl::StartsWith(word, "PATH="); }))
+      name = std::move(path);
+    return absl::OkStatus();
+  }
+  if (IsProgram(in_work_dir(name))) {
+    if (!absl::StrContains(name, '/')) name = "./" + name;
+  } else if (GetVariable("SLURM_TEST_EXEC")) {
+    return Invalid("Can not execute ", name, ": SLURM_TEST_EXEC is set, and it is no program here");
+  }
+  return absl::OkStatus();
+}
+
+// Gives the options that srun shares with sbatch the variables and limits that they have in srun.
+void AdaptJobOptions(Options& table, bool in_job) {
+  // A job sets these variables itself, so step_defaults.cc decides whether they are requests.
+  for (const Text name : {"threads-per-core", "mem", "mem-per-cpu", "mem-per-gpu", "gpus",
+                          "gpus-per-node", "gpus-per-socket", "gpus-per-task", "cpus-per-gpu"})
+    OptionNamed(table, name).variable = "";
+  if (in_job) OptionNamed(table, "job-name").variable = "";
+  if (in_job) OptionNamed(table, "gres").variable = "GRES STEP_GRES";
+  OptionNamed(table, "chdir").variable = "WORKING_DIR REMOTE_CWD";
+  OptionNamed(table, "container").variable = "SRUN_CONTAINER";
+  OptionNamed(table, "dependency").variable = "DEPENDENCY";
+  OptionNamed(table, "export").variable = "EXPORT EXPORT_ENV SRUN_EXPORT_ENV";
+  for (const Text name : kJobOnlyOptions) {
+    Option& option = OptionNamed(table, name);
+    if (option.support == Support::kHonoured)
+      option = Partly(option, "it has no effect on a step of an existing job");
+  }
+  Option& constraint = OptionNamed(table, "constraint");
+  constraint = Partly(constraint, "in a step of an existing job, brackets and counts are refused");
+}
+
+Options OwnOptions(StepOptions& o) {
+  const auto set_wait = [&o](Text value) {
+    WEFT_ASSIGN_OR_RETURN(const uint32_t seconds, ParseCount(value));
+    o.wait = Duration(seconds);
+    return absl::OkStatus();
+  };
+  const auto set_kill = [&o](Text value) {
+    const bool on = value.empty() || ParseCount(value, 1).ok();
+    return Assign(ParseYesNo(on ? "1" : value), o.kill_on_bad_exit);
+  };
+  return {
+      {"jobid", 0, "JOB", "Run in this job's allocation", SetText(o.job_id)},
+      {"exact", 0, "", "Take only the tasks' own CPUs, and leave the rest to other steps",
+       SetFlag(o.step.exact), "EXACT"},
+      {"overlap", 0, "", "Share CPUs, memory and GPUs with other steps", SetFlag(o.step.overlap),
+       "OVERLAP"},
+      {"relative", 'r', "N", "Start from the job's Nth node", SetCount(o.step.first_node, 0)},
+      ImmediateOption(o.immediate),
+      {"input", 'i', "all|none|RANK|FILE", "Who gets standard input, or where it comes from",
+       SetText(o.input), "STDINMODE"},
+      {"output", 'o', "PATTERN", "A file for output; with %t, %n or %N there are several",
+       SetText(o.output), "STDOUTMODE"},
+      {"error", 'e', "PATTERN", "A separate file for errors", SetText(o.error), "STDERRMODE"},
+      OpenModeOption(o.job.submission.spec),
+      {"label", 'l', "", "Begin each line with its task's rank", SetFlag(o.label), "LABELIO"},
+      {"unbuffered", 'u', "", "Pass output on as it is written; the tasks write it to a terminal",
+       SetFlag(o.unbuffered), "UNBUFFEREDIO"},
+      {"pty", 0, "", "Give task 0 a terminal; the others' streams are /dev/null",
+       SetFlag(o.terminal)},
+      {"multi-prog", 0, "", "The program is a file of lines: RANKS COMMAND",
+       SetFlag(o.multi_program)},
+      Partly({"cpu-bind cpu_bind", 0, "TYPE",
+              "none, cores, threads, sockets, ldoms, map_cpu:LIST or mask_cpu:LIST; verbose",
+              [&o](Text v) { return SetBinding(v, o.binding); }, "CPU_BIND"},
+             "rank_ldom, map_ldom and mask_ldom are refused"),
+      {"mpi", 0, "TYPE", "none, pmi2 or pmix; a step gets both by default",
+       [&o](Text v) { return SetMpi(v, o.mpi); }, "MPI_TYPE"},
+      {"kill-on-bad-exit", 'K', "[0|1]", "End the step when a task fails", set_kill,
+       "KILL_BAD_EXIT"},
+      {"wait", 'W', "SECONDS", "End the step so long after its first task ends", set_wait, "WAIT"},
+      {"preserve-env", 'E', "", "Leave SLURM_NTASKS and SLURM_NNODES as the job has them",
+       SetFlag(o.preserve_variables)},
+      {"quit-on-interrupt", 0, "", "End the step at the first Ctrl-C",
+       SetFlag(o.quit_on_interrupt)},
+      {"disable-status", 'X', "", "Pass every Ctrl-C on to the tasks", SetFlag(o.pass_interrupts),
+       "DISABLE_STATUS"},
+      {"quiet", 'Q', "", "Print nothing but errors", SetFlag(o.quiet)},
+      {"verbose", 'v', "", "Say where the step runs", SetFlag(o.verbose), "DEBUG"},
+      {"test-only", 0, "", "Say when the job would start, without running it",
+       SetFlag(o.test_only)},
+      {"interactive", 0, "", "", SetFlag(o.step.interactive)},
+      {"external-launcher", 0, "",
+       "The tasks start others, and get all that the job has on their nodes",
+       SetFlag(o.step.external_launcher)},
+      {"whole", 0, "", "", SetFlag(o.step.exact, false)},
+      Noted("threads", 'T', "N", "srun chooses how many threads it needs",
+            o.job.submission.spec.warnings, "THREADS"),
+      Unsupported("bcast", 0, "[PATH]", "programs are run from a shared file system", "BCAST"),
+      Unsupported("het-group", 0, "LIST", "there are no heterogeneous jobs"),
+      Unsupported("no-allocate", 'Z', "", "every task runs in a job"),
+      Unsupported("resv-ports", 0, "[N]", "no ports are reserved", "RESV_PORTS"),
+      Unsupported("x11", 0, "[WHICH]", "X11 is not forwarded"),
+      Unsupported("prolog", 0, "PROGRAM", "run it before srun", "PROLOG"),
+      Unsupported("epilog", 0, "PROGRAM", "run it after srun", "EPILOG"),
+      Unsupported("task-prolog", 0, "PROGRAM", "wrap the command in a script", "TASK_PROLOG"),
+      Unsupported("task-epilog", 0, "PROGRAM", "wrap the command in a script", "TASK_EPILOG"),
+  };
+}
+
+}  // namespace
+
+absl::Status ReadStepOptions(const Words& words, StepOptions& options) {
+  Options table = OwnOptions(options);
+  AddJobOptions(table, options.job);
+  AddHelp(table,
+          {"[OPTION]... PROGRAM [ARGUMENT]...",
+           "Runs tasks in parallel: as a step of the current job, whose counts are the defaults, "
+           "or else in a job\nof its own."},
+          'h');
+  options.job_id = GetVariable("SLURM_JOB_ID").value_or(GetVariable("SLURM_JOBID").value_or(""));
+  AdaptJobOptions(table, !options.job_id.empty());
+  WEFT_RETURN_IF_ERROR(ApplyVariables(table, "SLURM_"));
+  options.job.source = "the command line";
+  WEFT_ASSIGN_OR_RETURN(options.command, ApplyOptions(table, words, Operands::kEndOptions));
+  if (options.command.empty()) return Invalid("No command given to execute");
+  const bool own_job = options.job_id.empty();
+  if (own_job && options.step.first_node > 0)
+    return Invalid(
+        "--relative option invalid for job allocation request: it counts the nodes of an existing "
+        "job");
+  if (own_job) WEFT_RETURN_IF_ERROR(ApplyCountVariables(options));
+  // mpirun passes its own environment to the ranks, and its daemons need the script's to start.
+  if (StartsTasksItself(options) && !options.job.written.contains("export"))
+    options.job.exports.clear();
+  WEFT_RETURN_IF_ERROR(FinishJobOptions(options.job));
+  WEFT_RETURN_IF_ERROR(
+      WithContext("Invalid --distribution specification", ApplyDistribution(options)));
+  if (own_job) ShapeStepOfOwnJob(options);
+  return options.multi_program ? absl::OkStatus() : FindProgram(options);
+}
+
+}  // namespace weft

@@ -1,0 +1,41 @@
+// Writes the tasks' output where it belongs.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "cli/slurm/srun/task_plan.h"
+#include "os/file.h"
+
+namespace weft {
+
+// By whole lines, so that those of different tasks do not mix. A write blocks for as long as its
+// reader is slow. Thread-safe.
+class TaskOutput {
+ public:
+  absl::Status Open(const StepOptions& options, const TaskPlan& plan);
+
+  absl::Status Write(uint32_t rank, bool is_error, Text bytes);
+  // Writes the lines that were never finished.
+  absl::Status Finish();
+
+ private:
+  struct Stream {
+    int fd = -1;
+    std::string label;
+    std::string unfinished;
+    bool mid_line = false;
+  };
+
+  absl::StatusOr<int> FileFor(const std::string& target, const JobSpec& spec);
+  static absl::Status Emit(Stream& stream, Text bytes);
+
+  std::mutex mutex_;
+  bool by_lines_ = true;
+  std::map<std::string, Fd> files_;
+  std::vector<Stream> streams_;  // Two for each rank.
+};
+
+}  // namespace weft

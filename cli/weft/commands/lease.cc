@@ -1,0 +1,64 @@
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/client/client.h"
+#include "cli/options/values.h"
+#include "os/users.h"
+
+namespace weft {
+namespace {
+
+// Jobs that were running when the nodes were lent run to their end.
+absl::StatusOr<std::string> StateOf(Client& client, const Reservation& lease) {
+  WEFT_ASSIGN_OR_RETURN(
+      const JobListing listing,
+      client.ListJobs(
+          {.filter = {.states = {JobState::kRunning, JobState::kSuspended, JobState::kCompleting},
+                      .nodes = lease.HostList()}}));
+  const auto others = std::ranges::count_if(listing.jobs, [&lease](const JobView& view) {
+    return view.job.spec->owner.user != lease.users.front();
+  });
+  return others == 0 ? "held" : absl::StrCat("draining:", others);
+}
+
+absl::Status List(Client& client) {
+  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
+  std::vector<Words> rows;
+  for (const Reservation& lease : cluster.reservations) {
+    if (!lease.is_lease) continue;
+    WEFT_ASSIGN_OR_RETURN(const std::string state, StateOf(client, lease));
+    rows.push_back({lease.HostList(), lease.users.front(), ShowTime(lease.start, "").text, state,
+                    lease.comment});
+  }
+  PrintFitted({"NODES", "HOLDER", "SINCE", "STATE", "COMMENT"}, rows);
+  return absl::OkStatus();
+}
+
+absl::Status Obey(const Words& words, const std::string& comment) {
+  Client client;
+  if (words.size() == 3 && words[0] == "add") {
+    WEFT_ASSIGN_OR_RETURN(const Uid uid, ParseUser(words[2]));
+    return client.EditLease({words[1], FindUser(uid).name, comment});
+  }
+  if (!comment.empty()) return Invalid("only `add` takes a comment");
+  if (words.size() == 2 && words[0] == "end") return client.EditLease({words[1]});
+  return words.empty() || words == Words{"list"}
+             ? List(client)
+             : Invalid("use `list`, `add NODES USER` or `end NODES`");
+}
+
+}  // namespace
+
+int Lease(const Words& words) {
+  std::string comment;
+  Options options = {{"comment", 'c', "TEXT", "What the nodes are lent for", SetText(comment)}};
+  AddHelp(options,
+          {"[list | add NODES USER | end NODES]",
+           "Lends whole nodes to one user until they are handed back. Jobs that run there go on to "
+           "their end;\nafter that only the holder's run there."},
+          'h');
+  const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
+  return operands.ok() ? ExitStatus(Obey(*operands, comment)) : FailUsage(operands.status());
+}
+
+}  // namespace weft

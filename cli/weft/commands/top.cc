@@ -1,0 +1,221 @@
+// weft top: nodes, GPUs, users and the queue, kept up to date on a terminal.
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <map>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/client/client.h"
+#include "cli/format/job_text.h"
+#include "cli/format/node_text.h"
+#include "cli/format/screen.h"
+#include "cli/format/usage_totals.h"
+#include "cli/options/values.h"
+#include "cli/client/terminal.h"
+#include "os/file.h"
+
+namespace weft {
+namespace {
+
+using absl::StrCat;
+using absl::StrFormat;
+
+class Frame {
+ public:
+  Frame(const ClusterView& cluster, const JobListing& listing)
+      : cluster_(cluster), listing_(listing) {
+    std::tie(rows_, columns_) = WindowSize();
+    if (isatty(STDOUT_FILENO) == 0) std::tie(rows_, columns_) = std::pair(60, 100);
+  }
+
+  Words Draw() {
+    DrawPartitions();
+    DrawNodes();
+    DrawUsers();
+    DrawQueue();
+    lines_.resize(std::min<size_t>(lines_.size(), rows_));
+    return std::move(lines_);
+  }
+
+ private:
+  void Add(Text line, std::optional<Ink> ink = std::nullopt) {
+    const std::string safe = Printable(line);
+    const std::string cut =
+        CountCharacters(safe) > columns_ ? FitText(safe, columns_, false) : safe;
+    lines_.push_back(ink ? Paint(*ink, cut) : cut);
+  }
+
+  void AddHeading(Text line) {
+    lines_.emplace_back();
+    Add(line, Ink::kBold);
+  }
+
+  // Each part may take a fifth of the screen. The queue has the rest.
+  size_t Share() const { return std::max(rows_ / 5, 2U); }
+
+  void AddGauges(Text name, const NodeTotals& totals) {
+    constexpr size_t kBar = 8;
+    const auto gauge = [](const Gauge& each, Text figures) {
+      return each.total == 0 ? "" : StrCat(Bar(each.Part(), kBar), " ", figures);
+    };
+    Add(StrFormat("%-12.12s %-24s %-16s %s", name,
+                  gauge(totals.cpus, StrCat(totals.cpus.used, "/", totals.cpus.total)),
+                  gauge(totals.memory, StrFormat("%.0f%%", 100 * totals.memory.Part())),
+                  gauge(totals.gpus, StrCat(totals.gpus.used, "/", totals.gpus.total))));
+  }
+
+  void DrawPartitions() {
+    int64_t waiting = 0;
+    int64_t running = 0;
+    for (const JobView& view : listing_.jobs)
+      (view.job.run ? running : waiting) += std::max(view.job.array_tasks.size(), 1U);
+    Add(StrCat(cluster_.header.name, "  ", ShowDate(cluster_.header.now), "  ", running,
+               " running, ", waiting, " waiting"),
+        Ink::kBold);
+    AddHeading(StrFormat("%-12s %-24s %-16s %s", "PARTITION", "CPUS", "MEMORY", "GPUS"));
+    AddGauges("(all)", TotalsOf(cluster_));
+    for (size_t shown = 0; const auto& [partition, visible] : cluster_.partitions) {
+      if (visible && ++shown <= Share()) AddGauges(partition.name, TotalsOf(cluster_, &partition));
+    }
+  }
+
+  void DrawNodes() {
+    constexpr Text kMarks = ".#+#xxxrm";
+    constexpr auto kInks =
+        std::to_array({Ink::kFaint, Ink::kBlue, Ink::kCyan, Ink::kBlue, Ink::kRed, Ink::kRed,
+                       Ink::kRed, Ink::kMagenta, Ink::kMagenta});
+    AddHeading("NODES  . idle  + mixed  # full  x out of service  r reserved  m maintenance");
+    const size_t shown = std::min(cluster_.nodes.size(), Share() * columns_);
+    for (size_t node = 0; node < shown; ++node) {
+      if (node % columns_ == 0) lines_.emplace_back();
+      const auto state = static_cast<size_t>(
+          cluster_.nodes[node].responding ? StateOf(cluster_.nodes[node]) : NodeState::kDown);
+      lines_.back() += Paint(kInks.at(state), kMarks.substr(state, 1));
+    }
+    if (shown < cluster_.nodes.size())
+      Add(StrCat("and ", cluster_.nodes.size() - shown, " more"), Ink::kFaint);
+  }
+
+  void DrawUsers() {
+    // CPUs, GPUs, jobs that run and jobs that wait.
+    std::map<std::string, std::array<int64_t, 4>> users;
+    for (const JobView& view : listing_.jobs) {
+      auto& [cpus, gpus, running, waiting] = users[view.job.spec->owner.user];
+      (view.job.run ? running : waiting) += std::max(view.job.array_tasks.size(), 1U);
+      if (!view.job.run) continue;
+      cpus += view.job.run->allocation->Cpus();
+      gpus += CountGpus(view.job.run->allocation->Gres());
+    }
+    std::vector<std::pair<std::string, std::array<int64_t, 4>>> order(users.begin(), users.end());
+    std::ranges::stable_sort(order,
+                             [](const auto& a, const auto& b) { return a.second > b.second; });
+    order.resize(std::min(order.size(), Share() - 1));
+    AddHeading(StrFormat("%-12s %8s %6s %8s %8s", "USER", "CPUS", "GPUS", "RUNNING", "WAITING"));
+    for (const auto& [name, counts] : order)
+      Add(StrFormat("%-12.12s %8d %6d %8d %8d", name, counts[0], counts[1], counts[2], counts[3]));
+  }
+
+  void DrawQueue() {
+    AddHeading(StrFormat("%-12s %-8s %-12s %-2s %5s %4s %-16s %s", "JOB", "USER", "NAME", "ST",
+                         "CPUS", "GPUS", "START", "WHERE OR WHY"));
+    const std::vector<const JobView*> order = InQueueOrder(listing_);
+    const auto started =
+        std::ranges::find_if(order, [](const JobView* view) { return view->job.run != nullptr; });
+    // Those that wait leave half the room to those that run.
+    const auto room = std::max<ptrdiff_t>(rows_ - std::ssize(lines_), 0);
+    const ptrdiff_t waiting =
+        std::min(started - order.begin(), room - std::min(order.end() - started, room / 2));
+    for (auto view = order.begin(); view != order.begin() + waiting; ++view) AddJob(**view);
+    for (auto view = started; view != order.end() && lines_.size() < rows_; ++view) AddJob(**view);
+  }
+
+  void AddJob(const JobView& view) {
+    const Job& job = view.job;
+    const Tres tres = HeldTres(job);
+    Add(StrFormat(
+            "%-12s %s %s %-2s %5d %4d %-16s %s", job.Label(),
+            FitText(Printable(job.spec->owner.user), 8, false),
+            FitText(Printable(job.spec->name), 12, false), StateCode(job.state), tres.cpus,
+            CountGpus(tres.gres),
+            StartTime(view) == kNoTime ? "-" : ShowMoment(StartTime(view), listing_.header.now),
+            job.run ? NodeList(job) : view.reason),
+        job.run ? Ink::kGreen : Ink::kYellow);
+  }
+
+  const ClusterView& cluster_;
+  const JobListing& listing_;
+  uint32_t rows_ = 0;
+  uint32_t columns_ = 0;
+  Words lines_;
+};
+
+absl::StatusOr<Words> Draw(Client& client) {
+  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
+  WEFT_ASSIGN_OR_RETURN(const JobListing listing, client.ListJobs(LiveJobsQuery()));
+  return Frame(cluster, listing).Draw();
+}
+
+// False if it is to end.
+bool Pause(const Fd& signals, Duration interval) {
+  std::array<pollfd, 2> sources = {
+      {{signals.get(), POLLIN, 0}, {isatty(STDIN_FILENO) == 1 ? STDIN_FILENO : -1, POLLIN, 0}}};
+  poll(sources.data(), sources.size(),
+       static_cast<int>(std::min<int64_t>(std::chrono::milliseconds(interval).count(), INT32_MAX)));
+  if (signalfd_siginfo signal{}; sources[0].revents != 0)
+    return read(signals.get(), &signal, sizeof signal) > 0 && signal.ssi_signo == SIGWINCH;
+  char key = 0;
+  return sources[1].revents == 0 ||
+         (read(STDIN_FILENO, &key, 1) == 1 && !absl::StrContains("qQ\x03\x04", key));
+}
+
+int KeepDrawing(Client& client, Words frame, const sigset_t& signals, Duration interval) {
+  const Fd signal_source(signalfd(-1, &signals, SFD_CLOEXEC));
+  const RawTerminal terminal;
+  client.SetPatience({});
+  Print("\x1b[?1049h\x1b[?25l");  // The other screen, without a cursor.
+  while (true) {
+    for (size_t row = 0; row < frame.size(); ++row)
+      Print(StrCat("\x1b[", row + 1, "H\x1b[K", frame[row]));
+    if (frame.size() < WindowSize().first) Print("\r\n\x1b[J");
+    Flush();
+    if (!Pause(signal_source, interval)) break;
+    const absl::StatusOr<Words> next = Draw(client);
+    frame = next.ok() ? *next : Words{Paint(Ink::kRed, Printable(next.status().message()))};
+  }
+  Print("\x1b[?25h\x1b[?1049l");
+  Flush();
+  return 0;
+}
+
+}  // namespace
+
+int Top(const Words& words) {
+  uint32_t interval = 2;
+  bool once = isatty(STDOUT_FILENO) == 0;
+  Options options = {{"iterate", 'i', "SECONDS", "Draw at this interval (2)", SetCount(interval)},
+                     {"once", '1', "", "Draw once, as it does without a terminal", SetFlag(once)}};
+  AddHelp(options,
+          {"[OPTION]...",
+           "Shows partitions, nodes, GPUs, users and the queue, and keeps them up to date. The key "
+           "q ends it."},
+          'h');
+  if (const absl::Status status = ApplyOnlyOptions(options, words, "WEFT_TOP_"); !status.ok())
+    return FailUsage(status);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGWINCH}) sigaddset(&signals, signal);
+  if (!once) pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  Client client;
+  const absl::StatusOr<Words> frame = Draw(client);
+  if (!frame.ok()) return Fail(frame.status());
+  if (!once) return KeepDrawing(client, *frame, signals, Duration(interval));
+  for (const std::string& line : *frame) PrintLine(line);
+  return 0;
+}
+
+}  // namespace weft

@@ -1,0 +1,56 @@
+#include "cli/weft/sim/sources.h"
+
+#include <zlib.h>
+
+#include <memory>
+
+#include "cli/client/client.h"
+#include "os/file.h"
+#include "store/archive.h"
+
+namespace weft {
+namespace {
+
+absl::StatusOr<Workload> ReadDatabase(const std::string& path) {
+  Workload workload;
+  WEFT_RETURN_IF_ERROR(
+      Archive(path).ReadEnded({.sequence = INT64_MAX}, [&workload](const Job& job) {
+        workload.Add(job);
+        return true;
+      }));
+  workload.Finish();
+  return workload;
+}
+
+}  // namespace
+
+absl::StatusOr<Workload> LoadWorkload(const std::string& path) {
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
+  if (!file) return SystemError(path);
+  constexpr size_t kLargestTrace = size_t{8} << 30U;
+  std::string text;
+  std::string piece(size_t{1} << 20U, '\0');
+  for (int count = 0;
+       (count = gzread(file.get(), piece.data(), static_cast<unsigned>(piece.size()))) > 0;) {
+    text.append(piece, 0, static_cast<size_t>(count));
+    if (text.starts_with("SQLite format 3")) return ReadDatabase(path);
+    if (text.size() > kLargestTrace)
+      return Invalid(path, " holds more than the limit of ", kLargestTrace, " bytes");
+  }
+  int code = Z_OK;
+  if (const char* error = gzerror(file.get(), &code); code != Z_OK) return Invalid(error);
+  absl::StatusOr<Workload> workload = ReadWorkload(text, absl::LocalTimeZone());
+  if (!workload.ok()) return Invalid(path, ":", workload.status().message());
+  return workload;
+}
+
+absl::StatusOr<Workload> FetchWorkload(Time since) {
+  WEFT_ASSIGN_OR_RETURN(const JobListing listing,
+                        Client().ListJobs({.lookback = Lookback::kHistory, .since = since}));
+  Workload workload;
+  for (const JobView& view : listing.jobs) workload.Add(view.job);
+  workload.Finish();
+  return workload;
+}
+
+}  // namespace weft

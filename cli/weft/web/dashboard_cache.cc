@@ -1,0 +1,142 @@
+#include "cli/weft/web/dashboard_cache.h"
+
+#include <ctime>
+
+#include "cli/format/usage_totals.h"
+
+namespace weft {
+namespace {
+
+constexpr Duration kRemembered = std::chrono::days(1);
+// A controller that takes longer than this to answer a ping counts as stalled.
+constexpr Duration kPingPatience(3);
+
+template <typename T>
+bool IsUnderWay(const std::shared_future<T>& call) {
+  return call.valid() && call.wait_for(Duration()) != std::future_status::ready;
+}
+
+std::chrono::nanoseconds ThreadCpuTime() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return Duration(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
+}
+
+JobSpan SpanOf(const Job& job) {
+  return {job.submit_time, job.run ? job.run->start_time : kNever,
+          HasEnded(job.state) ? job.end_time : kNever, job.run ? job.run->allocation->Cpus() : 0};
+}
+
+}  // namespace
+
+Photographer::Photographer() {
+  for (Client* client : {&client_, &pinger_, &asker_}) {
+    client->BeAnonymous();
+    client->SetPatience({});
+  }
+}
+
+absl::Status Photographer::FetchEnded(Time now) {
+  // A job's end may be reported some time after it.
+  constexpr std::chrono::minutes kOverlap(1);
+  JobQuery query{.lookback = Lookback::kHistory,
+                 .since = std::max(ended_until_ - kOverlap, now - kRemembered),
+                 .skip_hidden = true};
+  for (auto state = JobState::kCompleted; state <= JobState::kPreempted;
+       state = static_cast<JobState>(static_cast<int>(state) + 1))
+    query.filter.states.push_back(state);
+  WEFT_ASSIGN_OR_RETURN(const JobListing listing, client_.ListJobs(query));
+  for (const JobView& view : listing.jobs) ended_[view.job.id] = SpanOf(view.job);
+  std::erase_if(ended_, [now](const auto& entry) { return entry.second.end < now - kRemembered; });
+  ended_until_ = now;
+  return absl::OkStatus();
+}
+
+absl::Status Photographer::Fetch(Picture& picture) {
+  constexpr int kSteps = 96;
+  WEFT_ASSIGN_OR_RETURN(picture.cluster, client_.Describe());
+  WEFT_ASSIGN_OR_RETURN(picture.listing, client_.ListJobs(LiveJobsQuery()));
+  WEFT_ASSIGN_OR_RETURN(picture.accounts, client_.ListAccounts());
+  const Time now = picture.listing.header.now;
+  WEFT_RETURN_IF_ERROR(FetchEnded(now));
+  picture.queue = InQueueOrder(picture.listing);
+
+  std::vector<JobSpan> spans;
+  for (const JobView& view : picture.listing.jobs) {
+    ended_.erase(view.job.id);
+    spans.push_back(SpanOf(view.job));
+  }
+  for (const auto& [id, span] : ended_) spans.push_back(span);
+  Time first = now;
+  for (const JobSpan& span : spans) first = std::min(first, span.submit);
+  const Duration step(
+      DivideUp(std::clamp<Duration>(now - first, Duration(1), kRemembered).count(), kSteps));
+  Series& series = picture.series.emplace(now - (step * kSteps), now, kSteps);
+  for (const JobSpan& span : spans) series.Add(span);
+  return absl::OkStatus();
+}
+
+// A large listing is kept for longer, which spares the controller. Its size is judged by the CPU
+// time that it takes to read, since the time on the clock would include any stall.
+Photographer::PictureOrError Photographer::Refresh() {
+  constexpr int kRestFactor = 10;
+  const std::chrono::nanoseconds began = ThreadCpuTime();
+  const auto picture = std::make_shared<Picture>();
+  WEFT_RETURN_IF_ERROR(Fetch(*picture));
+  const auto rest = std::clamp<Clock::duration>(kRestFactor * (ThreadCpuTime() - began),
+                                                Duration(1), Duration(10));
+  const std::scoped_lock lock(mutex_);
+  stale_at_ = Clock::now() + rest;
+  latest_ = picture;
+  return latest_;
+}
+
+// Starts a fetch if the picture is stale and none is under way.
+std::shared_future<Photographer::PictureOrError> Photographer::CurrentFetch() {
+  const std::scoped_lock lock(mutex_);
+  if (Clock::now() >= stale_at_ && !IsUnderWay(fetch_))
+    fetch_ = std::async(std::launch::async, [this] { return Refresh(); });
+  return fetch_;
+}
+
+Photographer::PictureOrError Photographer::Fresh() {
+  const std::shared_future<PictureOrError> fetch = CurrentFetch();
+  // A large listing may take a while, so the wait lasts for as long as the controller answers.
+  while (fetch.wait_for(Duration(1)) != std::future_status::ready) WEFT_RETURN_IF_ERROR(Ping());
+  return fetch.get();
+}
+
+Photographer::PictureOrError Photographer::Latest() {
+  constexpr Duration kGrace(3);
+  CurrentFetch();
+  if (const std::scoped_lock lock(mutex_); latest_ && Clock::now() < stale_at_ + kGrace)
+    return latest_;
+  return Fresh();
+}
+
+absl::StatusOr<std::vector<Explanation>> Photographer::Explain(const JobRef& job) {
+  WEFT_RETURN_IF_ERROR(Ping());
+  const std::unique_lock lock(asking_, std::chrono::system_clock::now() + kPingPatience);
+  if (!lock) return absl::UnavailableError("the controller is busy explaining other jobs");
+  return asker_.ExplainJob(job);
+}
+
+absl::Status Photographer::Ping() {
+  std::unique_lock lock(mutex_);
+  if (!IsUnderWay(ping_)) {
+    ping_deadline_ = Clock::now() + kPingPatience;
+    ping_ = std::async(std::launch::async, [this] {
+      return pinger_.WatchJobs({}, [](const JobEvents&) { return true; });
+    });
+  }
+  const std::shared_future<absl::Status> ping = ping_;
+  // One who joins a late ping still waits a moment, in case the controller has just gone on.
+  const Clock::time_point deadline = std::max(ping_deadline_, Clock::now() + Duration(1));
+  lock.unlock();
+  return ping.wait_until(deadline) == std::future_status::ready
+             ? ping.get()
+             : absl::UnavailableError(absl::StrCat("the controller has not answered for ",
+                                                   kPingPatience.count(), " seconds"));
+}
+
+}  // namespace weft

@@ -1,0 +1,67 @@
+// The cluster as anybody may see it, fetched now and then for all who look.
+#pragma once
+
+#include <chrono>
+#include <future>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "cli/client/client.h"
+#include "sim/series.h"
+
+namespace weft {
+
+struct Picture {
+  ClusterView cluster;
+  JobListing listing;
+  std::vector<const JobView*> queue;  // In InQueueOrder.
+  AccountListing accounts;
+  std::optional<Series> series;
+};
+
+// Safe from any thread. While the controller is stalled, each call fails within seconds.
+class Photographer {
+ public:
+  using PictureOrError = absl::StatusOr<std::shared_ptr<const Picture>>;
+
+  Photographer();
+
+  // Returns a picture that is at most a second old, or up to ten on a large cluster.
+  PictureOrError Fresh();
+  // Returns a recent picture without waiting for the next, or else does as Fresh.
+  PictureOrError Latest();
+
+  // These ask the controller each time.
+  absl::StatusOr<std::vector<Explanation>> Explain(const JobRef& job);
+  absl::Status Ping();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::shared_future<PictureOrError> CurrentFetch();
+  PictureOrError Refresh();
+  absl::Status Fetch(Picture& picture);
+  absl::Status FetchEnded(Time now);
+
+  // Only the one fetch that is under way uses these.
+  Client client_;
+  std::map<JobId, JobSpan> ended_;
+  Time ended_until_;
+
+  Client pinger_;  // Only the one ping that is under way uses it.
+
+  std::timed_mutex asking_;
+  Client asker_;
+
+  std::mutex mutex_;
+  std::shared_ptr<const Picture> latest_;
+  Clock::time_point stale_at_;
+  Clock::time_point ping_deadline_;
+  // The last fetch and the last ping. Each runs on a thread of its own, and all who ask meanwhile
+  // share its result.
+  std::shared_future<PictureOrError> fetch_;
+  std::shared_future<absl::Status> ping_;
+};
+
+}  // namespace weft

@@ -1,0 +1,16 @@
+// What the dashboard's script and Prometheus are sent.
+#pragma once
+
+#include <string>
+
+#include "cli/weft/web/dashboard_cache.h"
+
+namespace weft {
+
+// An empty `partition` is all of them.
+std::string ClusterPage(const Picture& picture, Text partition);
+// A page of the jobs whose id, name, user or reason holds `search`.
+std::string QueuePage(const Picture& picture, Text partition, Text search, size_t offset);
+std::string MetricsPage(const Picture& picture);
+
+}  // namespace weft

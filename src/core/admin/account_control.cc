@@ -1,0 +1,120 @@
+#include "core/admin/account_control.h"
+
+#include <memory>
+
+#include "base/text.h"
+#include "config/account_edits.h"
+#include "config/build_tree.h"
+#include "core/attempts/accounting.h"
+#include "policy/accounts.h"
+#include "query/open_accounts.h"
+
+namespace weft {
+namespace {
+
+absl::Status CheckNoneInUse(const Snapshot& live, const AccountTree& next) {
+  for (const Partition& partition : live.cluster().partitions) {
+    if (live.accounts->FindQos(partition.qos) != kNoHolder &&
+        next.FindQos(partition.qos) == kNoHolder)
+      return Refused("The QOS ", partition.qos, " is that of partition ", partition.name);
+  }
+  absl::Status status;
+  live.jobs.ForEach([&](const JobEntry& entry) {
+    const JobSpec& spec = *entry.job.spec;
+    const Standing& standing =
+        entry.charge ? *entry.charge->standing : *entry.job_class->Best().standing;
+    const bool loses_account =
+        standing.association != kNoHolder &&
+        next.FindMember(spec.owner.user, spec.account,
+                        live.accounts->associations[standing.association].partition) == kNoHolder;
+    if (status.ok() &&
+        (loses_account || (standing.qos != kNoHolder && next.FindQos(spec.Qos()) == kNoHolder))) {
+      status =
+          Refused("Job(s) active, cancel job(s) before remove: job ", entry.job.Label(), " of ",
+                  spec.owner.user, " has the ",
+                  loses_account ? "account " + spec.account : absl::StrCat("QOS ", spec.Qos()));
+    }
+  });
+  return status;
+}
+
+absl::Status CheckDefaults(const AccountTree& tree, const AccountEdit& edit) {
+  for (const auto& [kind, entity] : edit.changes) {
+    const Text chosen = entity.kind == EntityKind::kUser ? entity.Value("DefaultAccount") : "";
+    const UserRecord* user = tree.FindUser(entity.name);
+    if (!chosen.empty() && chosen != "-1" && user != nullptr && user->default_account.empty())
+      return Invalid(entity.Label(), ": DefaultAccount=", Printable(chosen),
+                     " is not one of their accounts");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<UsageOrder>> ReadUsageOrders(const AccountTree& tree,
+                                                        const AccountEdit& edit) {
+  std::vector<UsageOrder> orders;
+  for (const auto& [kind, entity] : edit.changes) {
+    const Attribute* usage = entity.Find(kRawUsageKey);
+    if (usage == nullptr) continue;
+    WEFT_ASSIGN_OR_RETURN(const int64_t seconds,
+                          WithContext(kRawUsageKey, ParseInteger(usage->value, 0, INT64_MAX)));
+    const HolderIndex holder = entity.kind == EntityKind::kQos ? tree.FindQos(entity.name)
+                               : entity.kind == EntityKind::kAccount
+                                   ? tree.FindAccount(entity.name)
+                                   : tree.FindMember(entity.name, entity.account, entity.partition);
+    if (holder == kNoHolder)
+      return Invalid(kRawUsageKey, ": the ", entity.Label(), " has no usage of its own");
+    orders.push_back({holder, entity.kind == EntityKind::kQos, static_cast<double>(seconds)});
+  }
+  return orders;
+}
+
+}  // namespace
+
+absl::StatusOr<AccountChange> PlanAccountChange(const Snapshot& snapshot, const Caller& caller,
+                                                const AccountEdit& typed) {
+  AccountChange change{snapshot.accounts};
+  const AccountTree& before = *change.before;
+  WEFT_ASSIGN_OR_RETURN(const AccountEdit edit, CheckNames(typed));
+  WEFT_RETURN_IF_ERROR(CheckMayEdit(before, caller, edit));
+  WEFT_ASSIGN_OR_RETURN(change.stored, ApplyAccountEdit(before, *snapshot.stored_accounts, edit));
+  WEFT_ASSIGN_OR_RETURN(AccountTree tree, BuildTree(snapshot.cluster().accounts, change.stored));
+  WEFT_RETURN_IF_ERROR(CheckMayGrant(before, tree, caller, edit));
+  WEFT_RETURN_IF_ERROR(CheckDefaults(tree, edit));
+  WEFT_ASSIGN_OR_RETURN(change.usage, ReadUsageOrders(tree, edit));
+  change.tree = std::make_shared<AccountTree>(std::move(tree));
+  change.only_users = std::ranges::all_of(edit.changes, [](const EntityChange& each) {
+    return each.entity.kind == EntityKind::kUser && each.kind != ChangeKind::kRemove;
+  });
+  return change;
+}
+
+absl::Status ApplyAccountChange(State& state, AccountChange change) {
+  if (change.before != state.live().accounts)
+    return absl::AbortedError("the accounts have changed since the edit was planned");
+  if (change.only_users && change.usage.empty()) {
+    state.TakeAccounts(std::move(change.stored), std::move(change.tree));
+    return absl::OkStatus();
+  }
+  WEFT_RETURN_IF_ERROR(CheckNoneInUse(state.live(), *change.tree));
+  ClosePeriod(state);  // What has run so far is charged by the rules that it ran under.
+  state.SetAccounts(std::move(change.stored), std::move(change.tree));
+  state.books().SetUsage(change.usage, state.now());
+  return absl::OkStatus();
+}
+
+void Enrol(State& state, const Caller& caller) {
+  std::optional<Accounts> stored = WithCallerEnrolled(state.live(), caller);
+  if (!stored) return;
+  auto built = BuildTree(state.cluster().accounts, *stored);
+  if (!built.ok()) return;  // The job is then refused for want of an account.
+  auto tree = std::make_shared<AccountTree>(*std::move(built));
+  const std::vector<Entity>& before = state.live().stored_accounts->entities;
+  if (stored->entities.size() >= before.size() &&
+      std::equal(before.begin(), before.end(), stored->entities.begin())) {
+    state.ExtendAccounts(*std::move(stored), std::move(tree), caller.owner.uid);
+  } else {
+    state.SetAccounts(*std::move(stored), std::move(tree));
+  }
+}
+
+}  // namespace weft

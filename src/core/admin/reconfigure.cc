@@ -1,0 +1,84 @@
+#include "core/admin/reconfigure.h"
+
+#include <map>
+
+#include "base/text.h"
+#include "config/partition_lines.h"
+#include "core/attempts/accounting.h"
+#include "core/nodes/agents.h"
+#include "query/config_change.h"
+#include "core/nodes/node_control.h"
+#include "policy/access.h"
+
+namespace weft {
+
+absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Edits edits) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "reconfigure the cluster"));
+  std::vector<PartitionEdit> kept =
+      edits == Edits::kKeep ? *state.live().partition_edits : std::vector<PartitionEdit>();
+  ReplayEdits(kept, cluster);
+  state.AdoptDetectedGpus(cluster);
+  WEFT_ASSIGN_OR_RETURN(ConfigChange change, WithContext("The configuration is unchanged",
+                                                         PlanChange(state.live(), cluster)));
+  ClosePeriod(state);
+  const std::shared_ptr<const Layout> before = state.live().layout;
+  state.SetCluster(std::move(cluster), std::move(kept), std::move(change.stored),
+                   std::move(change.tree));
+  ApplyConfiguredMarks(
+      state, [&before](const Node& node) { return HasNewState(before->cluster(), node); });
+  for (const auto& [agent, link] : std::map(state.links())) {
+    // A login host that has become a node attaches anew.
+    if (const auto index = state.cluster().FindNode(link->node);
+        index && !state.live().node(*index).agent)
+      state.Dismiss(agent);
+    SendSetup(state, *link);
+  }
+  return absl::OkStatus();
+}
+
+void TakeDetectedGpus(State& state) {
+  Cluster cluster = state.cluster();
+  state.AdoptDetectedGpus(cluster);
+  state.SetCluster(std::move(cluster), *state.live().partition_edits, *state.live().stored_accounts,
+                   state.live().accounts);
+}
+
+absl::Status EditPartition(State& state, const Caller& caller, const PartitionEdit& edit) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "change a partition"));
+  if (edit.kind > EditKind::kDelete) return Invalid("Invalid request: unknown kind of edit");
+  Cluster cluster = state.cluster();
+  WEFT_RETURN_IF_ERROR(ApplyPartitionEdit(edit, cluster));
+  WEFT_RETURN_IF_ERROR(
+      WithContext("Partition is in use", CheckNoneStranded(state.live(), cluster)));
+  const Partition* before = state.cluster().FindPartition(edit.name);
+  const Partition* after = cluster.FindPartition(edit.name);
+  if (after != nullptr && !after->qos.empty() && (before == nullptr || before->qos != after->qos) &&
+      state.live().accounts->FindQos(after->qos) == kNoHolder)
+    return Invalid("Invalid qos specification: there is no QOS ", Quoted(after->qos));
+  std::vector<PartitionEdit> edits = *state.live().partition_edits;
+  // An update that sets the same keys again replaces the earlier one, so the list stays short.
+  std::erase_if(edits, [&edit](const PartitionEdit& earlier) {
+    return edit.kind == EditKind::kUpdate && earlier.kind == edit.kind &&
+           earlier.name == edit.name &&
+           std::ranges::equal(earlier.settings, edit.settings, {}, &Setting::key, &Setting::key);
+  });
+  edits.push_back(edit);
+  state.SetCluster(std::move(cluster), std::move(edits), *state.live().stored_accounts,
+                   state.live().accounts);
+  return absl::OkStatus();
+}
+
+std::vector<std::string> ReplayEdits(std::vector<PartitionEdit>& edits, Cluster& cluster) {
+  std::vector<std::string> warnings;
+  for (PartitionEdit& edit : std::exchange(edits, {})) {
+    if (const absl::Status status = ApplyPartitionEdit(edit, cluster); status.ok()) {
+      edits.push_back(std::move(edit));
+    } else {
+      warnings.push_back(
+          absl::StrCat("no longer in force: ", Describe(edit), ": ", status.message()));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace weft

@@ -1,0 +1,211 @@
+#include "core/admin/reservations.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/strip.h"
+#include "base/text.h"
+#include "config/key_table.h"
+#include "config/reservation_keys.h"
+#include "core/attempts/orders.h"
+#include "query/reserved_nodes.h"
+#include "policy/access.h"
+
+namespace weft {
+namespace {
+
+std::vector<Job> JobsIn(const Snapshot& live, const std::string& name) {
+  std::vector<Job> jobs;
+  for (const Job* job : live.StartedJobs()) {
+    if (job->request->reservation == name && job->state != JobState::kCompleting)
+      jobs.push_back(*job);
+  }
+  return jobs;
+}
+
+std::string NewName(const Reservations& all, const Reservation& reservation) {
+  const std::vector<std::string>& holders = !reservation.accounts.empty() ? reservation.accounts
+                                            : !reservation.users.empty()  ? reservation.users
+                                                                          : reservation.groups;
+  for (size_t number = 1;; ++number) {
+    const std::string name = absl::StrCat(absl::StripPrefix(holders.front(), "-"), "_", number);
+    if (FindReservation(all, name) == nullptr) return name;
+  }
+}
+
+absl::Status CheckNames(const Snapshot& live, const Reservation& reservation) {
+  WEFT_RETURN_IF_ERROR(ParseName(reservation.name).status());
+  if (!reservation.partition.empty() &&
+      live.cluster().FindPartition(reservation.partition) == nullptr)
+    return Invalid("Invalid partition name specified: there is no partition ",
+                   Quoted(reservation.partition),
+                   live.cluster().SuggestPartition(reservation.partition));
+  for (const std::string& account : reservation.accounts) {
+    if (live.cluster().settings.enforce.associations &&
+        live.accounts->FindAccount(absl::StripPrefix(account, "-")) == kNoHolder)
+      return Invalid(
+          "Invalid account or account/partition combination specified: there is no account ",
+          Quoted(account));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Reservation> Draft(const State& state, const Reservation& before,
+                                  const ReservationEdit& edit) {
+  const Snapshot& live = state.live();
+  WEFT_ASSIGN_OR_RETURN(ReservationDraft draft,
+                        ReadReservation(before, edit.settings, state.now()));
+  auto& [reservation, wanted] = draft;
+  reservation.name = edit.name.empty() ? NewName(*live.reservations, reservation) : edit.name;
+  if (wanted == Wanted() && before.nodes.empty()) {
+    if (reservation.partition.empty())
+      return Invalid("Nodes, NodeCnt, CoreCnt, TRES or PartitionName must be specified");
+    wanted.whole_partition = true;
+  }
+  const Partition* usual = live.cluster().DefaultPartition();
+  if (wanted != Wanted() && wanted.nodes.empty() && reservation.partition.empty() &&
+      usual != nullptr)
+    reservation.partition = usual->name;
+  if (wanted != Wanted()) reservation.named_nodes = !wanted.nodes.empty() && wanted.node_count == 0;
+  WEFT_RETURN_IF_ERROR(CheckNames(live, reservation));
+  if (wanted != Wanted() || reservation.start != before.start || reservation.end > before.end ||
+      reservation.recurrence != before.recurrence) {
+    WEFT_ASSIGN_OR_RETURN(reservation.nodes, PickReservedNodes(live, draft, state.now()));
+  }
+  for (const Job& job : JobsIn(live, reservation.name)) {
+    for (const NodeAllocation& held : job.run->allocation->nodes) {
+      if (std::ranges::count(reservation.nodes, held.node, &ReservedNode::name) == 0)
+        return Refused("Requested reservation is in use: job ", job.Label(), " runs on ",
+                       held.node);
+    }
+  }
+  return std::move(reservation);
+}
+
+void KeepMaintenance(State& state, const Reservation& reservation) {
+  if (reservation.maintenance && reservation.start < state.now())
+    state.KeepOutage({reservation.start, std::min(reservation.end, state.now()),
+                      TresOf(state.cluster(), reservation), true});
+}
+
+absl::Status CheckLendable(const State& state, const std::vector<NodeIndex>& nodes) {
+  for (const Reservation& other : *state.live().reservations) {
+    std::vector<NodeIndex> both;
+    std::ranges::set_intersection(nodes, NodesOf(state.cluster(), other), std::back_inserter(both));
+    if (!both.empty() && !other.maintenance && !other.overlaps)
+      return Refused("Requested nodes are busy: ",
+                     other.is_lease ? other.users.front() + " has a lease of "
+                                    : "reservation " + other.name + " has ",
+                     state.cluster().HostList(both));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status HandBack(const Caller& caller, const Cluster& cluster,
+                      const std::vector<NodeIndex>& nodes, Reservations& all) {
+  std::set<Text> left;
+  for (const NodeIndex index : nodes) left.insert(cluster.nodes[index].name);
+  for (Reservation& lease : all) {
+    const auto is_named = [&left](const ReservedNode& each) { return left.erase(each.name) > 0; };
+    if (lease.is_lease && std::erase_if(lease.nodes, is_named) > 0 &&
+        lease.users.front() != caller.owner.user)
+      WEFT_RETURN_IF_ERROR(RequireOperator(caller, "end the lease of " + lease.users.front()));
+  }
+  return left.empty() ? absl::OkStatus() : Invalid(*left.begin(), " is not leased");
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
+                                            const ReservationEdit& edit) {
+  WEFT_RETURN_IF_ERROR(RequireOperator(caller, "change a reservation"));
+  if (edit.kind > EditKind::kDelete) return Invalid("Invalid request: unknown kind of edit");
+  Reservations all = *state.live().reservations;
+  const FenceId fence = FenceOf(all, edit.name);
+  if (edit.kind == EditKind::kCreate && fence != 0)
+    return Refused("Duplicate reservation name: ", Quoted(edit.name), " exists already");
+  if (edit.kind != EditKind::kCreate && fence == 0)
+    return Invalid("Requested reservation is invalid: there is no reservation ", Quoted(edit.name));
+  std::vector<Job> running =
+      edit.kind == EditKind::kCreate ? std::vector<Job>() : JobsIn(state.live(), edit.name);
+  if (edit.kind == EditKind::kDelete) {
+    if (!running.empty())
+      return Refused("Requested reservation is in use: job ", running.front().Label(),
+                     " runs in it");
+    KeepMaintenance(state, all[fence - 1]);
+    all.erase(all.begin() + (fence - 1));
+    state.SetReservations(std::move(all));
+    return edit.name;
+  }
+  Reservation& reservation = fence == 0 ? all.emplace_back() : all[fence - 1];
+  WEFT_ASSIGN_OR_RETURN(reservation, Draft(state, reservation, edit));
+  std::string name = reservation.name;
+  const bool active = reservation.IsActive(state.now());
+  state.SetReservations(std::move(all));
+  for (Job& job : running) {
+    if (!active || job.run->preempt_time != kNoTime) continue;
+    EditRun(job, [&](Run& run) { run.cutoff = CutoffOf(state.live(), job); });
+    state.Put(std::move(job));
+  }
+  return name;
+}
+
+absl::Status EditLease(State& state, const Caller& caller, const LeaseEdit& edit) {
+  WEFT_ASSIGN_OR_RETURN(
+      const std::vector<NodeIndex> nodes,
+      WithContext("Invalid node name specified", state.cluster().ResolveNodes(edit.nodes)));
+  if (nodes.empty()) return Invalid("Invalid node name specified: none was given");
+  if (edit.user.size() + edit.comment.size() > kMaxTextBytes)
+    return Invalid("The user and the comment may have ", kMaxTextBytes, " bytes");
+  Reservations all = *state.live().reservations;
+  if (edit.user.empty()) {
+    WEFT_RETURN_IF_ERROR(HandBack(caller, state.cluster(), nodes, all));
+    std::erase_if(all, [](const Reservation& each) { return each.nodes.empty(); });
+  } else {
+    WEFT_RETURN_IF_ERROR(RequireOperator(caller, "lease nodes"));
+    WEFT_RETURN_IF_ERROR(CheckLendable(state, nodes));
+    all.push_back({.start = state.now(),
+                   .end = kNever,
+                   .users = {edit.user},
+                   .is_lease = true,
+                   .comment = edit.comment});
+    for (const NodeIndex index : nodes)
+      all.back().nodes.push_back({state.cluster().nodes[index].name});
+  }
+  state.SetReservations(std::move(all));
+  return absl::OkStatus();
+}
+
+Time NextReservationChange(const Reservations& reservations, Time time) {
+  Time next = kNever;
+  for (const Reservation& each : reservations)
+    next = std::min(next, each.start > time ? each.start : each.end);
+  return next;
+}
+
+void AdvanceReservations(State& state) {
+  Reservations all = *state.live().reservations;
+  for (Reservation& each : all) {
+    if (each.end <= state.now()) KeepMaintenance(state, each);
+    while (each.end <= state.now() && each.recurrence != Recurrence::kOnce) {
+      const Window next = each.After({each.start, each.end}, state.cluster().settings.zone);
+      each.start = next.start;
+      each.end = next.end;
+    }
+  }
+  if (std::erase_if(all, [&state](const Reservation& each) { return each.end <= state.now(); }) >
+      0) {
+    state.SetReservations(std::move(all));
+  } else if (all != *state.live().reservations) {
+    state.MoveReservations(std::move(all));
+  }
+  state.scheduler().RequestPass();
+}
+
+Time CutoffOf(const Snapshot& live, const Job& job) {
+  const Reservation* reservation = FindReservation(*live.reservations, job.request->reservation);
+  const Duration overrun = live.cluster().settings.reservation_overrun;
+  return reservation == nullptr || overrun >= kUnlimited ? kNoTime : reservation->end + overrun;
+}
+
+}  // namespace weft

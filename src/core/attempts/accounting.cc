@@ -1,0 +1,33 @@
+#include "core/attempts/accounting.h"
+
+#include <algorithm>
+
+#include "core/attempts/lifecycle.h"
+
+namespace weft {
+
+Time NextPeriod(State& state) {
+  return state.books().usage().charged_until() + state.cluster().settings.priority.period;
+}
+
+void ClosePeriod(State& state) {
+  Books& books = state.books();
+  books.ClosePeriod(state.live(), std::max(state.now(), books.usage().charged_until()));
+  state.StoreUsage();
+  state.scheduler().RequestPass();
+}
+
+void EndExhausted(State& state) {
+  const Books& books = state.books();
+  if (state.cluster().settings.enforce.safe) return;
+  std::vector<Job> spent;
+  for (const Job* job : state.live().StartedJobs()) {
+    const Charge& charge = *state.live().jobs.Find(job->id.value())->charge;
+    if (job->state == JobState::kRunning &&
+        IsExhausted(*charge.standing, charge.load.tres, books.usage()))
+      spent.push_back(*job);
+  }
+  for (Job& job : spent) StopJob(state, std::move(job), JobState::kTimeout);
+}
+
+}  // namespace weft

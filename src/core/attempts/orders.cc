@@ -1,0 +1,129 @@
+#include "core/attempts/orders.h"
+
+#include <algorithm>
+#include <set>
+
+#include "policy/parsed_request.h"
+
+namespace weft {
+namespace {
+
+Launch MakeLaunch(const State& state, Job job, uint32_t position) {
+  const Settings& settings = state.cluster().settings;
+  const auto node = state.live().layout->FindNode(job.run->allocation->nodes[position].node);
+  if (!job.run->steps.empty()) EditRun(job, [](Run& run) { run.steps.clear(); });
+  return {std::move(job),
+          settings.cluster_name,
+          node ? state.cluster().nodes[*node].cpus : 0,
+          settings.append_output,
+          settings.propagated_limits,
+          settings.withheld_limits,
+          {},
+          0,
+          settings.hooks.task_prolog};
+}
+
+Order LaunchOrder(const State& state, RunId run, Launch launch) {
+  return {.kind = OrderKind::kLaunch,
+          .run = run,
+          .kill_wait = state.cluster().settings.kill_wait,
+          .launch = std::make_shared<Launch>(std::move(launch))};
+}
+
+std::map<AgentId, std::vector<uint32_t>> KeepersByAgent(const State& state, const Job& job) {
+  std::map<AgentId, std::vector<uint32_t>> positions;
+  job.run->keepers.ForEach(
+      [&](uint32_t position) { positions[state.AgentOf(job, position)].push_back(position); });
+  return positions;
+}
+
+Text StopCause(JobState outcome) {
+  if (outcome == JobState::kTimeout) return "DUE TO TIME LIMIT";
+  if (outcome == JobState::kPreempted) return "DUE TO PREEMPTION";
+  if (outcome == JobState::kRequeued) return "DUE TO JOB REQUEUE";
+  return outcome == JobState::kNodeFail ? "DUE TO NODE FAILURE" : "";
+}
+
+}  // namespace
+
+IndexSet Witness::Among(const State& state, const Job& job, const IndexSet& positions) const {
+  IndexSet own;
+  positions.ForEach([&](uint32_t position) {
+    if (SpeaksFor(state, job, position)) own.Append(position);
+  });
+  return own;
+}
+
+bool HasScript(const Job& job) {
+  return !job.spec->interactive && !job.run->script_ended && job.run->prologs.empty();
+}
+
+bool RunsOn(const State& state, const Job& job, const Step& step, Witness witness) {
+  return std::ranges::any_of(step.nodes, [&](const StepNode& node) {
+    return !node.done && witness.SpeaksFor(state, job, node.position);
+  });
+}
+
+void SendToScript(State& state, const Job& job, Order order) {
+  order.run = {job.id, job.restarts, 0};
+  if (HasScript(job)) state.Send(state.AgentOf(job), std::move(order));
+}
+
+void SendToStep(State& state, const Job& job, const Step& step, Order order) {
+  order.run = {job.id, job.restarts, step.id};
+  std::set<AgentId> agents;
+  for (const StepNode& node : step.nodes) {
+    if (!node.done) agents.insert(state.AgentOf(job, node.position));
+  }
+  for (const AgentId agent : agents) state.Send(agent, order);
+}
+
+void SendToAll(State& state, const Job& job, const Order& order) {
+  // The script first, or it might go on to its next line, or end, when a step is stopped under it.
+  SendToScript(state, job, order);
+  for (const Step& step : job.run->steps) SendToStep(state, job, step, order);
+}
+
+void SendToKeepers(State& state, const Job& job, Order order) {
+  order.run = {job.id, job.restarts, kKeeper};
+  for (const auto& [agent, positions] : KeepersByAgent(state, job)) state.Send(agent, order);
+}
+
+void SendKeeperLaunch(State& state, const Job& job, AgentId only) {
+  for (auto& [agent, positions] : KeepersByAgent(state, job)) {
+    if (only != AgentId() && agent != only) continue;
+    Launch launch = MakeLaunch(state, job, positions.front());
+    launch.positions = std::move(positions);
+    launch.scratch_size = ScratchQuota(state.cluster().settings.node_rules.scratch, *job.request);
+    state.Send(agent, LaunchOrder(state, {job.id, job.restarts, kKeeper}, std::move(launch)));
+  }
+}
+
+void SendLaunch(State& state, const Job& job) {
+  state.Send(state.AgentOf(job),
+             LaunchOrder(state, {job.id, job.restarts, 0}, MakeLaunch(state, job, 0)));
+}
+
+void SendStepLaunch(State& state, const Job& job, const Step& step, AgentId only) {
+  uint32_t hosts = 0;
+  for (const StepNode& node : step.nodes) {
+    if (node.host != hosts) continue;
+    ++hosts;
+    const AgentId agent = state.AgentOf(job, node.position);
+    if (only != AgentId() && agent != only) continue;
+    Launch launch = MakeLaunch(state, job, node.position);
+    launch.step = step;
+    launch.own_host = node.host;
+    state.Send(agent, LaunchOrder(state, {job.id, job.restarts, step.id}, std::move(launch)));
+  }
+}
+
+Order StopOrder(const State& state, const Job& job) {
+  const JobState outcome = job.run->outcome;
+  return {
+      .kind = OrderKind::kStop,
+      .kill_wait = outcome == JobState::kPending ? Duration() : state.cluster().settings.kill_wait,
+      .cause = job.run->cause.empty() ? std::string(StopCause(outcome)) : job.run->cause};
+}
+
+}  // namespace weft

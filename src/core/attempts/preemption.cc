@@ -1,0 +1,74 @@
+#include "core/attempts/preemption.h"
+
+#include <algorithm>
+
+#include "base/signal_names.h"
+#include "core/attempts/lifecycle.h"
+#include "core/attempts/orders.h"
+
+namespace weft {
+namespace {
+
+// Steps are asked to end. The script is left to run on, and to save what they leave.
+void Warn(State& state, Job& job) {
+  const WarningSignal& signal = job.spec->warning_signal;
+  if (signal.number != 0 &&
+      (signal.on_preemption || state.cluster().settings.preemption.send_user_signal))
+    return SendWarning(state, job);
+  if (job.run->steps.empty() || job.run->cutoff <= state.now()) return;
+  for (const Text name : {"CONT", "TERM"})
+    SignalJob(state, job, ParseSignal(name).value_or(0), SignalScope::kSteps);
+}
+
+bool CoresAreFree(const Snapshot& live, const Job& job) {
+  return std::ranges::all_of(job.run->allocation->nodes, [&](const NodeAllocation& held) {
+    const auto index = live.cluster().FindNode(held.node);
+    return !index || std::ranges::none_of(live.node(*index).tenants, [&](const Tenant& tenant) {
+      const Job& other = *live.FindJob(tenant.job);
+      const NodeAllocation& theirs = other.run->allocation->nodes[tenant.position];
+      const bool share = held.shared && theirs.shared &&
+                         other.run->allocation->partition == job.run->allocation->partition &&
+                         other.spec->qos == job.spec->qos;
+      return other.state != JobState::kSuspended && !share &&
+             !theirs.cpus.Intersect(held.cpus).empty();
+    });
+  });
+}
+
+}  // namespace
+
+void Preempt(State& state, JobId victim, JobId by) {
+  const JobEntry& entry = *state.live().jobs.Find(victim.value());
+  const Preemptibility terms = entry.charge->standing->preemptibility;
+  Job job = entry.job;
+  EditRun(job, [by](Run& run) { run.preempted_by = by; });
+  if (terms.mode == PreemptMode::kSuspend)
+    return job.state == JobState::kSuspended ? void() : SetSuspended(state, std::move(job), true);
+
+  const Time end =
+      std::min(state.now() + (job.state == JobState::kRunning ? terms.grace_time : Duration()),
+               job.DueTime(state.now()));
+  EditRun(job, [&](Run& run) {
+    run.preempt_time = state.now();
+    run.cutoff = end;
+    run.requeue_on_preemption = terms.mode == PreemptMode::kRequeue;
+  });
+  Warn(state, job);
+  if (end <= state.now()) return StopJob(state, std::move(job), JobState::kPreempted);
+  state.Put(std::move(job));
+}
+
+void ResumeYielded(State& state) {
+  std::vector<JobId> ids(state.yielded().begin(), state.yielded().end());
+  // Those that may have preempted others themselves go first.
+  std::ranges::stable_sort(ids, {}, [&state](JobId id) {
+    const Standing& standing = *state.live().jobs.Find(id.value())->charge->standing;
+    return std::pair(standing.preemptibility.depth, -int64_t{standing.tier});
+  });
+  for (const JobId id : ids) {
+    const Job& job = *state.live().FindJob(id);
+    if (CoresAreFree(state.live(), job)) SetSuspended(state, job, false);
+  }
+}
+
+}  // namespace weft

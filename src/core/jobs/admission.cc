@@ -1,0 +1,384 @@
+#include "core/jobs/admission.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "base/signal_names.h"
+#include "base/text.h"
+#include "core/jobs/dependents.h"
+#include "core/jobs/mail.h"
+#include "core/jobs/retry.h"
+#include "state/timing.h"
+#include "policy/access.h"
+#include "policy/accounts.h"
+#include "sched/forecast/alternatives.h"
+
+namespace weft {
+namespace {
+
+// Leaves room for the tasks of arrays that are already queued.
+constexpr uint32_t kLastSubmissionId = 0xF0000000;
+
+absl::Status CheckSize(Text what, size_t size, size_t limit) {
+  if (size <= limit) return absl::OkStatus();
+  return Invalid("Pathname of a file, directory or other parameter too long: ", what, " has ", size,
+                 " bytes, and the limit is ", limit);
+}
+
+absl::Status CheckTexts(std::initializer_list<std::pair<Text, Text>> texts, size_t limit) {
+  for (const auto& [what, text] : texts) {
+    WEFT_RETURN_IF_ERROR(CheckSize(what, text.size(), limit));
+    if (absl::StrContains(text, '\0'))
+      return Invalid("Invalid request: ", what, " holds a NUL character");
+  }
+  return absl::OkStatus();
+}
+
+// As a process would hold them, each with its terminator.
+size_t TotalSize(const std::vector<std::string>& texts) {
+  size_t total = 0;
+  for (const std::string& text : texts) total += text.size() + 1;
+  return total;
+}
+
+absl::Status CheckRequestTexts(const ResourceRequest& request) {
+  WEFT_RETURN_IF_ERROR(
+      CheckSize("the list of partitions", TotalSize(request.partitions), kMaxTextBytes));
+  WEFT_RETURN_IF_ERROR(
+      CheckTexts({{"--nodelist", request.required_nodes}, {"--exclude", request.excluded_nodes}},
+                 kMaxListBytes));
+  return CheckTexts({{"--gres", request.gres},
+                     {"--gpus", request.gpus},
+                     {"--gpus-per-node", request.gpus_per_node},
+                     {"--gpus-per-socket", request.gpus_per_socket},
+                     {"--gpus-per-task", request.gpus_per_task},
+                     {"--licenses", request.licenses},
+                     {"--constraint", request.constraint},
+                     {"--reservation", request.reservation},
+                     {"--prefer", request.prefer}},
+                    kMaxTextBytes);
+}
+
+absl::Status CheckPayload(const Payload& payload) {
+  WEFT_RETURN_IF_ERROR(CheckSize("the script", payload.script.size(), kMaxScriptBytes));
+  const Environment& environment = payload.environment;
+  WEFT_RETURN_IF_ERROR(
+      CheckSize("--propagate", TotalSize(environment.propagated_limits), kMaxTextBytes));
+  if (environment.limits.size() > kLimitNames.size())
+    return Invalid("Invalid request: too many ulimits");
+  for (const ResourceLimit& limit : environment.limits)
+    WEFT_RETURN_IF_ERROR(ParseLimitNames(limit.name).status());
+  return CheckSize("the environment", TotalSize(environment.variables), kMaxEnvironmentBytes);
+}
+
+absl::Status ChoosePartitions(const Cluster& cluster, const Caller& caller,
+                              std::vector<std::string>& names) {
+  const bool check_all = cluster.settings.enforce_limits == Enforcement::kAll;
+  if (names.empty() && cluster.DefaultPartition() != nullptr)
+    names = {cluster.DefaultPartition()->name};
+  std::vector<std::string> open;
+  absl::Status refusal;
+  for (const std::string& name : names) {
+    const Partition* partition = cluster.FindPartition(name);
+    if (partition == nullptr) {
+      return Invalid("Invalid partition name specified: there is no partition ", Quoted(name),
+                     cluster.SuggestPartition(name));
+    }
+    const absl::Status access = CheckPartitionAccess(caller, *partition);
+    refusal.Update(access);
+    if (access.ok() && std::ranges::find(open, name) == open.end()) open.push_back(name);
+  }
+  if (open.empty() || check_all) WEFT_RETURN_IF_ERROR(refusal);
+  names = std::move(open);
+  return absl::OkStatus();
+}
+
+void ChooseAccount(const AccountTree& tree, const Caller& caller, const std::string& partition,
+                   JobSpec& spec) {
+  const std::string& user = spec.owner.user;
+  if (spec.account.empty()) spec.account = DefaultAccount(tree, user, caller);
+  if (const std::string lower = absl::AsciiStrToLower(spec.account);
+      tree.FindAccount(lower) != kNoHolder)
+    spec.account = lower;
+  if (spec.qos.empty()) spec.qos = DefaultQos(tree, tree.FindMember(user, spec.account, partition));
+  if (const std::string lower = absl::AsciiStrToLower(spec.qos); tree.FindQos(lower) != kNoHolder)
+    spec.qos = lower;
+  if (const UserRecord* record = tree.FindUser(user); record != nullptr && spec.wckey.empty())
+    spec.wckey = record->default_wckey;
+}
+
+// Only here are the owner's groups known.
+absl::Status CheckGroups(const Snapshot& live, const Caller& caller, const JobClass& job_class) {
+  const Applicant& applicant = job_class.key.applicant;
+  if (caller.owner.uid != applicant.uid) return absl::OkStatus();
+  for (const PartitionChoice& choice : job_class.choices) {
+    const HolderIndex own = choice.standing->association;
+    if (own != kNoHolder && live.cluster().settings.enforce.associations)
+      WEFT_RETURN_IF_ERROR(CheckStillMember(live.accounts->associations[own], caller));
+  }
+  const Reservation* reservation =
+      FindReservation(*live.reservations, job_class.request->reservation);
+  if (reservation == nullptr || reservation->groups.empty() ||
+      MayUse({.groups = reservation->groups}, applicant.user, &caller.groups,
+             [](Text) { return true; }))
+    return absl::OkStatus();
+  return Invalid("Access denied to requested reservation: ", reservation->name,
+                 " is not for the groups of ", applicant.user);
+}
+
+absl::Status CheckObstacles(const Settings& settings, const JobClass& job_class,
+                            std::vector<std::string>& warnings) {
+  using enum Obstacle::Kind;
+  const std::optional<Obstacle>& mildest = job_class.Best().obstacle;
+  if (mildest && (mildest->kind == kImpossible ||
+                  (mildest->kind == kPolicy && job_class.Best().standing->deny_on_limit) ||
+                  (mildest->kind == kLimit && settings.enforce_limits != Enforcement::kNo))) {
+    return Invalid(mildest->message);
+  }
+  for (const PartitionChoice& choice : job_class.choices) {
+    if (settings.enforce_limits == Enforcement::kAll && choice.obstacle &&
+        choice.obstacle->kind == kLimit) {
+      return Invalid(choice.obstacle->message);
+    }
+  }
+  if (mildest)
+    warnings.push_back(
+        absl::StrCat("the job will wait (", mildest->reason, "). ", mildest->message));
+  return absl::OkStatus();
+}
+
+// As in "0-9", "0-9%2", "[0-9]%2" or "[0-9%2]".
+absl::Status ReadArray(const Settings& settings, Text typed, Job& job, JobSpec& spec) {
+  std::string text(typed);
+  if (const size_t close = text.find(']'); text.starts_with('[') && close != std::string::npos &&
+                                           (close + 1 == text.size() || text[close + 1] == '%'))
+    text.erase(close, 1).erase(0, 1);
+  const size_t percent = text.find('%');
+  WEFT_ASSIGN_OR_RETURN(job.array_tasks, IndexSet::Parse(Text(text).substr(0, percent)));
+  if (percent != std::string::npos) {
+    WEFT_ASSIGN_OR_RETURN(job.array_throttle, ParseCount(Text(text).substr(percent + 1)));
+  }
+  const IndexSet& tasks = job.array_tasks;
+  if (tasks.empty()) return Invalid(Quoted(text), " names no task");
+  if (tasks.back() >= settings.max_array_size) {
+    return Invalid("index ", tasks.back(), " is not below MaxArraySize, which is ",
+                   settings.max_array_size);
+  }
+  job.array_id = job.id;
+  spec.array = {tasks.size(), tasks.front(), tasks.back(), tasks.step()};
+  return absl::OkStatus();
+}
+
+absl::Status CheckPrivileges(const Caller& caller, const Submission& submission) {
+  if (submission.nice < 0)
+    WEFT_RETURN_IF_ERROR(RequireOperator(caller, "give a negative nice value"));
+  if (submission.priority > 0) return RequireOperator(caller, "set a priority");
+  return absl::OkStatus();
+}
+
+absl::Status CheckRoom(const State& state) {
+  const uint32_t limit = state.cluster().settings.max_job_count;
+  if (state.job_count() >= limit) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("Resource temporarily unavailable: the queue holds ", state.job_count(),
+                     " jobs, and MaxJobCount is ", limit));
+  }
+  if (state.next_job_id() > kLastSubmissionId)
+    return Refused("Invalid job id specified: the job ids are used up");
+  return absl::OkStatus();
+}
+
+void WarnOfHiddenFolder(const ScratchRules& scratch, JobSpec& spec) {
+  if (!scratch.mount.empty() && (spec.work_dir + "/").starts_with(scratch.mount + "/"))
+    spec.warnings.push_back(
+        absl::StrCat("the job will have an empty ", scratch.mount,
+                     " of its own, which hides its working directory and is removed when it ends"));
+}
+
+absl::StatusOr<DependencyTargets> ReadDependency(const Snapshot& snapshot, HistoryReader history,
+                                                 Text text) {
+  WEFT_RETURN_IF_ERROR(CheckTexts({{"--dependency", text}}, kMaxListBytes));
+  WEFT_ASSIGN_OR_RETURN(const Dependencies dependencies,
+                        WithContext("Job dependency problem", ParseDependencies(text)));
+  return DependencyTargets::LookUp(snapshot, history, dependencies);
+}
+
+absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmission& prepared) {
+  Submission& submission = prepared.submission;
+  JobSpec& spec = submission.spec;
+  WEFT_RETURN_IF_ERROR(CheckRoom(state));
+  WEFT_RETURN_IF_ERROR(CheckSpec(spec));
+  WEFT_RETURN_IF_ERROR(CheckTexts({{"--array", submission.array}}, kMaxListBytes));
+  WEFT_RETURN_IF_ERROR(CheckPrivileges(caller, submission));
+  Job job;
+  job.id = JobId(state.next_job_id());
+  spec.owner = caller.owner;
+  spec.array = {};
+  spec.retries = 0;
+  spec.notice.clear();
+  if (spec.retry_memory != Retry() || spec.retry_time != Retry()) spec.requeue = true;
+  WarnOfHiddenFolder(state.cluster().settings.node_rules.scratch, spec);
+
+  spec.attended &= spec.interactive;
+  if (spec.interactive && !submission.array.empty())
+    return Invalid("Invalid job array specification: an interactive job cannot be an array");
+  submission.request.time_limit_by_admin = false;
+
+  if (!submission.array.empty()) {
+    WEFT_RETURN_IF_ERROR(
+        WithContext("Invalid job array specification",
+                    ReadArray(state.cluster().settings, submission.array, job, spec)));
+  }
+  WEFT_RETURN_IF_ERROR(prepared.targets.status());
+  job.dependencies = prepared.targets->dependencies();
+  WEFT_RETURN_IF_ERROR(CheckCounterparts(job));
+  job.nice = submission.nice;
+  job.fixed_priority = submission.priority;
+  WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<const JobClass> job_class,
+                        AdmitJob(state, caller, std::move(submission.request), std::move(spec), job,
+                                 prepared.refused));
+  WEFT_RETURN_IF_ERROR(CheckSubmitLimits(state, *job_class, std::max(job.array_tasks.size(), 1U)));
+  if (const Shape* shape = job_class->Best().shape) job.time_limit = shape->demand.time_limit;
+  job.hold = submission.hold ? Hold::kByUser : Hold::kNone;
+  job.submit_time = state.now();
+  job.begin_time = std::clamp(submission.begin_time, state.now(), state.now() + kUnlimited);
+  if (TooLateTime(job) <= job.begin_time) {
+    return Invalid("Requested time limit is invalid (missing or exceeds some limit): a job of ",
+                   FormatClock(job.time_limit), " cannot end by its deadline");
+  }
+  WEFT_RETURN_IF_ERROR(prepared.targets->CatchUp(state.live(), state.recent_endings()));
+  return job;
+}
+
+}  // namespace
+
+absl::Status CheckSpec(const JobSpec& spec) {
+  WEFT_RETURN_IF_ERROR(CheckTexts({{"the job's name", spec.name},
+                                   {"--account", spec.account},
+                                   {"--qos", spec.qos},
+                                   {"--wckey", spec.wckey},
+                                   {"--comment", spec.comment},
+                                   {"the script's path", spec.command},
+                                   {"the working directory", spec.work_dir},
+                                   {"the submission directory", spec.submit_dir},
+                                   {"the submission host", spec.submit_host},
+                                   {"--input", spec.input},
+                                   {"--output", spec.output},
+                                   {"--error", spec.error},
+                                   {"--mail-user", spec.mail_user},
+                                   {"--mail-type", spec.mail_type},
+                                   {"--gpu-bind", spec.gpu_binding},
+                                   {"--mem-bind", spec.memory_binding}},
+                                  kMaxTextBytes));
+  WEFT_RETURN_IF_ERROR(CheckRetries(spec));
+  WEFT_RETURN_IF_ERROR(
+      CheckSize("the script's arguments", TotalSize(spec.arguments), kMaxListBytes));
+  WEFT_RETURN_IF_ERROR(CheckSize("the warnings", TotalSize(spec.warnings), kMaxListBytes));
+  if (!absl::StartsWith(spec.work_dir, "/")) {
+    return Invalid("Invalid request: the working directory ", Quoted(spec.work_dir),
+                   " is not an absolute path");
+  }
+  if (!IsMailAddress(spec.mail_user)) {
+    return Invalid("Invalid --mail-user specification: ", Quoted(spec.mail_user),
+                   " is not an address");
+  }
+  const WarningSignal& signal = spec.warning_signal;
+  if (signal.number < 0 || signal.number > kLastSignal || signal.lead < Duration() ||
+      signal.lead > kUnlimited) {
+    return Invalid("Invalid --signal specification");
+  }
+  if (spec.deadline < kNoTime || spec.deadline > kNever)
+    return Invalid("Invalid --deadline specification");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Caller& caller,
+                                                         ResourceRequest request, JobSpec spec,
+                                                         Job& job, std::optional<Job>& refused) {
+  const Snapshot& live = state.live();
+  WEFT_RETURN_IF_ERROR(CheckRequestTexts(request));
+  const Reservation* reservation = FindReservation(*live.reservations, request.reservation);
+  if (request.partitions.empty() && reservation != nullptr && !reservation->partition.empty())
+    request.partitions = {reservation->partition};
+  WEFT_RETURN_IF_ERROR(ChoosePartitions(state.cluster(), caller, request.partitions));
+  ChooseAccount(*live.accounts, caller,
+                request.partitions.empty() ? "" : request.partitions.front(), spec);
+
+  const auto admitted = std::make_shared<JobSpec>(std::move(spec));
+  job.spec = admitted;
+  job.request = std::make_shared<ResourceRequest>(std::move(request));
+  auto job_class = state.classifier().ClassOf(job);
+  job.request = job_class->request;
+  if (absl::Status refusal =
+          CheckObstacles(state.cluster().settings, *job_class, admitted->warnings);
+      !refusal.ok()) {
+    refused = job;
+    return refusal;
+  }
+  WEFT_RETURN_IF_ERROR(CheckGroups(live, caller, *job_class));
+  admitted->warnings.insert(admitted->warnings.end(), job_class->warnings.begin(),
+                            job_class->warnings.end());
+  return job_class;
+}
+
+absl::Status CheckSubmitLimits(State& state, const JobClass& job_class, int64_t jobs) {
+  for (const PartitionChoice& choice : job_class.choices) {
+    if (const auto breach = state.books().tallies().CheckSubmission(*choice.standing, jobs))
+      return Refused(breach->Message());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WithAdvice(const Snapshot& snapshot, const Caller& caller,
+                        const std::optional<Job>& refused, const absl::Status& refusal) {
+  // One that ends in a question has its advice already.
+  if (!refused || absl::EndsWith(refusal.message(), "?")) return refusal;
+  Classifier classifier(snapshot.layout, snapshot.accounts, snapshot.reservations);
+  const std::shared_ptr<const JobClass> job_class = classifier.ClassOf(*refused);
+  const std::optional<Alternative> nearest =
+      job_class->Best().obstacle ? NearestThatWorks(*refused, *job_class, caller, classifier)
+                                 : std::nullopt;
+  if (!nearest) return refusal;
+  std::string text(refusal.message());
+  // The name of a limit stays at the end.
+  text.insert(text.starts_with(std::string(kPolicyPhrase)) ? std::min(text.rfind(" ["), text.size())
+                                                           : text.size(),
+              "; it would be accepted with " + nearest->option);
+  return Invalid(text);
+}
+
+PreparedSubmission Prepare(const Snapshot& snapshot, HistoryReader history, Submission submission) {
+  auto targets = ReadDependency(snapshot, history, submission.dependency);
+  return {std::move(submission), std::move(targets)};
+}
+
+absl::StatusOr<Job> Rehearse(State& state, const Caller& caller, PreparedSubmission& prepared) {
+  return MakeJob(state, caller, prepared);
+}
+
+absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, PreparedSubmission& prepared,
+                               std::shared_ptr<const Payload> payload) {
+  Submission& submission = prepared.submission;
+  Receipt receipt{.cluster = state.cluster().settings.cluster_name};
+  std::string key = std::move(submission.idempotency_key);
+  WEFT_RETURN_IF_ERROR(CheckSize("the idempotency key", key.size(), kMaxTextBytes));
+  WEFT_ASSIGN_OR_RETURN(receipt.id, state.FindSubmission(caller.owner.uid, key));
+  if (receipt.id != kNoJob) return receipt;
+
+  if (payload->script.empty() != submission.spec.interactive) {
+    return Invalid(submission.spec.interactive ? "Invalid request: an interactive job has no script"
+                                               : "Batch script is empty");
+  }
+  WEFT_RETURN_IF_ERROR(CheckPayload(*payload));
+  WEFT_ASSIGN_OR_RETURN(Job job, MakeJob(state, caller, prepared));
+  receipt.id = state.NewJobId();
+  receipt.warnings = job.spec->warnings;
+  state.AddSubmission({receipt.id, caller.owner.uid, std::move(key), std::move(payload)});
+  state.Put(std::move(job));
+  JudgeNew(state, receipt.id, *prepared.targets);
+  return receipt;
+}
+
+}  // namespace weft

@@ -1,0 +1,44 @@
+// Turns submissions into jobs, or says why not.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "query/dependency_targets.h"
+#include "state/state.h"
+
+namespace weft {
+
+// A submission on its way through the core. What may take long is done on other threads: Prepare
+// before it, and WithAdvice after a refusal.
+struct PreparedSubmission {
+  Submission submission;
+  absl::StatusOr<DependencyTargets> targets;
+  std::optional<Job> refused;  // Set if it was refused for what it requests.
+};
+PreparedSubmission Prepare(const Snapshot& snapshot, HistoryReader history, Submission submission);
+
+absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, PreparedSubmission& prepared,
+                               std::shared_ptr<const Payload> payload);
+
+// The record that the submission would become. Changes nothing.
+absl::StatusOr<Job> Rehearse(State& state, const Caller& caller, PreparedSubmission& prepared);
+
+// Adds to a refusal the smallest change with which the job would be accepted, if there is one.
+absl::Status WithAdvice(const Snapshot& snapshot, const Caller& caller,
+                        const std::optional<Job>& refused, const absl::Status& refusal);
+
+// Checks a job's account, QOS and request for this caller. Fills in the defaults of the first two,
+// and drops the partitions that are closed to the caller if others remain. Appends to the spec's
+// warnings what will keep the job waiting. Sets `refused` for WithAdvice.
+absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Caller& caller,
+                                                         ResourceRequest request, JobSpec spec,
+                                                         Job& job, std::optional<Job>& refused);
+// Whether the limits on submitted jobs have room for so many more.
+absl::Status CheckSubmitLimits(State& state, const JobClass& job_class, int64_t jobs);
+
+// Checks the sizes and ranges of what a user may set.
+absl::Status CheckSpec(const JobSpec& spec);
+
+}  // namespace weft

@@ -1,0 +1,195 @@
+#include "core/jobs/job_actions.h"
+
+#include <algorithm>
+
+#include "core/jobs/admission.h"
+#include "core/attempts/lifecycle.h"
+#include "core/attempts/orders.h"
+#include "core/attempts/steps.h"
+#include "policy/access.h"
+
+namespace weft {
+namespace {
+
+constexpr Text kPending = "Job is pending execution";
+
+// Each action checks first, and only then splits an array's record.
+class Actions {
+ public:
+  Actions(State& state, const Caller& caller, const JobControl& control)
+      : state_(state), caller_(caller), control_(control) {}
+
+  absl::Status Act(Job job, const IndexSet& tasks, JobUpdate& update) {
+    if (!HasSayOver(caller_, job)) return RequireOwnerOrAdmin(caller_, job);
+    if (!control_.step.empty()) return ActOnStep(job);
+    switch (control_.action) {
+      case JobAction::kComplete:
+      case JobAction::kAbandon:
+        return Complete(std::move(job));
+      case JobAction::kCancel:
+        return Cancel(std::move(job), tasks);
+      case JobAction::kSignal:
+        return Signal(job);
+      case JobAction::kHold:
+      case JobAction::kUserHold:
+      case JobAction::kRelease:
+        return ChangeHold(std::move(job), tasks);
+      case JobAction::kRequeue:
+      case JobAction::kRequeueHold:
+        return Requeue(std::move(job));
+      case JobAction::kSuspend:
+      case JobAction::kResume:
+        return Suspend(std::move(job));
+      case JobAction::kUpdate:
+        return UpdateJob(state_, caller_, job, tasks, update);
+    }
+    return Invalid("Invalid request: unknown action");
+  }
+
+  absl::Status Revive(Job job, const IndexSet& tasks) {
+    WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller_, job));
+    if (!tasks.empty() && !job.array_tasks.Minus(tasks).empty()) {
+      return Refused(
+          "Requested operation is presently disabled: these tasks were cancelled together, and can "
+          "only be requeued together");
+    }
+    for (const std::string& name : job.request->partitions) {
+      if (const Partition* partition = state_.cluster().FindPartition(name)) {
+        WEFT_RETURN_IF_ERROR(CheckPartitionAccess(caller_, *partition));
+      }
+    }
+    WEFT_RETURN_IF_ERROR(CheckSubmitLimits(state_, *state_.classifier().ClassOf(job),
+                                           std::max(job.array_tasks.size(), 1U)));
+    WEFT_RETURN_IF_ERROR(PrepareRequeue(job));
+    RequeueJob(state_, std::move(job));
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status ActOnStep(const Job& job) {
+    if (control_.action != JobAction::kCancel && control_.action != JobAction::kSignal)
+      return Invalid("Invalid job id specified: this applies to a whole job");
+    const Order order{
+        .kind = OrderKind::kSignal, .signal = control_.signal, .scope = SignalScope::kEverything};
+    if (control_.step == "batch" && job.run && HasScript(job)) {
+      SendToScript(state_, job, order);
+      return absl::OkStatus();
+    }
+    const Step* step = job.run ? FindStep(job, control_.step) : nullptr;
+    if (step == nullptr)
+      return absl::AbortedError(
+          absl::StrCat("Invalid job id specified: it has no running step ", control_.step));
+    if (control_.action == JobAction::kSignal) {
+      SendToStep(state_, job, *step, order);
+    } else {
+      CancelStep(state_, job, step->id);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Complete(Job job) {
+    if (!job.spec->interactive)
+      return Refused("Requested operation is presently disabled: a batch job ends with its script");
+    if (job.state == JobState::kPending) return Cancel(std::move(job), {});
+    if (job.run->script_ended) return absl::OkStatus();
+    if (control_.action == JobAction::kComplete) {
+      FinishRun(state_, std::move(job),
+                {.exit_code = control_.exit_code, .signal = control_.signal});
+    } else {
+      EditRun(job, [](Run& run) { run.abandoned = true; });
+      StopJob(state_, std::move(job), JobState::kTimeout);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Cancel(Job job, const IndexSet& tasks) {
+    if (job.state == JobState::kCompleting && job.run->outcome != JobState::kRequeued &&
+        job.run->outcome != JobState::kNodeFail && job.run->preempt_time == kNoTime) {
+      return absl::OkStatus();
+    }
+    job.cancelled_by = caller_.owner.uid;
+    if (job.state == JobState::kPending) {
+      EndJob(state_, state_.Detach(std::move(job), tasks), JobState::kCancelled);
+    } else {
+      StopJob(state_, std::move(job), JobState::kCancelled);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Signal(const Job& job) {
+    if (job.state == JobState::kPending)
+      return absl::AbortedError("Job can not be altered now, try again later: it has not started");
+    if (state_.AgentOf(job) == AgentId()) {
+      return Refused("Job can not be altered now, try again later: its node does not respond");
+    }
+    SignalJob(state_, job, control_.signal, control_.scope);
+    return absl::OkStatus();
+  }
+
+  absl::Status ChangeHold(Job job, const IndexSet& tasks) {
+    if (control_.action == JobAction::kRelease) {
+      if (job.hold == Hold::kByAdmin)
+        WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "lift an administrator's hold"));
+      if (job.hold == Hold::kNone) return absl::OkStatus();
+      job.hold = Hold::kNone;
+    } else if (IsOperator(caller_)) {
+      job.hold = control_.action == JobAction::kHold ? Hold::kByAdmin : Hold::kByUser;
+    } else {
+      job.hold = std::max(job.hold, Hold::kByUser);
+    }
+    state_.Put(state_.Detach(std::move(job), tasks));
+    return absl::OkStatus();
+  }
+
+  absl::Status PrepareRequeue(Job& job) const {
+    if (!MayRequeue(state_.cluster().settings, job)) {
+      return Refused(
+          "Requested operation is presently disabled: only a batch job can be requeued, and not "
+          "one that forbids it (--no-requeue or "
+          "JobRequeue=0)");
+    }
+    if (control_.action == JobAction::kRequeueHold) job.hold = std::max(job.hold, Hold::kByUser);
+    return absl::OkStatus();
+  }
+
+  absl::Status Requeue(Job job) {
+    if (job.state == JobState::kPending) return absl::AbortedError(kPending);
+    if (job.state == JobState::kCompleting && job.run->outcome == JobState::kCancelled) {
+      return absl::AbortedError("Job/step already completing or completed: it is being cancelled");
+    }
+    if (job.state == JobState::kSuspended)
+      WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "requeue a suspended job"));
+    WEFT_RETURN_IF_ERROR(PrepareRequeue(job));
+    StopJob(state_, std::move(job), JobState::kRequeued);
+    return absl::OkStatus();
+  }
+
+  absl::Status Suspend(Job job) {
+    const bool suspend = control_.action == JobAction::kSuspend;
+    WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "suspend or resume a job"));
+    if (job.state == JobState::kPending) return absl::AbortedError(kPending);
+    if (job.state != (suspend ? JobState::kRunning : JobState::kSuspended)) {
+      return absl::AbortedError(suspend ? "Job is not running" : "Job is not suspended");
+    }
+    SetSuspended(state_, std::move(job), suspend);
+    return absl::OkStatus();
+  }
+
+  State& state_;
+  const Caller& caller_;
+  const JobControl& control_;
+};
+
+}  // namespace
+
+absl::Status ActOnJob(State& state, const Caller& caller, const JobControl& control, Job job,
+                      const IndexSet& tasks, JobUpdate& update) {
+  return Actions(state, caller, control).Act(std::move(job), tasks, update);
+}
+
+absl::Status RequeueEnded(State& state, const Caller& caller, const JobControl& control, Job job,
+                          const IndexSet& tasks) {
+  return Actions(state, caller, control).Revive(std::move(job), tasks);
+}
+
+}  // namespace weft

@@ -1,0 +1,215 @@
+#include "core/jobs/job_control.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/signal_names.h"
+#include "core/jobs/admission.h"
+#include "core/jobs/job_actions.h"
+#include "policy/access.h"
+
+namespace weft {
+namespace {
+
+JobFault AlreadyEnded(const JobRef& ref) {
+  return {ref.ToString(), FaultKind::kAlreadyEnded, "Job has already finished"};
+}
+
+}  // namespace
+
+absl::StatusOr<JobControlTask> JobControlTask::Plan(const QueryContext& context,
+                                                    HistoryReader history, JobControl control) {
+  if (control.action == JobAction::kSignal && (control.signal < 0 || control.signal > kLastSignal ||
+                                               control.scope > SignalScope::kEverything)) {
+    return Invalid("Invalid request: there is no signal ", control.signal);
+  }
+  if (control.filter == JobFilter()) return Invalid("No job identification provided");
+  WEFT_ASSIGN_OR_RETURN(Selector selector, Selector::Make(std::move(control.filter)));
+  JobControlTask task(context.caller, std::move(control), std::move(selector));
+  if (task.selector_.refs().empty()) {
+    task.FindByFilter(context.snapshot);
+  } else {
+    WEFT_RETURN_IF_ERROR(task.FindByIds(context.snapshot, history));
+  }
+  if (task.control_.action == JobAction::kCancel) task.OrderForCancelling(context.snapshot);
+  if (task.control_.action == JobAction::kUpdate) {
+    WEFT_ASSIGN_OR_RETURN(
+        task.update_, PrepareUpdate(context.snapshot, history, std::move(task.control_.settings),
+                                    task.targets_.size()));
+  }
+  return task;
+}
+
+bool JobControlTask::Requeues() const {
+  return control_.action == JobAction::kRequeue || control_.action == JobAction::kRequeueHold;
+}
+
+void JobControlTask::AddTarget(size_t operand, const Job& job, const IndexSet& tasks) {
+  targets_.push_back(
+      {operand, job.id, job.array_id, tasks.empty() ? job.array_tasks : tasks, tasks.empty()});
+}
+
+void JobControlTask::FindByFilter(const Snapshot& snapshot) {
+  const JobFilter& filter = selector_.filter();
+  // Without ids or users, "my jobs" is what anyone but an administrator can mean.
+  const bool own =
+      !IsOperator(caller_) && (filter.users.empty() || snapshot.cluster().settings.privacy.jobs);
+  const bool by_account = !filter.accounts.empty() || !filter.users.empty();
+  operands_.emplace_back();
+  snapshot.jobs.ForEach([&](const JobEntry& entry) {
+    const Job& job = entry.job;
+    if (selector_.MatchesState(job.state) && selector_.MatchesTraits(job) &&
+        (!own || Owns(caller_, job) || (by_account && HasSayOver(caller_, job))))
+      AddTarget(0, job, {});
+  });
+}
+
+absl::Status JobControlTask::FindByIds(const Snapshot& snapshot, HistoryReader history) {
+  constexpr size_t kMostTargets = 5'000'000;
+  std::set<std::pair<JobId, std::string>> seen;
+  std::map<JobId, std::vector<size_t>> not_live;
+  for (const JobRef& ref : selector_.refs()) {
+    if (!seen.emplace(ref.id, ref.tasks.ToCompact()).second) continue;
+    const std::vector<JobPart> parts = snapshot.Named(ref);
+    if (parts.empty()) not_live[ref.id].push_back(operands_.size());
+    for (const JobPart& part : parts) {
+      const Job& job = *snapshot.FindJob(part.id);
+      if (selector_.MatchesState(job.state) && selector_.MatchesTraits(job))
+        AddTarget(operands_.size(), job, part.tasks);
+    }
+    operands_.push_back({ref, parts.size(), parts.empty()});
+    if (targets_.size() > kMostTargets)
+      return Invalid("Invalid request: its ids name over ", kMostTargets, " jobs");
+  }
+  for (const auto& [id, operands] : not_live)
+    WEFT_RETURN_IF_ERROR(FindEnded(snapshot, history, operands));
+  return absl::OkStatus();
+}
+
+// The operands all have one id, whose history is read once.
+absl::Status JobControlTask::FindEnded(const Snapshot& snapshot, HistoryReader history,
+                                       const std::vector<size_t>& operands) {
+  std::map<uint32_t, size_t> by_task;
+  std::vector<size_t> others;
+  for (const size_t operand : operands) {
+    if (const IndexSet& tasks = operands_[operand].ref.tasks; tasks.size() == 1) {
+      by_task[tasks.front()] = operand;
+    } else {
+      others.push_back(operand);
+    }
+  }
+  size_t unknown = operands.size();
+  const auto offer = [&](size_t operand, const Job& job) {
+    const std::optional<IndexSet> tasks = PartNamed(operands_[operand].ref, job);
+    if (!tasks) return;
+    if (operands_[operand].records++ == 0) --unknown;
+    if (Requeues()) AddTarget(operand, job, *tasks);
+  };
+  const JobRef& first = operands_[operands.front()].ref;
+  WEFT_RETURN_IF_ERROR(history(
+      {snapshot.sequence, operands.size() == 1 ? first : JobRef{first.id}}, [&](const Job& job) {
+        for (const size_t operand : others) offer(operand, job);
+        for (auto each = job.IsArray() ? by_task.lower_bound(job.array_tasks.front())
+                                       : by_task.end();
+             each != by_task.end() && each->first <= job.array_tasks.back(); ++each)
+          offer(each->second, job);
+        return Requeues() || unknown > 0;
+      }));
+  for (const size_t position : operands) {
+    Operand& operand = operands_[position];
+    if (operand.records == 0) {
+      operand.faults.push_back(
+          {operand.ref.ToString(), FaultKind::kUnknownJob, "Invalid job id specified"});
+    } else if (!Requeues()) {
+      operand.faults.push_back(AlreadyEnded(operand.ref));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Jobs may start between two batches of the request. Waiting jobs are cancelled first, and the
+// later before the earlier, so that none starts only because the request has ended a job ahead of
+// it.
+void JobControlTask::OrderForCancelling(const Snapshot& snapshot) {
+  const auto started = std::ranges::stable_partition(targets_, [&snapshot](const Target& target) {
+    return snapshot.FindJob(target.id)->state == JobState::kPending;
+  });
+  std::ranges::stable_sort(
+      targets_.begin(), started.begin(), std::greater(),
+      [](const Target& each) { return each.array_id != kNoJob ? each.array_id : each.id; });
+}
+
+void JobControlTask::Advance(State& state) {
+  const Snapshot& live = state.live();
+  Target target = std::move(targets_.front());
+  targets_.pop_front();
+  if (const Job* record = live.FindJob(target.id);
+      record == nullptr || !target.tasks.Minus(record->array_tasks).empty()) {
+    std::vector<JobPart> parts = target.array_id == kNoJob
+                                     ? std::vector<JobPart>()
+                                     : live.Named({target.array_id, target.tasks});
+    if (parts.empty()) return ActOnEnded(state, target);
+    // Its tasks are in several records now. The waiting ones are dealt with at once, or more of
+    // them would start while those that have started are.
+    std::ranges::stable_partition(parts, [&live](const JobPart& part) {
+      return live.FindJob(part.id)->state == JobState::kPending;
+    });
+    operands_[target.operand].records += parts.size() - 1;
+    for (; parts.size() > 1; parts.pop_back())
+      targets_.push_front(
+          {target.operand, parts.back().id, target.array_id, parts.back().tasks, target.whole});
+    target.id = parts.front().id;
+    target.tasks = parts.front().tasks;
+  }
+  const Job job = *live.FindJob(target.id);
+  if (!selector_.MatchesState(job.state)) return;
+  Note(target.operand, job,
+       ActOnJob(state, caller_, control_, job, target.whole ? IndexSet() : target.tasks, update_));
+}
+
+void JobControlTask::ActOnEnded(State& state, const Target& target) {
+  Operand& operand = operands_[target.operand];
+  // A record that ends meanwhile is passed over, unless it is the last that an id names.
+  if (operand.ref.id == kNoJob || (!operand.has_ended && --operand.records > 0)) return;
+  if (!Requeues()) return operand.faults.push_back(AlreadyEnded(operand.ref));
+  // With the tasks, an array's first record is found without reading all the others.
+  const auto ended =
+      state.Ended({target.id, target.id == target.array_id ? target.tasks : IndexSet()});
+  if (!ended.ok())
+    return operand.faults.push_back(
+        {operand.ref.ToString(), FaultKind::kRefused, std::string(ended.status().message())});
+  for (const Job& job : *ended)
+    Note(target.operand, job, RequeueEnded(state, caller_, control_, job, operand.ref.tasks));
+}
+
+void JobControlTask::Note(size_t operand, const Job& job, const absl::Status& status) {
+  if (status.ok()) return;
+  std::vector<JobFault>& faults = operands_[operand].faults;
+  if (update_.refused && !refused_) {
+    refused_ = update_.refused;
+    refused_at_ = {operand, faults.size()};
+  }
+  faults.push_back({job.Label(),
+                    absl::IsAborted(status) ? FaultKind::kWrongState : FaultKind::kRefused,
+                    std::string(status.message())});
+}
+
+std::vector<JobFault> JobControlTask::TakeFaults(const Snapshot& snapshot) {
+  if (refused_) {
+    std::string& message = operands_[refused_at_.first].faults[refused_at_.second].message;
+    message = std::string(WithAdvice(snapshot, caller_, refused_, Invalid(message)).message());
+  }
+  std::vector<JobFault> faults;
+  for (Operand& operand : operands_) {
+    // A filter or an array means those of its jobs that the action suits, if it suits any.
+    if (operand.ref.id == kNoJob ||
+        (control_.action != JobAction::kUpdate && operand.faults.size() < operand.records))
+      std::erase_if(operand.faults,
+                    [](const JobFault& fault) { return fault.kind == FaultKind::kWrongState; });
+    std::ranges::move(operand.faults, std::back_inserter(faults));
+  }
+  return faults;
+}
+
+}  // namespace weft

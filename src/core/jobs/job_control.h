@@ -1,0 +1,70 @@
+// One request of scancel or scontrol, which may be about any number of jobs.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "query/filter.h"
+#include "core/jobs/job_update.h"
+#include "query/queries.h"
+#include "state/state.h"
+
+namespace weft {
+
+// The jobs are found on a snapshot, off the core's thread. The core then acts on one record at a
+// time, so a long request can be spread over many batches, with other users' requests in between.
+// Each job is changed wholly or not at all, and a fault with one does not stop the others.
+class JobControlTask {
+ public:
+  static absl::StatusOr<JobControlTask> Plan(const QueryContext& context, HistoryReader history,
+                                             JobControl control);
+
+  bool done() const { return targets_.empty(); }
+  // Acts on the next record.
+  void Advance(State& state);
+  // Once it is done. This may take long, and so is for any thread but the core's.
+  std::vector<JobFault> TakeFaults(const Snapshot& snapshot);
+
+ private:
+  // A record as it was in the snapshot. Its tasks may have moved to other records since.
+  struct Target {
+    size_t operand = 0;
+    JobId id;
+    JobId array_id;
+    IndexSet tasks;      // Those that are meant.
+    bool whole = false;  // Whether they were meant as all of the record.
+  };
+  // One id of the request, or else its whole filter.
+  struct Operand {
+    JobRef ref;
+    size_t records = 0;      // That it names.
+    bool has_ended = false;  // None of them was live.
+    std::vector<JobFault> faults;
+  };
+
+  JobControlTask(Caller caller, JobControl control, Selector selector)
+      : caller_(std::move(caller)), control_(std::move(control)), selector_(std::move(selector)) {}
+
+  bool Requeues() const;
+  void AddTarget(size_t operand, const Job& job, const IndexSet& tasks);
+  void FindByFilter(const Snapshot& snapshot);
+  absl::Status FindByIds(const Snapshot& snapshot, HistoryReader history);
+  absl::Status FindEnded(const Snapshot& snapshot, HistoryReader history,
+                         const std::vector<size_t>& operands);
+  void OrderForCancelling(const Snapshot& snapshot);
+  void ActOnEnded(State& state, const Target& target);
+  void Note(size_t operand, const Job& job, const absl::Status& status);
+
+  Caller caller_;
+  JobControl control_;
+  Selector selector_;
+  JobUpdate update_;
+  std::vector<Operand> operands_;
+  std::deque<Target> targets_;
+  // The first job that was refused for its new request, with the positions of its operand and
+  // fault.
+  std::optional<Job> refused_;
+  std::pair<size_t, size_t> refused_at_;
+};
+
+}  // namespace weft

@@ -1,0 +1,318 @@
+#include "core/jobs/job_update.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "base/calendar.h"
+#include "base/text.h"
+#include "core/jobs/admission.h"
+#include "core/jobs/dependents.h"
+#include "state/timing.h"
+#include "policy/access.h"
+
+namespace weft {
+namespace {
+
+// Copies of a job's parts, to be checked together once every setting is in.
+struct Edit {
+  const Caller& caller;
+  Time now;
+  Job job;
+  JobSpec spec;
+  ResourceRequest request;
+  JobUpdate& update;
+  bool raises_own_limit = false;
+};
+
+using Setter = absl::Status (*)(Edit&, Text);
+
+template <std::string JobSpec::* kField>
+absl::Status SpecText(Edit& edit, Text value) {
+  edit.spec.*kField = std::string(value);
+  return absl::OkStatus();
+}
+
+template <std::string ResourceRequest::* kField>
+absl::Status RequestText(Edit& edit, Text value) {
+  edit.request.*kField = std::string(value);
+  return absl::OkStatus();
+}
+
+template <uint32_t ResourceRequest::* kField>
+absl::Status RequestCount(Edit& edit, Text value) {
+  return Assign(ParseCount(value), edit.request.*kField);
+}
+
+template <MemoryBasis kBasis>
+absl::Status Memory(Edit& edit, Text value) {
+  edit.request.memory.basis = kBasis;
+  return Assign(ParseSize(value), edit.request.memory.size);
+}
+
+absl::StatusOr<Time> ReadTime(const Edit& edit, Text value) {
+  return ParseTime(value, edit.now, Outlook::kFuture, absl::UTCTimeZone());
+}
+
+absl::Status SetLimit(Edit& edit, Duration limit) {
+  if (limit <= Duration()) return Invalid("no time would be left");
+  if (limit > edit.job.time_limit && edit.job.state == JobState::kPending &&
+      !IsOperator(edit.caller)) {
+    edit.raises_own_limit = true;
+    edit.request.time_limit_by_admin = false;
+  } else if (limit > edit.job.time_limit) {
+    WEFT_RETURN_IF_ERROR(
+        RequireOperator(edit.caller, "raise the time limit of a job that has started"));
+    edit.request.time_limit_by_admin = true;
+    if (edit.job.run) {
+      Run run = *edit.job.run;
+      run.warned = false;
+      edit.job.run = std::make_shared<Run>(std::move(run));
+    }
+  }
+  edit.job.time_limit = edit.request.time_limit = std::min(limit, kUnlimited);
+  return absl::OkStatus();
+}
+
+absl::Status TimeLimit(Edit& edit, Text value) {
+  const bool more = absl::ConsumePrefix(&value, "+");
+  const bool less = !more && value != "-1" && absl::ConsumePrefix(&value, "-");
+  WEFT_ASSIGN_OR_RETURN(Duration limit, ParseTimeLimit(value));
+  if (!more && !less) return SetLimit(edit, limit == Duration() ? kUnlimited : limit);
+  if (edit.job.time_limit >= kUnlimited) return Invalid("the job has no limit to change");
+  return SetLimit(edit, edit.job.time_limit + (more ? limit : -limit));
+}
+
+absl::Status EndTime(Edit& edit, Text value) {
+  if (!edit.job.run) return Refused("Job is pending execution");
+  WEFT_ASSIGN_OR_RETURN(const Time end, ReadTime(edit, value));
+  return SetLimit(edit, edit.job.Elapsed(edit.now) + (end - edit.now));
+}
+
+absl::Status Nice(Edit& edit, Text value) {
+  constexpr int64_t kMost = 2'147'483'645;
+  WEFT_ASSIGN_OR_RETURN(const int64_t nice, ParseInteger(value, -kMost, kMost));
+  if (nice < std::min(edit.job.nice, 0))
+    WEFT_RETURN_IF_ERROR(RequireOperator(edit.caller, "give a negative nice value"));
+  edit.job.nice = static_cast<int32_t>(nice);
+  return absl::OkStatus();
+}
+
+absl::Status Priority(Edit& edit, Text value) {
+  WEFT_RETURN_IF_ERROR(RequireOperator(edit.caller, "set a priority"));
+  WEFT_ASSIGN_OR_RETURN(edit.job.fixed_priority, ParseCount(value, 0, UINT32_MAX));
+  edit.job.hold = edit.job.fixed_priority == 0 ? Hold::kByAdmin : Hold::kNone;
+  return absl::OkStatus();
+}
+
+constexpr Text kDependencyKey = "Dependency";
+
+// PrepareUpdate has read the value.
+absl::Status SetDependencies(Edit& edit, Text /*value*/) {
+  WEFT_RETURN_IF_ERROR(edit.update.dependency->status());
+  edit.job.dependencies = (*edit.update.dependency)->dependencies();
+  return absl::OkStatus();
+}
+
+absl::Status Throttle(Edit& edit, Text value) {
+  if (!edit.job.IsArray()) return Invalid("the job is not an array");
+  return Assign(ParseCount(value), edit.job.array_throttle);
+}
+
+absl::Status Begin(Edit& edit, Text value) {
+  WEFT_ASSIGN_OR_RETURN(const Time begin, ReadTime(edit, value));
+  edit.job.begin_time = std::max(begin, edit.now);
+  return absl::OkStatus();
+}
+
+absl::Status Partitions(Edit& edit, Text value) {
+  edit.request.partitions = SplitList(value);
+  return absl::OkStatus();
+}
+
+// A path is opened as the job's owner, so nobody who may not act as them may set one.
+enum class When : uint8_t { kAlways, kWhilePending, kByOwnerWhilePending };
+
+struct Key {
+  Text name;
+  When when;
+  Setter set;
+};
+
+using enum When;
+using Request = ResourceRequest;
+constexpr auto kKeys = std::to_array<Key>({
+    {"JobName", kAlways, SpecText<&JobSpec::name>},
+    {"Name", kAlways, SpecText<&JobSpec::name>},
+    {"Comment", kAlways, SpecText<&JobSpec::comment>},
+    {"MailUser", kAlways, SpecText<&JobSpec::mail_user>},
+    {"TimeLimit", kAlways, TimeLimit},
+    {"EndTime", kAlways, EndTime},
+    {"Nice", kAlways, Nice},
+    {"Priority", kAlways, Priority},
+    {"ArrayTaskThrottle", kAlways, Throttle},
+    {"Requeue", kAlways,
+     [](Edit& edit, Text value) { return Assign(ParseYesNo(value), edit.spec.requeue); }},
+    {"Account", kWhilePending, SpecText<&JobSpec::account>},
+    {"QOS", kWhilePending, SpecText<&JobSpec::qos>},
+    {"WCKey", kWhilePending, SpecText<&JobSpec::wckey>},
+    {"WorkDir", kByOwnerWhilePending, SpecText<&JobSpec::work_dir>},
+    {"StdIn", kByOwnerWhilePending, SpecText<&JobSpec::input>},
+    {"StdOut", kByOwnerWhilePending, SpecText<&JobSpec::output>},
+    {"StdErr", kByOwnerWhilePending, SpecText<&JobSpec::error>},
+    {kDependencyKey, kWhilePending, SetDependencies},
+    {"StartTime", kWhilePending, Begin},
+    {"EligibleTime", kWhilePending, Begin},
+    {"Deadline", kWhilePending,
+     [](Edit& edit, Text value) { return Assign(ReadTime(edit, value), edit.spec.deadline); }},
+    {"ReservationName", kWhilePending, RequestText<&Request::reservation>},
+    {"Reservation", kWhilePending, RequestText<&Request::reservation>},
+    {"OverSubscribe", kWhilePending,
+     [](Edit& edit, Text value) { return Assign(ParseYesNo(value), edit.request.shares_cores); }},
+    {"Partition", kWhilePending, Partitions},
+    {"NumNodes", kWhilePending,
+     [](Edit& edit, Text value) { return SetNodeRange(value, edit.request); }},
+    {"NumTasks", kWhilePending, RequestCount<&Request::tasks>},
+    {"TasksPerNode", kWhilePending, RequestCount<&Request::tasks_per_node>},
+    {"CPUsPerTask", kWhilePending, RequestCount<&Request::cpus_per_task>},
+    {"MinCPUsNode", kWhilePending, RequestCount<&Request::min_cpus_per_node>},
+    {"MinMemoryNode", kWhilePending, Memory<MemoryBasis::kPerNode>},
+    {"MinMemoryCPU", kWhilePending, Memory<MemoryBasis::kPerCpu>},
+    {"MinTmpDiskNode", kWhilePending,
+     [](Edit& edit, Text value) { return Assign(ParseSize(value), edit.request.tmp_disk); }},
+    {"Contiguous", kWhilePending,
+     [](Edit& edit, Text value) { return Assign(ParseYesNo(value), edit.request.contiguous); }},
+    {"Features", kWhilePending, RequestText<&Request::constraint>},
+    {"Prefer", kWhilePending, RequestText<&Request::prefer>},
+    {"Gres", kWhilePending, RequestText<&Request::gres>},
+    {"Licenses", kWhilePending, RequestText<&Request::licenses>},
+    {"ReqNodeList", kWhilePending, RequestText<&Request::required_nodes>},
+    {"ExcNodeList", kWhilePending, RequestText<&Request::excluded_nodes>},
+});
+
+absl::Status Apply(Edit& edit, const Setting& setting) {
+  const auto* key = std::ranges::find_if(kKeys, [&setting](const Key& each) {
+    return absl::EqualsIgnoreCase(each.name, setting.key);
+  });
+  if (key == kKeys.end()) {
+    std::vector<std::string> names;
+    names.reserve(kKeys.size());
+    for (const Key& each : kKeys) names.emplace_back(each.name);
+    return Invalid("Update of this parameter is not supported: ", Printable(setting.key),
+                   DidYouMean(setting.key, names));
+  }
+  if (key->when == kByOwnerWhilePending)
+    WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(edit.caller, edit.job));
+  if (key->when != kAlways && edit.job.state != JobState::kPending) {
+    return Refused("Job is no longer pending execution: ", key->name, " cannot change");
+  }
+  const absl::Status status = key->set(edit, setting.value);
+  return absl::IsInvalidArgument(status)
+             ? WithContext(absl::StrCat("Invalid ", key->name, " value"), status)
+             : status;
+}
+
+// A submission beyond a limit may be let in to wait. A job that could have run is not let past one.
+absl::Status CheckRaisedLimit(const JobClass& before, const JobClass& after, const Edit& edit) {
+  const std::optional<Obstacle>& was = before.Best().obstacle;
+  if (const std::optional<Obstacle>& is = after.Best().obstacle;
+      is && (!was || was->reason != is->reason))
+    return Invalid(is->message);
+  if (TooLateTime(edit.job) > std::max(edit.job.begin_time, edit.now)) return absl::OkStatus();
+  return Invalid("Requested time limit is invalid (missing or exceeds some limit): a job of ",
+                 FormatClock(edit.job.time_limit), " cannot end by its deadline");
+}
+
+// A job that moves counts against the limits of where it goes.
+absl::Status Readmit(State& state, const Job& job, int64_t count, Edit& edit) {
+  const std::shared_ptr<const JobClass> before = state.live().jobs.Find(job.id.value())->job_class;
+  WEFT_ASSIGN_OR_RETURN(const auto after, AdmitJob(state, edit.caller, edit.request, edit.spec,
+                                                   edit.job, edit.update.refused));
+  if (edit.raises_own_limit) WEFT_RETURN_IF_ERROR(CheckRaisedLimit(*before, *after, edit));
+  // Its reason says what the new warnings would.
+  std::vector<std::string> warnings = std::move(edit.spec.warnings);
+  edit.spec = *edit.job.spec;
+  edit.spec.warnings = std::move(warnings);
+  if (after->tallies == before->tallies) return absl::OkStatus();
+  state.books().tallies().CountSubmitted(before->tallies, -count);
+  absl::Status status = CheckSubmitLimits(state, *after, count);
+  state.books().tallies().CountSubmitted(before->tallies, count);
+  return status;
+}
+
+}  // namespace
+
+absl::StatusOr<JobUpdate> PrepareUpdate(const Snapshot& snapshot, HistoryReader history,
+                                        std::vector<Setting> settings, size_t records) {
+  constexpr size_t kMostSettings = 256;
+  constexpr size_t kFewTerms = 16;
+  constexpr size_t kMostTerms = 2'000'000;
+  if (settings.size() > kMostSettings)
+    return Invalid("Invalid request: it has ", settings.size(), " settings, and the limit is ",
+                   kMostSettings);
+  JobUpdate update{std::move(settings)};
+  for (const auto& [key, value] : update.settings) {
+    if (value.size() > kMaxListBytes)
+      return Invalid("Pathname of a file, directory or other parameter too long: ", Quoted(key),
+                     " has ", value.size(), " bytes, and the limit is ", kMaxListBytes);
+  }
+  const auto last = std::ranges::find_if(
+      update.settings.rbegin(), update.settings.rend(),
+      [](const Setting& each) { return absl::EqualsIgnoreCase(each.key, kDependencyKey); });
+  if (last == update.settings.rend()) return update;
+  const absl::StatusOr<Dependencies> parsed = ParseDependencies(last->value);
+  if (!parsed.ok()) {
+    update.dependency = parsed.status();  // It is reported for each job, as other bad values are.
+    return update;
+  }
+  WEFT_ASSIGN_OR_RETURN(DependencyTargets targets,
+                        DependencyTargets::LookUp(snapshot, history, *parsed));
+  if (const size_t terms = targets.dependencies().terms.size();
+      terms > kFewTerms && terms * records > kMostTerms)
+    return Invalid("Job dependency problem: each of ", records, " jobs would have ", terms,
+                   " terms, and the limit is ", kMostTerms, " together");
+  targets.FollowChains(snapshot);
+  update.dependency = std::move(targets);
+  return update;
+}
+
+absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const IndexSet& tasks,
+                       JobUpdate& update) {
+  Edit edit{caller, state.now(), job, *job.spec, *job.request, update};
+  for (const Setting& setting : update.settings) WEFT_RETURN_IF_ERROR(Apply(edit, setting));
+  if (edit.job.array_throttle != job.array_throttle && (!tasks.empty())) {
+    return Invalid("Invalid ArrayTaskThrottle value: it applies to a whole array");
+  }
+  WEFT_RETURN_IF_ERROR(CheckSpec(edit.spec));
+  if (edit.request.partitions != job.request->partitions && !IsOperator(caller))
+    edit.request.time_limit_by_admin = false;
+  if (job.state == JobState::kPending &&
+      (edit.request != *job.request || edit.spec.account != job.spec->account ||
+       edit.spec.qos != job.spec->qos)) {
+    WEFT_RETURN_IF_ERROR(
+        Readmit(state, job, std::max((tasks.empty() ? job.array_tasks : tasks).size(), 1U), edit));
+  } else if (edit.request != *job.request) {
+    edit.job.request = std::make_shared<ResourceRequest>(std::move(edit.request));
+  }
+  edit.job.spec = job.spec;
+  if (edit.spec != *job.spec) edit.job.spec = std::make_shared<JobSpec>(std::move(edit.spec));
+  if (update.dependency) {
+    DependencyTargets& targets = **update.dependency;
+    WEFT_RETURN_IF_ERROR(CheckCounterparts(edit.job));
+    WEFT_RETURN_IF_ERROR(targets.CatchUp(state.live(), state.recent_endings()));
+    if (targets.WaitsFor(job, tasks))
+      return Invalid("Circular job dependency: job ", job.Label(), " would wait for itself");
+  }
+
+  const Job updated = state.Detach(std::move(edit.job), tasks);
+  state.Put(updated);
+  if (update.dependency) JudgeNew(state, updated.id, **update.dependency);
+  if (updated.spec->name != job.spec->name) {
+    FreeSingletons(state, *job.spec);
+    FreeSingletons(state, *updated.spec);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace weft

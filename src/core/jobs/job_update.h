@@ -1,0 +1,27 @@
+// `scontrol update JobId=...`
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "query/dependency_targets.h"
+#include "state/state.h"
+
+namespace weft {
+
+// The settings of one request, for any number of jobs.
+struct JobUpdate {
+  std::vector<Setting> settings;
+  std::optional<absl::StatusOr<DependencyTargets>> dependency;  // If they have one.
+  std::optional<Job> refused;  // As for a submission, by the last call of UpdateJob.
+};
+
+// Does what may take long, on any thread. `records` is the number that are to be changed.
+absl::StatusOr<JobUpdate> PrepareUpdate(const Snapshot& snapshot, HistoryReader history,
+                                        std::vector<Setting> settings, size_t records);
+
+// Applies all the settings to a copy of a live record, or to `tasks` of it, or else applies none.
+absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const IndexSet& tasks,
+                       JobUpdate& update);
+
+}  // namespace weft

@@ -1,0 +1,72 @@
+#include "core/nodes/not_responding.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/nodes/node_control.h"
+#include "core/attempts/reports.h"
+
+namespace weft {
+namespace {
+
+constexpr Duration kFenceAgain(30);
+
+// For clocks that run at different rates, for a shepherd to kill, and for a deposed controller to
+// find out that it is.
+Duration LeaseMargin(Duration lease) { return Duration(5) + (lease / 100); }
+
+void MarkSilent(State& state, NodeIndex index) {
+  if (state.live().node(index).status.mark == NodeMark::kInService)
+    MarkNode(state, index, NodeMark::kDown, "Not responding", {.user = std::string(kSilenceCheck)});
+}
+
+// Returns when to look again.
+Time CheckNode(State& state, NodeIndex index) {
+  const HostSettings& hosts = state.cluster().settings.hosts;
+  const NodeEntry node = state.live().node(index);
+  Time next = kNever;
+  const auto due = [&](Time time) {
+    if (time > state.now()) next = std::min(next, time);
+    return time <= state.now();
+  };
+  for (const Tenant& tenant : node.tenants) {
+    const Job* job = state.live().FindJob(tenant.job);
+    if (job == nullptr || !job->run || job->run->lease == Duration() ||
+        !due(node.silent_since + job->run->lease + LeaseMargin(job->run->lease)))
+      continue;
+    MarkSilent(state, index);
+    AcceptDeath(state, tenant.job, tenant.position);
+  }
+  if (hosts.silence_limit == Duration() || !due(node.silent_since + hosts.silence_limit))
+    return next;
+  MarkSilent(state, index);
+  if (hosts.fence_program.empty() || state.live().node(index).tenants.empty() ||
+      !due(node.fence_due))
+    return next;
+  state.Fence(index, state.now() + kFenceAgain);
+  return std::min(next, state.now() + kFenceAgain);
+}
+
+}  // namespace
+
+void CheckSilence(State& state) {
+  Time next = kNever;
+  for (NodeIndex index = 0; index < state.cluster().nodes.size(); ++index) {
+    if (!state.live().node(index).agent) next = std::min(next, CheckNode(state, index));
+  }
+  state.set_silence_due(next);
+}
+
+void AcceptFence(State& state, const FenceRequest& fence) {
+  const std::optional<NodeIndex> index = state.cluster().FindNode(fence.node);
+  // If it has been back since, it may have new jobs that the fence did not end.
+  if (index && !state.live().node(*index).agent &&
+      state.live().node(*index).silent_since == fence.silent_since)
+    BuryTenants(state, *index);
+}
+
+void WelcomeBack(State& state, NodeIndex index) {
+  if (state.cluster().settings.hosts.return_to_service) UndrainNode(state, index, kSilenceCheck);
+}
+
+}  // namespace weft

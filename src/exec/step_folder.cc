@@ -1,0 +1,118 @@
+#include "exec/step_folder.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "os/socket.h"
+
+namespace weft {
+
+absl::StatusOr<Fd> RunFolder::Create(const v1::ShepherdSpec& spec, Text script) const {
+  const std::string control = path_ + "/control";
+  WEFT_RETURN_IF_ERROR(MakeDirectory(path_, 0711));
+  WEFT_RETURN_IF_ERROR(WriteFile(path_ + "/spec", spec.SerializeAsString(), 0600));
+  WEFT_RETURN_IF_ERROR(WriteFile(ScriptPath(), script, 0500));
+  if (spec.has_keeper()) {
+    v1::ShepherdSpec sweep = spec;
+    sweep.mutable_keeper()->set_only_sweep(true);
+    WEFT_RETURN_IF_ERROR(WriteFile(path_ + "/sweep", sweep.SerializeAsString(), 0600));
+  }
+  if (geteuid() == 0 && !spec.has_keeper() &&
+      chown(ScriptPath().c_str(), spec.identity().uid(), spec.identity().gid()) != 0) {
+    return SystemError(ScriptPath());
+  }
+  if (mkfifo(control.c_str(), 0600) != 0) return SystemError(control);
+  return Reopen();
+}
+
+absl::StatusOr<Fd> RunFolder::Reopen() const {
+  return Open(path_ + "/control", O_RDWR | O_NONBLOCK);
+}
+
+absl::StatusOr<Fd> RunFolder::Listen() const { return ListenOn(DataPath(), 0600); }
+
+absl::StatusOr<Uid> RunFolder::Owner() const {
+  struct stat facts{};
+  if (stat(ScriptPath().c_str(), &facts) != 0) return SystemError(ScriptPath());
+  return Uid(facts.st_uid);
+}
+
+absl::StatusOr<Fd> RunFolder::OpenControl() const {
+  return Open(path_ + "/control", O_WRONLY | O_NONBLOCK);
+}
+
+bool RunFolder::WasStarted() const {
+  return Exists(path_ + "/control") && !Exists(path_ + "/spec");
+}
+
+std::optional<v1::RunResult> RunFolder::ReadResult() const {
+  const auto bytes = ReadFile(path_ + "/result");
+  v1::RunResult result;
+  // Every result has a time, so an empty file is one that a power cut caught unwritten.
+  return bytes.ok() && !bytes->empty() && result.ParseFromString(*bytes) ? std::optional(result)
+                                                                         : std::nullopt;
+}
+
+void RunFolder::Remove() const {
+  // The pipe goes first: what is left after a crash then looks like a run that never started.
+  for (const Text name : {"control", "data", "spec", "script", "result"})
+    unlink(absl::StrCat(path_, "/", name).c_str());
+  if (rmdir(path_.c_str()) == 0) return;
+  for (const Text name : {"sweep", "gpus", ".gpus.new", ".result.new"})
+    unlink(absl::StrCat(path_, "/", name).c_str());
+  rmdir(path_.c_str());
+}
+
+absl::StatusOr<v1::ShepherdSpec> RunFolder::TakeSpec() const {
+  const bool first = Exists(path_ + "/spec");
+  const std::string path = path_ + (first ? "/spec" : "/sweep");
+  WEFT_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
+  v1::ShepherdSpec spec;
+  if (!spec.ParseFromString(bytes) || spec.nodes().empty()) return Invalid(path, " is damaged");
+  if (first && unlink(path.c_str()) != 0) return SystemError(path);
+  return spec;
+}
+
+absl::Status RunFolder::WriteResult(const v1::RunResult& result) const {
+  return ReplaceFile(path_ + "/result", result.SerializeAsString(), 0600);
+}
+
+void ClaimControl(int control) {
+  struct flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  fcntl(control, F_SETLK, &whole);
+}
+
+pid_t ShepherdOf(int control) {
+  struct flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  return fcntl(control, F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK ? std::max(whole.l_pid, 0)
+                                                                         : 0;
+}
+
+bool HasUnreadCommands(int control) {
+  int bytes = 0;
+  return ioctl(control, FIONREAD, &bytes) == 0 && bytes > 0;
+}
+
+absl::Status SendCommand(int control, const v1::ShepherdCommand& command) {
+  const std::string bytes = command.SerializeAsString();
+  if (bytes.size() > UINT8_MAX) return Invalid("a command of ", bytes.size(), " bytes is too long");
+  return WriteAll(control, static_cast<char>(bytes.size()) + bytes);
+}
+
+std::optional<v1::ShepherdCommand> ReceiveCommand(int control) {
+  uint8_t size = 0;
+  std::array<char, UINT8_MAX> bytes{};
+  v1::ShepherdCommand command;
+  if (read(control, &size, 1) != 1 || read(control, bytes.data(), size) != size ||
+      !command.ParseFromArray(bytes.data(), size)) {
+    return std::nullopt;
+  }
+  return command;
+}
+
+}  // namespace weft

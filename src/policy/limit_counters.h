@@ -1,0 +1,80 @@
+// Counts of jobs and what they hold, and the limits on them.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "model/cluster.h"
+#include "policy/effective_limits.h"
+#include "policy/decayed_usage.h"
+
+namespace weft {
+
+inline constexpr Text kPolicyPhrase =
+    "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits): ";
+
+// What one job takes: as it asks, or as it is placed.
+struct Load {
+  TresValues tres;
+  TresValues most_on_a_node;
+  std::vector<NodeIndex> nodes;  // Empty until it is placed.
+  Duration length{};
+};
+
+// A limit that a job would break. In the limit's own unit.
+struct Breach {
+  const BoundLimit* limit = nullptr;
+  double used = 0;
+  double needed = 0;
+
+  // Slurm's phrase, both values, and the reason in brackets.
+  std::string Message() const;
+};
+
+// Tests a job that would be alone under its limits. With `placed`, it is past the lower bounds.
+std::optional<Breach> CheckAlone(const Standing& standing, const Load& load, bool placed);
+
+class Tallies {
+ public:
+  explicit Tallies(Time charged_until) : origin_(charged_until), charged_until_(charged_until) {}
+
+  // `sign` is 1 or -1.
+  void CountSubmitted(const std::vector<TallyKey>& keys, int64_t jobs);
+  void CountStarted(const Standing& standing, const Load& load, Time start, int sign);
+  // The started jobs have all been charged until now.
+  void SetChargedUntil(Time now);
+
+  std::optional<Breach> CheckSubmission(const Standing& standing, int64_t jobs) const;
+  // With `safe`, a group must have the minutes for all of this job and of those that run.
+  std::optional<Breach> CheckStart(const Standing& standing, const Load& load,
+                                   const UsageLedger& usage, bool safe, Time now) const;
+
+ private:
+  struct Tally {
+    int64_t submitted = 0;
+    int64_t started = 0;
+    TresValues tres;
+    std::map<NodeIndex, int> nodes;
+    // The rate at which they are charged, and that times when their charge begins and ends.
+    TresValues rate;
+    TresValues rate_from;
+    TresValues rate_until;
+  };
+
+  const Tally& Find(const TallyKey& key) const;
+  double Since(Time time) const { return static_cast<double>((time - origin_).count()); }
+  Breach Weigh(const BoundLimit& bound, const Standing& standing, const Load& load,
+               const UsageLedger& usage, bool safe, Time now) const;
+
+  Time origin_;  // Keeps the products small enough to be exact.
+  Time charged_until_;
+  absl::flat_hash_map<TallyKey, Tally> tallies_;
+};
+
+// Whether the minutes or the wall time of one of its groups are used up.
+bool IsExhausted(const Standing& standing, const TresValues& tres, const UsageLedger& usage);
+
+}  // namespace weft

@@ -1,0 +1,190 @@
+#include "query/config_change.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+#include "config/build_tree.h"
+#include "config/differences.h"
+#include "sched/queue/classifier.h"
+
+namespace weft {
+namespace {
+
+// The first few of some jobs, and how many there are.
+class JobList {
+ public:
+  void Add(const Job& job) {
+    constexpr int64_t kMostListed = 10;
+    if (std::exchange(last_, job.id) != job.id && ++count_ <= kMostListed)
+      labels_.push_back(job.Label());
+  }
+  std::string ToString() const {
+    return absl::StrCat(Plural(count_, "job"), " (", absl::StrJoin(labels_, ", "),
+                        count_ > std::ssize(labels_) ? ", ..." : "", ")");
+  }
+
+ private:
+  int64_t count_ = 0;
+  JobId last_;
+  std::vector<std::string> labels_;
+};
+
+std::string EffectOnPending(const JobClass& before, const JobClass& after) {
+  const std::optional<Obstacle>& was = before.Best().obstacle;
+  const std::optional<Obstacle>& is = after.Best().obstacle;
+  if (is && (!was || was->reason != is->reason))
+    return absl::StrCat("will wait (", is->reason, "). ", is->message);
+  if (was && !is) return absl::StrCat("will no longer wait for ", was->reason);
+  if (is || before.Best().shape->demand.time_limit == after.Best().shape->demand.time_limit)
+    return "";
+  return "will have a time limit of " + FormatClock(after.Best().shape->demand.time_limit);
+}
+
+bool TakesDown(const Snapshot& live, const Node& node) {
+  const std::optional<NodeIndex> index = live.layout->FindNode(node.name);
+  return node.mark == NodeMark::kDown && index &&
+         TakesConfiguredMark(live.node(*index).status, node, HasNewState(live.cluster(), node));
+}
+
+std::string EffectOnStarted(const JobEntry& entry, const Snapshot& live, const Cluster& next,
+                            const std::set<std::string>& changed_nodes, Classifier& classifier) {
+  const Job& job = entry.job;
+  const Allocation& allocation = *job.run->allocation;
+  if (std::ranges::any_of(allocation.nodes, [&](const NodeAllocation& held) {
+        const std::optional<NodeIndex> index = next.FindNode(held.node);
+        return index && TakesDown(live, next.nodes[*index]);
+      }))
+    return "will be stopped, since the file sets their nodes down";
+  if (std::ranges::any_of(allocation.nodes, [&](const NodeAllocation& held) {
+        return changed_nodes.contains(held.node);
+      }))
+    return "will run on with what they hold, on nodes that change";
+  const Partition* was = live.cluster().FindPartition(allocation.partition);
+  const Partition* is = next.FindPartition(allocation.partition);
+  if (was != nullptr && is != nullptr && job.time_limit > is->max_time &&
+      is->max_time < was->max_time)
+    return "will run on, although longer than the new MaxTime of " + is->name;
+  const std::shared_ptr<const Standing> standing =
+      classifier.StandingIn(ApplicantOf(*job.spec), allocation.partition);
+  if (standing->obstacle && !entry.charge->standing->obstacle)
+    return absl::StrCat("will run on, but could not start again (", standing->obstacle->reason,
+                        ")");
+  const auto preemptible = [](const Standing& each) {
+    return each.preemptibility.mode != PreemptMode::kOff;
+  };
+  return preemptible(*standing) && !preemptible(*entry.charge->standing)
+             ? "will run on, and may be preempted"
+             : "";
+}
+
+void AddEffects(const Snapshot& live, const Cluster& next, ConfigChange& change) {
+  Classifier classifier(std::make_shared<Layout>(next), change.tree, live.reservations);
+  const std::set<std::string> changed_nodes = ChangedNodes(live.cluster(), next);
+  absl::flat_hash_map<const JobClass*, std::string> of_class;
+  std::map<std::string, JobList> effects;
+  live.jobs.ForEach([&](const JobEntry& entry) {
+    if (entry.job_class && !of_class.contains(entry.job_class.get()))
+      of_class[entry.job_class.get()] =
+          EffectOnPending(*entry.job_class, *classifier.ClassOf(entry.job));
+    const std::string effect = entry.job_class
+                                   ? of_class[entry.job_class.get()]
+                                   : EffectOnStarted(entry, live, next, changed_nodes, classifier);
+    if (!effect.empty()) effects[effect].Add(entry.job);
+  });
+  for (const auto& [effect, jobs] : effects)
+    change.notices.push_back(absl::StrCat(jobs.ToString(), " ", effect));
+}
+
+}  // namespace
+
+std::string Describe(const PartitionEdit& edit) {
+  constexpr std::array<Text, 3> kVerbs = {"update", "create", "delete"};
+  std::string text = absl::StrCat("scontrol ", kVerbs.at(static_cast<size_t>(edit.kind)),
+                                  " PartitionName=", edit.name);
+  for (const Setting& setting : edit.settings)
+    absl::StrAppend(&text, " ", setting.key, "=", setting.value);
+  return text;
+}
+
+absl::Status CheckNoneStranded(const Snapshot& live, const Cluster& next) {
+  const auto loses_partition = [&](const std::string& name) {
+    return next.FindPartition(name) == nullptr && live.cluster().FindPartition(name) != nullptr;
+  };
+  const auto loses_node = [&](const std::string& name) {
+    return !next.FindNode(name) && live.cluster().FindNode(name);
+  };
+  std::map<std::string, JobList> stranded;
+  live.jobs.ForEach([&](const JobEntry& entry) {
+    const Job& job = entry.job;
+    for (const std::string& name :
+         job.run ? std::vector{job.run->allocation->partition} : job.request->partitions) {
+      if (loses_partition(name)) stranded["partition " + name].Add(job);
+    }
+    if (!job.run) return;
+    for (const NodeAllocation& held : job.run->allocation->nodes) {
+      if (loses_node(held.node)) stranded["node " + held.node].Add(job);
+    }
+  });
+  std::vector<std::string> parts;
+  parts.reserve(stranded.size());
+  for (const auto& [what, jobs] : stranded)
+    parts.push_back(absl::StrCat("removing ", what, " would strand ", jobs.ToString()));
+  for (const Reservation& each : *live.reservations) {
+    const std::string holder =
+        each.is_lease ? "the lease of " + each.users.front() : "reservation " + each.name;
+    const auto lost = std::ranges::find_if(each.nodes, loses_node, &ReservedNode::name);
+    if (lost != each.nodes.end())
+      parts.push_back(absl::StrCat("removing node ", lost->name, " would strand ", holder));
+    if (loses_partition(each.partition))
+      parts.push_back(
+          absl::StrCat("removing partition ", each.partition, " would strand ", holder));
+  }
+  return parts.empty() ? absl::OkStatus() : Refused(absl::StrJoin(parts, "; "));
+}
+
+absl::StatusOr<ConfigChange> PlanChange(const Snapshot& live, const Cluster& next) {
+  WEFT_RETURN_IF_ERROR(CheckNoneStranded(live, next));
+  ConfigChange change{.stored = *live.stored_accounts};
+  change.notices = YieldToFile(next.accounts, change.stored);
+  WEFT_ASSIGN_OR_RETURN(AccountTree tree,
+                        WithContext("it does not go with what sacctmgr has stored",
+                                    BuildTree(next.accounts, change.stored)));
+  change.tree = std::make_shared<AccountTree>(std::move(tree));
+  return change;
+}
+
+absl::StatusOr<std::vector<std::string>> DescribeChange(const Snapshot& live, const Cluster& next,
+                                                        const std::vector<PartitionEdit>& edits) {
+  WEFT_ASSIGN_OR_RETURN(ConfigChange change, PlanChange(live, next));
+  const std::vector<std::string> differences = DescribeDifferences(live.cluster(), next);
+  change.notices.insert(change.notices.begin(), differences.begin(), differences.end());
+  for (const PartitionEdit& edit : *live.partition_edits) {
+    if (std::ranges::count(edits, edit) == 0)
+      change.notices.push_back("warning: the file replaces what was set by: " + Describe(edit));
+  }
+  AddEffects(live, next, change);
+  return std::move(change.notices);
+}
+
+bool TakesConfiguredMark(const NodeStatus& status, const Node& node, bool is_news) {
+  if (status.marked_by == kConfiguration)
+    return status.mark != node.mark || status.reason != node.mark_reason;
+  // A person's reason is kept. The mark of a check lifts by itself, so the file's replaces it.
+  return is_news && node.mark != NodeMark::kInService &&
+         (status.mark == NodeMark::kInService || status.marked_by == kHardwareCheck ||
+          status.marked_by == kSilenceCheck);
+}
+
+bool HasNewState(const Cluster& before, const Node& node) {
+  const std::optional<NodeIndex> index = before.FindNode(node.name);
+  return !index || before.nodes[*index].mark != node.mark ||
+         before.nodes[*index].mark_reason != node.mark_reason;
+}
+
+}  // namespace weft

@@ -1,0 +1,93 @@
+#include "query/explain.h"
+#include "query/queries.h"
+#include "model/devices.h"
+#include "policy/access.h"
+
+namespace weft {
+namespace {
+
+void AddTenant(const Job& job, const NodeAllocation& held, NodeView& view,
+               std::vector<std::vector<uint32_t>>& devices) {
+  view.completing |= job.state == JobState::kCompleting;
+  view.used_cpus += job.state == JobState::kSuspended ? 0 : held.cpus.size();
+  view.used_memory += held.memory;
+  for (const GresAllocation& gres : held.gres) {
+    if (gres.devices.empty() || gres.name == kShard) {
+      if (const auto position = FindGres(view.node, gres))
+        view.used_gres[*position].count += gres.count;
+      continue;
+    }
+    gres.devices.ForEach([&](uint32_t number) {
+      const std::optional<uint32_t> present = PresentNumber(view.node, held, gres.name, number);
+      for (size_t i = 0; present && i < devices.size(); ++i) {
+        if (view.node.gres[i].name != gres.name ||
+            !std::ranges::binary_search(view.node.gres[i].devices, *present))
+          continue;
+        ++view.used_gres[i].count;
+        devices[i].push_back(*present);
+      }
+    });
+  }
+}
+
+NodeView DescribeNode(const Snapshot& snapshot, NodeIndex index) {
+  const NodeEntry& entry = snapshot.node(index);
+  NodeView view{.node = snapshot.cluster().nodes[index],
+                .status = entry.status,
+                .responding = entry.agent && entry.agent->HasAnswered()};
+  if (entry.agent && entry.agent->survey) view.unenforced = entry.agent->survey->unenforced;
+  for (const Gres& gres : view.node.gres) view.used_gres.push_back({gres.name, gres.type, 0, {}});
+  std::vector<std::vector<uint32_t>> devices(view.used_gres.size());
+  for (const Tenant& tenant : entry.tenants) {
+    const Job& job = *snapshot.FindJob(tenant.job);
+    AddTenant(job, job.run->allocation->nodes[tenant.position], view, devices);
+  }
+  for (size_t i = 0; i < devices.size(); ++i)
+    view.used_gres[i].devices = IndexSet::From(std::move(devices[i]));
+  view.used_cpus = std::min(view.used_cpus, view.node.cpus);  // A resumed job may share its cores.
+  return view;
+}
+
+}  // namespace
+
+ClusterHeader DescribeHeader(const QueryContext& context) {
+  const Settings& settings = context.snapshot.cluster().settings;
+  return {settings.cluster_name,  context.now,           settings.tracked_tres, settings.requeue,
+          settings.step_defaults, settings.append_output};
+}
+
+ClusterView DescribeCluster(const QueryContext& context) {
+  const Cluster& cluster = context.snapshot.cluster();
+  ClusterView view{.header = DescribeHeader(context),
+
+                   .licenses = LicenseUse(context.snapshot)};
+  view.priority = cluster.settings.priority;
+
+  for (const auto& [key, value] : cluster.shown) view.config.push_back({key, value});
+  const Privacy privacy = IsOperator(context.caller) ? Privacy() : cluster.settings.privacy;
+  for (NodeIndex index = 0; !privacy.nodes && index < cluster.nodes.size(); ++index)
+    view.nodes.push_back(DescribeNode(context.snapshot, index));
+  // A health check on a node reads that node's state before it drains or resumes it.
+  const std::optional<NodeIndex> own = cluster.FindNode(context.caller.own_node);
+  if (privacy.nodes && own) view.nodes.push_back(DescribeNode(context.snapshot, *own));
+  if (!privacy.nodes) view.switches = cluster.switches;
+  for (const Partition& partition :
+       privacy.partitions ? std::span<const Partition>() : cluster.partitions) {
+    view.partitions.push_back({partition, IsVisible(context.caller, partition)});
+    Partition& shown = view.partitions.back().partition;
+    shown.preempt_mode = partition.preempt_mode.value_or(cluster.settings.preemption.mode);
+    if (privacy.nodes)
+      shown.nodes.assign(own && std::ranges::binary_search(partition.nodes, *own) ? 1 : 0, 0);
+  }
+  for (const Reservation& reservation : *context.snapshot.reservations) {
+    if (!privacy.reservations || MaySee(*context.snapshot.accounts, context.caller, reservation))
+      view.reservations.push_back(reservation);
+    if (privacy.nodes || !reservation.IsActive(context.now)) continue;
+    for (const NodeIndex index : NodesOf(cluster, reservation))
+      (reservation.maintenance ? view.nodes[index].in_maintenance : view.nodes[index].reserved) =
+          true;
+  }
+  return view;
+}
+
+}  // namespace weft

@@ -1,0 +1,106 @@
+#include "query/estimates.h"
+
+#include <algorithm>
+
+#include "sched/queue/classifier.h"
+#include "sched/forecast/forecast.h"
+
+namespace weft {
+namespace {
+
+Estimates EstimateWith(const Snapshot& snapshot, Time now, Lengths lengths, const JobEntry* extra) {
+  constexpr int64_t kBudget = 10'000'000;
+  const RunTimes* run_times = PredictorOf(snapshot, lengths);
+  Ledger ledger = LedgerOfStarted(snapshot, now, run_times);
+  // A predictive line changes fastest while its jobs are new. What counts is how it will stand.
+  const Time ranked_at = run_times != nullptr ? now + std::chrono::hours(2) : now;
+  std::vector<WaitingJob> waiting = WaitingJobs(snapshot, ranked_at, extra);
+  Estimates estimates{snapshot.layout, {}};
+  estimates.jobs.reserve(waiting.size());
+  const auto booked = [&estimates](JobId id, const Booking& booking) {
+    Estimate& estimate =
+        estimates.jobs.emplace_back(Estimate{id, 0, booking.start, booking.shape->partition});
+    for (const Share& share : booking.claim.shares) {
+      estimate.nodes.push_back(share.node);
+      estimate.cpus += share.usable_cpus;
+    }
+  };
+  const auto rough = [&estimates](JobId id, const Shape& shape, Time start) {
+    estimates.jobs.push_back({id, 0, start, shape.partition});
+  };
+  Forecast(ledger, std::move(waiting), run_times, now, kBudget, {booked, rough});
+  std::ranges::sort(estimates.jobs, {}, &Estimate::job);
+  return estimates;
+}
+
+}  // namespace
+
+const Estimate* Estimates::Find(JobId job) const {
+  const auto found = std::ranges::lower_bound(jobs, job, {}, &Estimate::job);
+  return found != jobs.end() && found->job == job ? &*found : nullptr;
+}
+
+Estimates EstimateStarts(const Snapshot& snapshot, Time now, Lengths lengths) {
+  return EstimateWith(snapshot, now, lengths, nullptr);
+}
+
+std::optional<Estimate> EstimateNewcomer(const Snapshot& snapshot, Time now, const Job& newcomer) {
+  Classifier classifier(snapshot.layout, snapshot.accounts, snapshot.reservations);
+  const JobEntry entry{newcomer, classifier.ClassOf(newcomer)};
+  const Estimates estimates = EstimateWith(snapshot, now, Lengths::kAsConfigured, &entry);
+  const Estimate* found = estimates.Find(kNoJob);
+  if (found == nullptr) return std::nullopt;
+  Estimate estimate = *found;
+  if (estimate.nodes.empty()) estimate.cpus = entry.job_class->Best().fit->footprint.cpus;
+  return estimate;
+}
+
+std::vector<WaitingJob> WaitingJobs(const Snapshot& snapshot, Time now, const JobEntry* extra) {
+  std::vector<WaitingJob> waiting;
+  const Prospect prospect = snapshot.ProspectAt(now);
+  const auto add = [&](const Job& job, const JobClass* job_class, JobId id) {
+    if (job_class->Best().obstacle) return;
+    QueueKey key = KeyOf(prospect.settings, job);
+    key.id = id;
+    // Of a throttled array, only as many tasks as may run together are certain to go in line.
+    const uint32_t tasks = std::max(job.array_tasks.size(), 1U);
+    waiting.push_back({job_class->OpenChoices().front()->ranking.PlaceOf(key, prospect), job_class,
+                       job.begin_time,
+                       job.array_throttle > 0 ? std::min(tasks, job.array_throttle) : tasks});
+  };
+  snapshot.jobs.ForEach([&](const JobEntry& entry) {
+    const Job& job = entry.job;
+    if (job.state == JobState::kPending && job.hold == Hold::kNone && !snapshot.Throttled(job) &&
+        job.dependencies.Overall() == Verdict::kSatisfied &&
+        (!snapshot.plan->limited.contains(entry.job_class.get()) ||
+         snapshot.plan->starts.contains(job.id))) {
+      add(job, entry.job_class.get(), job.id);
+    }
+  });
+  if (extra == nullptr) return waiting;
+  Job newcomer = extra->job;
+  newcomer.accrue_time = now;
+  // Another job may have been given its id by now.
+  add(newcomer, extra->job_class.get(), kNoJob);
+  return waiting;
+}
+
+const RunTimes* PredictorOf(const Snapshot& snapshot, Lengths lengths) {
+  return lengths == Lengths::kAsConfigured && snapshot.cluster().settings.priority.predictive
+             ? &snapshot.run_times
+             : nullptr;
+}
+
+Ledger LedgerOfStarted(const Snapshot& snapshot, Time now, const RunTimes* run_times) {
+  Ledger ledger = EmptyLedger(snapshot, FencesOf(*snapshot.layout, *snapshot.reservations));
+  for (const Job* job : snapshot.StartedJobs()) {
+    Time end = ExpectedEnd(*job, now);
+    if (const Duration elapsed = job->Elapsed(now); run_times != nullptr)
+      end = std::clamp(now + run_times->Length(TraitsOf(*job), elapsed) - elapsed,
+                       now + Duration(1), end);
+    ledger.Take(ClaimOf(snapshot, *job), kNoTime, end);
+  }
+  return ledger;
+}
+
+}  // namespace weft

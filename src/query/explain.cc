@@ -1,0 +1,198 @@
+#include "query/explain.h"
+
+#include <algorithm>
+#include <set>
+
+#include "sched/placement/placement.h"
+
+namespace weft {
+namespace {
+
+std::string EndReason(const Job& job) {
+  switch (job.state) {
+    case JobState::kTimeout:
+      return job.run->abandoned ? "InactiveLimit" : "TimeLimit";
+    case JobState::kRunning:
+      return job.run->prologs.empty() ? "None" : "Prolog";
+    case JobState::kOutOfMemory:
+      return "OutOfMemory";
+    case JobState::kNodeFail:
+      return job.run->outcome == JobState::kNodeFail || job.run->result.stopped ? "NodeDown"
+                                                                                : "SystemFailure";
+    case JobState::kDeadline:
+      return "DeadLine";
+    case JobState::kFailed:
+      if (job.run->result.launch_error.empty()) return "NonZeroExitCode";
+      return "JobLaunchFailure, " + job.run->result.launch_error;
+    default:
+      if (job.run && !job.run->cause.empty()) return "IdleGPU";
+      return job.dependencies.Overall() == Verdict::kFailed ? "DependencyNeverSatisfied" : "None";
+  }
+}
+
+// A job goes on through a short silence unremarked, unless its end is being waited for.
+std::string StartedReason(const Snapshot& snapshot, const Job& job) {
+  std::vector<NodeIndex> silent;
+  for (const NodeAllocation& held : job.run->allocation->nodes) {
+    const std::optional<NodeIndex> index = snapshot.layout->FindNode(held.node);
+    if (index && !snapshot.node(*index).agent &&
+        (job.state == JobState::kCompleting ||
+         snapshot.node(*index).status.mark != NodeMark::kInService))
+      silent.push_back(*index);
+  }
+  if (silent.empty()) return EndReason(job);
+  return absl::StrCat("NodeDown, waits for ", snapshot.cluster().HostList(silent), " to answer",
+                      job.run->lease > Duration() ? " or its lease to end"
+                      : snapshot.cluster().settings.hosts.fence_program.empty() ? " or be set DOWN"
+                                                                                : " or be fenced");
+}
+
+bool LacksLicenses(const Snapshot& snapshot, const JobClass& job_class) {
+  if (job_class.licenses.empty()) return false;
+  return std::ranges::any_of(LicenseUse(snapshot), [&job_class](const LicenseView& pool) {
+    const auto wanted = std::ranges::find(job_class.licenses, pool.name, &ResourceCount::name);
+    return wanted != job_class.licenses.end() && wanted->count > pool.total - pool.used;
+  });
+}
+
+}  // namespace
+
+std::vector<LicenseView> LicenseUse(const Snapshot& snapshot) {
+  std::vector<LicenseView> pools;
+  for (const ResourceCount& pool : snapshot.cluster().settings.licenses)
+    pools.push_back({pool.name, pool.count, 0});
+  if (pools.empty()) return pools;
+  for (const Job* job : snapshot.StartedJobs()) {
+    for (const ResourceCount& held : job->run->allocation->licenses) {
+      const auto pool = std::ranges::find(pools, held.name, &LicenseView::name);
+      if (pool != pools.end()) pool->used += held.count;
+    }
+  }
+  return pools;
+}
+
+bool Explainer::LacksNodes(const Shape& shape) {
+  const auto [place, is_new] = lacking_.try_emplace(&shape);
+  if (is_new) {
+    place->second = !Place(*snapshot_.layout, shape, [this](NodeIndex node) {
+      return snapshot_.node(node).Usable() ? snapshot_.layout->node(node).capacity : Amounts();
+    });
+  }
+  return place->second;
+}
+
+// The nodes out of service, if the job could not run without them.
+std::string Explainer::UnavailableNodes(const JobClass& job_class) {
+  const auto usable = [this](NodeIndex node) { return snapshot_.node(node).Usable(); };
+  if (std::ranges::any_of(job_class.choices, [this](const PartitionChoice& choice) {
+        return !choice.obstacle && !LacksNodes(*choice.shape);
+      }))
+    return "";
+  std::set<NodeIndex> missing;
+  for (const Shape* shape : job_class.OpenShapes()) {
+    const bool required_are_usable = std::ranges::all_of(shape->required, usable);
+    for (const NodePool& pool : shape->eligible->pools) {
+      for (const NodeIndex node : required_are_usable ? pool.nodes : shape->required) {
+        if (!usable(node)) missing.insert(node);
+      }
+    }
+  }
+  return snapshot_.cluster().HostList({missing.begin(), missing.end()});
+}
+
+// If the job could not start now even with no other job running.
+std::string Explainer::ReservationReason(const JobClass& job_class) {
+  const Reservations& all = *snapshot_.reservations;
+  if (all.empty()) return "";
+  if (!reservations_) reservations_ = EmptyLedger(snapshot_, FencesOf(*snapshot_.layout, all));
+  bool maintenance = false;
+  for (const Shape* shape : job_class.OpenShapes()) {
+    if (reservations_->PlaceAt(*shape, now_)) return "";
+    if (shape->fence != 0) return "Reservation";
+    maintenance |= std::ranges::any_of(all, [&](const Reservation& each) {
+      return each.maintenance && each.start < now_ + shape->PlannedLength();
+    });
+  }
+  return maintenance ? "ReqNodeNotAvail, Reserved for maintenance"
+                     : "ReqNodeNotAvail, May be reserved for other job";
+}
+
+void Explainer::AddPriorities(const Job& job, const JobClass& job_class, JobView& view) const {
+  const QueueKey key = KeyOf(snapshot_.cluster().settings.priority, job);
+  for (const PartitionChoice& choice : job_class.choices) {
+    const uint32_t priority = choice.ranking.PriorityOf(key, snapshot_.ProspectAt(now_));
+    view.priority = std::max(view.priority, priority);
+    if (with_factors_ && choice.shape != nullptr)
+      view.priorities.push_back(
+          {choice.shape->partition->name, priority,
+           job_class.Factors(choice, job.accrue_time, *snapshot_.shares, now_)});
+  }
+}
+
+const std::string& Explainer::ClassReason(const JobClass& job_class) {
+  const auto [place, is_new] = class_reasons_.try_emplace(&job_class);
+  std::string& reason = place->second;
+  if (!is_new) return reason;
+  if (const std::optional<Obstacle>& obstacle = job_class.Best().obstacle) {
+    reason = obstacle->reason;
+  } else if (const std::string nodes = UnavailableNodes(job_class); !nodes.empty()) {
+    reason = "ReqNodeNotAvail, UnavailableNodes:" + nodes;
+  } else if (LacksLicenses(snapshot_, job_class)) {
+    reason = "Licenses";
+  } else {
+    reason = ReservationReason(job_class);
+  }
+  return reason;
+}
+
+std::string Explainer::WaitReason(const Job& job, const JobClass& job_class) {
+  if (job.hold != Hold::kNone) return job.hold == Hold::kByUser ? "JobHeldUser" : "JobHeldAdmin";
+  const Verdict verdict = job.dependencies.Overall();
+  if (verdict == Verdict::kFailed) return "DependencyNeverSatisfied";
+  if (verdict == Verdict::kUnfulfilled) return "Dependency";
+  if (job.begin_time > now_) return "BeginTime";
+  if (snapshot_.Throttled(job)) return "JobArrayTaskLimit";
+  const Plan& plan = *snapshot_.plan;
+  const auto planned = plan.starts.find(job.id);
+  if (const auto limited = plan.limited.find(&job_class);
+      !job_class.Best().obstacle && planned == plan.starts.end() && limited != plan.limited.end())
+    return limited->second.limit->reason;
+  if (const std::string& reason = ClassReason(job_class); !reason.empty()) return reason;
+  const bool first =
+      planned != plan.starts.end()
+          ? planned->second.first_in_partition
+          : !plan.roomless.empty() &&
+                std::ranges::any_of(job_class.choices, [&plan](const PartitionChoice& choice) {
+                  return plan.roomless.contains(choice.shape);
+                });
+  return first ? "Resources" : "Priority";
+}
+
+JobView Explainer::View(Job job, const JobClass* job_class) {
+  JobView view{.reason = job_class != nullptr    ? WaitReason(job, *job_class)
+                         : HoldsNodes(job.state) ? StartedReason(snapshot_, job)
+                                                 : EndReason(job)};
+  if (job.hold == Hold::kNone && job.run)
+    view.priority = job.fixed_priority > 0 ? job.fixed_priority : job.run->priority;
+  if (job.hold == Hold::kNone && job_class != nullptr) AddPriorities(job, *job_class, view);
+  if (job_class != nullptr) {
+    if (const auto reserved = snapshot_.plan->starts.find(job.id);
+        reserved != snapshot_.plan->starts.end()) {
+      view.expected_start = std::max(reserved->second.start, now_);
+      view.start_is_reserved = true;
+      view.expected_nodes = snapshot_.cluster().HostList(reserved->second.Nodes());
+    } else if (const Estimate* estimate = estimates_ != nullptr && job.hold == Hold::kNone
+                                              ? estimates_->Find(job.id)
+                                              : nullptr) {
+      view.expected_start = std::max({estimate->start, job.begin_time, now_});
+      view.start_is_rough = estimate->nodes.empty();
+      view.expected_nodes = estimates_->layout->cluster().HostList(estimate->nodes);
+    } else if (job.begin_time > now_) {
+      view.expected_start = job.begin_time;
+    }
+  }
+  view.job = std::move(job);
+  return view;
+}
+
+}  // namespace weft

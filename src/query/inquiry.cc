@@ -1,0 +1,32 @@
+#include "query/inquiry.h"
+
+#include "policy/access.h"
+
+namespace weft {
+
+Privacy Inquiry::privacy() const {
+  return IsOperator(caller()) ? Privacy() : live().cluster().settings.privacy;
+}
+
+bool Inquiry::MaySee(const Job& job) const { return !privacy().jobs || HasSayOver(caller(), job); }
+
+std::string Inquiry::Name(const Job& job) const {
+  return MaySee(job) ? absl::StrCat("job ", job.Label(), " of ", job.spec->owner.user)
+                     : "another user's job";
+}
+
+std::string Inquiry::Name(const std::vector<NodeIndex>& nodes) const {
+  if (!privacy().nodes) return live().cluster().HostList(nodes);
+  return nodes.size() == 1 ? "one node" : absl::StrCat(nodes.size(), " nodes");
+}
+
+void Inquiry::SayHolder(const Job& job, Text what) {
+  const std::string text = absl::StrCat(Name(job), " holds ", what);
+  if (job.state == JobState::kCompleting) return Say("holder", text, ", and is ending");
+  if (job.state == JobState::kSuspended) return Say("holder", text, ", and is suspended");
+  if (job.DueTime(now()) >= now() + Shape::kPlanningHorizon)
+    return Say("holder", text, ", and has no time limit");
+  SayWhen("holder", job.DueTime(now()), text, ", until");
+}
+
+}  // namespace weft

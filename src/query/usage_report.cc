@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <map>
+
+#include "query/queries.h"
+#include "policy/access.h"
+
+namespace weft {
+namespace {
+
+// Sums by the hour, since what was idle while jobs waited is judged for each hour.
+class Hours {
+ public:
+  Hours(Time since, Time until)
+      : since_(since),
+        until_(until),
+        length_(std::max<Duration>(std::chrono::hours(1), (until - since) / kMost)),
+        sums_(((until - since) / length_) + 1) {}
+
+  void Add(Time from, Time to, const TresValues& tres, double factor = 1) {
+    for (from = std::max(from, since_), to = std::min(to, until_); from < to;) {
+      const int64_t hour = (from - since_) / length_;
+      const Time end = std::min(to, since_ + ((hour + 1) * length_));
+      AddTres(sums_[hour], tres, factor * static_cast<double>((end - from).count()));
+      from = end;
+    }
+  }
+
+  // Takes out of `room` as much as each hour has of it, and returns the total.
+  TresValues TakeFrom(Hours& room) const {
+    TresValues total;
+    for (size_t hour = 0; hour < sums_.size(); ++hour) {
+      for (TresValue& left : room.sums_[hour]) {
+        const double taken = std::min(ValueOf(sums_[hour], left.name), left.value);
+        left.value -= taken;
+        AddTres(total, left.name, taken);
+      }
+    }
+    return total;
+  }
+
+ private:
+  static constexpr int64_t kMost = 10'000;  // Over more than a year, the hours grow longer.
+  Time since_;
+  Time until_;
+  Duration length_;
+  std::vector<TresValues> sums_;
+};
+
+class Reporter {
+ public:
+  Reporter(const QueryContext& context, Time since, Time until)
+      : context_(context),
+        report_{since, until},
+        allocated_(since, until),
+        waiting_(since, until) {}
+
+  void Add(const Job& job) {
+    const Time end = HasEnded(job.state) ? job.end_time : context_.now;
+    const Footprint& asked = job.requested;
+    if (job.accrue_time != kNoTime)
+      waiting_.Add(job.accrue_time, job.run ? job.run->start_time : end,
+                   TresOf(asked.cpus, asked.total_memory, 0, asked.gres, {}),
+                   std::max(job.array_tasks.size(), 1U));
+    if (!job.run || end <= job.run->start_time) return;
+    // The record does not say when a job was suspended, so that is spread over its run.
+    const double running = static_cast<double>(job.Elapsed(context_.now).count()) /
+                           static_cast<double>((end - job.run->start_time).count());
+    const Duration within =
+        std::min(end, report_.until) - std::max(job.run->start_time, report_.since);
+    if (within <= Duration()) return;
+    const TresValues tres = TresOf(*job.run->allocation);
+    allocated_.Add(job.run->start_time, end, tres, running);
+    AddTres(report_.allocated, tres, running * static_cast<double>(within.count()));
+    const Privacy& privacy = context_.snapshot.cluster().settings.privacy;
+    if (!(privacy.usage || privacy.users || privacy.accounts) || HasSayOver(context_.caller, job))
+      AddTres(used_[{job.spec->account, job.spec->owner.user}], tres,
+              running * static_cast<double>(within.count()));
+  }
+
+  UsageReport Finish(const std::vector<Outage>& outages) && {
+    for (auto& [who, tres] : used_)
+      report_.records.push_back(
+          {.account = who.first, .user = who.second, .used = {.tres = std::move(tres)}});
+    TresValues capacity;
+    for (const Node& node : context_.snapshot.cluster().nodes)
+      AddTres(capacity, node.Capacity(), 1);
+    const Time first = std::clamp(context_.snapshot.began, report_.since, report_.until);
+    AddTres(report_.capacity, capacity, static_cast<double>((report_.until - first).count()));
+    Hours room(report_.since, report_.until);
+    Hours down = room;
+    Hours maintenance = room;
+    room.Add(first, report_.until, capacity);
+    for (const Outage& outage : outages)
+      (outage.planned ? maintenance : down).Add(outage.start, outage.end, outage.tres);
+    allocated_.TakeFrom(room);
+    report_.planned_down = maintenance.TakeFrom(room);
+    report_.down = down.TakeFrom(room);
+    report_.planned = waiting_.TakeFrom(room);
+    return std::move(report_);
+  }
+
+ private:
+  const QueryContext& context_;
+  UsageReport report_;
+  Hours allocated_;
+  Hours waiting_;
+  std::map<std::pair<std::string, std::string>, TresValues> used_;
+};
+
+}  // namespace
+
+absl::StatusOr<UsageReport> ReportUsage(const QueryContext& context, const UsageQuery& query,
+                                        HistoryReader history, std::vector<Outage> outages) {
+  const Snapshot& live = context.snapshot;
+  if (query.since < kNoTime || query.since > query.until)
+    return Invalid("Invalid time specified: the start is after the end");
+  const Time until = std::min(query.until, context.now);
+  Reporter reporter(context, std::min(query.since, until), until);
+  WEFT_RETURN_IF_ERROR(
+      history({.sequence = live.sequence, .ended_since = query.since, .earlier_runs = true},
+              [&reporter](const Job& job) {
+                reporter.Add(job);
+                return true;
+              }));
+  live.jobs.ForEach([&reporter](const JobEntry& entry) { reporter.Add(entry.job); });
+  for (NodeIndex index = 0; index < live.cluster().nodes.size(); ++index) {
+    const NodeStatus& status = live.node(index).status;
+    if (status.mark != NodeMark::kInService)
+      outages.push_back({status.marked_at, context.now, live.cluster().nodes[index].Capacity()});
+  }
+  for (const Reservation& reservation : *live.reservations) {
+    if (reservation.maintenance)
+      outages.push_back(
+          {reservation.start, reservation.end, TresOf(live.cluster(), reservation), true});
+  }
+  return std::move(reporter).Finish(outages);
+}
+
+}  // namespace weft

@@ -1,0 +1,286 @@
+#include <map>
+
+#include "absl/strings/strip.h"
+#include "base/text.h"
+#include "query/explain.h"
+#include "query/inquiry.h"
+#include "policy/access.h"
+#include "sched/placement/reservation_windows.h"
+#include "sched/placement/node_fit.h"
+
+namespace weft {
+namespace {
+
+using absl::StrCat;
+
+constexpr size_t kMostNamed = 3;
+
+struct Holding {
+  const Job* job;
+  double amount;
+  std::string text;
+};
+
+// The largest first, and of equals the first to end.
+void SayHolders(Inquiry& inquiry, std::vector<Holding> holdings) {
+  std::erase_if(holdings, [](const Holding& each) { return each.amount <= 0; });
+  std::ranges::stable_sort(holdings, {}, [&inquiry](const Holding& each) {
+    return std::pair(-each.amount, each.job->DueTime(inquiry.now()));
+  });
+  for (size_t i = 0; i < std::min(holdings.size(), kMostNamed); ++i)
+    inquiry.SayHolder(*holdings[i].job, holdings[i].text);
+  if (holdings.size() > kMostNamed)
+    inquiry.Say("holder", "and ", Plural(std::ssize(holdings) - int64_t{kMostNamed}, "more job"));
+}
+
+void ExplainLimit(Inquiry& inquiry, const Breach& breach) {
+  const std::string message = breach.Message();
+  inquiry.Say("why",
+              absl::StripPrefix(Text(message).substr(0, message.rfind(" [")), kPolicyPhrase));
+  const Limit& limit = breach.limit->limit;
+  std::vector<Holding> holdings;
+  for (const Job* job : inquiry.live().StartedJobs()) {
+    const Charge& charge = *inquiry.live().jobs.Find(job->id.value())->charge;
+    if (std::ranges::count(charge.standing->tallies, breach.limit->tally) == 0) continue;
+    const double amount = limit.tres.empty() ? 1 : ValueOf(charge.load.tres, limit.tres);
+    holdings.push_back({job, amount,
+                        limit.tres.empty()
+                            ? "a part of that"
+                            : StrCat(limit.tres, "=", FormatTresCount(limit.tres, amount))});
+  }
+  SayHolders(inquiry, std::move(holdings));
+}
+
+void ExplainOutage(Inquiry& inquiry, const JobClass& job_class) {
+  const Shape& shape = *job_class.OpenShapes().front();
+  const auto usable = [&inquiry](NodeIndex node) { return inquiry.live().node(node).Usable(); };
+  std::map<std::string, std::vector<NodeIndex>> by_cause;
+  for (const NodeIndex node :
+       std::ranges::all_of(shape.required, usable) ? shape.partition->nodes : shape.required) {
+    if (usable(node) || std::ranges::none_of(shape.eligible->pools, [node](const NodePool& pool) {
+          return std::ranges::count(pool.nodes, node) > 0;
+        }))
+      continue;
+    const NodeStatus& status = inquiry.live().node(node).status;
+    std::string cause = status.mark == NodeMark::kInService ? "not responding"
+                        : status.mark == NodeMark::kDown    ? "down"
+                                                            : "drained";
+    if (!status.reason.empty() && !inquiry.privacy().nodes)
+      absl::StrAppend(&cause, " (", status.reason, ")");
+    by_cause[cause].push_back(node);
+  }
+  inquiry.Say("why", "it needs ", Plural(shape.demand.min_nodes, "node"),
+              ", and too few that suit it are in service");
+  for (size_t named = 0; const auto& [cause, nodes] : by_cause) {
+    if (++named <= kMostNamed) inquiry.Say("holder", inquiry.Name(nodes), ": ", cause);
+  }
+}
+
+void ExplainLicenses(Inquiry& inquiry, const JobClass& job_class) {
+  for (const LicenseView& pool : LicenseUse(inquiry.live())) {
+    const auto wanted = std::ranges::find(job_class.licenses, pool.name, &ResourceCount::name);
+    if (wanted == job_class.licenses.end() || wanted->count <= pool.total - pool.used) continue;
+    inquiry.Say("why", "it needs ", wanted->count, " of the licence ", pool.name, "; ",
+                std::max<int64_t>(pool.total - pool.used, 0), " of ", pool.total, " are free");
+    std::vector<Holding> holdings;
+    for (const Job* job : inquiry.live().StartedJobs()) {
+      for (const ResourceCount& held : job->run->allocation->licenses) {
+        if (held.name == pool.name)
+          holdings.push_back({job, static_cast<double>(held.count), StrCat(held.count)});
+      }
+    }
+    return SayHolders(inquiry, std::move(holdings));
+  }
+}
+
+void ExplainReservations(Inquiry& inquiry, const JobClass& job_class) {
+  const Snapshot& live = inquiry.live();
+  const Shape& shape = *job_class.OpenShapes().front();
+  if (shape.fence != 0) {
+    const Reservation& own = (*live.reservations)[shape.fence - 1];
+    if (own.start > inquiry.now())
+      return inquiry.SayWhen("why", own.start, "its reservation, ", own.name, ", begins");
+    return inquiry.Say("why", "other reservations leave too little of its own, ", own.name);
+  }
+  inquiry.Say("why", "with its time limit of ", FormatCompact(shape.demand.time_limit),
+              ", it would run into a reservation of the nodes that it needs");
+  size_t named = 0;
+  for (const Reservation& each : *live.reservations) {
+    const std::vector<NodeIndex> nodes = NodesOf(live.cluster(), each);
+    if (each.is_lease || each.start >= inquiry.now() + shape.PlannedLength() ||
+        std::ranges::none_of(nodes,
+                             [&shape](NodeIndex node) {
+                               return std::ranges::binary_search(shape.partition->nodes, node);
+                             }) ||
+        ++named > kMostNamed)
+      continue;
+    const bool seen =
+        !inquiry.privacy().reservations || MaySee(*live.accounts, inquiry.caller(), each);
+    const std::string text =
+        StrCat(seen ? StrCat(each.maintenance ? "maintenance " : "reservation ", each.name)
+                    : "a reservation",
+               " holds ", seen ? inquiry.Name(nodes) : "some of them");
+    if (each.start > inquiry.now()) inquiry.SayWhen("holder", each.start, text, " from");
+    inquiry.SayWhen("holder", each.end, each.start > inquiry.now() ? "and" : text, " until");
+  }
+}
+
+// It has room now, at `booking`.
+void ExplainPrecedence(Inquiry& inquiry, const Job& job, const Booking& booking) {
+  const Snapshot& live = inquiry.live();
+  const auto is_wanted = [&booking](const Share& share) {
+    return std::ranges::count(booking.claim.shares, share.node, &Share::node) > 0;
+  };
+  const Job* first = nullptr;
+  const PlannedStart* soonest = nullptr;
+  for (const auto& [id, planned] : live.plan->starts) {
+    if (id == job.id || live.FindJob(id) == nullptr ||
+        (soonest != nullptr && soonest->start <= planned.start))
+      continue;
+    if (live.cluster().settings.backfill &&
+        (planned.start >= booking.end ||
+         (std::ranges::none_of(planned.claim.shares, is_wanted) && booking.claim.licenses.empty())))
+      continue;
+    first = live.FindJob(id);
+    soonest = &planned;
+  }
+  if (soonest == nullptr)
+    return inquiry.Say("why", "there is room for it, and the scheduler has yet to reach it");
+  inquiry.Say("why", "there is room for it now, but ",
+              live.cluster().settings.backfill
+                  ? StrCat("with its time limit of ", FormatCompact(job.time_limit),
+                           " it would delay a job ahead of it, which starts in ",
+                           FormatCompact(std::max(soonest->start - inquiry.now(), Duration())))
+                  : "jobs start strictly in order here");
+  inquiry.SayWhen("holder", soonest->start, inquiry.Name(*first), " has ",
+                  inquiry.Name(soonest->Nodes()), " reserved from");
+}
+
+// The name of the generic resource that is short.
+std::string GresNameOf(const Snapshot& live, const Shape& shape, const Shortfall& shortfall,
+                       NodeIndex node) {
+  if (shortfall.gres >= shape.gres_per_node.size()) return std::string(kGpu);
+  const GresNeed& need = shape.gres_per_node[shortfall.gres];
+  if (need.of_shards) return std::string(kShard);
+  for (const GresLot& lot : live.layout->node(node).gres) {
+    if (lot.kind.name == need.kind.name) return live.cluster().nodes[node].gres[lot.position].name;
+  }
+  return std::string(kGpu);
+}
+
+void ExplainShortfall(Inquiry& inquiry, const Shape& shape, NodeIndex node,
+                      const Shortfall& shortfall, Text preamble) {
+  using enum Shortfall::Of;
+  const Snapshot& live = inquiry.live();
+  const std::string gres = shortfall.what == kGres ? GresNameOf(live, shape, shortfall, node) : "";
+  const auto amount = [&](int64_t count) {
+    if (shortfall.what == kMemory) return DescribeSize(Mib(count));
+    if (gres.empty() || gres == kGpu) return Plural(count, gres.empty() ? "CPU" : "GPU");
+    return StrCat(FormatAmount(count), " of ", gres);
+  };
+  constexpr auto kHow = std::to_array<Text>(
+      {"", " on the sockets that it may use", " within the partition's MaxCPUsPerNode",
+       " within the partition's MaxCPUsPerSocket", "", " beside its GPUs", ""});
+  inquiry.Say("why", preamble, "it needs ", amount(shortfall.needed),
+              shortfall.what == kMemory ? " of memory" : "", " on a node; ",
+              inquiry.privacy().nodes ? "the nearest" : inquiry.Name({node}), " has ",
+              amount(std::max<int64_t>(shortfall.free, 0)), " free",
+              kHow.at(static_cast<size_t>(shortfall.what)));
+  std::vector<Holding> holdings;
+  for (const Tenant& tenant : live.node(node).tenants) {
+    const Job& other = *live.FindJob(tenant.job);
+    const NodeAllocation& held = other.run->allocation->nodes[tenant.position];
+    int64_t count = shortfall.what == kMemory ? held.memory.value()
+                    : gres.empty()            ? held.cpus.size()
+                                              : 0;
+    for (const GresAllocation& each : held.gres) count += each.name == gres ? each.count : 0;
+    const bool by_default =
+        shortfall.what == kMemory && other.request->memory.basis == MemoryBasis::kUnset;
+    holdings.push_back(
+        {&other, static_cast<double>(count), amount(count) + (by_default ? ", by default" : "")});
+  }
+  SayHolders(inquiry, std::move(holdings));
+}
+
+void ExplainShortage(Inquiry& inquiry, const Ledger& ledger, const Shape& shape) {
+  const Snapshot& live = inquiry.live();
+  const Demand& demand = shape.demand;
+  const auto rank = [](const Shortfall& each) { return std::tie(each.what, each.gres, each.free); };
+  std::optional<std::pair<NodeIndex, Shortfall>> nearest;
+  std::vector<std::pair<int64_t, int64_t>> room;  // Slots and GPUs.
+  std::map<JobId, int64_t> tenants;
+  for (const NodeIndex node : shape.partition->nodes) {
+    const NodeLayout& layout = live.layout->node(node);
+    const bool required = std::ranges::binary_search(shape.required, node);
+    if (!ledger.IsUsable(node) || Fit(shape, layout, layout.capacity, SmallestPortion(demand)) ||
+        (!required && (shape.required.size() >= demand.max_nodes ||
+                       std::ranges::none_of(shape.eligible->pools, [node](const NodePool& pool) {
+                         return pool.members.Has(node);
+                       }))))
+      continue;
+    for (const Tenant& tenant : live.node(node).tenants)
+      tenants[tenant.job] +=
+          live.FindJob(tenant.job)->run->allocation->nodes[tenant.position].cpus.size();
+    const Amounts free =
+        ledger.Least(node, shape.fence, inquiry.now(), inquiry.now() + shape.PlannedLength());
+    if (const std::optional<Shortfall> shortfall =
+            Fit(shape, layout, free, SmallestPortion(demand))) {
+      if (required) return ExplainShortfall(inquiry, shape, node, *shortfall, "");
+      if (!nearest || rank(*shortfall) > rank(nearest->second)) nearest = {node, *shortfall};
+    } else if (const std::optional<Portion> most = LargestPortion(shape, layout, free)) {
+      room.emplace_back(most->slots, most->job_gpus);
+    }
+  }
+  if (nearest && room.size() < demand.min_nodes)
+    return ExplainShortfall(
+        inquiry, shape, nearest->first, nearest->second,
+        demand.min_nodes > 1
+            ? StrCat("it asks for ", demand.min_nodes, " nodes, and there is room on ",
+                     room.empty() ? "none" : StrCat(room.size()), ": ")
+            : "");
+  std::ranges::sort(room, std::greater());
+  room.resize(std::min<size_t>(room.size(), demand.max_nodes));
+  int64_t slots = 0;
+  int64_t gpus = 0;
+  for (const auto& each : room) {
+    slots += each.first;
+    gpus += each.second;
+  }
+  if (slots < demand.slots) {
+    inquiry.Say("why", "it has ", Plural(int64_t{demand.slots} * demand.tasks_per_slot, "task"),
+                "; the nodes that it may take have room for ", slots * demand.tasks_per_slot);
+  } else if (gpus < demand.gpus_per_job) {
+    inquiry.Say("why", "it needs ", Plural(demand.gpus_per_job, "GPU"),
+                "; the nodes that it may take have ", gpus, " free");
+  } else {
+    inquiry.Say("why", "the ", Plural(std::ssize(room), "node"),
+                " with room for it do not meet its constraint, switches and licences together");
+  }
+  std::vector<Holding> holdings;
+  holdings.reserve(tenants.size());
+  for (const auto& [id, cpus] : tenants)
+    holdings.push_back({live.FindJob(id), static_cast<double>(cpus), Plural(cpus, "CPU")});
+  SayHolders(inquiry, std::move(holdings));
+}
+
+}  // namespace
+
+void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry, Text reason) {
+  const JobClass& job_class = *entry.job_class;
+  const Plan& plan = *inquiry.live().plan;
+  if (const auto limited = plan.limited.find(&job_class);
+      limited != plan.limited.end() && !plan.starts.contains(entry.job.id))
+    return ExplainLimit(inquiry, limited->second);
+  if (absl::StrContains(reason, "UnavailableNodes")) return ExplainOutage(inquiry, job_class);
+  if (reason == "Licenses") return ExplainLicenses(inquiry, job_class);
+  if (absl::StrContains(absl::AsciiStrToLower(reason), "reserv"))
+    return ExplainReservations(inquiry, job_class);
+  Ledger ledger = LedgerOfStarted(inquiry.live(), inquiry.now(), nullptr);
+  for (const Shape* shape : job_class.OpenShapes()) {
+    if (const std::optional<Booking> booking = ledger.PlaceAt(*shape, inquiry.now()))
+      return ExplainPrecedence(inquiry, entry.job, *booking);
+  }
+  ExplainShortage(inquiry, ledger, *job_class.OpenShapes().front());
+}
+
+}  // namespace weft

@@ -1,0 +1,210 @@
+#include <cmath>
+
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+#include "query/inquiry.h"
+#include "sched/forecast/alternatives.h"
+#include "sched/queue/limit_gate.h"
+
+namespace weft {
+namespace {
+
+using absl::StrCat;
+
+// A job that gives up more than the rest is hardly the same job.
+constexpr double kLeastPart = 0.01;
+constexpr double kLeastPartForLater = 0.5;
+constexpr size_t kMostSuggestions = 2;
+
+LinePlace PlaceOf(const Inquiry& inquiry, const Job& job, const PartitionChoice& choice) {
+  const Prospect prospect = inquiry.live().ProspectAt(inquiry.now());
+  return choice.ranking.PlaceOf(KeyOf(prospect.settings, job), prospect);
+}
+
+void SayPlace(Inquiry& inquiry, const std::vector<WaitingJob>& waiting, const LinePlace& own,
+              const Partition& partition) {
+  int64_t ahead = 0;
+  int64_t others = 0;
+  for (const WaitingJob& other : waiting) {
+    if (other.place.key().id == own.key().id || other.not_before > inquiry.now() ||
+        std::ranges::none_of(other.job_class->choices, [&partition](const PartitionChoice& choice) {
+          return !choice.obstacle && choice.shape->partition == &partition;
+        }))
+      continue;
+    others += other.tasks;
+    ahead += other.place < own ? other.tasks : 0;
+  }
+  inquiry.Say("place", ahead + 1, " of ", others + 1, " in line in ", partition.name);
+}
+
+void SayPriority(Inquiry& inquiry, const JobEntry& entry, const PartitionChoice& choice,
+                 uint32_t priority) {
+  const Snapshot& live = inquiry.live();
+  const PrioritySettings& settings = live.cluster().settings.priority;
+  const Job& job = entry.job;
+  std::string text = StrCat(priority, job.fixed_priority > 0 ? ", set by an operator"
+                                      : settings.multifactor ? ""
+                                                             : ", by order of arrival");
+  if (settings.multifactor && job.fixed_priority == 0) {
+    const PriorityParts factors =
+        entry.job_class->Factors(choice, job.accrue_time, *live.shares, inquiry.now());
+    std::vector<std::string> parts;
+    double sum = 0;
+    const auto add = [&](Text name, const PriorityParts& part) {
+      // Fractions carry over, so that the parts add up to the whole.
+      const auto before = static_cast<int64_t>(sum);
+      sum += Weigh(settings.weights, part);
+      if (const int64_t points = static_cast<int64_t>(sum) - before; points > 0)
+        parts.push_back(StrCat(name, " ", points));
+    };
+    add("age", {.age = factors.age});
+    add("association", {.association = factors.association});
+    add("fair share", {.fair_share = factors.fair_share});
+    add("size", {.size = factors.size});
+    add("partition", {.partition = factors.partition});
+    add("QOS", {.qos = factors.qos});
+    add("TRES", {.tres = factors.tres});
+    absl::StrAppend(&text, parts.empty() ? "" : " = ", absl::StrJoin(parts, " + "));
+  }
+  if (job.nice != 0 && job.fixed_priority == 0)
+    absl::StrAppend(&text, ", less a nice value of ", job.nice);
+  if (settings.predictive)
+    absl::StrAppend(&text, "; short jobs go first, and this one is expected to run for ",
+                    FormatCompact(live.run_times.Length(choice.ranking.traits)));
+  inquiry.Say("priority", text);
+}
+
+void SayStart(Inquiry& inquiry, const JobEntry& entry, const JobView& view) {
+  const std::string where = inquiry.privacy().nodes ? "" : " on " + view.expected_nodes;
+  if (view.expected_start == kNoTime)
+    return inquiry.Say("start", "no estimate, until ",
+                       inquiry.live().plan->limited.contains(entry.job_class.get())
+                           ? "the limit has room"
+                           : "it has nodes to run on");
+  if (view.start_is_reserved)
+    return inquiry.SayWhen("start", view.expected_start, "reserved", where,
+                           ", so no job behind it can delay it: by");
+  if (view.start_is_rough)
+    return inquiry.SayWhen("start", view.expected_start,
+                           "a rough guess, from the work ahead of it: around");
+  inquiry.SayWhen("start", view.expected_start, "forecast", where,
+                  ", unless jobs end early or others overtake it:");
+}
+
+// The controller's own tallies are not in a snapshot.
+Tallies TalliesOf(const Snapshot& live) {
+  Tallies tallies(live.shares->charged_until);
+  for (const Job* job : live.StartedJobs()) {
+    const Charge& charge = *live.jobs.Find(job->id.value())->charge;
+    tallies.CountStarted(*charge.standing, charge.load, job->run->start_time, 1);
+  }
+  return tallies;
+}
+
+// Tries other requests as the scheduler's next pass would.
+class Rehearsal {
+ public:
+  Rehearsal(const Inquiry& inquiry, const JobEntry& entry)
+      : inquiry_(inquiry), live_(inquiry.live()), entry_(entry) {}
+
+  std::shared_ptr<const JobClass> ClassOf(const ResourceRequest& request) {
+    return ClassWith(request, entry_.job, inquiry_.caller(), classifier_);
+  }
+
+  bool StartsNow(const ResourceRequest& request) {
+    const std::shared_ptr<const JobClass> changed = ClassOf(request);
+    return changed &&
+           std::ranges::any_of(changed->OpenChoices(), [&](const PartitionChoice* choice) {
+             return StartsNow(*changed, *choice);
+           });
+  }
+
+ private:
+  bool StartsNow(const JobClass& job_class, const PartitionChoice& choice) {
+    const LinePlace place = PlaceOf(inquiry_, entry_.job, choice);
+    std::vector<const PlannedStart*> ahead;
+    for (const auto& [id, planned] : live_.plan->starts) {
+      if (id != entry_.job.id && planned.place < place) ahead.push_back(&planned);
+    }
+    const LimitGate gate(*live_.layout, tallies_, usage_, inquiry_.now());
+    if ((!live_.cluster().settings.backfill && !ahead.empty()) || gate.Check(choice)) return false;
+    for (const PlannedStart* planned : ahead)
+      ledger_.Take(planned->claim, planned->start, planned->end);
+    std::optional<Breach> breach;
+    const bool starts = gate.Find(
+                                job_class, choice,
+                                [&](const Bars& bars) {
+                                  return ledger_.PlaceNow(*choice.shape, inquiry_.now(), bars);
+                                },
+                                breach)
+                            .has_value();
+    for (const PlannedStart* planned : ahead)
+      ledger_.Give(planned->claim, planned->start, planned->end);
+    return starts;
+  }
+
+  const Inquiry& inquiry_;
+  const Snapshot& live_;
+  const JobEntry& entry_;
+  Classifier classifier_{live_.layout, live_.accounts, live_.reservations};
+  Ledger ledger_ = LedgerOfStarted(live_, inquiry_.now(), nullptr);
+  Tallies tallies_ = TalliesOf(live_);
+  const UsageLedger& usage_ = *live_.usage;
+};
+
+bool SuggestForNow(Inquiry& inquiry, const JobEntry& entry) {
+  Rehearsal rehearsal(inquiry, entry);
+  // Then it is held by something that a rehearsal does not know, such as a job that has waited
+  // longer under its limit.
+  if (rehearsal.StartsNow(*entry.job.request)) return true;
+  const std::vector<Alternative> found = FindAlternatives(
+      *entry.job_class, kLeastPart,
+      [&rehearsal](const ResourceRequest& request) { return rehearsal.StartsNow(request); });
+  for (size_t i = 0; i < std::min(found.size(), kMostSuggestions); ++i)
+    inquiry.Say("sooner", "with ", found[i].option, " it would start now");
+  return !found.empty();
+}
+
+void SuggestForLater(Inquiry& inquiry, const JobEntry& entry, std::vector<WaitingJob> ahead) {
+  constexpr int64_t kBudget = 10'000'000;
+  const Time now = inquiry.now();
+  const RunTimes* run_times = PredictorOf(inquiry.live(), Lengths::kAsConfigured);
+  Ledger ledger = LedgerOfStarted(inquiry.live(), now, run_times);
+  Forecast(ledger, std::move(ahead), run_times, now, kBudget,
+           {[](JobId, const Booking&) {}, [](JobId, const Shape&, Time) {}});
+  Rehearsal rehearsal(inquiry, entry);
+  const auto start_of = [&](const ResourceRequest& request) {
+    const std::shared_ptr<const JobClass> changed = rehearsal.ClassOf(request);
+    const std::optional<Booking> booking =
+        changed ? ledger.Earliest(changed->OpenShapes(), now + Duration(1), 2 * kBudget)
+                : std::nullopt;
+    return booking ? booking->start : kNever;
+  };
+  // It is worth a change if that saves a tenth of the wait.
+  const Time own = start_of(*entry.job.request);
+  const Time goal = own - std::max<Duration>((own - now) / 10, std::chrono::minutes(1));
+  const std::vector<Alternative> found =
+      FindAlternatives(*entry.job_class, kLeastPartForLater,
+                       [&](const ResourceRequest& request) { return start_of(request) <= goal; });
+  if (found.empty())
+    return inquiry.Say("sooner", "no single change to its request would bring it forward");
+  inquiry.SayWhen("sooner", start_of(found.front().request), "with ", found.front().option,
+                  " it is forecast to start");
+}
+
+}  // namespace
+
+void ExplainProspects(Inquiry& inquiry, const JobEntry& entry, const JobView& view) {
+  const PartitionChoice& choice = *entry.job_class->OpenChoices().front();
+  const LinePlace own = PlaceOf(inquiry, entry.job, choice);
+  std::vector<WaitingJob> waiting = WaitingJobs(inquiry.live(), inquiry.now());
+  SayPlace(inquiry, waiting, own, *choice.shape->partition);
+  SayPriority(inquiry, entry, choice, own.priority());
+  SayStart(inquiry, entry, view);
+  if (SuggestForNow(inquiry, entry)) return;
+  std::erase_if(waiting, [&own](const WaitingJob& other) { return !(other.place < own); });
+  if (view.expected_start != kNoTime && !view.start_is_rough)
+    SuggestForLater(inquiry, entry, std::move(waiting));
+}
+
+}  // namespace weft

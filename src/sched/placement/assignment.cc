@@ -1,0 +1,132 @@
+#include "sched/placement/assignment.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "model/devices.h"
+
+namespace weft {
+namespace {
+
+enum class Use : uint8_t { kFree, kSuspended, kBusy, kPicked };
+
+IndexSet PickCpus(const NodeLayout& node, const Share& share,
+                  const std::vector<Neighbour>& neighbours) {
+  const auto per_pool = static_cast<size_t>(node.UnitsPerPool());
+  std::vector<Use> units(node.pools * per_pool, Use::kFree);
+  for (const auto& [held, suspended] : neighbours) {
+    const Use use = suspended ? Use::kSuspended : Use::kBusy;
+    held->cpus.ForEach([&](uint32_t cpu) {
+      if (const size_t unit = cpu / node.cpus_per_unit; unit < units.size())
+        units[unit] = std::max(units[unit], use);
+    });
+  }
+  for (size_t pool = 0; pool < node.pools; ++pool) {
+    int64_t wanted = share.amounts[pool];
+    for (const Use choice : {Use::kFree, Use::kSuspended}) {
+      for (Use& unit : std::span(units).subspan(pool * per_pool, per_pool)) {
+        if (unit != choice || wanted == 0) continue;
+        unit = Use::kPicked;
+        --wanted;
+      }
+    }
+  }
+  IndexSet cpus;
+  for (uint32_t cpu = 0; cpu < units.size() * node.cpus_per_unit; ++cpu) {
+    if (units[cpu / node.cpus_per_unit] == Use::kPicked) cpus.Append(cpu);
+  }
+  return cpus;
+}
+
+// The units that the fewest other jobs have.
+IndexSet PickSharedCpus(const NodeLayout& node, int64_t count,
+                        const std::vector<Neighbour>& neighbours) {
+  std::vector<uint32_t> cpus(
+      static_cast<size_t>(node.pools * node.UnitsPerPool() * node.cpus_per_unit));
+  std::iota(cpus.begin(), cpus.end(), 0);
+  std::vector<int> tenants(cpus.size());
+  for (const Neighbour& neighbour : neighbours) {
+    neighbour.held->cpus.ForEach([&](uint32_t cpu) {
+      if (!neighbour.suspended && cpu < cpus.size()) ++tenants[cpu / node.cpus_per_unit];
+    });
+  }
+  std::ranges::stable_sort(cpus, {},
+                           [&](uint32_t cpu) { return tenants[cpu / node.cpus_per_unit]; });
+  cpus.resize(static_cast<size_t>(count));
+  return IndexSet::From(std::move(cpus));
+}
+
+bool IsHeld(const Node& node, Text gres, uint32_t device,
+            const std::vector<Neighbour>& neighbours) {
+  bool held = false;
+  for (const Neighbour& neighbour : neighbours) {
+    for (const GresAllocation& theirs : neighbour.held->gres) {
+      if (DeviceKind(theirs.name) != gres) continue;
+      theirs.devices.ForEach([&](uint32_t number) {
+        held |= PresentNumber(node, *neighbour.held, gres, number) == device;
+      });
+    }
+  }
+  return held;
+}
+
+// For each of Node::gres.
+std::vector<std::vector<uint32_t>> PickDevices(const Node& node, const NodeLayout& columns,
+                                               const Share& share,
+                                               const std::vector<Neighbour>& neighbours) {
+  std::vector<std::vector<uint32_t>> picked(node.gres.size());
+  for (size_t i = 0; i < columns.gres.size(); ++i) {
+    const GresLot& lot = columns.gres[i];
+    int64_t wanted = share.amounts[columns.GresColumn(i)];
+    if (wanted > 0 && share.takes_shards && lot.shard_kind.name != GresKind::kUnknown) {
+      picked[lot.shard_position] = lot.devices;
+      continue;
+    }
+    for (const uint32_t device : lot.devices) {
+      if (wanted <= 0 || IsHeld(node, node.gres[lot.position].name, device, neighbours)) continue;
+      picked[lot.position].push_back(device);
+      wanted -= lot.shares;
+    }
+  }
+  return picked;
+}
+
+// Shards are named by the variables of the GPU that they are part of.
+GpuVariables VariablesOf(const Node& node, Text gres, const std::vector<uint32_t>& devices) {
+  if (DeviceKind(gres) != kGpu || devices.empty()) return 0;
+  const auto gpus = std::ranges::find_if(node.gres, [&devices](const Gres& each) {
+    return each.name == kGpu && std::ranges::binary_search(each.devices, devices.front());
+  });
+  return gpus == node.gres.end() ? 0 : gpus->gpu_variables;
+}
+
+}  // namespace
+
+NodeAllocation AssignIds(const Layout& layout, const Share& share,
+                         const std::vector<Neighbour>& neighbours) {
+  const Node& node = layout.cluster().nodes[share.node];
+  const NodeLayout& columns = layout.node(share.node);
+  const int64_t shared = columns.SharedCpus(share.amounts);
+  NodeAllocation result{.node = node.name,
+                        .tasks = share.tasks,
+                        .usable_cpus = share.usable_cpus,
+                        .cpus = shared > 0 ? PickSharedCpus(columns, shared, neighbours)
+                                           : PickCpus(columns, share, neighbours),
+                        .memory = share.memory,
+                        .shared = shared > 0};
+  const std::vector<ResourceCount> counts = layout.GresOf(share);
+  const std::vector<std::vector<uint32_t>> picked = PickDevices(node, columns, share, neighbours);
+  for (size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i].count == 0) continue;
+    result.gres.push_back({counts[i].name, counts[i].type, counts[i].count,
+                           IndexSet::From(picked[i]),
+                           VariablesOf(node, counts[i].name, picked[i])});
+    for (const uint32_t number : picked[i]) {
+      if (const Device* device = FindDevice(node.devices, DeviceKind(counts[i].name), number))
+        result.devices.push_back(*device);
+    }
+  }
+  return result;
+}
+
+}  // namespace weft

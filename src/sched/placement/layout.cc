@@ -1,0 +1,302 @@
+#include "sched/placement/layout.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "model/devices.h"
+#include "policy/billing.h"
+
+namespace weft {
+
+namespace {
+
+void AddColumns(const Partition& partition, const Node& node, NodeLayout& layout) {
+  PartitionColumns columns{&partition};
+  Amounts& capacity = layout.capacity;
+  if (partition.max_cpus_per_node > 0) {
+    columns.cap = capacity.size();
+    capacity.push_back(partition.max_cpus_per_node);
+  }
+  if (const std::vector<uint32_t>& caps = partition.max_cpus_per_socket; !caps.empty()) {
+    columns.socket_caps = capacity.size();
+    capacity.resize(capacity.size() + layout.pools);
+    for (size_t socket = 0; socket < node.sockets; ++socket)
+      capacity[*columns.socket_caps + (socket % layout.pools)] +=
+          std::min(caps[std::min(socket, caps.size() - 1)], node.cpus / node.sockets);
+  }
+  if (partition.jobs_per_core > 1) {
+    columns.slots = capacity.size();
+    capacity.push_back(int64_t{node.cpus} * partition.jobs_per_core);
+  }
+  if (columns.cap || columns.socket_caps || columns.slots) layout.partitions.push_back(columns);
+}
+
+std::optional<uint32_t> SocketNear(const Node& node, uint32_t gpu) {
+  const Device* device = FindDevice(node.devices, kGpu, gpu);
+  if (device == nullptr || device->cores.empty()) return std::nullopt;
+  const uint32_t socket = device->cores.front() / node.cores_per_socket;
+  return socket < node.sockets && socket == device->cores.back() / node.cores_per_socket
+             ? std::optional(socket)
+             : std::nullopt;
+}
+
+// A device counts where it is today, whatever its type was called when the job started.
+void CountGres(const Node& node, const NodeLayout& layout, const NodeAllocation& held,
+               const GresAllocation& gres, Amounts& amounts) {
+  const std::optional<size_t> position = FindGres(node, gres);
+  for (size_t i = 0; i < layout.gres.size(); ++i) {
+    const GresLot& lot = layout.gres[i];
+    int64_t& amount = amounts[layout.GresColumn(i)];
+    if (gres.devices.empty() || lot.devices.empty()) {
+      if (lot.position != position) continue;
+      amount += gres.count;
+      return;
+    }
+    if (node.gres[lot.position].name != DeviceKind(gres.name)) continue;
+    gres.devices.ForEach([&](uint32_t number) {
+      const std::optional<uint32_t> present =
+          PresentNumber(node, held, DeviceKind(gres.name), number);
+      if (present && std::ranges::binary_search(lot.devices, *present))
+        amount += gres.name == kShard ? std::min(gres.count, lot.shares) : lot.shares;
+    });
+  }
+}
+
+}  // namespace
+
+const PartitionColumns* NodeLayout::ColumnsOf(const Partition* partition) const {
+  const auto found = std::ranges::find(partitions, partition, &PartitionColumns::partition);
+  return found == partitions.end() ? nullptr : &*found;
+}
+
+int64_t NodeLayout::SharedCpus(AmountsView taken) const {
+  int64_t cpus = 0;
+  for (const PartitionColumns& each : partitions) cpus += each.slots ? taken[*each.slots] : 0;
+  return cpus;
+}
+
+bool NodeLayout::HasSharers(AmountsView free, const Partition* except) const {
+  return std::ranges::any_of(partitions, [&](const PartitionColumns& each) {
+    return each.slots && each.partition != except && free[*each.slots] < capacity[*each.slots];
+  });
+}
+
+Layout::Layout(Cluster cluster) : cluster_(std::move(cluster)), scale_(cluster_) {
+  nodes_.reserve(cluster_.nodes.size());
+  for (const Node& node : cluster_.nodes) {
+    by_name_.emplace(node.name, nodes_.size());
+    for (const std::string& feature : node.features)
+      by_feature_.try_emplace(feature, cluster_.nodes.size()).first->second.Set(nodes_.size());
+    nodes_.push_back(LayOut(node));
+  }
+  for (const Partition& partition : cluster_.partitions) {
+    for (const NodeIndex index : partition.nodes)
+      AddColumns(partition, cluster_.nodes[index], nodes_[index]);
+  }
+}
+
+std::optional<NodeIndex> Layout::FindNode(Text name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+NodeMask Layout::NodesPassing(const FeatureTest& test) const {
+  const NodeMask none(nodes_.size());
+  NodeMask passing = none;
+  std::ranges::fill(passing.words(), UINT64_MAX);
+  passing.words() = test.Select(
+      std::move(passing.words()), [&](const std::string& feature) -> const FeatureTest::Bits& {
+        const auto found = by_feature_.find(feature);
+        return (found == by_feature_.end() ? none : found->second).words();
+      });
+  return passing;
+}
+
+NodeLayout Layout::LayOut(const Node& node) {
+  NodeLayout layout;
+  // A bare CPUs=128 reads as 128 sockets of one core, which need not be told apart.
+  layout.pools = node.cores_per_socket > 1 ? node.sockets : 1;
+  layout.cpus_per_core = node.CpusPerCore();
+  const Granularity granularity = cluster_.settings.granularity;
+  if (granularity != Granularity::kThread) {
+    layout.cpus_per_unit =
+        layout.cpus_per_core * (granularity == Granularity::kSocket ? node.cores_per_socket : 1);
+  }
+  layout.counts_memory = cluster_.settings.memory_policy != MemoryPolicy::kLimitOnly;
+  layout.capacity.assign(layout.pools, node.cpus / layout.pools / layout.cpus_per_unit);
+  layout.capacity.push_back(node.memory.value() - node.reserved_memory.value());
+  for (size_t position = 0; position < node.gres.size(); ++position)
+    AddLots(node, position, layout);
+  return layout;
+}
+
+GresKind Layout::Intern(const Gres& gres) {
+  for (const std::string& word : {gres.name, gres.type}) {
+    if (std::ranges::find(words_, word) == words_.end()) words_.push_back(word);
+  }
+  return KindOf({gres.name, gres.type});
+}
+
+void Layout::AddLots(const Node& node, size_t position, NodeLayout& layout) {
+  const Gres& gres = node.gres[position];
+  GresLot lot{.kind = Intern(gres), .position = position, .is_gpu = gres.name == kGpu};
+  if (gres.name == kShard) return;
+  if (gres.name != kGpu) {
+    lot.devices = gres.devices;
+    layout.gres.push_back(std::move(lot));
+    return layout.capacity.push_back(gres.count);
+  }
+  const auto cuts = [](const Gres& shards, const Gres& gpus) {
+    return shards.name == kShard && gpus.name == kGpu &&
+           (shards.type.empty() || shards.type == gpus.type);
+  };
+  const auto shards =
+      std::ranges::find_if(node.gres, [&](const Gres& each) { return cuts(each, gres); });
+  if (shards != node.gres.end()) {
+    int64_t gpus = 0;
+    for (const Gres& each : node.gres) gpus += cuts(*shards, each) ? each.count : 0;
+    lot.shares = std::max<int64_t>(shards->count / gpus, 1);
+    lot.shard_kind = Intern(*shards);
+    lot.shard_position = static_cast<size_t>(shards - node.gres.begin());
+  }
+  const size_t first = layout.gres.size();
+  for (const uint32_t number : gres.devices) {
+    lot.pool = layout.pools > 1 ? SocketNear(node, number) : std::nullopt;
+    layout.has_near_gpus |= lot.pool.has_value();
+    if (layout.gres.size() == first || layout.gres.back().pool != lot.pool ||
+        shards != node.gres.end()) {
+      layout.gres.push_back(lot);
+      layout.capacity.push_back(0);
+    }
+    layout.gres.back().devices.push_back(number);
+    layout.capacity.back() += lot.shares;
+  }
+}
+
+std::vector<ResourceCount> Layout::GresOf(const Share& share) const {
+  const NodeLayout& layout = nodes_[share.node];
+  std::vector<ResourceCount> gres;
+  for (const Gres& each : cluster_.nodes[share.node].gres)
+    gres.push_back({each.name, each.type, 0});
+  for (size_t i = 0; i < layout.gres.size(); ++i) {
+    const GresLot& lot = layout.gres[i];
+    const int64_t amount = share.amounts[layout.GresColumn(i)];
+    if (share.takes_shards && lot.shard_kind.name != GresKind::kUnknown) {
+      gres[lot.shard_position].count += amount;
+    } else {
+      gres[lot.position].count += amount / lot.shares;
+    }
+  }
+  return gres;
+}
+
+GresKind Layout::KindOf(const ResourceCount& gres) const {
+  const auto number = [this](const std::string& word) {
+    const auto found = std::ranges::find(words_, word);
+    return found == words_.end() ? GresKind::kUnknown : static_cast<int>(found - words_.begin());
+  };
+  return {.name = number(gres.name), .type = number(gres.type)};
+}
+
+std::vector<GresKind> Layout::KindsOf(Text typed_tres) const {
+  std::vector<GresKind> kinds;
+  const size_t colon =
+      absl::ConsumePrefix(&typed_tres, kGresPrefix) ? typed_tres.find(':') : Text::npos;
+  if (colon == Text::npos) return kinds;
+  for (const std::string& name : words_) {
+    if (!absl::EqualsIgnoreCase(name, typed_tres.substr(0, colon))) continue;
+    for (const std::string& type : words_) {
+      if (absl::EqualsIgnoreCase(type, typed_tres.substr(colon + 1)))
+        kinds.push_back(KindOf({name, type}));
+    }
+  }
+  return kinds;
+}
+
+Load Layout::LoadOf(const Claim& claim, const Partition* partition) const {
+  Load load;
+  for (const Share& share : claim.shares) {
+    const NodeLayout& layout = nodes_[share.node];
+    const int64_t units =
+        std::accumulate(share.amounts.begin(), share.amounts.begin() + layout.pools, int64_t{0});
+    for (const auto& [name, count] :
+         TresOf((units * layout.cpus_per_unit) + layout.SharedCpus(share.amounts), share.memory, 1,
+                GresOf(share), {})) {
+      AddTres(load.tres, name, count);
+      AddTres(load.most_on_a_node, name, std::max(count - ValueOf(load.most_on_a_node, name), 0.0));
+    }
+    load.nodes.push_back(share.node);
+  }
+  std::vector<ResourceCount> licenses;
+  for (const int64_t count : claim.licenses)
+    licenses.push_back({cluster_.settings.licenses[licenses.size()].name, "", count});
+  AddTres(load.tres, TresOf(0, Mib(), 0, {}, licenses), 1);
+  AddTres(load.tres, kBillingTres,
+          std::floor(Billing(*partition, cluster_.settings.priority.billing, load.tres)));
+  return load;
+}
+
+Amounts Layout::LicenseAmounts(const std::vector<ResourceCount>& licenses) const {
+  Amounts amounts;
+  if (licenses.empty()) return amounts;
+  for (const ResourceCount& pool : cluster_.settings.licenses) {
+    const auto held = std::ranges::find(licenses, pool.name, &ResourceCount::name);
+    amounts.push_back(held == licenses.end() ? 0 : held->count);
+  }
+  return amounts;
+}
+
+Amounts Layout::AmountsOf(NodeIndex index, const NodeAllocation& held, const Partition* partition,
+                          bool with_cpus) const {
+  const NodeLayout& layout = nodes_[index];
+  Amounts amounts(layout.capacity.size());
+  const PartitionColumns* own = with_cpus ? layout.ColumnsOf(partition) : nullptr;
+  if (own != nullptr && own->cap) amounts[*own->cap] = held.cpus.size();
+  if (own != nullptr && own->slots && held.shared) {
+    amounts[*own->slots] = held.cpus.size();
+  } else if (with_cpus) {
+    int64_t last_unit = -1;
+    held.cpus.ForEach([&](uint32_t cpu) {
+      const int64_t unit = cpu / layout.cpus_per_unit;
+      const auto pool = static_cast<size_t>(unit / layout.UnitsPerPool());
+      if (std::exchange(last_unit, unit) != unit && pool < layout.pools) ++amounts[pool];
+    });
+    for (size_t pool = 0; own != nullptr && own->socket_caps && pool < layout.pools; ++pool)
+      amounts[*own->socket_caps + pool] = amounts[pool] * layout.cpus_per_unit;
+  }
+  if (layout.counts_memory) amounts[layout.MemoryColumn()] = held.memory.value();
+  for (const GresAllocation& gres : held.gres)
+    CountGres(cluster_.nodes[index], layout, held, gres, amounts);
+  return amounts;
+}
+
+Claim Layout::ClaimOf(const Allocation& allocation, bool with_cpus) const {
+  Claim claim{.shares = {}, .licenses = LicenseAmounts(allocation.licenses)};
+  const Partition* partition = cluster_.FindPartition(allocation.partition);
+  for (const NodeAllocation& held : allocation.nodes) {
+    if (const auto index = FindNode(held.node)) {
+      claim.shares.push_back({*index, held.tasks, held.usable_cpus, held.memory,
+                              AmountsOf(*index, held, partition, with_cpus),
+                              std::ranges::count(held.gres, kShard, &GresAllocation::name) > 0});
+    }
+  }
+  return claim;
+}
+
+std::optional<size_t> FindGres(const Node& node, const GresAllocation& held) {
+  std::optional<size_t> found;
+  for (size_t i = 0; i < node.gres.size(); ++i) {
+    const Gres& gres = node.gres[i];
+    if (gres.name != held.name) continue;
+    if (gres.type == held.type) return i;
+    // Its type was renamed while the job ran, and the device is as busy as before.
+    if (held.devices.empty() || std::ranges::binary_search(gres.devices, held.devices.front()))
+      found = i;
+  }
+  return found;
+}
+
+}  // namespace weft

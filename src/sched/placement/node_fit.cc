@@ -1,0 +1,202 @@
+#include "sched/placement/node_fit.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "sched/placement/gres_fit.h"
+
+namespace weft {
+namespace {
+
+int64_t Sum(AmountsView amounts) {
+  return std::accumulate(amounts.begin(), amounts.end(), int64_t{0});
+}
+
+// The threads of each core that the job may run on.
+int64_t UsableThreads(const Demand& demand, const NodeLayout& node) {
+  return demand.threads_per_core > 0 ? std::min(demand.threads_per_core, node.cpus_per_core)
+                                     : node.cpus_per_core;
+}
+
+int64_t UnitsNeeded(const Demand& demand, const NodeLayout& node, Portion portion) {
+  if (demand.exclusive) {
+    const int64_t all = node.pools * node.UnitsPerPool();
+    const int64_t cores =
+        DivideUp(demand.CpusOn(portion.slots, portion.job_gpus), UsableThreads(demand, node));
+    return std::max(all, DivideUp(cores * node.cpus_per_core, node.cpus_per_unit));
+  }
+  int64_t per_core = UsableThreads(demand, node);
+  if (demand.tasks_per_core > 0) {
+    per_core = std::min(
+        per_core, int64_t{demand.tasks_per_core} * (demand.cpus_per_slot / demand.tasks_per_slot));
+  }
+  int64_t cpus = demand.CpusOn(portion.slots, portion.job_gpus);
+  if (per_core < node.cpus_per_core)
+    cpus = DivideUp(cpus, std::max<int64_t>(per_core, 1)) * node.cpus_per_core;
+  return DivideUp(cpus, node.cpus_per_unit);
+}
+
+// The units of each pool that the job's socket options let it use.
+Amounts UsableUnits(const Demand& demand, const NodeLayout& node, AmountsView free, int64_t tasks,
+                    int64_t units) {
+  Amounts usable(free.begin(), free.begin() + node.pools);
+  const bool by_socket = !demand.exclusive && node.pools > 1;
+  const int64_t least = by_socket ? DivideUp(int64_t{demand.cores_per_socket} * node.cpus_per_core,
+                                             node.cpus_per_unit)
+                                  : 0;
+  const int64_t most = by_socket && demand.tasks_per_socket > 0
+                           ? DivideUp(units * demand.tasks_per_socket, tasks)
+                           : units;
+  for (int64_t& pool : usable) pool = pool < least ? 0 : std::min(pool, most);
+  return usable;
+}
+
+// Uses as few sockets as it can, and the fullest one that will do.
+void TakeUnits(Amounts usable, AmountsView free, int64_t units, Amounts& take) {
+  while (units > 0) {
+    size_t best = 0;
+    for (size_t pool = 1; pool < usable.size(); ++pool) {
+      const bool both_suffice = std::min(usable[pool], usable[best]) >= units;
+      if (both_suffice ? free[pool] < free[best] : usable[pool] > usable[best]) best = pool;
+    }
+    const int64_t taken = std::min(units, std::exchange(usable[best], 0));
+    take[best] += taken;
+    units -= taken;
+  }
+}
+
+// A job that takes a whole node also holds the GPUs there that it did not ask for.
+int64_t GpusHeld(const Shape& shape, const NodeLayout& node, Portion portion, AmountsView take) {
+  int64_t taken = 0;
+  for (size_t i = 0; shape.demand.exclusive && i < node.gres.size(); ++i) {
+    const GresLot& lot = node.gres[i];
+    if (lot.kind.name == shape.gpu.name) taken += take[node.GresColumn(i)] / lot.shares;
+  }
+  return std::max(taken, shape.demand.GpusOn(portion.slots, portion.job_gpus));
+}
+
+Mib MemoryNeeded(const Demand& demand, const NodeLayout& node, int64_t usable_cpus, int64_t gpus) {
+  Mib all(node.capacity[node.MemoryColumn()]);
+  if (demand.max_memory_per_node > Mib()) all = std::min(all, demand.max_memory_per_node);
+  if (demand.memory.basis != MemoryBasis::kUnset && demand.memory.size == Mib()) return all;
+  const Mib memory = demand.MemoryFor(usable_cpus, gpus);
+  // A whole node is not withheld because the default for all its CPUs is more than it has.
+  return demand.exclusive && demand.memory_is_default ? std::min(memory, all) : memory;
+}
+
+// The units of each pool that are free, and that the partition's cap leaves.
+Amounts CappedUnits(const NodeLayout& node, AmountsView free, size_t first_cap) {
+  Amounts units(node.pools);
+  for (size_t pool = 0; pool < node.pools; ++pool)
+    units[pool] = std::min(free[pool], free[first_cap + pool] / node.cpus_per_unit);
+  return units;
+}
+
+// The largest value in [least, most] that `fits`, given that `least` does.
+template <typename Predicate>
+int64_t Largest(int64_t least, int64_t most, Predicate fits) {
+  if (least >= most || fits(most)) return std::max(least, most);
+  while (most - least > 1) {
+    const int64_t middle = std::midpoint(least, most);
+    (fits(middle) ? least : most) = middle;
+  }
+  return least;
+}
+
+}  // namespace
+
+std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, AmountsView free,
+                             Portion portion, Share* share) {
+  using enum Shortfall::Of;
+  const Demand& demand = shape.demand;
+  const int64_t units = UnitsNeeded(demand, node, portion);
+  const int64_t cpus = units * node.cpus_per_unit;
+  const int64_t free_units = Sum(free.first(node.pools));
+  if (free_units < units) return Shortfall{kCpus, cpus, free_units * node.cpus_per_unit};
+  const PartitionColumns* listed = node.ColumnsOf(shape.partition);
+  static const PartitionColumns none;
+  const PartitionColumns& own = listed != nullptr ? *listed : none;
+  const bool shares =
+      demand.shares_cores && own.slots && free_units == node.pools * node.UnitsPerPool();
+  if (node.HasSharers(free, shares ? shape.partition : nullptr)) return Shortfall{kCpus, cpus, 0};
+  if (shares && free[*own.slots] < cpus) return Shortfall{kCpus, cpus, free[*own.slots]};
+
+  const int64_t tasks = int64_t{portion.slots} * demand.tasks_per_slot;
+  Amounts usable = UsableUnits(demand, node, free, tasks, units);
+  if (Sum(usable) < units) return Shortfall{kSocketCpus, cpus, Sum(usable) * node.cpus_per_unit};
+
+  Amounts take(free.size());
+  if (own.cap) {
+    if (free[*own.cap] < cpus) return Shortfall{kPartitionCpus, cpus, free[*own.cap]};
+    take[*own.cap] = cpus;
+  }
+  const Amounts capped = own.socket_caps ? CappedUnits(node, free, *own.socket_caps) : Amounts();
+  if (own.socket_caps) {
+    usable = UsableUnits(demand, node, capped, tasks, units);
+    if (Sum(usable) < units)
+      return Shortfall{kPartitionSocketCpus, cpus, Sum(usable) * node.cpus_per_unit};
+  }
+  if (const auto shortfall = TakeGres(shape, node, free, portion, take)) return shortfall;
+  Amounts near;  // The usable units beside its GPUs, if that matters.
+  if (shape.binding != GresBinding::kDisable && node.has_near_gpus && !shares &&
+      (share != nullptr || shape.binding == GresBinding::kEnforce)) {
+    near = MoveGpusNear(shape, node, free, portion, {usable, units}, take);
+    if (shape.binding == GresBinding::kEnforce && Sum(near) < units)
+      return Shortfall{kGpuSocketCpus, cpus, Sum(near) * node.cpus_per_unit};
+  }
+
+  const int64_t usable_cpus = DivideUp(cpus * UsableThreads(demand, node), node.cpus_per_core);
+  const Mib memory = MemoryNeeded(demand, node, usable_cpus, GpusHeld(shape, node, portion, take));
+  int64_t free_memory = free[node.MemoryColumn()];
+  if (demand.max_memory_per_node > Mib())
+    free_memory = std::min(free_memory, demand.max_memory_per_node.value());
+  if (memory > Mib() && memory.value() > free_memory)
+    return Shortfall{kMemory, memory.value(), free_memory};
+  if (share == nullptr) return std::nullopt;
+
+  if (node.counts_memory) take[node.MemoryColumn()] = memory.value();
+  if (shares) {
+    take[*own.slots] = cpus;
+  } else {
+    const int64_t beside = std::min(Sum(near), units);
+    const AmountsView room = own.socket_caps ? AmountsView(capped) : free;
+    TakeUnits(near, room, beside, take);
+    for (size_t pool = 0; pool < node.pools; ++pool) usable[pool] -= take[pool];
+    TakeUnits(usable, room, units - beside, take);
+  }
+  for (size_t pool = 0; own.socket_caps && pool < node.pools; ++pool)
+    take[*own.socket_caps + pool] = take[pool] * node.cpus_per_unit;
+  share->tasks = static_cast<uint32_t>(tasks);
+  share->usable_cpus = static_cast<uint32_t>(usable_cpus);
+  share->memory = memory;
+  share->takes_shards = shape.takes_shards && !demand.exclusive;
+  share->amounts = std::move(take);
+  return std::nullopt;
+}
+
+Portion SmallestPortion(const Demand& demand) {
+  const int64_t on_others = int64_t{demand.max_nodes - 1} * demand.max_slots;
+  return {
+      .slots = static_cast<uint32_t>(std::max<int64_t>(demand.min_slots, demand.slots - on_others)),
+      .job_gpus =
+          demand.max_nodes == 1 ? demand.gpus_per_job : std::min<int64_t>(demand.gpus_per_job, 1)};
+}
+
+std::optional<Portion> LargestPortion(const Shape& shape, const NodeLayout& node,
+                                      AmountsView free) {
+  const Demand& demand = shape.demand;
+  const Portion least = SmallestPortion(demand);
+  if (Fit(shape, node, free, least)) return std::nullopt;
+  // CPUs follow the larger of the two needs, so each count can be raised on its own.
+  const int64_t others = demand.min_nodes - 1;
+  const int64_t slots = Largest(
+      least.slots, std::min<int64_t>(demand.max_slots, demand.slots - others), [&](int64_t n) {
+        return !Fit(shape, node, free, {static_cast<uint32_t>(n), least.job_gpus});
+      });
+  Portion most{.slots = static_cast<uint32_t>(slots)};
+  most.job_gpus = Largest(least.job_gpus, demand.gpus_per_job - others,
+                          [&](int64_t n) { return !Fit(shape, node, free, {most.slots, n}); });
+  return most;
+}
+
+}  // namespace weft

@@ -1,0 +1,294 @@
+#include "sched/placement/placement.h"
+
+#include <algorithm>
+#include <set>
+
+#include "sched/placement/node_fit.h"
+
+namespace weft {
+namespace {
+
+struct Offer {
+  NodeIndex node;
+  Portion most;
+  Amounts free;
+};
+using Offers = std::vector<Offer>;
+
+// A growing set of offers, and what the job still lacks.
+class Selection {
+ public:
+  Selection(const Demand& demand, size_t offers) : demand_(demand), taken_(offers) {}
+
+  void Add(const Offers& offers, size_t index) {
+    if (taken_[index]) return;
+    taken_[index] = true;
+    chosen_.push_back(&offers[index]);
+    slots_ += offers[index].most.slots;
+    gpus_ += offers[index].most.job_gpus;
+  }
+  bool Helps(const Offer& offer) const {
+    return size() < demand_.wanted_nodes || slots_ < demand_.slots ||
+           (gpus_ < demand_.gpus_per_job && offer.most.job_gpus > 0);
+  }
+  bool Suffices() const {
+    return slots_ >= demand_.slots && gpus_ >= demand_.gpus_per_job &&
+           size() >= demand_.min_nodes && size() <= demand_.max_nodes;
+  }
+  size_t size() const { return chosen_.size(); }
+  const std::vector<const Offer*>& chosen() const { return chosen_; }
+
+ private:
+  const Demand& demand_;
+  std::vector<bool> taken_;
+  std::vector<const Offer*> chosen_;
+  int64_t slots_ = 0;
+  int64_t gpus_ = 0;
+};
+
+bool MeetQuota(const NodeQuota& quota, const Offers& offers, Selection& selection) {
+  const auto counts = [&quota](const Offer* offer) {
+    return std::ranges::binary_search(quota.nodes, offer->node);
+  };
+  auto met = static_cast<size_t>(std::ranges::count_if(selection.chosen(), counts));
+  for (size_t i = 0; i < offers.size() && met < quota.count; ++i) {
+    const size_t before = selection.size();
+    if (counts(&offers[i])) selection.Add(offers, i);
+    met += selection.size() - before;
+  }
+  return met >= quota.count;
+}
+
+// The required nodes, then the quotas, then the largest offers. Empty if they do not suffice.
+std::vector<const Offer*> Select(const Shape& shape, Offers& offers) {
+  const Demand& demand = shape.demand;
+  // By the fraction of the job that each could hold, scaled to stay in integers.
+  std::ranges::stable_sort(offers, std::greater(), [&demand](const Offer& offer) {
+    return (offer.most.slots * std::max<int64_t>(demand.gpus_per_job, 1)) +
+           (offer.most.job_gpus * std::max(demand.slots, 1U));
+  });
+  Selection selection(demand, offers.size());
+  for (size_t i = 0; i < offers.size(); ++i) {
+    if (std::ranges::binary_search(shape.required, offers[i].node)) selection.Add(offers, i);
+  }
+  if (selection.size() < shape.required.size()) return {};
+  for (const NodeQuota& quota : shape.eligible->quotas) {
+    if (!MeetQuota(quota, offers, selection)) return {};
+  }
+  for (size_t i = 0; i < offers.size() && selection.size() < demand.max_nodes; ++i) {
+    if (selection.Helps(offers[i])) selection.Add(offers, i);
+  }
+  return selection.Suffices() ? selection.chosen() : std::vector<const Offer*>();
+}
+
+// Splits `total` so that each gets from `least` to its own most: evenly, or filling each in turn.
+std::vector<int64_t> Divide(int64_t total, int64_t least, const std::vector<int64_t>& most,
+                            bool evenly) {
+  std::vector<int64_t> parts(most.size(), least);
+  int64_t left = total - (least * std::ssize(most));
+  for (int64_t open = std::ssize(most); left > 0 && open > 0;) {
+    const int64_t step = evenly ? std::max<int64_t>(left / open, 1) : left;
+    open = 0;
+    for (size_t i = 0; i < parts.size(); ++i) {
+      const int64_t more = std::min({step, left, most[i] - parts[i]});
+      parts[i] += more;
+      left -= more;
+      open += parts[i] < most[i] ? 1 : 0;
+    }
+  }
+  return parts;
+}
+
+std::optional<Claim> Distribute(const Layout& layout, const Shape& shape, Offers offers) {
+  const Demand& demand = shape.demand;
+  std::vector<const Offer*> chosen = Select(shape, offers);
+  if (chosen.empty()) return std::nullopt;
+  std::ranges::sort(chosen, {}, &Offer::node);
+  std::vector<int64_t> most_slots;
+  std::vector<int64_t> most_gpus;
+  for (const Offer* offer : chosen) {
+    most_slots.push_back(offer->most.slots);
+    most_gpus.push_back(offer->most.job_gpus);
+  }
+  const Portion least = SmallestPortion(demand);
+  const auto slots = Divide(demand.slots, least.slots, most_slots,
+                            demand.exclusive || demand.overcommit || demand.spread);
+  const auto gpus = Divide(demand.gpus_per_job, least.job_gpus, most_gpus, true);
+  Claim claim{.shares = std::vector<Share>(chosen.size()),
+              .licenses = shape.licenses,
+              .fence = shape.fence};
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    claim.shares[i].node = chosen[i]->node;
+    const Portion portion{static_cast<uint32_t>(slots[i]), gpus[i]};
+    if (Fit(shape, layout.node(chosen[i]->node), chosen[i]->free, portion, &claim.shares[i]))
+      return std::nullopt;
+  }
+  return claim;
+}
+
+std::optional<Offer> MakeOffer(const Layout& layout, const Shape& shape, NodeIndex node,
+                               FreeOn free) {
+  Amounts amounts = free(node);
+  const auto most =
+      amounts.empty() ? std::nullopt : LargestPortion(shape, layout.node(node), amounts);
+  return most ? std::optional(Offer{node, *most, std::move(amounts)}) : std::nullopt;
+}
+
+// What a stretch of neighbouring nodes offers towards each of the job's needs.
+class Stretch {
+ public:
+  explicit Stretch(const Shape& shape) : shape_(shape), quotas_(shape.eligible->quotas.size()) {}
+
+  // `sign` is 1 for an offer that joins the stretch, and -1 for one that leaves it.
+  void Count(const Offer& offer, int64_t sign) {
+    nodes_ += sign;
+    slots_ += sign * offer.most.slots;
+    gpus_ += sign * offer.most.job_gpus;
+    required_ += std::ranges::binary_search(shape_.required, offer.node) ? sign : 0;
+    for (size_t i = 0; i < quotas_.size(); ++i)
+      quotas_[i] +=
+          std::ranges::binary_search(shape_.eligible->quotas[i].nodes, offer.node) ? sign : 0;
+  }
+
+  bool Suffices() const {
+    const Demand& demand = shape_.demand;
+    return nodes_ >= demand.min_nodes && slots_ >= demand.slots && gpus_ >= demand.gpus_per_job &&
+           required_ == std::ssize(shape_.required) &&
+           std::ranges::equal(quotas_, shape_.eligible->quotas, std::greater_equal(), {},
+                              &NodeQuota::count);
+  }
+
+ private:
+  const Shape& shape_;
+  int64_t nodes_ = 0;
+  int64_t slots_ = 0;
+  int64_t gpus_ = 0;
+  int64_t required_ = 0;
+  std::vector<int64_t> quotas_;
+};
+
+// The first stretch of neighbouring nodes that holds the job with none left out.
+std::optional<Claim> PlaceContiguous(const Layout& layout, const Shape& shape, Offers offers) {
+  std::ranges::sort(offers, {}, &Offer::node);
+  Stretch stretch(shape);
+  for (auto first = offers.begin(), end = first; first != offers.end(); ++first) {
+    while (end != offers.end() && end->node == first->node + (end - first) && !stretch.Suffices())
+      stretch.Count(*end++, 1);
+    stretch.Count(*first, -1);
+    // If the rest suffice and are more than the job wants, Distribute would leave this one out.
+    const bool is_spare = stretch.Suffices() && end - first > shape.demand.wanted_nodes;
+    stretch.Count(*first, 1);
+    if (stretch.Suffices() && !is_spare && end - first <= shape.demand.max_nodes) {
+      if (auto claim = Distribute(layout, shape, {first, end});
+          claim && std::ssize(claim->shares) == end - first)
+        return claim;
+    }
+    stretch.Count(*first, -1);
+  }
+  return std::nullopt;
+}
+
+Offers Below(const Switch& top, const Offers& offers) {
+  Offers below;
+  std::ranges::copy_if(offers, std::back_inserter(below), [&top](const Offer& offer) {
+    return std::ranges::binary_search(top.nodes, offer.node);
+  });
+  return below;
+}
+
+using Attempt = absl::FunctionRef<std::optional<Claim>(Offers)>;
+
+// The leaves with the most to offer, but for the last, which is the least that will do.
+std::optional<Claim> PlaceOnFewestLeaves(const Layout& layout, const Offers& offers,
+                                         Attempt attempt) {
+  std::vector<Offers> leaves;
+  std::set<NodeIndex> seen;
+  for (const Switch& leaf : layout.cluster().switches) {
+    Offers own = leaf.level == 0 ? Below(leaf, offers) : Offers();
+    std::erase_if(own, [&seen](const Offer& offer) { return !seen.insert(offer.node).second; });
+    if (!own.empty()) leaves.push_back(std::move(own));
+  }
+  std::ranges::stable_sort(leaves, {}, [](const Offers& leaf) {
+    int64_t room = 0;
+    for (const Offer& offer : leaf) room += offer.most.slots + offer.most.job_gpus;
+    return room;
+  });
+  for (Offers taken; !leaves.empty(); leaves.pop_back()) {
+    for (const Offers& last : leaves) {
+      Offers together = taken;
+      together.insert(together.end(), last.begin(), last.end());
+      if (auto claim = attempt(std::move(together))) return claim;
+    }
+    taken.insert(taken.end(), leaves.back().begin(), leaves.back().end());
+  }
+  return std::nullopt;
+}
+
+// Under the lowest switch that holds the job, and of those the one with the least to spare.
+std::optional<Claim> PlaceBySwitch(const Layout& layout, const Shape& shape, Offers offers) {
+  std::optional<Claim> anywhere = Distribute(layout, shape, offers);
+  if (!anywhere || anywhere->shares.size() == 1) return anywhere;
+  size_t widest = 0;
+  for (const Switch& each : layout.cluster().switches) {
+    widest = std::max<size_t>(widest, std::ranges::count_if(offers, [&each](const Offer& offer) {
+                                return std::ranges::binary_search(each.nodes, offer.node);
+                              }));
+  }
+  for (const size_t least :
+       {std::min<size_t>(widest, shape.demand.wanted_nodes), size_t{shape.demand.min_nodes}}) {
+    const auto attempt = [&](Offers some) {
+      return some.size() < least ? std::nullopt : Distribute(layout, shape, std::move(some));
+    };
+    const Switch* best = nullptr;
+    Offers best_offers;
+    for (const Switch& each : layout.cluster().switches) {
+      if (best != nullptr && each.level > best->level) break;
+      Offers below = Below(each, offers);
+      if ((best != nullptr && below.size() >= best_offers.size()) || !attempt(below)) continue;
+      best = &each;
+      best_offers = std::move(below);
+    }
+    if (best != nullptr) return PlaceOnFewestLeaves(layout, best_offers, attempt);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodePool& pool,
+                           const NodeMask& only, FreeOn free) {
+  const Demand& demand = shape.demand;
+  Offers offers;
+  // Once there are enough offers that could each hold an equal part, no later one is better.
+  uint32_t ample = 0;
+  const bool by_switch = !layout.cluster().switches.empty();
+  size_t next = 0;
+  for (const size_t tier_end : pool.tier_ends) {
+    for (; next < tier_end; ++next) {
+      if (!only.Has(pool.nodes[next])) continue;
+      auto offer = MakeOffer(layout, shape, pool.nodes[next], free);
+      if (!offer) continue;
+      const bool is_ample = int64_t{offer->most.slots} * demand.wanted_nodes >= demand.slots &&
+                            offer->most.job_gpus * demand.wanted_nodes >= demand.gpus_per_job;
+      offers.push_back(*std::move(offer));
+      if (is_ample && ++ample == demand.wanted_nodes && !demand.contiguous &&
+          (!by_switch || demand.wanted_nodes == 1)) {
+        if (auto claim = Distribute(layout, shape, offers)) return claim;
+      }
+    }
+    if (offers.size() < (tier_end == pool.nodes.size() ? demand.min_nodes : demand.wanted_nodes))
+      continue;
+    const auto place = demand.contiguous ? PlaceContiguous : by_switch ? PlaceBySwitch : Distribute;
+    if (auto claim = place(layout, shape, offers)) return claim;
+  }
+  return std::nullopt;
+}
+
+std::optional<Claim> Place(const Layout& layout, const Shape& shape, FreeOn free) {
+  for (const NodePool& pool : shape.eligible->pools) {
+    if (auto claim = Place(layout, shape, pool, pool.members, free)) return claim;
+  }
+  return std::nullopt;
+}
+
+}  // namespace weft

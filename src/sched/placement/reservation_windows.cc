@@ -1,0 +1,54 @@
+#include "sched/placement/reservation_windows.h"
+
+#include <algorithm>
+
+namespace weft {
+
+std::vector<Fence> FencesOf(const Layout& layout, const Reservations& reservations) {
+  std::vector<Fence> fences;
+  for (const Reservation& reservation : reservations) {
+    Fence& fence = fences.emplace_back(
+        Fence{reservation.Windows(layout.cluster().settings.zone), {}, reservation.maintenance});
+    for (const ReservedNode& reserved : reservation.nodes) {
+      const auto index = layout.FindNode(reserved.name);
+      if (!index || reservation.is_lease) continue;
+      const NodeLayout& node = layout.node(*index);
+      Amounts units(node.capacity.size());
+      for (size_t pool = 0; pool < node.pools; ++pool) {
+        const int64_t cpus = pool < reserved.socket_cpus.size() ? reserved.socket_cpus[pool] : 0;
+        units[pool] = reserved.socket_cpus.empty()
+                          ? node.UnitsPerPool()
+                          : std::min((cpus + node.cpus_per_unit - 1) / node.cpus_per_unit,
+                                     node.UnitsPerPool());
+      }
+      fence.cores.shares.push_back({.node = *index, .amounts = std::move(units)});
+    }
+  }
+  return fences;
+}
+
+FenceId FenceOf(const Reservations& reservations, Text name) {
+  const Reservation* found = name.empty() ? nullptr : FindReservation(reservations, name);
+  return found == nullptr ? 0 : static_cast<FenceId>(found - reservations.data()) + 1;
+}
+
+std::vector<NodeIndex> NodesOf(const Cluster& cluster, const Reservation& reservation) {
+  std::vector<NodeIndex> nodes;
+  for (const ReservedNode& reserved : reservation.nodes) {
+    if (const auto index = cluster.FindNode(reserved.name)) nodes.push_back(*index);
+  }
+  std::ranges::sort(nodes);
+  return nodes;
+}
+
+TresValues TresOf(const Cluster& cluster, const Reservation& reservation) {
+  TresValues tres;
+  for (const ReservedNode& reserved : reservation.nodes) {
+    for (const uint32_t cpus : reserved.socket_cpus) AddTres(tres, kCpuTres, cpus);
+    if (const auto index = cluster.FindNode(reserved.name); index && reserved.socket_cpus.empty())
+      AddTres(tres, cluster.nodes[*index].Capacity(), 1);
+  }
+  return tres;
+}
+
+}  // namespace weft

@@ -1,0 +1,162 @@
+#include "sched/placement/step_demand.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/text.h"
+
+namespace weft {
+namespace {
+
+constexpr Text kBadGres = "Invalid generic resource (gres) specification";
+
+// Keeps the product of two counts within 32 bits.
+uint32_t Capped(int64_t count) {
+  return static_cast<uint32_t>(std::min<int64_t>(count, UINT16_MAX));
+}
+
+// ParseGres drops a count of zero, with which a step asks for no GPU.
+bool MentionsGpus(Text gres) {
+  return std::ranges::any_of(SplitList(gres), [](Text item) {
+    if (!absl::ConsumePrefix(&item, "gres:")) absl::ConsumePrefix(&item, "gres/");
+    return item.substr(0, item.find_first_of(":=")) == kGpu;
+  });
+}
+
+absl::Status ReadOneGpuCount(Text option, Text text, uint32_t& count, StepDemand& demand) {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<ResourceCount> gpus, ParseGpus(text));
+  if (gpus.size() > 1) return Invalid(option, " takes one type of GPU");
+  if (gpus.empty()) return absl::OkStatus();
+  count = Capped(gpus.front().count);
+  if (!gpus.front().type.empty()) demand.gpu_type = gpus.front().type;
+  return absl::OkStatus();
+}
+
+absl::Status ReadGres(const Job& job, const StepRequest& request, StepDemand& demand) {
+  const ResourceRequest& asked = request.resources;
+  WEFT_ASSIGN_OR_RETURN(const std::vector<ResourceCount> gres, ParseGres(asked.gres));
+  WEFT_ASSIGN_OR_RETURN(std::vector<ResourceCount> per_node, ParseGpus(asked.gpus_per_node));
+  for (const ResourceCount& each : gres) {
+    if (each.name != kGpu) demand.other_gres.push_back(each);
+    if (each.name == kGpu && asked.gpus_per_node.empty()) per_node.push_back(each);
+  }
+  for (const ResourceCount& gpus : per_node) {
+    demand.gpus_per_node = Capped(int64_t{demand.gpus_per_node} + Capped(gpus.count));
+    if (!gpus.type.empty()) demand.typed_gpus.push_back(gpus);
+  }
+  if (per_node.size() == 1) demand.gpu_type = per_node.front().type;
+  WEFT_RETURN_IF_ERROR(ReadOneGpuCount("--gpus", asked.gpus, demand.gpus_in_all, demand));
+  WEFT_RETURN_IF_ERROR(
+      ReadOneGpuCount("--gpus-per-task", asked.gpus_per_task, demand.gpus_per_task, demand));
+  demand.tasks_per_gpu = Capped(asked.tasks_per_gpu);
+  if (demand.gpus_per_task > 0 && demand.tasks_per_gpu > 0)
+    return Invalid("--gpus-per-task and --ntasks-per-gpu exclude each other");
+  demand.names_gpus = (gres.empty() && !asked.gres.empty()) || MentionsGpus(asked.gres) ||
+                      !asked.gpus.empty() || !asked.gpus_per_node.empty() ||
+                      !asked.gpus_per_task.empty() || demand.tasks_per_gpu > 0;
+  if (demand.names_gpus || request.external_launcher || asked.tasks > job.requested.tasks)
+    return absl::OkStatus();
+
+  // The step's tasks get the GPUs that the job planned for as many of its own.
+  if (job.request->tasks_per_node == 0) demand.tasks_per_gpu = job.request->tasks_per_gpu;
+  WEFT_RETURN_IF_ERROR(
+      ReadOneGpuCount("--gpus-per-task", job.request->gpus_per_task, demand.gpus_per_task, demand));
+  demand.names_gpus = demand.gpus_per_task > 0 || demand.tasks_per_gpu > 0;
+  return absl::OkStatus();
+}
+
+// A count of GPUs and a ratio of tasks to GPUs give the count of tasks.
+void CountTasksByGpus(const ResourceRequest& asked, StepDemand& demand) {
+  const uint32_t per_gpu = Capped(asked.tasks_per_gpu);
+  const uint32_t per_task = asked.gpus_per_task.empty() ? 0 : demand.gpus_per_task;
+  if (per_gpu == 0 && per_task == 0) return;
+  const auto tasks_for = [&](uint32_t gpus) {
+    return per_gpu > 0 ? gpus * per_gpu : gpus / per_task;
+  };
+  if (demand.tasks == 0) demand.tasks = tasks_for(demand.gpus_in_all);
+  if (demand.tasks_per_node == 0) demand.tasks_per_node = tasks_for(demand.gpus_per_node);
+  if (per_gpu > 0) demand.task_count = StepDemand::TaskCount::kByGpus;
+  if (demand.gpus_in_all == 0) return;
+  // Where the two totals agree, the GPUs go wherever the tasks do.
+  if (demand.tasks == tasks_for(demand.gpus_in_all) &&
+      (per_gpu > 0 || demand.gpus_in_all % per_task == 0)) {
+    demand.gpus_in_all = 0;
+  } else {
+    demand.tasks_per_gpu = 0;
+  }
+}
+
+bool CountsTasks(const ResourceRequest& request) {
+  return request.tasks > 0 || request.tasks_per_node > 0 || request.tasks_per_socket > 0 ||
+         request.tasks_per_gpu > 0 || !request.gpus_per_task.empty();
+}
+
+absl::StatusOr<FeatureTest> ReadFeatures(const Job& job, Text constraint) {
+  if (constraint == job.request->constraint) return FeatureTest();
+  WEFT_ASSIGN_OR_RETURN(const Constraint parsed, ParseConstraint(constraint));
+  if (!parsed.one_of.empty() || !parsed.quotas.empty())
+    return Invalid("a step's --constraint takes neither brackets nor counts");
+  return parsed.every_node;
+}
+
+absl::Status CheckAgainstJob(const Job& job, const ResourceRequest& asked) {
+  if (asked.memory.size < Mib() || asked.memory.size > kLargestSize ||
+      std::max(asked.cpus_per_task, asked.cpus_per_gpu) > UINT16_MAX) {
+    return Invalid("Invalid request: the step's memory or CPUs are out of range");
+  }
+  const uint32_t threads = job.request->threads_per_core;
+  if (threads > 0 && asked.threads_per_core > threads) {
+    return Invalid(
+        "Cannot request more threads per core than the job allocation: the step asks for ",
+        asked.threads_per_core, ", and the job has ", threads);
+  }
+  const bool by_gpu = asked.cpus_per_gpu > 0 || asked.memory.basis == MemoryBasis::kPerGpu;
+  if (by_gpu && std::ranges::all_of(job.run->allocation->nodes, [](const NodeAllocation& held) {
+        return held.Gpus().empty();
+      })) {
+    return Invalid(kBadGres, ": ", asked.cpus_per_gpu > 0 ? "--cpus-per-gpu" : "--mem-per-gpu",
+                   " needs a GPU, and the job has none");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+uint32_t StepDemand::GpusFor(uint32_t node_tasks) const {
+  const int64_t shared = tasks_per_gpu > 0 ? DivideUp(node_tasks, tasks_per_gpu) : 0;
+  return Capped(std::max({int64_t{gpus_per_node}, int64_t{gpus_per_task} * node_tasks, shared}));
+}
+
+Mib StepDemand::MemoryFor(int64_t cpus, int64_t gpus) const {
+  if (memory.basis == MemoryBasis::kPerNode) return memory.size;
+  return memory.size * (memory.basis == MemoryBasis::kPerCpu ? cpus : gpus);
+}
+
+absl::StatusOr<StepDemand> ResolveStepDemand(const Job& job, const StepRequest& request,
+                                             JobCpuCounts job_cpu_counts) {
+  const ResourceRequest& asked = request.resources;
+  WEFT_RETURN_IF_ERROR(CheckAgainstJob(job, asked));
+  StepDemand demand{.tasks = asked.tasks,
+                    .tasks_per_node = asked.tasks_per_node,
+                    .tasks_per_core = Capped(asked.tasks_per_core),
+                    .cpus_per_task = std::max(asked.cpus_per_task, 1U),
+                    .cpus_per_gpu = asked.cpus_per_gpu,
+                    .exact = request.exact || asked.cpus_per_gpu > 0,
+                    .overcommit = asked.overcommit || job.request->overcommit};
+  if (asked.memory.basis != MemoryBasis::kUnset) demand.memory = asked.memory;
+  WEFT_RETURN_IF_ERROR(WithContext(kBadGres, ReadGres(job, request, demand)));
+  WEFT_ASSIGN_OR_RETURN(demand.features, WithContext("Invalid feature specification",
+                                                     ReadFeatures(job, asked.constraint)));
+  if (asked.cpus_per_task > 0 && !CountsTasks(asked) && !CountsTasks(*job.request))
+    demand.task_count = StepDemand::TaskCount::kByCpus;
+  CountTasksByGpus(asked, demand);
+  if (job_cpu_counts == JobCpuCounts::kInherit && asked.cpus_per_task == 0 &&
+      asked.cpus_per_gpu == 0) {
+    demand.cpus_per_task = std::max(job.request->cpus_per_task, 1U);
+    if (demand.names_gpus) demand.cpus_per_gpu = job.request->cpus_per_gpu;
+  }
+  return demand;
+}
+
+}  // namespace weft

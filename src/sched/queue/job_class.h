@@ -1,0 +1,144 @@
+// All that the scheduler knows of a job, worked out once for every job that is like it.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "model/job.h"
+#include "policy/fair_tree.h"
+#include "policy/run_times.h"
+#include "policy/effective_limits.h"
+#include "policy/limit_counters.h"
+#include "sched/placement/shape.h"
+
+namespace weft {
+
+// A request in one partition. Users whose terms are the same share one.
+struct PartitionFit {
+  std::optional<Shape> shape;  // Missing only if the obstacle is kImpossible.
+  std::optional<Obstacle> obstacle;
+  Footprint footprint;
+  Load load;
+  PriorityParts factors;
+};
+
+// A job's place within its class: the lesser key goes first.
+struct QueueKey {
+  // Where places do not move, its priority. Otherwise, the longer it has aged, the greater.
+  uint32_t seniority = 0;
+  JobId submission;
+  uint32_t task = 0;
+  JobId id;
+
+  bool operator==(const QueueKey&) const = default;
+  auto operator<=>(const QueueKey& other) const {
+    return std::tie(other.seniority, submission, task, id) <=>
+           std::tie(seniority, other.submission, other.task, other.id);
+  }
+};
+
+QueueKey KeyOf(const PrioritySettings& settings, const Job& job);
+
+// A job's place among all that wait: the lesser goes first.
+class LinePlace {
+ public:
+  LinePlace() = default;
+  // In order of weight. Only the first is the better for being less. The merit is the priority,
+  // unless the order is predictive.
+  LinePlace(uint32_t preemption_depth, bool reserved, uint32_t tier, uint32_t merit,
+            uint32_t priority, QueueKey key)
+      : rank_(kOrdinary | (std::min<uint64_t>(preemption_depth, kDeepest) << 49U) |
+              (uint64_t{!reserved} << 48U) | (uint64_t{UINT16_MAX - tier} << 32U) |
+              (UINT32_MAX - merit)),
+        key_(key),
+        priority_(priority) {}
+
+  const QueueKey& key() const { return key_; }
+  uint32_t priority() const { return priority_; }
+  // Whether others are being stopped for it, which puts it ahead of all the rest.
+  bool has_victims() const { return (rank_ & kOrdinary) == 0; }
+  void set_has_victims() { rank_ &= ~kOrdinary; }
+
+  bool operator<(const LinePlace& other) const {
+    if (rank_ != other.rank_) return rank_ < other.rank_;
+    if (key_.submission != other.key_.submission) return key_.submission < other.key_.submission;
+    return std::tie(key_.task, key_.id) < std::tie(other.key_.task, other.key_.id);
+  }
+
+ private:
+  static constexpr uint64_t kOrdinary = uint64_t{1} << 63U;
+  static constexpr uint64_t kDeepest = (1U << 14U) - 1;
+
+  uint64_t rank_ = 0;
+  QueueKey key_;
+  uint32_t priority_ = 0;
+};
+
+// What places depend on besides the jobs.
+struct Prospect {
+  const PrioritySettings& settings;
+  const Shares& shares;
+  const RunTimes& run_times;
+  Time now;
+};
+
+// All that the places of a class's jobs in one partition follow from, in one cache line.
+struct Ranking {
+  double weighted = 0;  // All the factors but age and fair share.
+  HolderIndex association = kNoHolder;
+  int32_t nice = 0;
+  uint32_t fixed_priority = 0;
+  uint32_t preemption_depth = 0;
+  uint32_t tier = 0;
+  bool reserved = false;
+  RunTraits traits;  // Only if the order is predictive.
+
+  bool operator==(const Ranking&) const = default;
+  uint32_t PriorityOf(QueueKey job, const Prospect& prospect) const;
+  LinePlace PlaceOf(QueueKey job, const Prospect& prospect) const;
+};
+
+// One of the partitions that a job names.
+struct PartitionChoice {
+  std::shared_ptr<const PartitionFit> fit;
+  std::shared_ptr<const Standing> standing;
+  const Shape* shape = nullptr;
+  std::optional<Obstacle> obstacle;  // Missing if the job can run there.
+  Ranking ranking;
+};
+
+// What jobs with one request must also share to be of one class.
+struct ClassKey {
+  Applicant applicant;
+  // Where places do not move, these are part of the QueueKey instead.
+  int32_t nice = 0;
+  uint32_t fixed_priority = 0;
+  auto operator<=>(const ClassKey&) const = default;
+};
+
+// Immutable, and so shared with snapshots.
+struct JobClass {
+  std::shared_ptr<const Layout> layout;  // Keeps alive what the shapes point to.
+  std::shared_ptr<const ResourceRequest> request;
+  ClassKey key;
+  std::vector<PartitionChoice> choices;  // One for each partition named, and never empty.
+  std::vector<TallyKey> tallies;         // Of all the choices.
+  std::vector<ResourceCount> licenses;
+  std::vector<std::string> warnings;
+
+  // Those without an obstacle, by PriorityTier and then by priority.
+  std::vector<const PartitionChoice*> OpenChoices() const;
+  std::vector<const Shape*> OpenShapes() const;
+  // The first choice without an obstacle, or else the one with the mildest.
+  const PartitionChoice& Best() const;
+  const PartitionChoice& ChoiceOf(const Shape* shape) const;
+
+  PriorityParts Factors(const PartitionChoice& choice, Time accrue_time, const Shares& shares,
+                        Time now) const;
+};
+
+}  // namespace weft

@@ -1,0 +1,63 @@
+#include "sched/queue/limit_gate.h"
+
+namespace weft {
+
+LimitGate::~LimitGate() {
+  for (const auto& [standing, load] : promises_) tallies_.CountStarted(*standing, load, now_, -1);
+}
+
+std::optional<Breach> LimitGate::Check(const Standing& standing, const Load& load) const {
+  if (standing.limits.empty()) return std::nullopt;
+  if (auto breach = tallies_.CheckStart(standing, load, usage_,
+                                        layout_.cluster().settings.enforce.safe, now_))
+    return breach;
+  for (const BoundLimit& bound : standing.limits) {
+    const double needed = closed_.empty() ? 0 : ValueOf(load.tres, bound.limit.tres);
+    if (needed > 0 && closed_.contains({bound.tally, bound.limit.measure, bound.limit.tres}))
+      return Breach{&bound, bound.limit.value, needed};
+  }
+  return std::nullopt;
+}
+
+std::optional<Breach> LimitGate::Check(const PartitionChoice& choice) const {
+  return Check(*choice.standing, choice.fit->load);
+}
+
+Load LimitGate::LoadOf(const PartitionChoice& choice, const Booking& booking) const {
+  Load load = layout_.LoadOf(booking.claim, choice.shape->partition);
+  load.length = booking.end - booking.start;
+  return load;
+}
+
+std::optional<Booking> LimitGate::Find(const JobClass& job_class, const PartitionChoice& choice,
+                                       Search search, std::optional<Breach>& breach) const {
+  for (Bars bars;;) {
+    std::optional<Booking> booking = search(bars);
+    if (!booking || choice.standing->limits.empty()) return booking;
+    Load load = LoadOf(choice, *booking);
+    std::optional<Breach> found = Check(*choice.standing, load);
+    if (job_class.request->time_limit_by_admin) load.length = {};
+    if (!found) found = CheckAlone(*choice.standing, load, /*placed=*/true);
+    if (!found) return booking;
+    breach = found;
+    const std::vector<GresKind> kinds = layout_.KindsOf(found->limit->limit.tres);
+    if (kinds.empty()) return std::nullopt;
+    bars.insert(bars.end(), kinds.begin(), kinds.end());
+  }
+}
+
+void LimitGate::Promise(const PartitionChoice& choice, const Booking& booking) {
+  if (choice.standing->tallies.empty()) return;
+  promises_.emplace_back(choice.standing, LoadOf(choice, booking));
+  tallies_.CountStarted(*choice.standing, promises_.back().second, now_, 1);
+}
+
+void LimitGate::Close(const Breach& breach) {
+  const Limit& limit = breach.limit->limit;
+  // Waiting brings back no minutes that are used up, and makes no job smaller.
+  if (limit.scope >= Scope::kUser && limit.measure != Measure::kTresMinutes &&
+      breach.needed <= limit.value)
+    closed_.emplace(breach.limit->tally, limit.measure, limit.tres);
+}
+
+}  // namespace weft

@@ -1,0 +1,94 @@
+#include "sched/queue/partition_fit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "base/text.h"
+#include "policy/billing.h"
+#include "sched/placement/impossibility.h"
+#include "sched/placement/placement.h"
+
+namespace weft {
+namespace {
+
+// Also shortens a default time limit to what the job's minutes allow.
+void SizeUp(const Settings& settings, const Partition& partition, const ResourceRequest& request,
+            const ParsedRequest& parsed, const Terms& terms, Demand& demand, PartitionFit& fit) {
+  Footprint& footprint = fit.footprint = EstimateFootprint(demand, parsed);
+  TresValues& tres = fit.load.tres = TresOf(footprint.cpus, footprint.total_memory, footprint.nodes,
+                                            footprint.gres, parsed.licenses);
+  footprint.billing = Billing(partition, settings.priority.billing, tres);
+  AddTres(tres, kBillingTres, std::floor(footprint.billing));
+  // A job that may spread out is judged by where it is put.
+  for (const auto& [name, count] : tres) {
+    if (demand.min_nodes == demand.max_nodes)
+      fit.load.most_on_a_node.push_back({name, std::ceil(count / footprint.nodes)});
+  }
+  for (const auto& [name, minutes] : terms.max_minutes) {
+    const int64_t count = std::llround(ValueOf(tres, name));
+    if (request.time_limit == Duration() && count > 0 && minutes >= count)
+      demand.time_limit = std::min<Duration>(
+          demand.time_limit,
+          std::chrono::minutes(std::min<int64_t>(minutes / count, kLargestCount)));
+  }
+  fit.load.length = demand.time_limit;
+}
+
+std::optional<Obstacle> CheckAccess(const Layout& layout, const Shape& shape,
+                                    const ResourceRequest& request, const NodeAccess& access) {
+  if ((access.fence == 0 && access.lent_out.empty()) ||
+      Place(layout, shape, [&layout](NodeIndex node) { return layout.node(node).capacity; }))
+    return std::nullopt;
+  if (access.fence == 0) {
+    return Obstacle{Obstacle::Kind::kClosed, "ReqNodeNotAvail, May be reserved for other job",
+                    "it needs some of " + layout.cluster().HostList(access.lent_out) +
+                        ", which are leased to others"};
+  }
+  return Obstacle{
+      Obstacle::Kind::kImpossible, "Reservation",
+      absl::StrCat("Requested node configuration is not available: the job does not fit those "
+                   "nodes of reservation ",
+                   request.reservation, " (", layout.cluster().HostList(access.reserved),
+                   ") that are in partition ", shape.partition->name)};
+}
+
+}  // namespace
+
+PartitionFit ImpossibleFit(std::string reason, Text message) {
+  return {.obstacle =
+              Obstacle{Obstacle::Kind::kImpossible, std::move(reason), std::string(message)}};
+}
+
+PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partition& partition,
+                        const ResourceRequest& request, const ParsedRequest& parsed,
+                        const Terms& terms, const NodeAccess& access) {
+  const Cluster& cluster = layout.cluster();
+  auto demand = ResolveDemand(cluster.settings, partition, request, parsed, terms);
+  if (!demand.ok()) return ImpossibleFit("BadConstraints", demand.status().message());
+  PartitionFit fit;
+  SizeUp(cluster.settings, partition, request, parsed, terms, *demand, fit);
+  fit.factors = layout.scale().FactorsOf(cluster, partition, *demand, fit.load.tres);
+  fit.shape = shapes.Make(layout, partition, request, parsed, *demand, {});
+
+  if (fit.shape->eligible->too_large) {
+    return ImpossibleFit(
+        "BadConstraints",
+        absl::StrCat("Invalid feature specification: its choices and counts name the nodes of ",
+                     partition.name, " more than ", Eligibility::kMostRepeats, " times over"));
+  }
+  fit.obstacle = CheckGresRules(partition, fit.footprint);
+  if (!fit.obstacle) fit.obstacle = CheckLimits(partition, request, *demand, terms);
+  // A job that is over a limit may be impossible as well, which is the graver news.
+  if (!fit.obstacle || fit.obstacle->reason == "PartitionTimeLimit") {
+    if (auto impossibility = FindImpossibility(layout, *fit.shape, request, parsed))
+      fit.obstacle = std::move(impossibility);
+  }
+  if (access.fence != 0 || !access.own.empty() || !access.lent_out.empty())
+    fit.shape = shapes.Make(layout, partition, request, parsed, *demand, access);
+  if (!fit.obstacle) fit.obstacle = CheckAccess(layout, *fit.shape, request, access);
+  if (!fit.obstacle) fit.obstacle = CheckOpen(partition);
+  return fit;
+}
+
+}  // namespace weft

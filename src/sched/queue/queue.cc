@@ -1,0 +1,201 @@
+#include "sched/queue/queue.h"
+
+#include <algorithm>
+#include <queue>
+
+namespace weft {
+
+bool HasLimits(const Choices& choices) {
+  return std::ranges::any_of(
+      choices, [](const PartitionChoice* choice) { return !choice->standing->limits.empty(); });
+}
+
+bool Line::Add(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
+  if (job_class->Best().obstacle) return false;
+  std::unique_ptr<Queue>& queue = queues_[job_class.get()];
+  if (!queue) {
+    queue = std::make_unique<Queue>();
+    queue->job_class = job_class;
+    for (const PartitionChoice* choice : job_class->OpenChoices()) {
+      if (queue->heads.empty() || queue->heads.back().ranking != choice->ranking)
+        queue->heads.emplace_back();
+      Head& head = queue->heads.back();
+      head.queue = queue.get();
+      head.ranking = choice->ranking;
+      head.choices.push_back(choice);
+    }
+  }
+  const auto [place, added] = queue->keys.insert(key);
+  if (added && place == queue->keys.begin()) Touch(*queue);
+  return added;
+}
+
+bool Line::Remove(const JobClass* job_class, QueueKey key) {
+  const auto queue = queues_.find(job_class);
+  if (queue == queues_.end() || queue->second->keys.erase(key) == 0) return false;
+  Touch(*queue->second);
+  return true;
+}
+
+void Line::Touch(Queue& queue) {
+  if (!std::exchange(queue.changed, true)) changed_.push_back(&queue);
+}
+
+Line::GroupKey Line::GroupKeyOf(const Choices& choices) {
+  GroupKey key{{}, HasLimits(choices)};
+  for (const PartitionChoice* choice : choices)
+    key.first.emplace_back(choice->shape,
+                           choice->standing->may_preempt ? choice->standing->qos : kNoHolder);
+  return key;
+}
+
+void Line::Count(const Choices& choices, int sign) {
+  limited_groups_ += HasLimits(choices) ? sign : 0;
+  for (const PartitionChoice* choice : choices) {
+    const auto lane = lanes_.try_emplace(LaneOf(choice)).first;
+    lane->second += sign;
+    if (lane->second == 0) lanes_.erase(lane);
+  }
+}
+
+void Line::List(Head& head, const LinePlace& place) {
+  std::unique_ptr<Group>& group = groups_[GroupKeyOf(head.choices)];
+  if (group) {
+    tops_.erase(*group->firsts.begin());
+  } else {
+    group = std::make_unique<Group>();
+    group->position = turns_.size();
+    turns_.push_back(group.get());
+    group->skim_turn = skim_turns_.insert(skim_turns_.end(), group.get());
+    Count(head.choices, 1);
+  }
+  head.group = group.get();
+  head.listed = place;
+  group->firsts.insert({place, &head});
+  tops_.insert(*group->firsts.begin());
+}
+
+void Line::Unlist(Head& head) {
+  Group* group = std::exchange(head.group, nullptr);
+  if (group == nullptr) return;
+  tops_.erase(*group->firsts.begin());
+  group->firsts.erase({head.listed, &head});
+  if (!group->firsts.empty()) {
+    tops_.insert(*group->firsts.begin());
+    return;
+  }
+  turns_.back()->position = group->position;
+  turns_[group->position] = turns_.back();
+  turns_.pop_back();
+  skim_turns_.erase(group->skim_turn);
+  Count(head.choices, -1);
+  groups_.erase(GroupKeyOf(head.choices));
+}
+
+void Line::TakeInChanges(const Prospect& prospect) {
+  // All leave before any comes back, since a job may have gone from one class to another.
+  for (Queue* queue : changed_) {
+    for (Head& head : queue->heads) Unlist(head);
+  }
+  for (Queue* queue : changed_) {
+    queue->changed = false;
+    if (queue->keys.empty()) {
+      queues_.erase(queue->job_class.get());
+      continue;
+    }
+    for (Head& head : queue->heads)
+      List(head, head.ranking.PlaceOf(*queue->keys.begin(), prospect));
+  }
+  changed_.clear();
+  std::erase_if(claimants_, [this](const auto& entry) {
+    return !queues_.contains(entry.second) || !queues_.at(entry.second)->keys.contains(entry.first);
+  });
+}
+
+void Line::Rank(Group& group, const Prospect& prospect) {
+  tops_.erase(*group.firsts.begin());
+  absl::InlinedVector<Cursor, 8> firsts(group.firsts.begin(), group.firsts.end());
+  for (const Cursor& cursor : firsts) __builtin_prefetch(&cursor.head->ranking);
+  for (auto& [place, head] : firsts)
+    head->listed = place = head->ranking.PlaceOf(place.key(), prospect);
+  std::sort(firsts.begin(), firsts.end());
+  group.firsts.clear();
+  group.firsts.insert(firsts.begin(), firsts.end());
+  tops_.insert(firsts.front());
+}
+
+void Line::RankSome(const Prospect& prospect) {
+  // More after a pause, so that a quiet cluster's places are no older than a busy one's.
+  constexpr int64_t kLongestPause = 64;
+  const Duration pause = prospect.now - std::exchange(ranked_at_, prospect.now);
+  int64_t left = kRankedPerWalk * std::clamp<int64_t>(pause.count(), 1, kLongestPause);
+  for (size_t done = 0; done < turns_.size() && left > 0; ++done) {
+    next_turn_ = (next_turn_ + 1) % turns_.size();
+    Rank(*turns_[next_turn_], prospect);
+    left -= std::ssize(turns_[next_turn_]->firsts);
+  }
+}
+
+void Line::SkimNextGroup(const Prospect& prospect, const LinePlace& reached, Visitor visit) {
+  const Group& group = *skim_turns_.front();
+  skim_turns_.splice(skim_turns_.end(), skim_turns_, skim_turns_.begin());
+  if (group.passed_in == walks_ && !group.left_to_skim) return;
+  for (const auto& [first, head] : group.firsts) {
+    const Queue& queue = *head->queue;
+    for (auto key = queue.keys.begin(); key != queue.keys.end();) {
+      const LinePlace place = *key == first.key() ? first : head->ranking.PlaceOf(*key, prospect);
+      const Next next =
+          reached < place ? visit(*queue.job_class, head->choices, place) : Next::kJob;
+      if (next == Next::kClass) break;
+      if (next != Next::kJob) return;
+      key = queue.keys.upper_bound(place.key());
+    }
+  }
+}
+
+void Line::Walk(const Prospect& prospect, Visitor visit) {
+  TakeInChanges(prospect);
+  if (prospect.settings.PlacesMove()) RankSome(prospect);
+  ++walks_;
+
+  // Each with whether it is listed in its group.
+  using Follower = std::pair<Cursor, bool>;
+  const auto goes_later = [](const Follower& a, const Follower& b) { return b.first < a.first; };
+  std::priority_queue<Follower, std::vector<Follower>, decltype(goes_later)> followers;
+  for (const auto& [key, job_class] : claimants_) {
+    for (Head& head : queues_.at(job_class)->heads) {
+      Cursor cursor{head.ranking.PlaceOf(key, prospect), &head};
+      cursor.place.set_has_victims();
+      followers.emplace(cursor, false);
+    }
+  }
+  for (auto top = tops_.begin(); top != tops_.end() || !followers.empty();) {
+    const bool follows = top == tops_.end() || (!followers.empty() && followers.top().first < *top);
+    const auto [cursor, listed] = follows ? followers.top() : Follower(*top++, true);
+    if (follows) followers.pop();
+    Head& head = *cursor.head;
+    Group& group = *head.group;
+    if (group.passed_in == walks_) continue;
+    // A start changes the queues, so a cursor holds a key rather than a position.
+    const Queue& queue = *head.queue;
+    const QueueKey& key = cursor.place.key();
+    const Next next = !queue.changed || queue.keys.contains(key)
+                          ? visit(*queue.job_class, head.choices, cursor.place)
+                          : Next::kJob;
+    if (next == Next::kStop) return;
+    if (cursor.place.has_victims()) continue;
+    if (next == Next::kGroup || next == Next::kSkimGroup) {
+      group.passed_in = walks_;
+      group.left_to_skim = next == Next::kSkimGroup;
+      continue;
+    }
+    if (const auto other = listed ? group.firsts.upper_bound(cursor) : group.firsts.end();
+        other != group.firsts.end())
+      followers.emplace(*other, true);
+    if (const auto following = next == Next::kJob ? queue.keys.upper_bound(key) : queue.keys.end();
+        following != queue.keys.end())
+      followers.emplace(Cursor{head.ranking.PlaceOf(*following, prospect), &head}, false);
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,56 @@
+// The started jobs as the scheduler sees them, and which of them a waiting job may preempt.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/btree_set.h"
+#include "sched/queue/job_class.h"
+#include "sched/victims.h"
+
+namespace weft {
+
+struct Occupant {
+  enum class Stage : uint8_t {
+    kRunning,
+    kYielded,  // Suspended for another job. It keeps its claim against all that may not preempt it.
+    kLeaving,  // It is being stopped, or is in its grace time.
+  };
+
+  Claim claim;
+  Time until;  // It is expected to end by then.
+  std::shared_ptr<const Standing> standing;
+  Stage stage = Stage::kRunning;
+  JobId submission;
+  uint32_t priority = 0;
+  double billing = 0;
+  Time working_since;  // As if it had never been suspended.
+  Time exempt_until;
+};
+
+// Keeps their claims in the ledger that each call is given.
+class Occupants {
+ public:
+  void Add(JobId id, Occupant occupant, Ledger& ledger);
+  void Remove(JobId id, Ledger& ledger);
+  void EnterAll(Ledger& ledger) const;
+  // A job that should have ended by now still holds its resources, and may end at any moment.
+  void ExtendOverdue(Time now, Ledger& ledger);
+
+  const Occupant& at(JobId id) const { return all_.at(id); }
+  bool AnyPreemptible() const { return !preemptible_.empty(); }
+
+  // The soonest start that preemption allows, with the victims that lose the least for it. There
+  // are none if jobs that are leaving anyway make the room. A job that already `has_victims` waits
+  // for them.
+  std::optional<Eviction> Evict(Ledger& ledger, const Layout& layout, const PartitionChoice& choice,
+                                const LinePlace& place, Time now, const Bars& bars) const;
+
+ private:
+  absl::btree_map<JobId, Occupant> all_;
+  absl::btree_set<std::pair<Time, JobId>> by_end_;
+  absl::btree_set<JobId> preemptible_;
+};
+
+}  // namespace weft

@@ -1,0 +1,136 @@
+// The cluster and its live jobs, in a form that other threads can read.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/cow_table.h"
+#include "model/accounts.h"
+#include "model/job.h"
+#include "model/orders.h"
+#include "model/views.h"
+#include "policy/decayed_usage.h"
+#include "sched/queue/job_class.h"
+#include "sched/scheduler.h"
+
+namespace weft {
+
+// What a started job is counted and charged as.
+struct Charge {
+  std::shared_ptr<const Standing> standing;
+  Load load;
+};
+
+struct JobEntry {
+  Job job;
+  std::shared_ptr<const JobClass> job_class;  // Null unless it is pending.
+  Time wake = kNever;                         // When something falls due for it.
+  std::shared_ptr<const Charge> charge;       // Null while it is pending.
+};
+
+struct Tenant {
+  JobId job;
+  uint32_t position = 0;  // Of the node in the job's allocation.
+};
+
+struct AgentLink {
+  AgentId id;
+  std::string node;  // Empty if it stands in for every node.
+  bool takes_setup = false;
+  uint32_t surveys_due = 0;
+  std::optional<Survey> survey;  // The latest.
+
+  bool HasAnswered() const { return survey || !takes_setup; }
+  // One that stands in has no hardware to check, so a new configuration does not hold it up.
+  bool Ready() const { return HasAnswered() && (surveys_due == 0 || node.empty()); }
+};
+
+struct NodeEntry {
+  NodeStatus status;
+  std::shared_ptr<const AgentLink> agent;  // Null while none is connected.
+  std::vector<Tenant> tenants;
+
+  Time silent_since;  // While it has no agent.
+  Time fence_due;
+
+  bool Usable() const { return agent && agent->Ready() && status.mark == NodeMark::kInService; }
+};
+
+// The live records of an array, ordered so that a task's is found without a search through all.
+class ArrayEntry {
+ public:
+  size_t size() const { return size_; }
+  void Add(JobId id, const IndexSet& tasks);
+  void Remove(JobId id, const IndexSet& tasks);
+  // Whether `test` holds for a record that may have any of the tasks; with no tasks, for any
+  // record.
+  bool AnyOf(const IndexSet& tasks, absl::FunctionRef<bool(JobId)> test) const;
+
+  uint32_t started = 0;  // The records that hold nodes.
+
+ private:
+  struct Member {
+    JobId id;
+    // Its tasks lay within these when it joined. A record loses tasks, and never gains any.
+    uint32_t first = 0;
+    uint32_t last = 0;
+  };
+  using Chunk = std::vector<Member>;
+  static constexpr uint32_t kTasksPerChunk = 256;
+
+  // Those that joined with one task, by that task. An entry is copied for each change, and the
+  // copies share the chunks that are not changed.
+  std::vector<std::shared_ptr<const Chunk>> singles_;
+  std::vector<Member> groups_;  // The others, by id.
+  size_t size_ = 0;
+};
+
+// A live record, or some of its tasks.
+struct JobPart {
+  JobId id;
+  IndexSet tasks;  // Empty: all of it.
+};
+
+struct Snapshot {
+  uint64_t sequence = 0;  // Of the last ChangeSet that it includes.
+  std::shared_ptr<const Layout> layout;
+  CowTable<JobEntry> jobs;
+  CowTable<ArrayEntry> arrays;
+  CowTable<NodeEntry> nodes;
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const Accounts> stored_accounts;  // What sacctmgr has added to the file's.
+  std::shared_ptr<const AccountTree> accounts;
+  std::shared_ptr<const Shares> shares;
+  std::shared_ptr<const Reservations> reservations;
+  std::shared_ptr<const std::vector<PartitionEdit>> partition_edits;
+  Time began;  // When the cluster first ran.
+  std::shared_ptr<const Hosts> hosts;
+  RunTimes run_times;
+  std::shared_ptr<const UsageLedger> usage;  // As old as the shares.
+
+  const Cluster& cluster() const { return layout->cluster(); }
+  Prospect ProspectAt(Time now) const {
+    return {cluster().settings.priority, *shares, run_times, now};
+  }
+  const NodeEntry& node(NodeIndex index) const { return *nodes.Find(index); }
+  // Null if it is not live.
+  const Job* FindJob(JobId id) const;
+  // In order of id.
+  std::vector<JobPart> Named(const JobRef& ref) const;
+  bool AnyNamed(const JobRef& ref) const;
+  bool AnyPending(const JobRef& ref) const;
+  // Whether its array has as many tasks running as it may.
+  bool Throttled(const Job& job) const;
+  // Every job that holds nodes, in the order of its first node.
+  std::vector<const Job*> StartedJobs() const;
+};
+
+// What a started job holds, and until when the plan should expect it to.
+Claim ClaimOf(const Snapshot& snapshot, const Job& job);
+Time ExpectedEnd(const Job& job, Time now);
+// With the nodes in service and these fences, and no jobs.
+Ledger EmptyLedger(const Snapshot& snapshot, std::vector<Fence> fences);
+
+}  // namespace weft

@@ -1,0 +1,421 @@
+#include "state/state.h"
+
+#include <algorithm>
+
+#include "absl/hash/hash.h"
+#include "config/build_tree.h"
+#include "state/timing.h"
+#include "model/devices.h"
+#include "policy/accounts.h"
+
+namespace weft {
+
+State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
+    : history_(history),
+      now_(now),
+      epoch_(stored.epoch),
+      next_job_id_(std::max(stored.next_job_id, cluster.settings.first_job_id)),
+      dependents_(stored.untold ? stored.untold->targets : std::vector<JobId>()),
+      recent_endings_(stored.sequence) {
+  if (cluster.text && (!stored.config || *stored.config != *cluster.text))
+    outcome_.changes.config = cluster.text;
+  live_.sequence = stored.sequence;
+  live_.hosts = stored.hosts ? stored.hosts : std::make_shared<Hosts>();
+  for (const NodeStatus& status : stored.nodes) {
+    restored_nodes_.insert(status.name);
+    if (const auto index = cluster.FindNode(status.name);
+        index && cluster.nodes[*index].detects_gpus)
+      AdoptGpus(status.gpus, cluster.nodes[*index]);
+  }
+  live_.layout = std::make_shared<Layout>(std::move(cluster));
+  live_.partition_edits =
+      std::make_shared<std::vector<PartitionEdit>>(std::move(stored.partition_edits));
+  live_.reservations = std::make_shared<Reservations>(std::move(stored.reservations));
+  live_.stored_accounts = stored.accounts ? stored.accounts : std::make_shared<Accounts>();
+  live_.accounts = std::make_shared<AccountTree>(
+      BuildTree(live_.cluster().accounts, *live_.stored_accounts).value());
+  books_ = std::make_unique<Books>(stored.usage ? *stored.usage : UsageBook{now, now, now},
+                                   live_.accounts, now);
+  live_.began = books_->usage().began();
+  if (stored.usage) live_.run_times = RunTimes(stored.usage->recent_runs);
+  if (!stored.usage) StoreUsage();
+
+  std::vector<NodeEntry> nodes;
+  nodes.reserve(stored.nodes.size());
+  for (NodeStatus& status : stored.nodes)
+    nodes.push_back({.status = std::move(status), .silent_since = now});
+  for (const Job& job : stored.jobs) dependents_.Watch(job);
+  Build(std::move(stored.jobs), std::move(nodes));
+}
+
+void State::Rebuild() {
+  std::vector<Job> jobs;
+  std::vector<NodeEntry> nodes;
+  live_.jobs.ForEach([&](const JobEntry& entry) { jobs.push_back(entry.job); });
+  live_.nodes.ForEach([&](const NodeEntry& node) {
+    nodes.push_back({node.status, node.agent, {}, node.silent_since, node.fence_due});
+  });
+  Build(std::move(jobs), std::move(nodes));
+}
+
+void State::Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
+  by_name_.clear();
+  timers_.clear();
+  yielded_.clear();
+  singletons_.clear();
+  job_count_ = 0;
+  live_.jobs = {};
+  live_.arrays = {};
+  live_.nodes = {};
+  books_->ClearTallies();
+  classifier_ = std::make_unique<Classifier>(live_.layout, live_.accounts, live_.reservations);
+  scheduler_ =
+      std::make_unique<Scheduler>(live_.layout, FencesOf(*live_.layout, *live_.reservations));
+
+  std::vector<NodeEntry> placed;
+  for (const Node& node : live_.cluster().nodes)
+    placed.push_back({{.name = node.name}, stand_in_, {}, now_});
+  silence_due_ = now_;
+  for (NodeEntry& node : nodes) {
+    if (const auto index = live_.cluster().FindNode(node.status.name))
+      placed[*index] = std::move(node);
+  }
+  for (NodeIndex index = 0; index < placed.size(); ++index) {
+    scheduler_->SetUsable(index, placed[index].Usable());
+    live_.nodes.Set(index, std::move(placed[index]));
+  }
+
+  std::map<JobId, ArrayEntry> arrays;
+  std::ranges::sort(jobs, {}, &Job::id);
+  for (const Job& job : jobs) {
+    if (!job.IsArray()) continue;
+    arrays[job.array_id].Add(job.id, job.array_tasks);
+    arrays[job.array_id].started += HoldsNodes(job.state) ? 1 : 0;
+  }
+  for (auto& [id, array] : arrays) live_.arrays.Set(id.value(), std::move(array));
+  for (Job& job : jobs) Insert(std::move(job), nullptr);
+
+  for (const Job* victim : live_.StartedJobs()) {
+    const JobEntry* waiting = live_.jobs.Find(victim->run->preempted_by.value());
+    if (waiting != nullptr && waiting->job_class && victim->state != JobState::kSuspended)
+      scheduler_->PutFirst(waiting->job_class.get(), KeyOf(waiting->job));
+  }
+}
+
+State::NameKey State::NameKeyOf(const Job& job) {
+  return {job.spec->owner.uid, job.spec->name, job.state == JobState::kPending, job.SubmissionId(),
+          job.id};
+}
+
+JobId State::FirstOfName(const JobSpec& spec) const {
+  const auto first = by_name_.lower_bound({spec.owner.uid, spec.name, false, kNoJob, kNoJob});
+  if (first == by_name_.end()) return kNoJob;
+  const auto& [uid, name, pending, submission, id] = *first;
+  return uid == spec.owner.uid && name == spec.name ? submission : kNoJob;
+}
+
+void State::UpdateQueue(const JobEntry& entry) {
+  const Job& job = entry.job;
+  if (job.hold == Hold::kNone && job.begin_time <= now_ && !live_.Throttled(job) &&
+      job.dependencies.Overall() == Verdict::kSatisfied) {
+    scheduler_->Enqueue(entry.job_class, KeyOf(job));
+  } else {
+    scheduler_->Dequeue(entry.job_class.get(), KeyOf(job));
+  }
+}
+
+void State::SetTenancy(const Job& job, bool present) {
+  const std::vector<NodeAllocation>& held = job.run->allocation->nodes;
+  for (uint32_t position = 0; position < held.size(); ++position) {
+    const auto index = live_.layout->FindNode(held[position].node);
+    if (!index) continue;
+    NodeEntry node = live_.node(*index);
+    if (present) {
+      node.tenants.push_back({job.id, position});
+    } else {
+      std::erase_if(node.tenants, [&job](const Tenant& tenant) { return tenant.job == job.id; });
+    }
+    live_.nodes.Set(*index, std::move(node));
+  }
+}
+
+void State::EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_class) {
+  Job& job = entry.job;
+  if (cluster().settings.priority.accrue_always) {
+    job.accrue_time = job.submit_time;
+  } else if (job.hold != Hold::kNone || job.dependencies.Overall() != Verdict::kSatisfied) {
+    job.accrue_time = kNoTime;
+  } else if (job.accrue_time == kNoTime || job.accrue_time > now_ || job.begin_time > now_) {
+    job.accrue_time = std::max(job.begin_time, now_);
+  }
+  entry.job_class = classifier_->ClassOf(job, std::move(known_class));
+  job.request = entry.job_class->request;
+  if (const PartitionChoice& best = entry.job_class->Best(); best.shape != nullptr) {
+    job.requested = best.fit->footprint;
+    job.time_limit = best.shape->demand.time_limit;
+  }
+  if (std::ranges::any_of(job.dependencies.terms, [](const Dependency& term) {
+        return term.type == DependencyType::kSingleton && term.verdict == Verdict::kUnfulfilled;
+      }))
+    singletons_.emplace(job.SubmissionId(), job.id);
+  UpdateQueue(entry);
+}
+
+void State::EnterStarted(JobEntry& entry) {
+  const Job& job = entry.job;
+  const Run& run = *job.run;
+  entry.charge = std::make_shared<Charge>(
+      ChargeOf(*live_.layout,
+               classifier_->StandingIn(ApplicantOf(*job.spec), run.allocation->partition), job));
+  using enum Occupant::Stage;
+  const bool preempted = run.preempted_by != kNoJob;
+  const bool yielded =
+      preempted && job.state == JobState::kSuspended && run.preempt_time == kNoTime;
+  if (yielded) yielded_.insert(job.id);
+  const Occupant::Stage stage = yielded                                           ? kYielded
+                                : preempted || job.state == JobState::kCompleting ? kLeaving
+                                                                                  : kRunning;
+  scheduler_->Occupy(job.id, {ClaimOf(live_, job), ExpectedEnd(job, now_), entry.charge->standing,
+                              stage, job.SubmissionId(), run.priority, run.allocation->billing,
+                              now_ - job.Elapsed(now_), run.exempt_until});
+  SetTenancy(job, true);
+}
+
+// A user's jobs are often alike but for their requests, and a spec is most of what a job weighs.
+void State::ShareSpec(Job& job) {
+  constexpr size_t kRemembered = 16'384;
+  if (specs_.size() == kRemembered) specs_.clear();
+  const JobSpec& spec = *job.spec;
+  std::shared_ptr<const JobSpec>& known =
+      specs_[absl::HashOf(spec.owner.uid, spec.name, spec.arguments, spec.work_dir, spec.output)];
+  if (known != job.spec && known && *known == spec) job.spec = known;
+  known = job.spec;
+}
+
+void State::Insert(Job job, std::shared_ptr<const JobClass> known_class) {
+  ShareSpec(job);
+  JobEntry entry{.job = std::move(job)};
+  const Job& stored = entry.job;
+  if (stored.state == JobState::kPending) {
+    EnterPending(entry, std::move(known_class));
+  } else {
+    EnterStarted(entry);
+  }
+  books_->Count(entry, 1);
+  entry.wake = NextDue(cluster().settings, stored, now_);
+  if (entry.wake != kNever) timers_.emplace(entry.wake, stored.id);
+  by_name_.insert(NameKeyOf(stored));
+  ++job_count_;
+  const JobId id = stored.id;
+  live_.jobs.Set(id.value(), std::move(entry));
+}
+
+void State::Erase(JobId id) {
+  const JobEntry& entry = *live_.jobs.Find(id.value());
+  if (entry.job.state == JobState::kPending) {
+    scheduler_->Dequeue(entry.job_class.get(), KeyOf(entry.job));
+    singletons_.erase({entry.job.SubmissionId(), id});
+  } else {
+    scheduler_->Release(id);
+    SetTenancy(entry.job, false);
+  }
+  books_->Count(entry, -1);
+  yielded_.erase(id);
+  timers_.erase({entry.wake, id});
+  by_name_.erase(NameKeyOf(entry.job));
+  --job_count_;
+  live_.jobs.Erase(id.value());
+}
+
+// `before` and `after` are null where the record is not live.
+void State::UpdateArray(const Job* before, const Job* after) {
+  const Job& job = before != nullptr ? *before : *after;
+  const auto started = [](const Job* each) {
+    return each != nullptr && HoldsNodes(each->state) ? 1 : 0;
+  };
+  const int more = started(after) - started(before);
+  if (!job.IsArray() || (more == 0 && (before == nullptr) == (after == nullptr))) return;
+
+  const ArrayEntry* known = live_.arrays.Find(job.array_id.value());
+  ArrayEntry array = known == nullptr ? ArrayEntry() : *known;
+  if (before == nullptr) array.Add(job.id, job.array_tasks);
+  if (after == nullptr) array.Remove(job.id, job.array_tasks);
+  array.started += more;
+  if (array.size() == 0) return live_.arrays.Erase(job.array_id.value());
+  live_.arrays.Set(job.array_id.value(), std::move(array));
+
+  if (more == 0 || job.array_throttle == 0) return;
+  live_.arrays.Find(job.array_id.value())->AnyOf({}, [&](JobId member) {
+    const JobEntry* entry = live_.jobs.Find(member.value());
+    if (member != job.id && entry->job.state == JobState::kPending) UpdateQueue(*entry);
+    return false;
+  });
+}
+
+void State::NoteEndState(const Job& job, bool is_new) {
+  if (is_new && job.restarts > 0) {
+    end_states_.erase(job.array_id);
+  } else if (is_new && job.id == job.array_id) {
+    end_states_[job.array_id] = {};
+  } else if (const auto states = end_states_.find(job.array_id);
+             states != end_states_.end() && HasEnded(job.state)) {
+    states->second.insert(job.state);
+  }
+}
+
+absl::StatusOr<std::set<JobState>> State::EndStatesOf(JobId array_id) {
+  if (const auto known = end_states_.find(array_id); known != end_states_.end())
+    return known->second;
+  WEFT_ASSIGN_OR_RETURN(const std::vector<Job> jobs, Ended({.id = array_id}));
+  std::set<JobState> states;
+  for (const Job& job : jobs) states.insert(job.state);
+  return states;
+}
+
+void State::Put(Job job) {
+  if (const Job* old = live_.FindJob(job.id); old == nullptr || old->state != job.state)
+    outcome_.changes.events.push_back(EventOf(job, now_));
+  Replace(std::move(job));
+}
+
+void State::Replace(Job job) {
+  const JobId id = job.id;
+  const JobEntry* old = live_.jobs.Find(id.value());
+  const bool ends = HasEnded(job.state);
+  if (old != nullptr || !ends) {
+    UpdateArray(old == nullptr ? nullptr : &old->job, ends ? nullptr : &job);
+  }
+  if (job.IsArray() && !job.spec->mail_type.empty()) NoteEndState(job, old == nullptr);
+  std::shared_ptr<const JobClass> known_class = old == nullptr ? nullptr : old->job_class;
+  if (old != nullptr) {
+    Erase(id);
+  } else if (!ends) {
+    dependents_.Watch(job);
+  }
+  if (ends) {
+    live_.run_times.Learn(job);
+    recent_endings_.Add(live_.sequence + 1, EndingOf(job));
+    changed_.erase(id);
+    ended_[id] = std::move(job);
+    return;
+  }
+  if (auto revived = ended_.extract(id)) KeepEarlierRun(std::move(revived.mapped()));
+  changed_.insert(id);
+  Insert(std::move(job), std::move(known_class));
+}
+
+Job State::Detach(Job job, const IndexSet& tasks) {
+  if (tasks.empty()) return job;
+  Job rest = *live_.FindJob(job.id);
+  rest.array_tasks = rest.array_tasks.Minus(tasks);
+  if (rest.array_tasks.empty() && job.id != job.array_id) return job;
+  job.id = NewJobId();
+  job.array_tasks = tasks;
+  // The new record enters first, so that the array is never without members.
+  Job placeholder = rest;
+  placeholder.id = job.id;
+  placeholder.array_tasks = tasks;
+  Replace(std::move(placeholder));
+  if (rest.array_tasks.empty()) {
+    UpdateArray(live_.FindJob(rest.id), nullptr);
+    Erase(rest.id);
+    changed_.erase(rest.id);
+    outcome_.changes.removed.push_back(rest.id);
+  } else {
+    Put(std::move(rest));
+  }
+  return job;
+}
+
+absl::StatusOr<std::vector<Job>> State::Ended(const JobRef& ref) {
+  // An id that is live, and no array's, has nothing in history.
+  if (const Job* job = live_.FindJob(ref.id); job != nullptr && job->array_id != ref.id) {
+    return std::vector<Job>();
+  }
+  WEFT_ASSIGN_OR_RETURN(std::vector<Job> jobs, history_.Ended(ref));
+  std::erase_if(jobs, [this](const Job& job) {
+    return live_.FindJob(job.id) != nullptr || ended_.contains(job.id);
+  });
+  for (const auto& [id, job] : ended_) {
+    if (PartNamed(ref, job)) jobs.push_back(job);
+  }
+  return jobs;
+}
+
+void State::AddSubmission(StoredSubmission submission) {
+  if (!submission.idempotency_key.empty())
+    keys_[{submission.uid, submission.idempotency_key}] = submission.id;
+  outcome_.changes.submissions.push_back(std::move(submission));
+}
+
+absl::StatusOr<JobId> State::FindSubmission(Uid uid, const std::string& key) {
+  if (key.empty()) return kNoJob;
+  if (const auto found = keys_.find({uid, key}); found != keys_.end()) return found->second;
+  return history_.FindSubmission(uid, key);
+}
+
+std::vector<JobId> State::SingletonsOf(JobId submission) const {
+  std::vector<JobId> found;
+  for (auto each = singletons_.lower_bound({submission, kNoJob});
+       each != singletons_.end() && each->first == submission; ++each)
+    found.push_back(each->second);
+  return found;
+}
+
+const Job* State::FirstDue() const {
+  return NextWake() <= now_ ? live_.FindJob(timers_.begin()->second) : nullptr;
+}
+
+void State::Send(AgentId agent, Order order) {
+  // An agent that is away is brought up to date when it says hello.
+  if (agent == AgentId()) return;
+  order.epoch = epoch_;
+  outcome_.orders.push_back({agent, std::move(order)});
+}
+
+Outcome State::TakeOutcome() {
+  Outcome outcome = std::exchange(outcome_, {});
+  ChangeSet& changes = outcome.changes;
+  for (auto& [id, job] : ended_) {
+    if (job.IsArray() && !live_.AnyNamed({.id = job.array_id})) end_states_.erase(job.array_id);
+    changes.jobs.push_back(std::move(job));
+  }
+  for (const JobId id : changed_) changes.jobs.push_back(*live_.FindJob(id));
+  ended_.clear();
+  keys_.clear();
+  changed_.clear();
+  if (changes.edits_changed) changes.partition_edits = *live_.partition_edits;
+  if (changes.reservations_changed) changes.reservations = *live_.reservations;
+  if (std::exchange(stores_usage_, false)) {
+    UsageBook book = books_->usage().Book();
+    book.recent_runs = live_.run_times.Stored();
+    changes.usage = std::make_shared<UsageBook>(std::move(book));
+  }
+  if (auto untold = dependents_.TakeUntold())
+    changes.untold = std::make_shared<UntoldNews>(UntoldNews{*std::move(untold)});
+  if (!changes.empty()) ++live_.sequence;
+  changes.epoch = epoch_;
+  changes.sequence = live_.sequence;
+  changes.next_job_id = next_job_id_;
+  return outcome;
+}
+
+Snapshot State::TakeSnapshot() {
+  return {live_.sequence,
+          live_.layout,
+          live_.jobs.Snapshot(),
+          live_.arrays.Snapshot(),
+          live_.nodes.Snapshot(),
+          scheduler_->plan(),
+          live_.stored_accounts,
+          live_.accounts,
+          books_->shares(),
+          live_.reservations,
+          live_.partition_edits,
+          live_.began,
+          live_.hosts,
+          live_.run_times.Snapshot(),
+          books_->weighed_usage()};
+}
+
+}  // namespace weft

@@ -1,0 +1,75 @@
+#include "state/timing.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+
+namespace weft {
+
+namespace {
+
+Time CutoffTime(const Job& job) { return job.run->cutoff == kNoTime ? kNever : job.run->cutoff; }
+
+}  // namespace
+
+Time TooLateTime(const Job& job) {
+  if (job.spec->deadline == kNoTime) return kNever;
+  const Duration needed = job.time_limit < kUnlimited ? job.time_limit : Duration();
+  return job.spec->deadline - needed + Duration(1);
+}
+
+Time WarningTime(const Job& job, Time now) {
+  // Gives a script time to set its trap, however long the lead.
+  constexpr Duration kEarliest(5);
+  const WarningSignal& signal = job.spec->warning_signal;
+  // The warning of preemption is given as it begins, or not at all.
+  const Time due = job.run->preempt_time == kNoTime ? job.DueTime(now) : job.LimitTime(now);
+  if (signal.number == 0 || job.run->warned || due == kNever) return kNever;
+  return std::max(due - signal.lead, job.run->start_time + kEarliest);
+}
+
+Time TimeoutTime(const Settings& settings, const Job& job, Time now) {
+  if (job.time_limit >= kUnlimited || settings.over_time_limit >= kUnlimited)
+    return CutoffTime(job);
+  return std::min(job.LimitTime(now) + settings.over_time_limit, CutoffTime(job));
+}
+
+uint32_t NextMailPercent(const Job& job) {
+  for (const uint32_t percent : {50U, 80U, 90U}) {
+    if (percent > job.run->mailed_percent &&
+        absl::StrContains(job.spec->mail_type, absl::StrCat("TIME_LIMIT_", percent)))
+      return percent;
+  }
+  return 0;
+}
+
+Time MailTime(const Job& job, Time now) {
+  const uint32_t percent =
+      job.spec->mail_type.empty() || job.time_limit >= kUnlimited ? 0 : NextMailPercent(job);
+  return percent == 0 ? kNever : job.LimitTime(now) - (job.time_limit * (100 - percent) / 100);
+}
+
+Time NextDue(const Settings& settings, const Job& job, Time now) {
+  if (job.state == JobState::kRunning) {
+    return std::min({WarningTime(job, now), MailTime(job, now), TimeoutTime(settings, job, now),
+                     job.run->exempt_until > now ? job.run->exempt_until : kNever});
+  }
+  if (job.state == JobState::kSuspended) return CutoffTime(job);
+  if (job.state != JobState::kPending) return kNever;
+  Time due = std::min(TooLateTime(job), job.begin_time > now ? job.begin_time : kNever);
+  for (const Dependency& term : job.dependencies.terms) {
+    if (term.verdict == Verdict::kUnfulfilled && term.not_before != kNoTime)
+      due = std::min(due, term.not_before);
+  }
+  return due;
+}
+
+Duration RestartDelay(uint32_t quick_restarts) {
+  constexpr uint32_t kFree = 2;
+  constexpr Duration kFirst(5);
+  constexpr Duration kLongest = std::chrono::minutes(5);
+  if (quick_restarts <= kFree) return {};
+  return std::min(kFirst * (1U << std::min(quick_restarts - kFree - 1, 8U)), kLongest);
+}
+
+}  // namespace weft
