@@ -7,9 +7,9 @@
 
 #include "absl/strings/str_format.h"
 #include "base/text.h"
+#include "cli/client/threads.h"
 #include "cli/commands.h"
 #include "cli/options/options.h"
-#include "cli/client/threads.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "rpc/lazy_event_engine.h"

@@ -12,6 +12,8 @@ endif()
 
 # Designated initialisers leave out the fields that keep their defaults.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+# GCC takes the files of a unity build for headers, whose types must not use unnamed namespaces.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_compile_options(-ffunction-sections -fdata-sections -fstack-protector-strong)
 add_link_options(-Wl,--gc-sections -Wl,-z,relro,-z,now)
 

@@ -45,7 +45,7 @@ function(test_program name sources)
 endfunction()
 
 test_program(priority_bench bench/priority.cc test_support benchmark::benchmark)
-test_program(enclosure_bench "bench/enclosure.cc;../daemon/shepherd/step_cgroups.cc" weft_exec benchmark::benchmark)
+test_program(cgroup_bench bench/step_cgroups.cc weft_shepherd benchmark::benchmark)
 test_program(scale_bench bench/scale.cc test_support benchmark::benchmark)
 test_program(load "bench/load.cc;bench/stalls.cc" weft_store weft_rpc)
 test_program(call tools/call.cc weft_tls)

@@ -137,7 +137,7 @@ absl::StatusOr<Receipt> Client::Submit(Submission submission, const Payload& pay
   return Decode<Receipt>(reply);
 }
 
-absl::StatusOr<Receipt> Client::Rehearse(const Submission& submission) {
+absl::StatusOr<Receipt> Client::WillRun(const Submission& submission) {
   WEFT_ASSIGN_OR_RETURN(const v1::Receipt reply,
                         connection_->Ask(Repeat::kSafe, &Stub::Rehearse, Encode(submission)));
   return Decode<Receipt>(reply);

@@ -27,7 +27,7 @@ class Client {
   ~Client();
 
   absl::StatusOr<Receipt> Submit(Submission submission, const Payload& payload);
-  absl::StatusOr<Receipt> Rehearse(const Submission& submission);
+  absl::StatusOr<Receipt> WillRun(const Submission& submission);
   absl::StatusOr<std::vector<JobFault>> ControlJobs(const JobControl& control);
   absl::StatusOr<JobListing> ListJobs(const JobQuery& query);
   absl::StatusOr<std::vector<Explanation>> ExplainJob(const JobRef& job);

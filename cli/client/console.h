@@ -20,8 +20,8 @@ const std::string& CommandName();
 
 // To standard output, which is buffered.
 void Print(Text text);
-template <typename... Parts>
-void PrintLine(const Parts&... parts) {
+template <typename... ServiceContext>
+void PrintLine(const ServiceContext&... parts) {
   Print(absl::StrCat(parts..., "\n"));
 }
 void Flush();

@@ -22,7 +22,7 @@ int ExitStatusOf(const JobListing& ended) {
   int status = 0;
   for (const JobView& view : ended.jobs) {
     if (view.job.state != JobState::kCompleted)
-      status = std::max({status, 1, view.job.run ? view.job.run->result.exit_code : 0});
+      status = std::max({status, 1, view.job.attempt ? view.job.attempt->result.exit_code : 0});
   }
   return status;
 }

@@ -14,8 +14,8 @@ Tres RequestedTres(const Job& job) {
 }
 
 Tres HeldTres(const Job& job) {
-  if (!job.run) return RequestedTres(job);
-  const Allocation& held = *job.run->allocation;
+  if (!job.attempt) return RequestedTres(job);
+  const Allocation& held = *job.attempt->allocation;
   return {held.Cpus(),
           held.Memory(),
           static_cast<int64_t>(held.nodes.size()),
@@ -25,22 +25,24 @@ Tres HeldTres(const Job& job) {
 }
 
 uint32_t TaskCount(const Job& job) {
-  if (!job.run) return job.requested.tasks;
+  if (!job.attempt) return job.requested.tasks;
   uint32_t tasks = 0;
-  for (const NodeAllocation& held : job.run->allocation->nodes) tasks += held.tasks;
+  for (const NodeAllocation& held : job.attempt->allocation->nodes) tasks += held.tasks;
   return tasks;
 }
 
-std::string NodeList(const Job& job) { return job.run ? job.run->allocation->HostList() : ""; }
+std::string NodeList(const Job& job) {
+  return job.attempt ? job.attempt->allocation->HostList() : "";
+}
 
 Time StartTime(const JobView& view) {
-  return view.job.run ? view.job.run->start_time : view.expected_start;
+  return view.job.attempt ? view.job.attempt->start_time : view.expected_start;
 }
 
 Time EndTime(const JobView& view, Time now) {
   const Job& job = view.job;
   if (HasEnded(job.state)) return job.end_time;
-  if (job.run) return job.DueTime(now);
+  if (job.attempt) return job.DueTime(now);
   return view.expected_start == kNoTime || job.time_limit >= kUnlimited
              ? kNoTime
              : view.expected_start + job.time_limit;
@@ -48,17 +50,17 @@ Time EndTime(const JobView& view, Time now) {
 
 Time EligibleTime(const Job& job) {
   const bool blocked = job.hold != Hold::kNone || job.dependencies.Overall() != Verdict::kSatisfied;
-  return blocked && !job.run ? kNoTime : job.begin_time;
+  return blocked && !job.attempt ? kNoTime : job.begin_time;
 }
 
-std::string ExitCode(const RunResult& result) {
+std::string ExitCode(const StepResult& result) {
   return result.out_of_memory ? "0:125" : absl::StrCat(result.exit_code, ":", result.signal);
 }
 
 std::string ExitCode(const Job& job) {
-  if (job.state == JobState::kOutOfMemory) return ExitCode(RunResult{.out_of_memory = true});
+  if (job.state == JobState::kOutOfMemory) return ExitCode(StepResult{.out_of_memory = true});
   // The signal that stopped a job was the scheduler's, and is shown on its steps only.
-  return job.run && !job.run->result.stopped ? ExitCode(job.run->result) : "0:0";
+  return job.attempt && !job.attempt->result.stopped ? ExitCode(job.attempt->result) : "0:0";
 }
 
 std::string ArrayTasks(const Job& job) {

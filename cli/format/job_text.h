@@ -20,7 +20,7 @@ Time EndTime(const JobView& view, Time now);
 Time EligibleTime(const Job& job);
 
 // "STATUS:SIGNAL"
-std::string ExitCode(const RunResult& result);
+std::string ExitCode(const StepResult& result);
 std::string ExitCode(const Job& job);
 // "1-9%2", or "" for a job that is in no array.
 std::string ArrayTasks(const Job& job);

@@ -1,9 +1,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "cli/format/json.h"
+#include "cli/format/json_views.h"
 #include "cli/format/node_text.h"
 #include "cli/format/usage_totals.h"
-#include "cli/format/json_views.h"
 
 namespace weft {
 namespace {
@@ -44,8 +44,8 @@ std::string NodeJson(const ClusterView& cluster, NodeIndex index) {
     json["partitions"].push_back(each->name);
   json["real_memory"] = node.memory.value();
   json["reason"] = NodeReason(view);
-  json["reason_changed_at"] = view.status.reason.empty() ? 0 : UnixSeconds(view.status.marked_at);
-  json["reason_set_by_user"] = view.status.reason.empty() ? Json() : Json(view.status.marked_by);
+  json["reason_changed_at"] = view.status.reason.empty() ? 0 : UnixSeconds(view.status.set_at);
+  json["reason_set_by_user"] = view.status.reason.empty() ? Json() : Json(view.status.set_by);
   json["sockets"] = node.sockets;
   json["temporary_disk"] = node.tmp_disk.value();
   json["threads"] = node.threads_per_core;

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "cli/format/job_text.h"
 #include "cli/format/json.h"
-#include "cli/format/node_text.h"
 #include "cli/format/json_views.h"
+#include "cli/format/node_text.h"
 #include "os/users.h"
 
 namespace weft {
@@ -61,17 +61,17 @@ Json ExitOf(Text text) {
 }
 
 // As wait(2) gives it.
-int64_t WaitStatus(const RunResult& result) { return (result.exit_code * 256) + result.signal; }
+int64_t WaitStatus(const StepResult& result) { return (result.exit_code * 256) + result.signal; }
 
 void AddHoldings(const Job& job, Json& json) {
   json["gres_detail"] = Json::array();
   Json& resources = json["job_resources"] = Json::object();
-  if (!job.run) return;
+  if (!job.attempt) return;
   resources["nodes"] = NodeList(job);
   resources["allocated_cpus"] = HeldTres(job).cpus;
-  resources["allocated_hosts"] = job.run->allocation->nodes.size();
+  resources["allocated_hosts"] = job.attempt->allocation->nodes.size();
   Json details = Json::array();
-  for (const NodeAllocation& held : job.run->allocation->nodes) {
+  for (const NodeAllocation& held : job.attempt->allocation->nodes) {
     resources["allocated_nodes"].push_back(
         {{"nodename", held.node}, {"memory_allocated", held.memory.value()}});
     if (!held.gres.empty()) details.push_back(ShowHeldGres(held.gres, nullptr));
@@ -124,7 +124,7 @@ std::string JobJson(const JobView& view, const ClusterHeader& header) {
   json["array_task_id"] = TaskOf(job);
   json["array_task_string"] = job.array_tasks.size() > 1 ? ArrayTasks(job) : "";
   json["batch_flag"] = !spec.interactive;
-  json["batch_host"] = job.run ? job.run->allocation->nodes.front().node : "";
+  json["batch_host"] = job.attempt ? job.attempt->allocation->nodes.front().node : "";
   json["billable_tres"] = tres.billing;
   json["cluster"] = header.name;
   json["command"] = spec.command;
@@ -138,11 +138,11 @@ std::string JobJson(const JobView& view, const ClusterHeader& header) {
       request.cpus_per_gpu > 0 ? absl::StrCat("gres:gpu:", request.cpus_per_gpu) : "";
   json["deadline"] = UnixSeconds(spec.deadline);
   json["dependency"] = job.dependencies.ToString();
-  json["derived_exit_code"] = job.run ? WaitStatus(job.run->steps_result) : 0;
+  json["derived_exit_code"] = job.attempt ? WaitStatus(job.attempt->steps_result) : 0;
   json["eligible_time"] = UnixSeconds(EligibleTime(job));
   json["end_time"] = Seconds(EndTime(view, header.now));
   json["excluded_nodes"] = request.excluded_nodes;
-  json["exit_code"] = job.run ? WaitStatus(job.run->result) : 0;
+  json["exit_code"] = job.attempt ? WaitStatus(job.attempt->result) : 0;
   json["features"] = request.constraint;
   json["group_id"] = spec.owner.gid.value();
   json["group_name"] = spec.owner.group;
@@ -158,7 +158,7 @@ std::string JobJson(const JobView& view, const ClusterHeader& header) {
   json["node_count"] = tres.nodes;
   json["nodes"] = NodeList(job);
   json["partition"] = job.Partitions();
-  json["preempt_time"] = job.run ? UnixSeconds(job.run->preempt_time) : 0;
+  json["preempt_time"] = job.attempt ? UnixSeconds(job.attempt->preempt_time) : 0;
   json["prefer"] = request.prefer;
   json["priority"] = view.priority;
   json["qos"] = std::string(spec.Qos());
@@ -172,14 +172,14 @@ std::string JobJson(const JobView& view, const ClusterHeader& header) {
   json["standard_output"] = path(Stream::kOutput);
   json["start_time"] = Seconds(StartTime(view));
   json["submit_time"] = UnixSeconds(job.submit_time);
-  json["suspend_time"] = job.run ? UnixSeconds(job.run->suspend_time) : 0;
+  json["suspend_time"] = job.attempt ? UnixSeconds(job.attempt->suspend_time) : 0;
   json["tasks"] = TaskCount(job);
   json["tasks_per_core"] = IfGiven(request.tasks_per_core);
   json["tasks_per_node"] = request.tasks_per_node;
   json["tasks_per_socket"] = IfGiven(request.tasks_per_socket);
   json["threads_per_core"] = IfGiven(request.threads_per_core);
   json["time_limit"] = LimitOf(job);
-  json["tres_alloc_str"] = job.run ? ShowTres(tres, header) : "";
+  json["tres_alloc_str"] = job.attempt ? ShowTres(tres, header) : "";
   json["tres_bind"] = spec.gpu_binding.empty() ? "" : "gpu:" + spec.gpu_binding;
   json["tres_per_job"] = TresList("", request.gpus);
   json["tres_per_node"] = TresList(request.gres, request.gpus_per_node);
@@ -205,7 +205,7 @@ std::string AccountingJson(const std::vector<UsageRow>& rows) {
   json["state"]["current"] = std::string(StateName(job.state));
   json["state"]["reason"] = row.view->reason;
   json["account"] = spec.account;
-  json["allocation_nodes"] = job.run ? row.tres.nodes : 0;
+  json["allocation_nodes"] = job.attempt ? row.tres.nodes : 0;
   json["array"]["job_id"] = job.array_id.value();
   json["array"]["task"] = job.array_tasks.size() > 1 ? Json(ArrayTasks(job)) : Json();
   json["array"]["task_id"] = TaskOf(job);
@@ -216,7 +216,8 @@ std::string AccountingJson(const std::vector<UsageRow>& rows) {
   json["comment"]["job"] = spec.comment;
   json["constraints"] = job.request->constraint;
   json["exit_code"] = ExitOf(row.exit_code);
-  json["derived_exit_code"] = ExitOf(ExitCode(job.run ? job.run->steps_result : RunResult()));
+  json["derived_exit_code"] =
+      ExitOf(ExitCode(job.attempt ? job.attempt->steps_result : StepResult()));
   json["group"] = spec.owner.group;
   json["kill_request_user"] = job.cancelled_by ? Json(FindUser(*job.cancelled_by).name) : Json();
   json["nodes"] = row.nodes;
@@ -232,8 +233,8 @@ std::string AccountingJson(const std::vector<UsageRow>& rows) {
   json["time"]["eligible"] = UnixSeconds(EligibleTime(job));
   json["time"]["limit"] = LimitOf(job);
   json["time"]["submission"] = UnixSeconds(job.submit_time);
-  json["time"]["suspended"] = job.run ? job.run->suspended.count() : 0;
-  json["tres"]["allocated"] = job.run ? TresJson(row.tres) : Json::array();
+  json["time"]["suspended"] = job.attempt ? job.attempt->suspended.count() : 0;
+  json["tres"]["allocated"] = job.attempt ? TresJson(row.tres) : Json::array();
   json["tres"]["requested"] = TresJson(RequestedTres(job));
   json["user"] = spec.owner.user;
   json["wckey"]["wckey"] = spec.wckey;

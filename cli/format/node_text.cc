@@ -9,23 +9,23 @@
 namespace weft {
 namespace {
 
-NodeState UseOf(const NodeView& view) {
-  if (view.used_cpus == 0) return NodeState::kIdle;
-  return view.used_cpus < view.node.cpus ? NodeState::kMixed : NodeState::kAllocated;
+ShownState UseOf(const NodeView& view) {
+  if (view.used_cpus == 0) return ShownState::kIdle;
+  return view.used_cpus < view.node.cpus ? ShownState::kMixed : ShownState::kAllocated;
 }
 
 }  // namespace
 
-NodeState StateOf(const NodeView& view) {
-  if (view.in_maintenance && view.used_cpus == 0 && view.status.mark == NodeMark::kInService)
-    return NodeState::kMaintenance;
-  if (view.status.mark == NodeMark::kDown) return NodeState::kDown;
-  if (view.status.mark == NodeMark::kDrain) {
-    return view.used_cpus > 0 || view.used_memory > Mib() ? NodeState::kDraining
-                                                          : NodeState::kDrained;
+ShownState StateOf(const NodeView& view) {
+  if (view.in_maintenance && view.used_cpus == 0 && view.status.state == NodeState::kInService)
+    return ShownState::kMaintenance;
+  if (view.status.state == NodeState::kDown) return ShownState::kDown;
+  if (view.status.state == NodeState::kDrain) {
+    return view.used_cpus > 0 || view.used_memory > Mib() ? ShownState::kDraining
+                                                          : ShownState::kDrained;
   }
-  if (view.reserved && view.used_cpus == 0) return NodeState::kReserved;
-  return view.completing ? NodeState::kCompleting : UseOf(view);
+  if (view.reserved && view.used_cpus == 0) return ShownState::kReserved;
+  return view.completing ? ShownState::kCompleting : UseOf(view);
 }
 
 Cell ShowNodeState(const NodeView& view, bool compact) {
@@ -41,8 +41,8 @@ Cell ShowNodeState(const NodeView& view, bool compact) {
 std::string ShowNodeFlags(const NodeView& view) {
   constexpr auto kUse = std::to_array<Text>({"IDLE", "ALLOCATED", "MIXED"});
   return absl::StrCat(
-      view.status.mark == NodeMark::kDown ? "DOWN" : kUse.at(static_cast<size_t>(UseOf(view))),
-      view.completing ? "+COMPLETING" : "", view.status.mark == NodeMark::kDrain ? "+DRAIN" : "",
+      view.status.state == NodeState::kDown ? "DOWN" : kUse.at(static_cast<size_t>(UseOf(view))),
+      view.completing ? "+COMPLETING" : "", view.status.state == NodeState::kDrain ? "+DRAIN" : "",
       view.in_maintenance ? "+MAINTENANCE" : "", view.reserved ? "+RESERVED" : "",
       view.responding ? "" : "+NOT_RESPONDING");
 }

@@ -8,7 +8,7 @@
 namespace weft {
 
 // In the order in which sinfo sorts them.
-enum class NodeState : uint8_t {
+enum class ShownState : uint8_t {
   kIdle,
   kAllocated,
   kMixed,
@@ -19,7 +19,7 @@ enum class NodeState : uint8_t {
   kReserved,
   kMaintenance
 };
-NodeState StateOf(const NodeView& view);
+ShownState StateOf(const NodeView& view);
 // With a '*' if the node does not respond.
 Cell ShowNodeState(const NodeView& view, bool compact);
 // "MIXED+DRAIN"

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/options/options.h"
 #include "cli/format/table.h"
+#include "cli/options/options.h"
 
 namespace weft {
 

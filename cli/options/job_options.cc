@@ -443,9 +443,9 @@ Option OpenModeOption(JobSpec& spec) {
           "OPEN_MODE"};
 }
 
-absl::Status Rehearse(Client& client, const Submission& submission) {
+absl::Status WillRun(Client& client, const Submission& submission) {
   WEFT_ASSIGN_OR_RETURN(const Receipt receipt,
-                        WithContext("allocation failure", client.Rehearse(submission)));
+                        WithContext("allocation failure", client.WillRun(submission)));
   WarnOnTerminal(receipt.warnings);
   if (receipt.expected_start == kNoTime) {
     return Refused(

@@ -51,7 +51,7 @@ absl::Status FinishJobOptions(JobOptions& job);
 absl::StatusOr<Environment> CaptureEnvironment(const JobOptions& job);
 
 // --test-only: says when and where the job would start.
-absl::Status Rehearse(Client& client, const Submission& submission);
+absl::Status WillRun(Client& client, const Submission& submission);
 
 // Reports why a job or step could not be made, and returns the exit status: that of
 // SLURM_EXIT_IMMEDIATE if --immediate gave up, or that of SLURM_EXIT_ERROR, or 1.

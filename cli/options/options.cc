@@ -14,8 +14,8 @@ namespace weft {
 namespace {
 
 // Faults of syntax, which getopt reports without the word "error".
-template <typename... Parts>
-absl::Status Misspelt(const Parts&... parts) {
+template <typename... ServiceContext>
+absl::Status Misspelt(const ServiceContext&... parts) {
   return absl::OutOfRangeError(absl::StrCat(parts...));
 }
 

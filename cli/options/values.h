@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/calendar.h"
-#include "cli/options/options.h"
 #include "cli/format/table.h"
+#include "cli/options/options.h"
 #include "model/views.h"
 
 namespace weft {

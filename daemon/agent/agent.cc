@@ -20,7 +20,7 @@
 namespace weft {
 namespace {
 
-constexpr Duration kSurveyInterval(5);
+constexpr Duration kHardwareCheckInterval(5);
 
 bool HasGpus(const NodeSetup& setup) {
   return setup.node ? std::ranges::count(setup.node->gres, kGpu, &Gres::name) > 0
@@ -35,10 +35,10 @@ Agent::Agent(Spool& spool, Uplink& uplink, std::string node)
       node_(std::move(node)),
       looked_up_(std::make_shared<Fd>(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))),
       owners_(users_, [event = looked_up_] { eventfd_write(event->get(), 1); }),
-      runs_(spool.ReadEpoch()) {
-  TakeSurvey({.unenforced = FindGaps(spool.host())});
-  for (auto& [run, result] : spool_.Recover()) runs_.Adopt(run, std::move(result));
-  spdlog::info("found {} runs in the spool", runs_.Known().size());
+      steps_(spool.ReadEpoch()) {
+  TakeRegistration({.unenforced = FindGaps(spool.host())});
+  for (auto& [step_id, result] : spool_.Recover()) steps_.Adopt(step_id, std::move(result));
+  spdlog::info("found {} runs in the spool", steps_.Known().size());
 }
 
 // What is lost here is said again after the next hello.
@@ -54,7 +54,7 @@ void Agent::Perform(Duties duties) {
     launches_.Advance(absl::bind_front(&OwnerCheck::OnNode, &owners_), ready);
     for (const Order& order : ready.orders) {
       if (order.kind == OrderKind::kForget) {
-        spool_.Forget(order.run);
+        spool_.Forget(order.step_id);
       } else if (order.kind != OrderKind::kLaunch) {
         spool_.Command(order);
       } else if (auto failure = spool_.Launch(order)) {
@@ -62,7 +62,7 @@ void Agent::Perform(Duties duties) {
       }
     }
     for (Report& report : ready.reports)
-      queue.push_back(runs_.Ended(report.run, std::move(report.result), report.remedy));
+      queue.push_back(steps_.Ended(report.step_id, std::move(report.result), report.remedy));
     for (const Report& report : queue.front().reports) {
       v1::AgentMessage message;
       *message.mutable_report() = Encode(report);
@@ -73,10 +73,10 @@ void Agent::Perform(Duties duties) {
 
 void Agent::Greet() {
   v1::AgentMessage message;
-  *message.mutable_hello() = Encode(Hello{node_, BootId(), runs_.Known(), /*awaits_setup=*/true});
+  *message.mutable_hello() = Encode(Hello{node_, BootId(), steps_.Known(), /*awaits_setup=*/true});
   Send(message);
   told_.clear();
-  Perform({.reports = runs_.Unacknowledged()});
+  Perform({.reports = steps_.Unacknowledged()});
 }
 
 void Agent::SetUp(const NodeSetup& setup) {
@@ -85,56 +85,56 @@ void Agent::SetUp(const NodeSetup& setup) {
       !status.ok())
     spdlog::error("cannot keep the configuration: {}", std::string(status.message()));
   users_.Expire();
-  const std::scoped_lock surveying(surveying_);
+  const std::scoped_lock checking(checking_);
   const std::optional<Machine>& machine = spool_.host().machine;
   const auto gpus =
       HasGpus(setup) ? DetectGpus(machine ? &*machine : nullptr) : std::vector<DetectedGpu>();
   lacks_driver_ = !gpus.ok();
   const std::scoped_lock lock(mutex_);
-  TakeSurvey(spool_.SetUp(setup, gpus));
+  TakeRegistration(spool_.SetUp(setup, gpus));
   v1::AgentMessage message;
-  *message.mutable_survey() = Encode(survey_);
+  *message.mutable_registration() = Encode(registration_);
   Send(message);
   changed_.notify_all();
 }
 
-void Agent::SurveyAgain() {
-  const std::scoped_lock surveying(surveying_);
-  if (survey_.faults.empty() && !lacks_driver_) return;
+void Agent::CheckHardwareAgain() {
+  const std::scoped_lock checking(checking_);
+  if (registration_.faults.empty() && !lacks_driver_) return;
   // CPUs and memory may have come online too.
   std::optional<Machine> machine;
-  if (!survey_.faults.empty()) Assign(DetectMachine(), machine).IgnoreError();
+  if (!registration_.faults.empty()) Assign(DetectMachine(), machine).IgnoreError();
   const std::optional<Machine>& latest = machine ? machine : spool_.host().machine;
   const auto gpus = HasGpus(spool_.host().setup) ? DetectGpus(latest ? &*latest : nullptr)
                                                  : std::vector<DetectedGpu>();
   lacks_driver_ = !gpus.ok();
   const std::scoped_lock lock(mutex_);
-  if (!TakeSurvey(spool_.SurveyAgain(std::move(machine), gpus))) return;
+  if (!TakeRegistration(spool_.CheckHardwareAgain(std::move(machine), gpus))) return;
   v1::AgentMessage message;
-  *message.mutable_unasked_survey() = Encode(survey_);
+  *message.mutable_unasked_registration() = Encode(registration_);
   Send(message);
 }
 
-bool Agent::TakeSurvey(Survey survey) {
-  const Survey last = std::exchange(survey_, std::move(survey));
-  for (const std::string& fault : survey_.faults) {
+bool Agent::TakeRegistration(Registration registration) {
+  const Registration last = std::exchange(registration_, std::move(registration));
+  for (const std::string& fault : registration_.faults) {
     if (std::ranges::count(last.faults, fault) == 0) spdlog::error("{}", fault);
   }
-  if (survey_.faults.empty() && !last.faults.empty())
+  if (registration_.faults.empty() && !last.faults.empty())
     spdlog::info("the machine now matches its configuration");
-  for (const std::string& gap : survey_.unenforced) {
+  for (const std::string& gap : registration_.unenforced) {
     if (std::ranges::count(last.unenforced, gap) == 0) spdlog::warn("cannot enforce {}", gap);
   }
-  return survey_.faults != last.faults || survey_.gpus != last.gpus ||
-         survey_.unenforced != last.unenforced;
+  return registration_.faults != last.faults || registration_.gpus != last.gpus ||
+         registration_.unenforced != last.unenforced;
 }
 
 void Agent::Obey(Order order) {
   std::unique_lock lock(mutex_);
-  if (order.epoch > runs_.epoch()) spool_.SaveEpoch(order.epoch);
+  if (order.epoch > steps_.epoch()) spool_.SaveEpoch(order.epoch);
   const std::shared_ptr<const NodeSetup> setup = order.setup;
   const std::chrono::milliseconds stamp(order.stamp);
-  Duties duties = runs_.Accept(std::move(order));
+  Duties duties = steps_.Accept(std::move(order));
   if (duties.orders.empty() || duties.orders.front().kind < OrderKind::kSetUp)
     return Perform(std::move(duties));
   lock.unlock();
@@ -155,7 +155,7 @@ absl::Status Agent::Converse() {
   stream_ = stream.get();
   const std::chrono::milliseconds greeted_at = SinceBoot();
   Greet();
-  const uint64_t epoch = runs_.epoch();
+  const uint64_t epoch = steps_.epoch();
   lock.unlock();
 
   absl::Status refusal;
@@ -222,7 +222,7 @@ void Agent::WatchShepherds(const sigset_t& signals) {
     const std::scoped_lock lock(mutex_);
     std::vector<Report> ended = spool_.TakeEnded();
     std::ranges::move(spool_.Patrol(), std::back_inserter(ended));
-    for (Report& report : ended) Perform(runs_.Ended(report.run, std::move(report.result)));
+    for (Report& report : ended) Perform(steps_.Ended(report.step_id, std::move(report.result)));
     if (!launches_.empty()) Perform({});
   }
 }
@@ -249,17 +249,17 @@ void Agent::SendHeartbeat() {
 
 void Agent::SampleGpus() {
   std::unique_lock lock(mutex_);
-  if (spool_.GpuKeepers().empty()) return;
+  if (spool_.GpuExternSteps().empty()) return;
   lock.unlock();
   const std::vector<GpuReading> readings = ReadGpus().value_or(std::vector<GpuReading>());
   lock.lock();
-  const std::map<RunId, Idleness> before = std::exchange(told_, {});
-  for (const RunId& run : spool_.GpuKeepers()) {
-    const Idleness idleness = told_[run] =
-        GpuWatch(spool_.FolderOf(run)).Add(readings, spool_.host().setup.rules);
-    if (before.contains(run) && before.at(run) == idleness) continue;
+  const std::map<StepId, Idleness> before = std::exchange(told_, {});
+  for (const StepId& step_id : spool_.GpuExternSteps()) {
+    const Idleness idleness = told_[step_id] =
+        GpuWatch(spool_.FolderOf(step_id)).Add(readings, spool_.host().setup.rules);
+    if (before.contains(step_id) && before.at(step_id) == idleness) continue;
     v1::AgentMessage message;
-    *message.mutable_idle_alert() = Encode(IdleAlert{run, idleness});
+    *message.mutable_idle_alert() = Encode(IdleAlert{step_id, idleness});
     Send(message);
   }
 }
@@ -271,8 +271,8 @@ void Agent::Run(const sigset_t& signals) {
   const std::jthread sampler([&] {
     Repeat([&setup] { return setup.rules.gpu_sample_interval; }, [this] { SampleGpus(); });
   });
-  const std::jthread surveyor(
-      [this] { Repeat([] { return kSurveyInterval; }, [this] { SurveyAgain(); }); });
+  const std::jthread checker(
+      [this] { Repeat([] { return kHardwareCheckInterval; }, [this] { CheckHardwareAgain(); }); });
   const std::jthread renewer([&] {
     Repeat([&] { return std::min(heartbeat(), Duration(2)); },
            [this] {

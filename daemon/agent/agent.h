@@ -41,14 +41,14 @@ class Agent {
   void SendHeartbeat();
   void SampleGpus();
   // Repeats the hardware check while it finds faults, or while the GPUs' driver does not answer.
-  void SurveyAgain();
+  void CheckHardwareAgain();
 
   // These need the mutex.
   void Greet();
   // Carries out the duties, and the launches whose owners have been looked up meanwhile.
   void Perform(Duties duties);
   // Logs what is new in the survey, and says whether it differs from the last one.
-  bool TakeSurvey(Survey survey);
+  bool TakeRegistration(Registration registration);
   void Send(const v1::AgentMessage& message);
 
   Spool& spool_;
@@ -60,16 +60,16 @@ class Agent {
   OwnerCheck owners_;
 
   // Held for the whole of a hardware check, which may wait for a driver. Take it before `mutex_`.
-  std::mutex surveying_;
+  std::mutex checking_;
   bool lacks_driver_ = false;  // The node has GPUs, and NVML failed at the last check.
 
   std::mutex mutex_;
   std::condition_variable changed_;
   bool stopping_ = false;
-  RunTable runs_;
-  std::map<RunId, Idleness> told_;  // On this connection.
+  StepTable steps_;
+  std::map<StepId, Idleness> told_;  // On this connection.
   LaunchQueue launches_;
-  Survey survey_;  // The latest. To change it takes both mutexes.
+  Registration registration_;  // The latest. To change it takes both mutexes.
   // Null between connections.
   grpc::ClientContext* context_ = nullptr;
   Stream* stream_ = nullptr;

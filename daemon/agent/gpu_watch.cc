@@ -33,7 +33,7 @@ absl::Status GpuWatch::Write(const v1::GpuWatch& watch) const {
 absl::Status GpuWatch::Begin(const Launch& launch) const {
   v1::GpuWatch watch;
   for (const uint32_t position : launch.positions) {
-    const NodeAllocation& held = launch.job.run->allocation->nodes[position];
+    const NodeAllocation& held = launch.job.attempt->allocation->nodes[position];
     held.Gpus().ForEach([&](uint32_t number) {
       const Device* device = FindDevice(held.devices, kGpu, number);
       *watch.add_uses() = Encode(GpuUse{held.node, number});

@@ -12,7 +12,7 @@ namespace weft {
 
 class GpuWatch {
  public:
-  explicit GpuWatch(const RunFolder& folder) : path_(folder.GpusPath()) {}
+  explicit GpuWatch(const StepFolder& folder) : path_(folder.GpusPath()) {}
 
   // Does nothing for a job without GPUs on these nodes.
   absl::Status Begin(const Launch& launch) const;

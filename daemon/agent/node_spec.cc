@@ -27,16 +27,16 @@ IndexSet CpusNear(const Host& host, const Device* device) {
 
 }  // namespace
 
-std::string JobCgroupName(RunId run, Text node) {
-  return absl::StrCat(run.job.value(), ".", run.attempt, "@", node);
+std::string JobCgroupName(StepId step_id, Text node) {
+  return absl::StrCat(step_id.job.value(), ".", step_id.attempt, "@", node);
 }
 
 v1::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
                       v1::ShepherdSpec& spec) {
-  const NodeAllocation& held = order.launch->job.run->allocation->nodes[position];
+  const NodeAllocation& held = order.launch->job.attempt->allocation->nodes[position];
   v1::NodeSpec& node = *spec.add_nodes();
   node.set_name(held.node);
-  node.set_job_cgroup(JobCgroupName(order.run, held.node));
+  node.set_job_cgroup(JobCgroupName(order.step_id, held.node));
   node.set_job_memory_bytes(held.memory.bytes());
   node.set_max_processes(ProcessLimit(host, held, order.launch->node_cpus));
   if (host.machine)

@@ -17,6 +17,6 @@ v1::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
 std::vector<VisibleGpu> GrantDevices(const Host& host, const NodeAllocation& held,
                                      const IndexSet& gpus, v1::NodeSpec& node);
 
-std::string JobCgroupName(RunId run, Text node);
+std::string JobCgroupName(StepId step_id, Text node);
 
 }  // namespace weft

@@ -137,33 +137,33 @@ std::vector<std::string> FindGaps(const Host& host) {
   return gaps;
 }
 
-Survey TakeSetup(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus,
-                 Host& host) {
+Registration TakeSetup(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus,
+                       Host& host) {
   host.setup = std::move(setup);
   ChooseScratch(host);
-  Survey survey{.gpus = gpus.value_or(std::vector<DetectedGpu>())};
-  if (host.machine) host.gpus = survey.gpus;
+  Registration registration{.gpus = gpus.value_or(std::vector<DetectedGpu>())};
+  if (host.machine) host.gpus = registration.gpus;
   std::optional<Node>& node = host.setup.node;
-  if (host.machine && node) survey.faults = FindFaults(host, gpus, *node);
+  if (host.machine && node) registration.faults = FindFaults(host, gpus, *node);
   std::vector<std::string>& files = host.setup.device_files;
   const bool has_gpus =
       node ? std::ranges::count(node->gres, kGpu, &Gres::name) > 0 : !files.empty();
   // A GPU that the configuration leaves out is nobody's.
-  for (const DetectedGpu& gpu : has_gpus ? survey.gpus : std::vector<DetectedGpu>()) {
+  for (const DetectedGpu& gpu : has_gpus ? registration.gpus : std::vector<DetectedGpu>()) {
     for (const std::string& file : gpu.files) {
       if (std::ranges::count(files, file) == 0) files.push_back(file);
     }
   }
-  survey.unenforced = FindGaps(host);
+  registration.unenforced = FindGaps(host);
   if (has_gpus && host.setup.rules.idle_gpu.IsOn() &&
-      (survey.gpus.empty() || std::ranges::any_of(survey.gpus, [](const DetectedGpu& gpu) {
-         return gpu.uuid.starts_with("MIG-");
-       })))
-    survey.unenforced.push_back(absl::StrCat(
+      (registration.gpus.empty() ||
+       std::ranges::any_of(registration.gpus,
+                           [](const DetectedGpu& gpu) { return gpu.uuid.starts_with("MIG-"); })))
+    registration.unenforced.push_back(absl::StrCat(
         "the rule against idle GPUs",
-        survey.gpus.empty() ? ", since NVML lists none"
-                            : " on MIG instances, which do not say how busy they are"));
-  return survey;
+        registration.gpus.empty() ? ", since NVML lists none"
+                                  : " on MIG instances, which do not say how busy they are"));
+  return registration;
 }
 
 }  // namespace weft

@@ -69,9 +69,9 @@ Variables MakeVariables(const Host& host, const Order& order, const std::vector<
   return variables;
 }
 
-std::string StepCgroupName(RunId run) {
-  if (run.step == kKeeper) return "keeper";
-  return run.step == 0 ? "batch" : absl::StrCat("step", run.step);
+std::string StepCgroupName(StepId step_id) {
+  if (step_id.kind == StepKind::kExtern) return "keeper";
+  return step_id.kind == StepKind::kBatch ? "batch" : absl::StrCat("step", StepCode(step_id));
 }
 
 void DescribeBatch(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
@@ -79,7 +79,7 @@ void DescribeBatch(const Host& host, const Order& order, v1::ShepherdSpec& spec)
   const Environment& environment = order.payload->environment;
   v1::BatchSpec& batch = *spec.mutable_batch();
   spec.set_label("batch");
-  const NodeAllocation& held = job.run->allocation->nodes.front();
+  const NodeAllocation& held = job.attempt->allocation->nodes.front();
   const std::vector<VisibleGpu> gpus =
       GrantDevices(host, held, held.Gpus(), AddNode(host, order, 0, spec));
   if (environment.from_login) {
@@ -87,7 +87,7 @@ void DescribeBatch(const Host& host, const Order& order, v1::ShepherdSpec& spec)
          std::initializer_list<Text>{"/bin/bash", "-l", "-c", kAfterLogin, "bash"})
       batch.add_command(std::string(word));
   }
-  batch.add_command(FolderOf(host, order.run).ScriptPath());
+  batch.add_command(FolderOf(host, order.step_id).ScriptPath());
   codec::Put(job.spec->arguments, *batch.mutable_command());
   *spec.mutable_environment() =
       Encode(Environment{.variables = JoinVariables(MakeVariables(host, order, gpus)),
@@ -115,7 +115,7 @@ void DescribeStepNode(const Host& host, const Order& order, const Step& step, ui
     codec::Put(host.machine->ThreadsOf(part.cpus, order.launch->node_cpus), *node.mutable_cpus());
   part.ranks.ForEach([&node](uint32_t rank) { node.add_ranks(rank); });
   for (const VisibleGpu& gpu : GrantDevices(
-           host, order.launch->job.run->allocation->nodes[part.position], part.gpus, node)) {
+           host, order.launch->job.attempt->allocation->nodes[part.position], part.gpus, node)) {
     v1::GpuSpec& seen = *node.add_gpus();
     seen.set_name(gpu.name);
     seen.set_ordinal(gpu.ordinal);
@@ -149,7 +149,7 @@ void DescribeStep(const Host& host, const Order& order, const Step& step, v1::Sh
   codec::Put(JoinVariables(variables), *out.mutable_own_variables());
 
   v1::PmixJob& pmix = *out.mutable_pmix();
-  pmix.set_name("weft." + RunName(order.run));
+  pmix.set_name("weft." + StepFolderName(order.step_id));
   pmix.set_size(step.Tasks());
   pmix.set_own_host(launch.own_host);
   for (uint32_t node_id = 0; node_id < step.nodes.size(); ++node_id) {
@@ -157,26 +157,26 @@ void DescribeStep(const Host& host, const Order& order, const Step& step, v1::Sh
     if (number == launch.own_host) DescribeStepNode(host, order, step, node_id, spec);
     if (std::cmp_equal(number, pmix.hosts_size()))
       pmix.add_hosts()->set_name(
-          launch.job.run->allocation->nodes[step.nodes[node_id].position].node);
+          launch.job.attempt->allocation->nodes[step.nodes[node_id].position].node);
     step.nodes[node_id].ranks.ForEach(
         [&](uint32_t rank) { pmix.mutable_hosts(static_cast<int>(number))->add_ranks(rank); });
   }
 }
 
-void DescribeKeeper(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
+void DescribeExternStep(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
   constexpr size_t kRandomBytes = 6;  // Others may be able to make files in that folder.
   const NodeRules& rules = host.setup.rules;
-  v1::KeeperSpec& keeper = *spec.mutable_keeper();
+  v1::ExternSpec& extern_step = *spec.mutable_extern_step();
   for (const uint32_t position : order.launch->positions) AddNode(host, order, position, spec);
-  keeper.set_private_shm(host.can_mount && rules.private_shm);
+  extern_step.set_private_shm(host.can_mount && rules.private_shm);
   for (const std::string& path : {DirectoryOf(host.config_path), host.spool, host.client_dir})
-    keeper.add_kept_paths(path);
+    extern_step.add_kept_paths(path);
   if (host.scratch_directory.empty()) return;
-  keeper.set_stem(absl::StrCat(host.scratch_directory, "/weft-", spec.job(), "-",
-                               RandomHex(kRandomBytes), "-"));
-  if (host.can_mount) keeper.set_mount(rules.scratch.mount);
-  if (host.has_quotas) keeper.set_quota_bytes(order.launch->scratch_size.bytes());
-  keeper.set_reserve(host.machine.has_value());
+  extern_step.set_stem(absl::StrCat(host.scratch_directory, "/weft-", spec.job(), "-",
+                                    RandomHex(kRandomBytes), "-"));
+  if (host.can_mount) extern_step.set_mount(rules.scratch.mount);
+  if (host.has_quotas) extern_step.set_quota_bytes(order.launch->scratch_size.bytes());
+  extern_step.set_reserve(host.machine.has_value());
 }
 
 // For a script or a step.
@@ -186,16 +186,16 @@ void AddRules(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
     if (job.time_limit >= rule.time_limit) spec.set_nice(rule.nice);
   }
   spec.set_unkillable_timeout(host.setup.rules.unkillable_timeout.count());
-  spec.set_lease(job.run->lease.count());
+  spec.set_lease(job.attempt->lease.count());
   spec.set_lease_file(host.LeasePath());
   if (host.machine) {
     codec::Put(host.machine->domains, *spec.mutable_domains());
     codec::Put(host.machine->domain_ids, *spec.mutable_domain_ids());
   }
-  job.run->keepers.ForEach([&](uint32_t position) {
-    if (std::ranges::count(spec.nodes(), job.run->allocation->nodes[position].node,
+  job.attempt->keepers.ForEach([&](uint32_t position) {
+    if (std::ranges::count(spec.nodes(), job.attempt->allocation->nodes[position].node,
                            &v1::NodeSpec::name) > 0)
-      spec.set_keeper_socket(FolderOf(host, {job.id, job.restarts, kKeeper}).DataPath());
+      spec.set_extern_socket(FolderOf(host, {job.id, job.restarts, StepKind::kExtern}).DataPath());
   });
 }
 
@@ -235,18 +235,18 @@ v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order) {
   if (order.hook) return MakeHookSpec(host, order, *order.hook);
   const Owner& owner = order.launch->job.spec->owner;
   v1::ShepherdSpec spec;
-  spec.set_job(order.run.job.value());
+  spec.set_job(order.step_id.job.value());
   spec.mutable_identity()->set_uid(owner.uid.value());
   spec.mutable_identity()->set_gid(owner.gid.value());
   if (order.owner) codec::Put(order.owner->groups, *spec.mutable_identity()->mutable_groups());
   *spec.mutable_cgroups() = host.cgroups;
   if (!order.launch->task_prolog.programs.empty())
     *spec.mutable_task_prolog() = SpecOf(order.launch->task_prolog);
-  spec.set_cgroup_name(StepCgroupName(order.run));
+  spec.set_cgroup_name(StepCgroupName(order.step_id));
   spec.set_kill_wait(order.kill_wait.count());
   spec.set_swap_percent(host.setup.rules.swap_percent);
-  if (order.run.step == kKeeper) {
-    DescribeKeeper(host, order, spec);
+  if (order.step_id.kind == StepKind::kExtern) {
+    DescribeExternStep(host, order, spec);
   } else {
     order.launch->step ? DescribeStep(host, order, *order.launch->step, spec)
                        : DescribeBatch(host, order, spec);
@@ -256,33 +256,34 @@ v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order) {
   return spec;
 }
 
-std::string RunName(RunId run) {
-  return absl::StrCat(run.job.value(), ".", run.attempt,
-                      run.step == 0 ? "" : absl::StrCat(".", run.step));
+std::string StepFolderName(StepId step_id) {
+  return absl::StrCat(step_id.job.value(), ".", step_id.attempt,
+                      step_id.kind == StepKind::kBatch ? "" : absl::StrCat(".", StepCode(step_id)));
 }
 
-RunFolder FolderOf(const Host& host, RunId run) {
-  return RunFolder(host.spool + "/" + RunName(run));
+StepFolder FolderOf(const Host& host, StepId step_id) {
+  return StepFolder(host.spool + "/" + StepFolderName(step_id));
 }
 
-std::optional<RunId> ParseRunName(Text name) {
+std::optional<StepId> ParseStepFolderName(Text name) {
   const std::vector<Text> parts = absl::StrSplit(name, absl::MaxSplits('.', 2));
   std::array<uint32_t, 3> numbers{};
   for (size_t i = 0; i < parts.size(); ++i) {
     if (parts.size() < 2 || !absl::SimpleAtoi(parts[i], &numbers.at(i))) return std::nullopt;
   }
-  return RunId{JobId(numbers[0]), numbers[1], numbers[2]};
+  return StepIdFromCode(JobId(numbers[0]), numbers[1], numbers[2]);
 }
 
-std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const v1::CgroupRoots& roots, RunId run,
+std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const v1::CgroupRoots& roots, StepId step_id,
                                                    Text node) {
   std::vector<std::pair<Cgroup, Cgroup>> groups;
   const std::vector<std::string> hierarchies = Hierarchies(roots);
   if (hierarchies.empty()) return groups;
   for (const std::string& name :
        ListDirectory(hierarchies.front()).value_or(std::vector<std::string>())) {
-    if (node.empty() ? name.starts_with(JobCgroupName(run, "")) : name == JobCgroupName(run, node))
-      groups.emplace_back(Cgroup(roots, name + "/" + StepCgroupName(run)), Cgroup(roots, name));
+    if (node.empty() ? name.starts_with(JobCgroupName(step_id, ""))
+                     : name == JobCgroupName(step_id, node))
+      groups.emplace_back(Cgroup(roots, name + "/" + StepCgroupName(step_id)), Cgroup(roots, name));
   }
   return groups;
 }

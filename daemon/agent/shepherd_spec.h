@@ -20,13 +20,13 @@ std::string BashEnvText(const std::string& client_dir);
 v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order);
 
 // Names a run's folder in the spool.
-std::string RunName(RunId run);
-std::optional<RunId> ParseRunName(Text name);
-RunFolder FolderOf(const Host& host, RunId run);
+std::string StepFolderName(StepId step_id);
+std::optional<StepId> ParseStepFolderName(Text name);
+StepFolder FolderOf(const Host& host, StepId step_id);
 
 // The cgroups that the run has on this host, or on one of its nodes, each with the job's group that
 // holds it.
-std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const v1::CgroupRoots& roots, RunId run,
+std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const v1::CgroupRoots& roots, StepId step_id,
                                                    Text node = "");
 
 }  // namespace weft

@@ -12,8 +12,8 @@
 #include "codec/job.h"
 #include "daemon/agent/gpu_watch.h"
 #include "daemon/agent/node_spec.h"
-#include "daemon/agent/spool_space.h"
 #include "daemon/agent/registration.h"
+#include "daemon/agent/spool_space.h"
 #include "exec/cgroup.h"
 #include "exec/cgroup_roots.h"
 #include "exec/mount_space.h"
@@ -30,25 +30,27 @@ v1::ShepherdCommand::Kind CommandKind(OrderKind kind) {
 }
 
 // Whether the run is a step or a keeper, whose shepherd has a socket.
-bool Listens(RunId run) { return run.step != 0 && run.step <= kKeeper; }
+bool Listens(StepId step_id) {
+  return step_id.kind == StepKind::kSrun || step_id.kind == StepKind::kExtern;
+}
 
 Text ScriptOf(const Order& order) { return order.payload ? order.payload->script : Text(); }
 
 // A launch that failed through no fault of the node.
-Report RefuseLaunch(RunId run, const std::string& cause, Remedy remedy = Remedy::kNone) {
-  spdlog::error("cannot start run {}: {}", RunName(run), cause);
-  return {run, {.exit_code = 1, .launch_error = cause}, remedy};
+Report RefuseLaunch(StepId step_id, const std::string& cause, Remedy remedy = Remedy::kNone) {
+  spdlog::error("cannot start run {}: {}", StepFolderName(step_id), cause);
+  return {step_id, {.exit_code = 1, .launch_error = cause}, remedy};
 }
 
 // A launch that failed as any other would, so that the node is drained.
 Report BlameNode(const Order& order, const absl::Status& cause) {
-  Report report = RefuseLaunch(order.run, std::string(cause.message()));
+  Report report = RefuseLaunch(order.step_id, std::string(cause.message()));
   if (!order.launch) return report;
   const std::optional<Step>& step = order.launch->step;
   const uint32_t position = step                              ? step->nodes.front().position
                             : order.launch->positions.empty() ? 0
                                                               : order.launch->positions.front();
-  report.result.node = order.launch->job.run->allocation->nodes[position].node;
+  report.result.node = order.launch->job.attempt->allocation->nodes[position].node;
   report.result.fault = "No job can be started: " + report.result.launch_error;
   return report;
 }
@@ -101,7 +103,7 @@ absl::Status Spool::Prepare() {
 // Those that were left with a process that would not die, and are empty by now.
 void Spool::RemoveStrayCgroups() const {
   std::set<std::string> live;
-  for (const auto& [run, control] : controls_) live.insert(JobCgroupName(run, ""));
+  for (const auto& [step_id, control] : controls_) live.insert(JobCgroupName(step_id, ""));
   for (const std::string& root : Hierarchies(host_.cgroups)) {
     for (const std::string& job : ChildCgroups(root)) {
       const std::string name = BaseName(job);
@@ -112,14 +114,14 @@ void Spool::RemoveStrayCgroups() const {
   }
 }
 
-Survey Spool::SetUp(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus) {
+Registration Spool::SetUp(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus) {
   RemoveStrayCgroups();
   setup_ = std::move(setup);
   return TakeSetup(setup_, gpus, host_);
 }
 
-Survey Spool::SurveyAgain(std::optional<Machine> machine,
-                          const absl::StatusOr<std::vector<DetectedGpu>>& gpus) {
+Registration Spool::CheckHardwareAgain(std::optional<Machine> machine,
+                                       const absl::StatusOr<std::vector<DetectedGpu>>& gpus) {
   // A cpuset of cgroup v1 does not gain by itself the CPUs that come online.
   const std::string& cpuset = host_.cgroups.cpuset();
   if (machine && machine->threads.size() > host_.machine->threads.size() && !cpuset.empty() &&
@@ -132,12 +134,13 @@ Survey Spool::SurveyAgain(std::optional<Machine> machine,
   return TakeSetup(setup_, gpus, host_);
 }
 
-std::vector<RunId> Spool::GpuKeepers() const {
-  std::vector<RunId> runs;
-  for (const auto& [run, control] : controls_) {
-    if (run.step == kKeeper && GpuWatch(FolderOf(run)).IsOn()) runs.push_back(run);
+std::vector<StepId> Spool::GpuExternSteps() const {
+  std::vector<StepId> steps;
+  for (const auto& [step_id, control] : controls_) {
+    if (step_id.kind == StepKind::kExtern && GpuWatch(FolderOf(step_id)).IsOn())
+      steps.push_back(step_id);
   }
-  return runs;
+  return steps;
 }
 
 // In place and of one length, so that it works on a full disk.
@@ -156,80 +159,81 @@ void Spool::SaveEpoch(uint64_t epoch) const {
   if (!status.ok()) spdlog::warn("{}", std::string(status.message()));
 }
 
-absl::Status Spool::Watch(RunId run) {
-  WEFT_ASSIGN_OR_RETURN(Fd control, FolderOf(run).OpenControl());
+absl::Status Spool::Watch(StepId step_id) {
+  WEFT_ASSIGN_OR_RETURN(Fd control, FolderOf(step_id).OpenControl());
   epoll_event event{.events = 0, .data = {.fd = control.get()}};  // Errors are always reported.
   if (epoll_ctl(poller_.get(), EPOLL_CTL_ADD, control.get(), &event) != 0)
     return SystemError("epoll");
-  runs_by_fd_[control.get()] = run;
-  controls_[run] = std::move(control);
-  watchdogs_.try_emplace(run, run);
+  steps_by_fd_[control.get()] = step_id;
+  controls_[step_id] = std::move(control);
+  watchdogs_.try_emplace(step_id, step_id);
   return absl::OkStatus();
 }
 
-bool Spool::ReplaceShepherd(RunId run, bool listens) {
-  if (!replaced_.insert(run).second) return false;
-  const absl::StatusOr<Fd> control = FolderOf(run).Reopen();
-  return control.ok() && StartShepherd(run, *control, listens).ok();
+bool Spool::ReplaceShepherd(StepId step_id, bool listens) {
+  if (!replaced_.insert(step_id).second) return false;
+  const absl::StatusOr<Fd> control = FolderOf(step_id).Reopen();
+  return control.ok() && StartShepherd(step_id, *control, listens).ok();
 }
 
-std::optional<RunResult> Spool::ResultOf(RunId run) {
-  const RunFolder folder = FolderOf(run);
+std::optional<StepResult> Spool::ResultOf(StepId step_id) {
+  const StepFolder folder = FolderOf(step_id);
   if (const auto written = folder.ReadResult()) {
-    auto result = Decode<RunResult>(*written);
-    if (run.step == kKeeper) result.gpus = GpuWatch(folder).Uses();
+    auto result = Decode<StepResult>(*written);
+    if (step_id.kind == StepKind::kExtern) result.gpus = GpuWatch(folder).Uses();
     return result;
   }
   if (!folder.WasStarted()) {
     // The idle shepherd may have ended while this run waited for it.
-    if (ReplaceShepherd(run, Listens(run))) return std::nullopt;
-    return RunResult{.exit_code = 1, .launch_error = "the job's shepherd ended before it began"};
+    if (ReplaceShepherd(step_id, Listens(step_id))) return std::nullopt;
+    return StepResult{.exit_code = 1, .launch_error = "the job's shepherd ended before it began"};
   }
   spdlog::error("the shepherd of run {} is gone without a result; what it held is cleared up",
-                RunName(run));
-  if (run.step == kKeeper && ReplaceShepherd(run, false)) return std::nullopt;
-  for (const auto& [own, job] : FindCgroups(host_.cgroups, run)) {
+                StepFolderName(step_id));
+  if (step_id.kind == StepKind::kExtern && ReplaceShepherd(step_id, false)) return std::nullopt;
+  for (const auto& [own, job] : FindCgroups(host_.cgroups, step_id)) {
     own.Remove();
     job.RemoveIfEmpty();
   }
-  return RunResult{.lost = true};
+  return StepResult{.lost = true};
 }
 
-std::map<RunId, std::optional<RunResult>> Spool::Recover() {
-  std::map<RunId, std::optional<RunResult>> runs;
+std::map<StepId, std::optional<StepResult>> Spool::Recover() {
+  std::map<StepId, std::optional<StepResult>> steps;
   for (const std::string& name : ListDirectory(host_.spool).value_or(std::vector<std::string>())) {
-    const std::optional<RunId> run = ParseRunName(name);
-    if (!run) continue;
-    if (Watch(*run).ok()) {
-      runs[*run] = std::nullopt;
+    const std::optional<StepId> step_id = ParseStepFolderName(name);
+    if (!step_id) continue;
+    if (Watch(*step_id).ok()) {
+      steps[*step_id] = std::nullopt;
       v1::ShepherdCommand back;
       back.set_kind(v1::ShepherdCommand::AGENT_BACK);
-      SendCommand(controls_.at(*run).get(), back).IgnoreError();
-    } else if (FolderOf(*run).WasStarted()) {
-      runs[*run] = ResultOf(*run);
+      SendCommand(controls_.at(*step_id).get(), back).IgnoreError();
+    } else if (FolderOf(*step_id).WasStarted()) {
+      steps[*step_id] = ResultOf(*step_id);
     } else {
-      FolderOf(*run).Remove();  // The controller will order it again.
+      FolderOf(*step_id).Remove();  // The controller will order it again.
     }
   }
-  return runs;
+  return steps;
 }
 
-absl::Status Spool::StartShepherd(RunId run, const Fd& control, bool listens) {
-  const RunFolder folder = FolderOf(run);
+absl::Status Spool::StartShepherd(StepId step_id, const Fd& control, bool listens) {
+  const StepFolder folder = FolderOf(step_id);
   Fd data;
   if (listens) {
     WEFT_ASSIGN_OR_RETURN(data, folder.Listen());
   }
-  WEFT_RETURN_IF_ERROR(Watch(run));
+  WEFT_RETURN_IF_ERROR(Watch(step_id));
   absl::Status spawned = spawner_.Spawn(folder, control, data);
-  if (!spawned.ok()) controls_.erase(run);
+  if (!spawned.ok()) controls_.erase(step_id);
   return spawned;
 }
 
 absl::StatusOr<Fd> Spool::CreateFolder(const Order& order, const v1::ShepherdSpec& spec) const {
-  const RunFolder folder = FolderOf(order.run);
+  const StepFolder folder = FolderOf(order.step_id);
   WEFT_ASSIGN_OR_RETURN(Fd control, folder.Create(spec, ScriptOf(order)));
-  if (order.run.step == kKeeper) WEFT_RETURN_IF_ERROR(GpuWatch(folder).Begin(*order.launch));
+  if (order.step_id.kind == StepKind::kExtern)
+    WEFT_RETURN_IF_ERROR(GpuWatch(folder).Begin(*order.launch));
   return control;
 }
 
@@ -247,26 +251,26 @@ std::optional<Report> Spool::Launch(const Order& order) {
     const absl::Status full = SystemError(host_.spool, ENOSPC);
     if (shortage == Shortage::kNode) return BlameNode(order, full);
     return shortage == Shortage::kJob
-               ? RefuseLaunch(order.run, no_room(full.message()))
-               : RefuseLaunch(order.run, no_room("other jobs fill it"), Remedy::kRequeue);
+               ? RefuseLaunch(order.step_id, no_room(full.message()))
+               : RefuseLaunch(order.step_id, no_room("other jobs fill it"), Remedy::kRequeue);
   }
   const absl::StatusOr<Fd> control = CreateFolder(order, spec);
   if (control.ok()) {
-    const absl::Status started = StartShepherd(order.run, *control, Listens(order.run));
+    const absl::Status started = StartShepherd(order.step_id, *control, Listens(order.step_id));
     return started.ok() ? std::nullopt : std::optional(BlameNode(order, started));
   }
-  FolderOf(order.run).Remove();  // At once, since other runs may need the room.
-  return spec.has_batch() && WasTooLarge(FolderOf(order.run), spec, bytes)
-             ? RefuseLaunch(order.run, no_room(control.status().message()))
+  FolderOf(order.step_id).Remove();  // At once, since other runs may need the room.
+  return spec.has_batch() && WasTooLarge(FolderOf(order.step_id), spec, bytes)
+             ? RefuseLaunch(order.step_id, no_room(control.status().message()))
              : BlameNode(order, control.status());
 }
 
 void Spool::Command(const Order& order) {
-  const auto control = controls_.find(order.run);
+  const auto control = controls_.find(order.step_id);
   if (control == controls_.end()) return;
-  if (order.run.step == kKeeper && order.kind != OrderKind::kStop)
-    return GpuWatch(FolderOf(order.run)).SetPaused(order.kind == OrderKind::kSuspend);
-  if (order.kind == OrderKind::kStop) watchdogs_.at(order.run).NoteStop(order.kill_wait);
+  if (order.step_id.kind == StepKind::kExtern && order.kind != OrderKind::kStop)
+    return GpuWatch(FolderOf(order.step_id)).SetPaused(order.kind == OrderKind::kSuspend);
+  if (order.kind == OrderKind::kStop) watchdogs_.at(order.step_id).NoteStop(order.kill_wait);
   v1::ShepherdCommand command;
   command.set_kind(CommandKind(order.kind));
   command.set_signal(order.signal);
@@ -274,38 +278,39 @@ void Spool::Command(const Order& order) {
   command.set_kill_wait(order.kill_wait.count());
   command.set_cause(order.cause);
   if (const absl::Status status = SendCommand(control->second.get(), command); !status.ok()) {
-    spdlog::debug("run {} takes no more commands: {}", RunName(order.run),
+    spdlog::debug("run {} takes no more commands: {}", StepFolderName(order.step_id),
                   std::string(status.message()));
   }
 }
 
-void Spool::Forget(RunId run) {
-  replaced_.erase(run);
-  watchdogs_.erase(run);
-  FolderOf(run).Remove();
+void Spool::Forget(StepId step_id) {
+  replaced_.erase(step_id);
+  watchdogs_.erase(step_id);
+  FolderOf(step_id).Remove();
 }
 
-void Spool::Conclude(RunId run, std::vector<Report>& reports) {
+void Spool::Conclude(StepId step_id, std::vector<Report>& reports) {
   // The pipe stays open meanwhile, so that a second shepherd finds the commands that are in it.
-  const auto control = controls_.extract(run);
+  const auto control = controls_.extract(step_id);
   if (!control) return;
   // A program that is being started may share the descriptor, so closing it is not enough.
   epoll_ctl(poller_.get(), EPOLL_CTL_DEL, control.mapped().get(), nullptr);
-  std::optional<RunResult> result = ResultOf(run);
-  if (!result) return watchdogs_.at(run).NoteNewShepherd();
-  if (const std::string& fault = watchdogs_.at(run).fault(); !fault.empty()) result->fault = fault;
-  reports.push_back({run, *std::move(result)});
+  std::optional<StepResult> result = ResultOf(step_id);
+  if (!result) return watchdogs_.at(step_id).NoteNewShepherd();
+  if (const std::string& fault = watchdogs_.at(step_id).fault(); !fault.empty())
+    result->fault = fault;
+  reports.push_back({step_id, *std::move(result)});
 }
 
 std::vector<Report> Spool::TakeEnded() {
   std::array<epoll_event, 64> events{};
   const int count = epoll_wait(poller_.get(), events.data(), events.size(), 0);
   // All are named first, since a second shepherd's pipe may take the number of one that is closed.
-  std::vector<RunId> ended;
+  std::vector<StepId> ended;
   for (const epoll_event& event : std::span(events).first(static_cast<size_t>(std::max(count, 0))))
-    ended.push_back(runs_by_fd_.at(event.data.fd));
+    ended.push_back(steps_by_fd_.at(event.data.fd));
   std::vector<Report> reports;
-  for (const RunId& run : ended) Conclude(run, reports);
+  for (const StepId& step_id : ended) Conclude(step_id, reports);
   return reports;
 }
 
@@ -315,13 +320,13 @@ std::vector<Report> Spool::Patrol() {
   if (now - patrolled_at_ < Duration(1)) return reports;
   patrolled_at_ = now;
   if (spawner_.KillIfStopped()) spdlog::warn("the idle shepherd was stopped, and is replaced");
-  std::vector<RunId> undying;
-  for (const auto& [run, control] : controls_) {
-    if (!watchdogs_.at(run).Check(host_, control.get())) undying.push_back(run);
+  std::vector<StepId> undying;
+  for (const auto& [step_id, control] : controls_) {
+    if (!watchdogs_.at(step_id).Check(host_, control.get())) undying.push_back(step_id);
   }
-  for (const RunId& run : undying) {
-    replaced_.insert(run);  // The end of a second shepherd could not be seen.
-    Conclude(run, reports);
+  for (const StepId& step_id : undying) {
+    replaced_.insert(step_id);  // The end of a second shepherd could not be seen.
+    Conclude(step_id, reports);
   }
   return reports;
 }
@@ -332,7 +337,8 @@ absl::Status Spool::ShutDown() {
   command.set_kind(v1::ShepherdCommand::STOP);
   command.set_cause("DUE TO NODE SHUTDOWN");
   const auto stop_within = [&](Duration patience) {
-    for (const auto& [run, control] : controls_) SendCommand(control.get(), command).IgnoreError();
+    for (const auto& [step_id, control] : controls_)
+      SendCommand(control.get(), command).IgnoreError();
     return WaitUntil(patience, [this] {
       Patrol();
       while (!TakeEnded().empty()) {

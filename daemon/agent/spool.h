@@ -22,13 +22,13 @@ class Spool {
   static absl::StatusOr<std::unique_ptr<Spool>> Open(const std::string& directory, Host host);
 
   // The runs that an earlier agent started, each with its result if it has ended.
-  std::map<RunId, std::optional<RunResult>> Recover();
+  std::map<StepId, std::optional<StepResult>> Recover();
 
   // Returns a report only if the shepherd could not be started.
   std::optional<Report> Launch(const Order& order);
   // A signal, stop, suspension or resumption.
   void Command(const Order& order);
-  void Forget(RunId run);
+  void Forget(StepId step_id);
 
   // Readable when TakeEnded has something.
   int ended_fd() const { return poller_.get(); }
@@ -41,13 +41,13 @@ class Spool {
   absl::Status ShutDown();
 
   // Later runs are held to it.
-  Survey SetUp(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus);
+  Registration SetUp(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus);
   // Checks the machine against the last setup again. `machine` is given if it was detected anew.
-  Survey SurveyAgain(std::optional<Machine> machine,
-                     const absl::StatusOr<std::vector<DetectedGpu>>& gpus);
+  Registration CheckHardwareAgain(std::optional<Machine> machine,
+                                  const absl::StatusOr<std::vector<DetectedGpu>>& gpus);
   const Host& host() const { return host_; }
   // The keepers that live, of jobs with GPUs.
-  std::vector<RunId> GpuKeepers() const;
+  std::vector<StepId> GpuExternSteps() const;
 
   // The controller has answered what was sent at this time since boot.
   void RenewLease(std::chrono::milliseconds asked_at) const;
@@ -55,7 +55,7 @@ class Spool {
   void SaveEpoch(uint64_t epoch) const;
 
   // These two are safe from any thread.
-  RunFolder FolderOf(RunId run) const { return weft::FolderOf(host_, run); }
+  StepFolder FolderOf(StepId step_id) const { return weft::FolderOf(host_, step_id); }
   const v1::CgroupRoots& cgroups() const { return host_.cgroups; }
 
  private:
@@ -64,24 +64,24 @@ class Spool {
   absl::Status Prepare();
   // Writes the run's folder, and returns the shepherd's end of its pipe.
   absl::StatusOr<Fd> CreateFolder(const Order& order, const v1::ShepherdSpec& spec) const;
-  absl::Status Watch(RunId run);
-  absl::Status StartShepherd(RunId run, const Fd& control, bool listens);
+  absl::Status Watch(StepId step_id);
+  absl::Status StartShepherd(StepId step_id, const Fd& control, bool listens);
   // Starts a second shepherd for the run, but never a third. Says whether it did.
-  bool ReplaceShepherd(RunId run, bool listens);
+  bool ReplaceShepherd(StepId step_id, bool listens);
   // Nothing if another shepherd has been started in its place.
-  std::optional<RunResult> ResultOf(RunId run);
+  std::optional<StepResult> ResultOf(StepId step_id);
   // Stops watching the run's shepherd, and adds the run to `reports` unless it has another one.
-  void Conclude(RunId run, std::vector<Report>& reports);
+  void Conclude(StepId step_id, std::vector<Report>& reports);
   void RemoveStrayCgroups() const;
 
   Host host_;
   Fd lock_;
   Fd poller_;
   Spawner spawner_;
-  std::map<RunId, Fd> controls_;  // Of the shepherds that live.
-  std::map<int, RunId> runs_by_fd_;
-  std::map<RunId, Watchdog> watchdogs_;  // Until the run is forgotten.
-  std::set<RunId> replaced_;
+  std::map<StepId, Fd> controls_;  // Of the shepherds that live.
+  std::map<int, StepId> steps_by_fd_;
+  std::map<StepId, Watchdog> watchdogs_;  // Until the run is forgotten.
+  std::set<StepId> replaced_;
   std::chrono::steady_clock::time_point patrolled_at_;
   NodeSetup setup_;  // As the controller sent it.
 };

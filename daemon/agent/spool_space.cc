@@ -30,7 +30,7 @@ void MeasureDisk(const std::string& spool, SpoolSpace& space) {
 int64_t HeldByRuns(const std::string& spool) {
   int64_t bytes = 0;
   for (const std::string& name : ListDirectory(spool).value_or(std::vector<std::string>())) {
-    if (!ParseRunName(name)) continue;
+    if (!ParseStepFolderName(name)) continue;
     const std::string folder = absl::StrCat(spool, "/", name, "/");
     for (const std::string& file : ListDirectory(folder).value_or(std::vector<std::string>())) {
       if (struct stat facts{}; lstat((folder + file).c_str(), &facts) == 0)
@@ -62,7 +62,7 @@ Shortage FindShortage(const std::string& spool, int64_t bytes) {
   return FindShortage(space, bytes);
 }
 
-bool WasTooLarge(const RunFolder& folder, const v1::ShepherdSpec& spec, int64_t bytes) {
+bool WasTooLarge(const StepFolder& folder, const v1::ShepherdSpec& spec, int64_t bytes) {
   if (bytes <= kSmallJob) return false;
   v1::ShepherdSpec small;
   *small.mutable_identity() = spec.identity();

@@ -19,8 +19,8 @@ absl::Status Unknown() {
 
 }  // namespace
 
-absl::Status StepService::Authorize(const Origin& origin, RunId run) {
-  const absl::StatusOr<Uid> owner = spool_.FolderOf(run).Owner();
+absl::Status StepService::Authorize(const Origin& origin, StepId step_id) {
+  const absl::StatusOr<Uid> owner = spool_.FolderOf(step_id).Owner();
   if (!owner.ok()) return absl::NotFoundError("the step is not running");
   const Uid uid = origin.user->uid;
   if (uid != *owner && uid != Uid(0)) return Denied("the job belongs to another user");
@@ -44,17 +44,18 @@ bool StepService::IsElsewhere(const Origin& origin, const std::string& node) con
 absl::Status StepService::ServeHere(const Origin& origin, grpc::ServerContext& context,
                                     Stream& stream, v1::StepFrame frame) {
   constexpr std::chrono::seconds kLongestLaunch(30);
-  const auto run = Decode<RunId>(frame.run());
-  if (run.step == 0 || run.step >= kKeeper) return Invalid("that is not a step");
+  const auto step_id = Decode<StepId>(frame.run());
+  if (step_id.kind != StepKind::kSrun) return Invalid("that is not a step");
   // srun may be here before the controller's order is.
   absl::StatusOr<Fd> shepherd;
   WaitUntil(frame.value() == 0 ? kLongestLaunch : std::chrono::seconds(), [&] {
-    shepherd = ConnectTo(spool_.FolderOf(run).DataPath());
-    return shepherd.ok() || context.IsCancelled() || spool_.FolderOf(run).ReadResult().has_value();
+    shepherd = ConnectTo(spool_.FolderOf(step_id).DataPath());
+    return shepherd.ok() || context.IsCancelled() ||
+           spool_.FolderOf(step_id).ReadResult().has_value();
   });
   if (!shepherd.ok()) return absl::NotFoundError("the step is not running");
   // The shepherd takes no notice of a connection until something is written to it.
-  WEFT_RETURN_IF_ERROR(Authorize(origin, run));
+  WEFT_RETURN_IF_ERROR(Authorize(origin, step_id));
   const int socket = shepherd->get();
   WriteFrame(socket, frame).IgnoreError();
   const std::jthread downstream([&] {
@@ -116,11 +117,11 @@ absl::Status StepService::MeasureAt(const Origin& origin, const v1::MeasureReque
     SpeakFor(*origin.user, call);
     return FromGrpc(v1::Steps::NewStub(channel)->Measure(&call, request, &usage));
   }
-  const auto run = Decode<RunId>(request.run());
-  WEFT_RETURN_IF_ERROR(Authorize(origin, run));
+  const auto step_id = Decode<StepId>(request.run());
+  WEFT_RETURN_IF_ERROR(Authorize(origin, step_id));
   if (Hierarchies(spool_.cgroups()).empty())
     return Refused("this node has no cgroups to measure with");
-  for (const auto& [group, job] : FindCgroups(spool_.cgroups(), run, request.node())) {
+  for (const auto& [group, job] : FindCgroups(spool_.cgroups(), step_id, request.node())) {
     const auto [user, system] = group.CpuMicros().value_or(std::pair(0, 0));
     usage.set_memory_bytes(usage.memory_bytes() + group.CurrentMemory().value_or(0));
     usage.set_peak_memory_bytes(

@@ -27,7 +27,7 @@ class StepService final : public v1::Steps::Service {
   void Close() { closing_ = true; }
 
  private:
-  absl::Status Authorize(const Origin& origin, RunId run);
+  absl::Status Authorize(const Origin& origin, StepId step_id);
   bool IsElsewhere(const Origin& origin, const std::string& node) const;
   absl::Status ServeHere(const Origin& origin, grpc::ServerContext& context, Stream& stream,
                          v1::StepFrame frame);

@@ -27,16 +27,16 @@ void Watchdog::NoteStop(Duration kill_wait) {
 bool Watchdog::IsOverdue(const Host& host, Clock::time_point now) const {
   const Duration timeout = host.setup.rules.unkillable_timeout;
   // Nobody tells a hook to stop: its shepherd keeps its time-out.
-  if (run_.step > kKeeper) return now - stopped_since_ >= timeout;
+  if (step_id_.IsHook()) return now - stopped_since_ >= timeout;
   if (now - std::max(stopped_since_, kill_at_) >= timeout) return true;
   // A keeper may rightly take long to remove a job's files, and any shepherd waits for room to
   // write its result.
-  return run_.step != kKeeper && now - kill_at_ >= timeout + kTimeToClearUp &&
+  return step_id_.kind != StepKind::kExtern && now - kill_at_ >= timeout + kTimeToClearUp &&
          FindShortage(host.spool, 0) == Shortage::kNone;
 }
 
 void Watchdog::KillProcesses(const Host& host, pid_t shepherd) const {
-  for (const auto& [own, job] : FindCgroups(host.cgroups, run_)) own.Kill();
+  for (const auto& [own, job] : FindCgroups(host.cgroups, step_id_)) own.Kill();
   if (shepherd == 0) return;
   for (const pid_t pid : Descendants(shepherd)) kill(pid, SIGKILL);
 }
@@ -48,14 +48,14 @@ bool Watchdog::Check(const Host& host, int control) {
   const bool stopped = shepherd != 0 && IsStopped(shepherd);
   if (stopped && stopped_since_ == kNotYet)
     spdlog::warn("the shepherd of run {}, process {}, was stopped, and is sent SIGCONT",
-                 RunName(run_), shepherd);
+                 StepFolderName(step_id_), shepherd);
   stopped_since_ = stopped ? std::min(stopped_since_, now) : kNotYet;
   if (stopped) kill(shepherd, SIGCONT);
 
   if (IsOverdue(host, now)) {
     fault_ = absl::StrCat(
         "Kill task failed: the shepherd of ",
-        run_.job == kNoJob ? "the health check" : absl::StrCat("job ", run_.job.value()),
+        step_id_.job == kNoJob ? "the health check" : absl::StrCat("job ", step_id_.job.value()),
         shepherd == 0 ? "" : ", process " + DescribeProcess(shepherd) + ",",
         " did not respond within UnkillableStepTimeout=",
         host.setup.rules.unkillable_timeout.count());
@@ -63,7 +63,7 @@ bool Watchdog::Check(const Host& host, int control) {
     KillProcesses(host, shepherd);
     if (shepherd != 0) kill(shepherd, SIGKILL);
     killed_at_ = now;
-  } else if (run_.step < kKeeper && now - kill_at_ >= kTimeToKill &&
+  } else if (step_id_.RunsAsUser() && now - kill_at_ >= kTimeToKill &&
              (stopped || HasUnreadCommands(control))) {
     KillProcesses(host, shepherd);
   }

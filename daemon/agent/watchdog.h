@@ -15,7 +15,7 @@ namespace weft {
 // run's processes are killed for it; and if it does not end then, it is killed too.
 class Watchdog {
  public:
-  explicit Watchdog(RunId run) : run_(run) {}
+  explicit Watchdog(StepId step_id) : step_id_(step_id) {}
 
   // The run has been told to stop, and its processes have so long until they are killed.
   void NoteStop(Duration kill_wait);
@@ -34,7 +34,7 @@ class Watchdog {
   bool IsOverdue(const Host& host, Clock::time_point now) const;
   void KillProcesses(const Host& host, pid_t shepherd) const;
 
-  RunId run_;
+  StepId step_id_;
   Clock::time_point kill_at_ = kNotYet;
   Clock::time_point stopped_since_ = kNotYet;  // Without a break, in spite of SIGCONT.
   Clock::time_point killed_at_ = kNotYet;

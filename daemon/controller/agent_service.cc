@@ -16,8 +16,9 @@ namespace weft {
 
 void AgentService::ReportUnlaunched(AgentId agent, Report report) {
   if (!report.result.launch_error.empty())
-    spdlog::warn("{} of job {} is not launched: {}", report.run.step == 0 ? "the script" : "a step",
-                 report.run.job.value(), report.result.launch_error);
+    spdlog::warn("{} of job {} is not launched: {}",
+                 report.step_id.kind == StepKind::kBatch ? "the script" : "a step",
+                 report.step_id.job.value(), report.result.launch_error);
   engine_.Post(
       [agent, report = std::move(report)](Core& core) { core.AcceptReport(agent, report); });
 }
@@ -27,7 +28,7 @@ absl::Status AgentService::SendOrders(AgentId agent, const std::shared_ptr<Outbo
   JobId loaded;  // The tasks of an array come one after another.
   std::shared_ptr<const Payload> payload;
   LaunchQueue launches;
-  OwnerCheck owners(parts_.users, [outbox] { outbox->Wake(); });
+  OwnerCheck owners(services_.users, [outbox] { outbox->Wake(); });
   while (auto taken = outbox->Take(launches.empty() ? std::chrono::hours(1) : Duration(1))) {
     Duties duties;
     const auto now = UserCache::Clock::now();
@@ -36,10 +37,10 @@ absl::Status AgentService::SendOrders(AgentId agent, const std::shared_ptr<Outbo
     for (Report& report : duties.reports) ReportUnlaunched(agent, std::move(report));
     std::vector<Order>& orders = duties.orders;
     for (Order& order : orders) {
-      const bool needs_script = order.launch && order.run.step == 0;
+      const bool needs_script = order.launch && order.step_id.kind == StepKind::kBatch;
       if (needs_script && order.launch->job.SubmissionId() != loaded) {
         loaded = order.launch->job.SubmissionId();
-        WEFT_ASSIGN_OR_RETURN(Payload read, parts_.archive.ReadPayload(loaded));
+        WEFT_ASSIGN_OR_RETURN(Payload read, services_.archive.ReadPayload(loaded));
         payload = std::make_shared<Payload>(std::move(read));
       }
       if (needs_script) order.payload = payload;
@@ -63,12 +64,13 @@ void AgentService::Hear(AgentId agent, const v1::AgentMessage& message, Outbox& 
     engine_.Post([agent, report = Decode<Report>(message.report())](Core& core) {
       core.AcceptReport(agent, report);
     });
-  } else if (message.has_survey() || message.has_unasked_survey()) {
-    auto survey =
-        Decode<Survey>(message.has_survey() ? message.survey() : message.unasked_survey());
-    survey.unasked = message.has_unasked_survey();
-    engine_.Post(
-        [agent, survey = std::move(survey)](Core& core) { core.AcceptSurvey(agent, survey); });
+  } else if (message.has_registration() || message.has_unasked_registration()) {
+    auto registration = Decode<Registration>(
+        message.has_registration() ? message.registration() : message.unasked_registration());
+    registration.unasked = message.has_unasked_registration();
+    engine_.Post([agent, registration = std::move(registration)](Core& core) {
+      core.AcceptRegistration(agent, registration);
+    });
   } else if (message.has_idle_alert()) {
     engine_.Post([agent, alert = Decode<IdleAlert>(message.idle_alert())](Core& core) {
       core.AcceptIdleAlert(agent, alert);
@@ -85,12 +87,12 @@ absl::Status AgentService::Converse(Context& context, Stream& stream) {
   } else if (!origin.user || !IsPrivileged(origin.user->uid)) {
     return Denied("only root and the controller's own user may attach an agent");
   }
-  const auto opened = parts_.outboxes.Open([&context] { context.TryCancel(); });
+  const auto opened = services_.outboxes.Open([&context] { context.TryCancel(); });
   const AgentId agent = opened.first;
   Outbox& outbox = *opened.second;
   const absl::Cleanup leave = [this, agent, &outbox] {
     outbox.Detach();
-    parts_.outboxes.Remove(agent);
+    services_.outboxes.Remove(agent);
     engine_.Post([agent](Core& core) { core.DisconnectAgent(agent); });
   };
   // The agent waits for this, so a later hello always has a later id.
@@ -110,7 +112,7 @@ absl::Status AgentService::Converse(Context& context, Stream& stream) {
     return core.ConnectAgent(agent, hello);
   }));
   spdlog::info("the agent for {} is attached, with {} runs",
-               hello.node.empty() ? "all nodes" : hello.node, hello.runs.size());
+               hello.node.empty() ? "all nodes" : hello.node, hello.steps.size());
 
   const std::jthread reader([&] {
     while (stream.Read(&message)) Hear(agent, message, outbox);
@@ -129,15 +131,15 @@ grpc::Status AgentService::Attach(Context* context, Stream* stream) {
 }
 
 absl::Status AgentService::Admit(const v1::JoinRequest& request, v1::Certificate& reply) {
-  if (parts_.authority == nullptr) return Denied("the cluster has no authority");
+  if (services_.authority == nullptr) return Denied("the cluster has no authority");
   WEFT_ASSIGN_OR_RETURN(const v1::TokenClaims claims,
-                        parts_.authority->CheckToken(request.token(), request.name(), Now()));
+                        services_.authority->CheckToken(request.token(), request.name(), Now()));
   const auto live = engine_.snapshot();
   const std::string enrolment = EnrolmentOf(request.public_key());
   WEFT_ASSIGN_OR_RETURN(
       const std::string pem,
-      parts_.authority->CertifyHost(request.name(), enrolment, request.public_key(),
-                                    live->cluster().settings.hosts.certificate_lifetime));
+      services_.authority->CertifyHost(request.name(), enrolment, request.public_key(),
+                                       live->cluster().settings.hosts.certificate_lifetime));
   WEFT_RETURN_IF_ERROR(engine_.Call(
       [&](Core& core) { return core.EnrolHost(request.name(), enrolment, claims.sequence()); }));
   spdlog::info("{} has joined", request.name());
@@ -155,7 +157,7 @@ grpc::Status AgentService::Renew(Context* context, const v1::JoinRequest* reques
                                  v1::Certificate* reply) {
   const Origin origin = listener_.OriginOf(*context);
   if (const absl::Status status = RequireHost(origin); !status.ok()) return ToGrpc(status);
-  return ToGrpc(Assign(parts_.authority->CertifyHost(
+  return ToGrpc(Assign(services_.authority->CertifyHost(
                            origin.host, origin.enrolment, request->public_key(),
                            engine_.snapshot()->cluster().settings.hosts.certificate_lifetime),
                        *reply->mutable_pem()));
@@ -167,8 +169,9 @@ grpc::Status AgentService::Vouch(Context* context, const v1::Voucher* request,
   absl::Status status = RequireHost(listener_.OriginOf(*context));
   status.Update(CheckEnrolled(*live, request->host(), request->enrolment()));
   const Uid uid(request->uid());
-  const Voice voice = VoiceOf(*live, request->host(), uid, IsPrivileged(uid));
-  if (voice == Voice::kNone || (request->as_administrator() && voice != Voice::kAdministrator))
+  const TrustLevel trust = TrustLevelOf(*live, request->host(), uid, IsPrivileged(uid));
+  if (trust == TrustLevel::kNone ||
+      (request->as_administrator() && trust != TrustLevel::kAdministrator))
     status.Update(Denied(Printable(request->host()), " does not speak for user ", uid.value()));
   return ToGrpc(status);
 }
@@ -176,7 +179,7 @@ grpc::Status AgentService::Vouch(Context* context, const v1::Voucher* request,
 grpc::Status AgentService::Copy(Context* context, const v1::Empty* /*request*/,
                                 grpc::ServerWriter<v1::Chunk>* writer) {
   return ToGrpc(listener_.OriginOf(*context).is_controller
-                    ? SendDatabase(parts_.archive, *writer)
+                    ? SendDatabase(services_.archive, *writer)
                     : Denied("only a controller may copy the state"));
 }
 

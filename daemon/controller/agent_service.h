@@ -12,8 +12,8 @@ class AgentService final : public v1::Agents::Service {
   using Context = grpc::ServerContext;
   using Stream = grpc::ServerReaderWriter<v1::Order, v1::AgentMessage>;
 
-  AgentService(Listener& listener, Parts& parts)
-      : listener_(listener), parts_(parts), engine_(parts.engine) {}
+  AgentService(Listener& listener, ServiceContext& services)
+      : listener_(listener), services_(services), engine_(services.engine) {}
 
   grpc::Status Attach(Context* context, Stream* stream) override;
   grpc::Status Join(Context* context, const v1::JoinRequest* request,
@@ -34,7 +34,7 @@ class AgentService final : public v1::Agents::Service {
   absl::Status RequireHost(const Origin& origin);
 
   Listener& listener_;
-  Parts& parts_;
+  ServiceContext& services_;
   Engine& engine_;
 };
 

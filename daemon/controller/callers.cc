@@ -52,14 +52,14 @@ absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin, User
   if (!origin.user)
     return absl::UnauthenticatedError("Access/permission denied: the caller is unknown");
   const auto [uid, gid] = *origin.user;
-  Voice voice = IsPrivileged(uid) ? Voice::kAdministrator : Voice::kUser;
+  TrustLevel trust = IsPrivileged(uid) ? TrustLevel::kAdministrator : TrustLevel::kUser;
   if (origin.remote) {
     WEFT_RETURN_IF_ERROR(CheckEnrolled(live, origin.host, origin.enrolment));
-    voice = VoiceOf(live, origin.host, uid, IsPrivileged(uid));
+    trust = TrustLevelOf(live, origin.host, uid, IsPrivileged(uid));
   }
   const std::string own_node =
       origin.remote && !origin.anonymous ? OwnNodeOf(live, origin.host, uid) : "";
-  if (voice == Voice::kNone || origin.anonymous)
+  if (trust == TrustLevel::kNone || origin.anonymous)
     return Caller{.owner = {Uid(kNobody), Gid(kNobody)}, .only_asks = true, .own_node = own_node};
 
   const absl::StatusOr<Account> account = LookUpAccount(uid, gid, users);
@@ -70,15 +70,15 @@ absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin, User
   }
   const auto& [user, groups] = *account;
   // The kernel vouches for a local caller's group. A host could name any.
-  if (origin.remote && voice != Voice::kAdministrator &&
+  if (origin.remote && trust != TrustLevel::kAdministrator &&
       (user.gid ? !groups.is_member : gid.value() != uid.value()))
     return Denied("the controller does not know ", user.name, " to be in group ",
                   groups.names.front());
   Caller caller{.owner = {uid, gid, user.name, groups.names.front()},
                 .groups = groups.names,
-                .is_admin = voice == Voice::kAdministrator,
+                .is_admin = trust == TrustLevel::kAdministrator,
                 .own_node = own_node};
-  if (voice == Voice::kUser) Empower(*live.accounts, caller);
+  if (trust == TrustLevel::kUser) Empower(*live.accounts, caller);
   return caller;
 }
 

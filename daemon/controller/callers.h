@@ -1,10 +1,10 @@
 // Who is calling.
 #pragma once
 
-#include "state/snapshot.h"
 #include "model/requests.h"
 #include "os/user_cache.h"
 #include "rpc/origin.h"
+#include "state/snapshot.h"
 
 namespace weft {
 

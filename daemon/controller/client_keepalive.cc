@@ -5,7 +5,7 @@
 
 namespace weft {
 
-void Attendance::End(JobAction action, JobId id) {
+void ClientKeepalive::End(JobAction action, JobId id) {
   engine_.Post([action, id](Core& core) {
     const Caller controller{.owner = {.user = "root"}, .is_admin = true};
     core.ControlJobs(controller, {.action = action, .filter = {.jobs = {absl::StrCat(id.value())}}})
@@ -13,9 +13,9 @@ void Attendance::End(JobAction action, JobId id) {
   });
 }
 
-absl::Status Attendance::Attend(const Caller& caller, JobId id, std::optional<JobState> state,
-                                absl::FunctionRef<bool()> hung_up,
-                                absl::FunctionRef<bool()> cut_off) {
+absl::Status ClientKeepalive::Attend(const Caller& caller, JobId id, std::optional<JobState> state,
+                                     absl::FunctionRef<bool()> hung_up,
+                                     absl::FunctionRef<bool()> cut_off) {
   constexpr Duration kLongestWait(5);
   const auto until = SinceBoot() + kLongestWait;
   for (auto seen = engine_.snapshot();;
@@ -38,7 +38,7 @@ absl::Status Attendance::Attend(const Caller& caller, JobId id, std::optional<Jo
   }
 }
 
-void Attendance::Patrol() {
+void ClientKeepalive::Patrol() {
   const auto live = engine_.snapshot();
   const Duration limit = live->cluster().settings.inactive_limit;
   const auto now = SinceBoot();
@@ -53,9 +53,10 @@ void Attendance::Patrol() {
       Signs& signs = signs_.try_emplace(job.id, Signs{now, now}).first->second;
       // A job that has a step is in use, whatever has become of its client. And if its node is
       // silent too, it may be the controller that is cut off.
-      const auto node = job.run ? live->cluster().FindNode(job.run->allocation->nodes.front().node)
-                                : std::nullopt;
-      if (node && (!job.run->steps.empty() || !live->node(*node).agent)) signs = {now, now};
+      const auto node = job.attempt
+                            ? live->cluster().FindNode(job.attempt->allocation->nodes.front().node)
+                            : std::nullopt;
+      if (node && (!job.attempt->steps.empty() || !live->node(*node).agent)) signs = {now, now};
       if (now - signs.present > longest_absence_) {
         endings.emplace_back(JobAction::kCancel, job.id);
       } else if (job.state == JobState::kRunning && limit > Duration() &&

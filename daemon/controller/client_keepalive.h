@@ -11,10 +11,10 @@
 
 namespace weft {
 
-class Attendance {
+class ClientKeepalive {
  public:
   // A client on another host is given longer, since the way to it may be down.
-  Attendance(Engine& engine, bool has_other_hosts)
+  ClientKeepalive(Engine& engine, bool has_other_hosts)
       : engine_(engine), longest_absence_(has_other_hosts ? 600 : 60) {}
 
   // Waits a few seconds at most for the job to leave `state`, which shows that its client is awake.

@@ -16,7 +16,8 @@ grpc::Status ClientService::Serve(const Context* context, Needs needs,
                                   int weight) {
   const auto serve = [&] {
     const Origin origin = listener_.OriginOf(*context);
-    WEFT_ASSIGN_OR_RETURN(const Caller caller, Identify(*engine_.snapshot(), origin, parts_.users));
+    WEFT_ASSIGN_OR_RETURN(const Caller caller,
+                          Identify(*engine_.snapshot(), origin, services_.users));
     if (needs != Needs::kAnyone && origin.anonymous)
       return Denied("an anonymous call can only look");
     if (needs != Needs::kAnyone && caller.only_asks &&
@@ -27,9 +28,9 @@ grpc::Status ClientService::Serve(const Context* context, Needs needs,
     if (needs == Needs::kRoot && (!caller.is_admin || caller.appointed))
       return Denied("only root and the controller's own user may do that");
     if (caller.is_admin) return handler(caller);
-    WEFT_ASSIGN_OR_RETURN(const auto delay,
-                          parts_.throttle.Enter(origin.user->uid, Throttle::Clock::now(), weight));
-    const absl::Cleanup leave = [&] { parts_.throttle.Leave(origin.user->uid); };
+    WEFT_ASSIGN_OR_RETURN(const auto delay, services_.throttle.Enter(
+                                                origin.user->uid, Throttle::Clock::now(), weight));
+    const absl::Cleanup leave = [&] { services_.throttle.Leave(origin.user->uid); };
     if (delay > Throttle::Clock::duration() &&
         WaitUntil(std::chrono::ceil<std::chrono::milliseconds>(delay),
                   [context] { return context->IsCancelled(); }))
@@ -63,7 +64,7 @@ grpc::Status ClientService::EditAccounts(Context* context, const v1::AccountEdit
                                          v1::Empty* /*reply*/) {
   return Serve(context, Needs::kUser, [&](const Caller& caller) {
     const auto edit = Decode<AccountEdit>(*request);
-    const std::scoped_lock turn(parts_.account_edits);
+    const std::scoped_lock turn(services_.account_edits);
     // It is planned again if a user's first job or a reconfiguration has changed the tree
     // meanwhile.
     while (!context->IsCancelled()) {
@@ -115,8 +116,8 @@ grpc::Status ClientService::EditPartition(Context* context, const v1::PartitionE
 grpc::Status ClientService::Reconfigure(Context* context, const v1::Empty* /*request*/,
                                         v1::Notices* reply) {
   return Serve(context, Needs::kUser, [&](const Caller& caller) {
-    WEFT_ASSIGN_OR_RETURN(const auto lines, parts_.configurator.Apply(engine_, caller));
-    parts_.users.Expire();
+    WEFT_ASSIGN_OR_RETURN(const auto lines, services_.configurator.Apply(engine_, caller));
+    services_.users.Expire();
     codec::Put(lines, *reply->mutable_lines());
     return absl::OkStatus();
   });

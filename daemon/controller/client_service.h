@@ -13,8 +13,8 @@ class ClientService final : public v1::Controller::Service {
  public:
   using Context = grpc::ServerContext;
 
-  ClientService(Listener& listener, Parts& parts)
-      : listener_(listener), parts_(parts), engine_(parts.engine) {}
+  ClientService(Listener& listener, ServiceContext& services)
+      : listener_(listener), services_(services), engine_(services.engine) {}
 
   grpc::Status Submit(Context* context, const v1::SubmitRequest* request,
                       v1::Receipt* reply) override;
@@ -77,7 +77,7 @@ class ClientService final : public v1::Controller::Service {
   // Reads history for the core's queries.
   auto History() {
     return [this](const HistoryQuery& part, JobVisitor each) {
-      return parts_.archive.ReadEnded(part, each);
+      return services_.archive.ReadEnded(part, each);
     };
   }
   absl::Status SubmitEach(const Caller& caller, const v1::SubmitRequests& requests,
@@ -88,7 +88,7 @@ class ClientService final : public v1::Controller::Service {
                             const Estimates* estimates, absl::FunctionRef<bool(JobView)> visit);
 
   Listener& listener_;
-  Parts& parts_;
+  ServiceContext& services_;
   Engine& engine_;
 };
 

@@ -22,7 +22,7 @@ grpc::Status ClientService::MakeToken(Context* context, const v1::TokenRequest* 
     constexpr Duration kLongest = std::chrono::days(1);
     const auto live = engine_.snapshot();
     const HostSettings& hosts = live->cluster().settings.hosts;
-    if (parts_.authority == nullptr)
+    if (services_.authority == nullptr)
       return Refused("the cluster has no authority: run `weft init`, and restart weftctld");
     if (hosts.controllers.empty())
       return Refused("slurm.conf has no SlurmctldHost for hosts to call");
@@ -35,7 +35,7 @@ grpc::Status ClientService::MakeToken(Context* context, const v1::TokenRequest* 
     claims.set_hosts(FoldHostList(names));
     claims.set_expires(UnixSeconds(Now()) + request->lifetime());
     claims.set_sequence(live->sequence);
-    reply->set_name(parts_.authority->MakeToken(claims, hosts));
+    reply->set_name(services_.authority->MakeToken(claims, hosts));
     return absl::OkStatus();
   });
 }
@@ -50,7 +50,7 @@ grpc::Status ClientService::RevokeHosts(Context* context, const v1::Name* reques
 grpc::Status ClientService::Backup(Context* context, const v1::Empty* /*request*/,
                                    grpc::ServerWriter<v1::Chunk>* writer) {
   return Serve(context, Needs::kRoot,
-               [&](const Caller&) { return SendDatabase(parts_.archive, *writer); });
+               [&](const Caller&) { return SendDatabase(services_.archive, *writer); });
 }
 
 }  // namespace weft

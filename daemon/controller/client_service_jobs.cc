@@ -82,10 +82,10 @@ grpc::Status ClientService::Rehearse(Context* context, const v1::Submission* req
     PreparedSubmission prepared =
         Prepare(*engine_.snapshot(), History(), Decode<Submission>(*request));
     const absl::StatusOr<Job> job =
-        engine_.Call(caller, [&](Core& core) { return core.Rehearse(caller, prepared); });
+        engine_.Call(caller, [&](Core& core) { return core.WillRun(caller, prepared); });
     if (!job.ok()) return WithAdvice(*engine_.snapshot(), caller, prepared.refused, job.status());
 
-    const std::scoped_lock turn(parts_.explanations);
+    const std::scoped_lock turn(services_.explanations);
     if (context->IsCancelled()) return absl::CancelledError();
     const auto snapshot = engine_.snapshot();
     Receipt receipt{job->id, snapshot->cluster().settings.cluster_name, job->spec->warnings};
@@ -104,9 +104,9 @@ grpc::Status ClientService::ControlJobs(Context* context, const v1::JobControl* 
                                         v1::JobFaults* reply) {
   return Serve(context, Needs::kUser, [&](const Caller& caller) {
     auto control = Decode<JobControl>(*request);
-    std::unique_lock turn(
-        parts_.dependency_updates.at(caller.owner.uid.value() % parts_.dependency_updates.size()),
-        std::defer_lock);
+    std::unique_lock turn(services_.dependency_updates.at(caller.owner.uid.value() %
+                                                          services_.dependency_updates.size()),
+                          std::defer_lock);
     if (std::ranges::any_of(control.settings, [](const Setting& setting) {
           return absl::EqualsIgnoreCase(setting.key, "Dependency");
         }))
@@ -132,7 +132,7 @@ grpc::Status ClientService::AttendJob(Context* context, const v1::Attendance* re
                                       v1::Empty* /*reply*/) {
   return Serve(context, Needs::kUser, [&](const Caller& caller) {
     const bool relayed = listener_.OriginOf(*context).remote;
-    return parts_.attendance.Attend(
+    return services_.keepalive.Attend(
         caller, JobId(request->job()),
         request->until_end() ? std::nullopt
                              : std::optional(static_cast<JobState>(request->state())),
@@ -147,18 +147,18 @@ grpc::Status ClientService::CreateStep(Context* context, const v1::StepRequest* 
     const auto asked = Decode<StepRequest>(*request);
     const auto until =
         std::chrono::steady_clock::now() + std::clamp(asked.patience, Duration(), Duration(60));
-    const auto run_of = [&asked](const Snapshot& live) {
-      return live.FindJob(asked.job) == nullptr ? nullptr : live.FindJob(asked.job)->run;
+    const auto attempt_of = [&asked](const Snapshot& live) {
+      return live.FindJob(asked.job) == nullptr ? nullptr : live.FindJob(asked.job)->attempt;
     };
     const auto gives_up = [&] {
       return context->IsCancelled() || std::chrono::steady_clock::now() >= until;
     };
-    const std::shared_ptr<std::timed_mutex> queue = parts_.step_queues.QueueOf(*request);
+    const std::shared_ptr<std::timed_mutex> queue = services_.step_queues.QueueOf(*request);
     std::unique_lock turn(*queue, std::defer_lock);
     for (auto seen = engine_.snapshot();;) {
       if (const Job* job = seen->FindJob(asked.job); job != nullptr && HasSayOver(caller, *job))
-        WEFT_RETURN_IF_ERROR(CheckOwnerExists(*job, parts_.users));
-      const auto tried = run_of(*seen);
+        WEFT_RETURN_IF_ERROR(CheckOwnerExists(*job, services_.users));
+      const auto tried = attempt_of(*seen);
       const absl::StatusOr<StepGrant> grant =
           engine_.Call(caller, [&](Core& core) { return core.CreateStep(caller, asked); });
       if (grant.ok()) *reply = Encode(*grant);
@@ -167,7 +167,7 @@ grpc::Status ClientService::CreateStep(Context* context, const v1::StepRequest* 
         if (gives_up()) return grant.status();
       }
       // It is worth asking again only once something about the job has changed.
-      while (run_of(*seen) == tried) {
+      while (attempt_of(*seen) == tried) {
         if (gives_up()) return grant.status();
         seen = engine_.AwaitChange(seen.get(), std::chrono::milliseconds(200));
       }

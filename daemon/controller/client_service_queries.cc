@@ -1,11 +1,11 @@
 // The calls that only ask, and are answered from a snapshot and the archive.
 #include "codec/accounts.h"
 #include "codec/listing.h"
-#include "query/filter.h"
-#include "query/why.h"
 #include "daemon/controller/client_service.h"
 #include "os/process.h"
 #include "policy/access.h"
+#include "query/filter.h"
+#include "query/why.h"
 #include "rpc/channel.h"
 
 namespace weft {
@@ -16,8 +16,8 @@ absl::StatusOr<bool> ClientService::List(const QueryContext& context, const JobQ
   absl::Status steps_read;
   WEFT_ASSIGN_OR_RETURN(
       const bool known, weft::ListJobs(context, query, estimates, History(), [&](JobView view) {
-        if (query.ended_steps && view.job.run && view.job.run->last_step_id > 0) {
-          steps_read = Assign(parts_.archive.ReadSteps(view.job, context.snapshot.sequence),
+        if (query.ended_steps && view.job.attempt && view.job.attempt->last_step_id > 0) {
+          steps_read = Assign(services_.archive.ReadSteps(view.job, context.snapshot.sequence),
                               view.ended_steps);
         }
         return steps_read.ok() && visit(std::move(view));
@@ -32,8 +32,8 @@ absl::Status ClientService::SendJobs(const Caller& caller, const v1::JobQuery& r
   const auto query = Decode<JobQuery>(request);
   const auto snapshot = engine_.snapshot();
   const QueryContext asked{*snapshot, caller, Now()};
-  const auto estimates = query.estimates ? parts_.forecaster.For(snapshot, asked.now) : nullptr;
-  std::unique_lock turn(parts_.listings, std::defer_lock);
+  const auto estimates = query.estimates ? services_.forecaster.For(snapshot, asked.now) : nullptr;
+  std::unique_lock turn(services_.listings, std::defer_lock);
   if (query.filter.jobs.empty()) turn.lock();
   ListingEncoder encoder;
   ReusedMessage<v1::JobListing> part;
@@ -63,9 +63,9 @@ grpc::Status ClientService::ListJobs(Context* context, const v1::JobQuery* reque
 grpc::Status ClientService::ExplainJob(Context* context, const v1::JobRef* request,
                                        v1::Explanations* reply) {
   return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    const std::scoped_lock turn(parts_.explanations);
+    const std::scoped_lock turn(services_.explanations);
     const auto snapshot = engine_.snapshot();
-    const auto estimates = parts_.forecaster.For(snapshot, Now());
+    const auto estimates = services_.forecaster.For(snapshot, Now());
     WEFT_ASSIGN_OR_RETURN(const std::vector<Explanation> explanations,
                           weft::ExplainJob({*snapshot, caller, Now()}, Decode<JobRef>(*request),
                                            *estimates, History()));
@@ -81,13 +81,13 @@ grpc::Status ClientService::WatchJobs(Context* context, const v1::WatchRequest* 
     WEFT_ASSIGN_OR_RETURN(const Selector selector,
                           Selector::Make({.jobs = asked.jobs, .users = asked.users}));
     auto seen = engine_.snapshot();
-    WEFT_ASSIGN_OR_RETURN(const uint64_t last, parts_.archive.ReadLastCursor(seen->sequence));
+    WEFT_ASSIGN_OR_RETURN(const uint64_t last, services_.archive.ReadLastCursor(seen->sequence));
     JobEvents part{.cursor = asked.after.value_or(last)};
     if (part.cursor > last)
       return absl::OutOfRangeError(
           absl::StrCat("the cursor is ", part.cursor, ", and the cluster's last event is ", last));
     for (bool first = true; !context->IsCancelled(); first = false) {
-      WEFT_ASSIGN_OR_RETURN(part.events, parts_.archive.ReadEvents(part.cursor, seen->sequence));
+      WEFT_ASSIGN_OR_RETURN(part.events, services_.archive.ReadEvents(part.cursor, seen->sequence));
       const bool caught_up = part.events.empty();
       if (!caught_up) part.cursor = part.events.back().cursor;
       std::erase_if(part.events, [&](const JobEvent& event) {
@@ -127,7 +127,7 @@ grpc::Status ClientService::GetScript(Context* context, const v1::JobRef* reques
         }).status());
     if (!job) return absl::NotFoundError("Invalid job id specified");
     WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller, *job));
-    WEFT_ASSIGN_OR_RETURN(Payload payload, parts_.archive.ReadPayload(job->SubmissionId()));
+    WEFT_ASSIGN_OR_RETURN(Payload payload, services_.archive.ReadPayload(job->SubmissionId()));
     reply->set_text(std::move(payload.script));
     return absl::OkStatus();
   });
@@ -137,8 +137,8 @@ grpc::Status ClientService::Describe(Context* context, const v1::Empty* /*reques
                                      v1::ClusterView* reply) {
   return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
     ClusterView view = DescribeCluster({*engine_.snapshot(), caller, Now()});
-    view.controller_host = parts_.name;
-    if (const std::string complaint = parts_.configurator.Complaint();
+    view.controller_host = services_.name;
+    if (const std::string complaint = services_.configurator.Complaint();
         !complaint.empty() && caller.is_admin)
       view.config.push_back({std::string(kConfigErrorKey), complaint});
     *reply = Encode(view);
@@ -160,7 +160,7 @@ grpc::Status ClientService::ReportUsage(Context* context, const v1::UsageQuery* 
     const auto query = Decode<UsageQuery>(*request);
     const auto snapshot = engine_.snapshot();
 
-    WEFT_ASSIGN_OR_RETURN(std::vector<Outage> outages, parts_.archive.ReadOutages(query.since));
+    WEFT_ASSIGN_OR_RETURN(std::vector<Outage> outages, services_.archive.ReadOutages(query.since));
     WEFT_ASSIGN_OR_RETURN(
         const UsageReport report,
         weft::ReportUsage({*snapshot, caller, Now()}, query, History(), std::move(outages)));

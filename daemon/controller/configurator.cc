@@ -7,9 +7,9 @@
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "config/build_tree.h"
-#include "query/config_change.h"
 #include "os/config_files.h"
 #include "policy/access.h"
+#include "query/config_change.h"
 
 namespace weft {
 namespace {
@@ -73,9 +73,9 @@ absl::StatusOr<Settings> Configurator::StartupSettings(Journal& journal) const {
   return LoadConfig(*stored.config).cluster.settings;
 }
 
-absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(EngineParts parts) {
+absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(EngineContext services) {
   WEFT_ASSIGN_OR_RETURN(ChangeSet stored, WithContext("the state is damaged, and is left as it is",
-                                                      parts.journal->Load()));
+                                                      services.journal->Load()));
   LoadedConfig config = LoadConfigFile(path_);
   bool by_last = false;
   // The other controller's files may be later than these.
@@ -91,7 +91,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(EngineParts pa
   for (const std::string& warning : by_last ? std::vector<std::string>() : WithWarnings(config, {}))
     spdlog::warn("{}", warning);
   WEFT_ASSIGN_OR_RETURN(auto engine, Engine::Start(Localise(std::move(config.cluster)),
-                                                   std::move(stored), std::move(parts)));
+                                                   std::move(stored), std::move(services)));
   if (!by_last) return engine;
   if (const absl::Status status =
           files_count

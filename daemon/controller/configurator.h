@@ -17,7 +17,7 @@ class Configurator {
   Configurator(std::string path, bool hooks) : path_(std::move(path)), hooks_(hooks) {}
 
   // On the last configuration that was in force, if the files are wrong or would strand jobs.
-  absl::StatusOr<std::unique_ptr<Engine>> StartEngine(EngineParts parts);
+  absl::StatusOr<std::unique_ptr<Engine>> StartEngine(EngineContext services);
   // Those of the files, or if those are wrong, of the last configuration that was in force.
   absl::StatusOr<Settings> StartupSettings(Journal& journal) const;
 

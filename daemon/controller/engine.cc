@@ -22,11 +22,11 @@ constexpr std::chrono::milliseconds kLongestBatch(10);
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(Cluster cluster, ChangeSet stored,
-                                                      EngineParts parts) {
+                                                      EngineContext context) {
   for (const std::string& warning : ReplayEdits(stored.partition_edits, cluster))
     spdlog::warn("{}", warning);
   spdlog::info("epoch {} begins with {} jobs", stored.epoch, stored.jobs.size());
-  std::unique_ptr<Engine> engine(new Engine(std::move(parts), stored.epoch));
+  std::unique_ptr<Engine> engine(new Engine(std::move(context), stored.epoch));
   engine->core_ = std::make_unique<Core>(std::move(cluster), std::move(stored), *engine->journal_,
                                          engine->clock_.Read().unset);
   WEFT_RETURN_IF_ERROR(engine->core_->CatchUp());
@@ -96,7 +96,7 @@ absl::Status Engine::RunBatch(size_t waiting, std::vector<Task>& tasks) {
        tasks.size() < waiting && (tasks.empty() || Clock::now() < until);)
     tasks.emplace_back(TakeTask()).event(*core_);
   room_.notify_all();
-  Outcome outcome = core_->Finish();
+  BatchResult outcome = core_->Finish();
   if (!outcome.changes.empty()) {
     WEFT_RETURN_IF_ERROR(journal_->Commit(outcome.changes));
   } else if (!tasks.empty() || !outcome.orders.empty() || !outcome.fences.empty()) {

@@ -19,7 +19,7 @@
 
 namespace weft {
 
-struct EngineParts {
+struct EngineContext {
   std::unique_ptr<Journal> journal;
   Outboxes& outboxes;
   Mailer& mailer;
@@ -30,7 +30,7 @@ class Engine {
  public:
   // Restores the state, and starts the thread.
   static absl::StatusOr<std::unique_ptr<Engine>> Start(Cluster cluster, ChangeSet stored,
-                                                       EngineParts parts);
+                                                       EngineContext context);
 
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
@@ -70,11 +70,11 @@ class Engine {
     std::function<void(const absl::Status&)> done;  // May be null.
   };
 
-  Engine(EngineParts parts, uint64_t epoch)
-      : journal_(std::move(parts.journal)),
-        outboxes_(parts.outboxes),
-        mailer_(parts.mailer),
-        clock_(std::move(parts.clock_record)),
+  Engine(EngineContext context, uint64_t epoch)
+      : journal_(std::move(context.journal)),
+        outboxes_(context.outboxes),
+        mailer_(context.mailer),
+        clock_(std::move(context.clock_record)),
         epoch_(epoch) {}
 
   template <typename Event>

@@ -91,21 +91,21 @@ class Controller {
     WEFT_ASSIGN_OR_RETURN(const auto engine,
                           configurator_.StartEngine({std::move(journal), outboxes, mailer,
                                                      log_ ? "" : folder_.PathOf("clock")}));
-    Parts parts{Name(engine->snapshot()->cluster().settings.hosts),
-                *engine,
-                outboxes,
-                configurator_,
-                authority_ ? &*authority_ : nullptr,
-                Archive(folder_.DatabasePath())};
+    ServiceContext services{Name(engine->snapshot()->cluster().settings.hosts),
+                            *engine,
+                            outboxes,
+                            configurator_,
+                            authority_ ? &*authority_ : nullptr,
+                            Archive(folder_.DatabasePath())};
 
     Listener local;
     Listener remote;
-    ClientService local_clients(local, parts);
-    ClientService remote_clients(remote, parts);
-    AgentService local_agents(local, parts);
-    AgentService remote_agents(remote, parts);
+    ClientService local_clients(local, services);
+    ClientService remote_clients(remote, services);
+    AgentService local_agents(local, services);
+    AgentService remote_agents(remote, services);
     const absl::Cleanup stop = [&] {
-      parts.attendance.Close();
+      services.keepalive.Close();
       remote.Stop();
       local.Stop();
     };
@@ -120,7 +120,7 @@ class Controller {
     for (int signal = 0;
          sigwait(&signals_, &signal) == 0 && signal != SIGTERM && signal != SIGINT;) {
       if (signal == kRestoreSignal) Restart("a backup is to be taken in");
-      parts.users.Expire();
+      services.users.Expire();
       const auto applied =
           configurator_.Apply(*engine, {.owner = {.user = "SIGHUP"}, .is_admin = true});
       if (!applied.ok()) spdlog::error("{}", std::string(applied.status().message()));

@@ -38,7 +38,7 @@ void Outbox::NoteHeard() {
   heard_at_ = SinceBoot();
 }
 
-void Outbox::CloseIfSilent() {
+void Outbox::CloseIfUnresponsive() {
   constexpr Duration kLeastPatience(6);
   std::unique_lock lock(mutex_);
   if (heartbeat_ == Duration() ||
@@ -85,9 +85,9 @@ void Outboxes::Close(AgentId agent) {
   if (const auto box = boxes_.find(agent); box != boxes_.end()) box->second->Close();
 }
 
-void Outboxes::CloseSilent() {
+void Outboxes::CloseUnresponsive() {
   const std::scoped_lock lock(mutex_);
-  for (const auto& [agent, box] : boxes_) box->CloseIfSilent();
+  for (const auto& [agent, box] : boxes_) box->CloseIfUnresponsive();
 }
 
 void Outboxes::CloseAll() {

@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
-#include "state/state.h"
 #include "os/periodic.h"
+#include "state/state.h"
 
 namespace weft {
 
@@ -24,7 +24,7 @@ class Outbox {
   bool IsClosed();
   void NoteHeard();
   // An agent that has been told to send heartbeats, and has missed several, is stuck.
-  void CloseIfSilent();
+  void CloseIfUnresponsive();
   // Ends the agent's connection. It then connects again, and is told what it missed.
   void Close();
   // Waits for orders, but no longer than `patience` or until Wake is called. Returns nothing once
@@ -52,12 +52,12 @@ class Outboxes {
   void CloseAll();
 
  private:
-  void CloseSilent();
+  void CloseUnresponsive();
 
   std::mutex mutex_;
   std::map<AgentId, std::shared_ptr<Outbox>> boxes_;
   uint64_t last_id_ = 0;
-  Periodic patrol_{Duration(1), [this] { CloseSilent(); }};
+  Periodic patrol_{Duration(1), [this] { CloseUnresponsive(); }};
 };
 
 }  // namespace weft

@@ -16,14 +16,14 @@
 
 namespace weft {
 
-struct Parts {
+struct ServiceContext {
   std::string name;  // Of this controller's host.
   Engine& engine;
   Outboxes& outboxes;
   Configurator& configurator;
   const Authority* authority;  // Null until `weft init` has been run.
   Archive archive;
-  Attendance attendance{engine, authority != nullptr};
+  ClientKeepalive keepalive{engine, authority != nullptr};
   Forecaster forecaster;
   Throttle throttle;
   Turnstile listings;        // Passed again for each part.

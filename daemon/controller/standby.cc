@@ -43,22 +43,23 @@ class Standby {
 
   // What it waits for. Once it leads, that is nothing.
   absl::StatusOr<std::string> Turn() {
-    WEFT_ASSIGN_OR_RETURN(const Board board, self_.log.Look());
-    WEFT_ASSIGN_OR_RETURN(const Following following, CatchUp(self_.log, board, *local_));
-    if (board.leader == self_.name) return "waiting for its own earlier lease to run out";
-    if (!board.leader.empty()) {
-      if (following != Following::kLevel && board.head)
-        WEFT_RETURN_IF_ERROR(WithContext("cannot copy the state", CopyFrom(board.leader)));
-      return "standing by for " + board.leader;
+    WEFT_ASSIGN_OR_RETURN(const LeaderState leader_state, self_.log.Look());
+    WEFT_ASSIGN_OR_RETURN(const Following following, CatchUp(self_.log, leader_state, *local_));
+    if (leader_state.leader == self_.name) return "waiting for its own earlier lease to run out";
+    if (!leader_state.leader.empty()) {
+      if (following != Following::kLevel && leader_state.head)
+        WEFT_RETURN_IF_ERROR(WithContext("cannot copy the state", CopyFrom(leader_state.leader)));
+      return "standing by for " + leader_state.leader;
     }
     if (following == Following::kAdrift)
       return "nobody leads, and this controller lacks batches that another has; waiting for that "
              "one";
     // An empty etcd does not say whose database is the later.
-    if (!board.head && self_.name != self_.hosts.controllers.front().name)
+    if (!leader_state.head && self_.name != self_.hosts.controllers.front().name)
       return "waiting for " + self_.hosts.controllers.front().name + " to lead for the first time";
     WEFT_ASSIGN_OR_RETURN(
-        leading_, TakeLead(self_.log, self_.name, board, local_, [](const absl::Status& cause) {
+        leading_,
+        TakeLead(self_.log, self_.name, leader_state, local_, [](const absl::Status& cause) {
           Restart(absl::StrCat("it no longer leads: ", cause.message()));
         }));
     return "leading";

@@ -15,7 +15,7 @@ absl::Status BatchShepherd::Start() {
   if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return SystemError("cannot make a pipe");
   launch_errors_ = Fd(ends[0]);
   const Fd complaint(ends[1]);
-  Cgroup& group = enclosure().OfNode(0);
+  Cgroup& group = cgroups().OfNode(0);
   const pid_t child = group.Fork();
   if (child < 0) return SystemError("cannot fork");
   if (child == 0) {
@@ -33,7 +33,7 @@ absl::Status BatchShepherd::Start() {
               .greeting = batch.greeting(),
               .prolog = spec().task_prolog(),
               .nice = spec().nice()};
-    lodging().Furnish(spec().nodes(0).name(), task);
+    job_namespace().ApplyTo(spec().nodes(0).name(), task);
     absl::Status status = BindMemory(spec(), batch.memory_binding(), 0, task);
     if (status.ok()) status = group.Enter();
     if (status.ok()) status = ExecuteTask(task);

@@ -5,26 +5,27 @@
 #include <algorithm>
 #include <list>
 
-#include "daemon/shepherd/step_cgroups.h"
 #include "daemon/shepherd/poller.h"
+#include "daemon/shepherd/step_cgroups.h"
 #include "exec/mount_space.h"
-#include "exec/step_folder.h"
 #include "exec/scratch.h"
+#include "exec/step_folder.h"
 #include "os/process.h"
 
 namespace weft {
 namespace {
 
-class Keeper {
+class ExternStep {
  public:
-  explicit Keeper(const v1::ShepherdSpec& spec) : spec_(spec), enclosure_(spec) {
-    for (int node = 0; !spec.keeper().stem().empty() && node < spec.nodes_size(); ++node)
-      scratch_.emplace_back(spec.keeper(), node);
+  explicit ExternStep(const v1::ShepherdSpec& spec) : spec_(spec), cgroups_(spec) {
+    for (int node = 0; !spec.extern_step().stem().empty() && node < spec.nodes_size(); ++node)
+      scratch_.emplace_back(spec.extern_step(), node);
   }
 
   absl::Status Make() {
-    WEFT_RETURN_IF_ERROR(enclosure_.Create());
-    if (!spec_.keeper().private_shm() && std::ranges::none_of(scratch_, &Scratch::NeedsNamespace))
+    WEFT_RETURN_IF_ERROR(cgroups_.Create());
+    if (!spec_.extern_step().private_shm() &&
+        std::ranges::none_of(scratch_, &Scratch::NeedsNamespace))
       return MakeRooms(nullptr);
     WEFT_ASSIGN_OR_RETURN(const MountSpace host, MountSpace::Current());
     absl::Status status = MakeInNamespace();
@@ -33,7 +34,7 @@ class Keeper {
   }
 
   void Serve(const Fd& signals) {
-    const std::string answer = lodging_.SerializeAsString();
+    const std::string answer = job_namespace_.SerializeAsString();
     std::list<Fd> guests;  // One may come while others are watched.
     for (bool stopping = false; !stopping || !guests.empty();) {
       Poller poller;
@@ -55,13 +56,13 @@ class Keeper {
 
   absl::Status Clear(v1::RunResult& result) {
     v1::RunResult used;
-    enclosure_.Measure(used);
+    cgroups_.Measure(used);
     result.set_job_peak_memory_bytes(used.job_peak_memory_bytes());
     std::ranges::for_each(scratch_, &Scratch::Abandon);
     spaces_.clear();
     absl::Status status;
     for (const Scratch& scratch : scratch_) status.Update(scratch.Remove());
-    enclosure_.Remove();
+    cgroups_.Remove();
     return status;
   }
 
@@ -69,8 +70,8 @@ class Keeper {
   // Nodes that are stood in for have one /dev/shm, since MPI takes them for one host.
   absl::Status MakeInNamespace() {
     WEFT_RETURN_IF_ERROR(UnshareMounts());
-    const auto& kept = spec_.keeper().kept_paths();
-    if (spec_.keeper().private_shm())
+    const auto& kept = spec_.extern_step().kept_paths();
+    if (spec_.extern_step().private_shm())
       WEFT_RETURN_IF_ERROR(MountSharedMemory({kept.begin(), kept.end()}));
     WEFT_ASSIGN_OR_RETURN(const MountSpace common, MountSpace::Current());
     return MakeRooms(&common);
@@ -78,8 +79,8 @@ class Keeper {
 
   absl::Status MakeRooms(const MountSpace* common) {
     for (const v1::NodeSpec& node : spec_.nodes()) {
-      const auto position = static_cast<size_t>(lodging_.rooms_size());
-      v1::Lodging::Room& room = *lodging_.add_rooms();
+      const auto position = static_cast<size_t>(job_namespace_.rooms_size());
+      v1::JobNamespace::Room& room = *job_namespace_.add_rooms();
       room.set_node(node.name());
       if (!scratch_.empty()) {
         if (common != nullptr && scratch_.size() > 1) {
@@ -99,22 +100,22 @@ class Keeper {
   }
 
   const v1::ShepherdSpec& spec_;
-  Enclosure enclosure_;
+  StepCgroups cgroups_;
   std::vector<Scratch> scratch_;
   std::vector<MountSpace> spaces_;
-  v1::Lodging lodging_;
+  v1::JobNamespace job_namespace_;
 };
 
 }  // namespace
 
 v1::RunResult Keep(const v1::ShepherdSpec& spec) {
   const Fd signals = WatchSignals();
-  Keeper keeper(spec);
+  ExternStep extern_step(spec);
   v1::RunResult result;
-  result.set_lost(spec.keeper().only_sweep());
-  const absl::Status made = result.lost() ? absl::OkStatus() : keeper.Make();
-  if (made.ok() && !result.lost()) keeper.Serve(signals);
-  const absl::Status cleared = keeper.Clear(result);
+  result.set_lost(spec.extern_step().only_sweep());
+  const absl::Status made = result.lost() ? absl::OkStatus() : extern_step.Make();
+  if (made.ok() && !result.lost()) extern_step.Serve(signals);
+  const absl::Status cleared = extern_step.Clear(result);
   result.set_launch_error(std::string(made.message()));
   if (!made.ok() || !cleared.ok()) {
     result.set_node(spec.nodes(0).name());

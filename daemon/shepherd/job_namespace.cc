@@ -4,13 +4,13 @@
 
 namespace weft {
 
-absl::Status Lodging::Ask(const v1::ShepherdSpec& spec) {
-  if (spec.keeper_socket().empty()) return absl::OkStatus();
-  v1::Lodging answer;
-  if (!Assign(ConnectTo(spec.keeper_socket()), keeper_).ok() ||
-      !answer.ParseFromString(ReadAll(keeper_.get()).value_or("")) || answer.rooms().empty())
+absl::Status JobNamespace::Ask(const v1::ShepherdSpec& spec) {
+  if (spec.extern_socket().empty()) return absl::OkStatus();
+  v1::JobNamespace answer;
+  if (!Assign(ConnectTo(spec.extern_socket()), extern_step_).ok() ||
+      !answer.ParseFromString(ReadAll(extern_step_.get()).value_or("")) || answer.rooms().empty())
     return Refused("the job's space on the node could not be made, or is gone");
-  for (const v1::Lodging::Room& room : answer.rooms()) {
+  for (const v1::JobNamespace::Room& room : answer.rooms()) {
     Room& own = rooms_[room.node()] = {room.temporary_directory()};
     if (!room.root().empty())
       WEFT_RETURN_IF_ERROR(
@@ -19,7 +19,7 @@ absl::Status Lodging::Ask(const v1::ShepherdSpec& spec) {
   return absl::OkStatus();
 }
 
-void Lodging::Furnish(const std::string& node, Task& task) const {
+void JobNamespace::ApplyTo(const std::string& node, Task& task) const {
   const auto room = rooms_.find(node);
   if (room == rooms_.end()) return;
   if (room->second.mounts) task.mounts = &*room->second.mounts;

@@ -11,19 +11,19 @@
 namespace weft {
 
 // The keeper takes nothing away while this lives.
-class Lodging {
+class JobNamespace {
  public:
   // Waits until the keeper is ready. Does nothing for a job without one.
   absl::Status Ask(const v1::ShepherdSpec& spec);
   // Gives a task on this node its view of the file systems, and its TMPDIR.
-  void Furnish(const std::string& node, Task& task) const;
+  void ApplyTo(const std::string& node, Task& task) const;
 
  private:
   struct Room {
     std::string temporary_directory;
     std::optional<MountSpace> mounts;
   };
-  Fd keeper_;
+  Fd extern_step_;
   std::map<std::string, Room> rooms_;
 };
 

@@ -6,8 +6,8 @@
 
 #include "absl/strings/match.h"
 #include "daemon/shepherd/batch_shepherd.h"
-#include "daemon/shepherd/hook_shepherd.h"
 #include "daemon/shepherd/extern_step.h"
+#include "daemon/shepherd/hook_shepherd.h"
 #include "daemon/shepherd/step_shepherd.h"
 #include "exec/spawner.h"
 #include "os/process.h"
@@ -15,7 +15,7 @@
 namespace weft {
 namespace {
 
-void ReportNoStart(const RunFolder& folder, const absl::Status& cause) {
+void ReportNoStart(const StepFolder& folder, const absl::Status& cause) {
   const auto spec = folder.TakeSpec();
   if (!spec.ok()) return;
   v1::RunResult result;
@@ -27,13 +27,13 @@ void ReportNoStart(const RunFolder& folder, const absl::Status& cause) {
   folder.WriteResult(result).IgnoreError();
 }
 
-bool Tend(const RunFolder& folder) {
+bool Tend(const StepFolder& folder) {
   auto spec = folder.TakeSpec();
   if (!spec.ok()) return false;
-  const v1::RunResult result = spec->has_hook()     ? ShepherdHook(*spec)
-                               : spec->has_keeper() ? Keep(*spec)
-                               : spec->has_batch()  ? BatchShepherd(*std::move(spec)).Run()
-                                                    : StepShepherd(*std::move(spec)).Run();
+  const v1::RunResult result = spec->has_hook()          ? ShepherdHook(*spec)
+                               : spec->has_extern_step() ? Keep(*spec)
+                               : spec->has_batch()       ? BatchShepherd(*std::move(spec)).Run()
+                                                         : StepShepherd(*std::move(spec)).Run();
   // On a full disk, the job's outcome is worth waiting for.
   return WaitUntil(std::chrono::hours(1), [&] { return folder.WriteResult(result).ok(); });
 }

@@ -32,8 +32,8 @@ absl::Status Shepherd::Prepare() {
       fcntl(kControlFd, F_SETFD, FD_CLOEXEC) != 0) {
     return SystemError("cannot set up the shepherd");
   }
-  WEFT_RETURN_IF_ERROR(lodging_.Ask(spec_));
-  absl::Status enclosed = enclosure_.Create();
+  WEFT_RETURN_IF_ERROR(job_namespace_.Ask(spec_));
+  absl::Status enclosed = cgroups_.Create();
   if (!enclosed.ok()) Blame(absl::StrCat("No cgroup can be made: ", enclosed.message()));
   return enclosed;
 }
@@ -51,7 +51,7 @@ void Shepherd::CheckLease() {
   if (renewed <= now && now < renewed + Duration(spec_.lease())) return;
   lease_ends_at_ = Poller::kNoDeadline;
   // First, since the note may have to wait for a file server that is out of reach too.
-  enclosure_.Kill();
+  cgroups_.Kill();
   SignalAll(SIGKILL);
   v1::ShepherdCommand command;
   command.set_kill_wait(0);
@@ -100,7 +100,7 @@ void Shepherd::AwaitEvent() {
   if (Clock::now() < kill_at_) {
     poller.WakeAt(kill_at_);
   } else if (siginfo_t child{}; waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0) {
-    enclosure_.Kill();
+    cgroups_.Kill();
     SignalAll(SIGKILL);
     poller.WakeAt(Clock::now() + kKillAgain);
   }
@@ -155,7 +155,7 @@ void Shepherd::Stop(const v1::ShepherdCommand& command) {
 }
 
 void Shepherd::SetSuspended(bool suspended) {
-  if (std::exchange(suspended_, suspended) == suspended || enclosure_.Freeze(suspended)) return;
+  if (std::exchange(suspended_, suspended) == suspended || cgroups_.Freeze(suspended)) return;
   // Twice, for those that were forked during the first round.
   for (int round = 0; round < 2; ++round) SignalAll(suspended ? SIGSTOP : SIGCONT);
 }
@@ -184,14 +184,14 @@ v1::RunResult Shepherd::Run() {
   while (Reap() && !GiveUp()) AwaitEvent();
   lease_ends_at_ = Poller::kNoDeadline;
   if (!started.ok()) result_.set_exit_code(1);
-  enclosure_.Measure(result_);
+  cgroups_.Measure(result_);
   result_.set_end_time(UnixSeconds(Now()));
   if (result_.out_of_memory()) NoteOutOfMemory();
-  if (enclosure_.SawForkRefused())
+  if (cgroups_.SawForkRefused())
     Note(absl::StrCat("warning: the job reached its limit of ", spec_.nodes(0).max_processes(),
                       " processes and threads"));
   Conclude();
-  if (!Reap()) enclosure_.Remove();
+  if (!Reap()) cgroups_.Remove();
   return result_;
 }
 

@@ -7,9 +7,9 @@
 #include <functional>
 #include <vector>
 
-#include "daemon/shepherd/step_cgroups.h"
 #include "daemon/shepherd/job_namespace.h"
 #include "daemon/shepherd/poller.h"
+#include "daemon/shepherd/step_cgroups.h"
 #include "os/file.h"
 
 namespace weft {
@@ -18,7 +18,7 @@ namespace weft {
 // cgroup; and the work is over exactly when it has no children left.
 class Shepherd {
  public:
-  explicit Shepherd(v1::ShepherdSpec spec) : spec_(std::move(spec)), enclosure_(spec_) {}
+  explicit Shepherd(v1::ShepherdSpec spec) : spec_(std::move(spec)), cgroups_(spec_) {}
   Shepherd(const Shepherd&) = delete;
   Shepherd& operator=(const Shepherd&) = delete;
   virtual ~Shepherd() = default;
@@ -42,8 +42,8 @@ class Shepherd {
 
   const v1::ShepherdSpec& spec() const { return spec_; }
   v1::RunResult& result() { return result_; }
-  Enclosure& enclosure() { return enclosure_; }
-  const Lodging& lodging() const { return lodging_; }
+  StepCgroups& cgroups() { return cgroups_; }
+  const JobNamespace& job_namespace() const { return job_namespace_; }
   bool ending() const { return kill_at_ != Poller::kNoDeadline; }
   bool told_to_stop() const { return told_to_stop_; }
 
@@ -70,8 +70,8 @@ class Shepherd {
   bool GiveUp();
 
   v1::ShepherdSpec spec_;
-  Enclosure enclosure_;
-  Lodging lodging_;
+  StepCgroups cgroups_;
+  JobNamespace job_namespace_;
   Fd signals_;
   Clock::time_point lease_ends_at_;
   pid_t spared_ = 0;

@@ -13,14 +13,14 @@ int64_t Micros(const timeval& time) { return (time.tv_sec * 1'000'000) + time.tv
 
 }  // namespace
 
-Enclosure::Enclosure(const v1::ShepherdSpec& spec) : spec_(spec) {
+StepCgroups::StepCgroups(const v1::ShepherdSpec& spec) : spec_(spec) {
   for (const v1::NodeSpec& node : spec.nodes()) {
     job_.emplace_back(spec.cgroups(), node.job_cgroup());
     own_.push_back(job_.back().Child(spec.cgroup_name()));
   }
 }
 
-absl::Status Enclosure::CreateOn(int node) {
+absl::Status StepCgroups::CreateOn(int node) {
   const v1::NodeSpec& limits = spec_.nodes(node);
   const Cgroup& job = job_[static_cast<size_t>(node)];
   const Cgroup& own = own_[static_cast<size_t>(node)];
@@ -39,7 +39,7 @@ absl::Status Enclosure::CreateOn(int node) {
   return own.FilterDevices(limits.device_rules());
 }
 
-absl::Status Enclosure::Create() {
+absl::Status StepCgroups::Create() {
   // An attempt fails if a step that is ending removes the job's group while it is still empty, or
   // if another new step has not yet narrowed its CPUs.
   constexpr std::chrono::seconds kPatience(5);
@@ -50,13 +50,13 @@ absl::Status Enclosure::Create() {
   return absl::OkStatus();
 }
 
-bool Enclosure::Freeze(bool frozen) {
+bool StepCgroups::Freeze(bool frozen) {
   return std::ranges::all_of(own_, [frozen](const Cgroup& group) { return group.Freeze(frozen); });
 }
 
-void Enclosure::Kill() { std::ranges::for_each(own_, &Cgroup::Kill); }
+void StepCgroups::Kill() { std::ranges::for_each(own_, &Cgroup::Kill); }
 
-void Enclosure::Measure(v1::RunResult& result) const {
+void StepCgroups::Measure(v1::RunResult& result) const {
   rusage reaped{};
   getrusage(RUSAGE_CHILDREN, &reaped);
   for (const Cgroup& group : own_) {
@@ -75,13 +75,13 @@ void Enclosure::Measure(v1::RunResult& result) const {
         std::max(result.job_peak_memory_bytes(), job.PeakMemory().value_or(0)));
 }
 
-bool Enclosure::SawForkRefused() const {
+bool StepCgroups::SawForkRefused() const {
   // Cgroup v1 counts a refusal in the group of the process that forked, and v2 in the job's.
   return std::ranges::any_of(own_, &Cgroup::SawForkRefused) ||
          std::ranges::any_of(job_, &Cgroup::SawForkRefused);
 }
 
-void Enclosure::Remove() {
+void StepCgroups::Remove() {
   std::ranges::for_each(own_, &Cgroup::Remove);
   std::ranges::for_each(job_, &Cgroup::RemoveIfEmpty);
 }

@@ -10,9 +10,9 @@ namespace weft {
 // A job's group is made by the first of its shepherds to need it, and removed by the last. The
 // kernel does not remove a group that has a child, so a step's own group, which it has in every
 // hierarchy, keeps the job's group in place even before the step's first task has started.
-class Enclosure {
+class StepCgroups {
  public:
-  explicit Enclosure(const v1::ShepherdSpec& spec);
+  explicit StepCgroups(const v1::ShepherdSpec& spec);
 
   absl::Status Create();
   Cgroup& OfNode(size_t node) { return own_[node]; }

@@ -56,7 +56,7 @@ absl::Status StepShepherd::StartTasks(v1::StepStart& start) {
     if (!status.ok()) Note(absl::StrCat("warning: ", status.message()));
     if (lone_task) start.set_offer_pmi(false);  // The task gets PMI_PORT instead of PMI_FD.
   }
-  const TaskStarter starter(spec(), start, lodging());
+  const TaskStarter starter(spec(), start, job_namespace());
   for (int index = 0; index < spec().nodes_size(); ++index) {
     const v1::NodeSpec& node = spec().nodes(index);
     for (int local_id = 0; local_id < node.ranks_size(); ++local_id) {
@@ -64,7 +64,7 @@ absl::Status StepShepherd::StartTasks(v1::StepStart& start) {
       const uint32_t rank = node.ranks(local_id);
       absl::StatusOr<RunningTask> task = Invalid("srun did not describe task ", rank);
       if (next < start.tasks_size() && start.tasks(next).rank() == rank) {
-        task = starter.Start(enclosure().OfNode(static_cast<size_t>(index)), node, local_id,
+        task = starter.Start(cgroups().OfNode(static_cast<size_t>(index)), node, local_id,
                              start.tasks(next), pmix_.variables[rank]);
       }
       if (!task.ok()) {
@@ -109,8 +109,8 @@ void StepShepherd::OnExit(pid_t pid, const v1::RunResult& ending) {
   *frame.mutable_result() = ending;
   frame.mutable_result()->set_stopped(told_to_stop());
   Send(std::move(frame));
-  auto worst = Decode<RunResult>(result());
-  AddResult(worst, Decode<RunResult>(ending));
+  auto worst = Decode<StepResult>(result());
+  AddResult(worst, Decode<StepResult>(ending));
   result() = Encode(worst);
   if (std::ranges::all_of(tasks_, [](const RunningTask& each) { return each.pid == 0; })) {
     ClosePmix();

@@ -107,8 +107,8 @@ void SetWindow(int terminal, uint32_t rows, uint32_t columns) {
 }
 
 TaskStarter::TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& start,
-                         const Lodging& lodging)
-    : spec_(spec), start_(start), lodging_(lodging) {
+                         const JobNamespace& job_namespace)
+    : spec_(spec), start_(start), job_namespace_(job_namespace) {
   const auto environment = Decode<Environment>(start.environment());
   Variables described;
   SetAll(
@@ -227,7 +227,7 @@ absl::StatusOr<Task> TaskStarter::Describe(const v1::NodeSpec& node, int local_i
       Encode(Environment{.variables = VariablesOf(node, local_id, more_variables, gpus),
                          .umask = start_.environment().umask(),
                          .limits = limits_});
-  lodging_.Furnish(node.name(), task);
+  job_namespace_.ApplyTo(node.name(), task);
   return task;
 }
 

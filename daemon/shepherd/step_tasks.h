@@ -31,7 +31,8 @@ struct RunningTask {
 
 class TaskStarter {
  public:
-  TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& start, const Lodging& lodging);
+  TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& start,
+              const JobNamespace& job_namespace);
 
   absl::StatusOr<RunningTask> Start(Cgroup& group, const v1::NodeSpec& node, int local_id,
                                     const v1::TaskStart& task,
@@ -47,7 +48,7 @@ class TaskStarter {
 
   const v1::ShepherdSpec& spec_;
   const v1::StepStart& start_;
-  const Lodging& lodging_;
+  const JobNamespace& job_namespace_;
   Variables variables_;
   CpuGroups sockets_;
   CpuGroups cores_;

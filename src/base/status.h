@@ -32,18 +32,18 @@ namespace weft {
 // project uses Abseil's throughout.
 using Text = absl::string_view;
 
-template <typename... Parts>
-absl::Status Invalid(const Parts&... parts) {
+template <typename... ServiceContext>
+absl::Status Invalid(const ServiceContext&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
-template <typename... Parts>
-absl::Status Refused(const Parts&... parts) {
+template <typename... ServiceContext>
+absl::Status Refused(const ServiceContext&... parts) {
   return absl::FailedPreconditionError(absl::StrCat(parts...));
 }
 
-template <typename... Parts>
-absl::Status Denied(const Parts&... parts) {
+template <typename... ServiceContext>
+absl::Status Denied(const ServiceContext&... parts) {
   return absl::PermissionDeniedError(absl::StrCat("Access/permission denied: ", parts...));
 }
 

@@ -19,7 +19,7 @@ WEFT_DECLARE_CODEC(NiceRule);
 WEFT_DECLARE_CODEC(IdleGpuRule);
 WEFT_DECLARE_CODEC(NodeRules);
 WEFT_DECLARE_CODEC(NodeSetup);
-WEFT_DECLARE_CODEC(Survey);
+WEFT_DECLARE_CODEC(Registration);
 WEFT_DECLARE_CODEC(IdleAlert);
 
 }  // namespace weft

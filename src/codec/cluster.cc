@@ -3,19 +3,21 @@
 namespace weft {
 
 WEFT_DEFINE_CODEC(Gres, name, type, count, devices, gpu_variables);
-WEFT_DEFINE_CODEC(Node, name, cpus, sockets, cores_per_socket, threads_per_core, memory,
-                  reserved_memory, tmp_disk, weight, features, gres, devices, detects_gpus);
-WEFT_DEFINE_CODEC(NodeStatus, name, mark, reason, marked_by, marked_by_uid, marked_at, boot_id,
-                  gpus);
+WEFT_DEFINE_PARTIAL_CODEC(Node, (state, reason, address, port), name, cpus, sockets,
+                          cores_per_socket, threads_per_core, memory, reserved_memory, tmp_disk,
+                          weight, features, gres, devices, detects_gpus);
+WEFT_DEFINE_CODEC(NodeStatus, name, (state, mark), reason, (set_by, marked_by),
+                  (set_by_uid, marked_by_uid), (set_at, marked_at), boot_id, gpus);
 WEFT_DEFINE_CODEC(NodeView, node, status, responding, completing, used_cpus, used_memory, used_gres,
                   unenforced, reserved, in_maintenance);
 WEFT_DEFINE_CODEC(JobDefaults, memory, max_memory, memory_per_gpu, cpus_per_gpu);
-WEFT_DEFINE_CODEC(Partition, name, nodes, state, is_default, hidden, exclusive, root_only,
-                  no_root_jobs, default_time, max_time, min_nodes, max_nodes, max_cpus_per_node,
-                  priority_tier, defaults, allow_groups, allow_accounts, deny_accounts, allow_qos,
-                  deny_qos, qos, requires_reservation, required_gres, denied_gres,
-                  max_cpus_per_socket, jobs_per_core, forces_sharing, priority_factor, billing_text,
-                  billing_weights, preempt_mode, grace_time);
+WEFT_DEFINE_PARTIAL_CODEC(Partition, (shown), name, nodes, state, is_default, hidden, exclusive,
+                          root_only, no_root_jobs, default_time, max_time, min_nodes, max_nodes,
+                          max_cpus_per_node, priority_tier, defaults, allow_groups, allow_accounts,
+                          deny_accounts, allow_qos, deny_qos, qos, requires_reservation,
+                          required_gres, denied_gres, max_cpus_per_socket, jobs_per_core,
+                          forces_sharing, priority_factor, billing_text, billing_weights,
+                          preempt_mode, grace_time);
 WEFT_DEFINE_CODEC(PartitionView, partition, visible);
 WEFT_DEFINE_CODEC(LicenseView, name, total, used);
 WEFT_DEFINE_CODEC(Setting, key, value);
@@ -25,7 +27,11 @@ WEFT_DEFINE_CODEC(ClusterView, header, controller_host, nodes, partitions, licen
                   reservations, priority, switches);
 WEFT_DEFINE_CODEC(PartitionEdit, kind, name, settings);
 WEFT_DEFINE_CODEC(PriorityParts, age, association, fair_share, size, partition, qos, tres);
-WEFT_DEFINE_CODEC(PrioritySettings, multifactor, weights, billing);
+WEFT_DEFINE_PARTIAL_CODEC(PrioritySettings,
+                          (max_age, half_life, period, reset, favor_small, size_relative_to_time,
+                           accrue_always, raw_association, raw_partition, raw_qos, raw_tres,
+                           predictive, predictive_patience),
+                          multifactor, weights, billing);
 WEFT_DEFINE_CODEC(Switch, name, level, nodes);
 WEFT_DEFINE_CODEC(ReservedNode, name, socket_cpus);
 WEFT_DEFINE_CODEC(Reservation, name, start, end, recurrence, nodes, partition, features, users,

@@ -1,6 +1,8 @@
-// Converts between the model's values and the messages of weft.v1, field by field of one name.
+// Converts between the model's structs and Protobuf messages, field by field.
 //
-// A pair of types is declared with WEFT_DECLARE_CODEC and defined with WEFT_DEFINE_CODEC.
+// A pair of types is declared with WEFT_DECLARE_CODEC, and defined with WEFT_DEFINE_CODEC and the
+// list of the struct's members. A member whose field has another name is listed as
+// `(member, field)`. The build fails if the list lacks a member, or the message lacks a field.
 #pragma once
 
 #include <algorithm>
@@ -113,41 +115,70 @@ Model Decode(const typename Wire<Model>::Message& message) {
 }  // namespace weft
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names of types and fields.
-#define WEFT_DECLARE_CODEC(Model)                       \
+#define WEFT_DECLARE_CODEC(Model) WEFT_DECLARE_CODEC_AS(Model, v1::Model)
+#define WEFT_DECLARE_CODEC_AS(Model, MessageType)       \
   template <>                                           \
   struct Wire<Model> {                                  \
-    using Message = v1::Model;                          \
+    using Message = MessageType;                        \
     static void Encode(const Model& from, Message& to); \
     static void Decode(const Message& from, Model& to); \
   }
 
-// The lambdas are generic so that a branch that does not suit the field is not compiled.
-#define WEFT_DEFINE_CODEC(Model, ...)                                                   \
-  void Wire<Model>::Encode(const Model& from, Message& to) {                            \
-    [&from](auto& message) { WEFT_FOR_EACH(WEFT_ENCODE_FIELD, __VA_ARGS__) }(to);       \
-  }                                                                                     \
-  void Wire<Model>::Decode(const Message& from, Model& to) {                            \
-    [&to](const auto& message) { WEFT_FOR_EACH(WEFT_DECODE_FIELD, __VA_ARGS__) }(from); \
-  }                                                                                     \
+#define WEFT_DEFINE_CODEC(Model, ...) WEFT_DEFINE_PARTIAL_CODEC(Model, (), __VA_ARGS__)
+// `unsent` lists, in parentheses, the members that are left out on purpose.
+#define WEFT_DEFINE_PARTIAL_CODEC(Model, unsent, ...)                                           \
+  void Wire<Model>::Encode(const Model& from, Message& to) {                                    \
+    WEFT_ENCODE_FIELDS(unsent, __VA_ARGS__);                                                    \
+  }                                                                                             \
+  void Wire<Model>::Decode(const Message& from, Model& to) { WEFT_DECODE_FIELDS(__VA_ARGS__); } \
   static_assert(std::is_aggregate_v<Model>)
 
-#define WEFT_ENCODE_FIELD(name)                                                          \
-  if (codec::IsPresent(from.name)) {                                                     \
-    [](const auto& value, auto& target) {                                                \
-      if constexpr (requires { target.mutable_##name(); }) {                             \
-        codec::Put(value, *target.mutable_##name());                                     \
-      } else {                                                                           \
-        target.set_##name(static_cast<decltype(target.name())>(codec::ToScalar(value))); \
-      }                                                                                  \
-    }(from.name, message);                                                               \
+// For a conversion that is partly written by hand. These two copy the listed fields from `from` to
+// `to`. The lambdas are generic so that a branch that does not suit the field is not compiled.
+#define WEFT_ENCODE_FIELDS(others, ...)                                \
+  WEFT_REQUIRE_ALL_MEMBERS(from, __VA_ARGS__ WEFT_AFTER_COMMA others); \
+  [&from](auto& message) { WEFT_FOR_EACH(WEFT_ENCODE_ITEM, __VA_ARGS__) }(to)
+#define WEFT_DECODE_FIELDS(...) \
+  [&to](const auto& message) { WEFT_FOR_EACH(WEFT_DECODE_ITEM, __VA_ARGS__) }(from)
+
+// A structured binding compiles only if it has one name for each member. So an error here that
+// counts names means that a member of the struct is missing from its list.
+#define WEFT_REQUIRE_ALL_MEMBERS(value, ...) WEFT_BIND_MEMBERS(value, __VA_ARGS__)
+#define WEFT_BIND_MEMBERS(value, first, ...)             \
+  [[maybe_unused]] const auto& [listed_first __VA_OPT__( \
+      WEFT_FOR_EACH(WEFT_BIND_ITEM, __VA_ARGS__))] = value
+#define WEFT_BIND_FIELD(member, field) , listed_##member
+#define WEFT_AFTER_COMMA(...) __VA_OPT__(, ) __VA_ARGS__
+
+#define WEFT_ENCODE_FIELD(member, field)                                                   \
+  if (codec::IsPresent(from.member)) {                                                     \
+    [](const auto& value, auto& target) {                                                  \
+      if constexpr (requires { target.mutable_##field(); }) {                              \
+        codec::Put(value, *target.mutable_##field());                                      \
+      } else {                                                                             \
+        target.set_##field(static_cast<decltype(target.field())>(codec::ToScalar(value))); \
+      }                                                                                    \
+    }(from.member, message);                                                               \
   }
 
-#define WEFT_DECODE_FIELD(name)                                    \
-  if constexpr (requires { message.has_##name(); }) {              \
-    if (message.has_##name()) codec::Get(message.name(), to.name); \
-  } else {                                                         \
-    codec::Get(message.name(), to.name);                           \
+#define WEFT_DECODE_FIELD(member, field)                               \
+  if constexpr (requires { message.has_##field(); }) {                 \
+    if (message.has_##field()) codec::Get(message.field(), to.member); \
+  } else {                                                             \
+    codec::Get(message.field(), to.member);                            \
   }
+
+// An item of a list is `name` or `(member, field)`. WEFT_AS_PAIR turns both into the second form.
+#define WEFT_ENCODE_ITEM(item) WEFT_APPLY(WEFT_ENCODE_FIELD, WEFT_AS_PAIR(item))
+#define WEFT_DECODE_ITEM(item) WEFT_APPLY(WEFT_DECODE_FIELD, WEFT_AS_PAIR(item))
+#define WEFT_BIND_ITEM(item) WEFT_APPLY(WEFT_BIND_FIELD, WEFT_AS_PAIR(item))
+#define WEFT_APPLY(macro, arguments) macro arguments
+#define WEFT_AS_PAIR(item) WEFT_SECOND_OF(WEFT_IF_PAIR item, WEFT_TWICE)(item)
+#define WEFT_IF_PAIR(member, field) ~, WEFT_SAME
+#define WEFT_SECOND_OF(...) WEFT_SECOND(__VA_ARGS__)
+#define WEFT_SECOND(first, second, ...) second
+#define WEFT_SAME(item) item
+#define WEFT_TWICE(name) (name, name)
 
 // Applies a macro to each of up to 64 arguments.
 #define WEFT_FOR_EACH(macro, ...) WEFT_SCAN64(WEFT_EACH(macro, __VA_ARGS__))

@@ -26,24 +26,24 @@ WEFT_DEFINE_CODEC(JobSpec, name, account, qos, wckey, comment, command, argument
                   warning_signal, deadline, append_output, requeue, kill_on_invalid_dependency,
                   warnings, owner, array, interactive, attended, retry_memory, retry_time,
                   gpu_binding, memory_binding, retries, notice);
-WEFT_DEFINE_CODEC(RunResult, exit_code, signal, stopped, out_of_memory, lost, launch_error,
+WEFT_DEFINE_CODEC(StepResult, exit_code, signal, stopped, out_of_memory, lost, launch_error,
                   end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros, timed_out, node,
                   fault, at_own_limit, job_peak_memory_bytes, gpus);
 WEFT_DEFINE_CODEC(StepNode, position, ranks, cpus, gpus, memory, done, host, gres);
 WEFT_DEFINE_CODEC(Step, id, label, name, idempotency_key, nodes, cpus_per_task, ids_per_task,
                   gpus_per_task, overlap, holds_gpus, time_limit, state, start_time, result);
-WEFT_DEFINE_CODEC(Run, allocation, start_time, suspend_time, suspended, warned, outcome, result,
+WEFT_DEFINE_CODEC(Attempt, allocation, start_time, suspend_time, suspended, warned, outcome, result,
                   script_ended, abandoned, mailed_percent, steps, last_step_id, numbered_steps,
                   steps_result, priority, exempt_until, cutoff, preempted_by, preempt_time,
                   requeue_on_preemption, prologs, epilogs, epilogs_begun, keepers, keepers_stopped,
                   idle_nodes, overdue_nodes, cause, lease, from_backup);
 WEFT_DEFINE_CODEC(Job, id, array_id, array_tasks, array_throttle, spec, request, requested,
                   time_limit, state, hold, nice, fixed_priority, dependencies, submit_time,
-                  begin_time, end_time, restarts, quick_restarts, cancelled_by, run, accrue_time);
+                  begin_time, end_time, restarts, quick_restarts, cancelled_by, (attempt, run),
+                  accrue_time);
 WEFT_DEFINE_CODEC(ResourceLimit, name, soft);
 WEFT_DEFINE_CODEC(Environment, variables, from_login, umask, limits, propagated_limits);
 WEFT_DEFINE_CODEC(Payload, script, environment);
-WEFT_DEFINE_CODEC(RunId, job, attempt, step);
 WEFT_DEFINE_CODEC(TresValue, name, value);
 WEFT_DEFINE_CODEC(Hook, programs, timeout);
 WEFT_DEFINE_CODEC(Device, gres, number, files, uuid, cores, listed);
@@ -53,5 +53,13 @@ WEFT_DEFINE_CODEC(GpuUse, node, number, samples, percent_sum, peak_memory_bytes,
 WEFT_DEFINE_CODEC(JobEvent, cursor, time, id, array_id, array_tasks, state, attempt, uid, user,
                   account, name, nodes, exit_code, signal);
 WEFT_DEFINE_CODEC(JobEvents, events, cursor);
+
+void Wire<StepId>::Encode(const StepId& from, Message& to) {
+  WEFT_ENCODE_FIELDS((kind, number), job, attempt);
+  to.set_step(StepCode(from));
+}
+void Wire<StepId>::Decode(const Message& from, StepId& to) {
+  to = StepIdFromCode(JobId(from.job()), from.attempt(), from.step());
+}
 
 }  // namespace weft

@@ -30,7 +30,7 @@ constexpr std::pair<Scope, Measure> kUserTres{Scope::kUser, Measure::kTres};
 constexpr std::pair<Scope, Measure> kFloor{Scope::kJobFloor, Measure::kTres};
 
 // clang-format off
-constexpr auto kKeys = std::to_array<AccountKey>({
+constexpr auto kAccountKeys = std::to_array<AccountKey>({
     {"Description", "AQ", kText, "Descr", 20},
     {"Organization", "A", kText, "Org", 20},
     {"Comment", "AM", kText, "Comment", 20},
@@ -211,15 +211,15 @@ bool AccountKey::IsFor(EntityKind kind) const {
   return absl::StrContains(kinds, Text("AMUQ").at(static_cast<size_t>(kind)));
 }
 
-std::span<const AccountKey> AccountKeys() { return kKeys; }
+std::span<const AccountKey> AccountKeys() { return kAccountKeys; }
 
 absl::StatusOr<const AccountKey*> FindAccountKey(EntityKind kind, Text word, bool abbreviated) {
   std::vector<std::string> names;
   std::set<const AccountKey*> longer;
-  for (const AccountKey& key : kKeys) {
+  for (const AccountKey& key : kAccountKeys) {
     if (key.IsFor(kind) && key.name() == word) return &key;
   }
-  for (const AccountKey& key : kKeys) {
+  for (const AccountKey& key : kAccountKeys) {
     if (!key.IsFor(kind)) continue;
     for (const Text name : absl::StrSplit(key.names, ' ')) {
       if (absl::EqualsIgnoreCase(name, word)) return &key;
@@ -236,7 +236,7 @@ absl::StatusOr<const AccountKey*> FindAccountKey(EntityKind kind, Text word, boo
 }
 
 const AccountKey& StoredKey(EntityKind kind, const AccountKey& key) {
-  return *std::ranges::find_if(kKeys, [&](const AccountKey& other) {
+  return *std::ranges::find_if(kAccountKeys, [&](const AccountKey& other) {
     if (key.only_tres.empty()) return other.names == key.names && other.kinds == key.kinds;
     return other.IsFor(kind) && other.limit == key.limit;
   });
@@ -272,7 +272,7 @@ absl::StatusOr<std::string> ParseMemberName(Text text) {
 
 std::vector<Limit> LimitsOf(const Entity& entity) {
   std::vector<Limit> limits;
-  for (const AccountKey& key : kKeys) {
+  for (const AccountKey& key : kAccountKeys) {
     const Text value = key.limit && key.IsFor(entity.kind) ? entity.Value(key.name()) : "";
     if (value.empty()) continue;
     TresValues values(1);

@@ -56,8 +56,8 @@ Accounts Merge(const Accounts& declared, const Accounts& stored) {
   return merged;
 }
 
-template <typename... Parts>
-absl::Status Fault(const Entity& entity, Text key, const Parts&... parts) {
+template <typename... ServiceContext>
+absl::Status Fault(const Entity& entity, Text key, const ServiceContext&... parts) {
   const Attribute* attribute = entity.Find(key);
   const std::string& origin = attribute == nullptr ? entity.origin : attribute->origin;
   return Invalid(origin, origin.empty() ? "" : ": ", entity.Label(), ": ", parts...);

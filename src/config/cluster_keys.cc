@@ -114,7 +114,7 @@ void ReadMpiDefault(const Field& field, Settings& settings) {
 }
 
 using F = const Field&;
-constexpr auto kHonoured = std::to_array<HonouredKey<Settings>>({
+constexpr auto kClusterKeys = std::to_array<HonouredKey<Settings>>({
     {"AccountingStorageTRES", [](F f, Settings& s) { s.tracked_tres = SplitList(f.value()); }},
     {"ClusterName",
      [](F f, Settings& s) { f.Store(ParseName(absl::AsciiStrToLower(f.value())), s.cluster_name); }},
@@ -170,7 +170,7 @@ void DescribeMemory(Text prefix, const MemoryRequest& memory,
 
 const KeyTable<Settings>& ClusterKeys() {
   static const std::vector<HonouredKey<Settings>> keys = [] {
-    std::vector<HonouredKey<Settings>> all(kHonoured.begin(), kHonoured.end());
+    std::vector<HonouredKey<Settings>> all(kClusterKeys.begin(), kClusterKeys.end());
     for (const auto more : {PolicyKeys(), NodeRuleKeys(), HostKeys()})
       all.insert(all.end(), more.begin(), more.end());
     return all;

@@ -34,12 +34,12 @@ struct Diagnostic {
 
 class Diagnostics {
  public:
-  template <typename... Parts>
-  void Error(const Location& where, const Parts&... parts) {
+  template <typename... ServiceContext>
+  void Error(const Location& where, const ServiceContext&... parts) {
     Add(where, Severity::kError, absl::StrCat(parts...));
   }
-  template <typename... Parts>
-  void Warn(const Location& where, const Parts&... parts) {
+  template <typename... ServiceContext>
+  void Warn(const Location& where, const ServiceContext&... parts) {
     Add(where, Severity::kWarning, absl::StrCat(parts...));
   }
   void Add(const Location& where, Severity severity, std::string message);

@@ -36,8 +36,8 @@ Facts FactsOf(const Node& node) {
                                   *text += each.uuid.empty() ? absl::StrJoin(each.files, "+")
                                                              : each.uuid;
                                 })},
-      {"State", std::string(kMarks.at(static_cast<size_t>(node.mark)))},
-      {"Reason", node.mark_reason}};
+      {"State", std::string(kMarks.at(static_cast<size_t>(node.state)))},
+      {"Reason", node.reason}};
 }
 
 Things NodesOf(const Cluster& cluster) {

@@ -93,7 +93,7 @@ void ReadUuids(const Field& field, GresLine& line) {
 }
 
 using F = const Field&;
-constexpr auto kHonoured = std::to_array<HonouredKey<GresLine>>({
+constexpr auto kGresKeys = std::to_array<HonouredKey<GresLine>>({
     {"NodeName", [](F f, GresLine& line) { line.nodes = std::string(f.value()); }},
     {"Name", [](F f, GresLine& line) { line.name = std::string(f.value()); }},
     {"Type", [](F f, GresLine& line) { line.type = std::string(f.value()); }},
@@ -106,7 +106,7 @@ constexpr auto kHonoured = std::to_array<HonouredKey<GresLine>>({
     {"Flags", ReadFlags},
 });
 
-constexpr auto kPassive = std::to_array<PassiveKeys>({
+constexpr auto kPassiveGresKeys = std::to_array<PassiveKeys>({
     {"Links Link", Severity::kWarning,
      "GPUs are chosen by their sockets, without regard to the links between them"},
     // The rest are values of honoured keys. They are here for the manual; their readers warn.
@@ -332,7 +332,7 @@ std::vector<NodeIndex> NodesOf(const GresLine& line, const Cluster& cluster,
   return nodes;
 }
 
-constexpr KeyTable<GresLine> kTable{"in gres.conf", kHonoured, kPassive};
+constexpr KeyTable<GresLine> kGresTable{"in gres.conf", kGresKeys, kPassiveGresKeys};
 
 }  // namespace
 
@@ -344,7 +344,7 @@ void ReadGresLines(const std::vector<Statement>& lines, const NodeOrigins& origi
     GresLine& line = parsed[i];
     line.where = lines[i].where;
     for (const Setting& setting : lines[i].settings)
-      kTable.Apply(Field(setting, line.where, diagnostics), line);
+      kGresTable.Apply(Field(setting, line.where, diagnostics), line);
     WarnOfIdleSettings(line, diagnostics);
     if (line.name.empty() && (line.count > 0 || line.Devices() > 0 || !line.type.empty())) {
       diagnostics.Error(line.where, "the line has no Name=, such as Name=gpu");
@@ -366,6 +366,6 @@ void ReadGresLines(const std::vector<Statement>& lines, const NodeOrigins& origi
   }
 }
 
-KeyList GresKeyList() { return kTable.List(); }
+KeyList GresKeyList() { return kGresTable.List(); }
 
 }  // namespace weft

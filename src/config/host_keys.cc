@@ -59,7 +59,7 @@ void ReadLease(F field, S settings) {
     field.Say(Severity::kError, lease.count(), " is less than ", kShortest.count(), " seconds");
 }
 
-constexpr auto kKeys = std::to_array<HonouredKey<Settings>>({
+constexpr auto kHostKeys = std::to_array<HonouredKey<Settings>>({
     {"SlurmctldHost ControlMachine BackupController", ReadController},
     {"ControlAddr", ReadAddress<0>},
     {"BackupAddr", ReadAddress<1>},
@@ -68,7 +68,7 @@ constexpr auto kKeys = std::to_array<HonouredKey<Settings>>({
     {"LoginHosts", [](F f, S s) { f.Store(ExpandHostList(f.value()), s.hosts.login_hosts); }},
     {"AdminHosts", [](F f, S s) { f.Store(ExpandHostList(f.value()), s.hosts.admin_hosts); }},
     {"CertificateLifetime", [](F f, S s) { f.ReadSeconds(s.hosts.certificate_lifetime, 10); }},
-    {"SlurmdTimeout", [](F f, S s) { f.ReadSeconds(s.hosts.silence_limit); }},
+    {"SlurmdTimeout", [](F f, S s) { f.ReadSeconds(s.hosts.agent_timeout); }},
     {"ReturnToService",
      [](F f, S s) {
        f.ReadChoice<bool>({{"0", false}, {"1 2", true}}, s.hosts.return_to_service);
@@ -81,7 +81,7 @@ constexpr auto kKeys = std::to_array<HonouredKey<Settings>>({
 
 }  // namespace
 
-std::span<const HonouredKey<Settings>> HostKeys() { return kKeys; }
+std::span<const HonouredKey<Settings>> HostKeys() { return kHostKeys; }
 
 void FinishHosts(HostSettings& hosts, const Location& where, Diagnostics& diagnostics) {
   std::erase_if(hosts.controllers, [](const ControllerHost& host) { return host.name.empty(); });

@@ -28,8 +28,8 @@ class Field {
   bool Is(Text words) const { return IsOneOf(value(), words); }
   static bool IsOneOf(Text word, Text words);
 
-  template <typename... Parts>
-  void Say(Severity severity, const Parts&... parts) const {
+  template <typename... ServiceContext>
+  void Say(Severity severity, const ServiceContext&... parts) const {
     diagnostics_.Add(where_, severity, absl::StrCat(key(), ": ", parts...));
   }
 

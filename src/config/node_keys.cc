@@ -57,7 +57,7 @@ void ReadMaxProcesses(F field, S settings) {
   if (limit == 0) limit = kAnyNumberOfProcesses;
 }
 
-constexpr auto kKeys = std::to_array<HonouredKey<Settings>>({
+constexpr auto kNodeRuleKeys = std::to_array<HonouredKey<Settings>>({
     {"ScratchDir", [](F f, S s) { ReadFolder(f, s.node_rules.scratch.directory); }},
     {"ScratchMount", [](F f, S s) { ReadFolder(f, s.node_rules.scratch.mount); }},
     {"ScratchGres", [](F f, S s) { f.Store(ParseName(f.value()), s.node_rules.scratch.gres); }},
@@ -105,11 +105,11 @@ constexpr auto kPassiveCgroupKeys = std::to_array<PassiveKeys>({
      "not needed; the agent makes its cgroups beneath those that it was started in"},
 });
 
-constexpr KeyTable<NodeRules> kTable{"in cgroup.conf", kCgroupKeys, kPassiveCgroupKeys};
+constexpr KeyTable<NodeRules> kCgroupTable{"in cgroup.conf", kCgroupKeys, kPassiveCgroupKeys};
 
 }  // namespace
 
-std::span<const HonouredKey<Settings>> NodeRuleKeys() { return kKeys; }
+std::span<const HonouredKey<Settings>> NodeRuleKeys() { return kNodeRuleKeys; }
 
 void FinishNodeRules(NodeRules& rules, const Location& where, Diagnostics& diagnostics) {
   ScratchRules& scratch = rules.scratch;
@@ -131,10 +131,10 @@ void ReadCgroupLines(const std::vector<Statement>& lines, NodeRules& rules,
                      Diagnostics& diagnostics) {
   for (const Statement& line : lines) {
     for (const Setting& setting : line.settings)
-      kTable.Apply(Field(setting, line.where, diagnostics), rules);
+      kCgroupTable.Apply(Field(setting, line.where, diagnostics), rules);
   }
 }
 
-KeyList CgroupKeyList() { return kTable.List(); }
+KeyList CgroupKeyList() { return kCgroupTable.List(); }
 
 }  // namespace weft

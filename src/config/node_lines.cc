@@ -62,10 +62,10 @@ void ReadGres(const Field& field, NodeDraft& draft) {
 }
 
 void ReadState(const Field& field, NodeDraft& draft) {
-  field.ReadChoice<NodeMark>({{"UNKNOWN IDLE", NodeMark::kInService},
-                              {"DRAIN DRAINED FAIL FAILING", NodeMark::kDrain},
-                              {"DOWN FUTURE CLOUD EXTERNAL", NodeMark::kDown}},
-                             draft.node.mark);
+  field.ReadChoice<NodeState>({{"UNKNOWN IDLE", NodeState::kInService},
+                               {"DRAIN DRAINED FAIL FAILING", NodeState::kDrain},
+                               {"DOWN FUTURE CLOUD EXTERNAL", NodeState::kDown}},
+                              draft.node.state);
   if (field.Is("FUTURE CLOUD EXTERNAL")) {
     field.Say(Severity::kWarning, "a ", field.value(), " node is listed, and down until resumed");
   }
@@ -81,28 +81,28 @@ void ReadPorts(const Field& field, NodeDraft& draft) {
 }
 
 using F = const Field&;
-using D = NodeDraft&;
+using N = NodeDraft&;
 constexpr auto kStateKeys = std::to_array<HonouredKey<NodeDraft>>({
     {"State", ReadState},
-    {"Reason", [](F f, D d) { d.node.mark_reason = std::string(f.value()); }},
+    {"Reason", [](F f, N d) { d.node.reason = std::string(f.value()); }},
 });
 
 constexpr auto kNodeKeys = std::to_array<HonouredKey<NodeDraft>>({
-    {"CPUs", [](F f, D d) { f.ReadCount(d.cpus, 1, kMaxCpus); }},
-    {"Procs", [](F f, D d) { f.ReadCount(d.procs, 1, kMaxCpus); }},
-    {"Boards", [](F f, D d) { f.ReadCount(d.boards, 1, kMaxCpus); }},
-    {"Sockets", [](F f, D d) { f.ReadCount(d.sockets, 1, kMaxCpus); }},
-    {"SocketsPerBoard", [](F f, D d) { f.ReadCount(d.sockets_per_board, 1, kMaxCpus); }},
-    {"CoresPerSocket", [](F f, D d) { f.ReadCount(d.node.cores_per_socket, 1, kMaxCpus); }},
-    {"ThreadsPerCore", [](F f, D d) { f.ReadCount(d.node.threads_per_core, 1, kMaxCpus); }},
-    {"RealMemory", [](F f, D d) { f.Store(ParseSize(f.value()), d.node.memory); }},
-    {"MemSpecLimit", [](F f, D d) { f.Store(ParseSize(f.value()), d.node.reserved_memory); }},
-    {"TmpDisk", [](F f, D d) { f.Store(ParseSize(f.value()), d.node.tmp_disk); }},
-    {"Weight", [](F f, D d) { f.Store(ParseInteger(f.value(), 0, UINT32_MAX), d.node.weight); }},
-    {"Features Feature", [](F f, D d) { d.node.features = SplitList(f.value()); }},
+    {"CPUs", [](F f, N d) { f.ReadCount(d.cpus, 1, kMaxCpus); }},
+    {"Procs", [](F f, N d) { f.ReadCount(d.procs, 1, kMaxCpus); }},
+    {"Boards", [](F f, N d) { f.ReadCount(d.boards, 1, kMaxCpus); }},
+    {"Sockets", [](F f, N d) { f.ReadCount(d.sockets, 1, kMaxCpus); }},
+    {"SocketsPerBoard", [](F f, N d) { f.ReadCount(d.sockets_per_board, 1, kMaxCpus); }},
+    {"CoresPerSocket", [](F f, N d) { f.ReadCount(d.node.cores_per_socket, 1, kMaxCpus); }},
+    {"ThreadsPerCore", [](F f, N d) { f.ReadCount(d.node.threads_per_core, 1, kMaxCpus); }},
+    {"RealMemory", [](F f, N d) { f.Store(ParseSize(f.value()), d.node.memory); }},
+    {"MemSpecLimit", [](F f, N d) { f.Store(ParseSize(f.value()), d.node.reserved_memory); }},
+    {"TmpDisk", [](F f, N d) { f.Store(ParseSize(f.value()), d.node.tmp_disk); }},
+    {"Weight", [](F f, N d) { f.Store(ParseInteger(f.value(), 0, UINT32_MAX), d.node.weight); }},
+    {"Features Feature", [](F f, N d) { d.node.features = SplitList(f.value()); }},
     {"Gres", ReadGres},
-    {"NodeAddr", [](F f, D d) { f.Store(ExpandHostList(f.value()), d.addresses); }},
-    {"NodeHostname", [](F f, D d) { f.Store(ExpandHostList(f.value()), d.host_names); }},
+    {"NodeAddr", [](F f, N d) { f.Store(ExpandHostList(f.value()), d.addresses); }},
+    {"NodeHostname", [](F f, N d) { f.Store(ExpandHostList(f.value()), d.host_names); }},
     {"Port", ReadPorts},
     kStateKeys[0],
     kStateKeys[1],
@@ -234,7 +234,7 @@ void ApplyRest(const KeyTable<Target>& table, const Statement& line, Target& tar
   }
 }
 
-constexpr KeyTable<NodeDraft> kTable{"for a node", kNodeKeys, kPassiveNodeKeys};
+constexpr KeyTable<NodeDraft> kNodeTable{"for a node", kNodeKeys, kPassiveNodeKeys};
 
 }  // namespace
 
@@ -244,7 +244,7 @@ NodeOrigins ReadNodes(const std::vector<Statement>& lines, Cluster& cluster,
   NodeDraft defaults;
   for (const Statement& line : lines) {
     NodeDraft draft = defaults;
-    ApplyRest(kTable, line, draft, diagnostics);
+    ApplyRest(kNodeTable, line, draft, diagnostics);
     if (absl::EqualsIgnoreCase(line.settings.front().value, "DEFAULT")) {
       defaults = draft;
       continue;
@@ -270,17 +270,17 @@ void ReadNodeSet(const Statement& line, Cluster& cluster, Diagnostics& diagnosti
 
 void ReadDownNodes(const Statement& line, Cluster& cluster, Diagnostics& diagnostics) {
   NodeDraft draft;
-  draft.node.mark = NodeMark::kDown;
+  draft.node.state = NodeState::kDown;
   ApplyRest<NodeDraft>({"for DownNodes", kStateKeys, {}}, line, draft, diagnostics);
   const Field field(line.settings.front(), line.where, diagnostics);
   std::vector<NodeIndex> nodes;
   field.Store(cluster.ResolveNodes(field.value()), nodes);
   for (const NodeIndex index : nodes) {
-    cluster.nodes[index].mark = draft.node.mark;
-    cluster.nodes[index].mark_reason = draft.node.mark_reason;
+    cluster.nodes[index].state = draft.node.state;
+    cluster.nodes[index].reason = draft.node.reason;
   }
 }
 
-KeyList NodeKeyList() { return kTable.List(); }
+KeyList NodeKeyList() { return kNodeTable.List(); }
 
 }  // namespace weft

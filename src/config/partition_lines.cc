@@ -78,45 +78,45 @@ void ReadMaxTime(const Field& field, PartitionDraft& draft) {
 }
 
 using F = const Field&;
-using D = PartitionDraft&;
-constexpr auto kHonoured = std::to_array<HonouredKey<PartitionDraft>>({
+using P = PartitionDraft&;
+constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({
     {"AllowAccounts", ReadNames<&Partition::allow_accounts>},
     {"AllowQos", ReadNames<&Partition::allow_qos>},
     {"DenyAccounts", ReadNames<&Partition::deny_accounts>},
     {"DenyQos", ReadNames<&Partition::deny_qos>},
     {"DenyGres", ReadGresNames<&Partition::denied_gres>},
     {"RequireGres", ReadGresNames<&Partition::required_gres>},
-    {"GraceTime", [](F f, D d) { f.ReadSeconds(d.partition.grace_time); }},
+    {"GraceTime", [](F f, P d) { f.ReadSeconds(d.partition.grace_time); }},
     {"MaxCPUsPerSocket", ReadSocketCaps},
     {"PreemptMode", ReadPreemptMode},
-    {"PriorityJobFactor", [](F f, D d) { f.ReadCount(d.partition.priority_factor, 0, 65533); }},
-    {"QOS", [](F f, D d) { d.partition.qos = f.Is("N/A") ? "" : absl::AsciiStrToLower(f.value()); }},
-    {"ReqResv", [](F f, D d) { f.ReadFlag(d.partition.requires_reservation); }},
+    {"PriorityJobFactor", [](F f, P d) { f.ReadCount(d.partition.priority_factor, 0, 65533); }},
+    {"QOS", [](F f, P d) { d.partition.qos = f.Is("N/A") ? "" : absl::AsciiStrToLower(f.value()); }},
+    {"ReqResv", [](F f, P d) { f.ReadFlag(d.partition.requires_reservation); }},
     {"TRESBillingWeights", ReadBilling},
     {"AllowGroups",
-     [](F f, D d) { d.partition.allow_groups = SplitList(f.Is("ALL") ? "" : f.value()); }},
-    {"Default", [](F f, D d) { f.ReadFlag(d.partition.is_default); }},
+     [](F f, P d) { d.partition.allow_groups = SplitList(f.Is("ALL") ? "" : f.value()); }},
+    {"Default", [](F f, P d) { f.ReadFlag(d.partition.is_default); }},
     {"DefaultTime",
-     [](F f, D d) {
+     [](F f, P d) {
        f.Store(ParseTimeLimit(f.Is("NONE") ? "0" : f.value()), d.partition.default_time);
      }},
-    {kJobDefaultKeys, [](F f, D d) { ReadJobDefault(f, d.partition.defaults); }},
-    {"DisableRootJobs", [](F f, D d) { f.ReadFlag(d.partition.no_root_jobs); }},
-    {"Hidden", [](F f, D d) { f.ReadFlag(d.partition.hidden); }},
-    {"MaxCPUsPerNode", [](F f, D d) { f.ReadLimit(d.partition.max_cpus_per_node); }},
-    {"MaxNodes", [](F f, D d) { f.ReadLimit(d.partition.max_nodes); }},
+    {kJobDefaultKeys, [](F f, P d) { ReadJobDefault(f, d.partition.defaults); }},
+    {"DisableRootJobs", [](F f, P d) { f.ReadFlag(d.partition.no_root_jobs); }},
+    {"Hidden", [](F f, P d) { f.ReadFlag(d.partition.hidden); }},
+    {"MaxCPUsPerNode", [](F f, P d) { f.ReadLimit(d.partition.max_cpus_per_node); }},
+    {"MaxNodes", [](F f, P d) { f.ReadLimit(d.partition.max_nodes); }},
     {"MaxTime", ReadMaxTime},
-    {"MinNodes", [](F f, D d) { f.ReadCount(d.partition.min_nodes); }},
-    {"Nodes", [](F f, D d) { f.Store(d.cluster->ResolveNodes(f.value()), d.partition.nodes); }},
+    {"MinNodes", [](F f, P d) { f.ReadCount(d.partition.min_nodes); }},
+    {"Nodes", [](F f, P d) { f.Store(d.cluster->ResolveNodes(f.value()), d.partition.nodes); }},
     {"OverSubscribe Shared", ReadOverSubscribe},
-    {"Priority", [](F f, D d) {
+    {"Priority", [](F f, P d) {
        f.ReadCount(d.partition.priority_tier, 0, 65533);
        d.partition.priority_factor = d.partition.priority_tier;
      }},
-    {"PriorityTier", [](F f, D d) { f.ReadCount(d.partition.priority_tier, 0, 65533); }},
-    {"RootOnly", [](F f, D d) { f.ReadFlag(d.partition.root_only); }},
+    {"PriorityTier", [](F f, P d) { f.ReadCount(d.partition.priority_tier, 0, 65533); }},
+    {"RootOnly", [](F f, P d) { f.ReadFlag(d.partition.root_only); }},
     {"State",
-     [](F f, D d) {
+     [](F f, P d) {
        f.ReadChoice<PartitionState>({{"UP", PartitionState::kUp},
                                      {"DOWN", PartitionState::kDown},
                                      {"DRAIN", PartitionState::kDrain},
@@ -125,25 +125,27 @@ constexpr auto kHonoured = std::to_array<HonouredKey<PartitionDraft>>({
      }},
 });
 
-constexpr Severity kWarning = Severity::kWarning;
-constexpr auto kPassive = std::to_array<PassiveKeys>({
-    {"AllocNodes", kWarning, "jobs may be submitted from any host", "ALL"},
-    {"Alternate", kWarning, "jobs are not sent on to another partition"},
-    {"ExclusiveUser ExclusiveTopo Exclusive", kWarning, "jobs of any users may share a node", "NO"},
-    {"LLN", kWarning, "nodes are filled in order of weight", "NO"},
-    {"OverTimeLimit SelectTypeParameters", kWarning, "the cluster's setting applies instead"},
-    {"CpuBind Topology", kWarning,
+constexpr auto kPassivePartitionKeys = std::to_array<PassiveKeys>({
+    {"AllocNodes", Severity::kWarning, "jobs may be submitted from any host", "ALL"},
+    {"Alternate", Severity::kWarning, "jobs are not sent on to another partition"},
+    {"ExclusiveUser ExclusiveTopo Exclusive", Severity::kWarning,
+     "jobs of any users may share a node", "NO"},
+    {"LLN", Severity::kWarning, "nodes are filled in order of weight", "NO"},
+    {"OverTimeLimit SelectTypeParameters", Severity::kWarning,
+     "the cluster's setting applies instead"},
+    {"CpuBind Topology", Severity::kWarning,
      "it is not honoured; a job may use any of the cores that it holds"},
-    {"SuspendTime SuspendTimeout ResumeTimeout PowerDownOnIdle", kWarning,
+    {"SuspendTime SuspendTimeout ResumeTimeout PowerDownOnIdle", Severity::kWarning,
      "nodes are never powered down or up", "-1 INFINITE NO"},
 });
 
-constexpr KeyTable<PartitionDraft> kTable{"for a partition", kHonoured, kPassive};
+constexpr KeyTable<PartitionDraft> kPartitionTable{"for a partition", kPartitionKeys,
+                                                   kPassivePartitionKeys};
 
 void ApplySettings(std::span<const Setting> settings, const Location& where, PartitionDraft& draft,
                    Diagnostics& diagnostics) {
   for (const Setting& setting : settings) {
-    const Text name = kTable.Apply(Field(setting, where, diagnostics), draft);
+    const Text name = kPartitionTable.Apply(Field(setting, where, diagnostics), draft);
     if (!name.empty() && name != "Nodes")
       draft.partition
           .shown[Field::IsOneOf(name, kJobDefaultKeys) ? setting.key : std::string(name)] =
@@ -239,6 +241,6 @@ absl::Status ApplyPartitionEdit(const PartitionEdit& edit, Cluster& cluster) {
   return absl::OkStatus();
 }
 
-KeyList PartitionKeyList() { return kTable.List(); }
+KeyList PartitionKeyList() { return kPartitionTable.List(); }
 
 }  // namespace weft

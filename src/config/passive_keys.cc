@@ -26,7 +26,7 @@ void ReportOptions(const Field& field) {
   ReportParameters(field, SplitList(field.value()), "Weft has no use for");
 }
 
-constexpr auto kPassive = std::to_array<PassiveKeys>({
+constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
     {"AccountingStorageType AccountingStorageHost AccountingStorageBackupHost "
      "AccountingStorageLoc AccountingStorageParameters "
      "AccountingStoragePass AccountingStoragePort AccountingStorageUser AccountingStoreFlags "
@@ -130,7 +130,8 @@ constexpr auto kPassive = std::to_array<PassiveKeys>({
 
 constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
     {"in slurm.conf", "DependencyParameters LaunchParameters SchedulerParameters",
-     "a few options are honoured, as [Configuration](../admin/configuration.md#keys) lists; any other that "
+     "a few options are honoured, as [Configuration](../admin/configuration.md#keys) lists; any "
+     "other that "
      "would change behaviour earns a warning"},
     {"in slurm.conf", "AccountingStorageEnforce",
      "wckeys, nojobs and nosteps have no effect, with a warning"},
@@ -183,7 +184,7 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
 
 }  // namespace
 
-std::span<const PassiveKeys> PassiveClusterKeys() { return kPassive; }
+std::span<const PassiveKeys> PassiveClusterKeys() { return kPassiveClusterKeys; }
 std::span<const PartlyHonouredKeys> PartlyHonouredKeyTable() { return kPartly; }
 
 }  // namespace weft

@@ -153,7 +153,7 @@ void ReadPrologFlags(F field, S /*settings*/) {
               "work, so an ssh session joins no job");
 }
 
-constexpr auto kKeys = std::to_array<HonouredKey<Settings>>({
+constexpr auto kPolicyKeys = std::to_array<HonouredKey<Settings>>({
     {"AccountingStorageEnforce", ReadEnforcement},
     {"PrivateData", ReadPrivacy},
     {"PriorityType", [](F f, S s) { f.ReadChoice<bool>({{"priority/basic basic", false}, {"priority/multifactor multifactor", true}}, s.priority.multifactor); }},
@@ -200,7 +200,7 @@ constexpr auto kKeys = std::to_array<HonouredKey<Settings>>({
 
 }  // namespace
 
-std::span<const HonouredKey<Settings>> PolicyKeys() { return kKeys; }
+std::span<const HonouredKey<Settings>> PolicyKeys() { return kPolicyKeys; }
 
 void FinishPolicy(const std::map<std::string, std::string>& shown, Settings& settings,
                   const Location& where, Diagnostics& diagnostics) {

@@ -22,7 +22,7 @@ struct Draft : ReservationDraft {
 };
 
 using F = const Field&;
-using D = Draft&;
+using R = Draft&;
 
 void ReadMembers(F field, char sign, std::vector<std::string>& list, bool lower) {
   if (sign == 0) list.clear();
@@ -34,7 +34,7 @@ void ReadMembers(F field, char sign, std::vector<std::string>& list, bool lower)
   }
 }
 
-void ReadFlags(F field, D draft) {
+void ReadFlags(F field, R draft) {
   using enum Recurrence;
   Reservation& reservation = draft.reservation;
   const std::map<Text, bool*> switches = {{"MAINT", &reservation.maintenance},
@@ -64,7 +64,7 @@ void ReadFlags(F field, D draft) {
   }
 }
 
-void ReadTres(F field, D draft) {
+void ReadTres(F field, R draft) {
   TresValues values;
   field.Store(ParseTresCounts(field.value()), values);
   for (const auto& [name, count] : values) {
@@ -74,7 +74,7 @@ void ReadTres(F field, D draft) {
   }
 }
 
-void ReadDuration(F field, D draft) {
+void ReadDuration(F field, R draft) {
   Duration span{};
   field.Store(ParseTimeLimit(field.value()), span);
   span = std::min<Duration>(span, std::chrono::days(365));  // As in Slurm, "infinite" is a year.
@@ -82,29 +82,29 @@ void ReadDuration(F field, D draft) {
   draft.duration = draft.sign == 0 ? span : before + (draft.sign == '+' ? span : -span);
 }
 
-absl::StatusOr<Time> TimeOf(F field, D draft) {
+absl::StatusOr<Time> TimeOf(F field, R draft) {
   return ParseTime(field.value(), draft.now, Outlook::kFuture, absl::UTCTimeZone());
 }
 
 constexpr Text kSignedKeys = "Users User Groups Group Accounts Account Flags Duration";
-constexpr auto kKeys = std::to_array<HonouredKey<Draft>>({
-    {"StartTime Start", [](F f, D d) { f.Store(TimeOf(f, d), d.reservation.start); }},
-    {"EndTime End", [](F f, D d) { f.Store(TimeOf(f, d), d.end); }},
+constexpr auto kReservationKeys = std::to_array<HonouredKey<Draft>>({
+    {"StartTime Start", [](F f, R d) { f.Store(TimeOf(f, d), d.reservation.start); }},
+    {"EndTime End", [](F f, R d) { f.Store(TimeOf(f, d), d.end); }},
     {"Duration", ReadDuration},
-    {"Users User", [](F f, D d) { ReadMembers(f, d.sign, d.reservation.users, false); }},
-    {"Groups Group", [](F f, D d) { ReadMembers(f, d.sign, d.reservation.groups, false); }},
-    {"Accounts Account", [](F f, D d) { ReadMembers(f, d.sign, d.reservation.accounts, true); }},
-    {"Nodes", [](F f, D d) { d.wanted.nodes = std::string(f.value()); }},
-    {"NodeCnt NodeCount", [](F f, D d) { f.ReadCount(d.wanted.node_count, 1); }},
-    {"CoreCnt CoreCount", [](F f, D d) { f.ReadCount(d.wanted.cores, 1); }},
-    {"CPUCnt CPUCount", [](F f, D d) { f.ReadCount(d.wanted.cpus, 1); }},
+    {"Users User", [](F f, R d) { ReadMembers(f, d.sign, d.reservation.users, false); }},
+    {"Groups Group", [](F f, R d) { ReadMembers(f, d.sign, d.reservation.groups, false); }},
+    {"Accounts Account", [](F f, R d) { ReadMembers(f, d.sign, d.reservation.accounts, true); }},
+    {"Nodes", [](F f, R d) { d.wanted.nodes = std::string(f.value()); }},
+    {"NodeCnt NodeCount", [](F f, R d) { f.ReadCount(d.wanted.node_count, 1); }},
+    {"CoreCnt CoreCount", [](F f, R d) { f.ReadCount(d.wanted.cores, 1); }},
+    {"CPUCnt CPUCount", [](F f, R d) { f.ReadCount(d.wanted.cpus, 1); }},
     {"TRES", ReadTres},
-    {"PartitionName Partition", [](F f, D d) { d.reservation.partition = std::string(f.value()); }},
-    {"Features Feature", [](F f, D d) { d.reservation.features = std::string(f.value()); }},
+    {"PartitionName Partition", [](F f, R d) { d.reservation.partition = std::string(f.value()); }},
+    {"Features Feature", [](F f, R d) { d.reservation.features = std::string(f.value()); }},
     {"Flags", ReadFlags},
-    {"Comment", [](F f, D d) { d.reservation.comment = std::string(f.value()); }},
+    {"Comment", [](F f, R d) { d.reservation.comment = std::string(f.value()); }},
 });
-constexpr auto kPassive =
+constexpr auto kPassiveReservationKeys =
     std::to_array<PassiveKeys>({{"Licenses BurstBuffer Watts MaxStartDelay TRESPerNode QOS Skip",
                                  Severity::kError, "it is not supported for a reservation"}});
 
@@ -137,7 +137,8 @@ absl::Status SettleTimes(const Reservation& before, Draft& draft) {
   return absl::OkStatus();
 }
 
-constexpr KeyTable<Draft> kTable{"for a reservation", kKeys, kPassive};
+constexpr KeyTable<Draft> kReservationTable{"for a reservation", kReservationKeys,
+                                            kPassiveReservationKeys};
 
 }  // namespace
 
@@ -155,7 +156,7 @@ absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
     if (draft.sign != 0) setting.key.pop_back();
     if (draft.sign != 0 && !Field::IsOneOf(setting.key, kSignedKeys))
       return Invalid(Printable(setting.key), " takes neither += nor -=");
-    kTable.Apply(Field(setting, nowhere, diagnostics), draft);
+    kReservationTable.Apply(Field(setting, nowhere, diagnostics), draft);
   }
   for (const Diagnostic& diagnostic : diagnostics.Sorted()) {
     if (diagnostic.severity == Severity::kError) return Invalid(diagnostic.message);
@@ -171,6 +172,6 @@ absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
   return ReservationDraft{std::move(draft.reservation), std::move(draft.wanted)};
 }
 
-KeyList ReservationKeyList() { return kTable.List(); }
+KeyList ReservationKeyList() { return kReservationTable.List(); }
 
 }  // namespace weft

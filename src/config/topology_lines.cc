@@ -20,15 +20,15 @@ struct SwitchLine {
 };
 
 using F = const Field&;
-constexpr auto kHonoured = std::to_array<HonouredKey<SwitchLine>>({
+constexpr auto kSwitchKeys = std::to_array<HonouredKey<SwitchLine>>({
     {"SwitchName", [](F f, SwitchLine& line) { f.Store(ParseName(f.value()), line.name); }},
     {"Nodes", [](F f, SwitchLine& line) { f.Store(ExpandHostList(f.value()), line.nodes); }},
     {"Switches", [](F f, SwitchLine& line) { f.Store(ExpandHostList(f.value()), line.children); }},
 });
-constexpr auto kPassive = std::to_array<PassiveKeys>(
+constexpr auto kPassiveSwitchKeys = std::to_array<PassiveKeys>(
     {{"LinkSpeed", Severity::kNote, "no meaning in Weft, nor in Slurm"}});
 
-constexpr KeyTable<SwitchLine> kTable{"in topology.conf", kHonoured, kPassive};
+constexpr KeyTable<SwitchLine> kSwitchTable{"in topology.conf", kSwitchKeys, kPassiveSwitchKeys};
 
 Switch Join(const SwitchLine& line, const std::map<std::string, Switch>& built,
             const Cluster& cluster, Diagnostics& diagnostics) {
@@ -59,7 +59,7 @@ std::vector<SwitchLine> ParseLines(const std::vector<Statement>& lines, Diagnost
   for (const Statement& statement : lines) {
     SwitchLine line{.where = statement.where};
     for (const Setting& setting : statement.settings)
-      kTable.Apply(Field(setting, line.where, diagnostics), line);
+      kSwitchTable.Apply(Field(setting, line.where, diagnostics), line);
     if (line.name.empty() || line.nodes.empty() == line.children.empty()) {
       diagnostics.Error(line.where, "a line has SwitchName=, and either Nodes= or Switches=");
     } else if (!names.insert(line.name).second) {
@@ -114,6 +114,6 @@ void ReadTopology(const std::vector<Statement>& lines, Cluster& cluster, Diagnos
   std::ranges::stable_sort(cluster.switches, {}, &Switch::level);
 }
 
-KeyList TopologyKeyList() { return kTable.List(); }
+KeyList TopologyKeyList() { return kSwitchTable.List(); }
 
 }  // namespace weft

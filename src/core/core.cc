@@ -3,17 +3,17 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/attempts/accounting.h"
-#include "core/nodes/agents.h"
-#include "core/jobs/dependents.h"
-#include "core/attempts/hooks.h"
-#include "core/attempts/extern_steps.h"
-#include "core/attempts/lifecycle.h"
-#include "core/nodes/node_control.h"
-#include "core/attempts/preemption.h"
 #include "core/admin/reservations.h"
-#include "core/nodes/not_responding.h"
+#include "core/attempts/accounting.h"
+#include "core/attempts/extern_steps.h"
+#include "core/attempts/hooks.h"
+#include "core/attempts/lifecycle.h"
+#include "core/attempts/preemption.h"
 #include "core/attempts/steps.h"
+#include "core/jobs/dependents.h"
+#include "core/nodes/agents.h"
+#include "core/nodes/node_control.h"
+#include "core/nodes/not_responding.h"
 #include "core/nodes/trust.h"
 
 namespace weft {
@@ -23,10 +23,11 @@ namespace {
 void PutTidyingLast(std::vector<AddressedOrder>& orders) {
   absl::flat_hash_set<JobId> busy;
   for (const auto& [agent, order] : orders) {
-    if (order.kind != OrderKind::kForget) busy.insert(order.run.job);
+    if (order.kind != OrderKind::kForget) busy.insert(order.step_id.job);
   }
-  std::ranges::stable_partition(
-      orders, [&busy](const AddressedOrder& each) { return busy.contains(each.order.run.job); });
+  std::ranges::stable_partition(orders, [&busy](const AddressedOrder& each) {
+    return busy.contains(each.order.step_id.job);
+  });
 }
 
 // Reads history as the core sees it, with the jobs that have ended in the current batch.
@@ -74,9 +75,9 @@ absl::StatusOr<Receipt> Core::Submit(const Caller& caller, Submission submission
   return receipt;
 }
 
-absl::StatusOr<Job> Core::Rehearse(const Caller& caller, PreparedSubmission& prepared) {
+absl::StatusOr<Job> Core::WillRun(const Caller& caller, PreparedSubmission& prepared) {
   Enrol(state_, caller);
-  return weft::Rehearse(state_, caller, prepared);
+  return weft::WillRun(state_, caller, prepared);
 }
 
 absl::StatusOr<std::vector<JobFault>> Core::ControlJobs(const Caller& caller, JobControl control) {
@@ -125,8 +126,8 @@ absl::Status Core::ConnectAgent(AgentId agent, const Hello& hello) {
   return weft::ConnectAgent(state_, agent, hello);
 }
 
-void Core::AcceptSurvey(AgentId agent, Survey survey) {
-  weft::AcceptSurvey(state_, agent, std::move(survey));
+void Core::AcceptRegistration(AgentId agent, Registration registration) {
+  weft::AcceptRegistration(state_, agent, std::move(registration));
 }
 
 void Core::AcceptIdleAlert(AgentId agent, const IdleAlert& alert) {
@@ -162,7 +163,7 @@ Time Core::NextHealthCheck() const {
 
 void Core::RunTimers() {
   const Time now = state_.now();
-  if (state_.silence_due() <= now) CheckSilence(state_);
+  if (state_.response_check_due() <= now) CheckUnresponsiveNodes(state_);
   while (const Job* job = state_.FirstDue()) WakeJob(state_, *job);
   if (NextReservationChange(*state_.live().reservations, std::exchange(timers_ran_at_, now)) <= now)
     AdvanceReservations(state_);
@@ -170,8 +171,8 @@ void Core::RunTimers() {
     ClosePeriod(state_);
     EndExhausted(state_);
   }
-  if (state_.books().NextReweigh() <= now) {
-    state_.books().Reweigh(now);
+  if (state_.usage_tracker().NextReweigh() <= now) {
+    state_.usage_tracker().Reweigh(now);
     if (state_.cluster().settings.priority.multifactor) state_.scheduler().RequestPass();
   }
   if (NextHealthCheck() <= now) {
@@ -182,9 +183,10 @@ void Core::RunTimers() {
 
 void Core::Schedule() {
   ResumeYielded(state_);
-  Books& books = state_.books();
+  UsageTracker& usage_tracker = state_.usage_tracker();
   state_.scheduler().Pass(
-      {state_.now(), *books.shares(), state_.live().run_times, books.tallies(), books.usage(),
+      {state_.now(), *usage_tracker.shares(), state_.live().run_times, usage_tracker.counters(),
+       usage_tracker.usage(),
        [this](JobId id, const Booking& booking, uint32_t priority) {
          StartJob(state_, id, booking, priority);
        },
@@ -193,22 +195,22 @@ void Core::Schedule() {
        budgets_.pass});
 }
 
-Outcome Core::Finish() {
+BatchResult Core::Finish() {
   if (state_.TakeNewGpus()) TakeDetectedGpus(state_);
   RunTimers();
   TellDependents(state_, budgets_.dependents);
   if (state_.scheduler().NeedsPass()) Schedule();
   TellDependents(state_, budgets_.dependents);  // Of the jobs that have just started.
-  Outcome outcome = state_.TakeOutcome();
+  BatchResult outcome = state_.TakeBatchResult();
   PutTidyingLast(outcome.orders);
   return outcome;
 }
 
 Time Core::NextWake() {
   if (state_.scheduler().NeedsPass() || state_.dependents().HasNews()) return kNoTime;
-  return std::min({state_.NextWake(), state_.silence_due(),
+  return std::min({state_.NextWake(), state_.response_check_due(),
                    NextReservationChange(*state_.live().reservations, timers_ran_at_),
-                   NextPeriod(state_), state_.books().NextReweigh(), NextHealthCheck()});
+                   NextPeriod(state_), state_.usage_tracker().NextReweigh(), NextHealthCheck()});
 }
 
 }  // namespace weft

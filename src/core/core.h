@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "core/admin/account_control.h"
+#include "core/admin/reconfigure.h"
 #include "core/jobs/admission.h"
 #include "core/jobs/job_control.h"
-#include "core/admin/reconfigure.h"
-#include "state/state.h"
 #include "model/steps.h"
+#include "state/state.h"
 
 namespace weft {
 
@@ -38,7 +38,7 @@ class Core {
   // The controller prepares these requests on a snapshot, so that their cost is not the core's.
   absl::StatusOr<Receipt> Submit(const Caller& caller, PreparedSubmission& prepared,
                                  std::shared_ptr<const Payload> payload);
-  absl::StatusOr<Job> Rehearse(const Caller& caller, PreparedSubmission& prepared);
+  absl::StatusOr<Job> WillRun(const Caller& caller, PreparedSubmission& prepared);
   void Advance(JobControlTask& task) { task.Advance(state_); }
   absl::Status EditAccounts(AccountChange change);
   // The same requests in one step, for simulations and for requests that are known to be small.
@@ -58,7 +58,7 @@ class Core {
   // Its nodes take no new jobs. Those that run there are presumed to go on.
   void DisconnectAgent(AgentId agent) { state_.DropLink(agent); }
   void AcceptReport(AgentId agent, const Report& report);
-  void AcceptSurvey(AgentId agent, Survey survey);
+  void AcceptRegistration(AgentId agent, Registration registration);
   void AcceptIdleAlert(AgentId agent, const IdleAlert& alert);
   void AcceptFence(const FenceRequest& fence);
   // The caller has checked the token, or the right.
@@ -69,7 +69,7 @@ class Core {
   void ShiftClock(Duration jump);
 
   // Starts the jobs that can start.
-  Outcome Finish();
+  BatchResult Finish();
   // When to run a batch even if no event comes: kNoTime for at once, or kNever.
   Time NextWake();
   const Snapshot& live() const { return state_.live(); }

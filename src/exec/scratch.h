@@ -11,7 +11,7 @@ namespace weft {
 // It lies in a folder of the agent's, so that the user cannot put anything else in its place.
 class Scratch {
  public:
-  Scratch(const v1::KeeperSpec& spec, int node)
+  Scratch(const v1::ExternSpec& spec, int node)
       : spec_(spec), outer_(absl::StrCat(spec.stem(), node)) {}
 
   // If so, Make must be called in a namespace for this node alone.
@@ -29,7 +29,7 @@ class Scratch {
   std::string Inner() const { return outer_ + "/tmp"; }
   bool NeedsImage() const;
 
-  const v1::KeeperSpec& spec_;
+  const v1::ExternSpec& spec_;
   std::string outer_;
   Fd image_;
 };

@@ -83,7 +83,7 @@ absl::Status Spawner::Start() {
   return absl::OkStatus();
 }
 
-absl::Status Spawner::Spawn(const RunFolder& folder, const Fd& control, const Fd& data) {
+absl::Status Spawner::Spawn(const StepFolder& folder, const Fd& control, const Fd& data) {
   std::string path = folder.path();
   const std::array descriptors = {control.get(), data.get()};
   const auto send = [&] {
@@ -94,15 +94,15 @@ absl::Status Spawner::Spawn(const RunFolder& folder, const Fd& control, const Fd
   return send() ? absl::OkStatus() : SystemError(program_);
 }
 
-std::optional<RunFolder> ForkShepherds(
+std::optional<StepFolder> ForkShepherds(
     std::span<char> argument,
-    absl::FunctionRef<void(const RunFolder&, const absl::Status&)> cannot_fork) {
+    absl::FunctionRef<void(const StepFolder&, const absl::Status&)> cannot_fork) {
   for (std::string path(argument.size(), '\0');;) {
     close(kControlFd);
     close(kDataFd);
     const ssize_t length = Message(path).Receive(kOrdersFd);
     if (length <= 0) return std::nullopt;
-    RunFolder folder(path.substr(0, static_cast<size_t>(length)));
+    StepFolder folder(path.substr(0, static_cast<size_t>(length)));
     const int64_t pid = syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);
     if (pid < 0) cannot_fork(folder, SystemError("cannot fork"));
     if (pid != 0) continue;

@@ -22,7 +22,7 @@ class Spawner {
 
   // Does not wait for the shepherd. If there is to be none, the control pipe closes. `data` may be
   // closed.
-  absl::Status Spawn(const RunFolder& folder, const Fd& control, const Fd& data);
+  absl::Status Spawn(const StepFolder& folder, const Fd& control, const Fd& data);
   // Kills the idle shepherd if it has been stopped, and says whether it did. The control pipes of
   // the runs that waited for it then close.
   bool KillIfStopped();
@@ -40,8 +40,8 @@ class Spawner {
 
 // The other end. Returns in each new shepherd with its folder, which then stands in `argument` for
 // ps to show; and with nothing once the agent is gone.
-std::optional<RunFolder> ForkShepherds(
+std::optional<StepFolder> ForkShepherds(
     std::span<char> argument,
-    absl::FunctionRef<void(const RunFolder&, const absl::Status&)> cannot_fork);
+    absl::FunctionRef<void(const StepFolder&, const absl::Status&)> cannot_fork);
 
 }  // namespace weft

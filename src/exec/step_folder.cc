@@ -12,17 +12,17 @@
 
 namespace weft {
 
-absl::StatusOr<Fd> RunFolder::Create(const v1::ShepherdSpec& spec, Text script) const {
+absl::StatusOr<Fd> StepFolder::Create(const v1::ShepherdSpec& spec, Text script) const {
   const std::string control = path_ + "/control";
   WEFT_RETURN_IF_ERROR(MakeDirectory(path_, 0711));
   WEFT_RETURN_IF_ERROR(WriteFile(path_ + "/spec", spec.SerializeAsString(), 0600));
   WEFT_RETURN_IF_ERROR(WriteFile(ScriptPath(), script, 0500));
-  if (spec.has_keeper()) {
+  if (spec.has_extern_step()) {
     v1::ShepherdSpec sweep = spec;
-    sweep.mutable_keeper()->set_only_sweep(true);
+    sweep.mutable_extern_step()->set_only_sweep(true);
     WEFT_RETURN_IF_ERROR(WriteFile(path_ + "/sweep", sweep.SerializeAsString(), 0600));
   }
-  if (geteuid() == 0 && !spec.has_keeper() &&
+  if (geteuid() == 0 && !spec.has_extern_step() &&
       chown(ScriptPath().c_str(), spec.identity().uid(), spec.identity().gid()) != 0) {
     return SystemError(ScriptPath());
   }
@@ -30,27 +30,27 @@ absl::StatusOr<Fd> RunFolder::Create(const v1::ShepherdSpec& spec, Text script) 
   return Reopen();
 }
 
-absl::StatusOr<Fd> RunFolder::Reopen() const {
+absl::StatusOr<Fd> StepFolder::Reopen() const {
   return Open(path_ + "/control", O_RDWR | O_NONBLOCK);
 }
 
-absl::StatusOr<Fd> RunFolder::Listen() const { return ListenOn(DataPath(), 0600); }
+absl::StatusOr<Fd> StepFolder::Listen() const { return ListenOn(DataPath(), 0600); }
 
-absl::StatusOr<Uid> RunFolder::Owner() const {
+absl::StatusOr<Uid> StepFolder::Owner() const {
   struct stat facts{};
   if (stat(ScriptPath().c_str(), &facts) != 0) return SystemError(ScriptPath());
   return Uid(facts.st_uid);
 }
 
-absl::StatusOr<Fd> RunFolder::OpenControl() const {
+absl::StatusOr<Fd> StepFolder::OpenControl() const {
   return Open(path_ + "/control", O_WRONLY | O_NONBLOCK);
 }
 
-bool RunFolder::WasStarted() const {
+bool StepFolder::WasStarted() const {
   return Exists(path_ + "/control") && !Exists(path_ + "/spec");
 }
 
-std::optional<v1::RunResult> RunFolder::ReadResult() const {
+std::optional<v1::RunResult> StepFolder::ReadResult() const {
   const auto bytes = ReadFile(path_ + "/result");
   v1::RunResult result;
   // Every result has a time, so an empty file is one that a power cut caught unwritten.
@@ -58,7 +58,7 @@ std::optional<v1::RunResult> RunFolder::ReadResult() const {
                                                                          : std::nullopt;
 }
 
-void RunFolder::Remove() const {
+void StepFolder::Remove() const {
   // The pipe goes first: what is left after a crash then looks like a run that never started.
   for (const Text name : {"control", "data", "spec", "script", "result"})
     unlink(absl::StrCat(path_, "/", name).c_str());
@@ -68,7 +68,7 @@ void RunFolder::Remove() const {
   rmdir(path_.c_str());
 }
 
-absl::StatusOr<v1::ShepherdSpec> RunFolder::TakeSpec() const {
+absl::StatusOr<v1::ShepherdSpec> StepFolder::TakeSpec() const {
   const bool first = Exists(path_ + "/spec");
   const std::string path = path_ + (first ? "/spec" : "/sweep");
   WEFT_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
@@ -78,7 +78,7 @@ absl::StatusOr<v1::ShepherdSpec> RunFolder::TakeSpec() const {
   return spec;
 }
 
-absl::Status RunFolder::WriteResult(const v1::RunResult& result) const {
+absl::Status StepFolder::WriteResult(const v1::RunResult& result) const {
   return ReplaceFile(path_ + "/result", result.SerializeAsString(), 0600);
 }
 

@@ -25,9 +25,9 @@ inline constexpr int kControlFd = 3;
 // And a step's shepherd the listening socket.
 inline constexpr int kDataFd = 4;
 
-class RunFolder {
+class StepFolder {
  public:
-  explicit RunFolder(std::string path) : path_(std::move(path)) {}
+  explicit StepFolder(std::string path) : path_(std::move(path)) {}
 
   const std::string& path() const { return path_; }
   std::string ScriptPath() const { return path_ + "/script"; }

@@ -13,6 +13,6 @@ enum class Following : uint8_t {
 };
 
 // Applies the batches up to the board's head.
-absl::StatusOr<Following> CatchUp(SharedLog& log, const Board& board, Journal& local);
+absl::StatusOr<Following> CatchUp(SharedLog& log, const LeaderState& leader_state, Journal& local);
 
 }  // namespace weft

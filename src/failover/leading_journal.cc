@@ -24,14 +24,14 @@ constexpr size_t kMostBytesKept = size_t{256} << 20U;
 
 class LeadingJournal final : public Journal {
  public:
-  LeadingJournal(SharedLog& log, Board board, std::unique_ptr<Journal> local, Position own,
-                 int64_t lease, milliseconds granted_at, Deposition deposed)
+  LeadingJournal(SharedLog& log, LeaderState leader_state, std::unique_ptr<Journal> local,
+                 Position own, int64_t lease, milliseconds granted_at, Deposition deposed)
       : log_(log),
-        board_(std::move(board)),
+        leader_state_(std::move(leader_state)),
         local_(std::move(local)),
         epoch_(own.epoch),
         lease_(lease),
-        leader_revision_(board_.leader_revision),
+        leader_revision_(leader_state_.leader_revision),
         renewed_at_(granted_at),
         deposed_(std::move(deposed)),
         renewer_(std::in_place, milliseconds(500), [this] { Renew(); }),
@@ -50,8 +50,8 @@ class LeadingJournal final : public Journal {
     entry.set_previous_epoch(epoch_);
     *entry.mutable_changes() = Encode(changes);
     WEFT_ASSIGN_OR_RETURN(const std::string sealed, log_.Seal(entry));
-    WEFT_RETURN_IF_ERROR(
-        Insist([&] { return log_.Append({changes.epoch, changes.sequence}, sealed, board_); }));
+    WEFT_RETURN_IF_ERROR(RetryWhileLeading(
+        [&] { return log_.Append({changes.epoch, changes.sequence}, sealed, leader_state_); }));
     epoch_ = changes.epoch;
     Count(changes.sequence, sealed.size());
     // It is committed now, so a controller that cannot store it must leave it to one that can.
@@ -60,7 +60,7 @@ class LeadingJournal final : public Journal {
   }
 
   absl::Status Confirm() override {
-    return Insist([this] { return log_.Check(board_); });
+    return RetryWhileLeading([this] { return log_.Check(leader_state_); });
   }
   bool Leads() const override { return SinceBoot() < renewed_at_.load() + kLeaseLife; }
 
@@ -76,7 +76,7 @@ class LeadingJournal final : public Journal {
 
  private:
   // After a failure nobody knows what etcd has, and only the next leader will.
-  absl::Status Insist(absl::FunctionRef<absl::Status()> call) const {
+  absl::Status RetryWhileLeading(absl::FunctionRef<absl::Status()> call) const {
     absl::Status status;
     WaitUntil(2 * kLeaseLife, [&] {
       status = call();
@@ -89,7 +89,7 @@ class LeadingJournal final : public Journal {
   // renewal counts only once a read has confirmed it.
   absl::Status RenewAndConfirm() {
     WEFT_RETURN_IF_ERROR(log_.etcd().RenewLease(lease_));
-    WEFT_ASSIGN_OR_RETURN(const Board now, log_.Look());
+    WEFT_ASSIGN_OR_RETURN(const LeaderState now, log_.Look());
     return now.leader_revision == leader_revision_
                ? absl::OkStatus()
                : absl::NotFoundError("etcd does not have it as the leader");
@@ -120,7 +120,7 @@ class LeadingJournal final : public Journal {
   }
 
   SharedLog& log_;
-  Board board_;
+  LeaderState leader_state_;
   std::unique_ptr<Journal> local_;
   uint64_t epoch_;
   int64_t lease_;
@@ -140,17 +140,19 @@ class LeadingJournal final : public Journal {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Journal>> TakeLead(SharedLog& log, const std::string& name,
-                                                  Board board, std::unique_ptr<Journal>& local,
+                                                  LeaderState leader_state,
+                                                  std::unique_ptr<Journal>& local,
                                                   Deposition deposed) {
   WEFT_ASSIGN_OR_RETURN(const ChangeSet progress, local->ReadProgress());
   const Position own{progress.epoch, progress.sequence};
   const milliseconds granted_at = SinceBoot();
   WEFT_ASSIGN_OR_RETURN(const int64_t lease, log.etcd().GrantLease(kLeaseLife));
-  WEFT_RETURN_IF_ERROR(log.Claim(name, lease, board));
+  WEFT_RETURN_IF_ERROR(log.Claim(name, lease, leader_state));
   // What the last leader left half written; or all, if this database does not follow from it.
-  WEFT_RETURN_IF_ERROR(log.Erase(board.head == own ? own.sequence + 1 : 0, UINT64_MAX, board));
-  return std::make_unique<LeadingJournal>(log, std::move(board), std::move(local), own, lease,
-                                          granted_at, std::move(deposed));
+  WEFT_RETURN_IF_ERROR(
+      log.Erase(leader_state.head == own ? own.sequence + 1 : 0, UINT64_MAX, leader_state));
+  return std::make_unique<LeadingJournal>(log, std::move(leader_state), std::move(local), own,
+                                          lease, granted_at, std::move(deposed));
 }
 
 }  // namespace weft

@@ -17,7 +17,8 @@ using Deposition = std::function<void(const absl::Status& cause)>;
 // Claims the lead, with `board` as last seen. `local` is taken only on success. The lead is given
 // up when the result is destroyed.
 absl::StatusOr<std::unique_ptr<Journal>> TakeLead(SharedLog& log, const std::string& name,
-                                                  Board board, std::unique_ptr<Journal>& local,
+                                                  LeaderState leader_state,
+                                                  std::unique_ptr<Journal>& local,
                                                   Deposition deposed);
 
 }  // namespace weft

@@ -22,7 +22,7 @@ struct Position {
   bool operator==(const Position&) const = default;
 };
 
-struct Board {
+struct LeaderState {
   std::string leader;  // Empty if there is none.
   int64_t leader_revision = 0;
   std::optional<Position> head;  // Missing until the first has led.
@@ -35,17 +35,17 @@ class SharedLog {
       : etcd_(std::move(etcd)), prefix_("weft/" + cluster + "/"), key_(std::move(key)) {}
   Etcd& etcd() { return *etcd_; }
 
-  absl::StatusOr<Board> Look();
+  absl::StatusOr<LeaderState> Look();
   // Some of the entries after the first sequence, up to the second, as far as they are still kept.
   absl::StatusOr<std::vector<v1::LogEntry>> Read(uint64_t after, uint64_t last);
 
   // These change nothing, and fail with Aborted, unless the leader and the head are still those of
   // `board`. They bring it up to date.
-  absl::Status Claim(const std::string& name, int64_t lease, Board& board);
-  absl::Status Check(Board& board);
-  absl::Status Erase(uint64_t first, uint64_t last, Board& board);
+  absl::Status Claim(const std::string& name, int64_t lease, LeaderState& leader_state);
+  absl::Status Check(LeaderState& leader_state);
+  absl::Status Erase(uint64_t first, uint64_t last, LeaderState& leader_state);
   // It may be repeated after any failure, with the same bytes.
-  absl::Status Append(Position next, Text sealed, Board& board);
+  absl::Status Append(Position next, Text sealed, LeaderState& leader_state);
   absl::StatusOr<std::string> Seal(const v1::LogEntry& entry) const;
 
   // Needs no right to lead, since it drops only what every later leader has.
@@ -54,7 +54,7 @@ class SharedLog {
  private:
   std::string EntryKey(uint64_t sequence) const;
   void AddErase(uint64_t first, uint64_t last, etcd::TxnRequest& request) const;
-  absl::StatusOr<int64_t> Guarded(etcd::TxnRequest request, const Board& board);
+  absl::StatusOr<int64_t> Guarded(etcd::TxnRequest request, const LeaderState& leader_state);
 
   std::unique_ptr<Etcd> etcd_;
   std::string prefix_;

@@ -27,7 +27,7 @@ struct StoredSubmission {
 };
 
 struct EndedStep {
-  RunId run;
+  StepId id;
   Step step;
 };
 

@@ -42,7 +42,7 @@ struct DetectedGpu {
 };
 
 // What an administrator can say of a node, in the configuration or with scontrol.
-enum class NodeMark : uint8_t { kInService, kDrain, kDown };
+enum class NodeState : uint8_t { kInService, kDrain, kDown };
 
 struct Node {
   std::string name;
@@ -56,8 +56,8 @@ struct Node {
   uint32_t weight = 1;
   std::vector<std::string> features;
   std::vector<Gres> gres;
-  NodeMark mark = NodeMark::kInService;
-  std::string mark_reason;
+  NodeState state = NodeState::kInService;
+  std::string reason;
   std::vector<Device> devices;
   bool detects_gpus = false;  // Its agent describes the GPUs that gres.conf does not.
   std::string address;        // Empty: its name.

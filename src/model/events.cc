@@ -15,10 +15,10 @@ JobEvent EventOf(const Job& job, Time now) {
                  spec.owner.user,
                  spec.account,
                  spec.name};
-  if (job.state == JobState::kRunning) event.nodes = job.run->allocation->HostList();
-  if (job.run && HasEnded(job.state)) {
-    event.exit_code = job.run->result.exit_code;
-    event.signal = job.run->result.signal;
+  if (job.state == JobState::kRunning) event.nodes = job.attempt->allocation->HostList();
+  if (job.attempt && HasEnded(job.state)) {
+    event.exit_code = job.attempt->result.exit_code;
+    event.signal = job.attempt->result.signal;
   }
   return event;
 }

@@ -22,7 +22,7 @@ struct HostSettings {
   std::vector<std::string> admin_hosts;  // And these for root too.
   Duration certificate_lifetime = std::chrono::days(30);
 
-  Duration silence_limit{300};  // Zero: a silent node is never marked down.
+  Duration agent_timeout{300};  // Zero: a silent node is never marked down.
   bool return_to_service = true;
   std::string fence_program;
   Duration lease{};  // Zero: jobs have none.

@@ -62,8 +62,8 @@ std::optional<std::string> ExpandPattern(const Job& job, const TaskPlace& place,
     case 'x':
       return job.spec->name;
     case 'N':
-      return job.run ? std::optional(job.run->allocation->nodes.at(place.position).node)
-                     : std::nullopt;
+      return job.attempt ? std::optional(job.attempt->allocation->nodes.at(place.position).node)
+                         : std::nullopt;
     default:
       return std::nullopt;
   }
@@ -95,7 +95,7 @@ std::string StepHostList(const Job& job, const Step& step) {
   std::vector<std::string> names;
   names.reserve(step.nodes.size());
   for (const StepNode& node : step.nodes)
-    names.push_back(job.run->allocation->nodes.at(node.position).node);
+    names.push_back(job.attempt->allocation->nodes.at(node.position).node);
   return FoldHostList(names);
 }
 
@@ -105,7 +105,7 @@ uint32_t Step::Tasks() const {
   return tasks;
 }
 
-void AddResult(RunResult& total, const RunResult& part) {
+void AddResult(StepResult& total, const StepResult& part) {
   if (std::tie(part.signal, part.exit_code) > std::tie(total.signal, total.exit_code)) {
     total.signal = part.signal;
     total.exit_code = part.exit_code;
@@ -153,24 +153,24 @@ std::string Job::Label() const {
 }
 
 std::string Job::Partitions() const {
-  return run ? run->allocation->partition : absl::StrJoin(request->partitions, ",");
+  return attempt ? attempt->allocation->partition : absl::StrJoin(request->partitions, ",");
 }
 
 Duration Job::Elapsed(Time now) const {
-  if (!run) return {};
+  if (!attempt) return {};
   if (HasEnded(state)) now = end_time;
-  if (state == JobState::kSuspended) now = run->suspend_time;
-  return std::max(now - run->start_time - run->suspended, Duration());
+  if (state == JobState::kSuspended) now = attempt->suspend_time;
+  return std::max(now - attempt->start_time - attempt->suspended, Duration());
 }
 
 Time Job::LimitTime(Time now) const {
   if (time_limit >= kUnlimited) return kNever;
-  const Duration paused = state == JobState::kSuspended ? now - run->suspend_time : Duration();
-  return run->start_time + run->suspended + paused + time_limit;
+  const Duration paused = state == JobState::kSuspended ? now - attempt->suspend_time : Duration();
+  return attempt->start_time + attempt->suspended + paused + time_limit;
 }
 
 Time Job::DueTime(Time now) const {
-  return std::min(LimitTime(now), run->cutoff == kNoTime ? kNever : run->cutoff);
+  return std::min(LimitTime(now), attempt->cutoff == kNoTime ? kNever : attempt->cutoff);
 }
 
 std::optional<IndexSet> PartNamed(const JobRef& ref, const Job& job) {

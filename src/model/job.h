@@ -139,7 +139,7 @@ struct GpuUse {
 };
 
 // How a batch script or a step ended, as its node saw it.
-struct RunResult {
+struct StepResult {
   int32_t exit_code = 0;
   int32_t signal = 0;
   bool stopped = false;  // It was told to stop while it still ran.
@@ -157,7 +157,7 @@ struct RunResult {
   int64_t job_peak_memory_bytes = 0;  // Of all the job's processes on a node.
   std::vector<GpuUse> gpus;
 
-  bool operator==(const RunResult&) const = default;
+  bool operator==(const StepResult&) const = default;
 };
 
 // A step's part of one of its job's nodes.
@@ -190,16 +190,16 @@ struct Step {
 
   JobState state = JobState::kRunning;
   Time start_time;
-  RunResult result;
+  StepResult result;
 
   uint32_t Tasks() const;
 };
 
 // Takes the worse outcome, the greater peak and the sum of the CPU times.
-void AddResult(RunResult& total, const RunResult& part);
+void AddResult(StepResult& total, const StepResult& part);
 
 // One attempt to run a job.
-struct Run {
+struct Attempt {
   std::shared_ptr<const Allocation> allocation;
   Time start_time;
   Time suspend_time;     // When it was last suspended or resumed.
@@ -207,7 +207,7 @@ struct Run {
   bool warned = false;   // Its warning signal has been sent.
   // While it is completing: what it becomes.
   JobState outcome = JobState::kPending;
-  RunResult result;
+  StepResult result;
   bool script_ended = false;    // The result is in, and only steps are left.
   bool abandoned = false;       // Its client was silent for InactiveLimit.
   uint32_t mailed_percent = 0;  // Of its time limit.
@@ -215,7 +215,7 @@ struct Run {
   std::vector<Step> steps;  // Those that are running.
   uint32_t last_step_id = 0;
   uint32_t numbered_steps = 0;
-  RunResult steps_result;  // Of those that have ended.
+  StepResult steps_result;  // Of those that have ended.
 
   uint32_t priority = 0;  // When it started.
   Time exempt_until;      // From preemption.
@@ -267,7 +267,7 @@ struct Job {
   uint32_t restarts = 0;  // Also the number of the attempt.
   uint32_t quick_restarts = 0;
   std::optional<Uid> cancelled_by;
-  std::shared_ptr<const Run> run;  // Null until it starts.
+  std::shared_ptr<const Attempt> attempt;  // Null until it starts.
 
   bool IsArray() const { return array_id != kNoJob; }
   // The id that its submitter was given.
@@ -286,10 +286,10 @@ struct Job {
 
 // Changes a copy of the job's attempt, since snapshots may share the original.
 template <typename Edit>
-void EditRun(Job& job, Edit edit) {
-  auto run = std::make_shared<Run>(*job.run);
-  edit(*run);
-  job.run = std::move(run);
+void EditAttempt(Job& job, Edit edit) {
+  auto attempt = std::make_shared<Attempt>(*job.attempt);
+  edit(*attempt);
+  job.attempt = std::move(attempt);
 }
 
 // The part of a record that `ref` names: nothing, some tasks, or (as an empty set) all of it.

@@ -10,34 +10,18 @@
 #include "model/job.h"
 #include "model/policy.h"
 #include "model/requests.h"
+#include "model/step_id.h"
 
 namespace weft {
 
 // Rises with each release that changes what is said. Daemons work together if theirs differ by one.
 inline constexpr uint32_t kProtocol = 1;
 
-// The run that holds a job's scratch space and watches its GPUs, from before its first process on a
-// host until after its last.
-inline constexpr uint32_t kKeeper = 0x7FFFFFFF;
-// The runs of hooks are numbered from these: by position in the job, and for a health check, which
-// has no job, by node.
-inline constexpr uint32_t kFirstProlog = 0x80000000;
-inline constexpr uint32_t kFirstEpilog = 0xA0000000;
-inline constexpr uint32_t kFirstHealthCheck = 0xC0000000;
-
-struct RunId {
-  JobId job;
-  uint32_t attempt = 0;
-  uint32_t step = 0;  // A Step::id, zero for the batch script, kKeeper, or a hook's number.
-
-  auto operator<=>(const RunId&) const = default;
-};
-
 // An agent's first message on each connection.
 struct Hello {
   std::string node;  // Empty if the agent stands in for every node.
   std::string boot_id;
-  std::vector<RunId> runs;    // All that it has started and not been told to forget.
+  std::vector<StepId> steps;  // All that it has started and not been told to forget.
   bool awaits_setup = false;  // It takes no new job until it has answered that.
   uint32_t protocol = kProtocol;
 };
@@ -52,7 +36,7 @@ struct NodeSetup {
 };
 
 // Its answer.
-struct Survey {
+struct Registration {
   std::vector<DetectedGpu> gpus;
   std::vector<std::string> faults;  // Where the machine falls short of the configuration.
   std::vector<std::string> unenforced;
@@ -63,7 +47,7 @@ enum class Idleness : uint8_t { kBusy, kIdle, kOverdue };
 
 // Of a job's GPUs on one agent's nodes: sent when it changes, and after each hello.
 struct IdleAlert {
-  RunId run;
+  StepId step_id;
   Idleness idleness = Idleness::kBusy;
 };
 
@@ -71,8 +55,8 @@ struct IdleAlert {
 enum class Remedy : uint8_t { kNone, kRequeue, kRequeueAndHold };
 
 struct Report {
-  RunId run;
-  RunResult result;
+  StepId step_id;
+  StepResult result;
   Remedy remedy = Remedy::kNone;
 };
 
@@ -122,7 +106,7 @@ struct HookLaunch {
 
 struct Order {
   OrderKind kind = OrderKind::kLaunch;
-  RunId run;
+  StepId step_id;
   uint64_t epoch = 0;  // Of the controller that gave it.
   int32_t signal = 0;
   SignalScope scope = SignalScope::kSteps;

@@ -65,7 +65,7 @@ struct PrioritySettings {
   Duration predictive_patience = std::chrono::hours(60);
 
   // Otherwise a job's place follows from its own numbers alone, and never changes.
-  bool PlacesMove() const { return multifactor || predictive; }
+  bool RanksMove() const { return multifactor || predictive; }
 };
 
 enum class PreemptType : uint8_t { kNone, kQos, kPartition };

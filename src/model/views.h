@@ -59,11 +59,11 @@ inline constexpr Text kConfiguration = "slurm.conf";
 // The part of a node's state that is stored.
 struct NodeStatus {
   std::string name;
-  NodeMark mark = NodeMark::kInService;
+  NodeState state = NodeState::kInService;
   std::string reason;
-  std::string marked_by;
-  Uid marked_by_uid;
-  Time marked_at;
+  std::string set_by;
+  Uid set_by_uid;
+  Time set_at;
   std::string boot_id;
   std::vector<DetectedGpu> gpus;  // As last detected.
 

@@ -119,7 +119,7 @@ bool CountsTasks(const ResourceRequest& request) {
 }
 
 void SetShape(const Job& job, Setter& out) {
-  const Allocation& allocation = *job.run->allocation;
+  const Allocation& allocation = *job.attempt->allocation;
   const ResourceRequest& request = *job.request;
   std::vector<uint32_t> cpus;
   std::vector<uint32_t> tasks;
@@ -249,9 +249,9 @@ void SetJobVariables(const Job& job, Text cluster, Variables& variables) {
   out.Set("JOB_UID", spec.owner.uid.value());
   out.Set("JOB_GID", spec.owner.gid.value());
   out.Set("JOB_QOS", spec.Qos());
-  out.Set("JOB_START_TIME", UnixSeconds(job.run->start_time));
+  out.Set("JOB_START_TIME", UnixSeconds(job.attempt->start_time));
   if (job.time_limit < kUnlimited)
-    out.Set("JOB_END_TIME", UnixSeconds(job.run->start_time + job.time_limit));
+    out.Set("JOB_END_TIME", UnixSeconds(job.attempt->start_time + job.time_limit));
   out.Set("SUBMIT_DIR", spec.submit_dir);
   out.Set("SUBMIT_HOST", spec.submit_host);
   out.SetIfGiven("JOB_ACCOUNT", spec.account);
@@ -299,7 +299,7 @@ void RemoveGpuVariables(Variables& variables) {
 
 void SetBatchVariables(const Job& job, Variables& variables) {
   Setter out(variables);
-  const NodeAllocation& held = job.run->allocation->nodes.front();
+  const NodeAllocation& held = job.attempt->allocation->nodes.front();
   for (const Text name : {"PROCID", "LOCALID", "NODEID", "GTIDS"}) out.Set(name, 0);
   SetNodeVariables(held, held.usable_cpus, held.Gpus(), variables);
   variables["HOSTNAME"] = held.node;
@@ -333,7 +333,7 @@ void SetStepNodeVariables(const Job& job, const Step& step, uint32_t node_id,
   out.Set("NODEID", node_id);
   out.Set("GTIDS", node.ranks.ToList());
   out.SetIfGiven("STEP_GPUS", node.gpus.ToList());
-  SetNodeVariables(job.run->allocation->nodes[node.position],
+  SetNodeVariables(job.attempt->allocation->nodes[node.position],
                    node.cpus.size() * step.cpus_per_task / step.ids_per_task, node.gpus, variables);
   for (const ResourceCount& gres : node.gres)
     out.SetIfGiven("SHARDS_ON_NODE", gres.name == kShard ? gres.count : 0);

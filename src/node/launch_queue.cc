@@ -8,15 +8,15 @@
 namespace weft {
 
 void LaunchQueue::Add(Order order, TimePoint now, Duties& duties) {
-  const auto arrival = arrivals_.find(order.run);
+  const auto arrival = arrivals_.find(order.step_id);
   if (arrival == arrivals_.end()) {
     // Hooks and keepers run nothing as the user.
-    if (!order.launch || order.run.step == kKeeper)
+    if (!order.launch || order.step_id.kind == StepKind::kExtern)
       return duties.orders.push_back(std::move(order));
-    arrivals_[order.run] = ++last_arrival_;
+    arrivals_[order.step_id] = ++last_arrival_;
     waiting_[last_arrival_] = {{std::move(order)}, now};
   } else if (order.kind == OrderKind::kStop) {
-    duties.reports.push_back({order.run, {.stopped = true}});
+    duties.reports.push_back({order.step_id, {.stopped = true}});
     waiting_.erase(arrival->second);
     arrivals_.erase(arrival);
   } else {
@@ -28,13 +28,13 @@ void LaunchQueue::Advance(Check check, Duties& duties) {
   std::set<Uid> held_up;  // The users who have a script that waits.
   for (auto each = waiting_.begin(); each != waiting_.end();) {
     std::vector<Order>& orders = each->second.orders;
-    const RunId run = orders.front().run;
+    const StepId step_id = orders.front().step_id;
     const Uid uid = orders.front().launch->job.spec->owner.uid;
-    LaunchVerdict verdict = run.step == 0 && held_up.contains(uid)
+    LaunchVerdict verdict = step_id.kind == StepKind::kBatch && held_up.contains(uid)
                                 ? LaunchVerdict{LaunchVerdict::Kind::kWait}
                                 : check(orders.front(), each->second.queued_at);
     if (verdict.kind == LaunchVerdict::Kind::kWait) {
-      if (run.step == 0) held_up.insert(uid);
+      if (step_id.kind == StepKind::kBatch) held_up.insert(uid);
       ++each;
       continue;
     }
@@ -42,9 +42,9 @@ void LaunchQueue::Advance(Check check, Duties& duties) {
       std::ranges::move(orders, std::back_inserter(duties.orders));
     } else {
       duties.reports.push_back(
-          {run, {.exit_code = 1, .launch_error = std::move(verdict.cause)}, verdict.remedy});
+          {step_id, {.exit_code = 1, .launch_error = std::move(verdict.cause)}, verdict.remedy});
     }
-    arrivals_.erase(run);
+    arrivals_.erase(step_id);
     each = waiting_.erase(each);
   }
 }

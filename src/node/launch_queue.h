@@ -38,7 +38,7 @@ class LaunchQueue {
   };
 
   std::map<uint64_t, Waiting> waiting_;  // By order of arrival.
-  std::map<RunId, uint64_t> arrivals_;
+  std::map<StepId, uint64_t> arrivals_;
   uint64_t last_arrival_ = 0;
 };
 

@@ -5,66 +5,67 @@
 
 namespace weft {
 
-void RunTable::Adopt(RunId run, std::optional<RunResult> result) {
-  runs_[run].result = std::move(result);
+void StepTable::Adopt(StepId step_id, std::optional<StepResult> result) {
+  steps_[step_id].result = std::move(result);
 }
 
-bool RunTable::EarlierAttemptRuns(RunId run) const {
-  return std::any_of(runs_.lower_bound({run.job, 0}), runs_.lower_bound({run.job, run.attempt}),
+bool StepTable::EarlierAttemptRuns(StepId step_id) const {
+  return std::any_of(steps_.lower_bound({step_id.job, 0}),
+                     steps_.lower_bound({step_id.job, step_id.attempt}),
                      [](const auto& entry) { return !entry.second.result; });
 }
 
-Duties RunTable::Accept(Order order) {
+Duties StepTable::Accept(Order order) {
   if (order.epoch < epoch_) return {};  // From a controller that has been replaced.
   epoch_ = order.epoch;
   if (order.kind > OrderKind::kEcho) return {};  // Of a later release.
   if (order.kind == OrderKind::kSetUp || order.kind == OrderKind::kEcho)
     return {.orders = {std::move(order)}};
-  const RunId run = order.run;
-  const auto known = runs_.find(run);
+  const StepId step_id = order.step_id;
+  const auto known = steps_.find(step_id);
   // Only a launch may be of a new run, and only a run that has ended may be forgotten.
-  if ((order.kind == OrderKind::kLaunch) != (known == runs_.end())) return {};
-  Entry& entry = runs_[run];
+  if ((order.kind == OrderKind::kLaunch) != (known == steps_.end())) return {};
+  Entry& entry = steps_[step_id];
   if ((order.kind == OrderKind::kForget) != entry.result.has_value()) return {};
 
   if (order.kind == OrderKind::kForget) {
-    runs_.erase(run);
+    steps_.erase(step_id);
   } else if (order.kind == OrderKind::kStop && !entry.deferred.empty()) {
-    return Ended(run, {.stopped = true});
+    return Ended(step_id, {.stopped = true});
   } else if (!entry.deferred.empty() ||
-             (order.kind == OrderKind::kLaunch && EarlierAttemptRuns(run))) {
+             (order.kind == OrderKind::kLaunch && EarlierAttemptRuns(step_id))) {
     entry.deferred.push_back(std::move(order));
     return {};
   }
   return {.orders = {std::move(order)}};
 }
 
-Duties RunTable::Ended(RunId run, RunResult result, Remedy remedy) {
-  Duties duties{.reports = {{run, result, remedy}}};
-  runs_[run] = {.result = std::move(result), .remedy = remedy};
-  for (auto later = runs_.upper_bound(run); later != runs_.end() && later->first.job == run.job;
-       ++later) {
+Duties StepTable::Ended(StepId step_id, StepResult result, Remedy remedy) {
+  Duties duties{.reports = {{step_id, result, remedy}}};
+  steps_[step_id] = {.result = std::move(result), .remedy = remedy};
+  for (auto later = steps_.upper_bound(step_id);
+       later != steps_.end() && later->first.job == step_id.job; ++later) {
     if (!later->second.deferred.empty() && !EarlierAttemptRuns(later->first)) {
       std::ranges::move(std::exchange(later->second.deferred, {}),
                         std::back_inserter(duties.orders));
     }
   }
-  std::ranges::stable_partition(duties.orders,
-                                [](const Order& order) { return order.run.step == kKeeper; });
+  std::ranges::stable_partition(
+      duties.orders, [](const Order& order) { return order.step_id.kind == StepKind::kExtern; });
   return duties;
 }
 
-std::vector<RunId> RunTable::Known() const {
-  std::vector<RunId> runs;
-  runs.reserve(runs_.size());
-  for (const auto& [run, entry] : runs_) runs.push_back(run);
-  return runs;
+std::vector<StepId> StepTable::Known() const {
+  std::vector<StepId> steps;
+  steps.reserve(steps_.size());
+  for (const auto& [step_id, entry] : steps_) steps.push_back(step_id);
+  return steps;
 }
 
-std::vector<Report> RunTable::Unacknowledged() const {
+std::vector<Report> StepTable::Unacknowledged() const {
   std::vector<Report> reports;
-  for (const auto& [run, entry] : runs_) {
-    if (entry.result) reports.push_back({run, *entry.result, entry.remedy});
+  for (const auto& [step_id, entry] : steps_) {
+    if (entry.result) reports.push_back({step_id, *entry.result, entry.remedy});
   }
   return reports;
 }

@@ -18,32 +18,32 @@ struct Duties {
 
 // A run stays here from its launch until the controller has its end on disk, so an order that is
 // repeated starts nothing twice, and a report that is lost is sent again.
-class RunTable {
+class StepTable {
  public:
   // `epoch` is the latest that an earlier agent saw.
-  explicit RunTable(uint64_t epoch = 0) : epoch_(epoch) {}
+  explicit StepTable(uint64_t epoch = 0) : epoch_(epoch) {}
   uint64_t epoch() const { return epoch_; }
 
   // A run found in the spool, with its result if it has ended.
-  void Adopt(RunId run, std::optional<RunResult> result);
+  void Adopt(StepId step_id, std::optional<StepResult> result);
 
   Duties Accept(Order order);
-  Duties Ended(RunId run, RunResult result, Remedy remedy = Remedy::kNone);
+  Duties Ended(StepId step_id, StepResult result, Remedy remedy = Remedy::kNone);
 
   // For each new connection: the hello's runs, and the reports that follow it.
-  std::vector<RunId> Known() const;
+  std::vector<StepId> Known() const;
   std::vector<Report> Unacknowledged() const;
 
  private:
   struct Entry {
-    std::optional<RunResult> result;
+    std::optional<StepResult> result;
     Remedy remedy = Remedy::kNone;
     std::vector<Order> deferred;  // Its launch, and what followed, while an earlier attempt runs.
   };
 
-  bool EarlierAttemptRuns(RunId run) const;
+  bool EarlierAttemptRuns(StepId step_id) const;
 
-  std::map<RunId, Entry> runs_;
+  std::map<StepId, Entry> steps_;
   uint64_t epoch_;
 };
 

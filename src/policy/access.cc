@@ -57,7 +57,8 @@ bool HasSayOver(const Caller& caller, const Job& job) {
 
 bool IsOnOwnNode(const Caller& caller, const Job& job) {
   return !caller.own_node.empty() && HoldsNodes(job.state) &&
-         std::ranges::count(job.run->allocation->nodes, caller.own_node, &NodeAllocation::node) > 0;
+         std::ranges::count(job.attempt->allocation->nodes, caller.own_node,
+                            &NodeAllocation::node) > 0;
 }
 
 bool MayUse(const Reservation& reservation, Text user, const std::vector<std::string>* groups,

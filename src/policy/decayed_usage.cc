@@ -55,14 +55,14 @@ Time PeriodStart(Time now, const Settings& settings) {
 
 }  // namespace
 
-UsageLedger::UsageLedger(const UsageBook& book, std::shared_ptr<const AccountTree> tree)
+DecayedUsage::DecayedUsage(const UsageBook& stored_usage, std::shared_ptr<const AccountTree> tree)
     : tree_(std::move(tree)),
-      began_(book.began),
-      reset_at_(book.reset_at),
-      charged_until_(book.charged_until),
+      began_(stored_usage.began),
+      reset_at_(stored_usage.reset_at),
+      charged_until_(stored_usage.charged_until),
       own_(tree_->associations.size()),
       qos_(tree_->qos.size()) {
-  for (const UsageRecord& record : book.records) {
+  for (const UsageRecord& record : stored_usage.records) {
     HolderIndex index = record.qos.empty()
                             ? tree_->FindMember(record.user, record.account, record.partition)
                             : tree_->FindQos(record.qos);
@@ -72,42 +72,42 @@ UsageLedger::UsageLedger(const UsageBook& book, std::shared_ptr<const AccountTre
   SumUp();
 }
 
-void UsageLedger::SumUp() {
+void DecayedUsage::SumUp() {
   totals_ = own_;
   for (size_t index = totals_.size() - 1; index > 0; --index)
     Add(totals_[tree_->associations[index].parent], totals_[index]);
 }
 
-UsageBook UsageLedger::Book() const {
-  UsageBook book{began_, reset_at_, charged_until_};
+UsageBook DecayedUsage::Stored() const {
+  UsageBook stored_usage{began_, reset_at_, charged_until_};
   for (size_t i = 0; i < own_.size(); ++i) {
     const Association& each = tree_->associations[i];
     if (own_[i] != Consumption())
-      book.records.push_back({each.account, each.user, each.partition, "", own_[i]});
+      stored_usage.records.push_back({each.account, each.user, each.partition, "", own_[i]});
   }
   for (size_t i = 0; i < qos_.size(); ++i) {
     if (qos_[i] != Consumption())
-      book.records.push_back({.qos = tree_->qos[i].name, .used = qos_[i]});
+      stored_usage.records.push_back({.qos = tree_->qos[i].name, .used = qos_[i]});
   }
-  return book;
+  return stored_usage;
 }
 
-void UsageLedger::Charge(const Standing& standing, double billing, const TresValues& tres,
-                         Duration ran, Duration half_life) {
+void DecayedUsage::Charge(const EffectiveLimits& effective, double billing, const TresValues& tres,
+                          Duration ran, Duration half_life) {
   const Consumption rate{billing, 1, tres};
-  const double seconds = static_cast<double>(ran.count()) * standing.usage_factor;
+  const double seconds = static_cast<double>(ran.count()) * effective.usage_factor;
   const double decayed = seconds * Decay(ran, half_life);
-  if (standing.association != kNoHolder) Add(own_[standing.association], rate, decayed);
-  for (HolderIndex index = standing.association; index != kNoHolder;
+  if (effective.association != kNoHolder) Add(own_[effective.association], rate, decayed);
+  for (HolderIndex index = effective.association; index != kNoHolder;
        index = tree_->associations[index].parent)
     Add(totals_[index], rate, decayed);
-  for (const HolderIndex index : {standing.qos, standing.partition_qos}) {
+  for (const HolderIndex index : {effective.qos, effective.partition_qos}) {
     if (index != kNoHolder)
       Add(qos_[index], rate, tree_->qos[index].flags.no_decay ? seconds : decayed);
   }
 }
 
-void UsageLedger::Advance(Time now, const Settings& settings) {
+void DecayedUsage::Advance(Time now, const Settings& settings) {
   double factor = Decay(now - charged_until_, settings.priority.half_life);
   // Setting a period does not clear what was used before it was set.
   if (const Time start = PeriodStart(now, settings); start > charged_until_) {
@@ -122,7 +122,7 @@ void UsageLedger::Advance(Time now, const Settings& settings) {
   charged_until_ = now;
 }
 
-void UsageLedger::SetUsage(HolderIndex holder, bool of_qos, double seconds) {
+void DecayedUsage::SetUsage(HolderIndex holder, bool of_qos, double seconds) {
   for (std::vector<HolderIndex> open(of_qos ? 0 : 1, holder); !open.empty();) {
     const HolderIndex index = open.back();
     open.pop_back();

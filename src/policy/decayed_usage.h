@@ -9,15 +9,15 @@
 
 namespace weft {
 
-class UsageLedger {
+class DecayedUsage {
  public:
   // A member's usage stays with their account if they are no longer in the tree.
-  UsageLedger(const UsageBook& book, std::shared_ptr<const AccountTree> tree);
-  UsageBook Book() const;
+  DecayedUsage(const UsageBook& stored_usage, std::shared_ptr<const AccountTree> tree);
+  UsageBook Stored() const;
 
   // For `ran` seconds, which may be negative to undo a charge.
-  void Charge(const Standing& standing, double billing, const TresValues& tres, Duration ran,
-              Duration half_life);
+  void Charge(const EffectiveLimits& effective, double billing, const TresValues& tres,
+              Duration ran, Duration half_life);
   // Decays all to `now`, and clears it if a new ResetPeriod has begun. Running jobs are to be
   // charged next, from the earlier charged_until.
   void Advance(Time now, const Settings& settings);

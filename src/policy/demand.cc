@@ -62,8 +62,8 @@ absl::Status ResolveGpus(const ResourceRequest& request, const ParsedRequest& pa
 }
 
 absl::Status ResolveNodes(const ResourceRequest& request, const ParsedRequest& parsed,
-                          const Partition& partition, const Terms& terms, const Counts& counts,
-                          Demand& demand) {
+                          const Partition& partition, const LimitDefaults& limit_defaults,
+                          const Counts& counts, Demand& demand) {
   demand.slots = CountOf(counts.tasks, demand.tasks_per_slot);
   const uint32_t per_node = CountOf(counts.tasks_per_node, demand.tasks_per_slot);
   demand.min_slots = demand.slots > 0 ? 1 : std::max(per_node, 1U);
@@ -94,9 +94,9 @@ absl::Status ResolveNodes(const ResourceRequest& request, const ParsedRequest& p
   demand.max_nodes = grows ? static_cast<uint32_t>(most) : demand.min_nodes;
 
   // A range is narrowed to the partition's; one that lies outside it is for the limits to report.
-  if (partition.max_nodes > 0 && !terms.lifts_max_nodes)
+  if (partition.max_nodes > 0 && !limit_defaults.lifts_max_nodes)
     demand.max_nodes = std::clamp(partition.max_nodes, demand.min_nodes, demand.max_nodes);
-  if (!terms.lifts_min_nodes)
+  if (!limit_defaults.lifts_min_nodes)
     demand.min_nodes = std::clamp(partition.min_nodes, demand.min_nodes, demand.max_nodes);
   const bool greedy = request.spread || (counts.max_nodes > 0 && !request.use_min_nodes);
   demand.wanted_nodes = greedy ? demand.max_nodes : demand.min_nodes;
@@ -149,11 +149,11 @@ absl::Status ResolveMemory(const Settings& settings, const Partition& partition,
 
 absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& partition,
                                      const ResourceRequest& request, const ParsedRequest& parsed,
-                                     const Terms& terms) {
+                                     const LimitDefaults& limit_defaults) {
   Demand demand;
-  const Duration longest = terms.lifts_time_limit && terms.max_wall < kUnlimited
-                               ? terms.max_wall
-                               : std::min(partition.max_time, terms.max_wall);
+  const Duration longest = limit_defaults.lifts_time_limit && limit_defaults.max_wall < kUnlimited
+                               ? limit_defaults.max_wall
+                               : std::min(partition.max_time, limit_defaults.max_wall);
   demand.time_limit =
       Either(request.time_limit, std::min(Either(partition.default_time, longest), longest));
   Counts counts{request.min_nodes, request.max_nodes, request.tasks, request.tasks_per_node};
@@ -161,7 +161,7 @@ absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& 
   if (counts.tasks == 0 && counts.tasks_per_node == 0) {
     counts.tasks_per_node = Times(request.sockets_per_node, request.tasks_per_socket);
   }
-  WEFT_RETURN_IF_ERROR(ResolveNodes(request, parsed, partition, terms, counts, demand));
+  WEFT_RETURN_IF_ERROR(ResolveNodes(request, parsed, partition, limit_defaults, counts, demand));
 
   demand.cpus_per_slot = Times(std::max(request.cpus_per_task, 1U), demand.tasks_per_slot);
   demand.cpus_per_gpu = request.cpus_per_task > 0

@@ -64,19 +64,19 @@ struct Demand {
 };
 
 // How a job's QOS and association bear on its shape.
-struct Terms {
+struct LimitDefaults {
   // These bound the time limit of a job that gives none.
   Duration max_wall = kUnlimited;
   std::vector<std::pair<std::string, int64_t>> max_minutes;
   bool lifts_time_limit = false;
   bool lifts_max_nodes = false;
   bool lifts_min_nodes = false;
-  auto operator<=>(const Terms&) const = default;
+  auto operator<=>(const LimitDefaults&) const = default;
 };
 
 absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& partition,
                                      const ResourceRequest& request, const ParsedRequest& parsed,
-                                     const Terms& terms);
+                                     const LimitDefaults& limit_defaults);
 
 // What the job will hold if it gets its fewest nodes, before rounding to whole cores.
 Footprint EstimateFootprint(const Demand& demand, const ParsedRequest& parsed);

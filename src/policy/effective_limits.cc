@@ -20,53 +20,55 @@ bool IsShared(Scope scope) { return scope >= Scope::kUser; }
 
 // As in Slurm, a QOS's count of jobs for a user or for an account overrides an association's.
 bool Overrides(const BoundLimit& earlier, const Limit& limit, bool of_qos) {
-  if (!earlier.tally.of_qos) return false;
+  if (!earlier.counter.of_qos) return false;
   return earlier.limit.SameKind(limit) ||
          (!of_qos && limit.scope == Scope::kUser && earlier.limit.scope == Scope::kAccount &&
           earlier.limit.measure == limit.measure);
 }
 
-void Bind(const Limit& limit, TallyKey tally, const std::string& holder, Standing& standing) {
-  if (IsShared(limit.scope) && std::ranges::count(standing.tallies, tally) == 0)
-    standing.tallies.push_back(tally);
-  if (std::ranges::none_of(standing.limits, [&](const BoundLimit& earlier) {
-        return Overrides(earlier, limit, tally.of_qos);
+void Bind(const Limit& limit, CounterKey counter, const std::string& holder,
+          EffectiveLimits& effective) {
+  if (IsShared(limit.scope) && std::ranges::count(effective.counters, counter) == 0)
+    effective.counters.push_back(counter);
+  if (std::ranges::none_of(effective.limits, [&](const BoundLimit& earlier) {
+        return Overrides(earlier, limit, counter.of_qos);
       }))
-    standing.limits.push_back({limit, tally, holder, LimitReason(limit, tally.of_qos)});
+    effective.limits.push_back({limit, counter, holder, LimitReason(limit, counter.of_qos)});
 }
 
-void BindLimits(const AccountTree& tree, const Applicant& applicant, Standing& standing) {
-  std::array order = {standing.partition_qos, standing.qos};
-  if (standing.qos != kNoHolder && tree.qos[standing.qos].flags.over_partition_qos)
+void BindLimits(const AccountTree& tree, const AssociationKey& submitter,
+                EffectiveLimits& effective) {
+  std::array order = {effective.partition_qos, effective.qos};
+  if (effective.qos != kNoHolder && tree.qos[effective.qos].flags.over_partition_qos)
     std::swap(order[0], order[1]);
   for (const HolderIndex index : order) {
     if (index == kNoHolder) continue;
-    standing.deny_on_limit |= tree.qos[index].flags.deny_on_limit;
+    effective.deny_on_limit |= tree.qos[index].flags.deny_on_limit;
     for (const Limit& limit : tree.qos[index].limits) {
-      const uint32_t subject = limit.scope == Scope::kUser ? applicant.uid.value()
+      const uint32_t subject = limit.scope == Scope::kUser ? submitter.uid.value()
                                : limit.scope == Scope::kAccount
-                                   ? tree.FindAccount(applicant.account)
+                                   ? tree.FindAccount(submitter.account)
                                    : 0;
-      Bind(limit, {limit.scope, true, index, subject}, "QOS " + tree.qos[index].name, standing);
+      Bind(limit, {limit.scope, true, index, subject}, "QOS " + tree.qos[index].name, effective);
     }
   }
-  for (HolderIndex index = standing.association; index != kNoHolder;
+  for (HolderIndex index = effective.association; index != kNoHolder;
        index = tree.associations[index].parent) {
     const Association& each = tree.associations[index];
     for (const Limit& limit : each.limits) {
-      if (index == standing.association || limit.scope == Scope::kGroup)
+      if (index == effective.association || limit.scope == Scope::kGroup)
         Bind(limit, {limit.scope, false, index},
              absl::StrCat(each.user, each.user.empty() ? "" : " in ", "account ", each.account),
-             standing);
+             effective);
     }
   }
-  for (const BoundLimit& bound : standing.limits) {
+  for (const BoundLimit& bound : effective.limits) {
     const Limit& limit = bound.limit;
     if (limit.scope != Scope::kJob) continue;
     if (limit.measure == Measure::kWall && limit.value > 0)
-      standing.terms.max_wall = Duration(std::llround(limit.value));
+      effective.limit_defaults.max_wall = Duration(std::llround(limit.value));
     if (limit.measure == Measure::kTresMinutes)
-      standing.terms.max_minutes.emplace_back(limit.tres, std::llround(limit.value));
+      effective.limit_defaults.max_minutes.emplace_back(limit.tres, std::llround(limit.value));
   }
 }
 
@@ -79,23 +81,24 @@ std::string OwnAccounts(const AccountTree& tree, const UserRecord* user) {
 }
 
 std::optional<Obstacle> CheckIdentity(const AccountRules& rules, const AccountTree& tree,
-                                      const Applicant& applicant, const Standing& standing) {
+                                      const AssociationKey& submitter,
+                                      const EffectiveLimits& effective) {
   constexpr auto kImpossible = Obstacle::Kind::kImpossible;
-  if (rules.associations && standing.association == kNoHolder) {
+  if (rules.associations && effective.association == kNoHolder) {
     return Obstacle{kImpossible, "InvalidAccount",
-                    applicant.account.empty()
-                        ? absl::StrCat(kBadAccount, applicant.user, " is in no account")
-                        : absl::StrCat(kBadAccount, applicant.user, " may not use ",
-                                       Quoted(applicant.account), " here; their accounts are: ",
-                                       OwnAccounts(tree, tree.FindUser(applicant.user)))};
+                    submitter.account.empty()
+                        ? absl::StrCat(kBadAccount, submitter.user, " is in no account")
+                        : absl::StrCat(kBadAccount, submitter.user, " may not use ",
+                                       Quoted(submitter.account), " here; their accounts are: ",
+                                       OwnAccounts(tree, tree.FindUser(submitter.user)))};
   }
   if (!rules.qos) return std::nullopt;
-  const std::set<std::string>& granted = tree.associations[standing.association].qos;
-  if (granted.contains(applicant.qos)) return std::nullopt;
+  const std::set<std::string>& granted = tree.associations[effective.association].qos;
+  if (granted.contains(submitter.qos)) return std::nullopt;
   return Obstacle{
       kImpossible, "InvalidQOS",
-      absl::StrCat(kBadQos, applicant.user, " in account ", applicant.account, " may use ",
-                   absl::StrJoin(granted, ", "), ", and not ", Quoted(applicant.qos))};
+      absl::StrCat(kBadQos, submitter.user, " in account ", submitter.account, " may use ",
+                   absl::StrJoin(granted, ", "), ", and not ", Quoted(submitter.qos))};
 }
 
 // As in Slurm, a list of those allowed puts the list of those denied out of force.
@@ -111,19 +114,20 @@ std::optional<std::string> Excludes(const std::vector<std::string>& allowed,
              : std::nullopt;
 }
 
-std::optional<Obstacle> CheckPartition(const AccountTree& tree, const Applicant& applicant,
-                                       const Standing& standing, const Partition& partition) {
+std::optional<Obstacle> CheckPartition(const AccountTree& tree, const AssociationKey& submitter,
+                                       const EffectiveLimits& effective,
+                                       const Partition& partition) {
   const auto has_account = [&](const std::string& name) {
-    return tree.IsWithin(standing.association, name) || name == applicant.account;
+    return tree.IsWithin(effective.association, name) || name == submitter.account;
   };
   if (const auto why = Excludes(partition.allow_accounts, partition.deny_accounts, has_account))
     return Obstacle{Obstacle::Kind::kLimit, "AccountNotAllowed",
-                    absl::StrCat(kBadAccount, "the job's account is ", Quoted(applicant.account),
+                    absl::StrCat(kBadAccount, "the job's account is ", Quoted(submitter.account),
                                  ", and ", partition.name, *why)};
   if (const auto why = Excludes(partition.allow_qos, partition.deny_qos,
-                                [&](const std::string& name) { return name == applicant.qos; }))
+                                [&](const std::string& name) { return name == submitter.qos; }))
     return Obstacle{Obstacle::Kind::kLimit, "QOSNotAllowed",
-                    absl::StrCat(kBadQos, "the job's QOS is ", Quoted(applicant.qos), ", and ",
+                    absl::StrCat(kBadQos, "the job's QOS is ", Quoted(submitter.qos), ", and ",
                                  partition.name, *why)};
   if (!partition.qos.empty() && tree.FindQos(partition.qos) == kNoHolder)
     return Obstacle{
@@ -133,25 +137,25 @@ std::optional<Obstacle> CheckPartition(const AccountTree& tree, const Applicant&
 }
 
 void SetPreemption(const Cluster& cluster, const Qos* qos, const Partition& partition,
-                   Standing& standing) {
+                   EffectiveLimits& effective) {
   const PreemptSettings& settings = cluster.settings.preemption;
-  Preemptibility& own = standing.preemptibility;
+  Preemptibility& own = effective.preemptibility;
   own.exempt_time =
       qos != nullptr ? qos->exempt_time.value_or(settings.exempt_time) : settings.exempt_time;
   if (settings.type == PreemptType::kPartition && !cluster.partitions.empty()) {
     const auto [lowest, highest] =
         std::ranges::minmax_element(cluster.partitions, {}, &Partition::priority_tier);
-    standing.may_preempt = partition.priority_tier > lowest->priority_tier;
-    standing.preempts_by_priority = settings.by_priority;
+    effective.may_preempt = partition.priority_tier > lowest->priority_tier;
+    effective.preempts_by_priority = settings.by_priority;
     if (partition.priority_tier < highest->priority_tier)
       own.mode = partition.preempt_mode.value_or(settings.mode);
     own.grace_time = partition.grace_time;
   } else if (settings.type == PreemptType::kQos && qos != nullptr) {
-    standing.preempts = qos->preempts;
-    standing.preempts_within = settings.within || qos->preempts_within;
-    standing.preempts_by_priority = settings.by_priority || qos->preempts_by_priority;
-    standing.may_preempt = standing.preempts_within || !qos->preempts.empty();
-    if (standing.preempts_within || qos->depth > 0)
+    effective.preempts = qos->preempts;
+    effective.preempts_within = settings.within || qos->preempts_within;
+    effective.preempts_by_priority = settings.by_priority || qos->preempts_by_priority;
+    effective.may_preempt = effective.preempts_within || !qos->preempts.empty();
+    if (effective.preempts_within || qos->depth > 0)
       own.mode = qos->preempt_mode.value_or(settings.mode);
     own.grace_time = qos->grace_time;
     own.depth = own.mode == PreemptMode::kOff ? 0 : qos->depth;
@@ -165,36 +169,37 @@ double Fraction(uint32_t priority, uint32_t highest, bool raw) {
 
 }  // namespace
 
-Standing StandingOf(const Cluster& cluster, const AccountTree& tree, const Applicant& applicant,
-                    const Partition& partition) {
+EffectiveLimits EffectiveLimitsOf(const Cluster& cluster, const AccountTree& tree,
+                                  const AssociationKey& submitter, const Partition& partition) {
   const Settings& settings = cluster.settings;
-  Standing standing{
-      .association = tree.FindMember(applicant.user, applicant.account, partition.name),
-      .qos = tree.FindQos(applicant.qos),
+  EffectiveLimits effective{
+      .association = tree.FindMember(submitter.user, submitter.account, partition.name),
+      .qos = tree.FindQos(submitter.qos),
       .tier = partition.priority_tier};
-  if (partition.qos != applicant.qos) standing.partition_qos = tree.FindQos(partition.qos);
-  standing.obstacle = CheckIdentity(settings.enforce, tree, applicant, standing);
-  if (!standing.obstacle) standing.obstacle = CheckPartition(tree, applicant, standing, partition);
-  if (settings.enforce.limits) BindLimits(tree, applicant, standing);
+  if (partition.qos != submitter.qos) effective.partition_qos = tree.FindQos(partition.qos);
+  effective.obstacle = CheckIdentity(settings.enforce, tree, submitter, effective);
+  if (!effective.obstacle)
+    effective.obstacle = CheckPartition(tree, submitter, effective, partition);
+  if (settings.enforce.limits) BindLimits(tree, submitter, effective);
 
-  const Qos* qos = standing.qos == kNoHolder ? nullptr : &tree.qos[standing.qos];
-  standing.requires_reservation = partition.requires_reservation;
+  const Qos* qos = effective.qos == kNoHolder ? nullptr : &tree.qos[effective.qos];
+  effective.requires_reservation = partition.requires_reservation;
   if (qos != nullptr) {
-    standing.terms.lifts_time_limit = qos->flags.lifts_time_limit;
-    standing.terms.lifts_max_nodes = qos->flags.lifts_max_nodes;
-    standing.terms.lifts_min_nodes = qos->flags.lifts_min_nodes;
-    standing.no_reserve = qos->flags.no_reserve;
-    standing.requires_reservation |= qos->flags.requires_reservation;
-    standing.usage_factor = qos->usage_factor;
-    standing.qos_factor =
+    effective.limit_defaults.lifts_time_limit = qos->flags.lifts_time_limit;
+    effective.limit_defaults.lifts_max_nodes = qos->flags.lifts_max_nodes;
+    effective.limit_defaults.lifts_min_nodes = qos->flags.lifts_min_nodes;
+    effective.no_reserve = qos->flags.no_reserve;
+    effective.requires_reservation |= qos->flags.requires_reservation;
+    effective.usage_factor = qos->usage_factor;
+    effective.qos_factor =
         Fraction(qos->priority, tree.highest_qos_priority, settings.priority.raw_qos);
   }
-  if (standing.association != kNoHolder)
-    standing.association_factor =
-        Fraction(tree.associations[standing.association].priority, tree.highest_priority,
+  if (effective.association != kNoHolder)
+    effective.association_factor =
+        Fraction(tree.associations[effective.association].priority, tree.highest_priority,
                  settings.priority.raw_association);
-  SetPreemption(cluster, qos, partition, standing);
-  return standing;
+  SetPreemption(cluster, qos, partition, effective);
+  return effective;
 }
 
 std::string DefaultQos(const AccountTree& tree, HolderIndex association) {
@@ -203,8 +208,8 @@ std::string DefaultQos(const AccountTree& tree, HolderIndex association) {
   return own.default_qos.empty() && own.qos.size() == 1 ? *own.qos.begin() : own.default_qos;
 }
 
-bool MayPreempt(PreemptType type, const Standing& job, uint32_t priority, const Standing& victim,
-                uint32_t victim_priority) {
+bool MayPreempt(PreemptType type, const EffectiveLimits& job, uint32_t priority,
+                const EffectiveLimits& victim, uint32_t victim_priority) {
   if (victim.preemptibility.mode == PreemptMode::kOff) return false;
   const bool outranks = priority > victim_priority;
   if (job.preempts_by_priority && !outranks) return false;

@@ -12,31 +12,31 @@
 
 namespace weft {
 
-struct Applicant {
+struct AssociationKey {
   Uid uid;
   std::string user;
   std::string account;
   std::string qos;
-  auto operator<=>(const Applicant&) const = default;
+  auto operator<=>(const AssociationKey&) const = default;
 };
 
 // Names a count of jobs and what they hold.
-struct TallyKey {
+struct CounterKey {
   Scope scope = Scope::kGroup;
   bool of_qos = false;
   HolderIndex holder = kNoHolder;
   uint32_t subject = 0;  // Of a QOS: the uid, or the account's association.
 
-  auto operator<=>(const TallyKey&) const = default;
+  auto operator<=>(const CounterKey&) const = default;
   template <typename H>
-  friend H AbslHashValue(H state, const TallyKey& key) {
+  friend H AbslHashValue(H state, const CounterKey& key) {
     return H::combine(std::move(state), key.scope, key.of_qos, key.holder, key.subject);
   }
 };
 
 struct BoundLimit {
   Limit limit;
-  TallyKey tally;
+  CounterKey counter;
   std::string holder;  // "QOS gpu", "account lab".
   std::string reason;  // As squeue shows it.
 };
@@ -48,16 +48,16 @@ struct Preemptibility {
   uint32_t depth = 0;  // It goes behind all jobs of less.
 };
 
-struct Standing {
+struct EffectiveLimits {
   HolderIndex association = kNoHolder;
   HolderIndex qos = kNoHolder;
   HolderIndex partition_qos = kNoHolder;  // kNoHolder also if it is the job's own.
   std::optional<Obstacle> obstacle;
-  Terms terms;
+  LimitDefaults limit_defaults;
 
   // Of each kind of limit, the one that takes precedence; and a group's at every ancestor.
   std::vector<BoundLimit> limits;
-  std::vector<TallyKey> tallies;  // All that its jobs count in, whoever's limit that is for.
+  std::vector<CounterKey> counters;  // All that its jobs count in, whoever's limit that is for.
   bool deny_on_limit = false;
   bool no_reserve = false;
   bool requires_reservation = false;
@@ -74,14 +74,14 @@ struct Standing {
   bool preempts_by_priority = false;
 };
 
-Standing StandingOf(const Cluster& cluster, const AccountTree& tree, const Applicant& applicant,
-                    const Partition& partition);
+EffectiveLimits EffectiveLimitsOf(const Cluster& cluster, const AccountTree& tree,
+                                  const AssociationKey& submitter, const Partition& partition);
 
 // For a job that names none.
 
 std::string DefaultQos(const AccountTree& tree, HolderIndex association);
 
-bool MayPreempt(PreemptType type, const Standing& job, uint32_t priority, const Standing& victim,
-                uint32_t victim_priority);
+bool MayPreempt(PreemptType type, const EffectiveLimits& job, uint32_t priority,
+                const EffectiveLimits& victim, uint32_t victim_priority);
 
 }  // namespace weft

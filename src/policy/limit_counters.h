@@ -8,8 +8,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "model/cluster.h"
-#include "policy/effective_limits.h"
 #include "policy/decayed_usage.h"
+#include "policy/effective_limits.h"
 
 namespace weft {
 
@@ -35,25 +35,26 @@ struct Breach {
 };
 
 // Tests a job that would be alone under its limits. With `placed`, it is past the lower bounds.
-std::optional<Breach> CheckAlone(const Standing& standing, const Load& load, bool placed);
+std::optional<Breach> CheckAlone(const EffectiveLimits& effective, const Load& load, bool placed);
 
-class Tallies {
+class LimitCounters {
  public:
-  explicit Tallies(Time charged_until) : origin_(charged_until), charged_until_(charged_until) {}
+  explicit LimitCounters(Time charged_until)
+      : origin_(charged_until), charged_until_(charged_until) {}
 
   // `sign` is 1 or -1.
-  void CountSubmitted(const std::vector<TallyKey>& keys, int64_t jobs);
-  void CountStarted(const Standing& standing, const Load& load, Time start, int sign);
+  void CountSubmitted(const std::vector<CounterKey>& keys, int64_t jobs);
+  void CountStarted(const EffectiveLimits& effective, const Load& load, Time start, int sign);
   // The started jobs have all been charged until now.
   void SetChargedUntil(Time now);
 
-  std::optional<Breach> CheckSubmission(const Standing& standing, int64_t jobs) const;
+  std::optional<Breach> CheckSubmission(const EffectiveLimits& effective, int64_t jobs) const;
   // With `safe`, a group must have the minutes for all of this job and of those that run.
-  std::optional<Breach> CheckStart(const Standing& standing, const Load& load,
-                                   const UsageLedger& usage, bool safe, Time now) const;
+  std::optional<Breach> CheckStart(const EffectiveLimits& effective, const Load& load,
+                                   const DecayedUsage& usage, bool safe, Time now) const;
 
  private:
-  struct Tally {
+  struct Counter {
     int64_t submitted = 0;
     int64_t started = 0;
     TresValues tres;
@@ -64,17 +65,18 @@ class Tallies {
     TresValues rate_until;
   };
 
-  const Tally& Find(const TallyKey& key) const;
+  const Counter& Find(const CounterKey& key) const;
   double Since(Time time) const { return static_cast<double>((time - origin_).count()); }
-  Breach Weigh(const BoundLimit& bound, const Standing& standing, const Load& load,
-               const UsageLedger& usage, bool safe, Time now) const;
+  Breach Weigh(const BoundLimit& bound, const EffectiveLimits& effective, const Load& load,
+               const DecayedUsage& usage, bool safe, Time now) const;
 
   Time origin_;  // Keeps the products small enough to be exact.
   Time charged_until_;
-  absl::flat_hash_map<TallyKey, Tally> tallies_;
+  absl::flat_hash_map<CounterKey, Counter> counters_;
 };
 
 // Whether the minutes or the wall time of one of its groups are used up.
-bool IsExhausted(const Standing& standing, const TresValues& tres, const UsageLedger& usage);
+bool IsExhausted(const EffectiveLimits& effective, const TresValues& tres,
+                 const DecayedUsage& usage);
 
 }  // namespace weft

@@ -7,10 +7,10 @@
 namespace weft {
 
 std::optional<Obstacle> CheckLimits(const Partition& partition, const ResourceRequest& request,
-                                    const Demand& demand, const Terms& terms) {
+                                    const Demand& demand, const LimitDefaults& limit_defaults) {
   using enum Obstacle::Kind;
   if (demand.time_limit > partition.max_time && !request.time_limit_by_admin &&
-      !terms.lifts_time_limit) {
+      !limit_defaults.lifts_time_limit) {
     return Obstacle{
         kLimit, "PartitionTimeLimit",
         absl::StrCat(
@@ -24,9 +24,10 @@ std::optional<Obstacle> CheckLimits(const Partition& partition, const ResourceRe
         absl::StrCat("Node count specification invalid: the job asks for ",
                      Plural(demand.min_nodes, "node"), ", and ", partition.name, verb, limit)};
   };
-  if (partition.max_nodes > 0 && demand.min_nodes > partition.max_nodes && !terms.lifts_max_nodes)
+  if (partition.max_nodes > 0 && demand.min_nodes > partition.max_nodes &&
+      !limit_defaults.lifts_max_nodes)
     return node_limit(" allows ", partition.max_nodes);
-  if (demand.max_nodes < partition.min_nodes && !terms.lifts_min_nodes)
+  if (demand.max_nodes < partition.min_nodes && !limit_defaults.lifts_min_nodes)
     return node_limit(" needs at least ", partition.min_nodes);
   if (demand.min_nodes > partition.nodes.size()) return node_limit(" has ", partition.nodes.size());
 

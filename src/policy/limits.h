@@ -24,7 +24,7 @@ struct Obstacle {
 };
 
 std::optional<Obstacle> CheckLimits(const Partition& partition, const ResourceRequest& request,
-                                    const Demand& demand, const Terms& terms);
+                                    const Demand& demand, const LimitDefaults& limit_defaults);
 // RequireGres and DenyGres.
 std::optional<Obstacle> CheckGresRules(const Partition& partition, const Footprint& footprint);
 std::optional<Obstacle> CheckOpen(const Partition& partition);

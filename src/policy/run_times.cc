@@ -44,7 +44,7 @@ RunTimes RunTimes::Snapshot() {
 
 void RunTimes::Learn(const Job& job) {
   // These were cut short by something other than the job or its owner.
-  if (!job.run || job.state == JobState::kNodeFail || job.state == JobState::kPreempted ||
+  if (!job.attempt || job.state == JobState::kNodeFail || job.state == JobState::kPreempted ||
       job.state == JobState::kRequeued)
     return;
   const auto [user, cpus, limit] = TraitsOf(job);

@@ -48,14 +48,14 @@ std::string EffectOnPending(const JobClass& before, const JobClass& after) {
 
 bool TakesDown(const Snapshot& live, const Node& node) {
   const std::optional<NodeIndex> index = live.layout->FindNode(node.name);
-  return node.mark == NodeMark::kDown && index &&
+  return node.state == NodeState::kDown && index &&
          TakesConfiguredMark(live.node(*index).status, node, HasNewState(live.cluster(), node));
 }
 
 std::string EffectOnStarted(const JobEntry& entry, const Snapshot& live, const Cluster& next,
                             const std::set<std::string>& changed_nodes, Classifier& classifier) {
   const Job& job = entry.job;
-  const Allocation& allocation = *job.run->allocation;
+  const Allocation& allocation = *job.attempt->allocation;
   if (std::ranges::any_of(allocation.nodes, [&](const NodeAllocation& held) {
         const std::optional<NodeIndex> index = next.FindNode(held.node);
         return index && TakesDown(live, next.nodes[*index]);
@@ -70,15 +70,15 @@ std::string EffectOnStarted(const JobEntry& entry, const Snapshot& live, const C
   if (was != nullptr && is != nullptr && job.time_limit > is->max_time &&
       is->max_time < was->max_time)
     return "will run on, although longer than the new MaxTime of " + is->name;
-  const std::shared_ptr<const Standing> standing =
-      classifier.StandingIn(ApplicantOf(*job.spec), allocation.partition);
-  if (standing->obstacle && !entry.charge->standing->obstacle)
-    return absl::StrCat("will run on, but could not start again (", standing->obstacle->reason,
+  const std::shared_ptr<const EffectiveLimits> effective =
+      classifier.LimitsIn(AssociationKeyOf(*job.spec), allocation.partition);
+  if (effective->obstacle && !entry.charge->effective->obstacle)
+    return absl::StrCat("will run on, but could not start again (", effective->obstacle->reason,
                         ")");
-  const auto preemptible = [](const Standing& each) {
+  const auto preemptible = [](const EffectiveLimits& each) {
     return each.preemptibility.mode != PreemptMode::kOff;
   };
-  return preemptible(*standing) && !preemptible(*entry.charge->standing)
+  return preemptible(*effective) && !preemptible(*entry.charge->effective)
              ? "will run on, and may be preempted"
              : "";
 }
@@ -123,11 +123,11 @@ absl::Status CheckNoneStranded(const Snapshot& live, const Cluster& next) {
   live.jobs.ForEach([&](const JobEntry& entry) {
     const Job& job = entry.job;
     for (const std::string& name :
-         job.run ? std::vector{job.run->allocation->partition} : job.request->partitions) {
+         job.attempt ? std::vector{job.attempt->allocation->partition} : job.request->partitions) {
       if (loses_partition(name)) stranded["partition " + name].Add(job);
     }
-    if (!job.run) return;
-    for (const NodeAllocation& held : job.run->allocation->nodes) {
+    if (!job.attempt) return;
+    for (const NodeAllocation& held : job.attempt->allocation->nodes) {
       if (loses_node(held.node)) stranded["node " + held.node].Add(job);
     }
   });
@@ -173,18 +173,18 @@ absl::StatusOr<std::vector<std::string>> DescribeChange(const Snapshot& live, co
 }
 
 bool TakesConfiguredMark(const NodeStatus& status, const Node& node, bool is_news) {
-  if (status.marked_by == kConfiguration)
-    return status.mark != node.mark || status.reason != node.mark_reason;
+  if (status.set_by == kConfiguration)
+    return status.state != node.state || status.reason != node.reason;
   // A person's reason is kept. The mark of a check lifts by itself, so the file's replaces it.
-  return is_news && node.mark != NodeMark::kInService &&
-         (status.mark == NodeMark::kInService || status.marked_by == kHardwareCheck ||
-          status.marked_by == kSilenceCheck);
+  return is_news && node.state != NodeState::kInService &&
+         (status.state == NodeState::kInService || status.set_by == kHardwareCheck ||
+          status.set_by == kSilenceCheck);
 }
 
 bool HasNewState(const Cluster& before, const Node& node) {
   const std::optional<NodeIndex> index = before.FindNode(node.name);
-  return !index || before.nodes[*index].mark != node.mark ||
-         before.nodes[*index].mark_reason != node.mark_reason;
+  return !index || before.nodes[*index].state != node.state ||
+         before.nodes[*index].reason != node.reason;
 }
 
 }  // namespace weft

@@ -7,7 +7,7 @@ namespace weft {
 namespace {
 
 Time StartOrEnd(const Job& job) {
-  if (job.run) return job.run->start_time;
+  if (job.attempt) return job.attempt->start_time;
   return HasEnded(job.state) ? job.end_time : kNever;
 }
 
@@ -29,8 +29,8 @@ absl::StatusOr<DependencyTargets> DependencyTargets::LookUp(const Snapshot& snap
     terms.push_back(term);
   }
   targets.last_starts_.resize(terms.size());
-  for (const auto& [target, own_terms] : terms_of)
-    WEFT_RETURN_IF_ERROR(targets.LookUpTarget(snapshot, history, target, own_terms));
+  for (const auto& [target, own_defaults] : terms_of)
+    WEFT_RETURN_IF_ERROR(targets.LookUpTarget(snapshot, history, target, own_defaults));
   return targets;
 }
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "state/endings.h"
 #include "query/queries.h"
+#include "state/endings.h"
 
 namespace weft {
 

@@ -5,11 +5,11 @@
 #include "absl/strings/str_join.h"
 #include "config/account_keys.h"
 #include "config/build_tree.h"
-#include "query/open_accounts.h"
-#include "state/usage_tracker.h"
-#include "query/queries.h"
 #include "policy/access.h"
 #include "policy/accounts.h"
+#include "query/open_accounts.h"
+#include "query/queries.h"
+#include "state/usage_tracker.h"
 
 namespace weft {
 namespace {
@@ -74,9 +74,9 @@ void AddRunningJobs(const QueryContext& context, std::vector<ShareView>& views) 
     const Charge& charge = *live.jobs.Find(job->id.value())->charge;
     const auto scaled = [&charge](Duration span) {
       return static_cast<double>(std::max(span, Duration()).count()) *
-             charge.standing->usage_factor;
+             charge.effective->usage_factor;
     };
-    for (HolderIndex index = charge.standing->association; index != kNoHolder;
+    for (HolderIndex index = charge.effective->association; index != kNoHolder;
          index = live.accounts->associations[index].parent) {
       AddTres(views[index].uncharged, charge.load.tres,
               scaled(Uncharged(*job, live.shares->charged_until, context.now)));

@@ -1,13 +1,13 @@
-#include "query/explain.h"
-#include "query/queries.h"
 #include "model/devices.h"
 #include "policy/access.h"
+#include "query/explain.h"
+#include "query/queries.h"
 
 namespace weft {
 namespace {
 
-void AddTenant(const Job& job, const NodeAllocation& held, NodeView& view,
-               std::vector<std::vector<uint32_t>>& devices) {
+void AddRunningJob(const Job& job, const NodeAllocation& held, NodeView& view,
+                   std::vector<std::vector<uint32_t>>& devices) {
   view.completing |= job.state == JobState::kCompleting;
   view.used_cpus += job.state == JobState::kSuspended ? 0 : held.cpus.size();
   view.used_memory += held.memory;
@@ -35,12 +35,13 @@ NodeView DescribeNode(const Snapshot& snapshot, NodeIndex index) {
   NodeView view{.node = snapshot.cluster().nodes[index],
                 .status = entry.status,
                 .responding = entry.agent && entry.agent->HasAnswered()};
-  if (entry.agent && entry.agent->survey) view.unenforced = entry.agent->survey->unenforced;
+  if (entry.agent && entry.agent->registration)
+    view.unenforced = entry.agent->registration->unenforced;
   for (const Gres& gres : view.node.gres) view.used_gres.push_back({gres.name, gres.type, 0, {}});
   std::vector<std::vector<uint32_t>> devices(view.used_gres.size());
-  for (const Tenant& tenant : entry.tenants) {
-    const Job& job = *snapshot.FindJob(tenant.job);
-    AddTenant(job, job.run->allocation->nodes[tenant.position], view, devices);
+  for (const NodeJob& running : entry.jobs) {
+    const Job& job = *snapshot.FindJob(running.job);
+    AddRunningJob(job, job.attempt->allocation->nodes[running.position], view, devices);
   }
   for (size_t i = 0; i < devices.size(); ++i)
     view.used_gres[i].devices = IndexSet::From(std::move(devices[i]));

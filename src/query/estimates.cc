@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sched/queue/classifier.h"
 #include "sched/forecast/forecast.h"
+#include "sched/queue/classifier.h"
 
 namespace weft {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 Estimates EstimateWith(const Snapshot& snapshot, Time now, Lengths lengths, const JobEntry* extra) {
   constexpr int64_t kBudget = 10'000'000;
   const RunTimes* run_times = PredictorOf(snapshot, lengths);
-  Ledger ledger = LedgerOfStarted(snapshot, now, run_times);
+  ResourcePlan resources = PlanOfStartedJobs(snapshot, now, run_times);
   // A predictive line changes fastest while its jobs are new. What counts is how it will stand.
   const Time ranked_at = run_times != nullptr ? now + std::chrono::hours(2) : now;
   std::vector<WaitingJob> waiting = WaitingJobs(snapshot, ranked_at, extra);
@@ -20,15 +20,15 @@ Estimates EstimateWith(const Snapshot& snapshot, Time now, Lengths lengths, cons
   const auto booked = [&estimates](JobId id, const Booking& booking) {
     Estimate& estimate =
         estimates.jobs.emplace_back(Estimate{id, 0, booking.start, booking.shape->partition});
-    for (const Share& share : booking.claim.shares) {
-      estimate.nodes.push_back(share.node);
-      estimate.cpus += share.usable_cpus;
+    for (const NodeClaim& node_claim : booking.claim.nodes) {
+      estimate.nodes.push_back(node_claim.node);
+      estimate.cpus += node_claim.usable_cpus;
     }
   };
   const auto rough = [&estimates](JobId id, const Shape& shape, Time start) {
     estimates.jobs.push_back({id, 0, start, shape.partition});
   };
-  Forecast(ledger, std::move(waiting), run_times, now, kBudget, {booked, rough});
+  Forecast(resources, std::move(waiting), run_times, now, kBudget, {booked, rough});
   std::ranges::sort(estimates.jobs, {}, &Estimate::job);
   return estimates;
 }
@@ -57,14 +57,14 @@ std::optional<Estimate> EstimateNewcomer(const Snapshot& snapshot, Time now, con
 
 std::vector<WaitingJob> WaitingJobs(const Snapshot& snapshot, Time now, const JobEntry* extra) {
   std::vector<WaitingJob> waiting;
-  const Prospect prospect = snapshot.ProspectAt(now);
+  const PriorityContext priorities = snapshot.PriorityContextAt(now);
   const auto add = [&](const Job& job, const JobClass* job_class, JobId id) {
     if (job_class->Best().obstacle) return;
-    QueueKey key = KeyOf(prospect.settings, job);
+    QueueKey key = KeyOf(priorities.settings, job);
     key.id = id;
     // Of a throttled array, only as many tasks as may run together are certain to go in line.
     const uint32_t tasks = std::max(job.array_tasks.size(), 1U);
-    waiting.push_back({job_class->OpenChoices().front()->ranking.PlaceOf(key, prospect), job_class,
+    waiting.push_back({job_class->OpenChoices().front()->ranking.RankOf(key, priorities), job_class,
                        job.begin_time,
                        job.array_throttle > 0 ? std::min(tasks, job.array_throttle) : tasks});
   };
@@ -91,16 +91,17 @@ const RunTimes* PredictorOf(const Snapshot& snapshot, Lengths lengths) {
              : nullptr;
 }
 
-Ledger LedgerOfStarted(const Snapshot& snapshot, Time now, const RunTimes* run_times) {
-  Ledger ledger = EmptyLedger(snapshot, FencesOf(*snapshot.layout, *snapshot.reservations));
+ResourcePlan PlanOfStartedJobs(const Snapshot& snapshot, Time now, const RunTimes* run_times) {
+  ResourcePlan resources =
+      EmptyResourcePlan(snapshot, WindowsOf(*snapshot.layout, *snapshot.reservations));
   for (const Job* job : snapshot.StartedJobs()) {
     Time end = ExpectedEnd(*job, now);
     if (const Duration elapsed = job->Elapsed(now); run_times != nullptr)
       end = std::clamp(now + run_times->Length(TraitsOf(*job), elapsed) - elapsed,
                        now + Duration(1), end);
-    ledger.Take(ClaimOf(snapshot, *job), kNoTime, end);
+    resources.Take(ClaimOf(snapshot, *job), kNoTime, end);
   }
-  return ledger;
+  return resources;
 }
 
 }  // namespace weft

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "state/snapshot.h"
 #include "sched/forecast/forecast.h"
+#include "state/snapshot.h"
 
 namespace weft {
 
@@ -43,6 +43,6 @@ std::vector<WaitingJob> WaitingJobs(const Snapshot& snapshot, Time now,
 // Null unless lengths are predicted.
 const RunTimes* PredictorOf(const Snapshot& snapshot, Lengths lengths);
 // With the reservations and the started jobs.
-Ledger LedgerOfStarted(const Snapshot& snapshot, Time now, const RunTimes* run_times);
+ResourcePlan PlanOfStartedJobs(const Snapshot& snapshot, Time now, const RunTimes* run_times);
 
 }  // namespace weft

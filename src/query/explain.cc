@@ -11,21 +11,22 @@ namespace {
 std::string EndReason(const Job& job) {
   switch (job.state) {
     case JobState::kTimeout:
-      return job.run->abandoned ? "InactiveLimit" : "TimeLimit";
+      return job.attempt->abandoned ? "InactiveLimit" : "TimeLimit";
     case JobState::kRunning:
-      return job.run->prologs.empty() ? "None" : "Prolog";
+      return job.attempt->prologs.empty() ? "None" : "Prolog";
     case JobState::kOutOfMemory:
       return "OutOfMemory";
     case JobState::kNodeFail:
-      return job.run->outcome == JobState::kNodeFail || job.run->result.stopped ? "NodeDown"
-                                                                                : "SystemFailure";
+      return job.attempt->outcome == JobState::kNodeFail || job.attempt->result.stopped
+                 ? "NodeDown"
+                 : "SystemFailure";
     case JobState::kDeadline:
       return "DeadLine";
     case JobState::kFailed:
-      if (job.run->result.launch_error.empty()) return "NonZeroExitCode";
-      return "JobLaunchFailure, " + job.run->result.launch_error;
+      if (job.attempt->result.launch_error.empty()) return "NonZeroExitCode";
+      return "JobLaunchFailure, " + job.attempt->result.launch_error;
     default:
-      if (job.run && !job.run->cause.empty()) return "IdleGPU";
+      if (job.attempt && !job.attempt->cause.empty()) return "IdleGPU";
       return job.dependencies.Overall() == Verdict::kFailed ? "DependencyNeverSatisfied" : "None";
   }
 }
@@ -33,16 +34,16 @@ std::string EndReason(const Job& job) {
 // A job goes on through a short silence unremarked, unless its end is being waited for.
 std::string StartedReason(const Snapshot& snapshot, const Job& job) {
   std::vector<NodeIndex> silent;
-  for (const NodeAllocation& held : job.run->allocation->nodes) {
+  for (const NodeAllocation& held : job.attempt->allocation->nodes) {
     const std::optional<NodeIndex> index = snapshot.layout->FindNode(held.node);
     if (index && !snapshot.node(*index).agent &&
         (job.state == JobState::kCompleting ||
-         snapshot.node(*index).status.mark != NodeMark::kInService))
+         snapshot.node(*index).status.state != NodeState::kInService))
       silent.push_back(*index);
   }
   if (silent.empty()) return EndReason(job);
   return absl::StrCat("NodeDown, waits for ", snapshot.cluster().HostList(silent), " to answer",
-                      job.run->lease > Duration() ? " or its lease to end"
+                      job.attempt->lease > Duration() ? " or its lease to end"
                       : snapshot.cluster().settings.hosts.fence_program.empty() ? " or be set DOWN"
                                                                                 : " or be fenced");
 }
@@ -63,7 +64,7 @@ std::vector<LicenseView> LicenseUse(const Snapshot& snapshot) {
     pools.push_back({pool.name, pool.count, 0});
   if (pools.empty()) return pools;
   for (const Job* job : snapshot.StartedJobs()) {
-    for (const ResourceCount& held : job->run->allocation->licenses) {
+    for (const ResourceCount& held : job->attempt->allocation->licenses) {
       const auto pool = std::ranges::find(pools, held.name, &LicenseView::name);
       if (pool != pools.end()) pool->used += held.count;
     }
@@ -72,13 +73,13 @@ std::vector<LicenseView> LicenseUse(const Snapshot& snapshot) {
 }
 
 bool Explainer::LacksNodes(const Shape& shape) {
-  const auto [place, is_new] = lacking_.try_emplace(&shape);
+  const auto [rank, is_new] = lacking_.try_emplace(&shape);
   if (is_new) {
-    place->second = !Place(*snapshot_.layout, shape, [this](NodeIndex node) {
+    rank->second = !Place(*snapshot_.layout, shape, [this](NodeIndex node) {
       return snapshot_.node(node).Usable() ? snapshot_.layout->node(node).capacity : Amounts();
     });
   }
-  return place->second;
+  return rank->second;
 }
 
 // The nodes out of service, if the job could not run without them.
@@ -104,11 +105,12 @@ std::string Explainer::UnavailableNodes(const JobClass& job_class) {
 std::string Explainer::ReservationReason(const JobClass& job_class) {
   const Reservations& all = *snapshot_.reservations;
   if (all.empty()) return "";
-  if (!reservations_) reservations_ = EmptyLedger(snapshot_, FencesOf(*snapshot_.layout, all));
+  if (!reservations_)
+    reservations_ = EmptyResourcePlan(snapshot_, WindowsOf(*snapshot_.layout, all));
   bool maintenance = false;
   for (const Shape* shape : job_class.OpenShapes()) {
     if (reservations_->PlaceAt(*shape, now_)) return "";
-    if (shape->fence != 0) return "Reservation";
+    if (shape->reservation_id != 0) return "Reservation";
     maintenance |= std::ranges::any_of(all, [&](const Reservation& each) {
       return each.maintenance && each.start < now_ + shape->PlannedLength();
     });
@@ -120,7 +122,7 @@ std::string Explainer::ReservationReason(const JobClass& job_class) {
 void Explainer::AddPriorities(const Job& job, const JobClass& job_class, JobView& view) const {
   const QueueKey key = KeyOf(snapshot_.cluster().settings.priority, job);
   for (const PartitionChoice& choice : job_class.choices) {
-    const uint32_t priority = choice.ranking.PriorityOf(key, snapshot_.ProspectAt(now_));
+    const uint32_t priority = choice.ranking.PriorityOf(key, snapshot_.PriorityContextAt(now_));
     view.priority = std::max(view.priority, priority);
     if (with_factors_ && choice.shape != nullptr)
       view.priorities.push_back(
@@ -130,8 +132,8 @@ void Explainer::AddPriorities(const Job& job, const JobClass& job_class, JobView
 }
 
 const std::string& Explainer::ClassReason(const JobClass& job_class) {
-  const auto [place, is_new] = class_reasons_.try_emplace(&job_class);
-  std::string& reason = place->second;
+  const auto [rank, is_new] = class_reasons_.try_emplace(&job_class);
+  std::string& reason = rank->second;
   if (!is_new) return reason;
   if (const std::optional<Obstacle>& obstacle = job_class.Best().obstacle) {
     reason = obstacle->reason;
@@ -172,8 +174,8 @@ JobView Explainer::View(Job job, const JobClass* job_class) {
   JobView view{.reason = job_class != nullptr    ? WaitReason(job, *job_class)
                          : HoldsNodes(job.state) ? StartedReason(snapshot_, job)
                                                  : EndReason(job)};
-  if (job.hold == Hold::kNone && job.run)
-    view.priority = job.fixed_priority > 0 ? job.fixed_priority : job.run->priority;
+  if (job.hold == Hold::kNone && job.attempt)
+    view.priority = job.fixed_priority > 0 ? job.fixed_priority : job.attempt->priority;
   if (job.hold == Hold::kNone && job_class != nullptr) AddPriorities(job, *job_class, view);
   if (job_class != nullptr) {
     if (const auto reserved = snapshot_.plan->starts.find(job.id);

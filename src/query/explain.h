@@ -34,7 +34,7 @@ class Explainer {
   const Estimates* estimates_;
   Time now_;
   bool with_factors_;
-  std::optional<Ledger> reservations_;  // Without jobs. Made when it is first needed.
+  std::optional<ResourcePlan> reservations_;  // Without jobs. Made when it is first needed.
   absl::flat_hash_map<const JobClass*, std::string> class_reasons_;
   absl::flat_hash_map<const Shape*, bool> lacking_;
 };

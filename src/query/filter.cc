@@ -13,7 +13,7 @@ bool Allows(const std::vector<T>& wanted, const Value& value) {
 }
 
 bool InPartitions(const std::vector<std::string>& wanted, const Job& job) {
-  if (job.run) return Allows(wanted, job.run->allocation->partition);
+  if (job.attempt) return Allows(wanted, job.attempt->allocation->partition);
   return std::ranges::any_of(job.request->partitions,
                              [&wanted](const std::string& name) { return Allows(wanted, name); });
 }
@@ -55,7 +55,7 @@ bool Selector::MatchesTraits(const Job& job) const {
          Allows(filter_.reservations, job.request->reservation) &&
          UsesLicenses(filter_.licenses, job) &&
          (nodes_.empty() ||
-          (job.run && std::ranges::any_of(job.run->allocation->nodes, wanted_node)));
+          (job.attempt && std::ranges::any_of(job.attempt->allocation->nodes, wanted_node)));
 }
 
 }  // namespace weft

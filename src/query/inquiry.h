@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "query/queries.h"
 #include "model/explanation.h"
+#include "query/queries.h"
 
 namespace weft {
 
@@ -20,13 +20,13 @@ class Inquiry {
   Time now() const { return context_.now; }
   Privacy privacy() const;
 
-  template <typename... Parts>
-  void Say(Text topic, const Parts&... parts) {
+  template <typename... ServiceContext>
+  void Say(Text topic, const ServiceContext&... parts) {
     SayWhen(topic, kNoTime, parts...);
   }
   // The time ends the sentence.
-  template <typename... Parts>
-  void SayWhen(Text topic, Time time, const Parts&... parts) {
+  template <typename... ServiceContext>
+  void SayWhen(Text topic, Time time, const ServiceContext&... parts) {
     findings_.push_back({std::string(topic), absl::StrCat(parts...), time});
   }
 
@@ -45,6 +45,6 @@ class Inquiry {
 // For a job that is in line: what it lacks, and who has that.
 void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry, Text reason);
 // Its place, its priority, its start and what would bring that forward.
-void ExplainProspects(Inquiry& inquiry, const JobEntry& entry, const JobView& view);
+void ExplainExpectedStart(Inquiry& inquiry, const JobEntry& entry, const JobView& view);
 
 }  // namespace weft

@@ -2,10 +2,10 @@
 #include <map>
 #include <set>
 
+#include "policy/access.h"
 #include "query/explain.h"
 #include "query/filter.h"
 #include "query/queries.h"
-#include "policy/access.h"
 
 namespace weft {
 namespace {
@@ -15,8 +15,8 @@ bool WasInState(const Job& job, JobState state, Time since, Time until) {
   const Time end = HasEnded(job.state) ? job.end_time : kNever;
   const auto overlaps = [&](Time from, Time to) { return from <= until && to >= since; };
   if (state == JobState::kPending)
-    return overlaps(job.submit_time, job.run ? job.run->start_time : end);
-  if (state == JobState::kRunning) return job.run && overlaps(job.run->start_time, end);
+    return overlaps(job.submit_time, job.attempt ? job.attempt->start_time : end);
+  if (state == JobState::kRunning) return job.attempt && overlaps(job.attempt->start_time, end);
   return state == job.state && (!HasEnded(state) || overlaps(end, end));
 }
 

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "model/events.h"
+#include "model/usage.h"
 #include "query/estimates.h"
 #include "query/filter.h"
 #include "state/snapshot.h"
-#include "model/events.h"
-#include "model/usage.h"
 
 namespace weft {
 

@@ -21,22 +21,22 @@ class FreeCores {
       : live_(live),
         windows_(Bounded(reservation.Windows(live.cluster().settings.zone))),
         now_(now),
-        ledger_(live.layout) {
-    std::vector<Fence> fences = FencesOf(*live.layout, *live.reservations);
-    for (size_t i = 0; i < fences.size(); ++i) {
+        resources_(live.layout) {
+    std::vector<ReservationWindows> windows = WindowsOf(*live.layout, *live.reservations);
+    for (size_t i = 0; i < windows.size(); ++i) {
       const Reservation& other = (*live.reservations)[i];
       const bool may_overlap =
           reservation.maintenance || reservation.overlaps || other.maintenance || other.overlaps;
       if (other.is_lease && !may_overlap)
         std::ranges::copy(NodesOf(live.cluster(), other), std::inserter(leased_, leased_.end()));
-      fences[i].windows = may_overlap || other.name == reservation.name
-                              ? std::vector<Window>()
-                              : Bounded(fences[i].windows);
+      windows[i].windows = may_overlap || other.name == reservation.name
+                               ? std::vector<Window>()
+                               : Bounded(windows[i].windows);
     }
-    ledger_ = Ledger(live.layout, std::move(fences));
+    resources_ = ResourcePlan(live.layout, std::move(windows));
     for (const Job* job : live.StartedJobs()) {
       if (!reservation.ignores_jobs && job->request->reservation != reservation.name)
-        ledger_.Take(ClaimOf(live, *job), kNoTime, ExpectedEnd(*job, now));
+        resources_.Take(ClaimOf(live, *job), kNoTime, ExpectedEnd(*job, now));
     }
   }
 
@@ -45,7 +45,7 @@ class FreeCores {
     const NodeLayout& node = live_.layout->node(index);
     std::vector<uint32_t> cores(node.pools, leased_.contains(index) ? 0 : UINT32_MAX);
     for (const Window& window : windows_) {
-      const Amounts free = ledger_.Least(index, 0, std::max(window.start, now_), window.end);
+      const Amounts free = resources_.Least(index, 0, std::max(window.start, now_), window.end);
       for (size_t pool = 0; pool < node.pools; ++pool)
         cores[pool] =
             node.HasSharers(free)
@@ -75,7 +75,7 @@ class FreeCores {
   const Snapshot& live_;
   std::vector<Window> windows_;
   Time now_;
-  Ledger ledger_;
+  ResourcePlan resources_;
   std::set<NodeIndex> leased_;
 };
 
@@ -141,10 +141,10 @@ absl::StatusOr<std::vector<ReservedNode>> Pick(const Snapshot& live, const FreeC
     const Node& node = live.cluster().nodes[index];
     ReservedNode part{node.name};
     const auto open = static_cast<uint32_t>(count - picked.size());
-    const uint32_t share = count > 0 ? std::max((left + open - 1) / open, 1U) : left;
+    const uint32_t node_claim = count > 0 ? std::max((left + open - 1) / open, 1U) : left;
     const uint32_t got =
-        total > 0 ? TakeCores(node, free.On(index), share, wanted.cpus > 0, part) : 0;
-    const bool enough = total == 0 ? free.Holds(index, part) : got >= (count > 0 ? share : 1);
+        total > 0 ? TakeCores(node, free.On(index), node_claim, wanted.cpus > 0, part) : 0;
+    const bool enough = total == 0 ? free.Holds(index, part) : got >= (count > 0 ? node_claim : 1);
     // A node that is named is taken even while it is out of service.
     if (!enough || (count != nodes.size() && !live.node(index).Usable())) {
       busy.push_back(index);

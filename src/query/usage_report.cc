@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <map>
 
-#include "query/queries.h"
 #include "policy/access.h"
+#include "query/queries.h"
 
 namespace weft {
 namespace {
@@ -58,18 +58,18 @@ class Reporter {
     const Time end = HasEnded(job.state) ? job.end_time : context_.now;
     const Footprint& asked = job.requested;
     if (job.accrue_time != kNoTime)
-      waiting_.Add(job.accrue_time, job.run ? job.run->start_time : end,
+      waiting_.Add(job.accrue_time, job.attempt ? job.attempt->start_time : end,
                    TresOf(asked.cpus, asked.total_memory, 0, asked.gres, {}),
                    std::max(job.array_tasks.size(), 1U));
-    if (!job.run || end <= job.run->start_time) return;
+    if (!job.attempt || end <= job.attempt->start_time) return;
     // The record does not say when a job was suspended, so that is spread over its run.
     const double running = static_cast<double>(job.Elapsed(context_.now).count()) /
-                           static_cast<double>((end - job.run->start_time).count());
+                           static_cast<double>((end - job.attempt->start_time).count());
     const Duration within =
-        std::min(end, report_.until) - std::max(job.run->start_time, report_.since);
+        std::min(end, report_.until) - std::max(job.attempt->start_time, report_.since);
     if (within <= Duration()) return;
-    const TresValues tres = TresOf(*job.run->allocation);
-    allocated_.Add(job.run->start_time, end, tres, running);
+    const TresValues tres = TresOf(*job.attempt->allocation);
+    allocated_.Add(job.attempt->start_time, end, tres, running);
     AddTres(report_.allocated, tres, running * static_cast<double>(within.count()));
     const Privacy& privacy = context_.snapshot.cluster().settings.privacy;
     if (!(privacy.usage || privacy.users || privacy.accounts) || HasSayOver(context_.caller, job))
@@ -125,8 +125,8 @@ absl::StatusOr<UsageReport> ReportUsage(const QueryContext& context, const Usage
   live.jobs.ForEach([&reporter](const JobEntry& entry) { reporter.Add(entry.job); });
   for (NodeIndex index = 0; index < live.cluster().nodes.size(); ++index) {
     const NodeStatus& status = live.node(index).status;
-    if (status.mark != NodeMark::kInService)
-      outages.push_back({status.marked_at, context.now, live.cluster().nodes[index].Capacity()});
+    if (status.state != NodeState::kInService)
+      outages.push_back({status.set_at, context.now, live.cluster().nodes[index].Capacity()});
   }
   for (const Reservation& reservation : *live.reservations) {
     if (reservation.maintenance)

@@ -25,26 +25,27 @@ struct Finder {
   }
 };
 
-std::string FailureOf(const RunResult& result) {
+std::string FailureOf(const StepResult& result) {
   if (!result.launch_error.empty()) return "it could not be started: " + result.launch_error;
   return result.signal != 0 ? StrCat("it was killed by signal ", result.signal)
                             : StrCat("it exited with status ", result.exit_code);
 }
 
-std::string MemoryOf(const Run& run) {
-  const auto peak = std::max({run.result.peak_memory_bytes, run.result.job_peak_memory_bytes,
-                              run.steps_result.peak_memory_bytes});
-  const Mib limit = run.allocation->nodes.front().memory;
+std::string MemoryOf(const Attempt& attempt) {
+  const auto peak =
+      std::max({attempt.result.peak_memory_bytes, attempt.result.job_peak_memory_bytes,
+                attempt.steps_result.peak_memory_bytes});
+  const Mib limit = attempt.allocation->nodes.front().memory;
   return StrCat("a process was killed for want of memory: the job had used ",
                 RoundedSize(Mib(peak / Mib(1).bytes())),
-                run.steps_result.at_own_limit ? ", and a step reached its own limit"
-                : limit > Mib()               ? ", and its limit on a node is " + FormatSize(limit)
-                                              : ", and its node ran out");
+                attempt.steps_result.at_own_limit ? ", and a step reached its own limit"
+                : limit > Mib() ? ", and its limit on a node is " + FormatSize(limit)
+                                : ", and its node ran out");
 }
 
 std::string CancellationOf(const Job& job) {
-  if (job.run && !job.run->cause.empty())
-    return "it was cancelled " + absl::AsciiStrToLower(job.run->cause);
+  if (job.attempt && !job.attempt->cause.empty())
+    return "it was cancelled " + absl::AsciiStrToLower(job.attempt->cause);
   if (!job.cancelled_by) return "it was cancelled";
   return StrCat("it was cancelled by ",
                 *job.cancelled_by == job.spec->owner.uid ? "its owner"
@@ -54,11 +55,11 @@ std::string CancellationOf(const Job& job) {
 }
 
 std::string TimeoutOf(const Job& job) {
-  if (job.run->abandoned) return "its srun or salloc was silent for InactiveLimit";
+  if (job.attempt->abandoned) return "its srun or salloc was silent for InactiveLimit";
   if (job.Elapsed(job.end_time) >= job.time_limit)
     return "it reached its time limit of " + FormatCompact(job.time_limit);
-  return job.run->cutoff != kNoTime ? "its reservation ended"
-                                    : "its account or QOS used up its minutes";
+  return job.attempt->cutoff != kNoTime ? "its reservation ended"
+                                        : "its account or QOS used up its minutes";
 }
 
 std::string EndOf(const Job& job) {
@@ -66,16 +67,16 @@ std::string EndOf(const Job& job) {
     case JobState::kCompleted:
       return "it exited with status 0";
     case JobState::kFailed:
-      return FailureOf(job.run->result);
+      return FailureOf(job.attempt->result);
     case JobState::kOutOfMemory:
-      return MemoryOf(*job.run);
+      return MemoryOf(*job.attempt);
     case JobState::kTimeout:
       return TimeoutOf(job);
     case JobState::kNodeFail:
-      return StrCat("one of its nodes (", job.run->allocation->HostList(),
+      return StrCat("one of its nodes (", job.attempt->allocation->HostList(),
                     ") failed, or its processes were lost there");
     case JobState::kPreempted:
-      return StrCat("it was preempted by job ", job.run->preempted_by.value());
+      return StrCat("it was preempted by job ", job.attempt->preempted_by.value());
     case JobState::kDeadline:
       return StrCat("with its time limit of ", FormatCompact(job.time_limit),
                     ", it could no longer end by its deadline");
@@ -87,33 +88,36 @@ std::string EndOf(const Job& job) {
 void ExplainEnded(Inquiry& inquiry, const Job& job) {
   inquiry.Say("why", EndOf(job));
   inquiry.SayWhen("end", job.end_time,
-                  job.run ? StrCat("after ", FormatCompact(job.Elapsed(job.end_time)), " on ",
-                                   job.run->allocation->HostList(), ",")
-                          : "before it started,",
+                  job.attempt ? StrCat("after ", FormatCompact(job.Elapsed(job.end_time)), " on ",
+                                       job.attempt->allocation->HostList(), ",")
+                              : "before it started,",
                   " at");
   if (job.state == JobState::kOutOfMemory)
     inquiry.Say("advice", "ask for more with --mem, or let --retry-mem do so");
   if (job.state == JobState::kTimeout && job.Elapsed(job.end_time) >= job.time_limit)
     inquiry.Say("advice", "ask for more with --time, or let --retry-time do so");
-  if (job.run && !job.spec->interactive && job.state != JobState::kCompleted)
+  if (job.attempt && !job.spec->interactive && job.state != JobState::kCompleted)
     inquiry.Say("log", StreamPath(job, Stream::kError));
 }
 
 void ExplainStarted(Inquiry& inquiry, const JobView& view) {
   const Job& job = view.job;
-  const Run& run = *job.run;
-  const std::string nodes = run.allocation->HostList();
+  const Attempt& attempt = *job.attempt;
+  const std::string nodes = attempt.allocation->HostList();
   if (view.reason.starts_with("NodeDown"))
     return inquiry.Say("why", "it", view.reason.substr(view.reason.find(',') + 1));
   if (job.state == JobState::kSuspended)
     return inquiry.Say("why", "it is suspended ",
-                       run.preempted_by != kNoJob ? StrCat("for job ", run.preempted_by.value(),
-                                                           ", and resumes when its cores are free")
-                                                  : "by an operator");
+                       attempt.preempted_by != kNoJob
+                           ? StrCat("for job ", attempt.preempted_by.value(),
+                                    ", and resumes when its cores are free")
+                           : "by an operator");
   if (job.state == JobState::kCompleting)
-    return inquiry.Say("why", "it waits for ", run.epilogs.empty() ? "its processes" : "the Epilog",
-                       " to end on ", nodes);
-  if (!run.prologs.empty()) return inquiry.Say("why", "it waits for the Prolog to end on ", nodes);
+    return inquiry.Say("why", "it waits for ",
+                       attempt.epilogs.empty() ? "its processes" : "the Epilog", " to end on ",
+                       nodes);
+  if (!attempt.prologs.empty())
+    return inquiry.Say("why", "it waits for the Prolog to end on ", nodes);
   inquiry.Say("why", "it does not wait: it has run for ", FormatCompact(job.Elapsed(inquiry.now())),
               " on ", nodes);
   if (job.DueTime(inquiry.now()) < inquiry.now() + Shape::kPlanningHorizon)
@@ -150,7 +154,7 @@ void ExplainWaiting(Inquiry& inquiry, const JobView& view) {
     return;
   }
   ExplainBlockage(inquiry, entry, view.reason);
-  ExplainProspects(inquiry, entry, view);
+  ExplainExpectedStart(inquiry, entry, view);
 }
 
 void ExplainAlone(Inquiry& inquiry, const JobView& view) {

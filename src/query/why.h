@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "query/queries.h"
 #include "model/explanation.h"
+#include "query/queries.h"
 
 namespace weft {
 

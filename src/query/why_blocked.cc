@@ -2,11 +2,11 @@
 
 #include "absl/strings/strip.h"
 #include "base/text.h"
+#include "policy/access.h"
 #include "query/explain.h"
 #include "query/inquiry.h"
-#include "policy/access.h"
-#include "sched/placement/reservation_windows.h"
 #include "sched/placement/node_fit.h"
+#include "sched/placement/reservation_windows.h"
 
 namespace weft {
 namespace {
@@ -41,7 +41,7 @@ void ExplainLimit(Inquiry& inquiry, const Breach& breach) {
   std::vector<Holding> holdings;
   for (const Job* job : inquiry.live().StartedJobs()) {
     const Charge& charge = *inquiry.live().jobs.Find(job->id.value())->charge;
-    if (std::ranges::count(charge.standing->tallies, breach.limit->tally) == 0) continue;
+    if (std::ranges::count(charge.effective->counters, breach.limit->counter) == 0) continue;
     const double amount = limit.tres.empty() ? 1 : ValueOf(charge.load.tres, limit.tres);
     holdings.push_back({job, amount,
                         limit.tres.empty()
@@ -62,9 +62,9 @@ void ExplainOutage(Inquiry& inquiry, const JobClass& job_class) {
         }))
       continue;
     const NodeStatus& status = inquiry.live().node(node).status;
-    std::string cause = status.mark == NodeMark::kInService ? "not responding"
-                        : status.mark == NodeMark::kDown    ? "down"
-                                                            : "drained";
+    std::string cause = status.state == NodeState::kInService ? "not responding"
+                        : status.state == NodeState::kDown    ? "down"
+                                                              : "drained";
     if (!status.reason.empty() && !inquiry.privacy().nodes)
       absl::StrAppend(&cause, " (", status.reason, ")");
     by_cause[cause].push_back(node);
@@ -84,7 +84,7 @@ void ExplainLicenses(Inquiry& inquiry, const JobClass& job_class) {
                 std::max<int64_t>(pool.total - pool.used, 0), " of ", pool.total, " are free");
     std::vector<Holding> holdings;
     for (const Job* job : inquiry.live().StartedJobs()) {
-      for (const ResourceCount& held : job->run->allocation->licenses) {
+      for (const ResourceCount& held : job->attempt->allocation->licenses) {
         if (held.name == pool.name)
           holdings.push_back({job, static_cast<double>(held.count), StrCat(held.count)});
       }
@@ -96,8 +96,8 @@ void ExplainLicenses(Inquiry& inquiry, const JobClass& job_class) {
 void ExplainReservations(Inquiry& inquiry, const JobClass& job_class) {
   const Snapshot& live = inquiry.live();
   const Shape& shape = *job_class.OpenShapes().front();
-  if (shape.fence != 0) {
-    const Reservation& own = (*live.reservations)[shape.fence - 1];
+  if (shape.reservation_id != 0) {
+    const Reservation& own = (*live.reservations)[shape.reservation_id - 1];
     if (own.start > inquiry.now())
       return inquiry.SayWhen("why", own.start, "its reservation, ", own.name, ", begins");
     return inquiry.Say("why", "other reservations leave too little of its own, ", own.name);
@@ -128,8 +128,8 @@ void ExplainReservations(Inquiry& inquiry, const JobClass& job_class) {
 // It has room now, at `booking`.
 void ExplainPrecedence(Inquiry& inquiry, const Job& job, const Booking& booking) {
   const Snapshot& live = inquiry.live();
-  const auto is_wanted = [&booking](const Share& share) {
-    return std::ranges::count(booking.claim.shares, share.node, &Share::node) > 0;
+  const auto is_wanted = [&booking](const NodeClaim& node_claim) {
+    return std::ranges::count(booking.claim.nodes, node_claim.node, &NodeClaim::node) > 0;
   };
   const Job* first = nullptr;
   const PlannedStart* soonest = nullptr;
@@ -139,7 +139,7 @@ void ExplainPrecedence(Inquiry& inquiry, const Job& job, const Booking& booking)
       continue;
     if (live.cluster().settings.backfill &&
         (planned.start >= booking.end ||
-         (std::ranges::none_of(planned.claim.shares, is_wanted) && booking.claim.licenses.empty())))
+         (std::ranges::none_of(planned.claim.nodes, is_wanted) && booking.claim.licenses.empty())))
       continue;
     first = live.FindJob(id);
     soonest = &planned;
@@ -187,9 +187,9 @@ void ExplainShortfall(Inquiry& inquiry, const Shape& shape, NodeIndex node,
               amount(std::max<int64_t>(shortfall.free, 0)), " free",
               kHow.at(static_cast<size_t>(shortfall.what)));
   std::vector<Holding> holdings;
-  for (const Tenant& tenant : live.node(node).tenants) {
-    const Job& other = *live.FindJob(tenant.job);
-    const NodeAllocation& held = other.run->allocation->nodes[tenant.position];
+  for (const NodeJob& running : live.node(node).jobs) {
+    const Job& other = *live.FindJob(running.job);
+    const NodeAllocation& held = other.attempt->allocation->nodes[running.position];
     int64_t count = shortfall.what == kMemory ? held.memory.value()
                     : gres.empty()            ? held.cpus.size()
                                               : 0;
@@ -202,27 +202,27 @@ void ExplainShortfall(Inquiry& inquiry, const Shape& shape, NodeIndex node,
   SayHolders(inquiry, std::move(holdings));
 }
 
-void ExplainShortage(Inquiry& inquiry, const Ledger& ledger, const Shape& shape) {
+void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shape& shape) {
   const Snapshot& live = inquiry.live();
   const Demand& demand = shape.demand;
   const auto rank = [](const Shortfall& each) { return std::tie(each.what, each.gres, each.free); };
   std::optional<std::pair<NodeIndex, Shortfall>> nearest;
   std::vector<std::pair<int64_t, int64_t>> room;  // Slots and GPUs.
-  std::map<JobId, int64_t> tenants;
+  std::map<JobId, int64_t> jobs;
   for (const NodeIndex node : shape.partition->nodes) {
     const NodeLayout& layout = live.layout->node(node);
     const bool required = std::ranges::binary_search(shape.required, node);
-    if (!ledger.IsUsable(node) || Fit(shape, layout, layout.capacity, SmallestPortion(demand)) ||
+    if (!resources.IsUsable(node) || Fit(shape, layout, layout.capacity, SmallestPortion(demand)) ||
         (!required && (shape.required.size() >= demand.max_nodes ||
                        std::ranges::none_of(shape.eligible->pools, [node](const NodePool& pool) {
                          return pool.members.Has(node);
                        }))))
       continue;
-    for (const Tenant& tenant : live.node(node).tenants)
-      tenants[tenant.job] +=
-          live.FindJob(tenant.job)->run->allocation->nodes[tenant.position].cpus.size();
-    const Amounts free =
-        ledger.Least(node, shape.fence, inquiry.now(), inquiry.now() + shape.PlannedLength());
+    for (const NodeJob& running : live.node(node).jobs)
+      jobs[running.job] +=
+          live.FindJob(running.job)->attempt->allocation->nodes[running.position].cpus.size();
+    const Amounts free = resources.Least(node, shape.reservation_id, inquiry.now(),
+                                         inquiry.now() + shape.PlannedLength());
     if (const std::optional<Shortfall> shortfall =
             Fit(shape, layout, free, SmallestPortion(demand))) {
       if (required) return ExplainShortfall(inquiry, shape, node, *shortfall, "");
@@ -257,8 +257,8 @@ void ExplainShortage(Inquiry& inquiry, const Ledger& ledger, const Shape& shape)
                 " with room for it do not meet its constraint, switches and licences together");
   }
   std::vector<Holding> holdings;
-  holdings.reserve(tenants.size());
-  for (const auto& [id, cpus] : tenants)
+  holdings.reserve(jobs.size());
+  for (const auto& [id, cpus] : jobs)
     holdings.push_back({live.FindJob(id), static_cast<double>(cpus), Plural(cpus, "CPU")});
   SayHolders(inquiry, std::move(holdings));
 }
@@ -275,12 +275,12 @@ void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry, Text reason) {
   if (reason == "Licenses") return ExplainLicenses(inquiry, job_class);
   if (absl::StrContains(absl::AsciiStrToLower(reason), "reserv"))
     return ExplainReservations(inquiry, job_class);
-  Ledger ledger = LedgerOfStarted(inquiry.live(), inquiry.now(), nullptr);
+  ResourcePlan resources = PlanOfStartedJobs(inquiry.live(), inquiry.now(), nullptr);
   for (const Shape* shape : job_class.OpenShapes()) {
-    if (const std::optional<Booking> booking = ledger.PlaceAt(*shape, inquiry.now()))
+    if (const std::optional<Booking> booking = resources.PlaceAt(*shape, inquiry.now()))
       return ExplainPrecedence(inquiry, entry.job, *booking);
   }
-  ExplainShortage(inquiry, ledger, *job_class.OpenShapes().front());
+  ExplainShortage(inquiry, resources, *job_class.OpenShapes().front());
 }
 
 }  // namespace weft

@@ -16,23 +16,23 @@ constexpr double kLeastPart = 0.01;
 constexpr double kLeastPartForLater = 0.5;
 constexpr size_t kMostSuggestions = 2;
 
-LinePlace PlaceOf(const Inquiry& inquiry, const Job& job, const PartitionChoice& choice) {
-  const Prospect prospect = inquiry.live().ProspectAt(inquiry.now());
-  return choice.ranking.PlaceOf(KeyOf(prospect.settings, job), prospect);
+QueueRank RankOf(const Inquiry& inquiry, const Job& job, const PartitionChoice& choice) {
+  const PriorityContext priorities = inquiry.live().PriorityContextAt(inquiry.now());
+  return choice.ranking.RankOf(KeyOf(priorities.settings, job), priorities);
 }
 
-void SayPlace(Inquiry& inquiry, const std::vector<WaitingJob>& waiting, const LinePlace& own,
-              const Partition& partition) {
+void SayRank(Inquiry& inquiry, const std::vector<WaitingJob>& waiting, const QueueRank& own,
+             const Partition& partition) {
   int64_t ahead = 0;
   int64_t others = 0;
   for (const WaitingJob& other : waiting) {
-    if (other.place.key().id == own.key().id || other.not_before > inquiry.now() ||
+    if (other.rank.key().id == own.key().id || other.not_before > inquiry.now() ||
         std::ranges::none_of(other.job_class->choices, [&partition](const PartitionChoice& choice) {
           return !choice.obstacle && choice.shape->partition == &partition;
         }))
       continue;
     others += other.tasks;
-    ahead += other.place < own ? other.tasks : 0;
+    ahead += other.rank < own ? other.tasks : 0;
   }
   inquiry.Say("place", ahead + 1, " of ", others + 1, " in line in ", partition.name);
 }
@@ -92,19 +92,19 @@ void SayStart(Inquiry& inquiry, const JobEntry& entry, const JobView& view) {
 }
 
 // The controller's own tallies are not in a snapshot.
-Tallies TalliesOf(const Snapshot& live) {
-  Tallies tallies(live.shares->charged_until);
+LimitCounters CountersOf(const Snapshot& live) {
+  LimitCounters counters(live.shares->charged_until);
   for (const Job* job : live.StartedJobs()) {
     const Charge& charge = *live.jobs.Find(job->id.value())->charge;
-    tallies.CountStarted(*charge.standing, charge.load, job->run->start_time, 1);
+    counters.CountStarted(*charge.effective, charge.load, job->attempt->start_time, 1);
   }
-  return tallies;
+  return counters;
 }
 
 // Tries other requests as the scheduler's next pass would.
-class Rehearsal {
+class WillRunTest {
  public:
-  Rehearsal(const Inquiry& inquiry, const JobEntry& entry)
+  WillRunTest(const Inquiry& inquiry, const JobEntry& entry)
       : inquiry_(inquiry), live_(inquiry.live()), entry_(entry) {}
 
   std::shared_ptr<const JobClass> ClassOf(const ResourceRequest& request) {
@@ -121,25 +121,26 @@ class Rehearsal {
 
  private:
   bool StartsNow(const JobClass& job_class, const PartitionChoice& choice) {
-    const LinePlace place = PlaceOf(inquiry_, entry_.job, choice);
+    const QueueRank rank = RankOf(inquiry_, entry_.job, choice);
     std::vector<const PlannedStart*> ahead;
     for (const auto& [id, planned] : live_.plan->starts) {
-      if (id != entry_.job.id && planned.place < place) ahead.push_back(&planned);
+      if (id != entry_.job.id && planned.rank < rank) ahead.push_back(&planned);
     }
-    const LimitGate gate(*live_.layout, tallies_, usage_, inquiry_.now());
+    const LimitGate gate(*live_.layout, counters_, usage_, inquiry_.now());
     if ((!live_.cluster().settings.backfill && !ahead.empty()) || gate.Check(choice)) return false;
     for (const PlannedStart* planned : ahead)
-      ledger_.Take(planned->claim, planned->start, planned->end);
+      resources_.Take(planned->claim, planned->start, planned->end);
     std::optional<Breach> breach;
-    const bool starts = gate.Find(
-                                job_class, choice,
-                                [&](const Bars& bars) {
-                                  return ledger_.PlaceNow(*choice.shape, inquiry_.now(), bars);
-                                },
-                                breach)
-                            .has_value();
+    const bool starts =
+        gate.Find(
+                job_class, choice,
+                [&](const ExcludedGres& excluded) {
+                  return resources_.PlaceNow(*choice.shape, inquiry_.now(), excluded);
+                },
+                breach)
+            .has_value();
     for (const PlannedStart* planned : ahead)
-      ledger_.Give(planned->claim, planned->start, planned->end);
+      resources_.Give(planned->claim, planned->start, planned->end);
     return starts;
   }
 
@@ -147,19 +148,19 @@ class Rehearsal {
   const Snapshot& live_;
   const JobEntry& entry_;
   Classifier classifier_{live_.layout, live_.accounts, live_.reservations};
-  Ledger ledger_ = LedgerOfStarted(live_, inquiry_.now(), nullptr);
-  Tallies tallies_ = TalliesOf(live_);
-  const UsageLedger& usage_ = *live_.usage;
+  ResourcePlan resources_ = PlanOfStartedJobs(live_, inquiry_.now(), nullptr);
+  LimitCounters counters_ = CountersOf(live_);
+  const DecayedUsage& usage_ = *live_.usage;
 };
 
 bool SuggestForNow(Inquiry& inquiry, const JobEntry& entry) {
-  Rehearsal rehearsal(inquiry, entry);
+  WillRunTest will_run(inquiry, entry);
   // Then it is held by something that a rehearsal does not know, such as a job that has waited
   // longer under its limit.
-  if (rehearsal.StartsNow(*entry.job.request)) return true;
+  if (will_run.StartsNow(*entry.job.request)) return true;
   const std::vector<Alternative> found = FindAlternatives(
       *entry.job_class, kLeastPart,
-      [&rehearsal](const ResourceRequest& request) { return rehearsal.StartsNow(request); });
+      [&will_run](const ResourceRequest& request) { return will_run.StartsNow(request); });
   for (size_t i = 0; i < std::min(found.size(), kMostSuggestions); ++i)
     inquiry.Say("sooner", "with ", found[i].option, " it would start now");
   return !found.empty();
@@ -169,14 +170,14 @@ void SuggestForLater(Inquiry& inquiry, const JobEntry& entry, std::vector<Waitin
   constexpr int64_t kBudget = 10'000'000;
   const Time now = inquiry.now();
   const RunTimes* run_times = PredictorOf(inquiry.live(), Lengths::kAsConfigured);
-  Ledger ledger = LedgerOfStarted(inquiry.live(), now, run_times);
-  Forecast(ledger, std::move(ahead), run_times, now, kBudget,
+  ResourcePlan resources = PlanOfStartedJobs(inquiry.live(), now, run_times);
+  Forecast(resources, std::move(ahead), run_times, now, kBudget,
            {[](JobId, const Booking&) {}, [](JobId, const Shape&, Time) {}});
-  Rehearsal rehearsal(inquiry, entry);
+  WillRunTest will_run(inquiry, entry);
   const auto start_of = [&](const ResourceRequest& request) {
-    const std::shared_ptr<const JobClass> changed = rehearsal.ClassOf(request);
+    const std::shared_ptr<const JobClass> changed = will_run.ClassOf(request);
     const std::optional<Booking> booking =
-        changed ? ledger.Earliest(changed->OpenShapes(), now + Duration(1), 2 * kBudget)
+        changed ? resources.Earliest(changed->OpenShapes(), now + Duration(1), 2 * kBudget)
                 : std::nullopt;
     return booking ? booking->start : kNever;
   };
@@ -194,15 +195,15 @@ void SuggestForLater(Inquiry& inquiry, const JobEntry& entry, std::vector<Waitin
 
 }  // namespace
 
-void ExplainProspects(Inquiry& inquiry, const JobEntry& entry, const JobView& view) {
+void ExplainExpectedStart(Inquiry& inquiry, const JobEntry& entry, const JobView& view) {
   const PartitionChoice& choice = *entry.job_class->OpenChoices().front();
-  const LinePlace own = PlaceOf(inquiry, entry.job, choice);
+  const QueueRank own = RankOf(inquiry, entry.job, choice);
   std::vector<WaitingJob> waiting = WaitingJobs(inquiry.live(), inquiry.now());
-  SayPlace(inquiry, waiting, own, *choice.shape->partition);
+  SayRank(inquiry, waiting, own, *choice.shape->partition);
   SayPriority(inquiry, entry, choice, own.priority());
   SayStart(inquiry, entry, view);
   if (SuggestForNow(inquiry, entry)) return;
-  std::erase_if(waiting, [&own](const WaitingJob& other) { return !(other.place < own); });
+  std::erase_if(waiting, [&own](const WaitingJob& other) { return !(other.rank < own); });
   if (view.expected_start != kNoTime && !view.start_is_rough)
     SuggestForLater(inquiry, entry, std::move(waiting));
 }

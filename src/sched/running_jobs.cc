@@ -7,21 +7,21 @@ namespace weft {
 namespace {
 
 // A suspended job keeps its memory, GPUs and licences, and loses no work.
-Candidate CandidateOf(const Layout& layout, JobId id, const Occupant& occupant, Time now) {
-  Candidate candidate{id, occupant.claim, occupant.until};
-  if (occupant.standing->preemptibility.mode != PreemptMode::kSuspend) {
-    candidate.loss = std::max(occupant.billing, 1.0) *
-                     static_cast<double>((now - occupant.working_since).count() + 1);
+Candidate CandidateOf(const Layout& layout, JobId id, const RunningJob& running, Time now) {
+  Candidate candidate{id, running.claim, running.until};
+  if (running.effective->preemptibility.mode != PreemptMode::kSuspend) {
+    candidate.loss = std::max(running.billing, 1.0) *
+                     static_cast<double>((now - running.working_since).count() + 1);
     return candidate;
   }
   constexpr double kSlight = 1e-6;
   candidate.loss =
       kSlight *
-      (occupant.stage == Occupant::Stage::kYielded ? kSlight : std::max(occupant.billing, 1.0));
+      (running.stage == RunningJob::Stage::kYielded ? kSlight : std::max(running.billing, 1.0));
   candidate.freed.licenses.clear();
-  for (Share& share : candidate.freed.shares) {
-    for (size_t column = 0; column < share.amounts.size(); ++column) {
-      if (!layout.node(share.node).CountsCpus(column)) share.amounts[column] = 0;
+  for (NodeClaim& node_claim : candidate.freed.nodes) {
+    for (size_t column = 0; column < node_claim.amounts.size(); ++column) {
+      if (!layout.node(node_claim.node).CountsCpus(column)) node_claim.amounts[column] = 0;
     }
   }
   return candidate;
@@ -29,63 +29,63 @@ Candidate CandidateOf(const Layout& layout, JobId id, const Occupant& occupant, 
 
 }  // namespace
 
-void Occupants::Add(JobId id, Occupant occupant, Ledger& ledger) {
-  ledger.Take(occupant.claim, kNoTime, occupant.until);
-  by_end_.emplace(occupant.until, id);
-  if (occupant.standing->preemptibility.mode != PreemptMode::kOff) preemptible_.insert(id);
-  all_.emplace(id, std::move(occupant));
+void RunningJobs::Add(JobId id, RunningJob running, ResourcePlan& resources) {
+  resources.Take(running.claim, kNoTime, running.until);
+  by_end_.emplace(running.until, id);
+  if (running.effective->preemptibility.mode != PreemptMode::kOff) preemptible_.insert(id);
+  all_.emplace(id, std::move(running));
 }
 
-void Occupants::Remove(JobId id, Ledger& ledger) {
+void RunningJobs::Remove(JobId id, ResourcePlan& resources) {
   const auto found = all_.find(id);
-  ledger.Give(found->second.claim, kNoTime, found->second.until);
+  resources.Give(found->second.claim, kNoTime, found->second.until);
   by_end_.erase({found->second.until, id});
   preemptible_.erase(id);
   all_.erase(found);
 }
 
-void Occupants::EnterAll(Ledger& ledger) const {
-  for (const auto& [id, occupant] : all_) ledger.Take(occupant.claim, kNoTime, occupant.until);
+void RunningJobs::EnterAll(ResourcePlan& resources) const {
+  for (const auto& [id, running] : all_) resources.Take(running.claim, kNoTime, running.until);
 }
 
-void Occupants::ExtendOverdue(Time now, Ledger& ledger) {
+void RunningJobs::ExtendOverdue(Time now, ResourcePlan& resources) {
   while (!by_end_.empty() && by_end_.begin()->first <= now) {
     const JobId id = by_end_.begin()->second;
     by_end_.erase(by_end_.begin());
-    Occupant& occupant = all_.at(id);
-    ledger.Give(occupant.claim, kNoTime, occupant.until);
-    occupant.until = now + Duration(1);
-    ledger.Take(occupant.claim, kNoTime, occupant.until);
-    by_end_.emplace(occupant.until, id);
+    RunningJob& running = all_.at(id);
+    resources.Give(running.claim, kNoTime, running.until);
+    running.until = now + Duration(1);
+    resources.Take(running.claim, kNoTime, running.until);
+    by_end_.emplace(running.until, id);
   }
 }
 
-std::optional<Eviction> Occupants::Evict(Ledger& ledger, const Layout& layout,
-                                         const PartitionChoice& choice, const LinePlace& place,
-                                         Time now, const Bars& bars) const {
+std::optional<Eviction> RunningJobs::Evict(ResourcePlan& resources, const Layout& layout,
+                                           const PartitionChoice& choice, const QueueRank& rank,
+                                           Time now, const ExcludedGres& excluded) const {
   const std::vector<NodeIndex>& nodes = choice.shape->partition->nodes;
-  const auto in_the_way = [&nodes](const Share& share) {
-    return std::ranges::binary_search(nodes, share.node);
+  const auto in_the_way = [&nodes](const NodeClaim& node_claim) {
+    return std::ranges::binary_search(nodes, node_claim.node);
   };
   std::map<Time, std::vector<Candidate>> by_going;  // By when they would be out of the way.
   Time all_left = now;
   for (const JobId id : preemptible_) {
-    const Occupant& other = all_.at(id);
-    if (other.submission == place.key().submission || other.exempt_until > now ||
-        !MayPreempt(layout.cluster().settings.preemption.type, *choice.standing, place.priority(),
-                    *other.standing, other.priority) ||
-        std::ranges::none_of(other.claim.shares, in_the_way))
+    const RunningJob& other = all_.at(id);
+    if (other.submission == rank.key().submission || other.exempt_until > now ||
+        !MayPreempt(layout.cluster().settings.preemption.type, *choice.effective, rank.priority(),
+                    *other.effective, other.priority) ||
+        std::ranges::none_of(other.claim.nodes, in_the_way))
       continue;
-    const Preemptibility& terms = other.standing->preemptibility;
-    if (other.stage == Occupant::Stage::kLeaving) {
+    const Preemptibility& rules = other.effective->preemptibility;
+    if (other.stage == RunningJob::Stage::kLeaving) {
       by_going.try_emplace(all_left = std::max(all_left, other.until));
     } else {
-      by_going[terms.mode == PreemptMode::kSuspend ? now : now + terms.grace_time + Duration(1)]
+      by_going[rules.mode == PreemptMode::kSuspend ? now : now + rules.grace_time + Duration(1)]
           .push_back(CandidateOf(layout, id, other, now));
     }
   }
-  if (place.has_victims()) {
-    if (auto booking = ledger.Earliest({choice.shape}, now, INT64_MAX, bars);
+  if (rank.has_victims()) {
+    if (auto booking = resources.Earliest({choice.shape}, now, INT64_MAX, excluded);
         booking && booking->start <= all_left)
       return Eviction{*std::move(booking)};
   }
@@ -94,11 +94,11 @@ std::optional<Eviction> Occupants::Evict(Ledger& ledger, const Layout& layout,
     std::ranges::move(more, std::back_inserter(candidates));
     // One that will have ended by then is in nobody's way.
     std::erase_if(candidates, [time = start](const Candidate& each) { return each.until <= time; });
-    auto eviction = ChooseVictims(ledger, layout, *choice.shape, candidates, start, bars);
+    auto eviction = ChooseVictims(resources, layout, *choice.shape, candidates, start, excluded);
     if (!eviction) continue;
     if (eviction->victims.empty())
       eviction->booking =
-          ledger.Earliest({choice.shape}, now, INT64_MAX, bars).value_or(eviction->booking);
+          resources.Earliest({choice.shape}, now, INT64_MAX, excluded).value_or(eviction->booking);
     return eviction;
   }
   return std::nullopt;

@@ -11,7 +11,7 @@
 
 namespace weft {
 
-struct Occupant {
+struct RunningJob {
   enum class Stage : uint8_t {
     kRunning,
     kYielded,  // Suspended for another job. It keeps its claim against all that may not preempt it.
@@ -20,7 +20,7 @@ struct Occupant {
 
   Claim claim;
   Time until;  // It is expected to end by then.
-  std::shared_ptr<const Standing> standing;
+  std::shared_ptr<const EffectiveLimits> effective;
   Stage stage = Stage::kRunning;
   JobId submission;
   uint32_t priority = 0;
@@ -30,25 +30,26 @@ struct Occupant {
 };
 
 // Keeps their claims in the ledger that each call is given.
-class Occupants {
+class RunningJobs {
  public:
-  void Add(JobId id, Occupant occupant, Ledger& ledger);
-  void Remove(JobId id, Ledger& ledger);
-  void EnterAll(Ledger& ledger) const;
+  void Add(JobId id, RunningJob running, ResourcePlan& resources);
+  void Remove(JobId id, ResourcePlan& resources);
+  void EnterAll(ResourcePlan& resources) const;
   // A job that should have ended by now still holds its resources, and may end at any moment.
-  void ExtendOverdue(Time now, Ledger& ledger);
+  void ExtendOverdue(Time now, ResourcePlan& resources);
 
-  const Occupant& at(JobId id) const { return all_.at(id); }
+  const RunningJob& at(JobId id) const { return all_.at(id); }
   bool AnyPreemptible() const { return !preemptible_.empty(); }
 
   // The soonest start that preemption allows, with the victims that lose the least for it. There
   // are none if jobs that are leaving anyway make the room. A job that already `has_victims` waits
   // for them.
-  std::optional<Eviction> Evict(Ledger& ledger, const Layout& layout, const PartitionChoice& choice,
-                                const LinePlace& place, Time now, const Bars& bars) const;
+  std::optional<Eviction> Evict(ResourcePlan& resources, const Layout& layout,
+                                const PartitionChoice& choice, const QueueRank& rank, Time now,
+                                const ExcludedGres& excluded) const;
 
  private:
-  absl::btree_map<JobId, Occupant> all_;
+  absl::btree_map<JobId, RunningJob> all_;
   absl::btree_set<std::pair<Time, JobId>> by_end_;
   absl::btree_set<JobId> preemptible_;
 };

@@ -11,112 +11,115 @@ constexpr int kExplainedPerPass = 1024;
 
 // The work that each lane may still use after a pass has spent its budget. It lets a partition's
 // first job start or book even when the jobs of other partitions before it are costly.
-class LaneAllowances {
+class WorkAllowances {
  public:
-  LaneAllowances(int64_t total, const std::set<Lane>& blocked) : total_(total), blocked_(blocked) {}
+  WorkAllowances(int64_t total, const std::set<PartitionQueue>& blocked)
+      : total_(total), blocked_(blocked) {}
 
-  bool AllowVisit(const Choices& choices, size_t lanes) {
+  bool AllowVisit(const Choices& choices, size_t partition_queues) {
     return std::ranges::any_of(choices, [&](const PartitionChoice* choice) {
-      return !blocked_.contains(LaneOf(choice)) &&
-             spent_[LaneOf(choice)] <= total_ / static_cast<int64_t>(lanes);
+      return !blocked_.contains(PartitionQueueOf(choice)) &&
+             spent_[PartitionQueueOf(choice)] <= total_ / static_cast<int64_t>(partition_queues);
     });
   }
   void Charge(const Choices& choices, int64_t work) {
-    for (const PartitionChoice* choice : choices) spent_[LaneOf(choice)] += work;
+    for (const PartitionChoice* choice : choices) spent_[PartitionQueueOf(choice)] += work;
   }
 
  private:
   int64_t total_;
-  const std::set<Lane>& blocked_;
-  std::map<Lane, int64_t> spent_;
+  const std::set<PartitionQueue>& blocked_;
+  std::map<PartitionQueue, int64_t> spent_;
 };
 
 }  // namespace
 
 std::vector<NodeIndex> PlannedStart::Nodes() const {
-  std::vector<NodeIndex> nodes(claim.shares.size());
-  std::ranges::transform(claim.shares, nodes.begin(), &Share::node);
+  std::vector<NodeIndex> nodes(claim.nodes.size());
+  std::ranges::transform(claim.nodes, nodes.begin(), &NodeClaim::node);
   return nodes;
 }
 
-Scheduler::Scheduler(std::shared_ptr<const Layout> layout, std::vector<Fence> fences)
-    : layout_(layout), ledger_(std::move(layout), std::move(fences)) {}
+Scheduler::Scheduler(std::shared_ptr<const Layout> layout, std::vector<ReservationWindows> windows)
+    : layout_(layout), resources_(std::move(layout), std::move(windows)) {}
 
 void Scheduler::SetUsable(NodeIndex node, bool usable) {
-  ledger_.SetUsable(node, usable);
+  resources_.SetUsable(node, usable);
   dirty_ = true;
 }
 
-void Scheduler::MoveFences(std::vector<Fence> fences) {
-  Ledger next(layout_, std::move(fences));
+void Scheduler::MoveWindows(std::vector<ReservationWindows> windows) {
+  ResourcePlan next(layout_, std::move(windows));
   for (NodeIndex node = 0; node < layout_->cluster().nodes.size(); ++node)
-    next.SetUsable(node, ledger_.IsUsable(node));
-  occupants_.EnterAll(next);
-  ledger_ = std::move(next);
+    next.SetUsable(node, resources_.IsUsable(node));
+  running_jobs_.EnterAll(next);
+  resources_ = std::move(next);
   plan_is_booked_ = false;
   dirty_ = true;
 }
 
-void Scheduler::Occupy(JobId id, Occupant occupant) {
-  occupants_.Add(id, std::move(occupant), ledger_);
+void Scheduler::AddRunning(JobId id, RunningJob running) {
+  running_jobs_.Add(id, std::move(running), resources_);
   dirty_ = true;
 }
 
 void Scheduler::Release(JobId id) {
-  occupants_.Remove(id, ledger_);
+  running_jobs_.Remove(id, resources_);
   dirty_ = true;
 }
 
 void Scheduler::Unreserve(JobId id) {
   if (const auto planned = plan_->starts.extract(id))
-    ledger_.Give(planned.mapped().claim, planned.mapped().start, planned.mapped().end);
+    resources_.Give(planned.mapped().claim, planned.mapped().start, planned.mapped().end);
 }
 
 void Scheduler::BeginPass(const Context& context) {
   if (std::exchange(plan_is_booked_, true)) {
     for (const auto& [id, planned] : plan_->starts)
-      ledger_.Give(planned.claim, planned.start, planned.end);
+      resources_.Give(planned.claim, planned.start, planned.end);
   }
   plan_ = std::make_shared<Plan>();
-  blocked_lanes_.clear();
+  blocked_queues_.clear();
   no_room_now_.erase(no_room_now_.begin(), no_room_now_.end());  // Keeps the capacity.
 
   no_victims_.clear();
   dirty_ = false;
-  occupants_.ExtendOverdue(context.now, ledger_);
-  work_limit_ = ledger_.work() + context.budgets.reserve_work;
+  running_jobs_.ExtendOverdue(context.now, resources_);
+  work_limit_ = resources_.work() + context.budgets.reserve_work;
   starts_left_ = context.budgets.starts;
 }
 
 bool Scheduler::HasWaitedLong(const Turn& turn) const {
-  return turn.context.waited(turn.place.key().id) >= layout_->cluster().settings.limit_patience;
+  return turn.context.waited(turn.rank.key().id) >= layout_->cluster().settings.limit_patience;
 }
 
 void Scheduler::Start(const Turn& turn, const Booking& booking) {
-  Unreserve(turn.place.key().id);
+  Unreserve(turn.rank.key().id);
   --starts_left_;
-  turn.context.start(turn.place.key().id, booking, turn.place.priority());
+  turn.context.start(turn.rank.key().id, booking, turn.rank.priority());
 }
 
 void Scheduler::Reserve(const Turn& turn, Booking booking, bool first) {
-  Unreserve(turn.place.key().id);
-  for (const PartitionChoice* choice : turn.open) blocked_lanes_.insert(LaneOf(choice));
+  Unreserve(turn.rank.key().id);
+  for (const PartitionChoice* choice : turn.open) blocked_queues_.insert(PartitionQueueOf(choice));
   if (layout_->cluster().settings.reserves_whole_nodes) {
-    for (Share& share : booking.claim.shares) share.amounts = layout_->node(share.node).capacity;
+    for (NodeClaim& node_claim : booking.claim.nodes)
+      node_claim.amounts = layout_->node(node_claim.node).capacity;
   }
-  ledger_.Take(booking.claim, booking.start, booking.end);
-  plan_->starts[turn.place.key().id] = {booking.start, booking.end, std::move(booking.claim),
-                                        turn.place, first};
+  resources_.Take(booking.claim, booking.start, booking.end);
+  plan_->starts[turn.rank.key().id] = {booking.start, booking.end, std::move(booking.claim),
+                                       turn.rank, first};
 }
 
 bool Scheduler::MayTryStart(const PartitionChoice& choice) const {
   return !no_room_now_.contains(choice.shape) &&
-         (layout_->cluster().settings.backfill || !blocked_lanes_.contains(LaneOf(&choice)));
+         (layout_->cluster().settings.backfill ||
+          !blocked_queues_.contains(PartitionQueueOf(&choice)));
 }
 
 bool Scheduler::MayTryPreempt(const PartitionChoice& choice) const {
-  return choice.standing->may_preempt && occupants_.AnyPreemptible() &&
-         !no_victims_.contains({choice.shape, choice.standing->qos});
+  return choice.effective->may_preempt && running_jobs_.AnyPreemptible() &&
+         !no_victims_.contains({choice.shape, choice.effective->qos});
 }
 
 bool Scheduler::DepthIsReached() const {
@@ -125,22 +128,22 @@ bool Scheduler::DepthIsReached() const {
 
 bool Scheduler::IsSettled(const PartitionChoice& choice) const {
   return !MayTryStart(choice) && !MayTryPreempt(choice) &&
-         ((DepthIsReached() && blocked_lanes_.contains(LaneOf(&choice))) ||
+         ((DepthIsReached() && blocked_queues_.contains(PartitionQueueOf(&choice))) ||
           plan_->roomless.contains(choice.shape));
 }
 
 bool Scheduler::AllIsSettled() {
-  return DepthIsReached() && blocked_lanes_.size() == line_.lanes() &&
-         !occupants_.AnyPreemptible() &&
-         (!layout_->cluster().settings.backfill || !ledger_.AnyCpuFreeNow());
+  return DepthIsReached() && blocked_queues_.size() == queue_.partition_queues() &&
+         !running_jobs_.AnyPreemptible() &&
+         (!layout_->cluster().settings.backfill || !resources_.AnyCpuFreeNow());
 }
 
 bool Scheduler::TryStart(Turn& turn) {
   for (const PartitionChoice* choice : turn.open) {
     if (!MayTryStart(*choice)) continue;
-    const auto search = [&](const Bars& bars) {
-      auto booking = ledger_.PlaceNow(*choice->shape, turn.context.now, bars);
-      if (!booking && bars.empty()) no_room_now_.insert(choice->shape);
+    const auto search = [&](const ExcludedGres& excluded) {
+      auto booking = resources_.PlaceNow(*choice->shape, turn.context.now, excluded);
+      if (!booking && excluded.empty()) no_room_now_.insert(choice->shape);
       return booking;
     };
     if (const auto booking = turn.gate.Find(turn.job_class, *choice, search, turn.breach)) {
@@ -156,9 +159,9 @@ std::optional<Scheduler::Next> Scheduler::TryPreempt(Turn& turn) {
   for (const PartitionChoice* choice : turn.open) {
     if (!MayTryPreempt(*choice)) continue;
     std::vector<JobId> victims;
-    const auto search = [&](const Bars& bars) -> std::optional<Booking> {
-      auto eviction = occupants_.Evict(ledger_, *layout_, *choice, turn.place, now, bars);
-      if (!eviction && bars.empty()) no_victims_.emplace(choice->shape, choice->standing->qos);
+    const auto search = [&](const ExcludedGres& excluded) -> std::optional<Booking> {
+      auto eviction = running_jobs_.Evict(resources_, *layout_, *choice, turn.rank, now, excluded);
+      if (!eviction && excluded.empty()) no_victims_.emplace(choice->shape, choice->effective->qos);
       if (!eviction) return std::nullopt;
       victims = std::move(eviction->victims);
       return std::move(eviction->booking);
@@ -167,16 +170,16 @@ std::optional<Scheduler::Next> Scheduler::TryPreempt(Turn& turn) {
     if (!booking) continue;
     for (const JobId victim : victims) {
       // Nothing is suspended until the job can start at once.
-      const Occupant& other = occupants_.at(victim);
-      if (other.standing->preemptibility.mode != PreemptMode::kSuspend ||
-          (other.stage == Occupant::Stage::kRunning && booking->start == now))
-        turn.context.preempt(victim, turn.place.key().id);
+      const RunningJob& other = running_jobs_.at(victim);
+      if (other.effective->preemptibility.mode != PreemptMode::kSuspend ||
+          (other.stage == RunningJob::Stage::kRunning && booking->start == now))
+        turn.context.preempt(victim, turn.rank.key().id);
     }
     if (booking->start == now) {
       Start(turn, *booking);
       return Next::kStarted;
     }
-    if (!victims.empty()) PutFirst(&turn.job_class, turn.place.key());
+    if (!victims.empty()) PutFirst(&turn.job_class, turn.rank.key());
     turn.gate.Promise(*choice, *booking);
     Reserve(turn, *std::move(booking), true);
     return Next::kNextJob;
@@ -186,16 +189,16 @@ std::optional<Scheduler::Next> Scheduler::TryPreempt(Turn& turn) {
 
 bool Scheduler::TryReserve(Turn& turn) {
   const bool first = std::ranges::any_of(turn.open, [this](const PartitionChoice* choice) {
-    return !blocked_lanes_.contains(LaneOf(choice));
+    return !blocked_queues_.contains(PartitionQueueOf(choice));
   });
   if (!first && DepthIsReached()) return false;
   std::optional<Booking> best;
   for (const PartitionChoice* choice : turn.open) {
-    if (choice->standing->no_reserve || plan_->roomless.contains(choice->shape)) continue;
-    const auto search = [&](const Bars& bars) {
-      auto booking =
-          ledger_.Earliest({choice->shape}, turn.context.now + Duration(1), work_limit_, bars);
-      if (!booking && bars.empty())
+    if (choice->effective->no_reserve || plan_->roomless.contains(choice->shape)) continue;
+    const auto search = [&](const ExcludedGres& excluded) {
+      auto booking = resources_.Earliest({choice->shape}, turn.context.now + Duration(1),
+                                         work_limit_, excluded);
+      if (!booking && excluded.empty())
         plan_->roomless.insert(choice->shape);  // Nodes are out of service.
       return booking;
     };
@@ -210,8 +213,8 @@ bool Scheduler::TryReserve(Turn& turn) {
 
 Scheduler::Next Scheduler::Visit(Turn turn, const Choices& choices) {
   // In other partitions, or ahead of its turn.
-  const bool booked = plan_->starts.contains(turn.place.key().id);
-  if (booked && line_.IsFirst(turn.place.key())) return Next::kNextJob;
+  const bool booked = plan_->starts.contains(turn.rank.key().id);
+  if (booked && queue_.IsFirst(turn.rank.key())) return Next::kNextJob;
   for (const PartitionChoice* choice : choices) {
     const std::optional<Breach> breach = turn.gate.Check(*choice);
     if (!breach) turn.open.push_back(choice);
@@ -227,75 +230,77 @@ Scheduler::Next Scheduler::Visit(Turn turn, const Choices& choices) {
   return Next::kNextClass;
 }
 
-void Scheduler::Skim(const Context& context, const Prospect& prospect, LimitGate& gate,
-                     const LinePlace& reached) {
-  const int64_t stop_at = ledger_.work() + context.budgets.skim_work;
+void Scheduler::Skim(const Context& context, const PriorityContext& priorities, LimitGate& gate,
+                     const QueueRank& reached) {
+  const int64_t stop_at = resources_.work() + context.budgets.skim_work;
   int visits = 0;
-  const auto visit = [&](const JobClass& job_class, const Choices& choices,
-                         const LinePlace& place) {
+  const auto visit = [&](const JobClass& job_class, const Choices& choices, const QueueRank& rank) {
     ++visits;
-    Turn turn{context, gate, job_class, place};
+    Turn turn{context, gate, job_class, rank};
     std::ranges::copy_if(choices, std::back_inserter(turn.open),
                          [&gate](const PartitionChoice* choice) { return !gate.Check(*choice); });
-    if (TryStart(turn)) return starts_left_ > 0 ? Line::Next::kJob : Line::Next::kStop;
+    if (TryStart(turn)) return starts_left_ > 0 ? JobQueue::Next::kJob : JobQueue::Next::kStop;
     return std::ranges::any_of(
                choices, [this](const PartitionChoice* choice) { return MayTryStart(*choice); })
-               ? Line::Next::kClass
-               : Line::Next::kGroup;
+               ? JobQueue::Next::kClass
+               : JobQueue::Next::kGroup;
   };
   do {
-    line_.SkimNextGroup(prospect, reached, visit);
-  } while (--unskimmed_ > 0 && starts_left_ > 0 && ledger_.work() < stop_at &&
+    queue_.SkimNextGroup(priorities, reached, visit);
+  } while (--unskimmed_ > 0 && starts_left_ > 0 && resources_.work() < stop_at &&
            visits < context.budgets.skim_visits);
 }
 
-std::optional<LinePlace> Scheduler::WalkInOrder(const Context& context, const Prospect& prospect,
+std::optional<QueueRank> Scheduler::WalkInOrder(const Context& context,
+                                                const PriorityContext& priorities,
                                                 LimitGate& gate) {
   const PassBudgets& budgets = context.budgets;
-  const int64_t budget_ends = ledger_.work() + budgets.ordered_work;
-  LaneAllowances allowances(budgets.reserve_work, blocked_lanes_);
+  const int64_t budget_ends = resources_.work() + budgets.ordered_work;
+  WorkAllowances allowances(budgets.reserve_work, blocked_queues_);
   int visits = 0;
-  std::optional<LinePlace> reached;
-  line_.Walk(prospect, [&](const JobClass& job_class, const Choices& choices,
-                           const LinePlace& place) {
-    if (reached && !allowances.AllowVisit(choices, line_.lanes())) {
-      return blocked_lanes_.size() == line_.lanes() || ++visits >= budgets.most_ordered_visits
-                 ? Line::Next::kStop
-                 : Line::Next::kSkimGroup;
-    }
-    const int64_t work_before = ledger_.work();
-    const Next next = Visit({context, gate, job_class, place}, choices);
-    if (starts_left_ == 0) return Line::Next::kStop;
-    if (reached) allowances.Charge(choices, ledger_.work() - work_before);
-    if (!reached && ledger_.work() >= budget_ends) reached = place;
-    if (next != Next::kNextClass) return Line::Next::kJob;
-    const bool explains = ++visits < kExplainedPerPass && line_.has_limits();
-    if (!explains && AllIsSettled()) {
-      reached.reset();
-      return Line::Next::kStop;
-    }
-    if (visits >= (blocked_lanes_.size() == line_.lanes() && DepthIsReached()
-                       ? budgets.ordered_visits
-                       : budgets.most_ordered_visits)) {
-      reached = reached.value_or(place);
-      return Line::Next::kStop;
-    }
-    const bool settled = std::ranges::all_of(
-        choices, [this](const PartitionChoice* choice) { return IsSettled(*choice); });
-    return settled && !(explains && HasLimits(choices)) ? Line::Next::kGroup : Line::Next::kClass;
-  });
+  std::optional<QueueRank> reached;
+  queue_.Walk(
+      priorities, [&](const JobClass& job_class, const Choices& choices, const QueueRank& rank) {
+        if (reached && !allowances.AllowVisit(choices, queue_.partition_queues())) {
+          return blocked_queues_.size() == queue_.partition_queues() ||
+                         ++visits >= budgets.most_ordered_visits
+                     ? JobQueue::Next::kStop
+                     : JobQueue::Next::kSkimGroup;
+        }
+        const int64_t work_before = resources_.work();
+        const Next next = Visit({context, gate, job_class, rank}, choices);
+        if (starts_left_ == 0) return JobQueue::Next::kStop;
+        if (reached) allowances.Charge(choices, resources_.work() - work_before);
+        if (!reached && resources_.work() >= budget_ends) reached = rank;
+        if (next != Next::kNextClass) return JobQueue::Next::kJob;
+        const bool explains = ++visits < kExplainedPerPass && queue_.has_limits();
+        if (!explains && AllIsSettled()) {
+          reached.reset();
+          return JobQueue::Next::kStop;
+        }
+        if (visits >= (blocked_queues_.size() == queue_.partition_queues() && DepthIsReached()
+                           ? budgets.ordered_visits
+                           : budgets.most_ordered_visits)) {
+          reached = reached.value_or(rank);
+          return JobQueue::Next::kStop;
+        }
+        const bool settled = std::ranges::all_of(
+            choices, [this](const PartitionChoice* choice) { return IsSettled(*choice); });
+        return settled && !(explains && HasLimits(choices)) ? JobQueue::Next::kGroup
+                                                            : JobQueue::Next::kClass;
+      });
   return reached;
 }
 
 void Scheduler::Pass(const Context& context) {
   const bool changed = dirty_;
   BeginPass(context);
-  LimitGate gate(*layout_, context.tallies, context.usage, context.now);
-  const Prospect prospect{layout_->cluster().settings.priority, context.shares, context.run_times,
-                          context.now};
-  const std::optional<LinePlace> reached = WalkInOrder(context, prospect, gate);
-  if (changed || !reached) unskimmed_ = reached ? line_.groups() : 0;
-  if (unskimmed_ > 0 && starts_left_ > 0) Skim(context, prospect, gate, *reached);
+  LimitGate gate(*layout_, context.counters, context.usage, context.now);
+  const PriorityContext priorities{layout_->cluster().settings.priority, context.shares,
+                                   context.run_times, context.now};
+  const std::optional<QueueRank> reached = WalkInOrder(context, priorities, gate);
+  if (changed || !reached) unskimmed_ = reached ? queue_.groups() : 0;
+  if (unskimmed_ > 0 && starts_left_ > 0) Skim(context, priorities, gate, *reached);
 }
 
 }  // namespace weft

@@ -10,8 +10,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
-#include "sched/queue/job_class.h"
 #include "sched/placement/resource_plan.h"
+#include "sched/queue/job_class.h"
 #include "sched/queue/limit_gate.h"
 #include "sched/queue/queue.h"
 #include "sched/running_jobs.h"
@@ -23,7 +23,7 @@ struct PlannedStart {
   Time start;
   Time end;
   Claim claim;
-  LinePlace place;
+  QueueRank rank;
   bool first_in_partition = false;
 
   std::vector<NodeIndex> Nodes() const;
@@ -38,7 +38,7 @@ struct Plan {
   absl::flat_hash_set<const Shape*> roomless;
 };
 
-// How much one pass may do. Work is in units of Ledger::work. Tests make these tiny.
+// How much one pass may do. Work is in units of ResourcePlan::work. Tests make these tiny.
 struct PassBudgets {
   // A pass stops after so many starts, so that they are committed and launched without delay.
   int starts = 256;
@@ -64,8 +64,8 @@ class Scheduler {
     Time now;
     const Shares& shares;
     const RunTimes& run_times;
-    Tallies& tallies;
-    const UsageLedger& usage;
+    LimitCounters& counters;
+    const DecayedUsage& usage;
     // Must call Occupy, and Dequeue unless more tasks of an array wait under the same id.
     absl::FunctionRef<void(JobId, const Booking&, uint32_t priority)> start;
     absl::FunctionRef<void(JobId victim, JobId by)> preempt;
@@ -73,22 +73,22 @@ class Scheduler {
     PassBudgets budgets;
   };
 
-  Scheduler(std::shared_ptr<const Layout> layout, std::vector<Fence> fences);
+  Scheduler(std::shared_ptr<const Layout> layout, std::vector<ReservationWindows> windows);
 
   void SetUsable(NodeIndex node, bool usable);
   // The same reservations, at other times.
-  void MoveFences(std::vector<Fence> fences);
+  void MoveWindows(std::vector<ReservationWindows> windows);
 
   // A job that nothing but resources and limits hold back.
   void Enqueue(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
-    dirty_ |= line_.Add(job_class, key);
+    dirty_ |= queue_.Add(job_class, key);
   }
   // Does nothing if the job is not queued.
-  void Dequeue(const JobClass* job_class, QueueKey key) { dirty_ |= line_.Remove(job_class, key); }
+  void Dequeue(const JobClass* job_class, QueueKey key) { dirty_ |= queue_.Remove(job_class, key); }
   // Others are being stopped for this job, so it goes first until it starts.
-  void PutFirst(const JobClass* job_class, QueueKey key) { line_.PutFirst(job_class, key); }
+  void PutFirst(const JobClass* job_class, QueueKey key) { queue_.PutFirst(job_class, key); }
 
-  void Occupy(JobId id, Occupant occupant);
+  void AddRunning(JobId id, RunningJob running);
   void Release(JobId id);
 
   // For what changes without its knowing, such as fair shares.
@@ -113,7 +113,7 @@ class Scheduler {
     const Context& context;
     LimitGate& gate;
     const JobClass& job_class;
-    const LinePlace& place;
+    const QueueRank& rank;
     Choices open;  // Those in which its request is within its limits.
     std::optional<Breach> breach;
   };
@@ -121,10 +121,10 @@ class Scheduler {
 
   void BeginPass(const Context& context);
   // Returns the last place up to which no job was passed over, unless that holds for all the line.
-  std::optional<LinePlace> WalkInOrder(const Context& context, const Prospect& prospect,
+  std::optional<QueueRank> WalkInOrder(const Context& context, const PriorityContext& priorities,
                                        LimitGate& gate);
-  void Skim(const Context& context, const Prospect& prospect, LimitGate& gate,
-            const LinePlace& reached);
+  void Skim(const Context& context, const PriorityContext& priorities, LimitGate& gate,
+            const QueueRank& reached);
   Next Visit(Turn turn, const Choices& choices);
   // Whether nothing more can be done in this pass for any job with this shape and QOS; for any job.
   bool IsSettled(const PartitionChoice& choice) const;
@@ -141,16 +141,16 @@ class Scheduler {
   void Unreserve(JobId id);
 
   std::shared_ptr<const Layout> layout_;
-  Ledger ledger_;
-  Occupants occupants_;
-  Line line_;
+  ResourcePlan resources_;
+  RunningJobs running_jobs_;
+  JobQueue queue_;
   bool dirty_ = false;
   size_t unskimmed_ = 0;  // Groups, since the last change.
 
   // Of the current or the last pass.
   std::shared_ptr<Plan> plan_ = std::make_shared<Plan>();
   bool plan_is_booked_ = false;  // Whether the ledger has its starts.
-  std::set<Lane> blocked_lanes_;
+  std::set<PartitionQueue> blocked_queues_;
   // One job's failure to fit stands for all the others of its shape.
   absl::flat_hash_set<const Shape*> no_room_now_;
 

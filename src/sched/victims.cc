@@ -70,22 +70,22 @@ Clearing Clear(std::vector<Stake> stakes, Amounts free, Enough enough) {
   return clearing;
 }
 
-class Search {
+class VictimSearch {
  public:
-  Search(Ledger& ledger, const Layout& layout, const Shape& shape,
-         std::vector<Candidate> candidates, Time start, const Bars& bars)
-      : ledger_(ledger),
+  VictimSearch(ResourcePlan& resources, const Layout& layout, const Shape& shape,
+               std::vector<Candidate> candidates, Time start, const ExcludedGres& excluded)
+      : resources_(resources),
         layout_(layout),
         shape_(shape),
         candidates_(std::move(candidates)),
         out_(candidates_.size()),
         start_(start),
-        bars_(bars) {
+        excluded_(excluded) {
     std::ranges::stable_sort(candidates_, {}, &Candidate::loss);
   }
-  Search(const Search&) = delete;
-  Search& operator=(const Search&) = delete;
-  ~Search() { SetAll(false); }
+  VictimSearch(const VictimSearch&) = delete;
+  VictimSearch& operator=(const VictimSearch&) = delete;
+  ~VictimSearch() { SetAll(false); }
 
   std::optional<Eviction> Run() {
     SetAll(true);
@@ -105,20 +105,20 @@ class Search {
       Set(i, true);
       victims.push_back(candidates_[i].id);
     }
-    std::optional<Booking> booking = ledger_.PlaceAt(shape_, start_, bars_);
+    std::optional<Booking> booking = resources_.PlaceAt(shape_, start_, excluded_);
     return booking ? std::optional(Eviction{*std::move(booking), std::move(victims)})
                    : std::nullopt;
   }
 
  private:
-  bool Fits() { return ledger_.PlaceAt(shape_, start_, bars_).has_value(); }
+  bool Fits() { return resources_.PlaceAt(shape_, start_, excluded_).has_value(); }
 
   // Whether that changed anything.
   bool Set(size_t index, bool out) {
     if (out_[index] == out) return false;
     out_[index] = out;
-    (ledger_.*(out ? &Ledger::Give : &Ledger::Take))(candidates_[index].freed, kNoTime,
-                                                     candidates_[index].until);
+    (resources_.*(out ? &ResourcePlan::Give : &ResourcePlan::Take))(
+        candidates_[index].freed, kNoTime, candidates_[index].until);
     return true;
   }
   void SetAll(bool out) {
@@ -132,9 +132,9 @@ class Search {
       for (const NodeIndex node : pool.nodes) stakes.try_emplace(node);
     }
     for (size_t i = 0; i < candidates_.size(); ++i) {
-      for (const Share& share : candidates_[i].freed.shares) {
-        if (stakes.contains(share.node))
-          stakes[share.node].push_back({i, candidates_[i].loss, &share.amounts});
+      for (const NodeClaim& node_claim : candidates_[i].freed.nodes) {
+        if (stakes.contains(node_claim.node))
+          stakes[node_claim.node].push_back({i, candidates_[i].loss, &node_claim.amounts});
       }
     }
     const Demand& demand = shape_.demand;
@@ -148,29 +148,30 @@ class Search {
       const auto enough = [&, index = node](const Amounts& free) {
         return !Fit(shape_, layout_.node(index), free, part);
       };
-      Amounts free = ledger_.Least(node, shape_.fence, start_, ledger_.EndOf(shape_, start_));
-      if (ledger_.IsUsable(node) && enough(free))
+      Amounts free =
+          resources_.Least(node, shape_.reservation_id, start_, resources_.EndOf(shape_, start_));
+      if (resources_.IsUsable(node) && enough(free))
         clearings.push_back(Clear(on_node, std::move(free), enough));
     }
     std::ranges::stable_sort(clearings, {}, &Clearing::loss);
     return clearings;
   }
 
-  Ledger& ledger_;
+  ResourcePlan& resources_;
   const Layout& layout_;
   const Shape& shape_;
   std::vector<Candidate> candidates_;  // The cheapest first.
   std::vector<bool> out_;
   Time start_;
-  const Bars& bars_;
+  const ExcludedGres& excluded_;
 };
 
 }  // namespace
 
-std::optional<Eviction> ChooseVictims(Ledger& ledger, const Layout& layout, const Shape& shape,
-                                      std::vector<Candidate> candidates, Time start,
-                                      const Bars& bars) {
-  return Search(ledger, layout, shape, std::move(candidates), start, bars).Run();
+std::optional<Eviction> ChooseVictims(ResourcePlan& resources, const Layout& layout,
+                                      const Shape& shape, std::vector<Candidate> candidates,
+                                      Time start, const ExcludedGres& excluded) {
+  return VictimSearch(resources, layout, shape, std::move(candidates), start, excluded).Run();
 }
 
 }  // namespace weft

@@ -23,8 +23,8 @@ struct Eviction {
 // Nothing if the job would not fit at `start` even without all the candidates. The loss is the
 // least possible for a job of one node with up to a dozen candidates on each, and otherwise is
 // searched for greedily. Leaves the ledger as it was.
-std::optional<Eviction> ChooseVictims(Ledger& ledger, const Layout& layout, const Shape& shape,
-                                      std::vector<Candidate> candidates, Time start,
-                                      const Bars& bars);
+std::optional<Eviction> ChooseVictims(ResourcePlan& resources, const Layout& layout,
+                                      const Shape& shape, std::vector<Candidate> candidates,
+                                      Time start, const ExcludedGres& excluded);
 
 }  // namespace weft

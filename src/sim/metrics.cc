@@ -7,21 +7,22 @@
 namespace weft {
 namespace {
 
-using Fates = std::vector<const Fate*>;
+using JobOutcomes = std::vector<const JobOutcome*>;
 
 double Seconds(Duration span) { return static_cast<double>(span.count()); }
 
-Figures FiguresOf(std::string name, const Fates& fates, double cpu_seconds, double gpu_seconds) {
+Figures FiguresOf(std::string name, const JobOutcomes& outcomes, double cpu_seconds,
+                  double gpu_seconds) {
   constexpr Duration kShortest(10);
-  Figures figures{std::move(name), std::ssize(fates)};
+  Figures figures{std::move(name), std::ssize(outcomes)};
   std::vector<Duration> waits;
-  for (const Fate* fate : fates) {
-    waits.push_back(fate->Wait());
-    figures.mean_wait += Seconds(fate->Wait());
-    figures.mean_slowdown +=
-        std::max(1.0, Seconds(fate->Wait() + fate->ran) / Seconds(std::max(fate->ran, kShortest)));
-    figures.utilisation += fate->cpus * Seconds(fate->ran);
-    figures.gpu_utilisation += static_cast<double>(fate->gpus) * Seconds(fate->ran);
+  for (const JobOutcome* outcome : outcomes) {
+    waits.push_back(outcome->Wait());
+    figures.mean_wait += Seconds(outcome->Wait());
+    figures.mean_slowdown += std::max(
+        1.0, Seconds(outcome->Wait() + outcome->ran) / Seconds(std::max(outcome->ran, kShortest)));
+    figures.utilisation += outcome->cpus * Seconds(outcome->ran);
+    figures.gpu_utilisation += static_cast<double>(outcome->gpus) * Seconds(outcome->ran);
   }
   std::ranges::sort(waits);
   figures.mean_wait /= static_cast<double>(figures.jobs);
@@ -48,35 +49,36 @@ Metrics MetricsOf(const Cluster& cluster, const Replay& replay) {
     metrics.cpus += node.cpus;
     for (const Gres& gres : node.gres) metrics.gpus += gres.name == kGpu ? gres.count : 0;
   }
-  Fates all;
-  std::map<uint32_t, Fates> widths;
-  std::map<std::string, Fates> users;
-  std::map<std::string, Fates> partitions;
+  JobOutcomes all;
+  std::map<uint32_t, JobOutcomes> widths;
+  std::map<std::string, JobOutcomes> users;
+  std::map<std::string, JobOutcomes> partitions;
   std::vector<double> errors;
   std::vector<double> limit_errors;
-  for (const Fate& fate : replay.fates) {
-    for (Fates* group : {&all, &widths[(std::bit_width(fate.cpus - 1) + 1) / 2],
-                         &users[fate.job->user], &partitions[fate.partition]})
-      group->push_back(&fate);
-    if (!fate.forecast || !fate.forecast_by_limits) continue;
-    errors.push_back(Seconds(std::chrono::abs(*fate.forecast - fate.start)));
-    limit_errors.push_back(Seconds(std::chrono::abs(*fate.forecast_by_limits - fate.start)));
+  for (const JobOutcome& outcome : replay.outcomes) {
+    for (JobOutcomes* group : {&all, &widths[(std::bit_width(outcome.cpus - 1) + 1) / 2],
+                               &users[outcome.job->user], &partitions[outcome.partition]})
+      group->push_back(&outcome);
+    if (!outcome.forecast || !outcome.forecast_by_limits) continue;
+    errors.push_back(Seconds(std::chrono::abs(*outcome.forecast - outcome.start)));
+    limit_errors.push_back(Seconds(std::chrono::abs(*outcome.forecast_by_limits - outcome.start)));
   }
-  const double span = Seconds(std::ranges::max_element(replay.fates, {}, &Fate::end)->end -
-                              replay.fates.front().job->submit);
-  const auto figures = [&](std::string name, const Fates& fates) {
-    return FiguresOf(std::move(name), fates, static_cast<double>(metrics.cpus) * span,
+  const double span = Seconds(std::ranges::max_element(replay.outcomes, {}, &JobOutcome::end)->end -
+                              replay.outcomes.front().job->submit);
+  const auto figures = [&](std::string name, const JobOutcomes& outcomes) {
+    return FiguresOf(std::move(name), outcomes, static_cast<double>(metrics.cpus) * span,
                      static_cast<double>(metrics.gpus) * span);
   };
   metrics.all = figures("all", all);
-  for (const auto& [power, fates] : widths) {
+  for (const auto& [power, outcomes] : widths) {
     const uint64_t most = uint64_t{1} << (2 * power);
     metrics.by_width.push_back(
-        figures(power == 0 ? "1" : absl::StrCat((most / 4) + 1, "-", most), fates));
+        figures(power == 0 ? "1" : absl::StrCat((most / 4) + 1, "-", most), outcomes));
   }
-  for (const auto& [name, fates] : users) metrics.by_user.push_back(figures(name, fates));
+  for (const auto& [name, outcomes] : users) metrics.by_user.push_back(figures(name, outcomes));
   std::ranges::stable_sort(metrics.by_user, std::greater(), &Figures::jobs);
-  for (const auto& [name, fates] : partitions) metrics.by_partition.push_back(figures(name, fates));
+  for (const auto& [name, outcomes] : partitions)
+    metrics.by_partition.push_back(figures(name, outcomes));
   metrics.forecasts = std::ssize(errors);
   metrics.forecast_error = ErrorOf(std::move(errors));
   metrics.limit_error = ErrorOf(std::move(limit_errors));

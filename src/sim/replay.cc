@@ -50,7 +50,7 @@ class Player {
       core_.Begin(now_);
       for (; !ends_.empty() && ends_.begin()->first <= now_; ends_.erase(ends_.begin()))
         core_.AcceptReport(kAgent, {ends_.begin()->second, {}});
-      const size_t known = replay_.fates.size();
+      const size_t known = replay_.outcomes.size();
       for (; next < workload_.jobs.size() && workload_.jobs[next].submit + shift_ <= now_; ++next)
         Submit(workload_.jobs[next]);
       Settle();
@@ -69,7 +69,7 @@ class Player {
   // The core takes a time of zero for none.
   static constexpr Time kEarliest = FromUnixSeconds(1);
 
-  Fate& FateOf(JobId id) { return replay_.fates[id.value() - 1]; }
+  JobOutcome& OutcomeOf(JobId id) { return replay_.outcomes[id.value() - 1]; }
 
   // While nothing runs or comes, only the end of a reservation could.
   bool MayStartMore() {
@@ -99,45 +99,46 @@ class Player {
       std::ranges::copy(cluster.FindPartition(name)->allow_groups,
                         std::back_inserter(caller.groups));
     const absl::StatusOr<Receipt> receipt = core_.Submit(caller, std::move(submission), payload_);
-    if (receipt.ok()) return replay_.fates.push_back({.job = &job});
+    if (receipt.ok()) return replay_.outcomes.push_back({.job = &job});
     const Text message = receipt.status().message();
     ++replay_.lost[std::string(message.substr(0, message.find(':')))];
   }
 
   void Obey(const Order& order) {
-    const Job* job = core_.live().FindJob(order.run.job);
-    if (job == nullptr || !job->run || order.kind == OrderKind::kForget) return;
-    Fate& fate = FateOf(job->id);
-    ends_.erase({fate.end + shift_, order.run});
+    const Job* job = core_.live().FindJob(order.step_id.job);
+    if (job == nullptr || !job->attempt || order.kind == OrderKind::kForget) return;
+    JobOutcome& outcome = OutcomeOf(job->id);
+    ends_.erase({outcome.end + shift_, order.step_id});
     if (order.kind == OrderKind::kStop)
-      return core_.AcceptReport(kAgent, {order.run, {.stopped = true}});
+      return core_.AcceptReport(kAgent, {order.step_id, {.stopped = true}});
     if (job->state != JobState::kRunning) return;
-    fate.end = now_ - shift_ + fate.job->runtime - job->Elapsed(now_);
-    ends_.emplace(fate.end + shift_, order.run);
+    outcome.end = now_ - shift_ + outcome.job->runtime - job->Elapsed(now_);
+    ends_.emplace(outcome.end + shift_, order.step_id);
   }
 
   void NoteEnd(const Job& job) {
-    Fate& fate = FateOf(job.id);
-    const Allocation& allocation = *job.run->allocation;
-    fate.start = job.run->start_time - shift_;
-    fate.end = job.end_time - shift_;
-    fate.ran = job.Elapsed(job.end_time);
-    fate.cpus = job.requested.cpus;
-    fate.gpus = 0;
-    fate.partition = allocation.partition;
-    fate.nodes.clear();
+    JobOutcome& outcome = OutcomeOf(job.id);
+    const Allocation& allocation = *job.attempt->allocation;
+    outcome.start = job.attempt->start_time - shift_;
+    outcome.end = job.end_time - shift_;
+    outcome.ran = job.Elapsed(job.end_time);
+    outcome.cpus = job.requested.cpus;
+    outcome.gpus = 0;
+    outcome.partition = allocation.partition;
+    outcome.nodes.clear();
     for (const NodeAllocation& held : allocation.nodes) {
-      fate.nodes.emplace_back(core_.live().layout->FindNode(held.node).value_or(0),
-                              held.cpus.size());
-      for (const GresAllocation& gres : held.gres) fate.gpus += gres.name == kGpu ? gres.count : 0;
+      outcome.nodes.emplace_back(core_.live().layout->FindNode(held.node).value_or(0),
+                                 held.cpus.size());
+      for (const GresAllocation& gres : held.gres)
+        outcome.gpus += gres.name == kGpu ? gres.count : 0;
     }
   }
 
   void Settle() {
     for (bool more = true; more;) {
-      const Outcome outcome = core_.Finish();
+      const BatchResult outcome = core_.Finish();
       for (const Job& job : outcome.changes.jobs) {
-        if (HasEnded(job.state) && job.run) NoteEnd(job);
+        if (HasEnded(job.state) && job.attempt) NoteEnd(job);
       }
       more = false;
       for (const auto& [agent, order] : outcome.orders) {
@@ -151,9 +152,9 @@ class Player {
   // About the jobs from `first` on, which have just come.
   void AskForecasts(size_t first) {
     std::optional<std::pair<Estimates, Estimates>> both;
-    for (auto id = static_cast<uint32_t>(first + 1); id <= replay_.fates.size(); ++id) {
+    for (auto id = static_cast<uint32_t>(first + 1); id <= replay_.outcomes.size(); ++id) {
       const Job* job = core_.live().FindJob(JobId(id));
-      if (job == nullptr || job->run || waiters_++ % options_.forecast_every != 0) continue;
+      if (job == nullptr || job->attempt || waiters_++ % options_.forecast_every != 0) continue;
       if (!both) {
         const Snapshot snapshot = core_.TakeSnapshot();
         both = {EstimateStarts(snapshot, now_), EstimateStarts(snapshot, now_, Lengths::kLimits)};
@@ -161,8 +162,8 @@ class Player {
       const Estimate* own = both->first.Find(job->id);
       const Estimate* by_limits = both->second.Find(job->id);
       if (own == nullptr || by_limits == nullptr) continue;
-      FateOf(job->id).forecast = own->start - shift_;
-      FateOf(job->id).forecast_by_limits = by_limits->start - shift_;
+      OutcomeOf(job->id).forecast = own->start - shift_;
+      OutcomeOf(job->id).forecast_by_limits = by_limits->start - shift_;
     }
   }
 
@@ -172,9 +173,10 @@ class Player {
     snapshot.jobs.ForEach([&](const JobEntry& entry) {
       ++replay_.lost["It would wait for ever: " +
                      explainer.View(entry.job, entry.job_class.get()).reason];
-      FateOf(entry.job.id).nodes.clear();
+      OutcomeOf(entry.job.id).nodes.clear();
     });
-    std::erase_if(replay_.fates, [](const Fate& fate) { return fate.nodes.empty(); });
+    std::erase_if(replay_.outcomes,
+                  [](const JobOutcome& outcome) { return outcome.nodes.empty(); });
     return std::move(replay_);
   }
 
@@ -186,7 +188,7 @@ class Player {
   Core core_;
   std::shared_ptr<const Payload> payload_ = std::make_shared<Payload>(Payload{"#!/bin/sh\n", {}});
   absl::flat_hash_map<std::string, uint32_t> users_;
-  absl::btree_set<std::pair<Time, RunId>> ends_;
+  absl::btree_set<std::pair<Time, StepId>> ends_;
   uint64_t waiters_ = 0;
   Replay replay_;
 };
@@ -221,7 +223,7 @@ Replay RunReplay(Cluster cluster, const Workload& workload, const ReplayOptions&
   cluster.settings.node_rules.private_shm = false;
   cluster.settings.first_job_id = 1;
   // Nothing then depends on usage or on the time, and periods would take a third of the replay.
-  if (!cluster.settings.priority.PlacesMove() && !cluster.settings.enforce.limits)
+  if (!cluster.settings.priority.RanksMove() && !cluster.settings.enforce.limits)
     cluster.settings.priority.period = std::chrono::days(1);
   return Player(std::move(cluster), workload, options).Play(progress);
 }

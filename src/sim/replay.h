@@ -23,7 +23,7 @@ void ApplyPolicy(Policy policy, Settings& settings);
 absl::StatusOr<Cluster> SinglePool(uint32_t processors);
 
 // What became of a job. Times are the trace's.
-struct Fate {
+struct JobOutcome {
   const TraceJob* job = nullptr;
   Time start;  // Of its last run.
   Time end;
@@ -40,7 +40,7 @@ struct Fate {
 };
 
 struct Replay {
-  std::vector<Fate> fates;  // Of the jobs that ran, in the workload's order.
+  std::vector<JobOutcome> outcomes;  // Of the jobs that ran, in the workload's order.
   // How many did not, by the refusal's phrase or the reason for which they would wait for ever.
   std::map<std::string, int64_t> lost;
   int64_t moved = 0;  // To the default partition, since the cluster lacks theirs.

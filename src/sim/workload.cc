@@ -22,7 +22,7 @@ void Workload::Add(TraceJob job, ResourceRequest request) {
 }
 
 void Workload::Add(const Job& job) {
-  if (!job.run || !HasEnded(job.state)) {
+  if (!job.attempt || !HasEnded(job.state)) {
     ++skipped;
     return;
   }
@@ -30,8 +30,8 @@ void Workload::Add(const Job& job) {
   request.time_limit = job.time_limit < kUnlimited ? job.time_limit : Duration();
   request.reservation.clear();
   // It counts from when it was free to start: holds and dependencies are not replayed.
-  const Time submit =
-      std::clamp(job.accrue_time, job.submit_time, std::max(job.submit_time, job.run->start_time));
+  const Time submit = std::clamp(job.accrue_time, job.submit_time,
+                                 std::max(job.submit_time, job.attempt->start_time));
   Add({job.Label(), submit, std::max(job.Elapsed(job.end_time), Duration(1)), job.spec->owner.user,
        job.spec->account, job.spec->qos, nullptr, job.id},
       std::move(request));

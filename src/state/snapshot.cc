@@ -102,17 +102,17 @@ bool Snapshot::Throttled(const Job& job) const {
 std::vector<const Job*> Snapshot::StartedJobs() const {
   std::vector<const Job*> started;
   nodes.ForEach([&](const NodeEntry& node) {
-    for (const Tenant& tenant : node.tenants) {
-      if (tenant.position == 0) started.push_back(FindJob(tenant.job));
+    for (const NodeJob& running : node.jobs) {
+      if (running.position == 0) started.push_back(FindJob(running.job));
     }
   });
   return started;
 }
 
 Claim ClaimOf(const Snapshot& snapshot, const Job& job) {
-  const bool with_cpus = job.state != JobState::kSuspended || job.run->preempted_by != kNoJob;
-  Claim claim = snapshot.layout->ClaimOf(*job.run->allocation, with_cpus);
-  claim.fence = FenceOf(*snapshot.reservations, job.request->reservation);
+  const bool with_cpus = job.state != JobState::kSuspended || job.attempt->preempted_by != kNoJob;
+  Claim claim = snapshot.layout->ClaimOf(*job.attempt->allocation, with_cpus);
+  claim.reservation_id = ReservationIdOf(*snapshot.reservations, job.request->reservation);
   return claim;
 }
 
@@ -122,11 +122,11 @@ Time ExpectedEnd(const Job& job, Time now) {
   return std::clamp(job.DueTime(now), soon, now + Shape::kPlanningHorizon);
 }
 
-Ledger EmptyLedger(const Snapshot& snapshot, std::vector<Fence> fences) {
-  Ledger ledger(snapshot.layout, std::move(fences));
+ResourcePlan EmptyResourcePlan(const Snapshot& snapshot, std::vector<ReservationWindows> windows) {
+  ResourcePlan resources(snapshot.layout, std::move(windows));
   for (NodeIndex node = 0; node < snapshot.cluster().nodes.size(); ++node)
-    ledger.SetUsable(node, snapshot.node(node).Usable());
-  return ledger;
+    resources.SetUsable(node, snapshot.node(node).Usable());
+  return resources;
 }
 
 }  // namespace weft

@@ -19,7 +19,7 @@ namespace weft {
 
 // What a started job is counted and charged as.
 struct Charge {
-  std::shared_ptr<const Standing> standing;
+  std::shared_ptr<const EffectiveLimits> effective;
   Load load;
 };
 
@@ -30,7 +30,7 @@ struct JobEntry {
   std::shared_ptr<const Charge> charge;       // Null while it is pending.
 };
 
-struct Tenant {
+struct NodeJob {
   JobId job;
   uint32_t position = 0;  // Of the node in the job's allocation.
 };
@@ -39,23 +39,23 @@ struct AgentLink {
   AgentId id;
   std::string node;  // Empty if it stands in for every node.
   bool takes_setup = false;
-  uint32_t surveys_due = 0;
-  std::optional<Survey> survey;  // The latest.
+  uint32_t registrations_due = 0;
+  std::optional<Registration> registration;  // The latest.
 
-  bool HasAnswered() const { return survey || !takes_setup; }
+  bool HasAnswered() const { return registration || !takes_setup; }
   // One that stands in has no hardware to check, so a new configuration does not hold it up.
-  bool Ready() const { return HasAnswered() && (surveys_due == 0 || node.empty()); }
+  bool Ready() const { return HasAnswered() && (registrations_due == 0 || node.empty()); }
 };
 
 struct NodeEntry {
   NodeStatus status;
   std::shared_ptr<const AgentLink> agent;  // Null while none is connected.
-  std::vector<Tenant> tenants;
+  std::vector<NodeJob> jobs;
 
-  Time silent_since;  // While it has no agent.
+  Time unresponsive_since;  // While it has no agent.
   Time fence_due;
 
-  bool Usable() const { return agent && agent->Ready() && status.mark == NodeMark::kInService; }
+  bool Usable() const { return agent && agent->Ready() && status.state == NodeState::kInService; }
 };
 
 // The live records of an array, ordered so that a task's is found without a search through all.
@@ -108,10 +108,10 @@ struct Snapshot {
   Time began;  // When the cluster first ran.
   std::shared_ptr<const Hosts> hosts;
   RunTimes run_times;
-  std::shared_ptr<const UsageLedger> usage;  // As old as the shares.
+  std::shared_ptr<const DecayedUsage> usage;  // As old as the shares.
 
   const Cluster& cluster() const { return layout->cluster(); }
-  Prospect ProspectAt(Time now) const {
+  PriorityContext PriorityContextAt(Time now) const {
     return {cluster().settings.priority, *shares, run_times, now};
   }
   const NodeEntry& node(NodeIndex index) const { return *nodes.Find(index); }
@@ -131,6 +131,6 @@ struct Snapshot {
 Claim ClaimOf(const Snapshot& snapshot, const Job& job);
 Time ExpectedEnd(const Job& job, Time now);
 // With the nodes in service and these fences, and no jobs.
-Ledger EmptyLedger(const Snapshot& snapshot, std::vector<Fence> fences);
+ResourcePlan EmptyResourcePlan(const Snapshot& snapshot, std::vector<ReservationWindows> windows);
 
 }  // namespace weft

@@ -4,9 +4,9 @@
 
 #include "absl/hash/hash.h"
 #include "config/build_tree.h"
-#include "state/timing.h"
 #include "model/devices.h"
 #include "policy/accounts.h"
+#include "state/timing.h"
 
 namespace weft {
 
@@ -18,7 +18,7 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
       dependents_(stored.untold ? stored.untold->targets : std::vector<JobId>()),
       recent_endings_(stored.sequence) {
   if (cluster.text && (!stored.config || *stored.config != *cluster.text))
-    outcome_.changes.config = cluster.text;
+    batch_.changes.config = cluster.text;
   live_.sequence = stored.sequence;
   live_.hosts = stored.hosts ? stored.hosts : std::make_shared<Hosts>();
   for (const NodeStatus& status : stored.nodes) {
@@ -34,16 +34,16 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
   live_.stored_accounts = stored.accounts ? stored.accounts : std::make_shared<Accounts>();
   live_.accounts = std::make_shared<AccountTree>(
       BuildTree(live_.cluster().accounts, *live_.stored_accounts).value());
-  books_ = std::make_unique<Books>(stored.usage ? *stored.usage : UsageBook{now, now, now},
-                                   live_.accounts, now);
-  live_.began = books_->usage().began();
+  usage_tracker_ = std::make_unique<UsageTracker>(
+      stored.usage ? *stored.usage : UsageBook{now, now, now}, live_.accounts, now);
+  live_.began = usage_tracker_->usage().began();
   if (stored.usage) live_.run_times = RunTimes(stored.usage->recent_runs);
   if (!stored.usage) StoreUsage();
 
   std::vector<NodeEntry> nodes;
   nodes.reserve(stored.nodes.size());
   for (NodeStatus& status : stored.nodes)
-    nodes.push_back({.status = std::move(status), .silent_since = now});
+    nodes.push_back({.status = std::move(status), .unresponsive_since = now});
   for (const Job& job : stored.jobs) dependents_.Watch(job);
   Build(std::move(stored.jobs), std::move(nodes));
 }
@@ -53,7 +53,7 @@ void State::Rebuild() {
   std::vector<NodeEntry> nodes;
   live_.jobs.ForEach([&](const JobEntry& entry) { jobs.push_back(entry.job); });
   live_.nodes.ForEach([&](const NodeEntry& node) {
-    nodes.push_back({node.status, node.agent, {}, node.silent_since, node.fence_due});
+    nodes.push_back({node.status, node.agent, {}, node.unresponsive_since, node.fence_due});
   });
   Build(std::move(jobs), std::move(nodes));
 }
@@ -67,15 +67,15 @@ void State::Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
   live_.jobs = {};
   live_.arrays = {};
   live_.nodes = {};
-  books_->ClearTallies();
+  usage_tracker_->ClearCounters();
   classifier_ = std::make_unique<Classifier>(live_.layout, live_.accounts, live_.reservations);
   scheduler_ =
-      std::make_unique<Scheduler>(live_.layout, FencesOf(*live_.layout, *live_.reservations));
+      std::make_unique<Scheduler>(live_.layout, WindowsOf(*live_.layout, *live_.reservations));
 
   std::vector<NodeEntry> placed;
   for (const Node& node : live_.cluster().nodes)
     placed.push_back({{.name = node.name}, stand_in_, {}, now_});
-  silence_due_ = now_;
+  response_check_due_ = now_;
   for (NodeEntry& node : nodes) {
     if (const auto index = live_.cluster().FindNode(node.status.name))
       placed[*index] = std::move(node);
@@ -96,7 +96,7 @@ void State::Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
   for (Job& job : jobs) Insert(std::move(job), nullptr);
 
   for (const Job* victim : live_.StartedJobs()) {
-    const JobEntry* waiting = live_.jobs.Find(victim->run->preempted_by.value());
+    const JobEntry* waiting = live_.jobs.Find(victim->attempt->preempted_by.value());
     if (waiting != nullptr && waiting->job_class && victim->state != JobState::kSuspended)
       scheduler_->PutFirst(waiting->job_class.get(), KeyOf(waiting->job));
   }
@@ -125,15 +125,15 @@ void State::UpdateQueue(const JobEntry& entry) {
 }
 
 void State::SetTenancy(const Job& job, bool present) {
-  const std::vector<NodeAllocation>& held = job.run->allocation->nodes;
+  const std::vector<NodeAllocation>& held = job.attempt->allocation->nodes;
   for (uint32_t position = 0; position < held.size(); ++position) {
     const auto index = live_.layout->FindNode(held[position].node);
     if (!index) continue;
     NodeEntry node = live_.node(*index);
     if (present) {
-      node.tenants.push_back({job.id, position});
+      node.jobs.push_back({job.id, position});
     } else {
-      std::erase_if(node.tenants, [&job](const Tenant& tenant) { return tenant.job == job.id; });
+      std::erase_if(node.jobs, [&job](const NodeJob& running) { return running.job == job.id; });
     }
     live_.nodes.Set(*index, std::move(node));
   }
@@ -163,21 +163,22 @@ void State::EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_
 
 void State::EnterStarted(JobEntry& entry) {
   const Job& job = entry.job;
-  const Run& run = *job.run;
-  entry.charge = std::make_shared<Charge>(
-      ChargeOf(*live_.layout,
-               classifier_->StandingIn(ApplicantOf(*job.spec), run.allocation->partition), job));
-  using enum Occupant::Stage;
-  const bool preempted = run.preempted_by != kNoJob;
+  const Attempt& attempt = *job.attempt;
+  entry.charge = std::make_shared<Charge>(ChargeOf(
+      *live_.layout,
+      classifier_->LimitsIn(AssociationKeyOf(*job.spec), attempt.allocation->partition), job));
+  using enum RunningJob::Stage;
+  const bool preempted = attempt.preempted_by != kNoJob;
   const bool yielded =
-      preempted && job.state == JobState::kSuspended && run.preempt_time == kNoTime;
+      preempted && job.state == JobState::kSuspended && attempt.preempt_time == kNoTime;
   if (yielded) yielded_.insert(job.id);
-  const Occupant::Stage stage = yielded                                           ? kYielded
-                                : preempted || job.state == JobState::kCompleting ? kLeaving
-                                                                                  : kRunning;
-  scheduler_->Occupy(job.id, {ClaimOf(live_, job), ExpectedEnd(job, now_), entry.charge->standing,
-                              stage, job.SubmissionId(), run.priority, run.allocation->billing,
-                              now_ - job.Elapsed(now_), run.exempt_until});
+  const RunningJob::Stage stage = yielded                                           ? kYielded
+                                  : preempted || job.state == JobState::kCompleting ? kLeaving
+                                                                                    : kRunning;
+  scheduler_->AddRunning(
+      job.id, {ClaimOf(live_, job), ExpectedEnd(job, now_), entry.charge->effective, stage,
+               job.SubmissionId(), attempt.priority, attempt.allocation->billing,
+               now_ - job.Elapsed(now_), attempt.exempt_until});
   SetTenancy(job, true);
 }
 
@@ -201,7 +202,7 @@ void State::Insert(Job job, std::shared_ptr<const JobClass> known_class) {
   } else {
     EnterStarted(entry);
   }
-  books_->Count(entry, 1);
+  usage_tracker_->Count(entry, 1);
   entry.wake = NextDue(cluster().settings, stored, now_);
   if (entry.wake != kNever) timers_.emplace(entry.wake, stored.id);
   by_name_.insert(NameKeyOf(stored));
@@ -219,7 +220,7 @@ void State::Erase(JobId id) {
     scheduler_->Release(id);
     SetTenancy(entry.job, false);
   }
-  books_->Count(entry, -1);
+  usage_tracker_->Count(entry, -1);
   yielded_.erase(id);
   timers_.erase({entry.wake, id});
   by_name_.erase(NameKeyOf(entry.job));
@@ -274,7 +275,7 @@ absl::StatusOr<std::set<JobState>> State::EndStatesOf(JobId array_id) {
 
 void State::Put(Job job) {
   if (const Job* old = live_.FindJob(job.id); old == nullptr || old->state != job.state)
-    outcome_.changes.events.push_back(EventOf(job, now_));
+    batch_.changes.events.push_back(EventOf(job, now_));
   Replace(std::move(job));
 }
 
@@ -299,7 +300,7 @@ void State::Replace(Job job) {
     ended_[id] = std::move(job);
     return;
   }
-  if (auto revived = ended_.extract(id)) KeepEarlierRun(std::move(revived.mapped()));
+  if (auto revived = ended_.extract(id)) KeepEarlierAttempt(std::move(revived.mapped()));
   changed_.insert(id);
   Insert(std::move(job), std::move(known_class));
 }
@@ -320,7 +321,7 @@ Job State::Detach(Job job, const IndexSet& tasks) {
     UpdateArray(live_.FindJob(rest.id), nullptr);
     Erase(rest.id);
     changed_.erase(rest.id);
-    outcome_.changes.removed.push_back(rest.id);
+    batch_.changes.removed.push_back(rest.id);
   } else {
     Put(std::move(rest));
   }
@@ -345,7 +346,7 @@ absl::StatusOr<std::vector<Job>> State::Ended(const JobRef& ref) {
 void State::AddSubmission(StoredSubmission submission) {
   if (!submission.idempotency_key.empty())
     keys_[{submission.uid, submission.idempotency_key}] = submission.id;
-  outcome_.changes.submissions.push_back(std::move(submission));
+  batch_.changes.submissions.push_back(std::move(submission));
 }
 
 absl::StatusOr<JobId> State::FindSubmission(Uid uid, const std::string& key) {
@@ -370,11 +371,11 @@ void State::Send(AgentId agent, Order order) {
   // An agent that is away is brought up to date when it says hello.
   if (agent == AgentId()) return;
   order.epoch = epoch_;
-  outcome_.orders.push_back({agent, std::move(order)});
+  batch_.orders.push_back({agent, std::move(order)});
 }
 
-Outcome State::TakeOutcome() {
-  Outcome outcome = std::exchange(outcome_, {});
+BatchResult State::TakeBatchResult() {
+  BatchResult outcome = std::exchange(batch_, {});
   ChangeSet& changes = outcome.changes;
   for (auto& [id, job] : ended_) {
     if (job.IsArray() && !live_.AnyNamed({.id = job.array_id})) end_states_.erase(job.array_id);
@@ -387,9 +388,9 @@ Outcome State::TakeOutcome() {
   if (changes.edits_changed) changes.partition_edits = *live_.partition_edits;
   if (changes.reservations_changed) changes.reservations = *live_.reservations;
   if (std::exchange(stores_usage_, false)) {
-    UsageBook book = books_->usage().Book();
-    book.recent_runs = live_.run_times.Stored();
-    changes.usage = std::make_shared<UsageBook>(std::move(book));
+    UsageBook stored_usage = usage_tracker_->usage().Stored();
+    stored_usage.recent_runs = live_.run_times.Stored();
+    changes.usage = std::make_shared<UsageBook>(std::move(stored_usage));
   }
   if (auto untold = dependents_.TakeUntold())
     changes.untold = std::make_shared<UntoldNews>(UntoldNews{*std::move(untold)});
@@ -409,13 +410,13 @@ Snapshot State::TakeSnapshot() {
           scheduler_->plan(),
           live_.stored_accounts,
           live_.accounts,
-          books_->shares(),
+          usage_tracker_->shares(),
           live_.reservations,
           live_.partition_edits,
           live_.began,
           live_.hosts,
           live_.run_times.Snapshot(),
-          books_->weighed_usage()};
+          usage_tracker_->weighed_usage()};
 }
 
 }  // namespace weft

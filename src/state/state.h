@@ -13,12 +13,12 @@
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "state/usage_tracker.h"
 #include "model/change_set.h"
-#include "state/dependent_index.h"
-#include "state/snapshot.h"
 #include "model/orders.h"
 #include "sched/queue/classifier.h"
+#include "state/dependent_index.h"
+#include "state/snapshot.h"
+#include "state/usage_tracker.h"
 
 namespace weft {
 
@@ -35,11 +35,11 @@ struct Mail {
 // A silent node that FenceProgram is to put out of action.
 struct FenceRequest {
   std::string node;
-  Time silent_since;
+  Time unresponsive_since;
 };
 
 // What a batch comes to. The orders and mail may be sent only once the changes are committed.
-struct Outcome {
+struct BatchResult {
   ChangeSet changes;
   std::vector<AddressedOrder> orders;
   std::vector<Mail> mail;
@@ -64,7 +64,7 @@ class State {
   void SetTime(Time now) { now_ = now; }
   JobId NewJobId() { return JobId(next_job_id_++); }
   Classifier& classifier() { return *classifier_; }
-  Books& books() { return *books_; }
+  UsageTracker& usage_tracker() { return *usage_tracker_; }
   // Charges for the runs that ended after the usage was last stored.
   absl::Status CatchUpUsage();
   absl::Status CatchUpDependents() { return dependents_.ReadUntold(history_); }
@@ -75,8 +75,8 @@ class State {
   // Returns the job itself if there is nothing to split.
   Job Detach(Job job, const IndexSet& tasks);
   // Stores a run that a later one is about to replace.
-  void KeepEarlierRun(Job job) { outcome_.changes.jobs.push_back(std::move(job)); }
-  void KeepStep(EndedStep step) { outcome_.changes.steps.push_back(std::move(step)); }
+  void KeepEarlierAttempt(Job job) { batch_.changes.jobs.push_back(std::move(job)); }
+  void KeepStep(EndedStep step) { batch_.changes.steps.push_back(std::move(step)); }
   // The ended jobs that `ref` names, whether or not their end is committed yet.
   absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref);
 
@@ -113,13 +113,13 @@ class State {
   const std::map<AgentId, std::shared_ptr<const AgentLink>>& links() const { return links_; }
   // Those that it has now.
   std::vector<NodeIndex> NodesOf(const AgentLink& link) const;
-  void Dismiss(AgentId agent) { outcome_.dismissed.push_back(agent); }
-  void Fence(NodeIndex index, Time again_at);
+  void Dismiss(AgentId agent) { batch_.dismissed.push_back(agent); }
+  void RequestFence(NodeIndex index, Time again_at);
   // When a node without an agent may next need attention.
-  Time silence_due() const { return silence_due_; }
-  void set_silence_due(Time time) { silence_due_ = time; }
+  Time response_check_due() const { return response_check_due_; }
+  void set_response_check_due(Time time) { response_check_due_ = time; }
   void SetHosts(Hosts hosts) {
-    outcome_.changes.hosts = live_.hosts = std::make_shared<Hosts>(std::move(hosts));
+    batch_.changes.hosts = live_.hosts = std::make_shared<Hosts>(std::move(hosts));
   }
   // Gives the nodes the GPUs that were last detected on them.
   void AdoptDetectedGpus(Cluster& cluster) const;
@@ -129,7 +129,7 @@ class State {
   void ShiftClock(Duration jump);
   // The agent of one of a started job's nodes, or zero. The script runs on the first.
   AgentId AgentOf(const Job& job, uint32_t position = 0) const;
-  void Post(Mail mail) { outcome_.mail.push_back(std::move(mail)); }
+  void Post(Mail mail) { batch_.mail.push_back(std::move(mail)); }
   void Send(AgentId agent, Order order);
 
   // These classify every job anew.
@@ -145,11 +145,11 @@ class State {
 
   // As it stands when the batch ends.
   void StoreUsage() { stores_usage_ = true; }
-  void KeepOutage(Outage outage) { outcome_.changes.outages.push_back(std::move(outage)); }
+  void KeepOutage(Outage outage) { batch_.changes.outages.push_back(std::move(outage)); }
   // The jobs that are suspended for others.
   const absl::btree_set<JobId>& yielded() const { return yielded_; }
 
-  Outcome TakeOutcome();
+  BatchResult TakeBatchResult();
   Snapshot TakeSnapshot();
 
  private:
@@ -184,12 +184,12 @@ class State {
   std::shared_ptr<const AgentLink> stand_in_;  // It has the nodes of a later configuration too.
   std::map<std::string, AgentId> latest_;
   absl::flat_hash_set<std::string> restored_nodes_;
-  Time silence_due_;
+  Time response_check_due_;
   bool has_new_gpus_ = false;
 
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<Classifier> classifier_;
-  std::unique_ptr<Books> books_;
+  std::unique_ptr<UsageTracker> usage_tracker_;
   absl::btree_set<JobId> yielded_;
   absl::btree_set<std::pair<Time, JobId>> timers_;
   DependentIndex dependents_;
@@ -200,7 +200,7 @@ class State {
   absl::flat_hash_map<size_t, std::shared_ptr<const JobSpec>> specs_;  // Recent ones, by hash.
 
   // Of the current batch.
-  Outcome outcome_;
+  BatchResult batch_;
   bool stores_usage_ = false;
   absl::flat_hash_map<std::pair<Uid, std::string>, JobId> keys_;  // Of idempotency.
   absl::btree_set<JobId> changed_;

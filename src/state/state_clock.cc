@@ -15,13 +15,14 @@ void Shift(Job& job, Time now, Duration jump) {
     shift(job.accrue_time);
   }
   for (Dependency& term : job.dependencies.terms) shift(term.not_before);
-  if (!job.run) return;
-  EditRun(job, [&shift](Run& run) {
-    if (run.preempt_time != kNoTime) shift(run.cutoff);
-    for (Time* time : {&run.start_time, &run.suspend_time, &run.exempt_until, &run.preempt_time,
-                       &run.result.end_time, &run.steps_result.end_time})
+  if (!job.attempt) return;
+  EditAttempt(job, [&shift](Attempt& attempt) {
+    if (attempt.preempt_time != kNoTime) shift(attempt.cutoff);
+    for (Time* time :
+         {&attempt.start_time, &attempt.suspend_time, &attempt.exempt_until, &attempt.preempt_time,
+          &attempt.result.end_time, &attempt.steps_result.end_time})
       shift(*time);
-    for (Step& step : run.steps) shift(step.start_time);
+    for (Step& step : attempt.steps) shift(step.start_time);
   });
 }
 
@@ -35,13 +36,14 @@ void State::ShiftClock(Duration jump) {
     changed_.insert(entry.job.id);
   });
   live_.nodes.ForEach([&](const NodeEntry& node) {
-    nodes.push_back({node.status, node.agent, {}, node.silent_since + jump, node.fence_due + jump});
+    nodes.push_back(
+        {node.status, node.agent, {}, node.unresponsive_since + jump, node.fence_due + jump});
   });
   now_ += jump;
-  UsageBook book = books_->usage().Book();
-  book.charged_until += jump;
-  book.reset_at = std::min(book.reset_at, now_);
-  books_ = std::make_unique<Books>(book, live_.accounts, now_);
+  UsageBook stored_usage = usage_tracker_->usage().Stored();
+  stored_usage.charged_until += jump;
+  stored_usage.reset_at = std::min(stored_usage.reset_at, now_);
+  usage_tracker_ = std::make_unique<UsageTracker>(stored_usage, live_.accounts, now_);
   StoreUsage();
   Build(std::move(jobs), std::move(nodes));
 }

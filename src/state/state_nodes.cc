@@ -1,8 +1,8 @@
 // The part of State that keeps the nodes and their agents.
 #include <numeric>
 
-#include "state/state.h"
 #include "model/devices.h"
+#include "state/state.h"
 
 namespace weft {
 
@@ -10,9 +10,9 @@ void State::SetNodeStatus(NodeIndex index, NodeStatus status) {
   NodeEntry node = live_.node(index);
   if (node.status == status) return;
   has_new_gpus_ |= node.status.gpus != status.gpus;
-  outcome_.changes.nodes.push_back(status);
+  batch_.changes.nodes.push_back(status);
   node.status = std::move(status);
-  if (!node.agent) silence_due_ = now_;
+  if (!node.agent) response_check_due_ = now_;
   scheduler_->SetUsable(index, node.Usable());
   live_.nodes.Set(index, std::move(node));
 }
@@ -20,8 +20,8 @@ void State::SetNodeStatus(NodeIndex index, NodeStatus status) {
 void State::SetNodeAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent) {
   NodeEntry node = live_.node(index);
   node.agent = std::move(agent);
-  node.silent_since = node.fence_due = now_;
-  if (!node.agent) silence_due_ = now_;
+  node.unresponsive_since = node.fence_due = now_;
+  if (!node.agent) response_check_due_ = now_;
   scheduler_->SetUsable(index, node.Usable());
   live_.nodes.Set(index, std::move(node));
 }
@@ -54,14 +54,14 @@ void State::DropLink(AgentId agent) {
 }
 
 AgentId State::AgentOf(const Job& job, uint32_t position) const {
-  const auto index = live_.layout->FindNode(job.run->allocation->nodes[position].node);
+  const auto index = live_.layout->FindNode(job.attempt->allocation->nodes[position].node);
   const std::shared_ptr<const AgentLink>& agent = index ? live_.node(*index).agent : stand_in_;
   return agent ? agent->id : AgentId();
 }
 
-void State::Fence(NodeIndex index, Time again_at) {
+void State::RequestFence(NodeIndex index, Time again_at) {
   NodeEntry node = live_.node(index);
-  outcome_.fences.push_back({node.status.name, node.silent_since});
+  batch_.fences.push_back({node.status.name, node.unresponsive_since});
   node.fence_due = again_at;
   live_.nodes.Set(index, std::move(node));
 }

@@ -8,7 +8,9 @@ namespace weft {
 
 namespace {
 
-Time CutoffTime(const Job& job) { return job.run->cutoff == kNoTime ? kNever : job.run->cutoff; }
+Time CutoffTime(const Job& job) {
+  return job.attempt->cutoff == kNoTime ? kNever : job.attempt->cutoff;
+}
 
 }  // namespace
 
@@ -23,9 +25,9 @@ Time WarningTime(const Job& job, Time now) {
   constexpr Duration kEarliest(5);
   const WarningSignal& signal = job.spec->warning_signal;
   // The warning of preemption is given as it begins, or not at all.
-  const Time due = job.run->preempt_time == kNoTime ? job.DueTime(now) : job.LimitTime(now);
-  if (signal.number == 0 || job.run->warned || due == kNever) return kNever;
-  return std::max(due - signal.lead, job.run->start_time + kEarliest);
+  const Time due = job.attempt->preempt_time == kNoTime ? job.DueTime(now) : job.LimitTime(now);
+  if (signal.number == 0 || job.attempt->warned || due == kNever) return kNever;
+  return std::max(due - signal.lead, job.attempt->start_time + kEarliest);
 }
 
 Time TimeoutTime(const Settings& settings, const Job& job, Time now) {
@@ -36,7 +38,7 @@ Time TimeoutTime(const Settings& settings, const Job& job, Time now) {
 
 uint32_t NextMailPercent(const Job& job) {
   for (const uint32_t percent : {50U, 80U, 90U}) {
-    if (percent > job.run->mailed_percent &&
+    if (percent > job.attempt->mailed_percent &&
         absl::StrContains(job.spec->mail_type, absl::StrCat("TIME_LIMIT_", percent)))
       return percent;
   }
@@ -52,7 +54,7 @@ Time MailTime(const Job& job, Time now) {
 Time NextDue(const Settings& settings, const Job& job, Time now) {
   if (job.state == JobState::kRunning) {
     return std::min({WarningTime(job, now), MailTime(job, now), TimeoutTime(settings, job, now),
-                     job.run->exempt_until > now ? job.run->exempt_until : kNever});
+                     job.attempt->exempt_until > now ? job.attempt->exempt_until : kNever});
   }
   if (job.state == JobState::kSuspended) return CutoffTime(job);
   if (job.state != JobState::kPending) return kNever;

@@ -21,6 +21,6 @@ Time NextDue(const Settings& settings, const Job& job, Time now);
 
 // How long a requeued job waits after so many short runs in a row.
 Duration RestartDelay(uint32_t quick_restarts);
-inline constexpr Duration kQuickRun{30};
+inline constexpr Duration kQuickAttempt{30};
 
 }  // namespace weft

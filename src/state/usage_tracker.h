@@ -14,24 +14,25 @@ struct UsageOrder {
   double seconds;
 };
 
-Charge ChargeOf(const Layout& layout, std::shared_ptr<const Standing> standing, const Job& job);
+Charge ChargeOf(const Layout& layout, std::shared_ptr<const EffectiveLimits> effective,
+                const Job& job);
 // How long a job ran between when it was last charged and `until`. Negative if it turns out to
 // have ended before it was last charged.
 Duration Uncharged(const Job& job, Time charged_until, Time until);
 
-class Books {
+class UsageTracker {
  public:
-  Books(const UsageBook& book, std::shared_ptr<const AccountTree> tree, Time now);
+  UsageTracker(const UsageBook& stored_usage, std::shared_ptr<const AccountTree> tree, Time now);
 
-  Tallies& tallies() { return tallies_; }
-  const UsageLedger& usage() const { return usage_; }
+  LimitCounters& counters() { return counters_; }
+  const DecayedUsage& usage() const { return usage_; }
   // As of the last Reweigh.
   const std::shared_ptr<const Shares>& shares() const { return shares_; }
-  const std::shared_ptr<const UsageLedger>& weighed_usage() const { return weighed_usage_; }
+  const std::shared_ptr<const DecayedUsage>& weighed_usage() const { return weighed_usage_; }
 
   // The tallies are kept, so each association must be where it was, or they must be cleared.
   void SetTree(std::shared_ptr<const AccountTree> tree, Time now);
-  void ClearTallies() { tallies_ = Tallies(usage_.charged_until()); }
+  void ClearCounters() { counters_ = LimitCounters(usage_.charged_until()); }
   // `sign` is 1 as the record comes, and -1 as it goes.
   void Count(const JobEntry& entry, int sign);
 
@@ -47,10 +48,10 @@ class Books {
 
  private:
   std::shared_ptr<const AccountTree> tree_;
-  UsageLedger usage_;
-  Tallies tallies_;
+  DecayedUsage usage_;
+  LimitCounters counters_;
   std::shared_ptr<const Shares> shares_;
-  std::shared_ptr<const UsageLedger> weighed_usage_;
+  std::shared_ptr<const DecayedUsage> weighed_usage_;
   Time weighed_at_;
   bool charged_since_ = false;
 };

@@ -37,7 +37,7 @@ absl::StatusOr<std::vector<Step>> Archive::ReadSteps(const Job& job, uint64_t se
   std::vector<Step> steps;
   WEFT_RETURN_IF_ERROR(WithConnection([&](Database& database) {
     return database.Query("SELECT step FROM steps WHERE run = ? AND ended <= ? ORDER BY id",
-                          {RunKey(job.id, job.restarts), static_cast<int64_t>(sequence)},
+                          {AttemptKey(job.id, job.restarts), static_cast<int64_t>(sequence)},
                           [&steps](const Row& row) {
                             WEFT_ASSIGN_OR_RETURN(const v1::Step step, row.Parse<v1::Step>(0));
                             steps.push_back(Decode<Step>(step));

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "query/queries.h"
 #include "model/events.h"
+#include "query/queries.h"
 #include "store/database.h"
 
 namespace weft {

@@ -7,7 +7,7 @@
 
 // What all the statements share. ?4 and ?5 are the key and the end time of the last row read.
 // The plus sign has a page begin at that row, rather than at the window's start.
-#define WEFT_SELECT_RUNS(index, condition, order)                                        \
+#define WEFT_SELECT_ATTEMPTS(index, condition, order)                                    \
   "SELECT key, end_time, job FROM runs " index                                           \
   " WHERE ended IS NOT NULL AND ended <= ?1 "                                            \
   "AND (?2 OR superseded IS NULL OR superseded > ?1) AND +end_time >= ?3 AND " condition \
@@ -60,28 +60,29 @@ absl::Status ReadEnded(Database& database, const HistoryQuery& query, JobVisitor
   const int64_t until = UnixSeconds(query.submitted_until);
   if (id == kNoJob && query.users.empty()) {
     return pager.Read(
-        WEFT_SELECT_RUNS("INDEXED BY runs_by_end",
-                         "(end_time, key) > (?5, ?4) AND submit_time <= ?8", "end_time, key"),
+        WEFT_SELECT_ATTEMPTS("INDEXED BY runs_by_end",
+                             "(end_time, key) > (?5, ?4) AND submit_time <= ?8", "end_time, key"),
         0, std::nullopt, std::nullopt, until);
   }
   if (id == kNoJob) {
     for (const Uid user : std::set(query.users.begin(), query.users.end())) {
       WEFT_RETURN_IF_ERROR(pager.Read(
-          WEFT_SELECT_RUNS("INDEXED BY runs_by_user",
-                           "uid = ?7 AND (end_time, key) > (?5, ?4) AND submit_time <= ?8",
-                           "end_time, key"),
+          WEFT_SELECT_ATTEMPTS("INDEXED BY runs_by_user",
+                               "uid = ?7 AND (end_time, key) > (?5, ?4) AND submit_time <= ?8",
+                               "end_time, key"),
           0, std::nullopt, user.value(), until));
     }
     return absl::OkStatus();
   }
-  WEFT_RETURN_IF_ERROR(pager.Read(WEFT_SELECT_RUNS("NOT INDEXED", "key > ?4 AND key <= ?8", "key"),
-                                  RunKey(id, 0), std::nullopt, std::nullopt, LastRunKey(id)));
+  WEFT_RETURN_IF_ERROR(
+      pager.Read(WEFT_SELECT_ATTEMPTS("NOT INDEXED", "key > ?4 AND key <= ?8", "key"),
+                 AttemptKey(id, 0), std::nullopt, std::nullopt, LastAttemptKey(id)));
   // An array's tasks have later ids than the array.
   return pager.Read(
-      WEFT_SELECT_RUNS("INDEXED BY runs_by_array",
-                       "array_id = ?6 AND key > ?4 AND (task IS NULL OR task BETWEEN ?7 AND ?8)",
-                       "key"),
-      LastRunKey(id), id.value(), tasks.empty() ? 0 : tasks.front(),
+      WEFT_SELECT_ATTEMPTS(
+          "INDEXED BY runs_by_array",
+          "array_id = ?6 AND key > ?4 AND (task IS NULL OR task BETWEEN ?7 AND ?8)", "key"),
+      LastAttemptKey(id), id.value(), tasks.empty() ? 0 : tasks.front(),
       tasks.empty() ? UINT32_MAX : tasks.back());
 }
 

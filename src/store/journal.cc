@@ -5,8 +5,8 @@
 #include "codec/accounts.h"
 #include "codec/cluster.h"
 #include "codec/journal.h"
-#include "store/database.h"
 #include "store/attempts.h"
+#include "store/database.h"
 #include "store/schema.h"
 
 namespace weft {
@@ -86,10 +86,10 @@ class SqliteJournal final : public Journal {
         WEFT_RETURN_IF_ERROR(database_->Run("REPLACE INTO nodes VALUES (?, ?)",
                                             {node.name, Encode(node).SerializeAsString()}));
       }
-      for (const auto& [run, step] : changes.steps) {
+      for (const auto& [id, step] : changes.steps) {
         WEFT_RETURN_IF_ERROR(database_->Run(
             "INSERT INTO steps VALUES (?, ?, ?, ?)",
-            {RunKey(run.job, run.attempt), step.id, static_cast<int64_t>(changes.sequence),
+            {AttemptKey(id.job, id.attempt), step.id, static_cast<int64_t>(changes.sequence),
              Encode(step).SerializeAsString()}));
       }
       WEFT_RETURN_IF_ERROR(WriteEvents(changes));
@@ -181,11 +181,11 @@ class SqliteJournal final : public Journal {
   absl::Status Supersede(JobId id, int64_t below, int64_t sequence) {
     return database_->Run(
         "UPDATE runs SET superseded = ? WHERE key >= ? AND key < ? AND superseded IS NULL",
-        {sequence, RunKey(id, 0), below});
+        {sequence, AttemptKey(id, 0), below});
   }
 
   absl::Status Write(const Job& job, int64_t sequence) {
-    const int64_t key = RunKey(job.id, job.restarts);
+    const int64_t key = AttemptKey(job.id, job.restarts);
     const bool ended = HasEnded(job.state);
     if (job.restarts > 0) WEFT_RETURN_IF_ERROR(Supersede(job.id, key, sequence));
     const bool one_task = job.array_tasks.size() == 1;
@@ -201,8 +201,8 @@ class SqliteJournal final : public Journal {
   absl::Status Remove(JobId id, int64_t sequence) {
     WEFT_RETURN_IF_ERROR(
         database_->Run("DELETE FROM runs WHERE key BETWEEN ? AND ? AND ended IS NULL",
-                       {RunKey(id, 0), LastRunKey(id)}));
-    return Supersede(id, LastRunKey(id), sequence);
+                       {AttemptKey(id, 0), LastAttemptKey(id)}));
+    return Supersede(id, LastAttemptKey(id), sequence);
   }
 
   absl::Status WriteEvents(const ChangeSet& changes) {

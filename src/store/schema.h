@@ -12,9 +12,9 @@ namespace weft {
 absl::Status Migrate(Database& database, bool may_create = true);
 
 // The key of a row of `runs`. A job's attempts are neighbours.
-constexpr int64_t RunKey(JobId id, uint32_t attempt) {
+constexpr int64_t AttemptKey(JobId id, uint32_t attempt) {
   return static_cast<int64_t>(uint64_t{id.value()} << 31U) + attempt;
 }
-constexpr int64_t LastRunKey(JobId id) { return RunKey(id, INT32_MAX); }
+constexpr int64_t LastAttemptKey(JobId id) { return AttemptKey(id, INT32_MAX); }
 
 }  // namespace weft

@@ -21,10 +21,10 @@ absl::Status Damaged(const absl::Status& cause) {
 
 // Since the backup was made, a job that waited may have run, and one that ran may have ended.
 Job Doubted(Job job) {
-  if (job.run) {
-    auto run = std::make_shared<Run>(*job.run);
-    run->from_backup = true;
-    job.run = std::move(run);
+  if (job.attempt) {
+    auto attempt = std::make_shared<Attempt>(*job.attempt);
+    attempt->from_backup = true;
+    job.attempt = std::move(attempt);
   } else if (job.hold == Hold::kNone) {
     job.hold = Hold::kByAdmin;
     auto spec = std::make_shared<JobSpec>(*job.spec);

@@ -99,7 +99,7 @@ class FakeAgent {
             if (order.has_launch() ? order.launch().job().spec().name() == "long"
                                    : Decode<Order>(order).kind != OrderKind::kStop)
               continue;
-            *message.mutable_report()->mutable_run() = order.run();
+            *message.mutable_report()->mutable_step_id() = order.step_id();
             stream_->Write(message);
           }
         }) {}

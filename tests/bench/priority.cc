@@ -57,8 +57,8 @@ void Reprioritise(benchmark::State& state) {
     live.jobs.ForEach([&](const JobEntry& entry) {
       if (!entry.job_class) return;
       const PrioritySettings& settings = live.cluster().settings.priority;
-      benchmark::DoNotOptimize(entry.job_class->choices.front().ranking.PlaceOf(
-          KeyOf(settings, entry.job), live.ProspectAt(now)));
+      benchmark::DoNotOptimize(entry.job_class->choices.front().ranking.RankOf(
+          KeyOf(settings, entry.job), live.PriorityContextAt(now)));
       ++waiting;
     });
     if (waiting != kJobs || live.shares->charged_until != now)

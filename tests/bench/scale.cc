@@ -102,7 +102,7 @@ class Site {
   void Finish() {
     for (const auto& [agent, order] : core_.Finish().orders) {
       if (order.kind != OrderKind::kLaunch) continue;
-      running_.push_back(order.run);
+      running_.push_back(order.step_id);
       --waiting_;
       ++starts_;
     }
@@ -116,7 +116,7 @@ class Site {
   Snapshot snapshot_;
   std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): the same site each time.
   std::shared_ptr<const Payload> payload_ = std::make_shared<Payload>(Payload{"#!/bin/sh\n", {}});
-  std::vector<RunId> running_;
+  std::vector<StepId> running_;
   uint32_t submitted_ = 0;
   int64_t waiting_ = 0;
   int64_t starts_ = 0;

@@ -111,7 +111,7 @@ class Bench {
   double worst_ = 0;
 };
 
-void Submissions(Bench& bench) {
+void QueuedSubmissions(Bench& bench) {
   bench.Measure("sbatch: the largest script and environment", [&bench] {
     v1::SubmitRequest request = Request(true);
     *request.mutable_payload() = Encode(
@@ -232,7 +232,7 @@ void Administration(Bench& bench) {
 void Stalls(uint32_t divisor) {
   Bench bench(divisor);
   bench.Measure("None", "sleep 1");
-  Submissions(bench);
+  QueuedSubmissions(bench);
   ArraysAndDependencies(bench);
   RunningJobs(bench);
   Administration(bench);

@@ -15,7 +15,7 @@
 namespace weft {
 namespace {
 
-enum Parts : uint8_t { kBare, kCgroup, kFilter, kNamespace };
+enum ServiceContext : uint8_t { kBare, kCgroup, kFilter, kNamespace };
 
 void Require(const absl::Status& status) {
   if (!status.ok()) throw std::runtime_error(std::string(status.message()));
@@ -42,8 +42,8 @@ double MachineMillis() {
 }
 
 void RunJob(const v1::ShepherdSpec& spec, int64_t parts, const MountSpace& host) {
-  Enclosure enclosure(spec);
-  if (parts >= kCgroup) Require(enclosure.Create());
+  StepCgroups cgroups(spec);
+  if (parts >= kCgroup) Require(cgroups.Create());
   std::optional<MountSpace> space;
   if (parts >= kNamespace) {
     Require(UnshareMounts());
@@ -52,9 +52,9 @@ void RunJob(const v1::ShepherdSpec& spec, int64_t parts, const MountSpace& host)
     Require(Assign(MountSpace::Current(), space));
     Require(host.Enter());
   }
-  const pid_t child = parts >= kCgroup ? enclosure.OfNode(0).Fork() : fork();
+  const pid_t child = parts >= kCgroup ? cgroups.OfNode(0).Fork() : fork();
   if (child == 0)
-    _exit((parts < kCgroup || enclosure.OfNode(0).Enter().ok()) && (!space || space->Enter().ok())
+    _exit((parts < kCgroup || cgroups.OfNode(0).Enter().ok()) && (!space || space->Enter().ok())
               ? 0
               : 1);
   int status = 0;
@@ -62,8 +62,8 @@ void RunJob(const v1::ShepherdSpec& spec, int64_t parts, const MountSpace& host)
                                                              : Refused("the child failed"));
   if (parts < kCgroup) return;
   v1::RunResult result;
-  enclosure.Measure(result);
-  enclosure.Remove();
+  cgroups.Measure(result);
+  cgroups.Remove();
 }
 
 void Job(benchmark::State& state) {

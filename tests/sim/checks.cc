@@ -11,11 +11,11 @@
 namespace weft {
 namespace {
 
-void CheckNode(const Node& node, const std::vector<const NodeAllocation*>& tenants, Text whose) {
+void CheckNode(const Node& node, const std::vector<const NodeAllocation*>& jobs, Text whose) {
   std::set<uint32_t> cpus;
   std::map<uint32_t, int64_t> halves;  // Of each GPU.
   Mib memory;
-  for (const NodeAllocation* held : tenants) {
+  for (const NodeAllocation* held : jobs) {
     held->cpus.ForEach([&](uint32_t cpu) {
       Expect(cpu < node.cpus && cpus.insert(cpu).second, "oversubscribed: CPU ", cpu, " of ",
              node.name, whose);
@@ -38,15 +38,15 @@ std::vector<std::string> Records(const Snapshot& state) {
   // Not through the codec alone, which would hide a field that it leaves out.
   state.jobs.ForEach([&records](const JobEntry& entry) {
     const Job& job = entry.job;
-    records.push_back(
-        absl::StrCat("job ", job.Label(), " ", StateName(job.state), " ", job.restarts, " ",
-                     static_cast<int>(job.hold), " ", job.dependencies.ToString(), " ",
-                     job.run ? job.run->keepers.ToString() + "/" + job.run->prologs.ToString() : "",
-                     "\n", Encode(job).SerializeAsString()));
+    records.push_back(absl::StrCat(
+        "job ", job.Label(), " ", StateName(job.state), " ", job.restarts, " ",
+        static_cast<int>(job.hold), " ", job.dependencies.ToString(), " ",
+        job.attempt ? job.attempt->keepers.ToString() + "/" + job.attempt->prologs.ToString() : "",
+        "\n", Encode(job).SerializeAsString()));
   });
   state.nodes.ForEach([&records](const NodeEntry& node) {
     records.push_back(absl::StrCat("node ", node.status.name, " ", node.status.reason, " with ",
-                                   node.tenants.size(), "\n",
+                                   node.jobs.size(), "\n",
                                    Encode(node.status).SerializeAsString()));
   });
   return records;
@@ -58,30 +58,30 @@ void CheckProcesses(const std::deque<SimulatedNode>& nodes, const Cluster& clust
   std::map<JobId, uint32_t> attempts;
   for (const SimulatedNode& node : nodes) {
     std::map<JobId, const NodeAllocation*> held;
-    for (const auto& [run, process] : node.processes()) {
-      if (run.step >= kKeeper) continue;
-      Expect(attempts.emplace(run.job, run.attempt).first->second == run.attempt,
-             "two copies of job ", run.job.value(), " run");
-      held[run.job] = &*std::ranges::find(process.launch->job.run->allocation->nodes, node.name(),
-                                          &NodeAllocation::node);
+    for (const auto& [step_id, process] : node.processes()) {
+      if (!step_id.RunsAsUser()) continue;
+      Expect(attempts.emplace(step_id.job, step_id.attempt).first->second == step_id.attempt,
+             "two copies of job ", step_id.job.value(), " run");
+      held[step_id.job] = &*std::ranges::find(process.launch->job.attempt->allocation->nodes,
+                                              node.name(), &NodeAllocation::node);
     }
-    std::vector<const NodeAllocation*> tenants;
-    tenants.reserve(held.size());
-    for (const auto& [job, allocation] : held) tenants.push_back(allocation);
-    CheckNode(cluster.nodes[*cluster.FindNode(node.name())], tenants, ", by processes");
+    std::vector<const NodeAllocation*> jobs;
+    jobs.reserve(held.size());
+    for (const auto& [job, allocation] : held) jobs.push_back(allocation);
+    CheckNode(cluster.nodes[*cluster.FindNode(node.name())], jobs, ", by processes");
   }
 }
 
 void CheckGrants(const Snapshot& live, const Site& site, const std::vector<Job>& started) {
   for (NodeIndex index = 0; index < kNodes; ++index) {
-    std::vector<const NodeAllocation*> tenants;
-    for (const Tenant& tenant : live.node(index).tenants)
-      tenants.push_back(&live.FindJob(tenant.job)->run->allocation->nodes[tenant.position]);
-    CheckNode(live.cluster().nodes[index], tenants, ", by grants");
+    std::vector<const NodeAllocation*> jobs;
+    for (const NodeJob& running : live.node(index).jobs)
+      jobs.push_back(&live.FindJob(running.job)->attempt->allocation->nodes[running.position]);
+    CheckNode(live.cluster().nodes[index], jobs, ", by grants");
   }
   const std::vector<const Job*> all = live.StartedJobs();
   Expect(std::ranges::count_if(
-             all, [](const Job* job) { return !job->run->allocation->licenses.empty(); }) <=
+             all, [](const Job* job) { return !job->attempt->allocation->licenses.empty(); }) <=
              live.cluster().settings.licenses.front().count,
          "a limit is broken: licences");
   for (const Job& job : started) {

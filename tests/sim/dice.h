@@ -24,8 +24,8 @@ struct Violation : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-template <typename... Parts>
-void Expect(bool holds, const Parts&... otherwise) {
+template <typename... ServiceContext>
+void Expect(bool holds, const ServiceContext&... otherwise) {
   if (!holds) throw Violation(absl::StrCat(otherwise...));
 }
 

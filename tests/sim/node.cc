@@ -8,9 +8,9 @@ void SimulatedNode::StartAgent() {
   if (table_) return;
   on_ = true;
   table_.emplace(epoch_);
-  for (auto& [run, result] : spool_) {
-    if (!result && !processes_.contains(run)) result = RunResult{.lost = true};
-    table_->Adopt(run, result);
+  for (auto& [step_id, result] : spool_) {
+    if (!result && !processes_.contains(step_id)) result = StepResult{.lost = true};
+    table_->Adopt(step_id, result);
   }
 }
 
@@ -26,7 +26,7 @@ void SimulatedNode::CutPower() {
   processes_.clear();
   lease_ = kNoTime;
   std::erase_if(spool_, [this](const auto&) { return dice_.OneIn(3); });
-  for (auto& [run, result] : spool_) {
+  for (auto& [step_id, result] : spool_) {
     if (dice_.OneIn(3)) result.reset();
   }
 }
@@ -44,26 +44,28 @@ void SimulatedNode::Connect(std::shared_ptr<Connection> connection, Time now) {
 
 void SimulatedNode::Start(const Order& order, Time now) {
   // A hook is asked for again after a reboot, which is what its node needs.
-  Expect(!order.launch || order.run.step == kKeeper || ever_started_.insert(order.run).second,
-         "run ", order.run.job.value(), ".", order.run.attempt, ".", order.run.step,
-         " started twice on ", name_);
+  Expect(!order.launch || order.step_id.kind == StepKind::kExtern ||
+             ever_started_.insert(order.step_id).second,
+         "run ", order.step_id.job.value(), ".", order.step_id.attempt, ".",
+         StepCode(order.step_id), " started twice on ", name_);
   const Duration length(!order.launch     ? dice_.Below(2)
                         : dice_.OneIn(12) ? 100
                                           : 1 + dice_.Below(25));
   ++starts_;
-  spool_[order.run] = std::nullopt;
-  processes_[order.run] = {order.launch, order.run.step == kKeeper ? kNever : now + length};
+  spool_[order.step_id] = std::nullopt;
+  processes_[order.step_id] = {order.launch,
+                               order.step_id.kind == StepKind::kExtern ? kNever : now + length};
 }
 
 void SimulatedNode::Perform(Duties duties, Time now) {
   for (const Order& order : duties.orders) {
-    const auto process = processes_.find(order.run);
+    const auto process = processes_.find(order.step_id);
     if (order.kind == OrderKind::kLaunch) {
       Start(order, now);
     } else if (order.kind == OrderKind::kForget) {
-      spool_.erase(order.run);
+      spool_.erase(order.step_id);
     } else if (order.kind == OrderKind::kSetUp) {
-      Send(Survey());
+      Send(Registration());
     } else if (order.kind == OrderKind::kEcho) {
       lease_ = FromUnixSeconds(order.stamp);
     } else if (order.kind == OrderKind::kStop && process != processes_.end()) {
@@ -86,31 +88,34 @@ void SimulatedNode::ReadOrder(Time now) {
 }
 
 // A keeper outlasts the other runs of its job.
-bool SimulatedNode::MayEnd(RunId run) const {
-  return run.step != kKeeper || processes_.lower_bound({run.job, run.attempt, 0})->first == run;
+bool SimulatedNode::MayEnd(StepId step_id) const {
+  return step_id.kind != StepKind::kExtern ||
+         processes_.lower_bound({step_id.job, step_id.attempt})->first == step_id;
 }
 
 void SimulatedNode::Tick(Time now) {
   std::vector<Report> ended;
   for (auto next = processes_.begin(); next != processes_.end();) {
-    const auto& [run, process] = *next;
-    const Duration lease =
-        process.launch && run.step != kKeeper ? process.launch->job.run->lease : Duration();
+    const auto& [step_id, process] = *next;
+    const Duration lease = process.launch && step_id.kind != StepKind::kExtern
+                               ? process.launch->job.attempt->lease
+                               : Duration();
     const bool expired = lease > Duration() && now >= lease_ + lease;
-    if (!expired && (now < process.ends_at || !MayEnd(run))) {
+    if (!expired && (now < process.ends_at || !MayEnd(step_id))) {
       ++next;
       continue;
     }
-    const bool stopped = (expired || process.stopped) && run.step != kKeeper;
-    ended.push_back({run,
+    const bool stopped = (expired || process.stopped) && step_id.kind != StepKind::kExtern;
+    ended.push_back({step_id,
                      {.exit_code = process.launch && dice_.OneIn(8) ? 1 : 0,
                       .stopped = stopped,
                       .end_time = now}});
-    spool_[run] = ended.back().result;
+    spool_[step_id] = ended.back().result;
     next = processes_.erase(next);
   }
   if (!table_) return;
-  for (Report& report : ended) Perform(table_->Ended(report.run, std::move(report.result)), now);
+  for (Report& report : ended)
+    Perform(table_->Ended(report.step_id, std::move(report.result)), now);
   if (UnixSeconds(now) % 3 == 0) Send(Heartbeat{now});
 }
 

@@ -17,7 +17,7 @@ namespace weft {
 struct Heartbeat {
   Time stamp;
 };
-using AgentMessage = std::variant<Hello, Report, Survey, Heartbeat>;
+using AgentMessage = std::variant<Hello, Report, Registration, Heartbeat>;
 
 // Each way, messages keep their order but may be late, come twice, or be lost with the connection.
 // Either end may think it open long after the other has closed it.
@@ -41,7 +41,7 @@ class SimulatedNode {
   SimulatedNode(uint32_t number, Dice& dice) : name_(absl::StrCat("n", number)), dice_(dice) {}
 
   const std::string& name() const { return name_; }
-  const std::map<RunId, Process>& processes() const { return processes_; }
+  const std::map<StepId, Process>& processes() const { return processes_; }
   size_t starts() const { return starts_; }
   bool has_agent() const { return table_.has_value(); }
   bool is_on() const { return on_; }
@@ -63,21 +63,21 @@ class SimulatedNode {
   void Perform(Duties duties, Time now);
   void Start(const Order& order, Time now);
   void Send(AgentMessage message);
-  bool MayEnd(RunId run) const;
+  bool MayEnd(StepId step_id) const;
 
   std::string name_;
   Dice& dice_;
   bool on_ = true;
   int boots_ = 0;
   size_t starts_ = 0;
-  std::optional<RunTable> table_;
+  std::optional<StepTable> table_;
   std::shared_ptr<Connection> connection_;
   std::optional<Time> greeted_at_;  // Until the controller answers.
   Time lease_;
   uint64_t epoch_ = 0;
-  std::map<RunId, std::optional<RunResult>> spool_;
-  std::map<RunId, Process> processes_;
-  std::set<RunId> ever_started_;
+  std::map<StepId, std::optional<StepResult>> spool_;
+  std::map<StepId, Process> processes_;
+  std::set<StepId> ever_started_;
 };
 
 }  // namespace weft

@@ -48,7 +48,7 @@ void World::Work() {
     const Order& order = own->down.front();
     if (order.kind != OrderKind::kEcho)
       Trace(node.name(), " reads order ", static_cast<int>(order.kind), " for ",
-            order.run.job.value(), ".", order.run.attempt, ".", order.run.step);
+            order.step_id.job.value(), ".", order.step_id.attempt, ".", StepCode(order.step_id));
     node.ReadOrder(now_);
   } else if (choice < 6 && own && !own->controller_has_it) {
     node.HangUp();

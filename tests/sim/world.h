@@ -38,8 +38,8 @@ class World {
     JobId id;  // Once it is acknowledged.
   };
 
-  template <typename... Parts>
-  void Trace(const Parts&... parts) {
+  template <typename... ServiceContext>
+  void Trace(const ServiceContext&... parts) {
     if (verbose_) Say(absl::StrCat(parts...));
   }
   void Say(const std::string& line) const;
@@ -55,7 +55,7 @@ class World {
   void KillController(bool cut_power);
   void Post(std::function<void(Core&)> event);
   void RunBatch();
-  void Deliver(Outcome& outcome, size_t most_orders);
+  void Deliver(BatchResult& outcome, size_t most_orders);
   void Hear(Connection& connection);
   void Close(Connection& connection);
   void Submit(size_t request);

@@ -86,18 +86,18 @@ void World::Hear(Connection& connection) {
   }
   if (!std::holds_alternative<Report>(message) || !dice_.OneIn(20)) connection.up.pop_front();
   if (const auto* report = std::get_if<Report>(&message)) {
-    Trace("connection ", agent.value(), " reports ", report->run.job.value(), ".",
-          report->run.attempt, ".", report->run.step);
+    Trace("connection ", agent.value(), " reports ", report->step_id.job.value(), ".",
+          report->step_id.attempt, ".", StepCode(report->step_id));
     Post([agent, report = *report](Core& core) { core.AcceptReport(agent, report); });
   } else if (const auto* heartbeat = std::get_if<Heartbeat>(&message)) {
     connection.down.push_back(
         {.kind = OrderKind::kEcho, .epoch = epoch_, .stamp = UnixSeconds(heartbeat->stamp)});
   } else {
-    Post([agent](Core& core) { core.AcceptSurvey(agent, {}); });
+    Post([agent](Core& core) { core.AcceptRegistration(agent, {}); });
   }
 }
 
-void World::Deliver(Outcome& outcome, size_t most_orders) {
+void World::Deliver(BatchResult& outcome, size_t most_orders) {
   const auto find = [this](AgentId agent) {
     const auto found = std::ranges::find(connections_, agent, &Connection::id);
     return found == connections_.end() ? nullptr : *found;
@@ -116,7 +116,7 @@ void World::RunBatch() {
   receipts_.clear();
   core_->Begin(now_);
   for (const auto& event : std::exchange(inbox_, {})) event(*core_);
-  Outcome outcome = core_->Finish();
+  BatchResult outcome = core_->Finish();
   const bool dies = faulty_ && dice_.OneIn(60);
   if (dies) disk_.FailAfter(static_cast<int>(dice_.Below(24)));
   if (!outcome.changes.empty() && !journal_->Commit(outcome.changes).ok()) {
@@ -128,10 +128,10 @@ void World::RunBatch() {
   std::vector<Job> started;
   for (const Job& job : outcome.changes.jobs) {
     Trace("job ", job.id.value(), ".", job.restarts, " is ", StateName(job.state),
-          job.run ? " on " + job.run->allocation->HostList() : "");
+          job.attempt ? " on " + job.attempt->allocation->HostList() : "");
     const Job* was = before.FindJob(job.id);
     if (job.state == JobState::kRunning &&
-        (was == nullptr || !was->run || was->restarts != job.restarts))
+        (was == nullptr || !was->attempt || was->restarts != job.restarts))
       started.push_back(job);
     tally_.requeues += was != nullptr && job.restarts > was->restarts ? 1 : 0;
   }

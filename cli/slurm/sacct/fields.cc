@@ -65,14 +65,14 @@ Cell GpuFigures(R r) {
 Duration Waited(R r) {
   const Job& job = r.job();
   const Time until = HasEnded(job.state) ? job.end_time : r.header->now;
-  return std::max((job.run ? job.run->start_time : until) - job.begin_time, Duration());
+  return std::max((job.attempt ? job.attempt->start_time : until) - job.begin_time, Duration());
 }
 
-constexpr auto kFields = std::to_array<Field<UsageRow>>({
+constexpr auto kSacctFields = std::to_array<Field<UsageRow>>({
     {{0, "Account", "Account", 10}, [](R r) -> Cell { return r.spec().account; }},
     {{0, "AllocCPUS", "AllocCPUS", 10}, Cpus},
-    {{0, "AllocNodes", "AllocNodes", 10}, [](R r) -> Cell { return r.job().run ? r.tres.nodes : 0; }},
-    {{0, "AllocTRES", "AllocTRES", 10}, [](R r) -> Cell { return r.job().run ? SortedTres(r, r.tres) : ""; }},
+    {{0, "AllocNodes", "AllocNodes", 10}, [](R r) -> Cell { return r.job().attempt ? r.tres.nodes : 0; }},
+    {{0, "AllocTRES", "AllocTRES", 10}, [](R r) -> Cell { return r.job().attempt ? SortedTres(r, r.tres) : ""; }},
     {{0, "AveCPU", "AveCPU", 10}, [](R r) { return Measured(r, FormatClock(Duration(TotalCpu(r) / 1'000'000 / std::max(r.tasks, 1U)))); }},
     {{0, "AveRSS", "AveRSS", 10}, [](R r) { return Measured(r, ShowBytes(r, r.current_memory_bytes.value_or(r.usage.peak_memory_bytes * r.tres.nodes) / std::max(r.tasks, 1U))); }},
     {{0, "Cluster", "Cluster", 10}, [](R r) -> Cell { return r.header->name; }},
@@ -80,7 +80,7 @@ constexpr auto kFields = std::to_array<Field<UsageRow>>({
     {{0, "Constraints", "Constraints", 19}, [](R r) { return OfJob(r, r.job().request->constraint); }},
     {{0, "CPUTime", "CPUTime", 10}, [](R r) -> Cell { return FormatClock(r.elapsed * r.tres.cpus); }},
     {{0, "CPUTimeRAW", "CPUTimeRAW", 10}, [](R r) -> Cell { return r.elapsed.count() * r.tres.cpus; }},
-    {{0, "DerivedExitCode", "DerivedExitCode", 15}, [](R r) { return OfJob(r, r.job().run ? ExitCode(r.job().run->steps_result) : "0:0"); }},
+    {{0, "DerivedExitCode", "DerivedExitCode", 15}, [](R r) { return OfJob(r, r.job().attempt ? ExitCode(r.job().attempt->steps_result) : "0:0"); }},
     {{0, "Elapsed", "Elapsed", 10}, [](R r) -> Cell { return FormatClock(r.elapsed); }},
     {{0, "ElapsedRaw", "ElapsedRaw", 10}, [](R r) -> Cell { return r.elapsed.count(); }},
     {{0, "Eligible", "Eligible", 19}, [](R r) { return ShowTime(r.step.empty() ? EligibleTime(r.job()) : r.start, "Unknown"); }},
@@ -113,7 +113,7 @@ constexpr auto kFields = std::to_array<Field<UsageRow>>({
     {{0, "StdErr", "StdErr", 20}, [](R r) { return OfJob(r, StreamPath(r.job(), Stream::kError)); }},
     {{0, "StdOut", "StdOut", 20}, [](R r) { return OfJob(r, StreamPath(r.job(), Stream::kOutput)); }},
     {{0, "Submit", "Submit", 19}, [](R r) { return ShowTime(r.step.empty() ? r.job().submit_time : r.start, "Unknown"); }},
-    {{0, "Suspended", "Suspended", 10}, [](R r) -> Cell { return FormatClock(r.job().run ? r.job().run->suspended : Duration()); }},
+    {{0, "Suspended", "Suspended", 10}, [](R r) -> Cell { return FormatClock(r.job().attempt ? r.job().attempt->suspended : Duration()); }},
     {{0, "SystemCPU", "SystemCPU", 10}, [](R r) -> Cell { return CpuTime(r.usage.system_cpu_micros); }},
     {{0, "Timelimit", "Timelimit", 10}, [](R r) { return OfJob(r, FormatClock(r.job().time_limit)); }},
     {{0, "TimelimitRaw", "TimelimitRaw", 10}, [](R r) { return OfJob(r, r.job().time_limit >= kUnlimited ? Cell("UNLIMITED") : r.job().time_limit.count() / 60); }},
@@ -143,7 +143,7 @@ constexpr auto kUnmeasured = std::to_array<Text>(
 
 UsageRow BatchRow(UsageRow row) {
   const Job& job = row.job();
-  const NodeAllocation& held = job.run->allocation->nodes.front();
+  const NodeAllocation& held = job.attempt->allocation->nodes.front();
   row.step = row.name = "batch";
   row.nodes = held.node;
   row.tasks = 1;
@@ -171,8 +171,9 @@ UsageRow StepRow(UsageRow row, const Step& step) {
   row.tres = {.nodes = std::ssize(step.nodes)};
   for (const StepNode& node : step.nodes) {
     row.tres.cpus += node.cpus.size();
-    row.tres.memory +=
-        node.memory > Mib() ? node.memory : row.job().run->allocation->nodes[node.position].memory;
+    row.tres.memory += node.memory > Mib()
+                           ? node.memory
+                           : row.job().attempt->allocation->nodes[node.position].memory;
     AddResource(row.tres.gres, {std::string(kGpu), "", node.gpus.size()});
   }
   row.start = step.start_time;
@@ -200,14 +201,14 @@ std::vector<UsageRow> UsageRows(const JobView& view, const ClusterHeader& header
       std::string(StateName(job.state == JobState::kCompleting ? JobState::kRunning : job.state));
   if (job.state == JobState::kCancelled && job.cancelled_by)
     absl::StrAppend(&row.state, " by ", job.cancelled_by->value());
-  if (!job.run) return {row};
-  row.start = job.run->start_time;
-  row.usage = job.run->result;
+  if (!job.attempt) return {row};
+  row.start = job.attempt->start_time;
+  row.usage = job.attempt->result;
   std::vector<UsageRow> rows = {row};
-  AddResult(rows.front().usage, job.run->steps_result);
+  AddResult(rows.front().usage, job.attempt->steps_result);
   if (!job.spec->interactive) rows.push_back(BatchRow(row));
   std::vector<Step> steps = view.ended_steps;
-  steps.insert(steps.end(), job.run->steps.begin(), job.run->steps.end());
+  steps.insert(steps.end(), job.attempt->steps.begin(), job.attempt->steps.end());
   std::ranges::sort(steps, {}, &Step::id);
   for (const Step& step : steps) rows.push_back(StepRow(row, step));
   return rows;
@@ -240,14 +241,14 @@ bool NamesStep(const std::vector<std::string>& names, const UsageRow& row) {
 }
 
 Duration StepTimeLimit(const UsageRow& row) {
-  const std::vector<Step>& steps = row.job().run->steps;
+  const std::vector<Step>& steps = row.job().attempt->steps;
   const auto own = std::ranges::find(steps, row.step, &Step::label);
   return own == steps.end() || own->time_limit == Duration() ? kUnlimited : own->time_limit;
 }
 
 const std::vector<Field<UsageRow>>& UsageFields() {
   static const std::vector<Field<UsageRow>> kAll = [] {
-    std::vector<Field<UsageRow>> fields(kFields.begin(), kFields.end());
+    std::vector<Field<UsageRow>> fields(kSacctFields.begin(), kSacctFields.end());
     for (const Text name : kUnmeasured)
       fields.push_back({{0, name, name, std::max(10, static_cast<int>(name.size()))}, Unmeasured});
     return fields;

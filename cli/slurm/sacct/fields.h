@@ -26,7 +26,7 @@ struct UsageRow {
   Time start;
   Time end;
   Duration elapsed{};
-  RunResult usage;
+  StepResult usage;
   bool measured = false;
   std::optional<int64_t> current_memory_bytes;
 

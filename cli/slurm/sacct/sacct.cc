@@ -3,13 +3,13 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
-#include "cli/options/filters.h"
+#include "cli/commands.h"
 #include "cli/format/job_text.h"
-#include "cli/options/partly.h"
-#include "cli/format/report.h"
 #include "cli/format/json_views.h"
+#include "cli/format/report.h"
+#include "cli/options/filters.h"
+#include "cli/options/partly.h"
 #include "cli/slurm/sacct/fields.h"
 #include "os/process.h"
 #include "os/users.h"
@@ -22,7 +22,7 @@ constexpr Text kLongFormat =
     "JobID,JobIDRaw,JobName,Partition,MaxRSS,AveCPU,NTasks,AllocCPUS,Elapsed,State,ExitCode,ReqMem,"
     "ReqTRES,AllocTRES";
 
-struct Request {
+struct SacctRequest {
   JobQuery query{.lookback = Lookback::kHistory};
   bool matches_nothing = false;
   std::vector<std::string> named;  // As JOB or JOB.STEP.
@@ -36,7 +36,7 @@ struct Request {
   bool truncate = false;
 };
 
-absl::Status AddJobsAndSteps(Text value, Request& request) {
+absl::Status AddJobsAndSteps(Text value, SacctRequest& request) {
   for (const std::string& item : SplitJobRefs(value)) {
     const std::string job = item.substr(0, item.find('.'));
     WEFT_RETURN_IF_ERROR(ParseJobRef(job).status());
@@ -54,7 +54,7 @@ absl::Status SetGroups(Text value, std::vector<Gid>& groups) {
 }
 
 // Of -a and -u, the later counts.
-absl::Status AddUsers(Text value, Request& request) {
+absl::Status AddUsers(Text value, SacctRequest& request) {
   std::vector<Uid>& users = request.query.filter.users;
   request.all_users = value == "-1";
   if (!request.all_users) return Accumulating(users, SetUsers(users))(value);
@@ -68,7 +68,7 @@ absl::Status SetUnit(Text value, char& unit) {
                                           : Invalid(Quoted(value), " is not K, M, G, T or P");
 }
 
-void AddOptions(Options& options, Request& request) {
+void AddOptions(Options& options, SacctRequest& request) {
   JobQuery& query = request.query;
   JobFilter& filter = query.filter;
   const auto add_format = [&request](Text fields) {
@@ -136,7 +136,7 @@ void AddOptions(Options& options, Request& request) {
           'h');
 }
 
-absl::Status CompleteQuery(Request& request) {
+absl::Status CompleteQuery(SacctRequest& request) {
   JobQuery& query = request.query;
   JobFilter& filter = query.filter;
   AddLowerCase(filter.accounts);
@@ -166,7 +166,7 @@ void Truncate(const JobQuery& query, UsageRow& row) {
   row.elapsed = std::min(row.elapsed, row.end - row.start);
 }
 
-absl::Status Show(Request& request) {
+absl::Status Show(SacctRequest& request) {
   const std::string format = GetVariable("SACCT_FORMAT").value_or(std::string(kDefaultFormat));
   WEFT_ASSIGN_OR_RETURN(const ReportPrinter printer,
                         ReportPrinter::Make(request.style, format, NamesOf(UsageFields())));
@@ -203,7 +203,7 @@ absl::Status Show(Request& request) {
 }  // namespace
 
 int Sacct(const Words& words) {
-  Request request;
+  SacctRequest request;
   Options options;
   AddOptions(options, request);
   if (const absl::Status status = ApplyOnlyOptions(options, words, "SACCT_"); !status.ok())

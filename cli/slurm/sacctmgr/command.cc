@@ -14,8 +14,8 @@
 namespace weft {
 namespace {
 
-using Verb = Sentence::Verb;
-using Noun = Sentence::Noun;
+using Verb = ManagerCommand::Verb;
+using Noun = ManagerCommand::Noun;
 
 bool Means(Text word, Text name, size_t shortest = 1) {
   return Abbreviates(word, absl::StrCat(name, "s"), shortest);
@@ -31,29 +31,29 @@ absl::StatusOr<T> Choose(Text word, std::initializer_list<std::pair<Text, T>> ch
   return Invalid(Quoted(word), " is not supported as ", what, DidYouMean(word, names));
 }
 
-Words& OwnNames(Sentence& sentence) {
-  if (sentence.noun == Noun::kUser || sentence.noun == Noun::kCoordinator) return sentence.users;
-  return sentence.noun == Noun::kQos       ? sentence.qos
-         : sentence.noun == Noun::kCluster ? sentence.clusters
-                                           : sentence.accounts;
+Words& OwnNames(ManagerCommand& command) {
+  if (command.noun == Noun::kUser || command.noun == Noun::kCoordinator) return command.users;
+  return command.noun == Noun::kQos       ? command.qos
+         : command.noun == Noun::kCluster ? command.clusters
+                                          : command.accounts;
 }
 
 // Null if the key names no list of names.
-Words* ListFor(Text key, Sentence& sentence) {
-  if (Means(key, "name")) return &OwnNames(sentence);
-  if (Means(key, "account", 2) || Means(key, "acct", 4)) return &sentence.accounts;
-  if (Means(key, "user", 3)) return &sentence.users;
-  if (Means(key, "partition", 4)) return &sentence.partitions;
-  if (Means(key, "cluster", 2)) return &sentence.clusters;
+Words* ListFor(Text key, ManagerCommand& command) {
+  if (Means(key, "name")) return &OwnNames(command);
+  if (Means(key, "account", 2) || Means(key, "acct", 4)) return &command.accounts;
+  if (Means(key, "user", 3)) return &command.users;
+  if (Means(key, "partition", 4)) return &command.partitions;
+  if (Means(key, "cluster", 2)) return &command.clusters;
   return nullptr;
 }
 
-bool TakeFlag(Text word, Sentence& sentence) {
+bool TakeFlag(Text word, ManagerCommand& command) {
   for (const auto& [name, shortest, flag] :
-       {std::tuple("withassociation", 5U, &sentence.with_associations),
-        std::tuple("withcoordinator", 5U, &sentence.with_coordinators),
-        std::tuple("tree", 4U, &sentence.as_tree)}) {
-    if (sentence.verb == Verb::kShow && Means(word, name, shortest)) return *flag = true;
+       {std::tuple("withassociation", 5U, &command.with_associations),
+        std::tuple("withcoordinator", 5U, &command.with_coordinators),
+        std::tuple("tree", 4U, &command.as_tree)}) {
+    if (command.verb == Verb::kShow && Means(word, name, shortest)) return *flag = true;
   }
   return false;
 }
@@ -64,7 +64,7 @@ bool Allows(const Words& names, Text name) {
 
 }  // namespace
 
-absl::StatusOr<bool> Sentence::Selects(const Entity& entity) const {
+absl::StatusOr<bool> ManagerCommand::Selects(const Entity& entity) const {
   const bool of_user = entity.kind == EntityKind::kMember || entity.kind == EntityKind::kUser;
   bool selected = Allows(of_user                           ? users
                          : entity.kind == EntityKind::kQos ? qos
@@ -92,53 +92,53 @@ absl::StatusOr<bool> Sentence::Selects(const Entity& entity) const {
   return selected;
 }
 
-absl::StatusOr<Sentence> ReadSentence(const Words& words) {
+absl::StatusOr<ManagerCommand> ParseManagerCommand(const Words& words) {
   if (words.size() < 2) return Invalid("give a command and an entity; see --help");
-  Sentence sentence;
-  WEFT_ASSIGN_OR_RETURN(sentence.verb, Choose<Verb>(words[0],
-                                                    {{"add", Verb::kAdd},
-                                                     {"create", Verb::kAdd},
-                                                     {"modify", Verb::kModify},
-                                                     {"update", Verb::kModify},
-                                                     {"delete", Verb::kDelete},
-                                                     {"remove", Verb::kDelete},
-                                                     {"list", Verb::kShow},
-                                                     {"show", Verb::kShow}},
-                                                    "a command"));
-  WEFT_ASSIGN_OR_RETURN(sentence.noun, Choose<Noun>(words[1],
-                                                    {{"account", Noun::kAccount},
-                                                     {"association", Noun::kAssociation},
-                                                     {"cluster", Noun::kCluster},
-                                                     {"coordinator", Noun::kCoordinator},
-                                                     {"qos", Noun::kQos},
-                                                     {"tres", Noun::kTres},
-                                                     {"user", Noun::kUser}},
-                                                    "an entity"));
-  bool setting = sentence.verb == Verb::kAdd;
+  ManagerCommand command;
+  WEFT_ASSIGN_OR_RETURN(command.verb, Choose<Verb>(words[0],
+                                                   {{"add", Verb::kAdd},
+                                                    {"create", Verb::kAdd},
+                                                    {"modify", Verb::kModify},
+                                                    {"update", Verb::kModify},
+                                                    {"delete", Verb::kDelete},
+                                                    {"remove", Verb::kDelete},
+                                                    {"list", Verb::kShow},
+                                                    {"show", Verb::kShow}},
+                                                   "a command"));
+  WEFT_ASSIGN_OR_RETURN(command.noun, Choose<Noun>(words[1],
+                                                   {{"account", Noun::kAccount},
+                                                    {"association", Noun::kAssociation},
+                                                    {"cluster", Noun::kCluster},
+                                                    {"coordinator", Noun::kCoordinator},
+                                                    {"qos", Noun::kQos},
+                                                    {"tres", Noun::kTres},
+                                                    {"user", Noun::kUser}},
+                                                   "an entity"));
+  bool setting = command.verb == Verb::kAdd;
   for (const std::string& word : std::span(words).subspan(2)) {
     const size_t equals = word.find('=');
     if (absl::EqualsIgnoreCase(word, "where") || absl::EqualsIgnoreCase(word, "set")) {
-      setting = sentence.verb == Verb::kAdd || absl::EqualsIgnoreCase(word, "set");
+      setting = command.verb == Verb::kAdd || absl::EqualsIgnoreCase(word, "set");
       continue;
     }
-    if (equals == std::string::npos && TakeFlag(word, sentence)) continue;
+    if (equals == std::string::npos && TakeFlag(word, command)) continue;
     const std::string key = equals == std::string::npos ? "name" : word.substr(0, equals);
     const std::string value = word.substr(equals + 1);
-    if (Words* list = setting && sentence.verb != Verb::kAdd ? nullptr : ListFor(key, sentence)) {
-      const Words names = SplitList(list == &sentence.users || list == &sentence.partitions
+    if (Words* list = setting && command.verb != Verb::kAdd ? nullptr : ListFor(key, command)) {
+      const Words names = SplitList(list == &command.users || list == &command.partitions
                                         ? value
                                         : absl::AsciiStrToLower(value));
       list->insert(list->end(), names.begin(), names.end());
       if (names.empty()) list->emplace_back();
-    } else if (sentence.verb == Verb::kShow && Means(key, "format", 2)) {
-      absl::StrAppend(&sentence.format, value, ",");
+    } else if (command.verb == Verb::kShow && Means(key, "format", 2)) {
+      absl::StrAppend(&command.format, value, ",");
     } else {
-      (setting ? sentence.settings : sentence.conditions).push_back({key, value});
+      (setting ? command.settings : command.conditions).push_back({key, value});
     }
   }
-  if (!sentence.settings.empty() && sentence.verb > Verb::kModify)
+  if (!command.settings.empty() && command.verb > Verb::kModify)
     return Invalid("only add and modify set anything");
-  return sentence;
+  return command;
 }
 
 }  // namespace weft

@@ -10,7 +10,7 @@
 
 namespace weft {
 
-struct Sentence {
+struct ManagerCommand {
   enum class Verb : uint8_t { kAdd, kModify, kDelete, kShow };
   enum class Noun : uint8_t { kAccount, kAssociation, kCluster, kCoordinator, kQos, kTres, kUser };
 
@@ -34,6 +34,6 @@ struct Sentence {
 };
 
 // Words may be cut short, or have an s at the end.
-absl::StatusOr<Sentence> ReadSentence(const Words& words);
+absl::StatusOr<ManagerCommand> ParseManagerCommand(const Words& words);
 
 }  // namespace weft

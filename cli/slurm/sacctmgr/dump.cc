@@ -20,7 +20,7 @@ std::string Quote(Text text) {
   return absl::StrCat("'", absl::StrReplaceAll(text, {{"'", "''"}}), "'");
 }
 
-std::string Words(const Entity& entity) {
+std::string DumpWords(const Entity& entity) {
   std::string text = entity.partition.empty() ? "" : ":Partition=" + Quote(entity.partition);
   for (const Attribute& attribute : entity.attributes) {
     if (attribute.key != "Parent")
@@ -148,11 +148,11 @@ std::string WriteDump(const AccountListing& listing) {
   std::map<Text, std::vector<const Entity*>> below;
   for (const Entity& entity : listing.accounts.entities) {
     if (entity.kind == kQos)
-      absl::StrAppend(&text, "QOS - ", Quote(entity.name), Words(entity), "\n");
+      absl::StrAppend(&text, "QOS - ", Quote(entity.name), DumpWords(entity), "\n");
     if (entity.kind == kUser) users[entity.name] = &entity;
     if (entity.kind == kMember && entity.through.empty()) below[entity.account].push_back(&entity);
     if (entity.kind == kAccount && entity.name == kRootAccount) {
-      root = Words(entity);
+      root = DumpWords(entity);
     } else if (entity.kind == kAccount) {
       below[entity.Find("Parent") == nullptr ? kRootAccount : entity.Value("Parent")].push_back(
           &entity);
@@ -165,8 +165,8 @@ std::string WriteDump(const AccountListing& listing) {
     for (const Entity* entity : below[view.entity.name]) {
       const bool known_user = entity->kind == kMember && users.contains(entity->name);
       absl::StrAppend(&text, entity->kind == kMember ? "User - " : "Account - ",
-                      Quote(entity->name), Words(*entity),
-                      known_user ? Words(*users[entity->name]) : "", "\n");
+                      Quote(entity->name), DumpWords(*entity),
+                      known_user ? DumpWords(*users[entity->name]) : "", "\n");
     }
   }
   return text;

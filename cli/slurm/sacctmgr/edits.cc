@@ -14,19 +14,19 @@
 namespace weft {
 namespace {
 
-using Verb = Sentence::Verb;
-using Noun = Sentence::Noun;
+using Verb = ManagerCommand::Verb;
+using Noun = ManagerCommand::Noun;
 using enum EntityKind;
 
 using Attributes = std::map<EntityKind, std::vector<Attribute>>;
 
 // Each setting goes to the first of the kinds that has the key.
-absl::StatusOr<Attributes> SortSettings(const Sentence& sentence) {
+absl::StatusOr<Attributes> SortSettings(const ManagerCommand& command) {
   const std::vector<EntityKind> kinds =
-      sentence.noun == Noun::kUser ? std::vector{kMember, kUser}
-                                   : std::vector{sentence.noun == Noun::kQos ? kQos : kAccount};
+      command.noun == Noun::kUser ? std::vector{kMember, kUser}
+                                  : std::vector{command.noun == Noun::kQos ? kQos : kAccount};
   Attributes attributes;
-  for (const auto& [word, value] : sentence.settings) {
+  for (const auto& [word, value] : command.settings) {
     if (absl::EqualsIgnoreCase(word, kRawUsageKey)) {
       attributes[kinds.front()].push_back({std::string(kRawUsageKey), value});
       continue;
@@ -44,42 +44,42 @@ absl::StatusOr<Attributes> SortSettings(const Sentence& sentence) {
   return attributes;
 }
 
-absl::StatusOr<AccountEdit> Coordinators(const Sentence& sentence) {
-  if (sentence.verb == Verb::kModify || sentence.users.empty() || sentence.accounts.empty() ||
-      !sentence.settings.empty() || !sentence.conditions.empty())
+absl::StatusOr<AccountEdit> Coordinators(const ManagerCommand& command) {
+  if (command.verb == Verb::kModify || command.users.empty() || command.accounts.empty() ||
+      !command.settings.empty() || !command.conditions.empty())
     return Invalid("a coordinator is added or deleted with Names= and Accounts=");
   AccountEdit edit;
-  const Attribute accounts{sentence.verb == Verb::kAdd ? "Coordinator+" : "Coordinator-",
-                           absl::StrJoin(sentence.accounts, ",")};
-  for (const std::string& user : sentence.users)
+  const Attribute accounts{command.verb == Verb::kAdd ? "Coordinator+" : "Coordinator-",
+                           absl::StrJoin(command.accounts, ",")};
+  for (const std::string& user : command.users)
     edit.changes.push_back(
         {ChangeKind::kModify, {.kind = kUser, .name = user, .attributes = {accounts}}});
   return edit;
 }
 
-absl::StatusOr<AccountEdit> Addition(const Sentence& sentence, Attributes attributes,
+absl::StatusOr<AccountEdit> Addition(const ManagerCommand& command, Attributes attributes,
                                      const AccountListing& listing) {
   std::vector<Entity> entities;
-  if (sentence.noun == Noun::kUser) {
-    Words accounts = sentence.accounts;
+  if (command.noun == Noun::kUser) {
+    Words accounts = command.accounts;
     const Entity own{.attributes = attributes[kUser]};
     if (const Text usual = own.Value("DefaultAccount");
         !usual.empty() && std::ranges::count(accounts, absl::AsciiStrToLower(usual)) == 0)
       accounts.push_back(absl::AsciiStrToLower(usual));
-    if (sentence.users.empty() || accounts.empty())
+    if (command.users.empty() || accounts.empty())
       return Invalid("Need name of user and Account= to add");
-    for (const std::string& user : sentence.users) {
+    for (const std::string& user : command.users) {
       for (const std::string& account : accounts) {
         for (const std::string& partition :
-             sentence.partitions.empty() ? Words{""} : sentence.partitions)
+             command.partitions.empty() ? Words{""} : command.partitions)
           entities.push_back({kMember, user, account, partition, attributes[kMember]});
       }
     }
   } else {
-    const EntityKind kind = sentence.noun == Noun::kQos ? kQos : kAccount;
-    if (!sentence.users.empty() || !sentence.partitions.empty())
+    const EntityKind kind = command.noun == Noun::kQos ? kQos : kAccount;
+    if (!command.users.empty() || !command.partitions.empty())
       return Invalid("users are added with `add user`");
-    for (const std::string& name : kind == kQos ? sentence.qos : sentence.accounts)
+    for (const std::string& name : kind == kQos ? command.qos : command.accounts)
       entities.push_back({.kind = kind, .name = name, .attributes = attributes[kind]});
     if (entities.empty())
       return Invalid("Need name of ", kind == kQos ? "QOS" : "account", " to add");
@@ -90,84 +90,84 @@ absl::StatusOr<AccountEdit> Addition(const Sentence& sentence, Attributes attrib
     if (const Entity* there = known.Find(entity); there == nullptr || !there->through.empty())
       edit.changes.push_back({ChangeKind::kAdd, std::move(entity)});
   }
-  for (const std::string& user : attributes[kUser].empty() ? Words() : sentence.users)
+  for (const std::string& user : attributes[kUser].empty() ? Words() : command.users)
     edit.changes.push_back(
         {ChangeKind::kPut, {.kind = kUser, .name = user, .attributes = attributes[kUser]}});
   return edit;
 }
 
 // The entities of one kind that the sentence is about. A user and their members go together.
-absl::StatusOr<std::vector<Entity>> Selected(const Sentence& sentence,
+absl::StatusOr<std::vector<Entity>> Selected(const ManagerCommand& command,
                                              const AccountListing& listing, EntityKind kind) {
   std::map<EntityKind, std::set<std::string>> names;
   std::map<EntityKind, std::vector<Entity>> found;
   for (const Entity& entity : listing.accounts.entities) {
     const bool of_user = entity.kind == kUser || entity.kind == kMember;
-    if (entity.kind != kind && (!of_user || sentence.noun != Noun::kUser)) continue;
-    WEFT_ASSIGN_OR_RETURN(const bool selected, sentence.Selects(entity));
+    if (entity.kind != kind && (!of_user || command.noun != Noun::kUser)) continue;
+    WEFT_ASSIGN_OR_RETURN(const bool selected, command.Selects(entity));
     if (!selected) continue;
     names[entity.kind].insert(entity.name);
     found[entity.kind].push_back({entity.kind, entity.name, entity.account, entity.partition});
   }
   std::erase_if(found[kUser], [&](const Entity& user) {
-    return !sentence.accounts.empty() && !names[kMember].contains(user.name);
+    return !command.accounts.empty() && !names[kMember].contains(user.name);
   });
   std::erase_if(found[kMember], [&](const Entity& member) {
-    return !sentence.conditions.empty() && !names[kUser].contains(member.name);
+    return !command.conditions.empty() && !names[kUser].contains(member.name);
   });
   return found[kind];
 }
 
-absl::Status CheckConditions(const Sentence& sentence) {
-  const bool of_users = sentence.noun == Noun::kUser;
-  if (!of_users && (!sentence.users.empty() || !sentence.partitions.empty() ||
-                    (sentence.noun == Noun::kQos && !sentence.accounts.empty())))
+absl::Status CheckConditions(const ManagerCommand& command) {
+  const bool of_users = command.noun == Noun::kUser;
+  if (!of_users && (!command.users.empty() || !command.partitions.empty() ||
+                    (command.noun == Noun::kQos && !command.accounts.empty())))
     return Invalid("only a user is chosen by User=, Account= or Partition=");
-  for (const Setting& condition : sentence.conditions) {
+  for (const Setting& condition : command.conditions) {
     if (of_users && FindAccountKey(kUser, condition.key, true).ok()) continue;
     WEFT_RETURN_IF_ERROR(
-        WithContext("Unknown condition", FindAccountKey(of_users                      ? kUser
-                                                        : sentence.noun == Noun::kQos ? kQos
-                                                                                      : kAccount,
+        WithContext("Unknown condition", FindAccountKey(of_users                     ? kUser
+                                                        : command.noun == Noun::kQos ? kQos
+                                                                                     : kAccount,
                                                         condition.key, true)
                                              .status()));
   }
-  const bool any = !sentence.users.empty() || !sentence.accounts.empty() || !sentence.qos.empty() ||
-                   !sentence.conditions.empty();
+  const bool any = !command.users.empty() || !command.accounts.empty() || !command.qos.empty() ||
+                   !command.conditions.empty();
   return any ? absl::OkStatus() : Invalid("Need a name or a condition");
 }
 
 }  // namespace
 
-absl::StatusOr<AccountEdit> EditFor(const Sentence& sentence, const AccountListing& listing) {
-  if (sentence.noun == Noun::kCoordinator) return Coordinators(sentence);
-  if (sentence.noun == Noun::kAssociation || sentence.noun == Noun::kTres)
+absl::StatusOr<AccountEdit> EditFor(const ManagerCommand& command, const AccountListing& listing) {
+  if (command.noun == Noun::kCoordinator) return Coordinators(command);
+  if (command.noun == Noun::kAssociation || command.noun == Noun::kTres)
     return Invalid("that can only be shown; change an account, a user or a QOS");
-  WEFT_ASSIGN_OR_RETURN(Attributes attributes, SortSettings(sentence));
-  if (sentence.verb == Verb::kModify && attributes.empty())
+  WEFT_ASSIGN_OR_RETURN(Attributes attributes, SortSettings(command));
+  if (command.verb == Verb::kModify && attributes.empty())
     return Invalid("You didn't give me anything to set");
-  if (sentence.noun == Noun::kCluster) {  // There is one, and its settings are the root account's.
-    if (sentence.verb == Verb::kDelete) return Invalid("the cluster cannot be deleted");
+  if (command.noun == Noun::kCluster) {  // There is one, and its settings are the root account's.
+    if (command.verb == Verb::kDelete) return Invalid("the cluster cannot be deleted");
     return attributes.empty()
                ? AccountEdit()
                : AccountEdit{
                      {{ChangeKind::kModify,
                        {.name = std::string(kRootAccount), .attributes = attributes[kAccount]}}}};
   }
-  if (sentence.verb == Verb::kAdd) return Addition(sentence, std::move(attributes), listing);
+  if (command.verb == Verb::kAdd) return Addition(command, std::move(attributes), listing);
 
-  WEFT_RETURN_IF_ERROR(CheckConditions(sentence));
-  const bool modifies = sentence.verb == Verb::kModify;
+  WEFT_RETURN_IF_ERROR(CheckConditions(command));
+  const bool modifies = command.verb == Verb::kModify;
   if (!modifies) {
-    const bool whole_user = sentence.accounts.empty() && sentence.partitions.empty();
-    attributes[sentence.noun == Noun::kQos       ? kQos
-               : sentence.noun == Noun::kAccount ? kAccount
-               : whole_user                      ? kUser
-                                                 : kMember];
+    const bool whole_user = command.accounts.empty() && command.partitions.empty();
+    attributes[command.noun == Noun::kQos       ? kQos
+               : command.noun == Noun::kAccount ? kAccount
+               : whole_user                     ? kUser
+                                                : kMember];
   }
   AccountEdit edit;
   for (const auto& [kind, own] : attributes) {
-    WEFT_ASSIGN_OR_RETURN(std::vector<Entity> entities, Selected(sentence, listing, kind));
+    WEFT_ASSIGN_OR_RETURN(std::vector<Entity> entities, Selected(command, listing, kind));
     for (Entity& entity : entities) {
       entity.attributes = own;
       edit.changes.push_back(

@@ -7,6 +7,6 @@
 namespace weft {
 
 // Empty if all that it adds is there already.
-absl::StatusOr<AccountEdit> EditFor(const Sentence& sentence, const AccountListing& listing);
+absl::StatusOr<AccountEdit> EditFor(const ManagerCommand& command, const AccountListing& listing);
 
 }  // namespace weft

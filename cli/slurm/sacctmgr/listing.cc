@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-using Noun = Sentence::Noun;
+using Noun = ManagerCommand::Noun;
 using enum EntityKind;
 
 // The entities that a row's values come from, the first that has the key counting.
@@ -54,9 +54,9 @@ std::string DefaultValue(const Entity& entity, Text key) {
 
 class Lister {
  public:
-  Lister(const Sentence& sentence, const AccountListing& listing, const ClusterView& cluster)
-      : sentence_(sentence), listing_(listing), cluster_(cluster), written_(listing.accounts) {
-    fields_ = {{0, "Account Acct", "Account", sentence.as_tree ? -20 : 10},
+  Lister(const ManagerCommand& command, const AccountListing& listing, const ClusterView& cluster)
+      : command_(command), listing_(listing), cluster_(cluster), written_(listing.accounts) {
+    fields_ = {{0, "Account Acct", "Account", command.as_tree ? -20 : 10},
                {0, "Cluster", "Cluster", 10},
                {0, "User", "User", 10},
                {0, "Partition", "Partition", 10},
@@ -65,7 +65,7 @@ class Lister {
                {0, "Origin", "Origin", 30},
                {0, "UsageThreshold", "UsageThres", 10}};
     for (const AccountKey& key : AccountKeys()) {
-      if (sentence.noun == Noun::kQos ? !key.IsFor(kQos) : key.kinds == "Q") continue;
+      if (command.noun == Noun::kQos ? !key.IsFor(kQos) : key.kinds == "Q") continue;
       keys_.push_back(&key);
       fields_.push_back({0, key.names, key.heading, key.width});
     }
@@ -83,15 +83,15 @@ class Lister {
 
  private:
   bool Detailed() const {
-    return sentence_.noun == Noun::kAssociation || sentence_.noun == Noun::kCluster ||
-           (sentence_.with_associations && sentence_.noun != Noun::kQos);
+    return command_.noun == Noun::kAssociation || command_.noun == Noun::kCluster ||
+           (command_.with_associations && command_.noun != Noun::kQos);
   }
 
   std::string DefaultFormat() const {
     constexpr Text kOldLimits =
         "MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS,";
-    const Text coordinators = sentence_.with_coordinators ? "Coordinator" : "";
-    switch (sentence_.noun) {
+    const Text coordinators = command_.with_coordinators ? "Coordinator" : "";
+    switch (command_.noun) {
       case Noun::kQos:
         return "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags,UsageThreshold,"
                "UsageFactor,"
@@ -117,14 +117,14 @@ class Lister {
         return absl::StrCat(
             "User,DefaultAccount,AdminLevel,",
             Detailed() ? absl::StrCat("Cluster,Account,Partition,Share,Priority,", kOldLimits) : "",
-            sentence_.noun == Noun::kCoordinator ? "Coordinator" : coordinators);
+            command_.noun == Noun::kCoordinator ? "Coordinator" : coordinators);
     }
   }
 
   absl::StatusOr<bool> Selects(const Row& row) const {
     bool selected = true;
     for (const Entity* entity : {row.own, row.user}) {
-      WEFT_ASSIGN_OR_RETURN(const bool own, entity == nullptr ? true : sentence_.Selects(*entity));
+      WEFT_ASSIGN_OR_RETURN(const bool own, entity == nullptr ? true : command_.Selects(*entity));
       selected &= own;
     }
     return selected;
@@ -132,40 +132,39 @@ class Lister {
 
   absl::StatusOr<std::vector<Row>> AssociationRows() const {
     std::vector<Row> rows;
-    const bool wants_accounts = sentence_.noun != Noun::kUser && sentence_.partitions.empty() &&
-                                (sentence_.users.empty() || sentence_.users == Words{""});
+    const bool wants_accounts = command_.noun != Noun::kUser && command_.partitions.empty() &&
+                                (command_.users.empty() || command_.users == Words{""});
     for (const ShareView& view : listing_.associations) {
       const Entity& entity = view.entity;
       const bool member = entity.kind == kMember;
       const Row row{&entity, written_.Find({kAccount, member ? entity.account : entity.name}),
                     member ? written_.Find({kUser, entity.name}) : nullptr, view.depth};
       WEFT_ASSIGN_OR_RETURN(const bool selected, Selects(row));
-      if (sentence_.noun == Noun::kCluster ? view.depth == 0
-                                           : selected && (member || wants_accounts))
+      if (command_.noun == Noun::kCluster ? view.depth == 0
+                                          : selected && (member || wants_accounts))
         rows.push_back(row);
     }
-    if (sentence_.noun == Noun::kUser)
+    if (command_.noun == Noun::kUser)
       std::ranges::stable_sort(rows, {}, [](const Row& row) { return Text(row.own->name); });
     return rows;
   }
 
   absl::StatusOr<std::vector<Row>> PlainRows() const {
-    const EntityKind kind = sentence_.noun == Noun::kQos       ? kQos
-                            : sentence_.noun == Noun::kAccount ? kAccount
-                                                               : kUser;
+    const EntityKind kind = command_.noun == Noun::kQos       ? kQos
+                            : command_.noun == Noun::kAccount ? kAccount
+                                                              : kUser;
     std::set<Text> members;
     for (const ShareView& view : listing_.associations) {
-      if (view.entity.kind == kMember && sentence_.Selects(view.entity).value_or(false))
+      if (view.entity.kind == kMember && command_.Selects(view.entity).value_or(false))
         members.insert(view.entity.name);
     }
     std::vector<Row> rows;
     for (const Entity& entity : listing_.accounts.entities) {
       if (entity.kind != kind ||
-          (sentence_.noun == Noun::kCoordinator && entity.Value("Coordinator").empty()))
+          (command_.noun == Noun::kCoordinator && entity.Value("Coordinator").empty()))
         continue;
-      WEFT_ASSIGN_OR_RETURN(const bool selected, sentence_.Selects(entity));
-      if (selected &&
-          (kind != kUser || sentence_.accounts.empty() || members.contains(entity.name)))
+      WEFT_ASSIGN_OR_RETURN(const bool selected, command_.Selects(entity));
+      if (selected && (kind != kUser || command_.accounts.empty() || members.contains(entity.name)))
         rows.push_back(
             {&entity, kind == kAccount ? &entity : nullptr, kind == kUser ? &entity : nullptr});
     }
@@ -184,7 +183,7 @@ class Lister {
   }
 
   std::string KeyValue(const Row& row, const AccountKey& key) const {
-    if (key.name() == "Coordinator" && sentence_.noun == Noun::kAccount && row.account != nullptr)
+    if (key.name() == "Coordinator" && command_.noun == Noun::kAccount && row.account != nullptr)
       return CoordinatorsOf(*row.account);
     const Entity* holder = row.own;
     if (key.kinds == "U") holder = row.user;
@@ -205,7 +204,7 @@ class Lister {
     const Entity& own = *row.own;
     switch (field) {
       case kAccountField:
-        return std::string(sentence_.as_tree ? row.depth : 0, ' ') +
+        return std::string(command_.as_tree ? row.depth : 0, ' ') +
                (own.kind == kAccount ? own.name : own.account);
       case kClusterField:
         return listing_.cluster;
@@ -226,7 +225,7 @@ class Lister {
     }
   }
 
-  const Sentence& sentence_;
+  const ManagerCommand& command_;
   const AccountListing& listing_;
   const ClusterView& cluster_;
   EntityIndex written_;
@@ -250,11 +249,11 @@ absl::Status PrintTres(const ReportStyle& style, const ClusterHeader& header) {
 
 }  // namespace
 
-absl::Status PrintListing(const Sentence& sentence, ReportStyle style,
+absl::Status PrintListing(const ManagerCommand& command, ReportStyle style,
                           const AccountListing& listing, const ClusterView& cluster) {
-  style.format += sentence.format;
-  return sentence.noun == Noun::kTres ? PrintTres(style, cluster.header)
-                                      : Lister(sentence, listing, cluster).Print(style);
+  style.format += command.format;
+  return command.noun == Noun::kTres ? PrintTres(style, cluster.header)
+                                     : Lister(command, listing, cluster).Print(style);
 }
 
 std::string DescribeAccountKeys() {

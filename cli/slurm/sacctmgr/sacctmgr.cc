@@ -3,26 +3,26 @@
 
 #include "absl/strings/match.h"
 #include "base/text.h"
+#include "cli/client/client.h"
+#include "cli/commands.h"
+#include "cli/format/output_file.h"
+#include "cli/options/values.h"
 #include "cli/slurm/sacctmgr/dump.h"
 #include "cli/slurm/sacctmgr/edits.h"
 #include "cli/slurm/sacctmgr/listing.h"
-#include "cli/commands.h"
-#include "cli/client/client.h"
-#include "cli/format/output_file.h"
-#include "cli/options/values.h"
 #include "os/file.h"
 
 namespace weft {
 namespace {
 
-struct Request {
+struct SacctmgrRequest {
   ReportStyle style;
   bool confirmed = false;
   bool quiet = false;
   bool with_associations = false;
 };
 
-absl::Status Commit(Client& client, const Request& request, const AccountEdit& edit) {
+absl::Status Commit(Client& client, const SacctmgrRequest& request, const AccountEdit& edit) {
   constexpr auto kVerbs =
       std::to_array<Text>({" Adding ", " Modifying ", " Deleting ", " Setting "});
   if (edit.changes.empty()) {
@@ -44,7 +44,7 @@ absl::Status Commit(Client& client, const Request& request, const AccountEdit& e
 }
 
 // "dump [CLUSTER] [File=PATH]" and "load [File=]PATH".
-absl::Status Transfer(Client& client, const Request& request, const Words& words) {
+absl::Status Transfer(Client& client, const SacctmgrRequest& request, const Words& words) {
   const bool loads = absl::EqualsIgnoreCase(words.front(), "load");
   std::string path;
   Words clusters;
@@ -74,27 +74,27 @@ absl::Status Transfer(Client& client, const Request& request, const Words& words
   return WriteOutputFile(path.empty() ? listing.cluster + ".cfg" : path, WriteDump(listing));
 }
 
-absl::Status Obey(const Request& request, const Words& words) {
+absl::Status Obey(const SacctmgrRequest& request, const Words& words) {
   Client client;
   if (!words.empty() && (absl::EqualsIgnoreCase(words.front(), "dump") ||
                          absl::EqualsIgnoreCase(words.front(), "load")))
     return Transfer(client, request, words);
-  WEFT_ASSIGN_OR_RETURN(Sentence sentence, ReadSentence(words));
-  sentence.with_associations |= request.with_associations;
-  WEFT_RETURN_IF_ERROR(client.CheckCluster(sentence.clusters));
+  WEFT_ASSIGN_OR_RETURN(ManagerCommand command, ParseManagerCommand(words));
+  command.with_associations |= request.with_associations;
+  WEFT_RETURN_IF_ERROR(client.CheckCluster(command.clusters));
   WEFT_ASSIGN_OR_RETURN(const AccountListing listing, client.ListAccounts());
-  if (sentence.verb == Sentence::Verb::kShow) {
+  if (command.verb == ManagerCommand::Verb::kShow) {
     WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
-    return PrintListing(sentence, request.style, listing, cluster);
+    return PrintListing(command, request.style, listing, cluster);
   }
-  WEFT_ASSIGN_OR_RETURN(const AccountEdit edit, EditFor(sentence, listing));
+  WEFT_ASSIGN_OR_RETURN(const AccountEdit edit, EditFor(command, listing));
   return Commit(client, request, edit);
 }
 
 }  // namespace
 
 int Sacctmgr(const Words& words) {
-  Request request;
+  SacctmgrRequest request;
   Options options = {
       {"immediate", 'i', "", "Make changes without asking", SetFlag(request.confirmed)},
       {"quiet", 'Q', "", "Do not list the changes that are made", SetFlag(request.quiet)},

@@ -6,9 +6,9 @@
 #include <csignal>
 
 #include "base/signal_names.h"
-#include "cli/commands.h"
-#include "cli/client/threads.h"
 #include "cli/client/allocation.h"
+#include "cli/client/threads.h"
+#include "cli/commands.h"
 #include "node/job_environment.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -17,7 +17,7 @@
 namespace weft {
 namespace {
 
-struct Request {
+struct SallocRequest {
   JobOptions job;
   Words command;
   std::optional<Duration> immediate;
@@ -36,7 +36,7 @@ void PassOn(int signal) {
     kill(pid, signal);
 }
 
-void AddOptions(Options& options, Request& request) {
+void AddOptions(Options& options, SallocRequest& request) {
   // An interactive shell ignores SIGTERM.
   static const Text usual_signal = isatty(STDIN_FILENO) != 0 ? "HUP" : "TERM";
   options = {
@@ -67,7 +67,7 @@ void AddOptions(Options& options, Request& request) {
           'h');
 }
 
-absl::StatusOr<pid_t> StartCommand(const Request& request, const HeldJob& held) {
+absl::StatusOr<pid_t> StartCommand(const SallocRequest& request, const HeldJob& held) {
   WEFT_ASSIGN_OR_RETURN(const Environment environment, CaptureEnvironment(request.job));
   Variables variables = InheritVariables(environment.variables);
   SetJobVariables(held.job(), held.header().name, variables);
@@ -89,7 +89,7 @@ absl::StatusOr<pid_t> StartCommand(const Request& request, const HeldJob& held) 
   return pid;
 }
 
-absl::StatusOr<int> RunCommand(const Request& request, const HeldJob& held) {
+absl::StatusOr<int> RunCommand(const SallocRequest& request, const HeldJob& held) {
   for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2})
     std::ignore = std::signal(signal, PassOn);
   WEFT_ASSIGN_OR_RETURN(command_pid, StartCommand(request, held));
@@ -97,7 +97,7 @@ absl::StatusOr<int> RunCommand(const Request& request, const HeldJob& held) {
   const int kill_signal = request.kill_signal.value_or(isatty(STDIN_FILENO) != 0 ? 0 : SIGTERM);
   absl::Status attending = held.Attend([kill_signal](const Job& job) {
     const bool timed_out =
-        job.state == JobState::kTimeout || job.run->outcome == JobState::kTimeout;
+        job.state == JobState::kTimeout || job.attempt->outcome == JobState::kTimeout;
     const std::string news =
         timed_out
             ? absl::StrCat("Job ", job.id.value(),
@@ -118,7 +118,7 @@ absl::StatusOr<int> RunCommand(const Request& request, const HeldJob& held) {
   return WIFSIGNALED(status) ? kSignalled + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-absl::StatusOr<int> Allocate(Request& request) {
+absl::StatusOr<int> Allocate(SallocRequest& request) {
   WEFT_RETURN_IF_ERROR(FinishJobOptions(request.job));
   JobSpec& spec = request.job.submission.spec;
   spec.attended = !request.no_shell;
@@ -154,7 +154,7 @@ absl::StatusOr<int> Allocate(Request& request) {
 }  // namespace
 
 int Salloc(const Words& words) {
-  Request request;
+  SallocRequest request;
   Options options;
   AddOptions(options, request);
   absl::Status read = ApplyVariables(options, "SALLOC_");

@@ -6,10 +6,10 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/options/batch_script.h"
 #include "cli/client/client.h"
 #include "cli/client/job_end.h"
+#include "cli/commands.h"
+#include "cli/options/batch_script.h"
 #include "cli/options/job_options.h"
 #include "cli/options/values.h"
 #include "os/file.h"
@@ -18,7 +18,7 @@
 namespace weft {
 namespace {
 
-struct Request {
+struct SbatchRequest {
   JobOptions job;
   std::optional<std::string> wrap;
   std::string export_file;
@@ -41,7 +41,7 @@ Action SetChoice(std::optional<bool>& choice, bool value) {
 constexpr Text kLoginLimit =
     "a timeout or mode has no effect, since bash's login files always run to their end";
 
-absl::Status SetLogin(Text value, Request& request) {
+absl::Status SetLogin(Text value, SbatchRequest& request) {
   request.login = true;
   if (!value.empty() && value != "L" && !request.job.source.empty())
     request.job.submission.spec.warnings.push_back(absl::StrCat("--get-user-env: ", kLoginLimit));
@@ -59,7 +59,7 @@ absl::Status RefuseComponents(const Words& operands, bool in_directive) {
                  " separates their components; ask for one allocation that covers them all");
 }
 
-void AddOptions(Options& options, Request& request) {
+void AddOptions(Options& options, SbatchRequest& request) {
   JobSpec& spec = request.job.submission.spec;
   options = {
       {"wrap", 0, "COMMAND", "Run this shell command instead of a script",
@@ -158,7 +158,7 @@ absl::Status ApplyAllOptions(const Options& options, const BatchScript& script, 
   return ApplyOptions(options, words, Operands::kEndOptions).status();
 }
 
-absl::StatusOr<Payload> MakePayload(Request& request, BatchScript script) {
+absl::StatusOr<Payload> MakePayload(SbatchRequest& request, BatchScript script) {
   std::vector<std::string>& warnings = request.job.submission.spec.warnings;
   if (!script.foreign_directive.empty() && !request.ignore_pbs) {
     const std::string problem = script.foreign_directive + ": #PBS and #BSUB lines are not read";
@@ -184,12 +184,12 @@ absl::StatusOr<Payload> MakePayload(Request& request, BatchScript script) {
   return payload;
 }
 
-absl::StatusOr<int> Submit(Request& request, BatchScript script) {
+absl::StatusOr<int> Submit(SbatchRequest& request, BatchScript script) {
   WEFT_RETURN_IF_ERROR(FinishJobOptions(request.job));
   WEFT_ASSIGN_OR_RETURN(const Payload payload, MakePayload(request, std::move(script)));
   Client client;
   WEFT_RETURN_IF_ERROR(client.CheckCluster(request.job.clusters));
-  if (request.test_only) return ExitStatus(Rehearse(client, request.job.submission));
+  if (request.test_only) return ExitStatus(WillRun(client, request.job.submission));
   WEFT_ASSIGN_OR_RETURN(
       const Receipt receipt,
       WithContext("Batch job submission failed", client.Submit(request.job.submission, payload)));
@@ -213,7 +213,7 @@ absl::StatusOr<int> Submit(Request& request, BatchScript script) {
 }  // namespace
 
 int Sbatch(const Words& words) {
-  Request request;
+  SbatchRequest request;
   Options options;
   AddOptions(options, request);
   // The command line is read twice: now, to find the script, and then to override it.

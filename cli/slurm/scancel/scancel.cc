@@ -7,14 +7,14 @@
 #include "absl/strings/match.h"
 #include "base/signal_names.h"
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
 #include "cli/options/values.h"
 
 namespace weft {
 namespace {
 
-struct Request {
+struct ScancelRequest {
   JobFilter filter;
   bool matches_nothing = false;
   std::vector<std::string> clusters;
@@ -32,7 +32,7 @@ Action NotEmpty(Action action) {
   };
 }
 
-void AddOptions(Options& options, Request& request) {
+void AddOptions(Options& options, ScancelRequest& request) {
   JobFilter& filter = request.filter;
   options = {
       {"user", 'u', "USER", "Only this user's jobs", SetUsers(filter.users), "USER"},
@@ -109,7 +109,7 @@ absl::StatusOr<std::vector<JobFault>> ControlJobsAndSteps(Client& client,
   return faults;
 }
 
-absl::StatusOr<int> Cancel(Request& request, const Words& operands) {
+absl::StatusOr<int> Cancel(ScancelRequest& request, const Words& operands) {
   for (const std::string& operand : operands) AddJobs(request.filter.jobs)(operand).IgnoreError();
   for (const std::string& job : request.filter.jobs) {
     if (!ParseJobRef(job.substr(0, job.find('.'))).ok() || job.ends_with('.'))
@@ -147,7 +147,7 @@ absl::StatusOr<int> Cancel(Request& request, const Words& operands) {
 }  // namespace
 
 int Scancel(const Words& words) {
-  Request request;
+  ScancelRequest request;
   Options options;
   AddOptions(options, request);
   if (const absl::Status status = ApplyVariables(options, "SCANCEL_"); !status.ok())

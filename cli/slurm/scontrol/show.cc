@@ -50,7 +50,7 @@ void AddIdentity(Record& record, const JobView& view, const ClusterHeader& heade
 
 void AddTimes(Record& record, const JobView& view, Time now) {
   const Job& job = view.job;
-  const Time suspended = job.state == JobState::kSuspended ? job.run->suspend_time : kNoTime;
+  const Time suspended = job.state == JobState::kSuspended ? job.attempt->suspend_time : kNoTime;
   record.insert(record.end(),
                 {
                     StrFormat("RunTime=%s TimeLimit=%s TimeMin=N/A", FormatClock(job.Elapsed(now)),
@@ -63,10 +63,10 @@ void AddTimes(Record& record, const JobView& view, Time now) {
                               suspended == kNoTime ? 0 : job.Elapsed(now).count()),
                 });
   record.push_back("AccrueTime=" + When(job.accrue_time));
-  if (job.run && job.run->preempt_time != kNoTime)
-    record.push_back("PreemptTime=" + When(job.run->preempt_time));
-  if (job.run && job.run->preempted_by != kNoJob)
-    record.push_back(StrCat("PreemptedBy=", job.run->preempted_by.value()));
+  if (job.attempt && job.attempt->preempt_time != kNoTime)
+    record.push_back("PreemptTime=" + When(job.attempt->preempt_time));
+  if (job.attempt && job.attempt->preempted_by != kNoJob)
+    record.push_back(StrCat("PreemptedBy=", job.attempt->preempted_by.value()));
   if (view.expected_start != kNoTime)
     record.push_back(StrCat("StartEstimate=", view.start_is_reserved ? "Reserved"
                                               : view.start_is_rough  ? "Rough"
@@ -103,21 +103,22 @@ void AddResources(Record& record, const JobView& view, const ClusterHeader& head
           StrCat("NodeList=", NodeList(job),
                  view.expected_nodes.empty() ? "" : " SchedNodeList=", view.expected_nodes),
       });
-  if (job.run) record.push_back("BatchHost=" + job.run->allocation->nodes.front().node);
+  if (job.attempt) record.push_back("BatchHost=" + job.attempt->allocation->nodes.front().node);
   record.insert(
       record.end(),
       {
-          StrFormat(
-              "NumNodes=%d%s NumCPUs=%d NumTasks=%d CPUs/Task=%d ReqB:S:C:T=0:%d:%s:%s", tres.nodes,
-              !job.run && request.max_nodes > 0 ? StrCat("-", request.max_nodes) : "", tres.cpus,
-              TaskCount(job), std::max(request.cpus_per_task, 1U), request.sockets_per_node,
-              CountOrStar(request.cores_per_socket), CountOrStar(request.threads_per_core)),
+          StrFormat("NumNodes=%d%s NumCPUs=%d NumTasks=%d CPUs/Task=%d ReqB:S:C:T=0:%d:%s:%s",
+                    tres.nodes,
+                    !job.attempt && request.max_nodes > 0 ? StrCat("-", request.max_nodes) : "",
+                    tres.cpus, TaskCount(job), std::max(request.cpus_per_task, 1U),
+                    request.sockets_per_node, CountOrStar(request.cores_per_socket),
+                    CountOrStar(request.threads_per_core)),
           "TRES=" + ShowTres(tres, header),
           StrFormat("Socks/Node=%s NtasksPerN:B:S:C=%d:0:%s:%s CoreSpec=*",
                     CountOrStar(request.sockets_per_node), request.tasks_per_node,
                     CountOrStar(request.tasks_per_socket), CountOrStar(request.tasks_per_core)),
       });
-  if (details && job.run) AddHoldings(record, *job.run->allocation);
+  if (details && job.attempt) AddHoldings(record, *job.attempt->allocation);
   const MemoryRequest& memory = job.requested.memory;
   record.insert(
       record.end(),
@@ -222,10 +223,10 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
   if (node.reserved_memory > Mib())
     record.push_back(StrCat("MemSpecLimit=", node.reserved_memory.value()));
   const NodeStatus& status = view.status;
-  AddIfGiven(record, "Reason",
-             NodeReason(view) + (status.reason.empty() ? ""
-                                                       : StrFormat(" [%s@%s]", status.marked_by,
-                                                                   When(status.marked_at))));
+  AddIfGiven(
+      record, "Reason",
+      NodeReason(view) +
+          (status.reason.empty() ? "" : StrFormat(" [%s@%s]", status.set_by, When(status.set_at))));
   for (const std::string& gap : view.unenforced) record.push_back("Unenforced=" + gap);
   return record;
 }

@@ -4,8 +4,8 @@
 
 #include "absl/strings/str_format.h"
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
 #include "cli/format/job_text.h"
 #include "cli/options/options.h"
 #include "cli/slurm/sacct/fields.h"
@@ -38,7 +38,7 @@ Figures FiguresOf(const UsageRow& row) {
       row.job(), row,
       static_cast<double>(row.usage.user_cpu_micros + row.usage.system_cpu_micros) / 1e6,
       static_cast<double>(std::max(row.usage.peak_memory_bytes, row.usage.job_peak_memory_bytes))};
-  for (const NodeAllocation& held : row.job().run->allocation->nodes) {
+  for (const NodeAllocation& held : row.job().attempt->allocation->nodes) {
     figures.limit_bytes = std::max(figures.limit_bytes, static_cast<double>(held.memory.bytes()));
     figures.gpus += held.Gpus().size();
   }
@@ -115,13 +115,13 @@ void Show(const JobView& view, const ClusterHeader& header) {
             Printable(job.spec->owner.group));
   PrintLine("State: ", StateName(job.state),
             HasEnded(job.state)
-                ? absl::StrCat(" (exit code ", job.run ? job.run->result.exit_code : 0, ")")
+                ? absl::StrCat(" (exit code ", job.attempt ? job.attempt->result.exit_code : 0, ")")
                 : "");
   PrintLine(row.tres.cpus == 1
                 ? "Cores: 1"
                 : absl::StrCat("Nodes: ", row.tres.nodes, "\nCores per node: ",
                                row.tres.cpus / std::max<int64_t>(row.tres.nodes, 1)));
-  if (!job.run || !HasEnded(job.state))
+  if (!job.attempt || !HasEnded(job.state))
     return PrintLine("Efficiency not available for jobs ",
                      HasEnded(job.state)
                          ? "that never ran."

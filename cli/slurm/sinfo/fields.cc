@@ -33,7 +33,7 @@ Cell Geometry(G g) {
 }
 
 bool TakesJobs(const NodeView& view) {
-  return view.responding && view.status.mark == NodeMark::kInService;
+  return view.responding && view.status.state == NodeState::kInService;
 }
 
 // Allocated, idle, other and total.
@@ -75,12 +75,12 @@ Cell Hosts(G g) { return HostListOf(g.nodes); }
 
 Cell Marker(G g, bool with_uid) {
   const NodeStatus& status = First(g).status;
-  if (status.marked_by.empty()) return "Unknown";
-  return with_uid ? absl::StrCat(status.marked_by, "(", status.marked_by_uid.value(), ")")
-                  : status.marked_by;
+  if (status.set_by.empty()) return "Unknown";
+  return with_uid ? absl::StrCat(status.set_by, "(", status.set_by_uid.value(), ")")
+                  : status.set_by;
 }
 
-constexpr auto kFields = std::to_array<NodeField>({
+constexpr auto kSinfoFields = std::to_array<NodeField>({
     {{'a', "Available", "AVAIL"}, kSame, true, Availability},
     {{'b', "features_act", "ACTIVE_FEATURES"}, kSame, false, Features},
     {{'c', "CPUs", "CPUS"}, kSimilar, false, LeastOf<&Node::cpus>},
@@ -159,7 +159,7 @@ constexpr auto kFields = std::to_array<NodeField>({
     {{'H', "TimeStamp", "TIMESTAMP"},
      kSame,
      false,
-     [](G g) { return ShowTime(First(g).status.marked_at, "Unknown"); }},
+     [](G g) { return ShowTime(First(g).status.set_at, "Unknown"); }},
     {{'L', "DefaultTime", "DEFAULTTIME"},
      kSame,
      true,
@@ -199,6 +199,6 @@ constexpr auto kFields = std::to_array<NodeField>({
 
 }  // namespace
 
-std::span<const NodeField> NodeFields() { return kFields; }
+std::span<const NodeField> NodeFields() { return kSinfoFields; }
 
 }  // namespace weft

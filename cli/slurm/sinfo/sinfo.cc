@@ -5,11 +5,11 @@
 #include "absl/strings/str_split.h"
 #include "base/hostlist.h"
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
+#include "cli/format/json_views.h"
 #include "cli/format/node_text.h"
 #include "cli/options/partly.h"
-#include "cli/format/json_views.h"
 #include "cli/slurm/scontrol/reservation_text.h"
 #include "cli/slurm/sinfo/fields.h"
 #include "os/process.h"
@@ -17,7 +17,7 @@
 namespace weft {
 namespace {
 
-struct Request {
+struct SinfoRequest {
   std::vector<std::string> partitions;
   std::vector<std::string> nodes;
   std::vector<std::string> states;
@@ -41,8 +41,8 @@ struct Request {
 
 // Nothing if `name` is not a state.
 std::optional<bool> HasState(const NodeView& view, Text name) {
-  using enum NodeState;
-  const NodeState state = StateOf(view);
+  using enum ShownState;
+  const ShownState state = StateOf(view);
   if (name == "all") return true;
   if (name == "idle") return view.used_cpus == 0 && state != kDown;
   if (name == "alloc" || name == "allocated") return view.used_cpus > 0;
@@ -80,7 +80,7 @@ constexpr Text kFieldLimit =
     "load and free memory are N/A, a node's host name and address show as its NodeName, and the "
     "fields that --help does not list are refused";
 
-void AddOptions(Options& options, Request& request) {
+void AddOptions(Options& options, SinfoRequest& request) {
   options = {
       {"partition", 'p', "NAMES", "Only these partitions ($SINFO_PARTITION)",
        SetList(request.partitions)},
@@ -122,14 +122,14 @@ void AddOptions(Options& options, Request& request) {
 }
 
 // These variables give way to any option that implies other partitions or columns.
-void ApplyDefaults(Request& request) {
+void ApplyDefaults(SinfoRequest& request) {
   if (request.partitions.empty() && !request.all)
     request.partitions = SplitList(GetVariable("SINFO_PARTITION").value_or(""));
   if (request.letter_format.empty() && !request.summary && !request.by_node && !request.reasons)
     request.letter_format = GetVariable("SINFO_FORMAT").value_or("");
 }
 
-Text DefaultFormat(const Request& request) {
+Text DefaultFormat(const SinfoRequest& request) {
   if (request.summary) return "%#P %.5a %.10l %.16F %N";
   if (request.reasons) return request.long_form ? "%20E %12U %19H %6t %N" : "%20E %9u %19H %N";
   if (request.by_node)
@@ -139,7 +139,7 @@ Text DefaultFormat(const Request& request) {
                            : "%#P %.5a %.10l %.6D %.6t %N";
 }
 
-bool Wanted(const Request& request, const std::set<std::string>& names, const NodeView& view) {
+bool Wanted(const SinfoRequest& request, const std::set<std::string>& names, const NodeView& view) {
   const auto has = [&view](const std::string& joined) {
     const std::vector<Text> each = absl::StrSplit(joined, absl::ByAnyChar("& "), absl::SkipEmpty());
     return std::ranges::all_of(
@@ -149,7 +149,7 @@ bool Wanted(const Request& request, const std::set<std::string>& names, const No
          (request.states.empty() || std::ranges::any_of(request.states, has)) &&
          (!request.dead || !view.responding) && (!request.responding || view.responding) &&
          (!request.reasons || !request.states.empty() || !view.responding ||
-          view.status.mark != NodeMark::kInService);
+          view.status.state != NodeState::kInService);
 }
 
 Cell CellOf(const NodeGroup& group, size_t index) {
@@ -159,7 +159,8 @@ Cell CellOf(const NodeGroup& group, size_t index) {
 
 class Grouper {
  public:
-  Grouper(const Request& request, const TableFormat& format) : request_(request), format_(format) {}
+  Grouper(const SinfoRequest& request, const TableFormat& format)
+      : request_(request), format_(format) {}
 
   void Add(const NodeGroup& part) {
     std::vector<std::string> key;
@@ -185,13 +186,13 @@ class Grouper {
   }
 
  private:
-  const Request& request_;
+  const SinfoRequest& request_;
   const TableFormat& format_;
   std::map<std::vector<std::string>, size_t> rows_;
   std::vector<NodeGroup> groups_;
 };
 
-std::vector<NodeGroup> GroupNodes(const Request& request, const TableFormat& format,
+std::vector<NodeGroup> GroupNodes(const SinfoRequest& request, const TableFormat& format,
                                   const ClusterView& cluster) {
   const std::set<std::string> names(request.nodes.begin(), request.nodes.end());
   const bool shows_partition = std::ranges::any_of(format.columns, [](const Column& column) {
@@ -213,7 +214,7 @@ std::vector<NodeGroup> GroupNodes(const Request& request, const TableFormat& for
   return grouper.Finish();
 }
 
-void ShowJson(const Request& request, const TableFormat& format, const ClusterView& cluster) {
+void ShowJson(const SinfoRequest& request, const TableFormat& format, const ClusterView& cluster) {
   Words records;
   if (request.reservations) {
     for (const Reservation& reservation : cluster.reservations) {
@@ -229,7 +230,7 @@ void ShowJson(const Request& request, const TableFormat& format, const ClusterVi
   PrintJsonList("nodes", records);
 }
 
-absl::Status Show(Client& client, const Request& request) {
+absl::Status Show(Client& client, const SinfoRequest& request) {
   const std::vector<FieldName> fields = NamesOf(NodeFields());
   const Text letters =
       request.letter_format.empty() ? DefaultFormat(request) : request.letter_format;
@@ -259,7 +260,7 @@ absl::Status Show(Client& client, const Request& request) {
 }  // namespace
 
 int Sinfo(const Words& words) {
-  Request request;
+  SinfoRequest request;
   Options options;
   AddOptions(options, request);
   if (const absl::Status status = ApplyOnlyOptions(options, words, "SINFO_"); !status.ok())

@@ -5,14 +5,14 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
 #include "cli/options/values.h"
 
 namespace weft {
 namespace {
 
-struct Request {
+struct SprioRequest {
   JobQuery query{.filter = {.states = {JobState::kPending}}, .priority_factors = true};
   Words clusters;
   std::string format;
@@ -30,24 +30,24 @@ struct Row {
   const PriorityParts& weights;
 };
 
-using R = const Row&;
+using P = const Row&;
 
 Cell Rounded(double value) { return {absl::StrFormat("%.0f", value), std::llround(value)}; }
 
 template <double PriorityParts::* kPart>
-Cell Weighted(R r) {
+Cell Weighted(P r) {
   return Rounded(r.weights.*kPart * (r.job == nullptr ? 1 : r.view->factors.*kPart));
 }
 
 template <double PriorityParts::* kPart>
-Cell Normalised(R r) {
+Cell Normalised(P r) {
   if (r.job == nullptr) return Weighted<kPart>(r);
   return {absl::StrFormat("%.7f", r.view->factors.*kPart),
           std::llround(r.view->factors.*kPart * 1e9)};
 }
 
 template <bool kWeighted>
-Cell TresParts(R r) {
+Cell TresParts(P r) {
   return absl::StrJoin(
       r.job == nullptr ? r.weights.tres : r.view->factors.tres, ",",
       [&r](std::string* text, const TresValue& each) {
@@ -59,16 +59,16 @@ Cell TresParts(R r) {
 }
 
 // clang-format off
-constexpr auto kFields = std::to_array<Field<Row>>({
-    {{'i', "JobID", "JOBID"}, [](R r) { return r.job == nullptr ? Cell("Weights") : Cell(r.job->id.value()); }},
-    {{'r', "Partition", "PARTITION"}, [](R r) -> Cell { return r.job == nullptr ? "" : r.view->partition; }},
-    {{'u', "User", "USER"}, [](R r) -> Cell { return r.job == nullptr ? "" : r.job->spec->owner.user; }},
-    {{'o', "Account", "ACCOUNT"}, [](R r) -> Cell { return r.job == nullptr ? "" : r.job->spec->account; }},
-    {{'n', "QOSName", "QOSNAME"}, [](R r) -> Cell { return r.job == nullptr ? "" : r.job->spec->Qos(); }},
-    {{'Y', "Priority", "PRIORITY"}, [](R r) { return r.job == nullptr ? Cell("") : Cell(r.view->priority); }},
-    {{'y', "NormPriority", "PRIORITY"}, [](R r) { return r.job == nullptr ? Cell("") : Cell(absl::StrFormat("%.8f", r.view->priority / double{UINT32_MAX}), r.view->priority); }},
-    {{'S', "Site", "SITE"}, [](R r) -> Cell { return r.job == nullptr ? 1 : 0; }},
-    {{'N', "Nice", "NICE"}, [](R r) { return r.job == nullptr ? Cell("") : Cell(r.job->nice); }},
+constexpr auto kPriorityFields = std::to_array<Field<Row>>({
+    {{'i', "JobID", "JOBID"}, [](P r) { return r.job == nullptr ? Cell("Weights") : Cell(r.job->id.value()); }},
+    {{'r', "Partition", "PARTITION"}, [](P r) -> Cell { return r.job == nullptr ? "" : r.view->partition; }},
+    {{'u', "User", "USER"}, [](P r) -> Cell { return r.job == nullptr ? "" : r.job->spec->owner.user; }},
+    {{'o', "Account", "ACCOUNT"}, [](P r) -> Cell { return r.job == nullptr ? "" : r.job->spec->account; }},
+    {{'n', "QOSName", "QOSNAME"}, [](P r) -> Cell { return r.job == nullptr ? "" : r.job->spec->Qos(); }},
+    {{'Y', "Priority", "PRIORITY"}, [](P r) { return r.job == nullptr ? Cell("") : Cell(r.view->priority); }},
+    {{'y', "NormPriority", "PRIORITY"}, [](P r) { return r.job == nullptr ? Cell("") : Cell(absl::StrFormat("%.8f", r.view->priority / double{UINT32_MAX}), r.view->priority); }},
+    {{'S', "Site", "SITE"}, [](P r) -> Cell { return r.job == nullptr ? 1 : 0; }},
+    {{'N', "Nice", "NICE"}, [](P r) { return r.job == nullptr ? Cell("") : Cell(r.job->nice); }},
     {{'A', "Age", "AGE"}, Weighted<&PriorityParts::age>},
     {{'a', "NormAge", "AGE"}, Normalised<&PriorityParts::age>},
     {{'B', "Assoc", "ASSOC"}, Weighted<&PriorityParts::association>},
@@ -87,7 +87,7 @@ constexpr auto kFields = std::to_array<Field<Row>>({
 // clang-format on
 
 // The factors that have a weight, or with --long all.
-std::string DefaultFormat(const Request& request, const PriorityParts& weights) {
+std::string DefaultFormat(const SprioRequest& request, const PriorityParts& weights) {
   std::string format = absl::StrCat(
       "%.15i %9r", request.long_form || !request.query.filter.users.empty() ? " %.8u" : "",
       request.normalised ? " %10y" : " %.10Y %.10S");
@@ -104,7 +104,7 @@ std::string DefaultFormat(const Request& request, const PriorityParts& weights) 
   return format;
 }
 
-absl::Status Show(const Request& request) {
+absl::Status Show(const SprioRequest& request) {
   Client client;
   WEFT_RETURN_IF_ERROR(client.CheckCluster(request.clusters));
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
@@ -113,7 +113,7 @@ absl::Status Show(const Request& request) {
         "You are not running a supported priority plugin (priority/basic): jobs go by their order "
         "of submission");
   const PriorityParts& weights = cluster.priority.weights;
-  const std::vector<FieldName> fields = NamesOf(kFields);
+  const std::vector<FieldName> fields = NamesOf(kPriorityFields);
   WEFT_ASSIGN_OR_RETURN(
       const TableFormat format,
       ParseLetterFormat(request.format.empty() ? DefaultFormat(request, weights) : request.format,
@@ -131,7 +131,9 @@ absl::Status Show(const Request& request) {
   }
   if (rows.empty() && !request.query.filter.jobs.empty())
     return absl::NotFoundError("Unable to find jobs matching user/id(s) specified");
-  const auto cell = [&rows](size_t row, size_t field) { return kFields.at(field).get(rows[row]); };
+  const auto cell = [&rows](size_t row, size_t field) {
+    return kPriorityFields.at(field).get(rows[row]);
+  };
   WEFT_ASSIGN_OR_RETURN(const std::vector<size_t> order,
                         SortRows(request.sort, fields, rows.size(), cell));
   PrintTable(format, fields, request.header, order, cell);
@@ -141,7 +143,7 @@ absl::Status Show(const Request& request) {
 }  // namespace
 
 int Sprio(const Words& words) {
-  Request request;
+  SprioRequest request;
   JobFilter& filter = request.query.filter;
   Options options = {
       {"jobs", 'j', "IDS", "Only these jobs", AddJobs(filter.jobs)},
@@ -157,7 +159,7 @@ int Sprio(const Words& words) {
       Implied("local federation sibling", 0),
   };
   AddHelp(options, {"[OPTION]...", "Shows what makes up the priority of each waiting job.",
-                    [] { return DescribeFields(NamesOf(kFields)); }});
+                    [] { return DescribeFields(NamesOf(kPriorityFields)); }});
   if (const absl::Status status = ApplyOnlyOptions(options, words, "SPRIO_"); !status.ok())
     return FailUsage(status);
   return ExitStatus(Show(request));

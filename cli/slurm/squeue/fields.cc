@@ -28,7 +28,7 @@ Cell Size(R r, Mib size) {
 
 Cell NodesOrReason(R r) {
   const JobState state = r.job().state;
-  const bool placed = HoldsNodes(state) || (r.job().run && r.view.reason == "None");
+  const bool placed = HoldsNodes(state) || (r.job().attempt && r.view.reason == "None");
   return placed ? NodeList(r.job()) : absl::StrCat("(", r.view.reason, ")");
 }
 
@@ -47,12 +47,12 @@ Cell WaitStatus(const std::string& exit_code) {
 Cell PerGpu(int64_t amount) { return amount > 0 ? absl::StrCat("gres:gpu:", amount) : "N/A"; }
 Cell IfGiven(uint32_t count) { return count > 0 ? Cell(count) : "N/A"; }
 
-constexpr auto kFields = std::to_array<Field<QueueRow>>({
+constexpr auto kJobFields = std::to_array<Field<QueueRow>>({
     {{'a', "Account", "ACCOUNT"}, [](R r) -> Cell { return OrNull(r.spec().account); }},
     {{'b', "tres-per-node Gres", "TRES_PER_NODE"}, [](R r) -> Cell { return OrNotApplicable(TresList(r.request().gres, r.request().gpus_per_node)); }},
     {{'c', "MinCpus", "MIN_CPUS"}, [](R r) -> Cell { return MinCpusPerNode(r.job()); }},
     {{'d', "MinTmpDisk", "MIN_TMP_DISK"}, [](R r) { return Size(r, r.request().tmp_disk); }},
-    {{'e', "EndTime", "END_TIME"}, [](R r) { return ShowTime(EndTime(r.view, r.header.now), r.job().run ? "NONE" : "N/A"); }},
+    {{'e', "EndTime", "END_TIME"}, [](R r) { return ShowTime(EndTime(r.view, r.header.now), r.job().attempt ? "NONE" : "N/A"); }},
     {{'f', "Feature", "FEATURES"}, [](R r) -> Cell { return OrNull(r.request().constraint); }},
     {{'g', "GroupName", "GROUP"}, [](R r) -> Cell { return r.spec().owner.group; }},
     {{'h', "OverSubscribe Shared", "OVER_SUBSCRIBE"}, [](R r) -> Cell { return r.request().shares_cores ? "YES" : r.request().exclusive ? "NO" : "OK"; }},
@@ -74,9 +74,9 @@ constexpr auto kFields = std::to_array<Field<QueueRow>>({
     {{'y', "Nice", "NICE"}, [](R r) -> Cell { return r.job().nice; }},
     {{'z', "SCT", "S:C:T"}, Geometry},
     {{'A', "JobID", "JOBID"}, [](R r) -> Cell { return r.job().id.value(); }},
-    {{'B', "BatchHost", "EXEC_HOST"}, [](R r) -> Cell { return r.job().run ? r.job().run->allocation->nodes.front().node : "n/a"; }},
-    {{'C', "NumCPUs", "CPUS"}, [](R r) -> Cell { return r.job().run ? r.job().run->allocation->Cpus() : r.job().requested.cpus; }},
-    {{'D', "NumNodes", "NODES"}, [](R r) -> Cell { return r.job().run ? r.job().run->allocation->nodes.size() : r.job().requested.nodes; }},
+    {{'B', "BatchHost", "EXEC_HOST"}, [](R r) -> Cell { return r.job().attempt ? r.job().attempt->allocation->nodes.front().node : "n/a"; }},
+    {{'C', "NumCPUs", "CPUS"}, [](R r) -> Cell { return r.job().attempt ? r.job().attempt->allocation->Cpus() : r.job().requested.cpus; }},
+    {{'D', "NumNodes", "NODES"}, [](R r) -> Cell { return r.job().attempt ? r.job().attempt->allocation->nodes.size() : r.job().requested.nodes; }},
     {{'E', "Dependency", "DEPENDENCY"}, [](R r) -> Cell { return OrNull(r.job().dependencies.ToString()); }},
     {{'F', "ArrayJobID", "ARRAY_JOB_ID"}, [](R r) -> Cell { return r.job().SubmissionId().value(); }},
     {{'G', "GroupID", "GROUP"}, [](R r) -> Cell { return r.spec().owner.gid.value(); }},
@@ -106,20 +106,20 @@ constexpr auto kFields = std::to_array<Field<QueueRow>>({
     {{0, "cpus-per-task CPUsPerTask", "CPUS_PER_TASK"}, [](R r) -> Cell { return std::max(r.request().cpus_per_task, 1U); }},
     {{0, "cpus-per-tres", "CPUS_PER_TRES"}, [](R r) { return PerGpu(r.request().cpus_per_gpu); }},
     {{0, "Deadline", "DEADLINE"}, [](R r) { return ShowTime(r.spec().deadline, "N/A"); }},
-    {{0, "DerivedEC", "DERIVED_EC"}, [](R r) { return WaitStatus(r.job().run ? ExitCode(r.job().run->steps_result) : "0:0"); }},
+    {{0, "DerivedEC", "DERIVED_EC"}, [](R r) { return WaitStatus(r.job().attempt ? ExitCode(r.job().attempt->steps_result) : "0:0"); }},
     {{0, "EligibleTime", "ELIGIBLE_TIME"}, [](R r) { return ShowTime(EligibleTime(r.job()), "N/A"); }},
     {{0, "exit_code", "EXIT_CODE"}, [](R r) { return WaitStatus(ExitCode(r.job())); }},
     {{0, "HetJobID", "HET_JOB_ID"}, [](R) -> Cell { return "N/A"; }},
     {{0, "HetJobIDSet", "HET_JOB_ID_SET"}, [](R) -> Cell { return "N/A"; }},
     {{0, "HetJobOffset", "HET_JOB_OFFSET"}, [](R) -> Cell { return "N/A"; }},
-    {{0, "MaxNodes", "MAX_NODES"}, [](R r) -> Cell { return r.job().run ? r.job().run->allocation->nodes.size() : std::max(r.request().max_nodes, r.job().requested.nodes); }},
+    {{0, "MaxNodes", "MAX_NODES"}, [](R r) -> Cell { return r.job().attempt ? r.job().attempt->allocation->nodes.size() : std::max(r.request().max_nodes, r.job().requested.nodes); }},
     {{0, "mem-per-tres", "MEM_PER_TRES"}, [](R r) { return PerGpu(r.job().requested.memory.basis == MemoryBasis::kPerGpu ? r.job().requested.memory.size.value() : 0); }},
     {{0, "NTPerCore", "NTASKS_PER_CORE"}, [](R r) { return IfGiven(r.request().tasks_per_core); }},
     {{0, "NTPerNode", "NTASKS_PER_NODE"}, [](R r) -> Cell { return r.request().tasks_per_node; }},
     {{0, "NTPerSocket", "NTASKS_PER_SOCKET"}, [](R r) { return IfGiven(r.request().tasks_per_socket); }},
     {{0, "NumTasks", "TASKS"}, [](R r) -> Cell { return TaskCount(r.job()); }},
-    {{0, "PendingTime", "PENDING_TIME"}, [](R r) -> Cell { return ((r.job().run ? r.job().run->start_time : r.header.now) - r.job().submit_time).count(); }},
-    {{0, "PreemptTime", "PREEMPT_TIME"}, [](R r) { return ShowTime(r.job().run ? r.job().run->preempt_time : kNoTime, "N/A"); }},
+    {{0, "PendingTime", "PENDING_TIME"}, [](R r) -> Cell { return ((r.job().attempt ? r.job().attempt->start_time : r.header.now) - r.job().submit_time).count(); }},
+    {{0, "PreemptTime", "PREEMPT_TIME"}, [](R r) { return ShowTime(r.job().attempt ? r.job().attempt->preempt_time : kNoTime, "N/A"); }},
     {{0, "Prefer", "PREFER"}, [](R r) -> Cell { return OrNull(r.request().prefer); }},
     {{0, "Requeue", "REQUEUE"}, [](R r) -> Cell { return r.spec().requeue.value_or(r.header.requeue) ? 1 : 0; }},
     {{0, "RestartCnt", "RESTART_COUNT"}, [](R r) -> Cell { return r.job().restarts; }},
@@ -135,6 +135,6 @@ constexpr auto kFields = std::to_array<Field<QueueRow>>({
 
 }  // namespace
 
-std::span<const Field<QueueRow>> QueueFields() { return kFields; }
+std::span<const Field<QueueRow>> QueueFields() { return kJobFields; }
 
 }  // namespace weft

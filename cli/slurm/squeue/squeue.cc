@@ -2,12 +2,12 @@
 
 #include "absl/strings/match.h"
 #include "base/hostlist.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
+#include "cli/format/json_views.h"
 #include "cli/options/filters.h"
 #include "cli/options/partly.h"
 #include "cli/options/values.h"
-#include "cli/format/json_views.h"
 #include "cli/slurm/squeue/fields.h"
 #include "cli/slurm/squeue/steps.h"
 #include "os/process.h"
@@ -15,7 +15,7 @@
 namespace weft {
 namespace {
 
-struct Request {
+struct SqueueRequest {
   JobQuery query;
   bool matches_nothing = false;
   std::vector<std::string> clusters;
@@ -61,7 +61,7 @@ absl::Status CheckNodesExist(Client& client, const std::string& nodes) {
   return absl::OkStatus();
 }
 
-void AddOptions(Options& options, Request& request) {
+void AddOptions(Options& options, SqueueRequest& request) {
   JobFilter& filter = request.query.filter;
   options = {
       {"jobs job", 'j', "[IDS]", "Only these jobs, arrays or tasks", AddJobs(filter.jobs)},
@@ -116,7 +116,7 @@ void AddOptions(Options& options, Request& request) {
                     [] { return DescribeFields(NamesOf(QueueFields())); }});
 }
 
-absl::StatusOr<TableFormat> ChooseFormat(const Request& request,
+absl::StatusOr<TableFormat> ChooseFormat(const SqueueRequest& request,
                                          const std::vector<FieldName>& fields) {
   if (!request.named_format.empty()) return ParseNamedFormat(request.named_format, fields);
   // The variables replace only the default format, and give way to an option that implies another.
@@ -133,7 +133,7 @@ absl::StatusOr<TableFormat> ChooseFormat(const Request& request,
   return ParseLetterFormat(request.letter_format.empty() ? format : request.letter_format, fields);
 }
 
-void CompleteQuery(Request& request, const TableFormat& format,
+void CompleteQuery(SqueueRequest& request, const TableFormat& format,
                    const std::vector<FieldName>& fields) {
   JobQuery& query = request.query;
   std::vector<JobState>& states = query.filter.states;
@@ -166,7 +166,7 @@ std::deque<JobView> SplitArrays(std::deque<JobView> jobs) {
   return tasks;
 }
 
-int Show(Client& client, const Request& request, const TableFormat& format,
+int Show(Client& client, const SqueueRequest& request, const TableFormat& format,
          const std::vector<FieldName>& fields) {
   auto listing = client.ListJobs(request.query);
   if (listing.ok() && request.query.filter.jobs.size() == 1 && !listing->ids_known)
@@ -210,7 +210,7 @@ int Show(Client& client, const Request& request, const TableFormat& format,
 }  // namespace
 
 int Squeue(const Words& words) {
-  Request request;
+  SqueueRequest request;
   Options options;
   AddOptions(options, request);
   if (const absl::Status status = ApplyVariables(options, "SQUEUE_"); !status.ok())

@@ -7,33 +7,33 @@
 namespace weft {
 namespace {
 
-using R = const UsageRow&;
+using S = const UsageRow&;
 
-constexpr auto kFields = std::to_array<Field<UsageRow>>({
-    {{'A', "NumTasks", "TASKS"}, [](R r) -> Cell { return r.tasks; }},
-    {{'C', "NumCPUs", "CPUS"}, [](R r) -> Cell { return r.tres.cpus; }},
+constexpr auto kStepFields = std::to_array<Field<UsageRow>>({
+    {{'A', "NumTasks", "TASKS"}, [](S r) -> Cell { return r.tasks; }},
+    {{'C', "NumCPUs", "CPUS"}, [](S r) -> Cell { return r.tres.cpus; }},
     {{'i', "StepID", "STEPID"},
-     [](R r) { return Cell(absl::StrCat(r.job().Label(), ".", r.step), JobRank(r.job())); }},
-    {{'j', "StepName Name", "NAME"}, [](R r) -> Cell { return r.name; }},
+     [](S r) { return Cell(absl::StrCat(r.job().Label(), ".", r.step), JobRank(r.job())); }},
+    {{'j', "StepName Name", "NAME"}, [](S r) -> Cell { return r.name; }},
     {{'M', "TimeUsed", "TIME"},
-     [](R r) { return Cell(FormatCompact(r.elapsed), r.elapsed.count()); }},
-    {{'N', "NodeList Nodes", "NODELIST"}, [](R r) -> Cell { return r.nodes; }},
-    {{'P', "Partition", "PARTITION"}, [](R r) -> Cell { return r.job().Partitions(); }},
-    {{'S', "StartTime", "START_TIME"}, [](R r) { return ShowTime(r.start, "N/A"); }},
-    {{'T', "StepState", "STATE"}, [](R r) -> Cell { return r.state; }},
-    {{'u', "UserName", "USER"}, [](R r) -> Cell { return r.spec().owner.user; }},
-    {{'U', "UserID", "UID"}, [](R r) -> Cell { return r.spec().owner.uid.value(); }},
+     [](S r) { return Cell(FormatCompact(r.elapsed), r.elapsed.count()); }},
+    {{'N', "NodeList Nodes", "NODELIST"}, [](S r) -> Cell { return r.nodes; }},
+    {{'P', "Partition", "PARTITION"}, [](S r) -> Cell { return r.job().Partitions(); }},
+    {{'S', "StartTime", "START_TIME"}, [](S r) { return ShowTime(r.start, "N/A"); }},
+    {{'T', "StepState", "STATE"}, [](S r) -> Cell { return r.state; }},
+    {{'u', "UserName", "USER"}, [](S r) -> Cell { return r.spec().owner.user; }},
+    {{'U', "UserID", "UID"}, [](S r) -> Cell { return r.spec().owner.uid.value(); }},
     {{'l', "TimeLimit", "TIME_LIMIT"},
-     [](R r) {
+     [](S r) {
        const Duration limit = StepTimeLimit(r);
        return Cell(limit >= kUnlimited ? "UNLIMITED" : FormatCompact(limit), limit.count());
      }},
-    {{0, "Cluster", "CLUSTER"}, [](R r) -> Cell { return r.header->name; }},
+    {{0, "Cluster", "CLUSTER"}, [](S r) -> Cell { return r.header->name; }},
 });
 
 }  // namespace
 
-std::span<const Field<UsageRow>> StepFields() { return kFields; }
+std::span<const Field<UsageRow>> StepFields() { return kStepFields; }
 
 std::vector<UsageRow> RunningSteps(const JobListing& listing,
                                    const std::vector<std::string>& wanted) {

@@ -8,11 +8,11 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
-#include "cli/slurm/sreport/usage_tables.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
 #include "cli/format/report.h"
 #include "cli/options/values.h"
+#include "cli/slurm/sreport/usage_tables.h"
 #include "os/users.h"
 
 namespace weft {
@@ -37,7 +37,7 @@ constexpr auto kUnits = std::to_array<Unit>({
     {"HourPer", "Hours/Percentage of Total", 3600, true},
 });
 
-struct Request {
+struct SreportRequest {
   ReportStyle style;
   Kind kind = Kind::kUtilization;
   const Unit* unit = kUnits.data();
@@ -53,7 +53,7 @@ struct Request {
   bool as_tree = false;
 };
 
-absl::Status SetUnit(Text word, Request& request) {
+absl::Status SetUnit(Text word, SreportRequest& request) {
   request.unit = std::ranges::find_if(
       kUnits, [word](const Unit& unit) { return Abbreviates(word, unit.word); });
   return request.unit != kUnits.end()
@@ -62,7 +62,7 @@ absl::Status SetUnit(Text word, Request& request) {
                        " is not Seconds, Minutes, Hours, Percent, SecPer, MinPer or HourPer");
 }
 
-absl::Status ReadCondition(Text key, Text value, Request& request) {
+absl::Status ReadCondition(Text key, Text value, SreportRequest& request) {
   request.has_start |= Abbreviates(key, "Start");
   if (Abbreviates(key, "Start") || Abbreviates(key, "End"))
     return SetText(Abbreviates(key, "End") ? request.end : request.start)(value);
@@ -81,7 +81,7 @@ absl::Status ReadCondition(Text key, Text value, Request& request) {
   return Invalid("Unknown condition for this report: ", Printable(key));
 }
 
-absl::Status ReadWords(const Words& words, Request& request) {
+absl::Status ReadWords(const Words& words, SreportRequest& request) {
   constexpr auto kReports =
       std::to_array<std::pair<Text, Text>>({{"cluster", "Utilization"},
                                             {"cluster", "AccountUtilizationByUser"},
@@ -106,7 +106,7 @@ absl::Status ReadWords(const Words& words, Request& request) {
 
 class Reporter {
  public:
-  Reporter(const Request& request, UsageReport report, AccountListing accounts)
+  Reporter(const SreportRequest& request, UsageReport report, AccountListing accounts)
       : request_(request), report_(std::move(report)), accounts_(std::move(accounts)) {}
 
   absl::Status Print() {
@@ -242,13 +242,13 @@ class Reporter {
     return absl::OkStatus();
   }
 
-  const Request& request_;
+  const SreportRequest& request_;
   UsageReport report_;
   AccountListing accounts_;
   Words tres_;
 };
 
-absl::Status Show(Request& request, const Words& words) {
+absl::Status Show(SreportRequest& request, const Words& words) {
   WEFT_RETURN_IF_ERROR(ReadWords(words, request));
   UsageQuery query;
   WEFT_ASSIGN_OR_RETURN(query.since, ReadTime(request.start, Outlook::kPast));
@@ -265,7 +265,7 @@ absl::Status Show(Request& request, const Words& words) {
 }  // namespace
 
 int Sreport(const Words& words) {
-  Request request;
+  SreportRequest request;
   Options options = {
       {"time", 't', "UNIT",
        "Seconds, Minutes (the default), Hours, Percent, SecPer, MinPer or HourPer",

@@ -17,13 +17,13 @@ std::string AgentSocketOf(const std::string& node) {
 
 }  // namespace
 
-HostStream::HostStream(std::string node, v1::RunId run)
-    : node_(std::move(node)), socket_path_(AgentSocketOf(node_)), run_(std::move(run)) {}
+HostStream::HostStream(std::string node, v1::RunId step_id)
+    : node_(std::move(node)), socket_path_(AgentSocketOf(node_)), run_(std::move(step_id)) {}
 
-absl::StatusOr<v1::Usage> MeasureRun(const std::string& node, const v1::RunId& run) {
+absl::StatusOr<v1::Usage> MeasureRun(const std::string& node, const v1::RunId& step_id) {
   WEFT_ASSIGN_OR_RETURN(const auto channel, OpenChannel(AgentSocketOf(node)));
   v1::MeasureRequest request;
-  *request.mutable_run() = run;
+  *request.mutable_run() = step_id;
   request.set_node(node);
   grpc::ClientContext context;
   v1::Usage usage;

@@ -15,12 +15,12 @@ class ClientReaderWriter;
 
 namespace weft {
 
-absl::StatusOr<v1::Usage> MeasureRun(const std::string& node, const v1::RunId& run);
+absl::StatusOr<v1::Usage> MeasureRun(const std::string& node, const v1::RunId& step_id);
 
 class HostStream {
  public:
   // `node` is any of that host's.
-  HostStream(std::string node, v1::RunId run);
+  HostStream(std::string node, v1::RunId step_id);
 
   // From any thread. The frame is kept until it has arrived.
   void Send(v1::StepFrame frame);

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/client/allocation.h"
+#include "cli/commands.h"
 #include "cli/slurm/srun/signal_queue.h"
 #include "cli/slurm/srun/step_defaults.h"
 #include "cli/slurm/srun/step_session.h"
@@ -45,7 +45,7 @@ class Launcher {
     Submission& submission = options_.job.submission;
     if (submission.spec.name.empty()) submission.spec.name = BaseName(options_.command.front());
     options_.step.name = submission.spec.name;
-    if (options_.test_only) return ExitStatus(Rehearse(client_, submission));
+    if (options_.test_only) return ExitStatus(WillRun(client_, submission));
     return options_.job_id.empty() ? InOwnJob() : InExistingJob();
   }
 

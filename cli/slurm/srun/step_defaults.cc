@@ -238,7 +238,7 @@ absl::Status ShapeStepInJob(const Job& job, StepOptions& options) {
   const std::optional<std::string> enclosing = EnclosingJob();
   const bool inside = enclosing == absl::StrCat(job.id.value());
   Variables given;
-  if (inside && job.run && job.run->allocation) SetJobVariables(job, "", given);
+  if (inside && job.attempt && job.attempt->allocation) SetJobVariables(job, "", given);
   // The variables of another job say nothing about this one.
   options.job.drops_job_options = enclosing && !inside;
   WEFT_RETURN_IF_ERROR(ApplyVariablesIf(options.job, [&](const CountVariable& variable) {

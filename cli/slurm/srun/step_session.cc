@@ -10,10 +10,10 @@
 #include <thread>
 
 #include "base/text.h"
+#include "cli/client/terminal.h"
 #include "cli/client/threads.h"
 #include "cli/slurm/srun/mpi_offer.h"
 #include "cli/slurm/srun/signal_queue.h"
-#include "cli/client/terminal.h"
 #include "codec/job.h"
 #include "link/frames.h"
 
@@ -100,10 +100,11 @@ absl::Status StepSession::Prepare(const StepGrant& grant) {
   WEFT_ASSIGN_OR_RETURN(const v1::StepStart common, CommonStart(options_));
   for (const StepNode& node : grant.step.nodes) {
     if (node.host == hosts_.size())
-      hosts_.push_back({std::make_unique<HostStream>(
-                            grant.job.run->allocation->nodes[node.position].node,
-                            Encode(RunId{grant.job.id, grant.job.restarts, grant.step.id})),
-                        common});
+      hosts_.push_back(
+          {std::make_unique<HostStream>(
+               grant.job.attempt->allocation->nodes[node.position].node,
+               Encode(StepId{grant.job.id, grant.job.restarts, StepKind::kSrun, grant.step.id})),
+           common});
     host_of_node_.push_back(node.host);
     Host& host = hosts_.at(node.host);
     node.ranks.ForEach([&](uint32_t rank) {

@@ -118,7 +118,7 @@ absl::StatusOr<TaskPlan> PlanTasks(const StepOptions& options,
       const Router router(options, grant.job, {grant.step.label, rank, node_id, node.position});
       PlannedTask& task = plan.tasks.at(rank);
       task.node_id = node_id;
-      task.node = grant.job.run->allocation->nodes[node.position].node;
+      task.node = grant.job.attempt->allocation->nodes[node.position].node;
       task.start.set_rank(rank);
       task.start.set_input(router.Input());
       router.Output(options.output, kOwnOutput, *task.start.mutable_output(), task.output);

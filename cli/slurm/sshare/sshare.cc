@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
 #include "cli/format/report.h"
 #include "cli/options/values.h"
 #include "os/users.h"
@@ -15,7 +15,7 @@
 namespace weft {
 namespace {
 
-struct Request {
+struct SshareRequest {
   ReportStyle style;
   Words accounts;
   Words users = {FindUser(Uid(getuid())).name};
@@ -26,7 +26,7 @@ struct Request {
   bool partitions = false;
 };
 
-struct Row {
+struct ShareRow {
   const ShareView& view;
   Text cluster;
   size_t indent;
@@ -35,11 +35,11 @@ struct Row {
   bool IsRoot() const { return view.depth == 0; }
 };
 
-using R = const Row&;
+using S = const ShareRow&;
 
 Cell Figure(bool shown, double value) { return shown ? absl::StrFormat("%f", value) : ""; }
 
-Cell Minutes(R r, const TresValues& seconds) {
+Cell Minutes(S r, const TresValues& seconds) {
   TresValues minutes;
   AddTres(minutes, seconds, 1.0 / 60);
   return r.view.shows_usage ? absl::StrJoin(minutes, ",",
@@ -51,25 +51,25 @@ Cell Minutes(R r, const TresValues& seconds) {
 }
 
 // clang-format off
-constexpr auto kFields = std::to_array<Field<Row>>({
-    {{0, "Account", "Account", -20}, [](R r) -> Cell { return std::string(r.indent, ' ') + (r.IsUser() ? r.view.entity.account : r.view.entity.name); }},
-    {{0, "Cluster", "Cluster", 10}, [](R r) -> Cell { return r.cluster; }},
-    {{0, "EffectvUsage", "EffectvUsage", 13}, [](R r) { return Figure(r.view.shows_usage, r.view.effective_usage); }},
-    {{0, "FairShare", "FairShare", 10}, [](R r) { return Figure(r.view.shows_usage && r.IsUser(), r.view.fair_share); }},
-    {{0, "GrpTRESMins", "GrpTRESMins", 30}, [](R r) -> Cell { return r.view.entity.Value("GrpTRESMins"); }},
-    {{0, "GrpTRESRaw", "GrpTRESRaw", 30}, [](R r) { return Minutes(r, r.view.used.tres); }},
-    {{0, "LevelFS", "LevelFS", 10}, [](R r) { return Figure(r.view.shows_usage && !r.IsRoot() && r.view.entity.Value("Fairshare") != "parent", r.view.level); }},
-    {{0, "NormShares", "NormShares", 11}, [](R r) { return Figure(true, r.view.normal_shares); }},
-    {{0, "NormUsage", "NormUsage", 11}, [](R r) { return Figure(r.view.shows_usage && !r.IsRoot(), r.view.normal_usage); }},
-    {{0, "Partition", "Partition", 12}, [](R r) -> Cell { return r.view.entity.partition; }},
-    {{0, "RawShares", "RawShares", 10}, [](R r) -> Cell { return r.IsRoot() ? "" : r.view.entity.Value("Fairshare"); }},
-    {{0, "RawUsage", "RawUsage", 11}, [](R r) -> Cell { return r.view.shows_usage ? absl::StrFormat("%.0f", std::floor(r.view.used.billed)) : ""; }},
-    {{0, "TRESRunMins", "TRESRunMins", 30}, [](R r) { return Minutes(r, r.view.run_seconds); }},
-    {{0, "User", "User", 10}, [](R r) -> Cell { return r.IsUser() ? r.view.entity.name : ""; }},
+constexpr auto kShareFields = std::to_array<Field<ShareRow>>({
+    {{0, "Account", "Account", -20}, [](S r) -> Cell { return std::string(r.indent, ' ') + (r.IsUser() ? r.view.entity.account : r.view.entity.name); }},
+    {{0, "Cluster", "Cluster", 10}, [](S r) -> Cell { return r.cluster; }},
+    {{0, "EffectvUsage", "EffectvUsage", 13}, [](S r) { return Figure(r.view.shows_usage, r.view.effective_usage); }},
+    {{0, "FairShare", "FairShare", 10}, [](S r) { return Figure(r.view.shows_usage && r.IsUser(), r.view.fair_share); }},
+    {{0, "GrpTRESMins", "GrpTRESMins", 30}, [](S r) -> Cell { return r.view.entity.Value("GrpTRESMins"); }},
+    {{0, "GrpTRESRaw", "GrpTRESRaw", 30}, [](S r) { return Minutes(r, r.view.used.tres); }},
+    {{0, "LevelFS", "LevelFS", 10}, [](S r) { return Figure(r.view.shows_usage && !r.IsRoot() && r.view.entity.Value("Fairshare") != "parent", r.view.level); }},
+    {{0, "NormShares", "NormShares", 11}, [](S r) { return Figure(true, r.view.normal_shares); }},
+    {{0, "NormUsage", "NormUsage", 11}, [](S r) { return Figure(r.view.shows_usage && !r.IsRoot(), r.view.normal_usage); }},
+    {{0, "Partition", "Partition", 12}, [](S r) -> Cell { return r.view.entity.partition; }},
+    {{0, "RawShares", "RawShares", 10}, [](S r) -> Cell { return r.IsRoot() ? "" : r.view.entity.Value("Fairshare"); }},
+    {{0, "RawUsage", "RawUsage", 11}, [](S r) -> Cell { return r.view.shows_usage ? absl::StrFormat("%.0f", std::floor(r.view.used.billed)) : ""; }},
+    {{0, "TRESRunMins", "TRESRunMins", 30}, [](S r) { return Minutes(r, r.view.run_seconds); }},
+    {{0, "User", "User", 10}, [](S r) -> Cell { return r.IsUser() ? r.view.entity.name : ""; }},
 });
 // clang-format on
 
-bool Selects(const Request& request, const Entity& entity) {
+bool Selects(const SshareRequest& request, const Entity& entity) {
   const bool user = entity.kind == EntityKind::kMember;
   if (!request.accounts.empty() &&
       std::ranges::count(request.accounts, user ? entity.account : entity.name) == 0)
@@ -78,7 +78,7 @@ bool Selects(const Request& request, const Entity& entity) {
               : !request.only_users;
 }
 
-absl::Status Show(const Request& request) {
+absl::Status Show(const SshareRequest& request) {
   Client client;
   WEFT_RETURN_IF_ERROR(client.CheckCluster(request.clusters));
   WEFT_ASSIGN_OR_RETURN(const AccountListing listing, client.ListAccounts());
@@ -87,14 +87,15 @@ absl::Status Show(const Request& request) {
       request.long_form ? "NormUsage,EffectvUsage,FairShare,LevelFS,GrpTRESMins,TRESRunMins"
                         : "EffectvUsage,FairShare");
   WEFT_ASSIGN_OR_RETURN(const ReportPrinter printer,
-                        ReportPrinter::Make(request.style, format, NamesOf(kFields)));
+                        ReportPrinter::Make(request.style, format, NamesOf(kShareFields)));
   printer.PrintHeader();
   std::vector<uint32_t> above;  // The depths of the row's ancestors that are shown.
   for (const ShareView& view : listing.associations) {
     std::erase_if(above, [&view](uint32_t depth) { return depth >= view.depth; });
     if (!Selects(request, view.entity)) continue;
-    printer.PrintRow(
-        [&](size_t field) { return kFields.at(field).get({view, listing.cluster, above.size()}); });
+    printer.PrintRow([&](size_t field) {
+      return kShareFields.at(field).get({view, listing.cluster, above.size()});
+    });
     above.push_back(view.depth);
   }
   return absl::OkStatus();
@@ -103,7 +104,7 @@ absl::Status Show(const Request& request) {
 }  // namespace
 
 int Sshare(const Words& words) {
-  Request request;
+  SshareRequest request;
   Options options = {
       {"accounts", 'A', "NAMES", "Only these accounts", SetList(request.accounts)},
       {"users", 'u', "NAMES", "These users, rather than you", SetList(request.users)},
@@ -113,13 +114,13 @@ int Sshare(const Words& words) {
       {"long", 'l', "", "Show how the fair share comes about, and the minutes",
        SetFlag(request.long_form)},
       {"partition", 'm', "", "Show the partition of each user's row", SetFlag(request.partitions)},
-      HelpFormatOption([] { return NamesOf(kFields); }),
+      HelpFormatOption([] { return NamesOf(kShareFields); }),
       ClustersOption(request.clusters),
   };
   AddReportOptions(options, request.style);
   AddHelp(options,
           {"[OPTION]...", "Lists accounts and users, with their shares and what they have used.",
-           [] { return DescribeFields(NamesOf(kFields)); }});
+           [] { return DescribeFields(NamesOf(kShareFields)); }});
   if (const absl::Status status = ApplyOnlyOptions(options, words, "SSHARE_"); !status.ok())
     return FailUsage(status);
   return ExitStatus(Show(request));

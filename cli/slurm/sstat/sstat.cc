@@ -1,18 +1,18 @@
 #include <set>
 
 #include "absl/strings/str_split.h"
-#include "cli/commands.h"
-#include "cli/options/partly.h"
-#include "cli/format/report.h"
 #include "cli/client/allocation.h"
-#include "cli/slurm/srun/host_stream.h"
+#include "cli/commands.h"
+#include "cli/format/report.h"
+#include "cli/options/partly.h"
 #include "cli/slurm/sacct/fields.h"
+#include "cli/slurm/srun/host_stream.h"
 #include "codec/job.h"
 
 namespace weft {
 namespace {
 
-struct Request {
+struct SstatRequest {
   ReportStyle style;
   std::vector<std::string> jobs;
   bool all_steps = false;
@@ -21,11 +21,11 @@ struct Request {
 // Fills in what the step has used so far.
 absl::Status Measure(UsageRow& row) {
   const Job& job = row.job();
-  const auto step = std::ranges::find(job.run->steps, row.step, &Step::label);
-  const bool is_batch = step == job.run->steps.end();
+  const auto step = std::ranges::find(job.attempt->steps, row.step, &Step::label);
+  const bool is_batch = step == job.attempt->steps.end();
   std::set<std::string> names;
   for (const StepNode& node : is_batch ? std::vector<StepNode>(1) : step->nodes) {
-    if (!node.done) names.insert(job.run->allocation->nodes[node.position].node);
+    if (!node.done) names.insert(job.attempt->allocation->nodes[node.position].node);
   }
   row.usage = {};
   row.measured = true;
@@ -33,7 +33,9 @@ absl::Status Measure(UsageRow& row) {
   for (const std::string& name : names) {
     WEFT_ASSIGN_OR_RETURN(
         const v1::Usage usage,
-        MeasureRun(name, Encode(RunId{job.id, job.restarts, is_batch ? 0 : step->id})));
+        MeasureRun(
+            name, Encode(StepId{job.id, job.restarts, is_batch ? StepKind::kBatch : StepKind::kSrun,
+                                is_batch ? 0 : step->id})));
     AddResult(row.usage, {.peak_memory_bytes = usage.peak_memory_bytes(),
                           .user_cpu_micros = usage.user_cpu_micros(),
                           .system_cpu_micros = usage.system_cpu_micros()});
@@ -42,7 +44,7 @@ absl::Status Measure(UsageRow& row) {
   return absl::OkStatus();
 }
 
-absl::Status ShowJob(Client& client, const Request& request, const ReportPrinter& printer,
+absl::Status ShowJob(Client& client, const SstatRequest& request, const ReportPrinter& printer,
                      const std::string& name) {
   const std::pair<std::string, std::string> parts = absl::StrSplit(name, absl::MaxSplits('.', 1));
   WEFT_ASSIGN_OR_RETURN(const JobListing listing, LookUpJob(client, parts.first));
@@ -64,7 +66,7 @@ absl::Status ShowJob(Client& client, const Request& request, const ReportPrinter
 }  // namespace
 
 int Sstat(const Words& words) {
-  Request request;
+  SstatRequest request;
   Options options = {
       {"jobs", 'j', "JOB[.STEP],...", "The jobs or steps", AddJobs(request.jobs)},
       {"allsteps", 'a', "", "Every running step of them", SetFlag(request.all_steps)},

@@ -14,9 +14,9 @@
 
 #include "absl/strings/str_split.h"
 #include "base/text.h"
-#include "cli/weft/admin/install_config.h"
 #include "cli/client/client.h"
 #include "cli/client/console.h"
+#include "cli/weft/admin/install_config.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "rpc/channel.h"
@@ -58,7 +58,7 @@ class LocalCluster {
     if (geteuid() != 0) PrintLine("It was not started by root, so it serves only you.");
     const auto node = std::ranges::find_if(cluster.nodes, &NodeView::responding);
     for (const std::string& gap : node->unenforced) PrintLine("It cannot enforce ", gap, ".");
-    if (node->status.mark != NodeMark::kInService && !own_node.empty())
+    if (node->status.state != NodeState::kInService && !own_node.empty())
       PrintLine("Its node takes no jobs: ", Printable(node->status.reason));
     PrintLine("To use it: . ", ShellQuoted(Path("env")));
     return absl::OkStatus();

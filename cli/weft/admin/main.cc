@@ -1,13 +1,13 @@
 // weft-admin: the subcommands of `weft` that are too heavy to link into every sbatch.
 #include "base/text.h"
+#include "cli/client/threads.h"
+#include "cli/options/options.h"
 #include "cli/weft/admin/check.h"
 #include "cli/weft/admin/default_folders.h"
 #include "cli/weft/admin/key_manual.h"
 #include "cli/weft/admin/local_cluster.h"
 #include "cli/weft/admin/membership.h"
 #include "cli/weft/admin/restore.h"
-#include "cli/options/options.h"
-#include "cli/client/threads.h"
 #include "cli/weft/sim/sim.h"
 #include "cli/weft/web/web.h"
 #include "os/process.h"
@@ -130,10 +130,10 @@ int Main(const Words& words) {
   const std::initializer_list<std::pair<Text, int (*)(const Words&)>> commands = {
       {"up", Up},     {"down", Down},       {"check", Check}, {"init", Init},
       {"join", Join}, {"restore", Restore}, {"sim", Sim},     {"web", Web}};
-  for (const auto& [name, run] : commands) {
+  for (const auto& [name, step_id] : commands) {
     if (words.size() < 2 || words[1] != name) continue;
     SetCommandName(words[1], "weft");
-    return run({words.begin() + 2, words.end()});
+    return step_id({words.begin() + 2, words.end()});
   }
   return Fail(Invalid("weft-admin is started by weft; see weft --help"));
 }

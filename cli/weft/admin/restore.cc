@@ -6,8 +6,8 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/strip.h"
-#include "cli/weft/admin/default_folders.h"
 #include "cli/client/console.h"
+#include "cli/weft/admin/default_folders.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "store/state_folder.h"

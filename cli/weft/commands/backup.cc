@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "absl/cleanup/cleanup.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
 #include "cli/options/options.h"
 #include "os/file.h"
 

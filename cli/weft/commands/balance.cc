@@ -5,9 +5,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "cli/client/client.h"
 #include "cli/commands.h"
 #include "cli/format/allowances.h"
-#include "cli/client/client.h"
 #include "cli/options/values.h"
 
 namespace weft {
@@ -19,7 +19,7 @@ Words Row(std::string name, const ShareView& view, const TresValue& allocation) 
           absl::StrFormat("%.0f", allowance.used), absl::StrFormat("%.1f", allowance.Percent())};
 }
 
-absl::Status Show(const Words& wanted, bool with_users) {
+absl::Status ShowBalance(const Words& wanted, bool with_users) {
   WEFT_ASSIGN_OR_RETURN(const AccountListing listing, Client().ListAccounts());
   std::vector<Words> rows;
   std::set<std::string> missing(wanted.begin(), wanted.end());
@@ -63,7 +63,7 @@ int Balance(const Words& words) {
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
   if (!operands.ok()) return FailUsage(operands.status());
   return ExitStatus(
-      Show(SplitList(absl::AsciiStrToLower(absl::StrJoin(*operands, ","))), with_users));
+      ShowBalance(SplitList(absl::AsciiStrToLower(absl::StrJoin(*operands, ","))), with_users));
 }
 
 }  // namespace weft

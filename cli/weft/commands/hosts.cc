@@ -1,16 +1,16 @@
 // weft hosts, token and revoke: which machines belong to the cluster.
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_join.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
-#include "cli/options/options.h"
+#include "cli/commands.h"
 #include "cli/format/table.h"
+#include "cli/options/options.h"
 #include "cli/options/values.h"
 
 namespace weft {
 namespace {
 
-absl::Status List() {
+absl::Status ListHosts() {
   WEFT_ASSIGN_OR_RETURN(const Hosts hosts, Client().ListHosts());
   std::vector<Words> rows;
   rows.reserve(hosts.records.size());
@@ -36,7 +36,7 @@ int ListHosts(const Words& words) {
   AddHelp(options,
           {"", "Lists the hosts that have joined the cluster, and those that are revoked."}, 'h');
   const absl::Status status = ApplyOnlyOptions(options, words, "WEFT_HOSTS_");
-  return status.ok() ? ExitStatus(List()) : FailUsage(status);
+  return status.ok() ? ExitStatus(ListHosts()) : FailUsage(status);
 }
 
 int Token(const Words& words) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
 #include "cli/options/values.h"
 #include "os/users.h"
 
@@ -21,7 +21,7 @@ absl::StatusOr<std::string> StateOf(Client& client, const Reservation& lease) {
   return others == 0 ? "held" : absl::StrCat("draining:", others);
 }
 
-absl::Status List(Client& client) {
+absl::Status ListLeases(Client& client) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
   std::vector<Words> rows;
   for (const Reservation& lease : cluster.reservations) {
@@ -43,7 +43,7 @@ absl::Status Obey(const Words& words, const std::string& comment) {
   if (!comment.empty()) return Invalid("only `add` takes a comment");
   if (words.size() == 2 && words[0] == "end") return client.EditLease({words[1]});
   return words.empty() || words == Words{"list"}
-             ? List(client)
+             ? ListLeases(client)
              : Invalid("use `list`, `add NODES USER` or `end NODES`");
 }
 

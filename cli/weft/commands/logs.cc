@@ -6,8 +6,8 @@
 #include <future>
 
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/client/job_end.h"
+#include "cli/commands.h"
 #include "cli/format/job_text.h"
 #include "cli/format/output_filter.h"
 #include "cli/options/values.h"
@@ -84,7 +84,7 @@ absl::Status ShowLogs(const Words& operands, Stream stream, bool follow) {
     return Invalid("--follow takes one task of an array, as in ", first.array_id.value(), "_",
                    first.array_tasks.front());
   if (follow) WEFT_RETURN_IF_ERROR(AwaitStart(client, refs.front(), listing));
-  std::erase_if(listing.jobs, [](const JobView& view) { return !view.job.run; });
+  std::erase_if(listing.jobs, [](const JobView& view) { return !view.job.attempt; });
   if (listing.jobs.empty())
     return Refused("job ", refs.front().ToString(), " has not run; weft why says why");
   std::ranges::sort(listing.jobs, {}, [](const JobView& view) { return JobRank(view.job); });

@@ -6,8 +6,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
 #include "cli/format/node_text.h"
 #include "cli/options/values.h"
 
@@ -29,7 +29,7 @@ Words Describe(const Node& node, const std::string& partition) {
           absl::StrJoin(gpus, ",")};
 }
 
-absl::Status Show(const Words& partitions, bool with_names) {
+absl::Status ShowNodeGrid(const Words& partitions, bool with_names) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, Client().Describe());
   std::map<Words, std::vector<const NodeView*>> alike;
   std::set<std::string> missing(partitions.begin(), partitions.end());
@@ -67,7 +67,7 @@ int Nodes(const Words& words) {
           {"[OPTION]...", "Lists the hardware of each partition, with like nodes together."}, 'h');
   if (const absl::Status status = ApplyOnlyOptions(options, words, "WEFT_NODES_"); !status.ok())
     return FailUsage(status);
-  return ExitStatus(Show(partitions, with_names));
+  return ExitStatus(ShowNodeGrid(partitions, with_names));
 }
 
 }  // namespace weft

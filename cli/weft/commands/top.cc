@@ -9,14 +9,14 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/client/terminal.h"
+#include "cli/commands.h"
 #include "cli/format/job_text.h"
 #include "cli/format/node_text.h"
 #include "cli/format/screen.h"
 #include "cli/format/usage_totals.h"
 #include "cli/options/values.h"
-#include "cli/client/terminal.h"
 #include "os/file.h"
 
 namespace weft {
@@ -73,7 +73,7 @@ class Frame {
     int64_t waiting = 0;
     int64_t running = 0;
     for (const JobView& view : listing_.jobs)
-      (view.job.run ? running : waiting) += std::max(view.job.array_tasks.size(), 1U);
+      (view.job.attempt ? running : waiting) += std::max(view.job.array_tasks.size(), 1U);
     Add(StrCat(cluster_.header.name, "  ", ShowDate(cluster_.header.now), "  ", running,
                " running, ", waiting, " waiting"),
         Ink::kBold);
@@ -94,7 +94,7 @@ class Frame {
     for (size_t node = 0; node < shown; ++node) {
       if (node % columns_ == 0) lines_.emplace_back();
       const auto state = static_cast<size_t>(
-          cluster_.nodes[node].responding ? StateOf(cluster_.nodes[node]) : NodeState::kDown);
+          cluster_.nodes[node].responding ? StateOf(cluster_.nodes[node]) : ShownState::kDown);
       lines_.back() += Paint(kInks.at(state), kMarks.substr(state, 1));
     }
     if (shown < cluster_.nodes.size())
@@ -106,10 +106,10 @@ class Frame {
     std::map<std::string, std::array<int64_t, 4>> users;
     for (const JobView& view : listing_.jobs) {
       auto& [cpus, gpus, running, waiting] = users[view.job.spec->owner.user];
-      (view.job.run ? running : waiting) += std::max(view.job.array_tasks.size(), 1U);
-      if (!view.job.run) continue;
-      cpus += view.job.run->allocation->Cpus();
-      gpus += CountGpus(view.job.run->allocation->Gres());
+      (view.job.attempt ? running : waiting) += std::max(view.job.array_tasks.size(), 1U);
+      if (!view.job.attempt) continue;
+      cpus += view.job.attempt->allocation->Cpus();
+      gpus += CountGpus(view.job.attempt->allocation->Gres());
     }
     std::vector<std::pair<std::string, std::array<int64_t, 4>>> order(users.begin(), users.end());
     std::ranges::stable_sort(order,
@@ -124,8 +124,8 @@ class Frame {
     AddHeading(StrFormat("%-12s %-8s %-12s %-2s %5s %4s %-16s %s", "JOB", "USER", "NAME", "ST",
                          "CPUS", "GPUS", "START", "WHERE OR WHY"));
     const std::vector<const JobView*> order = InQueueOrder(listing_);
-    const auto started =
-        std::ranges::find_if(order, [](const JobView* view) { return view->job.run != nullptr; });
+    const auto started = std::ranges::find_if(
+        order, [](const JobView* view) { return view->job.attempt != nullptr; });
     // Those that wait leave half the room to those that run.
     const auto room = std::max<ptrdiff_t>(rows_ - std::ssize(lines_), 0);
     const ptrdiff_t waiting =
@@ -143,8 +143,8 @@ class Frame {
             FitText(Printable(job.spec->name), 12, false), StateCode(job.state), tres.cpus,
             CountGpus(tres.gres),
             StartTime(view) == kNoTime ? "-" : ShowMoment(StartTime(view), listing_.header.now),
-            job.run ? NodeList(job) : view.reason),
-        job.run ? Ink::kGreen : Ink::kYellow);
+            job.attempt ? NodeList(job) : view.reason),
+        job.attempt ? Ink::kGreen : Ink::kYellow);
   }
 
   const ClusterView& cluster_;

@@ -1,6 +1,6 @@
 // weft wait: returns when jobs have ended.
-#include "cli/commands.h"
 #include "cli/client/job_end.h"
+#include "cli/commands.h"
 #include "cli/options/values.h"
 
 namespace weft {

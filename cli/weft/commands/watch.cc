@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
 #include "cli/format/json.h"
 #include "cli/format/screen.h"
 #include "cli/options/values.h"

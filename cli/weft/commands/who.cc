@@ -4,10 +4,10 @@
 #include "absl/strings/str_join.h"
 #include "base/hostlist.h"
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
-#include "cli/options/options.h"
+#include "cli/commands.h"
 #include "cli/format/table.h"
+#include "cli/options/options.h"
 #include "cli/options/values.h"
 
 namespace weft {
@@ -28,14 +28,14 @@ std::string GpusOf(const NodeAllocation& held) {
   return absl::StrJoin(items, ",");
 }
 
-absl::Status Show(JobFilter filter) {
+absl::Status ShowUsers(JobFilter filter) {
   WEFT_ASSIGN_OR_RETURN(const Words named, ExpandHostList(filter.nodes));
   filter.states = {JobState::kRunning, JobState::kSuspended, JobState::kCompleting};
   WEFT_ASSIGN_OR_RETURN(const JobListing listing, Client().ListJobs({.filter = std::move(filter)}));
   std::vector<Words> rows;
   for (const JobView& view : listing.jobs) {
     const Job& job = view.job;
-    for (const NodeAllocation& held : job.run->allocation->nodes) {
+    for (const NodeAllocation& held : job.attempt->allocation->nodes) {
       if (!named.empty() && std::ranges::count(named, held.node) == 0) continue;
       rows.push_back({held.node, job.Label(), job.spec->owner.user,
                       job.state == JobState::kSuspended ? "-" : held.cpus.ToRanges(),
@@ -63,7 +63,7 @@ int Who(const Words& words) {
           'h');
   if (const absl::Status status = ApplyOnlyOptions(options, words, "WEFT_WHO_"); !status.ok())
     return FailUsage(status);
-  return ExitStatus(Show(std::move(filter)));
+  return ExitStatus(ShowUsers(std::move(filter)));
 }
 
 }  // namespace weft

@@ -1,8 +1,8 @@
 // weft why: why a job waits, or why it ended.
 #include "absl/strings/str_format.h"
 #include "base/text.h"
-#include "cli/commands.h"
 #include "cli/client/client.h"
+#include "cli/commands.h"
 #include "cli/format/explanation_json.h"
 #include "cli/format/screen.h"
 #include "cli/options/values.h"
@@ -11,7 +11,7 @@
 namespace weft {
 namespace {
 
-void Show(const Explanation& explanation) {
+void ShowExplanation(const Explanation& explanation) {
   PrintLine(
       Paint(Ink::kBold,
             absl::StrCat("Job ", explanation.job, " (", Printable(explanation.name), ") is ",
@@ -36,7 +36,7 @@ absl::Status Explain(const Words& operands, bool as_json) {
   Client client;
   for (const JobRef& job : jobs) {
     WEFT_ASSIGN_OR_RETURN(const std::vector<Explanation> explanations, client.ExplainJob(job));
-    if (!as_json) std::ranges::for_each(explanations, Show);
+    if (!as_json) std::ranges::for_each(explanations, ShowExplanation);
     for (const Json& each : as_json ? ToJson(explanations) : Json::array()) PrintLine(Dump(each));
   }
   return absl::OkStatus();

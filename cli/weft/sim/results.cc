@@ -87,8 +87,8 @@ Json JsonOf(const Side& side, const Workload& workload) {
 Series SeriesOf(const Replay& replay, Time first, Time last) {
   constexpr size_t kSteps = 120;
   Series series(first, last, kSteps);
-  for (const Fate& fate : replay.fates)
-    series.Add({fate.job->submit, fate.start, fate.end, fate.cpus});
+  for (const JobOutcome& outcome : replay.outcomes)
+    series.Add({outcome.job->submit, outcome.start, outcome.end, outcome.cpus});
   return series;
 }
 
@@ -99,8 +99,8 @@ Window BusiestStretch(const Replay& replay, const Series& series) {
   const Time from =
       series.from() + (series.step() * (std::ranges::max_element(waiting) - waiting.begin()));
   std::vector<std::pair<Time, Time>> runs;
-  for (const Fate& fate : replay.fates) {
-    if (fate.start >= from) runs.emplace_back(fate.start, fate.end);
+  for (const JobOutcome& outcome : replay.outcomes) {
+    if (outcome.start >= from) runs.emplace_back(outcome.start, outcome.end);
   }
   std::ranges::sort(runs);
   Time until = from + series.step();
@@ -111,15 +111,15 @@ Window BusiestStretch(const Replay& replay, const Series& series) {
 Json TimelineOf(const Side& side, Window window) {
   TimelineChart chart(window.start, window.end);
   Time latest;  // Of the jobs that came earlier.
-  for (const Fate& fate : side.replay.fates) {
-    const bool overtook = fate.start < latest;
-    latest = std::max(latest, fate.start);
-    if (!window.Overlaps({fate.start, fate.end})) continue;
-    const TimelineChart::Block block{overtook ? "backfilled" : "running", fate.job->label,
-                                     StrCat(fate.job->user, ", ", Plural(fate.cpus, "CPU"),
-                                            ", waited ", FormatCompact(fate.Wait())),
-                                     fate.start, fate.end};
-    for (const auto& [index, cpus] : fate.nodes)
+  for (const JobOutcome& outcome : side.replay.outcomes) {
+    const bool overtook = outcome.start < latest;
+    latest = std::max(latest, outcome.start);
+    if (!window.Overlaps({outcome.start, outcome.end})) continue;
+    const TimelineChart::Block block{overtook ? "backfilled" : "running", outcome.job->label,
+                                     StrCat(outcome.job->user, ", ", Plural(outcome.cpus, "CPU"),
+                                            ", waited ", FormatCompact(outcome.Wait())),
+                                     outcome.start, outcome.end};
+    for (const auto& [index, cpus] : outcome.nodes)
       chart.Add(block, side.cluster.nodes[index].name,
                 static_cast<double>(cpus) / side.cluster.nodes[index].cpus);
   }
@@ -167,7 +167,8 @@ void PrintJson(std::span<const Side> sides, const Workload& workload) {
 std::string HtmlReport(std::span<const Side> sides, const Workload& workload, Text source) {
   Time last;
   for (const Side& side : sides)
-    last = std::max(last, std::ranges::max_element(side.replay.fates, {}, &Fate::end)->end);
+    last =
+        std::max(last, std::ranges::max_element(side.replay.outcomes, {}, &JobOutcome::end)->end);
   const Time first = workload.jobs.front().submit;
   const Window window =
       BusiestStretch(sides.front().replay, SeriesOf(sides.front().replay, first, last));

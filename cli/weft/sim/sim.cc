@@ -15,7 +15,7 @@
 namespace weft {
 namespace {
 
-struct Request {
+struct SimRequest {
   std::string trace;
   std::optional<Time> history;
   Words configs;
@@ -36,7 +36,7 @@ absl::StatusOr<Policy> ParsePolicy(Text text) {
   return static_cast<Policy>(found - kPolicyNames.begin());
 }
 
-absl::Status CheckRequest(const Request& request) {
+absl::Status CheckRequest(const SimRequest& request) {
   if (request.trace.empty() != request.history.has_value())
     return Invalid("give either --trace or --history");
   if (request.Sides() > 2)
@@ -47,7 +47,7 @@ absl::Status CheckRequest(const Request& request) {
                                                             : absl::OkStatus();
 }
 
-absl::StatusOr<Side> MakeSide(const Request& request, const Workload& workload, size_t number) {
+absl::StatusOr<Side> MakeSide(const SimRequest& request, const Workload& workload, size_t number) {
   const auto pick = [number](const auto& given) {
     return given[std::min(number, given.size() - 1)];
   };
@@ -72,7 +72,7 @@ absl::StatusOr<Side> MakeSide(const Request& request, const Workload& workload, 
   return side;
 }
 
-void ReplayAll(const Request& request, const Workload& workload, std::vector<Side>& sides) {
+void ReplayAll(const SimRequest& request, const Workload& workload, std::vector<Side>& sides) {
   ProgressBar bar("Replaying", workload.jobs.size());
   ReplayOptions options = request.replay;
   options.only_cpus = request.configs.empty();
@@ -87,18 +87,18 @@ void ReplayAll(const Request& request, const Workload& workload, std::vector<Sid
 }
 
 absl::Status Conclude(const Workload& workload, Side& side) {
-  side.skipped = workload.skipped + std::ssize(workload.jobs) - std::ssize(side.replay.fates);
+  side.skipped = workload.skipped + std::ssize(workload.jobs) - std::ssize(side.replay.outcomes);
   for (const auto& [why, count] : side.replay.lost)
     Say(absl::StrCat("warning: ", side.title, ": ", Plural(count, "job"), " did not run: ", why));
   if (side.replay.moved > 0)
     Say(absl::StrCat("warning: ", side.title, ": ", Plural(side.replay.moved, "job"),
                      " went to the default partition, for want of their own"));
-  if (side.replay.fates.empty()) return Refused("no job ran");
+  if (side.replay.outcomes.empty()) return Refused("no job ran");
   side.metrics = MetricsOf(side.cluster, side.replay);
   return absl::OkStatus();
 }
 
-absl::Status Simulate(const Request& request) {
+absl::Status Simulate(const SimRequest& request) {
   WEFT_RETURN_IF_ERROR(CheckRequest(request));
   WEFT_ASSIGN_OR_RETURN(const Workload workload, request.history ? FetchWorkload(*request.history)
                                                                  : LoadWorkload(request.trace));
@@ -120,8 +120,8 @@ absl::Status Simulate(const Request& request) {
   request.as_json ? PrintJson(sides, workload) : PrintTables(sides);
   if (!request.starts.empty()) {
     std::string text;
-    for (const Fate& fate : sides.front().replay.fates)
-      absl::StrAppend(&text, Printable(fate.job->label), " ", UnixSeconds(fate.start), "\n");
+    for (const JobOutcome& outcome : sides.front().replay.outcomes)
+      absl::StrAppend(&text, Printable(outcome.job->label), " ", UnixSeconds(outcome.start), "\n");
     WEFT_RETURN_IF_ERROR(WriteOutputFile(request.starts, text));
   }
   if (request.report.empty()) return absl::OkStatus();
@@ -132,7 +132,7 @@ absl::Status Simulate(const Request& request) {
 }  // namespace
 
 int Sim(const Words& words) {
-  Request request;
+  SimRequest request;
   Options options = {
       {"trace", 0, "FILE",
        "Standard Workload Format, the output of sacct -P, or a backup; gzip is read too",

@@ -23,20 +23,21 @@ std::chrono::nanoseconds ThreadCpuTime() {
 }
 
 JobSpan SpanOf(const Job& job) {
-  return {job.submit_time, job.run ? job.run->start_time : kNever,
-          HasEnded(job.state) ? job.end_time : kNever, job.run ? job.run->allocation->Cpus() : 0};
+  return {job.submit_time, job.attempt ? job.attempt->start_time : kNever,
+          HasEnded(job.state) ? job.end_time : kNever,
+          job.attempt ? job.attempt->allocation->Cpus() : 0};
 }
 
 }  // namespace
 
-Photographer::Photographer() {
+DashboardCache::DashboardCache() {
   for (Client* client : {&client_, &pinger_, &asker_}) {
     client->BeAnonymous();
     client->SetPatience({});
   }
 }
 
-absl::Status Photographer::FetchEnded(Time now) {
+absl::Status DashboardCache::FetchEnded(Time now) {
   // A job's end may be reported some time after it.
   constexpr std::chrono::minutes kOverlap(1);
   JobQuery query{.lookback = Lookback::kHistory,
@@ -52,17 +53,17 @@ absl::Status Photographer::FetchEnded(Time now) {
   return absl::OkStatus();
 }
 
-absl::Status Photographer::Fetch(Picture& picture) {
+absl::Status DashboardCache::Fetch(DashboardData& data) {
   constexpr int kSteps = 96;
-  WEFT_ASSIGN_OR_RETURN(picture.cluster, client_.Describe());
-  WEFT_ASSIGN_OR_RETURN(picture.listing, client_.ListJobs(LiveJobsQuery()));
-  WEFT_ASSIGN_OR_RETURN(picture.accounts, client_.ListAccounts());
-  const Time now = picture.listing.header.now;
+  WEFT_ASSIGN_OR_RETURN(data.cluster, client_.Describe());
+  WEFT_ASSIGN_OR_RETURN(data.listing, client_.ListJobs(LiveJobsQuery()));
+  WEFT_ASSIGN_OR_RETURN(data.accounts, client_.ListAccounts());
+  const Time now = data.listing.header.now;
   WEFT_RETURN_IF_ERROR(FetchEnded(now));
-  picture.queue = InQueueOrder(picture.listing);
+  data.queue = InQueueOrder(data.listing);
 
   std::vector<JobSpan> spans;
-  for (const JobView& view : picture.listing.jobs) {
+  for (const JobView& view : data.listing.jobs) {
     ended_.erase(view.job.id);
     spans.push_back(SpanOf(view.job));
   }
@@ -71,42 +72,42 @@ absl::Status Photographer::Fetch(Picture& picture) {
   for (const JobSpan& span : spans) first = std::min(first, span.submit);
   const Duration step(
       DivideUp(std::clamp<Duration>(now - first, Duration(1), kRemembered).count(), kSteps));
-  Series& series = picture.series.emplace(now - (step * kSteps), now, kSteps);
+  Series& series = data.series.emplace(now - (step * kSteps), now, kSteps);
   for (const JobSpan& span : spans) series.Add(span);
   return absl::OkStatus();
 }
 
 // A large listing is kept for longer, which spares the controller. Its size is judged by the CPU
 // time that it takes to read, since the time on the clock would include any stall.
-Photographer::PictureOrError Photographer::Refresh() {
+DashboardCache::DataOrError DashboardCache::Refresh() {
   constexpr int kRestFactor = 10;
   const std::chrono::nanoseconds began = ThreadCpuTime();
-  const auto picture = std::make_shared<Picture>();
-  WEFT_RETURN_IF_ERROR(Fetch(*picture));
+  const auto data = std::make_shared<DashboardData>();
+  WEFT_RETURN_IF_ERROR(Fetch(*data));
   const auto rest = std::clamp<Clock::duration>(kRestFactor * (ThreadCpuTime() - began),
                                                 Duration(1), Duration(10));
   const std::scoped_lock lock(mutex_);
   stale_at_ = Clock::now() + rest;
-  latest_ = picture;
+  latest_ = data;
   return latest_;
 }
 
 // Starts a fetch if the picture is stale and none is under way.
-std::shared_future<Photographer::PictureOrError> Photographer::CurrentFetch() {
+std::shared_future<DashboardCache::DataOrError> DashboardCache::CurrentFetch() {
   const std::scoped_lock lock(mutex_);
   if (Clock::now() >= stale_at_ && !IsUnderWay(fetch_))
     fetch_ = std::async(std::launch::async, [this] { return Refresh(); });
   return fetch_;
 }
 
-Photographer::PictureOrError Photographer::Fresh() {
-  const std::shared_future<PictureOrError> fetch = CurrentFetch();
+DashboardCache::DataOrError DashboardCache::Fresh() {
+  const std::shared_future<DataOrError> fetch = CurrentFetch();
   // A large listing may take a while, so the wait lasts for as long as the controller answers.
   while (fetch.wait_for(Duration(1)) != std::future_status::ready) WEFT_RETURN_IF_ERROR(Ping());
   return fetch.get();
 }
 
-Photographer::PictureOrError Photographer::Latest() {
+DashboardCache::DataOrError DashboardCache::Latest() {
   constexpr Duration kGrace(3);
   CurrentFetch();
   if (const std::scoped_lock lock(mutex_); latest_ && Clock::now() < stale_at_ + kGrace)
@@ -114,14 +115,14 @@ Photographer::PictureOrError Photographer::Latest() {
   return Fresh();
 }
 
-absl::StatusOr<std::vector<Explanation>> Photographer::Explain(const JobRef& job) {
+absl::StatusOr<std::vector<Explanation>> DashboardCache::Explain(const JobRef& job) {
   WEFT_RETURN_IF_ERROR(Ping());
   const std::unique_lock lock(asking_, std::chrono::system_clock::now() + kPingPatience);
   if (!lock) return absl::UnavailableError("the controller is busy explaining other jobs");
   return asker_.ExplainJob(job);
 }
 
-absl::Status Photographer::Ping() {
+absl::Status DashboardCache::Ping() {
   std::unique_lock lock(mutex_);
   if (!IsUnderWay(ping_)) {
     ping_deadline_ = Clock::now() + kPingPatience;

@@ -12,7 +12,7 @@
 
 namespace weft {
 
-struct Picture {
+struct DashboardData {
   ClusterView cluster;
   JobListing listing;
   std::vector<const JobView*> queue;  // In InQueueOrder.
@@ -21,16 +21,16 @@ struct Picture {
 };
 
 // Safe from any thread. While the controller is stalled, each call fails within seconds.
-class Photographer {
+class DashboardCache {
  public:
-  using PictureOrError = absl::StatusOr<std::shared_ptr<const Picture>>;
+  using DataOrError = absl::StatusOr<std::shared_ptr<const DashboardData>>;
 
-  Photographer();
+  DashboardCache();
 
   // Returns a picture that is at most a second old, or up to ten on a large cluster.
-  PictureOrError Fresh();
+  DataOrError Fresh();
   // Returns a recent picture without waiting for the next, or else does as Fresh.
-  PictureOrError Latest();
+  DataOrError Latest();
 
   // These ask the controller each time.
   absl::StatusOr<std::vector<Explanation>> Explain(const JobRef& job);
@@ -39,9 +39,9 @@ class Photographer {
  private:
   using Clock = std::chrono::steady_clock;
 
-  std::shared_future<PictureOrError> CurrentFetch();
-  PictureOrError Refresh();
-  absl::Status Fetch(Picture& picture);
+  std::shared_future<DataOrError> CurrentFetch();
+  DataOrError Refresh();
+  absl::Status Fetch(DashboardData& data);
   absl::Status FetchEnded(Time now);
 
   // Only the one fetch that is under way uses these.
@@ -55,12 +55,12 @@ class Photographer {
   Client asker_;
 
   std::mutex mutex_;
-  std::shared_ptr<const Picture> latest_;
+  std::shared_ptr<const DashboardData> latest_;
   Clock::time_point stale_at_;
   Clock::time_point ping_deadline_;
   // The last fetch and the last ping. Each runs on a thread of its own, and all who ask meanwhile
   // share its result.
-  std::shared_future<PictureOrError> fetch_;
+  std::shared_future<DataOrError> fetch_;
   std::shared_future<absl::Status> ping_;
 };
 

@@ -23,8 +23,8 @@ void Append(std::string& text, Text name, Text help, const Samples& samples) {
 
 }  // namespace
 
-std::string MetricsPage(const Picture& picture) {
-  const ClusterView& cluster = picture.cluster;
+std::string MetricsPage(const DashboardData& data) {
+  const ClusterView& cluster = data.cluster;
   std::string text;
   Samples nodes;
   for (const NodeView& view : cluster.nodes)
@@ -56,13 +56,13 @@ std::string MetricsPage(const Picture& picture) {
 
   std::map<std::tuple<std::string, JobState, Text>, int64_t> counts;
   Samples longest;
-  for (const JobView& view : picture.listing.jobs) {
+  for (const JobView& view : data.listing.jobs) {
     const Job& job = view.job;
     counts[{job.Partitions(), job.state, Text(view.reason).substr(0, view.reason.find(','))}] +=
         std::max(job.array_tasks.size(), 1U);
-    if (job.run || job.accrue_time == kNoTime) continue;
+    if (job.attempt || job.accrue_time == kNoTime) continue;
     int64_t& wait = longest[Label("partition", job.Partitions())];
-    wait = std::max(wait, (picture.listing.header.now - job.accrue_time).count());
+    wait = std::max(wait, (data.listing.header.now - job.accrue_time).count());
   }
   Samples jobs;
   for (const auto& [kind, count] : counts) {

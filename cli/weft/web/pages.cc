@@ -22,8 +22,8 @@ Json JsonOf(const NodeTotals& totals) {
 
 bool IsIn(const Job& job, Text partition) {
   return partition.empty() ||
-         (job.run ? job.run->allocation->partition == partition
-                  : std::ranges::count(job.request->partitions, partition) > 0);
+         (job.attempt ? job.attempt->allocation->partition == partition
+                      : std::ranges::count(job.request->partitions, partition) > 0);
 }
 
 void AddAccounts(const AccountListing& listing, Json& json) {
@@ -45,12 +45,12 @@ void AddAccounts(const AccountListing& listing, Json& json) {
 }
 
 // Far enough to see most of the jobs end.
-Time HorizonOf(const Picture& picture, Text partition, Time now) {
+Time HorizonOf(const DashboardData& data, Text partition, Time now) {
   constexpr size_t kLookedAt = 200;
   std::vector<Time> ends = {now + std::chrono::minutes(30)};
-  for (size_t waiting = 0; const JobView* view : picture.queue) {
+  for (size_t waiting = 0; const JobView* view : data.queue) {
     if (IsIn(view->job, partition) &&
-        (view->job.run || (!view->expected_nodes.empty() && ++waiting <= kLookedAt)))
+        (view->job.attempt || (!view->expected_nodes.empty() && ++waiting <= kLookedAt)))
       ends.push_back(EndTime(*view, now));
   }
   std::ranges::sort(ends);
@@ -58,10 +58,10 @@ Time HorizonOf(const Picture& picture, Text partition, Time now) {
                           now + std::chrono::days(7));
 }
 
-Json PlanOf(const Picture& picture, Text partition) {
-  const ClusterView& cluster = picture.cluster;
-  const Time now = picture.listing.header.now;
-  const Time until = HorizonOf(picture, partition, now);
+Json PlanOf(const DashboardData& data, Text partition) {
+  const ClusterView& cluster = data.cluster;
+  const Time now = data.listing.header.now;
+  const Time until = HorizonOf(data, partition, now);
   TimelineChart chart(now - ((until - now) / 16), until);
   std::map<std::string, uint32_t> cpus;
   for (const NodeView& view : cluster.nodes) cpus[view.node.name] = view.node.cpus;
@@ -76,20 +76,20 @@ Json PlanOf(const Picture& picture, Text partition) {
         view.job.time_limit < kUnlimited ? EndTime(view, now) : kNever};
   };
   std::map<std::string, JobId> oldest;  // Of those in line in each partition.
-  for (const JobView* view : picture.queue) {
-    if (view->job.run || view->expected_nodes.empty()) continue;
+  for (const JobView* view : data.queue) {
+    if (view->job.attempt || view->expected_nodes.empty()) continue;
     for (const std::string& name : view->job.request->partitions)
       oldest[name] =
           std::min(oldest.try_emplace(name, view->job.id).first->second, view->job.SubmissionId());
   }
-  for (const JobView* view : picture.queue) {
+  for (const JobView* view : data.queue) {
     const Job& job = view->job;
-    if (!job.run || !IsIn(job, partition)) continue;
-    const auto waiting = oldest.find(job.run->allocation->partition);
+    if (!job.attempt || !IsIn(job, partition)) continue;
+    const auto waiting = oldest.find(job.attempt->allocation->partition);
     const auto block = block_of(
         waiting != oldest.end() && waiting->second < job.SubmissionId() ? "backfilled" : "running",
         *view);
-    for (const NodeAllocation& held : job.run->allocation->nodes)
+    for (const NodeAllocation& held : job.attempt->allocation->nodes)
       add(block, held.node, held.cpus.size());
   }
   for (const Reservation& each : cluster.reservations) {
@@ -105,7 +105,7 @@ Json PlanOf(const Picture& picture, Text partition) {
               ? UINT32_MAX
               : std::accumulate(node.socket_cpus.begin(), node.socket_cpus.end(), 0.0));
   }
-  for (const JobView* view : picture.queue) {
+  for (const JobView* view : data.queue) {
     if (view->expected_nodes.empty() || view->expected_start >= until ||
         !IsIn(view->job, partition))
       continue;
@@ -122,16 +122,16 @@ Json PlanOf(const Picture& picture, Text partition) {
 
 }  // namespace
 
-std::string ClusterPage(const Picture& picture, Text partition) {
-  const ClusterView& cluster = picture.cluster;
+std::string ClusterPage(const DashboardData& data, Text partition) {
+  const ClusterView& cluster = data.cluster;
   const NodeTotals totals = TotalsOf(cluster);
   Json json = {{"name", cluster.header.name},
                {"now", UnixSeconds(cluster.header.now)},
                {"totals", JsonOf(totals)}};
   int64_t running = 0;
   int64_t waiting = 0;
-  for (const JobView& view : picture.listing.jobs)
-    (view.job.run ? running : waiting) += std::max(view.job.array_tasks.size(), 1U);
+  for (const JobView& view : data.listing.jobs)
+    (view.job.attempt ? running : waiting) += std::max(view.job.array_tasks.size(), 1U);
   json["running"] = running;
   json["waiting"] = waiting;
   json["nodes"] = json["partitions"] = json["leases"] = json["shares"] = json["balances"] =
@@ -156,17 +156,17 @@ std::string ClusterPage(const Picture& picture, Text partition) {
                                 {"since", UnixSeconds(lease.start)},
                                 {"comment", lease.comment}});
   }
-  AddAccounts(picture.accounts, json);
-  json["timeline"] = PlanOf(picture, partition);
-  if (picture.series) json["series"] = ToJson(*picture.series, totals.cpus.total);
+  AddAccounts(data.accounts, json);
+  json["timeline"] = PlanOf(data, partition);
+  if (data.series) json["series"] = ToJson(*data.series, totals.cpus.total);
   return DumpForPage(std::move(json));
 }
 
-std::string QueuePage(const Picture& picture, Text partition, Text search, size_t offset) {
+std::string QueuePage(const DashboardData& data, Text partition, Text search, size_t offset) {
   constexpr size_t kRows = 15;
   Json rows = Json::array();
   size_t matches = 0;
-  for (const JobView* view : picture.queue) {
+  for (const JobView* view : data.queue) {
     const Job& job = view->job;
     const auto holds = [search](Text text) { return absl::StrContains(text, search); };
     if (!IsIn(job, partition) || (!holds(job.spec->name) && !holds(job.spec->owner.user) &&

@@ -8,9 +8,9 @@
 namespace weft {
 
 // An empty `partition` is all of them.
-std::string ClusterPage(const Picture& picture, Text partition);
+std::string ClusterPage(const DashboardData& data, Text partition);
 // A page of the jobs whose id, name, user or reason holds `search`.
-std::string QueuePage(const Picture& picture, Text partition, Text search, size_t offset);
-std::string MetricsPage(const Picture& picture);
+std::string QueuePage(const DashboardData& data, Text partition, Text search, size_t offset);
+std::string MetricsPage(const DashboardData& data);
 
 }  // namespace weft

@@ -11,70 +11,70 @@
 namespace weft {
 namespace {
 
-using Request = httplib::Request;
+using WebRequest = httplib::Request;
 using Page = absl::StatusOr<std::string>;
 
 constexpr const char* kJson = "application/json";
 constexpr const char* kPlain = "text/plain; charset=utf-8";
 
 void Route(HttpServer& server, const std::string& path, const char* type,
-           std::function<Page(const Request&)> make) {
-  server.Get(path,
-             [type, make = std::move(make)](const Request& request, httplib::Response& response) {
-               const Page page = make(request);
-               response.status = page.ok()                                ? 200
-                                 : absl::IsNotFound(page.status())        ? 404
-                                 : absl::IsInvalidArgument(page.status()) ? 400
-                                                                          : 503;
-               response.set_content(page.ok() ? *page : Printable(page.status().message()) + "\n",
-                                    page.ok() ? type : kPlain);
-             });
+           std::function<Page(const WebRequest&)> make) {
+  server.Get(
+      path, [type, make = std::move(make)](const WebRequest& request, httplib::Response& response) {
+        const Page page = make(request);
+        response.status = page.ok()                                ? 200
+                          : absl::IsNotFound(page.status())        ? 404
+                          : absl::IsInvalidArgument(page.status()) ? 400
+                                                                   : 503;
+        response.set_content(page.ok() ? *page : Printable(page.status().message()) + "\n",
+                             page.ok() ? type : kPlain);
+      });
 }
 
-void AddRoutes(HttpServer& server, Photographer& photographer) {
+void AddRoutes(HttpServer& server, DashboardCache& cache) {
   Route(server, "/", "text/html; charset=utf-8",
-        [](const Request&) { return std::string(Asset("dashboard.html")); });
+        [](const WebRequest&) { return std::string(Asset("dashboard.html")); });
   Route(server, "/weft.css", "text/css",
-        [](const Request&) { return std::string(Asset("weft.css")); });
+        [](const WebRequest&) { return std::string(Asset("weft.css")); });
   Route(server, "/weft.js", "text/javascript",
-        [](const Request&) { return absl::StrCat(Asset("charts.js"), Asset("dashboard.js")); });
-  Route(server, "/api/cluster", kJson, [&photographer](const Request& request) -> Page {
-    WEFT_ASSIGN_OR_RETURN(const auto picture, photographer.Fresh());
-    return ClusterPage(*picture, request.get_param_value("partition"));
+        [](const WebRequest&) { return absl::StrCat(Asset("charts.js"), Asset("dashboard.js")); });
+  Route(server, "/api/cluster", kJson, [&cache](const WebRequest& request) -> Page {
+    WEFT_ASSIGN_OR_RETURN(const auto data, cache.Fresh());
+    return ClusterPage(*data, request.get_param_value("partition"));
   });
-  Route(server, "/api/queue", kJson, [&photographer](const Request& request) -> Page {
+  Route(server, "/api/queue", kJson, [&cache](const WebRequest& request) -> Page {
     WEFT_ASSIGN_OR_RETURN(const uint32_t offset,
                           WithContext("offset", ParseCount(request.has_param("offset")
                                                                ? request.get_param_value("offset")
                                                                : "0")));
-    WEFT_ASSIGN_OR_RETURN(const auto picture, photographer.Latest());
-    return QueuePage(*picture, request.get_param_value("partition"),
-                     request.get_param_value("search"), offset);
+    WEFT_ASSIGN_OR_RETURN(const auto data, cache.Latest());
+    return QueuePage(*data, request.get_param_value("partition"), request.get_param_value("search"),
+                     offset);
   });
-  Route(server, "/api/why", kJson, [&photographer](const Request& request) -> Page {
+  Route(server, "/api/why", kJson, [&cache](const WebRequest& request) -> Page {
     WEFT_ASSIGN_OR_RETURN(const JobRef job,
                           WithContext("job", ParseJobRef(request.get_param_value("job"))));
-    WEFT_ASSIGN_OR_RETURN(const std::vector<Explanation> explanations, photographer.Explain(job));
+    WEFT_ASSIGN_OR_RETURN(const std::vector<Explanation> explanations, cache.Explain(job));
     return DumpForPage(ToJson(explanations));
   });
-  Route(server, "/metrics", "text/plain; version=0.0.4", [&photographer](const Request&) -> Page {
-    WEFT_ASSIGN_OR_RETURN(const auto picture, photographer.Fresh());
-    return MetricsPage(*picture);
+  Route(server, "/metrics", "text/plain; version=0.0.4", [&cache](const WebRequest&) -> Page {
+    WEFT_ASSIGN_OR_RETURN(const auto data, cache.Fresh());
+    return MetricsPage(*data);
   });
-  Route(server, "/health", kPlain, [&photographer](const Request&) -> Page {
-    WEFT_RETURN_IF_ERROR(photographer.Ping());
+  Route(server, "/health", kPlain, [&cache](const WebRequest&) -> Page {
+    WEFT_RETURN_IF_ERROR(cache.Ping());
     return "ok\n";
   });
 }
 
 absl::Status Serve(const std::string& address, int port) {
-  Photographer photographer;
+  DashboardCache cache;
   HttpServer server;
   server.set_default_headers(
       {{"Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'self'"},
        {"X-Content-Type-Options", "nosniff"},
        {"Cache-Control", "no-store"}});
-  AddRoutes(server, photographer);
+  AddRoutes(server, cache);
   WEFT_ASSIGN_OR_RETURN(const int bound, server.Bind(address, port));
   PrintLine("http://", absl::StrContains(address, ':') ? "[" + address + "]" : address, ":", bound,
             "/");

@@ -21,14 +21,14 @@ absl::Status CheckNoneInUse(const Snapshot& live, const AccountTree& next) {
   absl::Status status;
   live.jobs.ForEach([&](const JobEntry& entry) {
     const JobSpec& spec = *entry.job.spec;
-    const Standing& standing =
-        entry.charge ? *entry.charge->standing : *entry.job_class->Best().standing;
+    const EffectiveLimits& effective =
+        entry.charge ? *entry.charge->effective : *entry.job_class->Best().effective;
     const bool loses_account =
-        standing.association != kNoHolder &&
+        effective.association != kNoHolder &&
         next.FindMember(spec.owner.user, spec.account,
-                        live.accounts->associations[standing.association].partition) == kNoHolder;
+                        live.accounts->associations[effective.association].partition) == kNoHolder;
     if (status.ok() &&
-        (loses_account || (standing.qos != kNoHolder && next.FindQos(spec.Qos()) == kNoHolder))) {
+        (loses_account || (effective.qos != kNoHolder && next.FindQos(spec.Qos()) == kNoHolder))) {
       status =
           Refused("Job(s) active, cancel job(s) before remove: job ", entry.job.Label(), " of ",
                   spec.owner.user, " has the ",
@@ -98,7 +98,7 @@ absl::Status ApplyAccountChange(State& state, AccountChange change) {
   WEFT_RETURN_IF_ERROR(CheckNoneInUse(state.live(), *change.tree));
   ClosePeriod(state);  // What has run so far is charged by the rules that it ran under.
   state.SetAccounts(std::move(change.stored), std::move(change.tree));
-  state.books().SetUsage(change.usage, state.now());
+  state.usage_tracker().SetUsage(change.usage, state.now());
   return absl::OkStatus();
 }
 

@@ -6,9 +6,9 @@
 #include "config/partition_lines.h"
 #include "core/attempts/accounting.h"
 #include "core/nodes/agents.h"
-#include "query/config_change.h"
 #include "core/nodes/node_control.h"
 #include "policy/access.h"
+#include "query/config_change.h"
 
 namespace weft {
 

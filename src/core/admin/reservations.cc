@@ -8,8 +8,8 @@
 #include "config/key_table.h"
 #include "config/reservation_keys.h"
 #include "core/attempts/orders.h"
-#include "query/reserved_nodes.h"
 #include "policy/access.h"
+#include "query/reserved_nodes.h"
 
 namespace weft {
 namespace {
@@ -73,7 +73,7 @@ absl::StatusOr<Reservation> Draft(const State& state, const Reservation& before,
     WEFT_ASSIGN_OR_RETURN(reservation.nodes, PickReservedNodes(live, draft, state.now()));
   }
   for (const Job& job : JobsIn(live, reservation.name)) {
-    for (const NodeAllocation& held : job.run->allocation->nodes) {
+    for (const NodeAllocation& held : job.attempt->allocation->nodes) {
       if (std::ranges::count(reservation.nodes, held.node, &ReservedNode::name) == 0)
         return Refused("Requested reservation is in use: job ", job.Label(), " runs on ",
                        held.node);
@@ -121,10 +121,10 @@ absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
   WEFT_RETURN_IF_ERROR(RequireOperator(caller, "change a reservation"));
   if (edit.kind > EditKind::kDelete) return Invalid("Invalid request: unknown kind of edit");
   Reservations all = *state.live().reservations;
-  const FenceId fence = FenceOf(all, edit.name);
-  if (edit.kind == EditKind::kCreate && fence != 0)
+  const ReservationId reservation_id = ReservationIdOf(all, edit.name);
+  if (edit.kind == EditKind::kCreate && reservation_id != 0)
     return Refused("Duplicate reservation name: ", Quoted(edit.name), " exists already");
-  if (edit.kind != EditKind::kCreate && fence == 0)
+  if (edit.kind != EditKind::kCreate && reservation_id == 0)
     return Invalid("Requested reservation is invalid: there is no reservation ", Quoted(edit.name));
   std::vector<Job> running =
       edit.kind == EditKind::kCreate ? std::vector<Job>() : JobsIn(state.live(), edit.name);
@@ -132,19 +132,19 @@ absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
     if (!running.empty())
       return Refused("Requested reservation is in use: job ", running.front().Label(),
                      " runs in it");
-    KeepMaintenance(state, all[fence - 1]);
-    all.erase(all.begin() + (fence - 1));
+    KeepMaintenance(state, all[reservation_id - 1]);
+    all.erase(all.begin() + (reservation_id - 1));
     state.SetReservations(std::move(all));
     return edit.name;
   }
-  Reservation& reservation = fence == 0 ? all.emplace_back() : all[fence - 1];
+  Reservation& reservation = reservation_id == 0 ? all.emplace_back() : all[reservation_id - 1];
   WEFT_ASSIGN_OR_RETURN(reservation, Draft(state, reservation, edit));
   std::string name = reservation.name;
   const bool active = reservation.IsActive(state.now());
   state.SetReservations(std::move(all));
   for (Job& job : running) {
-    if (!active || job.run->preempt_time != kNoTime) continue;
-    EditRun(job, [&](Run& run) { run.cutoff = CutoffOf(state.live(), job); });
+    if (!active || job.attempt->preempt_time != kNoTime) continue;
+    EditAttempt(job, [&](Attempt& attempt) { attempt.cutoff = CutoffOf(state.live(), job); });
     state.Put(std::move(job));
   }
   return name;

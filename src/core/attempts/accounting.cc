@@ -7,24 +7,25 @@
 namespace weft {
 
 Time NextPeriod(State& state) {
-  return state.books().usage().charged_until() + state.cluster().settings.priority.period;
+  return state.usage_tracker().usage().charged_until() + state.cluster().settings.priority.period;
 }
 
 void ClosePeriod(State& state) {
-  Books& books = state.books();
-  books.ClosePeriod(state.live(), std::max(state.now(), books.usage().charged_until()));
+  UsageTracker& usage_tracker = state.usage_tracker();
+  usage_tracker.ClosePeriod(state.live(),
+                            std::max(state.now(), usage_tracker.usage().charged_until()));
   state.StoreUsage();
   state.scheduler().RequestPass();
 }
 
 void EndExhausted(State& state) {
-  const Books& books = state.books();
+  const UsageTracker& usage_tracker = state.usage_tracker();
   if (state.cluster().settings.enforce.safe) return;
   std::vector<Job> spent;
   for (const Job* job : state.live().StartedJobs()) {
     const Charge& charge = *state.live().jobs.Find(job->id.value())->charge;
     if (job->state == JobState::kRunning &&
-        IsExhausted(*charge.standing, charge.load.tres, books.usage()))
+        IsExhausted(*charge.effective, charge.load.tres, usage_tracker.usage()))
       spent.push_back(*job);
   }
   for (Job& job : spent) StopJob(state, std::move(job), JobState::kTimeout);

@@ -1,8 +1,8 @@
 #include "core/attempts/extern_steps.h"
 
 #include "core/attempts/lifecycle.h"
-#include "core/jobs/mail.h"
 #include "core/attempts/orders.h"
+#include "core/jobs/mail.h"
 
 namespace weft {
 namespace {
@@ -34,69 +34,71 @@ void WarnOfIdleGpus(State& state, Job& job) {
 void BeginKeepers(State& state, Job& job) {
   const NodeRules& rules = state.cluster().settings.node_rules;
   const bool everywhere = !rules.scratch.directory.empty() || rules.private_shm;
-  const std::vector<NodeAllocation>& nodes = job.run->allocation->nodes;
+  const std::vector<NodeAllocation>& nodes = job.attempt->allocation->nodes;
   IndexSet positions;
   for (uint32_t position = 0; position < nodes.size(); ++position) {
     if (!everywhere && nodes[position].Gpus().empty()) continue;
     const AgentLink& agent =
         *state.live().node(*state.cluster().FindNode(nodes[position].node)).agent;
-    if (everywhere || (agent.survey && !agent.survey->gpus.empty())) positions.Append(position);
+    if (everywhere || (agent.registration && !agent.registration->gpus.empty()))
+      positions.Append(position);
   }
   if (positions.empty()) return;
-  EditRun(job, [&positions](Run& run) { run.keepers = std::move(positions); });
+  EditAttempt(job, [&positions](Attempt& attempt) { attempt.keepers = std::move(positions); });
   SendKeeperLaunch(state, job);
 }
 
 void StopKeepers(State& state, Job& job) {
-  if (job.run->keepers.empty() || job.run->keepers_stopped) return;
-  EditRun(job, [](Run& run) { run.keepers_stopped = true; });
+  if (job.attempt->keepers.empty() || job.attempt->keepers_stopped) return;
+  EditAttempt(job, [](Attempt& attempt) { attempt.keepers_stopped = true; });
   SendToKeepers(state, job, {.kind = OrderKind::kStop});
 }
 
-void EndKeepers(State& state, Job job, const IndexSet& positions, const RunResult& result) {
-  const std::string node = job.run->allocation->nodes[positions.front()].node;
-  EditRun(job, [&](Run& run) {
-    run.keepers = run.keepers.Minus(positions);
-    AddResult(run.steps_result,
+void EndKeepers(State& state, Job job, const IndexSet& positions, const StepResult& result) {
+  const std::string node = job.attempt->allocation->nodes[positions.front()].node;
+  EditAttempt(job, [&](Attempt& attempt) {
+    attempt.keepers = attempt.keepers.Minus(positions);
+    AddResult(attempt.steps_result,
               {.job_peak_memory_bytes = result.job_peak_memory_bytes, .gpus = result.gpus});
   });
   // The script may have failed for want of the keeper, and have been reported first.
   const bool undecided =
       job.state != JobState::kCompleting ||
-      (job.run->outcome == JobState::kPending && !job.run->result.launch_error.empty());
+      (job.attempt->outcome == JobState::kPending && !job.attempt->result.launch_error.empty());
   if (undecided && !result.launch_error.empty())
     return StopForNodeFault(state, std::move(job),
                             absl::StrCat("fault of ", node, ": ", result.launch_error));
   if (job.state != JobState::kCompleting)
     return StopJob(state, std::move(job), JobState::kNodeFail);
-  if (job.run->script_ended) return FinishRun(state, job, job.run->result);
+  if (job.attempt->script_ended) return FinishRun(state, job, job.attempt->result);
   state.Put(std::move(job));
 }
 
 void AcceptIdleAlert(State& state, AgentId agent, const IdleAlert& alert) {
-  const Job* live = state.live().FindJob(alert.run.job);
-  if (live == nullptr || live->state != JobState::kRunning || live->restarts != alert.run.attempt)
+  const Job* live = state.live().FindJob(alert.step_id.job);
+  if (live == nullptr || live->state != JobState::kRunning ||
+      live->restarts != alert.step_id.attempt)
     return;
   Job job = *live;
   const IdleGpuRule& rule = state.cluster().settings.node_rules.idle_gpu;
-  const IndexSet own = Witness(agent).Among(state, job, job.run->keepers);
-  const bool was_idle = !job.run->idle_nodes.empty();
-  EditRun(job, [&](Run& run) {
-    run.idle_nodes = With(run.idle_nodes, own, alert.idleness != Idleness::kBusy);
-    run.overdue_nodes = With(run.overdue_nodes, own, alert.idleness == Idleness::kOverdue);
+  const IndexSet own = Witness(agent).Among(state, job, job.attempt->keepers);
+  const bool was_idle = !job.attempt->idle_nodes.empty();
+  EditAttempt(job, [&](Attempt& attempt) {
+    attempt.idle_nodes = With(attempt.idle_nodes, own, alert.idleness != Idleness::kBusy);
+    attempt.overdue_nodes = With(attempt.overdue_nodes, own, alert.idleness == Idleness::kOverdue);
   });
-  if (job.run->idle_nodes == live->run->idle_nodes &&
-      job.run->overdue_nodes == live->run->overdue_nodes)
+  if (job.attempt->idle_nodes == live->attempt->idle_nodes &&
+      job.attempt->overdue_nodes == live->attempt->overdue_nodes)
     return;
-  if (!was_idle && !job.run->idle_nodes.empty() && rule.warn_after > Duration())
+  if (!was_idle && !job.attempt->idle_nodes.empty() && rule.warn_after > Duration())
     WarnOfIdleGpus(state, job);
-  bool overdue = rule.cancel_after > Duration() && !job.run->overdue_nodes.empty();
-  for (uint32_t position = 0; position < job.run->allocation->nodes.size(); ++position)
-    overdue &= job.run->overdue_nodes.Contains(position) ||
-               job.run->allocation->nodes[position].Gpus().empty();
+  bool overdue = rule.cancel_after > Duration() && !job.attempt->overdue_nodes.empty();
+  for (uint32_t position = 0; position < job.attempt->allocation->nodes.size(); ++position)
+    overdue &= job.attempt->overdue_nodes.Contains(position) ||
+               job.attempt->allocation->nodes[position].Gpus().empty();
   if (!overdue) return state.Put(std::move(job));
   job.cancelled_by = Uid(0);
-  EditRun(job, [](Run& run) { run.cause = "DUE TO IDLE GPUS"; });
+  EditAttempt(job, [](Attempt& attempt) { attempt.cause = "DUE TO IDLE GPUS"; });
   StopJob(state, std::move(job), JobState::kCancelled);
 }
 

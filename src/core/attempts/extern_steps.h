@@ -9,7 +9,7 @@ namespace weft {
 void BeginKeepers(State& state, Job& job);
 // Once its script and steps have ended.
 void StopKeepers(State& state, Job& job);
-void EndKeepers(State& state, Job job, const IndexSet& positions, const RunResult& result);
+void EndKeepers(State& state, Job job, const IndexSet& positions, const StepResult& result);
 
 // Warns a job when its GPUs on any node are idle, and cancels it when those on all are overdue.
 void AcceptIdleAlert(State& state, AgentId agent, const IdleAlert& alert);

@@ -6,20 +6,17 @@
 
 #include "absl/strings/match.h"
 #include "core/attempts/lifecycle.h"
-#include "core/nodes/node_control.h"
 #include "core/attempts/orders.h"
+#include "core/nodes/node_control.h"
 
 namespace weft {
 namespace {
 
 constexpr Text kHealthCheck = "HealthCheckProgram";
 
-bool IsProlog(uint32_t number) { return number < kFirstEpilog; }
-uint32_t PositionOf(uint32_t number) {
-  return number - (IsProlog(number) ? kFirstProlog : kFirstEpilog);
-}
+bool IsProlog(StepId hook) { return hook.kind == StepKind::kProlog; }
 
-Order HookOrder(const State& state, RunId run, const Hook& hook, const std::string& node,
+Order HookOrder(const State& state, StepId step_id, const Hook& hook, const std::string& node,
                 std::map<Text, std::string> values) {
   values.insert(
       {{"SLURM_CLUSTER_NAME", state.cluster().settings.cluster_name}, {"SLURMD_NODENAME", node}});
@@ -27,20 +24,20 @@ Order HookOrder(const State& state, RunId run, const Hook& hook, const std::stri
   for (const auto& [name, value] : values)
     launch.variables.push_back(absl::StrCat(name, "=", value));
   return {.kind = OrderKind::kLaunch,
-          .run = run,
+          .step_id = step_id,
           .kill_wait = state.cluster().settings.kill_wait,
           .hook = std::make_shared<HookLaunch>(std::move(launch))};
 }
 
 // Nothing of the user's environment reaches a hook.
-std::map<Text, std::string> JobValues(const Job& job, uint32_t number) {
+std::map<Text, std::string> JobValues(const Job& job, StepId id) {
   const JobSpec& spec = *job.spec;
-  const Allocation& allocation = *job.run->allocation;
-  const std::string id = absl::StrCat(job.id.value());
+  const Allocation& allocation = *job.attempt->allocation;
+  const std::string job_id = absl::StrCat(job.id.value());
   std::map<Text, std::string> values = {
-      {"SLURM_SCRIPT_CONTEXT", IsProlog(number) ? "prolog_slurmd" : "epilog_slurmd"},
-      {"SLURM_JOB_ID", id},
-      {"SLURM_JOBID", id},
+      {"SLURM_SCRIPT_CONTEXT", IsProlog(id) ? "prolog_slurmd" : "epilog_slurmd"},
+      {"SLURM_JOB_ID", job_id},
+      {"SLURM_JOBID", job_id},
       {"SLURM_JOB_USER", spec.owner.user},
       {"SLURM_JOB_UID", absl::StrCat(spec.owner.uid.value())},
       {"SLURM_UID", absl::StrCat(spec.owner.uid.value())},
@@ -52,40 +49,40 @@ std::map<Text, std::string> JobValues(const Job& job, uint32_t number) {
       {"SLURM_JOB_CONSTRAINTS", job.request->constraint},
       {"SLURM_JOB_RESTART_COUNT", absl::StrCat(job.restarts)},
       {"SLURM_JOB_WORK_DIR", spec.work_dir}};
-  if (const std::string gpus = allocation.nodes[PositionOf(number)].Gpus().ToList(); !gpus.empty())
+  if (const std::string gpus = allocation.nodes[id.number].Gpus().ToList(); !gpus.empty())
     values.insert({{"SLURM_JOB_GPUS", gpus}, {"CUDA_VISIBLE_DEVICES", gpus}});
   if (job.IsArray())
     values.insert({{"SLURM_ARRAY_JOB_ID", absl::StrCat(job.array_id.value())},
                    {"SLURM_ARRAY_TASK_ID", job.array_tasks.ToString()}});
-  if (!IsProlog(number))
+  if (!IsProlog(id))
     values["SLURM_JOB_EXIT_CODE2"] =
-        absl::StrCat(job.run->result.exit_code, ":", job.run->result.signal);
+        absl::StrCat(job.attempt->result.exit_code, ":", job.attempt->result.signal);
   return values;
 }
 
 // A node that is silent, and out of service, might never answer.
 IndexSet Reachable(const State& state, const Job& job) {
   IndexSet positions;
-  const std::vector<NodeAllocation>& nodes = job.run->allocation->nodes;
+  const std::vector<NodeAllocation>& nodes = job.attempt->allocation->nodes;
   for (uint32_t position = 0; position < nodes.size(); ++position) {
     const auto index = state.cluster().FindNode(nodes[position].node);
     if (index && (state.live().node(*index).agent ||
-                  state.live().node(*index).status.mark == NodeMark::kInService))
+                  state.live().node(*index).status.state == NodeState::kInService))
       positions.Append(position);
   }
   return positions;
 }
 
 // Empty if it succeeded.
-std::string FailureOf(const RunResult& result) {
+std::string FailureOf(const StepResult& result) {
   if (result.lost || result.stopped) return "it was cut off";
   return result.launch_error;
 }
 
 void FailForProlog(State& state, Job job, const std::string& cause) {
-  EditRun(job, [](Run& run) {
-    run.result.stopped = true;
-    run.script_ended = true;
+  EditAttempt(job, [](Attempt& attempt) {
+    attempt.result.stopped = true;
+    attempt.script_ended = true;
   });
   const Settings& settings = state.cluster().settings;
   if (settings.hooks.hold_on_prolog_failure && MayRequeue(settings, job))
@@ -97,10 +94,10 @@ bool IsChecked(const Snapshot& live, NodeIndex index) {
   const HookSettings& hooks = live.cluster().settings.hooks;
   const NodeEntry& node = live.node(index);
   uint32_t cpus = 0;
-  for (const Tenant& tenant : node.tenants)
-    cpus += live.FindJob(tenant.job)->run->allocation->nodes[tenant.position].cpus.size();
-  if (node.status.mark != NodeMark::kInService && !hooks.checks_drained &&
-      node.status.marked_by != kHealthCheck)
+  for (const NodeJob& running : node.jobs)
+    cpus += live.FindJob(running.job)->attempt->allocation->nodes[running.position].cpus.size();
+  if (node.status.state != NodeState::kInService && !hooks.checks_drained &&
+      node.status.set_by != kHealthCheck)
     return false;
   return cpus == 0                                 ? hooks.checks_idle
          : cpus < live.cluster().nodes[index].cpus ? hooks.checks_mixed
@@ -111,62 +108,63 @@ bool IsChecked(const Snapshot& live, NodeIndex index) {
 
 bool BeginPrologs(State& state, Job& job) {
   if (state.cluster().settings.hooks.prolog.programs.empty()) return false;
-  EditRun(job, [&](Run& run) { run.prologs = Reachable(state, job); });
-  job.run->prologs.ForEach(
-      [&](uint32_t position) { SendHook(state, job, kFirstProlog + position); });
-  return !job.run->prologs.empty();
+  EditAttempt(job, [&](Attempt& attempt) { attempt.prologs = Reachable(state, job); });
+  job.attempt->prologs.ForEach([&](uint32_t position) {
+    SendHook(state, job, {job.id, job.restarts, StepKind::kProlog, position});
+  });
+  return !job.attempt->prologs.empty();
 }
 
 bool BeginEpilogs(State& state, Job& job) {
-  if (state.cluster().settings.hooks.epilog.programs.empty() || job.run->epilogs_begun)
+  if (state.cluster().settings.hooks.epilog.programs.empty() || job.attempt->epilogs_begun)
     return false;
-  EditRun(job, [&](Run& run) {
-    run.epilogs = Reachable(state, job);
-    run.epilogs_begun = true;
+  EditAttempt(job, [&](Attempt& attempt) {
+    attempt.epilogs = Reachable(state, job);
+    attempt.epilogs_begun = true;
   });
-  job.run->epilogs.ForEach(
-      [&](uint32_t position) { SendHook(state, job, kFirstEpilog + position); });
-  return !job.run->epilogs.empty();
+  job.attempt->epilogs.ForEach([&](uint32_t position) {
+    SendHook(state, job, {job.id, job.restarts, StepKind::kEpilog, position});
+  });
+  return !job.attempt->epilogs.empty();
 }
 
-std::vector<RunId> HooksOn(const State& state, const Job& job, Witness witness) {
-  std::vector<RunId> runs;
-  for (const uint32_t first : {kFirstProlog, kFirstEpilog}) {
-    (IsProlog(first) ? job.run->prologs : job.run->epilogs).ForEach([&](uint32_t position) {
-      if (witness.SpeaksFor(state, job, position))
-        runs.push_back({job.id, job.restarts, first + position});
-    });
+std::vector<StepId> HooksOn(const State& state, const Job& job, Witness witness) {
+  std::vector<StepId> runs;
+  for (const StepKind kind : {StepKind::kProlog, StepKind::kEpilog}) {
+    (kind == StepKind::kProlog ? job.attempt->prologs : job.attempt->epilogs)
+        .ForEach([&](uint32_t position) {
+          if (witness.SpeaksFor(state, job, position))
+            runs.push_back({job.id, job.restarts, kind, position});
+        });
   }
   return runs;
 }
 
-void SendHook(State& state, const Job& job, uint32_t number) {
+void SendHook(State& state, const Job& job, StepId id) {
   const HookSettings& hooks = state.cluster().settings.hooks;
-  state.Send(
-      state.AgentOf(job, PositionOf(number)),
-      HookOrder(state, {job.id, job.restarts, number},
-                IsProlog(number) ? hooks.prolog : hooks.epilog,
-                job.run->allocation->nodes[PositionOf(number)].node, JobValues(job, number)));
+  state.Send(state.AgentOf(job, id.number),
+             HookOrder(state, id, IsProlog(id) ? hooks.prolog : hooks.epilog,
+                       job.attempt->allocation->nodes[id.number].node, JobValues(job, id)));
 }
 
-void EndHook(State& state, Job job, uint32_t number, const RunResult& result) {
-  EditRun(job, [number](Run& run) {
-    IndexSet& open = IsProlog(number) ? run.prologs : run.epilogs;
-    open = open.Minus(IndexSet::Of(PositionOf(number)));
+void EndHook(State& state, Job job, StepId id, const StepResult& result) {
+  EditAttempt(job, [id](Attempt& attempt) {
+    IndexSet& open = IsProlog(id) ? attempt.prologs : attempt.epilogs;
+    open = open.Minus(IndexSet::Of(id.number));
   });
   if (const std::string failure = FailureOf(result); !failure.empty()) {
-    const Text hook = IsProlog(number) ? "Prolog" : "Epilog";
-    const std::string& node = job.run->allocation->nodes[PositionOf(number)].node;
+    const Text hook = IsProlog(id) ? "Prolog" : "Epilog";
+    const std::string& node = job.attempt->allocation->nodes[id.number].node;
     if (const auto index = state.cluster().FindNode(node))
       DrainNode(state, *index, hook,
                 absl::StrCat(hook, " error for job ", job.id.value(), ": ", failure));
-    if (IsProlog(number) && job.state != JobState::kCompleting)
+    if (IsProlog(id) && job.state != JobState::kCompleting)
       return FailForProlog(state, std::move(job),
                            absl::StrCat("Prolog error on ", node, ": ", failure));
   }
-  if (job.run->script_ended) return FinishRun(state, job, job.run->result);
+  if (job.attempt->script_ended) return FinishRun(state, job, job.attempt->result);
   state.Put(job);
-  if (!job.run->prologs.empty() || !HasScript(job)) return;
+  if (!job.attempt->prologs.empty() || !HasScript(job)) return;
   SendLaunch(state, job);
   if (job.state == JobState::kSuspended) SendToScript(state, job, {.kind = OrderKind::kSuspend});
 }
@@ -177,7 +175,7 @@ void CheckHealth(State& state, AgentId only) {
        ++index) {
     const std::shared_ptr<const AgentLink>& agent = state.live().node(index).agent;
     if (agent && (only == AgentId() ? IsChecked(state.live(), index) : agent->id == only))
-      state.Send(agent->id, HookOrder(state, {kNoJob, 0, kFirstHealthCheck + index}, hook,
+      state.Send(agent->id, HookOrder(state, {kNoJob, 0, StepKind::kHealthCheck, index}, hook,
                                       state.cluster().nodes[index].name,
                                       {{"SLURM_SCRIPT_CONTEXT", "health_check"}}));
   }

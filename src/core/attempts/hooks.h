@@ -14,10 +14,10 @@ bool BeginPrologs(State& state, Job& job);
 bool BeginEpilogs(State& state, Job& job);
 
 // Those of the job's hooks that have not ended, on this agent's nodes.
-std::vector<RunId> HooksOn(const State& state, const Job& job, Witness witness);
-void SendHook(State& state, const Job& job, uint32_t number);
+std::vector<StepId> HooksOn(const State& state, const Job& job, Witness witness);
+void SendHook(State& state, const Job& job, StepId id);
 // Notes the end of one, and lets the job go on if that was the last.
-void EndHook(State& state, Job job, uint32_t number, const RunResult& result);
+void EndHook(State& state, Job job, StepId id, const StepResult& result);
 
 // On the nodes of one agent, or with none given, on all those in a state that is checked.
 void CheckHealth(State& state, AgentId only = {});

@@ -22,7 +22,7 @@ void ReplaceWarning(Job& job, Text start, Text rest);
 void EndJob(State& state, Job job, JobState outcome);
 // Acts on the end of a job's script, or of its client's command. Steps that are left are killed
 // first, and its Epilog is run.
-void FinishRun(State& state, Job job, RunResult result);
+void FinishRun(State& state, Job job, StepResult result);
 // Queues the next attempt of a job whose run has ended.
 void RequeueJob(State& state, Job job);
 void SetSuspended(State& state, Job job, bool suspended);

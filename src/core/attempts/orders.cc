@@ -10,8 +10,9 @@ namespace {
 
 Launch MakeLaunch(const State& state, Job job, uint32_t position) {
   const Settings& settings = state.cluster().settings;
-  const auto node = state.live().layout->FindNode(job.run->allocation->nodes[position].node);
-  if (!job.run->steps.empty()) EditRun(job, [](Run& run) { run.steps.clear(); });
+  const auto node = state.live().layout->FindNode(job.attempt->allocation->nodes[position].node);
+  if (!job.attempt->steps.empty())
+    EditAttempt(job, [](Attempt& attempt) { attempt.steps.clear(); });
   return {std::move(job),
           settings.cluster_name,
           node ? state.cluster().nodes[*node].cpus : 0,
@@ -23,16 +24,16 @@ Launch MakeLaunch(const State& state, Job job, uint32_t position) {
           settings.hooks.task_prolog};
 }
 
-Order LaunchOrder(const State& state, RunId run, Launch launch) {
+Order LaunchOrder(const State& state, StepId step_id, Launch launch) {
   return {.kind = OrderKind::kLaunch,
-          .run = run,
+          .step_id = step_id,
           .kill_wait = state.cluster().settings.kill_wait,
           .launch = std::make_shared<Launch>(std::move(launch))};
 }
 
 std::map<AgentId, std::vector<uint32_t>> KeepersByAgent(const State& state, const Job& job) {
   std::map<AgentId, std::vector<uint32_t>> positions;
-  job.run->keepers.ForEach(
+  job.attempt->keepers.ForEach(
       [&](uint32_t position) { positions[state.AgentOf(job, position)].push_back(position); });
   return positions;
 }
@@ -55,7 +56,7 @@ IndexSet Witness::Among(const State& state, const Job& job, const IndexSet& posi
 }
 
 bool HasScript(const Job& job) {
-  return !job.spec->interactive && !job.run->script_ended && job.run->prologs.empty();
+  return !job.spec->interactive && !job.attempt->script_ended && job.attempt->prologs.empty();
 }
 
 bool RunsOn(const State& state, const Job& job, const Step& step, Witness witness) {
@@ -65,12 +66,12 @@ bool RunsOn(const State& state, const Job& job, const Step& step, Witness witnes
 }
 
 void SendToScript(State& state, const Job& job, Order order) {
-  order.run = {job.id, job.restarts, 0};
+  order.step_id = {job.id, job.restarts};
   if (HasScript(job)) state.Send(state.AgentOf(job), std::move(order));
 }
 
 void SendToStep(State& state, const Job& job, const Step& step, Order order) {
-  order.run = {job.id, job.restarts, step.id};
+  order.step_id = {job.id, job.restarts, StepKind::kSrun, step.id};
   std::set<AgentId> agents;
   for (const StepNode& node : step.nodes) {
     if (!node.done) agents.insert(state.AgentOf(job, node.position));
@@ -81,11 +82,11 @@ void SendToStep(State& state, const Job& job, const Step& step, Order order) {
 void SendToAll(State& state, const Job& job, const Order& order) {
   // The script first, or it might go on to its next line, or end, when a step is stopped under it.
   SendToScript(state, job, order);
-  for (const Step& step : job.run->steps) SendToStep(state, job, step, order);
+  for (const Step& step : job.attempt->steps) SendToStep(state, job, step, order);
 }
 
 void SendToKeepers(State& state, const Job& job, Order order) {
-  order.run = {job.id, job.restarts, kKeeper};
+  order.step_id = {job.id, job.restarts, StepKind::kExtern};
   for (const auto& [agent, positions] : KeepersByAgent(state, job)) state.Send(agent, order);
 }
 
@@ -95,13 +96,14 @@ void SendKeeperLaunch(State& state, const Job& job, AgentId only) {
     Launch launch = MakeLaunch(state, job, positions.front());
     launch.positions = std::move(positions);
     launch.scratch_size = ScratchQuota(state.cluster().settings.node_rules.scratch, *job.request);
-    state.Send(agent, LaunchOrder(state, {job.id, job.restarts, kKeeper}, std::move(launch)));
+    state.Send(agent,
+               LaunchOrder(state, {job.id, job.restarts, StepKind::kExtern}, std::move(launch)));
   }
 }
 
 void SendLaunch(State& state, const Job& job) {
   state.Send(state.AgentOf(job),
-             LaunchOrder(state, {job.id, job.restarts, 0}, MakeLaunch(state, job, 0)));
+             LaunchOrder(state, {job.id, job.restarts}, MakeLaunch(state, job, 0)));
 }
 
 void SendStepLaunch(State& state, const Job& job, const Step& step, AgentId only) {
@@ -114,16 +116,17 @@ void SendStepLaunch(State& state, const Job& job, const Step& step, AgentId only
     Launch launch = MakeLaunch(state, job, node.position);
     launch.step = step;
     launch.own_host = node.host;
-    state.Send(agent, LaunchOrder(state, {job.id, job.restarts, step.id}, std::move(launch)));
+    state.Send(agent, LaunchOrder(state, {job.id, job.restarts, StepKind::kSrun, step.id},
+                                  std::move(launch)));
   }
 }
 
 Order StopOrder(const State& state, const Job& job) {
-  const JobState outcome = job.run->outcome;
+  const JobState outcome = job.attempt->outcome;
   return {
       .kind = OrderKind::kStop,
       .kill_wait = outcome == JobState::kPending ? Duration() : state.cluster().settings.kill_wait,
-      .cause = job.run->cause.empty() ? std::string(StopCause(outcome)) : job.run->cause};
+      .cause = job.attempt->cause.empty() ? std::string(StopCause(outcome)) : job.attempt->cause};
 }
 
 }  // namespace weft

@@ -15,20 +15,21 @@ void Warn(State& state, Job& job) {
   if (signal.number != 0 &&
       (signal.on_preemption || state.cluster().settings.preemption.send_user_signal))
     return SendWarning(state, job);
-  if (job.run->steps.empty() || job.run->cutoff <= state.now()) return;
+  if (job.attempt->steps.empty() || job.attempt->cutoff <= state.now()) return;
   for (const Text name : {"CONT", "TERM"})
     SignalJob(state, job, ParseSignal(name).value_or(0), SignalScope::kSteps);
 }
 
 bool CoresAreFree(const Snapshot& live, const Job& job) {
-  return std::ranges::all_of(job.run->allocation->nodes, [&](const NodeAllocation& held) {
+  return std::ranges::all_of(job.attempt->allocation->nodes, [&](const NodeAllocation& held) {
     const auto index = live.cluster().FindNode(held.node);
-    return !index || std::ranges::none_of(live.node(*index).tenants, [&](const Tenant& tenant) {
-      const Job& other = *live.FindJob(tenant.job);
-      const NodeAllocation& theirs = other.run->allocation->nodes[tenant.position];
-      const bool share = held.shared && theirs.shared &&
-                         other.run->allocation->partition == job.run->allocation->partition &&
-                         other.spec->qos == job.spec->qos;
+    return !index || std::ranges::none_of(live.node(*index).jobs, [&](const NodeJob& running) {
+      const Job& other = *live.FindJob(running.job);
+      const NodeAllocation& theirs = other.attempt->allocation->nodes[running.position];
+      const bool share =
+          held.shared && theirs.shared &&
+          other.attempt->allocation->partition == job.attempt->allocation->partition &&
+          other.spec->qos == job.spec->qos;
       return other.state != JobState::kSuspended && !share &&
              !theirs.cpus.Intersect(held.cpus).empty();
     });
@@ -39,19 +40,19 @@ bool CoresAreFree(const Snapshot& live, const Job& job) {
 
 void Preempt(State& state, JobId victim, JobId by) {
   const JobEntry& entry = *state.live().jobs.Find(victim.value());
-  const Preemptibility terms = entry.charge->standing->preemptibility;
+  const Preemptibility rules = entry.charge->effective->preemptibility;
   Job job = entry.job;
-  EditRun(job, [by](Run& run) { run.preempted_by = by; });
-  if (terms.mode == PreemptMode::kSuspend)
+  EditAttempt(job, [by](Attempt& attempt) { attempt.preempted_by = by; });
+  if (rules.mode == PreemptMode::kSuspend)
     return job.state == JobState::kSuspended ? void() : SetSuspended(state, std::move(job), true);
 
   const Time end =
-      std::min(state.now() + (job.state == JobState::kRunning ? terms.grace_time : Duration()),
+      std::min(state.now() + (job.state == JobState::kRunning ? rules.grace_time : Duration()),
                job.DueTime(state.now()));
-  EditRun(job, [&](Run& run) {
-    run.preempt_time = state.now();
-    run.cutoff = end;
-    run.requeue_on_preemption = terms.mode == PreemptMode::kRequeue;
+  EditAttempt(job, [&](Attempt& attempt) {
+    attempt.preempt_time = state.now();
+    attempt.cutoff = end;
+    attempt.requeue_on_preemption = rules.mode == PreemptMode::kRequeue;
   });
   Warn(state, job);
   if (end <= state.now()) return StopJob(state, std::move(job), JobState::kPreempted);
@@ -62,8 +63,8 @@ void ResumeYielded(State& state) {
   std::vector<JobId> ids(state.yielded().begin(), state.yielded().end());
   // Those that may have preempted others themselves go first.
   std::ranges::stable_sort(ids, {}, [&state](JobId id) {
-    const Standing& standing = *state.live().jobs.Find(id.value())->charge->standing;
-    return std::pair(standing.preemptibility.depth, -int64_t{standing.tier});
+    const EffectiveLimits& effective = *state.live().jobs.Find(id.value())->charge->effective;
+    return std::pair(effective.preemptibility.depth, -int64_t{effective.tier});
   });
   for (const JobId id : ids) {
     const Job& job = *state.live().FindJob(id);

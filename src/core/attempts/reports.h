@@ -9,7 +9,7 @@
 namespace weft {
 
 // Sends again what an agent may have missed about the job, and takes the job's runs out of `known`.
-void RepeatOrders(State& state, JobId id, AgentId agent, std::set<RunId>& known);
+void RepeatOrders(State& state, JobId id, AgentId agent, std::set<StepId>& known);
 // Acts on the end of a script, hook or keeper, or of the witness's part of a step. False if the
 // witness speaks for no node of the job: this is an old connection, and the new one will report it
 // too.

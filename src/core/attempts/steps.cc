@@ -11,11 +11,11 @@ namespace {
 
 template <typename Key, typename Member>
 const Step* FindBy(const Job& job, const Key& key, Member member) {
-  const auto found = std::ranges::find(job.run->steps, key, member);
-  return found == job.run->steps.end() ? nullptr : &*found;
+  const auto found = std::ranges::find(job.attempt->steps, key, member);
+  return found == job.attempt->steps.end() ? nullptr : &*found;
 }
 
-JobState FinalState(const RunResult& result) {
+JobState FinalStepState(const StepResult& result) {
   if (result.lost) return JobState::kNodeFail;
   if (result.timed_out) return JobState::kTimeout;
   if (result.out_of_memory) return JobState::kOutOfMemory;
@@ -40,10 +40,10 @@ absl::Status CheckRequest(const State& state, const Job& job, const StepRequest&
   if (job.state == JobState::kSuspended)
     return absl::ResourceExhaustedError(
         "Requested operation is presently disabled: the job is suspended");
-  if (!job.run->prologs.empty())
+  if (!job.attempt->prologs.empty())
     return absl::ResourceExhaustedError("Requested nodes are busy: their Prolog is running");
   const uint32_t limit = state.cluster().settings.max_step_count;
-  return job.run->last_step_id < std::min(limit, kKeeper - 1)
+  return job.attempt->last_step_id < std::min(limit, kMaxSrunSteps)
              ? absl::OkStatus()
              : Refused("Step limit reached for this job: MaxStepCount is ", limit);
 }
@@ -65,7 +65,7 @@ absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
   }
   Job job = *live;
   WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller, job));
-  if (job.run && !request.idempotency_key.empty()) {
+  if (job.attempt && !request.idempotency_key.empty()) {
     if (const Step* known = FindBy(job, request.idempotency_key, &Step::idempotency_key))
       return StepGrant{job, *known};
   }
@@ -76,48 +76,48 @@ absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
     const AgentId agent = state.AgentOf(job, node.position);
     node.host = hosts.emplace(agent, hosts.size()).first->second;
     if (agent != AgentId()) continue;
-    return absl::ResourceExhaustedError(
-        absl::StrCat("Requested nodes are busy: ", job.run->allocation->nodes[node.position].node,
-                     " does not respond"));
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "Requested nodes are busy: ", job.attempt->allocation->nodes[node.position].node,
+        " does not respond"));
   }
   step.name = request.name;
   step.idempotency_key = request.idempotency_key;
   step.time_limit = std::clamp(request.resources.time_limit, Duration(), kUnlimited);
   step.start_time = state.now();
   const bool numbered = !request.interactive || FindStep(job, kInteractiveStep) != nullptr;
-  EditRun(job, [&](Run& run) {
-    step.id = ++run.last_step_id;
-    step.label = numbered ? absl::StrCat(run.numbered_steps++) : std::string(kInteractiveStep);
-    run.steps.push_back(step);
+  EditAttempt(job, [&](Attempt& attempt) {
+    step.id = ++attempt.last_step_id;
+    step.label = numbered ? absl::StrCat(attempt.numbered_steps++) : std::string(kInteractiveStep);
+    attempt.steps.push_back(step);
   });
   SendStepLaunch(state, job, step);
   state.Put(job);
-  EditRun(job, [](Run& run) { run.steps.clear(); });
+  EditAttempt(job, [](Attempt& attempt) { attempt.steps.clear(); });
   return StepGrant{std::move(job), std::move(step)};
 }
 
 void CancelStep(State& state, Job job, uint32_t step_id) {
-  EditRun(job, [step_id](Run& run) {
-    std::ranges::find(run.steps, step_id, &Step::id)->state = JobState::kCompleting;
+  EditAttempt(job, [step_id](Attempt& attempt) {
+    std::ranges::find(attempt.steps, step_id, &Step::id)->state = JobState::kCompleting;
   });
   SendToStep(state, job, *FindStep(job, step_id), {.kind = OrderKind::kStop});
   state.Put(std::move(job));
 }
 
-Job EndStepOn(State& state, Job job, uint32_t step_id, Witness witness, const RunResult& result) {
-  EditRun(job, [&](Run& run) {
-    const auto step = std::ranges::find(run.steps, step_id, &Step::id);
+Job EndStepOn(State& state, Job job, uint32_t step_id, Witness witness, const StepResult& result) {
+  EditAttempt(job, [&](Attempt& attempt) {
+    const auto step = std::ranges::find(attempt.steps, step_id, &Step::id);
     for (StepNode& node : step->nodes) node.done |= witness.SpeaksFor(state, job, node.position);
     AddResult(step->result, result);
     if (!std::ranges::all_of(step->nodes, &StepNode::done)) return;
     const Time latest = std::max(state.now(), step->start_time);
     Time& end = step->result.end_time;
     end = end == kNoTime ? latest : std::clamp(end, step->start_time, latest);
-    step->state = FinalState(step->result);
+    step->state = FinalStepState(step->result);
     step->idempotency_key.clear();
-    AddResult(run.steps_result, step->result);
-    state.KeepStep({{job.id, job.restarts, step_id}, std::move(*step)});
-    run.steps.erase(step);
+    AddResult(attempt.steps_result, step->result);
+    state.KeepStep({{job.id, job.restarts, StepKind::kSrun, step_id}, std::move(*step)});
+    attempt.steps.erase(step);
   });
   return job;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/attempts/orders.h"
-#include "state/state.h"
 #include "model/steps.h"
+#include "state/state.h"
 
 namespace weft {
 
@@ -12,7 +12,7 @@ absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
                                      const StepRequest& request);
 void CancelStep(State& state, Job job, uint32_t step_id);
 // Notes the end of an agent's part of a step, and returns the job for the caller to Put.
-Job EndStepOn(State& state, Job job, uint32_t step_id, Witness witness, const RunResult& result);
+Job EndStepOn(State& state, Job job, uint32_t step_id, Witness witness, const StepResult& result);
 
 // Among the running ones. Null if there is none.
 const Step* FindStep(const Job& job, uint32_t step_id);

@@ -10,10 +10,10 @@
 #include "core/jobs/dependents.h"
 #include "core/jobs/mail.h"
 #include "core/jobs/retry.h"
-#include "state/timing.h"
 #include "policy/access.h"
 #include "policy/accounts.h"
 #include "sched/forecast/alternatives.h"
+#include "state/timing.h"
 
 namespace weft {
 namespace {
@@ -111,21 +111,21 @@ void ChooseAccount(const AccountTree& tree, const Caller& caller, const std::str
 
 // Only here are the owner's groups known.
 absl::Status CheckGroups(const Snapshot& live, const Caller& caller, const JobClass& job_class) {
-  const Applicant& applicant = job_class.key.applicant;
-  if (caller.owner.uid != applicant.uid) return absl::OkStatus();
+  const AssociationKey& submitter = job_class.key.submitter;
+  if (caller.owner.uid != submitter.uid) return absl::OkStatus();
   for (const PartitionChoice& choice : job_class.choices) {
-    const HolderIndex own = choice.standing->association;
+    const HolderIndex own = choice.effective->association;
     if (own != kNoHolder && live.cluster().settings.enforce.associations)
       WEFT_RETURN_IF_ERROR(CheckStillMember(live.accounts->associations[own], caller));
   }
   const Reservation* reservation =
       FindReservation(*live.reservations, job_class.request->reservation);
   if (reservation == nullptr || reservation->groups.empty() ||
-      MayUse({.groups = reservation->groups}, applicant.user, &caller.groups,
+      MayUse({.groups = reservation->groups}, submitter.user, &caller.groups,
              [](Text) { return true; }))
     return absl::OkStatus();
   return Invalid("Access denied to requested reservation: ", reservation->name,
-                 " is not for the groups of ", applicant.user);
+                 " is not for the groups of ", submitter.user);
 }
 
 absl::Status CheckObstacles(const Settings& settings, const JobClass& job_class,
@@ -133,7 +133,7 @@ absl::Status CheckObstacles(const Settings& settings, const JobClass& job_class,
   using enum Obstacle::Kind;
   const std::optional<Obstacle>& mildest = job_class.Best().obstacle;
   if (mildest && (mildest->kind == kImpossible ||
-                  (mildest->kind == kPolicy && job_class.Best().standing->deny_on_limit) ||
+                  (mildest->kind == kPolicy && job_class.Best().effective->deny_on_limit) ||
                   (mildest->kind == kLimit && settings.enforce_limits != Enforcement::kNo))) {
     return Invalid(mildest->message);
   }
@@ -325,7 +325,8 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
 
 absl::Status CheckSubmitLimits(State& state, const JobClass& job_class, int64_t jobs) {
   for (const PartitionChoice& choice : job_class.choices) {
-    if (const auto breach = state.books().tallies().CheckSubmission(*choice.standing, jobs))
+    if (const auto breach =
+            state.usage_tracker().counters().CheckSubmission(*choice.effective, jobs))
       return Refused(breach->Message());
   }
   return absl::OkStatus();
@@ -354,7 +355,7 @@ PreparedSubmission Prepare(const Snapshot& snapshot, HistoryReader history, Subm
   return {std::move(submission), std::move(targets)};
 }
 
-absl::StatusOr<Job> Rehearse(State& state, const Caller& caller, PreparedSubmission& prepared) {
+absl::StatusOr<Job> WillRun(State& state, const Caller& caller, PreparedSubmission& prepared) {
   return MakeJob(state, caller, prepared);
 }
 

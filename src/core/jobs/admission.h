@@ -23,7 +23,7 @@ absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, PreparedSubmi
                                std::shared_ptr<const Payload> payload);
 
 // The record that the submission would become. Changes nothing.
-absl::StatusOr<Job> Rehearse(State& state, const Caller& caller, PreparedSubmission& prepared);
+absl::StatusOr<Job> WillRun(State& state, const Caller& caller, PreparedSubmission& prepared);
 
 // Adds to a refusal the smallest change with which the job would be accepted, if there is one.
 absl::Status WithAdvice(const Snapshot& snapshot, const Caller& caller,

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/jobs/admission.h"
 #include "core/attempts/lifecycle.h"
 #include "core/attempts/orders.h"
 #include "core/attempts/steps.h"
+#include "core/jobs/admission.h"
 #include "policy/access.h"
 
 namespace weft {
@@ -71,11 +71,11 @@ class Actions {
       return Invalid("Invalid job id specified: this applies to a whole job");
     const Order order{
         .kind = OrderKind::kSignal, .signal = control_.signal, .scope = SignalScope::kEverything};
-    if (control_.step == "batch" && job.run && HasScript(job)) {
+    if (control_.step == "batch" && job.attempt && HasScript(job)) {
       SendToScript(state_, job, order);
       return absl::OkStatus();
     }
-    const Step* step = job.run ? FindStep(job, control_.step) : nullptr;
+    const Step* step = job.attempt ? FindStep(job, control_.step) : nullptr;
     if (step == nullptr)
       return absl::AbortedError(
           absl::StrCat("Invalid job id specified: it has no running step ", control_.step));
@@ -91,20 +91,20 @@ class Actions {
     if (!job.spec->interactive)
       return Refused("Requested operation is presently disabled: a batch job ends with its script");
     if (job.state == JobState::kPending) return Cancel(std::move(job), {});
-    if (job.run->script_ended) return absl::OkStatus();
+    if (job.attempt->script_ended) return absl::OkStatus();
     if (control_.action == JobAction::kComplete) {
       FinishRun(state_, std::move(job),
                 {.exit_code = control_.exit_code, .signal = control_.signal});
     } else {
-      EditRun(job, [](Run& run) { run.abandoned = true; });
+      EditAttempt(job, [](Attempt& attempt) { attempt.abandoned = true; });
       StopJob(state_, std::move(job), JobState::kTimeout);
     }
     return absl::OkStatus();
   }
 
   absl::Status Cancel(Job job, const IndexSet& tasks) {
-    if (job.state == JobState::kCompleting && job.run->outcome != JobState::kRequeued &&
-        job.run->outcome != JobState::kNodeFail && job.run->preempt_time == kNoTime) {
+    if (job.state == JobState::kCompleting && job.attempt->outcome != JobState::kRequeued &&
+        job.attempt->outcome != JobState::kNodeFail && job.attempt->preempt_time == kNoTime) {
       return absl::OkStatus();
     }
     job.cancelled_by = caller_.owner.uid;
@@ -154,7 +154,7 @@ class Actions {
 
   absl::Status Requeue(Job job) {
     if (job.state == JobState::kPending) return absl::AbortedError(kPending);
-    if (job.state == JobState::kCompleting && job.run->outcome == JobState::kCancelled) {
+    if (job.state == JobState::kCompleting && job.attempt->outcome == JobState::kCancelled) {
       return absl::AbortedError("Job/step already completing or completed: it is being cancelled");
     }
     if (job.state == JobState::kSuspended)

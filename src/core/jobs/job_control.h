@@ -4,8 +4,8 @@
 #include <deque>
 #include <vector>
 
-#include "query/filter.h"
 #include "core/jobs/job_update.h"
+#include "query/filter.h"
 #include "query/queries.h"
 #include "state/state.h"
 

@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "core/jobs/admission.h"
 #include "core/jobs/dependents.h"
-#include "state/timing.h"
 #include "policy/access.h"
+#include "state/timing.h"
 
 namespace weft {
 namespace {
@@ -65,10 +65,10 @@ absl::Status SetLimit(Edit& edit, Duration limit) {
     WEFT_RETURN_IF_ERROR(
         RequireOperator(edit.caller, "raise the time limit of a job that has started"));
     edit.request.time_limit_by_admin = true;
-    if (edit.job.run) {
-      Run run = *edit.job.run;
-      run.warned = false;
-      edit.job.run = std::make_shared<Run>(std::move(run));
+    if (edit.job.attempt) {
+      Attempt attempt = *edit.job.attempt;
+      attempt.warned = false;
+      edit.job.attempt = std::make_shared<Attempt>(std::move(attempt));
     }
   }
   edit.job.time_limit = edit.request.time_limit = std::min(limit, kUnlimited);
@@ -85,7 +85,7 @@ absl::Status TimeLimit(Edit& edit, Text value) {
 }
 
 absl::Status EndTime(Edit& edit, Text value) {
-  if (!edit.job.run) return Refused("Job is pending execution");
+  if (!edit.job.attempt) return Refused("Job is pending execution");
   WEFT_ASSIGN_OR_RETURN(const Time end, ReadTime(edit, value));
   return SetLimit(edit, edit.job.Elapsed(edit.now) + (end - edit.now));
 }
@@ -234,10 +234,10 @@ absl::Status Readmit(State& state, const Job& job, int64_t count, Edit& edit) {
   std::vector<std::string> warnings = std::move(edit.spec.warnings);
   edit.spec = *edit.job.spec;
   edit.spec.warnings = std::move(warnings);
-  if (after->tallies == before->tallies) return absl::OkStatus();
-  state.books().tallies().CountSubmitted(before->tallies, -count);
+  if (after->counters == before->counters) return absl::OkStatus();
+  state.usage_tracker().counters().CountSubmitted(before->counters, -count);
   absl::Status status = CheckSubmitLimits(state, *after, count);
-  state.books().tallies().CountSubmitted(before->tallies, count);
+  state.usage_tracker().counters().CountSubmitted(before->counters, count);
   return status;
 }
 

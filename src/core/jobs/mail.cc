@@ -66,12 +66,12 @@ void MailEnd(State& state, const Job& job) {
                       (job.state == JobState::kTimeout && Names(job, "TIME_LIMIT"));
   if (!wanted) return;
   const bool mixed = states.size() > 1;
-  Post(
-      state, job, whole_array,
-      absl::StrCat(
-          failed ? "Failed" : "Ended", whole_array ? "" : RunTime(state, job), ", ",
-          mixed ? "Mixed" : StateName(job.state),
-          whole_array ? "" : absl::StrCat(", ExitCode ", job.run ? job.run->result.exit_code : 0)));
+  Post(state, job, whole_array,
+       absl::StrCat(failed ? "Failed" : "Ended", whole_array ? "" : RunTime(state, job), ", ",
+                    mixed ? "Mixed" : StateName(job.state),
+                    whole_array ? ""
+                                : absl::StrCat(", ExitCode ",
+                                               job.attempt ? job.attempt->result.exit_code : 0)));
 }
 
 void MailRequeue(State& state, const Job& job) {

@@ -23,13 +23,13 @@ struct Shortage {
 };
 
 std::optional<Shortage> WhatRanOut(const Job& job, JobState outcome) {
-  const Run& run = *job.run;
+  const Attempt& attempt = *job.attempt;
   const auto cap = [](int64_t most, int64_t otherwise) {
     return most > 0 ? std::min(most, otherwise) : otherwise;
   };
   // More for the job does not help a step that has a limit of its own.
   if (outcome == JobState::kOutOfMemory &&
-      (run.result.out_of_memory || !run.steps_result.at_own_limit)) {
+      (attempt.result.out_of_memory || !attempt.steps_result.at_own_limit)) {
     const MemoryBasis basis = job.requested.memory.basis;
     const Text each = basis == MemoryBasis::kPerCpu   ? " of memory a CPU"
                       : basis == MemoryBasis::kPerGpu ? " of memory a GPU"

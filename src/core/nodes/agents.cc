@@ -8,8 +8,8 @@
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "core/attempts/hooks.h"
-#include "core/nodes/node_control.h"
 #include "core/attempts/reports.h"
+#include "core/nodes/node_control.h"
 #include "core/nodes/not_responding.h"
 #include "core/nodes/trust.h"
 
@@ -17,23 +17,23 @@ namespace weft {
 namespace {
 
 void Reconcile(State& state, const AgentLink& link, const Hello& hello) {
-  std::set<RunId> known(hello.runs.begin(), hello.runs.end());
+  std::set<StepId> known(hello.steps.begin(), hello.steps.end());
   std::set<JobId> jobs;
   for (const NodeIndex index : state.NodesOf(link)) {
-    for (const Tenant& tenant : state.live().node(index).tenants) jobs.insert(tenant.job);
+    for (const NodeJob& running : state.live().node(index).jobs) jobs.insert(running.job);
   }
   for (const JobId id : jobs) RepeatOrders(state, id, link.id, known);
   // The controller has given these up. Each is forgotten once its end is reported.
-  for (const RunId& stray : known) {
-    if (stray.step < kFirstHealthCheck)
-      state.Send(link.id, {.kind = OrderKind::kStop, .run = stray});
+  for (const StepId& stray : known) {
+    if (stray.kind != StepKind::kHealthCheck)
+      state.Send(link.id, {.kind = OrderKind::kStop, .step_id = stray});
   }
 }
 
 // Often enough that three may be lost.
 Duration HeartbeatOf(const HostSettings& hosts) {
   Duration limit(40);
-  for (const Duration each : {hosts.silence_limit, hosts.lease}) {
+  for (const Duration each : {hosts.agent_timeout, hosts.lease}) {
     if (each > Duration()) limit = std::min(limit, each);
   }
   return std::max(limit / 4, Duration(1));
@@ -44,16 +44,16 @@ Duration HeartbeatOf(const HostSettings& hosts) {
 std::optional<NodeIndex> NodeAtFault(const State& state, const AgentLink& link,
                                      const Report& report) {
   if (!link.node.empty()) return state.cluster().FindNode(link.node);
-  const Job* job = state.live().FindJob(report.run.job);
-  return state.cluster().FindNode(report.result.node.empty() && job != nullptr && job->run
-                                      ? job->run->allocation->nodes.front().node
+  const Job* job = state.live().FindJob(report.step_id.job);
+  return state.cluster().FindNode(report.result.node.empty() && job != nullptr && job->attempt
+                                      ? job->attempt->allocation->nodes.front().node
                                       : report.result.node);
 }
 
 void AcceptFault(State& state, const AgentLink& link, const Report& report) {
   const std::optional<NodeIndex> index = NodeAtFault(state, link, report);
   if (index)
-    DrainNode(state, *index, absl::StrCat("job ", report.run.job.value()), report.result.fault);
+    DrainNode(state, *index, absl::StrCat("job ", report.step_id.job.value()), report.result.fault);
 }
 
 }  // namespace
@@ -79,7 +79,7 @@ absl::Status ConnectAgent(State& state, AgentId agent, const Hello& hello) {
     NodeStatus status = state.live().node(index).status;
     const std::string last_boot = std::exchange(status.boot_id, hello.boot_id);
     state.SetNodeStatus(index, std::move(status));
-    if (!last_boot.empty() && last_boot != hello.boot_id) FailTenants(state, index);
+    if (!last_boot.empty() && last_boot != hello.boot_id) StopJobsOnNode(state, index);
     WelcomeBack(state, index);
   }
   state.SetLink(link);
@@ -104,41 +104,41 @@ void SendSetup(State& state, AgentLink link) {
   setup.device_files = {files.begin(), files.end()};
   state.Send(link.id,
              {.kind = OrderKind::kSetUp, .setup = std::make_shared<NodeSetup>(std::move(setup))});
-  ++link.surveys_due;
+  ++link.registrations_due;
   state.SetLink(std::make_shared<const AgentLink>(std::move(link)));
 }
 
-void AcceptSurvey(State& state, AgentId agent, Survey survey) {
+void AcceptRegistration(State& state, AgentId agent, Registration registration) {
   constexpr size_t kMostGpus = 1024;
   const auto found = state.links().find(agent);
-  if (found == state.links().end() || survey.gpus.size() > kMostGpus) return;
+  if (found == state.links().end() || registration.gpus.size() > kMostGpus) return;
   // An unasked survey that crosses a new setup is of the old configuration.
-  if (survey.unasked == (found->second->surveys_due > 0)) return;
+  if (registration.unasked == (found->second->registrations_due > 0)) return;
   const auto link = std::make_shared<AgentLink>(*found->second);
-  if (!survey.unasked) --link->surveys_due;
-  link->survey = std::move(survey);
+  if (!registration.unasked) --link->registrations_due;
+  link->registration = std::move(registration);
   state.SetLink(link);
-  if (link->surveys_due > 0 || link->node.empty()) return;
+  if (link->registrations_due > 0 || link->node.empty()) return;
   for (const NodeIndex index : state.NodesOf(*link)) {
     NodeStatus status = state.live().node(index).status;
-    if (state.cluster().nodes[index].detects_gpus && !link->survey->gpus.empty())
-      status.gpus = link->survey->gpus;
+    if (state.cluster().nodes[index].detects_gpus && !link->registration->gpus.empty())
+      status.gpus = link->registration->gpus;
     state.SetNodeStatus(index, std::move(status));
-    if (link->survey->faults.empty()) {
+    if (link->registration->faults.empty()) {
       UndrainNode(state, index, kHardwareCheck);
     } else {
-      DrainNode(state, index, kHardwareCheck, absl::StrJoin(link->survey->faults, "; "));
+      DrainNode(state, index, kHardwareCheck, absl::StrJoin(link->registration->faults, "; "));
     }
   }
 }
 
 void AcceptReport(State& state, AgentId agent, const Report& report) {
-  if (report.run.step >= kFirstHealthCheck) AcceptHealth(state, agent, report);
+  if (report.step_id.kind == StepKind::kHealthCheck) AcceptHealth(state, agent, report);
   if (const auto link = state.links().find(agent);
       link != state.links().end() && !report.result.fault.empty())
     AcceptFault(state, *link->second, report);
   if (AcceptEnd(state, agent, report))
-    state.Send(agent, {.kind = OrderKind::kForget, .run = report.run});
+    state.Send(agent, {.kind = OrderKind::kForget, .step_id = report.step_id});
 }
 
 }  // namespace weft

@@ -10,7 +10,7 @@ absl::Status ConnectAgent(State& state, AgentId agent, const Hello& hello);
 // Tells it the configuration. It checks its machine against that, and answers with a survey.
 void SendSetup(State& state, AgentLink link);
 // Drains the node while the survey has faults, and returns it to service when it has none.
-void AcceptSurvey(State& state, AgentId agent, Survey survey);
+void AcceptRegistration(State& state, AgentId agent, Registration registration);
 void AcceptReport(State& state, AgentId agent, const Report& report);
 
 }  // namespace weft

@@ -5,12 +5,12 @@
 
 namespace weft {
 
-void MarkNode(State& state, NodeIndex index, NodeMark mark, const std::string& reason,
+void MarkNode(State& state, NodeIndex index, NodeState mark, const std::string& reason,
               const Owner& by);
 // Has the node's jobs stopped. Each is requeued once it is known to have ended.
-void FailTenants(State& state, NodeIndex index);
+void StopJobsOnNode(State& state, NodeIndex index);
 // The same, for a node on which nothing runs any more.
-void BuryTenants(State& state, NodeIndex index);
+void FailJobsOnDeadNode(State& state, NodeIndex index);
 
 // The nodes of an update that the caller may make. Root on a node may only drain and resume that
 // one.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/nodes/node_control.h"
 #include "core/attempts/reports.h"
+#include "core/nodes/node_control.h"
 
 namespace weft {
 namespace {
@@ -16,8 +16,9 @@ constexpr Duration kFenceAgain(30);
 Duration LeaseMargin(Duration lease) { return Duration(5) + (lease / 100); }
 
 void MarkSilent(State& state, NodeIndex index) {
-  if (state.live().node(index).status.mark == NodeMark::kInService)
-    MarkNode(state, index, NodeMark::kDown, "Not responding", {.user = std::string(kSilenceCheck)});
+  if (state.live().node(index).status.state == NodeState::kInService)
+    MarkNode(state, index, NodeState::kDown, "Not responding",
+             {.user = std::string(kSilenceCheck)});
 }
 
 // Returns when to look again.
@@ -29,40 +30,39 @@ Time CheckNode(State& state, NodeIndex index) {
     if (time > state.now()) next = std::min(next, time);
     return time <= state.now();
   };
-  for (const Tenant& tenant : node.tenants) {
-    const Job* job = state.live().FindJob(tenant.job);
-    if (job == nullptr || !job->run || job->run->lease == Duration() ||
-        !due(node.silent_since + job->run->lease + LeaseMargin(job->run->lease)))
+  for (const NodeJob& running : node.jobs) {
+    const Job* job = state.live().FindJob(running.job);
+    if (job == nullptr || !job->attempt || job->attempt->lease == Duration() ||
+        !due(node.unresponsive_since + job->attempt->lease + LeaseMargin(job->attempt->lease)))
       continue;
     MarkSilent(state, index);
-    AcceptDeath(state, tenant.job, tenant.position);
+    AcceptDeath(state, running.job, running.position);
   }
-  if (hosts.silence_limit == Duration() || !due(node.silent_since + hosts.silence_limit))
+  if (hosts.agent_timeout == Duration() || !due(node.unresponsive_since + hosts.agent_timeout))
     return next;
   MarkSilent(state, index);
-  if (hosts.fence_program.empty() || state.live().node(index).tenants.empty() ||
-      !due(node.fence_due))
+  if (hosts.fence_program.empty() || state.live().node(index).jobs.empty() || !due(node.fence_due))
     return next;
-  state.Fence(index, state.now() + kFenceAgain);
+  state.RequestFence(index, state.now() + kFenceAgain);
   return std::min(next, state.now() + kFenceAgain);
 }
 
 }  // namespace
 
-void CheckSilence(State& state) {
+void CheckUnresponsiveNodes(State& state) {
   Time next = kNever;
   for (NodeIndex index = 0; index < state.cluster().nodes.size(); ++index) {
     if (!state.live().node(index).agent) next = std::min(next, CheckNode(state, index));
   }
-  state.set_silence_due(next);
+  state.set_response_check_due(next);
 }
 
 void AcceptFence(State& state, const FenceRequest& fence) {
   const std::optional<NodeIndex> index = state.cluster().FindNode(fence.node);
   // If it has been back since, it may have new jobs that the fence did not end.
   if (index && !state.live().node(*index).agent &&
-      state.live().node(*index).silent_since == fence.silent_since)
-    BuryTenants(state, *index);
+      state.live().node(*index).unresponsive_since == fence.unresponsive_since)
+    FailJobsOnDeadNode(state, *index);
 }
 
 void WelcomeBack(State& state, NodeIndex index) {

@@ -6,7 +6,7 @@
 namespace weft {
 
 // Marks nodes down, asks for them to be fenced, and gives up the jobs whose leases have run out.
-void CheckSilence(State& state);
+void CheckUnresponsiveNodes(State& state);
 // FenceProgram has succeeded.
 void AcceptFence(State& state, const FenceRequest& fence);
 // Returns a node to service that was down only for its silence.

@@ -49,16 +49,16 @@ absl::Status CheckEnrolled(const Snapshot& live, Text host, Text enrolment) {
                                                  " is revoked; the host must join again"));
 }
 
-Voice VoiceOf(const Snapshot& live, const std::string& host, Uid uid, bool privileged) {
+TrustLevel TrustLevelOf(const Snapshot& live, const std::string& host, Uid uid, bool privileged) {
   const HostSettings& hosts = live.cluster().settings.hosts;
-  if (privileged && IsForAdministrators(hosts, host)) return Voice::kAdministrator;
-  if (!privileged && IsRelay(hosts, host)) return Voice::kUser;
+  if (privileged && IsForAdministrators(hosts, host)) return TrustLevel::kAdministrator;
+  if (!privileged && IsRelay(hosts, host)) return TrustLevel::kUser;
   const std::optional<NodeIndex> index = live.cluster().FindNode(host);
-  const auto is_theirs = [&](const Tenant& tenant) {
-    return live.FindJob(tenant.job)->spec->owner.uid == uid;
+  const auto is_theirs = [&](const NodeJob& running) {
+    return live.FindJob(running.job)->spec->owner.uid == uid;
   };
-  return index && std::ranges::any_of(live.node(*index).tenants, is_theirs) ? Voice::kJobOwner
-                                                                            : Voice::kNone;
+  return index && std::ranges::any_of(live.node(*index).jobs, is_theirs) ? TrustLevel::kJobOwner
+                                                                         : TrustLevel::kNone;
 }
 
 std::string OwnNodeOf(const Snapshot& live, const std::string& host, Uid uid) {

@@ -14,14 +14,14 @@ bool IsRelay(const HostSettings& hosts, Text name);
 // Fails unless the host has joined with this enrolment, and is not revoked.
 absl::Status CheckEnrolled(const Snapshot& live, Text host, Text enrolment);
 
-enum class Voice : uint8_t {
+enum class TrustLevel : uint8_t {
   kNone,
   kJobOwner,  // A node, for a user who has a job there, without any powers that the user was given.
   kUser,
   kAdministrator,
 };
 // `privileged` is for root and the controller's own user.
-Voice VoiceOf(const Snapshot& live, const std::string& host, Uid uid, bool privileged);
+TrustLevel TrustLevelOf(const Snapshot& live, const std::string& host, Uid uid, bool privileged);
 
 // The host's name if the user is its root and it is a node, or else "".
 std::string OwnNodeOf(const Snapshot& live, const std::string& host, Uid uid);

@@ -22,11 +22,11 @@ double LargestPart(const NodeLayout& node, const Amounts& taken) {
 
 }  // namespace
 
-Backlog::Backlog(const Ledger& ledger, Time now)
-    : ledger_(ledger), now_(now), levels_(ledger.layout().cluster().nodes.size()) {
+Backlog::Backlog(const ResourcePlan& resources, Time now)
+    : resources_(resources), now_(now), levels_(resources.layout().cluster().nodes.size()) {
   for (NodeIndex node = 0; node < levels_.size(); ++node) {
-    const NodeLayout& layout = ledger.layout().node(node);
-    const Timeline& timeline = ledger.timeline(node);
+    const NodeLayout& layout = resources.layout().node(node);
+    const Timeline& timeline = resources.timeline(node);
     for (Time time = now, next; (next = timeline.NextStep(time)) < kNever; time = next) {
       Amounts taken = layout.capacity;
       std::ranges::transform(taken, timeline.At(time), taken.begin(), std::minus());
@@ -36,12 +36,12 @@ Backlog::Backlog(const Ledger& ledger, Time now)
 }
 
 std::vector<Backlog::Rack>& Backlog::RacksOf(const NodePool& pool) {
-  const auto [place, is_new] = racks_.try_emplace(&pool);
-  if (!is_new) return place->second;
+  const auto [rank, is_new] = racks_.try_emplace(&pool);
+  if (!is_new) return rank->second;
   std::map<std::vector<int64_t>, Rack> by_hardware;
   for (const NodeIndex node : pool.nodes) {
-    if (!ledger_.IsUsable(node)) continue;
-    const NodeLayout& layout = ledger_.layout().node(node);
+    if (!resources_.IsUsable(node)) continue;
+    const NodeLayout& layout = resources_.layout().node(node);
     std::vector<int64_t> hardware(layout.capacity.begin(), layout.capacity.end());
     hardware.insert(hardware.end(), {layout.pools, layout.cpus_per_unit, layout.cpus_per_core});
     for (const GresLot& lot : layout.gres)
@@ -50,19 +50,19 @@ std::vector<Backlog::Rack>& Backlog::RacksOf(const NodePool& pool) {
     rack.example = node;
     rack.nodes.emplace(levels_[node], node);
   }
-  for (auto& [hardware, rack] : by_hardware) place->second.push_back(std::move(rack));
-  return place->second;
+  for (auto& [hardware, rack] : by_hardware) rank->second.push_back(std::move(rack));
+  return rank->second;
 }
 
 const std::vector<Backlog::Berth>& Backlog::BerthsOf(const Shape& shape) {
-  const auto [place, is_new] = berths_.try_emplace(&shape);
-  std::vector<Berth>& berths = place->second;
+  const auto [rank, is_new] = berths_.try_emplace(&shape);
+  std::vector<Berth>& berths = rank->second;
   const Demand& demand = shape.demand;
   // The first pool that will do.
   for (size_t i = 0; is_new && berths.empty() && i < shape.eligible->pools.size(); ++i) {
     size_t suitable = 0;
     for (Rack& rack : RacksOf(shape.eligible->pools[i])) {
-      const NodeLayout& layout = ledger_.layout().node(rack.example);
+      const NodeLayout& layout = resources_.layout().node(rack.example);
       const std::optional<Portion> most = LargestPortion(shape, layout, layout.capacity);
       if (!most) continue;
       const int64_t nodes =
@@ -71,9 +71,10 @@ const std::vector<Backlog::Berth>& Backlog::BerthsOf(const Shape& shape) {
       const Portion each{std::max(static_cast<uint32_t>(DivideUp(demand.slots, nodes)),
                                   SmallestPortion(demand).slots),
                          DivideUp(demand.gpus_per_job, nodes)};
-      Share share;
-      if (Fit(shape, layout, layout.capacity, each, &share)) continue;
-      berths.push_back({&rack, static_cast<uint32_t>(nodes), LargestPart(layout, share.amounts)});
+      NodeClaim node_claim;
+      if (Fit(shape, layout, layout.capacity, each, &node_claim)) continue;
+      berths.push_back(
+          {&rack, static_cast<uint32_t>(nodes), LargestPart(layout, node_claim.amounts)});
       suitable += rack.nodes.size();
     }
     if (suitable < demand.min_nodes) berths.clear();

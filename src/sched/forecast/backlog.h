@@ -17,7 +17,7 @@ namespace weft {
 class Backlog {
  public:
   // Begins with what the ledger has from `now` on.
-  Backlog(const Ledger& ledger, Time now);
+  Backlog(const ResourcePlan& resources, Time now);
 
   // A time before which a job of the shape would not start. Nothing if no usable node suits it.
   std::optional<Time> Soonest(const Shape& shape);
@@ -46,7 +46,7 @@ class Backlog {
   double Pour(const std::vector<Berth>& berths, double seconds);
   Time TimeOf(double level) const;
 
-  const Ledger& ledger_;
+  const ResourcePlan& resources_;
   Time now_;
   std::vector<double> levels_;  // In seconds from now.
   absl::node_hash_map<const NodePool*, std::vector<Rack>> racks_;

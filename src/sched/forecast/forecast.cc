@@ -18,17 +18,20 @@ Duration LengthOf(const PartitionChoice& choice, const RunTimes* run_times) {
 
 class Planner {
  public:
-  Planner(Ledger& ledger, const RunTimes* run_times, Time now, int64_t budget)
-      : ledger_(ledger), run_times_(run_times), now_(now), work_limit_(ledger.work() + budget) {}
+  Planner(ResourcePlan& resources, const RunTimes* run_times, Time now, int64_t budget)
+      : resources_(resources),
+        run_times_(run_times),
+        now_(now),
+        work_limit_(resources.work() + budget) {}
 
-  bool IsSpent() const { return ledger_.work() > work_limit_; }
+  bool IsSpent() const { return resources_.work() > work_limit_; }
 
-  std::optional<Booking> Book(const WaitingJob& job) {
-    const auto [place, is_new] = classes_.try_emplace(job.job_class, Progress{{}, now_});
-    Progress& progress = place->second;
+  std::optional<Booking> Stored(const WaitingJob& job) {
+    const auto [rank, is_new] = classes_.try_emplace(job.job_class, Progress{{}, now_});
+    Progress& progress = rank->second;
     if (is_new) progress.shapes = job.job_class->OpenShapes();
     std::optional<Booking> best =
-        ledger_.Earliest(progress.shapes, std::max(progress.floor, job.not_before), work_limit_);
+        resources_.Earliest(progress.shapes, std::max(progress.floor, job.not_before), work_limit_);
     if (!best) {
       progress.shapes.clear();
       return best;
@@ -37,7 +40,7 @@ class Planner {
     // It needs room for all of its limit to start, but is not expected to use that.
     best->end = std::min(best->end,
                          best->start + LengthOf(job.job_class->ChoiceOf(best->shape), run_times_));
-    ledger_.Take(best->claim, best->start, best->end);
+    resources_.Take(best->claim, best->start, best->end);
     return best;
   }
 
@@ -53,7 +56,7 @@ class Planner {
     Time floor;
   };
 
-  Ledger& ledger_;
+  ResourcePlan& resources_;
   const RunTimes* run_times_;
   Time now_;
   int64_t work_limit_;
@@ -62,22 +65,22 @@ class Planner {
 
 }  // namespace
 
-void Forecast(Ledger& ledger, std::vector<WaitingJob> jobs, const RunTimes* run_times, Time now,
-              int64_t budget, ForecastReport report) {
-  std::ranges::sort(jobs, std::less(), &WaitingJob::place);
-  Planner planner(ledger, run_times, now, budget);
+void Forecast(ResourcePlan& resources, std::vector<WaitingJob> jobs, const RunTimes* run_times,
+              Time now, int64_t budget, ForecastReport report) {
+  std::ranges::sort(jobs, std::less(), &WaitingJob::rank);
+  Planner planner(resources, run_times, now, budget);
   auto job = jobs.begin();
   for (; job != jobs.end() && !planner.IsSpent(); ++job) {
     for (uint32_t task = 0;
          task < std::min(job->tasks, kMostTasks) && (task == 0 || !planner.IsSpent()); ++task) {
-      const auto booking = planner.Book(*job);
+      const auto booking = planner.Stored(*job);
       if (!booking) break;
-      if (task == 0) report.booked(job->place.key().id, *booking);
+      if (task == 0) report.booked(job->rank.key().id, *booking);
     }
   }
   if (job == jobs.end()) return;
 
-  Backlog backlog(ledger, now);
+  Backlog backlog(resources, now);
   for (; job != jobs.end(); ++job) {
     std::optional<Time> best;
     const PartitionChoice* chosen = nullptr;
@@ -90,9 +93,9 @@ void Forecast(Ledger& ledger, std::vector<WaitingJob> jobs, const RunTimes* run_
     }
     if (chosen == nullptr) continue;
     const Time start = backlog.Add(*chosen->shape, LengthOf(*chosen, run_times), job->tasks);
-    report.rough(job->place.key().id, *chosen->shape,
+    report.rough(job->rank.key().id, *chosen->shape,
                  std::max({start, job->not_before, planner.FloorOf(*job->job_class),
-                           ledger.Opening(*chosen->shape).start}));
+                           resources.Opening(*chosen->shape).start}));
   }
 }
 

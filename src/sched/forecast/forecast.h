@@ -13,7 +13,7 @@
 namespace weft {
 
 struct WaitingJob {
-  LinePlace place;
+  QueueRank rank;
   const JobClass* job_class = nullptr;
   Time not_before;
   uint32_t tasks = 1;  // Of an array.
@@ -26,9 +26,9 @@ struct ForecastReport {
 };
 
 // Books each job, in line order, at the earliest time that `ledger` has room for it. Once `budget`
-// (in units of Ledger::work) is spent, the rest get rough times. With `run_times`, a job is taken
-// to run as long as that predicts, and otherwise to its limit.
-void Forecast(Ledger& ledger, std::vector<WaitingJob> jobs, const RunTimes* run_times, Time now,
-              int64_t budget, ForecastReport report);
+// (in units of ResourcePlan::work) is spent, the rest get rough times. With `run_times`, a job is
+// taken to run as long as that predicts, and otherwise to its limit.
+void Forecast(ResourcePlan& resources, std::vector<WaitingJob> jobs, const RunTimes* run_times,
+              Time now, int64_t budget, ForecastReport report);
 
 }  // namespace weft

@@ -10,7 +10,7 @@ namespace {
 
 enum class Use : uint8_t { kFree, kSuspended, kBusy, kPicked };
 
-IndexSet PickCpus(const NodeLayout& node, const Share& share,
+IndexSet PickCpus(const NodeLayout& node, const NodeClaim& node_claim,
                   const std::vector<Neighbour>& neighbours) {
   const auto per_pool = static_cast<size_t>(node.UnitsPerPool());
   std::vector<Use> units(node.pools * per_pool, Use::kFree);
@@ -22,7 +22,7 @@ IndexSet PickCpus(const NodeLayout& node, const Share& share,
     });
   }
   for (size_t pool = 0; pool < node.pools; ++pool) {
-    int64_t wanted = share.amounts[pool];
+    int64_t wanted = node_claim.amounts[pool];
     for (const Use choice : {Use::kFree, Use::kSuspended}) {
       for (Use& unit : std::span(units).subspan(pool * per_pool, per_pool)) {
         if (unit != choice || wanted == 0) continue;
@@ -44,14 +44,13 @@ IndexSet PickSharedCpus(const NodeLayout& node, int64_t count,
   std::vector<uint32_t> cpus(
       static_cast<size_t>(node.pools * node.UnitsPerPool() * node.cpus_per_unit));
   std::iota(cpus.begin(), cpus.end(), 0);
-  std::vector<int> tenants(cpus.size());
+  std::vector<int> jobs(cpus.size());
   for (const Neighbour& neighbour : neighbours) {
     neighbour.held->cpus.ForEach([&](uint32_t cpu) {
-      if (!neighbour.suspended && cpu < cpus.size()) ++tenants[cpu / node.cpus_per_unit];
+      if (!neighbour.suspended && cpu < cpus.size()) ++jobs[cpu / node.cpus_per_unit];
     });
   }
-  std::ranges::stable_sort(cpus, {},
-                           [&](uint32_t cpu) { return tenants[cpu / node.cpus_per_unit]; });
+  std::ranges::stable_sort(cpus, {}, [&](uint32_t cpu) { return jobs[cpu / node.cpus_per_unit]; });
   cpus.resize(static_cast<size_t>(count));
   return IndexSet::From(std::move(cpus));
 }
@@ -72,13 +71,13 @@ bool IsHeld(const Node& node, Text gres, uint32_t device,
 
 // For each of Node::gres.
 std::vector<std::vector<uint32_t>> PickDevices(const Node& node, const NodeLayout& columns,
-                                               const Share& share,
+                                               const NodeClaim& node_claim,
                                                const std::vector<Neighbour>& neighbours) {
   std::vector<std::vector<uint32_t>> picked(node.gres.size());
   for (size_t i = 0; i < columns.gres.size(); ++i) {
     const GresLot& lot = columns.gres[i];
-    int64_t wanted = share.amounts[columns.GresColumn(i)];
-    if (wanted > 0 && share.takes_shards && lot.shard_kind.name != GresKind::kUnknown) {
+    int64_t wanted = node_claim.amounts[columns.GresColumn(i)];
+    if (wanted > 0 && node_claim.takes_shards && lot.shard_kind.name != GresKind::kUnknown) {
       picked[lot.shard_position] = lot.devices;
       continue;
     }
@@ -102,20 +101,21 @@ GpuVariables VariablesOf(const Node& node, Text gres, const std::vector<uint32_t
 
 }  // namespace
 
-NodeAllocation AssignIds(const Layout& layout, const Share& share,
+NodeAllocation AssignIds(const Layout& layout, const NodeClaim& node_claim,
                          const std::vector<Neighbour>& neighbours) {
-  const Node& node = layout.cluster().nodes[share.node];
-  const NodeLayout& columns = layout.node(share.node);
-  const int64_t shared = columns.SharedCpus(share.amounts);
+  const Node& node = layout.cluster().nodes[node_claim.node];
+  const NodeLayout& columns = layout.node(node_claim.node);
+  const int64_t shared = columns.SharedCpus(node_claim.amounts);
   NodeAllocation result{.node = node.name,
-                        .tasks = share.tasks,
-                        .usable_cpus = share.usable_cpus,
+                        .tasks = node_claim.tasks,
+                        .usable_cpus = node_claim.usable_cpus,
                         .cpus = shared > 0 ? PickSharedCpus(columns, shared, neighbours)
-                                           : PickCpus(columns, share, neighbours),
-                        .memory = share.memory,
+                                           : PickCpus(columns, node_claim, neighbours),
+                        .memory = node_claim.memory,
                         .shared = shared > 0};
-  const std::vector<ResourceCount> counts = layout.GresOf(share);
-  const std::vector<std::vector<uint32_t>> picked = PickDevices(node, columns, share, neighbours);
+  const std::vector<ResourceCount> counts = layout.GresOf(node_claim);
+  const std::vector<std::vector<uint32_t>> picked =
+      PickDevices(node, columns, node_claim, neighbours);
   for (size_t i = 0; i < counts.size(); ++i) {
     if (counts[i].count == 0) continue;
     result.gres.push_back({counts[i].name, counts[i].type, counts[i].count,

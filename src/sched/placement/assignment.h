@@ -14,7 +14,7 @@ struct Neighbour {
   bool suspended;  // Its cores may be given away, though only if no others are free.
 };
 
-NodeAllocation AssignIds(const Layout& layout, const Share& share,
+NodeAllocation AssignIds(const Layout& layout, const NodeClaim& node_claim,
                          const std::vector<Neighbour>& neighbours);
 
 }  // namespace weft

@@ -176,15 +176,15 @@ void Layout::AddLots(const Node& node, size_t position, NodeLayout& layout) {
   }
 }
 
-std::vector<ResourceCount> Layout::GresOf(const Share& share) const {
-  const NodeLayout& layout = nodes_[share.node];
+std::vector<ResourceCount> Layout::GresOf(const NodeClaim& node_claim) const {
+  const NodeLayout& layout = nodes_[node_claim.node];
   std::vector<ResourceCount> gres;
-  for (const Gres& each : cluster_.nodes[share.node].gres)
+  for (const Gres& each : cluster_.nodes[node_claim.node].gres)
     gres.push_back({each.name, each.type, 0});
   for (size_t i = 0; i < layout.gres.size(); ++i) {
     const GresLot& lot = layout.gres[i];
-    const int64_t amount = share.amounts[layout.GresColumn(i)];
-    if (share.takes_shards && lot.shard_kind.name != GresKind::kUnknown) {
+    const int64_t amount = node_claim.amounts[layout.GresColumn(i)];
+    if (node_claim.takes_shards && lot.shard_kind.name != GresKind::kUnknown) {
       gres[lot.shard_position].count += amount;
     } else {
       gres[lot.position].count += amount / lot.shares;
@@ -218,17 +218,17 @@ std::vector<GresKind> Layout::KindsOf(Text typed_tres) const {
 
 Load Layout::LoadOf(const Claim& claim, const Partition* partition) const {
   Load load;
-  for (const Share& share : claim.shares) {
-    const NodeLayout& layout = nodes_[share.node];
-    const int64_t units =
-        std::accumulate(share.amounts.begin(), share.amounts.begin() + layout.pools, int64_t{0});
+  for (const NodeClaim& node_claim : claim.nodes) {
+    const NodeLayout& layout = nodes_[node_claim.node];
+    const int64_t units = std::accumulate(node_claim.amounts.begin(),
+                                          node_claim.amounts.begin() + layout.pools, int64_t{0});
     for (const auto& [name, count] :
-         TresOf((units * layout.cpus_per_unit) + layout.SharedCpus(share.amounts), share.memory, 1,
-                GresOf(share), {})) {
+         TresOf((units * layout.cpus_per_unit) + layout.SharedCpus(node_claim.amounts),
+                node_claim.memory, 1, GresOf(node_claim), {})) {
       AddTres(load.tres, name, count);
       AddTres(load.most_on_a_node, name, std::max(count - ValueOf(load.most_on_a_node, name), 0.0));
     }
-    load.nodes.push_back(share.node);
+    load.nodes.push_back(node_claim.node);
   }
   std::vector<ResourceCount> licenses;
   for (const int64_t count : claim.licenses)
@@ -274,13 +274,13 @@ Amounts Layout::AmountsOf(NodeIndex index, const NodeAllocation& held, const Par
 }
 
 Claim Layout::ClaimOf(const Allocation& allocation, bool with_cpus) const {
-  Claim claim{.shares = {}, .licenses = LicenseAmounts(allocation.licenses)};
+  Claim claim{.nodes = {}, .licenses = LicenseAmounts(allocation.licenses)};
   const Partition* partition = cluster_.FindPartition(allocation.partition);
   for (const NodeAllocation& held : allocation.nodes) {
     if (const auto index = FindNode(held.node)) {
-      claim.shares.push_back({*index, held.tasks, held.usable_cpus, held.memory,
-                              AmountsOf(*index, held, partition, with_cpus),
-                              std::ranges::count(held.gres, kShard, &GresAllocation::name) > 0});
+      claim.nodes.push_back({*index, held.tasks, held.usable_cpus, held.memory,
+                             AmountsOf(*index, held, partition, with_cpus),
+                             std::ranges::count(held.gres, kShard, &GresAllocation::name) > 0});
     }
   }
   return claim;

@@ -10,8 +10,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "model/cluster.h"
 #include "model/constraint.h"
-#include "policy/priority.h"
 #include "policy/limit_counters.h"
+#include "policy/priority.h"
 #include "sched/placement/node_mask.h"
 #include "sched/placement/timeline.h"
 
@@ -80,7 +80,7 @@ struct NodeLayout {
 };
 
 // A job's part of one node.
-struct Share {
+struct NodeClaim {
   NodeIndex node = 0;
   uint32_t tasks = 0;
   uint32_t usable_cpus = 0;
@@ -90,13 +90,13 @@ struct Share {
 };
 
 // One more than a position among the reservations. Zero is outside them all.
-using FenceId = uint32_t;
+using ReservationId = uint32_t;
 
 // All that a job takes from the timelines. Ids of cores and devices are picked only at launch.
 struct Claim {
-  std::vector<Share> shares;  // By node.
-  Amounts licenses;           // Empty if it takes none.
-  FenceId fence = 0;
+  std::vector<NodeClaim> nodes;  // By node.
+  Amounts licenses;              // Empty if it takes none.
+  ReservationId reservation_id = 0;
 };
 
 class Layout {
@@ -122,7 +122,7 @@ class Layout {
   // What a claim comes to under limits, without the length.
   Load LoadOf(const Claim& claim, const Partition* partition) const;
   // What a share has of each of Node::gres.
-  std::vector<ResourceCount> GresOf(const Share& share) const;
+  std::vector<ResourceCount> GresOf(const NodeClaim& node_claim) const;
   const PriorityScale& scale() const { return scale_; }
 
  private:

@@ -106,7 +106,7 @@ int64_t Largest(int64_t least, int64_t most, Predicate fits) {
 }  // namespace
 
 std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, AmountsView free,
-                             Portion portion, Share* share) {
+                             Portion portion, NodeClaim* node_claim) {
   using enum Shortfall::Of;
   const Demand& demand = shape.demand;
   const int64_t units = UnitsNeeded(demand, node, portion);
@@ -139,7 +139,7 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
   if (const auto shortfall = TakeGres(shape, node, free, portion, take)) return shortfall;
   Amounts near;  // The usable units beside its GPUs, if that matters.
   if (shape.binding != GresBinding::kDisable && node.has_near_gpus && !shares &&
-      (share != nullptr || shape.binding == GresBinding::kEnforce)) {
+      (node_claim != nullptr || shape.binding == GresBinding::kEnforce)) {
     near = MoveGpusNear(shape, node, free, portion, {usable, units}, take);
     if (shape.binding == GresBinding::kEnforce && Sum(near) < units)
       return Shortfall{kGpuSocketCpus, cpus, Sum(near) * node.cpus_per_unit};
@@ -152,7 +152,7 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
     free_memory = std::min(free_memory, demand.max_memory_per_node.value());
   if (memory > Mib() && memory.value() > free_memory)
     return Shortfall{kMemory, memory.value(), free_memory};
-  if (share == nullptr) return std::nullopt;
+  if (node_claim == nullptr) return std::nullopt;
 
   if (node.counts_memory) take[node.MemoryColumn()] = memory.value();
   if (shares) {
@@ -166,11 +166,11 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
   }
   for (size_t pool = 0; own.socket_caps && pool < node.pools; ++pool)
     take[*own.socket_caps + pool] = take[pool] * node.cpus_per_unit;
-  share->tasks = static_cast<uint32_t>(tasks);
-  share->usable_cpus = static_cast<uint32_t>(usable_cpus);
-  share->memory = memory;
-  share->takes_shards = shape.takes_shards && !demand.exclusive;
-  share->amounts = std::move(take);
+  node_claim->tasks = static_cast<uint32_t>(tasks);
+  node_claim->usable_cpus = static_cast<uint32_t>(usable_cpus);
+  node_claim->memory = memory;
+  node_claim->takes_shards = shape.takes_shards && !demand.exclusive;
+  node_claim->amounts = std::move(take);
   return std::nullopt;
 }
 

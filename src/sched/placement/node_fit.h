@@ -36,7 +36,7 @@ struct Shortfall {
 // Nothing if it fits. `share`, if not null, then receives what the job would take. A portion that
 // fits still fits with fewer slots or GPUs, or with more free.
 std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, AmountsView free,
-                             Portion portion, Share* share = nullptr);
+                             Portion portion, NodeClaim* node_claim = nullptr);
 
 // The least that any node of the job must hold.
 Portion SmallestPortion(const Demand& demand);

@@ -114,13 +114,13 @@ std::optional<Claim> Distribute(const Layout& layout, const Shape& shape, Offers
   const auto slots = Divide(demand.slots, least.slots, most_slots,
                             demand.exclusive || demand.overcommit || demand.spread);
   const auto gpus = Divide(demand.gpus_per_job, least.job_gpus, most_gpus, true);
-  Claim claim{.shares = std::vector<Share>(chosen.size()),
+  Claim claim{.nodes = std::vector<NodeClaim>(chosen.size()),
               .licenses = shape.licenses,
-              .fence = shape.fence};
+              .reservation_id = shape.reservation_id};
   for (size_t i = 0; i < chosen.size(); ++i) {
-    claim.shares[i].node = chosen[i]->node;
+    claim.nodes[i].node = chosen[i]->node;
     const Portion portion{static_cast<uint32_t>(slots[i]), gpus[i]};
-    if (Fit(shape, layout.node(chosen[i]->node), chosen[i]->free, portion, &claim.shares[i]))
+    if (Fit(shape, layout.node(chosen[i]->node), chosen[i]->free, portion, &claim.nodes[i]))
       return std::nullopt;
   }
   return claim;
@@ -180,7 +180,7 @@ std::optional<Claim> PlaceContiguous(const Layout& layout, const Shape& shape, O
     stretch.Count(*first, 1);
     if (stretch.Suffices() && !is_spare && end - first <= shape.demand.max_nodes) {
       if (auto claim = Distribute(layout, shape, {first, end});
-          claim && std::ssize(claim->shares) == end - first)
+          claim && std::ssize(claim->nodes) == end - first)
         return claim;
     }
     stretch.Count(*first, -1);
@@ -196,11 +196,11 @@ Offers Below(const Switch& top, const Offers& offers) {
   return below;
 }
 
-using Attempt = absl::FunctionRef<std::optional<Claim>(Offers)>;
+using TryOffers = absl::FunctionRef<std::optional<Claim>(Offers)>;
 
 // The leaves with the most to offer, but for the last, which is the least that will do.
 std::optional<Claim> PlaceOnFewestLeaves(const Layout& layout, const Offers& offers,
-                                         Attempt attempt) {
+                                         TryOffers attempt) {
   std::vector<Offers> leaves;
   std::set<NodeIndex> seen;
   for (const Switch& leaf : layout.cluster().switches) {
@@ -227,7 +227,7 @@ std::optional<Claim> PlaceOnFewestLeaves(const Layout& layout, const Offers& off
 // Under the lowest switch that holds the job, and of those the one with the least to spare.
 std::optional<Claim> PlaceBySwitch(const Layout& layout, const Shape& shape, Offers offers) {
   std::optional<Claim> anywhere = Distribute(layout, shape, offers);
-  if (!anywhere || anywhere->shares.size() == 1) return anywhere;
+  if (!anywhere || anywhere->nodes.size() == 1) return anywhere;
   size_t widest = 0;
   for (const Switch& each : layout.cluster().switches) {
     widest = std::max<size_t>(widest, std::ranges::count_if(offers, [&each](const Offer& offer) {

@@ -4,11 +4,11 @@
 
 namespace weft {
 
-std::vector<Fence> FencesOf(const Layout& layout, const Reservations& reservations) {
-  std::vector<Fence> fences;
+std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservations& reservations) {
+  std::vector<ReservationWindows> windows;
   for (const Reservation& reservation : reservations) {
-    Fence& fence = fences.emplace_back(
-        Fence{reservation.Windows(layout.cluster().settings.zone), {}, reservation.maintenance});
+    ReservationWindows& reservation_id = windows.emplace_back(ReservationWindows{
+        reservation.Windows(layout.cluster().settings.zone), {}, reservation.maintenance});
     for (const ReservedNode& reserved : reservation.nodes) {
       const auto index = layout.FindNode(reserved.name);
       if (!index || reservation.is_lease) continue;
@@ -21,15 +21,15 @@ std::vector<Fence> FencesOf(const Layout& layout, const Reservations& reservatio
                           : std::min((cpus + node.cpus_per_unit - 1) / node.cpus_per_unit,
                                      node.UnitsPerPool());
       }
-      fence.cores.shares.push_back({.node = *index, .amounts = std::move(units)});
+      reservation_id.cores.nodes.push_back({.node = *index, .amounts = std::move(units)});
     }
   }
-  return fences;
+  return windows;
 }
 
-FenceId FenceOf(const Reservations& reservations, Text name) {
+ReservationId ReservationIdOf(const Reservations& reservations, Text name) {
   const Reservation* found = name.empty() ? nullptr : FindReservation(reservations, name);
-  return found == nullptr ? 0 : static_cast<FenceId>(found - reservations.data()) + 1;
+  return found == nullptr ? 0 : static_cast<ReservationId>(found - reservations.data()) + 1;
 }
 
 std::vector<NodeIndex> NodesOf(const Cluster& cluster, const Reservation& reservation) {

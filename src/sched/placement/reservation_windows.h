@@ -8,15 +8,15 @@
 
 namespace weft {
 
-struct Fence {
+struct ReservationWindows {
   std::vector<Window> windows;
   Claim cores;  // Empty for a lease, which is kept by the shapes of jobs instead.
   bool maintenance = false;
 };
 
 // In the order of the reservations.
-std::vector<Fence> FencesOf(const Layout& layout, const Reservations& reservations);
-FenceId FenceOf(const Reservations& reservations, Text name);
+std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservations& reservations);
+ReservationId ReservationIdOf(const Reservations& reservations, Text name);
 // Those that the cluster has, ascending.
 std::vector<NodeIndex> NodesOf(const Cluster& cluster, const Reservation& reservation);
 TresValues TresOf(const Cluster& cluster, const Reservation& reservation);

@@ -43,9 +43,10 @@ class WindowTaker {
 
 }  // namespace
 
-Ledger::Ledger(std::shared_ptr<const Layout> layout, std::vector<Fence> fences)
+ResourcePlan::ResourcePlan(std::shared_ptr<const Layout> layout,
+                           std::vector<ReservationWindows> windows)
     : layout_(std::move(layout)),
-      fences_(std::move(fences)),
+      windows_(std::move(windows)),
       views_(layout_->cluster().nodes.size()),
       licenses_(layout_->LicenseAmounts(layout_->cluster().settings.licenses)),
       usable_(views_.size()),
@@ -53,64 +54,67 @@ Ledger::Ledger(std::shared_ptr<const Layout> layout, std::vector<Fence> fences)
   nodes_.reserve(usable_.size());
   for (NodeIndex node = 0; node < usable_.size(); ++node)
     nodes_.emplace_back(layout_->node(node).capacity);
-  for (FenceId fence = 1; fence <= fences_.size(); ++fence) AddViews(fence);
+  for (ReservationId reservation_id = 1; reservation_id <= windows_.size(); ++reservation_id)
+    AddViews(reservation_id);
   // Maintenance keeps out the jobs of other reservations too.
-  for (const Fence& fence : fences_) {
-    WindowTaker taker(fence.windows);
-    for (const Share& share : fence.cores.shares) {
-      for (auto& [owner, view] : views_[share.node]) {
-        if (owner == 0 || (fence.maintenance && !fences_[owner - 1].maintenance))
-          taker.Take(share.amounts, view);
+  for (const ReservationWindows& reservation_id : windows_) {
+    WindowTaker taker(reservation_id.windows);
+    for (const NodeClaim& node_claim : reservation_id.cores.nodes) {
+      for (auto& [owner, view] : views_[node_claim.node]) {
+        if (owner == 0 || (reservation_id.maintenance && !windows_[owner - 1].maintenance))
+          taker.Take(node_claim.amounts, view);
       }
     }
   }
 }
 
-void Ledger::AddViews(FenceId fence) {
-  for (const Share& share : fences_[fence - 1].cores.shares) {
-    const NodeLayout& node = layout_->node(share.node);
+void ResourcePlan::AddViews(ReservationId reservation_id) {
+  for (const NodeClaim& node_claim : windows_[reservation_id - 1].cores.nodes) {
+    const NodeLayout& node = layout_->node(node_claim.node);
     Amounts own = node.capacity;
-    std::copy_n(share.amounts.begin(), node.pools, own.begin());
-    if (views_[share.node].empty()) views_[share.node].emplace_back(0, Timeline(node.capacity));
-    views_[share.node].emplace_back(fence, Timeline(own));
+    std::copy_n(node_claim.amounts.begin(), node.pools, own.begin());
+    if (views_[node_claim.node].empty())
+      views_[node_claim.node].emplace_back(0, Timeline(node.capacity));
+    views_[node_claim.node].emplace_back(reservation_id, Timeline(own));
   }
 }
 
-std::optional<size_t> Ledger::ViewOf(NodeIndex node, FenceId fence) const {
+std::optional<size_t> ResourcePlan::ViewOf(NodeIndex node, ReservationId reservation_id) const {
   if (views_[node].empty()) return std::nullopt;
   size_t position = views_[node].size() - 1;
-  while (position > 0 && views_[node][position].first != fence) --position;
+  while (position > 0 && views_[node][position].first != reservation_id) --position;
   return position;
 }
 
-void Ledger::Take(const Claim& claim, Time from, Time to) {
-  for (const Share& share : claim.shares) {
-    nodes_[share.node].Take(from, to, share.amounts);
+void ResourcePlan::Take(const Claim& claim, Time from, Time to) {
+  for (const NodeClaim& node_claim : claim.nodes) {
+    nodes_[node_claim.node].Take(from, to, node_claim.amounts);
     if (from == kNoTime) {
-      vacancies_.Hold(share, to, 1);
+      vacancies_.Hold(node_claim, to, 1);
     } else if (from < to) {
-      vacancies_.NoteBooking(share.node, from, nodes_[share.node].At(from));
+      vacancies_.NoteBooking(node_claim.node, from, nodes_[node_claim.node].At(from));
     }
-    if (const auto view = ViewOf(share.node, claim.fence))
-      views_[share.node][*view].second.Take(from, to, share.amounts);
+    if (const auto view = ViewOf(node_claim.node, claim.reservation_id))
+      views_[node_claim.node][*view].second.Take(from, to, node_claim.amounts);
   }
   licenses_.Take(from, to, claim.licenses);
 }
 
-void Ledger::Give(const Claim& claim, Time from, Time to) {
-  for (const Share& share : claim.shares) {
-    nodes_[share.node].Give(from, to, share.amounts);
-    if (from == kNoTime) vacancies_.Hold(share, to, -1);
-    vacancies_.ForgetBookings(share.node);
-    if (const auto view = ViewOf(share.node, claim.fence))
-      views_[share.node][*view].second.Give(from, to, share.amounts);
+void ResourcePlan::Give(const Claim& claim, Time from, Time to) {
+  for (const NodeClaim& node_claim : claim.nodes) {
+    nodes_[node_claim.node].Give(from, to, node_claim.amounts);
+    if (from == kNoTime) vacancies_.Hold(node_claim, to, -1);
+    vacancies_.ForgetBookings(node_claim.node);
+    if (const auto view = ViewOf(node_claim.node, claim.reservation_id))
+      views_[node_claim.node][*view].second.Give(from, to, node_claim.amounts);
   }
   licenses_.Give(from, to, claim.licenses);
 }
 
-Amounts Ledger::Least(NodeIndex node, FenceId fence, Time from, Time to) const {
+Amounts ResourcePlan::Least(NodeIndex node, ReservationId reservation_id, Time from,
+                            Time to) const {
   Amounts least = nodes_[node].Least(from, to);
-  if (const auto view = ViewOf(node, fence)) {
+  if (const auto view = ViewOf(node, reservation_id)) {
     const Amounts allowed = views_[node][*view].second.Least(from, to);
     for (size_t i = 0; i < least.size(); ++i)
       least[i] = std::min(least[i], std::max<int64_t>(allowed[i], 0));
@@ -118,22 +122,23 @@ Amounts Ledger::Least(NodeIndex node, FenceId fence, Time from, Time to) const {
   return least;
 }
 
-Time Ledger::NextStep(NodeIndex node, FenceId fence, Time time) const {
-  const auto view = ViewOf(node, fence);
+Time ResourcePlan::NextStep(NodeIndex node, ReservationId reservation_id, Time time) const {
+  const auto view = ViewOf(node, reservation_id);
   return std::min(nodes_[node].NextStep(time),
                   view ? views_[node][*view].second.NextStep(time) : kNever);
 }
 
-Window Ledger::Opening(const Shape& shape) const {
-  return shape.fence == 0 ? Window{kNoTime, kNever} : fences_[shape.fence - 1].windows.front();
+Window ResourcePlan::Opening(const Shape& shape) const {
+  return shape.reservation_id == 0 ? Window{kNoTime, kNever}
+                                   : windows_[shape.reservation_id - 1].windows.front();
 }
 
-Time Ledger::EndOf(const Shape& shape, Time start) const {
+Time ResourcePlan::EndOf(const Shape& shape, Time start) const {
   return std::min(start + shape.PlannedLength(),
                   Opening(shape).end + layout_->cluster().settings.reservation_overrun);
 }
 
-Time Ledger::NextLicenses(const Shape& shape, Time from) const {
+Time ResourcePlan::NextLicenses(const Shape& shape, Time from) const {
   if (shape.licenses.empty()) return from;
   return licenses_.NextWindow(from, shape.PlannedLength(), [&shape](AmountsView free) {
     return std::ranges::equal(shape.licenses, free,
@@ -141,7 +146,7 @@ Time Ledger::NextLicenses(const Shape& shape, Time from) const {
   });
 }
 
-Time Ledger::NextChance(const Shape& shape, NodeIndex node, Time from) {
+Time ResourcePlan::NextChance(const Shape& shape, NodeIndex node, Time from) {
   const NodeLayout& layout = layout_->node(node);
   const Portion least = SmallestPortion(shape.demand);
   const auto enough = [&](AmountsView free) {
@@ -150,14 +155,15 @@ Time Ledger::NextChance(const Shape& shape, NodeIndex node, Time from) {
   };
   if (!usable_[node] || !enough(layout.capacity)) return kNever;
   // A later start in a reservation makes the job shorter, so there only the start rules a time out.
-  const Duration length = shape.fence == 0 ? shape.PlannedLength() : Duration(1);
+  const Duration length = shape.reservation_id == 0 ? shape.PlannedLength() : Duration(1);
   from = nodes_[node].NextWindow(from, length, enough);
-  const auto view = ViewOf(node, shape.fence);
+  const auto view = ViewOf(node, shape.reservation_id);
   return view && from < kNever ? views_[node][*view].second.NextWindow(from, length, enough) : from;
 }
 
-std::optional<Booking> Ledger::PlaceAt(const Shape& shape, const NodePool& pool,
-                                       const NodeMask& only, Time start, const Bars& bars) {
+std::optional<Booking> ResourcePlan::PlaceAt(const Shape& shape, const NodePool& pool,
+                                             const NodeMask& only, Time start,
+                                             const ExcludedGres& excluded) {
   const Portion least = SmallestPortion(shape.demand);
   const Time end = EndOf(shape, start);
   // Cores are shared only if there are not enough idle ones.
@@ -167,9 +173,9 @@ std::optional<Booking> Ledger::PlaceAt(const Shape& shape, const NodePool& pool,
       const NodeLayout& layout = layout_->node(node);
       // Most nodes are ruled out by their first step alone.
       if (!usable_[node] || Fit(shape, layout, nodes_[node].At(start), least)) return Amounts();
-      Amounts free = Least(node, shape.fence, start, end);
+      Amounts free = Least(node, shape.reservation_id, start, end);
       for (size_t i = 0; i < layout.gres.size(); ++i) {
-        if (std::ranges::any_of(bars,
+        if (std::ranges::any_of(excluded,
                                 [&](GresKind kind) { return kind.Accepts(layout.gres[i].kind); }))
           free[layout.GresColumn(i)] = 0;
       }
@@ -184,32 +190,35 @@ std::optional<Booking> Ledger::PlaceAt(const Shape& shape, const NodePool& pool,
   }
 }
 
-bool Ledger::MayStart(const Shape& shape, Time start) const {
+bool ResourcePlan::MayStart(const Shape& shape, Time start) const {
   return Opening(shape).Overlaps({start, start + Duration(1)}) &&
          NextLicenses(shape, start) == start;
 }
 
-std::optional<Booking> Ledger::PlaceAt(const Shape& shape, Time start, const Bars& bars) {
+std::optional<Booking> ResourcePlan::PlaceAt(const Shape& shape, Time start,
+                                             const ExcludedGres& excluded) {
   if (!MayStart(shape, start)) return std::nullopt;
   for (const NodePool& pool : shape.eligible->pools) {
-    if (auto booking = PlaceAt(shape, pool, pool.members, start, bars)) return booking;
+    if (auto booking = PlaceAt(shape, pool, pool.members, start, excluded)) return booking;
   }
   return std::nullopt;
 }
 
-std::optional<Booking> Ledger::PlaceNow(const Shape& shape, Time now, const Bars& bars) {
+std::optional<Booking> ResourcePlan::PlaceNow(const Shape& shape, Time now,
+                                              const ExcludedGres& excluded) {
   if (!MayStart(shape, now)) return std::nullopt;
   for (const NodePool& pool : shape.eligible->pools) {
     work_ += 1 + (std::ssize(usable_) / kMaskedPerTest);
     const NodeMask* free = vacancies_.FreeNow(shape, pool, EndOf(shape, now));
     if (free == nullptr) continue;
-    if (auto booking = PlaceAt(shape, pool, *free, now, bars)) return booking;
+    if (auto booking = PlaceAt(shape, pool, *free, now, excluded)) return booking;
   }
   return std::nullopt;
 }
 
-std::optional<Booking> Ledger::Sweep(const Shape& shape, const NodePool& pool, Time& time,
-                                     Time until, int64_t work_limit, const Bars& bars) {
+std::optional<Booking> ResourcePlan::Sweep(const Shape& shape, const NodePool& pool, Time& time,
+                                           Time until, int64_t work_limit,
+                                           const ExcludedGres& excluded) {
   // No start is possible until enough nodes could hold the least of the job. What the index says of
   // a node is checked against its timeline only when that time has come. Until a try has failed, it
   // is checked of no more nodes than the job needs.
@@ -240,19 +249,19 @@ std::optional<Booking> Ledger::Sweep(const Shape& shape, const NodePool& pool, T
       time = std::min(bound, until);
       continue;
     }
-    if (auto booking = PlaceAt(shape, pool, ready, time, bars)) return booking;
+    if (auto booking = PlaceAt(shape, pool, ready, time, excluded)) return booking;
     if (!std::exchange(thorough, true) && found > shape.demand.min_nodes) continue;
     Time next = until;
     for (const auto& [node, chance] : chances_)
-      next = std::min(next, chance > time ? chance : NextStep(node, shape.fence, time));
+      next = std::min(next, chance > time ? chance : NextStep(node, shape.reservation_id, time));
     if (work_ > work_limit) stride *= 2;
     time = std::max(next, time + stride);
   }
   return std::nullopt;
 }
 
-std::optional<Booking> Ledger::EarliestIn(const Shape& shape, const NodePool& pool, Time from,
-                                          int64_t work_limit, const Bars& bars) {
+std::optional<Booking> ResourcePlan::EarliestIn(const Shape& shape, const NodePool& pool, Time from,
+                                                int64_t work_limit, const ExcludedGres& excluded) {
   constexpr size_t kFewNodes = 32;
   const Window opening = Opening(shape);
   // Ever further ahead, so that a job that can start soon is tried only on nodes that are free
@@ -265,19 +274,19 @@ std::optional<Booking> Ledger::EarliestIn(const Shape& shape, const NodePool& po
     vacancies_.FindChances(shape, pool, until, chances_);
     if (chances_.size() < shape.demand.min_nodes) {
       time = until;
-    } else if (auto booking = Sweep(shape, pool, time, until, work_limit, bars)) {
+    } else if (auto booking = Sweep(shape, pool, time, until, work_limit, excluded)) {
       return booking;
     }
   }
   return std::nullopt;
 }
 
-std::optional<Booking> Ledger::Earliest(const std::vector<const Shape*>& shapes, Time from,
-                                        int64_t work_limit, const Bars& bars) {
+std::optional<Booking> ResourcePlan::Earliest(const std::vector<const Shape*>& shapes, Time from,
+                                              int64_t work_limit, const ExcludedGres& excluded) {
   std::optional<Booking> best;
   for (const Shape* shape : shapes) {
     for (const NodePool& pool : shape->eligible->pools) {
-      auto booking = EarliestIn(*shape, pool, from, work_limit, bars);
+      auto booking = EarliestIn(*shape, pool, from, work_limit, excluded);
       if (booking && (!best || booking->start < best->start)) best = std::move(booking);
     }
   }

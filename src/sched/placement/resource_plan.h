@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "sched/placement/reservation_windows.h"
 #include "sched/placement/layout.h"
+#include "sched/placement/reservation_windows.h"
 #include "sched/placement/shape.h"
 #include "sched/placement/timeline.h"
 #include "sched/placement/vacancies.h"
@@ -23,15 +23,16 @@ struct Booking {
 };
 
 // Kinds of generic resource that a job is not to be given this time.
-using Bars = std::vector<GresKind>;
+using ExcludedGres = std::vector<GresKind>;
 
 // A node with reservations has further timelines, its views: one for the jobs of each reservation,
 // and one for all other jobs. A job takes from the node's own timeline and from its view, and needs
 // room in both.
-class Ledger {
+class ResourcePlan {
  public:
   // Every node starts empty and unusable.
-  explicit Ledger(std::shared_ptr<const Layout> layout, std::vector<Fence> fences = {});
+  explicit ResourcePlan(std::shared_ptr<const Layout> layout,
+                        std::vector<ReservationWindows> windows = {});
 
   void SetUsable(NodeIndex node, bool usable) {
     usable_[node] = usable;
@@ -43,13 +44,13 @@ class Ledger {
   void Give(const Claim& claim, Time from, Time to);
 
   // What is free throughout for a job of this reservation, or of none.
-  Amounts Least(NodeIndex node, FenceId fence, Time from, Time to) const;
+  Amounts Least(NodeIndex node, ReservationId reservation_id, Time from, Time to) const;
   // A job ends with its reservation.
   Time EndOf(const Shape& shape, Time start) const;
 
-  std::optional<Booking> PlaceAt(const Shape& shape, Time start, const Bars& bars = {});
+  std::optional<Booking> PlaceAt(const Shape& shape, Time start, const ExcludedGres& excluded = {});
   // The same, and far quicker. No running job's claim may end by `now`.
-  std::optional<Booking> PlaceNow(const Shape& shape, Time now, const Bars& bars);
+  std::optional<Booking> PlaceNow(const Shape& shape, Time now, const ExcludedGres& excluded);
   bool AnyCpuFreeNow() { return vacancies_.AnyCpuFreeNow(); }
   // When a job of the shape may start.
   Window Opening(const Shape& shape) const;
@@ -57,7 +58,7 @@ class Ledger {
   // Nothing if the usable nodes could not hold the job even when empty. A search that passes
   // `work_limit` goes on in ever longer strides, and may then find a later time than the earliest.
   std::optional<Booking> Earliest(const std::vector<const Shape*>& shapes, Time from,
-                                  int64_t work_limit, const Bars& bars = {});
+                                  int64_t work_limit, const ExcludedGres& excluded = {});
 
   // Tests of one job against one step of one node, so far. Budgets count these, never time.
   int64_t work() const { return work_; }
@@ -66,24 +67,25 @@ class Ledger {
 
  private:
   std::optional<Booking> EarliestIn(const Shape& shape, const NodePool& pool, Time from,
-                                    int64_t work_limit, const Bars& bars);
+                                    int64_t work_limit, const ExcludedGres& excluded);
   // With chances_, which has all that come before `until`. Moves `time` on as far as it has looked.
   std::optional<Booking> Sweep(const Shape& shape, const NodePool& pool, Time& time, Time until,
-                               int64_t work_limit, const Bars& bars);
+                               int64_t work_limit, const ExcludedGres& excluded);
   bool MayStart(const Shape& shape, Time start) const;
   std::optional<Booking> PlaceAt(const Shape& shape, const NodePool& pool, const NodeMask& only,
-                                 Time start, const Bars& bars);
-  void AddViews(FenceId fence);
+                                 Time start, const ExcludedGres& excluded);
+  void AddViews(ReservationId reservation_id);
   // The position among the node's views, if it has any.
-  std::optional<size_t> ViewOf(NodeIndex node, FenceId fence) const;
-  Time NextStep(NodeIndex node, FenceId fence, Time time) const;
+  std::optional<size_t> ViewOf(NodeIndex node, ReservationId reservation_id) const;
+  Time NextStep(NodeIndex node, ReservationId reservation_id, Time time) const;
   Time NextChance(const Shape& shape, NodeIndex node, Time from);
   Time NextLicenses(const Shape& shape, Time from) const;
 
   std::shared_ptr<const Layout> layout_;
-  std::vector<Fence> fences_;
+  std::vector<ReservationWindows> windows_;
   std::vector<Timeline> nodes_;
-  std::vector<std::vector<std::pair<FenceId, Timeline>>> views_;  // That of all others is first.
+  std::vector<std::vector<std::pair<ReservationId, Timeline>>>
+      views_;  // That of all others is first.
   Timeline licenses_;
   std::vector<bool> usable_;
   Vacancies vacancies_;

@@ -39,10 +39,10 @@ Eligibility FindEligible(const Layout& layout, const Partition& partition,
   const NodeMatcher matcher(layout, request, parsed);
   NodeMask eligible(layout.cluster().nodes.size());
   for (const NodeIndex index : partition.nodes) {
-    eligible.Set(index,
-                 matcher.FindMismatch(index) == Mismatch::kNone &&
-                     !std::ranges::binary_search(access.lent_out, index) &&
-                     (access.fence == 0 || std::ranges::binary_search(access.reserved, index)));
+    eligible.Set(index, matcher.FindMismatch(index) == Mismatch::kNone &&
+                            !std::ranges::binary_search(access.lent_out, index) &&
+                            (access.reservation_id == 0 ||
+                             std::ranges::binary_search(access.reserved, index)));
   }
   const auto passing = [&](const FeatureTest& test) {
     NodeMask mask = layout.NodesPassing(test);
@@ -108,7 +108,7 @@ Shape ShapeMaker::Make(const Layout& layout, const Partition& partition,
   shape.gpu = layout.KindOf({std::string(kGpu), typed.type});
   shape.licenses = layout.LicenseAmounts(parsed.licenses);
   shape.required = parsed.required_nodes;
-  shape.fence = access.fence;
+  shape.reservation_id = access.reservation_id;
   for (const std::string& name : partition.denied_gres)
     shape.denied_gres.push_back(layout.KindOf({name}));
 

@@ -50,7 +50,7 @@ struct Shape {
   std::shared_ptr<const Eligibility> eligible;
   std::vector<NodeIndex> required;  // Ascending.
   std::vector<GresKind> denied_gres;
-  FenceId fence = 0;
+  ReservationId reservation_id = 0;
   GresBinding binding = GresBinding::kPrefer;
   bool takes_shards = false;
 
@@ -80,7 +80,7 @@ class NodeMatcher {
 
 // Which nodes reservations and leases leave to a job. Each list is ascending.
 struct NodeAccess {
-  FenceId fence = 0;
+  ReservationId reservation_id = 0;
   std::vector<NodeIndex> reserved;  // With a fence, it has no others.
   std::vector<NodeIndex> own;       // Leased to its owner, and taken first.
   std::vector<NodeIndex> lent_out;

@@ -112,7 +112,7 @@ absl::Status CheckAgainstJob(const Job& job, const ResourceRequest& asked) {
         asked.threads_per_core, ", and the job has ", threads);
   }
   const bool by_gpu = asked.cpus_per_gpu > 0 || asked.memory.basis == MemoryBasis::kPerGpu;
-  if (by_gpu && std::ranges::all_of(job.run->allocation->nodes, [](const NodeAllocation& held) {
+  if (by_gpu && std::ranges::all_of(job.attempt->allocation->nodes, [](const NodeAllocation& held) {
         return held.Gpus().empty();
       })) {
     return Invalid(kBadGres, ": ", asked.cpus_per_gpu > 0 ? "--cpus-per-gpu" : "--mem-per-gpu",

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Text kTooManyCpus = "More processors requested than permitted: ";
 constexpr Text kBadNodes = "Requested node configuration is not available: ";
-constexpr Text kBadGres = "Invalid generic resource (gres) specification: ";
+constexpr Text kBadStepGres = "Invalid generic resource (gres) specification: ";
 constexpr uint32_t kMostOvercommitted = 512;
 
 // How the GPUs of --gpus are divided among a step's nodes.
@@ -91,7 +91,7 @@ class StepPlanner {
 
  private:
   Room WholeRoom(uint32_t position) const {
-    const NodeAllocation& held = job_.run->allocation->nodes[position];
+    const NodeAllocation& held = job_.attempt->allocation->nodes[position];
     Room room{.position = position,
               .held = &held,
               .ids_per_cpu = std::max(held.cpus.size() / std::max(held.usable_cpus, 1U), 1U),
@@ -116,7 +116,7 @@ class StepPlanner {
     WEFT_ASSIGN_OR_RETURN(const auto unwanted, ExpandHostList(asked_.excluded_nodes));
     std::set<std::string> required(named.begin(), named.end());
     const std::set<std::string> excluded(unwanted.begin(), unwanted.end());
-    for (uint32_t position = 0; position < job_.run->allocation->nodes.size(); ++position)
+    for (uint32_t position = 0; position < job_.attempt->allocation->nodes.size(); ++position)
       rooms_.push_back(WholeRoom(position));
     for (const Step& other : others) {
       for (const StepNode& node : other.nodes) {
@@ -141,7 +141,7 @@ class StepPlanner {
     return Invalid(kBadNodes, Printable(*required.begin()),
                    asked_.constraint.empty() ? "" : " lacks the features, or",
                    " is excluded, or is not among the job's nodes, ",
-                   job_.run->allocation->HostList());
+                   job_.attempt->allocation->HostList());
   }
 
   // Each task runs on the node that stands at its place in the list.
@@ -237,7 +237,7 @@ class StepPlanner {
   absl::Status CheckFit(const Room& room, uint32_t tasks, uint32_t gpus) const {
     const std::string& node = room.held->node;
     if (gpus > room.gpus.size()) {
-      return Invalid(kBadGres, "the step needs ", Plural(gpus, "GPU"), " on ", node,
+      return Invalid(kBadStepGres, "the step needs ", Plural(gpus, "GPU"), " on ", node,
                      ", and the job has ", room.gpus.size(), " for it");
     }
     if (const int64_t cpus = demand_.cpus_per_gpu * GpusSeen(room, gpus); cpus > room.Cpus()) {
@@ -256,7 +256,7 @@ class StepPlanner {
   absl::Status CheckGres(const Room& room) const {
     const auto check = [&room](const ResourceCount& wanted, int64_t left) {
       if (wanted.count <= left) return absl::OkStatus();
-      return Invalid(kBadGres, "the step asks for ", wanted.count, " of ",
+      return Invalid(kBadStepGres, "the step asks for ", wanted.count, " of ",
                      ResourceName(wanted.name, wanted.type), ", and the job has ", left, " on ",
                      room.held->node);
     };
@@ -342,7 +342,7 @@ class StepPlanner {
       return;
     }
     const bool as_the_job = demand_.tasks == job_.requested.tasks &&
-                            rooms_.size() == job_.run->allocation->nodes.size();
+                            rooms_.size() == job_.attempt->allocation->nodes.size();
     auto empty_rooms = static_cast<uint32_t>(rooms_.size());
     for (const bool within_plan : {as_the_job, false}) {
       for (uint32_t before = 0; left > 0 && std::exchange(before, left) != left;) {
@@ -390,8 +390,8 @@ class StepPlanner {
     }
     if (left <= 0) return gpus;
     WEFT_RETURN_IF_ERROR(shortage);
-    return Invalid(kBadGres, "the step asks for ", demand_.gpus_in_all, " GPUs, and the job has ",
-                   demand_.gpus_in_all - left, " for it");
+    return Invalid(kBadStepGres, "the step asks for ", demand_.gpus_in_all,
+                   " GPUs, and the job has ", demand_.gpus_in_all - left, " for it");
   }
 
   // First those of the types that were asked for, and then any.
@@ -457,8 +457,8 @@ absl::StatusOr<Step> LayOutStep(const Cluster& cluster, const Job& job,
     WEFT_ASSIGN_OR_RETURN(demand, ResolveStepDemand(job, request, JobCpuCounts::kIgnore));
     alone = PlanStep(cluster, job, request, demand, {});
   }
-  if (!alone.ok() || request.overlap || job.run->steps.empty()) return alone;
-  absl::StatusOr<Step> beside = PlanStep(cluster, job, request, demand, job.run->steps);
+  if (!alone.ok() || request.overlap || job.attempt->steps.empty()) return alone;
+  absl::StatusOr<Step> beside = PlanStep(cluster, job, request, demand, job.attempt->steps);
   if (beside.ok()) return beside;
   return absl::ResourceExhaustedError(
       "Requested nodes are busy: other steps of the job are using them");

@@ -89,15 +89,15 @@ void Vacancies::SetUsable(NodeIndex node, bool usable) {
   if (std::exchange(nodes_[node].usable, usable) != usable) Touch(node);
 }
 
-void Vacancies::Hold(const Share& share, Time until, int sign) {
-  std::vector<Holder>& holders = nodes_[share.node].holders;
+void Vacancies::Hold(const NodeClaim& node_claim, Time until, int sign) {
+  std::vector<Holder>& holders = nodes_[node_claim.node].holders;
   auto holder = std::ranges::lower_bound(holders, until, {}, &Holder::until);
   if (holder == holders.end() || holder->until != until)
     holder = holders.insert(holder, {until, {}});
-  const Room more = RoomOf(share.node, share.amounts);
+  const Room more = RoomOf(node_claim.node, node_claim.amounts);
   for (size_t kind = 0; kind < kKinds; ++kind) holder->held[kind] += sign * more[kind];
   if (holder->held == Room()) holders.erase(holder);
-  Touch(share.node);
+  Touch(node_claim.node);
 }
 
 void Vacancies::NoteBooking(NodeIndex node, Time time, AmountsView free) {
@@ -113,7 +113,7 @@ void Vacancies::Refresh() {
 }
 
 void Vacancies::Refresh(NodeIndex node) {
-  NodeState& state = nodes_[node];
+  ShownState& state = nodes_[node];
   state.stale = false;
   const auto set = [node](Row& row, uint32_t ready) {
     if (std::exchange(row.ready[node], ready) != ready) row.now.Set(node, ready == 0);

@@ -25,7 +25,7 @@ class Vacancies {
 
   void SetUsable(NodeIndex node, bool usable);
   // For a running job: `sign` is 1 as it comes, and -1 as it goes.
-  void Hold(const Share& share, Time until, int sign);
+  void Hold(const NodeClaim& node_claim, Time until, int sign);
   // A planned start leaves only so much free at that time. This is forgotten when any is given
   // back.
   void NoteBooking(NodeIndex node, Time time, AmountsView free);
@@ -51,7 +51,7 @@ class Vacancies {
     Time until;
     Room held;
   };
-  struct NodeState {
+  struct ShownState {
     Room capacity{};
     std::vector<Holder> holders;  // By time, and one for all that end together.
     bool usable = false;
@@ -72,7 +72,7 @@ class Vacancies {
   void Refresh(NodeIndex node);
 
   const Layout* layout_;
-  std::vector<NodeState> nodes_;
+  std::vector<ShownState> nodes_;
   std::vector<Glance> glances_;
   std::array<std::vector<Row>, kKinds> rows_;  // By level.
   Row idle_;

@@ -18,7 +18,7 @@ void KeepGraver(std::optional<Obstacle>& obstacle, std::optional<Obstacle> other
 
 }  // namespace
 
-Applicant ApplicantOf(const JobSpec& spec) {
+AssociationKey AssociationKeyOf(const JobSpec& spec) {
   return {spec.owner.uid, spec.owner.user, spec.account, std::string(spec.Qos())};
 }
 
@@ -40,26 +40,26 @@ Classifier::Classifier(std::shared_ptr<const Layout> layout,
 }
 
 bool Classifier::Extend(std::shared_ptr<const AccountTree> tree, Uid user) {
-  const auto first = standings_.lower_bound({Applicant{user}, ""});
-  if (first != standings_.end() && first->first.first.uid == user) return false;
+  const auto first = effective_limits_.lower_bound({AssociationKey{user}, ""});
+  if (first != effective_limits_.end() && first->first.first.uid == user) return false;
   tree_ = std::move(tree);
   return true;
 }
 
-std::shared_ptr<const Standing> Classifier::StandingIn(const Applicant& applicant,
-                                                       const std::string& partition) {
-  std::shared_ptr<const Standing>& standing = standings_[{applicant, partition}];
-  if (!standing) {
+std::shared_ptr<const EffectiveLimits> Classifier::LimitsIn(const AssociationKey& submitter,
+                                                            const std::string& partition) {
+  std::shared_ptr<const EffectiveLimits>& effective = effective_limits_[{submitter, partition}];
+  if (!effective) {
     const Partition* found = layout_->cluster().FindPartition(partition);
     const Partition plain{.name = partition};
-    standing = std::make_shared<Standing>(
-        StandingOf(layout_->cluster(), *tree_, applicant, found != nullptr ? *found : plain));
+    effective = std::make_shared<EffectiveLimits>(EffectiveLimitsOf(
+        layout_->cluster(), *tree_, submitter, found != nullptr ? *found : plain));
   }
-  return standing;
+  return effective;
 }
 
-PartitionFit Classifier::Fit(const Family& family, const std::string& partition, const Terms& terms,
-                             const std::string& lessee) {
+PartitionFit Classifier::Fit(const Family& family, const std::string& partition,
+                             const LimitDefaults& limit_defaults, const std::string& lessee) {
   const Cluster& cluster = layout_->cluster();
   if (partition.empty())
     return ImpossibleFit(
@@ -72,26 +72,27 @@ PartitionFit Classifier::Fit(const Family& family, const std::string& partition,
                                       Quoted(partition), cluster.SuggestPartition(partition)));
   if (!family.parsed.ok()) return ImpossibleFit("BadConstraints", family.parsed.status().message());
 
-  NodeAccess access{.fence = FenceOf(*reservations_, family.request->reservation)};
-  if (access.fence != 0) access.reserved = reserved_nodes_[access.fence - 1];
+  NodeAccess access{.reservation_id = ReservationIdOf(*reservations_, family.request->reservation)};
+  if (access.reservation_id != 0) access.reserved = reserved_nodes_[access.reservation_id - 1];
   for (size_t i = 0; i < reservations_->size(); ++i) {
     const Reservation& lease = (*reservations_)[i];
-    if (!lease.is_lease || access.fence != 0) continue;
+    if (!lease.is_lease || access.reservation_id != 0) continue;
     std::vector<NodeIndex>& list = lease.users.front() == lessee ? access.own : access.lent_out;
     std::ranges::inplace_merge(
         list, list.insert(list.end(), reserved_nodes_[i].begin(), reserved_nodes_[i].end()));
   }
-  return FitRequest(*layout_, shapes_, *found, *family.request, *family.parsed, terms, access);
+  return FitRequest(*layout_, shapes_, *found, *family.request, *family.parsed, limit_defaults,
+                    access);
 }
 
 std::optional<Obstacle> Classifier::CheckReservation(const ResourceRequest& request,
-                                                     const Applicant& applicant,
+                                                     const AssociationKey& submitter,
                                                      const PartitionChoice& choice) const {
   const auto refusal = [](std::string reason, const auto&... parts) {
     return Obstacle{Obstacle::Kind::kImpossible, std::move(reason), absl::StrCat(parts...)};
   };
   if (request.reservation.empty()) {
-    if (!choice.standing->requires_reservation) return std::nullopt;
+    if (!choice.effective->requires_reservation) return std::nullopt;
     return refusal(
         "Reservation",
         "Access/permission denied: the job's partition or QOS is only for jobs in a reservation");
@@ -102,13 +103,13 @@ std::optional<Obstacle> Classifier::CheckReservation(const ResourceRequest& requ
                    "Requested reservation is invalid: there is no reservation ",
                    Quoted(request.reservation));
   const auto in_account = [&](Text name) {
-    return name == applicant.account || tree_->IsWithin(choice.standing->association, name);
+    return name == submitter.account || tree_->IsWithin(choice.effective->association, name);
   };
-  if (!MayUse(*reservation, applicant.user, nullptr, in_account))
+  if (!MayUse(*reservation, submitter.user, nullptr, in_account))
     return refusal("Reservation", "Access denied to requested reservation: ", reservation->name,
-                   " is not for ", applicant.user, applicant.account.empty() ? "" : " in account ",
-                   Printable(applicant.account));
-  const int64_t cpus = reserved_cpus_[FenceOf(*reservations_, request.reservation) - 1];
+                   " is not for ", submitter.user, submitter.account.empty() ? "" : " in account ",
+                   Printable(submitter.account));
+  const int64_t cpus = reserved_cpus_[ReservationIdOf(*reservations_, request.reservation) - 1];
   if (choice.fit->footprint.cpus <= cpus) return std::nullopt;
   return refusal("Reservation", "More processors requested than permitted: the job needs ",
                  Plural(choice.fit->footprint.cpus, "CPU"), ", and reservation ", reservation->name,
@@ -117,39 +118,41 @@ std::optional<Obstacle> Classifier::CheckReservation(const ResourceRequest& requ
 
 PartitionChoice Classifier::Choose(Family& family, const ClassKey& key,
                                    const std::string& partition) {
-  const Applicant& applicant = key.applicant;
-  PartitionChoice choice{.standing = StandingIn(applicant, partition)};
-  const Standing& standing = *choice.standing;
+  const AssociationKey& submitter = key.submitter;
+  PartitionChoice choice{.effective = LimitsIn(submitter, partition)};
+  const EffectiveLimits& effective = *choice.effective;
   const bool leases = std::ranges::any_of(*reservations_, [&](const Reservation& each) {
-    return each.is_lease && each.users.front() == applicant.user;
+    return each.is_lease && each.users.front() == submitter.user;
   });
-  const std::string lessee = leases ? applicant.user : "";
-  std::shared_ptr<const PartitionFit>& fit = family.fits[{partition, standing.terms, lessee}];
-  if (!fit) fit = std::make_shared<PartitionFit>(Fit(family, partition, standing.terms, lessee));
+  const std::string lessee = leases ? submitter.user : "";
+  std::shared_ptr<const PartitionFit>& fit =
+      family.fits[{partition, effective.limit_defaults, lessee}];
+  if (!fit)
+    fit = std::make_shared<PartitionFit>(Fit(family, partition, effective.limit_defaults, lessee));
   choice.fit = fit;
   choice.shape = fit->shape ? &*fit->shape : nullptr;
 
-  choice.obstacle = standing.obstacle;
-  KeepGraver(choice.obstacle, CheckReservation(*family.request, applicant, choice));
+  choice.obstacle = effective.obstacle;
+  KeepGraver(choice.obstacle, CheckReservation(*family.request, submitter, choice));
   KeepGraver(choice.obstacle, fit->obstacle);
   Load load = fit->load;
   if (family.request->time_limit_by_admin) load.length = {};
-  if (const auto breach = CheckAlone(standing, load, /*placed=*/false))
+  if (const auto breach = CheckAlone(effective, load, /*placed=*/false))
     KeepGraver(choice.obstacle,
                Obstacle{Obstacle::Kind::kPolicy, breach->limit->reason, breach->Message()});
 
   const PriorityParts& weights = layout_->cluster().settings.priority.weights;
   choice.ranking = {Weigh(weights, fit->factors) +
-                        (weights.association * standing.association_factor) +
-                        (weights.qos * standing.qos_factor),
-                    standing.association,
+                        (weights.association * effective.association_factor) +
+                        (weights.qos * effective.qos_factor),
+                    effective.association,
                     key.nice,
                     key.fixed_priority,
-                    standing.preemptibility.depth,
-                    standing.tier,
+                    effective.preemptibility.depth,
+                    effective.tier,
                     !family.request->reservation.empty()};
   if (layout_->cluster().settings.priority.predictive && choice.shape != nullptr)
-    choice.ranking.traits = {applicant.uid, fit->footprint.cpus, choice.shape->demand.time_limit};
+    choice.ranking.traits = {submitter.uid, fit->footprint.cpus, choice.shape->demand.time_limit};
   return choice;
 }
 
@@ -158,10 +161,10 @@ JobClass Classifier::Classify(Family& family, ClassKey key) {
   for (const std::string& name : family.request->partitions)
     result.choices.push_back(Choose(family, result.key, name));
   if (result.choices.empty()) result.choices.push_back(Choose(family, result.key, ""));
-  std::set<TallyKey> tallies;
+  std::set<CounterKey> counters;
   for (const PartitionChoice& choice : result.choices)
-    tallies.insert(choice.standing->tallies.begin(), choice.standing->tallies.end());
-  result.tallies = {tallies.begin(), tallies.end()};
+    counters.insert(choice.effective->counters.begin(), choice.effective->counters.end());
+  result.counters = {counters.begin(), counters.end()};
   if (family.parsed.ok()) {
     result.licenses = family.parsed->licenses;
     result.warnings = family.parsed->warnings;
@@ -178,15 +181,15 @@ void Classifier::Sweep() {
     std::erase_if(family.fits, unused);
   }
   std::erase_if(families_, [](const auto& entry) { return entry.second.classes.empty(); });
-  std::erase_if(standings_, unused);
+  std::erase_if(effective_limits_, unused);
   shapes_.Sweep();
   sweep_at_ = (2 * classes_) + kSpare;
 }
 
 std::shared_ptr<const JobClass> Classifier::ClassOf(const Job& job,
                                                     std::shared_ptr<const JobClass> known) {
-  const bool moves = layout_->cluster().settings.priority.PlacesMove();
-  ClassKey key{ApplicantOf(*job.spec), moves ? job.nice : 0, moves ? job.fixed_priority : 0};
+  const bool moves = layout_->cluster().settings.priority.RanksMove();
+  ClassKey key{AssociationKeyOf(*job.spec), moves ? job.nice : 0, moves ? job.fixed_priority : 0};
   if (known && known->request == job.request && known->key == key) return known;
   if (classes_ >= sweep_at_) Sweep();
   Family& family = families_[*job.request];

@@ -13,7 +13,7 @@
 
 namespace weft {
 
-Applicant ApplicantOf(const JobSpec& spec);
+AssociationKey AssociationKeyOf(const JobSpec& spec);
 
 class Classifier {
  public:
@@ -24,8 +24,8 @@ class Classifier {
   std::shared_ptr<const JobClass> ClassOf(const Job& job,
                                           std::shared_ptr<const JobClass> known = nullptr);
   // A partition that does not exist is taken as one without rules.
-  std::shared_ptr<const Standing> StandingIn(const Applicant& applicant,
-                                             const std::string& partition);
+  std::shared_ptr<const EffectiveLimits> LimitsIn(const AssociationKey& submitter,
+                                                  const std::string& partition);
 
   // Takes a tree that only has more associations of this user. False if it had met the user before.
   bool Extend(std::shared_ptr<const AccountTree> tree, Uid user);
@@ -42,16 +42,18 @@ class Classifier {
     std::shared_ptr<const ResourceRequest> request;
     absl::StatusOr<ParsedRequest> parsed;
     // By partition, terms, and the user if they hold a lease.
-    std::map<std::tuple<std::string, Terms, std::string>, std::shared_ptr<const PartitionFit>> fits;
+    std::map<std::tuple<std::string, LimitDefaults, std::string>,
+             std::shared_ptr<const PartitionFit>>
+        fits;
     absl::btree_set<std::shared_ptr<const JobClass>, ByKey> classes;
   };
 
   JobClass Classify(Family& family, ClassKey key);
   PartitionChoice Choose(Family& family, const ClassKey& key, const std::string& partition);
-  PartitionFit Fit(const Family& family, const std::string& partition, const Terms& terms,
-                   const std::string& lessee);
+  PartitionFit Fit(const Family& family, const std::string& partition,
+                   const LimitDefaults& limit_defaults, const std::string& lessee);
   std::optional<Obstacle> CheckReservation(const ResourceRequest& request,
-                                           const Applicant& applicant,
+                                           const AssociationKey& submitter,
                                            const PartitionChoice& choice) const;
   void Sweep();
 
@@ -59,7 +61,8 @@ class Classifier {
   std::shared_ptr<const AccountTree> tree_;
   std::shared_ptr<const Reservations> reservations_;
   std::map<ResourceRequest, Family> families_;
-  std::map<std::pair<Applicant, std::string>, std::shared_ptr<const Standing>> standings_;
+  std::map<std::pair<AssociationKey, std::string>, std::shared_ptr<const EffectiveLimits>>
+      effective_limits_;
   // For each reservation, since a search for its nodes by name would cost every class much.
   std::vector<std::vector<NodeIndex>> reserved_nodes_;
   std::vector<int64_t> reserved_cpus_;

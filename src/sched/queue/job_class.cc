@@ -15,7 +15,7 @@ double FairShare(HolderIndex association, const Shares& shares) {
 
 QueueKey KeyOf(const PrioritySettings& settings, const Job& job) {
   QueueKey key{0, job.SubmissionId(), job.IsArray() ? job.array_tasks.front() : 0, job.id};
-  if (!settings.PlacesMove()) {
+  if (!settings.RanksMove()) {
     key.seniority =
         job.fixed_priority > 0 ? job.fixed_priority : ArrivalPriority(key.submission, job.nice);
   } else if ((settings.predictive || (settings.weights.age > 0 && job.fixed_priority == 0)) &&
@@ -26,30 +26,30 @@ QueueKey KeyOf(const PrioritySettings& settings, const Job& job) {
   return key;
 }
 
-uint32_t Ranking::PriorityOf(QueueKey job, const Prospect& prospect) const {
-  const PrioritySettings& settings = prospect.settings;
-  if (!settings.PlacesMove()) return job.seniority;
+uint32_t Ranking::PriorityOf(QueueKey job, const PriorityContext& priorities) const {
+  const PrioritySettings& settings = priorities.settings;
+  if (!settings.RanksMove()) return job.seniority;
   if (fixed_priority > 0) return fixed_priority;
   if (!settings.multifactor) return ArrivalPriority(job.submission, nice);
   return ToPriority(
-      weighted + (settings.weights.age * AgeFactor(settings, AccrueTime(job), prospect.now)) +
-          (settings.weights.fair_share * FairShare(association, prospect.shares)),
+      weighted + (settings.weights.age * AgeFactor(settings, AccrueTime(job), priorities.now)) +
+          (settings.weights.fair_share * FairShare(association, priorities.shares)),
       nice);
 }
 
-LinePlace Ranking::PlaceOf(QueueKey job, const Prospect& prospect) const {
+QueueRank Ranking::RankOf(QueueKey job, const PriorityContext& priorities) const {
   constexpr uint32_t kOverdue = 1U << 31U;
   constexpr double kPlainWeight = 10'000;
-  const uint32_t priority = PriorityOf(job, prospect);
+  const uint32_t priority = PriorityOf(job, priorities);
   uint32_t merit = priority;
-  if (const PrioritySettings& settings = prospect.settings; settings.predictive) {
-    const Duration waited = std::max(prospect.now - AccrueTime(job), Duration());
+  if (const PrioritySettings& settings = priorities.settings; settings.predictive) {
+    const Duration waited = std::max(priorities.now - AccrueTime(job), Duration());
     // Priorities by arrival differ too little for their ratios to mean anything.
     const uint32_t weight =
         settings.multifactor || fixed_priority > 0 ? priority : ToPriority(kPlainWeight, nice);
     merit = waited >= settings.predictive_patience
                 ? kOverdue + (priority / 2)
-                : Urgency(traits, prospect.run_times.Brevity(traits), waited, weight);
+                : Urgency(traits, priorities.run_times.Brevity(traits), waited, weight);
   }
   return {preemption_depth, reserved, tier, merit, priority, job};
 }
@@ -85,9 +85,9 @@ PriorityParts JobClass::Factors(const PartitionChoice& choice, Time accrue_time,
                                 const Shares& shares, Time now) const {
   PriorityParts factors = choice.fit->factors;
   factors.age = AgeFactor(layout->cluster().settings.priority, accrue_time, now);
-  factors.association = choice.standing->association_factor;
+  factors.association = choice.effective->association_factor;
   factors.fair_share = FairShare(choice.ranking.association, shares);
-  factors.qos = choice.standing->qos_factor;
+  factors.qos = choice.effective->qos_factor;
   return factors;
 }
 

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "model/job.h"
-#include "policy/fair_tree.h"
-#include "policy/run_times.h"
 #include "policy/effective_limits.h"
+#include "policy/fair_tree.h"
 #include "policy/limit_counters.h"
+#include "policy/run_times.h"
 #include "sched/placement/shape.h"
 
 namespace weft {
@@ -44,27 +44,27 @@ struct QueueKey {
 QueueKey KeyOf(const PrioritySettings& settings, const Job& job);
 
 // A job's place among all that wait: the lesser goes first.
-class LinePlace {
+class QueueRank {
  public:
-  LinePlace() = default;
+  QueueRank() = default;
   // In order of weight. Only the first is the better for being less. The merit is the priority,
   // unless the order is predictive.
-  LinePlace(uint32_t preemption_depth, bool reserved, uint32_t tier, uint32_t merit,
+  QueueRank(uint32_t preemption_depth, bool reserved, uint32_t tier, uint32_t merit,
             uint32_t priority, QueueKey key)
-      : rank_(kOrdinary | (std::min<uint64_t>(preemption_depth, kDeepest) << 49U) |
-              (uint64_t{!reserved} << 48U) | (uint64_t{UINT16_MAX - tier} << 32U) |
-              (UINT32_MAX - merit)),
+      : order_(kOrdinary | (std::min<uint64_t>(preemption_depth, kDeepest) << 49U) |
+               (uint64_t{!reserved} << 48U) | (uint64_t{UINT16_MAX - tier} << 32U) |
+               (UINT32_MAX - merit)),
         key_(key),
         priority_(priority) {}
 
   const QueueKey& key() const { return key_; }
   uint32_t priority() const { return priority_; }
   // Whether others are being stopped for it, which puts it ahead of all the rest.
-  bool has_victims() const { return (rank_ & kOrdinary) == 0; }
-  void set_has_victims() { rank_ &= ~kOrdinary; }
+  bool has_victims() const { return (order_ & kOrdinary) == 0; }
+  void set_has_victims() { order_ &= ~kOrdinary; }
 
-  bool operator<(const LinePlace& other) const {
-    if (rank_ != other.rank_) return rank_ < other.rank_;
+  bool operator<(const QueueRank& other) const {
+    if (order_ != other.order_) return order_ < other.order_;
     if (key_.submission != other.key_.submission) return key_.submission < other.key_.submission;
     return std::tie(key_.task, key_.id) < std::tie(other.key_.task, other.key_.id);
   }
@@ -73,13 +73,13 @@ class LinePlace {
   static constexpr uint64_t kOrdinary = uint64_t{1} << 63U;
   static constexpr uint64_t kDeepest = (1U << 14U) - 1;
 
-  uint64_t rank_ = 0;
+  uint64_t order_ = 0;
   QueueKey key_;
   uint32_t priority_ = 0;
 };
 
 // What places depend on besides the jobs.
-struct Prospect {
+struct PriorityContext {
   const PrioritySettings& settings;
   const Shares& shares;
   const RunTimes& run_times;
@@ -98,14 +98,14 @@ struct Ranking {
   RunTraits traits;  // Only if the order is predictive.
 
   bool operator==(const Ranking&) const = default;
-  uint32_t PriorityOf(QueueKey job, const Prospect& prospect) const;
-  LinePlace PlaceOf(QueueKey job, const Prospect& prospect) const;
+  uint32_t PriorityOf(QueueKey job, const PriorityContext& priorities) const;
+  QueueRank RankOf(QueueKey job, const PriorityContext& priorities) const;
 };
 
 // One of the partitions that a job names.
 struct PartitionChoice {
   std::shared_ptr<const PartitionFit> fit;
-  std::shared_ptr<const Standing> standing;
+  std::shared_ptr<const EffectiveLimits> effective;
   const Shape* shape = nullptr;
   std::optional<Obstacle> obstacle;  // Missing if the job can run there.
   Ranking ranking;
@@ -113,7 +113,7 @@ struct PartitionChoice {
 
 // What jobs with one request must also share to be of one class.
 struct ClassKey {
-  Applicant applicant;
+  AssociationKey submitter;
   // Where places do not move, these are part of the QueueKey instead.
   int32_t nice = 0;
   uint32_t fixed_priority = 0;
@@ -126,7 +126,7 @@ struct JobClass {
   std::shared_ptr<const ResourceRequest> request;
   ClassKey key;
   std::vector<PartitionChoice> choices;  // One for each partition named, and never empty.
-  std::vector<TallyKey> tallies;         // Of all the choices.
+  std::vector<CounterKey> counters;      // Of all the choices.
   std::vector<ResourceCount> licenses;
   std::vector<std::string> warnings;
 

@@ -3,24 +3,25 @@
 namespace weft {
 
 LimitGate::~LimitGate() {
-  for (const auto& [standing, load] : promises_) tallies_.CountStarted(*standing, load, now_, -1);
+  for (const auto& [effective, load] : promises_)
+    counters_.CountStarted(*effective, load, now_, -1);
 }
 
-std::optional<Breach> LimitGate::Check(const Standing& standing, const Load& load) const {
-  if (standing.limits.empty()) return std::nullopt;
-  if (auto breach = tallies_.CheckStart(standing, load, usage_,
-                                        layout_.cluster().settings.enforce.safe, now_))
+std::optional<Breach> LimitGate::Check(const EffectiveLimits& effective, const Load& load) const {
+  if (effective.limits.empty()) return std::nullopt;
+  if (auto breach = counters_.CheckStart(effective, load, usage_,
+                                         layout_.cluster().settings.enforce.safe, now_))
     return breach;
-  for (const BoundLimit& bound : standing.limits) {
+  for (const BoundLimit& bound : effective.limits) {
     const double needed = closed_.empty() ? 0 : ValueOf(load.tres, bound.limit.tres);
-    if (needed > 0 && closed_.contains({bound.tally, bound.limit.measure, bound.limit.tres}))
+    if (needed > 0 && closed_.contains({bound.counter, bound.limit.measure, bound.limit.tres}))
       return Breach{&bound, bound.limit.value, needed};
   }
   return std::nullopt;
 }
 
 std::optional<Breach> LimitGate::Check(const PartitionChoice& choice) const {
-  return Check(*choice.standing, choice.fit->load);
+  return Check(*choice.effective, choice.fit->load);
 }
 
 Load LimitGate::LoadOf(const PartitionChoice& choice, const Booking& booking) const {
@@ -31,25 +32,25 @@ Load LimitGate::LoadOf(const PartitionChoice& choice, const Booking& booking) co
 
 std::optional<Booking> LimitGate::Find(const JobClass& job_class, const PartitionChoice& choice,
                                        Search search, std::optional<Breach>& breach) const {
-  for (Bars bars;;) {
-    std::optional<Booking> booking = search(bars);
-    if (!booking || choice.standing->limits.empty()) return booking;
+  for (ExcludedGres excluded;;) {
+    std::optional<Booking> booking = search(excluded);
+    if (!booking || choice.effective->limits.empty()) return booking;
     Load load = LoadOf(choice, *booking);
-    std::optional<Breach> found = Check(*choice.standing, load);
+    std::optional<Breach> found = Check(*choice.effective, load);
     if (job_class.request->time_limit_by_admin) load.length = {};
-    if (!found) found = CheckAlone(*choice.standing, load, /*placed=*/true);
+    if (!found) found = CheckAlone(*choice.effective, load, /*placed=*/true);
     if (!found) return booking;
     breach = found;
     const std::vector<GresKind> kinds = layout_.KindsOf(found->limit->limit.tres);
     if (kinds.empty()) return std::nullopt;
-    bars.insert(bars.end(), kinds.begin(), kinds.end());
+    excluded.insert(excluded.end(), kinds.begin(), kinds.end());
   }
 }
 
 void LimitGate::Promise(const PartitionChoice& choice, const Booking& booking) {
-  if (choice.standing->tallies.empty()) return;
-  promises_.emplace_back(choice.standing, LoadOf(choice, booking));
-  tallies_.CountStarted(*choice.standing, promises_.back().second, now_, 1);
+  if (choice.effective->counters.empty()) return;
+  promises_.emplace_back(choice.effective, LoadOf(choice, booking));
+  counters_.CountStarted(*choice.effective, promises_.back().second, now_, 1);
 }
 
 void LimitGate::Close(const Breach& breach) {
@@ -57,7 +58,7 @@ void LimitGate::Close(const Breach& breach) {
   // Waiting brings back no minutes that are used up, and makes no job smaller.
   if (limit.scope >= Scope::kUser && limit.measure != Measure::kTresMinutes &&
       breach.needed <= limit.value)
-    closed_.emplace(breach.limit->tally, limit.measure, limit.tres);
+    closed_.emplace(breach.limit->counter, limit.measure, limit.tres);
 }
 
 }  // namespace weft

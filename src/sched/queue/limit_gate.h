@@ -9,17 +9,17 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "sched/queue/job_class.h"
 #include "sched/placement/resource_plan.h"
+#include "sched/queue/job_class.h"
 
 namespace weft {
 
 class LimitGate {
  public:
-  using Search = absl::FunctionRef<std::optional<Booking>(const Bars&)>;
+  using Search = absl::FunctionRef<std::optional<Booking>(const ExcludedGres&)>;
 
-  LimitGate(const Layout& layout, Tallies& tallies, const UsageLedger& usage, Time now)
-      : layout_(layout), tallies_(tallies), usage_(usage), now_(now) {}
+  LimitGate(const Layout& layout, LimitCounters& counters, const DecayedUsage& usage, Time now)
+      : layout_(layout), counters_(counters), usage_(usage), now_(now) {}
   LimitGate(const LimitGate&) = delete;
   LimitGate& operator=(const LimitGate&) = delete;
   ~LimitGate();
@@ -37,15 +37,15 @@ class LimitGate {
   void Close(const Breach& breach);
 
  private:
-  std::optional<Breach> Check(const Standing& standing, const Load& load) const;
+  std::optional<Breach> Check(const EffectiveLimits& effective, const Load& load) const;
   Load LoadOf(const PartitionChoice& choice, const Booking& booking) const;
 
   const Layout& layout_;
-  Tallies& tallies_;
-  const UsageLedger& usage_;
+  LimitCounters& counters_;
+  const DecayedUsage& usage_;
   Time now_;
-  std::vector<std::pair<std::shared_ptr<const Standing>, Load>> promises_;
-  std::set<std::tuple<TallyKey, Measure, std::string>> closed_;
+  std::vector<std::pair<std::shared_ptr<const EffectiveLimits>, Load>> promises_;
+  std::set<std::tuple<CounterKey, Measure, std::string>> closed_;
 };
 
 }  // namespace weft

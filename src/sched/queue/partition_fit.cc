@@ -14,7 +14,8 @@ namespace {
 
 // Also shortens a default time limit to what the job's minutes allow.
 void SizeUp(const Settings& settings, const Partition& partition, const ResourceRequest& request,
-            const ParsedRequest& parsed, const Terms& terms, Demand& demand, PartitionFit& fit) {
+            const ParsedRequest& parsed, const LimitDefaults& limit_defaults, Demand& demand,
+            PartitionFit& fit) {
   Footprint& footprint = fit.footprint = EstimateFootprint(demand, parsed);
   TresValues& tres = fit.load.tres = TresOf(footprint.cpus, footprint.total_memory, footprint.nodes,
                                             footprint.gres, parsed.licenses);
@@ -25,7 +26,7 @@ void SizeUp(const Settings& settings, const Partition& partition, const Resource
     if (demand.min_nodes == demand.max_nodes)
       fit.load.most_on_a_node.push_back({name, std::ceil(count / footprint.nodes)});
   }
-  for (const auto& [name, minutes] : terms.max_minutes) {
+  for (const auto& [name, minutes] : limit_defaults.max_minutes) {
     const int64_t count = std::llround(ValueOf(tres, name));
     if (request.time_limit == Duration() && count > 0 && minutes >= count)
       demand.time_limit = std::min<Duration>(
@@ -37,10 +38,10 @@ void SizeUp(const Settings& settings, const Partition& partition, const Resource
 
 std::optional<Obstacle> CheckAccess(const Layout& layout, const Shape& shape,
                                     const ResourceRequest& request, const NodeAccess& access) {
-  if ((access.fence == 0 && access.lent_out.empty()) ||
+  if ((access.reservation_id == 0 && access.lent_out.empty()) ||
       Place(layout, shape, [&layout](NodeIndex node) { return layout.node(node).capacity; }))
     return std::nullopt;
-  if (access.fence == 0) {
+  if (access.reservation_id == 0) {
     return Obstacle{Obstacle::Kind::kClosed, "ReqNodeNotAvail, May be reserved for other job",
                     "it needs some of " + layout.cluster().HostList(access.lent_out) +
                         ", which are leased to others"};
@@ -62,12 +63,12 @@ PartitionFit ImpossibleFit(std::string reason, Text message) {
 
 PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partition& partition,
                         const ResourceRequest& request, const ParsedRequest& parsed,
-                        const Terms& terms, const NodeAccess& access) {
+                        const LimitDefaults& limit_defaults, const NodeAccess& access) {
   const Cluster& cluster = layout.cluster();
-  auto demand = ResolveDemand(cluster.settings, partition, request, parsed, terms);
+  auto demand = ResolveDemand(cluster.settings, partition, request, parsed, limit_defaults);
   if (!demand.ok()) return ImpossibleFit("BadConstraints", demand.status().message());
   PartitionFit fit;
-  SizeUp(cluster.settings, partition, request, parsed, terms, *demand, fit);
+  SizeUp(cluster.settings, partition, request, parsed, limit_defaults, *demand, fit);
   fit.factors = layout.scale().FactorsOf(cluster, partition, *demand, fit.load.tres);
   fit.shape = shapes.Make(layout, partition, request, parsed, *demand, {});
 
@@ -78,13 +79,13 @@ PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partitio
                      partition.name, " more than ", Eligibility::kMostRepeats, " times over"));
   }
   fit.obstacle = CheckGresRules(partition, fit.footprint);
-  if (!fit.obstacle) fit.obstacle = CheckLimits(partition, request, *demand, terms);
+  if (!fit.obstacle) fit.obstacle = CheckLimits(partition, request, *demand, limit_defaults);
   // A job that is over a limit may be impossible as well, which is the graver news.
   if (!fit.obstacle || fit.obstacle->reason == "PartitionTimeLimit") {
     if (auto impossibility = FindImpossibility(layout, *fit.shape, request, parsed))
       fit.obstacle = std::move(impossibility);
   }
-  if (access.fence != 0 || !access.own.empty() || !access.lent_out.empty())
+  if (access.reservation_id != 0 || !access.own.empty() || !access.lent_out.empty())
     fit.shape = shapes.Make(layout, partition, request, parsed, *demand, access);
   if (!fit.obstacle) fit.obstacle = CheckAccess(layout, *fit.shape, request, access);
   if (!fit.obstacle) fit.obstacle = CheckOpen(partition);

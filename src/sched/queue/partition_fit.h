@@ -10,7 +10,7 @@ namespace weft {
 // Never fails: a request that is wrong gets an obstacle that says so.
 PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partition& partition,
                         const ResourceRequest& request, const ParsedRequest& parsed,
-                        const Terms& terms, const NodeAccess& access);
+                        const LimitDefaults& limit_defaults, const NodeAccess& access);
 
 PartitionFit ImpossibleFit(std::string reason, Text message);
 

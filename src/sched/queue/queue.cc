@@ -7,14 +7,14 @@ namespace weft {
 
 bool HasLimits(const Choices& choices) {
   return std::ranges::any_of(
-      choices, [](const PartitionChoice* choice) { return !choice->standing->limits.empty(); });
+      choices, [](const PartitionChoice* choice) { return !choice->effective->limits.empty(); });
 }
 
-bool Line::Add(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
+bool JobQueue::Add(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
   if (job_class->Best().obstacle) return false;
-  std::unique_ptr<Queue>& queue = queues_[job_class.get()];
+  std::unique_ptr<ClassQueue>& queue = queues_[job_class.get()];
   if (!queue) {
-    queue = std::make_unique<Queue>();
+    queue = std::make_unique<ClassQueue>();
     queue->job_class = job_class;
     for (const PartitionChoice* choice : job_class->OpenChoices()) {
       if (queue->heads.empty() || queue->heads.back().ranking != choice->ranking)
@@ -25,40 +25,40 @@ bool Line::Add(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
       head.choices.push_back(choice);
     }
   }
-  const auto [place, added] = queue->keys.insert(key);
-  if (added && place == queue->keys.begin()) Touch(*queue);
+  const auto [rank, added] = queue->keys.insert(key);
+  if (added && rank == queue->keys.begin()) Touch(*queue);
   return added;
 }
 
-bool Line::Remove(const JobClass* job_class, QueueKey key) {
+bool JobQueue::Remove(const JobClass* job_class, QueueKey key) {
   const auto queue = queues_.find(job_class);
   if (queue == queues_.end() || queue->second->keys.erase(key) == 0) return false;
   Touch(*queue->second);
   return true;
 }
 
-void Line::Touch(Queue& queue) {
+void JobQueue::Touch(ClassQueue& queue) {
   if (!std::exchange(queue.changed, true)) changed_.push_back(&queue);
 }
 
-Line::GroupKey Line::GroupKeyOf(const Choices& choices) {
+JobQueue::GroupKey JobQueue::GroupKeyOf(const Choices& choices) {
   GroupKey key{{}, HasLimits(choices)};
   for (const PartitionChoice* choice : choices)
     key.first.emplace_back(choice->shape,
-                           choice->standing->may_preempt ? choice->standing->qos : kNoHolder);
+                           choice->effective->may_preempt ? choice->effective->qos : kNoHolder);
   return key;
 }
 
-void Line::Count(const Choices& choices, int sign) {
+void JobQueue::Count(const Choices& choices, int sign) {
   limited_groups_ += HasLimits(choices) ? sign : 0;
   for (const PartitionChoice* choice : choices) {
-    const auto lane = lanes_.try_emplace(LaneOf(choice)).first;
-    lane->second += sign;
-    if (lane->second == 0) lanes_.erase(lane);
+    const auto partition_queue = partition_queues_.try_emplace(PartitionQueueOf(choice)).first;
+    partition_queue->second += sign;
+    if (partition_queue->second == 0) partition_queues_.erase(partition_queue);
   }
 }
 
-void Line::List(Head& head, const LinePlace& place) {
+void JobQueue::List(Head& head, const QueueRank& rank) {
   std::unique_ptr<Group>& group = groups_[GroupKeyOf(head.choices)];
   if (group) {
     tops_.erase(*group->firsts.begin());
@@ -70,12 +70,12 @@ void Line::List(Head& head, const LinePlace& place) {
     Count(head.choices, 1);
   }
   head.group = group.get();
-  head.listed = place;
-  group->firsts.insert({place, &head});
+  head.listed = rank;
+  group->firsts.insert({rank, &head});
   tops_.insert(*group->firsts.begin());
 }
 
-void Line::Unlist(Head& head) {
+void JobQueue::Unlist(Head& head) {
   Group* group = std::exchange(head.group, nullptr);
   if (group == nullptr) return;
   tops_.erase(*group->firsts.begin());
@@ -92,19 +92,19 @@ void Line::Unlist(Head& head) {
   groups_.erase(GroupKeyOf(head.choices));
 }
 
-void Line::TakeInChanges(const Prospect& prospect) {
+void JobQueue::TakeInChanges(const PriorityContext& priorities) {
   // All leave before any comes back, since a job may have gone from one class to another.
-  for (Queue* queue : changed_) {
+  for (ClassQueue* queue : changed_) {
     for (Head& head : queue->heads) Unlist(head);
   }
-  for (Queue* queue : changed_) {
+  for (ClassQueue* queue : changed_) {
     queue->changed = false;
     if (queue->keys.empty()) {
       queues_.erase(queue->job_class.get());
       continue;
     }
     for (Head& head : queue->heads)
-      List(head, head.ranking.PlaceOf(*queue->keys.begin(), prospect));
+      List(head, head.ranking.RankOf(*queue->keys.begin(), priorities));
   }
   changed_.clear();
   std::erase_if(claimants_, [this](const auto& entry) {
@@ -112,50 +112,50 @@ void Line::TakeInChanges(const Prospect& prospect) {
   });
 }
 
-void Line::Rank(Group& group, const Prospect& prospect) {
+void JobQueue::Rank(Group& group, const PriorityContext& priorities) {
   tops_.erase(*group.firsts.begin());
   absl::InlinedVector<Cursor, 8> firsts(group.firsts.begin(), group.firsts.end());
   for (const Cursor& cursor : firsts) __builtin_prefetch(&cursor.head->ranking);
-  for (auto& [place, head] : firsts)
-    head->listed = place = head->ranking.PlaceOf(place.key(), prospect);
+  for (auto& [rank, head] : firsts)
+    head->listed = rank = head->ranking.RankOf(rank.key(), priorities);
   std::sort(firsts.begin(), firsts.end());
   group.firsts.clear();
   group.firsts.insert(firsts.begin(), firsts.end());
   tops_.insert(firsts.front());
 }
 
-void Line::RankSome(const Prospect& prospect) {
+void JobQueue::RankSome(const PriorityContext& priorities) {
   // More after a pause, so that a quiet cluster's places are no older than a busy one's.
   constexpr int64_t kLongestPause = 64;
-  const Duration pause = prospect.now - std::exchange(ranked_at_, prospect.now);
+  const Duration pause = priorities.now - std::exchange(ranked_at_, priorities.now);
   int64_t left = kRankedPerWalk * std::clamp<int64_t>(pause.count(), 1, kLongestPause);
   for (size_t done = 0; done < turns_.size() && left > 0; ++done) {
     next_turn_ = (next_turn_ + 1) % turns_.size();
-    Rank(*turns_[next_turn_], prospect);
+    Rank(*turns_[next_turn_], priorities);
     left -= std::ssize(turns_[next_turn_]->firsts);
   }
 }
 
-void Line::SkimNextGroup(const Prospect& prospect, const LinePlace& reached, Visitor visit) {
+void JobQueue::SkimNextGroup(const PriorityContext& priorities, const QueueRank& reached,
+                             Visitor visit) {
   const Group& group = *skim_turns_.front();
   skim_turns_.splice(skim_turns_.end(), skim_turns_, skim_turns_.begin());
   if (group.passed_in == walks_ && !group.left_to_skim) return;
   for (const auto& [first, head] : group.firsts) {
-    const Queue& queue = *head->queue;
+    const ClassQueue& queue = *head->queue;
     for (auto key = queue.keys.begin(); key != queue.keys.end();) {
-      const LinePlace place = *key == first.key() ? first : head->ranking.PlaceOf(*key, prospect);
-      const Next next =
-          reached < place ? visit(*queue.job_class, head->choices, place) : Next::kJob;
+      const QueueRank rank = *key == first.key() ? first : head->ranking.RankOf(*key, priorities);
+      const Next next = reached < rank ? visit(*queue.job_class, head->choices, rank) : Next::kJob;
       if (next == Next::kClass) break;
       if (next != Next::kJob) return;
-      key = queue.keys.upper_bound(place.key());
+      key = queue.keys.upper_bound(rank.key());
     }
   }
 }
 
-void Line::Walk(const Prospect& prospect, Visitor visit) {
-  TakeInChanges(prospect);
-  if (prospect.settings.PlacesMove()) RankSome(prospect);
+void JobQueue::Walk(const PriorityContext& priorities, Visitor visit) {
+  TakeInChanges(priorities);
+  if (priorities.settings.RanksMove()) RankSome(priorities);
   ++walks_;
 
   // Each with whether it is listed in its group.
@@ -164,8 +164,8 @@ void Line::Walk(const Prospect& prospect, Visitor visit) {
   std::priority_queue<Follower, std::vector<Follower>, decltype(goes_later)> followers;
   for (const auto& [key, job_class] : claimants_) {
     for (Head& head : queues_.at(job_class)->heads) {
-      Cursor cursor{head.ranking.PlaceOf(key, prospect), &head};
-      cursor.place.set_has_victims();
+      Cursor cursor{head.ranking.RankOf(key, priorities), &head};
+      cursor.rank.set_has_victims();
       followers.emplace(cursor, false);
     }
   }
@@ -177,13 +177,13 @@ void Line::Walk(const Prospect& prospect, Visitor visit) {
     Group& group = *head.group;
     if (group.passed_in == walks_) continue;
     // A start changes the queues, so a cursor holds a key rather than a position.
-    const Queue& queue = *head.queue;
-    const QueueKey& key = cursor.place.key();
+    const ClassQueue& queue = *head.queue;
+    const QueueKey& key = cursor.rank.key();
     const Next next = !queue.changed || queue.keys.contains(key)
-                          ? visit(*queue.job_class, head.choices, cursor.place)
+                          ? visit(*queue.job_class, head.choices, cursor.rank)
                           : Next::kJob;
     if (next == Next::kStop) return;
-    if (cursor.place.has_victims()) continue;
+    if (cursor.rank.has_victims()) continue;
     if (next == Next::kGroup || next == Next::kSkimGroup) {
       group.passed_in = walks_;
       group.left_to_skim = next == Next::kSkimGroup;
@@ -194,7 +194,7 @@ void Line::Walk(const Prospect& prospect, Visitor visit) {
       followers.emplace(*other, true);
     if (const auto following = next == Next::kJob ? queue.keys.upper_bound(key) : queue.keys.end();
         following != queue.keys.end())
-      followers.emplace(Cursor{head.ranking.PlaceOf(*following, prospect), &head}, false);
+      followers.emplace(Cursor{head.ranking.RankOf(*following, priorities), &head}, false);
   }
 }
 

@@ -19,16 +19,16 @@ namespace weft {
 using Choices = absl::InlinedVector<const PartitionChoice*, 2>;
 
 // The first job that has to wait in each holds a planned start.
-using Lane = std::pair<const Partition*, FenceId>;
-inline Lane LaneOf(const PartitionChoice* choice) {
-  return {choice->shape->partition, choice->shape->fence};
+using PartitionQueue = std::pair<const Partition*, ReservationId>;
+inline PartitionQueue PartitionQueueOf(const PartitionChoice* choice) {
+  return {choice->shape->partition, choice->shape->reservation_id};
 }
 bool HasLimits(const Choices& choices);
 
 // The classes of one shape form a group, which a walk can pass over at once. Where places move, a
 // walk first works out anew those of some groups, in turn; in a line of up to kRankedPerWalk
 // classes, of all.
-class Line {
+class JobQueue {
  public:
   static constexpr int64_t kRankedPerWalk = 1024;
 
@@ -44,42 +44,42 @@ class Line {
   // With kSkimGroup the walk goes on to the next group, and leaves the rest of this one to the
   // skim.
   enum class Next : uint8_t { kJob, kClass, kGroup, kSkimGroup, kStop };
-  using Visitor = absl::FunctionRef<Next(const JobClass&, const Choices&, const LinePlace&)>;
+  using Visitor = absl::FunctionRef<Next(const JobClass&, const Choices&, const QueueRank&)>;
   // Visits the jobs in order of place, each once for each of its Choices. The visitor may add and
   // remove jobs.
-  void Walk(const Prospect& prospect, Visitor visit);
+  void Walk(const PriorityContext& priorities, Visitor visit);
   // After a walk that took the jobs in order up to `reached`: visits those behind it in one group.
   // The groups take turns, so `groups()` calls see them all, however their places move meanwhile.
-  void SkimNextGroup(const Prospect& prospect, const LinePlace& reached, Visitor visit);
+  void SkimNextGroup(const PriorityContext& priorities, const QueueRank& reached, Visitor visit);
 
   // As of the start of the walk.
-  size_t lanes() const { return lanes_.size(); }
+  size_t partition_queues() const { return partition_queues_.size(); }
   size_t groups() const { return tops_.size(); }
   bool has_limits() const { return limited_groups_ > 0; }
 
  private:
-  struct Queue;
+  struct ClassQueue;
   struct Group;
   struct Head {
-    Queue* queue = nullptr;
+    ClassQueue* queue = nullptr;
     Choices choices;
     Ranking ranking;
     Group* group = nullptr;  // Null while it is not listed.
-    LinePlace listed;
+    QueueRank listed;
   };
-  struct Queue {
+  struct ClassQueue {
     std::shared_ptr<const JobClass> job_class;
     absl::btree_set<QueueKey> keys;
     absl::InlinedVector<Head, 1> heads;
     bool changed = false;
   };
   struct Cursor {
-    LinePlace place;
+    QueueRank rank;
     Head* head;
 
     // Only the heads of one queue have equal places, and those lie in order.
     bool operator<(const Cursor& other) const {
-      return place < other.place || (!(other.place < place) && head < other.head);
+      return rank < other.rank || (!(other.rank < rank) && head < other.head);
     }
   };
   using GroupKey = std::pair<absl::InlinedVector<std::pair<const Shape*, HolderIndex>, 1>, bool>;
@@ -92,26 +92,26 @@ class Line {
   };
 
   static GroupKey GroupKeyOf(const Choices& choices);
-  void Touch(Queue& queue);
+  void Touch(ClassQueue& queue);
   void Count(const Choices& choices, int sign);
-  void List(Head& head, const LinePlace& place);
+  void List(Head& head, const QueueRank& rank);
   void Unlist(Head& head);
-  void TakeInChanges(const Prospect& prospect);
-  void Rank(Group& group, const Prospect& prospect);
-  void RankSome(const Prospect& prospect);
+  void TakeInChanges(const PriorityContext& priorities);
+  void Rank(Group& group, const PriorityContext& priorities);
+  void RankSome(const PriorityContext& priorities);
 
   // The order of these two decides nothing.
-  absl::flat_hash_map<const JobClass*, std::unique_ptr<Queue>> queues_;
+  absl::flat_hash_map<const JobClass*, std::unique_ptr<ClassQueue>> queues_;
   absl::flat_hash_map<GroupKey, std::unique_ptr<Group>> groups_;
   // Changes wait here for the next walk, so that none disturbs this one.
-  std::vector<Queue*> changed_;
+  std::vector<ClassQueue*> changed_;
   absl::btree_set<Cursor> tops_;  // The first of each group.
   std::vector<Group*> turns_;
   size_t next_turn_ = 0;
   Time ranked_at_;
   uint64_t walks_ = 0;
   std::list<Group*> skim_turns_;  // The group that has waited longest to be skimmed is first.
-  std::map<Lane, int> lanes_;
+  std::map<PartitionQueue, int> partition_queues_;
   int limited_groups_ = 0;
   std::map<QueueKey, const JobClass*> claimants_;
 };

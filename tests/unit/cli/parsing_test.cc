@@ -1,6 +1,6 @@
+#include "cli/format/table.h"
 #include "cli/options/batch_script.h"
 #include "cli/options/options.h"
-#include "cli/format/table.h"
 #include "tests/unit/support/matchers.h"
 
 namespace weft {

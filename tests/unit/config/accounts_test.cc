@@ -10,7 +10,7 @@ using testing::HasSubstr;
 constexpr char kConfig[] =
     "AccountingStorageEnforce=all\nNodeName=n CPUs=4\nPartitionName=p Nodes=n Default=YES\n";
 
-std::string Report(const std::string& accounts) {
+std::string AccountsReport(const std::string& accounts) {
   return LoadFiles({{"slurm.conf", kConfig}, {"accounts.conf", accounts}})
       .diagnostics.ToString(Severity::kWarning);
 }
@@ -42,7 +42,7 @@ TEST(AccountsFile, EachFaultHasItsLine) {
             "2: error: account a: DefaultQOS=q is not among its QOS"},
            {"Account=a\nGroup=g Account=a AdminLevel=Operator",
             "2: error: AdminLevel is for a single user"}})
-    EXPECT_THAT(Report(text), HasSubstr(phrase));
+    EXPECT_THAT(AccountsReport(text), HasSubstr(phrase));
 }
 
 TEST(Sacctmgr, AListOfQosIsInheritedAddedToOrReplaced) {

@@ -17,7 +17,7 @@ std::pair<GpuVariables, GpuVariables> VariablesByType(const std::string& gres_co
   return {gres.at(0).gpu_variables, gres.at(1).gpu_variables};
 }
 
-std::string Warnings(const LoadedConfig& config) {
+std::string GresWarnings(const LoadedConfig& config) {
   return config.diagnostics.ToString(Severity::kWarning);
 }
 
@@ -39,27 +39,28 @@ TEST(GresLines, AutoDetectAlsoHoldsWhereEveryGpuIsListed) {
   EXPECT_TRUE(all.cluster.nodes.at(0).detects_gpus);
   const LoadedConfig some = Load("AutoDetect=nvml\nName=gpu Type=b File=/dev/nvidia0\n");
   EXPECT_FALSE(some.cluster.nodes.at(0).detects_gpus);
-  EXPECT_THAT(Warnings(some), HasSubstr("lists only some"));
+  EXPECT_THAT(GresWarnings(some), HasSubstr("lists only some"));
 }
 
 TEST(GresLines, WhatIsNotHonouredIsReported) {
-  EXPECT_THAT(Warnings(Load("Name=gpu Flags=no_gpu_env,amd_gpu_env\n")),
+  EXPECT_THAT(GresWarnings(Load("Name=gpu Flags=no_gpu_env,amd_gpu_env\n")),
               HasSubstr("error: Flags: no_gpu_env excludes"));
-  EXPECT_THAT(Warnings(Load("Name=gpu File=/dev/a MultipleFiles=/dev/b,/dev/c\n")),
+  EXPECT_THAT(GresWarnings(Load("Name=gpu File=/dev/a MultipleFiles=/dev/b,/dev/c\n")),
               HasSubstr("error: MultipleFiles: a line has one File="));
-  EXPECT_THAT(Warnings(Load("Name=gpu Type=a File=/dev/a0 Flags=amd_gpu_env\n"
-                            "Name=gpu Type=a File=/dev/a1 Flags=opencl_env\n")),
+  EXPECT_THAT(GresWarnings(Load("Name=gpu Type=a File=/dev/a0 Flags=amd_gpu_env\n"
+                                "Name=gpu Type=a File=/dev/a1 Flags=opencl_env\n")),
               HasSubstr("an earlier line gives others for gpu:a"));
-  EXPECT_THAT(Warnings(Load("Name=gpu Type=a Count=2 Cores=0-1\n")),
+  EXPECT_THAT(GresWarnings(Load("Name=gpu Type=a Count=2 Cores=0-1\n")),
               HasSubstr("Cores: it is honoured only for GPUs that the line names"));
-  EXPECT_THAT(Warnings(Load("Name=nic Count=2 Flags=explicit\n", "nic:4")),
+  EXPECT_THAT(GresWarnings(Load("Name=nic Count=2 Flags=explicit\n", "nic:4")),
               testing::AllOf(HasSubstr("'explicit' is not honoured"),
                              HasSubstr("add up to 2, but the 4 in slurm.conf are offered")));
   const std::string cards = "Name=gpu File=/dev/nvidia[0-1]\n";
-  EXPECT_THAT(Warnings(Load(cards + "Name=shard Count=8 File=/dev/nvidia0\n", "gpu:2,shard:8")),
+  EXPECT_THAT(GresWarnings(Load(cards + "Name=shard Count=8 File=/dev/nvidia0\n", "gpu:2,shard:8")),
               HasSubstr("8 shards are spread evenly over its 2 GPUs"));
-  EXPECT_EQ(Warnings(Load(cards + "Name=shard Count=8 File=/dev/nvidia[0-1]\n", "gpu:2,shard:8")),
-            "");
+  EXPECT_EQ(
+      GresWarnings(Load(cards + "Name=shard Count=8 File=/dev/nvidia[0-1]\n", "gpu:2,shard:8")),
+      "");
 }
 
 }  // namespace

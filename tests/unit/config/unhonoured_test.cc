@@ -10,10 +10,10 @@ namespace {
 
 using ::testing::HasSubstr;
 
-constexpr const char* kSmall = "NodeName=n1\nPartitionName=main Nodes=ALL\n";
+constexpr const char* kOneNode = "NodeName=n1\nPartitionName=main Nodes=ALL\n";
 
 std::string Warnings(const std::string& line) {
-  const LoadedConfig config = LoadFiles({{"slurm.conf", line + "\n" + kSmall}});
+  const LoadedConfig config = LoadFiles({{"slurm.conf", line + "\n" + kOneNode}});
   EXPECT_TRUE(config.ok()) << line;
   return config.diagnostics.ToString(Severity::kWarning);
 }
@@ -22,7 +22,8 @@ TEST(Unhonoured, EachUnreadFileEarnsAWarningAndIsNotSentToHosts) {
   for (const UnreadFiles& files : UnreadFileTable()) {
     for (const Text each : absl::StrSplit(files.names, ' ')) {
       const std::string name(each);
-      const LoadedConfig config = LoadFiles({{"slurm.conf", kSmall}, {name, "Password=secret\n"}});
+      const LoadedConfig config =
+          LoadFiles({{"slurm.conf", kOneNode}, {name, "Password=secret\n"}});
       EXPECT_TRUE(config.ok());
       EXPECT_THAT(config.diagnostics.ToString(Severity::kWarning),
                   testing::StartsWith(name + ": warning: "));
@@ -33,7 +34,7 @@ TEST(Unhonoured, EachUnreadFileEarnsAWarningAndIsNotSentToHosts) {
 
 TEST(Unhonoured, AFileOfCommentsOrOneThatIsIncludedEarnsNone) {
   const LoadedConfig config = LoadFiles({{"slurm.conf", "Include helpers.conf\n"},
-                                         {"helpers.conf", kSmall},
+                                         {"helpers.conf", kOneNode},
                                          {"plugstack.conf", "# none\r\n\n"},
                                          {"job_submit.lua", "-- to be written\n"}});
   EXPECT_EQ(config.diagnostics.ToString(Severity::kNote), "");

@@ -14,7 +14,7 @@ class Launches : public testing::Test {
   void Launch(uint32_t job, uint32_t uid, uint32_t step = 0) {
     auto launch = std::make_shared<weft::Launch>();
     launch->job.spec = std::make_shared<JobSpec>(JobSpec{.owner = {Uid(uid)}});
-    queue_.Add({.run = {JobId(job), 0, step}, .launch = std::move(launch)}, {}, duties_);
+    queue_.Add({.step_id = {JobId(job), 0, step}, .launch = std::move(launch)}, {}, duties_);
   }
   void Tell(OrderKind kind, uint32_t job) { queue_.Add({kind, {JobId(job)}}, {}, duties_); }
 
@@ -23,12 +23,13 @@ class Launches : public testing::Test {
   std::string Advance(const std::set<uint32_t>& waiting) {
     queue_.Advance(
         [&](const Order& order, LaunchQueue::TimePoint) {
-          return LaunchVerdict{waiting.contains(order.run.job.value()) ? Kind::kWait : Kind::kGo};
+          return LaunchVerdict{waiting.contains(order.step_id.job.value()) ? Kind::kWait
+                                                                           : Kind::kGo};
         },
         duties_);
     std::string gone;
     for (const Order& order : std::exchange(duties_.orders, {}))
-      absl::StrAppend(&gone, gone.empty() ? "" : " ", order.run.job.value(),
+      absl::StrAppend(&gone, gone.empty() ? "" : " ", order.step_id.job.value(),
                       order.launch ? "" : "+");
     return gone;
   }
@@ -49,7 +50,7 @@ TEST_F(Launches, ALaunchThatWaitsHoldsUpOnlyItsRunAndItsUsersLaterScripts) {
   EXPECT_TRUE(queue_.empty());
 }
 
-TEST_F(Launches, AKeeperDoesNotWait) {
+TEST_F(Launches, AnExternStepDoesNotWait) {
   Launch(1, 1000, kKeeper);
   EXPECT_EQ(Advance({1}), "1");
 }

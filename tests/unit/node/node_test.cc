@@ -10,30 +10,30 @@ using ::testing::Field;
 using ::testing::IsEmpty;
 using enum OrderKind;
 
-constexpr RunId kFirst{JobId(7), 0};
-constexpr RunId kSecond{JobId(7), 1};
+constexpr StepId kFirst{JobId(7), 0};
+constexpr StepId kSecond{JobId(7), 1};
 
-TEST(RunTable, ARepeatedLaunchStartsNothing) {
-  RunTable runs;
+TEST(StepTable, ARepeatedLaunchStartsNothing) {
+  StepTable runs;
   EXPECT_EQ(runs.Accept({kLaunch, kFirst}).orders.size(), 1);
   EXPECT_THAT(runs.Accept({kLaunch, kFirst}).orders, IsEmpty());
   runs.Ended(kFirst, {});
   EXPECT_THAT(runs.Accept({kLaunch, kFirst}).orders, IsEmpty());
 }
 
-TEST(RunTable, AnEndIsReportedUntilItIsAcknowledged) {
-  RunTable runs;
+TEST(StepTable, AnEndIsReportedUntilItIsAcknowledged) {
+  StepTable runs;
   runs.Adopt(kFirst, std::nullopt);
   EXPECT_THAT(runs.Accept({kForget, kFirst}).orders, IsEmpty());
   runs.Ended(kFirst, {.exit_code = 3});
   EXPECT_THAT(runs.Unacknowledged(),
-              ElementsAre(Field(&Report::result, Field(&RunResult::exit_code, 3))));
+              ElementsAre(Field(&Report::result, Field(&StepResult::exit_code, 3))));
   EXPECT_EQ(runs.Accept({kForget, kFirst}).orders.size(), 1);
   EXPECT_THAT(runs.Known(), IsEmpty());
 }
 
-TEST(RunTable, TwoAttemptsOfAJobNeverRunTogether) {
-  RunTable runs;
+TEST(StepTable, TwoAttemptsOfAJobNeverRunTogether) {
+  StepTable runs;
   runs.Adopt(kFirst, std::nullopt);
   EXPECT_THAT(runs.Accept({kLaunch, kSecond}).orders, IsEmpty());
   EXPECT_THAT(runs.Accept({kSuspend, kSecond}).orders, IsEmpty());
@@ -41,22 +41,22 @@ TEST(RunTable, TwoAttemptsOfAJobNeverRunTogether) {
               ElementsAre(Field(&Order::kind, kLaunch), Field(&Order::kind, kSuspend)));
 }
 
-TEST(RunTable, ARunThatIsStoppedBeforeItsTurnNeverStarts) {
-  RunTable runs;
+TEST(StepTable, ARunThatIsStoppedBeforeItsTurnNeverStarts) {
+  StepTable runs;
   runs.Adopt(kFirst, std::nullopt);
   runs.Accept({kLaunch, kSecond});
   EXPECT_THAT(runs.Accept({kStop, kSecond}).reports, ElementsAre(Field(&Report::run, kSecond)));
   EXPECT_THAT(runs.Ended(kFirst, {}).orders, IsEmpty());
 }
 
-TEST(RunTable, AReplacedControllerIsNotObeyed) {
-  RunTable runs;
+TEST(StepTable, AReplacedControllerIsNotObeyed) {
+  StepTable runs;
   runs.Accept({kLaunch, kFirst, 2});
   EXPECT_THAT(runs.Accept({kStop, kFirst, 1}).orders, IsEmpty());
 }
 
-TEST(RunTable, AnOrderOfALaterReleaseIsPassedOver) {
-  RunTable runs;
+TEST(StepTable, AnOrderOfALaterReleaseIsPassedOver) {
+  StepTable runs;
   runs.Accept({kLaunch, kFirst});
   EXPECT_THAT(runs.Accept({static_cast<OrderKind>(200), kFirst}).orders, IsEmpty());
 }

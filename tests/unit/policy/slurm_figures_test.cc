@@ -139,7 +139,8 @@ cp3 12577 0.4000000 0.8333333 0.0878220 1.0000000 0.0000000
 TEST_F(SlurmFigures, Billing) {
   std::vector<double> billing;
   for (const JobView& view : c_.List()) {
-    if (view.job.run) billing.push_back(ValueOf(TresOf(*view.job.run->allocation), kBillingTres));
+    if (view.job.attempt)
+      billing.push_back(ValueOf(TresOf(*view.job.attempt->allocation), kBillingTres));
   }
   EXPECT_THAT(billing, testing::ElementsAre(30, 10, 7, 4, 21, 50, 353));
 }

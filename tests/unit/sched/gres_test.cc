@@ -12,8 +12,8 @@ class GresFit : public testing::Test {
   // The job's GPUs and CPUs.
   std::string Place(const std::string& options) {
     const Job job = c_.View(c_.Submit(options)).job;
-    if (!job.run) return "waits";
-    const NodeAllocation& held = job.run->allocation->nodes.front();
+    if (!job.attempt) return "waits";
+    const NodeAllocation& held = job.attempt->allocation->nodes.front();
     return absl::StrCat(held.Gpus().ToRanges(), " on ", held.cpus.ToRanges());
   }
 

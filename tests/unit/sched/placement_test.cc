@@ -7,7 +7,7 @@ namespace {
 using std::chrono::minutes;
 
 std::string NodesOf(TestCluster& cluster, const std::string& options) {
-  return cluster.View(cluster.Submit(options)).job.run->allocation->HostList();
+  return cluster.View(cluster.Submit(options)).job.attempt->allocation->HostList();
 }
 
 TEST(Placement, LightNodesGoFirst) {
@@ -35,7 +35,7 @@ TEST(Placement, AWholeSocketIsGivenWhenAskedFor) {
       "NodeName=n Sockets=2 CoresPerSocket=4\nPartitionName=p Nodes=ALL Default=YES\n");
   cluster.Submit("-n1");
   const Job job = cluster.View(cluster.Submit("-c4 --cores-per-socket=4")).job;
-  EXPECT_EQ(job.run->allocation->nodes[0].cpus.ToString(), "4-7");
+  EXPECT_EQ(job.attempt->allocation->nodes[0].cpus.ToString(), "4-7");
 }
 
 TEST(Placement, LicencesAreCountedAcrossNodes) {

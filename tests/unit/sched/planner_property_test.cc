@@ -4,8 +4,8 @@
 #include <set>
 
 #include "absl/strings/str_format.h"
-#include "sched/queue/classifier.h"
 #include "sched/placement/resource_plan.h"
+#include "sched/queue/classifier.h"
 #include "tests/unit/support/matchers.h"
 #include "tests/unit/support/test_cluster.h"
 
@@ -136,8 +136,8 @@ TEST(PlannerProperty, EachJobIsBookedAtTheEarliestTimeThatAnyPlacementAllows) {
     TestCluster cluster(model.config());
     RC_LOG() << model.config();
     const Snapshot empty = cluster.snapshot();
-    Ledger ledger(empty.layout);
-    for (int node = 0; node < nodes; ++node) ledger.SetUsable(node, true);
+    ResourcePlan resources(empty.layout);
+    for (int node = 0; node < nodes; ++node) resources.SetUsable(node, true);
     for (int count = Pick(1, 20); count > 0; --count) {
       const Wish wish = PickWish(nodes);
       const int from = Pick(0, 10);
@@ -148,18 +148,19 @@ TEST(PlannerProperty, EachJobIsBookedAtTheEarliestTimeThatAnyPlacementAllows) {
       if (!id.ok()) continue;
       const JobClass job_class = *Classifier(empty.layout, empty.accounts, empty.reservations)
                                       .ClassOf(cluster.View(*id).job);
-      const auto booking = ledger.Earliest(job_class.OpenShapes(), At(from), INT64_MAX);
+      const auto booking = resources.Earliest(job_class.OpenShapes(), At(from), INT64_MAX);
       RC_ASSERT(booking && booking->start == At(expected));
-      RC_ASSERT(std::ssize(booking->claim.shares) == wish.nodes);
+      RC_ASSERT(std::ssize(booking->claim.nodes) == wish.nodes);
       int tasks = 0;
-      for (const Share& share : booking->claim.shares) {
-        const Room need = wish.On(static_cast<int>(share.tasks));
-        RC_ASSERT(model.Holds(share.node, need, expected, wish.length));
-        RC_ASSERT(model.Take(share.node, need, share.amounts[0], expected, expected + wish.length));
-        tasks += static_cast<int>(share.tasks);
+      for (const NodeClaim& node_claim : booking->claim.nodes) {
+        const Room need = wish.On(static_cast<int>(node_claim.tasks));
+        RC_ASSERT(model.Holds(node_claim.node, need, expected, wish.length));
+        RC_ASSERT(model.Take(node_claim.node, need, node_claim.amounts[0], expected,
+                             expected + wish.length));
+        tasks += static_cast<int>(node_claim.tasks);
       }
       RC_ASSERT(tasks == wish.tasks);
-      ledger.Take(booking->claim, booking->start, booking->end);
+      resources.Take(booking->claim, booking->start, booking->end);
     }
   }));
 }
@@ -176,12 +177,12 @@ struct Entry {
 // Backfill by its definition. The first to wait in each partition, and the first `depth` in all,
 // keep their places; any other job starts if it fits around those.
 void Backfill(BruteForce plan, std::vector<Entry>& jobs, int now, size_t depth) {
-  const auto book = [&plan](const Wish& wish, int start, int end) {
+  const auto stored_usage = [&plan](const Wish& wish, int start, int end) {
     const Room need = wish.On(wish.tasks);
     RC_ASSERT(plan.Take(0, need, need.cores, start, end));
   };
   for (const Entry& job : jobs) {
-    if (job.RunsAt(now)) book(job.wish, now, job.start + job.wish.length);
+    if (job.RunsAt(now)) stored_usage(job.wish, now, job.start + job.wish.length);
   }
   std::set<bool> blocked;
   size_t reserved = 0;
@@ -195,7 +196,7 @@ void Backfill(BruteForce plan, std::vector<Entry>& jobs, int now, size_t depth) 
     } else {
       continue;
     }
-    book(job.wish, start, start + job.wish.length);
+    stored_usage(job.wish, start, start + job.wish.length);
   }
 }
 
@@ -239,7 +240,7 @@ void CheckNothingIsGivenTwice(const Snapshot& live) {
   std::map<std::string, Mib> memory;
   std::map<std::string, uint32_t> capped;
   for (const Job* job : live.StartedJobs()) {
-    for (const NodeAllocation& held : job->run->allocation->nodes) {
+    for (const NodeAllocation& held : job->attempt->allocation->nodes) {
       const Node& node = live.cluster().nodes[*live.cluster().FindNode(held.node)];
       held.cpus.ForEach([&](uint32_t cpu) {
         RC_ASSERT(cpu < node.cpus && ids.emplace(held.node, "cpu", cpu).second);
@@ -281,7 +282,7 @@ TEST(PlannerProperty, AcrossRestartsNothingIsGivenTwiceAndTheFirstInLineIsNeverD
     for (const JobView& view : cluster.List()) {
       RC_ASSERT(view.job.state == JobState::kCompleted);
       if (promised.contains(view.job.id))
-        RC_ASSERT(view.job.run->start_time <= promised.at(view.job.id));
+        RC_ASSERT(view.job.attempt->start_time <= promised.at(view.job.id));
     }
   }));
 }

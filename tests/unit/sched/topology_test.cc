@@ -64,7 +64,7 @@ TEST(SocketCaps, CountAllOfAPartitionsJobsAndNoOthers) {
       "NodeName=n Sockets=2 CoresPerSocket=4\nPartitionName=a Nodes=n "
       "MaxCPUsPerSocket=3\nPartitionName=b Nodes=n\n");
   const auto cpus = [&c](const std::string& options) {
-    return c.View(c.Submit(options)).job.run->allocation->nodes[0].cpus.ToRanges();
+    return c.View(c.Submit(options)).job.attempt->allocation->nodes[0].cpus.ToRanges();
   };
   EXPECT_FAILS(c.TrySubmit("-p a -c7"), "a allows at most 6 (MaxCPUsPerSocket)");
   EXPECT_EQ(cpus("-p a -c2"), "0-1");

@@ -71,8 +71,8 @@ TEST(Replay, FcfsAndEasyGiveTheStartsOfTheirDefinitions) {
     const Workload workload = Read(text);
     for (const Policy policy : {Policy::kFcfs, Policy::kEasy}) {
       std::vector<Time> starts;
-      for (const Fate& fate : Play(SinglePool(kSize).value(), workload, policy).fates)
-        starts.push_back(fate.start);
+      for (const JobOutcome& outcome : Play(SinglePool(kSize).value(), workload, policy).outcomes)
+        starts.push_back(outcome.start);
       EXPECT_EQ(starts, PlainStarts(workload, kSize, policy == Policy::kEasy)) << "seed " << seed;
     }
   }
@@ -100,10 +100,10 @@ TEST(Replay, APreemptedJobRunsAgainFromItsBeginning) {
                "PreemptType=preempt/partition_prio PreemptMode=REQUEUE\nNodeName=n1 "
                "CPUs=4\nPartitionName=low Nodes=n1\nPartitionName=high Nodes=n1 PriorityTier=2\n"),
            workload, Policy::kConfigured);
-  ASSERT_EQ(replay.fates.size(), 2);
-  EXPECT_EQ(replay.fates[1].Wait(), Duration(0));
-  EXPECT_EQ(replay.fates[0].start, FromUnixSeconds(1120));
-  EXPECT_EQ(replay.fates[0].ran, Duration(600));
+  ASSERT_EQ(replay.outcomes.size(), 2);
+  EXPECT_EQ(replay.outcomes[1].Wait(), Duration(0));
+  EXPECT_EQ(replay.outcomes[0].start, FromUnixSeconds(1120));
+  EXPECT_EQ(replay.outcomes[0].ran, Duration(600));
 }
 
 TEST(Workload, MalformedRecordsAreCountedWithTheirLines) {

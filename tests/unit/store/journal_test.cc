@@ -27,8 +27,8 @@ std::vector<ChangeSet> Scenario() {
   TestCluster c("NodeName=n CPUs=700\nPartitionName=p Nodes=n Default=YES\n");
   const std::string array = c.Submit("-a 1-600 --key=first -J \xFF';--");
   c.Do([&](Core& core) {
-    for (const RunId& run : c.agent_runs())
-      core.AcceptReport(TestCluster::kAgent, {run, {.peak_memory_bytes = 5}});
+    for (const StepId& step_id : c.agent_steps())
+      core.AcceptReport(TestCluster::kAgent, {step_id, {.peak_memory_bytes = 5}});
     return 0;
   });
   c.Advance(Duration(10));

@@ -20,9 +20,9 @@ inline constexpr Budgets kTinyBudgets{.pass = {.starts = 1,
 // starts. Null if there is none. `is_limited` rules out those that a limit may be holding back.
 inline const Job* FindStartableJob(const Snapshot& snapshot, Time now,
                                    absl::FunctionRef<bool(const Job&)> is_limited) {
-  Ledger ledger = LedgerOfStarted(snapshot, now, nullptr);
+  ResourcePlan resources = PlanOfStartedJobs(snapshot, now, nullptr);
   for (const auto& [id, planned] : snapshot.plan->starts)
-    ledger.Take(planned.claim, planned.start, planned.end);
+    resources.Take(planned.claim, planned.start, planned.end);
   const Job* found = nullptr;
   snapshot.jobs.ForEach([&](const JobEntry& entry) {
     const Job& job = entry.job;
@@ -31,7 +31,7 @@ inline const Job* FindStartableJob(const Snapshot& snapshot, Time now,
         is_limited(job))
       return;
     for (const Shape* shape : entry.job_class->OpenShapes()) {
-      if (ledger.PlaceAt(*shape, now)) found = &job;
+      if (resources.PlaceAt(*shape, now)) found = &job;
     }
   });
   return found;

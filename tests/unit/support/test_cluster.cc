@@ -4,12 +4,12 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "cli/slurm/sacctmgr/edits.h"
 #include "cli/options/job_options.h"
-#include "query/config_change.h"
+#include "cli/slurm/sacctmgr/edits.h"
 #include "core/admin/reconfigure.h"
-#include "query/why.h"
 #include "policy/access.h"
+#include "query/config_change.h"
+#include "query/why.h"
 
 namespace weft {
 namespace {
@@ -84,7 +84,7 @@ ChangeSet MemoryStore::Load() const {
   ChangeSet state = rest_;
   state.submissions.clear();
   state.outages.clear();
-  for (const auto& [run, job] : runs_) {
+  for (const auto& [step_id, job] : runs_) {
     if (!HasEnded(job.state)) state.jobs.push_back(job);
   }
   for (const auto& [name, node] : nodes_) state.nodes.push_back(node);
@@ -92,10 +92,11 @@ ChangeSet MemoryStore::Load() const {
 }
 
 absl::Status MemoryStore::ReadEnded(const HistoryQuery& query, JobVisitor visit) const {
-  for (const auto& [run, job] : runs_) {
-    const bool wanted = HasEnded(job.state) && job.end_time >= query.ended_since &&
-                        (query.earlier_runs || !runs_.contains({run.job, run.attempt + 1})) &&
-                        (query.job.id == kNoJob || PartNamed(query.job, job));
+  for (const auto& [step_id, job] : runs_) {
+    const bool wanted =
+        HasEnded(job.state) && job.end_time >= query.ended_since &&
+        (query.earlier_runs || !runs_.contains({step_id.job, step_id.attempt + 1})) &&
+        (query.job.id == kNoJob || PartNamed(query.job, job));
     if (wanted && !visit(job)) break;
   }
   return absl::OkStatus();
@@ -143,14 +144,14 @@ void TestCluster::SetBudgets(const Budgets& budgets) {
 void TestCluster::Attach(const std::string& boot_id) {
   const absl::Status status = Do([&](Core& core) {
     core.DisconnectAgent(kAgent);
-    return core.ConnectAgent(kAgent, {"", boot_id, agent_runs_});
+    return core.ConnectAgent(kAgent, {"", boot_id, agent_steps_});
   });
   if (!status.ok()) throw std::runtime_error(std::string(status.message()));
 }
 
 void TestCluster::Settle() {
   do {
-    Outcome outcome = core_->Finish();
+    BatchResult outcome = core_->Finish();
     ++batches_;
     if (!outcome.changes.empty()) {
       store_.Commit(outcome.changes);
@@ -158,8 +159,8 @@ void TestCluster::Settle() {
     }
     for (const Mail& mail : outcome.mail) mail_.push_back(mail.subject);
     for (auto& [agent, order] : outcome.orders) {
-      if (order.kind == OrderKind::kLaunch) agent_runs_.push_back(order.run);
-      if (order.kind == OrderKind::kForget) std::erase(agent_runs_, order.run);
+      if (order.kind == OrderKind::kLaunch) agent_steps_.push_back(order.step_id);
+      if (order.kind == OrderKind::kForget) std::erase(agent_steps_, order.step_id);
       orders_.push_back(std::move(order));
     }
   } while (settles_ && core_->NextWake() <= now_);
@@ -236,8 +237,8 @@ UsageReport TestCluster::Report(Time since, Time until) {
       store_.outages()));
 }
 
-absl::Status TestCluster::Manage(const std::string& sentence, const Caller& caller) {
-  WEFT_ASSIGN_OR_RETURN(const Sentence parsed, ReadSentence(Split(sentence)));
+absl::Status TestCluster::Manage(const std::string& command, const Caller& caller) {
+  WEFT_ASSIGN_OR_RETURN(const ManagerCommand parsed, ParseManagerCommand(Split(command)));
   WEFT_ASSIGN_OR_RETURN(const AccountEdit edit, EditFor(parsed, ListAccounts(caller)));
   const Caller empowered = Empowered(caller);
   return Do([&](Core& core) { return core.EditAccounts(empowered, edit); });
@@ -261,16 +262,16 @@ absl::StatusOr<std::string> TestCluster::Reconfigure(const std::string& config,
   return absl::StrJoin(notices, "\n");
 }
 
-void TestCluster::End(const std::string& job, RunResult result) {
+void TestCluster::End(const std::string& job, StepResult result) {
   const Job ending = View(job).job;
   Do([&](Core& core) {
     core.AcceptReport(kAgent, {{ending.id, ending.restarts}, std::move(result)});
     return 0;
   });
-  const RunId keeper{ending.id, ending.restarts, kKeeper};
-  if (std::ranges::count(agent_runs_, keeper) == 0) return;
+  const StepId extern_step{ending.id, ending.restarts, StepKind::kExtern};
+  if (std::ranges::count(agent_steps_, extern_step) == 0) return;
   Do([&](Core& core) {
-    core.AcceptReport(kAgent, {keeper, {}});
+    core.AcceptReport(kAgent, {extern_step, {}});
     return 0;
   });
 }

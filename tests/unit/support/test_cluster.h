@@ -35,7 +35,7 @@ class MemoryStore : public History {
 
  private:
   ChangeSet rest_;
-  std::map<RunId, Job> runs_;
+  std::map<StepId, Job> runs_;
   std::map<std::string, NodeStatus> nodes_;
 };
 
@@ -57,13 +57,13 @@ class TestCluster {
   std::string Update(const std::string& job, const std::string& settings,
                      const Caller& caller = Admin());
   // These take the words of sacctmgr, and of `scontrol create reservation` after the name.
-  absl::Status Manage(const std::string& sentence, const Caller& caller = Admin());
+  absl::Status Manage(const std::string& command, const Caller& caller = Admin());
   absl::Status Reserve(const std::string& name, const std::string& settings,
                        EditKind kind = EditKind::kCreate);
   // The notices, a line each.
   absl::StatusOr<std::string> Reconfigure(const std::string& config,
                                           const std::string& accounts = "");
-  void End(const std::string& job, RunResult result = {});
+  void End(const std::string& job, StepResult result = {});
   void Advance(Duration duration);
   void SetClock(Duration jump);
   // A new controller on the stored state. The agent is not yet attached.
@@ -101,7 +101,9 @@ class TestCluster {
   // The labels of the jobs that hold nodes, separated by blanks.
   std::string Running();
 
-  std::string Nodes(const std::string& job) { return View(job).job.run->allocation->HostList(); }
+  std::string Nodes(const std::string& job) {
+    return View(job).job.attempt->allocation->HostList();
+  }
   AccountListing ListAccounts(const Caller& caller = Admin());
   // Of "ACCOUNT" or "ACCOUNT/USER".
   ShareView Share(const std::string& name);
@@ -113,7 +115,7 @@ class TestCluster {
   std::vector<Order> TakeOrders() { return std::exchange(orders_, {}); }
   std::vector<std::string> TakeMail() { return std::exchange(mail_, {}); }
   const std::vector<ChangeSet>& commits() const { return commits_; }
-  std::vector<RunId>& agent_runs() { return agent_runs_; }
+  std::vector<StepId>& agent_steps() { return agent_steps_; }
 
  private:
   void Settle();
@@ -128,7 +130,7 @@ class TestCluster {
   std::unique_ptr<Core> core_;
   std::vector<Order> orders_;
   std::vector<std::string> mail_;  // The subjects.
-  std::vector<RunId> agent_runs_;
+  std::vector<StepId> agent_steps_;
   std::vector<ChangeSet> commits_;
 };
 

@@ -18,9 +18,9 @@ class Hooks : public testing::Test {
     return absl::StrJoin(names, " ");
   }
 
-  void EndHook(uint32_t number, RunResult result = {}) {
+  void EndHook(StepKind kind, uint32_t slot, StepResult result = {}) {
     c_.Do([&](Core& core) {
-      core.AcceptReport(TestCluster::kAgent, {{JobId(1), 0, number}, result});
+      core.AcceptReport(TestCluster::kAgent, {{JobId(1), 0, kind, slot}, result});
       return 0;
     });
   }
@@ -35,20 +35,20 @@ TEST_F(Hooks, AJobThatIsCancelledDuringItsPrologNeverRunsAndIsCleanedUpAfter) {
   c_.Submit("-N2");
   EXPECT_EQ(Ordered(), "/p@n1 /p@n2");
   c_.Control(JobAction::kCancel, "1");
-  EndHook(kFirstProlog);
+  EndHook(StepKind::kProlog, 0);
   EXPECT_EQ(Ordered(), "");
-  EndHook(kFirstProlog + 1);
+  EndHook(StepKind::kProlog, 1);
   EXPECT_EQ(Ordered(), "/e@n1 /e@n2");
-  EndHook(kFirstEpilog + 1);
+  EndHook(StepKind::kEpilog, 1);
   EXPECT_EQ(c_.Status("1"), "COMPLETING");
-  EndHook(kFirstEpilog);
+  EndHook(StepKind::kEpilog, 0);
   EXPECT_EQ(c_.Status("1"), "CANCELLED");
 }
 
 TEST_F(Hooks, OnlyThoseThatTheAgentMissedAreOrderedAgain) {
   c_.Submit("-N2");
   Ordered();
-  c_.agent_runs().pop_back();
+  c_.agent_steps().pop_back();
   c_.Restart();
   c_.Attach();
   EXPECT_EQ(Ordered(), "/p@n2");
@@ -56,8 +56,8 @@ TEST_F(Hooks, OnlyThoseThatTheAgentMissedAreOrderedAgain) {
 
 TEST_F(Hooks, AfterAFailedPrologTheJobRunsElsewhere) {
   c_.Submit();
-  EndHook(kFirstProlog, {.launch_error = "/p exited with 1"});
-  EndHook(kFirstEpilog);
+  EndHook(StepKind::kProlog, 0, {.launch_error = "/p exited with 1"});
+  EndHook(StepKind::kEpilog, 0);
   EXPECT_EQ(Ordered(), "/p@n1 /e@n1 /p@n2");
   EXPECT_EQ(c_.snapshot().node(0).status.reason, "Prolog error for job 1: /p exited with 1");
 }
@@ -71,11 +71,11 @@ TEST_F(Hooks, NoneIsWaitedForOnANodeThatIsDownAndSilent) {
 
 TEST_F(Hooks, AJobThatEndedBeforeItsEpilogKeepsItsOutcomeAndItsTime) {
   c_.Submit("-t1");
-  EndHook(kFirstProlog);
+  EndHook(StepKind::kProlog, 0);
   c_.Advance(Duration(50));
   c_.End("1");
   c_.Advance(Duration(500));
-  EndHook(kFirstEpilog);
+  EndHook(StepKind::kEpilog, 0);
   EXPECT_EQ(c_.Status("1"), "COMPLETED");
   EXPECT_EQ(c_.View("1").job.Elapsed(c_.now()), Duration(50));
 }

@@ -9,7 +9,8 @@ namespace {
 
 using std::chrono::minutes;
 
-std::string Config(const std::string& mode = "REQUEUE", const std::string& nodes = "n[1-2]") {
+std::string PreemptionConfig(const std::string& mode = "REQUEUE",
+                             const std::string& nodes = "n[1-2]") {
   return absl::StrCat(
       "AccountingStorageEnforce=limits,qos PreemptType=preempt/qos PreemptMode=", mode,
       "\nNodeName=", nodes, " CPUs=4 RealMemory=4000\nPartitionName=p Nodes=ALL Default=YES\n");
@@ -30,7 +31,7 @@ std::string Obey(TestCluster& c) {
 }
 
 TEST(Preemption, TheVictimsAreThoseThatLoseTheLeastWork) {
-  TestCluster c(Config(), Accounts());
+  TestCluster c(PreemptionConfig(), Accounts());
   for (int i = 0; i < 4; ++i) c.Submit("-q low -w n1");
   c.Advance(minutes(10));
   const std::string young = c.Submit("-q low -w n2 -c4");
@@ -43,7 +44,7 @@ TEST(Preemption, TheVictimsAreThoseThatLoseTheLeastWork) {
 }
 
 TEST(Preemption, NoMoreAreTakenThanNeededAndNoneInVain) {
-  TestCluster c(Config("CANCEL", "n1"), Accounts());
+  TestCluster c(PreemptionConfig("CANCEL", "n1"), Accounts());
   c.Submit();
   const std::string two = c.Submit("-q low -c2");
   c.Submit("-q low");
@@ -57,14 +58,14 @@ TEST(Preemption, NoMoreAreTakenThanNeededAndNoneInVain) {
 }
 
 TEST(Preemption, JobsThatTheirLimitsWouldHoldBackTakeNobody) {
-  TestCluster c(Config(), Accounts("", "MaxJobsPU=2"));
+  TestCluster c(PreemptionConfig(), Accounts("", "MaxJobsPU=2"));
   c.Submit("-q low -a1-8");
   for (int i = 0; i < 5; ++i) c.Submit();
   EXPECT_EQ(c.List({.filter = {.states = {JobState::kCompleting}}}).size(), 2);
 }
 
 TEST(Preemption, TheRoomGoesToThePreemptorEvenAcrossARestart) {
-  TestCluster c(Config("REQUEUE", "n1"),
+  TestCluster c(PreemptionConfig("REQUEUE", "n1"),
                 Accounts("GraceTime=120") + "QOS=plain\nAccount=b Users=ALL QOS=plain\n");
   const std::string first = c.Submit("-q low -c2");
   const std::string second = c.Submit("-q low -c2 --signal=R:USR1@60");
@@ -89,16 +90,16 @@ TEST(Preemption, TheRoomGoesToThePreemptorEvenAcrossARestart) {
 }
 
 TEST(Preemption, NobodyIsTakenForWhatFreesItselfWithinTheGraceTime) {
-  TestCluster c(Config(), Accounts("GraceTime=600"));
+  TestCluster c(PreemptionConfig(), Accounts("GraceTime=600"));
   const std::string low = c.Submit("-q low -c4");
   c.Submit("-c4 -t5");
   const std::string high = c.Submit("-c4");
-  EXPECT_EQ(c.View(low).job.run->preempt_time, kNoTime);
+  EXPECT_EQ(c.View(low).job.attempt->preempt_time, kNoTime);
   EXPECT_EQ(c.View(high).expected_start, c.now() + minutes(5));
 }
 
 TEST(Preemption, AJobIsSparedForItsExemptTimeAndCancelledIfItMayNotBeRequeued) {
-  TestCluster c(Config("REQUEUE", "n1"), Accounts("PreemptExemptTime=1:30"));
+  TestCluster c(PreemptionConfig("REQUEUE", "n1"), Accounts("PreemptExemptTime=1:30"));
   const std::string low = c.Submit("-q low -c4 --no-requeue");
   c.Submit();
   c.Advance(Duration(89));
@@ -109,7 +110,7 @@ TEST(Preemption, AJobIsSparedForItsExemptTimeAndCancelledIfItMayNotBeRequeued) {
 }
 
 TEST(Preemption, WithinAQosItTakesAHigherPriority) {
-  TestCluster c(Config("CANCEL,WITHIN", "n1"), Accounts());
+  TestCluster c(PreemptionConfig("CANCEL,WITHIN", "n1"), Accounts());
   const std::string first = c.Submit("-c4 --nice=50");
   c.Submit("--nice=60");
   EXPECT_EQ(Obey(c), "");
@@ -118,7 +119,7 @@ TEST(Preemption, WithinAQosItTakesAHigherPriority) {
 }
 
 TEST(Preemption, ASuspendedJobKeepsItsMemoryAndItsPlace) {
-  TestCluster c(Config("SUSPEND", "n1"), Accounts());
+  TestCluster c(PreemptionConfig("SUSPEND", "n1"), Accounts());
   const std::string low = c.Submit("-q low -c4 --mem=3000 -t10");
   const std::string large = c.Submit("--mem=2000");
   EXPECT_EQ(c.Status(low), "RUNNING");

@@ -20,7 +20,7 @@ class StepsTest : public testing::Test {
       absl::StrAppend(text, node.position, ":", node.ranks.ToRanges(), "@", node.cpus.ToRanges());
     });
   }
-  void EndStep(const std::string& job, uint32_t step, const RunResult& result = {}) {
+  void EndStep(const std::string& job, uint32_t step, const StepResult& result = {}) {
     c.Do([&](Core& core) {
       core.AcceptReport(TestCluster::kAgent, {{ParseJobRef(job)->id, 0, step}, result});
       return 0;
@@ -72,20 +72,20 @@ TEST_F(StepsTest, AJobHoldsItsNodesUntilItsLastStepIsGone) {
 TEST_F(StepsTest, ARepeatedRequestMakesOneStepAndAMissedLaunchIsRepeated) {
   const std::string job = c.Submit();
   EXPECT_EQ(Create(job, {.idempotency_key = "k"}), "0:0@0-1");
-  c.agent_runs().pop_back();
+  c.agent_steps().pop_back();
   c.Restart();
   c.TakeOrders();
   c.Attach();
   EXPECT_EQ(Create(job, {.idempotency_key = "k"}), "0:0@0-1");
-  EXPECT_THAT(c.TakeOrders(), ElementsAre(Field(&Order::run, Field(&RunId::step, 1))));
+  EXPECT_THAT(c.TakeOrders(), ElementsAre(Field(&Order::run, Field(&StepId::step, 1))));
 }
 
 TEST_F(StepsTest, TheScriptIsStoppedBeforeItsSteps) {
   Create(c.Submit("-t1"), {});
   c.TakeOrders();
   c.Advance(Duration(60));
-  EXPECT_THAT(c.TakeOrders(), ElementsAre(Field(&Order::run, Field(&RunId::step, 0)),
-                                          Field(&Order::run, Field(&RunId::step, 1))));
+  EXPECT_THAT(c.TakeOrders(), ElementsAre(Field(&Order::run, Field(&StepId::step, 0)),
+                                          Field(&Order::run, Field(&StepId::step, 1))));
 }
 
 TEST_F(StepsTest, AStepThatRanOutOfMemoryFailsItsJob) {

@@ -15,7 +15,7 @@ constexpr const char* kConfig =
     "NodeName=n CPUs=2 RealMemory=1000\nPartitionName=p Nodes=n Default=YES "
     "MaxTime=60\nPartitionName=club Nodes=n AllowGroups=club\n";
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization)
-const RunResult kStopped{.signal = 15, .stopped = true};
+const StepResult kStopped{.signal = 15, .stopped = true};
 
 auto IsOrder(OrderKind kind) { return Field(&Order::kind, kind); }
 
@@ -194,8 +194,8 @@ TEST_F(JobsTest, AUserCannotCarryAnAdministratorsExemptionElsewhereOrWeakenTheir
 TEST_F(JobsTest, AfterARestartALaunchIsRepeatedOnlyIfTheAgentNeverGotIt) {
   c.Submit();
   c.Submit();
-  const RunId missed = c.agent_runs().back();
-  c.agent_runs().pop_back();
+  const StepId missed = c.agent_steps().back();
+  c.agent_steps().pop_back();
   c.TakeOrders();
   c.Restart();
   c.Attach();
@@ -216,7 +216,7 @@ TEST_F(JobsTest, AStopThatTheAgentMissedIsRepeated) {
 TEST_F(JobsTest, ARebootRequeuesOrFailsTheNodesJobs) {
   const std::string again = c.Submit();
   const std::string once = c.Submit("--no-requeue");
-  c.agent_runs().clear();
+  c.agent_steps().clear();
   c.Attach("another boot");
   EXPECT_EQ(c.Status(again), "RUNNING");
   EXPECT_EQ(c.View(again).job.restarts, 1);
@@ -272,7 +272,7 @@ TEST_F(JobsTest, AConfigurationThatWouldStrandJobsIsRefused) {
   EXPECT_FAILS(apply("NodeName=m\nPartitionName=p Nodes=m\n"),
                "removing node n would strand 1 job (1)");
   EXPECT_OK(apply("NodeName=m,n\nPartitionName=p Nodes=ALL Default=YES\n"));
-  EXPECT_EQ(c.View(c.Submit()).job.run->allocation->HostList(), "m");
+  EXPECT_EQ(c.View(c.Submit()).job.attempt->allocation->HostList(), "m");
   EXPECT_EQ(c.Status(c.Submit()), "Resources");
 }
 

@@ -18,8 +18,8 @@ std::string Config(const std::string& more = "", const std::string& partition = 
 }
 
 // How many of six jobs of user1's run, and why the next does not.
-std::string Outcome(const std::string& accounts, const std::string& options = "",
-                    const std::string& partition = "") {
+std::string BatchResult(const std::string& accounts, const std::string& options = "",
+                        const std::string& partition = "") {
   TestCluster c(Config("", partition), accounts + "\nAccount=lab Users=user1\n");
   for (int started = 0; started < 6; ++started) {
     const auto job = c.TrySubmit("-t10 " + options, User(1));
@@ -32,50 +32,53 @@ std::string Outcome(const std::string& accounts, const std::string& options = ""
 }
 
 TEST(Limits, EachHasItsReason) {
-  EXPECT_EQ(Outcome("Account=lab MaxJobs=2"), "2 AssocMaxJobsLimit");
-  EXPECT_EQ(Outcome("Account=lab MaxSubmitJobs=2"), "2 refused [AssocMaxSubmitJobLimit]");
-  EXPECT_EQ(Outcome("Account=root GrpSubmitJobs=3"), "3 refused [AssocGrpSubmitJobsLimit]");
-  EXPECT_EQ(Outcome("Account=lab GrpTRES=mem=2500", "--mem=1000"), "2 AssocGrpMemLimit");
-  EXPECT_EQ(Outcome("Account=lab GrpTRES=node=1", "-n3 -N1"), "2 AssocGrpNodeLimit");
-  EXPECT_EQ(Outcome("Account=lab GrpTRESRunMins=cpu=45", "-n2"), "2 AssocGrpCPURunMinutesLimit");
-  EXPECT_EQ(Outcome("Account=lab MaxTRESMins=cpu=19", "-n2"), "0 AssocMaxCpuMinutesPerJobLimit");
-  EXPECT_EQ(Outcome("Account=lab MaxWall=9"), "0 AssocMaxWallDurationPerJobLimit");
-  EXPECT_EQ(Outcome("QOS=normal MaxJobsPA=1"), "1 MaxJobsPerAccount");
-  EXPECT_EQ(Outcome("QOS=normal MaxTRESPA=billing=5", "-n2"), "2 MaxBillingPerAccount");
-  EXPECT_EQ(Outcome("QOS=normal GrpTRES=gres/gpu=3", "--gpus=1"), "3 QOSGrpGRES");
-  EXPECT_EQ(Outcome("QOS=normal MaxTRESPerNode=cpu=2", "-c3"), "0 QOSMaxCpuPerNode");
-  EXPECT_EQ(Outcome("QOS=normal MinTRES=cpu=2 Flags=DenyOnLimit"),
+  EXPECT_EQ(BatchResult("Account=lab MaxJobs=2"), "2 AssocMaxJobsLimit");
+  EXPECT_EQ(BatchResult("Account=lab MaxSubmitJobs=2"), "2 refused [AssocMaxSubmitJobLimit]");
+  EXPECT_EQ(BatchResult("Account=root GrpSubmitJobs=3"), "3 refused [AssocGrpSubmitJobsLimit]");
+  EXPECT_EQ(BatchResult("Account=lab GrpTRES=mem=2500", "--mem=1000"), "2 AssocGrpMemLimit");
+  EXPECT_EQ(BatchResult("Account=lab GrpTRES=node=1", "-n3 -N1"), "2 AssocGrpNodeLimit");
+  EXPECT_EQ(BatchResult("Account=lab GrpTRESRunMins=cpu=45", "-n2"),
+            "2 AssocGrpCPURunMinutesLimit");
+  EXPECT_EQ(BatchResult("Account=lab MaxTRESMins=cpu=19", "-n2"),
+            "0 AssocMaxCpuMinutesPerJobLimit");
+  EXPECT_EQ(BatchResult("Account=lab MaxWall=9"), "0 AssocMaxWallDurationPerJobLimit");
+  EXPECT_EQ(BatchResult("QOS=normal MaxJobsPA=1"), "1 MaxJobsPerAccount");
+  EXPECT_EQ(BatchResult("QOS=normal MaxTRESPA=billing=5", "-n2"), "2 MaxBillingPerAccount");
+  EXPECT_EQ(BatchResult("QOS=normal GrpTRES=gres/gpu=3", "--gpus=1"), "3 QOSGrpGRES");
+  EXPECT_EQ(BatchResult("QOS=normal MaxTRESPerNode=cpu=2", "-c3"), "0 QOSMaxCpuPerNode");
+  EXPECT_EQ(BatchResult("QOS=normal MinTRES=cpu=2 Flags=DenyOnLimit"),
             "0 refused [QOSMinCpuNotSatisfied]");
 }
 
 TEST(Limits, TheFirstLevelThatSetsOneWinsEvenIfItIsLooser) {
   const std::string levels = "QOS=part MaxJobsPU=4\nAccount=root MaxJobs=1\n";
-  EXPECT_EQ(Outcome(levels), "1 AssocMaxJobsLimit");
-  EXPECT_EQ(Outcome(levels + "User=user1 Account=lab MaxJobs=2"), "2 AssocMaxJobsLimit");
-  EXPECT_EQ(Outcome(levels + "QOS=normal MaxJobsPU=3"), "3 QOSMaxJobsPerUserLimit");
-  EXPECT_EQ(Outcome(levels + "QOS=normal MaxJobsPU=3", "", "QOS=part"), "4 QOSMaxJobsPerUserLimit");
-  EXPECT_EQ(Outcome(levels + "QOS=normal MaxJobsPU=3 Flags=OverPartQOS", "", "QOS=part"),
+  EXPECT_EQ(BatchResult(levels), "1 AssocMaxJobsLimit");
+  EXPECT_EQ(BatchResult(levels + "User=user1 Account=lab MaxJobs=2"), "2 AssocMaxJobsLimit");
+  EXPECT_EQ(BatchResult(levels + "QOS=normal MaxJobsPU=3"), "3 QOSMaxJobsPerUserLimit");
+  EXPECT_EQ(BatchResult(levels + "QOS=normal MaxJobsPU=3", "", "QOS=part"),
+            "4 QOSMaxJobsPerUserLimit");
+  EXPECT_EQ(BatchResult(levels + "QOS=normal MaxJobsPU=3 Flags=OverPartQOS", "", "QOS=part"),
             "3 QOSMaxJobsPerUserLimit");
-  EXPECT_EQ(Outcome("Account=lab GrpJobs=1\nQOS=normal GrpJobs=5"), "5 QOSGrpJobsLimit");
+  EXPECT_EQ(BatchResult("Account=lab GrpJobs=1\nQOS=normal GrpJobs=5"), "5 QOSGrpJobsLimit");
 }
 
 TEST(Limits, AGroupsBindsAtEveryAncestor) {
-  EXPECT_EQ(Outcome("Account=root GrpJobs=2\nAccount=lab GrpJobs=4"), "2 AssocGrpJobsLimit");
+  EXPECT_EQ(BatchResult("Account=root GrpJobs=2\nAccount=lab GrpJobs=4"), "2 AssocGrpJobsLimit");
 }
 
 TEST(Limits, CountWhatAJobGetsAndNotOnlyWhatItAsksFor) {
-  EXPECT_EQ(Outcome("QOS=normal MaxTRES=cpu=4", "--exclusive"), "0 QOSMaxCpuPerJobLimit");
-  EXPECT_EQ(Outcome("QOS=normal MaxTRESPU=gres/gpu:fast=1", "--gres=gpu:1"), "3 Resources");
-  EXPECT_EQ(Outcome("QOS=normal MaxTRESPU=gres/gpu:fast=1,gres/gpu:slow=1", "--gres=gpu:1"),
+  EXPECT_EQ(BatchResult("QOS=normal MaxTRES=cpu=4", "--exclusive"), "0 QOSMaxCpuPerJobLimit");
+  EXPECT_EQ(BatchResult("QOS=normal MaxTRESPU=gres/gpu:fast=1", "--gres=gpu:1"), "3 Resources");
+  EXPECT_EQ(BatchResult("QOS=normal MaxTRESPU=gres/gpu:fast=1,gres/gpu:slow=1", "--gres=gpu:1"),
             "2 QOSMaxGRESPerUser");
 }
 
 TEST(Limits, APartitionAdmitsAnAccountWithThoseBelowIt) {
-  EXPECT_EQ(Outcome("Account=uni\nAccount=lab Parent=uni", "", "AllowAccounts=uni"), "all");
-  EXPECT_EQ(Outcome("Account=uni\nAccount=lab Parent=uni", "", "DenyAccounts=UNI"),
+  EXPECT_EQ(BatchResult("Account=uni\nAccount=lab Parent=uni", "", "AllowAccounts=uni"), "all");
+  EXPECT_EQ(BatchResult("Account=uni\nAccount=lab Parent=uni", "", "DenyAccounts=UNI"),
             "0 AccountNotAllowed");
-  EXPECT_EQ(Outcome("", "", "DenyQos=normal"), "0 QOSNotAllowed");
-  EXPECT_EQ(Outcome("", "", "QOS=missing"), "0 InvalidQOS");
+  EXPECT_EQ(BatchResult("", "", "DenyQos=normal"), "0 QOSNotAllowed");
+  EXPECT_EQ(BatchResult("", "", "QOS=missing"), "0 InvalidQOS");
 }
 
 TEST(Limits, GiveAJobWithoutATimeLimitOneThatFits) {

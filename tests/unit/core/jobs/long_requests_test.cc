@@ -46,7 +46,7 @@ TEST_F(LongRequests, NoJobStartsBecauseTheSameRequestCancelledTheOneAhead) {
   c.End(running, {.stopped = true});
   for (const std::string& job : {next, dependent}) {
     EXPECT_EQ(c.Status(job), "CANCELLED");
-    EXPECT_EQ(c.View(job).job.run, nullptr);
+    EXPECT_EQ(c.View(job).job.attempt, nullptr);
   }
 }
 
@@ -179,7 +179,7 @@ TEST_F(LongRequests, ATestedJobIsForecastWithoutTheReservationThatHasGoneSince) 
   ASSERT_OK(c.Reserve("r", "Users=user0 Nodes=n StartTime=now Duration=60"));
   PreparedSubmission prepared = Prepare(
       c.snapshot(), c.history(), {.spec = {.work_dir = "/"}, .request = {.reservation = "r"}});
-  const Job job = c.Do([&](Core& core) { return core.Rehearse(Admin(), prepared); }).value();
+  const Job job = c.Do([&](Core& core) { return core.WillRun(Admin(), prepared); }).value();
   EXPECT_TRUE(EstimateNewcomer(c.snapshot(), c.now(), job));
   ASSERT_OK(c.Reserve("r", "", EditKind::kDelete));
   EXPECT_FALSE(EstimateNewcomer(c.snapshot(), c.now(), job));

@@ -33,7 +33,7 @@ class Storm {
       if (choice == 18)
         return core.UpdateNodes(
             Admin(), {OneOf({"n1", "n2"}), OneOf({"down", "drain", "resume", "resume"}), "storm"});
-      const std::vector<RunId>& runs = c_.agent_runs();
+      const std::vector<StepId>& runs = c_.agent_steps();
       return runs.empty() ? absl::OkStatus()
                           : core.CreateStep(Admin(), {.job = runs[Below(std::ssize(runs))].job,
                                                       .overlap = true})
@@ -49,7 +49,7 @@ class Storm {
           std::max<int>(view.job.array_tasks.size(), 1);
     ASSERT_EQ(tasks, submissions_);
     for (const Order& order : c_.TakeOrders())
-      ASSERT_TRUE(order.kind != OrderKind::kLaunch || launched_.insert(order.run).second);
+      ASSERT_TRUE(order.kind != OrderKind::kLaunch || launched_.insert(order.step_id).second);
   }
 
   // With the nodes back and the holds lifted, only what can never run is left.
@@ -58,7 +58,7 @@ class Storm {
         c_.Do([](Core& core) { return core.UpdateNodes(Admin(), {"n[1-2]", "resume", ""}); }));
     for (int round = 0; round < 50; ++round) {
       for (const auto& [id, tasks] : submissions_) c_.Control(JobAction::kRelease, id);
-      while (!c_.agent_runs().empty()) Report();
+      while (!c_.agent_steps().empty()) Report();
       c_.Advance(std::chrono::minutes(5));
     }
     Check();
@@ -107,10 +107,10 @@ class Storm {
   }
 
   void Report() {
-    if (c_.agent_runs().empty()) return;
-    const RunId run = c_.agent_runs()[Below(std::ssize(c_.agent_runs()))];
+    if (c_.agent_steps().empty()) return;
+    const StepId step_id = c_.agent_steps()[Below(std::ssize(c_.agent_steps()))];
     c_.Do([&](Core& core) {
-      core.AcceptReport(TestCluster::kAgent, {run, {.exit_code = Below(4) / 3}});
+      core.AcceptReport(TestCluster::kAgent, {step_id, {.exit_code = Below(4) / 3}});
       return 0;
     });
   }
@@ -133,7 +133,7 @@ class Storm {
   std::mt19937 random_;
   TestCluster c_{"NodeName=n[1-2] CPUs=2\nPartitionName=p Nodes=ALL Default=YES\n"};
   std::map<std::string, int> submissions_;
-  std::set<RunId> launched_;
+  std::set<StepId> launched_;
 };
 
 TEST(Storm, NoJobIsLostDoubledOrLeftWaitingForNothing) {

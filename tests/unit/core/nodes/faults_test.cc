@@ -14,7 +14,7 @@ using std::chrono::minutes;
 constexpr Text kNodes = "\nNodeName=n[1-2]\nPartitionName=p Nodes=ALL Default=YES\n";
 
 // Job 1 runs on n1, whose agent has just been lost.
-class Silence : public testing::Test {
+class NotResponding : public testing::Test {
  protected:
   void Start(const std::string& settings) {
     c_ = std::make_unique<TestCluster>(absl::StrCat(settings, kNodes));
@@ -25,10 +25,10 @@ class Silence : public testing::Test {
     });
   }
   uint32_t Restarts() { return c_->View("1").job.restarts; }
-  NodeMark Mark() { return c_->snapshot().node(0).status.mark; }
-  void Fence(Time silent_since) {
-    c_->Do([silent_since](Core& core) {
-      core.AcceptFence({"n1", silent_since});
+  NodeState Mark() { return c_->snapshot().node(0).status.state; }
+  void ReservationWindows(Time unresponsive_since) {
+    c_->Do([unresponsive_since](Core& core) {
+      core.AcceptFence({"n1", unresponsive_since});
       return 0;
     });
   }
@@ -36,35 +36,35 @@ class Silence : public testing::Test {
   std::unique_ptr<TestCluster> c_;
 };
 
-TEST_F(Silence, TheNodeGoesDownAndItsJobIsTakenUpWhenItReturns) {
+TEST_F(NotResponding, TheNodeGoesDownAndItsJobIsTakenUpWhenItReturns) {
   Start("SlurmdTimeout=100");
   c_->Advance(Duration(99));
-  EXPECT_EQ(Mark(), NodeMark::kInService);
+  EXPECT_EQ(Mark(), NodeState::kInService);
   c_->Advance(hours(5));
-  EXPECT_EQ(Mark(), NodeMark::kDown);
+  EXPECT_EQ(Mark(), NodeState::kDown);
   c_->TakeOrders();
   c_->Attach();
-  EXPECT_EQ(Mark(), NodeMark::kInService);
+  EXPECT_EQ(Mark(), NodeState::kInService);
   EXPECT_EQ(c_->Status("1"), "RUNNING");
   EXPECT_EQ(Restarts(), 0);
   EXPECT_EQ(std::ranges::count(c_->TakeOrders(), OrderKind::kLaunch, &Order::kind), 0);
 }
 
-TEST_F(Silence, WithoutReturnToServiceTheNodeStaysDown) {
+TEST_F(NotResponding, WithoutReturnToServiceTheNodeStaysDown) {
   Start("ReturnToService=0");
   c_->Advance(hours(1));
   c_->Attach();
-  EXPECT_EQ(Mark(), NodeMark::kDown);
+  EXPECT_EQ(Mark(), NodeState::kDown);
 }
 
-TEST_F(Silence, ANewBootIdRequeuesTheJob) {
+TEST_F(NotResponding, ANewBootIdRequeuesTheJob) {
   Start("");
-  c_->agent_runs().clear();
+  c_->agent_steps().clear();
   c_->Attach("another");
   EXPECT_EQ(Restarts(), 1);
 }
 
-TEST_F(Silence, AnAdministratorsWordRequeuesTheJob) {
+TEST_F(NotResponding, AnAdministratorsWordRequeuesTheJob) {
   Start("");
   ASSERT_OK(c_->Do([](Core& core) { return core.UpdateNodes(Admin(), {"n1", "DRAIN", "why"}); }));
   EXPECT_EQ(Restarts(), 0);
@@ -72,16 +72,16 @@ TEST_F(Silence, AnAdministratorsWordRequeuesTheJob) {
   EXPECT_EQ(Restarts(), 1);
 }
 
-TEST_F(Silence, AFenceCountsOnlyForTheSilenceThatItWasAskedIn) {
+TEST_F(NotResponding, AFenceCountsOnlyForTheSilenceThatItWasAskedIn) {
   Start("FenceProgram=/fence");
   c_->Advance(hours(1));
-  Fence(TestCluster::kStart - Duration(1));
+  ReservationWindows(TestCluster::kStart - Duration(1));
   EXPECT_EQ(Restarts(), 0);
-  Fence(TestCluster::kStart);
+  ReservationWindows(TestCluster::kStart);
   EXPECT_EQ(Restarts(), 1);
 }
 
-TEST_F(Silence, ALeaseIsWaitedOutWithAMargin) {
+TEST_F(NotResponding, ALeaseIsWaitedOutWithAMargin) {
   Start("JobLeaseTimeout=200");
   c_->Advance(Duration(206));
   EXPECT_EQ(Restarts(), 0);
@@ -119,7 +119,7 @@ TEST(Agents, AnEndThatIsReportedTwiceIsForgottenThoughOtherNodesGoOn) {
   c.Submit("-N2");
   const auto forgotten = [&c](AgentId agent) {
     c.Do([agent](Core& core) {
-      core.AcceptReport(agent, {{JobId(1), 0, kKeeper}, {}});
+      core.AcceptReport(agent, {{JobId(1), 0, StepKind::kExtern}, {}});
       return 0;
     });
     return std::ranges::count(c.TakeOrders(), OrderKind::kForget, &Order::kind);

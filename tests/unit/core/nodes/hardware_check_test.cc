@@ -16,16 +16,16 @@ class HardwareCheck : public testing::Test {
     }));
   }
   // Each returns why the node is drained afterwards.
-  std::string Hear(const Survey& survey) {
+  std::string Hear(const Registration& registration) {
     c_.Do([&](Core& core) {
-      core.AcceptSurvey(kAgent, survey);
+      core.AcceptRegistration(kAgent, registration);
       return 0;
     });
     return c_.snapshot().node(0).status.reason;
   }
-  std::string Hear(RunId run, const RunResult& result) {
+  std::string Hear(StepId step_id, const StepResult& result) {
     c_.Do([&](Core& core) {
-      core.AcceptReport(kAgent, {run, result});
+      core.AcceptReport(kAgent, {step_id, result});
       return 0;
     });
     return c_.snapshot().node(0).status.reason;
@@ -61,7 +61,7 @@ TEST_F(HardwareCheck, AFaultOfAJobOutlastsIt) {
 }
 
 TEST_F(HardwareCheck, ItOutlastsAFailedHealthCheck) {
-  constexpr RunId kCheck{kNoJob, 0, kFirstHealthCheck};
+  constexpr StepId kCheck{kNoJob, 0, StepKind::kHealthCheck};
   Hear(kCheck, {.launch_error = "too hot", .node = "n1"});
   EXPECT_EQ(Answer({"no driver"}), "Health check failed: too hot");
   EXPECT_EQ(Hear(kCheck, {.node = "n1"}), "no driver");

@@ -24,20 +24,20 @@ class NodeStates : public testing::Test {
 };
 
 TEST_F(NodeStates, AResumedNodeStaysInServiceWhileItsStateInTheFileIsTheSame) {
-  EXPECT_EQ(First().mark, NodeMark::kDown);
+  EXPECT_EQ(First().state, NodeState::kDown);
   ASSERT_OK(Set({"n1", "RESUME"}));
   const std::string job = c.Submit("-w n1");
   EXPECT_EQ(*c.Reconfigure(Config("State=CLOUD")), "");
   ASSERT_OK(c.Reconfigure(Config("State=CLOUD Weight=5")));
   c.Restart();
   c.Attach();
-  EXPECT_EQ(First().mark, NodeMark::kInService);
+  EXPECT_EQ(First().state, NodeState::kInService);
   EXPECT_EQ(c.Status(job), "RUNNING");
 }
 
 TEST_F(NodeStates, AChangedStateAppliesAndTheJobsThatItStopsAreNamed) {
   ASSERT_OK(c.Reconfigure(Config("")));
-  EXPECT_EQ(First().mark, NodeMark::kInService);
+  EXPECT_EQ(First().state, NodeState::kInService);
   const std::string job = c.Submit("-w n1");
   ASSERT_OK(c.Reconfigure(Config("State=DRAIN Reason=fan")));
   EXPECT_EQ(First().reason, "fan");
@@ -60,7 +60,7 @@ TEST_F(NodeStates, ANodeThatComesBackIntoTheFileIsNew) {
   ASSERT_OK(c.Reconfigure("NodeName=n1\nPartitionName=p Nodes=ALL\n"));
   ASSERT_OK(c.Reconfigure(Config("")));
   c.Restart();
-  EXPECT_EQ(c.snapshot().node(1).status.mark, NodeMark::kInService);
+  EXPECT_EQ(c.snapshot().node(1).status.state, NodeState::kInService);
 }
 
 TEST_F(NodeStates, RootOnANodeSeesItsJobsAndDrainsItAndNothingElse) {
@@ -79,7 +79,7 @@ TEST_F(NodeStates, RootOnANodeSeesItsJobsAndDrainsItAndNothingElse) {
   EXPECT_EQ(seen.front().job.Label(), here);
 
   ASSERT_OK(Set({"n1", "DRAIN", "NHC: disk"}, root));
-  EXPECT_EQ(First().marked_by, "root");
+  EXPECT_EQ(First().set_by, "root");
   for (const NodeUpdate& update : std::vector<NodeUpdate>{
            {"n2", "DRAIN", "x"}, {"n[1-2]", "RESUME"}, {"ALL", "DRAIN", "x"}, {"n1", "DOWN", "x"}})
     EXPECT_FAILS(Set(update, root), "its root can only drain and resume that node");

@@ -23,9 +23,9 @@ class Trust : public testing::Test {
 TEST_F(Trust, EachKindOfHostSpeaksForItsOwn) {
   c_.Submit("-w n1", User(1000));
   const Snapshot live = c_.snapshot();
-  using enum Voice;
+  using enum TrustLevel;
   for (const auto& [host, owner, other, root] :
-       std::vector<std::tuple<std::string, Voice, Voice, Voice>>{
+       std::vector<std::tuple<std::string, TrustLevel, TrustLevel, TrustLevel>>{
            {"head", kUser, kUser, kAdministrator},
            {"desk", kUser, kUser, kAdministrator},
            {"login", kUser, kUser, kNone},
@@ -33,9 +33,9 @@ TEST_F(Trust, EachKindOfHostSpeaksForItsOwn) {
            {"n2", kNone, kNone, kNone},
            {"stranger", kNone, kNone, kNone}}) {
     SCOPED_TRACE(host);
-    EXPECT_EQ(VoiceOf(live, host, Uid(1000), false), owner);
-    EXPECT_EQ(VoiceOf(live, host, Uid(1001), false), other);
-    EXPECT_EQ(VoiceOf(live, host, Uid(0), true), root);
+    EXPECT_EQ(TrustLevelOf(live, host, Uid(1000), false), owner);
+    EXPECT_EQ(TrustLevelOf(live, host, Uid(1001), false), other);
+    EXPECT_EQ(TrustLevelOf(live, host, Uid(0), true), root);
   }
 }
 

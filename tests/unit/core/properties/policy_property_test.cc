@@ -25,7 +25,7 @@ void EndRuns(TestCluster& c, absl::FunctionRef<bool(const Job&)> is_over) {
     const bool stopped = job->state == JobState::kCompleting;
     if (!stopped && (job->state != JobState::kRunning || !is_over(*job))) continue;
     reports.push_back({{job->id, job->restarts}, {.stopped = stopped}});
-    reports.push_back({{job->id, job->restarts, kKeeper}, {}});
+    reports.push_back({{job->id, job->restarts, StepKind::kExtern}, {}});
   }
   c.Do([&](Core& core) {
     for (const Report& report : reports) core.AcceptReport(TestCluster::kAgent, report);
@@ -122,14 +122,14 @@ class Site {
       const Job& job = entry.job;
       const std::string& user = job.spec->owner.user;
       held[{job.spec->account + " submitted", ""}] += std::max(job.array_tasks.size(), 1U);
-      if (!job.run) return;
+      if (!job.attempt) return;
       ++held[{"user jobs", user}];
-      for (const auto& [name, count] : TresOf(*job.run->allocation)) {
+      for (const auto& [name, count] : TresOf(*job.attempt->allocation)) {
         held[{"uni " + name, ""}] += count;
         held[{job.spec->account + " " + name, ""}] += count;
         if (job.spec->Qos() == "normal") held[{"user " + name, user}] += count;
       }
-      for (const NodeAllocation& part : job.run->allocation->nodes) {
+      for (const NodeAllocation& part : job.attempt->allocation->nodes) {
         if (job.spec->account == "x") nodes.insert(part.node);
         part.cpus.ForEach([&](uint32_t cpu) {
           EXPECT_TRUE(job.state == JobState::kSuspended || cores.emplace(part.node, cpu).second)
@@ -192,7 +192,7 @@ TEST(FairShare, OverAMonthOnMannebackThreeBusyAccountsGetTheirShares) {
   while (c.now() < TestCluster::kStart + std::chrono::days(30)) {
     std::map<uint32_t, uint32_t> waiting;
     c.snapshot().jobs.ForEach([&waiting](const JobEntry& entry) {
-      if (!entry.job.run && entry.job.request->gpus.empty())
+      if (!entry.job.attempt && entry.job.request->gpus.empty())
         waiting[entry.job.spec->owner.uid.value()] += entry.job.array_tasks.size();
     });
     for (uint32_t uid = 1; uid <= 3; ++uid) {

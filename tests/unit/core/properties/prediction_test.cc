@@ -8,7 +8,7 @@ namespace {
 using std::chrono::hours;
 using std::chrono::minutes;
 
-std::string Site(const std::string& parameters) {
+std::string PredictiveSite(const std::string& parameters) {
   return "SchedulerParameters=" + parameters +
          "\nNodeName=n1 CPUs=4\nPartitionName=p Nodes=ALL Default=YES\n";
 }
@@ -26,7 +26,7 @@ void Teach(TestCluster& cluster) {
 
 TEST(Prediction, TheJobThatIsExpectedToBeShortGoesFirstEvenAfterARestart) {
   for (const std::string parameters : {"predictive", "bf_reservations=16"}) {
-    TestCluster cluster(Site(parameters));
+    TestCluster cluster(PredictiveSite(parameters));
     Teach(cluster);
     cluster.Restart();
     cluster.Attach();
@@ -39,7 +39,7 @@ TEST(Prediction, TheJobThatIsExpectedToBeShortGoesFirstEvenAfterARestart) {
 }
 
 TEST(Prediction, PatiencePutsAJobAheadOfAnyThatIsShort) {
-  TestCluster cluster(Site("predictive=60"));
+  TestCluster cluster(PredictiveSite("predictive=60"));
   Teach(cluster);
   const std::string blocker = cluster.Submit("-c4 -t600", User(3));
   const std::string slow = cluster.Submit("-c4 -t600", User(2));
@@ -50,7 +50,7 @@ TEST(Prediction, PatiencePutsAJobAheadOfAnyThatIsShort) {
 }
 
 TEST(Prediction, BackfillAndKillsKeepToTheLimit) {
-  TestCluster cluster(Site("predictive=1"));
+  TestCluster cluster(PredictiveSite("predictive=1"));
   Teach(cluster);
   const std::string blocker = cluster.Submit("-c2 -t60", User(3));
   const std::string wide = cluster.Submit("-c4 -t10", User(3));
@@ -65,7 +65,7 @@ TEST(Prediction, BackfillAndKillsKeepToTheLimit) {
 
 TEST(WholeNodes, AReservationThenKeepsOutWhatWouldFitBesideIt) {
   for (const std::string parameters : {"bf_whole_nodes", "bf_reservations=16"}) {
-    TestCluster cluster(Site(parameters));
+    TestCluster cluster(PredictiveSite(parameters));
     cluster.Submit("-c2 -t60");
     cluster.Submit("-c3 -t60");
     EXPECT_EQ(cluster.Status(cluster.Submit("-c1 -t600")),
@@ -74,12 +74,12 @@ TEST(WholeNodes, AReservationThenKeepsOutWhatWouldFitBesideIt) {
 }
 
 TEST(Forecast, JobsBeyondTheBudgetGetRoughTimesNearTheExactOnes) {
-  TestCluster cluster(Site("bf_reservations=1"));
+  TestCluster cluster(PredictiveSite("bf_reservations=1"));
   for (int job = 0; job < 200; ++job) cluster.Submit("-c2 -t60");
   const Snapshot live = cluster.snapshot();
-  Ledger ledger = LedgerOfStarted(live, cluster.now(), nullptr);
+  ResourcePlan resources = PlanOfStartedJobs(live, cluster.now(), nullptr);
   std::map<JobId, Time> rough;
-  Forecast(ledger, WaitingJobs(live, cluster.now()), nullptr, cluster.now(), 50,
+  Forecast(resources, WaitingJobs(live, cluster.now()), nullptr, cluster.now(), 50,
            {[](JobId, const Booking&) {},
             [&rough](JobId id, const Shape&, Time start) { rough[id] = start; }});
   EXPECT_GT(rough.size(), 150);
@@ -89,7 +89,7 @@ TEST(Forecast, JobsBeyondTheBudgetGetRoughTimesNearTheExactOnes) {
 }
 
 TEST(LongLine, AJobFarBehindThousandsOfShapesIsStillBackfilled) {
-  TestCluster cluster(Site("bf_reservations=1"));
+  TestCluster cluster(PredictiveSite("bf_reservations=1"));
   cluster.Submit("-c3 -t60");
   const auto payload = std::make_shared<Payload>(Payload{"#!/bin/sh\n", {}});
   ASSERT_TRUE(cluster
