@@ -4,7 +4,7 @@ list(JOIN commands , command_list)
 add_compile_definitions(WEFT_VERSION="${PROJECT_VERSION}" WEFT_COMMANDS="${command_list}")
 
 # The commands of the multi-call client, and all that they share.
-weft_program_library(weft_cli weft_codec weft_link weft_node weft_pmi weft_rpc nlohmann_json::nlohmann_json)
+weft_program_library(weft_cli GRPC weft_codec weft_link weft_node weft_pmi weft_rpc nlohmann_json::nlohmann_json)
 weft_sources(weft_cli client options)
 weft_sources(weft_cli format)
 weft_sources(weft_cli slurm/srun slurm/salloc slurm/sbatch slurm/scancel)
@@ -16,8 +16,9 @@ weft_program(weft main.cc weft_cli grpc_static)
 target_link_options(weft PRIVATE -Wl,--wrap=pthread_create)
 
 # The heavy commands, for which `weft` runs a program of their own.
-weft_program_library(weft_admin weft_cli weft_exec weft_sim weft_store weft_tls PkgConfig::HTTPLIB PkgConfig::HWLOC ZLIB::ZLIB)
+weft_program_library(weft_admin GRPC weft_cli weft_exec weft_sim weft_store weft_tls PkgConfig::HTTPLIB PkgConfig::HWLOC ZLIB::ZLIB)
 weft_sources(weft_admin weft/admin weft/sim weft/web)
+weft_optimise_lightly(weft_admin)
 weft_program(weft-admin weft/admin/main.cc weft_admin grpc_shared)
 
 file(GLOB files CONFIGURE_DEPENDS weft/web/assets/*)

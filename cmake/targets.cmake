@@ -1,13 +1,31 @@
-# Library headers that nearly every file reads. No file may count on them: clang-tidy goes without.
+# Library headers that nearly every file reads, without gRPC's and with them. No file may count on
+# them: the preset `debug` goes without.
+set(common_headers
+    <algorithm> <array> <chrono> <deque> <functional> <map> <memory> <numeric> <optional> <set> <span> <string>
+    <vector> <absl/container/btree_map.h> <absl/container/btree_set.h> <absl/container/flat_hash_map.h>
+    <absl/container/flat_hash_set.h> <absl/container/inlined_vector.h> <absl/functional/function_ref.h>
+    <absl/status/statusor.h> <absl/strings/ascii.h> <absl/strings/match.h> <absl/strings/str_cat.h>
+    <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h> <absl/time/time.h>)
 file(CONFIGURE OUTPUT empty.cc CONTENT "")
 add_library(weft_precompiled OBJECT ${PROJECT_BINARY_DIR}/empty.cc)
-target_precompile_headers(
-  weft_precompiled PRIVATE
-  <algorithm> <array> <chrono> <deque> <functional> <map> <memory> <numeric> <optional> <set> <span> <string>
-  <vector> <absl/container/btree_map.h> <absl/container/btree_set.h> <absl/container/flat_hash_map.h>
-  <absl/container/flat_hash_set.h> <absl/container/inlined_vector.h> <absl/functional/function_ref.h>
-  <absl/status/statusor.h> <absl/strings/ascii.h> <absl/strings/match.h> <absl/strings/str_cat.h>
-  <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h> <absl/time/time.h>)
+target_precompile_headers(weft_precompiled PRIVATE ${common_headers})
+add_library(weft_precompiled_grpc OBJECT ${PROJECT_BINARY_DIR}/empty.cc)
+target_precompile_headers(weft_precompiled_grpc PRIVATE ${common_headers} <grpcpp/grpcpp.h> <google/protobuf/repeated_field.h>)
+
+function(weft_use_precompiled target with_grpc)
+  if(with_grpc)
+    target_precompile_headers(${target} REUSE_FROM weft_precompiled_grpc)
+  else()
+    target_precompile_headers(${target} REUSE_FROM weft_precompiled)
+  endif()
+endfunction()
+
+# weft_optimise_lightly(TARGET...) is for code that no benchmark spends its time in.
+function(weft_optimise_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
 
 # weft_sources(TARGET FOLDER...) adds the .cc files in and beneath the folders, but for a main.cc.
 #
@@ -24,12 +42,12 @@ function(weft_sources target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
-# weft_library(FOLDER [PURE] [USES FOLDER...]) makes the library weft_FOLDER from src/FOLDER.
+# weft_library(FOLDER [PURE|GRPC] [USES FOLDER...]) makes the library weft_FOLDER from src/FOLDER.
 #
 # The build fails if its files include a folder that USES does not name, or, in a PURE library, any
 # header but the C++ library's and Abseil's.
 function(weft_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg PURE "" USES)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PURE;GRPC" "" USES)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${name}/*.cc ${name}/*.h)
   set(stamp ${CMAKE_CURRENT_BINARY_DIR}/${name}.layers)
   set(check ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake)
@@ -43,24 +61,26 @@ function(weft_library name)
   add_library(weft_${name} STATIC ${stamp})
   weft_sources(weft_${name} ${name})
   target_include_directories(weft_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-  target_precompile_headers(weft_${name} REUSE_FROM weft_precompiled)
+  weft_use_precompiled(weft_${name} ${arg_GRPC})
   list(TRANSFORM arg_USES PREPEND weft_)
   target_link_libraries(weft_${name} PUBLIC ${arg_USES})
 endfunction()
 
-# weft_program_library(NAME LIBRARY...) makes a library for code outside src. weft_sources fills it.
+# weft_program_library(NAME [GRPC] LIBRARY...) makes a library for code outside src. weft_sources fills it.
 function(weft_program_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg GRPC "" "")
   add_library(${name} STATIC)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_precompile_headers(${name} REUSE_FROM weft_precompiled)
-  target_link_libraries(${name} PUBLIC ${ARGN})
+  weft_use_precompiled(${name} ${arg_GRPC})
+  target_link_libraries(${name} PUBLIC ${arg_UNPARSED_ARGUMENTS})
 endfunction()
 
 # weft_program(NAME MAIN LIBRARY...) makes bin/NAME.
 function(weft_program name main)
   add_executable(${name} ${main})
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
-  target_precompile_headers(${name} REUSE_FROM weft_precompiled)
+  weft_use_precompiled(${name} TRUE)
+  weft_optimise_lightly(${name})
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 

@@ -19,7 +19,7 @@
 namespace weft {
 namespace {
 
-absl::StatusOr<LoadedConfig> Load(const std::string& path, Severity least_shown) {
+absl::StatusOr<LoadedConfig> LoadAndReport(const std::string& path, Severity least_shown) {
   LoadedConfig config = LoadConfigFile(path);
   const std::string report =
       config.diagnostics.ToString(config.ok() ? least_shown : Severity::kError);
@@ -48,7 +48,7 @@ std::string AnchorInclusions(const LoadedConfig& config, const SourceFile& file,
 }
 
 absl::Status Copy(const std::string& source, const std::string& etc) {
-  WEFT_ASSIGN_OR_RETURN(const LoadedConfig config, Load(source, Severity::kWarning));
+  WEFT_ASSIGN_OR_RETURN(const LoadedConfig config, LoadAndReport(source, Severity::kWarning));
   const std::string prefix = source.substr(0, source.rfind('/') + 1);
   const std::string folder = AbsolutePath(DirectoryOf(source));
   // slurm.conf goes last, since it is the sign that the copy is whole.
@@ -107,7 +107,7 @@ absl::Status InstallConfig(const std::string& source, const std::string& etc, bo
                        ", which is kept; edit that, or remove it to start afresh"));
     }
   }
-  return has_state ? absl::OkStatus() : Load(target, Severity::kError).status();
+  return has_state ? absl::OkStatus() : LoadAndReport(target, Severity::kError).status();
 }
 
 }  // namespace weft
