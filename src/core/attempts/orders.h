@@ -1,6 +1,7 @@
 // Addresses orders to the agents that run a job's script and steps.
 #pragma once
 
+#include "core/attempts/launches.h"
 #include "state/state.h"
 
 namespace weft {
@@ -38,10 +39,6 @@ void SendToAll(State& state, const Job& job, const Order& order);
 // These go to every agent that has one of its keepers.
 void SendToKeepers(State& state, const Job& job, Order order);
 void SendKeeperLaunch(State& state, const Job& job, AgentId only = {});
-
-void SendLaunch(State& state, const Job& job);
-// To every agent of the step, or to the one given.
-void SendStepLaunch(State& state, const Job& job, const Step& step, AgentId only = {});
 
 // With KillWait if the job is being stopped; otherwise what is left is killed at once.
 Order StopOrder(const State& state, const Job& job);
