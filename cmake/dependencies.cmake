@@ -12,12 +12,13 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(PMIX REQUIRED IMPORTED_TARGET pmix)
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++ protobuf)
+pkg_check_modules(GRPC REQUIRED grpc++ protobuf)
 find_program(WEFT_PROTOC protoc REQUIRED)
 find_program(WEFT_GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
 
 add_library(grpc_shared INTERFACE)
-target_link_libraries(grpc_shared INTERFACE PkgConfig::GRPC Threads::Threads)
+# Without its compiler flags, which are for Windows and would void the precompiled headers.
+target_link_libraries(grpc_shared INTERFACE ${GRPC_LINK_LIBRARIES} Threads::Threads)
 
 # Loading gRPC's shared libraries takes three times as long as all the rest of a client's call.
 set(archives ${GRPC_STATIC_LIBRARIES})

@@ -150,7 +150,8 @@ class Editor {
   absl::Status Forget(const Entity& holder, const Entity& removed) {
     Entity edit{holder.kind, holder.name, holder.account, holder.partition};
     for (const Attribute& attribute : holder.attributes) {
-      if (!Field::IsOneOf(attribute.key, removed.kind == kQos ? "QOS Preempt" : "Coordinator"))
+      if (!ConfigField::IsOneOf(attribute.key,
+                                removed.kind == kQos ? "QOS Preempt" : "Coordinator"))
         continue;
       std::vector<std::string> names = SplitList(attribute.value);
       if (std::erase_if(names, [&removed](const std::string& name) {

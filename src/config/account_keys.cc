@@ -159,9 +159,9 @@ absl::StatusOr<std::string> SpellFactor(Text typed) {
 }
 
 absl::StatusOr<std::string> SpellAdminLevel(Text typed) {
-  if (Field::IsOneOf(typed, "None NotSet")) return "";
-  if (Field::IsOneOf(typed, "Operator Oper")) return "Operator";
-  if (Field::IsOneOf(typed, "Administrator Admin SuperUser")) return "Administrator";
+  if (ConfigField::IsOneOf(typed, "None NotSet")) return "";
+  if (ConfigField::IsOneOf(typed, "Operator Oper")) return "Operator";
+  if (ConfigField::IsOneOf(typed, "Administrator Admin SuperUser")) return "Administrator";
   return Invalid(Quoted(typed), " is not None, Operator or Administrator");
 }
 
@@ -183,7 +183,7 @@ absl::StatusOr<std::string> Spell(const AccountKey& key, Text before, char sign,
       return EditList(key, before, sign, typed);
     case kShares:
       // Slurm's dump writes "parent" as this number.
-      if (Field::IsOneOf(typed, "parent 2147483647")) return "parent";
+      if (ConfigField::IsOneOf(typed, "parent 2147483647")) return "parent";
       [[fallthrough]];
     case kCount: {
       WEFT_ASSIGN_OR_RETURN(const uint32_t count, ParseCount(typed, 0, UINT32_MAX));
@@ -227,7 +227,7 @@ absl::StatusOr<const AccountKey*> FindAccountKey(EntityKind kind, Text word, boo
       names.emplace_back(name);
     }
   }
-  if (Field::IsOneOf(word, kForeignKeys))
+  if (ConfigField::IsOneOf(word, kForeignKeys))
     return absl::UnimplementedError(absl::StrCat(word, " is not supported"));
   if (abbreviated && longer.size() == 1) return *longer.begin();
   constexpr auto kKinds = std::to_array<Text>({"an account", "a user", "a user", "a QOS"});
@@ -304,7 +304,7 @@ absl::StatusOr<PreemptWords> ParsePreemptMode(Text text) {
          {PreemptMode::kOff, PreemptMode::kCancel, PreemptMode::kRequeue, PreemptMode::kSuspend}) {
       if (word == PreemptModeName(each)) mode = each;
     }
-    if (!mode && !Field::IsOneOf(word, "CLUSTER GANG WITHIN PRIORITY"))
+    if (!mode && !ConfigField::IsOneOf(word, "CLUSTER GANG WITHIN PRIORITY"))
       return Invalid(Quoted(word),
                      " is not OFF, CANCEL, REQUEUE, SUSPEND, GANG, WITHIN or PRIORITY");
     if (mode && words.mode)

@@ -18,11 +18,11 @@ class AccountReader {
   void Read(const Statement& line) {
     line_ = &line;
     const Setting& head = line.settings.front();
-    if (Field::IsOneOf(head.key, "Account QOS")) {
+    if (ConfigField::IsOneOf(head.key, "Account QOS")) {
       const EntityKind kind =
-          Field::IsOneOf(head.key, "QOS") ? EntityKind::kQos : EntityKind::kAccount;
+          ConfigField::IsOneOf(head.key, "QOS") ? EntityKind::kQos : EntityKind::kAccount;
       for (const std::string& name : Names(head, ParseAccountName)) ReadHolder(kind, name);
-    } else if (Field::IsOneOf(head.key, "User Group")) {
+    } else if (ConfigField::IsOneOf(head.key, "User Group")) {
       for (const std::string& name : Members(head)) ReadMember(name);
     } else {
       diagnostics_.Error(
@@ -39,7 +39,7 @@ class AccountReader {
 
   std::vector<std::string> Names(const Setting& setting,
                                  absl::StatusOr<std::string> (*parse)(Text)) {
-    const Field field(setting, line_->where, diagnostics_);
+    const ConfigField field(setting, line_->where, diagnostics_);
     std::vector<std::string> names = SplitList(setting.value);
     if (names.empty()) field.Say(Severity::kError, "it names nothing");
     for (std::string& name : names) field.Store(parse(name), name);
@@ -49,8 +49,8 @@ class AccountReader {
   std::vector<std::string> Members(const Setting& setting) {
     std::vector<std::string> names = Names(setting, ParseMemberName);
     for (std::string& name : names) {
-      if (Field::IsOneOf(setting.key, "Group Groups")) name.insert(0, 1, kGroupMark);
-      if (Field::IsOneOf(name, kEveryone)) name = std::string(kEveryone);
+      if (ConfigField::IsOneOf(setting.key, "Group Groups")) name.insert(0, 1, kGroupMark);
+      if (ConfigField::IsOneOf(name, kEveryone)) name = std::string(kEveryone);
     }
     return names;
   }
@@ -79,7 +79,7 @@ class AccountReader {
   void ReadHolder(EntityKind kind, const std::string& name) {
     const size_t position = Declare({.kind = kind, .name = name});
     for (const Setting& setting : Rest()) {
-      if (kind != EntityKind::kAccount || !Field::IsOneOf(setting.key, "Users Groups")) {
+      if (kind != EntityKind::kAccount || !ConfigField::IsOneOf(setting.key, "Users Groups")) {
         Set(position, setting);
         continue;
       }
@@ -93,9 +93,9 @@ class AccountReader {
     std::vector<std::string> partitions = {""};
     std::vector<const Setting*> settings;
     for (const Setting& setting : Rest()) {
-      if (Field::IsOneOf(setting.key, "Account Accounts")) {
+      if (ConfigField::IsOneOf(setting.key, "Account Accounts")) {
         accounts = Names(setting, ParseAccountName);
-      } else if (Field::IsOneOf(setting.key, "Partition Partitions")) {
+      } else if (ConfigField::IsOneOf(setting.key, "Partition Partitions")) {
         partitions = Names(setting, ParseName);
       } else if (!FindAccountKey(EntityKind::kUser, setting.key, false).ok()) {
         settings.push_back(&setting);

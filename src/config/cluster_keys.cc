@@ -14,7 +14,7 @@
 namespace weft {
 namespace {
 
-void ReadSelectType(const Field& field, Settings& settings) {
+void ReadSelectType(const ConfigField& field, Settings& settings) {
   bool whole_nodes = false;
   field.ReadChoice<bool>({{"select/cons_tres cons_tres select/cons_res cons_res", false},
                           {"select/linear linear", true}},
@@ -22,7 +22,7 @@ void ReadSelectType(const Field& field, Settings& settings) {
   if (whole_nodes) settings.granularity = Granularity::kNode;
 }
 
-void ReadSelectParameters(const Field& field, Settings& settings) {
+void ReadSelectParameters(const ConfigField& field, Settings& settings) {
   constexpr auto kUnits =
       std::to_array<std::pair<Text, Granularity>>({{"CR_CPU", Granularity::kThread},
                                                    {"CR_CORE", Granularity::kCore},
@@ -38,10 +38,11 @@ void ReadSelectParameters(const Field& field, Settings& settings) {
       settings.memory_policy = memory ? MemoryPolicy::kCountAll : MemoryPolicy::kLimitOnly;
     } else if (upper == "CR_ONE_TASK_PER_CORE") {
       settings.one_task_per_core = true;
-    } else if (Field::IsOneOf(item,
-                              "CR_CORE_DEFAULT_DIST_BLOCK CR_LLN CR_PACK_NODES LL_SHARED_GRES "
-                              "CR_NO_DIST_BLOCK ENFORCE_BINDING_GRES MULTIPLE_SHARING_GRES_PJ "
-                              "ONE_TASK_PER_SHARING_GRES OTHER_CONS_RES OTHER_CONS_TRES")) {
+    } else if (ConfigField::IsOneOf(
+                   item,
+                   "CR_CORE_DEFAULT_DIST_BLOCK CR_LLN CR_PACK_NODES LL_SHARED_GRES "
+                   "CR_NO_DIST_BLOCK ENFORCE_BINDING_GRES MULTIPLE_SHARING_GRES_PJ "
+                   "ONE_TASK_PER_SHARING_GRES OTHER_CONS_RES OTHER_CONS_TRES")) {
       field.Say(Severity::kWarning, item, " is not honoured; Weft fills nodes in order of weight");
     } else {
       field.Say(
@@ -52,7 +53,7 @@ void ReadSelectParameters(const Field& field, Settings& settings) {
   }
 }
 
-void ReadSchedulerParameters(const Field& field, Settings& settings) {
+void ReadSchedulerParameters(const ConfigField& field, Settings& settings) {
   constexpr uint32_t kDeepest = 10'000;
   std::vector<std::string> passive;
   for (const std::string& item : SplitList(field.value())) {
@@ -79,7 +80,7 @@ void ReadSchedulerParameters(const Field& field, Settings& settings) {
   ReportParameters(field, passive, "Weft schedules on every event, and has no use for");
 }
 
-void ReadDependencyParameters(const Field& field, Settings& settings) {
+void ReadDependencyParameters(const ConfigField& field, Settings& settings) {
   for (const std::string& item : SplitList(field.value())) {
     if (absl::EqualsIgnoreCase(item, "kill_invalid_depend")) {
       settings.kill_invalid_dependents = true;
@@ -89,11 +90,11 @@ void ReadDependencyParameters(const Field& field, Settings& settings) {
   }
 }
 
-void ReadLimitNames(const Field& field, std::vector<std::string>& names) {
+void ReadLimitNames(const ConfigField& field, std::vector<std::string>& names) {
   field.Store(ParseLimitNames(field.value()), names);
 }
 
-void ReadLaunchParameters(const Field& field, Settings& settings) {
+void ReadLaunchParameters(const ConfigField& field, Settings& settings) {
   for (const std::string& item : SplitList(field.value())) {
     if (absl::EqualsIgnoreCase(item, "use_interactive_step")) {
       settings.step_defaults.interactive_step = true;
@@ -103,7 +104,7 @@ void ReadLaunchParameters(const Field& field, Settings& settings) {
   }
 }
 
-void ReadMpiDefault(const Field& field, Settings& settings) {
+void ReadMpiDefault(const ConfigField& field, Settings& settings) {
   const std::string type = absl::AsciiStrToLower(field.value());
   if (type == "pmi2" || type.starts_with("pmix")) {
     settings.step_defaults.mpi = type;
@@ -113,7 +114,7 @@ void ReadMpiDefault(const Field& field, Settings& settings) {
   }
 }
 
-using F = const Field&;
+using F = const ConfigField&;
 constexpr auto kClusterKeys = std::to_array<HonouredKey<Settings>>({
     {"AccountingStorageTRES", [](F f, Settings& s) { s.tracked_tres = SplitList(f.value()); }},
     {"ClusterName",

@@ -39,19 +39,20 @@ constexpr auto kVariableFlags = std::to_array<std::pair<Text, GpuVariables>>({
     {"no_gpu_env", kNoGpuVariable},
 });
 
-void ReadFlags(const Field& field, GresLine& line) {
+void ReadFlags(const ConfigField& field, GresLine& line) {
   for (const std::string& flag : SplitList(field.value())) {
-    const auto known = std::ranges::find_if(
-        kVariableFlags, [&flag](const auto& each) { return Field::IsOneOf(flag, each.first); });
+    const auto known = std::ranges::find_if(kVariableFlags, [&flag](const auto& each) {
+      return ConfigField::IsOneOf(flag, each.first);
+    });
     if (known != kVariableFlags.end()) {
       line.variables |= known->second;
-    } else if (Field::IsOneOf(flag, "one_sharing")) {
+    } else if (ConfigField::IsOneOf(flag, "one_sharing")) {
       field.Say(Severity::kWarning, Quoted(flag),
                 " is not honoured; any of a node's GPUs may be shared at the same time");
-    } else if (Field::IsOneOf(flag, "explicit")) {
+    } else if (ConfigField::IsOneOf(flag, "explicit")) {
       field.Say(Severity::kWarning, Quoted(flag),
                 " is not honoured; a job with --exclusive gets the resource without asking for it");
-    } else if (!Field::IsOneOf(flag, "CountOnly all_sharing")) {  // Weft does these anyway.
+    } else if (!ConfigField::IsOneOf(flag, "CountOnly all_sharing")) {  // Weft does these anyway.
       field.Say(Severity::kWarning, Quoted(flag),
                 " is not honoured; the flags are CountOnly, all_sharing, nvidia_gpu_env, "
                 "amd_gpu_env, intel_gpu_env, opencl_env and no_gpu_env");
@@ -62,16 +63,16 @@ void ReadFlags(const Field& field, GresLine& line) {
 }
 
 // File= names a device for each file, and MultipleFiles= one device for them all.
-void ReadFiles(const Field& field, GresLine& line) {
+void ReadFiles(const ConfigField& field, GresLine& line) {
   if (!line.files.empty())
     return field.Say(Severity::kError, "a line has one File= or one MultipleFiles=, and not more");
   field.Store(ExpandHostList(field.value()), line.files);
-  if (line.files.empty() || !Field::IsOneOf(field.key(), "MultipleFiles")) return;
+  if (line.files.empty() || !ConfigField::IsOneOf(field.key(), "MultipleFiles")) return;
   line.more_files.assign(line.files.begin() + 1, line.files.end());
   line.files.resize(1);
 }
 
-void ReadAutoDetect(const Field& field, GresLine& line) {
+void ReadAutoDetect(const ConfigField& field, GresLine& line) {
   if (field.Is("rsmi oneapi nrt")) {
     line.detects = false;
     if (field.Is("rsmi")) line.detected_variables = kAmdVariable;
@@ -83,7 +84,7 @@ void ReadAutoDetect(const Field& field, GresLine& line) {
   if (*line.detects) line.detected_variables = kNvidiaVariable;
 }
 
-void ReadUuids(const Field& field, GresLine& line) {
+void ReadUuids(const ConfigField& field, GresLine& line) {
   line.uuids = SplitList(field.value());
   for (const std::string& uuid : line.uuids) {
     if (!uuid.starts_with("GPU-") && !uuid.starts_with("MIG-"))
@@ -92,7 +93,7 @@ void ReadUuids(const Field& field, GresLine& line) {
   }
 }
 
-using F = const Field&;
+using F = const ConfigField&;
 constexpr auto kGresKeys = std::to_array<HonouredKey<GresLine>>({
     {"NodeName", [](F f, GresLine& line) { line.nodes = std::string(f.value()); }},
     {"Name", [](F f, GresLine& line) { line.name = std::string(f.value()); }},
@@ -344,7 +345,7 @@ void ReadGresLines(const std::vector<Statement>& lines, const NodeOrigins& origi
     GresLine& line = parsed[i];
     line.where = lines[i].where;
     for (const Setting& setting : lines[i].settings)
-      kGresTable.Apply(Field(setting, line.where, diagnostics), line);
+      kGresTable.Apply(ConfigField(setting, line.where, diagnostics), line);
     WarnOfIdleSettings(line, diagnostics);
     if (line.name.empty() && (line.count > 0 || line.Devices() > 0 || !line.type.empty())) {
       diagnostics.Error(line.where, "the line has no Name=, such as Name=gpu");

@@ -12,7 +12,7 @@
 namespace weft {
 namespace {
 
-using F = const Field&;
+using F = const ConfigField&;
 using S = Settings&;
 
 // "NAME" or "NAME(ADDRESS)"

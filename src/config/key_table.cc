@@ -7,33 +7,33 @@
 
 namespace weft {
 
-bool Field::IsOneOf(Text word, Text words) {
+bool ConfigField::IsOneOf(Text word, Text words) {
   const std::vector<Text> choices = absl::StrSplit(words, ' ', absl::SkipEmpty());
   return std::ranges::any_of(choices,
                              [word](Text choice) { return absl::EqualsIgnoreCase(word, choice); });
 }
 
-void Field::ReadCount(uint32_t& target, uint32_t min, uint32_t max) const {
+void ConfigField::ReadCount(uint32_t& target, uint32_t min, uint32_t max) const {
   Store(ParseCount(value(), min, max), target);
 }
 
-void Field::ReadLimit(uint32_t& target) const {
+void ConfigField::ReadLimit(uint32_t& target) const {
   Store(ParseCount(Is("UNLIMITED INFINITE -1") ? "0" : value()), target);
 }
 
-void Field::ReadPath(std::string& target) const {
+void ConfigField::ReadPath(std::string& target) const {
   if (!value().empty() && value()[0] != '/')
     return Say(Severity::kError, Quoted(value()), " is not an absolute path");
   target = std::string(value());
 }
 
-void Field::ReadSeconds(Duration& target, uint32_t min) const {
+void ConfigField::ReadSeconds(Duration& target, uint32_t min) const {
   auto seconds = static_cast<uint32_t>(target.count());
   ReadCount(seconds, min);
   target = Duration(seconds);
 }
 
-void Field::ReadMemory(MemoryBasis basis, MemoryRequest& target) const {
+void ConfigField::ReadMemory(MemoryBasis basis, MemoryRequest& target) const {
   Mib size;
   Store(ParseSize(Is("UNLIMITED INFINITE") ? "0" : value()), size);
   if (size > Mib()) {
@@ -43,11 +43,11 @@ void Field::ReadMemory(MemoryBasis basis, MemoryRequest& target) const {
   }
 }
 
-void ReportOtherKey(const Field& field, Text line_kind, const std::vector<Text>& honoured_names,
-                    std::span<const PassiveKeys> passive) {
+void ReportOtherKey(const ConfigField& field, Text line_kind,
+                    const std::vector<Text>& honoured_names, std::span<const PassiveKeys> passive) {
   std::string all_names = absl::StrJoin(honoured_names, " ");
   for (const PassiveKeys& keys : passive) {
-    if (Field::IsOneOf(field.key(), keys.names)) {
+    if (ConfigField::IsOneOf(field.key(), keys.names)) {
       if (field.value().empty() || field.Is(keys.same_as_weft)) {
         field.Say(Severity::kNote, "not needed; Weft behaves this way already");
       } else if (keys.report != nullptr) {
@@ -63,7 +63,7 @@ void ReportOtherKey(const Field& field, Text line_kind, const std::vector<Text>&
             DidYouMean(field.key(), absl::StrSplit(all_names, ' ', absl::SkipEmpty())));
 }
 
-void ReadJobDefault(const Field& field, JobDefaults& defaults) {
+void ReadJobDefault(const ConfigField& field, JobDefaults& defaults) {
   const std::string key = absl::AsciiStrToLower(field.key());
   if (key == "defcpupergpu") {
     field.ReadLimit(defaults.cpus_per_gpu);

@@ -17,9 +17,9 @@
 namespace weft {
 
 // One setting on its way into the model. The readers leave their target alone after an error.
-class Field {
+class ConfigField {
  public:
-  Field(const Setting& setting, const Location& where, Diagnostics& diagnostics)
+  ConfigField(const Setting& setting, const Location& where, Diagnostics& diagnostics)
       : setting_(setting), where_(where), diagnostics_(diagnostics) {}
 
   Text key() const { return setting_.key; }
@@ -74,7 +74,7 @@ class Field {
 template <typename Target>
 struct HonouredKey {
   Text names;  // Blank-separated: the name, then older ones.
-  void (*read)(const Field& field, Target& target);
+  void (*read)(const ConfigField& field, Target& target);
 };
 
 // Keys that Weft knows and does not act on.
@@ -84,12 +84,12 @@ struct PassiveKeys {
   Text explanation;
   Text same_as_weft = "";  // Values that ask for what Weft does anyway.
   // If it is set, it judges the value, and the severity and explanation serve only the manual.
-  void (*report)(const Field& field) = nullptr;
+  void (*report)(const ConfigField& field) = nullptr;
 };
 
 // Reports a setting that is not among `honoured_names`: as passive, or else as unknown.
-void ReportOtherKey(const Field& field, Text line_kind, const std::vector<Text>& honoured_names,
-                    std::span<const PassiveKeys> passive);
+void ReportOtherKey(const ConfigField& field, Text line_kind,
+                    const std::vector<Text>& honoured_names, std::span<const PassiveKeys> passive);
 
 // A table, for the manual.
 struct KeyList {
@@ -111,10 +111,10 @@ struct KeyTable {
   }
 
   // Returns the key's present name if it is honoured, else "".
-  Text Apply(const Field& field, Target& target) const {
+  Text Apply(const ConfigField& field, Target& target) const {
     std::vector<Text> names;
     for (const HonouredKey<Target>& key : honoured) {
-      if (Field::IsOneOf(field.key(), key.names)) {
+      if (ConfigField::IsOneOf(field.key(), key.names)) {
         key.read(field, target);
         return key.names.substr(0, key.names.find(' '));
       }
@@ -128,7 +128,7 @@ struct KeyTable {
 // Reads DefMemPerCPU and its relatives, which the cluster and its partitions share.
 inline constexpr Text kJobDefaultKeys =
     "DefMemPerCPU DefMemPerNode DefMemPerGPU DefCpuPerGPU MaxMemPerCPU MaxMemPerNode";
-void ReadJobDefault(const Field& field, JobDefaults& defaults);
+void ReadJobDefault(const ConfigField& field, JobDefaults& defaults);
 
 // Letters, digits and "-_.+", as the names of nodes, partitions and the cluster must be.
 absl::StatusOr<std::string> ParseName(Text text);

@@ -55,15 +55,17 @@ void ReadSettings(const std::vector<Statement>& lines, Cluster& cluster, Diagnos
   std::map<std::string, std::pair<Location, std::string>> seen;
   for (const Statement& line : lines) {
     for (const Setting& setting : line.settings) {
-      const Field field(setting, line.where, diagnostics);
+      const ConfigField field(setting, line.where, diagnostics);
       const Text name = ClusterKeys().Apply(field, cluster.settings);
       if (name.empty() || name == "SlurmctldHost") continue;
-      if (Field::IsOneOf(name, "Prolog Epilog TaskProlog HealthCheckProgram")) {  // These add up.
+      if (ConfigField::IsOneOf(name,
+                               "Prolog Epilog TaskProlog HealthCheckProgram")) {  // These add up.
         std::string& shown = cluster.shown[std::string(name)];
         absl::StrAppend(&shown, shown.empty() ? "" : ",", setting.value);
         continue;
       }
-      if (!Field::IsOneOf(name, kJobDefaultKeys)) cluster.shown[std::string(name)] = setting.value;
+      if (!ConfigField::IsOneOf(name, kJobDefaultKeys))
+        cluster.shown[std::string(name)] = setting.value;
       auto& [where, value] = seen[absl::AsciiStrToLower(setting.key)];
       if (where.line > 0 && value != setting.value) {
         field.Say(Severity::kWarning, "this replaces ", Quoted(value), " from ", where.file, ":",

@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-using F = const Field&;
+using F = const ConfigField&;
 using S = Settings&;
 
 void ReadFolder(F field, std::string& path) {
@@ -131,7 +131,7 @@ void ReadCgroupLines(const std::vector<Statement>& lines, NodeRules& rules,
                      Diagnostics& diagnostics) {
   for (const Statement& line : lines) {
     for (const Setting& setting : line.settings)
-      kCgroupTable.Apply(Field(setting, line.where, diagnostics), rules);
+      kCgroupTable.Apply(ConfigField(setting, line.where, diagnostics), rules);
   }
 }
 

@@ -40,7 +40,7 @@ std::string WithoutParentheses(Text text) {
   return kept;
 }
 
-void ReadGres(const Field& field, NodeDraft& draft) {
+void ReadGres(const ConfigField& field, NodeDraft& draft) {
   std::string text = WithoutParentheses(field.value());
   if (absl::StrReplaceAll({{":no_consume", ""}}, &text) > 0) {
     field.Say(Severity::kWarning, "no_consume is not honoured; jobs use the resource up");
@@ -61,7 +61,7 @@ void ReadGres(const Field& field, NodeDraft& draft) {
   }
 }
 
-void ReadState(const Field& field, NodeDraft& draft) {
+void ReadState(const ConfigField& field, NodeDraft& draft) {
   field.ReadChoice<NodeState>({{"UNKNOWN IDLE", NodeState::kInService},
                                {"DRAIN DRAINED FAIL FAILING", NodeState::kDrain},
                                {"DOWN FUTURE CLOUD EXTERNAL", NodeState::kDown}},
@@ -71,7 +71,7 @@ void ReadState(const Field& field, NodeDraft& draft) {
   }
 }
 
-void ReadPorts(const Field& field, NodeDraft& draft) {
+void ReadPorts(const ConfigField& field, NodeDraft& draft) {
   IndexSet ports;
   field.Store(IndexSet::Parse(absl::StrReplaceAll(field.value(), {{"[", ""}, {"]", ""}})), ports);
   if (!ports.empty() && ports.back() > UINT16_MAX)
@@ -80,7 +80,7 @@ void ReadPorts(const Field& field, NodeDraft& draft) {
   ports.ForEach([&draft](uint32_t port) { draft.ports.push_back(port); });
 }
 
-using F = const Field&;
+using F = const ConfigField&;
 using N = NodeDraft&;
 constexpr auto kStateKeys = std::to_array<HonouredKey<NodeDraft>>({
     {"State", ReadState},
@@ -170,7 +170,7 @@ void CheckNode(const Node& node, const Settings& settings, const Location& where
 
 void AddNodes(const Statement& line, const NodeDraft& draft, Cluster& cluster, NodeOrigins& origins,
               Diagnostics& diagnostics) {
-  const Field field(line.settings.front(), line.where, diagnostics);
+  const ConfigField field(line.settings.front(), line.where, diagnostics);
   std::vector<std::string> names;
   field.Store(ExpandHostList(field.value()), names);
   if (field.value().empty()) field.Say(Severity::kError, "it names no node");
@@ -230,7 +230,7 @@ template <typename Target>
 void ApplyRest(const KeyTable<Target>& table, const Statement& line, Target& target,
                Diagnostics& diagnostics) {
   for (const Setting& setting : std::span(line.settings).subspan(1)) {
-    table.Apply(Field(setting, line.where, diagnostics), target);
+    table.Apply(ConfigField(setting, line.where, diagnostics), target);
   }
 }
 
@@ -260,7 +260,7 @@ NodeOrigins ReadNodes(const std::vector<Statement>& lines, Cluster& cluster,
 void ReadNodeSet(const Statement& line, Cluster& cluster, Diagnostics& diagnostics) {
   NodeSetDraft set{.cluster = cluster, .nodes = {}};
   ApplyRest<NodeSetDraft>({"for a NodeSet", kNodeSetKeys, {}}, line, set, diagnostics);
-  const Field field(line.settings.front(), line.where, diagnostics);
+  const ConfigField field(line.settings.front(), line.where, diagnostics);
   std::string name;
   field.Store(ParseName(field.value()), name);
   if (cluster.FindNode(name) || !cluster.node_sets.try_emplace(name, set.nodes).second) {
@@ -272,7 +272,7 @@ void ReadDownNodes(const Statement& line, Cluster& cluster, Diagnostics& diagnos
   NodeDraft draft;
   draft.node.state = NodeState::kDown;
   ApplyRest<NodeDraft>({"for DownNodes", kStateKeys, {}}, line, draft, diagnostics);
-  const Field field(line.settings.front(), line.where, diagnostics);
+  const ConfigField field(line.settings.front(), line.where, diagnostics);
   std::vector<NodeIndex> nodes;
   field.Store(cluster.ResolveNodes(field.value()), nodes);
   for (const NodeIndex index : nodes) {

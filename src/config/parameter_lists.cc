@@ -66,14 +66,15 @@ constexpr auto kDifferences = std::to_array<Difference>({
 
 }  // namespace
 
-void ReportParameters(const Field& field, const std::vector<std::string>& options, Text note) {
+void ReportParameters(const ConfigField& field, const std::vector<std::string>& options,
+                      Text note) {
   std::vector<Text> harmless;
   for (const Text option : options) {
     const Text name = option.substr(0, option.find('='));
     const auto* known = std::ranges::find_if(kDifferences, [name](const Difference& each) {
-      return Field::IsOneOf(name, each.options);
+      return ConfigField::IsOneOf(name, each.options);
     });
-    if (Field::IsOneOf(name, kHarmless)) {
+    if (ConfigField::IsOneOf(name, kHarmless)) {
       harmless.push_back(name);
     } else {
       field.Say(

@@ -14,14 +14,14 @@ struct PartitionDraft {
   Partition partition;
 };
 
-void ReadOverSubscribe(const Field& field, PartitionDraft& draft) {
+void ReadOverSubscribe(const ConfigField& field, PartitionDraft& draft) {
   constexpr uint32_t kMostJobs = 1024;
   Partition& partition = draft.partition;
   const std::pair<Text, Text> parts = absl::StrSplit(field.value(), absl::MaxSplits(':', 1));
   partition.exclusive = false;
   partition.jobs_per_core = 1;
-  partition.forces_sharing = Field::IsOneOf(parts.first, "FORCE");
-  if (Field::IsOneOf(parts.first, "YES FORCE")) {
+  partition.forces_sharing = ConfigField::IsOneOf(parts.first, "FORCE");
+  if (ConfigField::IsOneOf(parts.first, "YES FORCE")) {
     field.Store(ParseCount(parts.second.empty() ? "4" : parts.second, 1, kMostJobs),
                 partition.jobs_per_core);
   } else {
@@ -31,14 +31,14 @@ void ReadOverSubscribe(const Field& field, PartitionDraft& draft) {
   }
 }
 
-void ReadSocketCaps(const Field& field, PartitionDraft& draft) {
+void ReadSocketCaps(const ConfigField& field, PartitionDraft& draft) {
   std::vector<uint32_t>& caps = draft.partition.max_cpus_per_socket;
   caps.clear();
   for (const std::string& item : SplitList(field.Is("UNLIMITED INFINITE -1") ? "" : field.value()))
     field.Store(ParseCount(item), caps.emplace_back());
 }
 
-void ReadBilling(const Field& field, PartitionDraft& draft) {
+void ReadBilling(const ConfigField& field, PartitionDraft& draft) {
   draft.partition.billing_text = std::string(field.value());
   field.Store(ParseTresWeights(field.value()), draft.partition.billing_weights);
   for (const auto& [name, weight] : draft.partition.billing_weights) {
@@ -46,7 +46,7 @@ void ReadBilling(const Field& field, PartitionDraft& draft) {
   }
 }
 
-void ReadPreemptMode(const Field& field, PartitionDraft& draft) {
+void ReadPreemptMode(const ConfigField& field, PartitionDraft& draft) {
   PreemptWords words;
   field.Store(ParsePreemptMode(field.value()), words);
   if (words.within || words.by_priority)
@@ -55,7 +55,7 @@ void ReadPreemptMode(const Field& field, PartitionDraft& draft) {
 }
 
 template <std::vector<std::string> Partition::* kList>
-void ReadNames(const Field& field, PartitionDraft& draft) {
+void ReadNames(const ConfigField& field, PartitionDraft& draft) {
   draft.partition.*kList =
       SplitList(field.Is("ALL") && absl::StartsWithIgnoreCase(field.key(), "Allow")
                     ? ""
@@ -63,7 +63,7 @@ void ReadNames(const Field& field, PartitionDraft& draft) {
 }
 
 template <std::vector<std::string> Partition::* kList>
-void ReadGresNames(const Field& field, PartitionDraft& draft) {
+void ReadGresNames(const ConfigField& field, PartitionDraft& draft) {
   const std::vector<std::string>& known = draft.cluster->settings.gres_types;
   draft.partition.*kList = SplitList(field.value());
   for (const std::string& name : draft.partition.*kList) {
@@ -72,12 +72,12 @@ void ReadGresNames(const Field& field, PartitionDraft& draft) {
   }
 }
 
-void ReadMaxTime(const Field& field, PartitionDraft& draft) {
+void ReadMaxTime(const ConfigField& field, PartitionDraft& draft) {
   field.Store(ParseTimeLimit(field.Is("0") ? "UNLIMITED" : field.value()),
               draft.partition.max_time);
 }
 
-using F = const Field&;
+using F = const ConfigField&;
 using P = PartitionDraft&;
 constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({
     {"AllowAccounts", ReadNames<&Partition::allow_accounts>},
@@ -145,10 +145,10 @@ constexpr KeyTable<PartitionDraft> kPartitionTable{"for a partition", kPartition
 void ApplySettings(std::span<const Setting> settings, const Location& where, PartitionDraft& draft,
                    Diagnostics& diagnostics) {
   for (const Setting& setting : settings) {
-    const Text name = kPartitionTable.Apply(Field(setting, where, diagnostics), draft);
+    const Text name = kPartitionTable.Apply(ConfigField(setting, where, diagnostics), draft);
     if (!name.empty() && name != "Nodes")
       draft.partition
-          .shown[Field::IsOneOf(name, kJobDefaultKeys) ? setting.key : std::string(name)] =
+          .shown[ConfigField::IsOneOf(name, kJobDefaultKeys) ? setting.key : std::string(name)] =
           setting.value;
   }
 }
@@ -188,7 +188,7 @@ void ReadPartitions(const std::vector<Statement>& lines, Cluster& cluster,
     PartitionDraft draft = defaults;
     Partition& partition = draft.partition;
     ApplySettings(std::span(line.settings).subspan(1), line.where, draft, diagnostics);
-    const Field name(line.settings.front(), line.where, diagnostics);
+    const ConfigField name(line.settings.front(), line.where, diagnostics);
     if (name.Is("DEFAULT")) {
       defaults = draft;
       continue;

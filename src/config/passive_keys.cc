@@ -14,7 +14,7 @@ constexpr Severity kWarning = Severity::kWarning;
 constexpr Text kAlwaysConfined =
     "jobs are held to their cores, memory and devices even if task/cgroup is not listed";
 
-void ReportTaskPlugin(const Field& field) {
+void ReportTaskPlugin(const ConfigField& field) {
   if (absl::StrContains(absl::AsciiStrToLower(field.value()), "cgroup")) {
     field.Say(kNote, "not needed; every job is confined and measured by its cgroup");
   } else {
@@ -22,7 +22,7 @@ void ReportTaskPlugin(const Field& field) {
   }
 }
 
-void ReportOptions(const Field& field) {
+void ReportOptions(const ConfigField& field) {
   ReportParameters(field, SplitList(field.value()), "Weft has no use for");
 }
 

@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-using F = const Field&;
+using F = const ConfigField&;
 using S = Settings&;
 
 // A list of words, each of which sets some flags. One that is in `foreign` earns a warning.
@@ -20,11 +20,11 @@ void ReadWords(F field, std::initializer_list<std::pair<Text, std::vector<bool*>
     bool known = false;
     for (const auto& [spellings, flags] : words) {
       names.emplace_back(spellings.substr(0, spellings.find(' ')));
-      if (!Field::IsOneOf(item, spellings)) continue;
+      if (!ConfigField::IsOneOf(item, spellings)) continue;
       known = true;
       for (bool* flag : flags) *flag = true;
     }
-    if (Field::IsOneOf(item.substr(0, item.find('=')), foreign)) {
+    if (ConfigField::IsOneOf(item.substr(0, item.find('=')), foreign)) {
       field.Say(Severity::kWarning, item, " is not honoured; ", instead);
     } else if (!known) {
       field.Say(Severity::kError, Quoted(item), " is not one of ", absl::StrJoin(names, ", "),

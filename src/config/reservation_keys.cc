@@ -21,7 +21,7 @@ struct Draft : ReservationDraft {
   char sign = 0;  // Of the current setting: Users+=ann.
 };
 
-using F = const Field&;
+using F = const ConfigField&;
 using R = Draft&;
 
 void ReadMembers(F field, char sign, std::vector<std::string>& list, bool lower) {
@@ -55,8 +55,9 @@ void ReadFlags(F field, R draft) {
     } else if (recurrences.contains(name)) {
       if (on || reservation.recurrence == recurrences.at(name))
         reservation.recurrence = on ? recurrences.at(name) : kOnce;
-    } else if (!Field::IsOneOf(name,
-                               "STATIC_ALLOC SPEC_NODES")) {  // Nodes are never replaced anyway.
+    } else if (!ConfigField::IsOneOf(
+                   name,
+                   "STATIC_ALLOC SPEC_NODES")) {  // Nodes are never replaced anyway.
       field.Say(Severity::kError, Quoted(name),
                 " is not MAINT, OVERLAP, IGNORE_JOBS, PART_NODES, STATIC_ALLOC, HOURLY, DAILY, "
                 "WEEKDAY, WEEKEND or WEEKLY");
@@ -154,9 +155,9 @@ absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
     draft.sign =
         setting.key.ends_with('+') || setting.key.ends_with('-') ? setting.key.back() : '\0';
     if (draft.sign != 0) setting.key.pop_back();
-    if (draft.sign != 0 && !Field::IsOneOf(setting.key, kSignedKeys))
+    if (draft.sign != 0 && !ConfigField::IsOneOf(setting.key, kSignedKeys))
       return Invalid(Printable(setting.key), " takes neither += nor -=");
-    kReservationTable.Apply(Field(setting, nowhere, diagnostics), draft);
+    kReservationTable.Apply(ConfigField(setting, nowhere, diagnostics), draft);
   }
   for (const Diagnostic& diagnostic : diagnostics.Sorted()) {
     if (diagnostic.severity == Severity::kError) return Invalid(diagnostic.message);

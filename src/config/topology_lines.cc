@@ -19,7 +19,7 @@ struct SwitchLine {
   std::vector<std::string> children;
 };
 
-using F = const Field&;
+using F = const ConfigField&;
 constexpr auto kSwitchKeys = std::to_array<HonouredKey<SwitchLine>>({
     {"SwitchName", [](F f, SwitchLine& line) { f.Store(ParseName(f.value()), line.name); }},
     {"Nodes", [](F f, SwitchLine& line) { f.Store(ExpandHostList(f.value()), line.nodes); }},
@@ -59,7 +59,7 @@ std::vector<SwitchLine> ParseLines(const std::vector<Statement>& lines, Diagnost
   for (const Statement& statement : lines) {
     SwitchLine line{.where = statement.where};
     for (const Setting& setting : statement.settings)
-      kSwitchTable.Apply(Field(setting, line.where, diagnostics), line);
+      kSwitchTable.Apply(ConfigField(setting, line.where, diagnostics), line);
     if (line.name.empty() || line.nodes.empty() == line.children.empty()) {
       diagnostics.Error(line.where, "a line has SwitchName=, and either Nodes= or Switches=");
     } else if (!names.insert(line.name).second) {

@@ -221,7 +221,7 @@ void FillHistory(const StateFolder& folder, uint32_t jobs, Time first) {
                               .state = JobState::kCompleted,
                               .submit_time = submit,
                               .end_time = submit + Duration(600),
-                              .step_id = std::make_shared<Attempt>(Attempt{allocation, submit})});
+                              .attempt = std::make_shared<Attempt>(Attempt{allocation, submit})});
     }
     Check(journal->Commit(changes));
   }

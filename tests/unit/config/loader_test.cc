@@ -11,7 +11,7 @@ using ::testing::Not;
 constexpr const char* kSmall =
     "NodeName=n[1-2] CPUs=4 RealMemory=1000\nPartitionName=main Nodes=ALL Default=YES\n";
 
-std::string Report(const std::string& text) {
+std::string LoaderReport(const std::string& text) {
   return LoadFiles({{"slurm.conf", text}}).diagnostics.ToString(Severity::kNote);
 }
 
@@ -46,8 +46,8 @@ TEST(Config, FilesAsPeopleSaveThemReadLikeCleanOnes) {
 }
 
 TEST(Config, ReportsEveryFaultInOnePass) {
-  EXPECT_THAT(Report("NodeName=n[1-2] CPUs=four\nPartitionName=a Nodes=n1 "
-                     "MaxTme=5\nPartitionName=b Nodes=n71\nInclude gone.conf\n"),
+  EXPECT_THAT(LoaderReport("NodeName=n[1-2] CPUs=four\nPartitionName=a Nodes=n1 "
+                           "MaxTme=5\nPartitionName=b Nodes=n71\nInclude gone.conf\n"),
               AllOf(HasSubstr("slurm.conf:1: error: "), HasSubstr("four"),
                     HasSubstr("slurm.conf:2: error: "), HasSubstr("did you mean MaxTime?"),
                     HasSubstr("slurm.conf:3: error: "), HasSubstr("n71"),
@@ -55,18 +55,19 @@ TEST(Config, ReportsEveryFaultInOnePass) {
 }
 
 TEST(Config, SaysWhatMeansNothingAndWhatWillDiffer) {
-  EXPECT_THAT(Report(std::string("AuthType=auth/munge\nUsePAM=1\n") + kSmall),
+  EXPECT_THAT(LoaderReport(std::string("AuthType=auth/munge\nUsePAM=1\n") + kSmall),
               AllOf(HasSubstr("slurm.conf:1: note: AuthType"),
                     HasSubstr("slurm.conf:2: warning: UsePAM"), Not(HasSubstr("error"))));
-  EXPECT_THAT(Report(std::string("UsePAM=0\n") + kSmall), Not(HasSubstr("warning")));
-  EXPECT_EQ(Report(kSmall), "");
+  EXPECT_THAT(LoaderReport(std::string("UsePAM=0\n") + kSmall), Not(HasSubstr("warning")));
+  EXPECT_EQ(LoaderReport(kSmall), "");
 }
 
 TEST(Config, RefusesWhatWouldExhaustIt) {
-  EXPECT_THAT(Report("NodeName=n[1-99999999999]\n"),
+  EXPECT_THAT(LoaderReport("NodeName=n[1-99999999999]\n"),
               AllOf(HasSubstr("slurm.conf:1: error:"), HasSubstr("262144")));
-  EXPECT_THAT(Report("Include slurm.conf\n"), HasSubstr("includes itself"));
-  EXPECT_THAT(Report(std::string(kSmall) + "NodeName=n2\n"), HasSubstr("slurm.conf:3: error:"));
+  EXPECT_THAT(LoaderReport("Include slurm.conf\n"), HasSubstr("includes itself"));
+  EXPECT_THAT(LoaderReport(std::string(kSmall) + "NodeName=n2\n"),
+              HasSubstr("slurm.conf:3: error:"));
 }
 
 }  // namespace

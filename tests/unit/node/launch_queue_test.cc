@@ -11,10 +11,10 @@ using Kind = LaunchVerdict::Kind;
 
 class Launches : public testing::Test {
  protected:
-  void Launch(uint32_t job, uint32_t uid, uint32_t step = 0) {
+  void Launch(uint32_t job, uint32_t uid, StepKind kind = StepKind::kBatch) {
     auto launch = std::make_shared<weft::Launch>();
     launch->job.spec = std::make_shared<JobSpec>(JobSpec{.owner = {Uid(uid)}});
-    queue_.Add({.step_id = {JobId(job), 0, step}, .launch = std::move(launch)}, {}, duties_);
+    queue_.Add({.step_id = {JobId(job), 0, kind}, .launch = std::move(launch)}, {}, duties_);
   }
   void Tell(OrderKind kind, uint32_t job) { queue_.Add({kind, {JobId(job)}}, {}, duties_); }
 
@@ -51,7 +51,7 @@ TEST_F(Launches, ALaunchThatWaitsHoldsUpOnlyItsRunAndItsUsersLaterScripts) {
 }
 
 TEST_F(Launches, AnExternStepDoesNotWait) {
-  Launch(1, 1000, kKeeper);
+  Launch(1, 1000, StepKind::kExtern);
   EXPECT_EQ(Advance({1}), "1");
 }
 

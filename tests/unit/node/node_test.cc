@@ -45,7 +45,7 @@ TEST(StepTable, ARunThatIsStoppedBeforeItsTurnNeverStarts) {
   StepTable runs;
   runs.Adopt(kFirst, std::nullopt);
   runs.Accept({kLaunch, kSecond});
-  EXPECT_THAT(runs.Accept({kStop, kSecond}).reports, ElementsAre(Field(&Report::run, kSecond)));
+  EXPECT_THAT(runs.Accept({kStop, kSecond}).reports, ElementsAre(Field(&Report::step_id, kSecond)));
   EXPECT_THAT(runs.Ended(kFirst, {}).orders, IsEmpty());
 }
 

@@ -4,14 +4,14 @@
 namespace weft {
 namespace {
 
-constexpr char kConfig[] =
+constexpr char kSwitchedConfig[] =
     "TopologyPlugin=topology/tree\nNodeName=n[1-14]\nPartitionName=p Nodes=ALL Default=YES\n";
 constexpr char kTree[] =
     "SwitchName=top Switches=s[1-3]\nSwitchName=s1 Nodes=n[1-5]\nSwitchName=s2 "
     "Nodes=n[6-9]\nSwitchName=s3 Nodes=n[10-11]\nSwitchName=island Nodes=n[12-14]\n";
 
 std::string Placed(const std::string& options, const std::string& busy = "") {
-  TestCluster c(kConfig, "", kTree);
+  TestCluster c(kSwitchedConfig, "", kTree);
   if (!busy.empty()) c.Submit("-w " + busy);
   const auto job = c.TrySubmit(options);
   return job.ok() ? c.Nodes(*job) : "refused";
@@ -33,7 +33,7 @@ TEST(Topology, OrElseTheFewestAndNeverTwoThatNothingJoins) {
 
 TEST(Topology, FaultsInTheFileHaveTheirLines) {
   const auto report = [](const std::string& text) {
-    return LoadFiles({{"slurm.conf", kConfig}, {"topology.conf", text}})
+    return LoadFiles({{"slurm.conf", kSwitchedConfig}, {"topology.conf", text}})
         .diagnostics.ToString(Severity::kWarning);
   };
   EXPECT_THAT(report("SwitchName=a Nodes=n1\nSwitchName=top Switches=b"),

@@ -22,7 +22,10 @@ class StepsTest : public testing::Test {
   }
   void EndStep(const std::string& job, uint32_t step, const StepResult& result = {}) {
     c.Do([&](Core& core) {
-      core.AcceptReport(TestCluster::kAgent, {{ParseJobRef(job)->id, 0, step}, result});
+      core.AcceptReport(
+          TestCluster::kAgent,
+          {{ParseJobRef(job)->id, 0, step == 0 ? StepKind::kBatch : StepKind::kSrun, step},
+           result});
       return 0;
     });
   }
@@ -77,15 +80,15 @@ TEST_F(StepsTest, ARepeatedRequestMakesOneStepAndAMissedLaunchIsRepeated) {
   c.TakeOrders();
   c.Attach();
   EXPECT_EQ(Create(job, {.idempotency_key = "k"}), "0:0@0-1");
-  EXPECT_THAT(c.TakeOrders(), ElementsAre(Field(&Order::run, Field(&StepId::step, 1))));
+  EXPECT_THAT(c.TakeOrders(), ElementsAre(Field(&Order::step_id, Field(&StepId::number, 1))));
 }
 
 TEST_F(StepsTest, TheScriptIsStoppedBeforeItsSteps) {
   Create(c.Submit("-t1"), {});
   c.TakeOrders();
   c.Advance(Duration(60));
-  EXPECT_THAT(c.TakeOrders(), ElementsAre(Field(&Order::run, Field(&StepId::step, 0)),
-                                          Field(&Order::run, Field(&StepId::step, 1))));
+  EXPECT_THAT(c.TakeOrders(), ElementsAre(Field(&Order::step_id, Field(&StepId::number, 0)),
+                                          Field(&Order::step_id, Field(&StepId::number, 1))));
 }
 
 TEST_F(StepsTest, AStepThatRanOutOfMemoryFailsItsJob) {

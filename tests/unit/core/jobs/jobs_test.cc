@@ -199,8 +199,8 @@ TEST_F(JobsTest, AfterARestartALaunchIsRepeatedOnlyIfTheAgentNeverGotIt) {
   c.TakeOrders();
   c.Restart();
   c.Attach();
-  EXPECT_THAT(c.TakeOrders(),
-              ElementsAre(testing::AllOf(IsOrder(OrderKind::kLaunch), Field(&Order::run, missed))));
+  EXPECT_THAT(c.TakeOrders(), ElementsAre(testing::AllOf(IsOrder(OrderKind::kLaunch),
+                                                         Field(&Order::step_id, missed))));
 }
 
 TEST_F(JobsTest, AStopThatTheAgentMissedIsRepeated) {
