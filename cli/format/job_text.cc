@@ -31,6 +31,10 @@ uint32_t TaskCount(const Job& job) {
   return tasks;
 }
 
+std::string HeldNodeList(const Job& job) {
+  return job.attempt ? job.attempt->HeldAllocation()->HostList() : "";
+}
+
 std::string NodeList(const Job& job) {
   return job.attempt ? job.attempt->allocation->HostList() : "";
 }

@@ -12,6 +12,8 @@ Tres HeldTres(const Job& job);
 Tres RequestedTres(const Job& job);
 uint32_t TaskCount(const Job& job);
 std::string NodeList(const Job& job);
+// The same without the nodes that a completing job has given back.
+std::string HeldNodeList(const Job& job);
 
 // Actual, or else expected. kNoTime if nothing can be said.
 Time StartTime(const JobView& view);

@@ -192,11 +192,12 @@ void AddRules(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
     codec::Put(host.machine->domains, *spec.mutable_domains());
     codec::Put(host.machine->domain_ids, *spec.mutable_domain_ids());
   }
-  job.attempt->keepers.ForEach([&](uint32_t position) {
-    if (std::ranges::count(spec.nodes(), job.attempt->allocation->nodes[position].node,
+  for (Slot slot = 0; slot < job.attempt->nodes.size(); ++slot) {
+    if (job.attempt->nodes[slot].extern_step == ExternStep::kProcess &&
+        std::ranges::count(spec.nodes(), job.attempt->allocation->nodes[slot].node,
                            &v1::NodeSpec::name) > 0)
       spec.set_extern_socket(FolderOf(host, {job.id, job.restarts, StepKind::kExtern}).DataPath());
-  });
+  }
 }
 
 v1::HookSpec SpecOf(const Hook& hook) {

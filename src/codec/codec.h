@@ -21,6 +21,9 @@ namespace weft {
 // Names the message for a type of the model.
 template <typename Model>
 struct Wire;
+// The same for the store, where a type has one message for clients and another for the store.
+template <typename Model>
+struct Stored;
 
 namespace codec {
 
@@ -62,6 +65,8 @@ void Put(const T& value, Field& field) {
     Put(*value, field);
   } else if constexpr (requires { Wire<T>::Encode(value, field); }) {
     Wire<T>::Encode(value, field);
+  } else if constexpr (requires { Stored<T>::Encode(value, field); }) {
+    Stored<T>::Encode(value, field);
   } else if constexpr (std::is_arithmetic_v<typename Field::value_type>) {
     for (const auto& item : value) field.Add(ToScalar(item));
   } else {
@@ -88,6 +93,8 @@ void Get(const Field& field, T& value) {
     value = std::move(made);
   } else if constexpr (requires { Wire<T>::Decode(field, value); }) {
     Wire<T>::Decode(field, value);
+  } else if constexpr (requires { Stored<T>::Decode(field, value); }) {
+    Stored<T>::Decode(field, value);
   } else if constexpr (requires { value.emplace_back(); }) {
     value.reserve(field.size());
     for (const auto& item : field) Get(item, value.emplace_back());
@@ -126,19 +133,25 @@ Model Decode(const typename Wire<Model>::Message& message) {
 
 #define WEFT_DEFINE_CODEC(Model, ...) WEFT_DEFINE_PARTIAL_CODEC(Model, (), __VA_ARGS__)
 // `unsent` lists, in parentheses, the members that are left out on purpose.
-#define WEFT_DEFINE_PARTIAL_CODEC(Model, unsent, ...)                                           \
-  void Wire<Model>::Encode(const Model& from, Message& to) {                                    \
-    WEFT_ENCODE_FIELDS(unsent, __VA_ARGS__);                                                    \
-  }                                                                                             \
-  void Wire<Model>::Decode(const Message& from, Model& to) { WEFT_DECODE_FIELDS(__VA_ARGS__); } \
+#define WEFT_DEFINE_PARTIAL_CODEC(Model, unsent, ...)        \
+  void Wire<Model>::Encode(const Model& from, Message& to) { \
+    WEFT_ENCODE_FIELDS(unsent, __VA_ARGS__);                 \
+  }                                                          \
+  void Wire<Model>::Decode(const Message& from, Model& to) { \
+    WEFT_DECODE_FIELDS(unsent, __VA_ARGS__);                 \
+  }                                                          \
   static_assert(std::is_aggregate_v<Model>)
 
-// For a conversion that is partly written by hand. These two copy the listed fields from `from` to
-// `to`. The lambdas are generic so that a branch that does not suit the field is not compiled.
-#define WEFT_ENCODE_FIELDS(others, ...)                                \
+// For a conversion that is partly written by hand. These two copy fields from `from` to `to`. Their
+// first argument lists, in parentheses, the members that they leave to the caller. The lambdas are
+// generic so that a branch that does not suit the field is not compiled.
+#define WEFT_ENCODE_FIELDS(...) WEFT_ENCODE_LISTED(__VA_ARGS__)
+#define WEFT_DECODE_FIELDS(...) WEFT_DECODE_LISTED(__VA_ARGS__)
+#define WEFT_ENCODE_LISTED(others, ...)                                \
   WEFT_REQUIRE_ALL_MEMBERS(from, __VA_ARGS__ WEFT_AFTER_COMMA others); \
   [&from](auto& message) { WEFT_FOR_EACH(WEFT_ENCODE_ITEM, __VA_ARGS__) }(to)
-#define WEFT_DECODE_FIELDS(...) \
+#define WEFT_DECODE_LISTED(others, ...)                              \
+  WEFT_REQUIRE_ALL_MEMBERS(to, __VA_ARGS__ WEFT_AFTER_COMMA others); \
   [&to](const auto& message) { WEFT_FOR_EACH(WEFT_DECODE_ITEM, __VA_ARGS__) }(from)
 
 // A structured binding compiles only if it has one name for each member. So an error here that

@@ -29,18 +29,7 @@ WEFT_DEFINE_CODEC(JobSpec, name, account, qos, wckey, comment, command, argument
 WEFT_DEFINE_CODEC(StepResult, exit_code, signal, stopped, out_of_memory, lost, launch_error,
                   end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros, timed_out, node,
                   fault, at_own_limit, job_peak_memory_bytes, gpus);
-WEFT_DEFINE_CODEC(StepNode, position, ranks, cpus, gpus, memory, done, host, gres);
-WEFT_DEFINE_CODEC(Step, id, label, name, idempotency_key, nodes, cpus_per_task, ids_per_task,
-                  gpus_per_task, overlap, holds_gpus, time_limit, state, start_time, result);
-WEFT_DEFINE_CODEC(Attempt, allocation, start_time, suspend_time, suspended, warned, outcome, result,
-                  script_ended, abandoned, mailed_percent, steps, last_step_id, numbered_steps,
-                  steps_result, priority, exempt_until, cutoff, preempted_by, preempt_time,
-                  requeue_on_preemption, prologs, epilogs, epilogs_begun, keepers, keepers_stopped,
-                  idle_nodes, overdue_nodes, cause, lease, from_backup);
-WEFT_DEFINE_CODEC(Job, id, array_id, array_tasks, array_throttle, spec, request, requested,
-                  time_limit, state, hold, nice, fixed_priority, dependencies, submit_time,
-                  begin_time, end_time, restarts, quick_restarts, cancelled_by, (attempt, run),
-                  accrue_time);
+WEFT_DEFINE_CODEC(StepNode, position, ranks, cpus, gpus, memory, host, gres);
 WEFT_DEFINE_CODEC(ResourceLimit, name, soft);
 WEFT_DEFINE_CODEC(Environment, variables, from_login, umask, limits, propagated_limits);
 WEFT_DEFINE_CODEC(Payload, script, environment);

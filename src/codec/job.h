@@ -26,7 +26,6 @@ WEFT_DECLARE_CODEC(JobSpec);
 WEFT_DECLARE_CODEC_AS(StepResult, v1::RunResult);
 WEFT_DECLARE_CODEC(StepNode);
 WEFT_DECLARE_CODEC(Step);
-WEFT_DECLARE_CODEC_AS(Attempt, v1::Run);
 WEFT_DECLARE_CODEC(Job);
 WEFT_DECLARE_CODEC(ResourceLimit);
 WEFT_DECLARE_CODEC(Environment);
@@ -39,5 +38,10 @@ WEFT_DECLARE_CODEC(Retry);
 WEFT_DECLARE_CODEC(GpuUse);
 WEFT_DECLARE_CODEC(JobEvent);
 WEFT_DECLARE_CODEC(JobEvents);
+
+// An attempt as the public API shows it, which is also how formats 1 and 2 stored it. Its phases
+// follow from the message's flags, and from the state of `job`.
+void EncodeAttempt(const Attempt& from, v1::Run& to);
+Attempt DecodeAttempt(const v1::Run& from, const Job& job);
 
 }  // namespace weft

@@ -5,13 +5,14 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/admin/reservations.h"
 #include "core/attempts/accounting.h"
-#include "core/attempts/extern_steps.h"
-#include "core/attempts/hooks.h"
+#include "core/attempts/advance.h"
+#include "core/attempts/idle_gpus.h"
 #include "core/attempts/lifecycle.h"
 #include "core/attempts/preemption.h"
 #include "core/attempts/steps.h"
 #include "core/jobs/dependents.h"
 #include "core/nodes/agents.h"
+#include "core/nodes/health_check.h"
 #include "core/nodes/node_control.h"
 #include "core/nodes/not_responding.h"
 #include "core/nodes/trust.h"
@@ -51,12 +52,19 @@ Core::Core(Cluster cluster, ChangeSet stored, History& history, Time now, Budget
   // A controller starts on the configuration that was last in force, and only then reconfigures.
   // So a state in this one is news only to a node that has never been stored.
   const absl::flat_hash_set<std::string> known = state_.TakeRestoredNodes();
-  ApplyConfiguredMarks(state_, [&known](const Node& node) { return !known.contains(node.name); });
+  ApplyConfiguredStates(state_, [&known](const Node& node) { return !known.contains(node.name); });
 }
 
 absl::Status Core::CatchUp() {
   WEFT_RETURN_IF_ERROR(state_.CatchUpDependents());
-  return state_.CatchUpUsage();
+  WEFT_RETURN_IF_ERROR(state_.CatchUpUsage());
+  // A controller of format 2 kept all of an ending job's nodes until the last was clean.
+  std::vector<Job> ending;
+  for (const Job* job : live().StartedJobs()) {
+    if (job->attempt->IsEnding()) ending.push_back(*job);
+  }
+  for (Job& job : ending) AdvanceAllNodes(state_, std::move(job));
+  return absl::OkStatus();
 }
 
 void Core::Begin(Time now) { state_.SetTime(now); }

@@ -73,6 +73,8 @@ class Core {
   // When to run a batch even if no event comes: kNoTime for at once, or kNever.
   Time NextWake();
   const Snapshot& live() const { return state_.live(); }
+  // Throws if one is broken. This takes long, and is for tests.
+  void CheckInvariants() const { state_.CheckInvariants(); }
   Snapshot TakeSnapshot() { return state_.TakeSnapshot(); }
 
  private:

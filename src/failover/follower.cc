@@ -1,6 +1,6 @@
 #include "failover/follower.h"
 
-#include "codec/journal.h"
+#include "codec/stored.h"
 
 namespace weft {
 
@@ -9,14 +9,16 @@ absl::StatusOr<Following> CatchUp(SharedLog& log, const LeaderState& leader_stat
   Position own{progress.epoch, progress.sequence};
   if (!leader_state.head || own.epoch > leader_state.head->epoch) return Following::kAhead;
   while (own.sequence < leader_state.head->sequence) {
-    WEFT_ASSIGN_OR_RETURN(const std::vector<v1::LogEntry> entries,
+    WEFT_ASSIGN_OR_RETURN(const std::vector<stored::LogEntry> entries,
                           log.Read(own.sequence, leader_state.head->sequence));
     if (entries.empty()) return Following::kAdrift;
-    for (const v1::LogEntry& entry : entries) {
-      const Position next{entry.changes().epoch(), entry.changes().sequence()};
+    for (const stored::LogEntry& entry : entries) {
+      const stored::ChangeSet& changes =
+          entry.has_changes() ? entry.changes() : entry.format2_changes();
+      const Position next{changes.epoch(), changes.sequence()};
       if (entry.previous_epoch() != own.epoch || next.sequence != own.sequence + 1)
         return Following::kAdrift;
-      WEFT_RETURN_IF_ERROR(local.Commit(Decode<ChangeSet>(entry.changes())));
+      WEFT_RETURN_IF_ERROR(local.Commit(Decode<ChangeSet>(changes)));
       own = next;
     }
   }

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "absl/functional/function_ref.h"
-#include "codec/journal.h"
+#include "codec/stored.h"
 #include "os/periodic.h"
 #include "os/process.h"
 
@@ -46,7 +46,7 @@ class LeadingJournal final : public Journal {
   }
 
   absl::Status Commit(const ChangeSet& changes) override {
-    v1::LogEntry entry;
+    stored::LogEntry entry;
     entry.set_previous_epoch(epoch_);
     *entry.mutable_changes() = Encode(changes);
     WEFT_ASSIGN_OR_RETURN(const std::string sealed, log_.Seal(entry));

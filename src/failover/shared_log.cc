@@ -43,7 +43,7 @@ absl::StatusOr<LeaderState> SharedLog::Look() {
   return leader_state;
 }
 
-absl::StatusOr<std::vector<v1::LogEntry>> SharedLog::Read(uint64_t after, uint64_t last) {
+absl::StatusOr<std::vector<stored::LogEntry>> SharedLog::Read(uint64_t after, uint64_t last) {
   constexpr uint64_t kMostAtOnce = 64;
   etcd::TxnRequest request;
   etcd::Range& range = *request.add_success()->mutable_read();
@@ -55,7 +55,7 @@ absl::StatusOr<std::vector<v1::LogEntry>> SharedLog::Read(uint64_t after, uint64
     for (const etcd::KeyValue& part : each.read().kvs())
       whole[part.key().substr(0, range.key().size())] += part.value();
   }
-  std::vector<v1::LogEntry> entries;
+  std::vector<stored::LogEntry> entries;
   for (const auto& [key, sealed] : whole) {
     WEFT_ASSIGN_OR_RETURN(const std::string bytes, WithContext(key, Decrypt(key_, sealed)));
     if (!entries.emplace_back().ParseFromString(bytes))
@@ -107,7 +107,7 @@ absl::Status SharedLog::Erase(uint64_t first, uint64_t last, LeaderState& leader
   return Guarded(std::move(request), leader_state).status();
 }
 
-absl::StatusOr<std::string> SharedLog::Seal(const v1::LogEntry& entry) const {
+absl::StatusOr<std::string> SharedLog::Seal(const stored::LogEntry& entry) const {
   return Encrypt(key_, entry.SerializeAsString());
 }
 

@@ -3,7 +3,7 @@
 //
 //   weft/CLUSTER/leader        The name of the controller that leads, under its lease.
 //   weft/CLUSTER/head          The epoch and sequence of the last batch.
-//   weft/CLUSTER/log/SEQ/PART  A weft.v1.LogEntry, encrypted, in parts that etcd takes.
+//   weft/CLUSTER/log/SEQ/PART  A weft.stored.LogEntry, encrypted, in parts that etcd takes.
 #pragma once
 
 #include <memory>
@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "failover/etcd.h"
-#include "weft/v1/journal.pb.h"
+#include "weft/stored/state.pb.h"
 
 namespace weft {
 
@@ -37,7 +37,7 @@ class SharedLog {
 
   absl::StatusOr<LeaderState> Look();
   // Some of the entries after the first sequence, up to the second, as far as they are still kept.
-  absl::StatusOr<std::vector<v1::LogEntry>> Read(uint64_t after, uint64_t last);
+  absl::StatusOr<std::vector<stored::LogEntry>> Read(uint64_t after, uint64_t last);
 
   // These change nothing, and fail with Aborted, unless the leader and the head are still those of
   // `board`. They bring it up to date.
@@ -46,7 +46,7 @@ class SharedLog {
   absl::Status Erase(uint64_t first, uint64_t last, LeaderState& leader_state);
   // It may be repeated after any failure, with the same bytes.
   absl::Status Append(Position next, Text sealed, LeaderState& leader_state);
-  absl::StatusOr<std::string> Seal(const v1::LogEntry& entry) const;
+  absl::StatusOr<std::string> Seal(const stored::LogEntry& entry) const;
 
   // Needs no right to lead, since it drops only what every later leader has.
   absl::Status Trim(uint64_t last);

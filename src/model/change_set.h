@@ -12,6 +12,7 @@
 #include "model/events.h"
 #include "model/hosts.h"
 #include "model/job.h"
+#include "model/node_record.h"
 #include "model/orders.h"
 #include "model/requests.h"
 #include "model/usage.h"
@@ -31,13 +32,21 @@ struct EndedStep {
   Step step;
 };
 
+// Replaces one node's record in a stored job, until the job is next stored whole.
+struct AttemptNodeChange {
+  JobId job;
+  uint32_t attempt = 0;
+  Slot slot = 0;
+  AttemptNode node;
+};
+
 // The jobs and arrays whose dependents have not all been told of a start or an end yet.
 struct UntoldNews {
   std::vector<JobId> targets;
 };
 
-// All that one batch of events changed. Applied in order to an empty store, the records give the
-// whole state; and that state, read back, is one such record.
+// All that one batch of events changed. Applied in order to an empty store, the change sets give
+// the whole state. A store returns that state as one change set.
 struct ChangeSet {
   uint64_t epoch = 0;  // Rises each time that a controller takes the state over.
   uint64_t sequence = 0;
@@ -45,7 +54,9 @@ struct ChangeSet {
   std::vector<StoredSubmission> submissions;
   std::vector<Job> jobs;       // Each replaces the record with its id and attempt.
   std::vector<JobId> removed;  // Records of arrays whose last task has left them.
-  std::vector<NodeStatus> nodes;
+  // A job that has changed only on some of its nodes is not in `jobs`, and those nodes are here.
+  std::vector<AttemptNodeChange> attempt_nodes;
+  std::vector<NodeRecord> nodes;
   bool edits_changed = false;
   std::vector<PartitionEdit> partition_edits;  // All of them, if they changed.
   std::vector<EndedStep> steps;
@@ -57,23 +68,31 @@ struct ChangeSet {
   std::shared_ptr<const UntoldNews> untold;
   bool reservations_changed = false;
   Reservations reservations;
-  std::vector<Outage> outages;   // Those that have ended. They are only history.
-  std::vector<JobEvent> events;  // So are these.
+  std::vector<Outage> outages;   // Those that have ended. The core never reads them back.
+  std::vector<JobEvent> events;  // Nor does it read these back.
 
   bool empty() const {
-    return jobs.empty() && removed.empty() && nodes.empty() && !edits_changed && !accounts &&
-           !usage && !config && !hosts && !untold && !reservations_changed && outages.empty();
+    return jobs.empty() && attempt_nodes.empty() && removed.empty() && nodes.empty() &&
+           !edits_changed && !accounts && !usage && !config && !hosts && !untold &&
+           !reservations_changed && outages.empty();
   }
 };
+
+// Whether a job's node records are stored one by one. For one node that would save nothing.
+inline bool StoresNodesApart(const Job& job) {
+  return job.attempt && job.attempt->allocation->nodes.size() > 1;
+}
+// Moves `stored.attempt_nodes` into `stored.jobs`. Fails if one of them belongs to no job there.
+absl::Status MergeAttemptNodes(ChangeSet& stored);
 
 // Committed facts that the core does not keep in memory.
 class History {
  public:
   virtual ~History() = default;
 
-  // The last runs of the ended jobs and tasks that `ref` names.
+  // The last attempts of the ended jobs and tasks that `ref` names.
   virtual absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref) = 0;
-  // Every run that ended at or after the time.
+  // Every attempt that ended at or after the time.
   virtual absl::Status VisitEnded(Time since, absl::FunctionRef<void(const Job&)> visit) = 0;
   // kNoJob if the user has not used the key.
   virtual absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& idempotency_key) = 0;

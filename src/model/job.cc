@@ -1,35 +1,16 @@
 #include "model/job.h"
 
 #include <algorithm>
-#include <array>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/hostlist.h"
-#include "base/text.h"
 
 namespace weft {
 namespace {
-
-struct StateSpelling {
-  Text name;
-  Text code;
-};
-
-// In the order of JobState, and then those that only Slurm has.
-constexpr auto kStates = std::to_array<StateSpelling>({
-    {"PENDING", "PD"},   {"RUNNING", "R"},         {"SUSPENDED", "S"},     {"COMPLETING", "CG"},
-    {"COMPLETED", "CD"}, {"CANCELLED", "CA"},      {"FAILED", "F"},        {"TIMEOUT", "TO"},
-    {"NODE_FAIL", "NF"}, {"OUT_OF_MEMORY", "OOM"}, {"DEADLINE", "DL"},     {"REQUEUED", "RQ"},
-    {"PREEMPTED", "PR"}, {"BOOT_FAIL", "BF"},      {"CONFIGURING", "CF"},  {"RESIZING", "RS"},
-    {"REVOKED", "RV"},   {"SIGNALING", "SI"},      {"SPECIAL_EXIT", "SE"}, {"STAGE_OUT", "SO"},
-    {"STOPPED", "ST"},   {"REQUEUE_HOLD", "RH"},   {"REQUEUE_FED", "RF"},  {"RESV_DEL_HOLD", "RD"},
-});
-constexpr size_t kStateCount = static_cast<size_t>(JobState::kPreempted) + 1;
 
 // What Slurm puts for %a outside an array.
 constexpr uint32_t kNoTask = 4294967294;
@@ -99,52 +80,6 @@ std::string StepHostList(const Job& job, const Step& step) {
   return FoldHostList(names);
 }
 
-uint32_t Step::Tasks() const {
-  uint32_t tasks = 0;
-  for (const StepNode& node : nodes) tasks += node.ranks.size();
-  return tasks;
-}
-
-void AddResult(StepResult& total, const StepResult& part) {
-  if (std::tie(part.signal, part.exit_code) > std::tie(total.signal, total.exit_code)) {
-    total.signal = part.signal;
-    total.exit_code = part.exit_code;
-  }
-  total.stopped |= part.stopped;
-  total.out_of_memory |= part.out_of_memory;
-  total.timed_out |= part.timed_out;
-  total.lost |= part.lost;
-  if (total.launch_error.empty()) total.launch_error = part.launch_error;
-  total.end_time = std::max(total.end_time, part.end_time);
-  total.peak_memory_bytes = std::max(total.peak_memory_bytes, part.peak_memory_bytes);
-  total.user_cpu_micros += part.user_cpu_micros;
-  total.system_cpu_micros += part.system_cpu_micros;
-  total.at_own_limit |= part.at_own_limit;
-  total.job_peak_memory_bytes = std::max(total.job_peak_memory_bytes, part.job_peak_memory_bytes);
-  total.gpus.insert(total.gpus.end(), part.gpus.begin(), part.gpus.end());
-}
-
-Text StateName(JobState state) { return kStates.at(static_cast<size_t>(state)).name; }
-Text StateCode(JobState state) { return kStates.at(static_cast<size_t>(state)).code; }
-
-absl::StatusOr<std::vector<JobState>> ParseStates(Text text) {
-  std::vector<JobState> states;
-  for (const std::string& word : SplitList(absl::AsciiStrToUpper(text))) {
-    bool known = false;
-    std::vector<std::string> names;
-    for (size_t i = 0; i < kStates.size(); ++i) {
-      names.emplace_back(kStates[i].name);
-      if (word != "ALL" && word != kStates[i].name && word != kStates[i].code) continue;
-      known = true;
-      if (i < kStateCount) states.push_back(static_cast<JobState>(i));
-    }
-    if (!known) {
-      return Invalid("Invalid job state specified: ", Quoted(word), DidYouMean(word, names));
-    }
-  }
-  return states;
-}
-
 std::string Job::Label() const {
   if (!IsArray()) return absl::StrCat(id.value());
   if (id != array_id) return JobRef{array_id, array_tasks}.ToString();
@@ -163,6 +98,11 @@ Duration Job::Elapsed(Time now) const {
   return std::max(now - attempt->start_time - attempt->suspended, Duration());
 }
 
+Time Job::WorkEndTime(Time now) const {
+  const Time script_end = attempt->result.end_time;
+  return std::clamp(attempt->steps_result.end_time, script_end, std::max(now, script_end));
+}
+
 Time Job::LimitTime(Time now) const {
   if (time_limit >= kUnlimited) return kNever;
   const Duration paused = state == JobState::kSuspended ? now - attempt->suspend_time : Duration();
@@ -171,6 +111,18 @@ Time Job::LimitTime(Time now) const {
 
 Time Job::DueTime(Time now) const {
   return std::min(LimitTime(now), attempt->cutoff == kNoTime ? kNever : attempt->cutoff);
+}
+
+void ReplaceWarning(Job& job, Text start, Text rest) {
+  auto spec = std::make_shared<JobSpec>(*job.spec);
+  std::erase_if(spec->warnings,
+                [start](const std::string& warning) { return absl::StartsWith(warning, start); });
+  spec->warnings.push_back(absl::StrCat(start, rest));
+  job.spec = std::move(spec);
+}
+
+bool ScriptRuns(const Job& job) {
+  return !job.spec->interactive && job.attempt->script == ScriptState::kRunning;
 }
 
 std::optional<IndexSet> PartNamed(const JobRef& ref, const Job& job) {

@@ -49,19 +49,12 @@ struct JobListing {
   bool ids_known = false;
 };
 
-// The name under which a node is drained for as long as it falls short of the configuration.
-inline constexpr Text kHardwareCheck = "weftd";
-// And the name under which it is down for as long as its agent is silent.
-inline constexpr Text kSilenceCheck = "weftctld";
-
-inline constexpr Text kConfiguration = "slurm.conf";
-
-// The part of a node's state that is stored.
+// A node's state as clients see it. StatusOf derives it from the node's record.
 struct NodeStatus {
   std::string name;
   NodeState state = NodeState::kInService;
   std::string reason;
-  std::string set_by;
+  std::string set_by;  // A user, or the name of the check or file that set the state.
   Uid set_by_uid;
   Time set_at;
   std::string boot_id;

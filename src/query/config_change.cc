@@ -49,7 +49,7 @@ std::string EffectOnPending(const JobClass& before, const JobClass& after) {
 bool TakesDown(const Snapshot& live, const Node& node) {
   const std::optional<NodeIndex> index = live.layout->FindNode(node.name);
   return node.state == NodeState::kDown && index &&
-         TakesConfiguredMark(live.node(*index).status, node, HasNewState(live.cluster(), node));
+         TakesConfiguredState(live.node(*index).record, node, HasNewState(live.cluster(), node));
 }
 
 std::string EffectOnStarted(const JobEntry& entry, const Snapshot& live, const Cluster& next,
@@ -170,15 +170,6 @@ absl::StatusOr<std::vector<std::string>> DescribeChange(const Snapshot& live, co
   }
   AddEffects(live, next, change);
   return std::move(change.notices);
-}
-
-bool TakesConfiguredMark(const NodeStatus& status, const Node& node, bool is_news) {
-  if (status.set_by == kConfiguration)
-    return status.state != node.state || status.reason != node.reason;
-  // A person's reason is kept. The mark of a check lifts by itself, so the file's replaces it.
-  return is_news && node.state != NodeState::kInService &&
-         (status.state == NodeState::kInService || status.set_by == kHardwareCheck ||
-          status.set_by == kSilenceCheck);
 }
 
 bool HasNewState(const Cluster& before, const Node& node) {

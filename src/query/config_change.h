@@ -24,7 +24,6 @@ absl::StatusOr<std::vector<std::string>> DescribeChange(const Snapshot& live, co
                                                         const std::vector<PartitionEdit>& edits);
 // Whether `before` lacks the node, or gives it another State= or Reason=.
 bool HasNewState(const Cluster& before, const Node& node);
-bool TakesConfiguredMark(const NodeStatus& status, const Node& node, bool is_news);
 absl::Status CheckNoneStranded(const Snapshot& live, const Cluster& next);
 
 std::string Describe(const PartitionEdit& edit);

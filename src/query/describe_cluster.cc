@@ -33,7 +33,7 @@ void AddRunningJob(const Job& job, const NodeAllocation& held, NodeView& view,
 NodeView DescribeNode(const Snapshot& snapshot, NodeIndex index) {
   const NodeEntry& entry = snapshot.node(index);
   NodeView view{.node = snapshot.cluster().nodes[index],
-                .status = entry.status,
+                .status = StatusOf(entry.record),
                 .responding = entry.agent && entry.agent->HasAnswered()};
   if (entry.agent && entry.agent->registration)
     view.unenforced = entry.agent->registration->unenforced;
@@ -41,7 +41,7 @@ NodeView DescribeNode(const Snapshot& snapshot, NodeIndex index) {
   std::vector<std::vector<uint32_t>> devices(view.used_gres.size());
   for (const NodeJob& running : entry.jobs) {
     const Job& job = *snapshot.FindJob(running.job);
-    AddRunningJob(job, job.attempt->allocation->nodes[running.position], view, devices);
+    AddRunningJob(job, job.attempt->allocation->nodes[running.slot], view, devices);
   }
   for (size_t i = 0; i < devices.size(); ++i)
     view.used_gres[i].devices = IndexSet::From(std::move(devices[i]));

@@ -11,9 +11,9 @@ namespace {
 std::string EndReason(const Job& job) {
   switch (job.state) {
     case JobState::kTimeout:
-      return job.attempt->abandoned ? "InactiveLimit" : "TimeLimit";
+      return job.attempt->stop_cause == StopCause::kInactiveClient ? "InactiveLimit" : "TimeLimit";
     case JobState::kRunning:
-      return job.attempt->prologs.empty() ? "None" : "Prolog";
+      return job.attempt->phase == Phase::kProlog ? "Prolog" : "None";
     case JobState::kOutOfMemory:
       return "OutOfMemory";
     case JobState::kNodeFail:
@@ -26,7 +26,7 @@ std::string EndReason(const Job& job) {
       if (job.attempt->result.launch_error.empty()) return "NonZeroExitCode";
       return "JobLaunchFailure, " + job.attempt->result.launch_error;
     default:
-      if (job.attempt && !job.attempt->cause.empty()) return "IdleGPU";
+      if (job.attempt && job.attempt->stop_cause == StopCause::kIdleGpus) return "IdleGPU";
       return job.dependencies.Overall() == Verdict::kFailed ? "DependencyNeverSatisfied" : "None";
   }
 }
@@ -34,11 +34,11 @@ std::string EndReason(const Job& job) {
 // A job goes on through a short silence unremarked, unless its end is being waited for.
 std::string StartedReason(const Snapshot& snapshot, const Job& job) {
   std::vector<NodeIndex> silent;
-  for (const NodeAllocation& held : job.attempt->allocation->nodes) {
+  const std::shared_ptr<const Allocation> allocation = job.attempt->HeldAllocation();
+  for (const NodeAllocation& held : allocation->nodes) {
     const std::optional<NodeIndex> index = snapshot.layout->FindNode(held.node);
     if (index && !snapshot.node(*index).agent &&
-        (job.state == JobState::kCompleting ||
-         snapshot.node(*index).status.state != NodeState::kInService))
+        (job.state == JobState::kCompleting || !snapshot.node(*index).record.InService()))
       silent.push_back(*index);
   }
   if (silent.empty()) return EndReason(job);

@@ -55,7 +55,7 @@ bool Selector::MatchesTraits(const Job& job) const {
          Allows(filter_.reservations, job.request->reservation) &&
          UsesLicenses(filter_.licenses, job) &&
          (nodes_.empty() ||
-          (job.attempt && std::ranges::any_of(job.attempt->allocation->nodes, wanted_node)));
+          (job.attempt && std::ranges::any_of(job.attempt->HeldAllocation()->nodes, wanted_node)));
 }
 
 }  // namespace weft

@@ -124,9 +124,8 @@ absl::StatusOr<UsageReport> ReportUsage(const QueryContext& context, const Usage
               }));
   live.jobs.ForEach([&reporter](const JobEntry& entry) { reporter.Add(entry.job); });
   for (NodeIndex index = 0; index < live.cluster().nodes.size(); ++index) {
-    const NodeStatus& status = live.node(index).status;
-    if (status.state != NodeState::kInService)
-      outages.push_back({status.set_at, context.now, live.cluster().nodes[index].Capacity()});
+    if (const std::optional<NodeCause>& cause = live.node(index).record.cause())
+      outages.push_back({cause->since, context.now, live.cluster().nodes[index].Capacity()});
   }
   for (const Reservation& reservation : *live.reservations) {
     if (reservation.maintenance)

@@ -44,8 +44,8 @@ std::string MemoryOf(const Attempt& attempt) {
 }
 
 std::string CancellationOf(const Job& job) {
-  if (job.attempt && !job.attempt->cause.empty())
-    return "it was cancelled " + absl::AsciiStrToLower(job.attempt->cause);
+  if (job.attempt && job.attempt->stop_cause == StopCause::kIdleGpus)
+    return "it was cancelled due to idle gpus";
   if (!job.cancelled_by) return "it was cancelled";
   return StrCat("it was cancelled by ",
                 *job.cancelled_by == job.spec->owner.uid ? "its owner"
@@ -55,7 +55,8 @@ std::string CancellationOf(const Job& job) {
 }
 
 std::string TimeoutOf(const Job& job) {
-  if (job.attempt->abandoned) return "its srun or salloc was silent for InactiveLimit";
+  if (job.attempt->stop_cause == StopCause::kInactiveClient)
+    return "its srun or salloc was silent for InactiveLimit";
   if (job.Elapsed(job.end_time) >= job.time_limit)
     return "it reached its time limit of " + FormatCompact(job.time_limit);
   return job.attempt->cutoff != kNoTime ? "its reservation ended"
@@ -103,7 +104,7 @@ void ExplainEnded(Inquiry& inquiry, const Job& job) {
 void ExplainStarted(Inquiry& inquiry, const JobView& view) {
   const Job& job = view.job;
   const Attempt& attempt = *job.attempt;
-  const std::string nodes = attempt.allocation->HostList();
+  const std::string nodes = attempt.HeldAllocation()->HostList();
   if (view.reason.starts_with("NodeDown"))
     return inquiry.Say("why", "it", view.reason.substr(view.reason.find(',') + 1));
   if (job.state == JobState::kSuspended)
@@ -114,9 +115,9 @@ void ExplainStarted(Inquiry& inquiry, const JobView& view) {
                            : "by an operator");
   if (job.state == JobState::kCompleting)
     return inquiry.Say("why", "it waits for ",
-                       attempt.epilogs.empty() ? "its processes" : "the Epilog", " to end on ",
-                       nodes);
-  if (!attempt.prologs.empty())
+                       attempt.phase == Phase::kEpilog ? "the Epilog" : "its processes",
+                       " to end on ", nodes);
+  if (attempt.phase == Phase::kProlog)
     return inquiry.Say("why", "it waits for the Prolog to end on ", nodes);
   inquiry.Say("why", "it does not wait: it has run for ", FormatCompact(job.Elapsed(inquiry.now())),
               " on ", nodes);

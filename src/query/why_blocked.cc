@@ -61,7 +61,7 @@ void ExplainOutage(Inquiry& inquiry, const JobClass& job_class) {
           return std::ranges::count(pool.nodes, node) > 0;
         }))
       continue;
-    const NodeStatus& status = inquiry.live().node(node).status;
+    const NodeStatus status = StatusOf(inquiry.live().node(node).record);
     std::string cause = status.state == NodeState::kInService ? "not responding"
                         : status.state == NodeState::kDown    ? "down"
                                                               : "drained";
@@ -189,7 +189,7 @@ void ExplainShortfall(Inquiry& inquiry, const Shape& shape, NodeIndex node,
   std::vector<Holding> holdings;
   for (const NodeJob& running : live.node(node).jobs) {
     const Job& other = *live.FindJob(running.job);
-    const NodeAllocation& held = other.attempt->allocation->nodes[running.position];
+    const NodeAllocation& held = other.attempt->allocation->nodes[running.slot];
     int64_t count = shortfall.what == kMemory ? held.memory.value()
                     : gres.empty()            ? held.cpus.size()
                                               : 0;
@@ -220,7 +220,7 @@ void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shap
       continue;
     for (const NodeJob& running : live.node(node).jobs)
       jobs[running.job] +=
-          live.FindJob(running.job)->attempt->allocation->nodes[running.position].cpus.size();
+          live.FindJob(running.job)->attempt->allocation->nodes[running.slot].cpus.size();
     const Amounts free = resources.Least(node, shape.reservation_id, inquiry.now(),
                                          inquiry.now() + shape.PlannedLength());
     if (const std::optional<Shortfall> shortfall =

@@ -41,7 +41,21 @@ void RunningJobs::Remove(JobId id, ResourcePlan& resources) {
   resources.Give(found->second.claim, kNoTime, found->second.until);
   by_end_.erase({found->second.until, id});
   preemptible_.erase(id);
+  claim_positions_.erase(id);
   all_.erase(found);
+}
+
+void RunningJobs::RemoveNode(JobId id, NodeIndex node, ResourcePlan& resources) {
+  RunningJob& job = all_.at(id);
+  std::vector<NodeClaim>& nodes = job.claim.nodes;
+  auto& positions = claim_positions_[id];
+  for (size_t i = positions.size(); i < nodes.size(); ++i) positions[nodes[i].node] = i;
+  const size_t position = positions.at(node);
+  positions[nodes.back().node] = position;
+  positions.erase(node);
+  std::swap(nodes[position], nodes.back());
+  resources.Give({{std::move(nodes.back())}, {}, job.claim.reservation_id}, kNoTime, job.until);
+  nodes.pop_back();
 }
 
 void RunningJobs::EnterAll(ResourcePlan& resources) const {

@@ -6,6 +6,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "sched/queue/job_class.h"
 #include "sched/victims.h"
 
@@ -34,6 +35,8 @@ class RunningJobs {
  public:
   void Add(JobId id, RunningJob running, ResourcePlan& resources);
   void Remove(JobId id, ResourcePlan& resources);
+  // The claim's other nodes do not keep their order.
+  void RemoveNode(JobId id, NodeIndex node, ResourcePlan& resources);
   void EnterAll(ResourcePlan& resources) const;
   // A job that should have ended by now still holds its resources, and may end at any moment.
   void ExtendOverdue(Time now, ResourcePlan& resources);
@@ -52,6 +55,8 @@ class RunningJobs {
   absl::btree_map<JobId, RunningJob> all_;
   absl::btree_set<std::pair<Time, JobId>> by_end_;
   absl::btree_set<JobId> preemptible_;
+  // For the jobs that have given back a node: where each node is in Claim::nodes.
+  absl::flat_hash_map<JobId, absl::flat_hash_map<NodeIndex, size_t>> claim_positions_;
 };
 
 }  // namespace weft

@@ -90,6 +90,12 @@ class Scheduler {
 
   void AddRunning(JobId id, RunningJob running);
   void Release(JobId id);
+  // For a job that is ending, and gives back one of its nodes before the others.
+  void ReleaseNode(JobId id, NodeIndex node) {
+    running_jobs_.RemoveNode(id, node, resources_);
+    dirty_ = true;
+  }
+  const Claim& ClaimOfRunning(JobId id) const { return running_jobs_.at(id).claim; }
 
   // For what changes without its knowing, such as fair shares.
   void RequestPass() { dirty_ = true; }

@@ -106,7 +106,9 @@ class Player {
 
   void Obey(const Order& order) {
     const Job* job = core_.live().FindJob(order.step_id.job);
-    if (job == nullptr || !job->attempt || order.kind == OrderKind::kForget) return;
+    if (job == nullptr || !job->attempt || order.kind == OrderKind::kForget ||
+        order.step_id.kind != StepKind::kBatch)
+      return;
     JobOutcome& outcome = OutcomeOf(job->id);
     ends_.erase({outcome.end + shift_, order.step_id});
     if (order.kind == OrderKind::kStop)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "policy/priority.h"
 
 namespace weft {
@@ -101,9 +102,12 @@ bool Snapshot::Throttled(const Job& job) const {
 
 std::vector<const Job*> Snapshot::StartedJobs() const {
   std::vector<const Job*> started;
+  absl::flat_hash_set<JobId> without_first;  // Those that have given their first node back.
   nodes.ForEach([&](const NodeEntry& node) {
     for (const NodeJob& running : node.jobs) {
-      if (running.position == 0) started.push_back(FindJob(running.job));
+      const Job* job = FindJob(running.job);
+      if (running.slot == 0 || (!job->attempt->Holds(0) && without_first.insert(job->id).second))
+        started.push_back(job);
     }
   });
   return started;
@@ -111,7 +115,7 @@ std::vector<const Job*> Snapshot::StartedJobs() const {
 
 Claim ClaimOf(const Snapshot& snapshot, const Job& job) {
   const bool with_cpus = job.state != JobState::kSuspended || job.attempt->preempted_by != kNoJob;
-  Claim claim = snapshot.layout->ClaimOf(*job.attempt->allocation, with_cpus);
+  Claim claim = snapshot.layout->ClaimOf(*job.attempt->HeldAllocation(), with_cpus);
   claim.reservation_id = ReservationIdOf(*snapshot.reservations, job.request->reservation);
   return claim;
 }

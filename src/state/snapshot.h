@@ -9,6 +9,7 @@
 #include "base/cow_table.h"
 #include "model/accounts.h"
 #include "model/job.h"
+#include "model/node_record.h"
 #include "model/orders.h"
 #include "model/views.h"
 #include "policy/decayed_usage.h"
@@ -30,9 +31,10 @@ struct JobEntry {
   std::shared_ptr<const Charge> charge;       // Null while it is pending.
 };
 
+// A job that holds a part of a node.
 struct NodeJob {
   JobId job;
-  uint32_t position = 0;  // Of the node in the job's allocation.
+  Slot slot = 0;  // Of the node, in the job's attempt.
 };
 
 struct AgentLink {
@@ -42,20 +44,22 @@ struct AgentLink {
   uint32_t registrations_due = 0;
   std::optional<Registration> registration;  // The latest.
 
+  // As the one agent of `weft up` does.
+  bool ServesAllNodes() const { return node.empty(); }
   bool HasAnswered() const { return registration || !takes_setup; }
   // One that stands in has no hardware to check, so a new configuration does not hold it up.
   bool Ready() const { return HasAnswered() && (registrations_due == 0 || node.empty()); }
 };
 
 struct NodeEntry {
-  NodeStatus status;
+  NodeRecord record;
   std::shared_ptr<const AgentLink> agent;  // Null while none is connected.
   std::vector<NodeJob> jobs;
 
   Time unresponsive_since;  // While it has no agent.
   Time fence_due;
 
-  bool Usable() const { return agent && agent->Ready() && status.state == NodeState::kInService; }
+  bool Usable() const { return agent && agent->Ready() && record.InService(); }
 };
 
 // The live records of an array, ordered so that a task's is found without a search through all.

@@ -9,6 +9,29 @@
 #include "state/timing.h"
 
 namespace weft {
+namespace {
+
+// Whether the scheduler, the limit counters and the indexes by name and array can keep what they
+// have of a started job.
+bool IsSameToScheduler(const Job& before, const Job& after) {
+  if (!before.attempt || !after.attempt) return false;
+  const auto key = [](const Job& job) {
+    const Attempt& attempt = *job.attempt;
+    return std::tie(job.state, job.restarts, job.spec, job.request, job.time_limit,
+                    job.array_throttle, attempt.allocation, attempt.start_time, attempt.cutoff,
+                    attempt.suspend_time, attempt.suspended, attempt.exempt_until,
+                    attempt.preempted_by, attempt.preempt_time);
+  };
+  return key(before) == key(after);
+}
+
+bool DiffersOnlyInNodes(const Job& before, Job after) {
+  const bool same_header = static_cast<const AttemptHeader&>(*before.attempt) == *after.attempt;
+  after.attempt = before.attempt;
+  return same_header && before == after;
+}
+
+}  // namespace
 
 State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
     : history_(history),
@@ -21,11 +44,11 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
     batch_.changes.config = cluster.text;
   live_.sequence = stored.sequence;
   live_.hosts = stored.hosts ? stored.hosts : std::make_shared<Hosts>();
-  for (const NodeStatus& status : stored.nodes) {
-    restored_nodes_.insert(status.name);
-    if (const auto index = cluster.FindNode(status.name);
+  for (const NodeRecord& record : stored.nodes) {
+    restored_nodes_.insert(record.name);
+    if (const auto index = cluster.FindNode(record.name);
         index && cluster.nodes[*index].detects_gpus)
-      AdoptGpus(status.gpus, cluster.nodes[*index]);
+      AdoptGpus(record.gpus, cluster.nodes[*index]);
   }
   live_.layout = std::make_shared<Layout>(std::move(cluster));
   live_.partition_edits =
@@ -42,8 +65,8 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
 
   std::vector<NodeEntry> nodes;
   nodes.reserve(stored.nodes.size());
-  for (NodeStatus& status : stored.nodes)
-    nodes.push_back({.status = std::move(status), .unresponsive_since = now});
+  for (NodeRecord& record : stored.nodes)
+    nodes.push_back({.record = std::move(record), .unresponsive_since = now});
   for (const Job& job : stored.jobs) dependents_.Watch(job);
   Build(std::move(stored.jobs), std::move(nodes));
 }
@@ -53,7 +76,7 @@ void State::Rebuild() {
   std::vector<NodeEntry> nodes;
   live_.jobs.ForEach([&](const JobEntry& entry) { jobs.push_back(entry.job); });
   live_.nodes.ForEach([&](const NodeEntry& node) {
-    nodes.push_back({node.status, node.agent, {}, node.unresponsive_since, node.fence_due});
+    nodes.push_back({node.record, node.agent, {}, node.unresponsive_since, node.fence_due});
   });
   Build(std::move(jobs), std::move(nodes));
 }
@@ -77,7 +100,7 @@ void State::Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
     placed.push_back({{.name = node.name}, stand_in_, {}, now_});
   response_check_due_ = now_;
   for (NodeEntry& node : nodes) {
-    if (const auto index = live_.cluster().FindNode(node.status.name))
+    if (const auto index = live_.cluster().FindNode(node.record.name))
       placed[*index] = std::move(node);
   }
   for (NodeIndex index = 0; index < placed.size(); ++index) {
@@ -124,18 +147,21 @@ void State::UpdateQueue(const JobEntry& entry) {
   }
 }
 
-void State::SetTenancy(const Job& job, bool present) {
-  const std::vector<NodeAllocation>& held = job.attempt->allocation->nodes;
-  for (uint32_t position = 0; position < held.size(); ++position) {
-    const auto index = live_.layout->FindNode(held[position].node);
-    if (!index) continue;
-    NodeEntry node = live_.node(*index);
-    if (present) {
-      node.jobs.push_back({job.id, position});
-    } else {
-      std::erase_if(node.jobs, [&job](const NodeJob& running) { return running.job == job.id; });
-    }
-    live_.nodes.Set(*index, std::move(node));
+void State::SetJobOnNode(const Job& job, Slot slot, bool present) {
+  const auto index = live_.layout->FindNode(job.attempt->allocation->nodes[slot].node);
+  if (!index) return;
+  NodeEntry node = live_.node(*index);
+  if (present) {
+    node.jobs.push_back({job.id, slot});
+  } else {
+    std::erase_if(node.jobs, [&job](const NodeJob& running) { return running.job == job.id; });
+  }
+  live_.nodes.Set(*index, std::move(node));
+}
+
+void State::SetJobOnNodes(const Job& job, bool present) {
+  for (Slot slot = 0; slot < job.attempt->nodes.size(); ++slot) {
+    if (job.attempt->Holds(slot)) SetJobOnNode(job, slot, present);
   }
 }
 
@@ -179,7 +205,7 @@ void State::EnterStarted(JobEntry& entry) {
       job.id, {ClaimOf(live_, job), ExpectedEnd(job, now_), entry.charge->effective, stage,
                job.SubmissionId(), attempt.priority, attempt.allocation->billing,
                now_ - job.Elapsed(now_), attempt.exempt_until});
-  SetTenancy(job, true);
+  SetJobOnNodes(job, true);
 }
 
 // A user's jobs are often alike but for their requests, and a spec is most of what a job weighs.
@@ -218,10 +244,11 @@ void State::Erase(JobId id) {
     singletons_.erase({entry.job.SubmissionId(), id});
   } else {
     scheduler_->Release(id);
-    SetTenancy(entry.job, false);
+    SetJobOnNodes(entry.job, false);
   }
   usage_tracker_->Count(entry, -1);
   yielded_.erase(id);
+  host_lists_.erase(id);
   timers_.erase({entry.wake, id});
   by_name_.erase(NameKeyOf(entry.job));
   --job_count_;
@@ -282,6 +309,8 @@ void State::Put(Job job) {
 void State::Replace(Job job) {
   const JobId id = job.id;
   const JobEntry* old = live_.jobs.Find(id.value());
+  if (old != nullptr && IsSameToScheduler(old->job, job))
+    return UpdateStarted(*old, std::move(job));
   const bool ends = HasEnded(job.state);
   if (old != nullptr || !ends) {
     UpdateArray(old == nullptr ? nullptr : &old->job, ends ? nullptr : &job);
@@ -303,6 +332,41 @@ void State::Replace(Job job) {
   if (auto revived = ended_.extract(id)) KeepEarlierAttempt(std::move(revived.mapped()));
   changed_.insert(id);
   Insert(std::move(job), std::move(known_class));
+}
+
+void State::UpdateStarted(const JobEntry& old, Job job) {
+  const JobId id = job.id;
+  const bool only_nodes = DiffersOnlyInNodes(old.job, job);
+  if (!only_nodes) changed_.insert(id);
+  job.attempt->nodes.ForEachChange(old.job.attempt->nodes, [&](Slot slot) {
+    if (!StoresNodesApart(job)) {
+      changed_.insert(id);
+    } else if (only_nodes) {
+      changed_slots_.emplace(id, slot);
+    }
+    if (job.attempt->Holds(slot) || !old.job.attempt->Holds(slot)) return;
+    SetJobOnNode(job, slot, false);
+    if (const auto index = live_.layout->FindNode(job.attempt->allocation->nodes[slot].node))
+      scheduler_->ReleaseNode(id, *index);
+  });
+  // The job's exemption from preemption may be what has fallen due.
+  if (old.wake <= now_) scheduler_->RequestPass();
+  JobEntry entry = old;
+  timers_.erase({entry.wake, id});
+  entry.wake = NextDue(cluster().settings, job, now_);
+  if (entry.wake != kNever) timers_.emplace(entry.wake, id);
+  entry.job = std::move(job);
+  live_.jobs.Set(id.value(), std::move(entry));
+}
+
+const std::string& State::HostListOf(const Job& job) {
+  const auto [entry, is_new] = host_lists_.try_emplace(job.id);
+  if (is_new) entry->second = job.attempt->allocation->HostList();
+  return entry->second;
+}
+
+void State::Bill(const Job& job, Time until) {
+  usage_tracker_->Bill(cluster().settings, job, *live_.jobs.Find(job.id.value())->charge, until);
 }
 
 Job State::Detach(Job job, const IndexSet& tasks) {
@@ -382,6 +446,11 @@ BatchResult State::TakeBatchResult() {
     changes.jobs.push_back(std::move(job));
   }
   for (const JobId id : changed_) changes.jobs.push_back(*live_.FindJob(id));
+  for (const auto& [id, slot] : std::exchange(changed_slots_, {})) {
+    const Job* job = changed_.contains(id) ? nullptr : live_.FindJob(id);
+    if (job != nullptr)
+      changes.attempt_nodes.push_back({id, job->restarts, slot, job->attempt->nodes[slot]});
+  }
   ended_.clear();
   keys_.clear();
   changed_.clear();

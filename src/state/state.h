@@ -102,7 +102,7 @@ class State {
   absl::flat_hash_set<std::string> TakeRestoredNodes() {
     return std::exchange(restored_nodes_, {});
   }
-  void SetNodeStatus(NodeIndex index, NodeStatus status);
+  void SetNodeRecord(NodeIndex index, NodeRecord record);
   // A new link takes its nodes over. A later one of the same agent keeps those that it still has.
   void SetLink(const std::shared_ptr<const AgentLink>& link);
   void DropLink(AgentId agent);
@@ -111,6 +111,8 @@ class State {
     return (latest_[node] = std::max(latest_[node], agent)) == agent;
   }
   const std::map<AgentId, std::shared_ptr<const AgentLink>>& links() const { return links_; }
+  // Null if that connection is closed.
+  const AgentLink* FindLink(AgentId agent) const;
   // Those that it has now.
   std::vector<NodeIndex> NodesOf(const AgentLink& link) const;
   void Dismiss(AgentId agent) { batch_.dismissed.push_back(agent); }
@@ -128,7 +130,7 @@ class State {
   // The clock was set. What has taken so long so far has still taken so long.
   void ShiftClock(Duration jump);
   // The agent of one of a started job's nodes, or zero. The script runs on the first.
-  AgentId AgentOf(const Job& job, uint32_t position = 0) const;
+  AgentId AgentOf(const Job& job, Slot slot = 0) const;
   void Post(Mail mail) { batch_.mail.push_back(std::move(mail)); }
   void Send(AgentId agent, Order order);
 
@@ -148,6 +150,13 @@ class State {
   void KeepOutage(Outage outage) { batch_.changes.outages.push_back(std::move(outage)); }
   // The jobs that are suspended for others.
   const absl::btree_set<JobId>& yielded() const { return yielded_; }
+
+  // Of all a started job's nodes. The list is folded only once, though each node's hooks need it.
+  const std::string& HostListOf(const Job& job);
+  // Charges for a started job that stops running at `until`.
+  void Bill(const Job& job, Time until);
+  // Throws if the tables and their indexes disagree, or a job is in an impossible state.
+  void CheckInvariants() const;
 
   BatchResult TakeBatchResult();
   Snapshot TakeSnapshot();
@@ -170,7 +179,11 @@ class State {
   void NoteEndState(const Job& job, bool is_new);
   void ShareSpec(Job& job);
   void UpdateQueue(const JobEntry& entry);
-  void SetTenancy(const Job& job, bool present);
+  void SetJobOnNode(const Job& job, Slot slot, bool present);
+  void SetJobOnNodes(const Job& job, bool present);
+  // Replace, for a started job that stays the same to the scheduler but for nodes that it gives
+  // back.
+  void UpdateStarted(const JobEntry& old, Job job);
   void UpdateArray(const Job* before, const Job* after);
 
   History& history_;
@@ -191,6 +204,7 @@ class State {
   std::unique_ptr<Classifier> classifier_;
   std::unique_ptr<UsageTracker> usage_tracker_;
   absl::btree_set<JobId> yielded_;
+  absl::flat_hash_map<JobId, std::string> host_lists_;
   absl::btree_set<std::pair<Time, JobId>> timers_;
   DependentIndex dependents_;
   RecentEndings recent_endings_;
@@ -204,6 +218,7 @@ class State {
   bool stores_usage_ = false;
   absl::flat_hash_map<std::pair<Uid, std::string>, JobId> keys_;  // Of idempotency.
   absl::btree_set<JobId> changed_;
+  absl::btree_set<std::pair<JobId, Slot>> changed_slots_;
   std::map<JobId, Job> ended_;
 };
 

@@ -22,7 +22,11 @@ void Shift(Job& job, Time now, Duration jump) {
          {&attempt.start_time, &attempt.suspend_time, &attempt.exempt_until, &attempt.preempt_time,
           &attempt.result.end_time, &attempt.steps_result.end_time})
       shift(*time);
-    for (Step& step : attempt.steps) shift(step.start_time);
+    for (std::shared_ptr<const Step>& step : attempt.steps) {
+      auto shifted = std::make_shared<Step>(*step);
+      shift(shifted->start_time);
+      step = std::move(shifted);
+    }
   });
 }
 
@@ -37,7 +41,7 @@ void State::ShiftClock(Duration jump) {
   });
   live_.nodes.ForEach([&](const NodeEntry& node) {
     nodes.push_back(
-        {node.status, node.agent, {}, node.unresponsive_since + jump, node.fence_due + jump});
+        {node.record, node.agent, {}, node.unresponsive_since + jump, node.fence_due + jump});
   });
   now_ += jump;
   UsageBook stored_usage = usage_tracker_->usage().Stored();

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "codec/job.h"
+#include "codec/stored.h"
 #include "store/schema.h"
 
 // What all the statements share. ?4 and ?5 are the key and the end time of the last row read.
@@ -35,8 +35,8 @@ class Pager {
                           [&](const Row& row) {
                             key = row.Integer(0);
                             end_time = row.Integer(1);
-                            WEFT_ASSIGN_OR_RETURN(const v1::Job job, row.Parse<v1::Job>(2));
-                            page.push_back(Decode<Job>(job));
+                            WEFT_ASSIGN_OR_RETURN(const auto job, row.Parse<stored::Job>(2));
+                            codec::Get(job, page.emplace_back());
                             return absl::OkStatus();
                           }));
       for (Job& job : page) open_ = open_ && visit_(std::move(job));

@@ -1,4 +1,4 @@
-// Reads ended runs.
+// Reads ended attempts.
 #pragma once
 
 #include "query/queries.h"

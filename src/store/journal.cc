@@ -4,7 +4,7 @@
 
 #include "codec/accounts.h"
 #include "codec/cluster.h"
-#include "codec/journal.h"
+#include "codec/stored.h"
 #include "store/attempts.h"
 #include "store/database.h"
 #include "store/schema.h"
@@ -59,8 +59,16 @@ class SqliteJournal final : public Journal {
 
   absl::StatusOr<ChangeSet> Load() override {
     WEFT_ASSIGN_OR_RETURN(ChangeSet state, ReadProgress());
-    WEFT_RETURN_IF_ERROR(ReadAll(
-        *database_, "SELECT job FROM runs INDEXED BY runs_live WHERE ended IS NULL", state.jobs));
+    WEFT_RETURN_IF_ERROR(
+        database_->Query("SELECT job FROM runs INDEXED BY runs_live WHERE ended IS NULL", {},
+                         [&state](const Row& row) {
+                           WEFT_ASSIGN_OR_RETURN(const auto job, row.Parse<stored::Job>(0));
+                           codec::Get(job, state.jobs.emplace_back());
+                           return absl::OkStatus();
+                         }));
+    WEFT_RETURN_IF_ERROR(
+        ReadAll(*database_, "SELECT change FROM attempt_nodes", state.attempt_nodes));
+    WEFT_RETURN_IF_ERROR(MergeAttemptNodes(state));
     WEFT_RETURN_IF_ERROR(ReadAll(*database_, "SELECT status FROM nodes", state.nodes));
     WEFT_RETURN_IF_ERROR(ReadAll(*database_, "SELECT edit FROM partition_edits ORDER BY rowid",
                                  state.partition_edits));
@@ -82,7 +90,12 @@ class SqliteJournal final : public Journal {
         WEFT_RETURN_IF_ERROR(Write(job, static_cast<int64_t>(changes.sequence)));
       for (const JobId id : changes.removed)
         WEFT_RETURN_IF_ERROR(Remove(id, static_cast<int64_t>(changes.sequence)));
-      for (const NodeStatus& node : changes.nodes) {
+      for (const AttemptNodeChange& change : changes.attempt_nodes) {
+        WEFT_RETURN_IF_ERROR(database_->Run("REPLACE INTO attempt_nodes VALUES (?, ?, ?)",
+                                            {AttemptKey(change.job, change.attempt), change.slot,
+                                             Encode(change).SerializeAsString()}));
+      }
+      for (const NodeRecord& node : changes.nodes) {
         WEFT_RETURN_IF_ERROR(database_->Run("REPLACE INTO nodes VALUES (?, ?)",
                                             {node.name, Encode(node).SerializeAsString()}));
       }
@@ -188,16 +201,20 @@ class SqliteJournal final : public Journal {
     const int64_t key = AttemptKey(job.id, job.restarts);
     const bool ended = HasEnded(job.state);
     if (job.restarts > 0) WEFT_RETURN_IF_ERROR(Supersede(job.id, key, sequence));
+    if (StoresNodesApart(job))
+      WEFT_RETURN_IF_ERROR(database_->Run("DELETE FROM attempt_nodes WHERE attempt = ?", {key}));
+    stored::Job message;
+    codec::Put(job, message);
     const bool one_task = job.array_tasks.size() == 1;
     return database_->Run(
         "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, NULL, ?, ?)",
         {key, NullUnless(job.IsArray(), job.array_id.value()),
          NullUnless(one_task, one_task ? job.array_tasks.front() : 0), job.spec->owner.uid.value(),
          NullUnless(ended, UnixSeconds(job.end_time)), NullUnless(ended, sequence),
-         Encode(job).SerializeAsString(), UnixSeconds(job.submit_time)});
+         message.SerializeAsString(), UnixSeconds(job.submit_time)});
   }
 
-  // The record may have been cancelled and requeued before, and those runs are history.
+  // The record may have been cancelled and requeued before, and those attempts are history.
   absl::Status Remove(JobId id, int64_t sequence) {
     WEFT_RETURN_IF_ERROR(
         database_->Run("DELETE FROM runs WHERE key BETWEEN ? AND ? AND ended IS NULL",

@@ -70,6 +70,17 @@ CREATE TABLE events (
   events BLOB NOT NULL        -- weft.v1.JobEvents
 ) STRICT;
     )sql",
+    // From here on, runs.job is a weft.stored.Job and nodes.status a weft.stored.NodeRecord. Those
+    // messages read the earlier rows as they are.
+    R"sql(
+-- What has changed on single nodes of a live attempt since its row in runs was written.
+CREATE TABLE attempt_nodes (
+  attempt INTEGER NOT NULL,  -- A key of runs.
+  slot INTEGER NOT NULL,
+  change BLOB NOT NULL,      -- weft.stored.AttemptNodeChange
+  PRIMARY KEY (attempt, slot)
+) STRICT, WITHOUT ROWID;
+)sql",
 });
 
 absl::StatusOr<int64_t> ReadNumber(Database& database, const char* sql) {

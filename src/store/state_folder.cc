@@ -20,11 +20,9 @@ absl::Status Damaged(const absl::Status& cause) {
 }
 
 // Since the backup was made, a job that waited may have run, and one that ran may have ended.
-Job Doubted(Job job) {
+Job AfterRestore(Job job) {
   if (job.attempt) {
-    auto attempt = std::make_shared<Attempt>(*job.attempt);
-    attempt->from_backup = true;
-    job.attempt = std::move(attempt);
+    EditAttempt(job, [](Attempt& attempt) { attempt.from_backup = true; });
   } else if (job.hold == Hold::kNone) {
     job.hold = Hold::kByAdmin;
     auto spec = std::make_shared<JobSpec>(*job.spec);
@@ -35,7 +33,7 @@ Job Doubted(Job job) {
 }
 
 // Ids and epochs must not be given out twice, nor a revoked host come back.
-absl::Status Adapt(const std::string& backup, const std::string& replaced, Time now) {
+absl::Status PrepareBackup(const std::string& backup, const std::string& replaced, Time now) {
   constexpr uint32_t kIdsSkipped = 1'000'000;  // Where nothing says how many were used.
   WEFT_ASSIGN_OR_RETURN(const auto journal, OpenJournal(backup, /*may_create=*/false));
   WEFT_ASSIGN_OR_RETURN(ChangeSet state, journal->Load());
@@ -54,7 +52,7 @@ absl::Status Adapt(const std::string& backup, const std::string& replaced, Time 
       record.sequence = std::min(record.sequence, changes.sequence);
     changes.hosts = std::move(hosts);
   }
-  for (Job& job : state.jobs) changes.jobs.push_back(Doubted(std::move(job)));
+  for (Job& job : state.jobs) changes.jobs.push_back(AfterRestore(std::move(job)));
   return journal->Commit(changes);
 }
 
@@ -104,7 +102,7 @@ absl::Status StateFolder::Replace(const std::string& database) const {
 
 absl::Status StateFolder::TakeRestore(Time now) const {
   if (!Exists(RestorePath())) return absl::OkStatus();
-  WEFT_RETURN_IF_ERROR(Adapt(RestorePath(), DatabasePath(), now));
+  WEFT_RETURN_IF_ERROR(PrepareBackup(RestorePath(), DatabasePath(), now));
   return Replace(RestorePath());
 }
 

@@ -15,7 +15,7 @@
 namespace weft {
 namespace {
 
-enum ServiceContext : uint8_t { kBare, kCgroup, kFilter, kNamespace };
+enum Parts : uint8_t { kBare, kCgroup, kFilter, kNamespace };
 
 void Require(const absl::Status& status) {
   if (!status.ok()) throw std::runtime_error(std::string(status.message()));

@@ -35,19 +35,24 @@ void CheckNode(const Node& node, const std::vector<const NodeAllocation*>& jobs,
 
 std::vector<std::string> Records(const Snapshot& state) {
   std::vector<std::string> records;
-  // Not through the codec alone, which would hide a field that it leaves out.
+  // Through the public message, which is written apart from the stored one.
   state.jobs.ForEach([&records](const JobEntry& entry) {
     const Job& job = entry.job;
-    records.push_back(absl::StrCat(
-        "job ", job.Label(), " ", StateName(job.state), " ", job.restarts, " ",
-        static_cast<int>(job.hold), " ", job.dependencies.ToString(), " ",
-        job.attempt ? job.attempt->keepers.ToString() + "/" + job.attempt->prologs.ToString() : "",
-        "\n", Encode(job).SerializeAsString()));
+    std::string phases(job.attempt ? PhaseName(job.attempt->phase) : "");
+    for (Slot slot = 0; job.attempt && slot < job.attempt->nodes.size(); ++slot) {
+      const AttemptNode& node = job.attempt->nodes[slot];
+      absl::StrAppend(&phases, " ", static_cast<int>(node.phase), "/",
+                      static_cast<int>(node.extern_step));
+    }
+    records.push_back(absl::StrCat("job ", job.Label(), " ", StateName(job.state), " ",
+                                   job.restarts, " ", phases, "\n",
+                                   Encode(job).SerializeAsString()));
   });
   state.nodes.ForEach([&records](const NodeEntry& node) {
-    records.push_back(absl::StrCat("node ", node.status.name, " ", node.status.reason, " with ",
-                                   node.jobs.size(), "\n",
-                                   Encode(node.status).SerializeAsString()));
+    const NodeStatus status = StatusOf(node.record);
+    records.push_back(absl::StrCat("node ", status.name, " ", status.reason, " with ",
+                                   node.jobs.size(), node.record.down ? " down" : "", "\n",
+                                   Encode(status).SerializeAsString()));
   });
   return records;
 }
@@ -76,7 +81,7 @@ void CheckGrants(const Snapshot& live, const Site& site, const std::vector<Job>&
   for (NodeIndex index = 0; index < kNodes; ++index) {
     std::vector<const NodeAllocation*> jobs;
     for (const NodeJob& running : live.node(index).jobs)
-      jobs.push_back(&live.FindJob(running.job)->attempt->allocation->nodes[running.position]);
+      jobs.push_back(&live.FindJob(running.job)->attempt->allocation->nodes[running.slot]);
     CheckNode(live.cluster().nodes[index], jobs, ", by grants");
   }
   const std::vector<const Job*> all = live.StartedJobs();

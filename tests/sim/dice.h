@@ -24,8 +24,8 @@ struct Violation : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-template <typename... ServiceContext>
-void Expect(bool holds, const ServiceContext&... otherwise) {
+template <typename... Parts>
+void Expect(bool holds, const Parts&... otherwise) {
   if (!holds) throw Violation(absl::StrCat(otherwise...));
 }
 

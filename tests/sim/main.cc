@@ -4,13 +4,13 @@
 
 #include "tests/sim/world.h"
 
-// NOLINTNEXTLINE(bugprone-exception-escape): anything but a Violation should end the run.
+// NOLINTNEXTLINE(bugprone-exception-escape): only a wrongly declared option would throw.
 int main(int argc, char** argv) {
   uint64_t first = 0;
   uint64_t seeds = UINT32_MAX;
   int seconds = INT32_MAX;
   bool verbose = false;
-  CLI::App app("Runs the real core, store and run table under seeded faults.", "simulate");
+  CLI::App app("Runs the real core, store and step table under seeded faults.", "simulate");
   app.add_option("--first", first, "The first seed");
   app.add_option("--seeds", seeds, "Stop after so many");
   app.add_option("--seconds", seconds, "Or after so long");
@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
   try {
     for (; seed < first + seeds && std::chrono::steady_clock::now() < until; ++seed)
       weft::World(seed, verbose, tally).Run();
-  } catch (const weft::Violation& violation) {
+  } catch (const std::exception& violation) {
     std::cout << "seed " << seed << ": " << violation.what()
               << "\nTo see how: simulate --verbose --seeds 1 --first " << seed << '\n';
     return 1;

@@ -120,9 +120,9 @@ void World::Break() {
     Post([this](Core& core) {
       Site next = next_site_;
       next.generous = !next.generous;
-      const NodeStatus before = core.live().node(kNodes - 1).status;
+      const NodeRecord before = core.live().node(kNodes - 1).record;
       if (core.Reconfigure(Admin(), next.cluster()).ok()) next_site_ = next;
-      Expect(core.live().node(kNodes - 1).status == before, "a reconfiguration has marked ",
+      Expect(core.live().node(kNodes - 1).record == before, "a reconfiguration has changed ",
              before.name, ", whose state in the file is unchanged");
     });
   } else if (choice == 9) {
@@ -145,8 +145,8 @@ void World::Heal() {
   for (SimulatedNode& node : nodes_) node.StartAgent();
   // A hook that a power cut has ended drains its node, whenever that is heard of.
   core_->live().nodes.ForEach([this](const NodeEntry& node) {
-    if (absl::StrContains(node.status.reason, "log error for job"))
-      Post([name = node.status.name](Core& core) {
+    if (absl::StrContains(StatusOf(node.record).reason, "log error for job"))
+      Post([name = node.record.name](Core& core) {
         core.UpdateNodes(Admin(), {name, "RESUME", ""}).IgnoreError();
       });
   });

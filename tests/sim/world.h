@@ -38,8 +38,8 @@ class World {
     JobId id;  // Once it is acknowledged.
   };
 
-  template <typename... ServiceContext>
-  void Trace(const ServiceContext&... parts) {
+  template <typename... Parts>
+  void Trace(const Parts&... parts) {
     if (verbose_) Say(absl::StrCat(parts...));
   }
   void Say(const std::string& line) const;

@@ -115,8 +115,12 @@ void World::RunBatch() {
   const Snapshot before = core_->TakeSnapshot();
   receipts_.clear();
   core_->Begin(now_);
-  for (const auto& event : std::exchange(inbox_, {})) event(*core_);
+  for (const auto& event : std::exchange(inbox_, {})) {
+    event(*core_);
+    core_->CheckInvariants();
+  }
   BatchResult outcome = core_->Finish();
+  core_->CheckInvariants();
   const bool dies = faulty_ && dice_.OneIn(60);
   if (dies) disk_.FailAfter(static_cast<int>(dice_.Below(24)));
   if (!outcome.changes.empty() && !journal_->Commit(outcome.changes).ok()) {

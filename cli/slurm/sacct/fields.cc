@@ -208,7 +208,7 @@ std::vector<UsageRow> UsageRows(const JobView& view, const ClusterHeader& header
   AddResult(rows.front().usage, job.attempt->steps_result);
   if (!job.spec->interactive) rows.push_back(BatchRow(row));
   std::vector<Step> steps = view.ended_steps;
-  steps.insert(steps.end(), job.attempt->steps.begin(), job.attempt->steps.end());
+  for (const auto& running : job.attempt->steps) steps.push_back(*running);
   std::ranges::sort(steps, {}, &Step::id);
   for (const Step& step : steps) rows.push_back(StepRow(row, step));
   return rows;
@@ -241,9 +241,8 @@ bool NamesStep(const std::vector<std::string>& names, const UsageRow& row) {
 }
 
 Duration StepTimeLimit(const UsageRow& row) {
-  const std::vector<Step>& steps = row.job().attempt->steps;
-  const auto own = std::ranges::find(steps, row.step, &Step::label);
-  return own == steps.end() || own->time_limit == Duration() ? kUnlimited : own->time_limit;
+  const Step* own = row.job().attempt->FindStep(Text(row.step));
+  return own == nullptr || own->time_limit == Duration() ? kUnlimited : own->time_limit;
 }
 
 const std::vector<Field<UsageRow>>& UsageFields() {

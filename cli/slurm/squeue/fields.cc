@@ -29,7 +29,7 @@ Cell Size(R r, Mib size) {
 Cell NodesOrReason(R r) {
   const JobState state = r.job().state;
   const bool placed = HoldsNodes(state) || (r.job().attempt && r.view.reason == "None");
-  return placed ? NodeList(r.job()) : absl::StrCat("(", r.view.reason, ")");
+  return placed ? HeldNodeList(r.job()) : absl::StrCat("(", r.view.reason, ")");
 }
 
 Cell Geometry(R r) {
@@ -76,7 +76,7 @@ constexpr auto kJobFields = std::to_array<Field<QueueRow>>({
     {{'A', "JobID", "JOBID"}, [](R r) -> Cell { return r.job().id.value(); }},
     {{'B', "BatchHost", "EXEC_HOST"}, [](R r) -> Cell { return r.job().attempt ? r.job().attempt->allocation->nodes.front().node : "n/a"; }},
     {{'C', "NumCPUs", "CPUS"}, [](R r) -> Cell { return r.job().attempt ? r.job().attempt->allocation->Cpus() : r.job().requested.cpus; }},
-    {{'D', "NumNodes", "NODES"}, [](R r) -> Cell { return r.job().attempt ? r.job().attempt->allocation->nodes.size() : r.job().requested.nodes; }},
+    {{'D', "NumNodes", "NODES"}, [](R r) -> Cell { return r.job().attempt ? r.job().attempt->HeldAllocation()->nodes.size() : r.job().requested.nodes; }},
     {{'E', "Dependency", "DEPENDENCY"}, [](R r) -> Cell { return OrNull(r.job().dependencies.ToString()); }},
     {{'F', "ArrayJobID", "ARRAY_JOB_ID"}, [](R r) -> Cell { return r.job().SubmissionId().value(); }},
     {{'G', "GroupID", "GROUP"}, [](R r) -> Cell { return r.spec().owner.gid.value(); }},
@@ -86,7 +86,7 @@ constexpr auto kJobFields = std::to_array<Field<QueueRow>>({
     {{'K', "ArrayTaskID", "ARRAY_TASK_ID"}, [](R r) { return Cell(OrNotApplicable(r.one_task ? r.job().array_tasks.ToString() : ArrayTasks(r.job())), r.job().IsArray() ? r.job().array_tasks.front() : 0); }},
     {{'L', "TimeLeft", "TIME_LEFT"}, TimeLeft},
     {{'M', "TimeUsed", "TIME"}, [](R r) { return Span(r.job().Elapsed(r.header.now)); }},
-    {{'N', "NodeList", "NODELIST"}, [](R r) -> Cell { return NodeList(r.job()); }},
+    {{'N', "NodeList", "NODELIST"}, [](R r) -> Cell { return HeldNodeList(r.job()); }},
     {{'O', "Contiguous", "CONTIGUOUS"}, [](R r) -> Cell { return r.request().contiguous ? 1 : 0; }},
     {{'P', "Partition", "PARTITION"}, [](R r) -> Cell { return r.job().Partitions(); }},
     {{'Q', "PriorityLong", "PRIORITY"}, [](R r) -> Cell { return r.view.priority; }},

@@ -21,11 +21,12 @@ struct SstatRequest {
 // Fills in what the step has used so far.
 absl::Status Measure(UsageRow& row) {
   const Job& job = row.job();
-  const auto step = std::ranges::find(job.attempt->steps, row.step, &Step::label);
-  const bool is_batch = step == job.attempt->steps.end();
+  const Step* step = job.attempt->FindStep(Text(row.step));
+  const bool is_batch = step == nullptr;
   std::set<std::string> names;
   for (const StepNode& node : is_batch ? std::vector<StepNode>(1) : step->nodes) {
-    if (!node.done) names.insert(job.attempt->allocation->nodes[node.position].node);
+    if (is_batch || job.attempt->nodes[node.position].RunsStep(step->id))
+      names.insert(job.attempt->allocation->nodes[node.position].node);
   }
   row.usage = {};
   row.measured = true;

@@ -24,7 +24,7 @@ absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Ed
   const std::shared_ptr<const Layout> before = state.live().layout;
   state.SetCluster(std::move(cluster), std::move(kept), std::move(change.stored),
                    std::move(change.tree));
-  ApplyConfiguredMarks(
+  ApplyConfiguredStates(
       state, [&before](const Node& node) { return HasNewState(before->cluster(), node); });
   for (const auto& [agent, link] : std::map(state.links())) {
     // A login host that has become a node attaches anew.

@@ -1,17 +1,20 @@
-// The runs that hold a job's scratch space and watch its GPUs.
+// Starts and stops the extern steps, which hold a job's cgroup and namespaces on its nodes. An
+// agent has one extern step for a job, even if it serves several of the job's nodes.
 #pragma once
+
+#include <vector>
 
 #include "state/state.h"
 
 namespace weft {
 
-// These two mark the job, for the caller to Put. A job that needs no keeper has none.
-void BeginKeepers(State& state, Job& job);
-// Once its script and steps have ended.
-void StopKeepers(State& state, Job& job);
-void EndKeepers(State& state, Job job, const IndexSet& positions, const StepResult& result);
+// For each slot of a job that is starting.
+std::vector<ExternStep> ChooseExternSteps(const State& state, const Job& job);
+void LaunchExternSteps(State& state, const Job& job);
 
-// Warns a job when its GPUs on any node are idle, and cancels it when those on all are overdue.
-void AcceptIdleAlert(State& state, AgentId agent, const IdleAlert& alert);
+// For a node on which the job's last task has ended. Does nothing if its agent serves all nodes.
+void StopOwnExternStep(State& state, const Job& job, Slot slot);
+// For the agents that serve all nodes, once the job's last task on any node has ended.
+void StopSharedExternSteps(State& state, const Job& job);
 
 }  // namespace weft

@@ -1,26 +1,33 @@
-// Has agents run the site's Prolog, Epilog and HealthCheckProgram, and drains the nodes where they
-// fail.
+// The orders that run the site's Prolog, Epilog and HealthCheckProgram.
 #pragma once
 
-#include <vector>
+#include <map>
+#include <string>
 
-#include "core/attempts/orders.h"
 #include "state/state.h"
 
 namespace weft {
 
-// These mark the job, for the caller to Put. Each returns whether there is anything to wait for.
-bool BeginPrologs(State& state, Job& job);
-bool BeginEpilogs(State& state, Job& job);
+// `variables` are the hook's whole environment, but for the cluster's and the node's names.
+Order HookOrder(const State& state, StepId id, const Hook& hook, const std::string& node,
+                std::map<Text, std::string> variables);
 
-// Those of the job's hooks that have not ended, on this agent's nodes.
-std::vector<StepId> HooksOn(const State& state, const Job& job, Witness witness);
-void SendHook(State& state, const Job& job, StepId id);
-// Notes the end of one, and lets the job go on if that was the last.
-void EndHook(State& state, Job job, StepId id, const StepResult& result);
+// Sends one job's hooks to any number of its nodes. `kind` is kProlog or kEpilog.
+class JobHooks {
+ public:
+  JobHooks(State& state, const Job& job) : state_(state), job_(job) {}
 
-// On the nodes of one agent, or with none given, on all those in a state that is checked.
-void CheckHealth(State& state, AgentId only = {});
-void AcceptHealth(State& state, AgentId agent, const Report& report);
+  // Returns whether there is a hook to wait for. There is none if the site has no such program, or
+  // if the node might never answer, since it is out of service and has no agent.
+  bool Begin(StepKind kind, Slot slot);
+  // For an agent that has missed the order.
+  void Send(StepKind kind, Slot slot);
+
+ private:
+  std::map<Text, std::string> Variables(StepKind kind, Slot slot) const;
+
+  State& state_;
+  const Job& job_;
+};
 
 }  // namespace weft

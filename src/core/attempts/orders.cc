@@ -1,83 +1,74 @@
 #include "core/attempts/orders.h"
 
-#include <algorithm>
 #include <set>
 
 namespace weft {
 namespace {
 
-std::map<AgentId, std::vector<uint32_t>> KeepersByAgent(const State& state, const Job& job) {
-  std::map<AgentId, std::vector<uint32_t>> positions;
-  job.attempt->keepers.ForEach(
-      [&](uint32_t position) { positions[state.AgentOf(job, position)].push_back(position); });
-  return positions;
-}
-
-Text StopCause(JobState outcome) {
-  if (outcome == JobState::kTimeout) return "DUE TO TIME LIMIT";
-  if (outcome == JobState::kPreempted) return "DUE TO PREEMPTION";
-  if (outcome == JobState::kRequeued) return "DUE TO JOB REQUEUE";
-  return outcome == JobState::kNodeFail ? "DUE TO NODE FAILURE" : "";
+// For the job's log.
+Text StopText(const Attempt& attempt) {
+  if (attempt.stop_cause == StopCause::kIdleGpus) return "DUE TO IDLE GPUS";
+  if (attempt.outcome == JobState::kTimeout) return "DUE TO TIME LIMIT";
+  if (attempt.outcome == JobState::kPreempted) return "DUE TO PREEMPTION";
+  if (attempt.outcome == JobState::kRequeued) return "DUE TO JOB REQUEUE";
+  return attempt.outcome == JobState::kNodeFail ? "DUE TO NODE FAILURE" : "";
 }
 
 }  // namespace
 
-IndexSet Witness::Among(const State& state, const Job& job, const IndexSet& positions) const {
-  IndexSet own;
-  positions.ForEach([&](uint32_t position) {
-    if (SpeaksFor(state, job, position)) own.Append(position);
-  });
-  return own;
-}
-
-bool HasScript(const Job& job) {
-  return !job.spec->interactive && !job.attempt->script_ended && job.attempt->prologs.empty();
-}
-
-bool RunsOn(const State& state, const Job& job, const Step& step, Witness witness) {
-  return std::ranges::any_of(step.nodes, [&](const StepNode& node) {
-    return !node.done && witness.SpeaksFor(state, job, node.position);
-  });
+std::vector<Slot> SlotsOf(const State& state, const Job& job, AgentId agent) {
+  const AgentLink* link = state.FindLink(agent);
+  std::vector<Slot> slots;
+  if (link != nullptr && link->ServesAllNodes()) {
+    for (Slot slot = 0; slot < job.attempt->nodes.size(); ++slot) {
+      if (job.attempt->Holds(slot) && state.AgentOf(job, slot) == agent) slots.push_back(slot);
+    }
+  } else if (link != nullptr) {
+    for (const NodeIndex index : state.NodesOf(*link)) {
+      for (const NodeJob& running : state.live().node(index).jobs) {
+        if (running.job == job.id) slots.push_back(running.slot);
+      }
+    }
+  }
+  return slots;
 }
 
 void SendToScript(State& state, const Job& job, Order order) {
-  order.step_id = {job.id, job.restarts};
-  if (HasScript(job)) state.Send(state.AgentOf(job), std::move(order));
+  order.step_id = {job.id, job.restarts, StepKind::kBatch};
+  if (ScriptRuns(job)) state.Send(state.AgentOf(job), std::move(order));
 }
 
 void SendToStep(State& state, const Job& job, const Step& step, Order order) {
   order.step_id = {job.id, job.restarts, StepKind::kSrun, step.id};
   std::set<AgentId> agents;
   for (const StepNode& node : step.nodes) {
-    if (!node.done) agents.insert(state.AgentOf(job, node.position));
+    if (job.attempt->nodes[node.position].RunsStep(step.id))
+      agents.insert(state.AgentOf(job, node.position));
   }
   for (const AgentId agent : agents) state.Send(agent, order);
 }
 
-void SendToAll(State& state, const Job& job, const Order& order) {
+void SendToScriptAndSteps(State& state, const Job& job, const Order& order) {
   // The script first, or it might go on to its next line, or end, when a step is stopped under it.
   SendToScript(state, job, order);
-  for (const Step& step : job.attempt->steps) SendToStep(state, job, step, order);
+  for (const auto& step : job.attempt->steps) SendToStep(state, job, *step, order);
 }
 
-void SendToKeepers(State& state, const Job& job, Order order) {
+void SendToAllProcesses(State& state, const Job& job, Order order) {
+  SendToScriptAndSteps(state, job, order);
   order.step_id = {job.id, job.restarts, StepKind::kExtern};
-  for (const auto& [agent, positions] : KeepersByAgent(state, job)) state.Send(agent, order);
-}
-
-void SendKeeperLaunch(State& state, const Job& job, AgentId only) {
-  for (auto& [agent, positions] : KeepersByAgent(state, job)) {
-    if (only != AgentId() && agent != only) continue;
-    SendExternLaunch(state, job, agent, std::move(positions));
+  std::set<AgentId> agents;
+  for (Slot slot = 0; slot < job.attempt->nodes.size(); ++slot) {
+    if (job.attempt->nodes[slot].extern_step == ExternStep::kProcess)
+      agents.insert(state.AgentOf(job, slot));
   }
+  for (const AgentId agent : agents) state.Send(agent, order);
 }
 
 Order StopOrder(const State& state, const Job& job) {
-  const JobState outcome = job.attempt->outcome;
-  return {
-      .kind = OrderKind::kStop,
-      .kill_wait = outcome == JobState::kPending ? Duration() : state.cluster().settings.kill_wait,
-      .cause = job.attempt->cause.empty() ? std::string(StopCause(outcome)) : job.attempt->cause};
+  return {.kind = OrderKind::kStop,
+          .kill_wait = job.attempt->outcome ? state.cluster().settings.kill_wait : Duration(),
+          .cause = std::string(StopText(*job.attempt))};
 }
 
 }  // namespace weft

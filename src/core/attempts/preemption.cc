@@ -4,12 +4,11 @@
 
 #include "base/signal_names.h"
 #include "core/attempts/lifecycle.h"
-#include "core/attempts/orders.h"
 
 namespace weft {
 namespace {
 
-// Steps are asked to end. The script is left to run on, and to save what they leave.
+// Asks the job's steps to end. The script runs on, so that it can save their work.
 void Warn(State& state, Job& job) {
   const WarningSignal& signal = job.spec->warning_signal;
   if (signal.number != 0 &&
@@ -25,7 +24,7 @@ bool CoresAreFree(const Snapshot& live, const Job& job) {
     const auto index = live.cluster().FindNode(held.node);
     return !index || std::ranges::none_of(live.node(*index).jobs, [&](const NodeJob& running) {
       const Job& other = *live.FindJob(running.job);
-      const NodeAllocation& theirs = other.attempt->allocation->nodes[running.position];
+      const NodeAllocation& theirs = other.attempt->allocation->nodes[running.slot];
       const bool share =
           held.shared && theirs.shared &&
           other.attempt->allocation->partition == job.attempt->allocation->partition &&
@@ -61,7 +60,7 @@ void Preempt(State& state, JobId victim, JobId by) {
 
 void ResumeYielded(State& state) {
   std::vector<JobId> ids(state.yielded().begin(), state.yielded().end());
-  // Those that may have preempted others themselves go first.
+  // Jobs that may themselves have preempted others are resumed first.
   std::ranges::stable_sort(ids, {}, [&state](JobId id) {
     const EffectiveLimits& effective = *state.live().jobs.Find(id.value())->charge->effective;
     return std::pair(effective.preemptibility.depth, -int64_t{effective.tier});

@@ -1,131 +1,155 @@
 #include "core/attempts/reports.h"
 
 #include <algorithm>
+#include <set>
 
-#include "core/attempts/extern_steps.h"
-#include "core/attempts/hooks.h"
+#include "core/attempts/advance.h"
 #include "core/attempts/lifecycle.h"
+#include "core/attempts/orders.h"
 #include "core/attempts/steps.h"
+#include "core/jobs/job_end.h"
+#include "core/nodes/node_events.h"
 
 namespace weft {
 namespace {
 
-// Keepers first, as when the job started.
-std::vector<StepId> RunsOf(const State& state, const Job& job, Witness witness) {
-  std::vector<StepId> runs;
-  if (!witness.Among(state, job, job.attempt->keepers).empty())
-    runs.push_back({job.id, job.restarts, StepKind::kExtern});
-  if (HasScript(job) && witness.SpeaksFor(state, job, 0)) runs.push_back({job.id, job.restarts});
-  for (const Step& step : job.attempt->steps) {
-    if (RunsOn(state, job, step, witness))
-      runs.push_back({job.id, job.restarts, StepKind::kSrun, step.id});
-  }
-  return runs;
+// Null unless the job is still in the step's attempt.
+const Job* FindAttempt(const State& state, const StepId& id) {
+  const Job* job = state.live().FindJob(id.job);
+  return job != nullptr && job->attempt && job->restarts == id.attempt ? job : nullptr;
 }
 
-void Relaunch(State& state, const Job& job, StepId step_id, AgentId agent) {
-  if (step_id.kind == StepKind::kExtern) return SendKeeperLaunch(state, job, agent);
-  if (step_id.kind == StepKind::kBatch) return SendLaunch(state, job);
-  SendStepLaunch(state, job, *FindStep(job, step_id.kind == StepKind::kSrun ? step_id.number : 0),
-                 agent);
-}
-
-// Nothing of the script has run, so even a job with --no-requeue goes back to the queue.
-void RequeueUnlaunched(State& state, Job job, const Report& report) {
-  if (report.remedy == Remedy::kRequeueAndHold) job.hold = std::max(job.hold, Hold::kByUser);
-  ReplaceWarning(job, "requeued before its script began: ", report.result.launch_error);
-  StopJob(state, std::move(job), JobState::kRequeued);
+std::optional<StepKind> RunningHook(const AttemptNode& node) {
+  if (!node.hook_runs) return std::nullopt;
+  return node.phase == NodePhase::kProlog ? StepKind::kProlog : StepKind::kEpilog;
 }
 
 void EndScript(State& state, Job job, const Report& report) {
   const StepResult& result = report.result;
   if ((result.fault.empty() && report.remedy == Remedy::kNone) || result.launch_error.empty() ||
-      job.state == JobState::kCompleting)
-    return FinishRun(state, std::move(job), result);
-  EditAttempt(job, [&result](Attempt& attempt) {
-    attempt.result = result;
-    attempt.script_ended = true;
+      job.attempt->IsEnding())
+    return FinishScript(state, std::move(job), result);
+  RecordScriptEnd(job, result, state.now());
+  if (report.remedy == Remedy::kNone)
+    return StopForNodeFault(state, std::move(job),
+                            absl::StrCat("fault of ", result.node, ": ", result.launch_error));
+  // Nothing of the script has run, so even a job with --no-requeue goes back to the queue.
+  if (report.remedy == Remedy::kRequeueAndHold) job.hold = std::max(job.hold, Hold::kByUser);
+  ReplaceWarning(job, "requeued before its script began: ", result.launch_error);
+  StopJob(state, std::move(job), JobState::kRequeued);
+}
+
+void EndHook(State& state, Job job, const Report& report) {
+  const Slot slot = report.step_id.number;
+  EditAttempt(job, [slot](Attempt& attempt) {
+    AttemptNode node = attempt.nodes[slot];
+    node.hook_runs = false;
+    attempt.nodes.Set(slot, std::move(node));
   });
-  if (report.remedy != Remedy::kNone) return RequeueUnlaunched(state, std::move(job), report);
-  StopForNodeFault(state, std::move(job),
-                   absl::StrCat("fault of ", result.node, ": ", result.launch_error));
+  const StepResult& result = report.result;
+  const std::string failure =
+      result.lost || result.stopped ? "it was cut off" : result.launch_error;
+  const bool is_prolog = report.step_id.kind == StepKind::kProlog;
+  const std::string name = job.attempt->allocation->nodes[slot].node;
+  if (const auto index = state.live().layout->FindNode(name); index && !failure.empty())
+    DrainNode(state, *index,
+              {is_prolog ? NodeActor::kProlog : NodeActor::kEpilog,
+               absl::StrCat(is_prolog ? "Prolog" : "Epilog", " error for job ", job.id.value(),
+                            ": ", failure)});
+  if (failure.empty() || !is_prolog || job.attempt->IsEnding())
+    return Advance(state, std::move(job), {.slots = {&slot, 1}});
+
+  const Settings& settings = state.cluster().settings;
+  if (settings.hooks.hold_on_prolog_failure && MayRequeue(settings, job))
+    job.hold = std::max(job.hold, Hold::kByUser);
+  StopForNodeFault(state, std::move(job), absl::StrCat("Prolog error on ", name, ": ", failure));
+}
+
+void EndExternStep(State& state, Job job, std::span<const Slot> slots, const StepResult& result) {
+  EditAttempt(job, [&](Attempt& attempt) {
+    for (const Slot slot : slots) {
+      AttemptNode node = attempt.nodes[slot];
+      node.extern_step = ExternStep::kNone;
+      if (slot == slots.front()) {
+        node.peak_memory_bytes = result.job_peak_memory_bytes;
+        node.gpus = result.gpus;
+      }
+      attempt.nodes.Set(slot, std::move(node));
+    }
+  });
+  const Attempt& attempt = *job.attempt;
+  // The script may have failed for want of the extern step, and have been reported first.
+  const bool undecided =
+      !attempt.IsEnding() || (!attempt.outcome && !attempt.result.launch_error.empty());
+  if (undecided && !result.launch_error.empty()) {
+    const std::string cause = absl::StrCat(
+        "fault of ", attempt.allocation->nodes[slots.front()].node, ": ", result.launch_error);
+    return StopForNodeFault(state, std::move(job), cause);
+  }
+  if (!attempt.IsEnding()) return StopJob(state, std::move(job), JobState::kNodeFail);
+  Advance(state, std::move(job), {.slots = slots});
 }
 
 }  // namespace
 
-void RepeatOrders(State& state, JobId id, AgentId agent, std::set<StepId>& known) {
-  const Job job = *state.live().FindJob(id);
-  for (const StepId& hook : HooksOn(state, job, agent)) {
-    if (known.erase(hook) == 0) SendHook(state, job, hook);
+std::vector<StepId> UnreportedSteps(const Job& job, std::span<const Slot> slots) {
+  std::vector<StepId> ids;
+  bool has_extern_step = false;
+  std::set<uint32_t> steps;
+  for (const Slot slot : slots) {
+    const AttemptNode& node = job.attempt->nodes[slot];
+    if (const auto hook = RunningHook(node)) ids.push_back({job.id, job.restarts, *hook, slot});
+    has_extern_step |= node.extern_step == ExternStep::kProcess ||
+                       (node.extern_step == ExternStep::kBare && node.IsInUse());
+    steps.insert(node.steps.begin(), node.steps.end());
   }
-  std::vector<Report> never_began;
-  for (const StepId& step_id : RunsOf(state, job, agent)) {
-    const Step* step = FindStep(job, step_id.kind == StepKind::kSrun ? step_id.number : 0);
-    const bool stopping = step_id.kind == StepKind::kExtern
-                              ? job.attempt->keepers_stopped
-                              : job.state == JobState::kCompleting ||
-                                    (step != nullptr && step->state == JobState::kCompleting);
-    const bool launched = known.erase(step_id) > 0;
-    if (!launched && (stopping || job.attempt->from_backup)) {
-      never_began.push_back({step_id, {.stopped = stopping, .lost = !stopping}});
-      continue;
-    }
-    if (!launched) Relaunch(state, job, step_id, agent);
-    if (!stopping && job.attempt->suspend_time == kNoTime) continue;
-    Order order = StopOrder(state, job);
-    if (!stopping)
-      order.kind = job.state == JobState::kSuspended ? OrderKind::kSuspend : OrderKind::kResume;
-    order.step_id = step_id;
-    state.Send(agent, std::move(order));
-  }
-  // Keepers last, as when a job ends.
-  std::ranges::reverse(never_began);
-  for (const Report& report : never_began) AcceptEnd(state, agent, report);
+  if (has_extern_step) ids.push_back({job.id, job.restarts, StepKind::kExtern});
+  if (ScriptRuns(job) && std::ranges::count(slots, 0) > 0)
+    ids.push_back({job.id, job.restarts, StepKind::kBatch});
+  for (const uint32_t step : steps) ids.push_back({job.id, job.restarts, StepKind::kSrun, step});
+  return ids;
 }
 
-bool AcceptEnd(State& state, Witness witness, const Report& report) {
-  const Job* job = state.live().FindJob(report.step_id.job);
-  if (job == nullptr || !HoldsNodes(job->state) || job->restarts != report.step_id.attempt)
-    return true;
-  bool takes_part = false;
-  for (uint32_t position = 0; !takes_part && position < job->attempt->allocation->nodes.size();
-       ++position)
-    takes_part = witness.SpeaksFor(state, *job, position);
-  if (!takes_part) return false;
-  // What is not awaited from one who takes part has been heard of already.
-  if (report.step_id.IsHook()) {
-    if (std::ranges::count(HooksOn(state, *job, witness), report.step_id) > 0)
-      EndHook(state, *job, report.step_id, report.result);
-  } else if (report.step_id.kind == StepKind::kExtern) {
-    const IndexSet positions = witness.Among(state, *job, job->attempt->keepers);
-    if (!positions.empty()) EndKeepers(state, *job, positions, report.result);
-  } else if (const Step* step = FindStep(
-                 *job, report.step_id.kind == StepKind::kSrun ? report.step_id.number : 0)) {
-    if (!RunsOn(state, *job, *step, witness)) return true;
-    Job rest = EndStepOn(state, *job, step->id, witness, report.result);
-    const StepResult result = rest.attempt->result;
-    if (rest.attempt->script_ended && rest.attempt->steps.empty()) {
-      FinishRun(state, std::move(rest), result);
-    } else {
-      state.Put(std::move(rest));
-    }
-  } else if (report.step_id.kind == StepKind::kBatch && HasScript(*job) &&
-             witness.SpeaksFor(state, *job, 0)) {
-    EndScript(state, *job, report);
-  }
-  return true;
+void AcceptEnd(State& state, std::span<const Slot> slots, const Report& report) {
+  const StepId& id = report.step_id;
+  const Job* job = FindAttempt(state, id);
+  if (job == nullptr || std::ranges::count(UnreportedSteps(*job, slots), id) == 0) return;
+  if (id.kind == StepKind::kBatch) return EndScript(state, *job, report);
+  if (id.kind == StepKind::kSrun) return EndStepOn(state, *job, id.number, slots, report.result);
+  if (id.kind == StepKind::kExtern) return EndExternStep(state, *job, slots, report.result);
+  EndHook(state, *job, report);
 }
 
-void AcceptDeath(State& state, JobId id, uint32_t position) {
-  const Job* job = state.live().FindJob(id);
+void AcceptEnd(State& state, AgentId agent, const Report& report) {
+  const Job* job = FindAttempt(state, report.step_id);
+  if (job == nullptr) return;
+  if (!report.step_id.IsHook()) return AcceptEnd(state, SlotsOf(state, *job, agent), report);
+  const Slot slot = report.step_id.number;
+  if (slot < job->attempt->nodes.size() && state.AgentOf(*job, slot) == agent)
+    AcceptEnd(state, {&slot, 1}, report);
+}
+
+void StopJobsOnNode(State& state, NodeIndex index) {
+  const std::vector<NodeJob> jobs = state.live().node(index).jobs;
+  for (const NodeJob& running : jobs) {
+    const Job& job = *state.live().FindJob(running.job);
+    if (!job.attempt->IsEnding()) StopJob(state, job, JobState::kNodeFail);
+  }
+}
+
+void FailJobOnDeadNode(State& state, NodeJob running) {
+  const Job* job = state.live().FindJob(running.job);
   if (job == nullptr || !job->attempt) return;
-  const Job before = *job;
-  if (before.state != JobState::kCompleting) StopJob(state, before, JobState::kNodeFail);
-  const Witness witness = Witness::OfDead(position);
-  std::vector<StepId> runs = RunsOf(state, before, witness);
-  std::ranges::reverse(runs);
-  std::ranges::copy(HooksOn(state, before, witness), std::back_inserter(runs));
-  for (const StepId& step_id : runs) AcceptEnd(state, witness, {step_id, {.lost = true}});
+  const std::span<const Slot> slots(&running.slot, 1);
+  std::vector<StepId> lost = UnreportedSteps(*job, slots);
+  std::ranges::reverse(lost);  // The order in which they would have ended.
+  if (!job->attempt->IsEnding()) StopJob(state, *job, JobState::kNodeFail);
+  for (const StepId& id : lost) AcceptEnd(state, slots, {id, {.lost = true}});
+}
+
+void FailJobsOnDeadNode(State& state, NodeIndex index) {
+  const std::vector<NodeJob> jobs = state.live().node(index).jobs;
+  for (const NodeJob& running : jobs) FailJobOnDeadNode(state, running);
 }
 
 }  // namespace weft

@@ -1,20 +1,27 @@
-// Brings the controller's record of a job's runs and an agent's into agreement.
+// Acts on the end of something that a job ran on a node: its script, a step, or a hook.
 #pragma once
 
-#include <set>
+#include <span>
+#include <vector>
 
-#include "core/attempts/orders.h"
 #include "state/state.h"
 
 namespace weft {
 
-// Sends again what an agent may have missed about the job, and takes the job's runs out of `known`.
-void RepeatOrders(State& state, JobId id, AgentId agent, std::set<StepId>& known);
-// Acts on the end of a script, hook or keeper, or of the witness's part of a step. False if the
-// witness speaks for no node of the job: this is an old connection, and the new one will report it
-// too.
-bool AcceptEnd(State& state, Witness witness, const Report& report);
-// Nothing of the job runs on this one of its nodes, and no report will say so.
-void AcceptDeath(State& state, JobId id, uint32_t position);
+// What the job has been told to run on these nodes and has not reported: hooks first, and then the
+// extern step, the script and the steps, which is the order of their launches.
+std::vector<StepId> UnreportedSteps(const Job& job, std::span<const Slot> slots);
+
+// `slots` are the job's nodes that the report is about. A report that has been heard before, or is
+// about an earlier attempt, changes nothing.
+void AcceptEnd(State& state, std::span<const Slot> slots, const Report& report);
+// The same for the nodes that the agent serves.
+void AcceptEnd(State& state, AgentId agent, const Report& report);
+
+// Has the node's jobs stopped. Each is requeued once it is known to have ended.
+void StopJobsOnNode(State& state, NodeIndex index);
+// For a node on which nothing of the job runs any more, and from which no report will come.
+void FailJobOnDeadNode(State& state, NodeJob running);
+void FailJobsOnDeadNode(State& state, NodeIndex index);
 
 }  // namespace weft

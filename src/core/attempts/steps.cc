@@ -2,18 +2,14 @@
 
 #include <algorithm>
 
+#include "core/attempts/advance.h"
+#include "core/attempts/launches.h"
 #include "core/attempts/orders.h"
 #include "policy/access.h"
 #include "sched/placement/step_layout.h"
 
 namespace weft {
 namespace {
-
-template <typename Key, typename Member>
-const Step* FindBy(const Job& job, const Key& key, Member member) {
-  const auto found = std::ranges::find(job.attempt->steps, key, member);
-  return found == job.attempt->steps.end() ? nullptr : &*found;
-}
 
 JobState FinalStepState(const StepResult& result) {
   if (result.lost) return JobState::kNodeFail;
@@ -40,7 +36,7 @@ absl::Status CheckRequest(const State& state, const Job& job, const StepRequest&
   if (job.state == JobState::kSuspended)
     return absl::ResourceExhaustedError(
         "Requested operation is presently disabled: the job is suspended");
-  if (!job.attempt->prologs.empty())
+  if (job.attempt->phase != Phase::kRunning)
     return absl::ResourceExhaustedError("Requested nodes are busy: their Prolog is running");
   const uint32_t limit = state.cluster().settings.max_step_count;
   return job.attempt->last_step_id < std::min(limit, kMaxSrunSteps)
@@ -48,12 +44,29 @@ absl::Status CheckRequest(const State& state, const Job& job, const StepRequest&
              : Refused("Step limit reached for this job: MaxStepCount is ", limit);
 }
 
-}  // namespace
-
-const Step* FindStep(const Job& job, uint32_t step_id) { return FindBy(job, step_id, &Step::id); }
-const Step* FindStep(const Job& job, Text label) {
-  return FindBy(job, std::string(label), &Step::label);
+// For a step that has ended on all its nodes. Takes it out of the attempt, and returns it with its
+// result and final state.
+Step TakeEndedStep(Attempt& attempt, uint32_t id, Time now) {
+  Step step = *attempt.FindStep(id);
+  std::erase_if(attempt.steps, [id](const auto& each) { return each->id == id; });
+  for (const StepNode& part : step.nodes) {
+    AttemptNode node = attempt.nodes[part.position];
+    const auto ended = std::ranges::find(node.ended_parts, id, &EndedPart::step);
+    if (ended == node.ended_parts.end()) continue;
+    AddResult(step.result, ended->result);
+    node.ended_parts.erase(ended);
+    attempt.nodes.Set(part.position, std::move(node));
+  }
+  const Time latest = std::max(now, step.start_time);
+  Time& end = step.result.end_time;
+  end = end == kNoTime ? latest : std::clamp(end, step.start_time, latest);
+  step.state = FinalStepState(step.result);
+  step.idempotency_key.clear();
+  AddResult(attempt.steps_result, step.result);
+  return step;
 }
+
+}  // namespace
 
 absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
                                      const StepRequest& request) {
@@ -66,8 +79,9 @@ absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
   Job job = *live;
   WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller, job));
   if (job.attempt && !request.idempotency_key.empty()) {
-    if (const Step* known = FindBy(job, request.idempotency_key, &Step::idempotency_key))
-      return StepGrant{job, *known};
+    for (const auto& known : job.attempt->steps) {
+      if (known->idempotency_key == request.idempotency_key) return StepGrant{job, *known};
+    }
   }
   WEFT_RETURN_IF_ERROR(CheckRequest(state, job, request));
   WEFT_ASSIGN_OR_RETURN(Step step, LayOutStep(state.cluster(), job, request));
@@ -84,11 +98,16 @@ absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
   step.idempotency_key = request.idempotency_key;
   step.time_limit = std::clamp(request.resources.time_limit, Duration(), kUnlimited);
   step.start_time = state.now();
-  const bool numbered = !request.interactive || FindStep(job, kInteractiveStep) != nullptr;
+  const bool numbered = !request.interactive || job.attempt->FindStep(kInteractiveStep) != nullptr;
   EditAttempt(job, [&](Attempt& attempt) {
     step.id = ++attempt.last_step_id;
     step.label = numbered ? absl::StrCat(attempt.numbered_steps++) : std::string(kInteractiveStep);
-    attempt.steps.push_back(step);
+    attempt.steps.push_back(std::make_shared<const Step>(step));
+    for (const StepNode& part : step.nodes) {
+      AttemptNode node = attempt.nodes[part.position];
+      node.steps.push_back(step.id);
+      attempt.nodes.Set(part.position, std::move(node));
+    }
   });
   SendStepLaunch(state, job, step);
   state.Put(job);
@@ -98,28 +117,35 @@ absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
 
 void CancelStep(State& state, Job job, uint32_t step_id) {
   EditAttempt(job, [step_id](Attempt& attempt) {
-    std::ranges::find(attempt.steps, step_id, &Step::id)->state = JobState::kCompleting;
+    for (std::shared_ptr<const Step>& step : attempt.steps) {
+      if (step->id != step_id) continue;
+      auto cancelled = std::make_shared<Step>(*step);
+      cancelled->state = JobState::kCompleting;
+      step = std::move(cancelled);
+    }
   });
-  SendToStep(state, job, *FindStep(job, step_id), {.kind = OrderKind::kStop});
+  SendToStep(state, job, *job.attempt->FindStep(step_id), {.kind = OrderKind::kStop});
   state.Put(std::move(job));
 }
 
-Job EndStepOn(State& state, Job job, uint32_t step_id, Witness witness, const StepResult& result) {
+void EndStepOn(State& state, Job job, uint32_t step_id, std::span<const Slot> slots,
+               const StepResult& result) {
+  std::vector<Slot> ended_on;
   EditAttempt(job, [&](Attempt& attempt) {
-    const auto step = std::ranges::find(attempt.steps, step_id, &Step::id);
-    for (StepNode& node : step->nodes) node.done |= witness.SpeaksFor(state, job, node.position);
-    AddResult(step->result, result);
-    if (!std::ranges::all_of(step->nodes, &StepNode::done)) return;
-    const Time latest = std::max(state.now(), step->start_time);
-    Time& end = step->result.end_time;
-    end = end == kNoTime ? latest : std::clamp(end, step->start_time, latest);
-    step->state = FinalStepState(step->result);
-    step->idempotency_key.clear();
-    AddResult(attempt.steps_result, step->result);
-    state.KeepStep({{job.id, job.restarts, StepKind::kSrun, step_id}, std::move(*step)});
-    attempt.steps.erase(step);
+    for (const Slot slot : slots) {
+      if (!attempt.nodes[slot].RunsStep(step_id)) continue;
+      AttemptNode node = attempt.nodes[slot];
+      std::erase(node.steps, step_id);
+      // The result is for all these nodes together, so only one of them keeps it.
+      if (ended_on.empty()) node.ended_parts.push_back({step_id, result});
+      attempt.nodes.Set(slot, std::move(node));
+      ended_on.push_back(slot);
+    }
+    if (attempt.nodes.CountRunning(step_id) > 0) return;
+    state.KeepStep({{job.id, job.restarts, StepKind::kSrun, step_id},
+                    TakeEndedStep(attempt, step_id, state.now())});
   });
-  return job;
+  Advance(state, std::move(job), {.slots = ended_on});
 }
 
 }  // namespace weft

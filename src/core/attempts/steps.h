@@ -1,21 +1,19 @@
-// The steps of a running job.
+// The steps that srun makes in a running job.
 #pragma once
 
-#include "core/attempts/orders.h"
+#include <span>
+
 #include "model/steps.h"
 #include "state/state.h"
 
 namespace weft {
 
-// ResourceExhausted if it has to wait.
+// Fails with ResourceExhausted if the step has to wait.
 absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
                                      const StepRequest& request);
 void CancelStep(State& state, Job job, uint32_t step_id);
-// Notes the end of an agent's part of a step, and returns the job for the caller to Put.
-Job EndStepOn(State& state, Job job, uint32_t step_id, Witness witness, const StepResult& result);
-
-// Among the running ones. Null if there is none.
-const Step* FindStep(const Job& job, uint32_t step_id);
-const Step* FindStep(const Job& job, Text label);
+// The step's tasks on these nodes have ended. The step ends when that holds for all its nodes.
+void EndStepOn(State& state, Job job, uint32_t step_id, std::span<const Slot> slots,
+               const StepResult& result);
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include "core/attempts/orders.h"
 #include "core/attempts/steps.h"
 #include "core/jobs/admission.h"
+#include "core/jobs/job_end.h"
 #include "policy/access.h"
 
 namespace weft {
@@ -71,11 +72,11 @@ class Actions {
       return Invalid("Invalid job id specified: this applies to a whole job");
     const Order order{
         .kind = OrderKind::kSignal, .signal = control_.signal, .scope = SignalScope::kEverything};
-    if (control_.step == "batch" && job.attempt && HasScript(job)) {
+    if (control_.step == "batch" && job.attempt && ScriptRuns(job)) {
       SendToScript(state_, job, order);
       return absl::OkStatus();
     }
-    const Step* step = job.attempt ? FindStep(job, control_.step) : nullptr;
+    const Step* step = job.attempt ? job.attempt->FindStep(Text(control_.step)) : nullptr;
     if (step == nullptr)
       return absl::AbortedError(
           absl::StrCat("Invalid job id specified: it has no running step ", control_.step));
@@ -91,13 +92,12 @@ class Actions {
     if (!job.spec->interactive)
       return Refused("Requested operation is presently disabled: a batch job ends with its script");
     if (job.state == JobState::kPending) return Cancel(std::move(job), {});
-    if (job.attempt->script_ended) return absl::OkStatus();
+    if (job.attempt->script == ScriptState::kEnded) return absl::OkStatus();
     if (control_.action == JobAction::kComplete) {
-      FinishRun(state_, std::move(job),
-                {.exit_code = control_.exit_code, .signal = control_.signal});
+      FinishScript(state_, std::move(job),
+                   {.exit_code = control_.exit_code, .signal = control_.signal});
     } else {
-      EditAttempt(job, [](Attempt& attempt) { attempt.abandoned = true; });
-      StopJob(state_, std::move(job), JobState::kTimeout);
+      StopJob(state_, std::move(job), JobState::kTimeout, StopCause::kInactiveClient);
     }
     return absl::OkStatus();
   }

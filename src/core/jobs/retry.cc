@@ -5,8 +5,6 @@
 #include <functional>
 #include <memory>
 
-#include "core/attempts/lifecycle.h"
-
 namespace weft {
 namespace {
 
@@ -99,7 +97,7 @@ std::optional<Job> Enlarged(State& state, const Job& job, JobState outcome) {
 
   Job larger = WithAmount(job, *shortage, amount);
   const std::string news =
-      absl::StrCat("with ", shortage->show(amount), ", since the last run ran out with ",
+      absl::StrCat("with ", shortage->show(amount), ", since the last attempt ran out with ",
                    shortage->show(shortage->had), amount < wanted ? ". No more is allowed" : "");
   ReplaceWarning(larger, "retried ", news);
   auto spec = std::make_shared<JobSpec>(*larger.spec);

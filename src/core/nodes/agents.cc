@@ -7,10 +7,10 @@
 
 #include "absl/strings/str_join.h"
 #include "base/text.h"
-#include "core/attempts/hooks.h"
+#include "core/attempts/repeat_orders.h"
 #include "core/attempts/reports.h"
-#include "core/nodes/node_control.h"
-#include "core/nodes/not_responding.h"
+#include "core/nodes/health_check.h"
+#include "core/nodes/node_events.h"
 #include "core/nodes/trust.h"
 
 namespace weft {
@@ -23,14 +23,14 @@ void Reconcile(State& state, const AgentLink& link, const Hello& hello) {
     for (const NodeJob& running : state.live().node(index).jobs) jobs.insert(running.job);
   }
   for (const JobId id : jobs) RepeatOrders(state, id, link.id, known);
-  // The controller has given these up. Each is forgotten once its end is reported.
+  // The controller no longer waits for these. Each is forgotten once its end is reported.
   for (const StepId& stray : known) {
     if (stray.kind != StepKind::kHealthCheck)
       state.Send(link.id, {.kind = OrderKind::kStop, .step_id = stray});
   }
 }
 
-// Often enough that three may be lost.
+// The interval is short enough that three heartbeats in a row may be lost.
 Duration HeartbeatOf(const HostSettings& hosts) {
   Duration limit(40);
   for (const Duration each : {hosts.agent_timeout, hosts.lease}) {
@@ -39,8 +39,8 @@ Duration HeartbeatOf(const HostSettings& hosts) {
   return std::max(limit / 4, Duration(1));
 }
 
-// An agent can drain only a node of its own. One that stands in names the node, unless the run's
-// shepherd was lost; the fault is then that of the job's first node.
+// An agent can drain only a node of its own. An agent that serves all nodes names the node, unless
+// the shepherd was lost; the fault is then that of the job's first node.
 std::optional<NodeIndex> NodeAtFault(const State& state, const AgentLink& link,
                                      const Report& report) {
   if (!link.node.empty()) return state.cluster().FindNode(link.node);
@@ -53,7 +53,9 @@ std::optional<NodeIndex> NodeAtFault(const State& state, const AgentLink& link,
 void AcceptFault(State& state, const AgentLink& link, const Report& report) {
   const std::optional<NodeIndex> index = NodeAtFault(state, link, report);
   if (index)
-    DrainNode(state, *index, absl::StrCat("job ", report.step_id.job.value()), report.result.fault);
+    DrainNode(
+        state, *index,
+        {.actor = NodeActor::kJobFault, .reason = report.result.fault, .job = report.step_id.job});
 }
 
 }  // namespace
@@ -67,7 +69,7 @@ absl::Status ConnectAgent(State& state, AgentId agent, const Hello& hello) {
       !IsRelay(cluster.settings.hosts, hello.node))
     return Invalid("Invalid node name specified: the configuration has no node or login host ",
                    Quoted(hello.node));
-  // Its list of runs may lack some that were launched since.
+  // An older hello's list of steps may lack some that have been launched since.
   if (!state.IsLatest(hello.node, agent))
     return Refused("the agent has connected again since this hello");
   for (const auto& [earlier, link] : state.links()) {
@@ -75,15 +77,18 @@ absl::Status ConnectAgent(State& state, AgentId agent, const Hello& hello) {
   }
   const auto link =
       std::make_shared<const AgentLink>(AgentLink{agent, hello.node, hello.awaits_setup});
+  std::vector<NodeIndex> rebooted;
   for (const NodeIndex index : state.NodesOf(*link)) {
-    NodeStatus status = state.live().node(index).status;
-    const std::string last_boot = std::exchange(status.boot_id, hello.boot_id);
-    state.SetNodeStatus(index, std::move(status));
-    if (!last_boot.empty() && last_boot != hello.boot_id) StopJobsOnNode(state, index);
-    WelcomeBack(state, index);
+    NodeRecord record = state.live().node(index).record;
+    const std::string last_boot = std::exchange(record.boot_id, hello.boot_id);
+    state.SetNodeRecord(index, std::move(record));
+    if (!last_boot.empty() && last_boot != hello.boot_id) rebooted.push_back(index);
+    if (cluster.settings.hosts.return_to_service)
+      ApplyNodeEvent(state, index, NodeEvent::kWithdraw, {NodeActor::kResponseCheck});
   }
   state.SetLink(link);
   SendSetup(state, *link);
+  for (const NodeIndex index : rebooted) StopJobsOnNode(state, index);
   Reconcile(state, *link, hello);
   CheckHealth(state, agent);
   return absl::OkStatus();
@@ -112,7 +117,7 @@ void AcceptRegistration(State& state, AgentId agent, Registration registration) 
   constexpr size_t kMostGpus = 1024;
   const auto found = state.links().find(agent);
   if (found == state.links().end() || registration.gpus.size() > kMostGpus) return;
-  // An unasked survey that crosses a new setup is of the old configuration.
+  // An unasked registration that crosses a new setup is about the old configuration.
   if (registration.unasked == (found->second->registrations_due > 0)) return;
   const auto link = std::make_shared<AgentLink>(*found->second);
   if (!registration.unasked) --link->registrations_due;
@@ -120,25 +125,27 @@ void AcceptRegistration(State& state, AgentId agent, Registration registration) 
   state.SetLink(link);
   if (link->registrations_due > 0 || link->node.empty()) return;
   for (const NodeIndex index : state.NodesOf(*link)) {
-    NodeStatus status = state.live().node(index).status;
+    NodeRecord record = state.live().node(index).record;
     if (state.cluster().nodes[index].detects_gpus && !link->registration->gpus.empty())
-      status.gpus = link->registration->gpus;
-    state.SetNodeStatus(index, std::move(status));
+      record.gpus = link->registration->gpus;
+    state.SetNodeRecord(index, std::move(record));
     if (link->registration->faults.empty()) {
-      UndrainNode(state, index, kHardwareCheck);
+      WithdrawFromNode(state, index, NodeActor::kHardwareCheck);
     } else {
-      DrainNode(state, index, kHardwareCheck, absl::StrJoin(link->registration->faults, "; "));
+      DrainNode(state, index,
+                {NodeActor::kHardwareCheck, absl::StrJoin(link->registration->faults, "; ")});
     }
   }
 }
 
 void AcceptReport(State& state, AgentId agent, const Report& report) {
+  // What comes on a connection that has been replaced will be reported again on the new one.
+  const AgentLink* link = state.FindLink(agent);
+  if (link == nullptr || !state.IsLatest(link->node, agent)) return;
   if (report.step_id.kind == StepKind::kHealthCheck) AcceptHealth(state, agent, report);
-  if (const auto link = state.links().find(agent);
-      link != state.links().end() && !report.result.fault.empty())
-    AcceptFault(state, *link->second, report);
-  if (AcceptEnd(state, agent, report))
-    state.Send(agent, {.kind = OrderKind::kForget, .step_id = report.step_id});
+  if (!report.result.fault.empty()) AcceptFault(state, *link, report);
+  AcceptEnd(state, agent, report);
+  state.Send(agent, {.kind = OrderKind::kForget, .step_id = report.step_id});
 }
 
 }  // namespace weft

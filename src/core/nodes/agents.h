@@ -5,12 +5,13 @@
 
 namespace weft {
 
-// Adopts what the agent runs, and repeats the orders that it may have missed.
+// Gives the agent its nodes, and repeats the orders that it may have missed.
 absl::Status ConnectAgent(State& state, AgentId agent, const Hello& hello);
-// Tells it the configuration. It checks its machine against that, and answers with a survey.
+// Tells an agent the configuration. It checks its machine against that, and then registers.
 void SendSetup(State& state, AgentLink link);
-// Drains the node while the survey has faults, and returns it to service when it has none.
+// Drains the node while its registration has faults, and returns it to service when it has none.
 void AcceptRegistration(State& state, AgentId agent, Registration registration);
+// Acts on the end of a step or hook, and tells the agent that it may forget it.
 void AcceptReport(State& state, AgentId agent, const Report& report);
 
 }  // namespace weft

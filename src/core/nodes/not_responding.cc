@@ -4,21 +4,19 @@
 #include <optional>
 
 #include "core/attempts/reports.h"
-#include "core/nodes/node_control.h"
+#include "core/nodes/node_events.h"
 
 namespace weft {
 namespace {
 
 constexpr Duration kFenceAgain(30);
 
-// For clocks that run at different rates, for a shepherd to kill, and for a deposed controller to
-// find out that it is.
+// How long the controller waits after a job's lease has run out. That allows for clocks that run at
+// different rates, for the shepherd to kill the job, and for a deposed controller to notice.
 Duration LeaseMargin(Duration lease) { return Duration(5) + (lease / 100); }
 
-void MarkSilent(State& state, NodeIndex index) {
-  if (state.live().node(index).status.state == NodeState::kInService)
-    MarkNode(state, index, NodeState::kDown, "Not responding",
-             {.user = std::string(kSilenceCheck)});
+void SetDownAsUnresponsive(State& state, NodeIndex index) {
+  ApplyNodeEvent(state, index, NodeEvent::kSetDown, {NodeActor::kResponseCheck, "Not responding"});
 }
 
 // Returns when to look again.
@@ -35,12 +33,12 @@ Time CheckNode(State& state, NodeIndex index) {
     if (job == nullptr || !job->attempt || job->attempt->lease == Duration() ||
         !due(node.unresponsive_since + job->attempt->lease + LeaseMargin(job->attempt->lease)))
       continue;
-    MarkSilent(state, index);
-    AcceptDeath(state, running.job, running.position);
+    SetDownAsUnresponsive(state, index);
+    FailJobOnDeadNode(state, running);
   }
   if (hosts.agent_timeout == Duration() || !due(node.unresponsive_since + hosts.agent_timeout))
     return next;
-  MarkSilent(state, index);
+  SetDownAsUnresponsive(state, index);
   if (hosts.fence_program.empty() || state.live().node(index).jobs.empty() || !due(node.fence_due))
     return next;
   state.RequestFence(index, state.now() + kFenceAgain);
@@ -59,14 +57,10 @@ void CheckUnresponsiveNodes(State& state) {
 
 void AcceptFence(State& state, const FenceRequest& fence) {
   const std::optional<NodeIndex> index = state.cluster().FindNode(fence.node);
-  // If it has been back since, it may have new jobs that the fence did not end.
+  // If the node has been back since, it may have new jobs that the fence did not end.
   if (index && !state.live().node(*index).agent &&
       state.live().node(*index).unresponsive_since == fence.unresponsive_since)
     FailJobsOnDeadNode(state, *index);
-}
-
-void WelcomeBack(State& state, NodeIndex index) {
-  if (state.cluster().settings.hosts.return_to_service) UndrainNode(state, index, kSilenceCheck);
 }
 
 }  // namespace weft

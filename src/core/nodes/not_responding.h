@@ -5,11 +5,10 @@
 
 namespace weft {
 
-// Marks nodes down, asks for them to be fenced, and gives up the jobs whose leases have run out.
+// Sets such nodes down after SlurmdTimeout, asks for them to be fenced, and gives up the jobs whose
+// leases have run out.
 void CheckUnresponsiveNodes(State& state);
-// FenceProgram has succeeded.
+// FenceProgram has succeeded, so nothing runs on the node any more.
 void AcceptFence(State& state, const FenceRequest& fence);
-// Returns a node to service that was down only for its silence.
-void WelcomeBack(State& state, NodeIndex index);
 
 }  // namespace weft

@@ -79,7 +79,7 @@ class StepPlanner {
         demand_(std::move(demand)),
         split_(split) {}
 
-  absl::StatusOr<Step> Plan(const std::vector<Step>& others) {
+  absl::StatusOr<Step> Plan(const std::vector<std::shared_ptr<const Step>>& others) {
     WEFT_RETURN_IF_ERROR(FindRooms(others));
     if (request_.distribution == Distribution::kArbitrary) return PlanAsListed();
     WEFT_RETURN_IF_ERROR(CountNodes());
@@ -111,20 +111,20 @@ class StepPlanner {
     return room;
   }
 
-  absl::Status FindRooms(const std::vector<Step>& others) {
+  absl::Status FindRooms(const std::vector<std::shared_ptr<const Step>>& others) {
     WEFT_ASSIGN_OR_RETURN(const auto named, ExpandHostList(asked_.required_nodes));
     WEFT_ASSIGN_OR_RETURN(const auto unwanted, ExpandHostList(asked_.excluded_nodes));
     std::set<std::string> required(named.begin(), named.end());
     const std::set<std::string> excluded(unwanted.begin(), unwanted.end());
     for (uint32_t position = 0; position < job_.attempt->allocation->nodes.size(); ++position)
       rooms_.push_back(WholeRoom(position));
-    for (const Step& other : others) {
-      for (const StepNode& node : other.nodes) {
-        if (other.overlap || node.done) continue;
+    for (const auto& other : others) {
+      for (const StepNode& node : other->nodes) {
+        if (other->overlap || !job_.attempt->nodes[node.position].RunsStep(other->id)) continue;
         Room& room = rooms_[node.position];
         room.cpus = room.cpus.Minus(node.cpus);
         room.memory += node.memory * -1;
-        if (other.holds_gpus) room.gpus = room.gpus.Minus(node.gpus);
+        if (other->holds_gpus) room.gpus = room.gpus.Minus(node.gpus);
         for (const ResourceCount& gres : node.gres) AddResource(room.gres_in_use, gres);
       }
     }
@@ -439,7 +439,8 @@ class StepPlanner {
 };
 
 absl::StatusOr<Step> PlanStep(const Cluster& cluster, const Job& job, const StepRequest& request,
-                              const StepDemand& demand, const std::vector<Step>& others) {
+                              const StepDemand& demand,
+                              const std::vector<std::shared_ptr<const Step>>& others) {
   absl::StatusOr<Step> even =
       StepPlanner(cluster, job, request, demand, GpuSplit::kEven).Plan(others);
   if (even.ok() || demand.gpus_in_all == 0) return even;

@@ -1,8 +1,8 @@
-#include "codec/journal.h"
+#include "store/journal.h"
 
+#include "codec/stored.h"
 #include "os/file.h"
 #include "store/archive.h"
-#include "store/journal.h"
 #include "tests/unit/support/matchers.h"
 #include "tests/unit/support/temporary_directory.h"
 #include "tests/unit/support/test_cluster.h"
@@ -48,6 +48,24 @@ class JournalTest : public testing::Test {
   TemporaryDirectory directory;
   std::string path = directory / "weft.db";
 };
+
+TEST_F(JournalTest, KeepsTheRecordsOfSingleNodesUntilTheirJobIsStoredWhole) {
+  TestCluster c("Prolog=/p\nNodeName=n[1-3]\nPartitionName=p Nodes=ALL Default=YES\n");
+  const auto journal = *OpenJournal(path);
+  c.Submit("-N3");
+  size_t committed = 0;
+  for (Slot slot = 0; slot < 3; ++slot) {
+    c.Do([slot](Core& core) {
+      core.AcceptReport(TestCluster::kAgent, {{JobId(1), 0, StepKind::kProlog, slot}, {}});
+      return 0;
+    });
+    while (committed < c.commits().size()) ASSERT_OK(journal->Commit(c.commits()[committed++]));
+    EXPECT_EQ(Bytes(journal->Load()->jobs.at(0)), Bytes(c.View("1").job)) << slot;
+  }
+  c.End("1");
+  ASSERT_OK(journal->Commit(c.commits().back()));
+  EXPECT_OK(journal->Load());  // It would refuse a record that has outlived its job.
+}
 
 TEST_F(JournalTest, AgreesWithThePlainModelAsOfEveryBatch) {
   std::vector<ChangeSet> batches = Scenario();

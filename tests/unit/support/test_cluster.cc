@@ -59,10 +59,14 @@ void MemoryStore::Commit(const ChangeSet& changes) {
   rest_.next_job_id = changes.next_job_id;
   rest_.submissions.insert(rest_.submissions.end(), changes.submissions.begin(),
                            changes.submissions.end());
-  for (const Job& job : changes.jobs) runs_[{job.id, job.restarts}] = job;
+  for (const Job& job : changes.jobs) attempts_[{job.id, job.restarts}] = job;
+  for (const AttemptNodeChange& change : changes.attempt_nodes) {
+    EditAttempt(attempts_.at({change.job, change.attempt}),
+                [&change](Attempt& attempt) { attempt.nodes.Set(change.slot, change.node); });
+  }
   for (const JobId id : changes.removed)
-    std::erase_if(runs_, [id](const auto& run) { return run.first.job == id; });
-  for (const NodeStatus& node : changes.nodes) nodes_[node.name] = node;
+    std::erase_if(attempts_, [id](const auto& run) { return run.first.job == id; });
+  for (const NodeRecord& node : changes.nodes) nodes_[node.name] = node;
   if (changes.edits_changed) rest_.partition_edits = changes.partition_edits;
   if (changes.accounts) rest_.accounts = changes.accounts;
   if (changes.usage) rest_.usage = changes.usage;
@@ -84,7 +88,7 @@ ChangeSet MemoryStore::Load() const {
   ChangeSet state = rest_;
   state.submissions.clear();
   state.outages.clear();
-  for (const auto& [step_id, job] : runs_) {
+  for (const auto& [step_id, job] : attempts_) {
     if (!HasEnded(job.state)) state.jobs.push_back(job);
   }
   for (const auto& [name, node] : nodes_) state.nodes.push_back(node);
@@ -92,10 +96,10 @@ ChangeSet MemoryStore::Load() const {
 }
 
 absl::Status MemoryStore::ReadEnded(const HistoryQuery& query, JobVisitor visit) const {
-  for (const auto& [step_id, job] : runs_) {
+  for (const auto& [step_id, job] : attempts_) {
     const bool wanted =
         HasEnded(job.state) && job.end_time >= query.ended_since &&
-        (query.earlier_runs || !runs_.contains({step_id.job, step_id.attempt + 1})) &&
+        (query.earlier_runs || !attempts_.contains({step_id.job, step_id.attempt + 1})) &&
         (query.job.id == kNoJob || PartNamed(query.job, job));
     if (wanted && !visit(job)) break;
   }
@@ -153,6 +157,7 @@ void TestCluster::Settle() {
   do {
     BatchResult outcome = core_->Finish();
     ++batches_;
+    core_->CheckInvariants();
     if (!outcome.changes.empty()) {
       store_.Commit(outcome.changes);
       commits_.push_back(outcome.changes);

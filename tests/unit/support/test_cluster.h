@@ -35,11 +35,12 @@ class MemoryStore : public History {
 
  private:
   ChangeSet rest_;
-  std::map<StepId, Job> runs_;
-  std::map<std::string, NodeStatus> nodes_;
+  std::map<StepId, Job> attempts_;
+  std::map<std::string, NodeRecord> nodes_;
 };
 
-// Each call is one batch. Jobs are named by their labels, as in "12" or "12_3".
+// Each call is one batch, and the invariants are checked after it. Jobs are named by their labels,
+// as in "12" or "12_3".
 class TestCluster {
  public:
   static constexpr Time kStart = FromUnixSeconds(1'800'000'000);
@@ -79,7 +80,7 @@ class TestCluster {
       return store_.ReadEnded(query, visit);
     };
   }
-  // Says hello with the runs that it was told to launch and has not forgotten.
+  // Says hello with the steps that it was told to launch and has not forgotten.
   void Attach(const std::string& boot_id = "boot");
 
   // Runs any event as a batch.
@@ -87,6 +88,7 @@ class TestCluster {
   auto Do(Event event) {
     core_->Begin(now_);
     auto result = event(*core_);
+    core_->CheckInvariants();
     Settle();
     return result;
   }

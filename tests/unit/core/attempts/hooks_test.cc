@@ -36,9 +36,9 @@ TEST_F(Hooks, AJobThatIsCancelledDuringItsPrologNeverRunsAndIsCleanedUpAfter) {
   EXPECT_EQ(Ordered(), "/p@n1 /p@n2");
   c_.Control(JobAction::kCancel, "1");
   EndHook(StepKind::kProlog, 0);
-  EXPECT_EQ(Ordered(), "");
+  EXPECT_EQ(Ordered(), "/e@n1");
   EndHook(StepKind::kProlog, 1);
-  EXPECT_EQ(Ordered(), "/e@n1 /e@n2");
+  EXPECT_EQ(Ordered(), "/e@n2");
   EndHook(StepKind::kEpilog, 1);
   EXPECT_EQ(c_.Status("1"), "COMPLETING");
   EndHook(StepKind::kEpilog, 0);
@@ -59,7 +59,8 @@ TEST_F(Hooks, AfterAFailedPrologTheJobRunsElsewhere) {
   EndHook(StepKind::kProlog, 0, {.launch_error = "/p exited with 1"});
   EndHook(StepKind::kEpilog, 0);
   EXPECT_EQ(Ordered(), "/p@n1 /e@n1 /p@n2");
-  EXPECT_EQ(c_.snapshot().node(0).status.reason, "Prolog error for job 1: /p exited with 1");
+  EXPECT_EQ(StatusOf(c_.snapshot().node(0).record).reason,
+            "Prolog error for job 1: /p exited with 1");
 }
 
 TEST_F(Hooks, NoneIsWaitedForOnANodeThatIsDownAndSilent) {

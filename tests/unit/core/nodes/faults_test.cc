@@ -25,8 +25,8 @@ class NotResponding : public testing::Test {
     });
   }
   uint32_t Restarts() { return c_->View("1").job.restarts; }
-  NodeState Mark() { return c_->snapshot().node(0).status.state; }
-  void ReservationWindows(Time unresponsive_since) {
+  NodeState State() { return c_->snapshot().node(0).record.state(); }
+  void ReportFenced(Time unresponsive_since) {
     c_->Do([unresponsive_since](Core& core) {
       core.AcceptFence({"n1", unresponsive_since});
       return 0;
@@ -39,12 +39,12 @@ class NotResponding : public testing::Test {
 TEST_F(NotResponding, TheNodeGoesDownAndItsJobIsTakenUpWhenItReturns) {
   Start("SlurmdTimeout=100");
   c_->Advance(Duration(99));
-  EXPECT_EQ(Mark(), NodeState::kInService);
+  EXPECT_EQ(State(), NodeState::kInService);
   c_->Advance(hours(5));
-  EXPECT_EQ(Mark(), NodeState::kDown);
+  EXPECT_EQ(State(), NodeState::kDown);
   c_->TakeOrders();
   c_->Attach();
-  EXPECT_EQ(Mark(), NodeState::kInService);
+  EXPECT_EQ(State(), NodeState::kInService);
   EXPECT_EQ(c_->Status("1"), "RUNNING");
   EXPECT_EQ(Restarts(), 0);
   EXPECT_EQ(std::ranges::count(c_->TakeOrders(), OrderKind::kLaunch, &Order::kind), 0);
@@ -54,7 +54,7 @@ TEST_F(NotResponding, WithoutReturnToServiceTheNodeStaysDown) {
   Start("ReturnToService=0");
   c_->Advance(hours(1));
   c_->Attach();
-  EXPECT_EQ(Mark(), NodeState::kDown);
+  EXPECT_EQ(State(), NodeState::kDown);
 }
 
 TEST_F(NotResponding, ANewBootIdRequeuesTheJob) {
@@ -72,12 +72,12 @@ TEST_F(NotResponding, AnAdministratorsWordRequeuesTheJob) {
   EXPECT_EQ(Restarts(), 1);
 }
 
-TEST_F(NotResponding, AFenceCountsOnlyForTheSilenceThatItWasAskedIn) {
+TEST_F(NotResponding, AFenceCountsOnlyForTheOutageThatItWasAskedIn) {
   Start("FenceProgram=/fence");
   c_->Advance(hours(1));
-  ReservationWindows(TestCluster::kStart - Duration(1));
+  ReportFenced(TestCluster::kStart - Duration(1));
   EXPECT_EQ(Restarts(), 0);
-  ReservationWindows(TestCluster::kStart);
+  ReportFenced(TestCluster::kStart);
   EXPECT_EQ(Restarts(), 1);
 }
 

@@ -21,14 +21,14 @@ class HardwareCheck : public testing::Test {
       core.AcceptRegistration(kAgent, registration);
       return 0;
     });
-    return c_.snapshot().node(0).status.reason;
+    return StatusOf(c_.snapshot().node(0).record).reason;
   }
   std::string Hear(StepId step_id, const StepResult& result) {
     c_.Do([&](Core& core) {
       core.AcceptReport(kAgent, {step_id, result});
       return 0;
     });
-    return c_.snapshot().node(0).status.reason;
+    return StatusOf(c_.snapshot().node(0).record).reason;
   }
   std::string Answer(std::vector<std::string> faults) {
     return Hear({.faults = std::move(faults)});

@@ -18,7 +18,7 @@ class NodeStates : public testing::Test {
   absl::Status Set(const NodeUpdate& update, const Caller& caller = Admin()) {
     return c.Do([&](Core& core) { return core.UpdateNodes(caller, update); });
   }
-  NodeStatus First() { return c.snapshot().node(0).status; }
+  NodeStatus First() { return StatusOf(c.snapshot().node(0).record); }
 
   TestCluster c{Config("State=CLOUD")};
 };
@@ -60,7 +60,7 @@ TEST_F(NodeStates, ANodeThatComesBackIntoTheFileIsNew) {
   ASSERT_OK(c.Reconfigure("NodeName=n1\nPartitionName=p Nodes=ALL\n"));
   ASSERT_OK(c.Reconfigure(Config("")));
   c.Restart();
-  EXPECT_EQ(c.snapshot().node(1).status.state, NodeState::kInService);
+  EXPECT_EQ(c.snapshot().node(1).record.state(), NodeState::kInService);
 }
 
 TEST_F(NodeStates, RootOnANodeSeesItsJobsAndDrainsItAndNothingElse) {

@@ -1,0 +1,80 @@
+#include "core/jobs/job_end.h"
+
+#include <algorithm>
+
+#include "core/jobs/dependents.h"
+#include "core/jobs/mail.h"
+#include "core/jobs/retry.h"
+#include "state/timing.h"
+
+namespace weft {
+namespace {
+
+JobState FinalState(const Attempt& attempt) {
+  const StepResult& result = attempt.result;
+  // A cancellation or a requeue stands, however the script ended.
+  if (attempt.outcome == JobState::kCancelled || attempt.outcome == JobState::kRequeued)
+    return *attempt.outcome;
+  // So does preemption, if the script ended in its grace time.
+  if (attempt.preempt_time != kNoTime && result.end_time >= attempt.preempt_time)
+    return JobState::kPreempted;
+  // A time limit or a node's failure counts only if the script had not ended by itself before.
+  // A script that was stopped without an order was stopped by its node's shutdown.
+  if (result.stopped || result.lost) return attempt.outcome.value_or(JobState::kNodeFail);
+  if (result.out_of_memory || attempt.steps_result.out_of_memory) return JobState::kOutOfMemory;
+  const bool clean = result.exit_code == 0 && result.signal == 0 && result.launch_error.empty();
+  return clean ? JobState::kCompleted : JobState::kFailed;
+}
+
+// A job whose shepherd merely vanished may have done its work, so it is not run again.
+bool RunsAgain(const State& state, const Job& job, JobState outcome) {
+  const Attempt& attempt = *job.attempt;
+  const bool node_failed = outcome == JobState::kNodeFail &&
+                           (attempt.outcome == JobState::kNodeFail || attempt.result.stopped);
+  const bool preempted = outcome == JobState::kPreempted && attempt.requeue_on_preemption;
+  return outcome == JobState::kRequeued ||
+         ((node_failed || preempted) && MayRequeue(state.cluster().settings, job));
+}
+
+}  // namespace
+
+bool MayRequeue(const Settings& settings, const Job& job) {
+  return !job.spec->interactive && job.spec->requeue.value_or(settings.requeue);
+}
+
+void EndJob(State& state, Job job, JobState outcome) {
+  job.state = outcome;
+  if (job.end_time == kNoTime) job.end_time = state.now();
+  state.Put(job);
+  MailEnd(state, job);
+  NotifyDependents(state, job);
+}
+
+void RequeueJob(State& state, Job job) {
+  const bool quick = job.attempt && job.Elapsed(state.now()) < kQuickAttempt;
+  job.quick_restarts = quick ? job.quick_restarts + 1 : 0;
+  job.begin_time = state.now() + RestartDelay(job.quick_restarts);
+  job.state = JobState::kPending;
+  job.end_time = kNoTime;
+  job.cancelled_by.reset();
+  job.accrue_time = kNoTime;
+  job.attempt = nullptr;
+  job.dependencies = {};
+  ++job.restarts;
+  state.Put(job);
+  NotifyDependents(state, job);
+}
+
+void ConcludeAttempt(State& state, Job job) {
+  const JobState outcome = FinalState(*job.attempt);
+  job.end_time = job.WorkEndTime(state.now());
+  state.Bill(job, job.end_time);
+  const std::optional<Job> larger = Enlarged(state, job, outcome);
+  if (!larger && !RunsAgain(state, job, outcome)) return EndJob(state, std::move(job), outcome);
+  job.state = outcome;
+  state.KeepEarlierAttempt(job);
+  MailRequeue(state, job);
+  RequeueJob(state, larger.value_or(job));
+}
+
+}  // namespace weft

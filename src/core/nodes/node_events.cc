@@ -1,0 +1,32 @@
+#include "core/nodes/node_events.h"
+
+#include "absl/strings/str_join.h"
+
+namespace weft {
+
+void ApplyNodeEvent(State& state, NodeIndex index, NodeEvent event, NodeCause cause) {
+  const NodeRecord& before = state.live().node(index).record;
+  cause.since = state.now();
+  NodeRecord after = AfterEvent(before, event, std::move(cause));
+  if (const std::optional<NodeCause>& last = before.cause();
+      last && last != after.cause() && last->since < state.now())
+    state.KeepOutage({last->since, state.now(), state.cluster().nodes[index].Capacity()});
+  state.SetNodeRecord(index, std::move(after));
+}
+
+void DrainNode(State& state, NodeIndex index, NodeCause cause) {
+  cause.reason = cause.reason.substr(0, kMaxTextBytes);
+  ApplyNodeEvent(state, index, NodeEvent::kDrain, std::move(cause));
+}
+
+void WithdrawFromNode(State& state, NodeIndex index, NodeActor check) {
+  ApplyNodeEvent(state, index, NodeEvent::kWithdraw, {check});
+  // The hardware check may have found a fault while the node was out of service for something else.
+  const std::shared_ptr<const AgentLink> agent = state.live().node(index).agent;
+  if (state.live().node(index).record.InService() && agent && agent->registration &&
+      !agent->registration->faults.empty())
+    DrainNode(state, index,
+              {NodeActor::kHardwareCheck, absl::StrJoin(agent->registration->faults, "; ")});
+}
+
+}  // namespace weft

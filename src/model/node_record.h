@@ -1,0 +1,78 @@
+// The state machine of a node. The record is stored under the node's name, so it outlives the
+// configuration line that declared the node, and its index.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/views.h"
+
+namespace weft {
+
+// Who took a node out of service. The values are stored.
+enum class NodeActor : uint8_t {
+  kUser,           // With scontrol.
+  kConfiguration,  // State= or DownNodes in slurm.conf.
+  kResponseCheck,  // The node's agent has not responded for SlurmdTimeout.
+  kHardwareCheck,  // The machine falls short of its configuration.
+  kHealthCheck,    // HealthCheckProgram.
+  kProlog,
+  kEpilog,
+  kJobFault,  // A job could not be started or killed there.
+};
+
+// Who set a node down or drained it, why, and when.
+struct NodeCause {
+  NodeActor actor = NodeActor::kUser;
+  std::string reason;
+  Time since;
+  std::string user;  // With kUser.
+  Uid uid;
+  JobId job;  // With kJobFault.
+
+  bool operator==(const NodeCause&) const = default;
+};
+
+struct NodeRecord {
+  std::string name;
+  // The base state, which is up unless this is set. A node that is down keeps no job.
+  std::optional<NodeCause> down;
+  // A flag that is independent of the base state. A drained node takes no new job.
+  std::optional<NodeCause> drain;
+  std::string boot_id;
+  std::vector<DetectedGpu> gpus;  // As last detected.
+
+  bool operator==(const NodeRecord&) const = default;
+
+  bool InService() const { return !down && !drain; }
+  // These two are what sinfo shows, where a drain comes before the base state.
+  NodeState state() const;
+  const std::optional<NodeCause>& cause() const { return drain ? drain : down; }
+  bool IsSetBy(NodeActor actor) const { return cause() && cause()->actor == actor; }
+};
+
+enum class NodeEvent : uint8_t {
+  kDrain,
+  kSetDown,
+  kResume,    // Returns the node to service, whoever took it out.
+  kWithdraw,  // Takes back only what this actor has set.
+};
+
+// The event that leads to the state.
+NodeEvent EventFor(NodeState state);
+// The record after the event. Users and the configuration always have their way. A check or a hook
+// leaves alone a node that anyone else has taken out of service, so that the first cause is shown.
+NodeRecord AfterEvent(NodeRecord record, NodeEvent event, NodeCause cause);
+
+// Whether the node is to get its State= and Reason= from the configuration. `is_news` says that
+// they differ from those in the last configuration. So a node that was resumed stays in service
+// until its state in the file changes.
+bool TakesConfiguredState(const NodeRecord& record, const Node& node, bool is_news);
+
+NodeStatus StatusOf(const NodeRecord& record);
+// For the records of formats 1 and 2, which stored the status.
+NodeRecord RecordOf(const NodeStatus& status);
+
+}  // namespace weft
