@@ -48,6 +48,7 @@ endfunction()
 test_program(priority_bench bench/priority.cc test_support benchmark::benchmark)
 test_program(cgroup_bench bench/step_cgroups.cc weft_shepherd benchmark::benchmark)
 test_program(scale_bench bench/scale.cc test_support benchmark::benchmark)
+test_program(wide_job_bench bench/wide_job.cc test_support benchmark::benchmark)
 test_program(load "bench/load.cc;bench/stalls.cc" weft_store weft_rpc)
 test_program(call tools/call.cc weft_tls)
 
