@@ -31,7 +31,7 @@ constexpr auto kTimesOfDay = std::to_array<Word>({{"midnight", hours(0)},
                                                   {"fika", hours(15)},
                                                   {"teatime", hours(16)}});
 
-// Takes from `fewest` to `most` leading digits.
+// Consumes a number of `fewest` to `most` digits from the front of `text`.
 std::optional<int64_t> TakeNumber(Text& text, size_t fewest, size_t most) {
   size_t length = 0;
   while (length < std::min(most, text.size()) && absl::ascii_isdigit(text[length])) ++length;
@@ -41,7 +41,7 @@ std::optional<int64_t> TakeNumber(Text& text, size_t fewest, size_t most) {
   return value;
 }
 
-// What follows "now".
+// Parses the "+2hours" that may follow "now".
 std::optional<Duration> ParseOffset(Text text) {
   if (text.empty()) return Duration();
   const bool back = absl::ConsumePrefix(&text, "-");

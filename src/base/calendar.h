@@ -9,7 +9,7 @@
 
 namespace weft {
 
-// Which day a bare time of day means: the next such time, or today's.
+// Which day a bare time of day means: kFuture takes its next occurrence, and kPast takes today.
 enum class Outlook : uint8_t { kFuture, kPast };
 
 // Reads now[{+|-}N[UNIT]], today, tomorrow, midnight, noon, elevenses, fika, teatime,

@@ -10,9 +10,9 @@
 
 namespace weft {
 
-// Values are immutable and lie in chunks, and those on shelves. A snapshot shares them all with its
-// source, which copies one the first time that it changes it afterwards. Visits run in order of
-// key.
+// A copy-on-write tree of two levels: a shelf holds 64 chunks, and a chunk holds 64 immutable
+// values. A snapshot shares all shelves and chunks with its source, which copies a shelf or chunk
+// before it first changes it. ForEach visits the values in order of key.
 template <typename Value>
 class CowTable {
  public:
@@ -32,7 +32,7 @@ class CowTable {
     return copy;
   }
 
-  // Null if there is none. Valid until this key is next set.
+  // Null if the key is absent. The pointer is valid until this key is next set or erased.
   const Value* Find(uint32_t key) const {
     const auto shelf = shelves_.find(key / kWidth / kWidth);
     const Chunk* chunk =
@@ -64,7 +64,7 @@ class CowTable {
   struct Level {
     std::array<std::shared_ptr<Item>, kWidth> items;
     int used = 0;
-    uint64_t age = 0;  // If it is the table's, no snapshot has it.
+    uint64_t age = 0;  // Equal to the table's age_ only if no snapshot shares this level.
   };
   using Chunk = Level<const Value>;
   using Shelf = Level<Chunk>;

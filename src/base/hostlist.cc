@@ -22,7 +22,7 @@ struct Range {
   int width = 0;
 };
 
-// Literal text, and the numbers of the bracket that follows it, if one does.
+// Literal text, and the ranges in the bracket after it, if there is one.
 struct Segment {
   Text literal;
   std::vector<Range> ranges;
@@ -127,7 +127,7 @@ struct NumberedName {
 };
 
 NumberedName SplitNumber(Text name) {
-  // By hand, since every search for a node comes here.
+  // A plain loop, for speed: every search for a node by name calls this.
   size_t start = name.size();
   while (start > 0 && name[start - 1] >= '0' && name[start - 1] <= '9') --start;
   if (name.size() - start > kMaxDigits) return {name, ""};

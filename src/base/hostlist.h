@@ -12,7 +12,8 @@ namespace weft {
 inline constexpr size_t kMaxHosts = 262144;
 inline constexpr size_t kMaxHostNameLength = 255;
 
-// The names in the order written. A list of more than kMaxHosts is refused before it is expanded.
+// Returns the names in the order written. A list of more than kMaxHosts names is refused before it
+// is expanded.
 absl::StatusOr<std::vector<std::string>> ExpandHostList(Text text);
 
 // Folds neighbouring names that differ only in their last number. Keeps the order.

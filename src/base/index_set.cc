@@ -132,7 +132,8 @@ void IndexSet::PopFront() {
 }
 
 void IndexSet::Append(Run run) {
-  // After three of its members, the set's last run has this run's step and can be lengthened.
+  // Once three members of `run` are appended, the set's last run has the same step, so it can be
+  // extended to the end of `run`.
   for (uint32_t i = 0; i < std::min(run.size(), 3U); ++i) Append(run.first + (i * run.step));
   runs_.back().last = run.last;
 }
@@ -148,7 +149,7 @@ void IndexSet::AppendFiltered(Run run, Run other, bool keep_shared) {
   const auto kept = [&](uint32_t index) {
     return ((index - other.first) % other.step == 0) == keep_shared;
   };
-  if (run.step % other.step == 0) {  // Then `other` has all of them or none.
+  if (run.step % other.step == 0) {  // `other` has all of the run's members or none.
     if (kept(run.first)) Append(run);
   } else if (run.step == 1 && keep_shared) {
     if (const auto shared = other.Between(run.first, run.last)) Append(*shared);
@@ -162,8 +163,8 @@ void IndexSet::AppendFiltered(Run run, Run other, bool keep_shared) {
 IndexSet IndexSet::Filter(const IndexSet& other, bool keep_shared) const {
   IndexSet result;
   for (auto next = runs_.begin(); next != runs_.end(); ++next) {
-    // Many runs that `other` does not touch are copied whole. A few are appended, which may join
-    // them into one.
+    // A long stretch of runs that `other` does not touch is copied in one piece. A short one is
+    // appended run by run, which lets neighbouring runs merge.
     constexpr ptrdiff_t kFewRuns = 8;
     if (const auto ahead = std::ranges::lower_bound(other.runs_, next->first, {}, &Run::last);
         !keep_shared && runs_.end() - next > kFewRuns) {
@@ -208,7 +209,8 @@ std::string IndexSet::ToCompact() const {
   return Spell(runs_.size() == 1 ? 2 : kLongestListed);
 }
 
-// A run with gaps is listed member by member, unless it has more than `longest_listed` of them.
+// A run with a step above 1 is listed member by member, unless it has more than `longest_listed`
+// members.
 std::string IndexSet::Spell(uint32_t longest_listed) const {
   std::vector<Run> spans;
   const auto add = [&spans](Run span) {

@@ -32,7 +32,8 @@ class Mib {
 // One pebibyte: more than any node has, and safe to multiply by any count of CPUs.
 inline constexpr Mib kLargestSize(int64_t{1} << 30);
 
-// Megabytes, unless K, M, G or T follows, in either case and with an optional B or iB. Rounded up.
+// Reads a size in megabytes, or in the unit of a suffix K, M, G or T. The suffix may be in either
+// case and may end in B or iB. Rounds up to whole MiB.
 absl::StatusOr<Mib> ParseSize(Text text);
 
 // "500M" or "2G": the largest unit that loses nothing.
@@ -42,9 +43,9 @@ std::string FormatSize(Mib size);
 absl::StatusOr<int64_t> ParseAmount(Text text);
 std::string FormatAmount(int64_t amount);
 
-// "380000M (371G)": exact, and in the unit that people think in.
+// The exact size and, where it helps, the size in GiB: "380000M (371G)".
 std::string DescribeSize(Mib size);
-// To a tenth, in the largest unit that leaves at least one.
+// "1.5G": rounded to a tenth, in the largest unit of which there is at least one.
 std::string RoundedSize(Mib size);
 
 constexpr int64_t DivideUp(int64_t amount, int64_t each) { return (amount + each - 1) / each; }

@@ -32,22 +32,22 @@ namespace weft {
 // project uses Abseil's throughout.
 using Text = absl::string_view;
 
-template <typename... ServiceContext>
-absl::Status Invalid(const ServiceContext&... parts) {
+template <typename... Parts>
+absl::Status Invalid(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
-template <typename... ServiceContext>
-absl::Status Refused(const ServiceContext&... parts) {
+template <typename... Parts>
+absl::Status Refused(const Parts&... parts) {
   return absl::FailedPreconditionError(absl::StrCat(parts...));
 }
 
-template <typename... ServiceContext>
-absl::Status Denied(const ServiceContext&... parts) {
+template <typename... Parts>
+absl::Status Denied(const Parts&... parts) {
   return absl::PermissionDeniedError(absl::StrCat("Access/permission denied: ", parts...));
 }
 
-// Puts "`context`: " before the message of a failed status.
+// Prefixes the message of a failed status with `context` and a colon.
 inline absl::Status WithContext(Text context, const absl::Status& status) {
   if (status.ok()) return status;
   return {status.code(), absl::StrCat(context, ": ", status.message())};

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-// An identifier: it can be compared and hashed, but not computed with. Zero is the default.
+// An identifier that can be compared and hashed, but has no arithmetic. The default is zero.
 template <typename Tag, typename Rep>
 class StrongId {
  public:

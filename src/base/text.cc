@@ -40,9 +40,9 @@ constexpr auto kLookalikes = std::to_array<Lookalike>({
     {"\uFF1D", "a full-width equals sign (U+FF1D) where '=' belongs"},
 });
 
-// The characters beyond ASCII that act on the text around them: the C1 controls, which some
-// terminals obey; the line and paragraph separators; and the marks that reverse or reorder text.
-// Joiners are not among them, since several scripts and many emoji need those.
+// Non-ASCII characters that affect the text around them: the C1 controls, which some terminals
+// obey; the line and paragraph separators; and the marks that reverse or reorder text. Joiners are
+// allowed, because several scripts and many emoji need them.
 constexpr auto kControls = std::to_array<std::pair<char32_t, char32_t>>(
     {{0x80, 0x9F}, {0x61C, 0x61C}, {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2066, 0x206F}});
 

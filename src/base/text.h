@@ -1,4 +1,4 @@
-// Reading and showing what people type.
+// Parses text that people type, and formats text for them to read.
 #pragma once
 
 #include <cstdint>

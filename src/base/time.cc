@@ -18,7 +18,7 @@ constexpr int64_t kHour = 60 * kMinute;
 constexpr int64_t kDay = 24 * kHour;
 constexpr Duration kLongestLimit = std::chrono::days(36500);
 
-// The length in seconds of each field of a time limit, given how many follow the days.
+// The length in seconds of each field of a time limit. `fields` does not count the days.
 std::vector<int64_t> FieldUnits(bool has_days, size_t fields) {
   if (has_days) return {kDay, kHour, kMinute, 1};
   if (fields == 3) return {kHour, kMinute, 1};

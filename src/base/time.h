@@ -25,7 +25,7 @@ absl::StatusOr<Duration> ParseTimeLimit(Text text);
 
 // "5:00", "1:30:00", "2-00:00:00", as squeue and sinfo show durations.
 std::string FormatCompact(Duration duration);
-// "00:05:00", "2-00:00:00", as scontrol and sacct do.
+// "00:05:00", "2-00:00:00", as scontrol and sacct show durations.
 std::string FormatClock(Duration duration);
 
 }  // namespace weft
