@@ -14,14 +14,14 @@
 
 namespace weft {
 
-// Whose jobs a limit is about.
+// Which jobs a limit applies to.
 enum class Scope : uint8_t {
   kJob,
   kNode,      // One job's part of a node.
-  kJobFloor,  // The least that a job may ask for.
-  kUser,      // Of an association: its own jobs.
+  kJobFloor,  // A minimum that each job must ask for.
+  kUser,      // One user's jobs in a QOS, or an association's own jobs.
   kAccount,
-  kGroup,  // All jobs of the QOS, or of the association and those below it.
+  kGroup,  // All jobs of the QOS, or of the association and its descendants.
 };
 
 enum class Measure : uint8_t {
@@ -29,8 +29,8 @@ enum class Measure : uint8_t {
   kSubmitted,
   kWall,  // In seconds.
   kTres,
-  kTresMinutes,     // Of a job: asked for. Of a group: used.
-  kTresRunMinutes,  // What running jobs have left.
+  kTresMinutes,     // For a job, the minutes it asks for. For a group, the minutes used.
+  kTresRunMinutes,  // The TRES-minutes that running jobs have left.
 };
 
 struct Limit {
@@ -45,15 +45,15 @@ struct Limit {
   }
 };
 
-// The position of an association in the tree, or of a QOS in its list.
+// The position of an association in AccountTree::associations, or of a QOS in AccountTree::qos.
 using HolderIndex = uint32_t;
 inline constexpr HolderIndex kNoHolder = UINT32_MAX;
 
 struct Association {
   std::string account;
-  std::string user;  // Empty for the account's own.
+  std::string user;  // Empty for the association of the account itself.
   std::string partition;
-  std::string through;  // As in Entity.
+  std::string through;  // See Entity::through.
   HolderIndex parent = kNoHolder;
   std::vector<HolderIndex> children;
   uint32_t shares = 1;
@@ -61,7 +61,8 @@ struct Association {
   uint32_t priority = 0;
   std::set<std::string> qos;
   std::string default_qos;
-  std::vector<Limit> limits;  // Its own, and those of its ancestors that are not for a group.
+  // The association's own limits, and those that it inherits. Grp* limits are not inherited.
+  std::vector<Limit> limits;
 };
 
 struct QosFlags {
@@ -83,45 +84,47 @@ struct Qos {
   std::vector<Limit> limits;
 
   std::vector<HolderIndex> preempts;
-  std::optional<PreemptMode> preempt_mode;  // Otherwise the cluster's.
+  std::optional<PreemptMode> preempt_mode;  // If unset, the cluster's mode applies.
   bool preempts_within = false;
   bool preempts_by_priority = false;
   Duration grace_time{};
   std::optional<Duration> exempt_time;
-  // The length of the longest chain of other QOS that ends in preempting this one.
+  // The length of the longest chain of preemptions that ends at this QOS: 0 if no other QOS may
+  // preempt it, and otherwise one more than the deepest QOS that may.
   uint32_t depth = 0;
 };
 
 enum class AdminLevel : uint8_t { kNone, kOperator, kAdministrator };
 
 struct UserRecord {
-  std::string default_account;  // Empty if they have chosen none.
+  std::string default_account;  // Empty if the user has chosen none.
   std::string default_wckey;
   AdminLevel level = AdminLevel::kNone;
   std::vector<std::string> coordinates;
   std::vector<HolderIndex> associations;
 };
 
-// Adding members at the end of the entities moves no association.
+// Appending members to the list of entities does not change the index of any existing association.
 struct AccountTree {
-  Accounts merged;  // What the file declares, and then what sacctmgr has added.
+  Accounts merged;  // The entities of accounts.conf, followed by those added with sacctmgr.
   std::vector<Association> associations;  // The root is first, and parents come before children.
   std::vector<Qos> qos;
   std::map<std::string, HolderIndex, std::less<>> accounts;
   std::map<std::string, UserRecord, std::less<>> users;
-  std::vector<Entity> open_memberships;  // Those of groups, and then those of everyone.
+  // The memberships that stand for many users: first those of Unix groups, then those of ALL.
+  std::vector<Entity> open_memberships;
   uint32_t highest_priority = 0;
   uint32_t highest_qos_priority = 0;
 
-  // These return kNoHolder if there is none.
+  // FindAccount, FindQos and FindMember return kNoHolder if there is no match.
   HolderIndex FindAccount(Text name) const;
   HolderIndex FindQos(Text name) const;
-  // The user's association for this partition, or else the one for any.
+  // The user's association in the account for this partition, or else the one without a partition.
   HolderIndex FindMember(Text user, Text account, Text partition) const;
   const UserRecord* FindUser(Text name) const;
-  // Whether the association is the account's, or lies below it.
+  // Whether the association belongs to the account or to one of its descendants.
   bool IsWithin(HolderIndex association, Text account) const;
-  // Each account, its users, and then the accounts below it.
+  // All associations, depth first: each account, then its users, then its sub-accounts.
   std::vector<HolderIndex> InOrder() const;
 };
 

@@ -1,4 +1,4 @@
-// Accounts, users and QOS as administrators write them. AccountTree is what they come to.
+// Accounts, users and QOS as administrators write them. An AccountTree is built from them.
 #pragma once
 
 #include <cstdint>
@@ -12,13 +12,13 @@ namespace weft {
 
 inline constexpr Text kRootAccount = "root";
 inline constexpr Text kNormalQos = "normal";
-// In place of a member's name: everybody, and with this mark in front, everybody in a Unix group.
+// A member named ALL stands for every user, and one named %GROUP for every user in that Unix group.
 inline constexpr Text kEveryone = "ALL";
 inline constexpr char kGroupMark = '%';
 
 enum class EntityKind : uint8_t {
   kAccount,
-  kMember,  // A user's place in an account.
+  kMember,  // A user's membership of an account.
   kUser,
   kQos,
 };
@@ -33,12 +33,14 @@ struct Attribute {
 struct Entity {
   EntityKind kind = EntityKind::kAccount;
   std::string name;
-  std::string account;    // Of a member.
-  std::string partition;  // Of a member that is only for one.
+  std::string account;    // Set only for a member.
+  std::string partition;  // Set only for a member that is restricted to one partition.
   std::vector<Attribute> attributes;
   std::string origin;
-  std::string through;  // The group's member, or everyone's, that this one follows from.
-  bool amends = false;  // It only adds keys to one that a file declares, and goes when that does.
+  // For a member that was created from a %GROUP or ALL membership, the name of that membership.
+  std::string through;
+  // The entity only adds keys to one that a file declares, and is dropped when that one is.
+  bool amends = false;
 
   bool operator==(const Entity&) const = default;
   auto Identity() const { return std::tie(kind, name, account, partition); }
@@ -46,9 +48,9 @@ struct Entity {
     return kind == EntityKind::kMember && (name == kEveryone || name.starts_with(kGroupMark));
   }
   const Attribute* Find(Text key) const;
-  // Empty if it is not set.
+  // Empty if the key is not set.
   Text Value(Text key) const;
-  // An empty value unsets it.
+  // An empty value removes the key.
   void Set(Attribute attribute);
   // "account lab", "user ann in lab" and so on.
   std::string Label() const;
@@ -59,19 +61,20 @@ struct Accounts {
 };
 
 enum class ChangeKind : uint8_t {
-  kAdd,  // Leaves alone what is there already.
+  kAdd,  // Leaves an existing entity unchanged.
   kModify,
   kRemove,
   kPut,  // Adds or modifies.
 };
 
-// Keys and values are as typed. A key that ends in + or - adds to a list or takes from it.
+// Keys and values are as the user typed them. A key that ends in + adds to a list, and one that
+// ends in - removes from it.
 struct EntityChange {
   ChangeKind kind = ChangeKind::kAdd;
   Entity entity;
 };
 
-// All of it is carried out, or none.
+// The changes are applied atomically: all or none.
 struct AccountEdit {
   std::vector<EntityChange> changes;
 };

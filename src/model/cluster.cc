@@ -52,7 +52,7 @@ absl::StatusOr<std::vector<NodeIndex>> Cluster::ResolveNodes(Text host_list) con
   WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, ExpandHostList(host_list));
   std::vector<NodeIndex> indexes;
   for (const std::string& name : names) {
-    // Most names of a long list follow the one before, and then need no search.
+    // In a long list, most names are of the next node in the table, which saves a search.
     if (const NodeIndex next = indexes.empty() ? 0 : indexes.back() + 1;
         next < nodes.size() && nodes[next].name == name) {
       indexes.push_back(next);

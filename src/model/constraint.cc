@@ -121,7 +121,7 @@ class ConstraintParser {
     return Take(")") ? absl::OkStatus() : Invalid("a '(' is never closed");
   }
 
-  // Records a quota and returns true if a count follows the operand.
+  // Parses an operand. If "*COUNT" follows it, records a quota and returns true.
   absl::StatusOr<bool> ParseCounted(FeatureTest& test) {
     WEFT_RETURN_IF_ERROR(ParseOperand(test, 0));
     if (!Take("*")) return false;

@@ -13,10 +13,10 @@ namespace weft {
 // A condition on one node. As in Slurm, & and | bind equally, from left to right.
 class FeatureTest {
  public:
-  // The default test passes every node.
+  // A default-constructed test passes every node.
   bool Passes(const std::vector<std::string>& features) const;
-  // The same test on many nodes at once, with one bit for each node. `having` gives the nodes that
-  // have a feature, and `all` is the result of the default test.
+  // Applies the test to many nodes at once, with one bit for each node. `having` returns the nodes
+  // that have a feature. The result is the subset of `all` that passes.
   using Bits = std::vector<uint64_t>;
   Bits Select(Bits all, absl::FunctionRef<const Bits&(const std::string&)> having) const;
 
@@ -38,8 +38,8 @@ struct Constraint {
   };
 
   FeatureTest every_node;
-  std::vector<FeatureTest> one_of;  // "[a|b]": all nodes pass the same one of these.
-  std::vector<Quota> quotas;        // "a*2": at least so many nodes pass.
+  std::vector<FeatureTest> one_of;  // "[a|b]": all of the job's nodes must pass the same test.
+  std::vector<Quota> quotas;        // "a*2": at least that many of the job's nodes must pass.
   std::vector<std::string> features_named;
 };
 

@@ -66,7 +66,7 @@ absl::StatusOr<JobRef> ParseJobRef(Text text) {
   Text tasks = text.substr(underscore + 1);
   if (tasks == "*") return ref;
   if (absl::ConsumePrefix(&tasks, "[") && absl::ConsumeSuffix(&tasks, "]")) {
-    tasks = tasks.substr(0, tasks.find('%'));  // As copied from squeue.
+    tasks = tasks.substr(0, tasks.find('%'));  // Drops the "%N" that squeue prints.
   }
   WEFT_ASSIGN_OR_RETURN(ref.tasks, WithContext(Quoted(text), IndexSet::Parse(tasks)));
   return ref;

@@ -41,7 +41,7 @@ struct Dependency {
   JobRef target;
   Duration delay{};  // "after:12+5"
   Verdict verdict = Verdict::kUnfulfilled;
-  bool saw_failure = false;  // Some part of the target has ended badly.
+  bool saw_failure = false;  // Some task of the target has failed.
   Time not_before;           // When the delay ends, once the target has started.
 
   bool operator==(const Dependency&) const = default;
@@ -54,7 +54,8 @@ struct Dependencies {
   bool operator==(const Dependencies&) const = default;
 
   Verdict Overall() const;
-  // The terms that still stand, as "afterok:12(unfulfilled)", or "".
+  // The terms that are not yet satisfied, such as "afterok:12(unfulfilled)". Empty if the
+  // dependencies as a whole are satisfied.
   std::string ToString() const;
 };
 

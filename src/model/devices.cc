@@ -16,7 +16,8 @@ std::vector<std::string> WordsOf(Text name) {
   return absl::StrSplit(absl::AsciiStrToLower(name), absl::ByAnyChar(" _-"), absl::SkipEmpty());
 }
 
-// As whole words, so that an a10 is not an a100; or failing that, anywhere in the name.
+// Whether a GPU's name contains `type`. With `by_words` only whole words match, so that an a10 is
+// not taken for an a100.
 bool NameHasType(const std::vector<std::string>& words, Text type, bool by_words) {
   if (!by_words)
     return absl::StrContains(absl::StrJoin(words, ""), absl::StrJoin(WordsOf(type), ""));
@@ -25,8 +26,8 @@ bool NameHasType(const std::vector<std::string>& words, Text type, bool by_words
   });
 }
 
-// A MIG instance's name is its card's name, "MIG" and a profile. A type that fits the card's name
-// alone stands for whole cards, and takes no instance.
+// A MIG instance's name is its card's name, "MIG" and a profile. A type that matches the card's
+// name alone stands for whole cards, and so does not match an instance.
 bool IsOfType(const DetectedGpu& gpu, Text type, bool by_words) {
   std::vector<std::string> words = WordsOf(gpu.name);
   if (!NameHasType(words, type, by_words)) return false;
@@ -35,8 +36,8 @@ bool IsOfType(const DetectedGpu& gpu, Text type, bool by_words) {
   return !NameHasType(words, type, by_words);
 }
 
-// Gives the GPUs that gres.conf lists the driver's numbers, UUIDs and near cores. Nothing changes
-// unless the driver knows them all; the hardware check reports those that are missing.
+// Copies the driver's numbers, UUIDs and nearby cores to the GPUs that gres.conf lists. Changes
+// nothing unless the driver knows them all; the hardware check reports the missing ones.
 void RenumberListedGpus(const std::vector<DetectedGpu>& detected, Node& node) {
   std::map<uint32_t, uint32_t> new_numbers;
   std::set<uint32_t> taken;
@@ -61,7 +62,7 @@ void RenumberListedGpus(const std::vector<DetectedGpu>& detected, Node& node) {
   }
 }
 
-// For each detected GPU, the position in node.gres that it stands behind.
+// For each detected GPU, the position in node.gres of the entry that it matches, if any.
 std::vector<std::optional<size_t>> MatchTypes(const std::vector<DetectedGpu>& detected,
                                               const Node& node) {
   std::vector<size_t> order;
@@ -150,7 +151,7 @@ std::optional<uint32_t> PresentNumber(const Node& node, const NodeAllocation& he
         (by_uuid ? device.uuid == own->uuid : !own->files.empty() && device.files == own->files))
       return device.number;
   }
-  // Without a UUID on both sides, nothing shows that the number is now another device's.
+  // Only two different UUIDs prove that the number has passed to another device.
   const Device* successor = FindDevice(node.devices, gres, number);
   return successor != nullptr && !successor->uuid.empty() && !own->uuid.empty()
              ? std::nullopt

@@ -10,7 +10,7 @@
 namespace weft {
 
 struct JobEvent {
-  uint64_t cursor = 0;  // Counts the cluster's events from 1. It is set as they are read.
+  uint64_t cursor = 0;  // Numbers the cluster's events from 1. Set when the event is read.
   Time time;
   JobId id;
   JobId array_id;
@@ -21,18 +21,18 @@ struct JobEvent {
   std::string user;
   std::string account;
   std::string name;
-  std::string nodes;  // As it starts or resumes.
+  std::string nodes;  // Set when the job starts or resumes.
   int32_t exit_code = 0;
   int32_t signal = 0;
 };
 
-// For a job that has just come into its state.
+// The event for a job that has just entered its current state.
 JobEvent EventOf(const Job& job, Time now);
-// As much of the job as the event tells.
+// A partial Job, with only the fields that the event holds.
 Job JobOf(const JobEvent& event);
 
 struct WatchRequest {
-  std::optional<uint64_t> after;  // A cursor. Missing: from now on.
+  std::optional<uint64_t> after;  // A cursor. If unset, only future events are sent.
   std::vector<std::string> jobs;
   std::vector<Uid> users;
   bool follow = false;
@@ -40,7 +40,7 @@ struct WatchRequest {
 
 struct JobEvents {
   std::vector<JobEvent> events;
-  uint64_t cursor = 0;  // Of the last event that was looked at, matching or not.
+  uint64_t cursor = 0;  // The last event that was examined, whether or not it matched.
 };
 
 }  // namespace weft

@@ -9,20 +9,20 @@
 namespace weft {
 
 struct Finding {
-  // "why", "root", "holder", "place", "priority", "start", "end", "sooner", "advice", "log" or
-  // "warning". Those after "root" are about the job that it names, at the head of a chain of
-  // dependencies.
+  // One of "why", "root", "holder", "place", "priority", "start", "end", "sooner", "advice", "log"
+  // and "warning". A "root" finding names the job at the head of a chain of dependencies, and the
+  // findings after it are about that job.
   std::string topic;
   std::string text;
-  Time time;  // If it is set, it ends the sentence. The reader knows in which zone to show it.
+  Time time;  // If set, the client appends this time to `text`, in the user's time zone.
 };
 
 struct Explanation {
-  std::string job;  // Its label.
+  std::string job;  // The job's label, such as "12" or "12_3".
   std::string name;
   JobState state = JobState::kPending;
   std::string reason;   // As squeue shows it.
-  uint32_t others = 0;  // Further records of its array with that state and reason.
+  uint32_t others = 0;  // How many more records of the same array have this state and reason.
   std::vector<Finding> findings;
 };
 

@@ -18,14 +18,14 @@ struct HostSettings {
   std::vector<ControllerHost> controllers;
   uint32_t controller_port = 6817;
   uint32_t agent_port = 6818;
-  std::vector<std::string> login_hosts;  // They speak for any user but root.
-  std::vector<std::string> admin_hosts;  // And these for root too.
+  std::vector<std::string> login_hosts;  // Trusted to make calls for any user but root.
+  std::vector<std::string> admin_hosts;  // Trusted to make calls for root too.
   Duration certificate_lifetime = std::chrono::days(30);
 
-  Duration agent_timeout{300};  // Zero: a silent node is never marked down.
+  Duration agent_timeout{300};  // Zero: a node that is not responding is never set down.
   bool return_to_service = true;
   std::string fence_program;
-  Duration lease{};  // Zero: jobs have none.
+  Duration lease{};  // The job lease: how long jobs run without a controller. Zero: no limit.
 
   std::vector<std::string> etcd_servers;
   std::string etcd_credentials;
@@ -33,18 +33,19 @@ struct HostSettings {
   bool HasStandby() const { return controllers.size() > 1 && !etcd_servers.empty(); }
 };
 
-// A host that has joined.
+// A host that has joined the cluster.
 struct HostRecord {
   std::string name;
-  std::string enrolment;  // Its certificates carry this. Empty once they are revoked.
+  std::string enrolment;  // The id in all of the host's certificates. Empty once they are revoked.
   Time changed_at;
-  uint64_t sequence = 0;  // Of that change. A token from before it is of no use to this host.
+  // The sequence number of the last change. The host cannot join with a token made before it.
+  uint64_t sequence = 0;
 };
 
 struct Hosts {
-  std::vector<HostRecord> records;  // By name.
+  std::vector<HostRecord> records;  // Sorted by name.
 
-  // Null if it has never joined.
+  // Null if the host has never joined.
   const HostRecord* Find(Text name) const {
     const auto found = std::ranges::partition_point(
         records, [name](const HostRecord& each) { return each.name < name; });

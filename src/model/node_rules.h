@@ -1,4 +1,4 @@
-// What a site asks of every node.
+// The site's settings that apply to every node.
 #pragma once
 
 #include <string>
@@ -9,11 +9,11 @@
 
 namespace weft {
 
-// Space of a job's own on each of its nodes.
+// Private scratch space for a job on each of its nodes.
 struct ScratchRules {
-  std::string directory;  // In which it is made. Empty: jobs get none.
-  std::string mount;      // Where the job sees it. Empty: where it lies.
-  std::string gres;       // The resource that counts its bytes. Empty: it has no quota.
+  std::string directory;  // Where the space is created. Empty: jobs get none.
+  std::string mount;      // Where the job sees the space. Empty: at its real path.
+  std::string gres;       // The GRES that counts its bytes. Empty: there is no quota.
   Mib default_size;
 };
 
@@ -22,7 +22,7 @@ struct NiceRule {
   int32_t nice = 0;
 };
 
-// A time of zero is never.
+// When to warn about and cancel a job whose GPUs are idle. A duration of zero means never.
 struct IdleGpuRule {
   uint32_t percent = 10;
   Duration warn_after{};
@@ -36,9 +36,9 @@ inline constexpr uint32_t kAnyNumberOfProcesses = UINT32_MAX;
 struct NodeRules {
   ScratchRules scratch;
   bool private_shm = false;
-  uint32_t max_processes = 0;  // Zero: the job's share of what the kernel allows.
-  uint32_t swap_percent = 0;   // Of the job's memory.
-  std::vector<NiceRule> nice;  // Ascending.
+  uint32_t max_processes = 0;  // Zero: the job's proportional part of the kernel's limit.
+  uint32_t swap_percent = 0;   // The swap that a job may use, as a percentage of its memory.
+  std::vector<NiceRule> nice;  // In ascending order of time limit.
   Duration unkillable_timeout{60};
   Duration gpu_sample_interval{30};
   IdleGpuRule idle_gpu;

@@ -15,10 +15,10 @@ struct AccountRules {
   bool associations = false;
   bool qos = false;
   bool limits = false;
-  bool safe = false;  // A job starts only if its group has the minutes for all of it.
+  bool safe = false;  // A job starts only if its group has enough minutes for its whole time limit.
 };
 
-// PrivateData: what users see only of themselves, or not at all.
+// PrivateData: the kinds of information that are hidden from other users.
 struct Privacy {
   bool jobs = false;
   bool usage = false;
@@ -55,16 +55,17 @@ struct PrioritySettings {
   bool favor_small = false;
   bool size_relative_to_time = false;
   bool accrue_always = false;
-  // NO_NORMAL_*: the factor is not divided by the largest there is.
+  // PriorityFlags=NO_NORMAL_*: the factor is not divided by the largest value in the cluster.
   bool raw_association = false;
   bool raw_partition = false;
   bool raw_qos = false;
   bool raw_tres = false;
-  // The order also follows from how long each job is expected to run, until it has waited so long.
+  // Predictive ordering ranks jobs by their expected run time too, until they have waited for
+  // predictive_patience.
   bool predictive = false;
   Duration predictive_patience = std::chrono::hours(60);
 
-  // Otherwise a job's place follows from its own numbers alone, and never changes.
+  // Whether ranks change over time. If not, a job's rank depends only on its own fields.
   bool RanksMove() const { return multifactor || predictive; }
 };
 
@@ -85,7 +86,7 @@ struct PreemptSettings {
   bool send_user_signal = false;
 };
 
-// Programs of the site's, which are run one after another. A path may hold wildcards.
+// The site's programs for one hook, which run one after another. A path may contain wildcards.
 struct Hook {
   std::vector<std::string> programs;
   Duration timeout = std::chrono::minutes(10);

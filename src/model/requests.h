@@ -13,24 +13,29 @@ namespace weft {
 
 inline constexpr size_t kMaxScriptBytes = size_t{4} << 20U;
 inline constexpr size_t kMaxEnvironmentBytes = size_t{2} << 20U;
-// For a job's arguments together, and for each of its lists of nodes, indexes or dependencies.
+// The limit on a job's arguments together, and on each of its lists of nodes, indexes or
+// dependencies.
 inline constexpr size_t kMaxListBytes = size_t{256} << 10U;
-// For every other text of a job, such as its name or a path.
+// The limit on every other text of a job, such as its name or a path.
 inline constexpr size_t kMaxTextBytes = 4096;
 
-// The source of a request, as the kernel vouched for it.
+// Who made a request, according to the kernel.
 struct Caller {
   Owner owner;
   std::vector<std::string> groups;
   bool is_admin = false;
-  bool only_asks = false;  // Its host does not speak for this user, so it may change nothing.
+  // The caller's host is not trusted to act for this user, so the caller may only read.
+  bool only_asks = false;
 
-  // From the account tree.
-  bool appointed = false;  // An administrator there only, who may not act as another user.
+  // The next three fields come from the account tree.
+  // The caller is an administrator only by AdminLevel, and so may not act as another user.
+  bool appointed = false;
   bool is_operator = false;
-  std::vector<std::string> coordinates;  // These accounts, with those below them listed too.
+  // The accounts that the caller coordinates, with all their descendants.
+  std::vector<std::string> coordinates;
 
-  // Set for root on a node, who sees the jobs on that node and may drain and resume it.
+  // Set if the caller is root on a compute node. That caller sees the jobs on this node, and may
+  // drain and resume it.
   std::string own_node;
 };
 
@@ -54,7 +59,7 @@ struct Environment {
   std::vector<std::string> propagated_limits;
 };
 
-// The bulky and private part of a submission, which only the store keeps.
+// The bulky and private part of a submission. It is kept in the database, not in memory.
 struct Payload {
   std::string script;
   Environment environment;
@@ -69,7 +74,7 @@ struct Submission {
   bool hold = false;
   int32_t nice = 0;
   uint32_t priority = 0;
-  // A repeat with the same key, from the same user, is answered with the first job's id.
+  // If the same user submits the same key again, the answer is the first job's id.
   std::string idempotency_key;
 };
 
@@ -77,14 +82,14 @@ struct Receipt {
   JobId id;
   std::string cluster;
   std::vector<std::string> warnings;
-  // Only for a submission that is tested rather than queued.
+  // The remaining fields are set only by a will-run test.
   Time expected_start;
   std::string partition;
   std::string nodes;
   uint32_t cpus = 0;
 };
 
-// Every list that is not empty must have a match.
+// A job matches if it matches some item of every list that is not empty.
 struct JobFilter {
   std::vector<std::string> jobs;  // As ParseJobRef reads them.
   std::vector<Uid> users;
@@ -113,8 +118,8 @@ enum class JobAction : uint8_t {
   kSuspend,
   kResume,
   kUpdate,
-  kComplete,  // Gives an interactive job's allocation back.
-  kAbandon,   // The same, for a client that has fallen silent.
+  kComplete,  // Releases an interactive job's allocation.
+  kAbandon,   // Like kComplete, for a job whose client has stopped its keepalive.
 };
 
 // Which of a job's processes a signal is for.
@@ -135,7 +140,7 @@ struct JobControl {
   SignalScope scope = SignalScope::kSteps;
   std::vector<Setting> settings;  // Times are given as utsSECONDS.
   std::string step;               // Cancel or signal only the step with this label.
-  int32_t exit_code = 0;          // With `signal`, how the client's command ended.
+  int32_t exit_code = 0;          // With `signal`, how the command of srun or salloc ended.
 };
 
 enum class FaultKind : uint8_t { kRefused, kWrongState, kUnknownJob, kAlreadyEnded };
@@ -166,18 +171,19 @@ struct PartitionEdit {
 
 // How far back a query looks for jobs that have ended.
 enum class Lookback : uint8_t {
-  kRecent,   // MinJobAge.
+  kRecent,   // As far as MinJobAge.
   kHistory,  // The query's window, or all of history if it has none.
 };
 
 struct JobQuery {
   JobFilter filter;
   Lookback lookback = Lookback::kRecent;
-  // With a window, a state in the filter matches a job that was in it at some time within.
+  // With a window, a state in the filter matches a job that was in that state at any time within
+  // the window.
   Time since;
   Time until;
-  bool earlier_runs = false;
-  bool estimates = false;  // Forecast the start of waiting jobs that hold no reservation.
+  bool earlier_runs = false;  // Also list the earlier attempts of requeued jobs.
+  bool estimates = false;     // Forecast the start of waiting jobs that have no planned start.
   bool ended_steps = false;
   bool skip_hidden = false;  // Leave out other users' jobs in partitions hidden from the caller.
   bool priority_factors = false;

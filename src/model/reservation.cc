@@ -35,7 +35,7 @@ std::vector<Window> Reservation::Windows(absl::TimeZone zone) const {
   if (recurrence == Recurrence::kOnce) return windows;
   while (windows.size() < kPlanned) windows.push_back(After(windows.back(), zone));
   windows.back().end = kNever;
-  // A change of clocks can push one into the next.
+  // A change to summer time can push one window into the next.
   for (size_t i = 0; i + 1 < windows.size(); ++i)
     windows[i].end = std::min(windows[i].end, windows[i + 1].start);
   return windows;

@@ -1,4 +1,5 @@
-// Nodes or cores that are set aside: for a time, or as a lease until they are handed back.
+// Nodes or cores that are set aside, either for a time or, as a node lease, until they are handed
+// back.
 #pragma once
 
 #include <string>
@@ -26,13 +27,13 @@ struct Window {
 
 struct Reservation {
   std::string name;
-  Time start;  // Of the current or next occurrence.
+  Time start;  // The start of the current or next occurrence.
   Time end;
   Recurrence recurrence = Recurrence::kOnce;
   std::vector<ReservedNode> nodes;
   std::string partition;
   std::string features;
-  // A name that begins with '-' is shut out.
+  // In these three lists, a name that begins with '-' is excluded.
   std::vector<std::string> users;
   std::vector<std::string> groups;
   std::vector<std::string> accounts;
@@ -40,34 +41,34 @@ struct Reservation {
   bool overlaps = false;
   bool ignores_jobs = false;
   bool named_nodes = false;
-  // It has one user and no end, and that user's jobs need not name it.
+  // A node lease has one user and no end, and that user's jobs use it without naming it.
   bool is_lease = false;
   std::string comment;
 
   bool operator==(const Reservation&) const = default;
   bool IsActive(Time now) const { return start <= now && now < end; }
   std::string HostList() const;
-  // The occurrence after this one, at the same local time of day. It must recur.
+  // The occurrence after `window`, at the same local time of day. The reservation must recur.
   Window After(Window window, absl::TimeZone zone) const;
-  // The next few dozen occurrences. If it recurs, the last has no end, so that nothing is planned
-  // into those that follow.
+  // The next few dozen occurrences. For a recurring reservation the last window never ends, so that
+  // no job is planned into the later occurrences that are not listed.
   std::vector<Window> Windows(absl::TimeZone zone) const;
 };
 
 using Reservations = std::vector<Reservation>;
 
-// Null if there is none. Leases are not found.
+// Null if there is no reservation of that name. Node leases are not searched.
 const Reservation* FindReservation(const Reservations& reservations, Text name);
 
 struct ReservationEdit {
   EditKind kind = EditKind::kUpdate;
-  std::string name;               // May be left to the controller.
+  std::string name;               // If empty on creation, the controller chooses one.
   std::vector<Setting> settings;  // Times are given as utsSECONDS.
 };
 
 struct LeaseEdit {
   std::string nodes;
-  std::string user;  // Empty to hand them back.
+  std::string user;  // Empty to hand the nodes back.
   std::string comment;
 };
 

@@ -20,7 +20,8 @@ absl::StatusOr<ResourceCount> ParseGresItem(Text item) {
   std::vector<Text> fields = absl::StrSplit(rest, absl::ByAnyChar(":="));
   ResourceCount gres{.name = std::string(fields[0]), .type = "", .count = 1};
   if (fields.size() > 1) {
-    // A type may begin with a digit, as "2g.20gb" does, so a count is whatever reads as one.
+    // A type may begin with a digit, as "2g.20gb" does, so the last field is a count only if it
+    // parses as one.
     const auto count = ParseAmount(fields.back());
     if (count.ok()) {
       gres.count = *count;

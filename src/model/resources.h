@@ -19,12 +19,12 @@ enum class MemoryBasis : uint8_t { kUnset, kPerNode, kPerCpu, kPerGpu };
 
 struct MemoryRequest {
   MemoryBasis basis = MemoryBasis::kUnset;
-  Mib size;  // Zero means all that a node has.
+  Mib size;  // Zero means all of a node's memory.
 
   auto operator<=>(const MemoryRequest&) const = default;
 };
 
-// So many of a generic resource or licence. An empty type is any type.
+// A count of a generic resource or licence. An empty type means any type.
 struct ResourceCount {
   std::string name;
   std::string type;
@@ -46,7 +46,7 @@ std::string ResourceName(Text name, Text type);
 // Whether a job's cores are on the sockets of its GPUs.
 enum class GresBinding : uint8_t { kPrefer, kEnforce, kDisable };
 
-// Everything that decides where and when a job fits, as the user gave it: zero or empty is "not
+// Everything that decides where and when a job fits, as the user gave it. Zero or empty means "not
 // given". Jobs with equal requests are scheduled as one class.
 struct ResourceRequest {
   std::vector<std::string> partitions;
@@ -95,7 +95,7 @@ struct ResourceRequest {
 // "2" or "2-4", as --nodes takes.
 absl::Status SetNodeRange(Text text, ResourceRequest& request);
 
-// A request in sum, with a partition's defaults filled in.
+// The totals of a request, with a partition's defaults filled in.
 struct Footprint {
   uint32_t nodes = 0;
   uint32_t cpus = 0;
@@ -108,23 +108,24 @@ struct Footprint {
   bool operator==(const Footprint&) const = default;
 };
 
-// What stands behind one of the numbers of a generic resource.
+// The physical device behind one number of a generic resource.
 struct Device {
   std::string gres;
   uint32_t number = 0;
-  std::vector<std::string> files;  // Those of MIG instances of one card overlap.
+  std::vector<std::string> files;  // The MIG instances of one card have some files in common.
   std::string uuid;
-  IndexSet cores;       // The near ones, numbered by socket. Empty if that is not known.
-  bool listed = false;  // gres.conf names it, so detection does not decide its type.
+  IndexSet cores;       // The cores near the device, numbered by socket. Empty if unknown.
+  bool listed = false;  // gres.conf lists the device, so detection does not decide its type.
 
   bool operator==(const Device&) const = default;
   bool IsMigInstance() const { return uuid.starts_with("MIG-"); }
 };
-// Null if nothing is known of it but its number.
+// Null if only the device's number is known.
 const Device* FindDevice(const std::vector<Device>& devices, Text gres, uint32_t number);
 
-// The variables that name a job's GPUs, as gres.conf's Flags choose them. The values are stored.
-// A set of them is their bitwise or, and zero stands for the default, which is all the variables.
+// The environment variables that name a job's GPUs, as chosen by Flags in gres.conf. A set is the
+// bitwise or of the constants below, and zero is the default: all the variables. The values are
+// stored, so they must not change.
 using GpuVariables = uint32_t;
 inline constexpr GpuVariables kNvidiaVariable = 1;  // CUDA_VISIBLE_DEVICES
 inline constexpr GpuVariables kAmdVariable = 2;     // ROCR_VISIBLE_DEVICES
@@ -136,7 +137,7 @@ struct GresAllocation {
   std::string name;
   std::string type;
   int64_t count = 0;
-  IndexSet devices;  // Of shards: their GPU.
+  IndexSet devices;  // For shards, the GPU that they are part of.
   GpuVariables gpu_variables = 0;
 
   bool operator==(const GresAllocation&) const = default;
@@ -145,12 +146,12 @@ struct GresAllocation {
 struct NodeAllocation {
   std::string node;
   uint32_t tasks = 0;
-  uint32_t usable_cpus = 0;  // Fewer than are held if the job leaves hyperthreads idle.
+  uint32_t usable_cpus = 0;  // Fewer than `cpus` if the job leaves hyperthreads idle.
   IndexSet cpus;             // Numbered by socket, then core, then thread.
   Mib memory;                // Zero: no limit.
   std::vector<GresAllocation> gres;
   bool shared = false;          // Other jobs of its partition may have the same CPUs.
-  std::vector<Device> devices;  // As they were when the job started.
+  std::vector<Device> devices;  // The job's devices as they were when it started.
 
   bool operator==(const NodeAllocation&) const = default;
 
@@ -172,7 +173,7 @@ struct Allocation {
   std::vector<ResourceCount> Gres() const;
 };
 
-// Adds to the entry of that name and type, or appends one.
+// Adds `more` to the entry with the same name and type, or appends an entry.
 void AddResource(std::vector<ResourceCount>& counts, const ResourceCount& more);
 
 }  // namespace weft

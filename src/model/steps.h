@@ -15,17 +15,18 @@ struct StepRequest {
   std::string name;
   // Counts that are not given come from the job. Partitions and licences are not used.
   ResourceRequest resources;
-  // With kArbitrary, the required nodes name each task's in turn.
+  // With kArbitrary, resources.required_nodes lists the node of each task in rank order.
   Distribution distribution = Distribution::kBlock;
   uint32_t plane_size = 0;
   uint32_t first_node = 0;  // --relative
-  bool exact = false;    // It takes only its tasks' CPUs, rather than all the job has on its nodes.
-  bool overlap = false;  // It shares with other steps, and they with it.
-  bool interactive = false;  // salloc's shell, which has no number.
-  Duration patience{};       // How long to wait for other steps to make room.
+  bool exact = false;    // Take only the tasks' CPUs, rather than all of the job's on those nodes.
+  bool overlap = false;  // Share resources with other steps, in both directions.
+  bool interactive = false;  // The step is salloc's shell, which has no number.
+  Duration patience{};       // How long to wait for other steps to free resources.
   std::string idempotency_key;
-  bool pack = false;  // It fills each node before the next, rather than all evenly.
-  // Its tasks are an MPI launcher's daemons, which share out all that the job has on their nodes.
+  bool pack = false;  // Fill each node before the next, rather than spread tasks evenly.
+  // The tasks are an MPI launcher's daemons, which get all that the job has on their nodes and
+  // divide it themselves.
   bool external_launcher = false;
 };
 

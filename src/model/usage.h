@@ -11,7 +11,7 @@
 
 namespace weft {
 
-// All in seconds, decayed, and multiplied by each job's UsageFactor.
+// Usage in seconds, decayed, and multiplied by each job's UsageFactor.
 struct Consumption {
   double billed = 0;
   double wall = 0;
@@ -19,7 +19,7 @@ struct Consumption {
   bool operator==(const Consumption&) const = default;
 };
 
-// An association's own, without those below it; or a QOS's.
+// The usage of a QOS, or of one association without its descendants.
 struct UsageRecord {
   std::string account;
   std::string user;
@@ -37,13 +37,13 @@ struct PastRun {
   Duration length{};
 };
 
-// What a user's next run times are predicted from.
+// The history from which a user's next run times are predicted.
 struct RecentRuns {
   Uid user;
   std::vector<PastRun> runs;  // The latest is first.
 };
 
-// Jobs that ran after `charged_until` are not in it.
+// The stored usage of the whole cluster, up to `charged_until`.
 struct UsageBook {
   Time began;  // When the cluster first ran.
   Time reset_at;
@@ -52,7 +52,7 @@ struct UsageBook {
   std::vector<RecentRuns> recent_runs;
 };
 
-// CPUs and the rest that no job could have had.
+// A period in which some resources were unavailable to all jobs.
 struct Outage {
   Time start;
   Time end;
@@ -65,20 +65,20 @@ struct ShareView {
   Entity entity;  // An account or a member, with what it inherits.
   uint32_t depth = 0;
   double normal_shares = 0;
-  double normal_usage = 0;     // Of the whole cluster's.
-  double effective_usage = 0;  // Of its siblings' and its own.
+  double normal_usage = 0;     // As a fraction of the whole cluster's usage.
+  double effective_usage = 0;  // As a fraction of its own and its siblings' usage.
   double level = 0;
   double fair_share = 0;
-  bool shows_usage = true;  // If not, the figures that follow from it are zero.
-  Consumption used;         // As priorities and limits count it.
-  TresValues uncharged;     // What running jobs have used since.
-  TresValues run_seconds;   // And what they have left.
+  bool shows_usage = true;  // If false, usage is hidden, and the figures derived from it are zero.
+  Consumption used;         // The usage that priorities and limits count.
+  TresValues uncharged;     // What running jobs have used since usage was last charged.
+  TresValues run_seconds;   // The TRES-seconds that running jobs have left.
 };
 
 struct AccountListing {
   std::string cluster;
   std::vector<ShareView> associations;  // In the order of the tree.
-  Accounts accounts;                    // As written.
+  Accounts accounts;                    // As administrators wrote them, without inheritance.
 };
 
 struct UsageQuery {
@@ -86,7 +86,7 @@ struct UsageQuery {
   Time until;
 };
 
-// In seconds, neither decayed nor scaled.
+// Usage in seconds, neither decayed nor scaled.
 struct UsageReport {
   Time since;
   Time until;
@@ -95,7 +95,7 @@ struct UsageReport {
   TresValues allocated;
   TresValues down;
   TresValues planned_down;
-  TresValues planned;  // Idle while jobs waited for it.
+  TresValues planned;  // Idle while jobs were waiting.
 };
 
 }  // namespace weft
