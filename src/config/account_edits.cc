@@ -20,7 +20,8 @@ absl::Status Declared(const std::string& what, const std::string& origin) {
                  "; change it there, and run scontrol reconfigure");
 }
 
-// Keeps the merged entities in step with the stored ones, so that each change sees those before it.
+// Applies each change to both the merged and the stored entities, so that a change sees the effect
+// of those before it.
 class Editor {
  public:
   Editor(const AccountTree& tree, const Accounts& stored) : merged_(tree.merged), stored_(stored) {
@@ -30,7 +31,7 @@ class Editor {
   absl::Status Apply(const EntityChange& change) {
     const Entity& named = change.entity;
     const Entity* known = merged_.Find(named);
-    // A user exists by being a member.
+    // A user without an entity of their own still exists if they are a member of some account.
     const bool exists = known != nullptr || (named.kind == kUser && merged_.HasMember(named.name));
     if (!exists && (change.kind == ChangeKind::kModify || change.kind == ChangeKind::kRemove))
       return absl::NotFoundError(
@@ -47,7 +48,7 @@ class Editor {
  private:
   using Identity = std::tuple<EntityKind, std::string, std::string, std::string>;
 
-  // Entities in the order in which they came.
+  // Entities by identity, which remember the order in which they were added.
   class List {
    public:
     explicit List(const Accounts& accounts) {
@@ -69,7 +70,7 @@ class Editor {
              next->second.second.name == user;
     }
     void Erase(const Entity& like) { entities_.erase(like.Identity()); }
-    // Copies of those that still exist, in order.
+    // Copies of the named entities that still exist, in the order in which they were added.
     std::vector<Entity> Copy(const std::set<Identity>& identities) const {
       std::map<size_t, Entity> ordered;
       for (const Identity& identity : identities) {
@@ -122,7 +123,7 @@ class Editor {
         return Declared(absl::StrCat(before.key, " of ", named.Label()), before.origin);
       }
     }
-    // Once added by name, a member no longer depends on their group.
+    // A member who is added by name stops depending on their group's membership.
     if (adding) next.through.clear();
     if (next != merged || (adding && merged.origin.empty())) {
       Entity& stored = stored_.Obtain(named);
@@ -146,7 +147,7 @@ class Editor {
            (removed.kind == kAccount ? entity.account : entity.name) == removed.name;
   }
 
-  // Takes the name of what has gone out of the lists that hold it.
+  // Removes the name of `removed` from the lists in `holder`'s attributes.
   absl::Status Forget(const Entity& holder, const Entity& removed) {
     Entity edit{holder.kind, holder.name, holder.account, holder.partition};
     for (const Attribute& attribute : holder.attributes) {
@@ -188,8 +189,8 @@ class Editor {
 
   List merged_;
   List stored_;
-  // The entities that have or once had each name anywhere in them. Removing what has the name can
-  // affect no other.
+  // For each name, the entities that mention it or once did. Removing the entity with that name can
+  // affect only these.
   std::map<std::string, std::set<Identity>> mentions_;
 };
 

@@ -5,14 +5,15 @@
 
 namespace weft {
 
-// Sets the usage of an association or a QOS, in seconds. It is an order, and is not stored.
+// The key that sets the usage of an association or a QOS, in seconds. It is a command, and is not
+// stored as an attribute.
 inline constexpr Text kRawUsageKey = "RawUsage";
 
-// The edit with its names checked and in their stored spelling.
+// Checks the names in the edit, and returns it with the names in their stored spelling.
 absl::StatusOr<AccountEdit> CheckNames(AccountEdit edit);
 
 // Returns the new stored accounts, for BuildTree to check. Refuses to change or remove what a file
-// declares, and names the line.
+// declares, and names that file and line in the error.
 absl::StatusOr<Accounts> ApplyAccountEdit(const AccountTree& tree, const Accounts& stored,
                                           const AccountEdit& edit);
 

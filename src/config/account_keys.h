@@ -27,12 +27,14 @@ enum class ValueType : uint8_t {
 
 struct AccountKey {
   Text names;  // Blank-separated. The first is the one that is stored.
-  Text kinds;  // Which entities have it: A for accounts, M for members, U for users, Q for QOS.
+  // Which entities have the key: A for accounts, M for members, U for users, Q for QOS.
+  Text kinds;
   ValueType type;
   Text heading;
   int width;
   std::optional<std::pair<Scope, Measure>> limit;
-  // If set, it is an older way to name this one resource under the key for the same limit.
+  // If set, the key is an old alias for this one TRES of another key. For example, GrpCPUs stands
+  // for GrpTRES=cpu.
   Text only_tres;
 
   Text name() const { return names.substr(0, names.find(' ')); }
@@ -41,20 +43,20 @@ struct AccountKey {
 
 std::span<const AccountKey> AccountKeys();
 
-// In any letter case. A key may be cut short if `abbreviated`. Unimplemented for a key that Slurm
-// has and Weft does not.
+// Finds a key in any letter case, or by a unique prefix if `abbreviated`. Fails with Unimplemented
+// for a key that Slurm has and Weft does not.
 absl::StatusOr<const AccountKey*> FindAccountKey(EntityKind kind, Text word, bool abbreviated);
-// The key under which one with only_tres is stored, and otherwise the key itself.
+// The key under which a value is stored: `key` itself, unless it is an alias with only_tres.
 const AccountKey& StoredKey(EntityKind kind, const AccountKey& key);
 
-// Sets a value as it was typed, in the one spelling that is stored. -1 unsets it.
+// Checks a value as the user typed it, and sets it in its canonical spelling. -1 unsets the key.
 absl::Status SetAttribute(Entity& entity, const Attribute& typed);
 
-// In lower case.
+// Checks an account or QOS name, and returns it in lower case.
 absl::StatusOr<std::string> ParseAccountName(Text text);
 absl::StatusOr<std::string> ParseMemberName(Text text);
 
-// These read stored values.
+// LimitsOf and FlagsOf expect values that SetAttribute has checked.
 std::vector<Limit> LimitsOf(const Entity& entity);
 QosFlags FlagsOf(const Entity& entity);
 
@@ -65,7 +67,7 @@ struct PreemptWords {
   bool gang = false;
 };
 absl::StatusOr<PreemptWords> ParsePreemptMode(Text text);
-// As a time limit is written, but exact to the second.
+// Like ParseTimeLimit, but without rounding up to minutes.
 absl::StatusOr<Duration> ParseExactDuration(Text text);
 
 }  // namespace weft

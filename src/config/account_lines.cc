@@ -55,7 +55,7 @@ class AccountReader {
     return names;
   }
 
-  // Several lines may speak of one entity. Returns its position.
+  // Returns the entity's position, adding it if it is new. Several lines may describe one entity.
   size_t Declare(Entity entity) {
     const auto [place, is_new] =
         positions_.try_emplace(entity.Identity(), accounts_.entities.size());

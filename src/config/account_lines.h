@@ -8,7 +8,7 @@
 
 namespace weft {
 
-// Checks each line by itself. BuildTree checks what they say of each other.
+// Checks each line by itself. BuildTree checks the references between entities.
 Accounts ReadAccountLines(const std::vector<Statement>& lines, Diagnostics& diagnostics);
 
 }  // namespace weft

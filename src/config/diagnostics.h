@@ -11,8 +11,8 @@
 namespace weft {
 
 enum class Severity : uint8_t {
-  kNote,     // It means nothing to Weft.
-  kWarning,  // Weft will behave differently from what it asks.
+  kNote,     // The setting has no meaning in Weft.
+  kWarning,  // Weft will behave differently from what the setting asks.
   kError,    // The configuration does not load.
 };
 Text SeverityName(Severity severity);
@@ -26,7 +26,7 @@ struct Diagnostic {
   Location where;
   Severity severity = Severity::kError;
   std::string message;
-  int repeats = 0;  // Further lines that earned the same note or warning.
+  int repeats = 0;  // How many more lines have the same note or warning.
 
   // "FILE:LINE: error: what is wrong"
   std::string ToString() const;
@@ -34,20 +34,20 @@ struct Diagnostic {
 
 class Diagnostics {
  public:
-  template <typename... ServiceContext>
-  void Error(const Location& where, const ServiceContext&... parts) {
+  template <typename... Parts>
+  void Error(const Location& where, const Parts&... parts) {
     Add(where, Severity::kError, absl::StrCat(parts...));
   }
-  template <typename... ServiceContext>
-  void Warn(const Location& where, const ServiceContext&... parts) {
+  template <typename... Parts>
+  void Warn(const Location& where, const Parts&... parts) {
     Add(where, Severity::kWarning, absl::StrCat(parts...));
   }
   void Add(const Location& where, Severity severity, std::string message);
 
   int Count(Severity severity) const;
-  // By file and line.
+  // Sorted by file and line.
   std::vector<Diagnostic> Sorted() const;
-  // One line for each that is at least as grave as `least`.
+  // One line for each diagnostic that is at least as severe as `least`.
   std::string ToString(Severity least) const;
 
  private:

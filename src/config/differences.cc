@@ -46,7 +46,7 @@ Things NodesOf(const Cluster& cluster) {
   return things;
 }
 
-// All but the nodes.
+// Everything in the configuration except the nodes.
 Things RestOf(const Cluster& cluster) {
   Things things = {{"cluster", cluster.shown}};
   for (const Partition& partition : cluster.partitions) {
@@ -73,7 +73,8 @@ std::string Compare(Facts before, Facts after) {
   return absl::StrJoin(changes, "; ");
 }
 
-// For each thing that differs: the verb, and what follows its name.
+// Calls `visit` for each item that differs, with "added", "changed" or "removed", the item's name,
+// and the text to print after the name.
 void ForEachDifference(
     const Things& before, const Things& after,
     absl::FunctionRef<void(Text verb, const std::string& name, std::string rest)> visit) {

@@ -1,4 +1,4 @@
-// What differs between two configurations, a line for each thing.
+// Describes what differs between two configurations, with one line for each difference.
 #pragma once
 
 #include <set>
@@ -11,7 +11,7 @@ namespace weft {
 
 std::vector<std::string> DescribeDifferences(const Cluster& before, const Cluster& after);
 
-// Those of the nodes of both that differ in what they offer to jobs.
+// The nodes that are in both configurations, and whose resources differ.
 std::set<std::string> ChangedNodes(const Cluster& before, const Cluster& after);
 
 }  // namespace weft

@@ -18,8 +18,9 @@ struct GresLine {
   std::string nodes;  // Empty: every node that has the resource.
   std::string name;
   std::string type;
-  std::vector<std::string> files;       // One for each device.
-  std::vector<std::string> more_files;  // Of a line for one device.
+  std::vector<std::string> files;  // One for each device.
+  // For MultipleFiles=, the one device's files after the first.
+  std::vector<std::string> more_files;
   std::vector<std::string> uuids;
   IndexSet cores;
   std::optional<bool> detects;
@@ -119,7 +120,7 @@ constexpr auto kPassiveGresKeys = std::to_array<PassiveKeys>({
      "a job with --exclusive gets the resource without asking for it"},
 });
 
-// The N of /dev/nvidiaN, which numbers a card until its driver is asked.
+// The N of /dev/nvidiaN, which serves as the card's number until the driver has been asked.
 std::optional<uint32_t> CardNumber(Text file) {
   constexpr Text kPrefix = "/dev/nvidia";
   if (!absl::StartsWith(file, kPrefix)) return std::nullopt;
@@ -152,7 +153,7 @@ bool Describes(const GresLine& line, const Gres& gres) {
          (gres.type.empty() || line.type.empty() || absl::EqualsIgnoreCase(gres.type, line.type));
 }
 
-// Gives a line's devices to the node's resource of that name and type, as far as it has room.
+// Gives a line's devices to the node's resource of that name and type, up to the resource's count.
 void AssignDevices(const GresLine& line, Node& node,
                    std::map<std::string, std::set<uint32_t>>& taken, Diagnostics& diagnostics) {
   const auto gres = std::ranges::find_if(
@@ -164,8 +165,8 @@ void AssignDevices(const GresLine& line, Node& node,
     }
     return;
   }
-  if (line.Count() != line.Devices() || line.name == kShard)
-    return;  // Shares of a device are only counted.
+  // Fractions of a device are only counted, and get no device numbers.
+  if (line.Count() != line.Devices() || line.name == kShard) return;
   const uint32_t cores = node.sockets * node.cores_per_socket;
   const bool cores_fit = line.cores.empty() || line.cores.back() < cores;
   if (!cores_fit)
@@ -202,7 +203,7 @@ void AssignDevices(const GresLine& line, Node& node,
   }
 }
 
-// Shards are spread evenly over the GPUs of their type, or over all.
+// Checks that shards divide evenly among the GPUs of their type, or among all GPUs if untyped.
 void CheckShards(const Node& node, const Location& origin, Diagnostics& diagnostics) {
   for (const Gres& shards : node.gres) {
     if (shards.name != kShard) continue;
@@ -234,7 +235,8 @@ void ChooseVariables(const std::vector<const GresLine*>& lines, GpuVariables imp
   }
 }
 
-// The counts in slurm.conf stand, and shards are spread evenly, whatever the lines say.
+// Warns of counts in gres.conf that have no effect: slurm.conf decides the totals, and shards are
+// always spread evenly.
 void CheckCounts(const std::vector<const GresLine*>& lines, const Node& node,
                  Diagnostics& diagnostics) {
   std::set<Text> names;
@@ -313,7 +315,8 @@ void WarnOfIdleSettings(const GresLine& line, Diagnostics& diagnostics) {
     diagnostics.Warn(line.where, "Flags: those that end in _env are honoured only with Name=gpu");
 }
 
-// The nodes that a line is for. gres.conf is often shared, so it may name nodes that are not here.
+// The nodes that a line applies to. Clusters often share a gres.conf, so an unknown node is only a
+// warning.
 std::vector<NodeIndex> NodesOf(const GresLine& line, const Cluster& cluster,
                                Diagnostics& diagnostics) {
   if (line.nodes.empty()) return cluster.ResolveNodes("ALL").value_or(std::vector<NodeIndex>());

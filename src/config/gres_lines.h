@@ -1,4 +1,4 @@
-// gres.conf, which says what devices stand behind the counts in slurm.conf.
+// Reads gres.conf, which describes the devices behind the counts in slurm.conf.
 #pragma once
 
 #include <vector>
@@ -10,8 +10,8 @@
 
 namespace weft {
 
-// Gives each node's generic resources their types and device numbers. The counts in slurm.conf
-// stand. GPUs that no line describes are numbered from zero.
+// Gives each node's generic resources their types and device numbers. Where the files disagree on a
+// count, slurm.conf wins. GPUs that no line describes are numbered from zero.
 void ReadGresLines(const std::vector<Statement>& lines, const NodeOrigins& origins,
                    Cluster& cluster, Diagnostics& diagnostics);
 

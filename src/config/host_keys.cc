@@ -36,7 +36,7 @@ void ReadAddress(F field, S settings) {
   all[kPosition].address = std::string(field.value());
 }
 
-// Of a range, the first.
+// Reads a port, or the first port of a range.
 void ReadPort(F field, uint32_t& port) {
   field.Store(ParseCount(field.value().substr(0, field.value().find('-')), 1, UINT16_MAX), port);
 }
@@ -51,7 +51,7 @@ void ReadEtcdServers(F field, S settings) {
   }
 }
 
-void ReadLease(F field, S settings) {
+void ReadJobLease(F field, S settings) {
   constexpr Duration kShortest(4);
   Duration& lease = settings.hosts.lease;
   field.ReadSeconds(lease);
@@ -74,7 +74,7 @@ constexpr auto kHostKeys = std::to_array<HonouredKey<Settings>>({
        f.ReadChoice<bool>({{"0", false}, {"1 2", true}}, s.hosts.return_to_service);
      }},
     {"FenceProgram", [](F f, S s) { f.ReadPath(s.hosts.fence_program); }},
-    {"JobLeaseTimeout", ReadLease},
+    {"JobLeaseTimeout", ReadJobLease},
     {"EtcdServers", ReadEtcdServers},
     {"EtcdCredentials", [](F f, S s) { f.ReadPath(s.hosts.etcd_credentials); }},
 });

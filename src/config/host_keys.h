@@ -1,5 +1,4 @@
-// The keys of slurm.conf that say where the daemons run, and what happens when they lose each
-// other.
+// The keys of slurm.conf that say where the daemons run, and what happens when they lose contact.
 #pragma once
 
 #include <span>
@@ -10,7 +9,7 @@
 namespace weft {
 
 std::span<const HonouredKey<Settings>> HostKeys();
-// Once all keys are read.
+// Fills in defaults and checks keys against each other. Call after all keys have been read.
 void FinishHosts(HostSettings& hosts, const Location& where, Diagnostics& diagnostics);
 
 }  // namespace weft

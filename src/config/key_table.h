@@ -16,7 +16,8 @@
 
 namespace weft {
 
-// One setting on its way into the model. The readers leave their target alone after an error.
+// One Key=Value setting, with methods that parse its value and report faults as diagnostics. After
+// an error, a method leaves its target unchanged.
 class ConfigField {
  public:
   ConfigField(const Setting& setting, const Location& where, Diagnostics& diagnostics)
@@ -28,8 +29,8 @@ class ConfigField {
   bool Is(Text words) const { return IsOneOf(value(), words); }
   static bool IsOneOf(Text word, Text words);
 
-  template <typename... ServiceContext>
-  void Say(Severity severity, const ServiceContext&... parts) const {
+  template <typename... Parts>
+  void Say(Severity severity, const Parts&... parts) const {
     diagnostics_.Add(where_, severity, absl::StrCat(key(), ": ", parts...));
   }
 
@@ -41,16 +42,16 @@ class ConfigField {
   }
 
   void ReadCount(uint32_t& target, uint32_t min = 0, uint32_t max = kLargestCount) const;
-  // A count, or UNLIMITED as zero.
+  // Reads a count. UNLIMITED becomes zero.
   void ReadLimit(uint32_t& target) const;
   void ReadSeconds(Duration& target, uint32_t min = 0) const;
-  // An absolute one, or none.
+  // Reads an absolute path, or an empty value.
   void ReadPath(std::string& target) const;
   void ReadFlag(bool& target) const { Store(ParseYesNo(value()), target); }
   // Zero and UNLIMITED clear the target.
   void ReadMemory(MemoryBasis basis, MemoryRequest& target) const;
 
-  // Each choice is some blank-separated spellings and their meaning.
+  // Each choice pairs some blank-separated spellings with the value that they stand for.
   template <typename T>
   void ReadChoice(std::initializer_list<std::pair<Text, T>> choices, T& target) const {
     std::vector<std::string> spellings;
@@ -83,7 +84,8 @@ struct PassiveKeys {
   Severity severity;
   Text explanation;
   Text same_as_weft = "";  // Values that ask for what Weft does anyway.
-  // If it is set, it judges the value, and the severity and explanation serve only the manual.
+  // If set, this function reports on the value, and `severity` and `explanation` are used only in
+  // the manual.
   void (*report)(const ConfigField& field) = nullptr;
 };
 
@@ -91,7 +93,7 @@ struct PassiveKeys {
 void ReportOtherKey(const ConfigField& field, Text line_kind,
                     const std::vector<Text>& honoured_names, std::span<const PassiveKeys> passive);
 
-// A table, for the manual.
+// The contents of a KeyTable, for generating the manual.
 struct KeyList {
   Text line_kind;
   std::vector<Text> honoured;
@@ -110,7 +112,8 @@ struct KeyTable {
     return list;
   }
 
-  // Returns the key's present name if it is honoured, else "".
+  // Applies the setting to `target`. Returns the key's current name if the key is honoured, and
+  // otherwise reports it and returns "".
   Text Apply(const ConfigField& field, Target& target) const {
     std::vector<Text> names;
     for (const HonouredKey<Target>& key : honoured) {
@@ -125,7 +128,7 @@ struct KeyTable {
   }
 };
 
-// Reads DefMemPerCPU and its relatives, which the cluster and its partitions share.
+// DefMemPerCPU and its relatives, which both the cluster and a partition can set.
 inline constexpr Text kJobDefaultKeys =
     "DefMemPerCPU DefMemPerNode DefMemPerGPU DefCpuPerGPU MaxMemPerCPU MaxMemPerNode";
 void ReadJobDefault(const ConfigField& field, JobDefaults& defaults);

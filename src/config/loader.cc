@@ -41,7 +41,8 @@ Lines SortLines(std::vector<Statement> statements, Diagnostics& diagnostics) {
       if (absl::EqualsIgnoreCase(key, name)) list = of_kind;
       names.push_back(name);
     }
-    // Without this, every other key on a line that begins "NodeNme=" would earn an error.
+    // Report a misspelt first key once. Otherwise every other key on a line that begins "NodeNme="
+    // would be an error too.
     if (const std::string hint = DidYouMean(key, names); list == &lines.settings && !hint.empty()) {
       diagnostics.Error(statement.where, key, ": no such key in slurm.conf", hint);
     } else {
@@ -58,8 +59,8 @@ void ReadSettings(const std::vector<Statement>& lines, Cluster& cluster, Diagnos
       const ConfigField field(setting, line.where, diagnostics);
       const Text name = ClusterKeys().Apply(field, cluster.settings);
       if (name.empty() || name == "SlurmctldHost") continue;
-      if (ConfigField::IsOneOf(name,
-                               "Prolog Epilog TaskProlog HealthCheckProgram")) {  // These add up.
+      // These keys may be repeated, and each use adds a program.
+      if (ConfigField::IsOneOf(name, "Prolog Epilog TaskProlog HealthCheckProgram")) {
         std::string& shown = cluster.shown[std::string(name)];
         absl::StrAppend(&shown, shown.empty() ? "" : ",", setting.value);
         continue;
@@ -85,7 +86,7 @@ void ReadSettings(const std::vector<Statement>& lines, Cluster& cluster, Diagnos
     cluster.shown[key] = std::move(value);
 }
 
-// A file that need not exist.
+// Reads a file that need not exist.
 std::vector<Statement> ReadOptional(StatementReader& reader, const std::string& path,
                                     Diagnostics& diagnostics) {
   auto statements = reader.Read(path);
@@ -95,7 +96,7 @@ std::vector<Statement> ReadOptional(StatementReader& reader, const std::string& 
   return {};
 }
 
-// The stored accounts are not at hand, so the file has to stand by itself.
+// The accounts stored by sacctmgr are not available here, so the file must be valid by itself.
 void CheckAccounts(const Cluster& cluster, const std::string& path, Diagnostics& diagnostics) {
   const absl::StatusOr<AccountTree> tree = BuildTree(cluster.accounts, {});
   if (!tree.ok()) {
@@ -118,7 +119,7 @@ void CheckAccounts(const Cluster& cluster, const std::string& path, Diagnostics&
     diagnostics.Warn({path}, "the limits in accounts.conf need AccountingStorageEnforce=limits");
 }
 
-// Empty, or with a slash at its end.
+// The folder of `path` with a slash at its end, or "" if the path has none.
 std::string FolderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
 LoadedConfig Load(const std::string& path, const FileReader& read) {
@@ -170,7 +171,8 @@ LoadedConfig LoadConfig(const std::string& path, const FileReader& read) {
     if (files.ok()) text.reads.push_back({pattern, *files});
     return files;
   });
-  // These reads are kept out of the text, which goes to every host: the files may hold passwords.
+  // These files are read outside `text`, which is sent to every host, because they may hold
+  // passwords.
   if (!loaded.files.empty())
     WarnOfUnreadFiles(FolderOf(path), read, loaded.files, loaded.diagnostics);
   loaded.cluster.text = std::make_shared<ConfigText>(std::move(text));

@@ -13,16 +13,16 @@ namespace weft {
 struct LoadedConfig {
   Cluster cluster;  // Incomplete unless ok().
   Diagnostics diagnostics;
-  std::vector<SourceFile> files;  // All that were read, slurm.conf first.
+  std::vector<SourceFile> files;  // Every file that was read, slurm.conf first.
   std::vector<Inclusion> inclusions;
 
   bool ok() const { return diagnostics.Count(Severity::kError) == 0; }
 };
 
-// Goes on after a fault, so that one pass reports them all.
+// Continues after an error, so that one pass reports them all.
 LoadedConfig LoadConfig(const std::string& path, const FileReader& read);
 
-// From the files as an earlier load found them.
+// Loads from the text of the files that an earlier load read.
 LoadedConfig LoadConfig(const ConfigText& text);
 
 }  // namespace weft

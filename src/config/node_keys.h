@@ -1,4 +1,4 @@
-// The keys of slurm.conf and cgroup.conf that say how nodes hold their jobs.
+// The keys of slurm.conf and cgroup.conf that say how nodes confine their jobs.
 #pragma once
 
 #include <span>
@@ -11,7 +11,7 @@
 namespace weft {
 
 std::span<const HonouredKey<Settings>> NodeRuleKeys();
-// Once all keys are read.
+// Fills in defaults and checks keys against each other. Call after all keys have been read.
 void FinishNodeRules(NodeRules& rules, const Location& where, Diagnostics& diagnostics);
 void ReadCgroupLines(const std::vector<Statement>& lines, NodeRules& rules,
                      Diagnostics& diagnostics);

@@ -14,7 +14,7 @@ namespace {
 constexpr uint32_t kMaxCpus = 65'535;
 constexpr int64_t kMaxGpus = 1024;
 
-// Counts of zero were not given.
+// A NodeName line as it is being read. A count of zero means "not given".
 struct NodeDraft {
   Node node;
   uint32_t cpus = 0;
@@ -22,7 +22,7 @@ struct NodeDraft {
   uint32_t boards = 0;
   uint32_t sockets = 0;
   uint32_t sockets_per_board = 0;
-  // One for each node of the line, or one for all.
+  // Each list has one entry for each node of the line, or a single entry for all.
   std::vector<std::string> addresses;
   std::vector<std::string> host_names;
   std::vector<uint32_t> ports;
@@ -116,7 +116,7 @@ constexpr auto kPassiveNodeKeys = std::to_array<PassiveKeys>({
      "it is not honoured; a job may use any of the cores that it holds"},
 });
 
-// Settles CPUs and sockets, either of which may be left to follow from the other.
+// Works out the counts of CPUs and sockets, either of which may be omitted.
 void SettleTopology(NodeDraft& draft, const Location& where, Diagnostics& diagnostics) {
   Node& node = draft.node;
   if (draft.cpus > 0 && draft.procs > 0 && draft.cpus != draft.procs) {

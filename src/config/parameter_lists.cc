@@ -6,8 +6,8 @@
 namespace weft {
 namespace {
 
-// These set the pace, depth or memory use of work that Weft does in another way, or ask for what
-// it does anyway.
+// Options that tune the pace, depth or memory use of work that Weft does in another way, or that
+// ask for what Weft does anyway.
 constexpr Text kHarmless =
     // SchedulerParameters
     "batch_sched_delay bf_continue bf_interval bf_licenses bf_max_job_array_resv bf_max_job_start "

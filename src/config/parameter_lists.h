@@ -5,8 +5,8 @@
 
 namespace weft {
 
-// Reports the options of such a key that Weft does not act on. One that only tunes Slurm's
-// internals earns a note, which begins with `note`. Any other earns a warning.
+// Reports options of such a key that Weft does not act on. Options that only tune Slurm's internals
+// get a note that begins with `note`; any other gets a warning.
 void ReportParameters(const ConfigField& field, const std::vector<std::string>& options, Text note);
 
 }  // namespace weft

@@ -167,7 +167,7 @@ void CheckPartition(Partition& partition, const Location& where, Diagnostics& di
   }
 }
 
-// Adds or replaces it. There is one default partition: the last to claim it.
+// Adds or replaces a partition. The last partition to claim to be the default is the only default.
 void PutPartition(Partition partition, Cluster& cluster) {
   for (Partition& other : cluster.partitions) other.is_default &= !partition.is_default;
   const auto same = std::ranges::find(cluster.partitions, partition.name, &Partition::name);

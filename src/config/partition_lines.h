@@ -10,7 +10,7 @@
 
 namespace weft {
 
-// Fills cluster.partitions. The nodes must be there already.
+// Fills cluster.partitions. cluster.nodes must already be filled.
 void ReadPartitions(const std::vector<Statement>& lines, Cluster& cluster,
                     Diagnostics& diagnostics);
 

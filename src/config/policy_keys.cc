@@ -12,7 +12,7 @@ namespace {
 using F = const ConfigField&;
 using S = Settings&;
 
-// A list of words, each of which sets some flags. One that is in `foreign` earns a warning.
+// Reads a list of words, each of which sets some flags. A word in `foreign` gets a warning.
 void ReadWords(F field, std::initializer_list<std::pair<Text, std::vector<bool*>>> words,
                Text foreign = "", Text instead = "") {
   for (const std::string& item : SplitList(field.value())) {
@@ -109,7 +109,8 @@ void ReadPreemptMode(F field, S settings) {
   settings.preemption.mode = words.mode.value_or(PreemptMode::kOff);
   settings.preemption.within = words.within;
   settings.preemption.by_priority = words.by_priority;
-  // Slurm needs GANG in order to resume suspended jobs. Otherwise it asks only for time slices.
+  // Slurm needs GANG in order to resume suspended jobs. Without SUSPEND, GANG asks only for time
+  // slicing, which Weft lacks.
   if (words.gang)
     field.Say(
         words.mode == PreemptMode::kSuspend ? Severity::kNote : Severity::kWarning,

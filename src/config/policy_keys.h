@@ -11,7 +11,8 @@ namespace weft {
 
 std::span<const HonouredKey<Settings>> PolicyKeys();
 
-// Settles what depends on several keys, once all are read. `shown` has those that were given.
+// Resolves what depends on several keys. Call after all keys have been read; `shown` holds the keys
+// that were given.
 void FinishPolicy(const std::map<std::string, std::string>& shown, Settings& settings,
                   const Location& where, Diagnostics& diagnostics);
 

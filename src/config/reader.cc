@@ -41,7 +41,7 @@ absl::StatusOr<Setting> TakeSetting(Text& line) {
   if (key.empty() || !absl::ConsumePrefix(&line, "=")) {
     return Invalid("expected Key=Value, but found ", Quoted(key.empty() ? line : key));
   }
-  // "Features= Weight=1" leaves a value empty, where "Key = a=1" does not.
+  // In "Features= Weight=1" the first value is empty, but in "Key = a=1" the value is "a=1".
   if (SkipBlanks(line) && !spaced) {
     if (Text next = line; absl::StrContains(TakeUntil(next, kBlanks), '=')) {
       return Setting{std::string(key), ""};

@@ -11,7 +11,8 @@
 
 namespace weft {
 
-// Returns the files that a path names: several if it holds a '*', and NotFound for a missing one.
+// Returns the files that a path names, which may be several if it has a '*'. Fails with NotFound
+// for a missing file.
 using FileReader = std::function<absl::StatusOr<std::vector<SourceFile>>(const std::string& path)>;
 
 // One line, with its continuations.

@@ -18,7 +18,7 @@ struct Draft : ReservationDraft {
   Time now;
   std::optional<Time> end;
   std::optional<Duration> duration;
-  char sign = 0;  // Of the current setting: Users+=ann.
+  char sign = 0;  // The sign of the current setting, as in Users+=ann.
 };
 
 using F = const ConfigField&;

@@ -9,7 +9,7 @@
 
 namespace weft {
 
-// Which nodes or cores a reservation is to have. Nothing set means those that it has.
+// Which nodes or cores a reservation should have. If nothing is set, it keeps the ones it has.
 struct Wanted {
   std::string nodes;
   uint32_t node_count = 0;
@@ -24,7 +24,7 @@ struct ReservationDraft {
   Wanted wanted;
 };
 
-// Applies the settings to `before`, whose times are not set if it is new.
+// Applies the settings to `before`. For a new reservation, `before` has no times set.
 absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
                                                  const std::vector<Setting>& settings, Time now);
 

@@ -8,7 +8,7 @@
 
 namespace weft {
 
-// Fills cluster.switches. Nodes that no switch has are put on one of their own.
+// Fills cluster.switches. Nodes that are on no switch are put together on an extra one.
 void ReadTopology(const std::vector<Statement>& lines, Cluster& cluster, Diagnostics& diagnostics);
 
 KeyList TopologyKeyList();

@@ -50,8 +50,9 @@ std::vector<Text> LinesWithContent(const std::vector<SourceFile>& files) {
   return lines;
 }
 
-// A file that cannot be read is taken to have content. Packages install a plugstack.conf that only
-// includes the files of a folder, so such a line counts only if one of those files does.
+// A file that cannot be read is assumed to have content. Packages install a plugstack.conf that
+// only includes the files of a folder, so an include line counts only if one of those files has
+// content.
 bool HasContent(const std::string& path, const std::string& folder, const FileReader& read) {
   const auto files = read(path);
   if (!files.ok()) return !absl::IsNotFound(files.status());

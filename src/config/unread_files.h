@@ -16,8 +16,8 @@ struct UnreadFiles {
 };
 std::span<const UnreadFiles> UnreadFileTable();
 
-// Warns of each such file in `folder` that has more than comments, unless it is among `included`.
-// The folder's path is empty or ends in a slash.
+// Warns of each such file in `folder` that holds more than comments, unless it is among `included`.
+// `folder` is empty or ends in a slash.
 void WarnOfUnreadFiles(const std::string& folder, const FileReader& read,
                        const std::vector<SourceFile>& included, Diagnostics& diagnostics);
 
