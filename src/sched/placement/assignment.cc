@@ -38,7 +38,7 @@ IndexSet PickCpus(const NodeLayout& node, const NodeClaim& node_claim,
   return cpus;
 }
 
-// The units that the fewest other jobs have.
+// Picks `count` CPUs from the units that the fewest other jobs use.
 IndexSet PickSharedCpus(const NodeLayout& node, int64_t count,
                         const std::vector<Neighbour>& neighbours) {
   std::vector<uint32_t> cpus(
@@ -69,7 +69,7 @@ bool IsHeld(const Node& node, Text gres, uint32_t device,
   return held;
 }
 
-// For each of Node::gres.
+// Returns the device numbers picked for each entry of Node::gres.
 std::vector<std::vector<uint32_t>> PickDevices(const Node& node, const NodeLayout& columns,
                                                const NodeClaim& node_claim,
                                                const std::vector<Neighbour>& neighbours) {
@@ -90,7 +90,7 @@ std::vector<std::vector<uint32_t>> PickDevices(const Node& node, const NodeLayou
   return picked;
 }
 
-// Shards are named by the variables of the GPU that they are part of.
+// The environment variables for the devices. Shards use those of their GPU.
 GpuVariables VariablesOf(const Node& node, Text gres, const std::vector<uint32_t>& devices) {
   if (DeviceKind(gres) != kGpu || devices.empty()) return 0;
   const auto gpus = std::ranges::find_if(node.gres, [&devices](const Gres& each) {

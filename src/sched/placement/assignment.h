@@ -11,7 +11,7 @@ namespace weft {
 // Another job on the node.
 struct Neighbour {
   const NodeAllocation* held;
-  bool suspended;  // Its cores may be given away, though only if no others are free.
+  bool suspended;  // Its cores may be given to another job, but only if no others are free.
 };
 
 NodeAllocation AssignIds(const Layout& layout, const NodeClaim& node_claim,

@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-// These two return how many they found.
+// TakeWhole and TakeShards add to `take`, and return how many they found.
 int64_t TakeWhole(const NodeLayout& node, AmountsView free, GresNeed need, Amounts& take) {
   int64_t found = 0;
   for (size_t i = 0; i < node.gres.size(); ++i) {
@@ -22,7 +22,7 @@ int64_t TakeWhole(const NodeLayout& node, AmountsView free, GresNeed need, Amoun
   return found;
 }
 
-// All of one GPU: the fullest that will do, so that others stay whole.
+// Takes all the shards from one GPU: the fullest that has enough, so that other GPUs stay whole.
 int64_t TakeShards(const NodeLayout& node, AmountsView free, GresNeed need, Amounts& take) {
   std::optional<size_t> best;
   int64_t most = 0;
@@ -37,7 +37,7 @@ int64_t TakeShards(const NodeLayout& node, AmountsView free, GresNeed need, Amou
   return take[*best] = need.count;
 }
 
-// Tries with at most `each` GPUs of any lot in these pools, and none in the others.
+// Tries to redo `take` with at most `each` GPUs from any lot in `pools`, and none from other pools.
 bool TakeIn(const Shape& shape, const NodeLayout& node, AmountsView free, Portion portion,
             std::span<const uint32_t> pools, int64_t each, Amounts& take) {
   Amounts allowed(free.begin(), free.end());
@@ -65,7 +65,7 @@ void Retake(const Shape& shape, const NodeLayout& node, AmountsView free, Portio
         TakeIn(shape, node, free, portion, {&pool, 1}, gpus, take))
       return;
   }
-  // No one socket will do, so the GPUs are spread over the roomiest.
+  // No single socket suffices, so spread the GPUs over the sockets with the most usable units.
   std::ranges::stable_sort(pools, std::greater(),
                            [cores](uint32_t pool) { return cores.usable[pool]; });
   int64_t units = 0;

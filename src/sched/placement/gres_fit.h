@@ -1,4 +1,4 @@
-// Which lots of a node a job takes its generic resources from.
+// Chooses which of a node's GRES lots a job takes its generic resources from.
 #pragma once
 
 #include <optional>
@@ -7,16 +7,16 @@
 
 namespace weft {
 
-// Adds them to `take`, or says which is short.
+// Adds the job's generic resources to `take`, or returns the one that is short.
 std::optional<Shortfall> TakeGres(const Shape& shape, const NodeLayout& node, AmountsView free,
                                   Portion portion, Amounts& take);
 
 struct CoreNeed {
-  AmountsView usable;  // In each pool.
+  AmountsView usable;  // The units that the job may use in each pool.
   int64_t units = 0;
 };
-// Chooses again, after TakeGres has succeeded, so that the job's GPUs are where its cores can be.
-// Returns the usable units that are near them.
+// Call after TakeGres has succeeded. Replaces the GPUs in `take` with ones on sockets where the job
+// can also get its cores. Returns, for each pool, the usable units that are near those GPUs.
 Amounts MoveGpusNear(const Shape& shape, const NodeLayout& node, AmountsView free, Portion portion,
                      CoreNeed cores, Amounts& take);
 

@@ -36,7 +36,7 @@ class Explainer {
     return WhyTooFew();
   }
 
-  // Whether nodes would suit the job, and only their number is wanting.
+  // Whether every node of the partition suits the job, and there are just too few of them.
   bool OnlyTooLarge() const {
     return shape_.required.empty() && shape_.eligible->quotas.empty() && shape_.demand.slots > 0 &&
            shape_.demand.max_nodes >= shape_.partition->nodes.size() && request_.max_nodes == 0 &&
@@ -50,7 +50,7 @@ class Explainer {
     return LargestPortion(shape_, layout_.node(node), layout_.node(node).capacity);
   }
 
-  // What stops the nearest miss among `nodes`, or "" if one of them could hold part of the job.
+  // Why the node that comes closest cannot hold any part of the job, or "" if one of `nodes` can.
   std::string WhyNone(const std::vector<NodeIndex>& nodes, const std::string& where) const {
     Mismatch mismatch = Mismatch::kNone;
     std::optional<Shortfall> nearest;

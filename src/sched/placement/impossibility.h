@@ -8,7 +8,7 @@
 
 namespace weft {
 
-// Nothing if the partition's nodes could hold the job.
+// Empty if the partition's nodes could hold the job.
 std::optional<Obstacle> FindImpossibility(const Layout& layout, const Shape& shape,
                                           const ResourceRequest& request,
                                           const ParsedRequest& parsed);

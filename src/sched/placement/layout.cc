@@ -43,7 +43,8 @@ std::optional<uint32_t> SocketNear(const Node& node, uint32_t gpu) {
              : std::nullopt;
 }
 
-// A device counts where it is today, whatever its type was called when the job started.
+// Adds a job's generic resource to `amounts`. Each device counts in the lot that it belongs to at
+// present, even if its type had another name when the job started.
 void CountGres(const Node& node, const NodeLayout& layout, const NodeAllocation& held,
                const GresAllocation& gres, Amounts& amounts) {
   const std::optional<size_t> position = FindGres(node, gres);
@@ -117,7 +118,7 @@ NodeMask Layout::NodesPassing(const FeatureTest& test) const {
 
 NodeLayout Layout::LayOut(const Node& node) {
   NodeLayout layout;
-  // A bare CPUs=128 reads as 128 sockets of one core, which need not be told apart.
+  // A node with only CPUs=128 has 128 sockets of one core, and one pool serves for them all.
   layout.pools = node.cores_per_socket > 1 ? node.sockets : 1;
   layout.cpus_per_core = node.CpusPerCore();
   const Granularity granularity = cluster_.settings.granularity;
@@ -292,7 +293,7 @@ std::optional<size_t> FindGres(const Node& node, const GresAllocation& held) {
     const Gres& gres = node.gres[i];
     if (gres.name != held.name) continue;
     if (gres.type == held.type) return i;
-    // Its type was renamed while the job ran, and the device is as busy as before.
+    // The type may have been renamed while the job ran, but the device is still in use.
     if (held.devices.empty() || std::ranges::binary_search(gres.devices, held.devices.front()))
       found = i;
   }

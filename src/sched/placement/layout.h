@@ -1,4 +1,4 @@
-// A cluster's resources as the numbered columns of its timelines.
+// Describes a cluster's resources as numbered columns, which the resource plan's timelines count.
 #pragma once
 
 #include <cstdint>
@@ -30,31 +30,35 @@ struct GresKind {
   }
 };
 
-// Some of a generic resource that is all alike to the plan, and so has one column.
+// A lot is a group of one node's generic resources that are interchangeable in planning. Each lot
+// has one column.
 struct GresLot {
   GresKind kind;
-  size_t position = 0;  // In Node::gres.
+  size_t position = 0;  // The index in Node::gres.
   bool is_gpu = false;
   std::vector<uint32_t> devices;
-  std::optional<uint32_t> pool;  // That they are near.
-  // A GPU with shards is a lot of its own, whose column counts those. To take the GPU is to take
-  // them all.
+  std::optional<uint32_t> pool;  // The pool that the devices are near, if known.
+  // How many of the column's counts make one device. A GPU with shards is a lot of its own whose
+  // column counts shards, and taking the whole GPU takes them all.
   int64_t shares = 1;
   GresKind shard_kind;
   size_t shard_position = 0;
 };
 
-// A partition's own counters on a node, in CPUs.
+// The columns that one partition adds to a node. All of them count CPUs.
 struct PartitionColumns {
   const Partition* partition = nullptr;
   std::optional<size_t> cap;
-  std::optional<size_t> socket_caps;  // The first of one for each pool.
-  // Jobs that share cores take these, and no units. They are never on a node with other jobs.
+  // MaxCPUsPerSocket: the first of a series of columns, one for each pool.
+  std::optional<size_t> socket_caps;
+  // For OverSubscribe: jobs that share cores take from this column instead of the pools. They never
+  // run on a node together with jobs that do not share.
   std::optional<size_t> slots;
 };
 
-// The columns are: free units in each pool, memory, each GresLot, and those of partitions. A
-// pool is a socket, and a unit is the least that a job is given.
+// The columns of one node, in order: the units of each pool, memory, each GresLot, and the
+// PartitionColumns. A pool is a socket. A unit is the smallest amount of CPU that a job is given: a
+// thread, a core or a socket.
 struct NodeLayout {
   uint32_t pools = 1;
   uint32_t cpus_per_unit = 1;
@@ -62,7 +66,7 @@ struct NodeLayout {
   bool counts_memory = true;
   std::vector<GresLot> gres;
   bool has_near_gpus = false;
-  std::vector<PartitionColumns> partitions;  // Those that have any.
+  std::vector<PartitionColumns> partitions;  // Only the partitions that add columns.
   Amounts capacity;
 
   int64_t UnitsPerPool() const { return capacity.front(); }
@@ -71,11 +75,11 @@ struct NodeLayout {
   bool CountsCpus(size_t column) const {
     return column < pools || column >= GresColumn(gres.size());
   }
-  // Null if it has none.
+  // Null if the partition adds no columns.
   const PartitionColumns* ColumnsOf(const Partition* partition) const;
-  // Of a job's amounts: the CPUs that it shares with other jobs.
+  // Given what a job has taken, how many CPUs it shares with other jobs.
   int64_t SharedCpus(AmountsView taken) const;
-  // Of what is free: whether the jobs of any partition but this one share cores here.
+  // Given what is free, whether jobs of any partition but `except` share cores on this node.
   bool HasSharers(AmountsView free, const Partition* except = nullptr) const;
 };
 
@@ -86,23 +90,24 @@ struct NodeClaim {
   uint32_t usable_cpus = 0;
   Mib memory;
   Amounts amounts;
-  bool takes_shards = false;  // Rather than whole GPUs.
+  bool takes_shards = false;  // The GRES amounts are shards rather than whole GPUs.
 };
 
-// One more than a position among the reservations. Zero is outside them all.
+// A reservation's index in the list of reservations, plus one. Zero means no reservation.
 using ReservationId = uint32_t;
 
-// All that a job takes from the timelines. Ids of cores and devices are picked only at launch.
+// Everything that a job takes from the resource plan, as counts. The ids of cores and devices are
+// picked only at launch.
 struct Claim {
-  std::vector<NodeClaim> nodes;  // By node.
-  Amounts licenses;              // Empty if it takes none.
+  std::vector<NodeClaim> nodes;  // In ascending order of node.
+  Amounts licenses;              // Empty if the job takes none.
   ReservationId reservation_id = 0;
 };
 
 class Layout {
  public:
   explicit Layout(Cluster cluster);
-  // Shapes point into it.
+  // Not copyable, because shapes point into the layout.
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
   ~Layout() = default;
@@ -110,18 +115,18 @@ class Layout {
   const Cluster& cluster() const { return cluster_; }
   const NodeLayout& node(NodeIndex index) const { return nodes_[index]; }
 
-  // As the cluster's, but quicker.
+  // Like Cluster::FindNode, but by hash.
   std::optional<NodeIndex> FindNode(Text name) const;
   NodeMask NodesPassing(const FeatureTest& test) const;
   GresKind KindOf(const ResourceCount& gres) const;
-  // Those that "gres/NAME:TYPE" stands for. None for any other TRES.
+  // The kinds that the TRES "gres/NAME:TYPE" stands for. Empty for any other TRES.
   std::vector<GresKind> KindsOf(Text typed_tres) const;
   Amounts LicenseAmounts(const std::vector<ResourceCount>& licenses) const;
-  // What a started job holds. Whatever the cluster no longer has is left out.
+  // The claim of a started job. Resources that have since left the configuration are omitted.
   Claim ClaimOf(const Allocation& allocation, bool with_cpus) const;
-  // What a claim comes to under limits, without the length.
+  // What a claim counts as under limits. Load::length is left at zero.
   Load LoadOf(const Claim& claim, const Partition* partition) const;
-  // What a share has of each of Node::gres.
+  // How much a node claim holds of each entry of Node::gres.
   std::vector<ResourceCount> GresOf(const NodeClaim& node_claim) const;
   const PriorityScale& scale() const { return scale_; }
 
@@ -140,7 +145,7 @@ class Layout {
   std::vector<std::string> words_ = {""};  // Names and types of generic resources.
 };
 
-// The position in node.gres of what a job holds.
+// The index in node.gres of the resource that a job holds.
 std::optional<size_t> FindGres(const Node& node, const GresAllocation& held);
 
 }  // namespace weft

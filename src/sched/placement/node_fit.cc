@@ -51,7 +51,7 @@ Amounts UsableUnits(const Demand& demand, const NodeLayout& node, AmountsView fr
   return usable;
 }
 
-// Uses as few sockets as it can, and the fullest one that will do.
+// Takes `units` from as few sockets as possible, preferring the fullest socket that has enough.
 void TakeUnits(Amounts usable, AmountsView free, int64_t units, Amounts& take) {
   while (units > 0) {
     size_t best = 0;
@@ -84,7 +84,7 @@ Mib MemoryNeeded(const Demand& demand, const NodeLayout& node, int64_t usable_cp
   return demand.exclusive && demand.memory_is_default ? std::min(memory, all) : memory;
 }
 
-// The units of each pool that are free, and that the partition's cap leaves.
+// The free units of each pool, limited by the partition's MaxCPUsPerSocket.
 Amounts CappedUnits(const NodeLayout& node, AmountsView free, size_t first_cap) {
   Amounts units(node.pools);
   for (size_t pool = 0; pool < node.pools; ++pool)
@@ -137,7 +137,7 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
       return Shortfall{kPartitionSocketCpus, cpus, Sum(usable) * node.cpus_per_unit};
   }
   if (const auto shortfall = TakeGres(shape, node, free, portion, take)) return shortfall;
-  Amounts near;  // The usable units beside its GPUs, if that matters.
+  Amounts near;  // The usable units near the job's GPUs. Empty if nearness does not matter.
   if (shape.binding != GresBinding::kDisable && node.has_near_gpus && !shares &&
       (node_claim != nullptr || shape.binding == GresBinding::kEnforce)) {
     near = MoveGpusNear(shape, node, free, portion, {usable, units}, take);
@@ -187,7 +187,8 @@ std::optional<Portion> LargestPortion(const Shape& shape, const NodeLayout& node
   const Demand& demand = shape.demand;
   const Portion least = SmallestPortion(demand);
   if (Fit(shape, node, free, least)) return std::nullopt;
-  // CPUs follow the larger of the two needs, so each count can be raised on its own.
+  // The CPUs needed are the larger of what the tasks and the GPUs need, so each of the two counts
+  // can be maximised separately.
   const int64_t others = demand.min_nodes - 1;
   const int64_t slots = Largest(
       least.slots, std::min<int64_t>(demand.max_slots, demand.slots - others), [&](int64_t n) {

@@ -12,10 +12,10 @@ namespace weft {
 // How much of a job a node is to hold.
 struct Portion {
   uint32_t slots = 0;
-  int64_t job_gpus = 0;  // Of Demand::gpus_per_job.
+  int64_t job_gpus = 0;  // This node's part of Demand::gpus_per_job.
 };
 
-// The first thing that was short, and by how much.
+// The first resource that was short, with the amounts needed and free.
 struct Shortfall {
   enum class Of : uint8_t {
     kCpus,
@@ -30,17 +30,18 @@ struct Shortfall {
   Of what;
   int64_t needed;
   int64_t free;
-  size_t gres = 0;  // A position in Shape::gres_per_node; one past the end is Shape::gpu.
+  size_t gres = 0;  // An index in Shape::gres_per_node. One past the end means Shape::gpu.
 };
 
-// Nothing if it fits. `share`, if not null, then receives what the job would take. A portion that
-// fits still fits with fewer slots or GPUs, or with more free.
+// Returns what is short, or nothing if the portion fits. If it fits and `node_claim` is not null,
+// fills that in with what the job would take. A portion that fits also fits with fewer slots or
+// GPUs, or with more resources free.
 std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, AmountsView free,
                              Portion portion, NodeClaim* node_claim = nullptr);
 
 // The least that any node of the job must hold.
 Portion SmallestPortion(const Demand& demand);
-// The most that this node can hold, if it can hold the least.
+// The most of the job that this node can hold. Empty if it cannot hold the smallest portion.
 std::optional<Portion> LargestPortion(const Shape& shape, const NodeLayout& node, AmountsView free);
 
 }  // namespace weft

@@ -15,7 +15,7 @@ struct Offer {
 };
 using Offers = std::vector<Offer>;
 
-// A growing set of offers, and what the job still lacks.
+// The offers chosen so far, and whether they cover the job's needs.
 class Selection {
  public:
   Selection(const Demand& demand, size_t offers) : demand_(demand), taken_(offers) {}
@@ -59,10 +59,11 @@ bool MeetQuota(const NodeQuota& quota, const Offers& offers, Selection& selectio
   return met >= quota.count;
 }
 
-// The required nodes, then the quotas, then the largest offers. Empty if they do not suffice.
+// Chooses the required nodes, then nodes for the quotas, then the largest offers. Returns an empty
+// list if the offers do not suffice.
 std::vector<const Offer*> Select(const Shape& shape, Offers& offers) {
   const Demand& demand = shape.demand;
-  // By the fraction of the job that each could hold, scaled to stay in integers.
+  // Sort by the fraction of the job that each node could hold, scaled to stay in integers.
   std::ranges::stable_sort(offers, std::greater(), [&demand](const Offer& offer) {
     return (offer.most.slots * std::max<int64_t>(demand.gpus_per_job, 1)) +
            (offer.most.job_gpus * std::max(demand.slots, 1U));
@@ -81,7 +82,8 @@ std::vector<const Offer*> Select(const Shape& shape, Offers& offers) {
   return selection.Suffices() ? selection.chosen() : std::vector<const Offer*>();
 }
 
-// Splits `total` so that each gets from `least` to its own most: evenly, or filling each in turn.
+// Splits `total` so that part i is between `least` and most[i], either evenly or by filling each
+// part in turn.
 std::vector<int64_t> Divide(int64_t total, int64_t least, const std::vector<int64_t>& most,
                             bool evenly) {
   std::vector<int64_t> parts(most.size(), least);
@@ -167,7 +169,7 @@ class Stretch {
   std::vector<int64_t> quotas_;
 };
 
-// The first stretch of neighbouring nodes that holds the job with none left out.
+// For --contiguous: finds the first stretch of neighbouring nodes that holds the job without a gap.
 std::optional<Claim> PlaceContiguous(const Layout& layout, const Shape& shape, Offers offers) {
   std::ranges::sort(offers, {}, &Offer::node);
   Stretch stretch(shape);
@@ -175,7 +177,8 @@ std::optional<Claim> PlaceContiguous(const Layout& layout, const Shape& shape, O
     while (end != offers.end() && end->node == first->node + (end - first) && !stretch.Suffices())
       stretch.Count(*end++, 1);
     stretch.Count(*first, -1);
-    // If the rest suffice and are more than the job wants, Distribute would leave this one out.
+    // If the other nodes suffice and the stretch is longer than the job wants, Distribute would
+    // leave the first node out.
     const bool is_spare = stretch.Suffices() && end - first > shape.demand.wanted_nodes;
     stretch.Count(*first, 1);
     if (stretch.Suffices() && !is_spare && end - first <= shape.demand.max_nodes) {
@@ -198,9 +201,10 @@ Offers Below(const Switch& top, const Offers& offers) {
 
 using TryOffers = absl::FunctionRef<std::optional<Claim>(Offers)>;
 
-// The leaves with the most to offer, but for the last, which is the least that will do.
+// Takes leaf switches from the largest offer down, but finishes with the smallest leaf that
+// completes the job.
 std::optional<Claim> PlaceOnFewestLeaves(const Layout& layout, const Offers& offers,
-                                         TryOffers attempt) {
+                                         TryOffers try_offers) {
   std::vector<Offers> leaves;
   std::set<NodeIndex> seen;
   for (const Switch& leaf : layout.cluster().switches) {
@@ -217,14 +221,15 @@ std::optional<Claim> PlaceOnFewestLeaves(const Layout& layout, const Offers& off
     for (const Offers& last : leaves) {
       Offers together = taken;
       together.insert(together.end(), last.begin(), last.end());
-      if (auto claim = attempt(std::move(together))) return claim;
+      if (auto claim = try_offers(std::move(together))) return claim;
     }
     taken.insert(taken.end(), leaves.back().begin(), leaves.back().end());
   }
   return std::nullopt;
 }
 
-// Under the lowest switch that holds the job, and of those the one with the least to spare.
+// Places the job under the lowest switch that can hold it, and among those under the one with the
+// fewest nodes on offer.
 std::optional<Claim> PlaceBySwitch(const Layout& layout, const Shape& shape, Offers offers) {
   std::optional<Claim> anywhere = Distribute(layout, shape, offers);
   if (!anywhere || anywhere->nodes.size() == 1) return anywhere;
@@ -236,7 +241,7 @@ std::optional<Claim> PlaceBySwitch(const Layout& layout, const Shape& shape, Off
   }
   for (const size_t least :
        {std::min<size_t>(widest, shape.demand.wanted_nodes), size_t{shape.demand.min_nodes}}) {
-    const auto attempt = [&](Offers some) {
+    const auto try_offers = [&](Offers some) {
       return some.size() < least ? std::nullopt : Distribute(layout, shape, std::move(some));
     };
     const Switch* best = nullptr;
@@ -244,11 +249,11 @@ std::optional<Claim> PlaceBySwitch(const Layout& layout, const Shape& shape, Off
     for (const Switch& each : layout.cluster().switches) {
       if (best != nullptr && each.level > best->level) break;
       Offers below = Below(each, offers);
-      if ((best != nullptr && below.size() >= best_offers.size()) || !attempt(below)) continue;
+      if ((best != nullptr && below.size() >= best_offers.size()) || !try_offers(below)) continue;
       best = &each;
       best_offers = std::move(below);
     }
-    if (best != nullptr) return PlaceOnFewestLeaves(layout, best_offers, attempt);
+    if (best != nullptr) return PlaceOnFewestLeaves(layout, best_offers, try_offers);
   }
   return std::nullopt;
 }
@@ -259,7 +264,8 @@ std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodeP
                            const NodeMask& only, FreeOn free) {
   const Demand& demand = shape.demand;
   Offers offers;
-  // Once there are enough offers that could each hold an equal part, no later one is better.
+  // Counts the offers that could hold an equal part of the job. Once there are enough of them, no
+  // later offer can improve the placement.
   uint32_t ample = 0;
   const bool by_switch = !layout.cluster().switches.empty();
   size_t next = 0;

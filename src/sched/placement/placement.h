@@ -9,13 +9,14 @@
 
 namespace weft {
 
-// What is free on a node for as long as the job would run. Empty if the node is not to be had.
+// What is free on a node for as long as the job would run. Empty if the node is unavailable.
 using FreeOn = absl::FunctionRef<Amounts(NodeIndex)>;
 
-// Takes the first nodes, by weight and then by name, that will do, and as few as the job allows.
-// If the job fits at all, a placement is found, unless it has counted features or needs both a
-// number of tasks and a number of GPUs from nodes that it may choose among; those are searched
-// greedily. Where there are switches, it takes the fewest, and never nodes that none joins.
+// Places a job on those nodes of `pool` that are in `only`. Takes the first nodes that fit, by
+// weight and then by name, and as few as the job allows. With a topology, uses the fewest switches,
+// and never combines nodes that no switch connects. If any placement exists, one is found, except
+// in two cases that are searched greedily: a constraint with counts, and a job that needs both a
+// total of tasks and a total of GPUs from nodes of its choice.
 std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodePool& pool,
                            const NodeMask& only, FreeOn free);
 

@@ -5,9 +5,9 @@
 namespace weft {
 
 std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservations& reservations) {
-  std::vector<ReservationWindows> windows;
+  std::vector<ReservationWindows> result;
   for (const Reservation& reservation : reservations) {
-    ReservationWindows& reservation_id = windows.emplace_back(ReservationWindows{
+    ReservationWindows& entry = result.emplace_back(ReservationWindows{
         reservation.Windows(layout.cluster().settings.zone), {}, reservation.maintenance});
     for (const ReservedNode& reserved : reservation.nodes) {
       const auto index = layout.FindNode(reserved.name);
@@ -21,10 +21,10 @@ std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservatio
                           : std::min((cpus + node.cpus_per_unit - 1) / node.cpus_per_unit,
                                      node.UnitsPerPool());
       }
-      reservation_id.cores.nodes.push_back({.node = *index, .amounts = std::move(units)});
+      entry.cores.nodes.push_back({.node = *index, .amounts = std::move(units)});
     }
   }
-  return windows;
+  return result;
 }
 
 ReservationId ReservationIdOf(const Reservations& reservations, Text name) {

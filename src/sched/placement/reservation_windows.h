@@ -1,4 +1,4 @@
-// Reservations as the ledger sees them.
+// Reservations in the form that the resource plan uses.
 #pragma once
 
 #include <vector>
@@ -10,14 +10,15 @@ namespace weft {
 
 struct ReservationWindows {
   std::vector<Window> windows;
-  Claim cores;  // Empty for a lease, which is kept by the shapes of jobs instead.
+  // The reserved cores. Empty for a node lease, which is enforced through each job's NodeAccess.
+  Claim cores;
   bool maintenance = false;
 };
 
-// In the order of the reservations.
+// One entry for each reservation, in the same order.
 std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservations& reservations);
 ReservationId ReservationIdOf(const Reservations& reservations, Text name);
-// Those that the cluster has, ascending.
+// The reservation's nodes that exist in the cluster, in ascending order.
 std::vector<NodeIndex> NodesOf(const Cluster& cluster, const Reservation& reservation);
 TresValues TresOf(const Cluster& cluster, const Reservation& reservation);
 

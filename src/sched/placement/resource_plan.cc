@@ -8,18 +8,18 @@
 namespace weft {
 namespace {
 
-// How many nodes the index passes over in the time of one unit of work.
+// How many nodes Vacancies can scan, or mask, in the time of one unit of work.
 constexpr int64_t kScannedPerTest = 16;
 constexpr int64_t kMaskedPerTest = 1024;
 
 // Takes a reservation's amounts from timelines, in each of its windows. Most nodes are alike and
-// have no other reservation, so their timelines are copies of the first.
+// have no other reservation, so the result for one empty timeline is cached and copied to the next.
 class WindowTaker {
  public:
   explicit WindowTaker(const std::vector<Window>& windows) : windows_(windows) {}
 
   void Take(const Amounts& amounts, Timeline& timeline) {
-    const bool is_flat = timeline.NextStep(kNoTime) == kNever;
+    const bool is_flat = timeline.NextChange(kNoTime) == kNever;
     if (is_flat && result_ && amounts == amounts_ &&
         std::ranges::equal(timeline.At(kNoTime), capacity_)) {
       timeline = *result_;
@@ -35,7 +35,7 @@ class WindowTaker {
 
  private:
   const std::vector<Window>& windows_;
-  // Of the last timeline that was flat.
+  // The cached inputs and result for the last timeline that was empty.
   Amounts capacity_;
   Amounts amounts_;
   std::optional<Timeline> result_;
@@ -44,9 +44,9 @@ class WindowTaker {
 }  // namespace
 
 ResourcePlan::ResourcePlan(std::shared_ptr<const Layout> layout,
-                           std::vector<ReservationWindows> windows)
+                           std::vector<ReservationWindows> reservations)
     : layout_(std::move(layout)),
-      windows_(std::move(windows)),
+      reservations_(std::move(reservations)),
       views_(layout_->cluster().nodes.size()),
       licenses_(layout_->LicenseAmounts(layout_->cluster().settings.licenses)),
       usable_(views_.size()),
@@ -54,14 +54,14 @@ ResourcePlan::ResourcePlan(std::shared_ptr<const Layout> layout,
   nodes_.reserve(usable_.size());
   for (NodeIndex node = 0; node < usable_.size(); ++node)
     nodes_.emplace_back(layout_->node(node).capacity);
-  for (ReservationId reservation_id = 1; reservation_id <= windows_.size(); ++reservation_id)
+  for (ReservationId reservation_id = 1; reservation_id <= reservations_.size(); ++reservation_id)
     AddViews(reservation_id);
   // Maintenance keeps out the jobs of other reservations too.
-  for (const ReservationWindows& reservation_id : windows_) {
-    WindowTaker taker(reservation_id.windows);
-    for (const NodeClaim& node_claim : reservation_id.cores.nodes) {
+  for (const ReservationWindows& reservation : reservations_) {
+    WindowTaker taker(reservation.windows);
+    for (const NodeClaim& node_claim : reservation.cores.nodes) {
       for (auto& [owner, view] : views_[node_claim.node]) {
-        if (owner == 0 || (reservation_id.maintenance && !windows_[owner - 1].maintenance))
+        if (owner == 0 || (reservation.maintenance && !reservations_[owner - 1].maintenance))
           taker.Take(node_claim.amounts, view);
       }
     }
@@ -69,7 +69,7 @@ ResourcePlan::ResourcePlan(std::shared_ptr<const Layout> layout,
 }
 
 void ResourcePlan::AddViews(ReservationId reservation_id) {
-  for (const NodeClaim& node_claim : windows_[reservation_id - 1].cores.nodes) {
+  for (const NodeClaim& node_claim : reservations_[reservation_id - 1].cores.nodes) {
     const NodeLayout& node = layout_->node(node_claim.node);
     Amounts own = node.capacity;
     std::copy_n(node_claim.amounts.begin(), node.pools, own.begin());
@@ -122,15 +122,15 @@ Amounts ResourcePlan::Least(NodeIndex node, ReservationId reservation_id, Time f
   return least;
 }
 
-Time ResourcePlan::NextStep(NodeIndex node, ReservationId reservation_id, Time time) const {
+Time ResourcePlan::NextChange(NodeIndex node, ReservationId reservation_id, Time time) const {
   const auto view = ViewOf(node, reservation_id);
-  return std::min(nodes_[node].NextStep(time),
-                  view ? views_[node][*view].second.NextStep(time) : kNever);
+  return std::min(nodes_[node].NextChange(time),
+                  view ? views_[node][*view].second.NextChange(time) : kNever);
 }
 
 Window ResourcePlan::Opening(const Shape& shape) const {
   return shape.reservation_id == 0 ? Window{kNoTime, kNever}
-                                   : windows_[shape.reservation_id - 1].windows.front();
+                                   : reservations_[shape.reservation_id - 1].windows.front();
 }
 
 Time ResourcePlan::EndOf(const Shape& shape, Time start) const {
@@ -154,7 +154,8 @@ Time ResourcePlan::NextChance(const Shape& shape, NodeIndex node, Time from) {
     return !Fit(shape, layout, free, least);
   };
   if (!usable_[node] || !enough(layout.capacity)) return kNever;
-  // A later start in a reservation makes the job shorter, so there only the start rules a time out.
+  // In a reservation, a job that starts later is cut shorter, so only the moment of its start can
+  // rule a time out.
   const Duration length = shape.reservation_id == 0 ? shape.PlannedLength() : Duration(1);
   from = nodes_[node].NextWindow(from, length, enough);
   const auto view = ViewOf(node, shape.reservation_id);
@@ -166,12 +167,12 @@ std::optional<Booking> ResourcePlan::PlaceAt(const Shape& shape, const NodePool&
                                              const ExcludedGres& excluded) {
   const Portion least = SmallestPortion(shape.demand);
   const Time end = EndOf(shape, start);
-  // Cores are shared only if there are not enough idle ones.
+  // A job that may share cores is first tried on idle cores only.
   for (bool only_idle = shape.demand.shares_cores;; only_idle = false) {
     auto claim = Place(*layout_, shape, pool, only, [&](NodeIndex node) {
       ++work_;
       const NodeLayout& layout = layout_->node(node);
-      // Most nodes are ruled out by their first step alone.
+      // Most nodes are ruled out by what is free at the start, without a look at later times.
       if (!usable_[node] || Fit(shape, layout, nodes_[node].At(start), least)) return Amounts();
       Amounts free = Least(node, shape.reservation_id, start, end);
       for (size_t i = 0; i < layout.gres.size(); ++i) {
@@ -219,9 +220,10 @@ std::optional<Booking> ResourcePlan::PlaceNow(const Shape& shape, Time now,
 std::optional<Booking> ResourcePlan::Sweep(const Shape& shape, const NodePool& pool, Time& time,
                                            Time until, int64_t work_limit,
                                            const ExcludedGres& excluded) {
-  // No start is possible until enough nodes could hold the least of the job. What the index says of
-  // a node is checked against its timeline only when that time has come. Until a try has failed, it
-  // is checked of no more nodes than the job needs.
+  // A job cannot start until min_nodes nodes could each hold its smallest portion. Vacancies gives
+  // an optimistic time for each node, which is checked against the node's timeline only when the
+  // sweep reaches it. Until one placement has failed, only as many nodes are checked as the job
+  // needs.
   std::vector<bool> checked(chances_.size());
   std::vector<Time> sorted(chances_.size());
   NodeMask ready(usable_.size());
@@ -253,7 +255,7 @@ std::optional<Booking> ResourcePlan::Sweep(const Shape& shape, const NodePool& p
     if (!std::exchange(thorough, true) && found > shape.demand.min_nodes) continue;
     Time next = until;
     for (const auto& [node, chance] : chances_)
-      next = std::min(next, chance > time ? chance : NextStep(node, shape.reservation_id, time));
+      next = std::min(next, chance > time ? chance : NextChange(node, shape.reservation_id, time));
     if (work_ > work_limit) stride *= 2;
     time = std::max(next, time + stride);
   }
@@ -264,8 +266,8 @@ std::optional<Booking> ResourcePlan::EarliestIn(const Shape& shape, const NodePo
                                                 int64_t work_limit, const ExcludedGres& excluded) {
   constexpr size_t kFewNodes = 32;
   const Window opening = Opening(shape);
-  // Ever further ahead, so that a job that can start soon is tried only on nodes that are free
-  // soon.
+  // Look ever further ahead, so that a job that can start soon is tried only on the nodes that are
+  // free soon.
   Duration reach = pool.nodes.size() > kFewNodes ? Duration(64) : kUnlimited;
   for (Time time = std::max(from, opening.start); time < opening.end; reach *= 8) {
     const Time until =

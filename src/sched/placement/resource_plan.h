@@ -1,4 +1,5 @@
-// One timeline for each node, shared by every partition that holds it, and one for licences.
+// What is free over time: one timeline for each node, shared by every partition that holds the
+// node, and one for licences.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,7 @@
 
 namespace weft {
 
-// A job's place in the plan.
+// When and where a job is planned to run.
 struct Booking {
   const Shape* shape = nullptr;
   Time start;
@@ -22,45 +23,49 @@ struct Booking {
   Claim claim;
 };
 
-// Kinds of generic resource that a job is not to be given this time.
+// Kinds of generic resource that the job must not get in this placement.
 using ExcludedGres = std::vector<GresKind>;
 
-// A node with reservations has further timelines, its views: one for the jobs of each reservation,
-// and one for all other jobs. A job takes from the node's own timeline and from its view, and needs
-// room in both.
+// A node with reservations has extra timelines, called views: one for the jobs of each reservation,
+// and one for all other jobs. A job takes from both the node's own timeline and the view for its
+// reservation, and must fit in both.
 class ResourcePlan {
  public:
   // Every node starts empty and unusable.
   explicit ResourcePlan(std::shared_ptr<const Layout> layout,
-                        std::vector<ReservationWindows> windows = {});
+                        std::vector<ReservationWindows> reservations = {});
 
   void SetUsable(NodeIndex node, bool usable) {
     usable_[node] = usable;
     vacancies_.SetUsable(node, usable);
   }
   bool IsUsable(NodeIndex node) const { return usable_[node]; }
-  // The claim of a running job is from kNoTime, and is given back with the same two times.
+  // Take marks a claim as used over an interval, and Give undoes a Take with the same times. The
+  // claim of a running job is taken from kNoTime.
   void Take(const Claim& claim, Time from, Time to);
   void Give(const Claim& claim, Time from, Time to);
 
-  // What is free throughout for a job of this reservation, or of none.
+  // What is free during the whole interval for a job of this reservation (zero for none).
   Amounts Least(NodeIndex node, ReservationId reservation_id, Time from, Time to) const;
-  // A job ends with its reservation.
+  // When a job that starts at `start` is planned to end: at its time limit, or when its reservation
+  // and the allowed overrun end.
   Time EndOf(const Shape& shape, Time start) const;
 
   std::optional<Booking> PlaceAt(const Shape& shape, Time start, const ExcludedGres& excluded = {});
-  // The same, and far quicker. No running job's claim may end by `now`.
+  // Like PlaceAt for the present time, but far quicker. Every running job's claim must end after
+  // `now`.
   std::optional<Booking> PlaceNow(const Shape& shape, Time now, const ExcludedGres& excluded);
   bool AnyCpuFreeNow() { return vacancies_.AnyCpuFreeNow(); }
-  // When a job of the shape may start.
+  // The interval in which a job of this shape may start: its reservation's window, or all time.
   Window Opening(const Shape& shape) const;
-  // The earliest start in any of the shapes.
-  // Nothing if the usable nodes could not hold the job even when empty. A search that passes
-  // `work_limit` goes on in ever longer strides, and may then find a later time than the earliest.
+  // The earliest start in any of the shapes, or nothing if the usable nodes could not hold the job
+  // even when empty. Once work() passes `work_limit`, the search skips ahead in ever longer
+  // strides, and so may return a start later than the earliest.
   std::optional<Booking> Earliest(const std::vector<const Shape*>& shapes, Time from,
                                   int64_t work_limit, const ExcludedGres& excluded = {});
 
-  // Tests of one job against one step of one node, so far. Budgets count these, never time.
+  // The work done so far. One unit is a test of one job against one segment of one node's timeline.
+  // Budgets count work and not time, so that scheduling is deterministic.
   int64_t work() const { return work_; }
   const Layout& layout() const { return *layout_; }
   const Timeline& timeline(NodeIndex node) const { return nodes_[node]; }
@@ -68,28 +73,29 @@ class ResourcePlan {
  private:
   std::optional<Booking> EarliestIn(const Shape& shape, const NodePool& pool, Time from,
                                     int64_t work_limit, const ExcludedGres& excluded);
-  // With chances_, which has all that come before `until`. Moves `time` on as far as it has looked.
+  // Searches for a start from `time` to `until`, among the nodes in chances_, which must hold every
+  // chance before `until`. Advances `time` as far as it has searched.
   std::optional<Booking> Sweep(const Shape& shape, const NodePool& pool, Time& time, Time until,
                                int64_t work_limit, const ExcludedGres& excluded);
   bool MayStart(const Shape& shape, Time start) const;
   std::optional<Booking> PlaceAt(const Shape& shape, const NodePool& pool, const NodeMask& only,
                                  Time start, const ExcludedGres& excluded);
   void AddViews(ReservationId reservation_id);
-  // The position among the node's views, if it has any.
+  // The index in views_[node] of the view for this reservation. Empty if the node has no views.
   std::optional<size_t> ViewOf(NodeIndex node, ReservationId reservation_id) const;
-  Time NextStep(NodeIndex node, ReservationId reservation_id, Time time) const;
+  Time NextChange(NodeIndex node, ReservationId reservation_id, Time time) const;
   Time NextChance(const Shape& shape, NodeIndex node, Time from);
   Time NextLicenses(const Shape& shape, Time from) const;
 
   std::shared_ptr<const Layout> layout_;
-  std::vector<ReservationWindows> windows_;
+  std::vector<ReservationWindows> reservations_;
   std::vector<Timeline> nodes_;
-  std::vector<std::vector<std::pair<ReservationId, Timeline>>>
-      views_;  // That of all others is first.
+  // By node. If a node has views, the first is the one for jobs without a reservation.
+  std::vector<std::vector<std::pair<ReservationId, Timeline>>> views_;
   Timeline licenses_;
   std::vector<bool> usable_;
   Vacancies vacancies_;
-  std::vector<Vacancies::Chance> chances_;  // Of the current search.
+  std::vector<Vacancies::Chance> chances_;  // Scratch space for the current search.
   int64_t work_ = 0;
 };
 

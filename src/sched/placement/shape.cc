@@ -12,7 +12,7 @@ std::vector<NodeIndex> Among(std::vector<NodeIndex> nodes, const NodeMask& mask)
   return nodes;
 }
 
-// Preferred nodes come first, then the owner's own, and then those of least weight.
+// Preferred nodes come first, then nodes leased to the job's owner, and then the lowest weight.
 NodePool MakePool(const Cluster& cluster, const std::vector<NodeIndex>& nodes,
                   const NodeMask& preferred, const std::vector<NodeIndex>& own) {
   std::vector<std::pair<std::tuple<bool, bool, uint32_t>, NodeIndex>> ranked;

@@ -19,7 +19,8 @@ struct GresNeed {
   bool of_shards = false;
 };
 
-// Nodes that a job may have together. Each tier is used only if the earlier ones do not suffice.
+// Nodes that a job may have together, in tiers of preference. A tier is used only if the earlier
+// ones do not suffice.
 struct NodePool {
   std::vector<NodeIndex> nodes;
   std::vector<size_t> tier_ends;
@@ -31,12 +32,12 @@ struct NodeQuota {
   uint32_t count = 0;
 };
 
-// The nodes that a job may have, whatever is free. Many shapes share one.
+// The nodes that a job may use, regardless of what is free. Many shapes share one Eligibility.
 struct Eligibility {
-  std::vector<NodePool> pools;  // The job takes all its nodes from one of them.
+  std::vector<NodePool> pools;  // The job takes all its nodes from a single pool.
   std::vector<NodeQuota> quotas;
-  // Every pass of the scheduler tries each pool and quota. A constraint whose choices and counts
-  // name the partition's nodes more than so many times over is refused, and has no pools.
+  // Every scheduling pass tries each pool and quota, so their total size is capped at this multiple
+  // of the partition's size. A constraint that exceeds the cap is too_large, and gets no pools.
   static constexpr size_t kMostRepeats = 16;
   bool too_large = false;
 };
@@ -45,7 +46,7 @@ struct Shape {
   const Partition* partition = nullptr;
   Demand demand;
   std::vector<GresNeed> gres_per_node;
-  GresKind gpu;  // Of Demand::gpus_per_slot and gpus_per_job.
+  GresKind gpu;  // The kind of GPU for Demand::gpus_per_slot and gpus_per_job.
   Amounts licenses;
   std::shared_ptr<const Eligibility> eligible;
   std::vector<NodeIndex> required;  // Ascending.
@@ -54,12 +55,13 @@ struct Shape {
   GresBinding binding = GresBinding::kPrefer;
   bool takes_shards = false;
 
-  // How long the plan keeps resources for it. A job without a limit is taken to run for a year.
+  // How long the resource plan holds resources for the job. A job without a time limit is assumed
+  // to run for a year.
   Duration PlannedLength() const { return std::min(demand.time_limit, kPlanningHorizon); }
   static constexpr Duration kPlanningHorizon = std::chrono::days(365);
 };
 
-// Why a job may never use a node, whatever is free on it.
+// Why a job can never use a node, regardless of what is free on it.
 enum class Mismatch : uint8_t { kNone, kExcluded, kFeatures, kSockets, kCores, kThreads, kTmpDisk };
 class NodeMatcher {
  public:
@@ -78,26 +80,28 @@ class NodeMatcher {
   NodeMask has_features_;
 };
 
-// Which nodes reservations and leases leave to a job. Each list is ascending.
+// Which nodes reservations and node leases allow a job to use. Each list is ascending.
 struct NodeAccess {
   ReservationId reservation_id = 0;
-  std::vector<NodeIndex> reserved;  // With a fence, it has no others.
-  std::vector<NodeIndex> own;       // Leased to its owner, and taken first.
+  std::vector<NodeIndex> reserved;  // A job in a reservation may use only these nodes.
+  std::vector<NodeIndex> own;       // Nodes leased to the job's owner, which are taken first.
+  // Nodes leased to other users, which the job may not use.
   std::vector<NodeIndex> lent_out;
 
   auto operator<=>(const NodeAccess&) const = default;
 };
 
-// Makes the shapes of one layout, and remembers the eligibilities that are in use.
+// Makes the shapes for one layout, and caches their eligibilities.
 class ShapeMaker {
  public:
   Shape Make(const Layout& layout, const Partition& partition, const ResourceRequest& request,
              const ParsedRequest& parsed, const Demand& demand, const NodeAccess& access);
+  // Drops the cached eligibilities that no shape uses.
   void Sweep();
 
  private:
-  // The request has only the fields that bear on nodes. The flag is whether it names all of its
-  // own.
+  // The key holds a request with only the fields that affect the choice of nodes, and whether that
+  // request names all of the job's nodes.
   std::map<std::tuple<ResourceRequest, bool, NodeAccess>, std::shared_ptr<const Eligibility>>
       known_;
 };

@@ -16,7 +16,7 @@ uint32_t Capped(int64_t count) {
   return static_cast<uint32_t>(std::min<int64_t>(count, UINT16_MAX));
 }
 
-// ParseGres drops a count of zero, with which a step asks for no GPU.
+// Looks at the text itself, because ParseGres drops the "gpu:0" with which a step asks for no GPU.
 bool MentionsGpus(Text gres) {
   return std::ranges::any_of(SplitList(gres), [](Text item) {
     if (!absl::ConsumePrefix(&item, "gres:")) absl::ConsumePrefix(&item, "gres/");
@@ -66,7 +66,7 @@ absl::Status ReadGres(const Job& job, const StepRequest& request, StepDemand& de
   return absl::OkStatus();
 }
 
-// A count of GPUs and a ratio of tasks to GPUs give the count of tasks.
+// Derives the number of tasks from a count of GPUs and a ratio of tasks to GPUs.
 void CountTasksByGpus(const ResourceRequest& asked, StepDemand& demand) {
   const uint32_t per_gpu = Capped(asked.tasks_per_gpu);
   const uint32_t per_task = asked.gpus_per_task.empty() ? 0 : demand.gpus_per_task;
@@ -78,7 +78,8 @@ void CountTasksByGpus(const ResourceRequest& asked, StepDemand& demand) {
   if (demand.tasks_per_node == 0) demand.tasks_per_node = tasks_for(demand.gpus_per_node);
   if (per_gpu > 0) demand.task_count = StepDemand::TaskCount::kByGpus;
   if (demand.gpus_in_all == 0) return;
-  // Where the two totals agree, the GPUs go wherever the tasks do.
+  // If the totals of tasks and GPUs agree, the GPUs follow the tasks and need no total of their
+  // own.
   if (demand.tasks == tasks_for(demand.gpus_in_all) &&
       (per_gpu > 0 || demand.gpus_in_all % per_task == 0)) {
     demand.gpus_in_all = 0;

@@ -1,4 +1,4 @@
-// What a step's request comes to, once its job's defaults and the implied counts are filled in.
+// A step's request, with its job's defaults and the implied counts filled in.
 #pragma once
 
 #include <string>
@@ -9,12 +9,12 @@
 
 namespace weft {
 
-// A count of zero is not given.
+// A count of zero means "not given".
 struct StepDemand {
   uint32_t tasks = 0;
   uint32_t tasks_per_node = 0;
-  // Where neither of those is given, a node gets the tasks that the job planned for it, or as many
-  // as the job's CPUs or GPUs there are enough for.
+  // If neither tasks nor tasks_per_node is given, a node gets the tasks that the job planned for
+  // it, or as many as the job's CPUs or GPUs on that node allow.
   enum class TaskCount : uint8_t { kAsPlanned, kByCpus, kByGpus };
   TaskCount task_count = TaskCount::kAsPlanned;
   uint32_t tasks_per_core = 0;
@@ -25,8 +25,8 @@ struct StepDemand {
   bool overcommit = false;
   MemoryRequest memory;
 
-  bool names_gpus = false;                // Otherwise it sees all the job's GPUs, and holds none.
-  std::string gpu_type;                   // Of all its GPUs. Empty if they may be of several types.
+  bool names_gpus = false;  // If false, the step sees all the job's GPUs and holds none.
+  std::string gpu_type;  // The type of all the step's GPUs. Empty if they may be of several types.
   std::vector<ResourceCount> typed_gpus;  // On each node. They count towards gpus_per_node.
   uint32_t gpus_per_node = 0;
   uint32_t gpus_per_task = 0;
@@ -36,13 +36,13 @@ struct StepDemand {
 
   FeatureTest features;
 
-  // The fewest GPUs that a node with so many tasks holds.
+  // The fewest GPUs that the step holds on a node with `node_tasks` tasks.
   uint32_t GpusFor(uint32_t node_tasks) const;
   // Zero if the step shares the job's memory.
   Mib MemoryFor(int64_t cpus, int64_t gpus) const;
 };
 
-// Whether the job's --cpus-per-task and --cpus-per-gpu hold for a step that gives neither.
+// Whether a step that gives neither --cpus-per-task nor --cpus-per-gpu inherits them from the job.
 enum class JobCpuCounts : uint8_t { kInherit, kIgnore };
 
 absl::StatusOr<StepDemand> ResolveStepDemand(const Job& job, const StepRequest& request,

@@ -21,7 +21,7 @@ constexpr uint32_t kMostOvercommitted = 512;
 // How the GPUs of --gpus are divided among a step's nodes.
 enum class GpuSplit : uint8_t { kEven, kAny };
 
-// What is left of the job on one node.
+// What the job has left for the step on one node.
 struct Room {
   uint32_t position = 0;
   const NodeAllocation* held = nullptr;
@@ -32,8 +32,8 @@ struct Room {
   IndexSet cpus;
   IndexSet gpus;
   Mib memory;
-  std::vector<ResourceCount> gres_in_use;  // By other steps.
-  uint32_t most = 0;                       // Tasks that it could hold.
+  std::vector<ResourceCount> gres_in_use;  // Held by other steps.
+  uint32_t most = 0;                       // The most tasks that the node could hold.
   uint32_t tasks = 0;
 
   uint32_t Cpus() const { return cpus.size() / ids_per_cpu; }
@@ -144,7 +144,7 @@ class StepPlanner {
                    job_.attempt->allocation->HostList());
   }
 
-  // Each task runs on the node that stands at its place in the list.
+  // For an arbitrary distribution: task i runs on the i-th node of --nodelist.
   absl::StatusOr<Step> PlanAsListed() {
     WEFT_ASSIGN_OR_RETURN(std::vector<std::string> hosts, ExpandHostList(asked_.required_nodes));
     if (hosts.size() < std::max(demand_.tasks, 1U))
@@ -180,7 +180,7 @@ class StepPlanner {
                             demand_.tasks > 0 ? demand_.tasks : all,
                             demand_.gpus_in_all > 0 ? demand_.gpus_in_all : all});
     if (required > most_nodes_) {
-      // A list that is longer than the step is a set to choose from.
+      // If --nodelist names more nodes than the step can use, the step chooses among them.
       std::erase_if(rooms_, [](const Room& room) { return !room.required; });
       for (Room& room : rooms_) room.required = false;
     }
@@ -190,7 +190,7 @@ class StepPlanner {
     }
     if (asked_.max_nodes == 0 && required == 0 && demand_.tasks > 0 && demand_.tasks_per_gpu > 0)
       most_nodes_ = std::min(most_nodes_, ((demand_.tasks - 1) / demand_.tasks_per_gpu) + 1);
-    // A step that leaves the number open makes do with fewer nodes rather than wait.
+    // A step that gives no node count runs on fewer nodes rather than wait.
     least_nodes_ = asked_.min_nodes == 0 && demand_.tasks > 0 && demand_.gpus_in_all == 0
                        ? 1
                        : std::min(asked_.min_nodes > 0 ? asked_.min_nodes : all, most_nodes_);
@@ -201,13 +201,14 @@ class StepPlanner {
     return absl::OkStatus();
   }
 
-  // Where the step gives no total.
+  // How many tasks a node gets if the step gives no total.
   uint32_t TasksOn(const Room& room) const {
     using enum StepDemand::TaskCount;
     if (demand_.tasks_per_node > 0) return demand_.tasks_per_node;
     if (demand_.task_count == kByGpus)
       return std::max(room.held->Gpus().size(), 1U) * demand_.tasks_per_gpu;
-    // The threads that only round one task's CPUs up to a whole core do not make a second task.
+    // Threads that the job holds only because one task's CPUs were rounded up to a whole core do
+    // not count as a second task.
     const uint32_t ids = room.held->cpus.size();
     const uint32_t each = demand_.cpus_per_task * room.ids_per_cpu;
     if (demand_.task_count == kByCpus && ids >= each + room.ids_per_core) return ids / each;
@@ -233,7 +234,7 @@ class StepPlanner {
     return demand_.MemoryFor(CpusFor(room, tasks, gpus), GpusSeen(room, gpus));
   }
 
-  // Whether the node has so many GPUs, and the CPUs and memory that go with them and the tasks.
+  // Checks that the node has `gpus` GPUs, and the CPUs and memory that they and the tasks need.
   absl::Status CheckFit(const Room& room, uint32_t tasks, uint32_t gpus) const {
     const std::string& node = room.held->node;
     if (gpus > room.gpus.size()) {
@@ -252,7 +253,8 @@ class StepPlanner {
     return absl::OkStatus();
   }
 
-  // Whether the node has the generic resources that the step asks of each node by name.
+  // Checks that the node has the typed GPUs and other generic resources that the step asks of each
+  // node.
   absl::Status CheckGres(const Room& room) const {
     const auto check = [&room](const ResourceCount& wanted, int64_t left) {
       if (wanted.count <= left) return absl::OkStatus();
@@ -326,14 +328,15 @@ class StepPlanner {
     return absl::OkStatus();
   }
 
-  // Round by round, first to the nodes that have fewer than the job meant them to.
+  // Deals the tasks to the nodes in rounds, first to the nodes that have fewer than the job planned
+  // for them.
   void DealTasks() {
     uint32_t left = demand_.tasks;
     for (Room& room : rooms_) room.tasks = demand_.tasks == 0 ? TasksOn(room) : 0;
     if (request_.pack && left > 0) {
       size_t behind = rooms_.size();
       for (Room& room : rooms_) {
-        // Each of the nodes that were asked for keeps one task.
+        // Leave one task for each later node, if the step asked for a number of nodes.
         const size_t kept = asked_.min_nodes > 0 ? --behind : 0;
         room.tasks = std::min(room.most, left - static_cast<uint32_t>(kept));
         left -= room.tasks;
@@ -373,7 +376,8 @@ class StepPlanner {
     }
   }
 
-  // The GPUs that each node holds. What --gpus leaves over goes to the nodes in turn.
+  // Returns how many GPUs each node holds. What is left of --gpus after the tasks' own goes to the
+  // nodes in turn.
   absl::StatusOr<std::vector<uint32_t>> DealGpus() const {
     std::vector<uint32_t> gpus;
     int64_t left = demand_.gpus_in_all;
@@ -394,7 +398,7 @@ class StepPlanner {
                    " GPUs, and the job has ", demand_.gpus_in_all - left, " for it");
   }
 
-  // First those of the types that were asked for, and then any.
+  // Picks `count` GPUs: first of the requested types, and then of any type.
   IndexSet PickGpus(const Room& room, uint32_t count) const {
     IndexSet unpicked = room.gpus;
     for (const ResourceCount& typed : demand_.typed_gpus) {
@@ -435,7 +439,7 @@ class StepPlanner {
   std::vector<Room> rooms_;
   uint32_t least_nodes_ = 1;
   uint32_t most_nodes_ = 1;
-  absl::Status shortage_;  // Of something other than CPUs.
+  absl::Status shortage_;  // The last shortage found of something other than CPUs.
 };
 
 absl::StatusOr<Step> PlanStep(const Cluster& cluster, const Job& job, const StepRequest& request,
@@ -452,7 +456,8 @@ absl::StatusOr<Step> LayOutStep(const Cluster& cluster, const Job& job,
                                 const StepRequest& request) {
   WEFT_ASSIGN_OR_RETURN(StepDemand demand, ResolveStepDemand(job, request, JobCpuCounts::kInherit));
   absl::StatusOr<Step> alone = PlanStep(cluster, job, request, demand, {});
-  // The job's counts of CPUs are only defaults, which give way to a step that needs others.
+  // The job's --cpus-per-task and --cpus-per-gpu are only defaults. If the step does not fit with
+  // them, try without.
   if (!alone.ok() && (demand.cpus_per_task > 1 || demand.cpus_per_gpu > 0)) {
     WEFT_ASSIGN_OR_RETURN(demand, ResolveStepDemand(job, request, JobCpuCounts::kIgnore));
     alone = PlanStep(cluster, job, request, demand, {});

@@ -6,8 +6,8 @@
 
 namespace weft {
 
-// Beside the job's running steps. ResourceExhausted if it would fit without them; any other
-// failure gives the numbers that rule it out.
+// Lays out a step alongside the job's running steps. Fails with ResourceExhausted if only those
+// steps are in the way. Any other error gives the numbers that rule the step out.
 absl::StatusOr<Step> LayOutStep(const Cluster& cluster, const Job& job, const StepRequest& request);
 
 }  // namespace weft

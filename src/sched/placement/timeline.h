@@ -14,8 +14,8 @@ namespace weft {
 using Amounts = absl::InlinedVector<int64_t, 6>;
 using AmountsView = std::span<const int64_t>;
 
-// A step function from kNoTime to kNever, stored flat: one row of amounts for each step. Intervals
-// include their start and not their end.
+// A piecewise constant function from kNoTime to kNever, stored flat as one row of amounts for each
+// segment. Intervals include their start and not their end.
 class Timeline {
  public:
   explicit Timeline(AmountsView capacity);
@@ -23,18 +23,18 @@ class Timeline {
   void Take(Time from, Time to, AmountsView amounts) { Add(from, to, amounts, -1); }
   void Give(Time from, Time to, AmountsView amounts) { Add(from, to, amounts, 1); }
 
-  AmountsView At(Time time) const { return Row(StepAt(time)); }
+  AmountsView At(Time time) const { return Row(SegmentAt(time)); }
   // What is free throughout an interval.
   Amounts Least(Time from, Time to) const;
-  // The start of the first step after `time`, or kNever.
-  Time NextStep(Time time) const;
+  // The start of the first segment after `time`, or kNever.
+  Time NextChange(Time time) const;
 
-  // The first time from `from` on at which every step for `length` satisfies `enough`, or kNever.
+  // The earliest time at or after `from` from which `enough` holds for all of `length`, or kNever.
   template <typename Predicate>
   Time NextWindow(Time from, Duration length, Predicate enough) const {
-    for (size_t step = StepAt(from); step < starts_.size(); ++step) {
-      const Time end = step + 1 < starts_.size() ? starts_[step + 1] : kNever;
-      if (!enough(Row(step))) {
+    for (size_t segment = SegmentAt(from); segment < starts_.size(); ++segment) {
+      const Time end = segment + 1 < starts_.size() ? starts_[segment + 1] : kNever;
+      if (!enough(Row(segment))) {
         from = end;
       } else if (end >= from + length) {
         break;
@@ -43,13 +43,15 @@ class Timeline {
     return from;
   }
 
-  size_t steps() const { return starts_.size(); }
+  size_t segments() const { return starts_.size(); }
 
  private:
-  AmountsView Row(size_t step) const { return AmountsView(free_).subspan(step * width_, width_); }
-  size_t StepAt(Time time) const;
+  AmountsView Row(size_t segment) const {
+    return AmountsView(free_).subspan(segment * width_, width_);
+  }
+  size_t SegmentAt(Time time) const;
   size_t SplitAt(Time time);
-  void MergeIfSame(size_t step);
+  void MergeIfSame(size_t segment);
   void Add(Time from, Time to, AmountsView amounts, int sign);
 
   size_t width_;

@@ -14,13 +14,13 @@ uint32_t Stamp(Time time) {
   return static_cast<uint32_t>(std::clamp<int64_t>(UnixSeconds(time), 1, kNeverReady - 1));
 }
 
-// Leaves room for sums. No node has a petabyte of memory.
+// Clamps to half the range of int32_t, so that sums do not overflow. As MiB, that is a petabyte.
 int32_t Narrow(int64_t amount) {
   constexpr int64_t kMost = INT32_MAX / 2;
   return static_cast<int32_t>(std::clamp(amount, -kMost, kMost));
 }
 
-// Rises with the amount, by four for each doubling.
+// Sorts amounts into logarithmic levels, four for each doubling.
 size_t Level(int32_t amount, bool of_memory) {
   constexpr uint32_t kMemoryStep = 256;
   const uint32_t steps = static_cast<uint32_t>(std::max(amount, 0)) / (of_memory ? kMemoryStep : 1);
@@ -33,14 +33,14 @@ size_t Level(int32_t amount, bool of_memory) {
 Vacancies::Vacancies(const Layout& layout)
     : layout_(&layout),
       nodes_(layout.cluster().nodes.size()),
-      glances_(nodes_.size()),
+      summaries_(nodes_.size()),
       idle_{std::vector((nodes_.size() + NodeMask::kBits - 1) / NodeMask::kBits * NodeMask::kBits,
                         kNeverReady),
             NodeMask(nodes_.size())},
       found_(nodes_.size()) {
   for (std::vector<Row>& rows : rows_) rows = {idle_, idle_};
   for (NodeIndex node = 0; node < nodes_.size(); ++node) {
-    nodes_[node].capacity = RoomOf(node, layout.node(node).capacity);
+    nodes_[node].capacity = TotalsOf(node, layout.node(node).capacity);
     for (size_t kind = 0; kind < kKinds; ++kind) {
       const size_t levels = Level(nodes_[node].capacity[kind], kind == kMemory) + 1;
       if (rows_[kind].size() < levels) rows_[kind].resize(levels, idle_);
@@ -48,8 +48,8 @@ Vacancies::Vacancies(const Layout& layout)
   }
 }
 
-// Each shard counts as a whole GPU, which keeps the sum linear.
-Vacancies::Room Vacancies::RoomOf(NodeIndex node, AmountsView amounts) const {
+// Each shard counts as a whole GPU, so that the totals of several claims can simply be added.
+Vacancies::Totals Vacancies::TotalsOf(NodeIndex node, AmountsView amounts) const {
   const NodeLayout& layout = layout_->node(node);
   int64_t units = 0;
   int64_t gpus = 0;
@@ -60,7 +60,7 @@ Vacancies::Room Vacancies::RoomOf(NodeIndex node, AmountsView amounts) const {
           Narrow(gpus)};
 }
 
-Vacancies::Room Vacancies::NeedOf(const Demand& demand) {
+Vacancies::Totals Vacancies::NeedOf(const Demand& demand) {
   const Portion least = SmallestPortion(demand);
   const int64_t cpus = demand.CpusOn(least.slots, least.job_gpus);
   const int64_t gpus = demand.GpusOn(least.slots, least.job_gpus);
@@ -70,7 +70,7 @@ Vacancies::Room Vacancies::NeedOf(const Demand& demand) {
 }
 
 std::array<const Vacancies::Row*, Vacancies::kKinds> Vacancies::RowsFor(const Demand& demand,
-                                                                        const Room& need) const {
+                                                                        const Totals& need) const {
   std::array<const Row*, kKinds> rows{};
   for (size_t kind = 0; kind < kKinds; ++kind) {
     const size_t level = Level(need[kind], kind == kMemory);
@@ -94,17 +94,17 @@ void Vacancies::Hold(const NodeClaim& node_claim, Time until, int sign) {
   auto holder = std::ranges::lower_bound(holders, until, {}, &Holder::until);
   if (holder == holders.end() || holder->until != until)
     holder = holders.insert(holder, {until, {}});
-  const Room more = RoomOf(node_claim.node, node_claim.amounts);
+  const Totals more = TotalsOf(node_claim.node, node_claim.amounts);
   for (size_t kind = 0; kind < kKinds; ++kind) holder->held[kind] += sign * more[kind];
-  if (holder->held == Room()) holders.erase(holder);
+  if (holder->held == Totals()) holders.erase(holder);
   Touch(node_claim.node);
 }
 
 void Vacancies::NoteBooking(NodeIndex node, Time time, AmountsView free) {
-  Glance& glance = glances_[node];
-  if (time > glance.booked_at) return;
-  glance.booked = RoomOf(node, free);
-  glance.booked_at = time;
+  Summary& summary = summaries_[node];
+  if (time > summary.booked_at) return;
+  summary.booked = TotalsOf(node, free);
+  summary.booked_at = time;
 }
 
 void Vacancies::Refresh() {
@@ -113,7 +113,7 @@ void Vacancies::Refresh() {
 }
 
 void Vacancies::Refresh(NodeIndex node) {
-  ShownState& state = nodes_[node];
+  NodeEntry& state = nodes_[node];
   state.stale = false;
   const auto set = [node](Row& row, uint32_t ready) {
     if (std::exchange(row.ready[node], ready) != ready) row.now.Set(node, ready == 0);
@@ -121,7 +121,7 @@ void Vacancies::Refresh(NodeIndex node) {
   for (size_t kind = 0; kind < kKinds; ++kind) {
     int32_t room = state.capacity[kind];
     for (const Holder& holder : state.holders) room -= holder.held[kind];
-    glances_[node].now[kind] = room;
+    summaries_[node].now[kind] = room;
     size_t level = 0;
     uint32_t ready = 0;
     for (auto next = state.holders.begin(); state.usable; ++next) {
@@ -139,10 +139,10 @@ void Vacancies::Refresh(NodeIndex node) {
 const NodeMask* Vacancies::FreeNow(const Shape& shape, const NodePool& pool, Time end) {
   Refresh();
   const Demand& demand = shape.demand;
-  const Room need = NeedOf(demand);
+  const Totals need = NeedOf(demand);
   const auto [cpus, memory, gpus] = RowsFor(demand, need);
   if (cpus == nullptr) return nullptr;
-  const auto holds = [&need](const Room& room) {
+  const auto holds = [&need](const Totals& room) {
     return need[kCpus] <= room[kCpus] && need[kMemory] <= std::max(room[kMemory], 0) &&
            need[kGpus] <= std::max(room[kGpus], 0);
   };
@@ -151,13 +151,13 @@ const NodeMask* Vacancies::FreeNow(const Shape& shape, const NodePool& pool, Tim
   for (size_t i = 0; i < found_.words().size(); ++i) {
     uint64_t word = pool.members.words()[i] & cpus->now.words()[i] & memory->now.words()[i] &
                     gpus->now.words()[i];
-    // Once there are enough, a closer look saves nothing.
+    // Check nodes one by one only until enough have passed; after that, filtering saves nothing.
     for (uint64_t rest = word; rest != 0 && (nodes_short > 0 || cpus_short > 0); rest &= rest - 1) {
-      const Glance& glance =
-          glances_[(i * NodeMask::kBits) + static_cast<size_t>(std::countr_zero(rest))];
-      if (holds(glance.now) && (end <= glance.booked_at || holds(glance.booked))) {
+      const Summary& summary =
+          summaries_[(i * NodeMask::kBits) + static_cast<size_t>(std::countr_zero(rest))];
+      if (holds(summary.now) && (end <= summary.booked_at || holds(summary.booked))) {
         --nodes_short;
-        cpus_short -= glance.now[kCpus];
+        cpus_short -= summary.now[kCpus];
       } else {
         word &= ~(rest & -rest);
       }
@@ -181,7 +181,7 @@ void Vacancies::FindChances(const Shape& shape, const NodePool& pool, Time befor
   const uint32_t last = Stamp(before - Duration(1));
   for (size_t word = 0; word < pool.members.words().size(); ++word) {
     if (pool.members.words()[word] == 0) continue;
-    // A word's nodes at a time, in loops that the compiler makes vectors of.
+    // Handle 64 nodes at a time, in loops that the compiler can vectorise.
     const size_t first = word * NodeMask::kBits;
     std::array<uint32_t, NodeMask::kBits> ready{};
     uint32_t any = 0;

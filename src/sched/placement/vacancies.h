@@ -1,4 +1,4 @@
-// An index of what running jobs leave free, which rules out most nodes for most jobs at a glance.
+// An index of what running jobs leave free, which quickly rules out most nodes for most jobs.
 #pragma once
 
 #include <array>
@@ -10,11 +10,12 @@
 
 namespace weft {
 
-// It knows a node only by its CPUs, memory and GPUs, and errs on the side of room. So it decides
-// nothing: whatever it lets through is tested against the node's timeline.
+// The index tracks only CPUs, memory and GPUs, and may overestimate what is free but never
+// underestimates it. So it is only a filter: every node that passes is then tested against its
+// timeline.
 class Vacancies {
  public:
-  // No job of the shape can have the node before the time.
+  // A lower bound: no job of the shape can start on `node` before `time`.
   struct Chance {
     NodeIndex node;
     Time time;
@@ -24,57 +25,59 @@ class Vacancies {
   explicit Vacancies(const Layout& layout);
 
   void SetUsable(NodeIndex node, bool usable);
-  // For a running job: `sign` is 1 as it comes, and -1 as it goes.
+  // Counts a running job's claim: `sign` is 1 when the job starts, and -1 when it ends.
   void Hold(const NodeClaim& node_claim, Time until, int sign);
-  // A planned start leaves only so much free at that time. This is forgotten when any is given
-  // back.
+  // Records what a booking leaves free at its start. Only the earliest booking on a node is kept,
+  // and it is forgotten when any claim on the node is given back.
   void NoteBooking(NodeIndex node, Time time, AmountsView free);
-  void ForgetBookings(NodeIndex node) { glances_[node].booked_at = kNever; }
+  void ForgetBookings(NodeIndex node) { summaries_[node].booked_at = kNever; }
 
-  // For a job that would run from now until `end`, while no running job is due to end by now. Null
-  // if there are too few. Valid until the next call.
+  // The nodes of `pool` that might hold part of a job that runs from now until `end`, or null if
+  // there are too few. Every running job's claim must end after now. The result is valid until the
+  // next call.
   const NodeMask* FreeNow(const Shape& shape, const NodePool& pool, Time end);
   bool AnyCpuFreeNow();
-  // Those before the time.
+  // Fills `chances` with the nodes of `pool` that might hold part of the job earlier than `before`.
   void FindChances(const Shape& shape, const NodePool& pool, Time before,
                    std::vector<Chance>& chances);
 
  private:
   enum Kind : uint8_t { kCpus, kMemory, kGpus, kKinds };
-  using Room = std::array<int32_t, kKinds>;
-  struct Glance {
-    Room now{};
-    Room booked{};
+  using Totals = std::array<int32_t, kKinds>;
+  struct Summary {
+    Totals now{};
+    Totals booked{};
     Time booked_at = kNever;
   };
   struct Holder {
     Time until;
-    Room held;
+    Totals held;
   };
-  struct ShownState {
-    Room capacity{};
-    std::vector<Holder> holders;  // By time, and one for all that end together.
+  struct NodeEntry {
+    Totals capacity{};
+    std::vector<Holder> holders;  // Sorted by end time. Jobs that end together share one entry.
     bool usable = false;
     bool stale = false;
   };
-  // For each node, when it first has at least some amount of one kind.
+  // For one level of one resource: when each node first has that much free, and which nodes have it
+  // now.
   struct Row {
     std::vector<uint32_t> ready;
     NodeMask now;
   };
 
-  Room RoomOf(NodeIndex node, AmountsView amounts) const;
-  static Room NeedOf(const Demand& demand);
-  // Null if no node is large enough.
-  std::array<const Row*, kKinds> RowsFor(const Demand& demand, const Room& need) const;
+  Totals TotalsOf(NodeIndex node, AmountsView amounts) const;
+  static Totals NeedOf(const Demand& demand);
+  // The row of each resource for this need. All are null if no node is large enough.
+  std::array<const Row*, kKinds> RowsFor(const Demand& demand, const Totals& need) const;
   void Touch(NodeIndex node);
   void Refresh();
   void Refresh(NodeIndex node);
 
   const Layout* layout_;
-  std::vector<ShownState> nodes_;
-  std::vector<Glance> glances_;
-  std::array<std::vector<Row>, kKinds> rows_;  // By level.
+  std::vector<NodeEntry> nodes_;
+  std::vector<Summary> summaries_;
+  std::array<std::vector<Row>, kKinds> rows_;  // For each resource, indexed by Level.
   Row idle_;
   std::vector<NodeIndex> stale_;
   NodeMask found_;
