@@ -15,7 +15,7 @@ namespace {
 
 using absl::StrCat;
 
-// These have no natural size, so they stand where most users would put them.
+// The distances of changes that are not numeric, chosen by how much most users would mind them.
 constexpr double kOtherSpelling = 0;
 constexpr double kNearName = 0.05;
 constexpr double kNotExclusive = 0.4;
@@ -115,13 +115,13 @@ class Search {
   }
 
  private:
-  // Down to whole GiB, where that loses little.
+  // Rounds down to whole GiB, where that loses little.
   static Mib Rounded(int64_t mib) {
     constexpr int64_t kGib = 1024;
     return Mib(mib >= 8 * kGib ? mib / kGib * kGib : mib);
   }
 
-  // An edit returns the option that it stands for.
+  // Keeps the edited request if it works. `edit` changes the request and returns the option's text.
   void Try(double distance, absl::FunctionRef<std::string(ResourceRequest&)> edit) {
     Alternative alternative{"", request_, distance};
     alternative.option = edit(alternative.request);

@@ -19,17 +19,17 @@ struct Alternative {
   double distance = 0;  // From 0 to 1: how much of the request it gives up.
 };
 
-// Each changes one option, as little as it can, and has passed the test. The nearest is first. A
-// number is not taken below `least_part` of what it was.
+// Returns requests that pass `works`, nearest first. Each changes one option, by as little as
+// possible. No number is lowered below the fraction `least_part` of its original value.
 std::vector<Alternative> FindAlternatives(const JobClass& job_class, double least_part,
                                           absl::FunctionRef<bool(const ResourceRequest&)> works);
 
-// The nearest with which the job would have no obstacle, in partitions that are open to the caller.
+// The nearest alternative with which the job could run, in partitions that the caller may use.
 std::optional<Alternative> NearestThatWorks(const Job& job, const JobClass& job_class,
                                             const Caller& caller, Classifier& classifier);
 
-// The class that the job would have with another request. Null if that could not run, or if the
-// caller may not use a partition that it adds.
+// The class that the job would have with another request. Null if the job could not run with that
+// request, or if the request changes to a partition that the caller may not use.
 std::shared_ptr<const JobClass> ClassWith(const ResourceRequest& request, Job job,
                                           const Caller& caller, Classifier& classifier);
 

@@ -22,47 +22,47 @@ double LargestPart(const NodeLayout& node, const Amounts& taken) {
 
 }  // namespace
 
-Backlog::Backlog(const ResourcePlan& resources, Time now)
-    : resources_(resources), now_(now), levels_(resources.layout().cluster().nodes.size()) {
-  for (NodeIndex node = 0; node < levels_.size(); ++node) {
-    const NodeLayout& layout = resources.layout().node(node);
-    const Timeline& timeline = resources.timeline(node);
-    for (Time time = now, next; (next = timeline.NextStep(time)) < kNever; time = next) {
+Backlog::Backlog(const ResourcePlan& plan, Time now)
+    : plan_(plan), now_(now), loads_(plan.layout().cluster().nodes.size()) {
+  for (NodeIndex node = 0; node < loads_.size(); ++node) {
+    const NodeLayout& layout = plan.layout().node(node);
+    const Timeline& timeline = plan.timeline(node);
+    for (Time time = now, next; (next = timeline.NextChange(time)) < kNever; time = next) {
       Amounts taken = layout.capacity;
       std::ranges::transform(taken, timeline.At(time), taken.begin(), std::minus());
-      levels_[node] += LargestPart(layout, taken) * static_cast<double>((next - time).count());
+      loads_[node] += LargestPart(layout, taken) * static_cast<double>((next - time).count());
     }
   }
 }
 
-std::vector<Backlog::Rack>& Backlog::RacksOf(const NodePool& pool) {
-  const auto [rank, is_new] = racks_.try_emplace(&pool);
-  if (!is_new) return rank->second;
-  std::map<std::vector<int64_t>, Rack> by_hardware;
+std::vector<Backlog::NodeGroup>& Backlog::GroupsOf(const NodePool& pool) {
+  const auto [entry, is_new] = groups_.try_emplace(&pool);
+  if (!is_new) return entry->second;
+  std::map<std::vector<int64_t>, NodeGroup> by_hardware;
   for (const NodeIndex node : pool.nodes) {
-    if (!resources_.IsUsable(node)) continue;
-    const NodeLayout& layout = resources_.layout().node(node);
+    if (!plan_.IsUsable(node)) continue;
+    const NodeLayout& layout = plan_.layout().node(node);
     std::vector<int64_t> hardware(layout.capacity.begin(), layout.capacity.end());
     hardware.insert(hardware.end(), {layout.pools, layout.cpus_per_unit, layout.cpus_per_core});
     for (const GresLot& lot : layout.gres)
       hardware.insert(hardware.end(), {lot.kind.name, lot.kind.type});
-    Rack& rack = by_hardware[hardware];
-    rack.example = node;
-    rack.nodes.emplace(levels_[node], node);
+    NodeGroup& group = by_hardware[hardware];
+    group.example = node;
+    group.nodes.emplace(loads_[node], node);
   }
-  for (auto& [hardware, rack] : by_hardware) rank->second.push_back(std::move(rack));
-  return rank->second;
+  for (auto& [hardware, group] : by_hardware) entry->second.push_back(std::move(group));
+  return entry->second;
 }
 
-const std::vector<Backlog::Berth>& Backlog::BerthsOf(const Shape& shape) {
-  const auto [rank, is_new] = berths_.try_emplace(&shape);
-  std::vector<Berth>& berths = rank->second;
+const std::vector<Backlog::Spread>& Backlog::SpreadsOf(const Shape& shape) {
+  const auto [entry, is_new] = spreads_.try_emplace(&shape);
+  std::vector<Spread>& spreads = entry->second;
   const Demand& demand = shape.demand;
-  // The first pool that will do.
-  for (size_t i = 0; is_new && berths.empty() && i < shape.eligible->pools.size(); ++i) {
+  // Use the first pool that has enough suitable nodes.
+  for (size_t i = 0; is_new && spreads.empty() && i < shape.eligible->pools.size(); ++i) {
     size_t suitable = 0;
-    for (Rack& rack : RacksOf(shape.eligible->pools[i])) {
-      const NodeLayout& layout = resources_.layout().node(rack.example);
+    for (NodeGroup& group : GroupsOf(shape.eligible->pools[i])) {
+      const NodeLayout& layout = plan_.layout().node(group.example);
       const std::optional<Portion> most = LargestPortion(shape, layout, layout.capacity);
       if (!most) continue;
       const int64_t nodes =
@@ -73,61 +73,63 @@ const std::vector<Backlog::Berth>& Backlog::BerthsOf(const Shape& shape) {
                          DivideUp(demand.gpus_per_job, nodes)};
       NodeClaim node_claim;
       if (Fit(shape, layout, layout.capacity, each, &node_claim)) continue;
-      berths.push_back(
-          {&rack, static_cast<uint32_t>(nodes), LargestPart(layout, node_claim.amounts)});
-      suitable += rack.nodes.size();
+      spreads.push_back(
+          {&group, static_cast<uint32_t>(nodes), LargestPart(layout, node_claim.amounts)});
+      suitable += group.nodes.size();
     }
-    if (suitable < demand.min_nodes) berths.clear();
+    if (suitable < demand.min_nodes) spreads.clear();
   }
-  return berths;
+  return spreads;
 }
 
-const Backlog::Berth* Backlog::Emptiest(const std::vector<Berth>& berths) {
-  const Berth* best = nullptr;
-  for (const Berth& berth : berths) {
-    auto& nodes = berth.rack->nodes;
+const Backlog::Spread* Backlog::LeastLoaded(const std::vector<Spread>& spreads) {
+  const Spread* best = nullptr;
+  for (const Spread& spread : spreads) {
+    auto& nodes = spread.group->nodes;
     if (nodes.empty()) continue;
-    for (NodeIndex node = 0; nodes.top().first < levels_[node = nodes.top().second];) {
+    for (NodeIndex node = 0; nodes.top().first < loads_[node = nodes.top().second];) {
       nodes.pop();
-      nodes.emplace(levels_[node], node);
+      nodes.emplace(loads_[node], node);
     }
-    if (best == nullptr || nodes.top() < best->rack->nodes.top()) best = &berth;
+    if (best == nullptr || nodes.top() < best->group->nodes.top()) best = &spread;
   }
   return best;
 }
 
-double Backlog::Pour(const std::vector<Berth>& berths, double seconds) {
-  absl::InlinedVector<std::pair<const Berth*, NodeIndex>, 4> taken;
+double Backlog::AddJob(const std::vector<Spread>& spreads, double seconds) {
+  absl::InlinedVector<std::pair<const Spread*, NodeIndex>, 4> taken;
   double start = 0;
-  for (const Berth* berth = nullptr; (taken.empty() || taken.size() < taken.front().first->nodes) &&
-                                     (berth = Emptiest(berths)) != nullptr;
-       berth->rack->nodes.pop()) {
-    start = berth->rack->nodes.top().first;
-    taken.emplace_back(berth, berth->rack->nodes.top().second);
+  for (const Spread* spread = nullptr;
+       (taken.empty() || taken.size() < taken.front().first->nodes) &&
+       (spread = LeastLoaded(spreads)) != nullptr;
+       spread->group->nodes.pop()) {
+    start = spread->group->nodes.top().first;
+    taken.emplace_back(spread, spread->group->nodes.top().second);
   }
-  // What a node lacks of the fullest is taken to be backfilled.
-  for (const auto& [berth, node] : taken)
-    berth->rack->nodes.emplace(levels_[node] += berth->part * seconds, node);
+  // Each node's load grows from its own value, not from the job's start: the idle time before the
+  // start is assumed to be backfilled.
+  for (const auto& [spread, node] : taken)
+    spread->group->nodes.emplace(loads_[node] += spread->part * seconds, node);
   return start;
 }
 
-Time Backlog::TimeOf(double level) const {
+Time Backlog::TimeOf(double load) const {
   return now_ + Duration(1 + static_cast<int64_t>(
-                                 std::min(level, static_cast<double>(kUnlimited.count()))));
+                                 std::min(load, static_cast<double>(kUnlimited.count()))));
 }
 
 std::optional<Time> Backlog::Soonest(const Shape& shape) {
-  const Berth* berth = Emptiest(BerthsOf(shape));
-  return berth == nullptr ? std::nullopt : std::optional(TimeOf(berth->rack->nodes.top().first));
+  const Spread* spread = LeastLoaded(SpreadsOf(shape));
+  return spread == nullptr ? std::nullopt : std::optional(TimeOf(spread->group->nodes.top().first));
 }
 
 Time Backlog::Add(const Shape& shape, Duration length, uint32_t jobs) {
-  constexpr uint32_t kMostPours = 16'384;
-  const uint32_t pours = std::min(jobs, kMostPours);
-  const double seconds = static_cast<double>(length.count()) * jobs / pours;
-  const std::vector<Berth>& berths = BerthsOf(shape);
-  const double start = Pour(berths, seconds);
-  for (uint32_t pour = 1; pour < pours; ++pour) Pour(berths, seconds);
+  constexpr uint32_t kMostRounds = 16'384;
+  const uint32_t rounds = std::min(jobs, kMostRounds);
+  const double seconds = static_cast<double>(length.count()) * jobs / rounds;
+  const std::vector<Spread>& spreads = SpreadsOf(shape);
+  const double start = AddJob(spreads, seconds);
+  for (uint32_t round = 1; round < rounds; ++round) AddJob(spreads, seconds);
   return TimeOf(start);
 }
 

@@ -18,29 +18,27 @@ Duration LengthOf(const PartitionChoice& choice, const RunTimes* run_times) {
 
 class Planner {
  public:
-  Planner(ResourcePlan& resources, const RunTimes* run_times, Time now, int64_t budget)
-      : resources_(resources),
-        run_times_(run_times),
-        now_(now),
-        work_limit_(resources.work() + budget) {}
+  Planner(ResourcePlan& plan, const RunTimes* run_times, Time now, int64_t budget)
+      : plan_(plan), run_times_(run_times), now_(now), work_limit_(plan.work() + budget) {}
 
-  bool IsSpent() const { return resources_.work() > work_limit_; }
+  bool IsSpent() const { return plan_.work() > work_limit_; }
 
-  std::optional<Booking> Stored(const WaitingJob& job) {
-    const auto [rank, is_new] = classes_.try_emplace(job.job_class, Progress{{}, now_});
-    Progress& progress = rank->second;
+  std::optional<Booking> Book(const WaitingJob& job) {
+    const auto [entry, is_new] = classes_.try_emplace(job.job_class, Progress{{}, now_});
+    Progress& progress = entry->second;
     if (is_new) progress.shapes = job.job_class->OpenShapes();
     std::optional<Booking> best =
-        resources_.Earliest(progress.shapes, std::max(progress.floor, job.not_before), work_limit_);
+        plan_.Earliest(progress.shapes, std::max(progress.floor, job.not_before), work_limit_);
     if (!best) {
       progress.shapes.clear();
       return best;
     }
     if (job.not_before <= progress.floor) progress.floor = best->start;
-    // It needs room for all of its limit to start, but is not expected to use that.
+    // The job must fit for its whole time limit to start, but is booked only for its expected
+    // length.
     best->end = std::min(best->end,
                          best->start + LengthOf(job.job_class->ChoiceOf(best->shape), run_times_));
-    resources_.Take(best->claim, best->start, best->end);
+    plan_.Take(best->claim, best->start, best->end);
     return best;
   }
 
@@ -52,11 +50,12 @@ class Planner {
  private:
   struct Progress {
     std::vector<const Shape*> shapes;
-    // The ledger only fills, so no job of a class can start before the one ahead of it.
+    // The forecast only adds to the plan, so no job of a class can start before the one ahead of
+    // it.
     Time floor;
   };
 
-  ResourcePlan& resources_;
+  ResourcePlan& plan_;
   const RunTimes* run_times_;
   Time now_;
   int64_t work_limit_;
@@ -65,22 +64,22 @@ class Planner {
 
 }  // namespace
 
-void Forecast(ResourcePlan& resources, std::vector<WaitingJob> jobs, const RunTimes* run_times,
-              Time now, int64_t budget, ForecastReport report) {
+void Forecast(ResourcePlan& plan, std::vector<WaitingJob> jobs, const RunTimes* run_times, Time now,
+              int64_t budget, ForecastReport report) {
   std::ranges::sort(jobs, std::less(), &WaitingJob::rank);
-  Planner planner(resources, run_times, now, budget);
+  Planner planner(plan, run_times, now, budget);
   auto job = jobs.begin();
   for (; job != jobs.end() && !planner.IsSpent(); ++job) {
     for (uint32_t task = 0;
          task < std::min(job->tasks, kMostTasks) && (task == 0 || !planner.IsSpent()); ++task) {
-      const auto booking = planner.Stored(*job);
+      const auto booking = planner.Book(*job);
       if (!booking) break;
       if (task == 0) report.booked(job->rank.key().id, *booking);
     }
   }
   if (job == jobs.end()) return;
 
-  Backlog backlog(resources, now);
+  Backlog backlog(plan, now);
   for (; job != jobs.end(); ++job) {
     std::optional<Time> best;
     const PartitionChoice* chosen = nullptr;
@@ -95,7 +94,7 @@ void Forecast(ResourcePlan& resources, std::vector<WaitingJob> jobs, const RunTi
     const Time start = backlog.Add(*chosen->shape, LengthOf(*chosen, run_times), job->tasks);
     report.rough(job->rank.key().id, *chosen->shape,
                  std::max({start, job->not_before, planner.FloorOf(*job->job_class),
-                           resources.Opening(*chosen->shape).start}));
+                           plan.Opening(*chosen->shape).start}));
   }
 }
 

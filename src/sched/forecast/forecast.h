@@ -1,5 +1,5 @@
-// Advisory start times for waiting jobs, if every job runs as long as expected and no new one
-// comes.
+// Advisory start times for waiting jobs, assuming that every job runs as long as expected and that
+// no new job arrives.
 #pragma once
 
 #include <cstdint>
@@ -16,19 +16,20 @@ struct WaitingJob {
   QueueRank rank;
   const JobClass* job_class = nullptr;
   Time not_before;
-  uint32_t tasks = 1;  // Of an array.
+  uint32_t tasks = 1;  // More than 1 for an array.
 };
 
 struct ForecastReport {
-  // Of a job's first task.
+  // One of the two is called for each job that gets a start time. For an array, it is the start of
+  // the first task.
   absl::FunctionRef<void(JobId, const Booking&)> booked;
   absl::FunctionRef<void(JobId, const Shape&, Time)> rough;
 };
 
-// Books each job, in line order, at the earliest time that `ledger` has room for it. Once `budget`
-// (in units of ResourcePlan::work) is spent, the rest get rough times. With `run_times`, a job is
-// taken to run as long as that predicts, and otherwise to its limit.
-void Forecast(ResourcePlan& resources, std::vector<WaitingJob> jobs, const RunTimes* run_times,
-              Time now, int64_t budget, ForecastReport report);
+// Books each job, in queue order, at the earliest time that it fits in `plan`. Once `budget` (in
+// units of ResourcePlan::work) is spent, the remaining jobs get rough times from a Backlog. A job
+// is assumed to run as long as `run_times` predicts, or to its limit if that is null.
+void Forecast(ResourcePlan& plan, std::vector<WaitingJob> jobs, const RunTimes* run_times, Time now,
+              int64_t budget, ForecastReport report);
 
 }  // namespace weft
