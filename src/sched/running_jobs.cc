@@ -29,45 +29,46 @@ Candidate CandidateOf(const Layout& layout, JobId id, const RunningJob& running,
 
 }  // namespace
 
-void RunningJobs::Add(JobId id, RunningJob running, ResourcePlan& resources) {
-  resources.Take(running.claim, kNoTime, running.until);
+void RunningJobs::Add(JobId id, RunningJob running, ResourcePlan& plan) {
+  plan.Take(running.claim, kNoTime, running.until);
   by_end_.emplace(running.until, id);
   if (running.effective->preemptibility.mode != PreemptMode::kOff) preemptible_.insert(id);
   all_.emplace(id, std::move(running));
 }
 
-void RunningJobs::Remove(JobId id, ResourcePlan& resources) {
+void RunningJobs::Remove(JobId id, ResourcePlan& plan) {
   const auto found = all_.find(id);
-  resources.Give(found->second.claim, kNoTime, found->second.until);
+  plan.Give(found->second.claim, kNoTime, found->second.until);
   by_end_.erase({found->second.until, id});
   preemptible_.erase(id);
   all_.erase(found);
 }
 
-void RunningJobs::EnterAll(ResourcePlan& resources) const {
-  for (const auto& [id, running] : all_) resources.Take(running.claim, kNoTime, running.until);
+void RunningJobs::EnterAll(ResourcePlan& plan) const {
+  for (const auto& [id, running] : all_) plan.Take(running.claim, kNoTime, running.until);
 }
 
-void RunningJobs::ExtendOverdue(Time now, ResourcePlan& resources) {
+void RunningJobs::ExtendOverdue(Time now, ResourcePlan& plan) {
   while (!by_end_.empty() && by_end_.begin()->first <= now) {
     const JobId id = by_end_.begin()->second;
     by_end_.erase(by_end_.begin());
     RunningJob& running = all_.at(id);
-    resources.Give(running.claim, kNoTime, running.until);
+    plan.Give(running.claim, kNoTime, running.until);
     running.until = now + Duration(1);
-    resources.Take(running.claim, kNoTime, running.until);
+    plan.Take(running.claim, kNoTime, running.until);
     by_end_.emplace(running.until, id);
   }
 }
 
-std::optional<Eviction> RunningJobs::Evict(ResourcePlan& resources, const Layout& layout,
+std::optional<Eviction> RunningJobs::Evict(ResourcePlan& plan, const Layout& layout,
                                            const PartitionChoice& choice, const QueueRank& rank,
                                            Time now, const ExcludedGres& excluded) const {
   const std::vector<NodeIndex>& nodes = choice.shape->partition->nodes;
   const auto in_the_way = [&nodes](const NodeClaim& node_claim) {
     return std::ranges::binary_search(nodes, node_claim.node);
   };
-  std::map<Time, std::vector<Candidate>> by_going;  // By when they would be out of the way.
+  // Keyed by when the candidates would be gone.
+  std::map<Time, std::vector<Candidate>> by_departure;
   Time all_left = now;
   for (const JobId id : preemptible_) {
     const RunningJob& other = all_.at(id);
@@ -78,27 +79,27 @@ std::optional<Eviction> RunningJobs::Evict(ResourcePlan& resources, const Layout
       continue;
     const Preemptibility& rules = other.effective->preemptibility;
     if (other.stage == RunningJob::Stage::kLeaving) {
-      by_going.try_emplace(all_left = std::max(all_left, other.until));
+      by_departure.try_emplace(all_left = std::max(all_left, other.until));
     } else {
-      by_going[rules.mode == PreemptMode::kSuspend ? now : now + rules.grace_time + Duration(1)]
+      by_departure[rules.mode == PreemptMode::kSuspend ? now : now + rules.grace_time + Duration(1)]
           .push_back(CandidateOf(layout, id, other, now));
     }
   }
   if (rank.has_victims()) {
-    if (auto booking = resources.Earliest({choice.shape}, now, INT64_MAX, excluded);
+    if (auto booking = plan.Earliest({choice.shape}, now, INT64_MAX, excluded);
         booking && booking->start <= all_left)
       return Eviction{*std::move(booking)};
   }
   std::vector<Candidate> candidates;
-  for (auto& [start, more] : by_going) {
+  for (auto& [start, more] : by_departure) {
     std::ranges::move(more, std::back_inserter(candidates));
-    // One that will have ended by then is in nobody's way.
+    // A job that ends by then anyway need not be preempted.
     std::erase_if(candidates, [time = start](const Candidate& each) { return each.until <= time; });
-    auto eviction = ChooseVictims(resources, layout, *choice.shape, candidates, start, excluded);
+    auto eviction = ChooseVictims(plan, layout, *choice.shape, candidates, start, excluded);
     if (!eviction) continue;
     if (eviction->victims.empty())
       eviction->booking =
-          resources.Earliest({choice.shape}, now, INT64_MAX, excluded).value_or(eviction->booking);
+          plan.Earliest({choice.shape}, now, INT64_MAX, excluded).value_or(eviction->booking);
     return eviction;
   }
   return std::nullopt;

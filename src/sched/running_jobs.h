@@ -14,37 +14,39 @@ namespace weft {
 struct RunningJob {
   enum class Stage : uint8_t {
     kRunning,
-    kYielded,  // Suspended for another job. It keeps its claim against all that may not preempt it.
-    kLeaving,  // It is being stopped, or is in its grace time.
+    // Suspended for another job. Its claim still blocks the jobs that may not preempt it.
+    kYielded,
+    kLeaving,  // Being stopped, or in its grace time.
   };
 
   Claim claim;
-  Time until;  // It is expected to end by then.
+  Time until;  // When the job is expected to have ended.
   std::shared_ptr<const EffectiveLimits> effective;
   Stage stage = Stage::kRunning;
   JobId submission;
   uint32_t priority = 0;
   double billing = 0;
-  Time working_since;  // As if it had never been suspended.
+  Time working_since;  // The start time, moved later by the time spent suspended.
   Time exempt_until;
 };
 
-// Keeps their claims in the ledger that each call is given.
+// The set of started jobs. Each call keeps their claims up to date in the plan that it is given.
 class RunningJobs {
  public:
-  void Add(JobId id, RunningJob running, ResourcePlan& resources);
-  void Remove(JobId id, ResourcePlan& resources);
-  void EnterAll(ResourcePlan& resources) const;
-  // A job that should have ended by now still holds its resources, and may end at any moment.
-  void ExtendOverdue(Time now, ResourcePlan& resources);
+  void Add(JobId id, RunningJob running, ResourcePlan& plan);
+  void Remove(JobId id, ResourcePlan& plan);
+  void EnterAll(ResourcePlan& plan) const;
+  // Extends by one second the claim of each job that should have ended by `now`: such a job still
+  // holds its resources, but may end at any moment.
+  void ExtendOverdue(Time now, ResourcePlan& plan);
 
   const RunningJob& at(JobId id) const { return all_.at(id); }
   bool AnyPreemptible() const { return !preemptible_.empty(); }
 
-  // The soonest start that preemption allows, with the victims that lose the least for it. There
-  // are none if jobs that are leaving anyway make the room. A job that already `has_victims` waits
-  // for them.
-  std::optional<Eviction> Evict(ResourcePlan& resources, const Layout& layout,
+  // The soonest start that preemption allows, with the victims that lose the least work. The list
+  // of victims is empty if jobs that are already leaving free enough. A job whose rank
+  // has_victims() waits for its earlier victims instead of choosing more.
+  std::optional<Eviction> Evict(ResourcePlan& plan, const Layout& layout,
                                 const PartitionChoice& choice, const QueueRank& rank, Time now,
                                 const ExcludedGres& excluded) const;
 

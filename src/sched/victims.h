@@ -1,4 +1,4 @@
-// Which running jobs to take out of the way of another, for the least lost work.
+// Chooses which running jobs to preempt for another, so that the least work is lost.
 #pragma once
 
 #include <optional>
@@ -10,21 +10,21 @@ namespace weft {
 
 struct Candidate {
   JobId id;
-  Claim freed;  // What preempting it would free.
-  Time until;   // Until when the ledger has that as taken.
+  Claim freed;  // What preempting the job would free.
+  Time until;   // When the job's claim ends in the resource plan.
   double loss = 0;
 };
 
 struct Eviction {
   Booking booking;
-  std::vector<JobId> victims;  // None of them could be spared.
+  std::vector<JobId> victims;  // Minimal: the job would not fit if any one were spared.
 };
 
-// Nothing if the job would not fit at `start` even without all the candidates. The loss is the
-// least possible for a job of one node with up to a dozen candidates on each, and otherwise is
-// searched for greedily. Leaves the ledger as it was.
-std::optional<Eviction> ChooseVictims(ResourcePlan& resources, const Layout& layout,
-                                      const Shape& shape, std::vector<Candidate> candidates,
-                                      Time start, const ExcludedGres& excluded);
+// Empty if the job would not fit at `start` even without all the candidates. For a one-node job
+// with at most a dozen candidates on each node, the loss is the least possible; otherwise the
+// search is greedy. Leaves `plan` as it was.
+std::optional<Eviction> ChooseVictims(ResourcePlan& plan, const Layout& layout, const Shape& shape,
+                                      std::vector<Candidate> candidates, Time start,
+                                      const ExcludedGres& excluded);
 
 }  // namespace weft
