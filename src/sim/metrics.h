@@ -1,4 +1,4 @@
-// What a replay comes to.
+// Summary statistics of a replay.
 #pragma once
 
 #include <string>
@@ -9,19 +9,20 @@
 namespace weft {
 
 struct Figures {
-  std::string name;  // Of the jobs that they are about.
+  std::string name;  // The group of jobs that the figures describe.
   int64_t jobs = 0;
   double mean_wait = 0;
-  // Of each job: its wait and run together, over its run or ten seconds, and at least 1.
+  // The mean bounded slowdown: (wait + run time) / max(run time, 10 s), and at least 1 for each
+  // job.
   double mean_slowdown = 0;
   Duration max_wait{};
   Duration p99_wait{};
-  // Of the whole cluster, from the first submission to the last end.
+  // As a fraction of the whole cluster, from the first submission to the last end.
   double utilisation = 0;
   double gpu_utilisation = 0;
 };
 
-// In seconds, between the start that a job was promised as it came and the one that it got.
+// The difference in seconds between the start forecast at submission and the real start.
 struct ForecastError {
   double mean = 0;
   double median = 0;
@@ -31,15 +32,15 @@ struct Metrics {
   int64_t cpus = 0;
   int64_t gpus = 0;
   Figures all;
-  std::vector<Figures> by_width;  // In powers of four.
-  std::vector<Figures> by_user;   // The one with the most jobs is first.
+  std::vector<Figures> by_width;  // Grouped by CPU count, in powers of four.
+  std::vector<Figures> by_user;   // The user with the most jobs is first.
   std::vector<Figures> by_partition;
   int64_t forecasts = 0;
   ForecastError forecast_error;
   ForecastError limit_error;
 };
 
-// Needs a job that ran.
+// At least one job of the replay must have run.
 Metrics MetricsOf(const Cluster& cluster, const Replay& replay);
 
 }  // namespace weft

@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-// Nothing in a replay names a job that has ended.
+// An empty history suffices, because no request in a replay refers to a job that has ended.
 class NoHistory final : public History {
  public:
   absl::StatusOr<std::vector<Job>> Ended(const JobRef& /*ref*/) override {
@@ -66,12 +66,12 @@ class Player {
 
  private:
   static constexpr AgentId kAgent{1};
-  // The core takes a time of zero for none.
+  // The core treats a time of zero as unset, so the replay starts after it.
   static constexpr Time kEarliest = FromUnixSeconds(1);
 
   JobOutcome& OutcomeOf(JobId id) { return replay_.outcomes[id.value() - 1]; }
 
-  // While nothing runs or comes, only the end of a reservation could.
+  // With no job running and none left to submit, a job can still start when a reservation ends.
   bool MayStartMore() {
     return !core_.TakeSnapshot().plan->starts.empty() &&
            now_ < workload_.jobs.back().submit + shift_ + Shape::kPlanningHorizon;
@@ -93,7 +93,8 @@ class Player {
                       }) > 0 &&
         partitions.empty())
       ++replay_.moved;
-    // A trace does not give a user's groups, and its jobs were let in.
+    // A trace does not give a user's groups, but its jobs were admitted, so give the user the
+    // groups that the partitions allow.
     Caller caller{{Uid(uid), Gid(uid), job.user}};
     for (const std::string& name : partitions)
       std::ranges::copy(cluster.FindPartition(name)->allow_groups,
@@ -136,12 +137,12 @@ class Player {
 
   void Settle() {
     for (bool more = true; more;) {
-      const BatchResult outcome = core_.Finish();
-      for (const Job& job : outcome.changes.jobs) {
+      const BatchResult batch = core_.Finish();
+      for (const Job& job : batch.changes.jobs) {
         if (HasEnded(job.state) && job.attempt) NoteEnd(job);
       }
       more = false;
-      for (const auto& [agent, order] : outcome.orders) {
+      for (const auto& [agent, order] : batch.orders) {
         Obey(order);
         more |= order.kind == OrderKind::kStop;
       }
@@ -149,7 +150,7 @@ class Player {
     }
   }
 
-  // About the jobs from `first` on, which have just come.
+  // Records forecasts for the jobs just submitted, which are the outcomes from index `first` on.
   void AskForecasts(size_t first) {
     std::optional<std::pair<Estimates, Estimates>> both;
     for (auto id = static_cast<uint32_t>(first + 1); id <= replay_.outcomes.size(); ++id) {
@@ -182,7 +183,7 @@ class Player {
 
   const Workload& workload_;
   const ReplayOptions& options_;
-  Duration shift_;  // From the trace's times to the core's.
+  Duration shift_;  // Added to the trace's times to get the core's.
   Time now_;
   NoHistory history_;
   Core core_;
@@ -222,7 +223,8 @@ Replay RunReplay(Cluster cluster, const Workload& workload, const ReplayOptions&
   cluster.settings.node_rules.scratch.directory.clear();
   cluster.settings.node_rules.private_shm = false;
   cluster.settings.first_job_id = 1;
-  // Nothing then depends on usage or on the time, and periods would take a third of the replay.
+  // With fixed ranks and no limits nothing depends on usage, so charge it rarely: the default
+  // period would take a third of the replay's time.
   if (!cluster.settings.priority.RanksMove() && !cluster.settings.enforce.limits)
     cluster.settings.priority.period = std::chrono::days(1);
   return Player(std::move(cluster), workload, options).Play(progress);

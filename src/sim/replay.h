@@ -19,20 +19,21 @@ inline constexpr auto kPolicyNames =
 // FCFS and EASY take jobs in order of arrival. Predictive ordering keeps the cluster's priorities.
 void ApplyPolicy(Policy policy, Settings& settings);
 
-// One node of so many CPUs, with EASY backfill.
+// A cluster of one node with `processors` CPUs, and EASY backfill.
 absl::StatusOr<Cluster> SinglePool(uint32_t processors);
 
 // What became of a job. Times are the trace's.
 struct JobOutcome {
   const TraceJob* job = nullptr;
-  Time start;  // Of its last run.
+  Time start;  // The start of the job's last attempt.
   Time end;
   Duration ran{};
-  uint32_t cpus = 0;  // As it asked for them.
+  uint32_t cpus = 0;  // As requested.
   int64_t gpus = 0;
   std::string partition;
-  std::vector<std::pair<NodeIndex, uint32_t>> nodes;  // With the CPUs that it held there.
-  // The starts that it was promised as it came, if it was asked about.
+  std::vector<std::pair<NodeIndex, uint32_t>> nodes;  // Each node, with the CPUs held there.
+  // The starts forecast at submission, from predicted run times and from time limits. Set only for
+  // the jobs sampled by ReplayOptions::forecast_every.
   std::optional<Time> forecast;
   std::optional<Time> forecast_by_limits;
 
@@ -40,16 +41,17 @@ struct JobOutcome {
 };
 
 struct Replay {
-  std::vector<JobOutcome> outcomes;  // Of the jobs that ran, in the workload's order.
-  // How many did not, by the refusal's phrase or the reason for which they would wait for ever.
+  std::vector<JobOutcome> outcomes;  // The jobs that ran, in the workload's order.
+  // Counts the jobs that did not run, by the leading phrase of their refusal or by the reason for
+  // which they would wait for ever.
   std::map<std::string, int64_t> lost;
-  int64_t moved = 0;  // To the default partition, since the cluster lacks theirs.
+  int64_t moved = 0;  // Jobs sent to the default partition, because the cluster lacks theirs.
 };
 
 struct ReplayOptions {
-  // Of so many jobs that have to wait, one is asked about. Zero: none.
+  // Forecasts the start of every Nth job that has to wait. Zero: of none.
   uint32_t forecast_every = 0;
-  // For a single pool, which has no nodes, memory or GPUs to speak of.
+  // Drops all of each request but its CPUs and time limit. For use with SinglePool.
   bool only_cpus = false;
 };
 

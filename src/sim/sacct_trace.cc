@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-// Each is the columns that will do, the best first.
+// For each value, the columns that can supply it, best first.
 constexpr Text kId = "JobID JobIDRaw";
 constexpr Text kSubmit = "Eligible Submit";
 constexpr Text kLength = "ElapsedRaw Elapsed";
@@ -99,7 +99,7 @@ absl::Status ReadTres(Text text, ResourceRequest& request) {
     if (lower == kCpuTres) WEFT_RETURN_IF_ERROR(Assign(ParseCount(value), request.tasks));
     if (lower == kNodeTres) WEFT_RETURN_IF_ERROR(Assign(ParseCount(value), request.min_nodes));
     if (lower == kMemoryTres) WEFT_RETURN_IF_ERROR(Assign(ParseRoughSize(value), memory));
-    // Types are left out: TRES names them in lower case, and only if the site counts them.
+    // Typed GPUs are ignored: TRES gives types in lower case, and only if the site tracks them.
     if (lower == "gres/gpu") {
       WEFT_ASSIGN_OR_RETURN(const uint32_t gpus, ParseCount(value));
       request.gpus = gpus > 0 ? absl::StrCat(gpus) : "";
@@ -111,7 +111,7 @@ absl::Status ReadTres(Text text, ResourceRequest& request) {
   return absl::OkStatus();
 }
 
-// Not a comma, which is inside TRES.
+// A comma cannot be the delimiter, because TRES values contain commas.
 char DelimiterOf(Text heading) {
   const size_t found = heading.find_first_of("|;\t");
   return found == Text::npos ? '|' : heading[found];
@@ -179,7 +179,7 @@ class Reader {
  private:
   static bool Is(Text heading, Text name) { return absl::EqualsIgnoreCase(Bare(heading), name); }
 
-  // Of the first of the columns that has a value.
+  // The value of the first of the named columns that has one.
   Text Get(Text names) const {
     for (const Text name : absl::StrSplit(names, ' ')) {
       const auto column =
@@ -204,7 +204,7 @@ class Reader {
 
   absl::StatusOr<ResourceRequest> ReadRequest() const {
     ResourceRequest request{.partitions = SplitList(Get("Partition"))};
-    // UNLIMITED and Partition_Limit leave it to the partition.
+    // With UNLIMITED or Partition_Limit, the partition decides the limit.
     if (const Text limit = GetNumber(kLimit);
         !Is(limit, "UNLIMITED") && !Is(limit, "Partition_Limit"))
       WEFT_RETURN_IF_ERROR(

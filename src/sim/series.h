@@ -9,12 +9,12 @@ namespace weft {
 
 struct JobSpan {
   Time submit;
-  Time start = kNever;  // While it waits.
-  Time end = kNever;    // Or runs.
+  Time start = kNever;  // kNever while the job waits.
+  Time end = kNever;    // kNever until the job ends.
   uint32_t cpus = 0;
 };
 
-// Means over steps of equal length.
+// Means over intervals of equal length.
 class Series {
  public:
   Series(Time from, Time until, size_t steps);
@@ -25,11 +25,12 @@ class Series {
   Duration step() const { return step_; }
   std::vector<double> BusyCpus() const { return busy_.Means(step_); }
   std::vector<double> WaitingJobs() const { return waiting_.Means(step_); }
-  // In seconds, of the jobs that started in each step.
+  // For each interval, the mean wait in seconds of the jobs that started in it.
   std::vector<double> Waits() const;
 
  private:
-  // Kept as differences, so that a long job costs no more than a short one.
+  // A quantity over time, stored as changes, so that a long job costs no more to add than a short
+  // one.
   struct Level {
     std::vector<double> whole;
     std::vector<double> partial;

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-// Far enough for any log, and near enough to add up.
+// Late enough for any real trace, and small enough that sums of times cannot overflow.
 inline constexpr int64_t kLatestTraceSecond = int64_t{200} * 365 * 24 * 3600;
 
 // Turns "60.0" or "60.00", as a data frame writes a whole number, into "60". Leaves all else alone.

@@ -29,7 +29,7 @@ void Workload::Add(const Job& job) {
   ResourceRequest request = *job.request;
   request.time_limit = job.time_limit < kUnlimited ? job.time_limit : Duration();
   request.reservation.clear();
-  // It counts from when it was free to start: holds and dependencies are not replayed.
+  // The job is submitted when it became eligible, because holds and dependencies are not replayed.
   const Time submit = std::clamp(job.accrue_time, job.submit_time,
                                  std::max(job.submit_time, job.attempt->start_time));
   Add({job.Label(), submit, std::max(job.Elapsed(job.end_time), Duration(1)), job.spec->owner.user,
