@@ -1,4 +1,4 @@
-// Configuration on disk.
+// Loads the configuration from disk.
 #pragma once
 
 #include <string>

@@ -13,7 +13,7 @@
 
 namespace weft {
 
-// "`what`: No such file or directory", from errno.
+// A status such as "`what`: No such file or directory", from errno.
 absl::Status SystemError(Text what, int error = errno);
 
 class Fd {
@@ -49,36 +49,38 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t limit = kLa
 absl::Status WriteAll(int fd, Text bytes);
 // Creates the file, or empties it first.
 absl::Status WriteFile(const std::string& path, Text bytes, mode_t mode);
-// A name beside the path, and hidden, so that nothing that lists the directory takes it for a file
-// of its own.
+// The temporary name under which a file is written before it is renamed to `path`. The name is
+// hidden, so that programs that list the directory ignore it.
 std::string DraftOf(const std::string& path);
-// A reader sees the old file or all of the new.
+// Replaces the file atomically: a reader sees either the old file or all of the new one.
 absl::Status ReplaceFile(const std::string& path, Text bytes, mode_t mode);
 
-// The same, and it is on the disk when this returns.
+// Like ReplaceFile, and the file is on disk when this returns.
 absl::Status SaveFile(const std::string& path, Text bytes, mode_t mode);
-// Renames a file once it is on the disk, and returns when the new name is too.
+// Syncs the file, renames it, and syncs the directory, so that the rename survives a crash.
 absl::Status MoveDurably(const std::string& from, const std::string& to);
-// Succeeds if it is there already. Those that are made get exactly `mode`.
+// Succeeds if the directory exists. A new directory gets exactly `mode`, whatever the umask.
 absl::Status MakeDirectory(const std::string& path, mode_t mode);
 // Makes the missing directories on the way to `path`, under the umask.
 absl::Status MakeParents(const std::string& path);
-// So that what root makes for a daemon is that daemon's to read.
+// If the caller is root, gives the file to the owner of its directory, so that a daemon can read
+// what root has made for it.
 absl::Status GiveToOwnerOfFolder(const std::string& path);
 bool Exists(const std::string& path);
-// Of a file that holds one number.
+// Reads a file that holds one number.
 std::optional<int64_t> ReadNumberFile(const std::string& path);
-// Those that a path with a '*' matches, sorted; and otherwise the path itself.
+// If `path` has a '*', the paths that it matches, sorted. Otherwise `path` itself.
 std::vector<std::string> MatchPaths(const std::string& path);
-// Without "." and "..", sorted.
+// The names in a directory, sorted, without "." and "..".
 absl::StatusOr<std::vector<std::string>> ListDirectory(const std::string& path);
 
-// Holds the lock for as long as the descriptor is open. AlreadyExists if another process has it.
+// Locks the file for as long as the descriptor is open. Fails with AlreadyExists if another process
+// holds the lock.
 absl::StatusOr<Fd> LockFile(const std::string& path);
 
 std::string DirectoryOf(Text path);
 std::string BaseName(Text path);
-// Relative to the working directory. Follows no links.
+// Resolves a relative path against the working directory. Follows no links.
 std::string AbsolutePath(Text path);
 // The directory of the running program.
 std::string ProgramDirectory();

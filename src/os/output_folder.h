@@ -7,8 +7,8 @@
 
 namespace weft {
 
-// Makes the missing folders on the way to `path`, unless the job's working directory is one of
-// them: the job would then run in an empty folder, without the files that it was submitted beside.
+// Makes the missing folders on the way to `path`. Fails if the job's working directory is one of
+// them, because the job would then run in an empty folder, without its input files.
 absl::Status MakeOutputFolder(const std::string& path, const std::string& work_dir);
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// A chore on a thread of its own.
+// Runs a function periodically on a thread of its own.
 #pragma once
 
 #include <chrono>
@@ -9,7 +9,7 @@
 
 namespace weft {
 
-// It is done after each pause, until this is destroyed.
+// Calls `chore` after each `pause`, until the object is destroyed.
 class Periodic {
  public:
   Periodic(std::chrono::milliseconds pause, std::function<void()> chore)

@@ -1,4 +1,4 @@
-// Giving up root. Apart from users.h, so that the static shepherd links no name service.
+// Giving up root. This is separate from users.h, so that the static shepherd links no name service.
 #pragma once
 
 #include <sys/types.h>
@@ -10,7 +10,7 @@
 
 namespace weft {
 
-// For good. Needs root.
+// Becomes the user irreversibly. The caller must be root.
 absl::Status AssumeUser(Uid uid, Gid gid, const std::vector<gid_t>& groups);
 
 }  // namespace weft

@@ -23,8 +23,8 @@
 namespace weft {
 namespace {
 
-// Those of "PID (NAME) STATE PARENT ..." from the name on, which is left empty: it may hold
-// anything.
+// The fields of /proc/PID/stat from the name on. The name, which may contain anything, is returned
+// as an empty field 0.
 std::vector<std::string> StatFields(const std::string& pid) {
   const std::string stat = ReadFile("/proc/" + pid + "/stat").value_or("");
   return absl::StrSplit(Text(stat).substr(stat.rfind(')') + 1), ' ');

@@ -16,12 +16,12 @@
 namespace weft {
 
 Time Now();
-// A clock that is never set, and that runs while the machine sleeps.
+// A monotonic clock that keeps running while the machine sleeps.
 std::chrono::milliseconds SinceBoot();
 std::string BootId();
-// So many bytes that nobody can guess, in hexadecimal.
+// `bytes` cryptographically random bytes, in hexadecimal.
 std::string RandomHex(size_t bytes);
-// Polls until `ready` or for `patience`, and says which.
+// Polls until `ready` returns true, for at most `patience`. Returns false on a time-out.
 bool WaitUntil(std::chrono::milliseconds patience, absl::FunctionRef<bool()> ready);
 
 std::optional<std::string> GetVariable(const std::string& name);
@@ -32,8 +32,9 @@ inline std::string ShortHostName() { return HostName().substr(0, HostName().find
 // For exec: pointers into `words`, and then a null.
 std::vector<char*> Pointers(const std::vector<std::string>& words);
 
-// Starts a program in a session of its own, in "/", with default signal handling. It gets only the
-// descriptors given, as {ours, its own}, and /dev/null for the rest of the first three.
+// Starts a program in a session of its own, in "/", with default signal handling. The program gets
+// only the given descriptors, each as a pair of the caller's number and the program's. A standard
+// stream that is not given is /dev/null.
 absl::StatusOr<pid_t> SpawnDetached(const std::vector<std::string>& command,
                                     const std::vector<std::string>& environment,
                                     const std::vector<std::pair<int, int>>& descriptors);
@@ -42,9 +43,9 @@ absl::StatusOr<pid_t> SpawnDetached(const std::vector<std::string>& command,
 std::vector<pid_t> Descendants(pid_t ancestor);
 // "1234 (python), state D"
 std::string DescribeProcess(pid_t pid);
-// Whether it has been killed, or is exiting.
+// Whether the process has been killed, is exiting or is gone.
 bool IsDying(pid_t pid);
-// Whether a signal or a debugger has stopped it.
+// Whether a signal or a debugger has stopped the process.
 bool IsStopped(pid_t pid);
 // The process that holds LockFile's lock, or 0.
 pid_t LockHolder(const std::string& path);

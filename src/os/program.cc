@@ -16,10 +16,10 @@
 namespace weft {
 namespace {
 
-// False at the end of the file.
+// Appends what can be read from the pipe to `output`. Returns false at the end of the file.
 bool Collect(int pipe, std::string& output) {
   constexpr size_t kMostKept = size_t{1} << 20U;
-  constexpr int kMostReads = 256;  // One that never stops writing must still time out.
+  constexpr int kMostReads = 256;  // A program that never stops writing must still time out.
   std::array<char, 4096> buffer{};
   for (int reads = 0; reads < kMostReads; ++reads) {
     const ssize_t count = read(pipe, buffer.data(), buffer.size());
@@ -46,7 +46,8 @@ absl::Status RunProgram(const ProgramCall& call, absl::FunctionRef<bool()> overd
                      {call.own_errors ? STDERR_FILENO : theirs.get(), STDERR_FILENO}}));
   theirs.Close();
   int status = 0;
-  // A daemon that it leaves behind may hold the pipe for ever.
+  // Wait for the process and not for the end of the pipe, which a daemon that the program leaves
+  // behind may hold open for ever.
   for (int pause = 1; waitpid(pid, &status, WNOHANG) != pid; pause = std::min(pause * 2, 100)) {
     if (overdue()) {
       kill(-pid, SIGKILL);

@@ -1,4 +1,4 @@
-// Runs another program to its end.
+// Runs another program and waits for it to end.
 #pragma once
 
 #include <string>
@@ -13,14 +13,14 @@ struct ProgramCall {
   std::vector<std::string> command;
   std::vector<std::string> environment = {
       "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"};
-  bool own_errors = false;  // Its errors go to this process's, rather than with its output.
+  bool own_errors = false;  // Send the program's stderr to this process's, not to the output.
 };
 
-// Appends the first megabyte of its output. DeadlineExceeded if it was killed because `overdue`,
-// which is asked often, said so.
+// Runs the program and appends the first megabyte of its output to `output`. Polls `overdue`
+// meanwhile; if that returns true, kills the program and fails with DeadlineExceeded.
 absl::Status RunProgram(const ProgramCall& call, absl::FunctionRef<bool()> overdue,
                         std::string& output);
-// The same, with the last line of its output in the error.
+// Like the above, but puts the last line of the output in the error.
 absl::Status RunProgram(
     const ProgramCall& call, absl::FunctionRef<bool()> overdue = [] { return false; });
 

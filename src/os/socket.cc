@@ -9,8 +9,8 @@
 namespace weft {
 namespace {
 
-// Calls bind or connect. A path that does not fit an address is reached through its directory's
-// descriptor.
+// Calls bind or connect. A path that is too long for a socket address is reached through its
+// directory's descriptor.
 absl::StatusOr<Fd> OpenSocket(const std::string& path,
                               int (*attach)(int, const sockaddr*, socklen_t)) {
   sockaddr_un address{.sun_family = AF_UNIX};

@@ -10,14 +10,14 @@ namespace weft {
 
 // Replaces whatever is at `path`.
 absl::StatusOr<Fd> ListenOn(const std::string& path, mode_t mode);
-// Unavailable if nothing listens there.
+// Fails with Unavailable if nothing listens there.
 absl::StatusOr<Fd> ConnectTo(const std::string& path);
 
 struct Peer {
   Uid uid;
   Gid gid;
 };
-// As the kernel recorded it when the connection was made.
+// Who is at the other end, as the kernel recorded it when the connection was made.
 absl::StatusOr<Peer> PeerOf(int socket);
 
 }  // namespace weft

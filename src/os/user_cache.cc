@@ -22,7 +22,7 @@ constexpr std::chrono::seconds kPauseAfterFailure(1);
 constexpr size_t kMostEntries = 100'000;
 constexpr size_t kMostThreads = 1024;
 
-// The inode and the time of the last change of each of the two files.
+// The inode and the time of the last change of /etc/passwd and of /etc/group.
 using FileStamps = std::array<std::tuple<ino_t, int64_t, int64_t>, 2>;
 
 FileStamps StampLocalFiles() {
@@ -34,8 +34,8 @@ FileStamps StampLocalFiles() {
   return {stamp("/etc/passwd"), stamp("/etc/group")};
 }
 
-// getgrouplist reports no errors: it leaves out the groups of a service that is down. So each group
-// of the `earlier` list is kept unless the directory can say something about it.
+// getgrouplist reports no errors: it silently omits the groups of a service that is down. So a
+// group of the `earlier` list is kept for as long as looking that group up fails.
 GroupList LookUpGroups(const UserEntry& user, Gid gid, const std::optional<GroupList>& earlier) {
   constexpr Gid kUnusedGid(UINT32_MAX - 1);  // Looking it up reaches every service.
   GroupList list{.ids = GroupsOf(user.name, gid)};
@@ -64,14 +64,14 @@ GroupList LookUpGroups(const UserEntry& user, Gid gid, const std::optional<Group
 template <typename Value>
 struct Entry {
   std::optional<Value> value;
-  Clock::time_point asked_at;  // Of the look-up that gave the value.
-  absl::Status failure;        // Of the last look-up.
-  Clock::time_point ended_at;  // Likewise.
+  Clock::time_point asked_at;  // When the look-up that gave the value began.
+  absl::Status failure;        // The status of the last look-up.
+  Clock::time_point ended_at;  // When the last look-up ended.
   std::optional<Clock::time_point> running_since;
   std::set<UserCache::Listener> listeners;
 };
 
-// Polls each time that a look-up ends, for as long as that is worth it.
+// Calls `poll` again each time that a look-up ends, until there is an answer or the time is up.
 template <typename Poll>
 auto Await(Clock::duration patience, Poll poll) {
   struct Bell {
@@ -89,7 +89,8 @@ auto Await(Clock::duration patience, Poll poll) {
     auto answer = poll(nullptr);
     const Clock::duration limit = answer.value ? UserCache::kBriefWait : patience;
     if (!answer.IsWorthWaitingFor(limit)) return answer;
-    // Only a caller that waits leaves a listener, so a look-up that never ends collects few.
+    // Only a caller that is about to wait registers a listener, so a look-up that never ends
+    // collects few of them.
     if (!poll(listener).IsWorthWaitingFor(limit)) continue;
     std::unique_lock lock(bell->mutex);
     bell->rung.wait_for(lock, limit - *answer.running_for, [&bell] { return bell->has_rung; });
@@ -127,7 +128,7 @@ class UserCache::Tables : public std::enable_shared_from_this<Tables> {
       entry.running_since = now;
     }
     if (listener) entry.listeners.insert(listener);
-    // The last failure says more than that the next attempt is under way.
+    // Prefer to report the last failure, which says more than that a look-up is under way.
     answer.status = entry.failure;
     answer.status.Update(absl::DeadlineExceededError("it has not answered in time"));
     answer.running_for = now - *entry.running_since;
@@ -140,7 +141,8 @@ class UserCache::Tables : public std::enable_shared_from_this<Tables> {
   }
 
  private:
-  // Needs the mutex. An entry is not erased while its look-up runs.
+  // The caller holds the mutex. The thread may refer to `entry`, because an entry is not erased
+  // while its look-up runs.
   template <typename Value, typename LookUp>
   absl::Status Start(Entry<Value>& entry, LookUp look_up) {
     if (threads_ >= kMostThreads)

@@ -1,5 +1,5 @@
-// Remembers what the directory service has said of users and groups, and keeps a service that hangs
-// from holding up anyone but the user who is being looked up.
+// Caches what the directory service says about users and groups. If the service hangs, only the
+// user who is being looked up has to wait.
 #pragma once
 
 #include <chrono>
@@ -15,23 +15,23 @@ namespace weft {
 
 // The groups of a process that a user starts under a given gid.
 struct GroupList {
-  std::vector<Gid> ids;            // That gid comes first.
+  std::vector<Gid> ids;            // The given gid comes first.
   std::vector<std::string> names;  // One for each id.
-  bool is_member = false;          // That gid is the user's primary group, or lists the user.
+  bool is_member = false;          // The given gid is the user's primary group, or lists the user.
   bool may_lack_groups = false;    // A service failed, and has never answered for this user.
 };
 
-// Safe from any thread. No call looks anything up on its caller's thread: each look-up has a thread
-// of its own, which callers that ask the same question share.
+// Thread-safe. No call looks anything up on its caller's thread: each look-up has a thread of its
+// own, and callers that ask the same question share one look-up.
 class UserCache {
  public:
   using Clock = std::chrono::steady_clock;
-  // Is called on a look-up's thread when the look-up ends, which may be after the cache is gone.
+  // Called on a look-up's thread when the look-up ends, which may be after the cache is destroyed.
   using Listener = std::shared_ptr<const std::function<void()>>;
 
   // How long an answer is used without asking again.
   static constexpr std::chrono::seconds kLifetime{5};
-  // How long it is worth waiting for a new answer when an older one would do.
+  // How long to wait for a new answer when an older one is available.
   static constexpr std::chrono::seconds kBriefWait{2};
 
   template <typename Value>
@@ -48,13 +48,13 @@ class UserCache {
 
   UserCache();
 
-  // These two start a look-up if one is needed, and return at once. An answer to a look-up that
-  // began before `not_before` is not up to date.
+  // PollUser and PollGroups start a look-up if one is needed, and return at once. The answer to a
+  // look-up that began before `not_before` counts as out of date.
   Answer<UserEntry> PollUser(Uid uid, Clock::time_point not_before, const Listener& listener);
   Answer<GroupList> PollGroups(const UserEntry& user, Gid gid, const Listener& listener);
 
-  // These two wait for the look-up until it has run for kBriefWait if there is an older answer, and
-  // for `patience` if there is none.
+  // AwaitUser and AwaitGroups wait for the look-up: until it has run for kBriefWait if there is an
+  // older answer, and for `patience` if there is none.
   Answer<UserEntry> AwaitUser(Uid uid, Clock::duration patience);
   Answer<GroupList> AwaitGroups(const UserEntry& user, Gid gid, Clock::duration patience);
 
@@ -63,7 +63,7 @@ class UserCache {
 
  private:
   class Tables;
-  std::shared_ptr<Tables> tables_;  // Shared with the threads, since one may never end.
+  std::shared_ptr<Tables> tables_;  // Shared with the look-up threads, which may never end.
 };
 
 }  // namespace weft

@@ -21,9 +21,9 @@ struct UserEntry {
 // For a uid without an entry, the name is its number.
 UserEntry FindUser(Uid uid);
 std::string GroupName(Gid gid);
-// The same two, but they fail if the last service in nsswitch.conf that was asked says that it
-// cannot answer. The code is NotFound for ENOENT, which comes both from a service that is down and
-// from one that is listed and was never set up.
+// Like FindUser and GroupName, but these fail if the last service that was asked, of those in
+// nsswitch.conf, reports an error. ENOENT becomes NotFound; it can come from a service that is
+// down, and also from one that is listed but was never set up.
 absl::StatusOr<UserEntry> LookUpUser(Uid uid);
 absl::StatusOr<std::string> LookUpGroupName(Gid gid);
 // What FindUser gives for a uid without an entry.
