@@ -46,7 +46,7 @@ absl::StatusOr<Authority> Authority::Load(const std::string& path) {
   return authority;
 }
 
-// A copy of the file may have other line ends.
+// Ignores line ends, which may differ in another controller's copy of the file.
 std::string Authority::KeyFor(Text purpose) const {
   return Seal(absl::StrJoin(SplitLines(absl::StripAsciiWhitespace(pem_)), ""), purpose);
 }

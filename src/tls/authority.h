@@ -11,18 +11,18 @@ namespace weft {
 
 class Authority {
  public:
-  // Refuses to replace one.
+  // Writes a new authority to `path`. Refuses to replace an existing one.
   static absl::Status Create(const std::string& path, const std::string& cluster);
-  // NotFound if there is none.
+  // Fails with NotFound if the file does not exist.
   static absl::StatusOr<Authority> Load(const std::string& path);
 
-  // For this controller.
+  // This controller's own key and certificate.
   const Credentials& credentials() const { return credentials_; }
-  // Of 32 bytes, and the same on every controller.
+  // Derives a key of 32 bytes for `purpose`. Every controller derives the same key.
   std::string KeyFor(Text purpose) const;
 
   std::string MakeToken(const v1::TokenClaims& claims, const HostSettings& hosts) const;
-  // Fails unless the token is this authority's, is for that host, and has not expired.
+  // Fails unless the token was made by this authority, covers `host`, and has not expired.
   absl::StatusOr<v1::TokenClaims> CheckToken(Text token, Text host, Time now) const;
   absl::StatusOr<std::string> CertifyHost(Text host, const std::string& enrolment, Text public_key,
                                           Duration lifetime) const;
@@ -34,7 +34,7 @@ class Authority {
 };
 
 absl::StatusOr<v1::Token> ReadToken(Text text);
-// Stands for a host's first key in all its certificates.
+// A digest of the key with which a host joined. All of the host's certificates carry it.
 std::string EnrolmentOf(Text public_key);
 
 }  // namespace weft

@@ -17,7 +17,7 @@
 namespace weft {
 namespace {
 
-// A certificate is good from so long before it is made, for hosts whose clocks are behind.
+// A certificate is valid from this long before it is made, for hosts whose clocks are behind.
 constexpr Duration kBackdating = std::chrono::days(1);
 
 template <auto kFree>
@@ -61,7 +61,7 @@ bool Extend(X509* certificate, X509* issuer, int id, const std::string& value) {
   return extension && X509_add_ext(certificate, extension.get(), -1) == 1;
 }
 
-// Without an `issuer`, the certificate is an authority's own.
+// With a null `issuer`, makes an authority's self-signed certificate.
 absl::StatusOr<std::string> Sign(EVP_PKEY* signer, X509* issuer, EVP_PKEY* key,
                                  const Subject& subject) {
   if (subject.dns_name.find_first_of(", :") != std::string::npos)

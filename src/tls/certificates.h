@@ -10,7 +10,7 @@
 namespace weft {
 
 absl::StatusOr<std::string> NewPrivateKey();
-// In DER.
+// The result is DER, not PEM.
 absl::StatusOr<std::string> PublicKeyOf(Text private_key);
 
 struct Subject {
@@ -18,9 +18,9 @@ struct Subject {
   std::string dns_name;  // Empty for an authority.
   Duration lifetime{};
 };
-// A new key, and a certificate that it has signed for itself.
+// Returns a new key and its self-signed certificate.
 absl::StatusOr<std::string> NewAuthority(const Subject& subject);
-// For either end of a connection.
+// Signs a certificate that serves for both the client's and the server's end of a connection.
 absl::StatusOr<std::string> Certify(Text authority, Text public_key, const Subject& subject);
 
 struct CertificateFacts {

@@ -35,8 +35,8 @@ std::string JoinAddress(Text host, uint32_t port) {
 grpc::ChannelArguments RemoteArguments() {
   grpc::ChannelArguments arguments = CommonArguments();
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL,
-                   1);  // So that a new channel does not wait out an old one's back-off.
+  // So that a new channel does not wait out an old one's back-off.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   return arguments;
 }
 

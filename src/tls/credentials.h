@@ -16,9 +16,10 @@ struct Credentials {
   std::string identity;   // A key and its certificate. Empty for a host that has yet to join.
 };
 
-// It takes callers without a certificate too, so every call must ask who they are.
+// The server also accepts callers without a certificate, so every handler must check who is
+// calling.
 std::shared_ptr<grpc::ServerCredentials> ServerCredentialsOf(const Credentials& credentials);
-// It requires one, and reads the files again as they are renewed.
+// The server requires a client certificate, and rereads its own files when they are renewed.
 std::shared_ptr<grpc::ServerCredentials> ServerCredentialsAt(const std::string& authority_path,
                                                              const std::string& identity_path);
 
@@ -28,10 +29,11 @@ struct Destination {
   Duration patience{20};
 };
 std::string JoinAddress(Text host, uint32_t port);
-// Unavailable if nothing answers. If the handshake has failed, the first call says why.
+// Fails with Unavailable if nothing answers. If the handshake fails, the channel is still returned,
+// and its first call gives the reason.
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenTlsChannel(const Destination& destination,
                                                               const Credentials& credentials);
-// What a channel to another host is made with.
+// The arguments for a channel to another host.
 grpc::ChannelArguments RemoteArguments();
 
 }  // namespace weft

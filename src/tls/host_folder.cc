@@ -21,7 +21,7 @@ absl::Status HostFolder::SaveConfig(const v1::ConfigText& config) const {
   const std::string& main = config.reads(0).files(0).path();
   for (const v1::SourceRead& read : config.reads()) {
     for (const v1::SourceFile& file : read.files()) {
-      // PrivateData may cover the accounts.
+      // accounts.conf gets no world-readable copy, because PrivateData may hide the accounts.
       if (DirectoryOf(file.path()) != DirectoryOf(main) || BaseName(file.path()) == "accounts.conf")
         continue;
       WEFT_RETURN_IF_ERROR(ReplaceFile(

@@ -1,4 +1,4 @@
-// What a host keeps once it has joined.
+// The folder that a host keeps once it has joined the cluster.
 //
 //   identity.pem   Its key and certificate.      config   The configuration, whole.
 //   authority.pem  The cluster's certificate.    etc/     The same for people, and the sockets.

@@ -17,9 +17,11 @@ constexpr int kTagBytes = 16;
 const unsigned char* Bytes(Text text) {
   return reinterpret_cast<const unsigned char*>(text.data());
 }
-unsigned char* Room(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
+unsigned char* MutableBytes(std::string& text) {
+  return reinterpret_cast<unsigned char*>(text.data());
+}
 
-// Makes the tag when it encrypts, and otherwise checks it.
+// Encrypts and writes `tag`, or decrypts and checks `tag`.
 absl::StatusOr<std::string> Cipher(Text key, Text nonce, Text input, bool encrypts,
                                    std::string& tag) {
   const std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> owned(EVP_CIPHER_CTX_new(),
@@ -31,11 +33,11 @@ absl::StatusOr<std::string> Cipher(Text key, Text nonce, Text input, bool encryp
       context != nullptr && key.size() == SHA256_DIGEST_LENGTH && input.size() <= INT32_MAX &&
       EVP_CipherInit_ex(context, EVP_aes_256_gcm(), nullptr, Bytes(key), Bytes(nonce),
                         encrypts ? 1 : 0) == 1 &&
-      EVP_CipherUpdate(context, Room(output), &length, Bytes(input),
+      EVP_CipherUpdate(context, MutableBytes(output), &length, Bytes(input),
                        static_cast<int>(input.size())) == 1 &&
       (encrypts ||
        EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_GCM_SET_TAG, kTagBytes, tag.data()) == 1) &&
-      EVP_CipherFinal_ex(context, Room(output), &length) == 1 &&
+      EVP_CipherFinal_ex(context, MutableBytes(output), &length) == 1 &&
       (!encrypts || EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_GCM_GET_TAG, kTagBytes, tag.data()) == 1);
   if (!done)
     return absl::DataLossError(encrypts
@@ -49,7 +51,7 @@ absl::StatusOr<std::string> Cipher(Text key, Text nonce, Text input, bool encryp
 std::string Seal(Text key, Text data) {
   std::string seal(SHA256_DIGEST_LENGTH, '\0');
   if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), Bytes(data), data.size(),
-           Room(seal), nullptr) == nullptr)
+           MutableBytes(seal), nullptr) == nullptr)
     std::abort();
   return seal;
 }
@@ -62,7 +64,7 @@ bool HasSeal(Text key, Text data, Text seal) {
 absl::StatusOr<std::string> Encrypt(Text key, Text plain) {
   std::string nonce(kNonceBytes, '\0');
   std::string tag(kTagBytes, '\0');
-  if (RAND_bytes(Room(nonce), kNonceBytes) != 1)
+  if (RAND_bytes(MutableBytes(nonce), kNonceBytes) != 1)
     return absl::InternalError("there are no random numbers");
   WEFT_ASSIGN_OR_RETURN(const std::string cipher, Cipher(key, nonce, plain, true, tag));
   return absl::StrCat(nonce, tag, cipher);
