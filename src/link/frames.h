@@ -8,17 +8,17 @@
 
 namespace weft {
 
-inline constexpr size_t kChunkBytes = size_t{64}
-                                      << 10U;  // Of a task's input or output in one frame.
+// The most bytes of a task's input or output that one frame carries.
+inline constexpr size_t kChunkBytes = size_t{64} << 10U;
 
 v1::StepFrame Frame(v1::StepFrame::Kind kind, uint32_t rank = 0, std::string data = "",
                     uint64_t value = 0);
 
-// For blocking sockets. Reading fails at the end of the stream.
+// For blocking sockets. ReadFrame returns false at the end of the stream.
 absl::Status WriteFrame(int socket, const v1::StepFrame& frame);
 bool ReadFrame(int socket, v1::StepFrame& frame);
 
-// The same without ever blocking.
+// Sends and receives frames without ever blocking.
 class FrameSocket {
  public:
   FrameSocket() = default;
@@ -31,7 +31,7 @@ class FrameSocket {
 
   void Send(const v1::StepFrame& frame);
   void Flush();
-  // False if no whole frame has come.
+  // False if no whole frame has arrived.
   bool Receive(v1::StepFrame& frame);
 
  private:

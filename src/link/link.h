@@ -14,9 +14,9 @@ class Link {
  public:
   // Numbers and keeps the frame, and returns it for writing.
   const v1::StepFrame& Send(v1::StepFrame frame);
-  // Whether the frame is news, rather than an acknowledgement or a repeat.
+  // Returns true if the frame is new, and false for an acknowledgement or a repeat.
   bool Accept(const v1::StepFrame& frame);
-  // To be written once a numbered frame has been dealt with.
+  // The frame to write once a numbered frame has been handled.
   v1::StepFrame Acknowledgement() const;
 
   const std::deque<v1::StepFrame>& unacknowledged() const { return kept_; }

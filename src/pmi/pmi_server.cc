@@ -67,7 +67,7 @@ PmiServer::PmiServer(std::string job_name, std::vector<uint32_t> node_of_rank)
     : job_name_(std::move(job_name)),
       node_of_rank_(std::move(node_of_rank)),
       clients_(node_of_rank_.size()) {
-  // Without it, MPI works the mapping out by itself.
+  // A mapping that is too long is left out, and MPI then works it out by itself.
   if (std::string mapping = DescribeMapping(node_of_rank_); mapping.size() < kLongestValue)
     values_[kMapping] = std::move(mapping);
 }

@@ -12,7 +12,8 @@
 
 namespace weft {
 
-// Bytes in, bytes out. A rank's first line chooses the version that it speaks.
+// The server does no I/O: it takes the bytes that a rank wrote, and returns the replies. A rank's
+// first line chooses its version of the protocol.
 class PmiServer {
  public:
   struct Reply {
@@ -22,8 +23,8 @@ class PmiServer {
   struct Effects {
     std::vector<Reply> replies;
     std::optional<int> abort_status;  // The rank has asked for the whole job to end.
-    std::string complaint;            // It has said something that is not PMI.
-    std::optional<bool> initialized;  // True after its init command, and false after finalize.
+    std::string complaint;            // Set if the rank wrote something invalid or unsupported.
+    std::optional<bool> initialized;  // True after the rank's init command, false after finalize.
   };
 
   PmiServer(std::string job_name, std::vector<uint32_t> node_of_rank);

@@ -36,7 +36,7 @@ class RankTracker {
   std::vector<Rank> ranks_;
   size_t running_in_program_ = 0;
   uint32_t most_programs_begun_ = 0;
-  std::optional<uint32_t> ended_in_program_;  // The first task that did.
+  std::optional<uint32_t> ended_in_program_;  // The first task that ended inside a program.
   std::optional<uint32_t> ended_earliest_;    // The ended task that began the fewest programs.
 };
 
