@@ -17,8 +17,8 @@ namespace weft {
 
 namespace etcd = etcdserverpb;
 
-// Each call goes to one server, and has a short time-out. After a failure the next goes to another.
-// Safe from any thread.
+// Each call goes to one server, and has a short time-out. After a failure, the next call goes to
+// another server. Thread-safe.
 class Etcd {
  public:
   static absl::StatusOr<std::unique_ptr<Etcd>> Connect(const HostSettings& hosts);
@@ -26,7 +26,7 @@ class Etcd {
   absl::StatusOr<etcd::TxnResponse> Transact(const etcd::TxnRequest& request);
   absl::Status Compact(int64_t revision);
   absl::StatusOr<int64_t> GrantLease(Duration life);
-  // NotFound once it has run out.
+  // Fails with NotFound once the etcd lease has expired.
   absl::Status RenewLease(int64_t lease);
   absl::Status RevokeLease(int64_t lease);
 

@@ -4,13 +4,13 @@
 
 namespace weft {
 
-absl::StatusOr<Following> CatchUp(SharedLog& log, const LeaderState& leader_state, Journal& local) {
+absl::StatusOr<Following> CatchUp(SharedLog& log, const LeaderState& seen, Journal& local) {
   WEFT_ASSIGN_OR_RETURN(const ChangeSet progress, local.ReadProgress());
   Position own{progress.epoch, progress.sequence};
-  if (!leader_state.head || own.epoch > leader_state.head->epoch) return Following::kAhead;
-  while (own.sequence < leader_state.head->sequence) {
+  if (!seen.head || own.epoch > seen.head->epoch) return Following::kAhead;
+  while (own.sequence < seen.head->sequence) {
     WEFT_ASSIGN_OR_RETURN(const std::vector<v1::LogEntry> entries,
-                          log.Read(own.sequence, leader_state.head->sequence));
+                          log.Read(own.sequence, seen.head->sequence));
     if (entries.empty()) return Following::kAdrift;
     for (const v1::LogEntry& entry : entries) {
       const Position next{entry.changes().epoch(), entry.changes().sequence()};
@@ -20,7 +20,7 @@ absl::StatusOr<Following> CatchUp(SharedLog& log, const LeaderState& leader_stat
       own = next;
     }
   }
-  return own == *leader_state.head ? Following::kLevel : Following::kAdrift;
+  return own == *seen.head ? Following::kLevel : Following::kAdrift;
 }
 
 }  // namespace weft

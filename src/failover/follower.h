@@ -1,4 +1,4 @@
-// Keeps a standby's database up with the shared log.
+// Keeps a standby's database up to date with the shared log.
 #pragma once
 
 #include "failover/shared_log.h"
@@ -7,12 +7,13 @@
 namespace weft {
 
 enum class Following : uint8_t {
-  kLevel,   // It has every batch.
-  kAhead,   // It is of a later epoch than the log: restored, or run without a standby.
-  kAdrift,  // The log does not lead on from it, so it needs a copy of the leader's.
+  kLevel,  // The database has every batch.
+  // The database has a later epoch than the log: it was restored, or ran without a standby.
+  kAhead,
+  kAdrift,  // The log does not continue from the database, so the standby must copy the leader's.
 };
 
-// Applies the batches up to the board's head.
-absl::StatusOr<Following> CatchUp(SharedLog& log, const LeaderState& leader_state, Journal& local);
+// Applies the log's batches to `local`, up to the head in `seen`.
+absl::StatusOr<Following> CatchUp(SharedLog& log, const LeaderState& seen, Journal& local);
 
 }  // namespace weft

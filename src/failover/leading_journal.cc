@@ -15,23 +15,23 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// A standby takes over so long after the leader was last heard of.
+// The life of the etcd lease: a standby takes over this long after the leader last renewed it.
 constexpr Duration kLeaseLife(5);
 
-// A standby that is further behind copies the database instead.
+// Limits on the log's size. A standby that is further behind copies the database instead.
 constexpr size_t kMostEntriesKept = 50'000;
 constexpr size_t kMostBytesKept = size_t{256} << 20U;
 
 class LeadingJournal final : public Journal {
  public:
-  LeadingJournal(SharedLog& log, LeaderState leader_state, std::unique_ptr<Journal> local,
-                 Position own, int64_t lease, milliseconds granted_at, Deposition deposed)
+  LeadingJournal(SharedLog& log, LeaderState seen, std::unique_ptr<Journal> local, Position own,
+                 int64_t lease, milliseconds granted_at, Deposition deposed)
       : log_(log),
-        leader_state_(std::move(leader_state)),
+        seen_(std::move(seen)),
         local_(std::move(local)),
         epoch_(own.epoch),
         lease_(lease),
-        leader_revision_(leader_state_.leader_revision),
+        leader_revision_(seen_.leader_revision),
         renewed_at_(granted_at),
         deposed_(std::move(deposed)),
         renewer_(std::in_place, milliseconds(500), [this] { Renew(); }),
@@ -51,16 +51,17 @@ class LeadingJournal final : public Journal {
     *entry.mutable_changes() = Encode(changes);
     WEFT_ASSIGN_OR_RETURN(const std::string sealed, log_.Seal(entry));
     WEFT_RETURN_IF_ERROR(RetryWhileLeading(
-        [&] { return log_.Append({changes.epoch, changes.sequence}, sealed, leader_state_); }));
+        [&] { return log_.Append({changes.epoch, changes.sequence}, sealed, seen_); }));
     epoch_ = changes.epoch;
     Count(changes.sequence, sealed.size());
-    // It is committed now, so a controller that cannot store it must leave it to one that can.
+    // The batch is committed in etcd, so a controller that cannot store it must give up the lead to
+    // one that can.
     const absl::Status stored = local_->Commit(changes);
     return stored.ok() ? stored : absl::AbortedError(stored.message());
   }
 
   absl::Status Confirm() override {
-    return RetryWhileLeading([this] { return log_.Check(leader_state_); });
+    return RetryWhileLeading([this] { return log_.Check(seen_); });
   }
   bool Leads() const override { return SinceBoot() < renewed_at_.load() + kLeaseLife; }
 
@@ -75,7 +76,8 @@ class LeadingJournal final : public Journal {
   }
 
  private:
-  // After a failure nobody knows what etcd has, and only the next leader will.
+  // Every final failure becomes Aborted, which ends the lead: this controller cannot know whether
+  // etcd took the write, and only the next leader will find out.
   absl::Status RetryWhileLeading(absl::FunctionRef<absl::Status()> call) const {
     absl::Status status;
     WaitUntil(2 * kLeaseLife, [&] {
@@ -85,12 +87,12 @@ class LeadingJournal final : public Journal {
     return status.ok() ? status : absl::AbortedError(status.message());
   }
 
-  // etcd renews a lease without consulting a quorum, and even if the leader's key is gone. So a
-  // renewal counts only once a read has confirmed it.
+  // etcd renews its leases without consulting a quorum, and even if the leader's key is gone. So
+  // a renewal counts only once a read has confirmed it.
   absl::Status RenewAndConfirm() {
     WEFT_RETURN_IF_ERROR(log_.etcd().RenewLease(lease_));
-    WEFT_ASSIGN_OR_RETURN(const LeaderState now, log_.Look());
-    return now.leader_revision == leader_revision_
+    WEFT_ASSIGN_OR_RETURN(const LeaderState current, log_.Look());
+    return current.leader_revision == leader_revision_
                ? absl::OkStatus()
                : absl::NotFoundError("etcd does not have it as the leader");
   }
@@ -120,11 +122,11 @@ class LeadingJournal final : public Journal {
   }
 
   SharedLog& log_;
-  LeaderState leader_state_;
+  LeaderState seen_;
   std::unique_ptr<Journal> local_;
   uint64_t epoch_;
   int64_t lease_;
-  int64_t leader_revision_;  // A copy for the renewer's thread, since commits change the board.
+  int64_t leader_revision_;  // A copy for the renewer's thread, since commits change seen_.
   std::atomic<milliseconds> renewed_at_;
   Deposition deposed_;
 
@@ -140,19 +142,18 @@ class LeadingJournal final : public Journal {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Journal>> TakeLead(SharedLog& log, const std::string& name,
-                                                  LeaderState leader_state,
-                                                  std::unique_ptr<Journal>& local,
+                                                  LeaderState seen, std::unique_ptr<Journal>& local,
                                                   Deposition deposed) {
   WEFT_ASSIGN_OR_RETURN(const ChangeSet progress, local->ReadProgress());
   const Position own{progress.epoch, progress.sequence};
   const milliseconds granted_at = SinceBoot();
   WEFT_ASSIGN_OR_RETURN(const int64_t lease, log.etcd().GrantLease(kLeaseLife));
-  WEFT_RETURN_IF_ERROR(log.Claim(name, lease, leader_state));
-  // What the last leader left half written; or all, if this database does not follow from it.
-  WEFT_RETURN_IF_ERROR(
-      log.Erase(leader_state.head == own ? own.sequence + 1 : 0, UINT64_MAX, leader_state));
-  return std::make_unique<LeadingJournal>(log, std::move(leader_state), std::move(local), own,
-                                          lease, granted_at, std::move(deposed));
+  WEFT_RETURN_IF_ERROR(log.Claim(name, lease, seen));
+  // Erase the entry that the last leader may have left half written. If this database is not at the
+  // log's head, erase the whole log.
+  WEFT_RETURN_IF_ERROR(log.Erase(seen.head == own ? own.sequence + 1 : 0, UINT64_MAX, seen));
+  return std::make_unique<LeadingJournal>(log, std::move(seen), std::move(local), own, lease,
+                                          granted_at, std::move(deposed));
 }
 
 }  // namespace weft

@@ -1,5 +1,5 @@
-// The journal of a controller that leads: a batch goes to etcd, if that still has it as the leader,
-// and then to its own database.
+// The journal of the leading controller. A batch is written first to etcd, which accepts it only
+// while this controller is the leader, and then to the local database.
 #pragma once
 
 #include <functional>
@@ -11,14 +11,13 @@
 
 namespace weft {
 
-// Called from another thread once the lead can no longer be counted on.
+// Called from another thread once this controller cannot be sure that it still leads.
 using Deposition = std::function<void(const absl::Status& cause)>;
 
-// Claims the lead, with `board` as last seen. `local` is taken only on success. The lead is given
-// up when the result is destroyed.
+// Becomes the leader, provided that etcd still matches `seen`. Takes ownership of `local`
+// only on success. Destroying the result gives up the lead.
 absl::StatusOr<std::unique_ptr<Journal>> TakeLead(SharedLog& log, const std::string& name,
-                                                  LeaderState leader_state,
-                                                  std::unique_ptr<Journal>& local,
+                                                  LeaderState seen, std::unique_ptr<Journal>& local,
                                                   Deposition deposed);
 
 }  // namespace weft

@@ -29,18 +29,18 @@ absl::StatusOr<LeaderState> SharedLog::Look() {
     request.add_success()->mutable_read()->set_key(prefix_ + name);
   WEFT_ASSIGN_OR_RETURN(const etcd::TxnResponse response, etcd_->Transact(request));
   if (response.responses_size() != 2) return absl::DataLossError("etcd's answer is incomplete");
-  LeaderState leader_state;
+  LeaderState seen;
   for (const etcd::KeyValue& leader : response.responses(0).read().kvs())
-    leader_state = {leader.value(), leader.create_revision()};
+    seen = {leader.value(), leader.create_revision()};
   for (const etcd::KeyValue& head : response.responses(1).read().kvs()) {
     const std::pair<Text, Text> numbers = absl::StrSplit(head.value(), ' ');
-    Position& position = leader_state.head.emplace();
+    Position& position = seen.head.emplace();
     if (!absl::SimpleAtoi(numbers.first, &position.epoch) ||
         !absl::SimpleAtoi(numbers.second, &position.sequence))
       return absl::DataLossError(head.key() + " in etcd is damaged");
-    leader_state.head_revision = head.mod_revision();
+    seen.head_revision = head.mod_revision();
   }
-  return leader_state;
+  return seen;
 }
 
 absl::StatusOr<std::vector<v1::LogEntry>> SharedLog::Read(uint64_t after, uint64_t last) {
@@ -64,35 +64,34 @@ absl::StatusOr<std::vector<v1::LogEntry>> SharedLog::Read(uint64_t after, uint64
   return entries;
 }
 
-absl::StatusOr<int64_t> SharedLog::Guarded(etcd::TxnRequest request,
-                                           const LeaderState& leader_state) {
+absl::StatusOr<int64_t> SharedLog::Guarded(etcd::TxnRequest request, const LeaderState& seen) {
   etcd::Compare& leader = *request.add_compare();
   leader.set_target(etcd::Compare::CREATE);
   leader.set_key(prefix_ + "leader");
-  leader.set_create_revision(leader_state.leader_revision);
+  leader.set_create_revision(seen.leader_revision);
   etcd::Compare& head = *request.add_compare();
   head.set_target(etcd::Compare::MOD);
   head.set_key(prefix_ + "head");
-  head.set_mod_revision(leader_state.head_revision);
+  head.set_mod_revision(seen.head_revision);
   WEFT_ASSIGN_OR_RETURN(const etcd::TxnResponse response, etcd_->Transact(request));
   if (!response.succeeded()) return absl::AbortedError("etcd does not have it as the leader");
   return response.header().revision();
 }
 
-absl::Status SharedLog::Claim(const std::string& name, int64_t lease, LeaderState& leader_state) {
+absl::Status SharedLog::Claim(const std::string& name, int64_t lease, LeaderState& seen) {
   etcd::TxnRequest request;
   AddPut(prefix_ + "leader", name, request).set_lease(lease);
-  WEFT_ASSIGN_OR_RETURN(leader_state.leader_revision, Guarded(std::move(request), leader_state));
-  leader_state.leader = name;
+  WEFT_ASSIGN_OR_RETURN(seen.leader_revision, Guarded(std::move(request), seen));
+  seen.leader = name;
   return absl::OkStatus();
 }
 
 // A member of etcd answers a transaction that has no operations from its own copy, even when it is
 // cut off. One ordinary read makes it consult a quorum before it compares.
-absl::Status SharedLog::Check(LeaderState& leader_state) {
+absl::Status SharedLog::Check(LeaderState& seen) {
   etcd::TxnRequest request;
   request.add_success()->mutable_read()->set_key(prefix_ + "leader");
-  return Guarded(std::move(request), leader_state).status();
+  return Guarded(std::move(request), seen).status();
 }
 
 void SharedLog::AddErase(uint64_t first, uint64_t last, etcd::TxnRequest& request) const {
@@ -101,17 +100,17 @@ void SharedLog::AddErase(uint64_t first, uint64_t last, etcd::TxnRequest& reques
   range.set_range_end(EntryKey(last) + "~");
 }
 
-absl::Status SharedLog::Erase(uint64_t first, uint64_t last, LeaderState& leader_state) {
+absl::Status SharedLog::Erase(uint64_t first, uint64_t last, LeaderState& seen) {
   etcd::TxnRequest request;
   AddErase(first, last, request);
-  return Guarded(std::move(request), leader_state).status();
+  return Guarded(std::move(request), seen).status();
 }
 
 absl::StatusOr<std::string> SharedLog::Seal(const v1::LogEntry& entry) const {
   return Encrypt(key_, entry.SerializeAsString());
 }
 
-absl::Status SharedLog::Append(Position next, Text sealed, LeaderState& leader_state) {
+absl::Status SharedLog::Append(Position next, Text sealed, LeaderState& seen) {
   constexpr size_t kPartBytes = size_t{1} << 20U;
   absl::StatusOr<int64_t> revision = 0;
   for (size_t start = 0; revision.ok() && start < sealed.size(); start += kPartBytes) {
@@ -120,16 +119,16 @@ absl::Status SharedLog::Append(Position next, Text sealed, LeaderState& leader_s
            sealed.substr(start, kPartBytes), request);
     if (start + kPartBytes >= sealed.size())
       AddPut(prefix_ + "head", absl::StrCat(next.epoch, " ", next.sequence), request);
-    revision = Guarded(std::move(request), leader_state);
+    revision = Guarded(std::move(request), seen);
   }
-  // An earlier attempt may have got through after all.
+  // An earlier call with the same entry may have succeeded after all.
   if (absl::IsAborted(revision.status())) {
-    WEFT_ASSIGN_OR_RETURN(const LeaderState now, Look());
-    if (now.leader_revision == leader_state.leader_revision && now.head == next)
-      revision = now.head_revision;
+    WEFT_ASSIGN_OR_RETURN(const LeaderState current, Look());
+    if (current.leader_revision == seen.leader_revision && current.head == next)
+      revision = current.head_revision;
   }
-  WEFT_RETURN_IF_ERROR(Assign(std::move(revision), leader_state.head_revision));
-  leader_state.head = next;
+  WEFT_RETURN_IF_ERROR(Assign(std::move(revision), seen.head_revision));
+  seen.head = next;
   return absl::OkStatus();
 }
 

@@ -1,9 +1,9 @@
-// The latest batches, in etcd. A batch is committed when it is there, and each controller's
-// database follows.
+// The latest batches, in etcd. A batch counts as committed once etcd has it, and each controller
+// then applies it to its own database.
 //
-//   weft/CLUSTER/leader        The name of the controller that leads, under its lease.
+//   weft/CLUSTER/leader        The name of the controller that leads, under its etcd lease.
 //   weft/CLUSTER/head          The epoch and sequence of the last batch.
-//   weft/CLUSTER/log/SEQ/PART  A weft.v1.LogEntry, encrypted, in parts that etcd takes.
+//   weft/CLUSTER/log/SEQ/PART  A weft.v1.LogEntry, encrypted, in parts small enough for etcd.
 #pragma once
 
 #include <memory>
@@ -25,7 +25,7 @@ struct Position {
 struct LeaderState {
   std::string leader;  // Empty if there is none.
   int64_t leader_revision = 0;
-  std::optional<Position> head;  // Missing until the first has led.
+  std::optional<Position> head;  // Unset until some controller has led.
   int64_t head_revision = 0;
 };
 
@@ -36,25 +36,27 @@ class SharedLog {
   Etcd& etcd() { return *etcd_; }
 
   absl::StatusOr<LeaderState> Look();
-  // Some of the entries after the first sequence, up to the second, as far as they are still kept.
+  // Reads entries from sequence `after` + 1 up to at most `last`. May return only the first few,
+  // and cannot return trimmed ones.
   absl::StatusOr<std::vector<v1::LogEntry>> Read(uint64_t after, uint64_t last);
 
-  // These change nothing, and fail with Aborted, unless the leader and the head are still those of
-  // `board`. They bring it up to date.
-  absl::Status Claim(const std::string& name, int64_t lease, LeaderState& leader_state);
-  absl::Status Check(LeaderState& leader_state);
-  absl::Status Erase(uint64_t first, uint64_t last, LeaderState& leader_state);
-  // It may be repeated after any failure, with the same bytes.
-  absl::Status Append(Position next, Text sealed, LeaderState& leader_state);
+  // Claim, Check, Erase and Append fail with Aborted, and change nothing, unless etcd's leader and
+  // head still match `seen`. On success they update `seen`.
+  absl::Status Claim(const std::string& name, int64_t lease, LeaderState& seen);
+  absl::Status Check(LeaderState& seen);
+  absl::Status Erase(uint64_t first, uint64_t last, LeaderState& seen);
+  // After any failure, the call may be repeated with the same bytes.
+  absl::Status Append(Position next, Text sealed, LeaderState& seen);
   absl::StatusOr<std::string> Seal(const v1::LogEntry& entry) const;
 
-  // Needs no right to lead, since it drops only what every later leader has.
+  // Erases the entries up to `last`. This is safe without checking the lead, since every later
+  // leader already has them.
   absl::Status Trim(uint64_t last);
 
  private:
   std::string EntryKey(uint64_t sequence) const;
   void AddErase(uint64_t first, uint64_t last, etcd::TxnRequest& request) const;
-  absl::StatusOr<int64_t> Guarded(etcd::TxnRequest request, const LeaderState& leader_state);
+  absl::StatusOr<int64_t> Guarded(etcd::TxnRequest request, const LeaderState& seen);
 
   std::unique_ptr<Etcd> etcd_;
   std::string prefix_;
