@@ -67,7 +67,7 @@ std::string Acceptor::Objection(int connection, Uid user) {
 
 std::optional<Acceptor::Connection> Acceptor::Next() {
   while (true) {
-    // Without a free descriptor accept fails at once, whether or not anybody calls.
+    // Poll first: with no free descriptor, accept fails at once even if no client is waiting.
     pollfd waiting{.fd = socket_, .events = POLLIN};
     poll(&waiting, 1, -1);
     if ((waiting.revents & POLLHUP) != 0) return std::nullopt;

@@ -12,9 +12,10 @@
 
 namespace weft {
 
-// Once half of the descriptors are in use, a user who holds a quarter gets no more. The last ones
-// are for root and the daemon's own user, so that an administrator can still get in to end whatever
-// has used up the rest. Some spares serve them when it was not this socket that used them up.
+// Once half of the descriptors are in use, a user who holds a quarter of them gets no more. The
+// last descriptors are reserved for root and the daemon's own user, so that an administrator can
+// still connect and end whatever has used up the rest. A few spare descriptors are held open for
+// those two users, in case something other than this socket exhausts the limit.
 class Acceptor {
  public:
   using Warn = std::function<void(const std::string&)>;
@@ -25,8 +26,8 @@ class Acceptor {
 
   Acceptor(int socket, Warn warn);
 
-  // Waits for one that is let in. The others are closed at once, and their clients try again.
-  // Nothing once the socket has been shut down.
+  // Waits for the next connection that is allowed. Refused connections are closed at once, and
+  // their clients try again. Returns nothing once the socket has been shut down.
   std::optional<Connection> Next();
 
  private:
@@ -36,7 +37,7 @@ class Acceptor {
     uint64_t inode = 0;  // Tells whether the descriptor is still that connection.
   };
 
-  // Empty if the user may have it, or else the reason why not.
+  // Why the user may not keep this connection, or "" if they may.
   std::string Objection(int connection, Uid user);
   int64_t HeldBy(Uid user);
   void KeepSpares();
@@ -45,8 +46,8 @@ class Acceptor {
   int socket_;
   Warn warn_;
   std::vector<Fd> spares_;
-  absl::flat_hash_map<int, Holder> holders_;  // By descriptor. Some have been closed since.
-  absl::flat_hash_map<Uid, int64_t> held_;    // Counts those too, until the next recount.
+  absl::flat_hash_map<int, Holder> holders_;  // By descriptor. Some may have been closed.
+  absl::flat_hash_map<Uid, int64_t> held_;  // Includes closed connections, until the next recount.
   Clock::time_point recount_at_;
   Clock::time_point quiet_until_;
 };

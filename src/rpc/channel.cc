@@ -27,8 +27,8 @@ std::string AgentSocketBeside(const std::string& config_path, const std::string&
 grpc::ChannelArguments CommonArguments() {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
-  arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE,
-                   kLargestRequestBytes);  // It carries the text of errors.
+  // Metadata carries the text of errors.
+  arguments.SetInt(GRPC_ARG_MAX_METADATA_SIZE, kLargestRequestBytes);
   arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
   arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 1 << 20);

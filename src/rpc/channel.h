@@ -12,20 +12,22 @@
 
 namespace weft {
 
-// Above the largest script and environment together.
+// Larger than the largest script and environment together.
 inline constexpr int kLargestRequestBytes = 16 << 20;
 
 inline constexpr Text kSystemConfig = "/etc/weft/slurm.conf";
 inline constexpr Text kSystemHostFolder = "/var/lib/weft-host";
-// Begins the refusal of a relay that has no controller, and so has passed nothing on.
+// The start of the error from a relay that cannot reach a controller. It tells the client that the
+// call was not passed on.
 inline constexpr Text kNotRelayed = "this host's agent is not in touch with it";
 
-// $SLURM_CONF; or else the copy that a host has once it has joined; or else the system's file.
+// $SLURM_CONF if set; otherwise the copy that a host keeps once it has joined; otherwise the
+// system's file.
 std::string ConfigPath();
-// Clients find the controller from where the configuration lies, without reading it.
+// The controller's socket. Clients find it from the configuration's path, without reading the file.
 std::string SocketBeside(const std::string& config_path);
 
-// An agent's own socket, for srun. An empty `node` is the agent that stands in for all.
+// An agent's own socket, for srun. An empty `node` means the agent that stands in for every node.
 std::string AgentSocketBeside(const std::string& config_path, const std::string& node);
 
 // For both ends of a connection between hosts.
@@ -34,7 +36,8 @@ inline constexpr auto kKeepAlive =
                                                 {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 4000},
                                                 {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0}});
 grpc::ChannelArguments CommonArguments();
-// One connection, which is not remade if it breaks. Unavailable if nothing listens.
+// A channel over one connection, which is not reopened if it breaks. Fails with Unavailable if
+// nothing listens.
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const std::string& socket_path);
 
 absl::Status FromGrpc(const grpc::Status& status);

@@ -19,7 +19,8 @@
 namespace weft {
 
 // gRPC's own listeners do not reveal a peer's uid, so connections are accepted here and handed to
-// it. It keeps a descriptor open while any of its calls lives, so the number identifies the peer.
+// gRPC. gRPC keeps a descriptor open while any call on it is alive, so the descriptor's number
+// identifies the peer.
 class Listener {
  public:
   Listener() = default;
@@ -27,10 +28,11 @@ class Listener {
   Listener& operator=(const Listener&) = delete;
   ~Listener() { Stop(); }
 
-  // Serves those who connected to `socket` earlier, too.
-  // `warn` is told when descriptors run out.
+  // Serves a listening Unix socket, including clients that connected before this call. `warn` is
+  // called when descriptors run out.
   void Start(Fd socket, const std::vector<grpc::Service*>& services, Acceptor::Warn warn);
-  // In place of that. It drops a connection that has been dead for a few seconds.
+  // The alternative to Start, for a TCP port. A connection that has been dead for a few seconds is
+  // dropped.
   absl::Status StartRemote(uint32_t port,
                            const std::shared_ptr<grpc::ServerCredentials>& credentials,
                            const std::vector<grpc::Service*>& services);

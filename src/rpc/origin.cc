@@ -12,13 +12,13 @@ constexpr const char* kUidKey = "weft-uid";
 constexpr const char* kGidKey = "weft-gid";
 constexpr const char* kAnonymousKey = "weft-anonymous";
 
-// Empty unless it has exactly one.
+// Empty unless the certificate has exactly one value of the property.
 std::string PropertyOf(const grpc::AuthContext& certificate, const char* name) {
   const std::vector<grpc::string_ref> values = certificate.FindPropertyValues(name);
   return values.size() == 1 ? std::string(values[0].data(), values[0].size()) : "";
 }
 
-// All bits set means "no change" to the calls that set ids.
+// Rejects UINT32_MAX, which means "no change" to the system calls that set ids.
 std::optional<uint32_t> IdOf(const grpc::ServerContext& context, const char* key) {
   const auto found = context.client_metadata().find(key);
   uint32_t id = 0;

@@ -11,23 +11,23 @@
 
 namespace weft {
 
-// The names in certificates. No host's can be the controller's.
+// The DNS names in certificates. The suffix ensures that no host can have the controller's name.
 inline constexpr Text kControllerCertificateName = "controller.weft";
 inline constexpr Text kHostCertificateSuffix = ".host.weft";
 
 struct Origin {
   bool remote = false;
-  // From its certificate, if it showed one.
+  // The next three fields come from the caller's certificate, if it showed one.
   bool is_controller = false;
   std::string host;
   std::string enrolment;
-  // As the kernel says; or for a remote call, as its host does.
+  // The calling user according to the kernel or, for a remote call, according to the caller's host.
   std::optional<Peer> user;
-  bool anonymous = false;  // It asks for no more rights than anybody has.
+  bool anonymous = false;  // The caller asks for only the rights that everybody has.
 };
 
 Origin RemoteOrigin(const grpc::ServerContext& context);
-// For a call that passes on one of this user's.
+// Marks an outgoing call as relayed for `user`.
 void SpeakFor(const Peer& user, grpc::ClientContext& context);
 
 bool IsAnonymous(const grpc::ServerContext& context);
