@@ -12,10 +12,10 @@ weft_sources(weft_cli slurm/sacct slurm/sacctmgr slurm/seff slurm/sreport slurm/
 weft_sources(weft_cli slurm/scontrol slurm/sinfo slurm/sprio slurm/squeue)
 weft_sources(weft_cli weft/commands)
 weft_program(weft main.cc weft_cli grpc_static)
-# main.cc reports a thread that could not be started, which gRPC would pass over in silence.
+# main.cc reports a thread that could not be started, which gRPC would ignore.
 target_link_options(weft PRIVATE -Wl,--wrap=pthread_create)
 
-# The heavy commands, for which `weft` runs a program of their own.
+# The heavy commands, which `weft` runs through the separate program weft-admin.
 weft_program_library(weft_admin GRPC weft_cli weft_exec weft_sim weft_store weft_tls PkgConfig::HTTPLIB PkgConfig::HWLOC ZLIB::ZLIB)
 weft_sources(weft_admin weft/admin weft/sim weft/web)
 weft_optimise_lightly(weft_admin)
@@ -43,7 +43,7 @@ foreach(command IN LISTS commands)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${command}.link DESTINATION lib/weft/bin RENAME ${command})
 endforeach()
 
-# The manual pages and completions are what the commands say of their own options.
+# The manual pages and completions are generated from the commands' own tables of options.
 set(generated ${PROJECT_BINARY_DIR}/share)
 add_custom_command(
   OUTPUT ${generated}/compatibility.md

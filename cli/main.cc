@@ -17,7 +17,8 @@
 namespace weft {
 namespace {
 
-// These need libraries that would slow the start of every other command.
+// Runs a command in weft-admin. Such commands need libraries that would slow the start of every
+// other command.
 int RunAdmin(const Words& words) {
   Words command = {ProgramDirectory() + "/weft-admin", CommandName()};
   command.insert(command.end(), words.begin(), words.end());
@@ -100,8 +101,8 @@ int Main(Words words) {
 }  // namespace
 }  // namespace weft
 
-// The linker sends every call of pthread_create here, gRPC's included. gRPC goes on without a
-// thread that it was refused, and a call that needs the thread would then hang.
+// The linker sends every call of pthread_create here, including gRPC's. gRPC ignores a failure to
+// create a thread, and a call that needed the thread would hang, so the command exits instead.
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names.
 extern "C" int __real_pthread_create(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
 extern "C" int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes,

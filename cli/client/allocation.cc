@@ -10,13 +10,14 @@
 namespace weft {
 namespace {
 
-// Set when this process gives its job back, which is then no news to it.
+// Set when this process releases its own job, so that the job's end is not reported as a
+// revocation.
 std::atomic<bool>& Released() {
   static std::atomic<bool> released = false;
   return released;
 }
 
-// A command that is over in this time is spared a connection.
+// The keepalive starts after this delay, so that a very short command opens no connection for it.
 constexpr std::chrono::milliseconds kFirstContact(200);
 
 absl::Status Control(Client& client, JobControl control, JobId id) {
@@ -70,15 +71,15 @@ absl::StatusOr<HeldJob> HeldJob::Acquire(Client& client, JobOptions& options,
     }
     if (first) on_queued(view);
     if (patience && Clock::now() - began + Duration(6) > *patience) {
-      std::this_thread::sleep_for(
-          std::chrono::milliseconds(100));  // An attendance might outlast it.
+      // AttendJob could block past the deadline.
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
     } else {
       WEFT_RETURN_IF_ERROR(client.AttendJob(receipt.id, view.job.state));
     }
   }
 }
 
-absl::Status HeldJob::Attend(std::function<void(const Job&)> on_revoked) const {
+absl::Status HeldJob::StartKeepalive(std::function<void(const Job&)> on_revoked) const {
   return StartThread([id = job_.id, on_revoked = std::move(on_revoked)] {
     std::this_thread::sleep_for(kFirstContact);
     Client client;

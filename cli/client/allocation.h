@@ -1,4 +1,4 @@
-// An allocation that srun or salloc has made, and holds for as long as it lives.
+// An allocation that srun or salloc has made, and holds until it exits.
 #pragma once
 
 #include <functional>
@@ -9,7 +9,7 @@
 
 namespace weft {
 
-// "-I[SECONDS]"
+// The option --immediate, or -I[SECONDS].
 Option ImmediateOption(std::optional<Duration>& patience);
 
 class HeldJob {
@@ -23,10 +23,11 @@ class HeldJob {
   const Job& job() const { return job_; }
   const ClusterHeader& header() const { return header_; }
 
-  // Keeps in touch with the controller from other threads, one of which calls `on_revoked` if the
-  // job is ended by anyone else.
-  absl::Status Attend(std::function<void(const Job&)> on_revoked) const;
-  // `status` is as a shell gives it: above 128 for a signal.
+  // Starts the client keepalive on another thread, which calls `on_revoked` if anyone else ends the
+  // job.
+  absl::Status StartKeepalive(std::function<void(const Job&)> on_revoked) const;
+  // Gives the allocation back. `status` is the command's exit status as a shell gives it: above 128
+  // for a signal.
   void Release(Client& client, int status) const;
 
  private:
@@ -36,7 +37,7 @@ class HeldJob {
   ClusterHeader header_;
 };
 
-// One job, however old.
+// Looks up exactly one job, however old. Fails for an array.
 absl::StatusOr<JobListing> LookUpJob(Client& client, const std::string& id);
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// What a command says, and how it ends.
+// A command's output, error messages and exit status.
 #pragma once
 
 #include <string>
@@ -10,33 +10,35 @@ namespace weft {
 
 using Words = std::vector<std::string>;
 
-// Exit statuses: of sbatch, srun and salloc for a wrong option; and less the number of a signal.
+// kUsageStatus is the exit status of sbatch, srun and salloc for a wrong option. A command that a
+// signal ended has the status kSignalled plus the signal's number.
 inline constexpr int kUsageStatus = 255;
 inline constexpr int kSignalled = 128;
 
-// Messages begin with `speaker` instead, if it is given.
+// Messages begin with `speaker` if it is given, and otherwise with `name`.
 void SetCommandName(std::string name, std::string speaker = "");
 const std::string& CommandName();
 
-// To standard output, which is buffered.
+// Writes to standard output, through a buffer.
 void Print(Text text);
-template <typename... ServiceContext>
-void PrintLine(const ServiceContext&... parts) {
+template <typename... Parts>
+void PrintLine(const Parts&... parts) {
   Print(absl::StrCat(parts..., "\n"));
 }
 void Flush();
 // Flushes, and ends the process without waiting for gRPC's threads.
 [[noreturn]] void Exit(int status);
 
-// "sbatch: `message`", on standard error, with control characters other than newlines escaped.
+// Writes "COMMAND: `message`" to standard error, escaping control characters other than newlines.
 void Say(Text message);
-// The same without the command's name.
+// Like Say, without the command's name.
 void SayPlain(Text message);
 // Says "error: " and the message, and returns 1.
 int Fail(const absl::Status& status);
 inline int ExitStatus(const absl::Status& status) { return status.ok() ? 0 : Fail(status); }
 
-// Tools read a command's two streams merged, so a command that succeeds warns only a person.
+// Prints warnings only if standard error is a terminal. Tools often read both streams merged, and a
+// warning from a command that succeeded would break their parsing.
 void WarnOnTerminal(const std::vector<std::string>& warnings);
 
 // Asks on standard output, and reads the answer.

@@ -5,11 +5,11 @@
 
 namespace weft {
 
-// Its records, however old. NotFound if there are none.
+// The records of a job or array, however old. Fails with NotFound if there are none.
 absl::StatusOr<JobListing> FindJob(Client& client, const JobRef& job);
-// The same, once none is live.
+// Like FindJob, but first waits until all of the records have ended.
 absl::StatusOr<JobListing> AwaitEnd(Client& client, const JobRef& job);
-// The highest of their statuses, and at least 1 if any ended otherwise than COMPLETED.
+// The highest exit code of the jobs, and at least 1 if any did not end as COMPLETED.
 int ExitStatusOf(const JobListing& ended);
 
 }  // namespace weft

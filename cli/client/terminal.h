@@ -1,4 +1,4 @@
-// srun's own terminal, while a task has it.
+// Controls srun's own terminal while a task uses it.
 #pragma once
 
 #include <termios.h>
@@ -9,7 +9,8 @@
 
 namespace weft {
 
-// Passes every key through, Ctrl-C too, until it is destroyed. Does nothing without a terminal.
+// Passes every key through, including Ctrl-C, until it is destroyed. Does nothing if standard input
+// is not a terminal.
 class RawTerminal {
  public:
   RawTerminal();

@@ -16,7 +16,7 @@ constexpr Text kNoThread = "cannot start a thread";
 
 thread_local bool inside_start_thread = false;
 
-// Any thread may call this, so it leaves the console's buffer alone.
+// Any thread may call this, so it does not touch the console's buffer.
 [[noreturn]] void ExitWithError(const absl::Status& status) {
   WriteAll(STDERR_FILENO, absl::StrCat(CommandName(), ": error: ", status.message(), "\n"))
       .IgnoreError();

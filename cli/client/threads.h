@@ -11,7 +11,8 @@ namespace weft {
 // the text names the limits that can have caused it.
 absl::Status SpawnError(Text what, int error);
 
-// Starts a detached thread, for a caller that has something to undo if that fails.
+// Starts a detached thread. Returns an error instead of exiting, for a caller that has something to
+// undo.
 absl::Status StartThread(std::function<void()> body);
 
 // Ends the command with an error message, unless the failed call came from StartThread.

@@ -8,11 +8,11 @@
 
 namespace weft {
 
-// In hours of the resource. Memory counts in GiB.
+// Amounts are in resource-hours. Memory counts in GiB-hours.
 struct Allowance {
   std::string unit;
   double allowed = 0;
-  double used = 0;  // With running jobs.
+  double used = 0;  // Includes running jobs.
 
   double Percent() const { return allowed > 0 ? 100 * used / allowed : 100; }
 };

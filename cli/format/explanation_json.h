@@ -1,4 +1,4 @@
-// Why a job waits, for programs.
+// The output of `weft why` as JSON.
 #pragma once
 
 #include "cli/format/json.h"

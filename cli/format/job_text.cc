@@ -59,7 +59,7 @@ std::string ExitCode(const StepResult& result) {
 
 std::string ExitCode(const Job& job) {
   if (job.state == JobState::kOutOfMemory) return ExitCode(StepResult{.out_of_memory = true});
-  // The signal that stopped a job was the scheduler's, and is shown on its steps only.
+  // If the scheduler stopped the job, the signal is shown only on the job's steps.
   return job.attempt && !job.attempt->result.stopped ? ExitCode(job.attempt->result) : "0:0";
 }
 

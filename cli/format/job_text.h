@@ -7,16 +7,16 @@
 
 namespace weft {
 
-// What it holds once it has started, and until then what it asks for.
+// What the job holds once it has started, and until then what it asks for.
 Tres HeldTres(const Job& job);
 Tres RequestedTres(const Job& job);
 uint32_t TaskCount(const Job& job);
 std::string NodeList(const Job& job);
 
-// Actual, or else expected. kNoTime if nothing can be said.
+// The actual time, or else the expected one. kNoTime if neither is known.
 Time StartTime(const JobView& view);
 Time EndTime(const JobView& view, Time now);
-// kNoTime while a hold or a dependency stands in the way.
+// kNoTime while a hold or a dependency blocks the job.
 Time EligibleTime(const Job& job);
 
 // "STATUS:SIGNAL"
@@ -28,7 +28,7 @@ std::string ArrayTasks(const Job& job);
 std::string TresList(Text gres, Text gpus);
 uint32_t MinCpusPerNode(const Job& job);
 
-// Orders by job, and within an array by task.
+// A sort key that orders by job, and within an array by task.
 int64_t JobRank(const Job& job);
 
 }  // namespace weft

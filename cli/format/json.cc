@@ -8,7 +8,8 @@
 namespace weft {
 
 std::string Dump(const Json& value, int indent) {
-  // The library escapes only the characters below U+0020, or else all that are not ASCII.
+  // The JSON library escapes either only the characters below U+0020 or all non-ASCII ones, so the
+  // remaining control characters are escaped here.
   std::string text = value.dump(indent, ' ', false, Json::error_handler_t::replace);
   const auto is_plain = [](char byte) { return static_cast<unsigned char>(byte) < 0x7F; };
   if (std::ranges::all_of(text, is_plain)) return text;

@@ -12,7 +12,7 @@ using Json = nlohmann::ordered_json;
 // character is written as \uXXXX, which a parser reads back and a terminal does not obey.
 std::string Dump(const Json& value, int indent = -1);
 
-// For a page that a browser draws: each string has been through Printable.
+// Like Dump, but passes each string through Printable, for display in a browser.
 std::string DumpForPage(Json value);
 
 }  // namespace weft

@@ -16,7 +16,7 @@ int64_t Seconds(Time time) { return time < kNever ? UnixSeconds(time) : 0; }
 Json TaskOf(const Job& job) {
   return job.array_tasks.size() == 1 ? Json(job.array_tasks.front()) : Json();
 }
-// In minutes.
+// The time limit in minutes, or null.
 Json LimitOf(const Job& job) {
   return job.time_limit < kUnlimited ? Json(DivideUp(job.time_limit.count(), 60)) : Json();
 }
@@ -49,7 +49,7 @@ Json TimesOf(const UsageRow& row) {
           {"total", cpu(row.usage.user_cpu_micros + row.usage.system_cpu_micros)}};
 }
 
-// From "STATUS:SIGNAL".
+// Converts "STATUS:SIGNAL".
 Json ExitOf(Text text) {
   const auto [code, signal] = std::pair<Text, Text>(absl::StrSplit(text, ':'));
   Json json = {{"status", signal != "0" ? "SIGNALED"
@@ -60,7 +60,7 @@ Json ExitOf(Text text) {
   return json;
 }
 
-// As wait(2) gives it.
+// The status as wait(2) encodes it.
 int64_t WaitStatus(const StepResult& result) { return (result.exit_code * 256) + result.signal; }
 
 void AddHoldings(const Job& job, Json& json) {

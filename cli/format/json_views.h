@@ -1,5 +1,5 @@
-// --json: records under the names that Slurm 22.05's OpenAPI gives their fields. What Weft does not
-// have is left out.
+// Records for --json, with the field names of Slurm 22.05's OpenAPI. Fields that Weft does not have
+// are left out.
 #pragma once
 
 #include <string>
@@ -9,19 +9,19 @@
 
 namespace weft {
 
-// Each is one object, on one line.
+// Each of these functions returns one object, on one line.
 std::string JobJson(const JobView& view, const ClusterHeader& header);
-// The job's row is first.
+// `rows` holds the job's row, and then those of its steps.
 std::string AccountingJson(const std::vector<UsageRow>& rows);
 std::string StepJson(const UsageRow& step);
 std::string NodeJson(const ClusterView& cluster, NodeIndex index);
 std::string PartitionJson(const ClusterView& cluster, const Partition& partition);
 std::string ReservationJson(const Reservation& reservation);
 std::string LicenseJson(const LicenseView& license);
-// Of texts alone.
+// An object whose values are all strings.
 std::string PlainJson(const std::vector<Setting>& fields);
 
-// The whole document, with the records under `name`.
+// Prints the whole document, with the records under `name`.
 void PrintJsonList(Text name, const std::vector<std::string>& records);
 
 }  // namespace weft

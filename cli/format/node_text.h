@@ -7,7 +7,7 @@
 
 namespace weft {
 
-// In the order in which sinfo sorts them.
+// A node's state as sinfo shows it, in the order in which sinfo sorts.
 enum class ShownState : uint8_t {
   kIdle,
   kAllocated,
@@ -20,11 +20,11 @@ enum class ShownState : uint8_t {
   kMaintenance
 };
 ShownState StateOf(const NodeView& view);
-// With a '*' if the node does not respond.
+// The state's name, with a '*' if the node is not responding.
 Cell ShowNodeState(const NodeView& view, bool compact);
 // "MIXED+DRAIN"
 std::string ShowNodeFlags(const NodeView& view);
-// Empty if it is in service and responds.
+// Empty if the node is in service and responding.
 std::string NodeReason(const NodeView& view);
 
 // "gpu:a100:2,tmp:890G"
@@ -40,7 +40,7 @@ std::vector<const Partition*> PartitionsOf(const ClusterView& cluster, NodeIndex
 
 int64_t BillingIn(const ClusterView& cluster, const Partition& partition, const Tres& tres);
 Tres CapacityOf(const std::vector<const NodeView*>& nodes);
-// Billed as in the dearest of its partitions.
+// A node's resources. The billing is the highest among the node's partitions.
 Tres ConfiguredTres(const ClusterView& cluster, NodeIndex index);
 Tres UsedTres(const NodeView& view);
 

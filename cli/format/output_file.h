@@ -11,7 +11,7 @@ namespace weft {
 // does not follow a link at `path`.
 absl::Status WriteOutputFile(const std::string& path, Text bytes);
 
-// The same, except that other users lose all access to a regular file before it is written.
+// Like WriteOutputFile, but first removes other users' access to a regular file.
 absl::Status WritePrivateOutputFile(const std::string& path, Text bytes);
 
 }  // namespace weft

@@ -20,7 +20,7 @@ size_t SequenceStartLength(Text text) {
   return std::min(text.find_first_not_of("0123456789;:", 2), text.size());
 }
 
-// Where the last bytes begin that could be the start of something longer.
+// Where an incomplete character or escape sequence begins at the end of `text`, or text.size().
 size_t FindUnfinishedEnd(Text text) {
   for (size_t length = 1; length <= std::min(text.size(), kLongestSequence); ++length) {
     const Text end = text.substr(text.size() - length);
@@ -40,7 +40,7 @@ OutputFilter OutputFilter::ForStandardOutput(Keep on_terminal) {
   return OutputFilter(isatty(STDOUT_FILENO) == 1 ? on_terminal : Keep::kEverything);
 }
 
-// The length of the control at the start of `text` if the terminal may have it, or else 0.
+// The length of the control character or sequence at the start of `text` if it is kept, or else 0.
 size_t OutputFilter::KeptLength(Text text) const {
   if (text[0] == '\n' || text[0] == '\t' || absl::StartsWith(text, "\r\n")) return 1;
   if (keep_ != Keep::kColours) return 0;

@@ -1,4 +1,4 @@
-// Keeps a job's output or script from driving the terminal that shows it.
+// Keeps a job's output or script from sending control sequences to the terminal that shows it.
 #pragma once
 
 #include <cstdint>
@@ -13,15 +13,16 @@ class OutputFilter {
  public:
   enum class Keep : uint8_t {
     kEverything,  // For a pipe or a file, which gets the bytes as they are.
-    kColours,  // Lines and tabs, and also colours and what a progress bar needs to redraw itself.
-    kLines,    // Only line ends and tabs.
+    kColours,     // Also colours, and what a progress bar needs to redraw itself.
+    kLines,       // Only line ends and tabs.
   };
 
   explicit OutputFilter(Keep keep) : keep_(keep) {}
   // Keeps everything if standard output is not a terminal.
   static OutputFilter ForStandardOutput(Keep on_terminal);
 
-  // Holds back a character or an escape sequence that the piece may have cut short.
+  // Returns the filtered piece. Holds back a character or escape sequence that may continue in the
+  // next piece.
   std::string Add(Text piece);
   // Returns what was held back, and switches off any colour that was kept.
   std::string Finish();

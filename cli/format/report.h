@@ -1,4 +1,5 @@
-// The reports of sacct, sstat, sacctmgr and sshare: columns under a rule, or values between bars.
+// The reports of sacct, sstat, sacctmgr and sshare: aligned columns under a line of dashes, or
+// values separated by '|'.
 #pragma once
 
 #include <string>
@@ -26,7 +27,7 @@ Option HelpFormatOption(std::vector<FieldName> (*fields)());
 
 class ReportPrinter {
  public:
-  // A field's name may be cut short; the first that begins so is meant.
+  // A field's name may be abbreviated, and then means the first field that begins that way.
   static absl::StatusOr<ReportPrinter> Make(ReportStyle style, Text default_format,
                                             std::vector<FieldName> fields);
 

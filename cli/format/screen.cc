@@ -19,7 +19,7 @@ std::string Paint(Ink ink, Text text) {
 }
 
 std::string Bar(double part, size_t width) {
-  // It looks empty or full only if it is.
+  // Round so that the bar looks empty only at 0, and full only at 1.
   const auto full =
       part >= 1
           ? width

@@ -20,14 +20,14 @@ enum class Ink : uint8_t {
   kCyan = 36
 };
 
-// Plain unless standard output is a terminal and NO_COLOR is unset or empty.
+// Colours the text if standard output is a terminal and NO_COLOR is unset or empty.
 std::string Paint(Ink ink, Text text);
 
 // "[####......]"
 std::string Bar(double part, size_t width);
 
-// Shown on standard error if that is a terminal, once the work has taken a moment, and wiped at the
-// end.
+// A progress bar on standard error, if that is a terminal. It appears only once the work has taken
+// a moment, and is erased at the end.
 class ProgressBar {
  public:
   ProgressBar(std::string label, size_t total) : label_(std::move(label)), total_(total) {}

@@ -46,7 +46,7 @@ struct SortKey {
   bool by_text;
 };
 
-// Adds the runs that are still equal to `ties`.
+// Sorts `rows` by one key, and adds each group of rows that are still equal to `ties`.
 void SortTie(std::span<size_t> rows, SortKey key, CellSource cell,
              std::vector<std::span<size_t>>& ties) {
   using Entry = std::pair<Cell, size_t>;
@@ -68,7 +68,7 @@ void SortTie(std::span<size_t> rows, SortKey key, CellSource cell,
   }
 }
 
-// As FitText of Printable, which most values have no need of.
+// Appends FitText(Printable(text)), with a fast path for plain ASCII.
 void AppendCell(Text text, const Column& column, std::string& line) {
   const bool plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
   if (!plain) {
@@ -176,14 +176,15 @@ absl::StatusOr<std::vector<size_t>> SortRows(Text keys, const std::vector<FieldN
   std::vector<size_t> order(rows);
   std::iota(order.begin(), order.end(), 0);
   const std::vector<Text> words = absl::StrSplit(keys, ',', absl::SkipEmpty());
-  // The runs of rows that are equal so far. Later keys are looked up for those alone.
+  // The groups of rows that are equal under the keys so far. Later keys are evaluated only for
+  // these.
   std::vector<std::span<size_t>> ties = {order};
   for (Text key : words) {
     const bool descending = absl::ConsumePrefix(&key, "-");
     absl::ConsumePrefix(&key, "+");
     if (absl::EqualsIgnoreCase(key, "cluster")) continue;  // All rows are of one cluster.
-    const bool by_text =
-        !absl::ConsumePrefix(&key, "#") && key == "P";  // "#P" is the configured order.
+    // "#P" is the configured order.
+    const bool by_text = !absl::ConsumePrefix(&key, "#") && key == "P";
     WEFT_ASSIGN_OR_RETURN(const size_t field,
                           WithContext("Invalid sort specification", FindLetter(key, fields)));
     for (const std::span<size_t> tie : std::exchange(ties, {}))

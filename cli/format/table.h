@@ -23,14 +23,14 @@ struct Cell {
   Cell(std::string value, int64_t order) : text(std::move(value)), rank(order) {}
 
   std::string text;
-  int64_t rank = 0;  // Sorts before the text does.
+  int64_t rank = 0;  // Cells sort by rank, and then by text.
 };
 
 struct FieldName {
-  char letter;  // After % in a format, or 0.
+  char letter;  // The letter after % in a format, or 0.
   Text names;   // Separated by blanks.
   Text heading;
-  int width = 0;  // The default, where a command has one. Negative: aligned left.
+  int width = 0;  // The default width, if the command has one. Negative: aligned left.
 };
 
 template <typename Row>
@@ -60,13 +60,13 @@ struct TableFormat {
   std::vector<Column> columns;
 };
 
-// "%.18i %9P": -o. A '#' for the width fits the column to its values.
+// Parses the format of -o, such as "%.18i %9P". A '#' for the width fits the column to its values.
 absl::StatusOr<TableFormat> ParseLetterFormat(Text text, const std::vector<FieldName>& fields);
-// "JobID:.10,Name:|": -O.
+// Parses the format of -O, such as "JobID:.10,Name:|".
 absl::StatusOr<TableFormat> ParseNamedFormat(Text text, const std::vector<FieldName>& fields);
-// In any letter case.
+// The index of the field with this name, in any letter case.
 std::optional<size_t> FindField(Text name, const std::vector<FieldName>& fields);
-// For a command's help.
+// Lists the fields for a command's help.
 std::string DescribeFields(const std::vector<FieldName>& fields);
 
 // Pads or cuts to `width` characters. A cut value ends in `cut_mark`, if there is one.
@@ -75,10 +75,10 @@ size_t CountCharacters(Text text);
 
 using CellSource = absl::FunctionRef<Cell(size_t row, size_t field)>;
 
-// The rows' numbers in the order of keys such as "P,-p". Equal rows keep their order.
+// Returns the row numbers, sorted by keys such as "P,-p". The sort is stable.
 absl::StatusOr<std::vector<size_t>> SortRows(Text keys, const std::vector<FieldName>& fields,
                                              size_t rows, CellSource cell);
-// Columns as wide as their values. A heading that begins with '>' is of one that is aligned right.
+// Prints columns as wide as their values. A column whose heading begins with '>' is aligned right.
 void PrintFitted(const std::vector<Text>& headings,
                  const std::vector<std::vector<std::string>>& rows);
 

@@ -25,15 +25,15 @@ struct NodeTotals {
   void Add(const NodeView& view);
 };
 
-// Of all the nodes, unless a partition is given.
+// Totals over a partition's nodes, or over all nodes if `partition` is null.
 NodeTotals TotalsOf(const ClusterView& cluster, const Partition* partition = nullptr);
 
 int64_t CountGpus(const std::vector<ResourceCount>& gres);
 
-// With expected starts.
+// A query for all jobs that have not ended, with their expected starts.
 JobQuery LiveJobsQuery();
 
-// Those that wait, the first to start first, and then those that have started.
+// Waiting jobs in order of expected start, and then the jobs that have started.
 std::vector<const JobView*> InQueueOrder(const JobListing& listing);
 
 }  // namespace weft

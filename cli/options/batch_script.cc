@@ -144,7 +144,7 @@ class Scanner {
       Warn(where, "this #SBATCH is ignored, since it is indented");
     } else if (!absl::EndsWith(word, "SBATCH") &&
                !DidYouMean(absl::AsciiStrToUpper(word), {std::string(kMark)}).empty()) {
-      // Those that end in SBATCH, as ##SBATCH does, have been switched off on purpose.
+      // A word that ends in SBATCH, such as ##SBATCH, is a directive switched off on purpose.
       Warn(where, absl::StrCat(Quoted(word), " is only a comment; did you mean #SBATCH?"));
     }
   }

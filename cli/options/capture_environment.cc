@@ -53,7 +53,7 @@ absl::Status ChooseVariables(Text exports, Environment& environment) {
                   [](const std::string& word) { return !word.starts_with("SLURM_"); });
     environment.variables.push_back(absl::StrCat("SLURM_EXPORT_ENV=", exports));
   }
-  // Of two words for one name, the later counts.
+  // If a name is listed twice, the later value wins.
   for (const std::string& item : items) {
     if (absl::StrContains(item, '=')) {
       environment.variables.push_back(item);

@@ -11,7 +11,7 @@ namespace weft {
 struct TaskDistribution {
   Distribution over_nodes = Distribution::kBlock;
   uint32_t plane_size = 0;
-  // Missing where the text leaves them to the default.
+  // Unset if the text leaves the order to the default.
   std::optional<CpuOrder> over_sockets;
   std::optional<CpuOrder> over_cores;
   bool pack = false;

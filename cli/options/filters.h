@@ -9,7 +9,8 @@
 
 namespace weft {
 
-// For an option that sets `list`: makes a repeat of it add to the list, as sacct's options do.
+// Wraps an action that replaces `list`, so that repeating the option adds to the list, as sacct's
+// options do.
 template <typename T>
 Action Accumulating(std::vector<T>& list, Action set) {
   return [&list, set = std::move(set)](Text value) {
@@ -20,7 +21,8 @@ Action Accumulating(std::vector<T>& list, Action set) {
   };
 }
 
-// Known accounts and QOS are kept in lower case, and may be asked for in any.
+// Adds the lower-case form of each name. Accounts and QOS are stored in lower case, but users may
+// type them in any case.
 inline void AddLowerCase(std::vector<std::string>& names) {
   for (const std::string& name : std::vector(names)) names.push_back(absl::AsciiStrToLower(name));
 }

@@ -59,7 +59,7 @@ std::string BashWords(const Options& options) {
   return absl::StrJoin(words, " ");
 }
 
-// The arguments of _arguments.
+// The arguments for zsh's completion function _arguments.
 std::string ZshWords(const Options& options) {
   Words words;
   for (const Option& option : options) {

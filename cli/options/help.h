@@ -8,10 +8,10 @@
 namespace weft {
 
 std::string RenderHelp(const Options& options, const Usage& usage);
-// For the build, which asks with --x-describe. The forms are man, bash, zsh and markdown.
+// Renders the options as man, bash, zsh or markdown. The build calls this through --x-describe.
 absl::StatusOr<std::string> RenderManual(Text form, const Options& options, const Usage& usage);
 
-// "sbatch", or "weft why": Slurm's commands have links of their own.
+// How users type this command: "sbatch" for Slurm's commands, and "weft why" for Weft's own.
 std::string Invocation();
 
 }  // namespace weft

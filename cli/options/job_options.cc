@@ -74,7 +74,7 @@ absl::Status SetHint(Text value, JobOptions& job) {
   return absl::OkStatus();
 }
 
-// "SOCKETS[:CORES[:THREADS]]", where '*' is any number. Of a range, the least counts.
+// "SOCKETS[:CORES[:THREADS]]", where '*' is any number. Of a range, only the minimum is used.
 absl::Status SetNodeShape(Text value, ResourceRequest& request) {
   const std::vector<Text> parts = absl::StrSplit(value, absl::MaxSplits(':', 2));
   const std::array targets = {&request.sockets_per_node, &request.cores_per_socket,
@@ -88,7 +88,7 @@ absl::Status SetNodeShape(Text value, ResourceRequest& request) {
   return absl::OkStatus();
 }
 
-// A list with a slash in it is a file's path.
+// A value that contains a slash is the path of a file of node names.
 Action SetNodes(std::string& nodes) {
   return [&nodes](Text value) {
     return absl::StrContains(value, '/') ? ReadNodeFile(value, nodes) : SetText(nodes)(value);
@@ -153,7 +153,7 @@ absl::Status SetGresFlags(Text value, ResourceRequest& request) {
   return absl::OkStatus();
 }
 
-// The text is kept for the node, which reads it again.
+// Checks the value with `parse` but stores its text, which the node parses again.
 template <typename Parser>
 Action SetChecked(std::string& text, Parser parse) {
   return [&text, parse](Text value) {
@@ -306,7 +306,8 @@ Options QueueOptions(JobOptions& job) {
   };
 }
 
-// Options that the job can do without, with a warning, and those that it cannot.
+// Slurm's options that Weft lacks: ignored with a warning if the job can do without them, and
+// otherwise refused.
 Options ForeignOptions(JobOptions& job) {
   Words& warnings = job.submission.spec.warnings;
   return {

@@ -20,12 +20,12 @@ struct JobOptions {
   std::vector<std::string> propagated_limits;
   // NAME=VALUE words that are passed on whatever --export says.
   std::vector<std::string> added_variables;
-  // Whether variables such as SLURM_MEM_PER_CPU are left out, since they are not about this job.
+  // Whether to drop variables such as SLURM_MEM_PER_CPU, because they describe another job.
   bool drops_job_options = false;
 
-  // Where the options now being applied come from, for messages; empty for the environment.
+  // Where the options being applied come from, for messages. Empty for the environment.
   std::string source;
-  // The first names of the options that were written out, and not only set by a variable.
+  // The first names of the options that were given explicitly, and not only through a variable.
   std::set<Text> written;
   struct MemoryOption {
     Text name;
@@ -40,11 +40,11 @@ void AddJobOptions(Options& options, JobOptions& job);
 Option OpenModeOption(JobSpec& spec);
 Options RetryOptions(JobSpec& spec);
 
-// Takes the one kind of memory option that was given. A variable gives way to another kind that is
-// written out. FinishJobOptions does this too.
+// Picks the memory option that applies, and fails if several kinds conflict. An explicit option
+// overrides a variable of another kind. FinishJobOptions calls this too.
 absl::Status ChooseMemory(JobOptions& job);
 
-// Settles what options say together, and fills in where the job is submitted from.
+// Checks the options against each other, and fills in where the job is submitted from.
 absl::Status FinishJobOptions(JobOptions& job);
 
 // What the job inherits from this process, as --export and --propagate say.
@@ -53,11 +53,12 @@ absl::StatusOr<Environment> CaptureEnvironment(const JobOptions& job);
 // --test-only: says when and where the job would start.
 absl::Status WillRun(Client& client, const Submission& submission);
 
-// Reports why a job or step could not be made, and returns the exit status: that of
-// SLURM_EXIT_IMMEDIATE if --immediate gave up, or that of SLURM_EXIT_ERROR, or 1.
+// Reports why a job or step could not be created, and returns the exit status:
+// $SLURM_EXIT_IMMEDIATE if --immediate gave up, and otherwise $SLURM_EXIT_ERROR. If the variable is
+// unset, returns 1.
 int FailJob(const absl::Status& status);
 
-// Names, separated by blanks or lines, as a host list.
+// Reads node names, separated by blanks or lines, from a file into a host list.
 absl::Status ReadNodeFile(Text path, std::string& nodes);
 
 }  // namespace weft

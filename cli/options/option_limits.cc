@@ -29,7 +29,7 @@ constexpr auto kLimits = std::to_array<std::pair<Text, Text>>({
     {"deadline", kDeadlineLimit},
 });
 
-// Zero if the text is not one count. The controller says what is wrong with it then.
+// Zero if the text is not a single count. The controller then reports what is wrong with it.
 int64_t GpuCount(Text text) {
   const absl::StatusOr<std::vector<ResourceCount>> gpus = ParseGpus(text);
   return gpus.ok() && gpus->size() == 1 ? gpus->front().count : 0;

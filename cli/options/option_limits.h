@@ -8,10 +8,11 @@ namespace weft {
 // Marks the job options in `options` that are only partly honoured, for the manual.
 void MarkPartlyHonoured(Options& options);
 
-// Adds a warning for each part that the job uses and that is neither honoured nor refused.
+// Adds a warning for each part of an option that the job uses, and that Weft neither honours nor
+// refuses.
 void WarnOfUnhonouredParts(JobOptions& job);
 
-// Fails if two options cannot both be honoured. A variable gives way to a written option.
+// Fails if two options cannot both be honoured. An explicit option overrides a variable.
 absl::Status SettleContradictions(JobOptions& job);
 
 }  // namespace weft

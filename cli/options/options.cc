@@ -13,9 +13,9 @@
 namespace weft {
 namespace {
 
-// Faults of syntax, which getopt reports without the word "error".
-template <typename... ServiceContext>
-absl::Status Misspelt(const ServiceContext&... parts) {
+// A syntax error, which is reported as getopt does: without the word "error".
+template <typename... Parts>
+absl::Status Misspelt(const Parts&... parts) {
   return absl::OutOfRangeError(absl::StrCat(parts...));
 }
 
@@ -49,7 +49,7 @@ absl::StatusOr<const Option*> FindLong(const Options& options, Text name) {
                   DidYouMean(absl::StrCat("--", name), known));
 }
 
-// Each of these consumes the option's value from `rest`, if it is a word of its own.
+// ApplyLong and ApplyShort consume the option's value from `rest`, if it is a separate word.
 absl::Status ApplyLong(const Options& options, Text word, std::span<const std::string>& rest) {
   const size_t equals = word.find('=');
   WEFT_ASSIGN_OR_RETURN(const Option* option, FindLong(options, word.substr(0, equals)));
@@ -167,7 +167,7 @@ absl::StatusOr<Words> ApplyOptions(const Options& options, std::span<const std::
 
 absl::Status ApplyVariable(const Option& option, const std::string& name) {
   const std::optional<std::string> value = GetVariable(name);
-  // A flag's variable switches it on by being set, unless it says no.
+  // Setting a flag's variable turns the flag on, unless the value is a form of "no".
   if (!value || (NeedsValue(option) && value->empty()) ||
       (option.value.empty() && !ParseYesNo(*value).value_or(true)))
     return absl::OkStatus();
@@ -186,7 +186,7 @@ absl::Status ApplyVariables(const Options& options, Text prefix) {
   return absl::OkStatus();
 }
 
-// Tools read the first two words to learn which of Slurm's interfaces they face.
+// Tools read the first two words to learn which version of Slurm's interface they face.
 std::string VersionLine() { return "slurm 22.05.8 (Weft " WEFT_VERSION ")"; }
 
 void AddHelp(Options& options, const Usage& usage, char help_letter) {

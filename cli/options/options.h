@@ -21,14 +21,15 @@ enum class Support : uint8_t { kHonoured, kPartly, kImplied, kNoted, kRefused };
 struct Option {
   Text names;   // Separated by blanks. The help shows the first.
   char letter;  // Or 0.
-  Text value;   // Its name in the help. Empty for a flag; wholly in brackets if it may be left out.
-  Text help;    // Empty to leave it out of the help.
+  // The value's name in the help. Empty for a flag; wholly in brackets for an optional value.
+  Text value;
+  Text help;  // Empty to leave the option out of the help.
   Action apply;
-  // Variables that set it too, separated by blanks; the later wins. A name takes the command's
-  // prefix, unless it begins with SLURM_ or SRUN_.
+  // Environment variables that also set the option, separated by blanks; the last one that is set
+  // wins. Each name gets the command's prefix, unless it begins with SLURM_ or SRUN_.
   Text variable;
   Support support = Support::kHonoured;
-  Text why;  // It is refused or has no effect; or which part of it is not honoured.
+  Text why;  // Why the option is refused or has no effect, or which part of it is not honoured.
 };
 using Options = std::vector<Option>;
 
@@ -39,9 +40,9 @@ Action SetFlag(bool& flag, bool value = true);
 Action SetText(std::string& text);
 Action SetList(std::vector<std::string>& list);
 Action SetCount(uint32_t& count, uint32_t least = 1);
-// An option that Slurm has and Weft does not.
+// An option that Slurm has and Weft refuses.
 Option Unsupported(Text names, char letter, Text value, Text why, Text variable = "");
-// An option that Weft does without, and adds a line to `warnings` for.
+// An option that Weft ignores. Using it adds a line to `warnings`.
 Option Noted(Text names, char letter, Text value, Text why, std::vector<std::string>& warnings,
              Text variable = "");
 // Marks an option as honoured except for what `limit` says. The part that is not honoured must be
@@ -50,7 +51,7 @@ Option Partly(Option option, Text limit);
 // An option that asks for what Weft does anyway.
 Option Implied(Text names, char letter);
 
-// The option of `options` that has this first name, which must be there.
+// The option whose first name is `name`. It must exist.
 Option& OptionNamed(Options& options, Text name);
 
 enum class Operands : uint8_t { kEndOptions, kAnywhere };
@@ -65,7 +66,7 @@ absl::Status ApplyVariable(const Option& option, const std::string& name);
 struct Usage {
   Text synopsis;
   Text summary;
-  std::function<std::string()> details;  // Follows the options. May be null.
+  std::function<std::string()> details;  // Printed after the options. May be null.
 };
 // Adds --help, --usage and --version, which print and exit. `options` must not move afterwards.
 void AddHelp(Options& options, const Usage& usage, char help_letter = 0);
@@ -76,7 +77,7 @@ int FailUsage(const absl::Status& status, int exit_status = 1);
 // For commands that take only options.
 absl::Status ApplyOnlyOptions(const Options& options, const Words& words, Text variable_prefix);
 
-// Whether `word` is the beginning of `name`, in any letter case, and not too short.
+// Whether `word` is a prefix of `name`, in any letter case, of at least `shortest` characters.
 bool Abbreviates(Text word, Text name, size_t shortest = 1);
 
 }  // namespace weft

@@ -11,7 +11,8 @@
 
 namespace weft {
 
-// In the local zone, and as $SLURM_TIME_FORMAT says. `otherwise` stands for kNoTime and kNever.
+// Formats in the local zone, as $SLURM_TIME_FORMAT says. Returns `otherwise` for kNoTime and
+// kNever.
 Cell ShowTime(Time time, Text otherwise);
 // "11:29" on the day of `now`, and otherwise "2026-12-27 11:29".
 std::string ShowMoment(Time time, Time now);
@@ -25,14 +26,17 @@ inline std::string OrNotApplicable(Text text) { return std::string(text.empty() 
 inline std::string CountOrStar(uint32_t count) { return count == 0 ? "*" : absl::StrCat(count); }
 
 Action SetUsers(std::vector<Uid>& users);
-// An empty filter means every state, so `matches_nothing` is set if none of them exists in Weft.
+// Sets `matches_nothing` if none of the given states exists in Weft, because the resulting empty
+// filter would match every state.
 Action SetStates(std::vector<JobState>& states, bool& matches_nothing);
 Action AddJobs(std::vector<std::string>& jobs);
-// One job, array or set of tasks for each word or item of a list. There must be one.
+// Parses operands, which may be comma-separated lists, into jobs, arrays or sets of tasks. Fails if
+// there are none.
 absl::StatusOr<std::vector<JobRef>> ReadJobOperands(const Words& operands);
 Option ClustersOption(std::vector<std::string>& clusters);
 
-// Runs `show` once, or for ever at this interval. Returns the exit status.
+// Runs `show` once if `seconds` is zero, and otherwise at that interval until it fails. Returns the
+// exit status.
 int Iterate(uint32_t seconds, absl::FunctionRef<int()> show);
 
 // Trackable resources, in the order that scontrol gives them.

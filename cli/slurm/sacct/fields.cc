@@ -34,7 +34,7 @@ std::string SortedTres(R r, const Tres& tres) {
   return absl::StrJoin(items, ",");
 }
 
-// Under an hour it has milliseconds.
+// A time under an hour is shown with milliseconds.
 std::string CpuTime(int64_t micros) {
   const int64_t millis = micros / 1000;
   if (millis == 0 || millis >= 3'600'000) return FormatClock(Duration(millis / 1000));
@@ -126,14 +126,15 @@ constexpr auto kSacctFields = std::to_array<Field<UsageRow>>({
     {{0, "WorkDir", "WorkDir", 20}, [](R r) { return OfJob(r, r.spec().work_dir); }},
 });
 
-// Slurm leaves these blank too where it does not gather them.
+// Fields that Weft does not measure. They are blank, as they are in Slurm when it does not gather
+// them.
 constexpr auto kUnmeasured = std::to_array<Text>(
     {"AdminComment", "AveCPUFreq", "AveDiskRead", "AveDiskWrite", "AvePages", "AveVMSize",
      "ConsumedEnergy", "ConsumedEnergyRaw", "Flags", "Layout", "MaxDiskRead", "MaxDiskWrite",
      "MaxPages", "MaxRSSNode", "MaxRSSTask", "MaxVMSize", "MinCPU", "SubmitLine", "SystemComment",
      "TRESUsageInMax", "TRESUsageInTot", "TRESUsageOutTot",
-     // These come last, so that they neither move a column of --format=all nor take an
-     // abbreviation.
+     // The fields below come last, so that they neither move a column of --format=all nor capture
+     // an abbreviation.
      "BlockID", "Container", "MaxDiskReadNode", "MaxDiskReadTask", "MaxDiskWriteNode",
      "MaxDiskWriteTask", "MaxPagesNode", "MaxPagesTask", "MaxVMSizeNode", "MaxVMSizeTask",
      "McsLabel", "MinCPUNode", "MinCPUTask", "TRESUsageInMaxNode", "TRESUsageInMaxTask",
@@ -152,7 +153,8 @@ UsageRow BatchRow(UsageRow row) {
     row.tres.gres.push_back({gres.name, gres.type, gres.count});
   row.exit_code = ExitCode(row.usage);
   row.measured = row.end != kNoTime;
-  // A job that is out of memory because of a step has a script that is not.
+  // If a step ran out of memory and the script did not, the batch row shows the script's own
+  // result.
   if (job.state == JobState::kOutOfMemory && !row.usage.out_of_memory)
     row.state = row.exit_code == "0:0" ? "COMPLETED" : "FAILED";
   if (job.state == JobState::kCancelled || row.usage.stopped || row.usage.lost)
@@ -196,7 +198,7 @@ std::vector<UsageRow> UsageRows(const JobView& view, const ClusterHeader& header
                .tres = HeldTres(job),
                .end = job.end_time,
                .elapsed = job.Elapsed(header.now)};
-  // Accounting has no state for a job that is still being stopped.
+  // sacct has no COMPLETING state, so such a job shows as RUNNING.
   row.state =
       std::string(StateName(job.state == JobState::kCompleting ? JobState::kRunning : job.state));
   if (job.state == JobState::kCancelled && job.cancelled_by)

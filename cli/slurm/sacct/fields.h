@@ -10,7 +10,7 @@
 
 namespace weft {
 
-// A job or one of its steps: the facts in which their rows differ.
+// One row of sacct: a job, or one of its steps.
 struct UsageRow {
   const JobView* view = nullptr;
   const ClusterHeader* header = nullptr;
@@ -37,14 +37,14 @@ struct UsageRow {
 // The job's row, and then those of its steps.
 std::vector<UsageRow> UsageRows(const JobView& view, const ClusterHeader& header);
 
-// With the largest of their memories.
+// Sums the samples of several GPUs, and takes the largest of their memory figures.
 GpuUse SumUp(const std::vector<GpuUse>& gpus);
 
-// Whether a list of JOB and JOB.STEP words leaves this row in. It does unless it names the row's
-// job only through other steps.
+// Whether a list of JOB and JOB.STEP words selects this row. A row is left out only if the list
+// names other steps of its job, and neither this step nor the whole job.
 bool NamesStep(const std::vector<std::string>& names, const UsageRow& row);
 
-// The limit that a running step has of its own, or kUnlimited.
+// A running step's own time limit, or kUnlimited.
 Duration StepTimeLimit(const UsageRow& row);
 
 const std::vector<Field<UsageRow>>& UsageFields();

@@ -53,7 +53,7 @@ absl::Status SetGroups(Text value, std::vector<Gid>& groups) {
   return absl::OkStatus();
 }
 
-// Of -a and -u, the later counts.
+// If both -a and -u are given, the later one wins.
 absl::Status AddUsers(Text value, SacctRequest& request) {
   std::vector<Uid>& users = request.query.filter.users;
   request.all_users = value == "-1";
@@ -150,7 +150,7 @@ absl::Status CompleteQuery(SacctRequest& request) {
   if (!request.all_users && filter.users.empty() && getuid() != 0) filter.users = {Uid(getuid())};
   if (query.since == kNoTime) {
     WEFT_ASSIGN_OR_RETURN(query.since, ReadTime("today", Outlook::kPast));
-    // A job that was running this morning is not what `sacct -s RUNNING` asks for.
+    // `sacct -s RUNNING` asks what is running now, not what was running since midnight.
     if (asks_for_live_states && query.until == kNoTime) query.since = kNoTime;
   }
   if (query.until == kNoTime || query.since <= query.until) return absl::OkStatus();
@@ -190,7 +190,7 @@ absl::Status Show(SacctRequest& request) {
     for (UsageRow& row : rows) {
       row.unit = request.unit == 0 && !request.convert_sizes ? 'M' : request.unit;
       if (request.truncate) Truncate(request.query, row);
-      // JOB.STEP names the step alone, unless -X has asked for the job instead.
+      // JOB.STEP prints only the step's row, unless -X asked for the job's row instead.
       if (!request.json && (!request.with_steps || NamesStep(request.named, row)))
         printer.PrintRow([&row](size_t field) { return UsageFields()[field].get(row); });
     }

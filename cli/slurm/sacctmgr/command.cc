@@ -74,7 +74,8 @@ absl::StatusOr<bool> ManagerCommand::Selects(const Entity& entity) const {
     selected &= Allows(accounts, entity.account) && Allows(partitions, entity.partition);
   for (const auto& [word, value] : conditions) {
     auto key = FindAccountKey(entity.kind, word, true);
-    // An association has the keys of its account and its user too, which are tested on those.
+    // A condition may be on a key of an association's account or user. Such a key is tested on that
+    // entity, and skipped here.
     const bool elsewhere =
         noun != Noun::kQos &&
         std::ranges::any_of(

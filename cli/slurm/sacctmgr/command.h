@@ -16,24 +16,25 @@ struct ManagerCommand {
 
   Verb verb = Verb::kShow;
   Noun noun = Noun::kAccount;
-  // What it is about. The noun's own names are among these. An empty list is any.
+  // The names that the command selects, including those that follow the noun. An empty list matches
+  // any name.
   Words accounts;
   Words users;
   Words qos;
   Words partitions;
   Words clusters;
-  std::vector<Setting> conditions;  // Further ones.
+  std::vector<Setting> conditions;  // Conditions on other keys than names.
   std::vector<Setting> settings;
   std::string format;
   bool with_associations = false;
   bool with_coordinators = false;
   bool as_tree = false;
 
-  // Tests its names, and those of the conditions that are keys of its kind.
+  // Whether the entity matches the names, and the conditions on keys that its kind has.
   absl::StatusOr<bool> Selects(const Entity& entity) const;
 };
 
-// Words may be cut short, or have an s at the end.
+// Keywords may be abbreviated or plural.
 absl::StatusOr<ManagerCommand> ParseManagerCommand(const Words& words);
 
 }  // namespace weft

@@ -29,7 +29,7 @@ std::string DumpWords(const Entity& entity) {
   return text;
 }
 
-// Splits at the colons outside quotes, but not at that of "gres/gpu:a100=2".
+// Splits at the colons outside quotes, except a colon within a TRES such as "gres/gpu:a100=2".
 absl::StatusOr<std::vector<std::string>> SplitWords(Text line) {
   std::vector<std::string> words(1);
   char quote = 0;

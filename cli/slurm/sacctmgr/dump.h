@@ -1,4 +1,4 @@
-// The file of `sacctmgr dump` and `sacctmgr load`, which is Slurm's.
+// Slurm's file format for `sacctmgr dump` and `sacctmgr load`.
 #pragma once
 
 #include <string>

@@ -96,7 +96,8 @@ absl::StatusOr<AccountEdit> Addition(const ManagerCommand& command, Attributes a
   return edit;
 }
 
-// The entities of one kind that the sentence is about. A user and their members go together.
+// The entities of one kind that the command selects. A condition on a user also selects among their
+// memberships, and the reverse.
 absl::StatusOr<std::vector<Entity>> Selected(const ManagerCommand& command,
                                              const AccountListing& listing, EntityKind kind) {
   std::map<EntityKind, std::set<std::string>> names;
@@ -146,7 +147,7 @@ absl::StatusOr<AccountEdit> EditFor(const ManagerCommand& command, const Account
   WEFT_ASSIGN_OR_RETURN(Attributes attributes, SortSettings(command));
   if (command.verb == Verb::kModify && attributes.empty())
     return Invalid("You didn't give me anything to set");
-  if (command.noun == Noun::kCluster) {  // There is one, and its settings are the root account's.
+  if (command.noun == Noun::kCluster) {  // The one cluster's settings are the root account's.
     if (command.verb == Verb::kDelete) return Invalid("the cluster cannot be deleted");
     return attributes.empty()
                ? AccountEdit()

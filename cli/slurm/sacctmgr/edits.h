@@ -1,4 +1,4 @@
-// What a sentence that adds, modifies or deletes comes to.
+// Turns a sacctmgr command that adds, modifies or deletes into an AccountEdit.
 #pragma once
 
 #include "cli/slurm/sacctmgr/command.h"
@@ -6,7 +6,7 @@
 
 namespace weft {
 
-// Empty if all that it adds is there already.
+// The edit is empty if everything that the command adds already exists.
 absl::StatusOr<AccountEdit> EditFor(const ManagerCommand& command, const AccountListing& listing);
 
 }  // namespace weft

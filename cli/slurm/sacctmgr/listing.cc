@@ -16,7 +16,8 @@ namespace {
 using Noun = ManagerCommand::Noun;
 using enum EntityKind;
 
-// The entities that a row's values come from, the first that has the key counting.
+// The entities that supply a row's values: the row's own, and for an association its account and
+// user.
 struct Row {
   const Entity* own = nullptr;
   const Entity* account = nullptr;
@@ -214,7 +215,7 @@ class Lister {
         return own.partition;
       case kNameField:
         return own.name;
-      case kThresholdField:  // Never set. It keeps the other columns where Slurm has them.
+      case kThresholdField:  // Always empty; keeps the other columns in Slurm's positions.
         return "";
       case kHostField:
         return cluster_.controller_host;

@@ -74,7 +74,7 @@ absl::Status Transfer(Client& client, const SacctmgrRequest& request, const Word
   return WriteOutputFile(path.empty() ? listing.cluster + ".cfg" : path, WriteDump(listing));
 }
 
-absl::Status Obey(const SacctmgrRequest& request, const Words& words) {
+absl::Status RunManagerCommand(const SacctmgrRequest& request, const Words& words) {
   Client client;
   if (!words.empty() && (absl::EqualsIgnoreCase(words.front(), "dump") ||
                          absl::EqualsIgnoreCase(words.front(), "load")))
@@ -118,7 +118,8 @@ int Sacctmgr(const Words& words) {
            DescribeAccountKeys},
           'h');
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
-  return operands.ok() ? ExitStatus(Obey(request, *operands)) : FailUsage(operands.status());
+  return operands.ok() ? ExitStatus(RunManagerCommand(request, *operands))
+                       : FailUsage(operands.status());
 }
 
 }  // namespace weft

@@ -27,7 +27,7 @@ struct SallocRequest {
   bool bell = false;
 };
 
-// For the signal handler and the attending thread. Zero while there is no command.
+// Read by the signal handler and the keepalive thread. Zero while no command runs.
 std::atomic<pid_t> command_pid = 0;
 
 void PassOn(int signal) {
@@ -93,9 +93,9 @@ absl::StatusOr<int> RunCommand(const SallocRequest& request, const HeldJob& held
   for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2})
     std::ignore = std::signal(signal, PassOn);
   WEFT_ASSIGN_OR_RETURN(command_pid, StartCommand(request, held));
-  // A person's shell is left open, with whatever they were typing.
+  // By default an interactive shell gets no signal, so that its user does not lose their work.
   const int kill_signal = request.kill_signal.value_or(isatty(STDIN_FILENO) != 0 ? 0 : SIGTERM);
-  absl::Status attending = held.Attend([kill_signal](const Job& job) {
+  absl::Status keepalive = held.StartKeepalive([kill_signal](const Job& job) {
     const bool timed_out =
         job.state == JobState::kTimeout || job.attempt->outcome == JobState::kTimeout;
     const std::string news =
@@ -106,10 +106,11 @@ absl::StatusOr<int> RunCommand(const SallocRequest& request, const HeldJob& held
     WriteAll(STDERR_FILENO, absl::StrCat("salloc: ", news, "\n")).IgnoreError();
     if (const pid_t pid = command_pid; pid != 0 && kill_signal != 0) kill(pid, kill_signal);
   });
-  if (!attending.ok()) {
-    // The allocation is about to be given back. An interactive shell would ignore SIGTERM.
+  if (!keepalive.ok()) {
+    // The allocation is about to be released, so end the command. An interactive shell would ignore
+    // SIGTERM.
     kill(command_pid, SIGHUP);
-    return attending;
+    return keepalive;
   }
   int status = 0;
   while (waitpid(command_pid, &status, 0) < 0 && errno == EINTR) {

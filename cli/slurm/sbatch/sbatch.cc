@@ -48,8 +48,8 @@ absl::Status SetLogin(Text value, SbatchRequest& request) {
   return absl::OkStatus();
 }
 
-// Slurm starts the next component of a heterogeneous job at a ':' among the options, or at a
-// directive of one of the other two words.
+// Refuses a heterogeneous job. Slurm starts the next component at a ':' among the options, or at a
+// "hetjob" or "packjob" directive.
 absl::Status RefuseComponents(const Words& operands, bool in_directive) {
   if (operands.empty()) return absl::OkStatus();
   const std::string word = absl::AsciiStrToLower(operands.front());
@@ -102,7 +102,7 @@ void AddOptions(Options& options, SbatchRequest& request) {
           'h');
 }
 
-// The file itself, or else one of that name on PATH.
+// The named file if it exists, or else a file of that name on PATH.
 std::string FindScript(const std::string& name) {
   if (absl::StrContains(name, '/') || Exists(name)) return name;
   const std::string search = GetVariable("PATH").value_or("");
@@ -138,7 +138,7 @@ absl::StatusOr<BatchScript> LoadScript(const std::optional<std::string>& wrap,
   return ReadBatchScript(name, *text);
 }
 
-// In rising order of precedence.
+// Applies the directives, the variables and the command line, in rising order of precedence.
 absl::Status ApplyAllOptions(const Options& options, const BatchScript& script, const Words& words,
                              JobOptions& job) {
   for (const Directive& directive : script.directives) {
@@ -216,7 +216,8 @@ int Sbatch(const Words& words) {
   SbatchRequest request;
   Options options;
   AddOptions(options, request);
-  // The command line is read twice: now, to find the script, and then to override it.
+  // The command line is read twice: here to find the script, and later to override the script's
+  // directives.
   const auto operands = ApplyOptions(options, words, Operands::kEndOptions);
   if (!operands.ok()) return FailUsage(operands.status(), kUsageStatus);
   if (const absl::Status status = RefuseComponents(*operands, false); !status.ok())

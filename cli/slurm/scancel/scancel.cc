@@ -89,7 +89,7 @@ absl::StatusOr<bool> Confirm(Client& client, JobFilter& filter) {
   return !filter.jobs.empty();
 }
 
-// One request for the whole jobs, and one for each step that is named.
+// Sends one request for all the whole jobs, and one for each step label that is named.
 absl::StatusOr<std::vector<JobFault>> ControlJobsAndSteps(Client& client,
                                                           const JobControl& control) {
   std::map<std::string, std::vector<std::string>> by_step;

@@ -22,22 +22,23 @@ namespace {
 
 std::string Joined(const Words& words) { return absl::StrJoin(words, ","); }
 
-// Prints records as they come, or keeps them for one document of JSON.
-class Shower {
+// Prints records as they come or, with --json, collects them for one document.
+class RecordPrinter {
  public:
-  Shower(const Session& session, Text name) : session_(session), name_(name) {}
+  RecordPrinter(const Session& session, Text name) : session_(session), name_(name) {}
 
   void Add(absl::FunctionRef<Record()> record, absl::FunctionRef<std::string()> json) {
     found_ = true;
     session_.json ? records_.push_back(json()) : PrintRecord(record(), session_.one_line);
   }
-  // One that is a single line in any case.
+  // Adds a record that is a single line even without --oneliner.
   void AddLine(Text line, const std::vector<Setting>& fields) {
     found_ = true;
     session_.json ? records_.push_back(PlainJson(fields)) : PrintLine(line);
   }
 
-  // With nothing to show, it fails if the words named a `kind` of thing, and otherwise says `none`.
+  // Ends the output. If there were no records, fails with "`kind` NAME not found" if `words` named
+  // any, and otherwise prints `none`.
   absl::Status Finish(const Words& words = {}, Text kind = "", Text none = "") const {
     if (!found_ && !words.empty()) return Invalid(kind, " ", Joined(words), " not found");
     if (session_.json) PrintJsonList(name_, records_);
@@ -63,12 +64,12 @@ absl::Status ShowJobs(Session& session, const Words& words) {
                         WithContext("slurm_load_jobs error", session.client.ListJobs(query)));
   if (listing.jobs.empty() && !words.empty())
     return Invalid("slurm_load_jobs error: Invalid job id specified");
-  Shower shower(session, "jobs");
+  RecordPrinter printer(session, "jobs");
   std::ranges::sort(listing.jobs, {}, [](const JobView& view) { return JobRank(view.job); });
   for (const JobView& view : listing.jobs)
-    shower.Add([&] { return JobRecord(view, listing.header, session.details); },
-               [&] { return JobJson(view, listing.header); });
-  return shower.Finish({}, "", session.quiet ? "" : "No jobs in the system");
+    printer.Add([&] { return JobRecord(view, listing.header, session.details); },
+                [&] { return JobJson(view, listing.header); });
+  return printer.Finish({}, "", session.quiet ? "" : "No jobs in the system");
 }
 
 absl::Status ShowNodes(Session& session, const Words& words) {
@@ -76,62 +77,62 @@ absl::Status ShowNodes(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
   const auto name_of = [](const NodeView& view) -> const std::string& { return view.node.name; };
   if (names.empty()) std::ranges::transform(cluster.nodes, std::back_inserter(names), name_of);
-  Shower shower(session, "nodes");
+  RecordPrinter printer(session, "nodes");
   for (const std::string& name : names) {
     const auto found = std::ranges::lower_bound(cluster.nodes, name, HostLess, name_of);
     if (found == cluster.nodes.end() || found->node.name != name)
       return Invalid("Node ", name, " not found");
     const auto index = static_cast<NodeIndex>(found - cluster.nodes.begin());
-    shower.Add([&] { return NodeRecord(cluster, index, session.details); },
-               [&] { return NodeJson(cluster, index); });
+    printer.Add([&] { return NodeRecord(cluster, index, session.details); },
+                [&] { return NodeJson(cluster, index); });
   }
-  return shower.Finish();
+  return printer.Finish();
 }
 
 absl::Status ShowPartitions(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  Shower shower(session, "partitions");
+  RecordPrinter printer(session, "partitions");
   for (const PartitionView& each : cluster.partitions) {
     if (words.empty() ? !each.visible && !session.all : each.partition.name != Joined(words))
       continue;
-    shower.Add([&] { return PartitionRecord(cluster, each.partition); },
-               [&] { return PartitionJson(cluster, each.partition); });
+    printer.Add([&] { return PartitionRecord(cluster, each.partition); },
+                [&] { return PartitionJson(cluster, each.partition); });
   }
-  return shower.Finish(words, "Partition");
+  return printer.Finish(words, "Partition");
 }
 
 absl::Status ShowLicenses(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  Shower shower(session, "licenses");
+  RecordPrinter printer(session, "licenses");
   for (const LicenseView& license : cluster.licenses) {
     if (words.empty() || license.name == Joined(words))
-      shower.Add([&] { return LicenseRecord(license); }, [&] { return LicenseJson(license); });
+      printer.Add([&] { return LicenseRecord(license); }, [&] { return LicenseJson(license); });
   }
-  return shower.Finish(words, "License", "No licenses configured");
+  return printer.Finish(words, "License", "No licenses configured");
 }
 
 absl::Status ShowConfig(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
   if (words.empty() && !session.json)
     PrintLine("Configuration data as of ", ShowTime(cluster.header.now, "").text);
-  Shower shower(session, "config");
+  RecordPrinter printer(session, "config");
   for (const auto& [key, value] : cluster.config) {
     if (words.empty() || absl::EqualsIgnoreCase(key, words.front()))
-      shower.AddLine(absl::StrFormat("%-23s = %s", key, Printable(value)),
-                     {{"name", key}, {"value", value}});
+      printer.AddLine(absl::StrFormat("%-23s = %s", key, Printable(value)),
+                      {{"name", key}, {"value", value}});
   }
-  return shower.Finish();
+  return printer.Finish();
 }
 
 absl::Status ShowReservations(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  Shower shower(session, "reservations");
+  RecordPrinter printer(session, "reservations");
   for (const Reservation& reservation : cluster.reservations) {
     if (reservation.is_lease || (!words.empty() && reservation.name != Joined(words))) continue;
-    shower.Add([&] { return ReservationRecord(cluster, reservation); },
-               [&] { return ReservationJson(reservation); });
+    printer.Add([&] { return ReservationRecord(cluster, reservation); },
+                [&] { return ReservationJson(reservation); });
   }
-  return shower.Finish(words, "Reservation", "No reservations in the system");
+  return printer.Finish(words, "Reservation", "No reservations in the system");
 }
 
 absl::Status ShowSteps(Session& session, const Words& words) {
@@ -141,30 +142,30 @@ absl::Status ShowSteps(Session& session, const Words& words) {
   for (const std::string& step : wanted)
     query.filter.jobs.push_back(step.substr(0, step.find('.')));
   WEFT_ASSIGN_OR_RETURN(const JobListing listing, session.client.ListJobs(query));
-  Shower shower(session, "steps");
+  RecordPrinter printer(session, "steps");
   for (const UsageRow& step : RunningSteps(listing, wanted))
-    shower.Add([&] { return StepRecord(step); }, [&] { return StepJson(step); });
-  return shower.Finish(words, "Job step", session.quiet ? "" : "No job steps in the system");
+    printer.Add([&] { return StepRecord(step); }, [&] { return StepJson(step); });
+  return printer.Finish(words, "Job step", session.quiet ? "" : "No job steps in the system");
 }
 
 absl::Status ShowTopology(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  Shower shower(session, "switches");
+  RecordPrinter printer(session, "switches");
   for (const Switch& each : cluster.switches) {
     const std::vector<const NodeView*> nodes = NodesOf(cluster, {.nodes = each.nodes});
     const auto named = [&words](const NodeView* view) { return view->node.name == Joined(words); };
     if (!words.empty() && each.name != Joined(words) && std::ranges::none_of(nodes, named))
       continue;
-    shower.AddLine(
+    printer.AddLine(
         absl::StrCat("SwitchName=", each.name, " Level=", each.level, " Nodes=", HostListOf(nodes)),
         {{"name", each.name}, {"level", absl::StrCat(each.level)}, {"nodes", HostListOf(nodes)}});
   }
-  return shower.found() ? shower.Finish()
-                        : Invalid("No topology information available", words.empty() ? "" : " for ",
-                                  Joined(words));
+  return printer.found() ? printer.Finish()
+                         : Invalid("No topology information available",
+                                   words.empty() ? "" : " for ", Joined(words));
 }
 
-// The hosts given, in the file given, or of the current job.
+// The hosts of a list or of a file, or by default those of the current job.
 absl::StatusOr<Words> HostsOf(const Words& words) {
   std::string list = words.empty() ? GetVariable("SLURM_JOB_NODELIST").value_or("") : Joined(words);
   if (list.starts_with('/')) {
@@ -176,18 +177,18 @@ absl::StatusOr<Words> HostsOf(const Words& words) {
 
 absl::Status ShowHostNames(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(const Words names, HostsOf(words));
-  Shower shower(session, "hosts");
-  for (const std::string& name : names) shower.AddLine(name, {{"name", name}});
-  return shower.Finish();
+  RecordPrinter printer(session, "hosts");
+  for (const std::string& name : names) printer.AddLine(name, {{"name", name}});
+  return printer.Finish();
 }
 
 template <bool kSorted>
 absl::Status ShowHostList(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(Words names, HostsOf(words));
   if (kSorted) std::ranges::sort(names, HostLess);
-  Shower shower(session, "hosts");
-  shower.AddLine(FoldHostList(names), {{"hostlist", FoldHostList(names)}});
-  return shower.Finish();
+  RecordPrinter printer(session, "hosts");
+  printer.AddLine(FoldHostList(names), {{"hostlist", FoldHostList(names)}});
+  return printer.Finish();
 }
 
 constexpr auto kEntities = std::to_array<Verb>({

@@ -42,7 +42,7 @@ Record ReservationRecord(const ClusterView& cluster, const Reservation& reservat
     const auto view = std::ranges::lower_bound(
         cluster.nodes, part.name, HostLess,
         [](const NodeView& each) -> const std::string& { return each.node.name; });
-    if (view == cluster.nodes.end()) continue;  // Nodes are private.
+    if (view == cluster.nodes.end()) continue;  // PrivateData hides the nodes.
     const uint32_t own = part.socket_cpus.empty() ? view->node.cpus
                                                   : std::accumulate(part.socket_cpus.begin(),
                                                                     part.socket_cpus.end(), 0U);

@@ -37,7 +37,7 @@ namespace {
 absl::Status Control(Session& session, const JobControl& control) {
   WEFT_ASSIGN_OR_RETURN(const std::vector<JobFault> faults, session.client.ControlJobs(control));
   const auto describe = [](std::string* text, const JobFault& fault) {
-    // Slurm's phrase, the job, and then any cause.
+    // Prints Slurm's leading phrase, then the job, and then any cause.
     const std::pair<Text, Text> parts = absl::StrSplit(fault.message, absl::MaxSplits(": ", 1));
     absl::StrAppend(text, parts.first, " for job ", fault.job, parts.second.empty() ? "" : ": ",
                     parts.second);
@@ -72,7 +72,7 @@ std::optional<std::string> Take(std::vector<Setting>& settings, Text name, size_
   return value;
 }
 
-// The controller may be in another time zone.
+// Converts times to utsSECONDS, because the controller may be in another time zone.
 absl::Status FixTimes(std::vector<Setting>& settings) {
   for (Setting& setting : settings) {
     for (const Text key : {"StartTime", "Start", "EligibleTime", "EndTime", "End", "Deadline"}) {
@@ -86,7 +86,7 @@ absl::Status FixTimes(std::vector<Setting>& settings) {
   return absl::OkStatus();
 }
 
-// The controller knows users by name.
+// Converts uids to names, because the controller stores a reservation's users by name.
 absl::Status FixUsers(std::vector<Setting>& settings) {
   for (Setting& setting : settings) {
     if (!absl::StartsWithIgnoreCase(setting.key, "User") || setting.key.ends_with('-')) continue;
@@ -135,7 +135,8 @@ absl::Status Update(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(std::vector<Setting> settings, ReadUpdate(words));
   if (const auto jobs = Take(settings, "JobId", 3))
     return UpdateJobs(session, {.jobs = SplitJobRefs(*jobs)}, std::move(settings));
-  // This comes before the other entities, since Partition and Reservation are also keys of a job.
+  // JobName is tested before the other entities, because Partition and Reservation are also keys of
+  // a job.
   if (const auto name = Take(settings, "JobName", 4))
     return UpdateJobs(session, {.names = {*name}}, std::move(settings));
   if (const auto name = Take(settings, "ReservationName", 3))

@@ -20,7 +20,7 @@ struct Session {
   bool quiet = false;
 };
 
-// A word that may be cut short, and what to do with the words after it.
+// A command word, which may be abbreviated, and the function that handles the words after it.
 struct Verb {
   Text name;
   size_t shortest;

@@ -10,8 +10,8 @@
 namespace weft {
 namespace {
 
-// Each has the fewest letters that Slurm takes for it. Fewer could mean a key that Weft lacks, as
-// Time could mean TimeMin.
+// Each key with the length of the shortest abbreviation that Slurm accepts. A shorter one could
+// mean a key that Weft lacks: Time could mean TimeMin.
 constexpr auto kJobKeys = std::to_array<std::pair<Text, size_t>>({
     {"Account", 2},
     {"ArrayTaskThrottle", 10},

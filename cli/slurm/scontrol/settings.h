@@ -11,10 +11,11 @@ namespace weft {
 // Every word must be KEY=VALUE.
 absl::StatusOr<std::vector<Setting>> ReadSettings(const Words& words);
 
-// The same, but an update of jobs may also give a key and its value as two words: "job 12".
+// Like ReadSettings, but an update of jobs may also give a key and its value as two words: "job
+// 12".
 absl::StatusOr<std::vector<Setting>> ReadUpdate(const Words& words);
 
-// The full name of a job's key that is cut short, as TimeL is. Any other key comes back unchanged.
+// Expands an abbreviated job key, such as TimeL. Any other key is returned unchanged.
 std::string ExpandJobKey(const std::string& key);
 
 }  // namespace weft

@@ -73,7 +73,7 @@ void AddTimes(Record& record, const JobView& view, Time now) {
                                                                      : "Forecast"));
 }
 
-// Neighbours that hold the same share a line.
+// Adds what the job holds on each node. Consecutive nodes that hold the same share a line.
 void AddHoldings(Record& record, const Allocation& allocation) {
   const auto holding = [](const NodeAllocation& held) {
     return StrFormat("CPU_IDs=%s Mem=%d GRES=%s", held.cpus.ToRanges(), held.memory.value(),
@@ -142,7 +142,7 @@ std::string MemoryLimit(Text kind, const MemoryRequest& memory) {
                 OrUnlimited(memory.size.value()));
 }
 
-// Slurm shows the list of those denied in place of an open list of those allowed.
+// As in Slurm, the deny list is shown in place of an allow list of ALL.
 std::string Admitted(Text what, const std::vector<std::string>& allowed,
                      const std::vector<std::string>& denied) {
   if (allowed.empty() && !denied.empty())

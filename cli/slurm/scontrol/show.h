@@ -9,7 +9,7 @@
 
 namespace weft {
 
-using Record = std::vector<std::string>;  // Its lines.
+using Record = std::vector<std::string>;  // The lines of one record.
 
 Record JobRecord(const JobView& view, const ClusterHeader& header, bool details);
 Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details);

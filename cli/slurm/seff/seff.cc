@@ -28,7 +28,7 @@ struct Figures {
   const Job& job;
   const UsageRow& row;
   double cpu_seconds = 0;
-  double peak_bytes = 0;  // On the node that had the most.
+  double peak_bytes = 0;  // On the node with the highest peak.
   double limit_bytes = 0;
   int64_t gpus = 0;
 };
@@ -65,7 +65,7 @@ void ShowGpus(const Figures& figures) {
   }
 }
 
-// To two figures.
+// Rounds up to about two significant figures.
 Mib RoundedUp(double bytes) {
   constexpr int64_t kGib = 1024;
   const auto size = static_cast<int64_t>(std::ceil(bytes / static_cast<double>(Mib(1).bytes())));
@@ -73,7 +73,8 @@ Mib RoundedUp(double bytes) {
   return Mib(std::max<int64_t>((size + step - 1) / step, 1) * step);
 }
 
-// With a margin over what was used. Nothing shows what would have been enough of what ran out.
+// Suggests a request with a margin over what the job used. If the job ran out of memory or time,
+// its real need is unknown, so the advice is only to ask for more.
 std::string Advice(const Figures& figures) {
   constexpr double kMargin = 1.25;
   constexpr int64_t kBusyPercent = 5;
@@ -105,7 +106,7 @@ std::string Advice(const Figures& figures) {
   return job.state == JobState::kCompleted ? advice : advice + " (as far as it got)";
 }
 
-// The first lines are those of Slurm's script, which people's own scripts read.
+// The first lines match those of Slurm's seff, because users' scripts parse them.
 void Show(const JobView& view, const ClusterHeader& header) {
   const Job& job = view.job;
   const UsageRow row = UsageRows(view, header).front();

@@ -36,8 +36,8 @@ bool TakesJobs(const NodeView& view) {
   return view.responding && view.status.state == NodeState::kInService;
 }
 
-// Allocated, idle, other and total.
-std::array<int64_t, 4> Tally(G g, bool cpus) {
+// Counts CPUs or nodes: allocated, idle, other and total.
+std::array<int64_t, 4> CountByState(G g, bool cpus) {
   std::array<int64_t, 4> sums{};
   for (const NodeView* view : g.nodes) {
     const int64_t all = cpus ? view->node.cpus : 1;
@@ -73,7 +73,7 @@ Cell Name(G g, Text mark) {
 Cell Features(G g) { return OrNull(absl::StrJoin(First(g).node.features, ",")); }
 Cell Hosts(G g) { return HostListOf(g.nodes); }
 
-Cell Marker(G g, bool with_uid) {
+Cell ReasonAuthor(G g, bool with_uid) {
   const NodeStatus& status = First(g).status;
   if (status.set_by.empty()) return "Unknown";
   return with_uid ? absl::StrCat(status.set_by, "(", status.set_by_uid.value(), ")")
@@ -128,13 +128,15 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
      kSame,
      false,
      [](G g) { return ShowNodeState(First(g), true); }},
-    {{'u', "User", "USER"}, kSame, false, [](G g) { return Marker(g, false); }},
+    {{'u', "User", "USER"}, kSame, false, [](G g) { return ReasonAuthor(g, false); }},
     {{'w', "Weight", "WEIGHT"}, kSimilar, false, LeastOf<&Node::weight>},
     {{'z', "SocketCoreThread", "S:C:T"}, kSimilar, false, Geometry},
     {{'A', "NodeAI", "NODES(A/I)"},
      kSum,
      true,
-     [](G g) -> Cell { return absl::StrCat(Tally(g, false)[0], "/", Tally(g, false)[1]); }},
+     [](G g) -> Cell {
+       return absl::StrCat(CountByState(g, false)[0], "/", CountByState(g, false)[1]);
+     }},
     {{'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE"},
      kSame,
      true,
@@ -145,7 +147,7 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
     {{'C', "CPUsState", "CPUS(A/I/O/T)"},
      kSum,
      true,
-     [](G g) -> Cell { return absl::StrJoin(Tally(g, true), "/"); }},
+     [](G g) -> Cell { return absl::StrJoin(CountByState(g, true), "/"); }},
     {{'D', "Nodes", "NODES"}, kSum, true, [](G g) -> Cell { return g.nodes.size(); }},
     {{'E', "Reason", "REASON"},
      kSame,
@@ -154,7 +156,7 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
     {{'F', "NodeAIOT", "NODES(A/I/O/T)"},
      kSum,
      true,
-     [](G g) -> Cell { return absl::StrJoin(Tally(g, false), "/"); }},
+     [](G g) -> Cell { return absl::StrJoin(CountByState(g, false), "/"); }},
     {{'G', "Gres", "GRES"}, kSame, false, [](G g) -> Cell { return ShowGres(First(g).node); }},
     {{'H', "TimeStamp", "TIMESTAMP"},
      kSame,
@@ -178,7 +180,7 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
      [](G g) { return Name(g, g.partition().is_default ? "*" : ""); }},
     {{'R', "PartitionName", "PARTITION"}, kSame, true, [](G g) { return Name(g, ""); }},
     {{'T', "StateLong", "STATE"}, kSame, false, [](G g) { return ShowNodeState(First(g), false); }},
-    {{'U', "UserLong", "USER"}, kSame, false, [](G g) { return Marker(g, true); }},
+    {{'U', "UserLong", "USER"}, kSame, false, [](G g) { return ReasonAuthor(g, true); }},
     {{'V', "Cluster", "CLUSTER"}, kSum, true, [](G g) -> Cell { return g.cluster->header.name; }},
     {{'X', "Sockets", "SOCKETS"}, kSimilar, false, LeastOf<&Node::sockets>},
     {{'Y', "Cores", "CORES"}, kSimilar, false, LeastOf<&Node::cores_per_socket>},

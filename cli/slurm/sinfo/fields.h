@@ -13,22 +13,23 @@ namespace weft {
 struct NodeGroup {
   const ClusterView* cluster;
   size_t partition_index;
-  std::vector<const NodeView*> nodes;  // Empty only for a partition without any.
+  std::vector<const NodeView*> nodes;  // Empty only for a partition without nodes.
 
   const Partition& partition() const { return cluster->partitions[partition_index].partition; }
 };
 
-// What a column means for which nodes may share a row.
+// How a column decides which nodes may share a row.
 enum class Merging : uint8_t {
-  kSame,     // They must agree in it.
-  kSimilar,  // They may differ, unless --exact is given; it then shows the least, and a '+'.
+  kSame,  // The nodes must have the same value.
+  // The nodes may differ, unless --exact is given. The column then shows the least value and a '+'.
+  kSimilar,
   kSum,
 };
 
 struct NodeField {
   FieldName name;
   Merging merging;
-  bool of_partition;  // It has a value even without nodes.
+  bool of_partition;  // The column has a value even for a partition without nodes.
   Cell (*get)(const NodeGroup&);
 };
 

@@ -39,7 +39,7 @@ struct SinfoRequest {
   bool reservations = false;
 };
 
-// Nothing if `name` is not a state.
+// Whether the node is in the named state. Empty if `name` is not a state.
 std::optional<bool> HasState(const NodeView& view, Text name) {
   using enum ShownState;
   const ShownState state = StateOf(view);
@@ -56,7 +56,7 @@ std::optional<bool> HasState(const NodeView& view, Text name) {
   if (name == "no_respond") return !view.responding;
   if (name == "resv" || name == "reserved") return view.reserved;
   if (name == "maint") return view.in_maintenance;
-  // Slurm has these too, and no node here is ever in them.
+  // Slurm's other states are accepted, and match no node.
   const std::set<Text> others = {
       "cloud",   "fail",       "futr",          "future",           "npc",           "perfctrs",
       "planned", "power_down", "power_up",      "powered_down",     "powering_down", "powering_up",
@@ -121,7 +121,7 @@ void AddOptions(Options& options, SinfoRequest& request) {
            [] { return DescribeFields(NamesOf(NodeFields())); }});
 }
 
-// These variables give way to any option that implies other partitions or columns.
+// Applies $SINFO_PARTITION and $SINFO_FORMAT, unless an option implies other partitions or columns.
 void ApplyDefaults(SinfoRequest& request) {
   if (request.partitions.empty() && !request.all)
     request.partitions = SplitList(GetVariable("SINFO_PARTITION").value_or(""));

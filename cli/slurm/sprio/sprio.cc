@@ -23,7 +23,7 @@ struct SprioRequest {
   bool weights = false;
 };
 
-// A job in one partition, or without a job the weights themselves.
+// A job in one partition. If `job` is null, the row shows the weights themselves.
 struct Row {
   const Job* job;
   const PriorityView* view;
@@ -86,7 +86,7 @@ constexpr auto kPriorityFields = std::to_array<Field<Row>>({
 });
 // clang-format on
 
-// The factors that have a weight, or with --long all.
+// Shows the factors that have a weight, or with --long all of them.
 std::string DefaultFormat(const SprioRequest& request, const PriorityParts& weights) {
   std::string format = absl::StrCat(
       "%.15i %9r", request.long_form || !request.query.filter.users.empty() ? " %.8u" : "",

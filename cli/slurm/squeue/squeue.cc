@@ -33,7 +33,7 @@ struct SqueueRequest {
   bool convert_sizes = true;
 };
 
-// The later of -o and -O counts.
+// If both -o and -O are given, the later one wins.
 Action SetFormat(std::string& format, std::string& other) {
   return [&](Text value) {
     other.clear();
@@ -48,7 +48,7 @@ absl::Status SetNodes(Text value, std::string& nodes) {
   return absl::OkStatus();
 }
 
-// A mistyped name must not pass for a node without jobs.
+// A mistyped name must not look like a node without jobs.
 absl::Status CheckNodesExist(Client& client, const std::string& nodes) {
   WEFT_ASSIGN_OR_RETURN(const Words names, ExpandHostList(nodes));
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
@@ -137,7 +137,8 @@ void CompleteQuery(SqueueRequest& request, const TableFormat& format,
                    const std::vector<FieldName>& fields) {
   JobQuery& query = request.query;
   std::vector<JobState>& states = query.filter.states;
-  // Without --states, a job that ended long ago is unknown: some tools take that to mean "gone".
+  // History is searched only with --states. Otherwise a job that ended long ago must be unknown,
+  // because some tools take that error to mean that the job has finished.
   if (!states.empty() && !query.filter.jobs.empty()) query.lookback = Lookback::kHistory;
   if (states.empty() && request.start) states = {JobState::kPending};
   if (states.empty())
@@ -203,7 +204,7 @@ int Show(Client& client, const SqueueRequest& request, const TableFormat& format
     PrintLine(ShowDate(listing->header.now));
   if (request.header && !request.clusters.empty()) PrintLine("CLUSTER: ", listing->header.name);
   PrintTable(format, fields, request.header, *order, cell);
-  if (request.interval == 0) Exit(0);  // Sooner than a long listing is freed.
+  if (request.interval == 0) Exit(0);  // Exit at once: freeing a long listing is slow.
   return 0;
 }
 

@@ -41,7 +41,7 @@ struct SreportRequest {
   ReportStyle style;
   Kind kind = Kind::kUtilization;
   const Unit* unit = kUnits.data();
-  Words tres;  // Empty: CPUs, in a report that has no column for the name.
+  Words tres;  // Empty: CPUs, and the report has no column for the TRES name.
   Words clusters;
   Words accounts;
   Words users;
@@ -179,7 +179,7 @@ class Reporter {
     return absl::OkStatus();
   }
 
-  // Those named, and those below them.
+  // The accounts that were named, and their descendants.
   std::set<std::string> WantedAccounts() const {
     std::set<std::string> names(request_.accounts.begin(), request_.accounts.end());
     for (const ShareView& view : accounts_.associations) {
@@ -228,7 +228,7 @@ class Reporter {
     for (const UsageLine& line : Lines()) {
       const auto uid = ParseUser(line.user);
       for (const std::string& name : tres_) {
-        // Slurm too has zero for the energy where it is not measured.
+        // Slurm also shows zero for energy that is not measured.
         const Words cells = {accounts_.cluster,
                              std::string(request_.as_tree ? line.depth : 0, ' ') + line.account,
                              line.user,

@@ -17,7 +17,7 @@ std::vector<UsageLine> ByAccount(const UsageReport& report, const AccountListing
   }
   std::map<Text, std::vector<const UsageRecord*>> users;
   for (const UsageRecord& record : report.records) {
-    // One that has been deleted, or was never in the tree.
+    // An account that has been deleted, or was never in the tree, is listed under the root.
     if (positions.try_emplace(record.account, totals.size()).second) {
       parents[record.account] = kRootAccount;
       totals.push_back({record.account, "", 1});

@@ -10,15 +10,16 @@
 namespace weft {
 
 struct UsageLine {
-  std::string account;  // With TopUsers grouped, a list.
+  std::string account;  // A list, if TopUsage is grouped.
   std::string user;     // Empty for an account's total.
   uint32_t depth = 0;
   TresValues seconds;
 };
 
-// Each account that has usage, with that of those below it; and then its users.
+// For each account that has usage: its total including its descendants, and then its users.
 std::vector<UsageLine> ByAccount(const UsageReport& report, const AccountListing& accounts);
-// Each user in each account, or with `grouped` in all together; the most of `tres` first.
+// One line for each user in each account, or with `grouped` one for each user. Sorted by use of
+// `tres`, highest first.
 std::vector<UsageLine> ByUser(const std::vector<UsageRecord>& records, Text tres, bool grouped);
 
 }  // namespace weft

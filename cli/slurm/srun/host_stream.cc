@@ -9,7 +9,8 @@ namespace weft {
 
 namespace {
 
-// That of the node's own agent, or else of the one that stands in for it or passes calls on.
+// The socket of the node's own agent, or else of the agent that stands in for the node or relays
+// calls to it.
 std::string AgentSocketOf(const std::string& node) {
   std::string own = AgentSocketBeside(ConfigPath(), node);
   return Exists(own) ? own : AgentSocketBeside(ConfigPath(), "");
@@ -18,9 +19,9 @@ std::string AgentSocketOf(const std::string& node) {
 }  // namespace
 
 HostStream::HostStream(std::string node, v1::RunId step_id)
-    : node_(std::move(node)), socket_path_(AgentSocketOf(node_)), run_(std::move(step_id)) {}
+    : node_(std::move(node)), socket_path_(AgentSocketOf(node_)), step_id_(std::move(step_id)) {}
 
-absl::StatusOr<v1::Usage> MeasureRun(const std::string& node, const v1::RunId& step_id) {
+absl::StatusOr<v1::Usage> MeasureStep(const std::string& node, const v1::RunId& step_id) {
   WEFT_ASSIGN_OR_RETURN(const auto channel, OpenChannel(AgentSocketOf(node)));
   v1::MeasureRequest request;
   *request.mutable_run() = step_id;
@@ -37,13 +38,14 @@ void HostStream::Send(v1::StepFrame frame) {
   if (stream_ != nullptr) stream_->Write(numbered);
 }
 
-absl::Status HostStream::Converse(absl::FunctionRef<void(const v1::StepFrame&)> handle) {
+absl::Status HostStream::ReceiveOnOneConnection(
+    absl::FunctionRef<void(const v1::StepFrame&)> handle) {
   WEFT_ASSIGN_OR_RETURN(const auto channel, OpenChannel(socket_path_));
   grpc::ClientContext context;
   const auto stream = v1::Steps::NewStub(channel)->Attach(&context);
   std::unique_lock lock(mutex_);
   v1::StepFrame frame = Frame(v1::StepFrame::OPEN, 0, "", link_.HasHeard() ? 1 : 0);
-  *frame.mutable_run() = run_;
+  *frame.mutable_run() = step_id_;
   frame.set_node(node_);
   stream->Write(frame);
   for (const v1::StepFrame& kept : link_.unacknowledged()) stream->Write(kept);
@@ -63,7 +65,7 @@ absl::Status HostStream::Converse(absl::FunctionRef<void(const v1::StepFrame&)> 
   lock.lock();
   stream_ = nullptr;
   lock.unlock();
-  // Hanging up is all that is left to say, and does not wait for the shepherd to clear up.
+  // After DONE, cancel the call rather than wait for the shepherd to clean up.
   if (done) context.TryCancel();
   const absl::Status status = FromGrpc(stream->Finish());
   if (done) return absl::OkStatus();
@@ -76,7 +78,7 @@ absl::Status HostStream::Receive(absl::FunctionRef<void(const v1::StepFrame&)> h
   absl::Status status;
   // `weft down` removes the socket; an agent that is only restarting does not.
   WaitUntil(kUnlimited, [&] {
-    return !absl::IsUnavailable(status = Converse(handle)) ||
+    return !absl::IsUnavailable(status = ReceiveOnOneConnection(handle)) ||
            (!Exists(socket_path_) &&
             !WaitUntil(Duration(1), [this] { return Exists(socket_path_); }));
   });

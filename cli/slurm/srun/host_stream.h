@@ -15,29 +15,29 @@ class ClientReaderWriter;
 
 namespace weft {
 
-absl::StatusOr<v1::Usage> MeasureRun(const std::string& node, const v1::RunId& step_id);
+absl::StatusOr<v1::Usage> MeasureStep(const std::string& node, const v1::RunId& step_id);
 
 class HostStream {
  public:
-  // `node` is any of that host's.
+  // `node` is any of the step's nodes on that host.
   HostStream(std::string node, v1::RunId step_id);
 
-  // From any thread. The frame is kept until it has arrived.
+  // Thread-safe. The frame is kept until the shepherd acknowledges it.
   void Send(v1::StepFrame frame);
-  // Hands over each frame once and in order, up to and including DONE. It connects again for as
+  // Calls `handle` for each frame once and in order, up to and including DONE. Reconnects for as
   // long as the agent may come back.
   absl::Status Receive(absl::FunctionRef<void(const v1::StepFrame&)> handle);
 
  private:
-  absl::Status Converse(absl::FunctionRef<void(const v1::StepFrame&)> handle);
+  absl::Status ReceiveOnOneConnection(absl::FunctionRef<void(const v1::StepFrame&)> handle);
 
   std::string node_;
   std::string socket_path_;
-  v1::RunId run_;
+  v1::RunId step_id_;
   std::mutex mutex_;
   Link link_;
-  grpc::ClientReaderWriter<v1::StepFrame, v1::StepFrame>* stream_ =
-      nullptr;  // Null between connections.
+  // Null between connections.
+  grpc::ClientReaderWriter<v1::StepFrame, v1::StepFrame>* stream_ = nullptr;
 };
 
 }  // namespace weft

@@ -8,11 +8,11 @@
 namespace weft {
 namespace {
 
-// MPICH 5 refuses to choose between PMI and PMIx by itself. A build that has only PMIx or PMI-2
-// takes this value to mean the one that it has.
+// MPICH 5 refuses to choose between PMI and PMIx by itself. A build that has only PMIx or only
+// PMI-2 takes this value to mean the one that it has.
 constexpr Text kMpichUsesPmi = "MPIR_CVAR_PMI_VERSION=1";
 
-// The beginnings of the variables that send a process to a PMIx server.
+// Prefixes of the variables that point a process to a PMIx server.
 constexpr auto kPmixServerVariables = std::to_array<Text>(
     {"PMIX_NAMESPACE=", "PMIX_RANK=", "PMIX_VERSION=", "PMIX_HOSTNAME=", "PMIX_SERVER_URI"});
 

@@ -1,4 +1,5 @@
-// Which of PMI and PMIx a step offers, and the variables that lead each MPI library to its own.
+// Which of PMI and PMIx a step offers, and the variables that make each MPI library pick the right
+// one.
 #pragma once
 
 #include <string>

@@ -44,8 +44,8 @@ absl::Status CatchSignals() {
     end = fcntl(low.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (end < 0) return SystemError("cannot make a pipe");
   }
-  // A write to a closed pipe, or a read of the terminal in the background, then fails with an
-  // error that srun deals with.
+  // With these signals ignored, a write to a closed pipe, or a read of the terminal from the
+  // background, fails with an error that srun handles.
   for (const int signal : {SIGPIPE, SIGTTIN}) std::ignore = std::signal(signal, SIG_IGN);
   struct sigaction action = {};
   action.sa_handler = OnSignal;

@@ -8,11 +8,11 @@
 
 namespace weft {
 
-// Catches the signals that srun passes on to its tasks. Until QueueSignals is called, one that
+// Catches the signals that srun passes on to its tasks. Until QueueSignals is called, a signal that
 // usually ends a process ends srun, with 128 plus its number as the status.
 absl::Status CatchSignals();
 
-// From now on the signals are kept for AwaitSignal.
+// After this call, signals are queued for AwaitSignal.
 void QueueSignals();
 
 // Returns the next signal, or nothing if the deadline has passed or the wait was interrupted.

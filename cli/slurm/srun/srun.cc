@@ -76,9 +76,9 @@ class Launcher {
                     HeldJob::Acquire(client_, options_.job, options_.immediate, say_queued)));
     if (queued && !options_.quiet)
       Say(absl::StrCat("job ", held.job().id.value(), " has been allocated resources"));
-    // If the job is revoked, the step's own end says why.
-    const absl::Status attending = held.Attend([](const Job&) {});
-    absl::StatusOr<int> status = attending.ok() ? RunStep(held.job().id, held.header()) : attending;
+    // No callback is needed: if the job is revoked, the end of the step says why.
+    const absl::Status keepalive = held.StartKeepalive([](const Job&) {});
+    absl::StatusOr<int> status = keepalive.ok() ? RunStep(held.job().id, held.header()) : keepalive;
     held.Release(client_, status.value_or(1));
     return status;
   }
@@ -86,7 +86,8 @@ class Launcher {
   absl::StatusOr<int> RunStep(JobId job, const ClusterHeader& header) {
     const StepDefaults& defaults = header.step_defaults;
     options_.mpi = options_.mpi.value_or(defaults.mpi);
-    // It stays unset otherwise, since only an explicit -K0 lets MPI ranks outlive one of their own.
+    // If KillOnBadExit is off the option stays unset, because only an explicit -K0 lets MPI ranks
+    // outlive a rank that exits early.
     if (defaults.kill_on_bad_exit && !options_.kill_on_bad_exit) options_.kill_on_bad_exit = true;
     options_.wait = options_.wait.value_or(defaults.wait);
     options_.step.job = job;
@@ -103,7 +104,7 @@ class Launcher {
     absl::StatusOr<TaskPlan> plan = PlanTasks(options_, programs_, grant);
     absl::StatusOr<int> status =
         plan.ok() ? StepSession::Run(options_, grant, *std::move(plan)) : plan.status();
-    // The step's shepherd would otherwise wait for tasks that are not coming.
+    // Cancel the step, or its shepherd would wait for tasks that will never start.
     if (!status.ok())
       client_
           .ControlJobs({.filter = {.jobs = {absl::StrCat(job.value())}}, .step = grant.step.label})
@@ -122,7 +123,7 @@ int Srun(const Words& words) {
   StepOptions options;
   if (const absl::Status status = ReadStepOptions(words, options); !status.ok())
     return FailUsage(status, kUsageStatus);
-  // Slurm's srun splits its arguments at every such word, also among the program's own.
+  // Slurm's srun splits its arguments at every ':' word, even among the program's own arguments.
   if (std::ranges::find(options.command, ":") != options.command.end()) {
     return FailUsage(Invalid("heterogeneous jobs and steps are not supported, and a ':' by itself "
                              "separates their components; --multi-prog runs different programs in "

@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-// Open MPI 4 and 5, MPICH, and Intel MPI since and before 2019 start these with srun.
+// The daemons that Open MPI 4 and 5, MPICH, and Intel MPI (before and since 2019) start with srun.
 constexpr auto kLauncherDaemons =
     std::to_array<Text>({"orted", "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy", "pmi_proxy"});
 
@@ -23,10 +23,10 @@ constexpr Text kGpuOptions = "gres gpus gpus-per-node gpus-per-task ntasks-per-g
 struct CountVariable {
   const char* name;
   Text option;
-  Text rivals;  // Other options that it gives way to in a step of an existing job.
+  Text rivals;  // Options that override the variable in a step of an existing job.
 };
 
-// Of two variables for one option, the later wins.
+// If two variables set one option, the later one in this table wins.
 constexpr auto kCountVariables = std::to_array<CountVariable>({
     {"SLURM_NNODES", "nodes", ""},
     {"SLURM_JOB_NUM_NODES", "nodes", ""},
@@ -77,21 +77,22 @@ std::optional<std::string> EnclosingJob() {
   return id ? id : GetVariable("SLURM_JOBID");
 }
 
-// `given` has the values that the step's job set, and is empty if srun runs outside any job.
+// Whether a variable is a request for the step, rather than a description of the job. `given` has
+// the values that the job set, and is empty if srun runs outside any job.
 bool IsRequestInJob(const CountVariable& variable, const Variables& given,
                     const StepOptions& options) {
   const std::optional<std::string> value = GetVariable(variable.name);
   const JobOptions& job = options.job;
   if (!value || AnyWritten(job, variable.rivals)) return false;
   if (variable.option == "ntasks") {
-    // A host file is as long as the job's count of tasks, or longer.
+    // A host file may list more hosts than the job has tasks, so the job's count still applies.
     if (options.follows_host_file) return true;
     // The count of an enclosing step is only a default for an srun that gives no count at all.
     if (value == GetVariable("SLURM_STEP_NUM_TASKS") && AnyWritten(job, "nodes ntasks-per-node"))
       return false;
     if (job.written.contains("nodes") && job.written.contains("ntasks-per-node")) return false;
   }
-  // An enclosing step sets this to its own count, and leaves SLURM_JOB_NUM_NODES as it is.
+  // An enclosing step sets SLURM_NNODES to its own count, and leaves SLURM_JOB_NUM_NODES alone.
   if (Text(variable.name) == "SLURM_NNODES" && value == GetVariable("SLURM_STEP_NUM_NODES"))
     return false;
   const auto original = given.find(variable.name);
@@ -105,7 +106,7 @@ void ApplyUnsetVariables(const Variables& given, StepOptions& options) {
   const auto unset = [&given](const char* name) {
     return given.contains(name) && !GetVariable(name);
   };
-  if (unset("SLURM_JOB_NODELIST")) return;  // These are not the job's variables, but only its id.
+  if (unset("SLURM_JOB_NODELIST")) return;  // The environment has only the job's id.
   if (unset("SLURM_NTASKS") && unset("SLURM_NPROCS") && !GetVariable("SLURM_NTASKS_PER_NODE") &&
       !GetVariable("SLURM_NTASKS_PER_GPU") && request.tasks == 0 && request.tasks_per_node == 0 &&
       request.tasks_per_gpu == 0 && request.cpus_per_task == 0)
@@ -115,7 +116,8 @@ void ApplyUnsetVariables(const Variables& given, StepOptions& options) {
     gpu_binding = "none";
 }
 
-// With a count of sockets, of cores and of threads, and of nodes, there is a task for each thread.
+// If --extra-node-info gives sockets, cores and threads, and no option counts tasks, the tasks fill
+// all those threads on each node.
 void CountTasksByThreads(const JobOptions& job, ResourceRequest& request) {
   const uint64_t threads = uint64_t{std::min<uint32_t>(request.sockets_per_node, UINT16_MAX)} *
                            std::min<uint32_t>(request.cores_per_socket, UINT16_MAX) *
@@ -153,7 +155,8 @@ void ChooseBindings(const ResourceRequest& of_job, StepOptions& options) {
       options.distribution.over_cores.value_or(CpuOrder::kBlock)));
 }
 
-// Keeps what says where the daemons run, and drops all that would narrow or bind them.
+// For tasks that start others: keeps the options that say where they run, and drops all that would
+// confine or bind them.
 void WidenToJob(StepOptions& options) {
   const ResourceRequest& asked = options.job.submission.request;
   StepRequest& step = options.step;
@@ -201,7 +204,7 @@ void WarnOfJobOptions(const Job& job, const StepOptions& options) {
     warnings.push_back(absl::StrCat(absl::StrJoin(idle, ", "), idle.size() > 1 ? " have" : " has",
                                     " no effect on a step of an existing job"));
   }
-  // Slurm honours this one, so the warning goes to a job's log as well.
+  // Slurm honours --gres-flags in a step, so this warning is printed even without a terminal.
   if (options.step.exact && !options.quiet &&
       options.job.submission.request.gres_binding == GresBinding::kEnforce)
     Say(

@@ -5,15 +5,15 @@
 
 namespace weft {
 
-// The SLURM_ variables that a job sets and that srun also reads, such as SLURM_NTASKS, are left out
-// of the option table. Outside a job each of them is a request, and this applies them.
+// Applies the SLURM_ variables that a job sets and that srun also reads, such as SLURM_NTASKS,
+// which are left out of the option table. For use outside a job, where each of them is a request.
 absl::Status ApplyCountVariables(StepOptions& options);
 
 // Completes the options for the step of a job that srun makes for itself.
 void ShapeStepOfOwnJob(StepOptions& options);
 
-// Completes the options for a step of `job`, which exists already. A variable that still has the
-// value which the job gave it only describes the job. One that a script has changed is a request.
+// Completes the options for a step of the existing `job`. A variable that still has the value that
+// the job gave it only describes the job, but one that a script has changed is a request.
 absl::Status ShapeStepInJob(const Job& job, StepOptions& options);
 
 // Whether the step's tasks are the daemons of mpirun or mpiexec, or salloc's shell. They start the

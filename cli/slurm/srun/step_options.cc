@@ -75,7 +75,8 @@ absl::Status SetMpi(Text value, std::optional<std::string>& mpi) {
              : Invalid(Quoted(value), " is not none, pmi2 or pmix");
 }
 
-// The list has a node for each task. A job of srun's own gets room for the most on each node.
+// Reads the node list of an arbitrary distribution, which names a node for each task. If srun makes
+// its own job, every node gets enough CPUs for the node with the most tasks.
 absl::Status ReadTaskNodes(StepOptions& options) {
   ResourceRequest& request = options.job.submission.request;
   if (const auto file = GetVariable("SLURM_HOSTFILE"); file && request.required_nodes.empty())
@@ -113,8 +114,8 @@ bool IsProgram(const std::string& path) {
   return access(path.c_str(), X_OK) == 0 && !Exists(path + "/");
 }
 
-// Looks for the program on srun's own PATH, and then in the working directory. The name stays as it
-// is if the tasks will have that PATH and find it there.
+// Looks for the program on srun's own PATH, and then in the working directory. The name is left
+// unchanged if the tasks will inherit that PATH and so find the program themselves.
 absl::Status FindProgram(StepOptions& options) {
   std::string& name = options.command.front();
   const std::string& work_dir = options.job.submission.spec.work_dir;

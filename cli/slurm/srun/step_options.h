@@ -12,7 +12,7 @@
 
 namespace weft {
 
-// These describe a job, and so have no effect on a step of one that exists already.
+// Options that describe a job, and so have no effect on a step of an existing job.
 inline constexpr auto kJobOnlyOptions = std::to_array<Text>({"partition",
                                                              "mincpus",
                                                              "sockets-per-node",
@@ -48,7 +48,8 @@ struct StepOptions {
   std::string job_id;
   std::optional<Duration> immediate;
   TaskDistribution distribution;
-  bool follows_host_file = false;  // SLURM_HOSTFILE places its tasks, though no option says so.
+  // SLURM_HOSTFILE places the tasks, although no option asks for that.
+  bool follows_host_file = false;
 
   std::string input;
   std::string output;
@@ -59,7 +60,7 @@ struct StepOptions {
   bool multi_program = false;
   bool preserve_variables = false;
   v1::CpuBinding binding;
-  // The configuration decides those that are not set.
+  // If these three are unset, the configuration decides.
   std::optional<std::string> mpi;
   std::optional<bool> kill_on_bad_exit;
   std::optional<Duration> wait;

@@ -54,7 +54,8 @@ absl::StatusOr<v1::StepStart> CommonStart(const StepOptions& options) {
   return start;
 }
 
-// Empty at the end. In the background a terminal cannot be read, until the job is brought forward.
+// Returns "" at the end of input. While srun is in the background it cannot read the terminal, and
+// keeps trying until it is brought to the foreground.
 std::string ReadChunk(int fd) {
   std::array<char, kChunkBytes> buffer;
   while (true) {
@@ -122,7 +123,7 @@ absl::Status StepSession::Prepare(const StepGrant& grant) {
 }
 
 absl::Status StepSession::StartThreads() {
-  // This one comes first, so that no task has been started if it fails.
+  // The input thread starts first, so that no task has been started if that fails.
   WEFT_RETURN_IF_ERROR(
       StartThread([this] { PumpInput(input_file_ ? input_file_.get() : STDIN_FILENO); }));
   for (Host& host : hosts_) WEFT_RETURN_IF_ERROR(StartThread([this, &host] { Follow(host); }));
@@ -192,7 +193,8 @@ void StepSession::Follow(Host& host) {
 void StepSession::Handle(Host& host, const v1::StepFrame& frame) {
   if (frame.rank() >= plan_.tasks.size()) return;
   absl::Status written;
-  // Without the mutex, so that signals are still passed on while a slow reader holds this up.
+  // Write without the mutex, so that signals are still passed on while a slow reader blocks the
+  // write.
   if (frame.kind() == Kind::OUTPUT || frame.kind() == Kind::ERROR)
     written = output_.Write(frame.rank(), frame.kind() == Kind::ERROR, frame.data());
   const std::scoped_lock lock(mutex_);
@@ -305,7 +307,8 @@ void StepSession::PumpInput(int fd) {
   }
 }
 
-// The first shows the status, a second within a second goes to the tasks, and a third kills them.
+// The first Ctrl-C shows the status, a second within one second goes to the tasks, and a third
+// kills them.
 void StepSession::OnInterrupt() {
   if (options_.quit_on_interrupt) return Abort("interrupted");
   interrupts_ =
@@ -323,8 +326,8 @@ void StepSession::OnInterrupt() {
 }
 
 void StepSession::OnSignal(int signal) {
-  // With nobody left to signal, srun is waiting for an agent or a reader, and is itself what is
-  // meant.
+  // Once the step is aborted, srun is only waiting for an agent or a reader, so the signal is meant
+  // for srun itself.
   if ((signal == SIGINT || signal == SIGTERM) && aborted_) _exit(kSignalled + signal);
   if (signal == SIGINT) {
     OnInterrupt();

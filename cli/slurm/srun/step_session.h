@@ -43,7 +43,7 @@ class StepSession {
   void Follow(Host& host);
   void Handle(Host& host, const v1::StepFrame& frame);
   void PumpInput(int fd);
-  // These need the mutex.
+  // The functions below require the caller to hold mutex_.
   void OnTaskEnded(uint32_t rank, const v1::RunResult& result);
   void OnPmi(const v1::StepFrame& frame);
   void OnMpiProgress(uint32_t rank, bool initialized);
@@ -71,7 +71,7 @@ class StepSession {
   size_t hosts_left_ = 0;
   size_t tasks_left_ = 0;
   int status_ = 0;
-  std::optional<int> fixed_status_;  // Of what made srun end the step.
+  std::optional<int> fixed_status_;  // The exit status, if srun itself has ended the step.
   bool aborted_ = false;
   int interrupts_ = 0;
   Clock::time_point last_interrupt_;

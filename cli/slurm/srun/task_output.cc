@@ -12,7 +12,7 @@ namespace weft {
 
 absl::StatusOr<int> TaskOutput::FileFor(const std::string& target, const JobSpec& spec) {
   if (target == kOwnOutput) return STDOUT_FILENO;
-  // A task that writes its own files still has a word to say if it cannot open them.
+  // A task that writes its own files still sends srun an error if it cannot open them.
   if (target == kOwnError || target.empty()) return STDERR_FILENO;
   Fd& file = files_[target];
   if (!file) {
@@ -59,7 +59,7 @@ absl::Status TaskOutput::Write(uint32_t rank, bool is_error, Text bytes) {
   if (!by_lines_) return Emit(stream, bytes);
   std::string& pending = stream.unfinished;
   absl::StrAppend(&pending, bytes);
-  // A carriage return ends a line too, or no progress bar would move.
+  // A carriage return also ends a line, so that progress bars keep moving.
   size_t ready = pending.find_last_of("\n\r") + 1;
   if (pending.size() - ready >= kChunkBytes) ready = pending.size();
   absl::Status status = Emit(stream, Text(pending).substr(0, ready));

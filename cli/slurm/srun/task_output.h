@@ -11,8 +11,8 @@
 
 namespace weft {
 
-// By whole lines, so that those of different tasks do not mix. A write blocks for as long as its
-// reader is slow. Thread-safe.
+// Output is written by whole lines, so that lines of different tasks do not mix. A write blocks for
+// as long as its reader is slow. Thread-safe.
 class TaskOutput {
  public:
   absl::Status Open(const StepOptions& options, const TaskPlan& plan);

@@ -16,7 +16,7 @@ class Router {
   Router(const StepOptions& options, const Job& job, TaskPlace place)
       : options_(options), job_(job), place_(std::move(place)) {}
 
-  // Empty: from srun.
+  // The file that the task reads itself, or "" if its input comes through srun.
   std::string Input() const {
     const std::string& mode = options_.input;
     if (options_.terminal) return place_.rank == 0 ? "" : kNull;
@@ -47,7 +47,7 @@ class Router {
  private:
   static bool IsAll(Text mode) { return mode.empty() || mode == "all" || mode == "-"; }
 
-  // Whether this task is meant, if `mode` is "none" or a rank.
+  // If `mode` is "none" or a rank, whether it selects this task. Otherwise empty.
   std::optional<bool> Chooses(const std::string& mode) const {
     if (absl::EqualsIgnoreCase(mode, "none")) return false;
     uint32_t rank = 0;

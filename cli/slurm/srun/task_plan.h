@@ -9,7 +9,7 @@
 
 namespace weft {
 
-// Where srun puts a stream that it receives.
+// Stand-ins for a path, which mean srun's own standard output and standard error.
 inline constexpr Text kOwnOutput = "\x01";
 inline constexpr Text kOwnError = "\x02";
 
@@ -17,19 +17,21 @@ struct PlannedTask {
   uint32_t node_id = 0;
   std::string node;
   v1::TaskStart start;
-  // A path, or one of the two above. Empty if the task writes its file itself.
+  // Where srun writes the stream: a path, kOwnOutput or kOwnError. Empty if the task writes its
+  // file itself.
   std::string output;
   std::string error;
 };
 
 struct TaskPlan {
   std::vector<PlannedTask> tasks;  // By rank.
-  std::string input;               // The file that srun reads for them. Empty for its own input.
+  // The file that srun reads for the tasks. Empty for srun's own standard input.
+  std::string input;
 };
 
 // A line of a --multi-prog file.
 struct ProgramLine {
-  std::optional<IndexSet> ranks;  // Missing for '*'.
+  std::optional<IndexSet> ranks;  // Unset for '*'.
   Words command;
 };
 absl::StatusOr<std::vector<ProgramLine>> ReadProgramLines(Text name, Text text);

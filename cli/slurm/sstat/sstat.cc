@@ -33,7 +33,7 @@ absl::Status Measure(UsageRow& row) {
   for (const std::string& name : names) {
     WEFT_ASSIGN_OR_RETURN(
         const v1::Usage usage,
-        MeasureRun(
+        MeasureStep(
             name, Encode(StepId{job.id, job.restarts, is_batch ? StepKind::kBatch : StepKind::kSrun,
                                 is_batch ? 0 : step->id})));
     AddResult(row.usage, {.peak_memory_bytes = usage.peak_memory_bytes(),
@@ -54,7 +54,7 @@ absl::Status ShowJob(Client& client, const SstatRequest& request, const ReportPr
            (!parts.second.empty() && row.step != parts.second);
   });
   if (rows.empty()) return Refused("no steps running for job ", name);
-  // By default the first that srun started, or else the script.
+  // By default, show the first step that srun started, or else the batch script.
   if (!request.all_steps) rows = {rows[rows.size() > 1 && rows.front().step == "batch" ? 1 : 0]};
   for (UsageRow& row : rows) {
     WEFT_RETURN_IF_ERROR(WithContext("job " + name, Measure(row)));

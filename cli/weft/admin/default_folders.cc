@@ -56,8 +56,8 @@ pid_t ListenerBeside(const std::string& config) {
              : 0;
 }
 
-template <typename... ServiceContext>
-absl::Status NeedsState(const std::string& folder, const ServiceContext&... sign) {
+template <typename... Parts>
+absl::Status NeedsState(const std::string& folder, const Parts&... sign) {
   return Refused("nothing is changed, since ", folder,
                  " does not seem to be the controller's folder: ", sign...,
                  ". Name the folder with --state");

@@ -1,7 +1,7 @@
 // The folders that commands use when no option names one.
 //
-// A default is only a guess. Each Choose function refuses to guess where there is a sign that the
-// user means another folder, since acting on the wrong one would look like success.
+// A default is only a guess. Each Choose function fails if there is a sign that the user means
+// another folder, because acting on the wrong one would look like success.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@
 
 namespace weft {
 
-// For `weft up`: $WEFT_DIR, or a place of this user's own.
+// For `weft up`: $WEFT_DIR, or else a directory of this user's own.
 std::string DefaultClusterDirectory();
 
 // For `weft down`.

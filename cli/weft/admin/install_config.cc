@@ -32,7 +32,8 @@ bool LeavesFolder(const std::string& relative) {
   return std::filesystem::path(relative).lexically_normal().string().starts_with("..");
 }
 
-// An Include of a file outside the folder is made absolute, and that file is read where it lies.
+// Returns the file's text with each Include of a file outside the folder made absolute, since such
+// a file is not copied.
 std::string AnchorInclusions(const LoadedConfig& config, const SourceFile& file,
                              const std::string& folder) {
   const std::vector<Text> original = SplitLines(file.text);
@@ -51,7 +52,7 @@ absl::Status Copy(const std::string& source, const std::string& etc) {
   WEFT_ASSIGN_OR_RETURN(const LoadedConfig config, LoadAndReport(source, Severity::kWarning));
   const std::string prefix = source.substr(0, source.rfind('/') + 1);
   const std::string folder = AbsolutePath(DirectoryOf(source));
-  // slurm.conf goes last, since it is the sign that the copy is whole.
+  // slurm.conf is written last, because its presence shows that the copy is complete.
   for (size_t i = config.files.size(); i-- > 0;) {
     const SourceFile& file = config.files[i];
     const std::string name =

@@ -7,12 +7,13 @@
 
 namespace weft {
 
-// Beside a configuration that describes this very machine. It holds the node's name.
+// A file that holds the node's name. It exists only beside a configuration that was generated for
+// this machine.
 inline constexpr Text kOwnNodeFile = ".own-node";
 
-// Copies `source` and the files that it needs into `etc`, or with an empty `source` writes a
-// configuration of this machine there. A configuration that is in `etc` already is kept. Fails,
-// after printing the errors, unless the result loads or the controller `has_state` to fall back on.
+// Copies `source` and the files that it needs into `etc`. With an empty `source`, writes a
+// configuration of this machine instead. A configuration already in `etc` is kept. Prints the
+// errors and fails if the result does not load, unless the controller `has_state` to fall back on.
 absl::Status InstallConfig(const std::string& source, const std::string& etc, bool has_state);
 
 }  // namespace weft

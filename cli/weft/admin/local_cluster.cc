@@ -24,7 +24,8 @@
 namespace weft {
 namespace {
 
-// A daemon is known by the lock that it holds, which no zombie and no reused pid can fake.
+// A running daemon is identified by the lock that it holds, because a zombie or a reused pid cannot
+// hold one.
 struct Daemon {
   std::string name;
   std::string lock;
@@ -125,7 +126,7 @@ class LocalCluster {
     return absl::OkStatus();
   }
 
-  // One `up` or `down` at a time.
+  // Takes the lock that allows only one `up` or `down` at a time.
   absl::StatusOr<Fd> AwaitTurn() const {
     absl::StatusOr<Fd> lock;
     WaitUntil(std::chrono::minutes(2),
@@ -173,7 +174,7 @@ class LocalCluster {
 
   absl::Status Start(const Daemon& daemon) {
     pid_t pid = LockHolder(daemon.lock);
-    // One that was killed a moment ago still has its lock while the kernel clears it away.
+    // A daemon that was just killed holds its lock until the kernel has finished ending it.
     if (pid != 0 && IsDying(pid) &&
         WaitUntil(std::chrono::seconds(10), [&] { return LockHolder(daemon.lock) == 0; }))
       pid = 0;

@@ -16,7 +16,8 @@
 namespace weft {
 namespace {
 
-// Exits unless the words are options, and one operand if that has a name. Returns the operand.
+// Applies the options and returns the one operand, or "" if `operand` (its name) is empty. Exits on
+// any usage error.
 std::string Read(Options options, const Usage& usage, const Words& words, Text operand = "") {
   AddHelp(options, usage, 'h');
   const auto others = ApplyOptions(options, words, Operands::kAnywhere);
@@ -130,10 +131,10 @@ int Main(const Words& words) {
   const std::initializer_list<std::pair<Text, int (*)(const Words&)>> commands = {
       {"up", Up},     {"down", Down},       {"check", Check}, {"init", Init},
       {"join", Join}, {"restore", Restore}, {"sim", Sim},     {"web", Web}};
-  for (const auto& [name, step_id] : commands) {
+  for (const auto& [name, run] : commands) {
     if (words.size() < 2 || words[1] != name) continue;
     SetCommandName(words[1], "weft");
-    return step_id({words.begin() + 2, words.end()});
+    return run({words.begin() + 2, words.end()});
   }
   return Fail(Invalid("weft-admin is started by weft; see weft --help"));
 }

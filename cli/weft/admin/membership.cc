@@ -64,7 +64,7 @@ absl::Status JoinCluster(const std::string& token, const std::string& name,
   WEFT_ASSIGN_OR_RETURN(const std::string key, NewPrivateKey());
   WEFT_ASSIGN_OR_RETURN(*request.mutable_public_key(), PublicKeyOf(key));
   request.set_name(name);
-  // Before the token is spent.
+  // Check that the folder is writable before the token is used up.
   WEFT_RETURN_IF_ERROR(MakeParents(AbsolutePath(folder)));
   WEFT_RETURN_IF_ERROR(MakeDirectory(folder, 0755));
   if (access(folder.c_str(), W_OK) != 0) return SystemError(folder);

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-// Checks the backup and leaves it for the controller, which takes it in at once or when it next
+// Checks the backup and leaves it for the controller, which loads it at once or when it next
 // starts.
 absl::Status RestoreState(const std::string& backup, const std::string& state);
 

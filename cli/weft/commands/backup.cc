@@ -12,7 +12,7 @@
 namespace weft {
 namespace {
 
-// An earlier backup of that name stays until this one is whole.
+// An earlier backup at `path` stays until the new one is complete.
 absl::Status BackUpTo(const std::string& path) {
   // The backup is renamed into place, which would replace a device or a pipe instead of filling it.
   if (struct stat facts{}; stat(path.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode))

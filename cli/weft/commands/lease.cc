@@ -8,7 +8,8 @@
 namespace weft {
 namespace {
 
-// Jobs that were running when the nodes were lent run to their end.
+// "held", or "draining:N" while N jobs of other users, which started before the node lease, still
+// run on its nodes.
 absl::StatusOr<std::string> StateOf(Client& client, const Reservation& lease) {
   WEFT_ASSIGN_OR_RETURN(
       const JobListing listing,
@@ -34,7 +35,7 @@ absl::Status ListLeases(Client& client) {
   return absl::OkStatus();
 }
 
-absl::Status Obey(const Words& words, const std::string& comment) {
+absl::Status RunLeaseCommand(const Words& words, const std::string& comment) {
   Client client;
   if (words.size() == 3 && words[0] == "add") {
     WEFT_ASSIGN_OR_RETURN(const Uid uid, ParseUser(words[2]));
@@ -58,7 +59,8 @@ int Lease(const Words& words) {
            "their end;\nafter that only the holder's run there."},
           'h');
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
-  return operands.ok() ? ExitStatus(Obey(*operands, comment)) : FailUsage(operands.status());
+  return operands.ok() ? ExitStatus(RunLeaseCommand(*operands, comment))
+                       : FailUsage(operands.status());
 }
 
 }  // namespace weft

@@ -23,13 +23,14 @@ class Tail {
   Tail(std::string path, OutputFilter filter)
       : path_(std::move(path)), filter_(std::move(filter)) {}
 
-  // Opens the file anew, which is what makes NFS show what another host has written.
+  // Prints what has been added to the file. Reopens the file each time, because only that makes NFS
+  // show what another host has written.
   absl::Status PrintNew() {
     WEFT_ASSIGN_OR_RETURN(const Fd file, Open(path_, O_RDONLY | O_NONBLOCK | O_NOCTTY));
     struct stat facts{};
     if (fstat(file.get(), &facts) != 0 || !S_ISREG(facts.st_mode))
       return Refused(path_, " is not a regular file");
-    if (facts.st_size < offset_) offset_ = 0;  // A new run has emptied it.
+    if (facts.st_size < offset_) offset_ = 0;  // A new attempt has emptied the file.
     for (std::string piece(size_t{1} << 16U, '\0');;) {
       const ssize_t count = pread(file.get(), piece.data(), piece.size(), offset_);
       if (count <= 0) return count == 0 ? absl::OkStatus() : SystemError(path_);

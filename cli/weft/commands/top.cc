@@ -55,8 +55,8 @@ class Frame {
     Add(line, Ink::kBold);
   }
 
-  // Each part may take a fifth of the screen. The queue has the rest.
-  size_t Share() const { return std::max(rows_ / 5, 2U); }
+  // The most rows that one section may take: a fifth of the screen. The queue gets the rest.
+  size_t SectionRows() const { return std::max(rows_ / 5, 2U); }
 
   void AddGauges(Text name, const NodeTotals& totals) {
     constexpr size_t kBar = 8;
@@ -80,7 +80,8 @@ class Frame {
     AddHeading(StrFormat("%-12s %-24s %-16s %s", "PARTITION", "CPUS", "MEMORY", "GPUS"));
     AddGauges("(all)", TotalsOf(cluster_));
     for (size_t shown = 0; const auto& [partition, visible] : cluster_.partitions) {
-      if (visible && ++shown <= Share()) AddGauges(partition.name, TotalsOf(cluster_, &partition));
+      if (visible && ++shown <= SectionRows())
+        AddGauges(partition.name, TotalsOf(cluster_, &partition));
     }
   }
 
@@ -90,7 +91,7 @@ class Frame {
         std::to_array({Ink::kFaint, Ink::kBlue, Ink::kCyan, Ink::kBlue, Ink::kRed, Ink::kRed,
                        Ink::kRed, Ink::kMagenta, Ink::kMagenta});
     AddHeading("NODES  . idle  + mixed  # full  x out of service  r reserved  m maintenance");
-    const size_t shown = std::min(cluster_.nodes.size(), Share() * columns_);
+    const size_t shown = std::min(cluster_.nodes.size(), SectionRows() * columns_);
     for (size_t node = 0; node < shown; ++node) {
       if (node % columns_ == 0) lines_.emplace_back();
       const auto state = static_cast<size_t>(
@@ -102,7 +103,7 @@ class Frame {
   }
 
   void DrawUsers() {
-    // CPUs, GPUs, jobs that run and jobs that wait.
+    // For each user: CPUs, GPUs, running jobs and waiting jobs.
     std::map<std::string, std::array<int64_t, 4>> users;
     for (const JobView& view : listing_.jobs) {
       auto& [cpus, gpus, running, waiting] = users[view.job.spec->owner.user];
@@ -114,7 +115,7 @@ class Frame {
     std::vector<std::pair<std::string, std::array<int64_t, 4>>> order(users.begin(), users.end());
     std::ranges::stable_sort(order,
                              [](const auto& a, const auto& b) { return a.second > b.second; });
-    order.resize(std::min(order.size(), Share() - 1));
+    order.resize(std::min(order.size(), SectionRows() - 1));
     AddHeading(StrFormat("%-12s %8s %6s %8s %8s", "USER", "CPUS", "GPUS", "RUNNING", "WAITING"));
     for (const auto& [name, counts] : order)
       Add(StrFormat("%-12.12s %8d %6d %8d %8d", name, counts[0], counts[1], counts[2], counts[3]));
@@ -126,7 +127,7 @@ class Frame {
     const std::vector<const JobView*> order = InQueueOrder(listing_);
     const auto started = std::ranges::find_if(
         order, [](const JobView* view) { return view->job.attempt != nullptr; });
-    // Those that wait leave half the room to those that run.
+    // Waiting jobs leave up to half of the remaining rows to running jobs.
     const auto room = std::max<ptrdiff_t>(rows_ - std::ssize(lines_), 0);
     const ptrdiff_t waiting =
         std::min(started - order.begin(), room - std::min(order.end() - started, room / 2));
@@ -160,7 +161,7 @@ absl::StatusOr<Words> Draw(Client& client) {
   return Frame(cluster, listing).Draw();
 }
 
-// False if it is to end.
+// Waits for the interval, a key or a signal. Returns false if the command should end.
 bool Pause(const Fd& signals, Duration interval) {
   std::array<pollfd, 2> sources = {
       {{signals.get(), POLLIN, 0}, {isatty(STDIN_FILENO) == 1 ? STDIN_FILENO : -1, POLLIN, 0}}};
@@ -177,7 +178,7 @@ int KeepDrawing(Client& client, Words frame, const sigset_t& signals, Duration i
   const Fd signal_source(signalfd(-1, &signals, SFD_CLOEXEC));
   const RawTerminal terminal;
   client.SetPatience({});
-  Print("\x1b[?1049h\x1b[?25l");  // The other screen, without a cursor.
+  Print("\x1b[?1049h\x1b[?25l");  // Switch to the alternate screen, and hide the cursor.
   while (true) {
     for (size_t row = 0; row < frame.size(); ++row)
       Print(StrCat("\x1b[", row + 1, "H\x1b[K", frame[row]));

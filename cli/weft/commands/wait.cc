@@ -9,7 +9,7 @@ namespace {
 absl::StatusOr<int> AwaitAll(const Words& operands, bool quiet) {
   WEFT_ASSIGN_OR_RETURN(const std::vector<JobRef> jobs, ReadJobOperands(operands));
   Client client;
-  // A wrong id is better found out now than after the others have ended.
+  // Check all the ids first, so that a wrong one is reported before any waiting.
   for (const JobRef& job : jobs) WEFT_RETURN_IF_ERROR(FindJob(client, job).status());
   int status = 0;
   for (const JobRef& job : jobs) {

@@ -20,10 +20,10 @@ using absl::StrFormat;
 std::string Span(double seconds) { return FormatCompact(Duration(std::llround(seconds))); }
 std::string Percent(double part) { return StrFormat("%.1f%%", 100 * part); }
 
-// As a decimal with so many places would read.
+// Rounds to `places` decimal places.
 double Rounded(double value, int places) { return std::stod(StrFormat("%.*f", places, value)); }
 
-// Each cell has a figure of each side.
+// Prints one table, in which each cell has a figure for each side.
 void PrintGroups(Text heading, std::span<const Side> sides,
                  std::vector<Figures> Metrics::* groups) {
   constexpr size_t kMostRows = 12;
@@ -92,25 +92,26 @@ Series SeriesOf(const Replay& replay, Time first, Time last) {
   return series;
 }
 
-// From when the most jobs waited, for as long as can be drawn.
+// A window that starts when the most jobs were waiting, and is as long as the chart can show.
 Window BusiestStretch(const Replay& replay, const Series& series) {
   constexpr size_t kStarts = 150;
   const std::vector<double> waiting = series.WaitingJobs();
   const Time from =
       series.from() + (series.step() * (std::ranges::max_element(waiting) - waiting.begin()));
-  std::vector<std::pair<Time, Time>> runs;
+  std::vector<std::pair<Time, Time>> spans;
   for (const JobOutcome& outcome : replay.outcomes) {
-    if (outcome.start >= from) runs.emplace_back(outcome.start, outcome.end);
+    if (outcome.start >= from) spans.emplace_back(outcome.start, outcome.end);
   }
-  std::ranges::sort(runs);
+  std::ranges::sort(spans);
   Time until = from + series.step();
-  for (const auto& [start, end] : runs) until = std::max(until, end);
-  return {from, runs.size() > kStarts && runs[kStarts].first > from ? runs[kStarts].first : until};
+  for (const auto& [start, end] : spans) until = std::max(until, end);
+  return {from,
+          spans.size() > kStarts && spans[kStarts].first > from ? spans[kStarts].first : until};
 }
 
 Json TimelineOf(const Side& side, Window window) {
   TimelineChart chart(window.start, window.end);
-  Time latest;  // Of the jobs that came earlier.
+  Time latest;  // The latest start among the jobs submitted earlier.
   for (const JobOutcome& outcome : side.replay.outcomes) {
     const bool overtook = outcome.start < latest;
     latest = std::max(latest, outcome.start);
@@ -178,7 +179,7 @@ std::string HtmlReport(std::span<const Side> sides, const Workload& workload, Te
     json["series"] = ToJson(SeriesOf(side.replay, first, last), side.metrics.cpus);
     json["timeline"] = TimelineOf(side, window);
   }
-  // No text of a trace can end the element that holds it.
+  // Escape '<', so that no text from a trace can close the HTML element that holds the data.
   const std::string safe = absl::StrReplaceAll(DumpForPage(std::move(data)), {{"<", "\\u003c"}});
   return absl::StrReplaceAll(Asset("report.html"),
                              {{"{{style}}", Asset("weft.css")},

@@ -8,20 +8,20 @@
 
 namespace weft {
 
-// One replay of those that are compared.
+// One of the replays that are compared.
 struct Side {
   std::string title;
   Policy policy = Policy::kConfigured;
   Cluster cluster;
   Replay replay;
   Metrics metrics;
-  int64_t skipped = 0;  // By the reader, or by the cluster.
+  int64_t skipped = 0;  // Jobs that the trace reader skipped or that the cluster did not run.
 };
 
 void PrintTables(std::span<const Side> sides);
-// A line for each.
+// Prints one line of JSON for each side.
 void PrintJson(std::span<const Side> sides, const Workload& workload);
-// A page that needs nothing else.
+// A self-contained page of HTML.
 std::string HtmlReport(std::span<const Side> sides, const Workload& workload, Text source);
 
 }  // namespace weft

@@ -7,9 +7,10 @@
 
 namespace weft {
 
-// A trace, which may be gzipped; or a controller's database, or a backup of one.
+// Reads a trace, which may be gzipped, or a controller's database, or a backup of one.
 absl::StatusOr<Workload> LoadWorkload(const std::string& path);
-// The jobs that have ended on the running cluster since then, as far as the caller may see them.
+// Fetches the jobs that have ended on the running cluster after `since`, as far as the caller may
+// see them.
 absl::StatusOr<Workload> FetchWorkload(Time since);
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// What assets/charts.js draws, for the dashboard and for the report of a replay.
+// The data that assets/charts.js draws, for the dashboard and for the report of a replay.
 #pragma once
 
 #include <map>
@@ -28,7 +28,8 @@ class TimelineChart {
 
   TimelineChart(Time from, Time until) : from_(from), until_(until) {}
 
-  // `share` is of the node's CPUs. What would crowd the chart is only counted.
+  // `share` is the fraction of the node's CPUs. Once the chart is full, further blocks are only
+  // counted.
   void Add(const Block& block, const std::string& node, double share);
   Json ToJson() const;
 

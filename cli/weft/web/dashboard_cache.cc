@@ -38,7 +38,7 @@ DashboardCache::DashboardCache() {
 }
 
 absl::Status DashboardCache::FetchEnded(Time now) {
-  // A job's end may be reported some time after it.
+  // Fetches overlap, because a job's end may be reported some time after it happened.
   constexpr std::chrono::minutes kOverlap(1);
   JobQuery query{.lookback = Lookback::kHistory,
                  .since = std::max(ended_until_ - kOverlap, now - kRemembered),
@@ -77,8 +77,8 @@ absl::Status DashboardCache::Fetch(DashboardData& data) {
   return absl::OkStatus();
 }
 
-// A large listing is kept for longer, which spares the controller. Its size is judged by the CPU
-// time that it takes to read, since the time on the clock would include any stall.
+// A large listing is cached for longer, to spare the controller. Its size is judged by the CPU time
+// that reading it takes, because wall time would include any stall.
 DashboardCache::DataOrError DashboardCache::Refresh() {
   constexpr int kRestFactor = 10;
   const std::chrono::nanoseconds began = ThreadCpuTime();
@@ -92,7 +92,7 @@ DashboardCache::DataOrError DashboardCache::Refresh() {
   return latest_;
 }
 
-// Starts a fetch if the picture is stale and none is under way.
+// Starts a fetch if the data is stale and no fetch is under way.
 std::shared_future<DashboardCache::DataOrError> DashboardCache::CurrentFetch() {
   const std::scoped_lock lock(mutex_);
   if (Clock::now() >= stale_at_ && !IsUnderWay(fetch_))
@@ -131,7 +131,8 @@ absl::Status DashboardCache::Ping() {
     });
   }
   const std::shared_future<absl::Status> ping = ping_;
-  // One who joins a late ping still waits a moment, in case the controller has just gone on.
+  // A caller that joins an overdue ping still waits a moment, in case the controller has just
+  // recovered.
   const Clock::time_point deadline = std::max(ping_deadline_, Clock::now() + Duration(1));
   lock.unlock();
   return ping.wait_until(deadline) == std::future_status::ready

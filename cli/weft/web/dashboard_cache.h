@@ -1,4 +1,4 @@
-// The cluster as anybody may see it, fetched now and then for all who look.
+// A cached view of the cluster as any user may see it, shared by all of the dashboard's visitors.
 #pragma once
 
 #include <chrono>
@@ -15,24 +15,24 @@ namespace weft {
 struct DashboardData {
   ClusterView cluster;
   JobListing listing;
-  std::vector<const JobView*> queue;  // In InQueueOrder.
+  std::vector<const JobView*> queue;  // As InQueueOrder sorts them.
   AccountListing accounts;
   std::optional<Series> series;
 };
 
-// Safe from any thread. While the controller is stalled, each call fails within seconds.
+// Thread-safe. While the controller is stalled, each call fails within seconds.
 class DashboardCache {
  public:
   using DataOrError = absl::StatusOr<std::shared_ptr<const DashboardData>>;
 
   DashboardCache();
 
-  // Returns a picture that is at most a second old, or up to ten on a large cluster.
+  // Returns data that is at most a second old, or up to ten on a large cluster.
   DataOrError Fresh();
-  // Returns a recent picture without waiting for the next, or else does as Fresh.
+  // Returns recent data without waiting for a fetch. If there is none, behaves like Fresh.
   DataOrError Latest();
 
-  // These ask the controller each time.
+  // Explain and Ping are not cached.
   absl::StatusOr<std::vector<Explanation>> Explain(const JobRef& job);
   absl::Status Ping();
 
@@ -44,12 +44,12 @@ class DashboardCache {
   absl::Status Fetch(DashboardData& data);
   absl::Status FetchEnded(Time now);
 
-  // Only the one fetch that is under way uses these.
+  // Used only by the one fetch that is under way.
   Client client_;
   std::map<JobId, JobSpan> ended_;
   Time ended_until_;
 
-  Client pinger_;  // Only the one ping that is under way uses it.
+  Client pinger_;  // Used only by the one ping that is under way.
 
   std::timed_mutex asking_;
   Client asker_;
@@ -58,8 +58,8 @@ class DashboardCache {
   std::shared_ptr<const DashboardData> latest_;
   Clock::time_point stale_at_;
   Clock::time_point ping_deadline_;
-  // The last fetch and the last ping. Each runs on a thread of its own, and all who ask meanwhile
-  // share its result.
+  // The last fetch and the last ping. Each runs on a thread of its own, and all callers that ask
+  // meanwhile share its result.
   std::shared_future<DataOrError> fetch_;
   std::shared_future<absl::Status> ping_;
 };

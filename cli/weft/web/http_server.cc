@@ -110,8 +110,8 @@ void HttpServer::Serve() {
   }
 }
 
-// When the server is full, the oldest connection that waits for its client makes room. So slow
-// clients cannot keep a prompt one out.
+// When the server is full, the oldest connection that is waiting for its client is dropped, so that
+// slow clients cannot keep a prompt one out.
 HttpServer::Connections::iterator HttpServer::Admit(Fd socket) {
   std::unique_lock lock(mutex_);
   while (connections_.size() >= kMostConnections) {

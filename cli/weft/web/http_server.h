@@ -1,4 +1,4 @@
-// The dashboard's HTTP server: cpp-httplib, behind the limits that it lacks.
+// The dashboard's HTTP server: cpp-httplib, with the limits that the library lacks.
 #pragma once
 
 #include <httplib.h>
@@ -13,8 +13,8 @@
 
 namespace weft {
 
-// The library parses the request line, routes it and formats the response. This class does all the
-// reading and writing, because version 0.11 cannot be left alone with a client:
+// The library parses the request line, routes the request and formats the response. This class does
+// all the reading and writing, because version 0.11 is unsafe with untrusted clients:
 //
 //   - It does not clamp a Range, and so sends whatever lies in memory beyond the page.
 //   - It does not limit a chunked body, the length of a line, or the number of headers.
@@ -38,7 +38,7 @@ class HttpServer : private httplib::Server {
  private:
   struct Connection {
     Fd socket;
-    bool in_handler = false;  // Otherwise it waits for its client.
+    bool in_handler = false;  // If false, the connection is waiting for its client.
   };
   using Connections = std::list<Connection>;
 

@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-// By their labels.
+// The values of one metric, by their labels.
 using Samples = std::map<std::string, int64_t>;
 
 std::string Label(Text name, Text value) {

@@ -44,7 +44,7 @@ void AddAccounts(const AccountListing& listing, Json& json) {
   }
 }
 
-// Far enough to see most of the jobs end.
+// Where the timeline ends: late enough to show most of the jobs ending.
 Time HorizonOf(const DashboardData& data, Text partition, Time now) {
   constexpr size_t kLookedAt = 200;
   std::vector<Time> ends = {now + std::chrono::minutes(30)};
@@ -75,7 +75,7 @@ Json PlanOf(const DashboardData& data, Text partition) {
         absl::StrCat(view.job.spec->name, " of ", view.job.spec->owner.user), StartTime(view),
         view.job.time_limit < kUnlimited ? EndTime(view, now) : kNever};
   };
-  std::map<std::string, JobId> oldest;  // Of those in line in each partition.
+  std::map<std::string, JobId> oldest;  // The oldest waiting job in each partition.
   for (const JobView* view : data.queue) {
     if (view->job.attempt || view->expected_nodes.empty()) continue;
     for (const std::string& name : view->job.request->partitions)

@@ -1,4 +1,4 @@
-// What the dashboard's script and Prometheus are sent.
+// The pages that are served to the dashboard's script and to Prometheus.
 #pragma once
 
 #include <string>
@@ -7,9 +7,9 @@
 
 namespace weft {
 
-// An empty `partition` is all of them.
+// An empty `partition` means all partitions.
 std::string ClusterPage(const DashboardData& data, Text partition);
-// A page of the jobs whose id, name, user or reason holds `search`.
+// One page of the jobs whose id, name, user or reason contains `search`.
 std::string QueuePage(const DashboardData& data, Text partition, Text search, size_t offset);
 std::string MetricsPage(const DashboardData& data);
 

@@ -1,4 +1,4 @@
-// What the dashboard and the report of a replay both draw. Text only ever enters as text nodes.
+// Charts for the dashboard and the report of a replay. Text is only ever inserted as text nodes.
 "use strict";
 
 function build(element, attributes, children) {
@@ -23,7 +23,7 @@ const size = (mib) => scaled(mib, [[1, "M"], [1024, "G"], [1024 ** 2, "T"], [102
 
 const YEAR = 365 * 86400;
 
-// A trace may count from its own beginning, and not from 1970.
+// A trace's times may count from its own beginning, and not from 1970.
 function moment(time, withDay = true) {
   if (time < 10 * YEAR) {
     const clock = new Date(time * 1000).toISOString().slice(11, 16);
@@ -43,7 +43,7 @@ function meter(part, tone) {
 const legend = (entries) =>
   html("div", { class: "legend" }, entries.map(([tone, text]) => html("span", {}, html("i", { class: tone }), text)));
 
-// A heading that begins with ">" is of a column of numbers.
+// A heading that begins with ">" marks a column of numbers.
 function table(headings, rows) {
   const cell = (tag, content, column) => html(tag, headings[column][0] === ">" ? { class: "number" } : {}, content);
   return html("table", {},
@@ -84,7 +84,7 @@ function stack(blocks) {
   return placed;
 }
 
-// Tells a job from its neighbours of the same colour.
+// A shade from the job's label, so that neighbouring jobs of one colour can be told apart.
 const shadeOf = (label) => 1 - 0.11 * ([...label].reduce((sum, letter) => (sum * 7 + letter.codePointAt(0)) % 1009, 0) % 4);
 
 const BLOCK_KINDS = [
