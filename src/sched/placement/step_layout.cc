@@ -22,7 +22,7 @@ constexpr uint32_t kMostOvercommitted = 512;
 enum class GpuSplit : uint8_t { kEven, kAny };
 
 // What the job has left for the step on one node.
-struct Room {
+struct JobNode {
   uint32_t position = 0;
   const NodeAllocation* held = nullptr;
   bool required = false;
@@ -49,22 +49,22 @@ IndexSet First(const IndexSet& set, uint32_t count) {
   return first;
 }
 
-IndexSet GpusOfType(const Room& room, Text type) {
-  IndexSet gpus = room.gpus;
-  for (const GresAllocation& gres : room.held->gres) {
+IndexSet GpusOfType(const JobNode& job_node, Text type) {
+  IndexSet gpus = job_node.gpus;
+  for (const GresAllocation& gres : job_node.held->gres) {
     if (gres.name == kGpu && gres.type != type) gpus = gpus.Minus(gres.devices);
   }
   return gpus;
 }
 
-int64_t GresLeft(const Room& room, const ResourceCount& wanted) {
+int64_t GresLeft(const JobNode& job_node, const ResourceCount& wanted) {
   const auto matches = [&wanted](const auto& gres) {
     return gres.name == wanted.name &&
            (wanted.type.empty() || gres.type.empty() || gres.type == wanted.type);
   };
   int64_t left = 0;
-  for (const GresAllocation& held : room.held->gres) left += matches(held) ? held.count : 0;
-  for (const ResourceCount& used : room.gres_in_use) left -= matches(used) ? used.count : 0;
+  for (const GresAllocation& held : job_node.held->gres) left += matches(held) ? held.count : 0;
+  for (const ResourceCount& used : job_node.gres_in_use) left -= matches(used) ? used.count : 0;
   return left;
 }
 
@@ -80,63 +80,65 @@ class StepPlanner {
         split_(split) {}
 
   absl::StatusOr<Step> Plan(const std::vector<Step>& others) {
-    WEFT_RETURN_IF_ERROR(FindRooms(others));
+    WEFT_RETURN_IF_ERROR(FindNodes(others));
     if (request_.distribution == Distribution::kArbitrary) return PlanAsListed();
     WEFT_RETURN_IF_ERROR(CountNodes());
-    for (Room& room : rooms_) room.most = MostTasks(room);
-    WEFT_RETURN_IF_ERROR(ChooseRooms());
+    for (JobNode& job_node : job_nodes_) job_node.most = MostTasks(job_node);
+    WEFT_RETURN_IF_ERROR(ChooseNodes());
     DealTasks();
     return MakeStep();
   }
 
  private:
-  Room WholeRoom(uint32_t position) const {
+  JobNode WholeNode(uint32_t position) const {
     const NodeAllocation& held = job_.attempt->allocation->nodes[position];
-    Room room{.position = position,
-              .held = &held,
-              .ids_per_cpu = std::max(held.cpus.size() / std::max(held.usable_cpus, 1U), 1U),
-              .cpus = held.cpus,
-              .memory = held.memory == Mib() ? kLargestSize : held.memory};
+    JobNode job_node{.position = position,
+                     .held = &held,
+                     .ids_per_cpu = std::max(held.cpus.size() / std::max(held.usable_cpus, 1U), 1U),
+                     .cpus = held.cpus,
+                     .memory = held.memory == Mib() ? kLargestSize : held.memory};
     if (const auto index = cluster_.FindNode(held.node)) {
       const Node& node = cluster_.nodes[*index];
-      room.ids_per_core = std::max(node.CpusPerCore(), 1U);
-      room.has_features = demand_.features.Passes(node.features);
+      job_node.ids_per_core = std::max(node.CpusPerCore(), 1U);
+      job_node.has_features = demand_.features.Passes(node.features);
     }
     if (asked_.threads_per_core > 0) {
-      room.ids_per_cpu = std::clamp(room.ids_per_core / asked_.threads_per_core, room.ids_per_cpu,
-                                    std::max(held.cpus.size(), room.ids_per_cpu));
+      job_node.ids_per_cpu =
+          std::clamp(job_node.ids_per_core / asked_.threads_per_core, job_node.ids_per_cpu,
+                     std::max(held.cpus.size(), job_node.ids_per_cpu));
     }
-    room.gpus = held.Gpus();
-    if (!demand_.gpu_type.empty()) room.gpus = GpusOfType(room, demand_.gpu_type);
-    return room;
+    job_node.gpus = held.Gpus();
+    if (!demand_.gpu_type.empty()) job_node.gpus = GpusOfType(job_node, demand_.gpu_type);
+    return job_node;
   }
 
-  absl::Status FindRooms(const std::vector<Step>& others) {
+  absl::Status FindNodes(const std::vector<Step>& others) {
     WEFT_ASSIGN_OR_RETURN(const auto named, ExpandHostList(asked_.required_nodes));
     WEFT_ASSIGN_OR_RETURN(const auto unwanted, ExpandHostList(asked_.excluded_nodes));
     std::set<std::string> required(named.begin(), named.end());
     const std::set<std::string> excluded(unwanted.begin(), unwanted.end());
     for (uint32_t position = 0; position < job_.attempt->allocation->nodes.size(); ++position)
-      rooms_.push_back(WholeRoom(position));
+      job_nodes_.push_back(WholeNode(position));
     for (const Step& other : others) {
       for (const StepNode& node : other.nodes) {
         if (other.overlap || node.done) continue;
-        Room& room = rooms_[node.position];
-        room.cpus = room.cpus.Minus(node.cpus);
-        room.memory += node.memory * -1;
-        if (other.holds_gpus) room.gpus = room.gpus.Minus(node.gpus);
-        for (const ResourceCount& gres : node.gres) AddResource(room.gres_in_use, gres);
+        JobNode& job_node = job_nodes_[node.position];
+        job_node.cpus = job_node.cpus.Minus(node.cpus);
+        job_node.memory += node.memory * -1;
+        if (other.holds_gpus) job_node.gpus = job_node.gpus.Minus(node.gpus);
+        for (const ResourceCount& gres : node.gres) AddResource(job_node.gres_in_use, gres);
       }
     }
-    std::erase_if(rooms_, [&](const Room& room) {
-      return room.position < request_.first_node || excluded.contains(room.held->node) ||
-             !room.has_features;
+    std::erase_if(job_nodes_, [&](const JobNode& job_node) {
+      return job_node.position < request_.first_node || excluded.contains(job_node.held->node) ||
+             !job_node.has_features;
     });
-    if (rooms_.empty() && !asked_.constraint.empty()) {
+    if (job_nodes_.empty() && !asked_.constraint.empty()) {
       return Invalid(kBadNodes, "none of the job's nodes that the step may use has the features ",
                      Quoted(asked_.constraint));
     }
-    for (Room& room : rooms_) room.required = required.erase(room.held->node) > 0;
+    for (JobNode& job_node : job_nodes_)
+      job_node.required = required.erase(job_node.held->node) > 0;
     if (required.empty()) return absl::OkStatus();
     return Invalid(kBadNodes, Printable(*required.begin()),
                    asked_.constraint.empty() ? "" : " lacks the features, or",
@@ -154,23 +156,28 @@ class StepPlanner {
     if (demand_.tasks > 0) hosts.resize(demand_.tasks);
     std::map<Text, IndexSet> ranks;
     for (uint32_t rank = 0; rank < hosts.size(); ++rank) ranks[hosts[rank]].Append(rank);
-    std::erase_if(rooms_, [&ranks](const Room& room) { return !ranks.contains(room.held->node); });
-    for (Room& room : rooms_) {
-      room.tasks = ranks[room.held->node].size();
-      if (const uint32_t most = MostTasks(room); most < room.tasks) {
-        return shortage_.ok() ? Invalid(kTooManyCpus, "the step lists ", Plural(room.tasks, "task"),
-                                        " for ", room.held->node, ", and there is room for ", most)
-                              : shortage_;
+    std::erase_if(job_nodes_, [&ranks](const JobNode& job_node) {
+      return !ranks.contains(job_node.held->node);
+    });
+    for (JobNode& job_node : job_nodes_) {
+      job_node.tasks = ranks[job_node.held->node].size();
+      if (const uint32_t most = MostTasks(job_node); most < job_node.tasks) {
+        return shortage_.ok()
+                   ? Invalid(kTooManyCpus, "the step lists ", Plural(job_node.tasks, "task"),
+                             " for ", job_node.held->node, ", and there is room for ", most)
+                   : shortage_;
       }
     }
     WEFT_ASSIGN_OR_RETURN(Step step, MakeStep());
-    for (size_t i = 0; i < rooms_.size(); ++i) step.nodes[i].ranks = ranks[rooms_[i].held->node];
+    for (size_t i = 0; i < job_nodes_.size(); ++i)
+      step.nodes[i].ranks = ranks[job_nodes_[i].held->node];
     return step;
   }
 
   absl::Status CountNodes() {
-    const auto required = static_cast<uint32_t>(std::ranges::count(rooms_, true, &Room::required));
-    const auto all = static_cast<uint32_t>(rooms_.size());
+    const auto required =
+        static_cast<uint32_t>(std::ranges::count(job_nodes_, true, &JobNode::required));
+    const auto all = static_cast<uint32_t>(job_nodes_.size());
     if (std::max(asked_.min_nodes, 1U) > all) {
       return Invalid(kBadNodes, "the step asks for ",
                      Plural(std::max(asked_.min_nodes, 1U), "node"), ", and the job has ", all,
@@ -181,8 +188,8 @@ class StepPlanner {
                             demand_.gpus_in_all > 0 ? demand_.gpus_in_all : all});
     if (required > most_nodes_) {
       // If --nodelist names more nodes than the step can use, the step chooses among them.
-      std::erase_if(rooms_, [](const Room& room) { return !room.required; });
-      for (Room& room : rooms_) room.required = false;
+      std::erase_if(job_nodes_, [](const JobNode& job_node) { return !job_node.required; });
+      for (JobNode& job_node : job_nodes_) job_node.required = false;
     }
     if (asked_.max_nodes == 0 && required > 0) most_nodes_ = std::min(most_nodes_, required);
     if (asked_.max_nodes == 0 && demand_.tasks > 0 && demand_.tasks_per_node > 0) {
@@ -202,129 +209,132 @@ class StepPlanner {
   }
 
   // How many tasks a node gets if the step gives no total.
-  uint32_t TasksOn(const Room& room) const {
+  uint32_t TasksOn(const JobNode& job_node) const {
     using enum StepDemand::TaskCount;
     if (demand_.tasks_per_node > 0) return demand_.tasks_per_node;
     if (demand_.task_count == kByGpus)
-      return std::max(room.held->Gpus().size(), 1U) * demand_.tasks_per_gpu;
+      return std::max(job_node.held->Gpus().size(), 1U) * demand_.tasks_per_gpu;
     // Threads that the job holds only because one task's CPUs were rounded up to a whole core do
     // not count as a second task.
-    const uint32_t ids = room.held->cpus.size();
-    const uint32_t each = demand_.cpus_per_task * room.ids_per_cpu;
-    if (demand_.task_count == kByCpus && ids >= each + room.ids_per_core) return ids / each;
-    return std::max(room.held->tasks, 1U);
+    const uint32_t ids = job_node.held->cpus.size();
+    const uint32_t each = demand_.cpus_per_task * job_node.ids_per_cpu;
+    if (demand_.task_count == kByCpus && ids >= each + job_node.ids_per_core) return ids / each;
+    return std::max(job_node.held->tasks, 1U);
   }
 
   // The GPUs by which --cpus-per-gpu and --mem-per-gpu count, on a node where the step holds
   // `gpus`.
-  int64_t GpusSeen(const Room& room, uint32_t gpus) const {
-    return demand_.names_gpus ? gpus : room.held->Gpus().size();
+  int64_t GpusSeen(const JobNode& job_node, uint32_t gpus) const {
+    return demand_.names_gpus ? gpus : job_node.held->Gpus().size();
   }
 
-  uint32_t CpusFor(const Room& room, uint32_t tasks, uint32_t gpus) const {
-    if (!demand_.exact) return room.Cpus();
+  uint32_t CpusFor(const JobNode& job_node, uint32_t tasks, uint32_t gpus) const {
+    if (!demand_.exact) return job_node.Cpus();
     const int64_t cores = demand_.tasks_per_core > 0 ? DivideUp(tasks, demand_.tasks_per_core) : 0;
     const int64_t cpus = std::max({int64_t{tasks} * demand_.cpus_per_task,
-                                   demand_.cpus_per_gpu * GpusSeen(room, gpus),
-                                   cores * room.ids_per_core / room.ids_per_cpu});
-    return static_cast<uint32_t>(std::min<int64_t>(cpus, room.Cpus()));
+                                   demand_.cpus_per_gpu * GpusSeen(job_node, gpus),
+                                   cores * job_node.ids_per_core / job_node.ids_per_cpu});
+    return static_cast<uint32_t>(std::min<int64_t>(cpus, job_node.Cpus()));
   }
 
-  Mib MemoryFor(const Room& room, uint32_t tasks, uint32_t gpus) const {
-    return demand_.MemoryFor(CpusFor(room, tasks, gpus), GpusSeen(room, gpus));
+  Mib MemoryFor(const JobNode& job_node, uint32_t tasks, uint32_t gpus) const {
+    return demand_.MemoryFor(CpusFor(job_node, tasks, gpus), GpusSeen(job_node, gpus));
   }
 
   // Checks that the node has `gpus` GPUs, and the CPUs and memory that they and the tasks need.
-  absl::Status CheckFit(const Room& room, uint32_t tasks, uint32_t gpus) const {
-    const std::string& node = room.held->node;
-    if (gpus > room.gpus.size()) {
+  absl::Status CheckFit(const JobNode& job_node, uint32_t tasks, uint32_t gpus) const {
+    const std::string& node = job_node.held->node;
+    if (gpus > job_node.gpus.size()) {
       return Invalid(kBadStepGres, "the step needs ", Plural(gpus, "GPU"), " on ", node,
-                     ", and the job has ", room.gpus.size(), " for it");
+                     ", and the job has ", job_node.gpus.size(), " for it");
     }
-    if (const int64_t cpus = demand_.cpus_per_gpu * GpusSeen(room, gpus); cpus > room.Cpus()) {
+    if (const int64_t cpus = demand_.cpus_per_gpu * GpusSeen(job_node, gpus);
+        cpus > job_node.Cpus()) {
       return Invalid(kTooManyCpus, "--cpus-per-gpu comes to ", Plural(cpus, "CPU"), " on ", node,
-                     ", and the job has ", room.Cpus());
+                     ", and the job has ", job_node.Cpus());
     }
-    if (const Mib memory = MemoryFor(room, tasks, gpus); memory > room.memory) {
+    if (const Mib memory = MemoryFor(job_node, tasks, gpus); memory > job_node.memory) {
       return Invalid("Memory required by task is not available: the step needs ",
                      FormatSize(memory), " on ", node, ", and the job has ",
-                     FormatSize(room.memory));
+                     FormatSize(job_node.memory));
     }
     return absl::OkStatus();
   }
 
   // Checks that the node has the typed GPUs and other generic resources that the step asks of each
   // node.
-  absl::Status CheckGres(const Room& room) const {
-    const auto check = [&room](const ResourceCount& wanted, int64_t left) {
+  absl::Status CheckGres(const JobNode& job_node) const {
+    const auto check = [&job_node](const ResourceCount& wanted, int64_t left) {
       if (wanted.count <= left) return absl::OkStatus();
       return Invalid(kBadStepGres, "the step asks for ", wanted.count, " of ",
                      ResourceName(wanted.name, wanted.type), ", and the job has ", left, " on ",
-                     room.held->node);
+                     job_node.held->node);
     };
     for (const ResourceCount& gpus : demand_.typed_gpus)
-      WEFT_RETURN_IF_ERROR(check(gpus, GpusOfType(room, gpus.type).size()));
+      WEFT_RETURN_IF_ERROR(check(gpus, GpusOfType(job_node, gpus.type).size()));
     for (const ResourceCount& gres : demand_.other_gres)
-      WEFT_RETURN_IF_ERROR(check(gres, GresLeft(room, gres)));
+      WEFT_RETURN_IF_ERROR(check(gres, GresLeft(job_node, gres)));
     return absl::OkStatus();
   }
 
-  uint32_t MostTasks(const Room& room) {
-    if (!demand_.exact && room.cpus.size() < room.held->cpus.size()) return 0;
-    if (const absl::Status status = CheckGres(room); !status.ok()) {
+  uint32_t MostTasks(const JobNode& job_node) {
+    if (!demand_.exact && job_node.cpus.size() < job_node.held->cpus.size()) return 0;
+    if (const absl::Status status = CheckGres(job_node); !status.ok()) {
       shortage_ = status;
       return 0;
     }
-    uint32_t most = room.Cpus() / demand_.cpus_per_task;
+    uint32_t most = job_node.Cpus() / demand_.cpus_per_task;
     if (demand_.tasks_per_core > 0) {
-      const int64_t cores = DivideUp(room.cpus.size(), room.ids_per_core);
+      const int64_t cores = DivideUp(job_node.cpus.size(), job_node.ids_per_core);
       most = static_cast<uint32_t>(std::min<int64_t>(most, cores * demand_.tasks_per_core));
     }
-    if (demand_.overcommit && room.Cpus() > 0) most = std::max(kMostOvercommitted, room.Cpus());
+    if (demand_.overcommit && job_node.Cpus() > 0)
+      most = std::max(kMostOvercommitted, job_node.Cpus());
     if (demand_.tasks_per_node > 0) most = std::min(most, demand_.tasks_per_node);
     if (demand_.tasks > 0) most = std::min(most, demand_.tasks);
     for (; most > 0; --most) {
-      const absl::Status status = CheckFit(room, most, demand_.GpusFor(most));
+      const absl::Status status = CheckFit(job_node, most, demand_.GpusFor(most));
       if (status.ok()) break;
       shortage_ = status;
     }
     return most;
   }
 
-  absl::Status ChooseRooms() {
+  absl::Status ChooseNodes() {
     int64_t cpus = 0;
-    for (const Room& room : rooms_) cpus += room.Cpus();
+    for (const JobNode& job_node : job_nodes_) cpus += job_node.Cpus();
     const int64_t wanted =
-        demand_.tasks > 0 ? demand_.tasks : int64_t{least_nodes_} * TasksOn(rooms_.front());
-    const auto unfit = [this](const Room& room) {
-      return room.most < (demand_.tasks > 0 ? 1 : TasksOn(room));
+        demand_.tasks > 0 ? demand_.tasks : int64_t{least_nodes_} * TasksOn(job_nodes_.front());
+    const auto unfit = [this](const JobNode& job_node) {
+      return job_node.most < (demand_.tasks > 0 ? 1 : TasksOn(job_node));
     };
     const bool has_required = std::ranges::none_of(
-        rooms_, [&](const Room& room) { return room.required && unfit(room); });
-    std::erase_if(rooms_, unfit);
+        job_nodes_, [&](const JobNode& job_node) { return job_node.required && unfit(job_node); });
+    std::erase_if(job_nodes_, unfit);
     const auto holds = [this] {
-      const auto chosen = std::span(rooms_).first(std::min<size_t>(rooms_.size(), most_nodes_));
+      const auto chosen =
+          std::span(job_nodes_).first(std::min<size_t>(job_nodes_.size(), most_nodes_));
       return std::transform_reduce(chosen.begin(), chosen.end(), int64_t{0}, std::plus(),
-                                   [](const Room& room) { return int64_t{room.most}; });
+                                   [](const JobNode& job_node) { return int64_t{job_node.most}; });
     };
-    std::ranges::stable_sort(rooms_, std::greater(), &Room::required);
+    std::ranges::stable_sort(job_nodes_, std::greater(), &JobNode::required);
     if (split_ == GpuSplit::kAny)
-      std::ranges::stable_sort(rooms_, std::greater(), [](const Room& room) {
-        return std::pair(room.required, room.gpus.size());
+      std::ranges::stable_sort(job_nodes_, std::greater(), [](const JobNode& job_node) {
+        return std::pair(job_node.required, job_node.gpus.size());
       });
     if (holds() < demand_.tasks)
-      std::ranges::stable_sort(rooms_, std::greater(), [](const Room& room) {
-        return std::pair(room.required, room.most);
+      std::ranges::stable_sort(job_nodes_, std::greater(), [](const JobNode& job_node) {
+        return std::pair(job_node.required, job_node.most);
       });
-    if (!has_required || rooms_.size() < least_nodes_ || holds() < demand_.tasks) {
+    if (!has_required || job_nodes_.size() < least_nodes_ || holds() < demand_.tasks) {
       if (!shortage_.ok()) return shortage_;
       return Invalid(kTooManyCpus, "the step needs ", Plural(wanted, "task"), " of ",
                      Plural(demand_.cpus_per_task, "CPU"), " on at most ",
                      Plural(most_nodes_, "node"), ", and there is room for ", holds(),
                      " in the job's ", Plural(cpus, "CPU"));
     }
-    rooms_.resize(std::min<size_t>(rooms_.size(), most_nodes_));
-    std::ranges::sort(rooms_, {}, &Room::position);
+    job_nodes_.resize(std::min<size_t>(job_nodes_.size(), most_nodes_));
+    std::ranges::sort(job_nodes_, {}, &JobNode::position);
     return absl::OkStatus();
   }
 
@@ -332,32 +342,34 @@ class StepPlanner {
   // for them.
   void DealTasks() {
     uint32_t left = demand_.tasks;
-    for (Room& room : rooms_) room.tasks = demand_.tasks == 0 ? TasksOn(room) : 0;
+    for (JobNode& job_node : job_nodes_)
+      job_node.tasks = demand_.tasks == 0 ? TasksOn(job_node) : 0;
     if (request_.pack && left > 0) {
-      size_t behind = rooms_.size();
-      for (Room& room : rooms_) {
+      size_t behind = job_nodes_.size();
+      for (JobNode& job_node : job_nodes_) {
         // Leave one task for each later node, if the step asked for a number of nodes.
         const size_t kept = asked_.min_nodes > 0 ? --behind : 0;
-        room.tasks = std::min(room.most, left - static_cast<uint32_t>(kept));
-        left -= room.tasks;
+        job_node.tasks = std::min(job_node.most, left - static_cast<uint32_t>(kept));
+        left -= job_node.tasks;
       }
-      std::erase_if(rooms_, [](const Room& room) { return room.tasks == 0; });
+      std::erase_if(job_nodes_, [](const JobNode& job_node) { return job_node.tasks == 0; });
       return;
     }
     const bool as_the_job = demand_.tasks == job_.requested.tasks &&
-                            rooms_.size() == job_.attempt->allocation->nodes.size();
-    auto empty_rooms = static_cast<uint32_t>(rooms_.size());
+                            job_nodes_.size() == job_.attempt->allocation->nodes.size();
+    auto empty_nodes = static_cast<uint32_t>(job_nodes_.size());
     for (const bool within_plan : {as_the_job, false}) {
       for (uint32_t before = 0; left > 0 && std::exchange(before, left) != left;) {
-        for (Room& room : rooms_) {
-          const uint32_t most = std::min(room.most, within_plan ? room.held->tasks : room.most);
-          if (left == 0 || room.tasks >= most) continue;
+        for (JobNode& job_node : job_nodes_) {
+          const uint32_t most =
+              std::min(job_node.most, within_plan ? job_node.held->tasks : job_node.most);
+          if (left == 0 || job_node.tasks >= most) continue;
           // The tasks that share a GPU stay together, as long as every node still gets one.
-          empty_rooms -= room.tasks == 0 ? 1 : 0;
-          const uint32_t spare = left > empty_rooms ? left - empty_rooms : 1;
+          empty_nodes -= job_node.tasks == 0 ? 1 : 0;
+          const uint32_t spare = left > empty_nodes ? left - empty_nodes : 1;
           const uint32_t more =
-              std::min({std::max(demand_.tasks_per_gpu, 1U), most - room.tasks, spare});
-          room.tasks += more;
+              std::min({std::max(demand_.tasks_per_gpu, 1U), most - job_node.tasks, spare});
+          job_node.tasks += more;
           left -= more;
         }
       }
@@ -367,10 +379,10 @@ class StepPlanner {
   void DealRanks(Step& step) const {
     uint32_t run = request_.distribution == Distribution::kCyclic ? 1 : UINT32_MAX;
     if (request_.distribution == Distribution::kPlane) run = std::max(request_.plane_size, 1U);
-    std::vector<uint32_t> dealt(rooms_.size());
+    std::vector<uint32_t> dealt(job_nodes_.size());
     for (uint32_t rank = 0, before = 1; std::exchange(before, rank) != rank;) {
-      for (size_t i = 0; i < rooms_.size(); ++i) {
-        for (uint32_t count = 0; count < run && dealt[i] < rooms_[i].tasks; ++count, ++dealt[i])
+      for (size_t i = 0; i < job_nodes_.size(); ++i) {
+        for (uint32_t count = 0; count < run && dealt[i] < job_nodes_[i].tasks; ++count, ++dealt[i])
           step.nodes[i].ranks.Append(rank++);
       }
     }
@@ -381,12 +393,13 @@ class StepPlanner {
   absl::StatusOr<std::vector<uint32_t>> DealGpus() const {
     std::vector<uint32_t> gpus;
     int64_t left = demand_.gpus_in_all;
-    for (const Room& room : rooms_) left -= gpus.emplace_back(demand_.GpusFor(room.tasks));
+    for (const JobNode& job_node : job_nodes_)
+      left -= gpus.emplace_back(demand_.GpusFor(job_node.tasks));
     absl::Status shortage;
     for (int64_t before = 0; left > 0 && std::exchange(before, left) != left;) {
-      for (size_t i = 0; i < rooms_.size() && left > 0; ++i) {
-        if (gpus[i] == rooms_[i].gpus.size()) continue;
-        const absl::Status status = CheckFit(rooms_[i], rooms_[i].tasks, gpus[i] + 1);
+      for (size_t i = 0; i < job_nodes_.size() && left > 0; ++i) {
+        if (gpus[i] == job_nodes_[i].gpus.size()) continue;
+        const absl::Status status = CheckFit(job_nodes_[i], job_nodes_[i].tasks, gpus[i] + 1);
         shortage.Update(status);
         gpus[i] += status.ok() ? 1 : 0;
         left -= status.ok() ? 1 : 0;
@@ -399,31 +412,32 @@ class StepPlanner {
   }
 
   // Picks `count` GPUs: first of the requested types, and then of any type.
-  IndexSet PickGpus(const Room& room, uint32_t count) const {
-    IndexSet unpicked = room.gpus;
+  IndexSet PickGpus(const JobNode& job_node, uint32_t count) const {
+    IndexSet unpicked = job_node.gpus;
     for (const ResourceCount& typed : demand_.typed_gpus) {
       const auto wanted = static_cast<uint32_t>(typed.count);
-      unpicked = unpicked.Minus(First(GpusOfType(room, typed.type), wanted));
+      unpicked = unpicked.Minus(First(GpusOfType(job_node, typed.type), wanted));
       count -= wanted;
     }
-    return room.gpus.Minus(unpicked.Minus(First(unpicked, count)));
+    return job_node.gpus.Minus(unpicked.Minus(First(unpicked, count)));
   }
 
   absl::StatusOr<Step> MakeStep() const {
     Step step{.cpus_per_task = demand_.cpus_per_task,
-              .ids_per_task = demand_.cpus_per_task * rooms_.front().ids_per_cpu,
+              .ids_per_task = demand_.cpus_per_task * job_nodes_.front().ids_per_cpu,
               .gpus_per_task = demand_.gpus_per_task,
               .overlap = request_.overlap,
               .holds_gpus = demand_.names_gpus};
     WEFT_ASSIGN_OR_RETURN(const std::vector<uint32_t> gpus, DealGpus());
-    for (size_t i = 0; i < rooms_.size(); ++i) {
-      const Room& room = rooms_[i];
-      const uint32_t cpus = CpusFor(room, room.tasks, gpus[i]);
+    for (size_t i = 0; i < job_nodes_.size(); ++i) {
+      const JobNode& job_node = job_nodes_[i];
+      const uint32_t cpus = CpusFor(job_node, job_node.tasks, gpus[i]);
       step.nodes.push_back(
-          {.position = room.position,
-           .cpus = demand_.exact ? First(room.cpus, cpus * room.ids_per_cpu) : room.cpus,
-           .gpus = demand_.names_gpus ? PickGpus(room, gpus[i]) : room.held->Gpus(),
-           .memory = std::min(MemoryFor(room, room.tasks, gpus[i]), room.memory),
+          {.position = job_node.position,
+           .cpus =
+               demand_.exact ? First(job_node.cpus, cpus * job_node.ids_per_cpu) : job_node.cpus,
+           .gpus = demand_.names_gpus ? PickGpus(job_node, gpus[i]) : job_node.held->Gpus(),
+           .memory = std::min(MemoryFor(job_node, job_node.tasks, gpus[i]), job_node.memory),
            .gres = demand_.other_gres});
     }
     DealRanks(step);
@@ -436,7 +450,7 @@ class StepPlanner {
   const ResourceRequest& asked_;
   StepDemand demand_;
   GpuSplit split_;
-  std::vector<Room> rooms_;
+  std::vector<JobNode> job_nodes_;
   uint32_t least_nodes_ = 1;
   uint32_t most_nodes_ = 1;
   absl::Status shortage_;  // The last shortage found of something other than CPUs.
