@@ -1,5 +1,9 @@
 #!/usr/bin/env python3
-"""tidy.py BUILD CLANG-TIDY: checks every C++ file of a finished build, but those that passed with the same content."""
+"""tidy.py BUILD CLANG-TIDY: checks all the C++ of a finished build.
+
+It checks each unit as the build compiles it, which in a unity build is a whole folder. A unit that has passed with the
+same content is skipped.
+"""
 
 import hashlib
 import json
@@ -34,10 +38,14 @@ def read_inputs(build: Path) -> dict[Path, list[Path]]:
     return inputs
 
 
+def is_written_by_hand(path: Path, build: Path) -> bool:
+    return path.suffix == ".cc" and not path.is_relative_to(build)
+
+
 def fingerprint(source: Path, command: str, inputs: list[Path], version: str) -> str:
     """The same in any checkout of the same content."""
     settings = [path for folder in source.parents if (path := folder / ".clang-tidy").exists()]
-    digests = sorted(digest(path) for path in [*settings, *inputs])
+    digests = sorted(digest(path) for path in [*settings, *inputs] if path.parent.name != "Unity")
     return hashlib.sha256(b"".join([version.encode(), command.replace(str(ROOT), "").encode(), *digests])).hexdigest()
 
 
@@ -59,15 +67,19 @@ def main() -> int:
     for entry in entries:
         entry["command"] = re.sub(r" -Winvalid-pch| -include \S+cmake_pch\S+", "", entry["command"])  # GCC's own format
         source = Path(entry["file"]).resolve()
-        if not source.is_relative_to(build):
+        if any(is_written_by_hand(path, build) for path in inputs.get(source, [])):
             marks[source] = PASSED / fingerprint(source, entry["command"], inputs[source], version)
+    checked = {path for source in marks for path in inputs[source]}
+    unchecked = [name for name in output_of("git", "-C", str(ROOT), "ls-files", "*.cc").split() if ROOT / name not in checked]
+    for name in unchecked:
+        print(f"{name}: error: the build has not compiled this file, so it cannot be checked")
     (build / "tidy").mkdir(exist_ok=True)
     (build / "tidy" / "compile_commands.json").write_text(json.dumps(entries))
     due = [source for source, mark in marks.items() if not mark.exists()]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         faulty = list(pool.map(lambda source: check(tidy, build, source, marks[source]), due)).count(False)
-    print(f"clang-tidy: {len(marks)} files, {len(marks) - len(due)} unchanged, {faulty} with findings")
-    return 1 if faulty or not marks else 0
+    print(f"clang-tidy: {len(marks)} units, {len(marks) - len(due)} unchanged, {faulty} with findings")
+    return 1 if faulty or unchecked else 0
 
 
 if __name__ == "__main__":
