@@ -6,10 +6,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "base/text.h"
 #include "os/file.h"
-#include "policy/limit_counters.h"
+#include "policy/obstacle.h"
 
 namespace weft {
 namespace {
@@ -65,9 +64,8 @@ void Say(Text message) { SayPlain(absl::StrCat(TheConsole().speaker, ": ", messa
 
 int Fail(const absl::Status& status) {
   // Slurm gives a limit's name a line of its own, which tools look for.
-  if (const Text text = status.message();
-      absl::StrContains(text, kPolicyPhrase) && absl::EndsWith(text, "]"))
-    Say(absl::StrCat("error: ", absl::StripSuffix(text.substr(text.rfind('[') + 1), "]")));
+  if (const std::optional<Text> reason = PolicyReasonIn(status.message()))
+    Say(absl::StrCat("error: ", *reason));
   Say(absl::StrCat("error: ", status.message()));
   return 1;
 }

@@ -87,6 +87,13 @@ std::vector<std::string> SplitJobRefs(Text text) {
   return refs;
 }
 
+std::string Dependency::ToString() const {
+  std::string text(kTypeNames.at(static_cast<size_t>(type)));
+  if (target.id != kNoJob) absl::StrAppend(&text, ":", target.ToString());
+  if (delay > Duration()) absl::StrAppend(&text, "+", delay / std::chrono::minutes(1));
+  return text;
+}
+
 Verdict Dependencies::Overall() const {
   if (terms.empty()) return Verdict::kSatisfied;
   const auto has = [this](Verdict verdict) {
@@ -103,10 +110,8 @@ std::string Dependencies::ToString() const {
   std::vector<std::string> parts;
   for (const Dependency& term : terms) {
     if (term.verdict == Verdict::kSatisfied) continue;
-    std::string part(kTypeNames.at(static_cast<size_t>(term.type)));
-    if (term.target.id != kNoJob) absl::StrAppend(&part, ":", term.target.ToString());
-    if (term.delay > Duration()) absl::StrAppend(&part, "+", term.delay / std::chrono::minutes(1));
-    parts.push_back(part + (term.verdict == Verdict::kFailed ? "(failed)" : "(unfulfilled)"));
+    parts.push_back(term.ToString() +
+                    (term.verdict == Verdict::kFailed ? "(failed)" : "(unfulfilled)"));
   }
   return absl::StrJoin(parts, any ? "?" : ",");
 }

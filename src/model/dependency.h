@@ -45,6 +45,8 @@ struct Dependency {
   Time not_before;           // When the delay ends, once the target has started.
 
   bool operator==(const Dependency&) const = default;
+  // As it is typed, such as "after:12+5".
+  std::string ToString() const;
 };
 
 struct Dependencies {

@@ -13,8 +13,8 @@
 namespace weft {
 namespace {
 
-constexpr Text kBadAccount = "Invalid account or account/partition combination specified: ";
-constexpr Text kBadQos = "Invalid qos specification: ";
+constexpr Text kBadAccount = "Invalid account or account/partition combination specified";
+constexpr Text kBadQos = "Invalid qos specification";
 
 bool IsShared(Scope scope) { return scope >= Scope::kUser; }
 
@@ -26,14 +26,46 @@ bool Overrides(const BoundLimit& earlier, const Limit& limit, bool of_qos) {
           earlier.limit.measure == limit.measure);
 }
 
-void Bind(const Limit& limit, CounterKey counter, const std::string& holder,
-          EffectiveLimits& effective) {
-  if (IsShared(limit.scope) && std::ranges::count(effective.counters, counter) == 0)
-    effective.counters.push_back(counter);
-  if (std::ranges::none_of(effective.limits, [&](const BoundLimit& earlier) {
-        return Overrides(earlier, limit, counter.of_qos);
+// Adds the limit, unless one that was added earlier overrides it. Its counter is added either way.
+void Bind(BoundLimit bound, EffectiveLimits& effective) {
+  if (IsShared(bound.limit.scope) && std::ranges::count(effective.counters, bound.counter) == 0)
+    effective.counters.push_back(bound.counter);
+  if (std::ranges::any_of(effective.limits, [&bound](const BoundLimit& earlier) {
+        return Overrides(earlier, bound.limit, bound.counter.of_qos);
       }))
-    effective.limits.push_back({limit, counter, holder, LimitReason(limit, counter.of_qos)});
+    return;
+  bound.reason = LimitReason(bound.limit, bound.counter.of_qos);
+  effective.limits.push_back(std::move(bound));
+}
+
+BoundLimit QosLimit(const AccountTree& tree, HolderIndex qos, const Limit& limit,
+                    const AssociationKey& submitter) {
+  BoundLimit bound{
+      .limit = limit, .counter = {limit.scope, true, qos}, .holder = "QOS " + tree.qos[qos].name};
+  if (limit.scope == Scope::kUser) {
+    bound.counter.subject = submitter.uid.value();
+    bound.user = submitter.user;
+  } else if (limit.scope == Scope::kAccount) {
+    bound.counter.subject = tree.FindAccount(submitter.account);
+    bound.group = "account " + submitter.account;
+  } else {
+    bound.group = bound.holder;
+  }
+  return bound;
+}
+
+BoundLimit AssociationLimit(const AccountTree& tree, HolderIndex index, const Limit& limit) {
+  const Association& association = tree.associations[index];
+  BoundLimit bound{.limit = limit,
+                   .counter = {limit.scope, false, index},
+                   .holder = "account " + association.account,
+                   .user = association.user};
+  if (association.user.empty()) {
+    bound.group = bound.holder;
+  } else {
+    bound.holder = absl::StrCat(association.user, "'s association with ", bound.holder);
+  }
+  return bound;
 }
 
 void BindLimits(const AccountTree& tree, const AssociationKey& submitter,
@@ -44,22 +76,14 @@ void BindLimits(const AccountTree& tree, const AssociationKey& submitter,
   for (const HolderIndex index : order) {
     if (index == kNoHolder) continue;
     effective.deny_on_limit |= tree.qos[index].flags.deny_on_limit;
-    for (const Limit& limit : tree.qos[index].limits) {
-      const uint32_t subject = limit.scope == Scope::kUser ? submitter.uid.value()
-                               : limit.scope == Scope::kAccount
-                                   ? tree.FindAccount(submitter.account)
-                                   : 0;
-      Bind(limit, {limit.scope, true, index, subject}, "QOS " + tree.qos[index].name, effective);
-    }
+    for (const Limit& limit : tree.qos[index].limits)
+      Bind(QosLimit(tree, index, limit, submitter), effective);
   }
   for (HolderIndex index = effective.association; index != kNoHolder;
        index = tree.associations[index].parent) {
-    const Association& each = tree.associations[index];
-    for (const Limit& limit : each.limits) {
+    for (const Limit& limit : tree.associations[index].limits) {
       if (index == effective.association || limit.scope == Scope::kGroup)
-        Bind(limit, {limit.scope, false, index},
-             absl::StrCat(each.user, each.user.empty() ? "" : " in ", "account ", each.account),
-             effective);
+        Bind(AssociationLimit(tree, index, limit), effective);
     }
   }
   for (const BoundLimit& bound : effective.limits) {
@@ -85,10 +109,10 @@ std::optional<Obstacle> CheckIdentity(const AccountRules& rules, const AccountTr
                                       const EffectiveLimits& effective) {
   constexpr auto kImpossible = Obstacle::Kind::kImpossible;
   if (rules.associations && effective.association == kNoHolder) {
-    return Obstacle{kImpossible, "InvalidAccount",
+    return Obstacle{kImpossible, "InvalidAccount", kBadAccount,
                     submitter.account.empty()
-                        ? absl::StrCat(kBadAccount, submitter.user, " is in no account")
-                        : absl::StrCat(kBadAccount, submitter.user, " may not use ",
+                        ? absl::StrCat(submitter.user, " is in no account")
+                        : absl::StrCat(submitter.user, " may not use account ",
                                        Quoted(submitter.account), " here; their accounts are: ",
                                        OwnAccounts(tree, tree.FindUser(submitter.user)))};
   }
@@ -96,9 +120,9 @@ std::optional<Obstacle> CheckIdentity(const AccountRules& rules, const AccountTr
   const std::set<std::string>& granted = tree.associations[effective.association].qos;
   if (granted.contains(submitter.qos)) return std::nullopt;
   return Obstacle{
-      kImpossible, "InvalidQOS",
-      absl::StrCat(kBadQos, submitter.user, " in account ", submitter.account, " may use ",
-                   absl::StrJoin(granted, ", "), ", and not ", Quoted(submitter.qos))};
+      kImpossible, "InvalidQOS", kBadQos,
+      absl::StrCat(submitter.user, " may not use QOS ", Quoted(submitter.qos), " in account ",
+                   submitter.account, "; they may use ", absl::StrJoin(granted, ", "))};
 }
 
 // As in Slurm, a list of those allowed puts the list of those denied out of force.
@@ -121,18 +145,18 @@ std::optional<Obstacle> CheckPartition(const AccountTree& tree, const Associatio
     return tree.IsWithin(effective.association, name) || name == submitter.account;
   };
   if (const auto why = Excludes(partition.allow_accounts, partition.deny_accounts, has_account))
-    return Obstacle{Obstacle::Kind::kLimit, "AccountNotAllowed",
-                    absl::StrCat(kBadAccount, "the job's account is ", Quoted(submitter.account),
-                                 ", and ", partition.name, *why)};
+    return Obstacle{Obstacle::Kind::kLimit, "AccountNotAllowed", kBadAccount,
+                    absl::StrCat("the job's account is ", Quoted(submitter.account),
+                                 ", but partition ", partition.name, *why)};
   if (const auto why = Excludes(partition.allow_qos, partition.deny_qos,
                                 [&](const std::string& name) { return name == submitter.qos; }))
-    return Obstacle{Obstacle::Kind::kLimit, "QOSNotAllowed",
-                    absl::StrCat(kBadQos, "the job's QOS is ", Quoted(submitter.qos), ", and ",
+    return Obstacle{Obstacle::Kind::kLimit, "QOSNotAllowed", kBadQos,
+                    absl::StrCat("the job's QOS is ", Quoted(submitter.qos), ", but partition ",
                                  partition.name, *why)};
   if (!partition.qos.empty() && tree.FindQos(partition.qos) == kNoHolder)
-    return Obstacle{
-        Obstacle::Kind::kClosed, "InvalidQOS",
-        absl::StrCat(partition.name, " has the QOS ", partition.qos, ", which does not exist yet")};
+    return Obstacle{Obstacle::Kind::kClosed, "InvalidQOS", "",
+                    absl::StrCat("partition ", partition.name, " has the QOS ", partition.qos,
+                                 ", which does not exist yet")};
   return std::nullopt;
 }
 

@@ -34,11 +34,17 @@ struct CounterKey {
   }
 };
 
+// A limit as it applies to one user's jobs, with the counter that it is compared with.
 struct BoundLimit {
   Limit limit;
   CounterKey counter;
-  std::string holder;  // "QOS gpu", "account lab".
-  std::string reason;  // As squeue shows it.
+  std::string reason;  // The word that squeue shows.
+  // These are for messages. The holder sets the limit, as in "QOS gpu" or "account lab". The
+  // counter counts the jobs of one `user`, or else those of all users of a `group`, such as
+  // "account lab".
+  std::string holder;
+  std::string user;
+  std::string group;
 };
 
 struct Preemptibility {

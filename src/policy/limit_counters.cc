@@ -42,20 +42,6 @@ bool IsBudget(const Limit& limit) {
 
 }  // namespace
 
-std::string Breach::Message() const {
-  const Limit& own = limit->limit;
-  const auto show = [&own](double count) {
-    return own.measure == Measure::kWall
-               ? FormatClock(Duration(std::llround(count)))
-               : absl::StrCat(own.tres, own.tres.empty() ? "" : "=",
-                              FormatTresCount(own.tres, std::ceil(count)));
-  };
-  return absl::StrCat(kPolicyPhrase, own.key, " of ", limit->holder, " is ", show(own.value),
-                      ", and the job needs ", show(needed),
-                      used > 0 ? absl::StrCat(" on top of ", show(used)) : "", " [", limit->reason,
-                      "]");
-}
-
 std::optional<Breach> CheckAlone(const EffectiveLimits& effective, const Load& load, bool placed) {
   for (const BoundLimit& bound : effective.limits) {
     const Limit& limit = bound.limit;
@@ -137,7 +123,8 @@ Breach LimitCounters::Weigh(const BoundLimit& bound, const EffectiveLimits& effe
     const double from = ValueOf(counter.rate_from, limit.tres);
     breach.used = Spent(bound, usage) +
                   (safe ? minutes(counter.rate_until, from) : (rate_now - from) / kMinute);
-    // Otherwise anything that is left will do.
+    // Without `safe`, the job may start as long as any of the budget is left.
+    breach.needs_any_remainder = !safe;
     if (!safe) breach.needed = std::min(breach.needed, 1 / kMinute);
   } else if (limit.tres == kNodeTres) {
     // A node counts once, however many of the jobs are on it.

@@ -8,15 +8,13 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "model/cluster.h"
+#include "policy/breach.h"
 #include "policy/decayed_usage.h"
 #include "policy/effective_limits.h"
 
 namespace weft {
 
-inline constexpr Text kPolicyPhrase =
-    "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits): ";
-
-// What one job takes: as it asks, or as it is placed.
+// The resources and time that one job takes: as requested, or as placed on nodes.
 struct Load {
   TresValues tres;
   TresValues most_on_a_node;
@@ -24,17 +22,8 @@ struct Load {
   Duration length{};
 };
 
-// A limit that a job would break. In the limit's own unit.
-struct Breach {
-  const BoundLimit* limit = nullptr;
-  double used = 0;
-  double needed = 0;
-
-  // Slurm's phrase, both values, and the reason in brackets.
-  std::string Message() const;
-};
-
-// Tests a job that would be alone under its limits. With `placed`, it is past the lower bounds.
+// Finds a limit that the job would exceed even if no other job counted against it. With `placed`,
+// the minimums (MinTRESPerJob) are not tested again.
 std::optional<Breach> CheckAlone(const EffectiveLimits& effective, const Load& load, bool placed);
 
 class LimitCounters {

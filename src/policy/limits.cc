@@ -13,31 +13,30 @@ std::optional<Obstacle> CheckLimits(const Partition& partition, const ResourceRe
       !limit_defaults.lifts_time_limit) {
     return Obstacle{
         kLimit, "PartitionTimeLimit",
-        absl::StrCat(
-            "Requested time limit is invalid (missing or exceeds some limit): the job asks for ",
-            FormatClock(demand.time_limit), ", and ", partition.name, " allows ",
-            FormatClock(partition.max_time))};
+        "Requested time limit is invalid (missing or exceeds some limit)",
+        absl::StrCat("the job asks for ", FormatClock(demand.time_limit), ", but partition ",
+                     partition.name, " allows at most ", FormatClock(partition.max_time))};
   }
   const auto node_limit = [&](Text verb, size_t limit) {
-    return Obstacle{
-        kLimit, "PartitionNodeLimit",
-        absl::StrCat("Node count specification invalid: the job asks for ",
-                     Plural(demand.min_nodes, "node"), ", and ", partition.name, verb, limit)};
+    return Obstacle{kLimit, "PartitionNodeLimit", "Node count specification invalid",
+                    absl::StrCat("the job asks for ", Plural(demand.min_nodes, "node"),
+                                 ", but partition ", partition.name, verb, limit)};
   };
   if (partition.max_nodes > 0 && demand.min_nodes > partition.max_nodes &&
       !limit_defaults.lifts_max_nodes)
-    return node_limit(" allows ", partition.max_nodes);
+    return node_limit(" allows at most ", partition.max_nodes);
   if (demand.max_nodes < partition.min_nodes && !limit_defaults.lifts_min_nodes)
-    return node_limit(" needs at least ", partition.min_nodes);
-  if (demand.min_nodes > partition.nodes.size()) return node_limit(" has ", partition.nodes.size());
+    return node_limit(" requires at least ", partition.min_nodes);
+  if (demand.min_nodes > partition.nodes.size())
+    return node_limit(" has only ", partition.nodes.size());
 
   const Mib memory =
       demand.MemoryFor(demand.CpusOn(demand.min_slots, 0), demand.GpusOn(demand.min_slots, 0));
   if (demand.max_memory_per_node > Mib() && memory > demand.max_memory_per_node) {
-    return Obstacle{kLimit, "MaxMemPerLimit",
-                    absl::StrCat("Memory required by task is not available: the job asks for ",
-                                 FormatSize(memory), " on a node, and ", partition.name, " allows ",
-                                 FormatSize(demand.max_memory_per_node))};
+    return Obstacle{
+        kLimit, "MaxMemPerLimit", "Memory required by task is not available",
+        absl::StrCat("the job asks for ", FormatSize(memory), " on a node, but partition ",
+                     partition.name, " allows at most ", FormatSize(demand.max_memory_per_node))};
   }
   return std::nullopt;
 }
@@ -49,9 +48,9 @@ std::optional<Obstacle> CheckGresRules(const Partition& partition, const Footpri
         continue;
       return Obstacle{
           Obstacle::Kind::kImpossible, "BadConstraints",
+          "Invalid generic resource (gres) specification",
           absl::StrCat(
-              "Invalid generic resource (gres) specification: ", partition.name,
-              " is only for jobs that ask for ",
+              "partition ", partition.name, " is only for jobs that ask for ",
               required ? absl::StrCat("a ", name, ", as with --gres=", name, ":1") : "no " + name)};
     }
   }
@@ -61,10 +60,11 @@ std::optional<Obstacle> CheckGresRules(const Partition& partition, const Footpri
 std::optional<Obstacle> CheckOpen(const Partition& partition) {
   if (partition.state == PartitionState::kUp || partition.state == PartitionState::kDrain)
     return std::nullopt;
-  return Obstacle{
-      Obstacle::Kind::kClosed,
-      partition.state == PartitionState::kDown ? "PartitionDown" : "PartitionInactive",
-      absl::StrCat(partition.name, " is in state ", PartitionStateName(partition.state))};
+  return Obstacle{Obstacle::Kind::kClosed,
+                  partition.state == PartitionState::kDown ? "PartitionDown" : "PartitionInactive",
+                  "",
+                  absl::StrCat("partition ", partition.name, " is in state ",
+                               PartitionStateName(partition.state))};
 }
 
 }  // namespace weft

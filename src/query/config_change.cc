@@ -39,7 +39,7 @@ std::string EffectOnPending(const JobClass& before, const JobClass& after) {
   const std::optional<Obstacle>& was = before.Best().obstacle;
   const std::optional<Obstacle>& is = after.Best().obstacle;
   if (is && (!was || was->reason != is->reason))
-    return absl::StrCat("will wait (", is->reason, "). ", is->message);
+    return absl::StrCat("will wait (", is->reason, "). ", is->Message());
   if (was && !is) return absl::StrCat("will no longer wait for ", was->reason);
   if (is || before.Best().shape->demand.time_limit == after.Best().shape->demand.time_limit)
     return "";

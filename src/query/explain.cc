@@ -31,21 +31,11 @@ std::string EndReason(const Job& job) {
   }
 }
 
-// A job goes on through a short silence unremarked, unless its end is being waited for.
 std::string StartedReason(const Snapshot& snapshot, const Job& job) {
-  std::vector<NodeIndex> silent;
-  for (const NodeAllocation& held : job.attempt->allocation->nodes) {
-    const std::optional<NodeIndex> index = snapshot.layout->FindNode(held.node);
-    if (index && !snapshot.node(*index).agent &&
-        (job.state == JobState::kCompleting ||
-         snapshot.node(*index).status.state != NodeState::kInService))
-      silent.push_back(*index);
-  }
-  if (silent.empty()) return EndReason(job);
-  return absl::StrCat("NodeDown, waits for ", snapshot.cluster().HostList(silent), " to answer",
-                      job.attempt->lease > Duration() ? " or its lease to end"
-                      : snapshot.cluster().settings.hosts.fence_program.empty() ? " or be set DOWN"
-                                                                                : " or be fenced");
+  const std::optional<UnresponsiveNodes> awaited = FindUnresponsiveNodes(snapshot, job);
+  if (!awaited) return EndReason(job);
+  return absl::StrCat("NodeDown, waits for ", awaited->nodes, " to answer or ",
+                      awaited->alternative);
 }
 
 bool LacksLicenses(const Snapshot& snapshot, const JobClass& job_class) {
@@ -57,6 +47,24 @@ bool LacksLicenses(const Snapshot& snapshot, const JobClass& job_class) {
 }
 
 }  // namespace
+
+// A node that is still in service has been out of touch only briefly. That is worth reporting only
+// if the job is waiting for it to complete.
+std::optional<UnresponsiveNodes> FindUnresponsiveNodes(const Snapshot& snapshot, const Job& job) {
+  std::vector<NodeIndex> nodes;
+  for (const NodeAllocation& held : job.attempt->allocation->nodes) {
+    const std::optional<NodeIndex> index = snapshot.layout->FindNode(held.node);
+    if (index && !snapshot.node(*index).agent &&
+        (job.state == JobState::kCompleting ||
+         snapshot.node(*index).status.state != NodeState::kInService))
+      nodes.push_back(*index);
+  }
+  if (nodes.empty()) return std::nullopt;
+  return UnresponsiveNodes{snapshot.cluster().HostList(nodes),
+                           job.attempt->lease > Duration() ? "the job lease to end"
+                           : snapshot.cluster().settings.hosts.fence_program.empty() ? "be set DOWN"
+                                                                                     : "be fenced"};
+}
 
 std::vector<LicenseView> LicenseUse(const Snapshot& snapshot) {
   std::vector<LicenseView> pools;
@@ -73,13 +81,13 @@ std::vector<LicenseView> LicenseUse(const Snapshot& snapshot) {
 }
 
 bool Explainer::LacksNodes(const Shape& shape) {
-  const auto [rank, is_new] = lacking_.try_emplace(&shape);
+  const auto [cached, is_new] = lacking_.try_emplace(&shape);
   if (is_new) {
-    rank->second = !Place(*snapshot_.layout, shape, [this](NodeIndex node) {
+    cached->second = !Place(*snapshot_.layout, shape, [this](NodeIndex node) {
       return snapshot_.node(node).Usable() ? snapshot_.layout->node(node).capacity : Amounts();
     });
   }
-  return rank->second;
+  return cached->second;
 }
 
 // The nodes out of service, if the job could not run without them.
@@ -131,20 +139,21 @@ void Explainer::AddPriorities(const Job& job, const JobClass& job_class, JobView
   }
 }
 
-const std::string& Explainer::ClassReason(const JobClass& job_class) {
-  const auto [rank, is_new] = class_reasons_.try_emplace(&job_class);
-  std::string& reason = rank->second;
-  if (!is_new) return reason;
+const ClassBlocker& Explainer::BlockerOf(const JobClass& job_class) {
+  using Kind = ClassBlocker::Kind;
+  const auto [cached, is_new] = blockers_.try_emplace(&job_class);
+  ClassBlocker& blocker = cached->second;
+  if (!is_new) return blocker;
   if (const std::optional<Obstacle>& obstacle = job_class.Best().obstacle) {
-    reason = obstacle->reason;
+    blocker = {Kind::kObstacle, obstacle->reason};
   } else if (const std::string nodes = UnavailableNodes(job_class); !nodes.empty()) {
-    reason = "ReqNodeNotAvail, UnavailableNodes:" + nodes;
+    blocker = {Kind::kUnavailableNodes, "ReqNodeNotAvail, UnavailableNodes:" + nodes};
   } else if (LacksLicenses(snapshot_, job_class)) {
-    reason = "Licenses";
-  } else {
-    reason = ReservationReason(job_class);
+    blocker = {Kind::kLicenses, "Licenses"};
+  } else if (std::string reason = ReservationReason(job_class); !reason.empty()) {
+    blocker = {Kind::kReservation, std::move(reason)};
   }
-  return reason;
+  return blocker;
 }
 
 std::string Explainer::WaitReason(const Job& job, const JobClass& job_class) {
@@ -159,7 +168,8 @@ std::string Explainer::WaitReason(const Job& job, const JobClass& job_class) {
   if (const auto limited = plan.limited.find(&job_class);
       !job_class.Best().obstacle && planned == plan.starts.end() && limited != plan.limited.end())
     return limited->second.limit->reason;
-  if (const std::string& reason = ClassReason(job_class); !reason.empty()) return reason;
+  if (const ClassBlocker& blocker = BlockerOf(job_class); blocker.kind != ClassBlocker::Kind::kNone)
+    return blocker.reason;
   const bool first =
       planned != plan.starts.end()
           ? planned->second.first_in_partition

@@ -11,7 +11,16 @@
 
 namespace weft {
 
-// Serves one query. `estimates` may be null, or from an earlier snapshot.
+// What keeps every job of a class waiting, other than the jobs ahead of it and the limit counters.
+struct ClassBlocker {
+  enum class Kind : uint8_t { kNone, kObstacle, kUnavailableNodes, kLicenses, kReservation };
+
+  Kind kind = Kind::kNone;
+  std::string reason;  // As squeue shows it. Empty for kNone.
+};
+
+// Makes the views of jobs for one query, and caches what jobs of one class have in common.
+// `estimates` may be null, or from an earlier snapshot.
 class Explainer {
  public:
   Explainer(const Snapshot& snapshot, const Estimates* estimates, Time now,
@@ -20,11 +29,10 @@ class Explainer {
 
   // `job_class` is null unless the job is pending.
   JobView View(Job job, const JobClass* job_class);
+  const ClassBlocker& BlockerOf(const JobClass& job_class);
 
  private:
   std::string WaitReason(const Job& job, const JobClass& job_class);
-  // What keeps every job of the class waiting besides the jobs ahead of it, or "".
-  const std::string& ClassReason(const JobClass& job_class);
   bool LacksNodes(const Shape& shape);
   std::string UnavailableNodes(const JobClass& job_class);
   std::string ReservationReason(const JobClass& job_class);
@@ -34,11 +42,20 @@ class Explainer {
   const Estimates* estimates_;
   Time now_;
   bool with_factors_;
-  std::optional<ResourcePlan> reservations_;  // Without jobs. Made when it is first needed.
-  absl::flat_hash_map<const JobClass*, std::string> class_reasons_;
+  std::optional<ResourcePlan> reservations_;  // A plan without jobs, made on first use.
+  absl::flat_hash_map<const JobClass*, ClassBlocker> blockers_;
   absl::flat_hash_map<const Shape*, bool> lacking_;
 };
 
+// The nodes of a started job that are not responding, and that hold the job up.
+struct UnresponsiveNodes {
+  std::string nodes;  // As a host list.
+  // What else would end the wait, as the end of "waits for n1 to answer or ...".
+  Text alternative;
+};
+std::optional<UnresponsiveNodes> FindUnresponsiveNodes(const Snapshot& snapshot, const Job& job);
+
+// For each licence, how many there are and how many started jobs hold.
 std::vector<LicenseView> LicenseUse(const Snapshot& snapshot);
 
 }  // namespace weft

@@ -43,7 +43,7 @@ class Inquiry {
 };
 
 // For a job that is in line: what it lacks, and who has that.
-void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry, Text reason);
+void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry);
 // Its place, its priority, its start and what would bring that forward.
 void ExplainExpectedStart(Inquiry& inquiry, const JobEntry& entry, const JobView& view);
 

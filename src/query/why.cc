@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "base/text.h"
+#include "query/explain.h"
 #include "query/inquiry.h"
 #include "sched/forecast/alternatives.h"
 
@@ -100,12 +101,12 @@ void ExplainEnded(Inquiry& inquiry, const Job& job) {
     inquiry.Say("log", StreamPath(job, Stream::kError));
 }
 
-void ExplainStarted(Inquiry& inquiry, const JobView& view) {
-  const Job& job = view.job;
+void ExplainStarted(Inquiry& inquiry, const Job& job) {
   const Attempt& attempt = *job.attempt;
   const std::string nodes = attempt.allocation->HostList();
-  if (view.reason.starts_with("NodeDown"))
-    return inquiry.Say("why", "it", view.reason.substr(view.reason.find(',') + 1));
+  if (const std::optional<UnresponsiveNodes> awaited = FindUnresponsiveNodes(inquiry.live(), job))
+    return inquiry.Say("why", "it waits for ", awaited->nodes, " to answer or ",
+                       awaited->alternative);
   if (job.state == JobState::kSuspended)
     return inquiry.Say("why", "it is suspended ",
                        attempt.preempted_by != kNoJob
@@ -146,20 +147,20 @@ void ExplainWaiting(Inquiry& inquiry, const JobView& view) {
                        " ArrayTaskThrottle=", job.array_throttle + 1);
   }
   if (const std::optional<Obstacle>& obstacle = entry.job_class->Best().obstacle) {
-    inquiry.Say("why", obstacle->message);
+    inquiry.Say("why", obstacle->cause);
     inquiry.Say("start", "not until that changes");
     Classifier classifier(live.layout, live.accounts, live.reservations);
     if (const auto nearest = NearestThatWorks(job, *entry.job_class, inquiry.caller(), classifier))
       inquiry.Say("sooner", "with ", nearest->option, " it would join the line");
     return;
   }
-  ExplainBlockage(inquiry, entry, view.reason);
+  ExplainBlockage(inquiry, entry);
   ExplainExpectedStart(inquiry, entry, view);
 }
 
 void ExplainAlone(Inquiry& inquiry, const JobView& view) {
   if (HasEnded(view.job.state)) return ExplainEnded(inquiry, view.job);
-  HoldsNodes(view.job.state) ? ExplainStarted(inquiry, view) : ExplainWaiting(inquiry, view);
+  HoldsNodes(view.job.state) ? ExplainStarted(inquiry, view.job) : ExplainWaiting(inquiry, view);
 }
 
 bool AwaitsOthers(const Job& job) {
@@ -213,11 +214,10 @@ absl::StatusOr<std::optional<JobView>> FindCulprit(const Finder& finder, const J
 
 absl::Status ExplainChain(Inquiry& inquiry, const Finder& finder, const Job& job) {
   const Dependency& term = BlockingTerm(job);
-  const std::string terms = Dependencies{{term}}.ToString();
   inquiry.Say(
       "why",
       term.verdict == Verdict::kFailed ? "its dependency can never be met: " : "it depends on ",
-      terms.substr(0, terms.rfind('(')));
+      term.ToString());
   if (term.not_before != kNoTime) inquiry.SayWhen("start", term.not_before, "not before");
   if (term.verdict == Verdict::kFailed && job.state == JobState::kPending)
     inquiry.Say("sooner", "scontrol update JobId=", job.SubmissionId().value(), " Dependency=");

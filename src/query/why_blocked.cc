@@ -1,6 +1,5 @@
 #include <map>
 
-#include "absl/strings/strip.h"
 #include "base/text.h"
 #include "policy/access.h"
 #include "query/explain.h"
@@ -34,9 +33,7 @@ void SayHolders(Inquiry& inquiry, std::vector<Holding> holdings) {
 }
 
 void ExplainLimit(Inquiry& inquiry, const Breach& breach) {
-  const std::string message = breach.Message();
-  inquiry.Say("why",
-              absl::StripPrefix(Text(message).substr(0, message.rfind(" [")), kPolicyPhrase));
+  inquiry.Say("why", breach.Cause(inquiry.caller().owner.user));
   const Limit& limit = breach.limit->limit;
   std::vector<Holding> holdings;
   for (const Job* job : inquiry.live().StartedJobs()) {
@@ -265,16 +262,17 @@ void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shap
 
 }  // namespace
 
-void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry, Text reason) {
+void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry) {
   const JobClass& job_class = *entry.job_class;
   const Plan& plan = *inquiry.live().plan;
   if (const auto limited = plan.limited.find(&job_class);
       limited != plan.limited.end() && !plan.starts.contains(entry.job.id))
     return ExplainLimit(inquiry, limited->second);
-  if (absl::StrContains(reason, "UnavailableNodes")) return ExplainOutage(inquiry, job_class);
-  if (reason == "Licenses") return ExplainLicenses(inquiry, job_class);
-  if (absl::StrContains(absl::AsciiStrToLower(reason), "reserv"))
-    return ExplainReservations(inquiry, job_class);
+  using Kind = ClassBlocker::Kind;
+  const Kind blocker = Explainer(inquiry.live(), nullptr, inquiry.now()).BlockerOf(job_class).kind;
+  if (blocker == Kind::kUnavailableNodes) return ExplainOutage(inquiry, job_class);
+  if (blocker == Kind::kLicenses) return ExplainLicenses(inquiry, job_class);
+  if (blocker == Kind::kReservation) return ExplainReservations(inquiry, job_class);
   ResourcePlan resources = PlanOfStartedJobs(inquiry.live(), inquiry.now(), nullptr);
   for (const Shape* shape : job_class.OpenShapes()) {
     if (const std::optional<Booking> booking = resources.PlaceAt(*shape, inquiry.now()))

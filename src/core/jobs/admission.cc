@@ -128,25 +128,22 @@ absl::Status CheckGroups(const Snapshot& live, const Caller& caller, const JobCl
                  " is not for the groups of ", submitter.user);
 }
 
-absl::Status CheckObstacles(const Settings& settings, const JobClass& job_class,
-                            std::vector<std::string>& warnings) {
+// The obstacle for which the job is refused, or null if it may wait in the queue.
+const Obstacle* RefusingObstacle(const Settings& settings, const JobClass& job_class) {
   using enum Obstacle::Kind;
   const std::optional<Obstacle>& mildest = job_class.Best().obstacle;
   if (mildest && (mildest->kind == kImpossible ||
                   (mildest->kind == kPolicy && job_class.Best().effective->deny_on_limit) ||
                   (mildest->kind == kLimit && settings.enforce_limits != Enforcement::kNo))) {
-    return Invalid(mildest->message);
+    return &*mildest;
   }
   for (const PartitionChoice& choice : job_class.choices) {
     if (settings.enforce_limits == Enforcement::kAll && choice.obstacle &&
         choice.obstacle->kind == kLimit) {
-      return Invalid(choice.obstacle->message);
+      return &*choice.obstacle;
     }
   }
-  if (mildest)
-    warnings.push_back(
-        absl::StrCat("the job will wait (", mildest->reason, "). ", mildest->message));
-  return absl::OkStatus();
+  return nullptr;
 }
 
 // As in "0-9", "0-9%2", "[0-9]%2" or "[0-9%2]".
@@ -239,7 +236,8 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<const JobClass> job_class,
                         AdmitJob(state, caller, std::move(submission.request), std::move(spec), job,
                                  prepared.refused));
-  WEFT_RETURN_IF_ERROR(CheckSubmitLimits(state, *job_class, std::max(job.array_tasks.size(), 1U)));
+  WEFT_RETURN_IF_ERROR(
+      CheckSubmitLimits(state, caller, *job_class, std::max(job.array_tasks.size(), 1U)));
   if (const Shape* shape = job_class->Best().shape) job.time_limit = shape->demand.time_limit;
   job.hold = submission.hold ? Hold::kByUser : Hold::kNone;
   job.submit_time = state.now();
@@ -296,7 +294,8 @@ absl::Status CheckSpec(const JobSpec& spec) {
 
 absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Caller& caller,
                                                          ResourceRequest request, JobSpec spec,
-                                                         Job& job, std::optional<Job>& refused) {
+                                                         Job& job,
+                                                         std::optional<RefusedJob>& refused) {
   const Snapshot& live = state.live();
   WEFT_RETURN_IF_ERROR(CheckRequestTexts(request));
   const Reservation* reservation = FindReservation(*live.reservations, request.reservation);
@@ -311,11 +310,13 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
   job.request = std::make_shared<ResourceRequest>(std::move(request));
   auto job_class = state.classifier().ClassOf(job);
   job.request = job_class->request;
-  if (absl::Status refusal =
-          CheckObstacles(state.cluster().settings, *job_class, admitted->warnings);
-      !refusal.ok()) {
-    refused = job;
-    return refusal;
+  if (const Obstacle* obstacle = RefusingObstacle(state.cluster().settings, *job_class)) {
+    refused = RefusedJob{job, *obstacle};
+    return Invalid(obstacle->Message());
+  }
+  if (const std::optional<Obstacle>& obstacle = job_class->Best().obstacle) {
+    admitted->warnings.push_back(
+        absl::StrCat("the job will wait (", obstacle->reason, "). ", obstacle->Message()));
   }
   WEFT_RETURN_IF_ERROR(CheckGroups(live, caller, *job_class));
   admitted->warnings.insert(admitted->warnings.end(), job_class->warnings.begin(),
@@ -323,31 +324,27 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
   return job_class;
 }
 
-absl::Status CheckSubmitLimits(State& state, const JobClass& job_class, int64_t jobs) {
+absl::Status CheckSubmitLimits(State& state, const Caller& caller, const JobClass& job_class,
+                               int64_t jobs) {
   for (const PartitionChoice& choice : job_class.choices) {
     if (const auto breach =
             state.usage_tracker().counters().CheckSubmission(*choice.effective, jobs))
-      return Refused(breach->Message());
+      return Refused(breach->ToObstacle(caller.owner.user).Message());
   }
   return absl::OkStatus();
 }
 
 absl::Status WithAdvice(const Snapshot& snapshot, const Caller& caller,
-                        const std::optional<Job>& refused, const absl::Status& refusal) {
-  // One that ends in a question has its advice already.
-  if (!refused || absl::EndsWith(refusal.message(), "?")) return refusal;
+                        const std::optional<RefusedJob>& refused, const absl::Status& refusal) {
+  // A cause that ends in "did you mean ...?" has its advice already.
+  if (!refused || refused->obstacle.cause.ends_with('?')) return refusal;
   Classifier classifier(snapshot.layout, snapshot.accounts, snapshot.reservations);
-  const std::shared_ptr<const JobClass> job_class = classifier.ClassOf(*refused);
+  const std::shared_ptr<const JobClass> job_class = classifier.ClassOf(refused->job);
   const std::optional<Alternative> nearest =
-      job_class->Best().obstacle ? NearestThatWorks(*refused, *job_class, caller, classifier)
+      job_class->Best().obstacle ? NearestThatWorks(refused->job, *job_class, caller, classifier)
                                  : std::nullopt;
   if (!nearest) return refusal;
-  std::string text(refusal.message());
-  // The name of a limit stays at the end.
-  text.insert(text.starts_with(std::string(kPolicyPhrase)) ? std::min(text.rfind(" ["), text.size())
-                                                           : text.size(),
-              "; it would be accepted with " + nearest->option);
-  return Invalid(text);
+  return Invalid(refused->obstacle.Message("it would be accepted with " + nearest->option));
 }
 
 PreparedSubmission Prepare(const Snapshot& snapshot, HistoryReader history, Submission submission) {

@@ -10,12 +10,18 @@
 
 namespace weft {
 
+// A job that was refused for what it requests, with the obstacle that the refusal names.
+struct RefusedJob {
+  Job job;
+  Obstacle obstacle;
+};
+
 // A submission on its way through the core. What may take long is done on other threads: Prepare
 // before it, and WithAdvice after a refusal.
 struct PreparedSubmission {
   Submission submission;
   absl::StatusOr<DependencyTargets> targets;
-  std::optional<Job> refused;  // Set if it was refused for what it requests.
+  std::optional<RefusedJob> refused;
 };
 PreparedSubmission Prepare(const Snapshot& snapshot, HistoryReader history, Submission submission);
 
@@ -27,16 +33,18 @@ absl::StatusOr<Job> WillRun(State& state, const Caller& caller, PreparedSubmissi
 
 // Adds to a refusal the smallest change with which the job would be accepted, if there is one.
 absl::Status WithAdvice(const Snapshot& snapshot, const Caller& caller,
-                        const std::optional<Job>& refused, const absl::Status& refusal);
+                        const std::optional<RefusedJob>& refused, const absl::Status& refusal);
 
 // Checks a job's account, QOS and request for this caller. Fills in the defaults of the first two,
 // and drops the partitions that are closed to the caller if others remain. Appends to the spec's
 // warnings what will keep the job waiting. Sets `refused` for WithAdvice.
 absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Caller& caller,
                                                          ResourceRequest request, JobSpec spec,
-                                                         Job& job, std::optional<Job>& refused);
+                                                         Job& job,
+                                                         std::optional<RefusedJob>& refused);
 // Whether the limits on submitted jobs have room for so many more.
-absl::Status CheckSubmitLimits(State& state, const JobClass& job_class, int64_t jobs);
+absl::Status CheckSubmitLimits(State& state, const Caller& caller, const JobClass& job_class,
+                               int64_t jobs);
 
 // Checks the sizes and ranges of what a user may set.
 absl::Status CheckSpec(const JobSpec& spec);

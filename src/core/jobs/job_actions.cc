@@ -58,7 +58,7 @@ class Actions {
         WEFT_RETURN_IF_ERROR(CheckPartitionAccess(caller_, *partition));
       }
     }
-    WEFT_RETURN_IF_ERROR(CheckSubmitLimits(state_, *state_.classifier().ClassOf(job),
+    WEFT_RETURN_IF_ERROR(CheckSubmitLimits(state_, caller_, *state_.classifier().ClassOf(job),
                                            std::max(job.array_tasks.size(), 1U)));
     WEFT_RETURN_IF_ERROR(PrepareRequeue(job));
     RequeueJob(state_, std::move(job));

@@ -63,7 +63,7 @@ class JobControlTask {
   std::deque<Target> targets_;
   // The first job that was refused for its new request, with the positions of its operand and
   // fault.
-  std::optional<Job> refused_;
+  std::optional<RefusedJob> refused_;
   std::pair<size_t, size_t> refused_at_;
 };
 

@@ -218,7 +218,7 @@ absl::Status CheckRaisedLimit(const JobClass& before, const JobClass& after, con
   const std::optional<Obstacle>& was = before.Best().obstacle;
   if (const std::optional<Obstacle>& is = after.Best().obstacle;
       is && (!was || was->reason != is->reason))
-    return Invalid(is->message);
+    return Invalid(is->Message());
   if (TooLateTime(edit.job) > std::max(edit.job.begin_time, edit.now)) return absl::OkStatus();
   return Invalid("Requested time limit is invalid (missing or exceeds some limit): a job of ",
                  FormatClock(edit.job.time_limit), " cannot end by its deadline");
@@ -236,7 +236,7 @@ absl::Status Readmit(State& state, const Job& job, int64_t count, Edit& edit) {
   edit.spec.warnings = std::move(warnings);
   if (after->counters == before->counters) return absl::OkStatus();
   state.usage_tracker().counters().CountSubmitted(before->counters, -count);
-  absl::Status status = CheckSubmitLimits(state, *after, count);
+  absl::Status status = CheckSubmitLimits(state, edit.caller, *after, count);
   state.usage_tracker().counters().CountSubmitted(before->counters, count);
   return status;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/jobs/admission.h"
 #include "query/dependency_targets.h"
 #include "state/state.h"
 
@@ -13,7 +14,7 @@ namespace weft {
 struct JobUpdate {
   std::vector<Setting> settings;
   std::optional<absl::StatusOr<DependencyTargets>> dependency;  // If they have one.
-  std::optional<Job> refused;  // As for a submission, by the last call of UpdateJob.
+  std::optional<RefusedJob> refused;  // As for a submission, by the last call of UpdateJob.
 };
 
 // Does what may take long, on any thread. `records` is the number that are to be changed.

@@ -204,10 +204,10 @@ std::optional<Obstacle> FindImpossibility(const Layout& layout, const Shape& sha
   const Explainer explainer(layout, shape, request, parsed);
   if (explainer.OnlyTooLarge()) {
     return Obstacle{Obstacle::Kind::kLimit, "PartitionConfig",
-                    "More processors requested than permitted: " + explainer.Explain()};
+                    "More processors requested than permitted", explainer.Explain()};
   }
   return Obstacle{Obstacle::Kind::kImpossible, "BadConstraints",
-                  "Requested node configuration is not available: " + explainer.Explain()};
+                  "Requested node configuration is not available", explainer.Explain()};
 }
 
 }  // namespace weft

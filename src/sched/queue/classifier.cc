@@ -62,15 +62,15 @@ PartitionFit Classifier::Fit(const Family& family, const std::string& partition,
                              const LimitDefaults& limit_defaults, const std::string& lessee) {
   const Cluster& cluster = layout_->cluster();
   if (partition.empty())
-    return ImpossibleFit(
-        "PartitionConfig",
-        "No partition specified or system default partition: name one with --partition");
+    return ImpossibleFit("PartitionConfig", "No partition specified or system default partition",
+                         "name one with --partition");
   const Partition* found = cluster.FindPartition(partition);
   if (found == nullptr)
-    return ImpossibleFit("PartitionConfig",
-                         absl::StrCat("Invalid partition name specified: there is no partition ",
-                                      Quoted(partition), cluster.SuggestPartition(partition)));
-  if (!family.parsed.ok()) return ImpossibleFit("BadConstraints", family.parsed.status().message());
+    return ImpossibleFit("PartitionConfig", "Invalid partition name specified",
+                         absl::StrCat("there is no partition ", Quoted(partition),
+                                      cluster.SuggestPartition(partition)));
+  if (!family.parsed.ok())
+    return ImpossibleFit("BadConstraints", "", family.parsed.status().message());
 
   NodeAccess access{.reservation_id = ReservationIdOf(*reservations_, family.request->reservation)};
   if (access.reservation_id != 0) access.reserved = reserved_nodes_[access.reservation_id - 1];
@@ -88,32 +88,30 @@ PartitionFit Classifier::Fit(const Family& family, const std::string& partition,
 std::optional<Obstacle> Classifier::CheckReservation(const ResourceRequest& request,
                                                      const AssociationKey& submitter,
                                                      const PartitionChoice& choice) const {
-  const auto refusal = [](std::string reason, const auto&... parts) {
-    return Obstacle{Obstacle::Kind::kImpossible, std::move(reason), absl::StrCat(parts...)};
+  const auto refusal = [](std::string reason, Text phrase, const auto&... parts) {
+    return Obstacle{Obstacle::Kind::kImpossible, std::move(reason), phrase, absl::StrCat(parts...)};
   };
   if (request.reservation.empty()) {
     if (!choice.effective->requires_reservation) return std::nullopt;
-    return refusal(
-        "Reservation",
-        "Access/permission denied: the job's partition or QOS is only for jobs in a reservation");
+    return refusal("Reservation", "Access/permission denied",
+                   "the job's partition or QOS is only for jobs in a reservation");
   }
   const Reservation* reservation = FindReservation(*reservations_, request.reservation);
   if (reservation == nullptr)
-    return refusal("ReservationDeleted",
-                   "Requested reservation is invalid: there is no reservation ",
-                   Quoted(request.reservation));
+    return refusal("ReservationDeleted", "Requested reservation is invalid",
+                   "there is no reservation ", Quoted(request.reservation));
   const auto in_account = [&](Text name) {
     return name == submitter.account || tree_->IsWithin(choice.effective->association, name);
   };
   if (!MayUse(*reservation, submitter.user, nullptr, in_account))
-    return refusal("Reservation", "Access denied to requested reservation: ", reservation->name,
+    return refusal("Reservation", "Access denied to requested reservation", reservation->name,
                    " is not for ", submitter.user, submitter.account.empty() ? "" : " in account ",
                    Printable(submitter.account));
   const int64_t cpus = reserved_cpus_[ReservationIdOf(*reservations_, request.reservation) - 1];
   if (choice.fit->footprint.cpus <= cpus) return std::nullopt;
-  return refusal("Reservation", "More processors requested than permitted: the job needs ",
-                 Plural(choice.fit->footprint.cpus, "CPU"), ", and reservation ", reservation->name,
-                 " has ", cpus);
+  return refusal("Reservation", "More processors requested than permitted", "the job needs ",
+                 Plural(choice.fit->footprint.cpus, "CPU"), ", but reservation ", reservation->name,
+                 " has only ", cpus);
 }
 
 PartitionChoice Classifier::Choose(Family& family, const ClassKey& key,
@@ -138,8 +136,7 @@ PartitionChoice Classifier::Choose(Family& family, const ClassKey& key,
   Load load = fit->load;
   if (family.request->time_limit_by_admin) load.length = {};
   if (const auto breach = CheckAlone(effective, load, /*placed=*/false))
-    KeepGraver(choice.obstacle,
-               Obstacle{Obstacle::Kind::kPolicy, breach->limit->reason, breach->Message()});
+    KeepGraver(choice.obstacle, breach->ToObstacle());
 
   const PriorityParts& weights = layout_->cluster().settings.priority.weights;
   choice.ranking = {Weigh(weights, fit->factors) +

@@ -42,23 +42,22 @@ std::optional<Obstacle> CheckAccess(const Layout& layout, const Shape& shape,
       Place(layout, shape, [&layout](NodeIndex node) { return layout.node(node).capacity; }))
     return std::nullopt;
   if (access.reservation_id == 0) {
-    return Obstacle{Obstacle::Kind::kClosed, "ReqNodeNotAvail, May be reserved for other job",
-                    "it needs some of " + layout.cluster().HostList(access.lent_out) +
+    return Obstacle{Obstacle::Kind::kClosed, "ReqNodeNotAvail, May be reserved for other job", "",
+                    "it needs some of the nodes " + layout.cluster().HostList(access.lent_out) +
                         ", which are leased to others"};
   }
   return Obstacle{
-      Obstacle::Kind::kImpossible, "Reservation",
-      absl::StrCat("Requested node configuration is not available: the job does not fit those "
-                   "nodes of reservation ",
-                   request.reservation, " (", layout.cluster().HostList(access.reserved),
-                   ") that are in partition ", shape.partition->name)};
+      Obstacle::Kind::kImpossible, "Reservation", "Requested node configuration is not available",
+      absl::StrCat("the job does not fit on those nodes of reservation ", request.reservation, " (",
+                   layout.cluster().HostList(access.reserved), ") that are in partition ",
+                   shape.partition->name)};
 }
 
 }  // namespace
 
-PartitionFit ImpossibleFit(std::string reason, Text message) {
+PartitionFit ImpossibleFit(std::string reason, Text phrase, Text cause) {
   return {.obstacle =
-              Obstacle{Obstacle::Kind::kImpossible, std::move(reason), std::string(message)}};
+              Obstacle{Obstacle::Kind::kImpossible, std::move(reason), phrase, std::string(cause)}};
 }
 
 PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partition& partition,
@@ -66,7 +65,7 @@ PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partitio
                         const LimitDefaults& limit_defaults, const NodeAccess& access) {
   const Cluster& cluster = layout.cluster();
   auto demand = ResolveDemand(cluster.settings, partition, request, parsed, limit_defaults);
-  if (!demand.ok()) return ImpossibleFit("BadConstraints", demand.status().message());
+  if (!demand.ok()) return ImpossibleFit("BadConstraints", "", demand.status().message());
   PartitionFit fit;
   SizeUp(cluster.settings, partition, request, parsed, limit_defaults, *demand, fit);
   fit.factors = layout.scale().FactorsOf(cluster, partition, *demand, fit.load.tres);
@@ -74,8 +73,8 @@ PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partitio
 
   if (fit.shape->eligible->too_large) {
     return ImpossibleFit(
-        "BadConstraints",
-        absl::StrCat("Invalid feature specification: its choices and counts name the nodes of ",
+        "BadConstraints", "Invalid feature specification",
+        absl::StrCat("the constraint is too complex: its choices and counts name the nodes of ",
                      partition.name, " more than ", Eligibility::kMostRepeats, " times over"));
   }
   fit.obstacle = CheckGresRules(partition, fit.footprint);

@@ -12,6 +12,6 @@ PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partitio
                         const ResourceRequest& request, const ParsedRequest& parsed,
                         const LimitDefaults& limit_defaults, const NodeAccess& access);
 
-PartitionFit ImpossibleFit(std::string reason, Text message);
+PartitionFit ImpossibleFit(std::string reason, Text phrase, Text cause);
 
 }  // namespace weft
