@@ -13,8 +13,9 @@ bool InAllowedGroup(const Caller& caller, const Partition& partition) {
              partition.allow_groups.end();
 }
 
-// An empty list names everyone, and one of exclusions everyone else.
-bool Names(const std::vector<std::string>& list, absl::FunctionRef<bool(Text)> is_one) {
+// Whether a reservation's list of users, accounts or groups admits a name for which `is_one` holds.
+// An empty list admits everyone, and a list of only "-name" items admits everyone else.
+bool Admits(const std::vector<std::string>& list, absl::FunctionRef<bool(Text)> is_one) {
   const auto excluded = [&](const std::string& item) {
     return item.starts_with('-') && is_one(Text(item).substr(1));
   };
@@ -63,9 +64,9 @@ bool IsOnOwnNode(const Caller& caller, const Job& job) {
 
 bool MayUse(const Reservation& reservation, Text user, const std::vector<std::string>* groups,
             absl::FunctionRef<bool(Text account)> in_account) {
-  return Names(reservation.users, [user](Text name) { return name == user; }) &&
-         Names(reservation.accounts, in_account) &&
-         (groups == nullptr || Names(reservation.groups, [groups](Text name) {
+  return Admits(reservation.users, [user](Text name) { return name == user; }) &&
+         Admits(reservation.accounts, in_account) &&
+         (groups == nullptr || Admits(reservation.groups, [groups](Text name) {
             return std::ranges::count(*groups, name) > 0;
           }));
 }
@@ -80,13 +81,13 @@ bool MaySee(const AccountTree& tree, const Caller& caller, const Reservation& re
          });
 }
 
-absl::Status RequireOperator(const Caller& caller, Text deed) {
+absl::Status RequireOperator(const Caller& caller, Text action) {
   return IsOperator(caller) ? absl::OkStatus()
-                            : Denied("only an administrator or an operator may ", deed);
+                            : Denied("only an administrator or an operator may ", action);
 }
 
-absl::Status RequireAdmin(const Caller& caller, Text deed) {
-  return caller.is_admin ? absl::OkStatus() : Denied("only an administrator may ", deed);
+absl::Status RequireAdmin(const Caller& caller, Text action) {
+  return caller.is_admin ? absl::OkStatus() : Denied("only an administrator may ", action);
 }
 
 absl::Status RequireOwnerOrAdmin(const Caller& caller, const Job& job) {
@@ -96,17 +97,17 @@ absl::Status RequireOwnerOrAdmin(const Caller& caller, const Job& job) {
 
 absl::Status CheckPartitionAccess(const Caller& caller, const Partition& partition) {
   if (partition.state == PartitionState::kDrain || partition.state == PartitionState::kInactive) {
-    return Refused("Required partition not available (inactive or drain): ", partition.name,
-                   " is in state ", PartitionStateName(partition.state));
+    return Refused("Required partition not available (inactive or drain): partition ",
+                   partition.name, " is in state ", PartitionStateName(partition.state));
   }
   if (partition.root_only && !caller.is_admin)
-    return Denied(partition.name, " is for administrators only");
+    return Denied("partition ", partition.name, " is for administrators only");
   if (partition.no_root_jobs && caller.owner.uid == Uid(0))
-    return Denied(partition.name, " runs no jobs of root");
+    return Denied("partition ", partition.name, " does not accept jobs from root");
   if (!InAllowedGroup(caller, partition)) {
-    return Refused("User's group not permitted to use this partition: ", partition.name, " is for ",
-                   absl::StrJoin(partition.allow_groups, ", "), ", and ", caller.owner.user,
-                   " is in ", absl::StrJoin(caller.groups, ", "));
+    return Refused("User's group not permitted to use this partition: ", partition.name,
+                   " is only for the groups ", absl::StrJoin(partition.allow_groups, ", "),
+                   ", but ", caller.owner.user, " is in ", absl::StrJoin(caller.groups, ", "));
   }
   return absl::OkStatus();
 }

@@ -1,4 +1,4 @@
-// Who may do what.
+// Permissions: what a caller may see and do.
 #pragma once
 
 #include "absl/functional/function_ref.h"
@@ -11,34 +11,36 @@
 
 namespace weft {
 
-// Adds the powers that the tree gives the caller.
+// Gives the caller the AdminLevel and the coordinator rights that the account tree records.
 void Empower(const AccountTree& tree, Caller& caller);
 inline bool IsOperator(const Caller& caller) { return caller.is_admin || caller.is_operator; }
 bool Coordinates(const Caller& caller, Text account);
 
-// Whether the caller submitted the job. A later holder of the same uid, under another name, did
-// not.
+// Whether the caller submitted the job. A later user with the same uid but another name is not its
+// owner.
 bool Owns(const Caller& caller, const Job& job);
 
-// `deed` completes "only an administrator may ...".
-absl::Status RequireAdmin(const Caller& caller, Text deed);
-absl::Status RequireOperator(const Caller& caller, Text deed);
-// To enter a job or read its script. An administrator who is only appointed may not.
+// `action` completes "only an administrator may ...".
+absl::Status RequireAdmin(const Caller& caller, Text action);
+absl::Status RequireOperator(const Caller& caller, Text action);
+// Guards running a step in a job and reading its script. An AdminLevel from the account tree is not
+// enough for that.
 absl::Status RequireOwnerOrAdmin(const Caller& caller, const Job& job);
-// To see a private job, and to hold, change or cancel one: its owner, an operator, or a
-// coordinator of its account.
+// Whether the caller may see the job under PrivateData, and hold, change or cancel it. Its owner,
+// operators and the coordinators of its account may.
 bool HasSayOver(const Caller& caller, const Job& job);
 // Whether the caller is root on a node that the job holds now. Epilogs rely on seeing such jobs.
 bool IsOnOwnNode(const Caller& caller, const Job& job);
 
-// `groups` is null where they are not known, and is then given the benefit of the doubt.
+// Whether the user may run jobs in the reservation. If `groups` is null, the user's groups are
+// unknown, and the reservation's Groups are not checked.
 bool MayUse(const Reservation& reservation, Text user, const std::vector<std::string>* groups,
             absl::FunctionRef<bool(Text account)> in_account);
 bool MaySee(const AccountTree& tree, const Caller& caller, const Reservation& reservation);
 
 // Whether the partition takes new jobs from this caller.
 absl::Status CheckPartitionAccess(const Caller& caller, const Partition& partition);
-// Whether listings show the partition to this caller without being asked for all.
+// Whether listings show the partition to this caller without --all.
 bool IsVisible(const Caller& caller, const Partition& partition);
 
 }  // namespace weft

@@ -8,12 +8,13 @@
 namespace weft {
 namespace {
 
+// `many` stands for several users: it is either everyone or a group.
 bool Includes(Text many, const Caller& caller) {
   return many == kEveryone || std::ranges::count(caller.groups, many.substr(1)) > 0;
 }
 
-// The account that holds the entity, which a coordinator must have in their charge.
-Text Above(const AccountTree& tree, const Entity& entity) {
+// The account directly above the entity. To change the entity, one must coordinate that account.
+Text ParentAccountOf(const AccountTree& tree, const Entity& entity) {
   if (entity.kind == EntityKind::kMember) return entity.account;
   const HolderIndex index =
       entity.kind == EntityKind::kAccount ? tree.FindAccount(entity.name) : kNoHolder;
@@ -22,7 +23,8 @@ Text Above(const AccountTree& tree, const Entity& entity) {
              : Text(tree.associations[tree.associations[index].parent].account);
 }
 
-// Anyone may choose their own, and a coordinator that of a user who is only in their accounts.
+// Users may set their own DefaultAccount. A coordinator may set it for a user whose accounts are
+// all coordinated by them.
 bool MaySetDefault(const AccountTree& tree, const Caller& caller, const EntityChange& change) {
   const Entity& entity = change.entity;
   if (change.kind == ChangeKind::kRemove || entity.attributes.size() != 1 ||
@@ -107,13 +109,14 @@ absl::Status CheckMayEdit(const AccountTree& tree, const Caller& caller, const A
     const Entity& entity = change.entity;
     const bool new_account =
         entity.kind == EntityKind::kAccount && tree.FindAccount(entity.name) == kNoHolder;
-    const bool allowed = entity.kind == EntityKind::kUser
-                             ? MaySetDefault(tree, caller, change)
-                             : entity.Find("RawUsage") == nullptr &&
-                                   (new_account ? !caller.coordinates.empty()
-                                                : Coordinates(caller, Above(tree, entity)));
+    const bool allowed =
+        entity.kind == EntityKind::kUser
+            ? MaySetDefault(tree, caller, change)
+            : entity.Find("RawUsage") == nullptr &&
+                  (new_account ? !caller.coordinates.empty()
+                               : Coordinates(caller, ParentAccountOf(tree, entity)));
     if (!allowed)
-      return Denied("only an operator, or within their accounts a coordinator, may change the ",
+      return Denied("only an operator, or a coordinator of the account above it, may change the ",
                     entity.Label());
   }
   return absl::OkStatus();
@@ -126,7 +129,7 @@ absl::Status CheckMayGrant(const AccountTree& before, const AccountTree& after,
   if (IsOperator(caller)) return absl::OkStatus();
   for (const auto& [kind, entity] : edit.changes) {
     if (kind == ChangeKind::kRemove || entity.kind == EntityKind::kUser) continue;
-    if (!Coordinates(caller, Above(after, entity)))
+    if (!Coordinates(caller, ParentAccountOf(after, entity)))
       return Denied("the ", entity.Label(), " must lie within an account that you coordinate");
     if (entity.StandsForMany())
       return Denied("only an operator may open an account to a group or to everyone");

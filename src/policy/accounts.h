@@ -8,16 +8,19 @@
 
 namespace weft {
 
-// The members that the caller would be, through their groups or as one of everyone, and is not yet.
+// The memberships that the caller is entitled to, through a group or Users=ALL, but does not have
+// yet.
 std::vector<Entity> NewMemberships(const AccountTree& tree, const Caller& caller);
 // Fails if the association follows from a group that the caller has since left.
 absl::Status CheckStillMember(const Association& association, const Caller& caller);
 
-// The one that the user has chosen; else the first in which they are named, the first of their
-// groups', or the first for everyone. A `caller` who is the user shows which groups those are now.
+// The user's DefaultAccount if it is set. Otherwise their first account, preferring one that names
+// them, then one for a group of theirs, then one for everyone. If `caller` is that user, the
+// accounts of groups that they have left come last.
 std::string DefaultAccount(const AccountTree& tree, Text user, const Caller& caller);
 
-// Whether the caller may ask for this edit, and whether they may have the tree that it makes.
+// CheckMayEdit tests that the caller may change these entities at all. CheckMayGrant tests that the
+// resulting tree grants no more than the caller may grant.
 absl::Status CheckMayEdit(const AccountTree& tree, const Caller& caller, const AccountEdit& edit);
 absl::Status CheckMayGrant(const AccountTree& before, const AccountTree& after,
                            const Caller& caller, const AccountEdit& edit);

@@ -5,7 +5,7 @@
 
 namespace weft {
 
-// Its CPUs, unless the partition has TRESBillingWeights.
+// The cost is the job's number of CPUs, unless the partition has TRESBillingWeights.
 double Billing(const Partition& partition, BillingRule rule, const TresValues& held);
 
 }  // namespace weft

@@ -8,7 +8,8 @@
 namespace weft {
 namespace {
 
-// With Slurm's rounding of ln 2, so that the figures are the same.
+// The factor by which usage decays over `span`. It rounds ln 2 to 0.693 so that the figures match
+// Slurm's.
 double Decay(Duration span, Duration half_life) {
   if (half_life == Duration() || half_life >= kUnlimited) return 1;
   return std::pow(1 - (0.693 / static_cast<double>(half_life.count())), std::abs(span.count()));
@@ -109,7 +110,7 @@ void DecayedUsage::Charge(const EffectiveLimits& effective, double billing, cons
 
 void DecayedUsage::Advance(Time now, const Settings& settings) {
   double factor = Decay(now - charged_until_, settings.priority.half_life);
-  // Setting a period does not clear what was used before it was set.
+  // Usage is cleared only when a period begins, and not when a reset period is first configured.
   if (const Time start = PeriodStart(now, settings); start > charged_until_) {
     factor = 0;
     reset_at_ = start;

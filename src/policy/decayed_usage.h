@@ -1,4 +1,4 @@
-// What each association and QOS has used, as it is charged and decays.
+// The usage of each association and QOS. Jobs add to it, and it decays with PriorityDecayHalfLife.
 #pragma once
 
 #include <memory>
@@ -15,21 +15,22 @@ class DecayedUsage {
   DecayedUsage(const UsageBook& stored_usage, std::shared_ptr<const AccountTree> tree);
   UsageBook Stored() const;
 
-  // For `ran` seconds, which may be negative to undo a charge.
+  // Charges for a job that held `tres` for the time `ran`. A negative time undoes a charge.
   void Charge(const EffectiveLimits& effective, double billing, const TresValues& tres,
               Duration ran, Duration half_life);
-  // Decays all to `now`, and clears it if a new ResetPeriod has begun. Running jobs are to be
-  // charged next, from the earlier charged_until.
+  // Decays all usage up to `now`, or clears it if a new PriorityUsageResetPeriod has begun. The
+  // caller must then charge the running jobs for the time since the previous charged_until().
   void Advance(Time now, const Settings& settings);
-  // Clears what lies below the association, and gives it so many seconds of one CPU.
+  // Sets the usage of an association or QOS to this many CPU-seconds, and clears that of any
+  // associations below it.
   void SetUsage(HolderIndex holder, bool of_qos, double seconds);
-  // Brings the totals up to date after any number of those.
+  // Recomputes the totals. Call it once after any number of calls to SetUsage.
   void SumUp();
 
   Time began() const { return began_; }
   Time reset_at() const { return reset_at_; }
   Time charged_until() const { return charged_until_; }
-  // For each association, with those below it.
+  // The usage of each association, including the associations below it.
   const std::vector<Consumption>& totals() const { return totals_; }
   const Consumption& Of(HolderIndex holder, bool of_qos) const {
     return (of_qos ? qos_ : totals_)[holder];

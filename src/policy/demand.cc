@@ -15,7 +15,7 @@ uint32_t CountOf(int64_t amount, int64_t each) {
 
 uint32_t Times(int64_t a, int64_t b) { return CountOf(a * b, 1); }
 
-// The request's counts, as options imply further ones. Zero is still "not given".
+// The request's counts, including those that other options imply. Zero means "not given".
 struct Counts {
   uint32_t min_nodes;
   uint32_t max_nodes;
@@ -33,18 +33,19 @@ absl::Status ResolveGpus(const ResourceRequest& request, const ParsedRequest& pa
   const int64_t per_job = parsed.gpus_per_job.count;
   const int64_t per_task = parsed.gpus_per_task.count;
   if (per_task > 0 && request.tasks_per_gpu > 0) {
-    return Invalid(kBadGres, "--gpus-per-task and --ntasks-per-gpu exclude each other");
+    return Invalid(kBadGres, "--gpus-per-task and --ntasks-per-gpu are mutually exclusive");
   }
   if (per_node > 0) {
     const uint32_t nodes = CountOf(per_job, per_node);
     if (per_job > 0 && (per_job % per_node != 0 || nodes < counts.min_nodes ||
                         (counts.max_nodes > 0 && nodes > counts.max_nodes))) {
-      return Invalid(kBadGres, per_job, " GPUs in all and ", per_node,
-                     " on each node do not fit the node count");
+      return Invalid(kBadGres, per_job, " GPUs in total, at ", per_node,
+                     " per node, do not match the number of nodes");
     }
     if (per_job > 0) counts.min_nodes = counts.max_nodes = nodes;
     if (per_task > per_node)
-      return Invalid(kBadGres, per_task, " GPUs a task are more than ", per_node, " a node");
+      return Invalid(kBadGres, "the job asks for ", per_task, " GPUs per task, but only ", per_node,
+                     " per node");
     if (counts.tasks_per_node > 0) return absl::OkStatus();
     counts.tasks_per_node = per_task > 0 ? static_cast<uint32_t>(per_node / per_task)
                                          : Times(per_node, request.tasks_per_gpu);
@@ -82,18 +83,19 @@ absl::Status ResolveNodes(const ResourceRequest& request, const ParsedRequest& p
   }
   if (least > most) {
     return Invalid(kBadNodeCount, "the job's tasks, node list and constraint need ",
-                   Plural(least, "node"), ", but its counts of nodes, tasks and GPUs allow ", most);
+                   Plural(least, "node"),
+                   ", but its counts of nodes, tasks and GPUs allow at most ", most);
   }
   if (demand.gpus_per_job > 0 && demand.gpus_per_job < counts.min_nodes) {
-    return Invalid(kBadGres, "--gpus=", demand.gpus_per_job, " is less than one for each of ",
-                   counts.min_nodes, " nodes");
+    return Invalid(kBadGres, "--gpus=", demand.gpus_per_job, " is too few for ", counts.min_nodes,
+                   " nodes, which need at least one GPU each");
   }
   const int64_t asked = counts.min_nodes > 0 ? counts.min_nodes : quota_nodes;
   demand.min_nodes = static_cast<uint32_t>(std::clamp<int64_t>(asked, least, most));
   const bool grows = counts.max_nodes > 0 || demand.slots > 0 || demand.gpus_per_job > 0;
   demand.max_nodes = grows ? static_cast<uint32_t>(most) : demand.min_nodes;
 
-  // A range is narrowed to the partition's; one that lies outside it is for the limits to report.
+  // Narrow the range of nodes to the partition's. CheckLimits reports a range that lies outside it.
   if (partition.max_nodes > 0 && !limit_defaults.lifts_max_nodes)
     demand.max_nodes = std::clamp(partition.max_nodes, demand.min_nodes, demand.max_nodes);
   if (!limit_defaults.lifts_min_nodes)
@@ -113,7 +115,7 @@ absl::Status ResolveMemory(const Settings& settings, const Partition& partition,
   const bool has_gpus = demand.GpusOn(1, demand.gpus_per_job) > 0;
   demand.memory = request.memory;
   if (demand.memory.basis == MemoryBasis::kPerGpu && !has_gpus) {
-    return Invalid(kBadGres, "--mem-per-gpu needs the job to ask for a GPU");
+    return Invalid(kBadGres, "--mem-per-gpu is given, but the job asks for no GPU");
   }
   const MemoryRequest cap = Either(partition.defaults.max_memory, settings.defaults.max_memory);
   if (demand.memory.basis == MemoryBasis::kUnset) {
@@ -131,7 +133,7 @@ absl::Status ResolveMemory(const Settings& settings, const Partition& partition,
     demand.memory = Either(cap, {MemoryBasis::kPerNode, Mib()});
   }
   if (cap.basis == MemoryBasis::kPerNode) demand.max_memory_per_node = cap.size;
-  // More memory than a CPU may have takes more CPUs.
+  // A job that asks for more than MaxMemPerCPU gets as many CPUs as cover its memory.
   if (cap.basis != MemoryBasis::kPerCpu || demand.memory.size <= cap.size) return absl::OkStatus();
   const uint32_t factor = CountOf(demand.memory.size.value(), cap.size.value());
   if (demand.memory.basis == MemoryBasis::kPerCpu) {

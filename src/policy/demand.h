@@ -1,4 +1,4 @@
-// What a request comes to in one partition, once defaults and implied counts are filled in.
+// A job's request as it applies in one partition, with defaults and implied counts filled in.
 #pragma once
 
 #include <algorithm>
@@ -18,15 +18,16 @@ struct Demand {
 
   uint32_t min_nodes = 1;
   uint32_t max_nodes = 1;
-  uint32_t wanted_nodes = 1;  // It takes this many if they are free, and more only if it must.
+  uint32_t wanted_nodes = 1;  // The job takes this many if they are free, and more only if it must.
 
-  uint32_t slots = 0;  // In all. Zero: min_slots on each node, however many nodes there are.
-  uint32_t min_slots = 1;
+  // The job's total. Zero means min_slots on each node, however many nodes it gets.
+  uint32_t slots = 0;
+  uint32_t min_slots = 1;  // On one node, as is max_slots.
   uint32_t max_slots = 1;
   uint32_t tasks_per_slot = 1;
   uint32_t cpus_per_slot = 1;
 
-  // Zero is "not given".
+  // In these, zero means that the option was not given.
   uint32_t min_cpus = 0;
   uint32_t cpus_per_gpu = 0;
   uint32_t threads_per_core = 0;
@@ -38,7 +39,7 @@ struct Demand {
   int64_t gpus_per_slot = 0;
   int64_t gpus_per_job = 0;
 
-  MemoryRequest memory;  // Unset: it takes none, and has no limit.
+  MemoryRequest memory;  // If unset, the job is allocated no memory and has no limit on it.
   Mib max_memory_per_node;
   bool memory_is_default = false;
   bool exclusive = false;
@@ -63,11 +64,12 @@ struct Demand {
   }
 };
 
-// How a job's QOS and association bear on its shape.
+// The parts of a job's QOS and association that change its Demand.
 struct LimitDefaults {
-  // These bound the time limit of a job that gives none.
+  // These two cap the default time limit, for a job that has no --time.
   Duration max_wall = kUnlimited;
   std::vector<std::pair<std::string, int64_t>> max_minutes;
+  // Whether the QOS overrides the partition's MaxTime, MaxNodes and MinNodes.
   bool lifts_time_limit = false;
   bool lifts_max_nodes = false;
   bool lifts_min_nodes = false;

@@ -18,7 +18,8 @@ constexpr Text kBadQos = "Invalid qos specification";
 
 bool IsShared(Scope scope) { return scope >= Scope::kUser; }
 
-// As in Slurm, a QOS's count of jobs for a user or for an account overrides an association's.
+// A QOS's limit overrides any later one of the same kind. As in Slurm, its limit per account also
+// overrides an association's limit per user.
 bool Overrides(const BoundLimit& earlier, const Limit& limit, bool of_qos) {
   if (!earlier.counter.of_qos) return false;
   return earlier.limit.SameKind(limit) ||
@@ -125,7 +126,8 @@ std::optional<Obstacle> CheckIdentity(const AccountRules& rules, const AccountTr
                    submitter.account, "; they may use ", absl::StrJoin(granted, ", "))};
 }
 
-// As in Slurm, a list of those allowed puts the list of those denied out of force.
+// Applies an Allow list and a Deny list, and returns the end of a sentence if they exclude the job.
+// As in Slurm, the Deny list is ignored if there is an Allow list.
 std::optional<std::string> Excludes(const std::vector<std::string>& allowed,
                                     const std::vector<std::string>& denied,
                                     absl::FunctionRef<bool(const std::string&)> names_job) {

@@ -1,4 +1,5 @@
-// Where a user's jobs of one account and QOS stand in one partition.
+// The limits, priority factors and preemption rules that apply to one user's jobs, for one account
+// and QOS, in one partition.
 #pragma once
 
 #include <optional>
@@ -20,12 +21,12 @@ struct AssociationKey {
   auto operator<=>(const AssociationKey&) const = default;
 };
 
-// Names a count of jobs and what they hold.
+// Identifies a limit counter, which counts a set of jobs and the resources that they hold.
 struct CounterKey {
   Scope scope = Scope::kGroup;
   bool of_qos = false;
   HolderIndex holder = kNoHolder;
-  uint32_t subject = 0;  // Of a QOS: the uid, or the account's association.
+  uint32_t subject = 0;  // For a QOS's limit per user or account: the uid or the association.
 
   auto operator<=>(const CounterKey&) const = default;
   template <typename H>
@@ -48,22 +49,24 @@ struct BoundLimit {
 };
 
 struct Preemptibility {
-  PreemptMode mode = PreemptMode::kOff;  // Off also if nothing could preempt it.
+  PreemptMode mode = PreemptMode::kOff;  // Also kOff if no job could preempt it.
   Duration grace_time{};
   Duration exempt_time{};
-  uint32_t depth = 0;  // It goes behind all jobs of less.
+  uint32_t depth = 0;  // The job is queued behind all jobs of a smaller depth.
 };
 
 struct EffectiveLimits {
   HolderIndex association = kNoHolder;
   HolderIndex qos = kNoHolder;
-  HolderIndex partition_qos = kNoHolder;  // kNoHolder also if it is the job's own.
+  HolderIndex partition_qos = kNoHolder;  // Also kNoHolder if it is the same as `qos`.
   std::optional<Obstacle> obstacle;
   LimitDefaults limit_defaults;
 
-  // Of each kind of limit, the one that takes precedence; and a group's at every ancestor.
+  // For each kind of limit, the one that takes precedence. The Grp limits of every account above
+  // the association are included too.
   std::vector<BoundLimit> limits;
-  std::vector<CounterKey> counters;  // All that its jobs count in, whoever's limit that is for.
+  // Every counter that the jobs count in, even those of limits that are overridden for this user.
+  std::vector<CounterKey> counters;
   bool deny_on_limit = false;
   bool no_reserve = false;
   bool requires_reservation = false;
@@ -83,8 +86,7 @@ struct EffectiveLimits {
 EffectiveLimits EffectiveLimitsOf(const Cluster& cluster, const AccountTree& tree,
                                   const AssociationKey& submitter, const Partition& partition);
 
-// For a job that names none.
-
+// The QOS for a job that has no --qos.
 std::string DefaultQos(const AccountTree& tree, HolderIndex association);
 
 bool MayPreempt(PreemptType type, const EffectiveLimits& job, uint32_t priority,

@@ -10,35 +10,36 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 using Rivals = std::vector<HolderIndex>;
 
-// Fills in all but the fair share, and returns those who compete under each account.
-std::vector<Rivals> Level(const AccountTree& tree, const std::vector<Consumption>& usage,
-                          std::vector<ShareFigures>& figures) {
+// Fills in every figure except fair_share. Returns, for each account, the associations that compete
+// for its shares.
+std::vector<Rivals> ComputeLevels(const AccountTree& tree, const std::vector<Consumption>& usage,
+                                  std::vector<ShareFigures>& figures) {
   const std::vector<Association>& all = tree.associations;
   std::vector<Rivals> rivals(all.size());
-  std::vector<HolderIndex> arena(all.size());  // The nearest ancestor with shares of its own.
+  std::vector<HolderIndex> ancestor(all.size());  // The nearest one with shares of its own.
   std::vector<double> shares(all.size());
   for (HolderIndex i = 1; i < all.size(); ++i) {
-    arena[i] = all[all[i].parent].shares_of_parent ? arena[all[i].parent] : all[i].parent;
-    if (!all[i].shares_of_parent) shares[arena[i]] += all[i].shares;
-    if (!all[i].shares_of_parent || !all[i].user.empty()) rivals[arena[i]].push_back(i);
+    ancestor[i] = all[all[i].parent].shares_of_parent ? ancestor[all[i].parent] : all[i].parent;
+    if (!all[i].shares_of_parent) shares[ancestor[i]] += all[i].shares;
+    if (!all[i].shares_of_parent || !all[i].user.empty()) rivals[ancestor[i]].push_back(i);
   }
   figures[0].effective_usage = 1;
   for (HolderIndex i = 1; i < all.size(); ++i) {
     ShareFigures& own = figures[i];
-    const double all_usage = usage[arena[i]].billed;
+    const double all_usage = usage[ancestor[i]].billed;
     own.effective_usage = all_usage > 0 ? usage[i].billed / all_usage : 0;
     if (all[i].shares_of_parent) {
-      own.normal_shares = figures[arena[i]].normal_shares;
+      own.normal_shares = figures[ancestor[i]].normal_shares;
       own.level = kInfinity;
     } else if (all[i].shares > 0) {
-      own.normal_shares = all[i].shares / shares[arena[i]];
+      own.normal_shares = all[i].shares / shares[ancestor[i]];
       own.level = own.effective_usage > 0 ? own.normal_shares / own.effective_usage : kInfinity;
     }
   }
   return rivals;
 }
 
-// Levels that are the same but for the rounding of their divisions.
+// Whether two levels are equal, apart from rounding errors.
 bool Tied(double higher, double lower) {
   constexpr double kRounding = 1e-14;
   return lower >= higher * (1 - kRounding);
@@ -48,13 +49,14 @@ bool Tied(double higher, double lower) {
 
 std::vector<ShareFigures> FairTree(const AccountTree& tree, const std::vector<Consumption>& usage) {
   std::vector<ShareFigures> figures(tree.associations.size());
-  const std::vector<Rivals> rivals = Level(tree, usage, figures);
+  const std::vector<Rivals> rivals = ComputeLevels(tree, usage, figures);
   const auto is_user = [&tree](HolderIndex index) {
     return !tree.associations[index].user.empty();
   };
   const auto users = static_cast<double>(tree.associations.size() - tree.accounts.size());
 
-  // Those of one level, who share a rank. The best of the tied accounts' pooled children do too.
+  // Associations with the same level. Its users get the same rank. The children of its accounts are
+  // pooled, and the best of them get that rank too.
   struct Tie {
     Rivals members;
     bool shares_last_rank = false;

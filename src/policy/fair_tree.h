@@ -1,5 +1,5 @@
-// Fair Tree: every user of an account that is behind its share outranks every user of one that is
-// ahead.
+// Slurm's Fair Tree algorithm. Of two sibling accounts, all users of the one that has used less for
+// its shares outrank all users of the other.
 #pragma once
 
 #include <vector>
@@ -12,11 +12,11 @@ namespace weft {
 struct ShareFigures {
   double normal_shares = 0;
   double effective_usage = 0;
-  double level = 0;       // The first over the second.
-  double fair_share = 0;  // Of a user: above 0, and at most 1.
+  double level = 0;       // LevelFS: normal_shares / effective_usage.
+  double fair_share = 0;  // Only for users: above 0, and at most 1.
 };
 
-// Usage and its outcome at one moment. Each list has an item for each association.
+// Usage at one moment, and the figures computed from it. Both lists are indexed by association.
 struct Shares {
   Time charged_until;
   std::vector<Consumption> usage;

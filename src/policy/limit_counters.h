@@ -1,4 +1,5 @@
-// Counts of jobs and what they hold, and the limits on them.
+// Counts jobs and the resources that they hold, and checks those counts against the limits of QOS
+// and associations.
 #pragma once
 
 #include <map>
@@ -31,14 +32,16 @@ class LimitCounters {
   explicit LimitCounters(Time charged_until)
       : origin_(charged_until), charged_until_(charged_until) {}
 
-  // `sign` is 1 or -1.
+  // A negative `jobs` takes jobs out of the count.
   void CountSubmitted(const std::vector<CounterKey>& keys, int64_t jobs);
+  // `sign` is 1 when the job starts, and -1 when it ends.
   void CountStarted(const EffectiveLimits& effective, const Load& load, Time start, int sign);
-  // The started jobs have all been charged until now.
+  // Records that the usage of all started jobs has been charged up to `now`.
   void SetChargedUntil(Time now);
 
   std::optional<Breach> CheckSubmission(const EffectiveLimits& effective, int64_t jobs) const;
-  // With `safe`, a group must have the minutes for all of this job and of those that run.
+  // With `safe` (AccountingStorageEnforce=safe), a budget must cover the whole time limit of this
+  // job and of the running ones.
   std::optional<Breach> CheckStart(const EffectiveLimits& effective, const Load& load,
                                    const DecayedUsage& usage, bool safe, Time now) const;
 
@@ -48,7 +51,9 @@ class LimitCounters {
     int64_t started = 0;
     TresValues tres;
     std::map<NodeIndex, int> nodes;
-    // The rate at which they are charged, and that times when their charge begins and ends.
+    // Sums over the started jobs: of the rate at which each is charged, of that rate times the
+    // start of its uncharged time, and of that rate times the end of its time limit. The uncharged
+    // and the remaining TRES-seconds follow from these without visiting any job.
     TresValues rate;
     TresValues rate_from;
     TresValues rate_until;
@@ -59,12 +64,12 @@ class LimitCounters {
   Breach Weigh(const BoundLimit& bound, const EffectiveLimits& effective, const Load& load,
                const DecayedUsage& usage, bool safe, Time now) const;
 
-  Time origin_;  // Keeps the products small enough to be exact.
+  Time origin_;  // Times are measured from here, so that the products stay exact in a double.
   Time charged_until_;
   absl::flat_hash_map<CounterKey, Counter> counters_;
 };
 
-// Whether the minutes or the wall time of one of its groups are used up.
+// Whether a budget (GrpTRESMins or GrpWall) that the job draws on is used up.
 bool IsExhausted(const EffectiveLimits& effective, const TresValues& tres,
                  const DecayedUsage& usage);
 

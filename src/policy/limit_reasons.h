@@ -1,4 +1,4 @@
-// The word that squeue shows for each limit. Slurm's follow no one pattern.
+// The reason that squeue shows for each limit. These are Slurm's words, which are irregular.
 #pragma once
 
 #include <string>

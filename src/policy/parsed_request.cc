@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-// A file system needs some room of its own.
+// The smallest scratch space, since a file system needs room for its own metadata.
 constexpr Mib kLeastScratch(16);
 
 // Keeps every product of two or three counts far from overflow.
@@ -50,7 +50,7 @@ absl::Status CheckSizes(const ResourceRequest& request) {
 
 absl::StatusOr<ResourceCount> ParseOneGpuCount(Text option, Text text) {
   WEFT_ASSIGN_OR_RETURN(const std::vector<ResourceCount> counts, ParseGpus(text));
-  if (counts.size() > 1) return Invalid(option, " takes one type of GPU");
+  if (counts.size() > 1) return Invalid(option, " takes only one type of GPU");
   return counts.empty() ? ResourceCount() : counts.front();
 }
 
@@ -71,10 +71,11 @@ absl::Status CheckGres(const Cluster& cluster, const ResourceCount& gres) {
 
 absl::Status CheckShards(const ParsedRequest& parsed) {
   const auto kinds = std::ranges::count(parsed.gres_per_node, kShard, &ResourceCount::name);
-  if (kinds > 1) return Invalid("a job's shards are all of one GPU, and so of one type");
+  if (kinds > 1)
+    return Invalid("a job can ask for only one type of shard, since its shards come from one GPU");
   const bool has_gpus = parsed.gpus_per_job.count > 0 || parsed.gpus_per_task.count > 0 ||
                         std::ranges::count(parsed.gres_per_node, kGpu, &ResourceCount::name) > 0;
-  return kinds > 0 && has_gpus ? Invalid("a job has either GPUs or shards of one")
+  return kinds > 0 && has_gpus ? Invalid("a job can ask for GPUs or for shards, but not both")
                                : absl::OkStatus();
 }
 
@@ -84,7 +85,7 @@ void AddScratch(const ScratchRules& rules, const ResourceRequest& request, Parse
   for (const ResourceCount& gres : parsed.gres_per_node) {
     if (gres.name == rules.gres && gres.count < kLeastScratch.bytes())
       parsed.warnings.push_back(
-          absl::StrCat("--gres=", gres.name, " counts bytes, so the job gets the least there is, ",
+          absl::StrCat("--gres=", gres.name, " is in bytes, so the job gets the minimum, ",
                        FormatSize(size), "; add a unit, as in ", gres.name, ":200G"));
   }
   std::erase_if(parsed.gres_per_node,
@@ -130,7 +131,7 @@ absl::StatusOr<std::vector<ResourceCount>> ParseKnownLicenses(const Settings& se
       return Invalid("the cluster has no licence ", Quoted(license.name));
     if (license.count > pool->count) {
       return Invalid("the job asks for ", license.count, " of ", license.name,
-                     ", and the cluster has ", pool->count);
+                     ", but the cluster has only ", pool->count);
     }
   }
   return licenses;
@@ -202,7 +203,7 @@ absl::StatusOr<ParsedRequest> ParseRequest(const Cluster& cluster, const Resourc
       parsed.prefer,
       WithContext(kBadFeature, ParseKnownConstraint(cluster, request.prefer, parsed.warnings)));
   if (!parsed.prefer.one_of.empty() || !parsed.prefer.quotas.empty()) {
-    return Invalid(kBadFeature, ": --prefer takes neither brackets nor counts");
+    return Invalid(kBadFeature, ": --prefer cannot have brackets or counts");
   }
   WEFT_RETURN_IF_ERROR(
       WithContext("Invalid node name specified", ParseNodeLists(cluster, request, parsed)));

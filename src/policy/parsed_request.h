@@ -12,8 +12,8 @@
 namespace weft {
 
 struct ParsedRequest {
-  std::vector<ResourceCount> gres_per_node;  // Typed ones first, so that they get their pick.
-  ResourceCount gpus_per_job;                // A count of zero is none.
+  std::vector<ResourceCount> gres_per_node;  // Those with a type come first, and are placed first.
+  ResourceCount gpus_per_job;                // A count of zero means not given.
   ResourceCount gpus_per_task;
   std::vector<ResourceCount> licenses;
   Constraint constraint;
@@ -23,11 +23,11 @@ struct ParsedRequest {
   std::vector<std::string> warnings;
 };
 
-// Fails on whatever is wrong in every partition, with the phrase that Slurm uses for it.
+// Fails, with Slurm's phrase, on any error that does not depend on the partition.
 absl::StatusOr<ParsedRequest> ParseRequest(const Cluster& cluster, const ResourceRequest& request);
 
-// On each node: what --gres says, or else --tmp, or else the default. Zero if the site sets no
-// quota.
+// The job's scratch space on each node: from --gres, or else --tmp, or else ScratchDefault. Zero if
+// the site sets no quota.
 Mib ScratchQuota(const ScratchRules& rules, const ResourceRequest& request);
 
 }  // namespace weft

@@ -74,12 +74,12 @@ uint32_t ToPriority(double sum, int32_t nice) {
 
 uint32_t Urgency(const RunTraits& job, double brevity, Duration waited, uint32_t weight) {
   constexpr Duration kHeadStart(150);
-  const double patience =
+  const double wait_per_cpu =
       static_cast<double>((waited + kHeadStart).count()) / std::max(job.cpus, 1U);
-  // Positive floats are in the order of their bits.
+  // Positive floats compare in the same order as their bit patterns.
   return std::bit_cast<uint32_t>(static_cast<float>(
       weight * brevity *
-      std::sqrt(patience / std::sqrt(static_cast<double>(job.limit.count() + 1)))));
+      std::sqrt(wait_per_cpu / std::sqrt(static_cast<double>(job.limit.count() + 1)))));
 }
 
 }  // namespace weft

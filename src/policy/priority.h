@@ -10,15 +10,15 @@
 
 namespace weft {
 
-// Under priority/basic. At least one.
+// The priority under priority/basic, which falls with each submission. It is at least 1.
 uint32_t ArrivalPriority(JobId submission, int32_t nice);
 
-// What the factors of a request are measured against.
+// The totals of the cluster and its partitions, by which priority factors are normalised.
 class PriorityScale {
  public:
   explicit PriorityScale(const Cluster& cluster);
 
-  // Size, partition and TRES.
+  // The factors that depend on the request: size, partition and TRES.
   PriorityParts FactorsOf(const Cluster& cluster, const Partition& partition, const Demand& demand,
                           const TresValues& tres) const;
 
@@ -30,11 +30,11 @@ class PriorityScale {
 
 double AgeFactor(const PrioritySettings& settings, Time accrue_time, Time now);
 double Weigh(const PriorityParts& weights, const PriorityParts& factors);
-// At least one.
+// The weighted sum minus the nice value, and at least 1.
 uint32_t ToPriority(double sum, int32_t nice);
 
-// Under predictive ordering, the job with the greater goes first. It is below 2^31. A job gains by
-// waiting, by its weight, and by being brief and narrow.
+// Under predictive ordering, the job with the greater urgency goes first. Urgency grows with the
+// wait and with `weight`, and is higher for short jobs with few CPUs. It is below 2^31.
 uint32_t Urgency(const RunTraits& job, double brevity, Duration waited, uint32_t weight);
 
 }  // namespace weft

@@ -7,15 +7,16 @@ namespace weft {
 namespace {
 
 constexpr size_t kRunsKept = 16;
-// The weights of a run that is one older, and of one with another limit or width.
+// A past job's weight is multiplied by kFading for each newer job, by kOtherLimit if it had another
+// time limit, and by kOtherCpus if it had another number of CPUs.
 constexpr double kFading = 0.8;
 constexpr double kOtherLimit = 0.2;
 constexpr double kOtherCpus = 0.35;
-// One imagined run, of a part of the limit, stands for what is not known yet.
+// The prior is an imaginary job of weight kPrior that ran for kPriorPart of the time limit.
 constexpr double kPrior = 0.1;
 constexpr double kPriorPart = 0.4;
 
-// Of a limit. Even a job without one is not expected to run for long beyond a month.
+// A time limit in seconds, capped so that a job without a limit is predicted to run about a month.
 double Seconds(Duration limit) {
   return static_cast<double>(std::min<Duration>(limit, std::chrono::days(90)).count());
 }
@@ -43,18 +44,18 @@ RunTimes RunTimes::Snapshot() {
 }
 
 void RunTimes::Learn(const Job& job) {
-  // These were cut short by something other than the job or its owner.
+  // Skip jobs that were cut short by something other than themselves or their owners.
   if (!job.attempt || job.state == JobState::kNodeFail || job.state == JobState::kPreempted ||
       job.state == JobState::kRequeued)
     return;
   const auto [user, cpus, limit] = TraitsOf(job);
   const RecentRuns* known = users_.Find(user.value());
   RecentRuns recent = known != nullptr ? *known : RecentRuns{user};
-  const auto place = std::ranges::find_if(recent.runs, [&job](const PastRun& run) {
+  const auto position = std::ranges::find_if(recent.runs, [&job](const PastRun& run) {
     return std::tie(run.end, run.job) <= std::tie(job.end_time, job.id);
   });
-  if (place != recent.runs.end() && place->job == job.id) return;
-  recent.runs.insert(place, {job.end_time, job.id, limit, cpus, job.Elapsed(job.end_time)});
+  if (position != recent.runs.end() && position->job == job.id) return;
+  recent.runs.insert(position, {job.end_time, job.id, limit, cpus, job.Elapsed(job.end_time)});
   if (recent.runs.size() > kRunsKept) recent.runs.pop_back();
   users_.Set(user.value(), std::move(recent));
 }
@@ -86,7 +87,8 @@ Duration RunTimes::Length(const RunTraits& job, Duration elapsed) const {
 }
 
 double RunTimes::Brevity(const RunTraits& job) const {
-  constexpr double kShortest = 10;  // Seconds. Nobody minds less for a job that is shorter still.
+  // As in bounded slowdown, shorter jobs count as this many seconds long.
+  constexpr double kShortest = 10;
   double total = kPrior;
   double sum = kPrior / std::max(kPriorPart * Seconds(job.limit), kShortest);
   Weigh(job, [&](double length, double weight) {

@@ -9,7 +9,7 @@
 
 namespace weft {
 
-// A job, as far as its run time is predicted from it.
+// The properties of a job from which its run time is predicted.
 struct RunTraits {
   Uid user;
   uint32_t cpus = 0;
@@ -20,8 +20,8 @@ struct RunTraits {
 
 RunTraits TraitsOf(const Job& job);
 
-// A prediction is a weighted mean over the user's latest runs. One counts for more if it is recent,
-// and if it had the same limit or the same number of CPUs.
+// A prediction is a weighted mean of the run times of the user's latest jobs. A job weighs more if
+// it is recent, and if it had the same time limit or the same number of CPUs.
 class RunTimes {
  public:
   RunTimes() = default;
@@ -29,12 +29,14 @@ class RunTimes {
   std::vector<RecentRuns> Stored() const;
   RunTimes Snapshot();
 
-  // From a job that has ended. Neither the order of the calls nor a repeat makes a difference.
+  // Records a job that has ended. Calls may come in any order, and may be repeated.
   void Learn(const Job& job);
 
-  // Of a job that has run for `elapsed` already. Never above its limit.
+  // The predicted total run time of a job that has already run for `elapsed`. It never exceeds the
+  // time limit.
   Duration Length(const RunTraits& job, Duration elapsed = {}) const;
-  // The expected rate at which waiting slows the job down: the mean of one over its length.
+  // The expected value of 1 / run time, which is how much each second of waiting adds to the job's
+  // slowdown.
   double Brevity(const RunTraits& job) const;
 
  private:

@@ -29,8 +29,8 @@ absl::StatusOr<DependencyTargets> DependencyTargets::LookUp(const Snapshot& snap
     terms.push_back(term);
   }
   targets.last_starts_.resize(terms.size());
-  for (const auto& [target, own_defaults] : terms_of)
-    WEFT_RETURN_IF_ERROR(targets.LookUpTarget(snapshot, history, target, own_defaults));
+  for (const auto& [target, target_terms] : terms_of)
+    WEFT_RETURN_IF_ERROR(targets.LookUpTarget(snapshot, history, target, target_terms));
   return targets;
 }
 
@@ -57,7 +57,7 @@ absl::Status DependencyTargets::LookUpTarget(const Snapshot& snapshot, HistoryRe
     WEFT_ASSIGN_OR_RETURN(read.tasks, IndexSet::Parse(absl::StrCat(first, "-", last)));
   }
   std::vector<Ending> endings;
-  // An id that is live, and no array's, has nothing in history.
+  // A live job has nothing in history, unless its id is also that of an array.
   if (const Job* live = snapshot.FindJob(target); live == nullptr || live->array_id == target) {
     WEFT_RETURN_IF_ERROR(history({snapshot.sequence, read}, [&](const Job& job) {
       endings.push_back(EndingOf(job));
@@ -69,7 +69,8 @@ absl::Status DependencyTargets::LookUpTarget(const Snapshot& snapshot, HistoryRe
   if (delayed.empty()) return absl::OkStatus();
   for (const JobPart& part : snapshot.Named(read)) note_start(*snapshot.FindJob(part.id));
   for (const size_t term : delayed) {
-    if (last_starts_[term] == kNoTime) last_starts_[term] = kNever;  // It was submitted since.
+    // No record was found, so the target was submitted after the snapshot was taken.
+    if (last_starts_[term] == kNoTime) last_starts_[term] = kNever;
   }
   return absl::OkStatus();
 }
@@ -111,17 +112,18 @@ bool DependencyTargets::WaitsFor(const Job& job, const IndexSet& tasks) const {
 
 absl::Status DependencyTargets::CatchUp(const Snapshot& live, const RecentEndings& recent) {
   if (outcomes_.empty()) return absl::OkStatus();
-  std::map<JobId, std::vector<Ending>> news;
+  std::map<JobId, std::vector<Ending>> new_endings;
   const bool complete = recent.VisitAfter(sequence_, [&](const Ending& ending) {
     for (const JobId id : {ending.id, ending.array_id}) {
-      if (outcomes_.contains(id) && live.FindJob(ending.id) == nullptr) news[id].push_back(ending);
+      if (outcomes_.contains(id) && live.FindJob(ending.id) == nullptr)
+        new_endings[id].push_back(ending);
     }
   });
   if (!complete)
     return absl::UnavailableError(
         "Resource temporarily unavailable: too many jobs ended while the dependency was looked up");
   sequence_ = live.sequence;
-  for (const auto& [target, endings] : news) outcomes_.at(target).Add(target, endings);
+  for (const auto& [target, endings] : new_endings) outcomes_.at(target).Add(target, endings);
   for (const Dependency& term : dependencies_.terms) {
     const JobRef& ref = term.target;
     if (ref.id != kNoJob && !OutcomesOf(ref.id).AnyEnded(ref) && !live.AnyNamed(ref))

@@ -1,4 +1,4 @@
-// A dependency as it is given, with what history and the queue say of the jobs that it names.
+// A job's --dependency, with the outcomes of the jobs that it names (its targets).
 #pragma once
 
 #include <map>
@@ -10,9 +10,9 @@
 
 namespace weft {
 
-// Looking the targets up costs in proportion to their records, so it is done on a snapshot, off the
-// core's thread, and once for all the jobs that are given the dependency. What is left for the core
-// costs in proportion to the terms.
+// Looking up the targets takes time in proportion to their records. It is therefore done on a
+// snapshot, off the core's thread, and only once for all jobs that get the same dependency. The
+// core then calls CatchUp, whose cost depends only on the number of terms.
 class DependencyTargets {
  public:
   DependencyTargets() = default;
@@ -23,16 +23,16 @@ class DependencyTargets {
   // update needs that.
   void FollowChains(const Snapshot& snapshot);
 
-  // Takes in the jobs that have ended since. Fails if a term names a job that never existed.
+  // Adds the jobs that have ended since LookUp. Fails if a term names a job that never existed.
   absl::Status CatchUp(const Snapshot& live, const RecentEndings& recent);
 
   const Dependencies& dependencies() const { return dependencies_; }
   const Outcomes& OutcomesOf(JobId target) const { return outcomes_.at(target); }
-  // For a term of type `after` with a delay: when the last part of its target started, or was
-  // cancelled instead. kNever if that had yet to happen.
+  // For a term of type `after` with a delay, returns when the last record of its target started or
+  // was cancelled. Returns kNever if that had not happened at the time of LookUp.
   Time LastStart(size_t term) const { return last_starts_[term]; }
-  // Whether the targets, or those that they wait for in turn, include these tasks of the job. No
-  // tasks means all of it.
+  // Whether the targets, or any jobs that they depend on in turn, include these tasks of the job.
+  // An empty `tasks` means the whole job.
   bool WaitsFor(const Job& job, const IndexSet& tasks) const;
 
  private:
@@ -40,10 +40,11 @@ class DependencyTargets {
                             const std::vector<size_t>& terms);
 
   Dependencies dependencies_;
-  uint64_t sequence_ = 0;  // Of the last batch whose endings are included.
+  uint64_t sequence_ = 0;  // The last batch whose ended jobs are included.
   absl::flat_hash_map<JobId, Outcomes> outcomes_;
   std::vector<Time> last_starts_;
-  std::map<JobId, IndexSet> awaited_;  // The tasks of each array; none for all, or for a job.
+  // What FollowChains found: the tasks of each array. An empty set means the whole array or job.
+  std::map<JobId, IndexSet> awaited_;
 };
 
 }  // namespace weft

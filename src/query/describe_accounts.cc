@@ -14,7 +14,7 @@
 namespace weft {
 namespace {
 
-// With every value that applies to it, inherited or not.
+// The association with every value that applies to it, whether inherited or its own.
 Entity Describe(const AccountTree& tree, const Association& association) {
   const bool member = !association.user.empty();
   Entity entity{member ? EntityKind::kMember : EntityKind::kAccount,
@@ -37,7 +37,7 @@ Entity Describe(const AccountTree& tree, const Association& association) {
   return entity;
 }
 
-// What PrivateData leaves to the caller.
+// Decides which accounts, users and usage PrivateData lets the caller see.
 class Visibility {
  public:
   Visibility(const AccountTree& tree, const Caller& caller, const Privacy& privacy)

@@ -12,7 +12,8 @@ Estimates EstimateWith(const Snapshot& snapshot, Time now, Lengths lengths, cons
   constexpr int64_t kBudget = 10'000'000;
   const RunTimes* run_times = PredictorOf(snapshot, lengths);
   ResourcePlan resources = PlanOfStartedJobs(snapshot, now, run_times);
-  // A predictive line changes fastest while its jobs are new. What counts is how it will stand.
+  // Under predictive ordering, ranks change fastest while jobs are new. The order two hours from
+  // now is a better guide to when they will start.
   const Time ranked_at = run_times != nullptr ? now + std::chrono::hours(2) : now;
   std::vector<WaitingJob> waiting = WaitingJobs(snapshot, ranked_at, extra);
   Estimates estimates{snapshot.layout, {}};
@@ -62,7 +63,7 @@ std::vector<WaitingJob> WaitingJobs(const Snapshot& snapshot, Time now, const Jo
     if (job_class->Best().obstacle) return;
     QueueKey key = KeyOf(priorities.settings, job);
     key.id = id;
-    // Of a throttled array, only as many tasks as may run together are certain to go in line.
+    // For a throttled array, count only as many tasks as may run at once.
     const uint32_t tasks = std::max(job.array_tasks.size(), 1U);
     waiting.push_back({job_class->OpenChoices().front()->ranking.RankOf(key, priorities), job_class,
                        job.begin_time,
@@ -80,7 +81,7 @@ std::vector<WaitingJob> WaitingJobs(const Snapshot& snapshot, Time now, const Jo
   if (extra == nullptr) return waiting;
   Job newcomer = extra->job;
   newcomer.accrue_time = now;
-  // Another job may have been given its id by now.
+  // The new job's own id is not used, since a real submission may have taken it by now.
   add(newcomer, extra->job_class.get(), kNoJob);
   return waiting;
 }

@@ -1,4 +1,5 @@
-// Advisory start times, worked out from a snapshot on the asker's thread.
+// Estimated start times, which bind nobody. They are computed from a snapshot, off the core's
+// thread.
 #pragma once
 
 #include <optional>
@@ -15,20 +16,22 @@ struct Estimate {
   uint32_t cpus = 0;
   Time start;
   const Partition* partition = nullptr;
-  std::vector<NodeIndex> nodes;  // Empty if it is rough.
+  std::vector<NodeIndex> nodes;  // Empty for a rough estimate.
 };
 
 struct Estimates {
-  std::shared_ptr<const Layout> layout;  // Which the partitions and nodes belong to.
-  std::vector<Estimate> jobs;            // By id.
+  std::shared_ptr<const Layout> layout;  // Owns the partitions and nodes that `jobs` names.
+  std::vector<Estimate> jobs;            // Sorted by id.
 
-  // Null if there is none.
+  // Null if the job has no estimate.
   const Estimate* Find(JobId job) const;
 };
 
+// How long jobs are assumed to run: for their predicted times if the cluster is configured to
+// predict them, or always for their time limits.
 enum class Lengths : uint8_t { kAsConfigured, kLimits };
 
-// For every job that no limit but only resources or its begin time hold back.
+// Estimates a start for every job that waits only for resources or for its begin time.
 Estimates EstimateStarts(const Snapshot& snapshot, Time now,
                          Lengths lengths = Lengths::kAsConfigured);
 
@@ -36,13 +39,13 @@ Estimates EstimateStarts(const Snapshot& snapshot, Time now,
 // The job is classified anew, since the reservations may have changed since it was admitted.
 std::optional<Estimate> EstimateNewcomer(const Snapshot& snapshot, Time now, const Job& newcomer);
 
-// The jobs that a forecast is made for, in no order. `extra`, unless it is null, is among them as
-// kNoJob.
+// The jobs to make a forecast for, in no particular order. If `extra` is given, it is included with
+// the id kNoJob.
 std::vector<WaitingJob> WaitingJobs(const Snapshot& snapshot, Time now,
                                     const JobEntry* extra = nullptr);
-// Null unless lengths are predicted.
+// Null if jobs are assumed to run for their time limits.
 const RunTimes* PredictorOf(const Snapshot& snapshot, Lengths lengths);
-// With the reservations and the started jobs.
+// A resource plan that holds the reservations and the started jobs, but no planned starts.
 ResourcePlan PlanOfStartedJobs(const Snapshot& snapshot, Time now, const RunTimes* run_times);
 
 }  // namespace weft

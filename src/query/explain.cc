@@ -90,7 +90,7 @@ bool Explainer::LacksNodes(const Shape& shape) {
   return cached->second;
 }
 
-// The nodes out of service, if the job could not run without them.
+// The host list of the nodes that are out of service, if the job cannot run without them, or "".
 std::string Explainer::UnavailableNodes(const JobClass& job_class) {
   const auto usable = [this](NodeIndex node) { return snapshot_.node(node).Usable(); };
   if (std::ranges::any_of(job_class.choices, [this](const PartitionChoice& choice) {
@@ -109,7 +109,7 @@ std::string Explainer::UnavailableNodes(const JobClass& job_class) {
   return snapshot_.cluster().HostList({missing.begin(), missing.end()});
 }
 
-// If the job could not start now even with no other job running.
+// The reason to show if reservations alone would keep the job from starting now, or "".
 std::string Explainer::ReservationReason(const JobClass& job_class) {
   const Reservations& all = *snapshot_.reservations;
   if (all.empty()) return "";
@@ -188,11 +188,11 @@ JobView Explainer::View(Job job, const JobClass* job_class) {
     view.priority = job.fixed_priority > 0 ? job.fixed_priority : job.attempt->priority;
   if (job.hold == Hold::kNone && job_class != nullptr) AddPriorities(job, *job_class, view);
   if (job_class != nullptr) {
-    if (const auto reserved = snapshot_.plan->starts.find(job.id);
-        reserved != snapshot_.plan->starts.end()) {
-      view.expected_start = std::max(reserved->second.start, now_);
+    if (const auto planned = snapshot_.plan->starts.find(job.id);
+        planned != snapshot_.plan->starts.end()) {
+      view.expected_start = std::max(planned->second.start, now_);
       view.start_is_reserved = true;
-      view.expected_nodes = snapshot_.cluster().HostList(reserved->second.Nodes());
+      view.expected_nodes = snapshot_.cluster().HostList(planned->second.Nodes());
     } else if (const Estimate* estimate = estimates_ != nullptr && job.hold == Hold::kNone
                                               ? estimates_->Find(job.id)
                                               : nullptr) {

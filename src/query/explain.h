@@ -1,4 +1,4 @@
-// Derives a job's priority, reason and expected start when somebody asks.
+// Computes a job's priority, reason and expected start for a query. None of them is stored.
 #pragma once
 
 #include <optional>

@@ -18,7 +18,7 @@ class Selector {
   const JobFilter& filter() const { return filter_; }
   // The jobs named by id. Empty if any id will do.
   const std::vector<JobRef>& refs() const { return refs_; }
-  // Tests all but the ids and the states.
+  // Tests every part of the filter except the ids and the states.
   bool MatchesTraits(const Job& job) const;
   bool MatchesState(JobState state) const;
 

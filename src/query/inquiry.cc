@@ -11,7 +11,7 @@ Privacy Inquiry::privacy() const {
 bool Inquiry::MaySee(const Job& job) const { return !privacy().jobs || HasSayOver(caller(), job); }
 
 std::string Inquiry::Name(const Job& job) const {
-  return MaySee(job) ? absl::StrCat("job ", job.Label(), " of ", job.spec->owner.user)
+  return MaySee(job) ? absl::StrCat(job.spec->owner.user, "'s job ", job.Label())
                      : "another user's job";
 }
 
@@ -20,13 +20,13 @@ std::string Inquiry::Name(const std::vector<NodeIndex>& nodes) const {
   return nodes.size() == 1 ? "one node" : absl::StrCat(nodes.size(), " nodes");
 }
 
-void Inquiry::SayHolder(const Job& job, Text what) {
-  const std::string text = absl::StrCat(Name(job), " holds ", what);
-  if (job.state == JobState::kCompleting) return Say("holder", text, ", and is ending");
+void Inquiry::SayHolder(const Job& job, Text predicate) {
+  const std::string text = absl::StrCat(Name(job), " ", predicate);
+  if (job.state == JobState::kCompleting) return Say("holder", text, ", and is completing");
   if (job.state == JobState::kSuspended) return Say("holder", text, ", and is suspended");
   if (job.DueTime(now()) >= now() + Shape::kPlanningHorizon)
     return Say("holder", text, ", and has no time limit");
-  SayWhen("holder", job.DueTime(now()), text, ", until");
+  SayWhen("holder", job.DueTime(now()), text, " until");
 }
 
 }  // namespace weft

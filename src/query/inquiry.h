@@ -1,4 +1,4 @@
-// What the parts of an explanation share.
+// What why.cc, why_blocked.cc and why_waiting.cc share as they explain a job.
 #pragma once
 
 #include <string>
@@ -9,7 +9,8 @@
 
 namespace weft {
 
-// Collects the findings about one job, and names nothing that the caller may not see.
+// Collects the findings about one job. Its Name methods hide the jobs and nodes that PrivateData
+// keeps from the caller.
 class Inquiry {
  public:
   Inquiry(const QueryContext& context, std::vector<Finding>& findings)
@@ -18,33 +19,37 @@ class Inquiry {
   const Snapshot& live() const { return context_.snapshot; }
   const Caller& caller() const { return context_.caller; }
   Time now() const { return context_.now; }
+  // What is hidden from this caller.
   Privacy privacy() const;
 
-  template <typename... ServiceContext>
-  void Say(Text topic, const ServiceContext&... parts) {
+  template <typename... Parts>
+  void Say(Text topic, const Parts&... parts) {
     SayWhen(topic, kNoTime, parts...);
   }
-  // The time ends the sentence.
-  template <typename... ServiceContext>
-  void SayWhen(Text topic, Time time, const ServiceContext&... parts) {
+  // The client appends `time` to the sentence, in the reader's time zone.
+  template <typename... Parts>
+  void SayWhen(Text topic, Time time, const Parts&... parts) {
     findings_.push_back({std::string(topic), absl::StrCat(parts...), time});
   }
 
   bool MaySee(const Job& job) const;
-  // "job 24 of ann", or "another user's job".
+  // "ann's job 24", or "another user's job".
   std::string Name(const Job& job) const;
+  // "n[1-2]", or "2 nodes".
   std::string Name(const std::vector<NodeIndex>& nodes) const;
-  // That a started job holds something, and until when.
-  void SayHolder(const Job& job, Text what);
+  // Names a started job that is in the way, and says when it must end. `predicate` is what the job
+  // does, such as "holds 4 CPUs".
+  void SayHolder(const Job& job, Text predicate);
 
  private:
   const QueryContext& context_;
   std::vector<Finding>& findings_;
 };
 
-// For a job that is in line: what it lacks, and who has that.
+// For a job in the queue, says what it lacks and which jobs hold that.
 void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry);
-// Its place, its priority, its start and what would bring that forward.
+// For a job in the queue, gives its rank, its priority, its expected start, and the changes that
+// would start it sooner.
 void ExplainExpectedStart(Inquiry& inquiry, const JobEntry& entry, const JobView& view);
 
 }  // namespace weft

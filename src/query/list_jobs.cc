@@ -51,7 +51,8 @@ class Lister {
       if (!may_match && known_) break;
       part.job = refs.size() == 1 ? *refs.front() : JobRef{.id = id};
       WEFT_RETURN_IF_ERROR(history(part, [&](Job job) {
-        // A task that is named both by its own id and by its array's comes with the array.
+        // A task that is named both by its own id and by its array's is listed once, with the
+        // array.
         if (job.SubmissionId() != part.job.id && refs_.contains(job.SubmissionId())) return true;
         return Offer(std::move(job), nullptr) && (may_match || !known_);
       }));
@@ -59,7 +60,7 @@ class Lister {
     return absl::OkStatus();
   }
 
-  // The live records that the ids may name.
+  // The live records that the query's ids name, and that the caller may see.
   std::set<JobId> FindNamed() {
     std::set<JobId> ids;
     for (const JobRef& ref : selector_.refs()) {
@@ -73,7 +74,7 @@ class Lister {
 
   void ListLive(const std::set<JobId>& named) {
     const auto offer = [this](const JobEntry& entry) {
-      if (open_ && Matches(entry.job)) Offer(entry.job, entry.job_class.get());
+      if (wants_more_ && Matches(entry.job)) Offer(entry.job, entry.job_class.get());
     };
     if (refs_.empty()) context_.snapshot.jobs.ForEach(offer);
     for (const JobId id : named) offer(*context_.snapshot.jobs.Find(id.value()));
@@ -130,8 +131,9 @@ class Lister {
   bool Offer(Job job, const JobClass* job_class) {
     if (IsPrivate(job) || !Narrow(job)) return true;
     known_ = true;
-    if (open_ && Matches(job)) open_ = visit_(explainer_.View(std::move(job), job_class));
-    return open_;
+    if (wants_more_ && Matches(job))
+      wants_more_ = visit_(explainer_.View(std::move(job), job_class));
+    return wants_more_;
   }
 
   const QueryContext& context_;
@@ -140,8 +142,8 @@ class Lister {
   Explainer explainer_;
   absl::FunctionRef<bool(JobView)> visit_;
   std::map<JobId, std::vector<const JobRef*>> refs_;
-  bool known_ = false;
-  bool open_ = true;
+  bool known_ = false;      // Some job that the query names by id exists.
+  bool wants_more_ = true;  // The visitor has not asked to stop.
 };
 
 }  // namespace

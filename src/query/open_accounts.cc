@@ -5,12 +5,13 @@
 namespace weft {
 
 std::optional<Accounts> WithCallerEnrolled(const Snapshot& live, const Caller& caller) {
-  if (caller.only_asks) return std::nullopt;  // It is nobody, so Users=ALL does not mean it.
+  // Such a caller is no user, so Users=ALL does not include it.
+  if (caller.only_asks) return std::nullopt;
   std::vector<Entity> members = NewMemberships(*live.accounts, caller);
   if (members.empty()) return std::nullopt;
   Accounts stored = *live.stored_accounts;
   for (Entity& member : members) {
-    // One that followed from another group, or from a line that has gone.
+    // Replace any membership that came from another group, or from a line that was removed.
     std::erase_if(stored.entities,
                   [&member](const Entity& each) { return each.Identity() == member.Identity(); });
     stored.entities.push_back(std::move(member));

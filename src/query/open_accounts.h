@@ -7,7 +7,8 @@
 
 namespace weft {
 
-// The stored accounts with the caller in all that are open to them. Nothing if they are already.
+// Returns the stored accounts with the caller added to every account that is open to them. Returns
+// nothing if the caller is in all of those already.
 std::optional<Accounts> WithCallerEnrolled(const Snapshot& live, const Caller& caller);
 
 }  // namespace weft

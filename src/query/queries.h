@@ -13,17 +13,18 @@
 
 namespace weft {
 
-// Ended runs, as they stood when the batch `sequence` had been committed.
+// Selects ended attempts, as they were just after the batch `sequence` was committed. A field
+// marked as a hint only saves work: the reader may return records that do not match it.
 struct HistoryQuery {
   uint64_t sequence = 0;
-  JobRef job;  // With kNoJob for all. Its tasks are a hint: others may be returned too.
+  JobRef job;  // An id of kNoJob selects all jobs. The tasks are a hint.
   Time ended_since;
-  std::vector<Uid> users;  // Also a hint.
-  bool earlier_runs = false;
+  std::vector<Uid> users;         // A hint.
+  bool earlier_runs = false;      // Include the earlier attempts of requeued jobs.
   Time submitted_until = kNever;  // A hint.
 };
 
-// Visits return false to stop.
+// A visitor returns false to stop.
 using JobVisitor = absl::FunctionRef<bool(Job)>;
 using HistoryReader = absl::FunctionRef<absl::Status(const HistoryQuery&, JobVisitor)>;
 
@@ -39,15 +40,15 @@ absl::StatusOr<bool> ListJobs(const QueryContext& context, const JobQuery& query
                               const Estimates* estimates, HistoryReader history,
                               absl::FunctionRef<bool(JobView)> visit);
 
-// Whether the selector's ids and users take in the event, and the caller may see it.
+// Whether the event matches the selector's ids and users, and the caller may see it.
 bool IsWatched(const QueryContext& context, const Selector& selector, const JobEvent& event);
 
 ClusterHeader DescribeHeader(const QueryContext& context);
 ClusterView DescribeCluster(const QueryContext& context);
 
-// With the accounts that the caller would join by submitting a job.
+// The listing includes the accounts that the caller would join by submitting a job.
 AccountListing DescribeAccounts(const QueryContext& context);
-// `outages` are the ended ones that reach into the query's time.
+// `outages` holds the past outages that overlap the query's period. Current ones are added here.
 absl::StatusOr<UsageReport> ReportUsage(const QueryContext& context, const UsageQuery& query,
                                         HistoryReader history, std::vector<Outage> outages);
 

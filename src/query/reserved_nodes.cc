@@ -14,7 +14,7 @@ namespace {
 
 constexpr Text kBusy = "Requested nodes are busy: ";
 
-// The cores that neither jobs nor other reservations have at any of a reservation's times.
+// Finds the cores that no job and no other reservation holds in any of a reservation's windows.
 class FreeCores {
  public:
   FreeCores(const Snapshot& live, const Reservation& reservation, Time now)
@@ -40,7 +40,7 @@ class FreeCores {
     }
   }
 
-  // For each pool.
+  // The number of free cores in each of the node's CPU pools.
   std::vector<uint32_t> On(NodeIndex index) const {
     const NodeLayout& node = live_.layout->node(index);
     std::vector<uint32_t> cores(node.pools, leased_.contains(index) ? 0 : UINT32_MAX);
@@ -56,7 +56,7 @@ class FreeCores {
     return cores;
   }
 
-  bool Holds(NodeIndex index, const ReservedNode& part) const {
+  bool HasRoomFor(NodeIndex index, const ReservedNode& part) const {
     const Node& node = live_.cluster().nodes[index];
     const std::vector<uint32_t> cores = On(index);
     if (part.socket_cpus.empty())
@@ -89,7 +89,7 @@ absl::StatusOr<std::vector<NodeIndex>> Candidates(const Cluster& cluster,
       WithContext("Invalid feature specification", ParseConstraint(reservation.features)));
   if (!constraint.one_of.empty() || !constraint.quotas.empty())
     return Invalid(
-        "Invalid feature specification: a reservation takes neither brackets nor counts");
+        "Invalid feature specification: a reservation's Features cannot have brackets or counts");
   const bool all = wanted.nodes.empty() || absl::EqualsIgnoreCase(wanted.nodes, "ALL");
   WEFT_ASSIGN_OR_RETURN(
       std::vector<NodeIndex> nodes,
@@ -98,14 +98,14 @@ absl::StatusOr<std::vector<NodeIndex>> Candidates(const Cluster& cluster,
     return !constraint.every_node.Passes(cluster.nodes[index].features) ||
            (partition != nullptr && !std::ranges::binary_search(partition->nodes, index));
   };
-  if (const auto odd = std::ranges::find_if(nodes, unsuited); !all && odd != nodes.end())
-    return Invalid("Invalid node name specified: ", cluster.nodes[*odd].name,
-                   " lacks the reservation's partition or features");
+  if (const auto unfit = std::ranges::find_if(nodes, unsuited); !all && unfit != nodes.end())
+    return Invalid("Invalid node name specified: ", cluster.nodes[*unfit].name,
+                   " is not in the reservation's partition, or lacks its features");
   std::erase_if(nodes, unsuited);
   if (nodes.empty())
     return Invalid(
-        "Requested node configuration is not available: no node has the reservation's partition "
-        "and features");
+        "Requested node configuration is not available: no node in the reservation's partition has "
+        "its features");
   std::ranges::stable_sort(nodes, {},
                            [&cluster](NodeIndex index) { return cluster.nodes[index].weight; });
   return nodes;
@@ -125,14 +125,15 @@ uint32_t TakeCores(const Node& node, std::vector<uint32_t> free, uint32_t wanted
   return got;
 }
 
-// `count` nodes with equal parts, or with a count of zero as few as hold the cores.
+// Picks `count` nodes and spreads the wanted cores evenly over them. If `count` is zero, takes
+// nodes until the cores are covered.
 absl::StatusOr<std::vector<ReservedNode>> Pick(const Snapshot& live, const FreeCores& free,
                                                const std::vector<NodeIndex>& nodes, uint32_t count,
                                                const Wanted& wanted) {
   const uint32_t total = wanted.cores + wanted.cpus;
   if (total > 0 && total < count)
-    return Invalid("Invalid request: ", total, " cores or CPUs are less than one for each of ",
-                   count, " nodes");
+    return Invalid("Invalid request: ", total, " cores or CPUs are too few for ", count,
+                   " nodes, which need at least one each");
   std::vector<ReservedNode> picked;
   std::vector<NodeIndex> busy;
   uint32_t left = total;
@@ -140,11 +141,13 @@ absl::StatusOr<std::vector<ReservedNode>> Pick(const Snapshot& live, const FreeC
     if (count > 0 ? picked.size() == count : left == 0) break;
     const Node& node = live.cluster().nodes[index];
     ReservedNode part{node.name};
-    const auto open = static_cast<uint32_t>(count - picked.size());
-    const uint32_t node_claim = count > 0 ? std::max((left + open - 1) / open, 1U) : left;
+    const auto nodes_left = static_cast<uint32_t>(count - picked.size());
+    const uint32_t on_this_node =
+        count > 0 ? std::max((left + nodes_left - 1) / nodes_left, 1U) : left;
     const uint32_t got =
-        total > 0 ? TakeCores(node, free.On(index), node_claim, wanted.cpus > 0, part) : 0;
-    const bool enough = total == 0 ? free.Holds(index, part) : got >= (count > 0 ? node_claim : 1);
+        total > 0 ? TakeCores(node, free.On(index), on_this_node, wanted.cpus > 0, part) : 0;
+    const bool enough =
+        total == 0 ? free.HasRoomFor(index, part) : got >= (count > 0 ? on_this_node : 1);
     // A node that is named is taken even while it is out of service.
     if (!enough || (count != nodes.size() && !live.node(index).Usable())) {
       busy.push_back(index);
@@ -157,11 +160,11 @@ absl::StatusOr<std::vector<ReservedNode>> Pick(const Snapshot& live, const FreeC
   std::ranges::sort(busy);
   return Refused(
       kBusy, "the reservation needs ",
-      count > 0 ? Plural(count, "node") : Plural(total, wanted.cpus > 0 ? "CPU" : "core"), ", and ",
+      count > 0 ? Plural(count, "node") : Plural(total, wanted.cpus > 0 ? "CPU" : "core"), ", but ",
       count > 0 ? picked.size() : total - left, " would be free",
       busy.empty()
           ? ""
-          : absl::StrCat("; jobs, reservations, leases or outages stand in the way on ",
+          : absl::StrCat("; jobs, reservations, node leases or outages stand in the way on ",
                          live.cluster().HostList(busy), " (see Flags=IGNORE_JOBS,OVERLAP)"));
 }
 
@@ -175,8 +178,8 @@ absl::StatusOr<std::vector<ReservedNode>> PickReservedNodes(const Snapshot& live
   if (wanted == Wanted()) {
     for (const ReservedNode& part : reservation.nodes) {
       const auto index = live.cluster().FindNode(part.name);
-      if (index && !free.Holds(*index, part))
-        return Refused(kBusy, part.name, " has jobs, a reservation or a lease at that time");
+      if (index && !free.HasRoomFor(*index, part))
+        return Refused(kBusy, part.name, " has jobs, a reservation or a node lease at that time");
     }
     return reservation.nodes;
   }

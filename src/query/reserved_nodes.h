@@ -8,7 +8,8 @@
 
 namespace weft {
 
-// Those that are wanted, or else those that the reservation has, if they are free at its times.
+// Picks the nodes or cores that the draft asks for, or keeps the reservation's present ones if it
+// asks for none. Fails if they are not free in all of the reservation's windows.
 absl::StatusOr<std::vector<ReservedNode>> PickReservedNodes(const Snapshot& live,
                                                             const ReservationDraft& draft,
                                                             Time now);

@@ -7,7 +7,8 @@
 namespace weft {
 namespace {
 
-// Sums by the hour, since what was idle while jobs waited is judged for each hour.
+// TRES-seconds, summed for each hour of the report. Idle resources count as planned only in the
+// hours in which jobs were waiting, so one total for the period would not do.
 class Hours {
  public:
   Hours(Time since, Time until)
@@ -25,7 +26,8 @@ class Hours {
     }
   }
 
-  // Takes out of `room` as much as each hour has of it, and returns the total.
+  // Subtracts each hour's sum from the same hour of `room`, as far as `room` has any left. Returns
+  // the total that was subtracted.
   TresValues TakeFrom(Hours& room) const {
     TresValues total;
     for (size_t hour = 0; hour < sums_.size(); ++hour) {
@@ -39,7 +41,8 @@ class Hours {
   }
 
  private:
-  static constexpr int64_t kMost = 10'000;  // Over more than a year, the hours grow longer.
+  // A period of more hours than this, which is over a year, is divided into longer intervals.
+  static constexpr int64_t kMost = 10'000;
   Time since_;
   Time until_;
   Duration length_;
@@ -62,7 +65,8 @@ class Reporter {
                    TresOf(asked.cpus, asked.total_memory, 0, asked.gres, {}),
                    std::max(job.array_tasks.size(), 1U));
     if (!job.attempt || end <= job.attempt->start_time) return;
-    // The record does not say when a job was suspended, so that is spread over its run.
+    // The record does not say when a job was suspended, so that time is spread evenly over the
+    // attempt.
     const double running = static_cast<double>(job.Elapsed(context_.now).count()) /
                            static_cast<double>((end - job.attempt->start_time).count());
     const Duration within =

@@ -14,7 +14,8 @@ namespace {
 
 using absl::StrCat;
 
-struct Finder {
+// Visits the records of a job or array, whether they are live or in history.
+struct JobFinder {
   const QueryContext& context;
   const Estimates& estimates;
   HistoryReader history;
@@ -26,25 +27,25 @@ struct Finder {
   }
 };
 
-std::string FailureOf(const StepResult& result) {
+std::string DescribeFailure(const StepResult& result) {
   if (!result.launch_error.empty()) return "it could not be started: " + result.launch_error;
   return result.signal != 0 ? StrCat("it was killed by signal ", result.signal)
                             : StrCat("it exited with status ", result.exit_code);
 }
 
-std::string MemoryOf(const Attempt& attempt) {
+std::string DescribeOutOfMemory(const Attempt& attempt) {
   const auto peak =
       std::max({attempt.result.peak_memory_bytes, attempt.result.job_peak_memory_bytes,
                 attempt.steps_result.peak_memory_bytes});
   const Mib limit = attempt.allocation->nodes.front().memory;
-  return StrCat("a process was killed for want of memory: the job had used ",
+  return StrCat("a process was killed for lack of memory: the job had used ",
                 RoundedSize(Mib(peak / Mib(1).bytes())),
-                attempt.steps_result.at_own_limit ? ", and a step reached its own limit"
-                : limit > Mib() ? ", and its limit on a node is " + FormatSize(limit)
-                                : ", and its node ran out");
+                attempt.steps_result.at_own_limit ? ", and a step reached its own memory limit"
+                : limit > Mib() ? ", and its limit is " + FormatSize(limit) + " per node"
+                                : ", and its node ran out of memory");
 }
 
-std::string CancellationOf(const Job& job) {
+std::string DescribeCancellation(const Job& job) {
   if (job.attempt && !job.attempt->cause.empty())
     return "it was cancelled " + absl::AsciiStrToLower(job.attempt->cause);
   if (!job.cancelled_by) return "it was cancelled";
@@ -52,27 +53,29 @@ std::string CancellationOf(const Job& job) {
                 *job.cancelled_by == job.spec->owner.uid ? "its owner"
                 : *job.cancelled_by == Uid(0)
                     ? "root"
-                    : StrCat("the user with id ", job.cancelled_by->value()));
+                    : StrCat("the user with uid ", job.cancelled_by->value()));
 }
 
-std::string TimeoutOf(const Job& job) {
-  if (job.attempt->abandoned) return "its srun or salloc was silent for InactiveLimit";
+std::string DescribeTimeout(const Job& job) {
+  if (job.attempt->abandoned)
+    return "its srun or salloc stopped responding for longer than InactiveLimit";
   if (job.Elapsed(job.end_time) >= job.time_limit)
     return "it reached its time limit of " + FormatCompact(job.time_limit);
-  return job.attempt->cutoff != kNoTime ? "its reservation ended"
-                                        : "its account or QOS used up its minutes";
+  return job.attempt->cutoff != kNoTime
+             ? "its reservation ended"
+             : "its account or QOS used up its budget (GrpTRESMins or GrpWall)";
 }
 
-std::string EndOf(const Job& job) {
+std::string DescribeEnd(const Job& job) {
   switch (job.state) {
     case JobState::kCompleted:
       return "it exited with status 0";
     case JobState::kFailed:
-      return FailureOf(job.attempt->result);
+      return DescribeFailure(job.attempt->result);
     case JobState::kOutOfMemory:
-      return MemoryOf(*job.attempt);
+      return DescribeOutOfMemory(*job.attempt);
     case JobState::kTimeout:
-      return TimeoutOf(job);
+      return DescribeTimeout(job);
     case JobState::kNodeFail:
       return StrCat("one of its nodes (", job.attempt->allocation->HostList(),
                     ") failed, or its processes were lost there");
@@ -82,21 +85,25 @@ std::string EndOf(const Job& job) {
       return StrCat("with its time limit of ", FormatCompact(job.time_limit),
                     ", it could no longer end by its deadline");
     default:
-      return CancellationOf(job);
+      return DescribeCancellation(job);
   }
 }
 
 void ExplainEnded(Inquiry& inquiry, const Job& job) {
-  inquiry.Say("why", EndOf(job));
+  inquiry.Say("why", DescribeEnd(job));
   inquiry.SayWhen("end", job.end_time,
                   job.attempt ? StrCat("after ", FormatCompact(job.Elapsed(job.end_time)), " on ",
                                        job.attempt->allocation->HostList(), ",")
                               : "before it started,",
                   " at");
   if (job.state == JobState::kOutOfMemory)
-    inquiry.Say("advice", "ask for more with --mem, or let --retry-mem do so");
+    inquiry.Say(
+        "advice",
+        "ask for more memory with --mem, or add --retry-mem to retry with more automatically");
   if (job.state == JobState::kTimeout && job.Elapsed(job.end_time) >= job.time_limit)
-    inquiry.Say("advice", "ask for more with --time, or let --retry-time do so");
+    inquiry.Say(
+        "advice",
+        "ask for more time with --time, or add --retry-time to retry with more automatically");
   if (job.attempt && !job.spec->interactive && job.state != JobState::kCompleted)
     inquiry.Say("log", StreamPath(job, Stream::kError));
 }
@@ -108,9 +115,9 @@ void ExplainStarted(Inquiry& inquiry, const Job& job) {
     return inquiry.Say("why", "it waits for ", awaited->nodes, " to answer or ",
                        awaited->alternative);
   if (job.state == JobState::kSuspended)
-    return inquiry.Say("why", "it is suspended ",
+    return inquiry.Say("why", "it was suspended ",
                        attempt.preempted_by != kNoJob
-                           ? StrCat("for job ", attempt.preempted_by.value(),
+                           ? StrCat("to make room for job ", attempt.preempted_by.value(),
                                     ", and resumes when its cores are free")
                            : "by an operator");
   if (job.state == JobState::kCompleting)
@@ -119,10 +126,9 @@ void ExplainStarted(Inquiry& inquiry, const Job& job) {
                        nodes);
   if (!attempt.prologs.empty())
     return inquiry.Say("why", "it waits for the Prolog to end on ", nodes);
-  inquiry.Say("why", "it does not wait: it has run for ", FormatCompact(job.Elapsed(inquiry.now())),
-              " on ", nodes);
+  inquiry.Say("why", "running for ", FormatCompact(job.Elapsed(inquiry.now())), " on ", nodes);
   if (job.DueTime(inquiry.now()) < inquiry.now() + Shape::kPlanningHorizon)
-    inquiry.SayWhen("end", job.DueTime(inquiry.now()), "by");
+    inquiry.SayWhen("end", job.DueTime(inquiry.now()), "at the latest by");
 }
 
 void ExplainWaiting(Inquiry& inquiry, const JobView& view) {
@@ -131,18 +137,20 @@ void ExplainWaiting(Inquiry& inquiry, const JobView& view) {
   const Job& job = entry.job;
   if (job.hold != Hold::kNone) {
     inquiry.Say("why", job.hold == Hold::kByUser
-                           ? "it is held, and its owner may release it"
-                           : "an administrator holds it, and only an operator may release it");
+                           ? "it is held; its owner can release it"
+                           : "it is held by an administrator; only an operator can release it");
     return inquiry.Say("sooner", "scontrol release ", job.SubmissionId().value());
   }
   if (job.begin_time > inquiry.now())
-    return inquiry.SayWhen("why", job.begin_time,
-                           job.quick_restarts > 0
-                               ? "it was requeued soon after it started, and pauses until"
-                               : "it may not begin before");
+    return inquiry.SayWhen(
+        "why", job.begin_time,
+        job.quick_restarts > 0
+            ? "it was requeued soon after it started, so it will not start again before"
+            : "its begin time is");
   if (live.Throttled(job)) {
-    inquiry.Say("why", "its array may run ", Plural(job.array_throttle, "task"),
-                " at once, and runs ", live.arrays.Find(job.array_id.value())->started);
+    inquiry.Say("why", "its array already runs ",
+                Plural(live.arrays.Find(job.array_id.value())->started, "task"), ", and may run ",
+                job.array_throttle, " at once (ArrayTaskThrottle)");
     return inquiry.Say("sooner", "scontrol update JobId=", job.array_id.value(),
                        " ArrayTaskThrottle=", job.array_throttle + 1);
   }
@@ -151,32 +159,35 @@ void ExplainWaiting(Inquiry& inquiry, const JobView& view) {
     inquiry.Say("start", "not until that changes");
     Classifier classifier(live.layout, live.accounts, live.reservations);
     if (const auto nearest = NearestThatWorks(job, *entry.job_class, inquiry.caller(), classifier))
-      inquiry.Say("sooner", "with ", nearest->option, " it would join the line");
+      inquiry.Say("sooner", "with ", nearest->option, " it would be eligible to start");
     return;
   }
   ExplainBlockage(inquiry, entry);
   ExplainExpectedStart(inquiry, entry, view);
 }
 
-void ExplainAlone(Inquiry& inquiry, const JobView& view) {
+// Explains a job whose state does not come from its dependencies.
+void ExplainOwnState(Inquiry& inquiry, const JobView& view) {
   if (HasEnded(view.job.state)) return ExplainEnded(inquiry, view.job);
   HoldsNodes(view.job.state) ? ExplainStarted(inquiry, view.job) : ExplainWaiting(inquiry, view);
 }
 
-bool AwaitsOthers(const Job& job) {
+// Whether the job waits for its dependency, or was cancelled because that can never be met.
+bool IsBlockedByDependency(const Job& job) {
   const Verdict verdict = job.dependencies.Overall();
   if (job.state == JobState::kPending)
     return job.hold == Hold::kNone && verdict != Verdict::kSatisfied;
   return verdict == Verdict::kFailed && !job.cancelled_by;
 }
 
-// The first term that stands in the way.
+// The first term of the job's dependency that keeps it from starting.
 const Dependency& BlockingTerm(const Job& job) {
   return *std::ranges::find(job.dependencies.terms, job.dependencies.Overall(),
                             &Dependency::verdict);
 }
 
-// Started ones go first, and then the oldest.
+// The job that a singleton waits for. Among its owner's jobs of the same name, that is a started
+// one if there is any, and otherwise the oldest.
 JobRef FirstOfName(const Snapshot& live, const Job& job) {
   const auto rank = [](const Job& each) {
     return std::pair(each.state == JobState::kPending, each.SubmissionId());
@@ -190,8 +201,10 @@ JobRef FirstOfName(const Snapshot& live, const Job& job) {
   return {first->id};
 }
 
-// Of the records that the term names, the one that is most to blame. Nothing if they are private.
-absl::StatusOr<std::optional<JobView>> FindCulprit(const Finder& finder, const Job& job) {
+// Among the records that the blocking term names, finds the one that best explains the block: one
+// that failed if the term has failed, and otherwise one that is still pending. Returns nothing if
+// the caller may not see them.
+absl::StatusOr<std::optional<JobView>> FindCulprit(const JobFinder& finder, const Job& job) {
   const Dependency& term = BlockingTerm(job);
   JobRef target = term.type == DependencyType::kSingleton
                       ? FirstOfName(finder.context.snapshot, job)
@@ -212,7 +225,9 @@ absl::StatusOr<std::optional<JobView>> FindCulprit(const Finder& finder, const J
   return culprit;
 }
 
-absl::Status ExplainChain(Inquiry& inquiry, const Finder& finder, const Job& job) {
+// Follows the job's dependencies to the first job that is not itself blocked by one, and explains
+// that job.
+absl::Status ExplainChain(Inquiry& inquiry, const JobFinder& finder, const Job& job) {
   const Dependency& term = BlockingTerm(job);
   inquiry.Say(
       "why",
@@ -226,11 +241,11 @@ absl::Status ExplainChain(Inquiry& inquiry, const Finder& finder, const Job& job
     WEFT_ASSIGN_OR_RETURN(std::optional<JobView> next, FindCulprit(finder, link.job));
     if (!next) break;
     link = *std::move(next);
-    if (AwaitsOthers(link.job)) continue;
+    if (IsBlockedByDependency(link.job)) continue;
     inquiry.Say("root", inquiry.Name(link.job),
-                seen.size() > 1 ? StrCat(", ", seen.size(), " links up the chain,") : "", " is ",
+                seen.size() > 1 ? StrCat(", ", seen.size(), " dependencies back,") : "", " is ",
                 StateName(link.job.state), ":");
-    ExplainAlone(inquiry, link);
+    ExplainOwnState(inquiry, link);
     break;
   }
   return absl::OkStatus();
@@ -241,26 +256,27 @@ absl::Status ExplainChain(Inquiry& inquiry, const Finder& finder, const Job& job
 absl::StatusOr<std::vector<Explanation>> ExplainJob(const QueryContext& context, const JobRef& ref,
                                                     const Estimates& estimates,
                                                     HistoryReader history) {
-  const Finder finder{context, estimates, history};
-  std::map<std::pair<JobState, std::string>, std::pair<JobView, uint32_t>> kinds;
-  WEFT_RETURN_IF_ERROR(finder.Visit(ref, [&kinds](const JobView& view) {
-    std::pair kind(view.job.state, view.reason);
-    ++kinds.try_emplace(std::move(kind), view, 0).first->second.second;
+  const JobFinder finder{context, estimates, history};
+  // For each state and reason, the first record and the number of records.
+  std::map<std::pair<JobState, std::string>, std::pair<JobView, uint32_t>> groups;
+  WEFT_RETURN_IF_ERROR(finder.Visit(ref, [&groups](const JobView& view) {
+    std::pair key(view.job.state, view.reason);
+    ++groups.try_emplace(std::move(key), view, 0).first->second.second;
     return true;
   }));
-  if (kinds.empty())
+  if (groups.empty())
     return absl::NotFoundError(
         absl::StrCat("Invalid job id specified: there is no job ", ref.ToString()));
   std::vector<Explanation> explanations;
-  for (const auto& [kind, first] : kinds) {
-    const auto& [view, count] = first;
+  for (const auto& [key, group] : groups) {
+    const auto& [view, count] = group;
     Explanation& explanation = explanations.emplace_back(
-        Explanation{view.job.Label(), view.job.spec->name, kind.first, kind.second, count - 1});
+        Explanation{view.job.Label(), view.job.spec->name, key.first, key.second, count - 1});
     Inquiry inquiry(context, explanation.findings);
-    if (AwaitsOthers(view.job)) {
+    if (IsBlockedByDependency(view.job)) {
       WEFT_RETURN_IF_ERROR(ExplainChain(inquiry, finder, view.job));
     } else {
-      ExplainAlone(inquiry, view);
+      ExplainOwnState(inquiry, view);
     }
     for (const std::string& warning : view.job.spec->warnings) inquiry.Say("warning", warning);
   }

@@ -1,4 +1,4 @@
-// Says in sentences why a job waits or why it ended, from the scheduler's own data.
+// `weft why`: explains why a job waits or why it ended, from the scheduler's own data.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,8 @@
 
 namespace weft {
 
-// Of an array, one record for each state and reason. NotFound if the caller may see no such job.
+// An array gets one explanation for each state and reason among its tasks. Fails with NotFound if
+// there is no such job, or if the caller may not see it.
 absl::StatusOr<std::vector<Explanation>> ExplainJob(const QueryContext& context, const JobRef& ref,
                                                     const Estimates& estimates,
                                                     HistoryReader history);

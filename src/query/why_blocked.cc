@@ -1,3 +1,4 @@
+// The part of `weft why` that says what a queued job lacks, and which jobs hold it.
 #include <map>
 
 #include "base/text.h"
@@ -14,20 +15,21 @@ using absl::StrCat;
 
 constexpr size_t kMostNamed = 3;
 
+// A started job that holds some of what the waiting job lacks.
 struct Holding {
   const Job* job;
   double amount;
-  std::string text;
+  std::string predicate;  // As in "holds 4 CPUs".
 };
 
-// The largest first, and of equals the first to end.
+// Names the jobs that hold the most. Among equals, the one that ends first comes first.
 void SayHolders(Inquiry& inquiry, std::vector<Holding> holdings) {
   std::erase_if(holdings, [](const Holding& each) { return each.amount <= 0; });
   std::ranges::stable_sort(holdings, {}, [&inquiry](const Holding& each) {
     return std::pair(-each.amount, each.job->DueTime(inquiry.now()));
   });
   for (size_t i = 0; i < std::min(holdings.size(), kMostNamed); ++i)
-    inquiry.SayHolder(*holdings[i].job, holdings[i].text);
+    inquiry.SayHolder(*holdings[i].job, holdings[i].predicate);
   if (holdings.size() > kMostNamed)
     inquiry.Say("holder", "and ", Plural(std::ssize(holdings) - int64_t{kMostNamed}, "more job"));
 }
@@ -41,9 +43,8 @@ void ExplainLimit(Inquiry& inquiry, const Breach& breach) {
     if (std::ranges::count(charge.effective->counters, breach.limit->counter) == 0) continue;
     const double amount = limit.tres.empty() ? 1 : ValueOf(charge.load.tres, limit.tres);
     holdings.push_back({job, amount,
-                        limit.tres.empty()
-                            ? "a part of that"
-                            : StrCat(limit.tres, "=", FormatTresCount(limit.tres, amount))});
+                        limit.tres.empty() ? "counts against that limit"
+                                           : "holds " + DescribeTres(limit.tres, amount)});
   }
   SayHolders(inquiry, std::move(holdings));
 }
@@ -67,7 +68,7 @@ void ExplainOutage(Inquiry& inquiry, const JobClass& job_class) {
     by_cause[cause].push_back(node);
   }
   inquiry.Say("why", "it needs ", Plural(shape.demand.min_nodes, "node"),
-              ", and too few that suit it are in service");
+              ", but too few suitable nodes are in service");
   for (size_t named = 0; const auto& [cause, nodes] : by_cause) {
     if (++named <= kMostNamed) inquiry.Say("holder", inquiry.Name(nodes), ": ", cause);
   }
@@ -77,13 +78,15 @@ void ExplainLicenses(Inquiry& inquiry, const JobClass& job_class) {
   for (const LicenseView& pool : LicenseUse(inquiry.live())) {
     const auto wanted = std::ranges::find(job_class.licenses, pool.name, &ResourceCount::name);
     if (wanted == job_class.licenses.end() || wanted->count <= pool.total - pool.used) continue;
-    inquiry.Say("why", "it needs ", wanted->count, " of the licence ", pool.name, "; ",
-                std::max<int64_t>(pool.total - pool.used, 0), " of ", pool.total, " are free");
+    inquiry.Say("why", "it needs ", Plural(wanted->count, pool.name + " licence"), ", but only ",
+                std::max<int64_t>(pool.total - pool.used, 0), " of ", pool.total,
+                pool.total - pool.used == 1 ? " is free" : " are free");
     std::vector<Holding> holdings;
     for (const Job* job : inquiry.live().StartedJobs()) {
       for (const ResourceCount& held : job->attempt->allocation->licenses) {
         if (held.name == pool.name)
-          holdings.push_back({job, static_cast<double>(held.count), StrCat(held.count)});
+          holdings.push_back(
+              {job, static_cast<double>(held.count), "holds " + Plural(held.count, "licence")});
       }
     }
     return SayHolders(inquiry, std::move(holdings));
@@ -97,7 +100,8 @@ void ExplainReservations(Inquiry& inquiry, const JobClass& job_class) {
     const Reservation& own = (*live.reservations)[shape.reservation_id - 1];
     if (own.start > inquiry.now())
       return inquiry.SayWhen("why", own.start, "its reservation, ", own.name, ", begins");
-    return inquiry.Say("why", "other reservations leave too little of its own, ", own.name);
+    return inquiry.Say("why", "other reservations overlap its reservation, ", own.name,
+                       ", and leave too little room for it");
   }
   inquiry.Say("why", "with its time limit of ", FormatCompact(shape.demand.time_limit),
               ", it would run into a reservation of the nodes that it needs");
@@ -122,7 +126,7 @@ void ExplainReservations(Inquiry& inquiry, const JobClass& job_class) {
   }
 }
 
-// It has room now, at `booking`.
+// For a job that would fit now, as `booking`: names the job ahead of it that it must not delay.
 void ExplainPrecedence(Inquiry& inquiry, const Job& job, const Booking& booking) {
   const Snapshot& live = inquiry.live();
   const auto is_wanted = [&booking](const NodeClaim& node_claim) {
@@ -142,18 +146,18 @@ void ExplainPrecedence(Inquiry& inquiry, const Job& job, const Booking& booking)
     soonest = &planned;
   }
   if (soonest == nullptr)
-    return inquiry.Say("why", "there is room for it, and the scheduler has yet to reach it");
+    return inquiry.Say("why", "there is room for it, but the scheduler has not considered it yet");
   inquiry.Say("why", "there is room for it now, but ",
               live.cluster().settings.backfill
                   ? StrCat("with its time limit of ", FormatCompact(job.time_limit),
                            " it would delay a job ahead of it, which starts in ",
                            FormatCompact(std::max(soonest->start - inquiry.now(), Duration())))
-                  : "jobs start strictly in order here");
-  inquiry.SayWhen("holder", soonest->start, inquiry.Name(*first), " has ",
-                  inquiry.Name(soonest->Nodes()), " reserved from");
+                  : "backfill is off, so jobs start strictly in queue order");
+  inquiry.SayWhen("holder", soonest->start, inquiry.Name(*first), " is planned to start on ",
+                  inquiry.Name(soonest->Nodes()), " at");
 }
 
-// The name of the generic resource that is short.
+// The name of the generic resource of which the node has too little.
 std::string GresNameOf(const Snapshot& live, const Shape& shape, const Shortfall& shortfall,
                        NodeIndex node) {
   if (shortfall.gres >= shape.gres_per_node.size()) return std::string(kGpu);
@@ -177,10 +181,10 @@ void ExplainShortfall(Inquiry& inquiry, const Shape& shape, NodeIndex node,
   };
   constexpr auto kHow = std::to_array<Text>(
       {"", " on the sockets that it may use", " within the partition's MaxCPUsPerNode",
-       " within the partition's MaxCPUsPerSocket", "", " beside its GPUs", ""});
+       " within the partition's MaxCPUsPerSocket", "", " on the sockets of its GPUs", ""});
   inquiry.Say("why", preamble, "it needs ", amount(shortfall.needed),
-              shortfall.what == kMemory ? " of memory" : "", " on a node; ",
-              inquiry.privacy().nodes ? "the nearest" : inquiry.Name({node}), " has ",
+              shortfall.what == kMemory ? " of memory" : "", " on a node, but ",
+              inquiry.privacy().nodes ? "the best candidate" : inquiry.Name({node}), " has ",
               amount(std::max<int64_t>(shortfall.free, 0)), " free",
               kHow.at(static_cast<size_t>(shortfall.what)));
   std::vector<Holding> holdings;
@@ -193,19 +197,20 @@ void ExplainShortfall(Inquiry& inquiry, const Shape& shape, NodeIndex node,
     for (const GresAllocation& each : held.gres) count += each.name == gres ? each.count : 0;
     const bool by_default =
         shortfall.what == kMemory && other.request->memory.basis == MemoryBasis::kUnset;
-    holdings.push_back(
-        {&other, static_cast<double>(count), amount(count) + (by_default ? ", by default" : "")});
+    holdings.push_back({&other, static_cast<double>(count),
+                        StrCat("holds ", amount(count), by_default ? " (the default)" : "")});
   }
   SayHolders(inquiry, std::move(holdings));
 }
 
+// For a job that does not fit now: reports the node that comes closest, or the total that is free.
 void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shape& shape) {
   const Snapshot& live = inquiry.live();
   const Demand& demand = shape.demand;
   const auto rank = [](const Shortfall& each) { return std::tie(each.what, each.gres, each.free); };
   std::optional<std::pair<NodeIndex, Shortfall>> nearest;
-  std::vector<std::pair<int64_t, int64_t>> room;  // Slots and GPUs.
-  std::map<JobId, int64_t> jobs;
+  std::vector<std::pair<int64_t, int64_t>> room;  // The slots and GPUs that fit on each node.
+  std::map<JobId, int64_t> cpus_by_job;
   for (const NodeIndex node : shape.partition->nodes) {
     const NodeLayout& layout = live.layout->node(node);
     const bool required = std::ranges::binary_search(shape.required, node);
@@ -216,7 +221,7 @@ void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shap
                        }))))
       continue;
     for (const NodeJob& running : live.node(node).jobs)
-      jobs[running.job] +=
+      cpus_by_job[running.job] +=
           live.FindJob(running.job)->attempt->allocation->nodes[running.position].cpus.size();
     const Amounts free = resources.Least(node, shape.reservation_id, inquiry.now(),
                                          inquiry.now() + shape.PlannedLength());
@@ -229,12 +234,11 @@ void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shap
     }
   }
   if (nearest && room.size() < demand.min_nodes)
-    return ExplainShortfall(
-        inquiry, shape, nearest->first, nearest->second,
-        demand.min_nodes > 1
-            ? StrCat("it asks for ", demand.min_nodes, " nodes, and there is room on ",
-                     room.empty() ? "none" : StrCat(room.size()), ": ")
-            : "");
+    return ExplainShortfall(inquiry, shape, nearest->first, nearest->second,
+                            demand.min_nodes > 1
+                                ? StrCat("it asks for ", demand.min_nodes, " nodes, and fits on ",
+                                         room.empty() ? "none" : StrCat("only ", room.size()), ": ")
+                                : "");
   std::ranges::sort(room, std::greater());
   room.resize(std::min<size_t>(room.size(), demand.max_nodes));
   int64_t slots = 0;
@@ -245,18 +249,20 @@ void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shap
   }
   if (slots < demand.slots) {
     inquiry.Say("why", "it has ", Plural(int64_t{demand.slots} * demand.tasks_per_slot, "task"),
-                "; the nodes that it may take have room for ", slots * demand.tasks_per_slot);
+                ", but the nodes that it may use have room for ", slots * demand.tasks_per_slot);
   } else if (gpus < demand.gpus_per_job) {
     inquiry.Say("why", "it needs ", Plural(demand.gpus_per_job, "GPU"),
-                "; the nodes that it may take have ", gpus, " free");
+                ", but the nodes that it may use have ", gpus, " free");
   } else {
-    inquiry.Say("why", "the ", Plural(std::ssize(room), "node"),
-                " with room for it do not meet its constraint, switches and licences together");
+    inquiry.Say("why", "there is room for it on ", Plural(std::ssize(room), "node"),
+                ", but no choice among them meets its constraint, switch and licence requirements "
+                "together");
   }
   std::vector<Holding> holdings;
-  holdings.reserve(jobs.size());
-  for (const auto& [id, cpus] : jobs)
-    holdings.push_back({live.FindJob(id), static_cast<double>(cpus), Plural(cpus, "CPU")});
+  holdings.reserve(cpus_by_job.size());
+  for (const auto& [id, cpus] : cpus_by_job)
+    holdings.push_back(
+        {live.FindJob(id), static_cast<double>(cpus), "holds " + Plural(cpus, "CPU")});
   SayHolders(inquiry, std::move(holdings));
 }
 

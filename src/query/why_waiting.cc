@@ -1,3 +1,4 @@
+// The part of `weft why` that says where a job is in the queue and when it should start.
 #include <cmath>
 
 #include "absl/strings/str_join.h"
@@ -11,9 +12,10 @@ namespace {
 
 using absl::StrCat;
 
-// A job that gives up more than the rest is hardly the same job.
-constexpr double kLeastPart = 0.01;
-constexpr double kLeastPartForLater = 0.5;
+// A suggestion keeps at least this fraction of the value that it lowers. One that starts the job
+// now may give up more than one that only shortens the wait.
+constexpr double kLeastKeptToStartNow = 0.01;
+constexpr double kLeastKeptToStartSooner = 0.5;
 constexpr size_t kMostSuggestions = 2;
 
 QueueRank RankOf(const Inquiry& inquiry, const Job& job, const PartitionChoice& choice) {
@@ -34,7 +36,8 @@ void SayRank(Inquiry& inquiry, const std::vector<WaitingJob>& waiting, const Que
     others += other.tasks;
     ahead += other.rank < own ? other.tasks : 0;
   }
-  inquiry.Say("place", ahead + 1, " of ", others + 1, " in line in ", partition.name);
+  inquiry.Say("place", ahead + 1, " of ", others + 1, " in the queue of partition ",
+              partition.name);
 }
 
 void SayPriority(Inquiry& inquiry, const JobEntry& entry, const PartitionChoice& choice,
@@ -44,14 +47,14 @@ void SayPriority(Inquiry& inquiry, const JobEntry& entry, const PartitionChoice&
   const Job& job = entry.job;
   std::string text = StrCat(priority, job.fixed_priority > 0 ? ", set by an operator"
                                       : settings.multifactor ? ""
-                                                             : ", by order of arrival");
+                                                             : ", by order of submission");
   if (settings.multifactor && job.fixed_priority == 0) {
     const PriorityParts factors =
         entry.job_class->Factors(choice, job.accrue_time, *live.shares, inquiry.now());
     std::vector<std::string> parts;
     double sum = 0;
     const auto add = [&](Text name, const PriorityParts& part) {
-      // Fractions carry over, so that the parts add up to the whole.
+      // Each fraction is carried to the next part, so that the parts add up to the priority.
       const auto before = static_cast<int64_t>(sum);
       sum += Weigh(settings.weights, part);
       if (const int64_t points = static_cast<int64_t>(sum) - before; points > 0)
@@ -67,7 +70,7 @@ void SayPriority(Inquiry& inquiry, const JobEntry& entry, const PartitionChoice&
     absl::StrAppend(&text, parts.empty() ? "" : " = ", absl::StrJoin(parts, " + "));
   }
   if (job.nice != 0 && job.fixed_priority == 0)
-    absl::StrAppend(&text, ", less a nice value of ", job.nice);
+    absl::StrAppend(&text, ", minus a nice value of ", job.nice);
   if (settings.predictive)
     absl::StrAppend(&text, "; short jobs go first, and this one is expected to run for ",
                     FormatCompact(live.run_times.Length(choice.ranking.traits)));
@@ -77,21 +80,21 @@ void SayPriority(Inquiry& inquiry, const JobEntry& entry, const PartitionChoice&
 void SayStart(Inquiry& inquiry, const JobEntry& entry, const JobView& view) {
   const std::string where = inquiry.privacy().nodes ? "" : " on " + view.expected_nodes;
   if (view.expected_start == kNoTime)
-    return inquiry.Say("start", "no estimate, until ",
+    return inquiry.Say("start", "no estimate until ",
                        inquiry.live().plan->limited.contains(entry.job_class.get())
-                           ? "the limit has room"
-                           : "it has nodes to run on");
+                           ? "it fits within that limit"
+                           : "nodes that can run it are available");
   if (view.start_is_reserved)
     return inquiry.SayWhen("start", view.expected_start, "reserved", where,
-                           ", so no job behind it can delay it: by");
+                           ", so no job behind it in the queue can delay it: by");
   if (view.start_is_rough)
     return inquiry.SayWhen("start", view.expected_start,
-                           "a rough guess, from the work ahead of it: around");
+                           "a rough guess from the amount of work ahead of it: around");
   inquiry.SayWhen("start", view.expected_start, "forecast", where,
                   ", unless jobs end early or others overtake it:");
 }
 
-// The controller's own tallies are not in a snapshot.
+// Rebuilds the limit counters from the started jobs, since a snapshot does not include them.
 LimitCounters CountersOf(const Snapshot& live) {
   LimitCounters counters(live.shares->charged_until);
   for (const Job* job : live.StartedJobs()) {
@@ -101,7 +104,7 @@ LimitCounters CountersOf(const Snapshot& live) {
   return counters;
 }
 
-// Tries other requests as the scheduler's next pass would.
+// Tests whether the scheduler's next pass would start the job if it had another request.
 class WillRunTest {
  public:
   WillRunTest(const Inquiry& inquiry, const JobEntry& entry)
@@ -153,19 +156,22 @@ class WillRunTest {
   const DecayedUsage& usage_ = *live_.usage;
 };
 
+// Suggests changes that would start the job now. Returns false if it is worth looking for one that
+// would only shorten the wait.
 bool SuggestForNow(Inquiry& inquiry, const JobEntry& entry) {
   WillRunTest will_run(inquiry, entry);
-  // Then it is held by something that a rehearsal does not know, such as a job that has waited
-  // longer under its limit.
+  // If the unchanged request passes, the job waits for something that the will-run test does not
+  // model, such as an older job that waits under the same limit. No suggestion could be trusted.
   if (will_run.StartsNow(*entry.job.request)) return true;
   const std::vector<Alternative> found = FindAlternatives(
-      *entry.job_class, kLeastPart,
+      *entry.job_class, kLeastKeptToStartNow,
       [&will_run](const ResourceRequest& request) { return will_run.StartsNow(request); });
   for (size_t i = 0; i < std::min(found.size(), kMostSuggestions); ++i)
     inquiry.Say("sooner", "with ", found[i].option, " it would start now");
   return !found.empty();
 }
 
+// Suggests a change that would give the job an earlier start, behind the jobs in `ahead`.
 void SuggestForLater(Inquiry& inquiry, const JobEntry& entry, std::vector<WaitingJob> ahead) {
   constexpr int64_t kBudget = 10'000'000;
   const Time now = inquiry.now();
@@ -181,14 +187,14 @@ void SuggestForLater(Inquiry& inquiry, const JobEntry& entry, std::vector<Waitin
                 : std::nullopt;
     return booking ? booking->start : kNever;
   };
-  // It is worth a change if that saves a tenth of the wait.
+  // A change is worth suggesting if it saves a tenth of the wait, and at least a minute.
   const Time own = start_of(*entry.job.request);
   const Time goal = own - std::max<Duration>((own - now) / 10, std::chrono::minutes(1));
   const std::vector<Alternative> found =
-      FindAlternatives(*entry.job_class, kLeastPartForLater,
+      FindAlternatives(*entry.job_class, kLeastKeptToStartSooner,
                        [&](const ResourceRequest& request) { return start_of(request) <= goal; });
   if (found.empty())
-    return inquiry.Say("sooner", "no single change to its request would bring it forward");
+    return inquiry.Say("sooner", "no single change to its request would start it sooner");
   inquiry.SayWhen("sooner", start_of(found.front().request), "with ", found.front().option,
                   " it is forecast to start");
 }

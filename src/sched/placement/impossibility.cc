@@ -30,7 +30,8 @@ class Explainer {
       }
       if (std::string why = WhyNone({node}, cluster_.nodes[node].name); !why.empty()) return why;
     }
-    if (std::string why = WhyNone(shape_.partition->nodes, "a node of " + shape_.partition->name);
+    if (std::string why =
+            WhyNone(shape_.partition->nodes, "a node of partition " + shape_.partition->name);
         !why.empty())
       return why;
     return WhyTooFew();
@@ -76,14 +77,14 @@ class Explainer {
       return largest;
     };
     const auto compare = [&where](Text option, const auto& asked, const auto& largest) {
-      return absl::StrCat("the job asks for --", option, "=", asked, ", and ", where,
+      return absl::StrCat("the job asks for --", option, "=", asked, ", but ", where,
                           " has at most ", largest);
     };
     switch (mismatch) {
       case Mismatch::kNone:
-        return absl::StrCat(shape_.partition->name, " has no nodes");
+        return absl::StrCat("partition ", shape_.partition->name, " has no nodes");
       case Mismatch::kExcluded:
-        return absl::StrCat("every node of ", shape_.partition->name, " is excluded");
+        return absl::StrCat("every node of partition ", shape_.partition->name, " is excluded");
       case Mismatch::kFeatures:
         return absl::StrCat("the constraint ", Quoted(request_.constraint), " is not met by ",
                             where);
@@ -105,26 +106,26 @@ class Explainer {
                        const std::string& where) const {
     const auto& [what, needed, free, gres] = shortfall;
     const std::string cpus =
-        absl::StrCat("the job needs ", Plural(needed, "CPU"), " on a node, and ");
+        absl::StrCat("the job needs ", Plural(needed, "CPU"), " on a node, but ");
     switch (what) {
       case Shortfall::Of::kCpus:
         return absl::StrCat(cpus, where, " has at most ", free);
       case Shortfall::Of::kSocketCpus:
-        return absl::StrCat(cpus, "its options for sockets leave at most ", free, " on ", where);
+        return absl::StrCat(cpus, "its socket options leave at most ", free, " on ", where);
       case Shortfall::Of::kPartitionCpus:
-        return absl::StrCat(cpus, shape_.partition->name, " allows at most ", free,
+        return absl::StrCat(cpus, "partition ", shape_.partition->name, " allows at most ", free,
                             " (MaxCPUsPerNode)");
       case Shortfall::Of::kPartitionSocketCpus:
-        return absl::StrCat(cpus, shape_.partition->name, " allows at most ", free,
+        return absl::StrCat(cpus, "partition ", shape_.partition->name, " allows at most ", free,
                             " (MaxCPUsPerSocket)");
       case Shortfall::Of::kGpuSocketCpus:
         return absl::StrCat(cpus, where, " has at most ", free,
-                            " beside its GPUs (--gres-flags=enforce-binding)");
+                            " on the sockets of its GPUs (--gres-flags=enforce-binding)");
       case Shortfall::Of::kGres:
         return DescribeGres(shortfall, nodes, where);
       case Shortfall::Of::kMemory:
         return absl::StrCat("the job needs ", DescribeSize(Mib(needed)), " of memory on a node",
-                            shape_.demand.memory_is_default ? " by default" : "", ", and ", where,
+                            shape_.demand.memory_is_default ? " by default" : "", ", but ", where,
                             " has at most ", DescribeSize(Mib(free)));
     }
     return "";
@@ -145,7 +146,7 @@ class Explainer {
     std::string text =
         absl::StrCat("the job needs ", FormatAmount(shortfall.needed), " of ",
                      ResourceName(asked.name.empty() ? kGpu : asked.name, Printable(asked.type)),
-                     asked.name == kShard ? " of one GPU, and " : " on a node, and ", where,
+                     asked.name == kShard ? " of one GPU, but " : " on a node, but ", where,
                      " has at most ", FormatAmount(shortfall.free));
     if (shortfall.free == 0 && !types.empty())
       absl::StrAppend(&text, "; the types there are ", absl::StrJoin(types, ", "));
@@ -164,8 +165,8 @@ class Explainer {
     }
     const std::string& name = shape_.partition->name;
     if (slots.size() < demand.min_nodes) {
-      return absl::StrCat("the job needs ", demand.min_nodes, " nodes, and ", name, " has ",
-                          slots.size(), " that suit it");
+      return absl::StrCat("the job needs ", demand.min_nodes, " nodes, but partition ", name,
+                          " has only ", slots.size(), " that could run it");
     }
     const size_t nodes = std::min<size_t>(slots.size(), demand.max_nodes);
     const auto best = [nodes](std::vector<int64_t> each) {
@@ -174,16 +175,17 @@ class Explainer {
       for (size_t i = 0; i < nodes; ++i) total += each[i];
       return total;
     };
-    const std::string holds = absl::StrCat(
-        ", and the best ", Plural(static_cast<int64_t>(nodes), "node"), " of ", name, " can hold ");
+    const std::string holds =
+        absl::StrCat(", but the best ", Plural(static_cast<int64_t>(nodes), "node"),
+                     " of partition ", name, " can hold only ");
     if (best(slots) < demand.slots) {
       return absl::StrCat("the job has ", int64_t{demand.slots} * demand.tasks_per_slot, " tasks",
                           holds, best(slots) * demand.tasks_per_slot);
     }
     if (best(gpus) < demand.gpus_per_job)
       return absl::StrCat("the job needs ", demand.gpus_per_job, " GPUs", holds, best(gpus));
-    return absl::StrCat("no set of nodes in ", name,
-                        " meets its counts, constraint and node list together");
+    return absl::StrCat("no set of nodes in partition ", name,
+                        " meets the job's counts, constraint and node list together");
   }
 
   const Layout& layout_;

@@ -26,7 +26,7 @@ bool MentionsGpus(Text gres) {
 
 absl::Status ReadOneGpuCount(Text option, Text text, uint32_t& count, StepDemand& demand) {
   WEFT_ASSIGN_OR_RETURN(const std::vector<ResourceCount> gpus, ParseGpus(text));
-  if (gpus.size() > 1) return Invalid(option, " takes one type of GPU");
+  if (gpus.size() > 1) return Invalid(option, " takes only one type of GPU");
   if (gpus.empty()) return absl::OkStatus();
   count = Capped(gpus.front().count);
   if (!gpus.front().type.empty()) demand.gpu_type = gpus.front().type;
@@ -51,7 +51,7 @@ absl::Status ReadGres(const Job& job, const StepRequest& request, StepDemand& de
       ReadOneGpuCount("--gpus-per-task", asked.gpus_per_task, demand.gpus_per_task, demand));
   demand.tasks_per_gpu = Capped(asked.tasks_per_gpu);
   if (demand.gpus_per_task > 0 && demand.tasks_per_gpu > 0)
-    return Invalid("--gpus-per-task and --ntasks-per-gpu exclude each other");
+    return Invalid("--gpus-per-task and --ntasks-per-gpu are mutually exclusive");
   demand.names_gpus = (gres.empty() && !asked.gres.empty()) || MentionsGpus(asked.gres) ||
                       !asked.gpus.empty() || !asked.gpus_per_node.empty() ||
                       !asked.gpus_per_task.empty() || demand.tasks_per_gpu > 0;
@@ -96,7 +96,7 @@ absl::StatusOr<FeatureTest> ReadFeatures(const Job& job, Text constraint) {
   if (constraint == job.request->constraint) return FeatureTest();
   WEFT_ASSIGN_OR_RETURN(const Constraint parsed, ParseConstraint(constraint));
   if (!parsed.one_of.empty() || !parsed.quotas.empty())
-    return Invalid("a step's --constraint takes neither brackets nor counts");
+    return Invalid("a step's --constraint cannot have brackets or counts");
   return parsed.every_node;
 }
 
@@ -109,14 +109,14 @@ absl::Status CheckAgainstJob(const Job& job, const ResourceRequest& asked) {
   if (threads > 0 && asked.threads_per_core > threads) {
     return Invalid(
         "Cannot request more threads per core than the job allocation: the step asks for ",
-        asked.threads_per_core, ", and the job has ", threads);
+        asked.threads_per_core, ", but the job has ", threads);
   }
   const bool by_gpu = asked.cpus_per_gpu > 0 || asked.memory.basis == MemoryBasis::kPerGpu;
   if (by_gpu && std::ranges::all_of(job.attempt->allocation->nodes, [](const NodeAllocation& held) {
         return held.Gpus().empty();
       })) {
     return Invalid(kBadGres, ": ", asked.cpus_per_gpu > 0 ? "--cpus-per-gpu" : "--mem-per-gpu",
-                   " needs a GPU, and the job has none");
+                   " needs a GPU, but the job has none");
   }
   return absl::OkStatus();
 }

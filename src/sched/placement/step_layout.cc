@@ -149,7 +149,7 @@ class StepPlanner {
     WEFT_ASSIGN_OR_RETURN(std::vector<std::string> hosts, ExpandHostList(asked_.required_nodes));
     if (hosts.size() < std::max(demand_.tasks, 1U))
       return Invalid(kBadNodes,
-                     "an arbitrary distribution lists a node for each task, and there are ",
+                     "an arbitrary distribution needs a node for each task, but the list has ",
                      hosts.size(), " for ", Plural(std::max(demand_.tasks, 1U), "task"));
     if (demand_.tasks > 0) hosts.resize(demand_.tasks);
     std::map<Text, IndexSet> ranks;
@@ -158,9 +158,10 @@ class StepPlanner {
     for (Room& room : rooms_) {
       room.tasks = ranks[room.held->node].size();
       if (const uint32_t most = MostTasks(room); most < room.tasks) {
-        return shortage_.ok() ? Invalid(kTooManyCpus, "the step lists ", Plural(room.tasks, "task"),
-                                        " for ", room.held->node, ", and there is room for ", most)
-                              : shortage_;
+        return shortage_.ok()
+                   ? Invalid(kTooManyCpus, "the step lists ", Plural(room.tasks, "task"), " for ",
+                             room.held->node, ", but there is room for only ", most)
+                   : shortage_;
       }
     }
     WEFT_ASSIGN_OR_RETURN(Step step, MakeStep());
@@ -173,8 +174,8 @@ class StepPlanner {
     const auto all = static_cast<uint32_t>(rooms_.size());
     if (std::max(asked_.min_nodes, 1U) > all) {
       return Invalid(kBadNodes, "the step asks for ",
-                     Plural(std::max(asked_.min_nodes, 1U), "node"), ", and the job has ", all,
-                     " for it");
+                     Plural(std::max(asked_.min_nodes, 1U), "node"), ", but the job has ", all,
+                     " that the step may use");
     }
     most_nodes_ = std::min({asked_.max_nodes > 0 ? asked_.max_nodes : all, all,
                             demand_.tasks > 0 ? demand_.tasks : all,
@@ -238,15 +239,15 @@ class StepPlanner {
     const std::string& node = room.held->node;
     if (gpus > room.gpus.size()) {
       return Invalid(kBadStepGres, "the step needs ", Plural(gpus, "GPU"), " on ", node,
-                     ", and the job has ", room.gpus.size(), " for it");
+                     ", but the job has ", room.gpus.size(), " that the step may use");
     }
     if (const int64_t cpus = demand_.cpus_per_gpu * GpusSeen(room, gpus); cpus > room.Cpus()) {
       return Invalid(kTooManyCpus, "--cpus-per-gpu comes to ", Plural(cpus, "CPU"), " on ", node,
-                     ", and the job has ", room.Cpus());
+                     ", but the job has ", room.Cpus());
     }
     if (const Mib memory = MemoryFor(room, tasks, gpus); memory > room.memory) {
       return Invalid("Memory required by task is not available: the step needs ",
-                     FormatSize(memory), " on ", node, ", and the job has ",
+                     FormatSize(memory), " on ", node, ", but the job has ",
                      FormatSize(room.memory));
     }
     return absl::OkStatus();
@@ -257,7 +258,7 @@ class StepPlanner {
     const auto check = [&room](const ResourceCount& wanted, int64_t left) {
       if (wanted.count <= left) return absl::OkStatus();
       return Invalid(kBadStepGres, "the step asks for ", wanted.count, " of ",
-                     ResourceName(wanted.name, wanted.type), ", and the job has ", left, " on ",
+                     ResourceName(wanted.name, wanted.type), ", but the job has ", left, " on ",
                      room.held->node);
     };
     for (const ResourceCount& gpus : demand_.typed_gpus)
@@ -318,7 +319,7 @@ class StepPlanner {
       if (!shortage_.ok()) return shortage_;
       return Invalid(kTooManyCpus, "the step needs ", Plural(wanted, "task"), " of ",
                      Plural(demand_.cpus_per_task, "CPU"), " on at most ",
-                     Plural(most_nodes_, "node"), ", and there is room for ", holds(),
+                     Plural(most_nodes_, "node"), ", but there is room for only ", holds(),
                      " in the job's ", Plural(cpus, "CPU"));
     }
     rooms_.resize(std::min<size_t>(rooms_.size(), most_nodes_));
@@ -391,7 +392,7 @@ class StepPlanner {
     if (left <= 0) return gpus;
     WEFT_RETURN_IF_ERROR(shortage);
     return Invalid(kBadStepGres, "the step asks for ", demand_.gpus_in_all,
-                   " GPUs, and the job has ", demand_.gpus_in_all - left, " for it");
+                   " GPUs, but the job has ", demand_.gpus_in_all - left, " that the step may use");
   }
 
   // First those of the types that were asked for, and then any.
