@@ -33,40 +33,40 @@ struct Command {
 
 constexpr auto kCommands = std::to_array<Command>({
     {"up", RunAdmin, "Run a whole cluster on this machine"},
-    {"down", RunAdmin, "End that cluster's jobs and daemons, and keep its state"},
+    {"down", RunAdmin, "Stop that cluster's jobs and daemons, and keep its state"},
     {"check", RunAdmin, "Check a slurm.conf without starting anything"},
     {"sbatch", Sbatch, "Submit a job script"},
     {"srun", Srun, "Run tasks in parallel, in this job or a new one"},
     {"salloc", Salloc, "Hold an allocation for a command or a shell"},
-    {"squeue", Squeue, "List the jobs that wait and run"},
+    {"squeue", Squeue, "List pending and running jobs"},
     {"sinfo", Sinfo, "List partitions and nodes"},
     {"scancel", Scancel, "Cancel or signal jobs"},
     {"scontrol", Scontrol, "Show and change jobs, nodes and partitions"},
     {"sacct", Sacct, "List jobs, past ones too, with what they used"},
     {"sstat", Sstat, "Show what running steps have used"},
     {"seff", Seff, "Show how much of its request a job used"},
-    {"sacctmgr", Sacctmgr, "Keep accounts, users and QOS"},
+    {"sacctmgr", Sacctmgr, "Manage accounts, users and QOS"},
     {"sshare", Sshare, "List accounts, with their shares and usage"},
     {"sprio", Sprio, "Show what makes up the priority of waiting jobs"},
-    {"sreport", Sreport, "Sum up use by cluster, account or user"},
+    {"sreport", Sreport, "Report usage by cluster, account or user"},
     {"why", Why, "Say why a job waits, or why it ended"},
-    {"watch", Watch, "Print each change of state of jobs as it happens"},
+    {"watch", Watch, "Print jobs' state changes as they happen"},
     {"wait", Wait, "Wait until jobs have ended"},
     {"logs", Logs, "Print or follow a job's output"},
     {"top", Top, "Show nodes, GPUs, users and the queue, live"},
     {"web", RunAdmin, "Serve the dashboard, and metrics for Prometheus"},
     {"sim", RunAdmin, "Replay a workload under a configuration or a policy"},
-    {"balance", Balance, "Show how much of each allocation is used"},
-    {"lease", Lease, "Lend nodes to one user, and list who holds which"},
+    {"balance", Balance, "Show how much of each account's allocation is used"},
+    {"lease", Lease, "Lend nodes to one user, or list the node leases"},
     {"nodes", Nodes, "List the cluster's hardware"},
     {"who", Who, "List who holds which cores, memory and GPUs"},
-    {"init", RunAdmin, "Make the authority for a cluster of many hosts"},
-    {"token", Token, "Let hosts join the cluster"},
+    {"init", RunAdmin, "Create the certificate authority for a cluster of several hosts"},
+    {"token", Token, "Print a token with which hosts can join the cluster"},
     {"join", RunAdmin, "Join this host to a cluster"},
     {"hosts", ListHosts, "List the hosts that have joined"},
-    {"revoke", Revoke, "Put hosts out of the cluster"},
-    {"backup", Backup, "Copy the controller's state"},
-    {"restore", RunAdmin, "Go back to such a copy"},
+    {"revoke", Revoke, "Revoke hosts' certificates"},
+    {"backup", Backup, "Back up the controller's state"},
+    {"restore", RunAdmin, "Restore the controller's state from a backup"},
 });
 
 int Main(Words words) {
@@ -86,7 +86,7 @@ int Main(Words words) {
   Words names;
   std::string help =
       "Usage: weft COMMAND [ARGUMENT]...\nWeft is a batch scheduler that speaks Slurm's commands. "
-      "Each takes --help.\n\n";
+      "Every command takes --help.\n\n";
   for (const Command& command : kCommands) {
     names.emplace_back(command.name);
     absl::StrAppendFormat(&help, "  %-10s%s\n", command.name, command.summary);

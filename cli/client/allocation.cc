@@ -30,7 +30,7 @@ Option ImmediateOption(std::optional<Duration>& patience) {
   return {"immediate",
           'I',
           "[SECONDS]",
-          "Give up if there is no room within this time (1)",
+          "Give up if the job cannot start within this time (default: 1)",
           [&patience](Text value) {
             WEFT_ASSIGN_OR_RETURN(const uint32_t seconds, ParseCount(value.empty() ? "1" : value));
             patience = Duration(seconds);
@@ -103,7 +103,7 @@ void HeldJob::Release(Client& client, int status) const {
                                          .signal = signalled ? status - kSignalled : 0,
                                          .exit_code = signalled ? 0 : status},
                                         job_.id);
-  if (!released.ok()) Fail(WithContext("the allocation could not be given back", released));
+  if (!released.ok()) Fail(WithContext("the allocation could not be released", released));
 }
 
 }  // namespace weft

@@ -59,8 +59,8 @@ class Client::Connection {
       status = Attempt(repeat, call, sent);
       if (absl::IsUnavailable(status) && repeat != Repeat::kForever &&
           std::chrono::steady_clock::now() - began > Duration(2) && !std::exchange(told, true))
-        WarnOnTerminal(
-            {absl::StrCat("the controller is away; trying for ", patience_.count(), " seconds")});
+        WarnOnTerminal({absl::StrCat("the controller is not responding; retrying for ",
+                                     patience_.count(), " seconds")});
       return !absl::IsUnavailable(status) || (sent && repeat == Repeat::kNever) ||
              (!sent && !Exists(socket_path_) &&
               std::chrono::steady_clock::now() - began > kPatienceWithoutSocket);
@@ -173,7 +173,7 @@ absl::StatusOr<JobListing> Client::ListJobs(const JobQuery& query) {
     }
     return reader->Finish();
   }));
-  if (!whole) return absl::DataLossError("the controller's answer lacks parts of jobs");
+  if (!whole) return absl::DataLossError("the controller's answer has incomplete job records");
   return listing;
 }
 

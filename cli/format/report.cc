@@ -26,9 +26,12 @@ void AddReportOptions(Options& options, ReportStyle& style) {
                      {"format fields", 'o', "FIELD[%WIDTH],...",
                       "The columns; a negative width aligns left", add_format},
                      {"noheader", 'n', "", "Leave out the heading", SetFlag(style.header, false)},
-                     {"parsable2", 'P', "", "Whole values between bars", parsable(false)},
-                     {"parsable", 'p', "", "The same with a bar at the end", parsable(true)},
-                     {"delimiter", 0, "TEXT", "Use this for the bar", SetText(style.delimiter)},
+                     {"parsable2", 'P', "", "Separate the values with |, and do not truncate them",
+                      parsable(false)},
+                     {"parsable", 'p', "", "Like --parsable2, with a | at the end of each line",
+                      parsable(true)},
+                     {"delimiter", 0, "TEXT", "Separate the values with this instead of |",
+                      SetText(style.delimiter)},
                  });
 }
 

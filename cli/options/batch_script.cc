@@ -33,7 +33,7 @@ absl::Status Clean(Text name, Text text, BatchScript& script) {
                    " must name an interpreter, as in #!/bin/bash");
   }
   if (const size_t nul = text.find('\0'); nul != Text::npos) {
-    return Invalid(name, ":", LineOf(text, nul), ": a batch script cannot hold a NUL character");
+    return Invalid(name, ":", LineOf(text, nul), ": a batch script cannot contain a NUL character");
   }
   if (const size_t cr = text.find('\r'); cr < text.find('\n') && text.substr(cr, 2) != "\r\n") {
     return Invalid(name, ":1: the lines end in CR alone; save the script with Unix line ends");
@@ -126,8 +126,9 @@ class Scanner {
     for (const std::string& word : line.words) {
       if (absl::StrContains(word, '$') || absl::StartsWith(word, "~") ||
           absl::StrContains(word, "=~")) {
-        Warn(where, absl::StrCat(Quoted(word),
-                                 " is taken as written: a directive expands no variable and no ~"));
+        Warn(where, absl::StrCat(
+                        Quoted(word),
+                        " is taken as written: variables and ~ are not expanded in #SBATCH lines"));
       }
     }
     script_.directives.push_back({where, std::move(line.words)});

@@ -170,7 +170,7 @@ class Editor {
       return Refused("The ", named.Label(), " cannot be removed");
     for (const Entity& entity : merged_.Copy(mentions_[named.name])) {
       if (named.kind == kAccount && entity.Value("Parent") == named.name)
-        return Refused("The account ", named.name, " still holds the account ", entity.name);
+        return Refused("The account ", named.name, " still has the sub-account ", entity.name);
       if (!GoesWith(entity, named)) {
         if (named.kind == kQos || named.kind == kAccount)
           WEFT_RETURN_IF_ERROR(Forget(entity, named));
@@ -178,7 +178,7 @@ class Editor {
       }
       if (!entity.origin.empty()) return Declared("The " + entity.Label(), entity.origin);
       if (!entity.through.empty() && named.kind != kAccount && !named.StandsForMany())
-        return Refused("The ", entity.Label(), " follows from the ",
+        return Refused("The ", entity.Label(), " exists only because of the ",
                        Entity{kMember, entity.through, entity.account}.Label());
       merged_.Erase(entity);
       stored_.Erase(entity);
@@ -201,7 +201,7 @@ absl::Status CheckEntityNames(Entity& entity) {
   if (entity.kind != kMember) {
     return entity.account.empty() && entity.partition.empty()
                ? absl::OkStatus()
-               : Invalid("only a user has an account or a partition");
+               : Invalid("Account= and Partition= apply only to a user");
   }
   WEFT_ASSIGN_OR_RETURN(entity.account, ParseAccountName(entity.account));
   return entity.partition.empty() ? absl::OkStatus() : ParseName(entity.partition).status();

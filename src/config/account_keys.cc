@@ -121,7 +121,7 @@ absl::StatusOr<std::string> EditList(const AccountKey& key, Text before, char si
   const bool relative = edits && key.name() == "QOS" && std::ranges::all_of(old, has_sign);
   std::set<std::string> names(old.begin(), old.end());
   for (const std::string& item : items) {
-    if (!edits && has_sign(item)) return Invalid("either every name has a + or a -, or none");
+    if (!edits && has_sign(item)) return Invalid("either all names or none must begin with + or -");
     const bool removes = (has_sign(item) ? item[0] : sign) == '-';
     const std::string bare = item.substr(has_sign(item) ? 1 : 0);
     WEFT_ASSIGN_OR_RETURN(const std::string name,
@@ -174,7 +174,7 @@ absl::StatusOr<std::string> Spell(const AccountKey& key, Text before, char sign,
   if (sign == 0 && (typed.empty() || typed == "-1")) return "";
   switch (key.type) {
     case kText:
-      if (Printable(typed) != typed) return Invalid("it holds a control character");
+      if (Printable(typed) != typed) return Invalid("it contains a control character");
       return std::string(typed);
     case kName:
       return ParseAccountName(typed);
@@ -265,7 +265,7 @@ absl::StatusOr<std::string> ParseMemberName(Text text) {
   };
   if (text.empty() || text.size() > kMaxHostNameLength || text[0] == '-' || text[0] == '+' ||
       !std::ranges::all_of(text, allowed))
-    return Invalid(Quoted(text), " is not a name: one has up to ", kMaxHostNameLength,
+    return Invalid(Quoted(text), " is not a name: a name has up to ", kMaxHostNameLength,
                    " ASCII characters, without blanks, quotes or any of ,=:|");
   return std::string(text);
 }
@@ -308,7 +308,7 @@ absl::StatusOr<PreemptWords> ParsePreemptMode(Text text) {
       return Invalid(Quoted(word),
                      " is not OFF, CANCEL, REQUEUE, SUSPEND, GANG, WITHIN or PRIORITY");
     if (mode && words.mode)
-      return Invalid(PreemptModeName(*words.mode), " and ", word, " exclude each other");
+      return Invalid(PreemptModeName(*words.mode), " and ", word, " are mutually exclusive");
     if (mode) words.mode = mode;
     words.within |= word == "WITHIN";
     words.by_priority |= word == "PRIORITY";

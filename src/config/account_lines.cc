@@ -41,7 +41,7 @@ class AccountReader {
                                  absl::StatusOr<std::string> (*parse)(Text)) {
     const ConfigField field(setting, line_->where, diagnostics_);
     std::vector<std::string> names = SplitList(setting.value);
-    if (names.empty()) field.Say(Severity::kError, "it names nothing");
+    if (names.empty()) field.Say(Severity::kError, "no name is given");
     for (std::string& name : names) field.Store(parse(name), name);
     return names;
   }
@@ -100,7 +100,7 @@ class AccountReader {
       } else if (!FindAccountKey(EntityKind::kUser, setting.key, false).ok()) {
         settings.push_back(&setting);
       } else if (Entity{EntityKind::kMember, name}.StandsForMany()) {
-        diagnostics_.Error(line_->where, setting.key, " is for a single user");
+        diagnostics_.Error(line_->where, setting.key, " can be set only for a single user");
       } else {
         Set(Declare({EntityKind::kUser, name}), setting);
       }

@@ -135,7 +135,8 @@ class Builder {
           changed = true;
           if (qos.depth > tree_.qos.size())
             return Fault(*OfKind(kQos)[tree_.FindQos(qos.name)], "Preempt", "preempting ",
-                         tree_.qos[victim].name, " is part of a loop, or follows from one");
+                         tree_.qos[victim].name,
+                         " is part of a loop of QOS that preempt each other, or leads from one");
         }
       }
     }
@@ -191,7 +192,7 @@ class Builder {
     constexpr size_t kDeepest = 64;
     const std::vector<const Entity*> all = OfKind(kAccount);
     if (all.front()->Find("Parent") != nullptr)
-      return Fault(*all.front(), "Parent", "it can have no parent");
+      return Fault(*all.front(), "Parent", "the root account cannot have a parent");
     std::map<Text, std::vector<const Entity*>> below;
     for (const Entity* entity : std::span(all).subspan(1))
       below[entity->Find("Parent") == nullptr ? kRootAccount : entity->Value("Parent")].push_back(
@@ -269,7 +270,8 @@ std::vector<std::string> YieldToFile(const Accounts& declared, Accounts& stored)
     const bool gone = entity.amends && file.Find(entity) == nullptr &&
                       EntityIndex(built_in).Find(entity) == nullptr;
     if (gone && !entity.attributes.empty())
-      notices.push_back("warning: what sacctmgr set goes with the " + entity.Label());
+      notices.push_back("warning: the settings made with sacctmgr are removed along with the " +
+                        entity.Label());
     return gone;
   });
   for (Entity& entity : stored.entities) {

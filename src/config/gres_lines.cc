@@ -59,13 +59,14 @@ void ReadFlags(const ConfigField& field, GresLine& line) {
     }
   }
   if ((line.variables & kNoGpuVariable) != 0 && line.variables != kNoGpuVariable)
-    field.Say(Severity::kError, "no_gpu_env excludes the other flags that end in _env");
+    field.Say(Severity::kError,
+              "no_gpu_env cannot be combined with the other flags that end in _env");
 }
 
 // File= names a device for each file, and MultipleFiles= one device for them all.
 void ReadFiles(const ConfigField& field, GresLine& line) {
   if (!line.files.empty())
-    return field.Say(Severity::kError, "a line has one File= or one MultipleFiles=, and not more");
+    return field.Say(Severity::kError, "a line may have only one File= or MultipleFiles=");
   field.Store(ExpandHostList(field.value()), line.files);
   if (line.files.empty() || !ConfigField::IsOneOf(field.key(), "MultipleFiles")) return;
   line.more_files.assign(line.files.begin() + 1, line.files.end());
@@ -112,7 +113,8 @@ constexpr auto kPassiveGresKeys = std::to_array<PassiveKeys>({
      "GPUs are chosen by their sockets, without regard to the links between them"},
     // The rest are values of honoured keys. They are here for the manual; their readers warn.
     {"AutoDetect=rsmi AutoDetect=oneapi AutoDetect=nrt", Severity::kWarning,
-     "only NVIDIA's GPUs are detected, though rsmi and oneapi still choose the GPUs' variables"},
+     "only NVIDIA's GPUs are detected, though rsmi and oneapi still choose which environment "
+     "variables name the GPUs"},
     {"Flags=one_sharing", Severity::kWarning,
      "any of a node's GPUs may be shared at the same time"},
     {"Flags=explicit", Severity::kWarning,
@@ -227,7 +229,7 @@ void ChooseVariables(const std::vector<const GresLine*>& lines, GpuVariables imp
       if (gres.gpu_variables == 0) gres.gpu_variables = line->variables;
       if (gres.gpu_variables != line->variables) {
         diagnostics.Warn(line->where, "Flags: these are not honoured, since an earlier line gives ",
-                         "others for ", ResourceName(gres.name, gres.type));
+                         "different flags for ", ResourceName(gres.name, gres.type));
       }
     }
     if (gres.gpu_variables == 0) gres.gpu_variables = implied;
@@ -282,8 +284,8 @@ void DescribeNode(const std::vector<const GresLine*>& lines, const Location& ori
   const bool detects = detection != nullptr && *detection->detects;
   node.detects_gpus = detects && (lists_all || !taken.contains(std::string(kGpu)));
   if (detects && !node.detects_gpus) {
-    diagnostics.Warn(detection->where, "AutoDetect: it is not honoured for a node of whose GPUs ",
-                     "gres.conf lists only some; list all of them, or none");
+    diagnostics.Warn(detection->where, "AutoDetect: it is not honoured for a node if gres.conf ",
+                     "lists only some of its GPUs; list all of them, or none");
   }
   ChooseVariables(lines, detection == nullptr ? 0 : detection->detected_variables, node,
                   diagnostics);
@@ -352,7 +354,7 @@ void ReadGresLines(const std::vector<Statement>& lines, const NodeOrigins& origi
     } else if (!line.files.empty() && !line.uuids.empty() &&
                line.files.size() != line.uuids.size()) {
       diagnostics.Error(line.where, "UUID= names ", Plural(std::ssize(line.uuids), "device"),
-                        ", and the files are of ", line.files.size());
+                        ", but the device files name ", line.files.size());
     } else if (line.name == kGpu && line.Devices() > 0 && line.Count() != line.Devices()) {
       diagnostics.Error(line.where, "Count=", line.count, " differs from the ",
                         Plural(line.Devices(), "device"),

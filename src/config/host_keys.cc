@@ -90,7 +90,7 @@ void FinishHosts(HostSettings& hosts, const Location& where, Diagnostics& diagno
   }
   if (hosts.controllers.size() > 1 && hosts.etcd_servers.empty())
     diagnostics.Warn(where, "SlurmctldHost: without EtcdServers, ", hosts.controllers[1].name,
-                     " cannot stand by");
+                     " cannot be a standby controller");
   if (hosts.controllers.size() < 2 && !hosts.etcd_servers.empty())
     diagnostics.Warn(where, "EtcdServers: etcd is not used without a second SlurmctldHost");
 }

@@ -91,8 +91,8 @@ constexpr auto kCgroupKeys =
 
 constexpr auto kPassiveCgroupKeys = std::to_array<PassiveKeys>({
     {"ConstrainCores ConstrainDevices ConstrainRAMSpace ConstrainSwapSpace TaskAffinity",
-     Severity::kWarning, "a job is always held to its cores, devices, memory and AllowedSwapSpace",
-     "yes true 1"},
+     Severity::kWarning,
+     "a job is always confined to its cores, devices, memory and AllowedSwapSpace", "yes true 1"},
     {"AllowedRAMSpace MaxRAMPercent MaxSwapPercent", Severity::kWarning,
      "a job has exactly the memory that it was given", "100"},
     {"MinRAMSpace MemorySwappiness ConstrainKmemSpace AllowedKmemSpace MaxKmemPercent MinKmemSpace "
@@ -114,17 +114,17 @@ std::span<const HonouredKey<Settings>> NodeRuleKeys() { return kNodeRuleKeys; }
 void FinishNodeRules(NodeRules& rules, const Location& where, Diagnostics& diagnostics) {
   ScratchRules& scratch = rules.scratch;
   if (scratch.directory.empty() && !(scratch.mount + scratch.gres).empty())
-    diagnostics.Error(
-        where,
-        "ScratchMount and ScratchGres need ScratchDir, the folder in which the space is made");
-  if (scratch.gres.empty() && scratch.default_size > Mib())
     diagnostics.Error(where,
-                      "ScratchDefault needs ScratchGres, the resource that counts the space");
+                      "ScratchMount and ScratchGres need ScratchDir, the folder that holds the "
+                      "jobs' scratch space");
+  if (scratch.gres.empty() && scratch.default_size > Mib())
+    diagnostics.Error(
+        where, "ScratchDefault needs ScratchGres, the GRES by which jobs ask for scratch space");
   if (!scratch.gres.empty() && scratch.default_size == Mib()) scratch.default_size = Mib(1024);
   const IdleGpuRule& idle = rules.idle_gpu;
   if (idle.cancel_after > Duration() && idle.warn_after >= idle.cancel_after)
     diagnostics.Error(where, "IdleGpuWarn=", FormatClock(idle.warn_after),
-                      " is not before IdleGpuCancel=", FormatClock(idle.cancel_after));
+                      " must be less than IdleGpuCancel=", FormatClock(idle.cancel_after));
 }
 
 void ReadCgroupLines(const std::vector<Statement>& lines, NodeRules& rules,

@@ -50,7 +50,7 @@ void ReadGres(const ConfigField& field, NodeDraft& draft) {
   draft.node.gres.clear();
   for (const auto& [name, type, count] : counts) {
     if (name == kGpu && count > kMaxGpus) {
-      field.Say(Severity::kError, count, " GPUs are over the limit of ", kMaxGpus, " a node");
+      field.Say(Severity::kError, count, " GPUs are over the limit of ", kMaxGpus, " per node");
       continue;
     }
     if (name == "mps") {
@@ -67,7 +67,8 @@ void ReadState(const ConfigField& field, NodeDraft& draft) {
                                {"DOWN FUTURE CLOUD EXTERNAL", NodeState::kDown}},
                               draft.node.state);
   if (field.Is("FUTURE CLOUD EXTERNAL")) {
-    field.Say(Severity::kWarning, "a ", field.value(), " node is listed, and down until resumed");
+    field.Say(Severity::kWarning, "a ", field.value(),
+              " node is listed, and is down until it is resumed");
   }
 }
 
@@ -111,7 +112,7 @@ constexpr auto kNodeKeys = std::to_array<HonouredKey<NodeDraft>>({
 constexpr auto kPassiveNodeKeys = std::to_array<PassiveKeys>({
     {"BcastAddr", Severity::kNote, "no meaning in Weft, which has no sbcast"},
     {"CoreSpecCount CpuSpecList RestrictedCoresPerGPU", Severity::kWarning,
-     "no cores are kept from jobs", "0"},
+     "no cores are set aside for the system", "0"},
     {"CpuBind Parameters Topology", Severity::kWarning,
      "it is not honoured; a job may use any of the cores that it holds"},
 });
@@ -183,7 +184,7 @@ void AddNodes(const Statement& line, const NodeDraft& draft, Cluster& cluster, N
       draft.addresses.empty() ? draft.host_names : draft.addresses;
   for (const size_t listed : {addresses.size(), draft.ports.size()}) {
     if (listed > 1 && listed < names.size())
-      return field.Say(Severity::kError, "it names ", names.size(), " nodes, and only ", listed,
+      return field.Say(Severity::kError, "it names ", names.size(), " nodes, but only ", listed,
                        " addresses or ports");
   }
   Node node = draft.node;

@@ -50,7 +50,7 @@ void ReadPreemptMode(const ConfigField& field, PartitionDraft& draft) {
   PreemptWords words;
   field.Store(ParsePreemptMode(field.value()), words);
   if (words.within || words.by_priority)
-    field.Say(Severity::kError, "WITHIN and PRIORITY are for the cluster or a QOS");
+    field.Say(Severity::kError, "WITHIN and PRIORITY can be set only for the cluster or a QOS");
   draft.partition.preempt_mode = words.mode;
 }
 
@@ -156,7 +156,7 @@ void ApplySettings(std::span<const Setting> settings, const Location& where, Par
 void CheckPartition(Partition& partition, const Location& where, Diagnostics& diagnostics) {
   if (partition.jobs_per_core > 1 && !partition.max_cpus_per_socket.empty())
     diagnostics.Error(where,
-                      "MaxCPUsPerSocket cannot be kept where jobs share cores (OverSubscribe)");
+                      "MaxCPUsPerSocket cannot be enforced where jobs share cores (OverSubscribe)");
   for (const std::string& name : partition.required_gres) {
     if (std::ranges::count(partition.denied_gres, name) > 0)
       diagnostics.Error(where, name, " is in both RequireGres and DenyGres");

@@ -12,7 +12,7 @@ constexpr Severity kNote = Severity::kNote;
 constexpr Severity kWarning = Severity::kWarning;
 
 constexpr Text kAlwaysConfined =
-    "jobs are held to their cores, memory and devices even if task/cgroup is not listed";
+    "jobs are confined to their cores, memory and devices even if task/cgroup is not listed";
 
 void ReportTaskPlugin(const ConfigField& field) {
   if (absl::StrContains(absl::AsciiStrToLower(field.value()), "cgroup")) {
@@ -60,8 +60,8 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
     {"CommunicationParameters JobAcctGatherParams SlurmctldParameters SlurmdParameters "
      "TaskPluginParam",
      kWarning,
-     "it says for each option what will differ; an option that only tunes Slurm is just noted", "",
-     ReportOptions},
+     "each option gets a warning that says what will differ, or only a note if it just tunes Slurm",
+     "", ReportOptions},
     {"ReconfigFlags", kWarning,
      "scontrol reconfigure undoes every change that scontrol has made to a partition, including "
      "its State; put lasting changes in the file"},
@@ -69,10 +69,10 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
     {"MaxJobId", kWarning, "job ids grow past it, and never begin again at FirstJobId"},
     {"MaxNodeCount", kWarning, "no node can add itself; each needs a line in slurm.conf"},
     {"TmpFS", kWarning,
-     "a node's TmpDisk is taken on trust, and jobs' scratch space is set by ScratchDir", "/tmp"},
+     "a node's TmpDisk is not checked, and jobs' scratch space is set by ScratchDir", "/tmp"},
     {"AllowSpecResourcesUsage", kWarning, "no cores are set aside, and --core-spec is refused",
      "0 no"},
-    {"MemLimitEnforce", kWarning, "a job is always held to its memory", "1 yes"},
+    {"MemLimitEnforce", kWarning, "a job's memory limit is always enforced", "1 yes"},
     {"ScronParameters", kWarning, "there is no scrontab, so no periodic job is submitted"},
     {"AuthAltTypes", kWarning,
      "no token is issued or accepted; the kernel tells Weft who is calling"},
@@ -118,7 +118,7 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
      kWarning, "nodes are never powered down, powered up or rebooted", "-1 INFINITE NONE"},
     {"CpuFreqDef CpuFreqGovernors GpuFreqDef", kWarning, "clock frequencies are left alone"},
     {"RequeueExit RequeueExitHold MaxBatchRequeue", kWarning,
-     "no job is requeued or held for how it ended"},
+     "no job is requeued or held because of its exit code"},
 
     {"BurstBufferType BurstBufferParameters", kWarning, "no burst buffer is set up"},
     {"FederationParameters", kWarning, "the cluster joins no federation"},
@@ -132,7 +132,7 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
     {"in slurm.conf", "DependencyParameters LaunchParameters SchedulerParameters",
      "a few options are honoured, as [Configuration](../admin/configuration.md#keys) lists; any "
      "other that "
-     "would change behaviour earns a warning"},
+     "would change behaviour gets a warning"},
     {"in slurm.conf", "AccountingStorageEnforce",
      "wckeys, nojobs and nosteps have no effect, with a warning"},
     {"in slurm.conf", "HealthCheckNodeState", "CYCLE has no effect, with a warning"},
@@ -148,7 +148,7 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
      "the program gets the subject and the address, but none of the SLURM_JOB_ variables"},
     {"in slurm.conf", "MaxJobCount",
      "jobs that have ended do not count, and the waiting tasks of an array count as one"},
-    {"in slurm.conf", "PreemptMode", "GANG brings no time slices"},
+    {"in slurm.conf", "PreemptMode", "GANG is accepted, but jobs are not time-sliced"},
     {"in slurm.conf", "PreemptParameters",
      "all but send_user_signal have no effect, with a warning"},
     {"in slurm.conf", "PriorityFlags",
@@ -170,7 +170,7 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
      "boards only multiply SocketsPerBoard, and a node is shown as having one"},
     {"for a node", "Gres", "no_consume has no effect and mps is only counted, each with a warning"},
     {"for a node", "NodeAddr NodeHostname",
-     "srun reaches the node by them, but commands show and take only its NodeName"},
+     "srun reaches the node by them, but commands show and accept only its NodeName"},
     {"for a node", "State", "a CLOUD or FUTURE node is listed, and is down until it is resumed"},
     {"for a partition", "OverSubscribe Shared",
      "jobs that share a core run at once, and never take turns"},
@@ -178,7 +178,8 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
      "DenyOnLimit, NoDecay, NoReserve, OverPartQOS, PartitionMaxNodes, PartitionMinNodes, "
      "PartitionTimeLimit and RequiresReservation are honoured, and any other is refused"},
     {"for a reservation", "Flags",
-     "MAINT, OVERLAP, IGNORE_JOBS, PART_NODES, STATIC_ALLOC and the five that repeat it are "
+     "MAINT, OVERLAP, IGNORE_JOBS, PART_NODES, STATIC_ALLOC and the five flags for recurring "
+     "reservations are "
      "honoured, and any other is refused"},
 });
 

@@ -74,7 +74,7 @@ void ReadPriorityFlags(F field, S settings) {
              {"NO_NORMAL_ALL", {&p.raw_association, &p.raw_partition, &p.raw_qos, &p.raw_tres}},
              {"FAIR_TREE", {}}},
             "NO_FAIR_TREE DEPTH_OBLIVIOUS TICKET_BASED CALCULATE_RUNNING INCR_ONLY",
-            "shares are weighed by Fair Tree, and a job keeps the priority that it started with");
+            "fair share always uses Fair Tree, and a job keeps the priority that it started with");
   if (largest || plus_gres)
     p.billing = plus_gres ? BillingRule::kLargestPlusGres : BillingRule::kLargest;
 }
@@ -208,7 +208,8 @@ void FinishPolicy(const std::map<std::string, std::string>& shown, Settings& set
   const bool weighted = priority.weights != PriorityParts();
   if (!shown.contains("PriorityType")) priority.multifactor = weighted;
   if (weighted && !priority.multifactor)
-    diagnostics.Warn(where, "PriorityType: under priority/basic the weights do not count");
+    diagnostics.Warn(where,
+                     "PriorityType: under priority/basic the priority weights have no effect");
   if (settings.preemption.type == PreemptType::kNone &&
       settings.preemption.mode != PreemptMode::kOff)
     diagnostics.Warn(where, "PreemptMode: no job is preempted without a PreemptType");

@@ -83,7 +83,8 @@ absl::Status StatementReader::ReadInto(const std::string& path,
       return Invalid(file.path, " includes itself");
     }
     if (open_paths_.size() > kDeepestInclude || files_.size() >= kMostFiles) {
-      return Invalid("includes nest deeper than ", kDeepestInclude, " or number over ", kMostFiles);
+      return Invalid("includes may nest at most ", kDeepestInclude,
+                     " deep, and their number may not exceed ", kMostFiles);
     }
     files_.push_back(file);
     open_paths_.push_back(file.path);

@@ -29,7 +29,7 @@ void ReadMembers(F field, char sign, std::vector<std::string>& list, bool lower)
   for (std::string& name :
        SplitList(lower ? absl::AsciiStrToLower(field.value()) : field.value())) {
     if (std::erase(list, name) == 0 && sign == '-')
-      field.Say(Severity::kError, Quoted(name), " is not among them");
+      field.Say(Severity::kError, Quoted(name), " is not in the list");
     if (sign != '-') list.push_back(std::move(name));
   }
 }
@@ -70,7 +70,7 @@ void ReadTres(F field, R draft) {
   field.Store(ParseTresCounts(field.value()), values);
   for (const auto& [name, count] : values) {
     if ((name != kCpuTres && name != kNodeTres) || count < 1 || count > kLargestCount)
-      return field.Say(Severity::kError, "only a number of cpu or node can be reserved");
+      return field.Say(Severity::kError, "only cpu=N and node=N can be reserved");
     (name == kCpuTres ? draft.wanted.cpus : draft.wanted.node_count) = static_cast<uint32_t>(count);
   }
 }
@@ -117,9 +117,9 @@ absl::Status SettleTimes(const Reservation& before, Draft& draft) {
   if (reservation.start != before.start) {
     constexpr std::chrono::minutes kSlack(10);
     if (before.IsActive(draft.now))
-      return Invalid("Invalid time specified: the reservation has begun");
+      return Invalid("Invalid time specified: the reservation has already begun");
     if (reservation.start < draft.now - kSlack || reservation.start > draft.now + kUnlimited)
-      return Invalid("Invalid time specified: the start is in the past, or too far off");
+      return Invalid("Invalid time specified: the start is in the past, or too far in the future");
   }
   reservation.end =
       draft.end.value_or(reservation.start + draft.duration.value_or(before.end - before.start));
@@ -133,7 +133,7 @@ absl::Status SettleTimes(const Reservation& before, Draft& draft) {
                                                                                 : 24);
   if (reservation.recurrence != Recurrence::kOnce && reservation.end - reservation.start > period)
     return Invalid("Invalid time specified: it lasts ",
-                   FormatClock(reservation.end - reservation.start), ", and recurs every ",
+                   FormatClock(reservation.end - reservation.start), ", but recurs every ",
                    FormatClock(period));
   return absl::OkStatus();
 }
@@ -166,9 +166,9 @@ absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
   if (reservation.users.empty() && reservation.groups.empty() && reservation.accounts.empty())
     return Invalid("Either Users/Groups and/or Accounts must be specified");
   if (!reservation.users.empty() && !reservation.groups.empty())
-    return Invalid("Users and Groups exclude each other");
+    return Invalid("Users and Groups are mutually exclusive");
   if (draft.wanted.cores > 0 && draft.wanted.cpus > 0)
-    return Invalid("a count of cores and one of CPUs exclude each other");
+    return Invalid("give a count of cores or a count of CPUs, but not both");
   WEFT_RETURN_IF_ERROR(SettleTimes(before, draft));
   return ReservationDraft{std::move(draft.reservation), std::move(draft.wanted)};
 }

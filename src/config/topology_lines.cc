@@ -61,7 +61,7 @@ std::vector<SwitchLine> ParseLines(const std::vector<Statement>& lines, Diagnost
     for (const Setting& setting : statement.settings)
       kSwitchTable.Apply(ConfigField(setting, line.where, diagnostics), line);
     if (line.name.empty() || line.nodes.empty() == line.children.empty()) {
-      diagnostics.Error(line.where, "a line has SwitchName=, and either Nodes= or Switches=");
+      diagnostics.Error(line.where, "a line needs SwitchName=, and either Nodes= or Switches=");
     } else if (!names.insert(line.name).second) {
       diagnostics.Error(line.where, "SwitchName: ", line.name, " is defined twice");
     } else {
@@ -107,8 +107,8 @@ void ReadTopology(const std::vector<Statement>& lines, Cluster& cluster, Diagnos
     if (!plugged[node]) rest.nodes.push_back(node);
   }
   if (!rest.nodes.empty()) {
-    diagnostics.Warn({lines.front().where.file}, "no switch has ", cluster.HostList(rest.nodes),
-                     ", so no job spans those and other nodes");
+    diagnostics.Warn({lines.front().where.file}, "no switch lists ", cluster.HostList(rest.nodes),
+                     ", so no job can combine those nodes with others");
     cluster.switches.push_back(std::move(rest));
   }
   std::ranges::stable_sort(cluster.switches, {}, &Switch::level);

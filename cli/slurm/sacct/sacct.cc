@@ -79,11 +79,12 @@ void AddOptions(Options& options, SacctRequest& request) {
   options = {
       {"jobs", 'j', "JOB[.STEP],...", "These jobs, however old",
        [&](Text v) { return AddJobsAndSteps(v, request); }},
-      {"starttime", 'S', "TIME", "Jobs that waited or ran after this (midnight)",
+      {"starttime", 'S', "TIME",
+       "Jobs that were pending or running after this time (default: midnight)",
        [&](Text v) { return Assign(ReadTime(v, Outlook::kPast), query.since); }},
-      {"endtime", 'E', "TIME", "And before this",
+      {"endtime", 'E', "TIME", "Jobs that were pending or running before this time",
        [&](Text v) { return Assign(ReadTime(v, Outlook::kPast), query.until); }},
-      {"state", 's', "STATES", "Jobs that were in these states between those times",
+      {"state", 's', "STATES", "Jobs that were in these states between -S and -E",
        Accumulating(filter.states, SetStates(filter.states, request.matches_nothing))},
       {"user uid", 'u', "USERS", "These users' jobs, rather than your own; -1 is everyone's",
        [&](Text v) { return AddUsers(v, request); }},
@@ -97,7 +98,7 @@ void AddOptions(Options& options, SacctRequest& request) {
       {"name", 0, "NAMES", "Only jobs with these names", add_to(filter.names)},
       {"nodelist", 'N', "HOSTS", "Only jobs that ran on these nodes", SetText(filter.nodes)},
       {"allocations", 'X', "", "Leave out the steps", SetFlag(request.with_steps, false)},
-      {"duplicates", 'D', "", "Include the earlier runs of requeued jobs",
+      {"duplicates", 'D', "", "Include the earlier attempts of requeued jobs",
        SetFlag(query.earlier_runs)},
       {"truncate", 'T', "", "Count only the time between -S and -E", SetFlag(request.truncate)},
       {"brief", 'b', "", "Only JobID, State and ExitCode",
@@ -106,7 +107,7 @@ void AddOptions(Options& options, SacctRequest& request) {
       HelpFormatOption([] { return NamesOf(UsageFields()); }),
       {"units", 0, "K|M|G|T|P", "Show sizes in this unit",
        [&](Text v) { return SetUnit(v, request.unit); }},
-      {"noconvert", 0, "", "Show them in MiB, unless --units is given",
+      {"noconvert", 0, "", "Show sizes in MiB, unless --units is given",
        SetFlag(request.convert_sizes, false)},
       ClustersOption(request.clusters),
       Implied("allclusters local federation", 'L'),
@@ -131,7 +132,8 @@ void AddOptions(Options& options, SacctRequest& request) {
               {"json", kJsonLimit}});
   AddHelp(options,
           {"[OPTION]...",
-           "Lists jobs, past and present, with what they used. By default: your own, of today.",
+           "Lists jobs, past and present, with what they used. By default, your own jobs since "
+           "midnight.",
            [] { return DescribeFields(NamesOf(UsageFields())); }},
           'h');
 }

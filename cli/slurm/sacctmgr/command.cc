@@ -137,7 +137,7 @@ absl::StatusOr<ManagerCommand> ParseManagerCommand(const Words& words) {
     }
   }
   if (!command.settings.empty() && command.verb > Verb::kModify)
-    return Invalid("only add and modify set anything");
+    return Invalid("only add and modify can set values");
   return command;
 }
 

@@ -95,7 +95,7 @@ class DumpReader {
       const absl::Status status = SetAttribute(tried, {key, value});
       if (absl::IsUnimplemented(status)) {
         loaded_.warnings.push_back(
-            absl::StrCat(where_, ": warning: ", status.message(), ", and is left out"));
+            absl::StrCat(where_, ": warning: ", status.message(), ", so it is skipped"));
         continue;
       }
       WEFT_RETURN_IF_ERROR(status);

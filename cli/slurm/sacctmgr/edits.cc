@@ -122,7 +122,7 @@ absl::Status CheckConditions(const ManagerCommand& command) {
   const bool of_users = command.noun == Noun::kUser;
   if (!of_users && (!command.users.empty() || !command.partitions.empty() ||
                     (command.noun == Noun::kQos && !command.accounts.empty())))
-    return Invalid("only a user is chosen by User=, Account= or Partition=");
+    return Invalid("User=, Account= and Partition= select only users");
   for (const Setting& condition : command.conditions) {
     if (of_users && FindAccountKey(kUser, condition.key, true).ok()) continue;
     WEFT_RETURN_IF_ERROR(
@@ -142,7 +142,7 @@ absl::Status CheckConditions(const ManagerCommand& command) {
 absl::StatusOr<AccountEdit> EditFor(const ManagerCommand& command, const AccountListing& listing) {
   if (command.noun == Noun::kCoordinator) return Coordinators(command);
   if (command.noun == Noun::kAssociation || command.noun == Noun::kTres)
-    return Invalid("that can only be shown; change an account, a user or a QOS");
+    return Invalid("that entity can only be shown; change an account, a user or a QOS");
   WEFT_ASSIGN_OR_RETURN(Attributes attributes, SortSettings(command));
   if (command.verb == Verb::kModify && attributes.empty())
     return Invalid("You didn't give me anything to set");

@@ -102,21 +102,21 @@ int Sacctmgr(const Words& words) {
        SetFlag(request.with_associations)},
   };
   AddReportOptions(options, request.style);
-  AddHelp(options,
-          {"[OPTION]... COMMAND",
-           "Keeps accounts, their users, and QOS. What accounts.conf declares is changed there.\n\n"
-           "  add account|qos NAMES [KEY=VALUE]...\n"
-           "  add user NAMES Account=NAMES [Partition=NAMES] [KEY=VALUE]...\n"
-           "  add|delete coordinator Names=USERS Accounts=NAMES\n"
-           "  modify account|user|qos|cluster NAMES [where KEY=VALUE...] set KEY=VALUE...\n"
-           "  delete account|qos NAMES | delete user NAMES [Account=NAMES]\n"
-           "  show account|user|association|qos|cluster|coordinator|tres [NAMES] [WithAssoc] "
-           "[WithCoord] [Tree] [Format=]\n"
-           "  dump [File=PATH] | load PATH\n\n"
-           "A value of -1 removes a limit. A list takes += and -=. RawUsage=SECONDS sets what has "
-           "been used.",
-           DescribeAccountKeys},
-          'h');
+  AddHelp(
+      options,
+      {"[OPTION]... COMMAND",
+       "Manages accounts, users and QOS. To change what accounts.conf declares, edit that file.\n\n"
+       "  add account|qos NAMES [KEY=VALUE]...\n"
+       "  add user NAMES Account=NAMES [Partition=NAMES] [KEY=VALUE]...\n"
+       "  add|delete coordinator Names=USERS Accounts=NAMES\n"
+       "  modify account|user|qos|cluster NAMES [where KEY=VALUE...] set KEY=VALUE...\n"
+       "  delete account|qos NAMES | delete user NAMES [Account=NAMES]\n"
+       "  show account|user|association|qos|cluster|coordinator|tres [NAMES] [WithAssoc] "
+       "[WithCoord] [Tree] [Format=]\n"
+       "  dump [File=PATH] | load PATH\n\n"
+       "A value of -1 removes a limit. A list takes += and -=. RawUsage=SECONDS sets the usage.",
+       DescribeAccountKeys},
+      'h');
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
   return operands.ok() ? ExitStatus(Obey(request, *operands)) : FailUsage(operands.status());
 }

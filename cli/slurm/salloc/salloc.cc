@@ -43,7 +43,8 @@ void AddOptions(Options& options, SallocRequest& request) {
       ImmediateOption(request.immediate),
       {"no-shell", 0, "", "Run nothing, and leave the allocation for `srun --jobid`",
        SetFlag(request.no_shell)},
-      {"kill-command", 'K', "[SIGNAL]", "Send this to the command if the allocation is revoked",
+      {"kill-command", 'K', "[SIGNAL]",
+       "Send this signal to the command if the allocation is revoked",
        [&](Text v) {
          return Assign(ParseSignal(v.empty() ? usual_signal : v), request.kill_signal);
        },
@@ -62,8 +63,8 @@ void AddOptions(Options& options, SallocRequest& request) {
             request.job.submission.spec.warnings);
   AddHelp(options,
           {"[OPTION]... [COMMAND [ARGUMENT]...]",
-           "Holds an allocation while a command runs here, or your shell. Within it, srun starts "
-           "tasks on the nodes."},
+           "Holds an allocation while a command, by default your shell, runs on this host. Use "
+           "srun within it to start tasks on the nodes."},
           'h');
 }
 

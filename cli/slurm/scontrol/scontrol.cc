@@ -226,10 +226,10 @@ constexpr auto kVerbs = std::to_array<Verb>({
      "JobId=ID KEY=VALUE... | NodeName=HOSTS State=DRAIN|DOWN|RESUME Reason=TEXT | "
      "PartitionName=|ReservationName=NAME KEY=VALUE..."},
     {"hold", 4, Act<JobAction::kHold>, "JOBS: keep them from starting"},
-    {"uhold", 2, Act<JobAction::kUserHold>, "JOBS: the same, but their owner may release them"},
+    {"uhold", 2, Act<JobAction::kUserHold>, "JOBS: like hold, but their owner may release them"},
     {"release", 3, Act<JobAction::kRelease>, "JOBS"},
     {"requeue", 3, Act<JobAction::kRequeue>, "JOBS: run them again from the start"},
-    {"requeuehold", 8, Act<JobAction::kRequeueHold>, "JOBS: the same, once released"},
+    {"requeuehold", 8, Act<JobAction::kRequeueHold>, "JOBS: requeue them, and hold them"},
     {"suspend", 2, Act<JobAction::kSuspend>, "JOBS: freeze them, and free their cores"},
     {"resume", 3, Act<JobAction::kResume>, "JOBS"},
     {"create", 2, CreateOrDelete<EditKind::kCreate>,
@@ -237,7 +237,8 @@ constexpr auto kVerbs = std::to_array<Verb>({
      "Duration=|EndTime= Users=|Groups=|Accounts= Nodes=|NodeCnt=|CoreCnt= [PartitionName= "
      "Features= Flags=]"},
     {"delete", 3, CreateOrDelete<EditKind::kDelete>, "PartitionName=NAME | ReservationName=NAME"},
-    {"reconfigure", 3, Reconfigure, "Apply the configuration files, or refuse them whole"},
+    {"reconfigure", 3, Reconfigure,
+     "Apply the configuration files; if they have an error, nothing changes"},
     {"write", 2, Write, "batch_script JOB [FILE|-]"},
     {"ping", 3, Ping, "Say whether the controller answers"},
 });
@@ -245,7 +246,7 @@ constexpr auto kVerbs = std::to_array<Verb>({
 int RunCommand(Session& session, const Words& words) {
   absl::Status status = session.client.CheckCluster(std::exchange(session.clusters, {}));
   if (session.json && !Abbreviates(words.front(), "show", 2))
-    status = Invalid("--json goes only with show");
+    status = Invalid("--json works only with show");
   if (status.ok()) status = Dispatch(kVerbs, session, words, "invalid keyword: ");
   if (!status.ok()) SayPlain(status.message());
   return status.ok() ? 0 : 1;
@@ -270,9 +271,9 @@ int Scontrol(const Words& words) {
        SetFlag(session.details)},
       {"oneliner", 'o', "", "Show each record on one line", SetFlag(session.one_line)},
       {"all", 'a', "", "Include hidden partitions", SetFlag(session.all), "ALL"},
-      {"hide", 0, "", "Leave them out", SetFlag(session.all, false)},
+      {"hide", 0, "", "Leave out hidden partitions", SetFlag(session.all, false)},
       {"quiet", 'Q', "", "Print no notices", SetFlag(session.quiet)},
-      {"verbose", 'v', "", "Print them", SetFlag(session.quiet, false)},
+      {"verbose", 'v', "", "Print notices", SetFlag(session.quiet, false)},
       ClustersOption(session.clusters),
       Implied("local federation sibling", 0),
       {"json", 0, "", "Print JSON, with the names that Slurm gives the fields",

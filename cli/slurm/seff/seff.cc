@@ -81,7 +81,7 @@ std::string Advice(const Figures& figures) {
   const double seconds = static_cast<double>(figures.row.elapsed.count() + 1);
   if (job.state == JobState::kOutOfMemory)
     return absl::StrCat("more memory than ", Bytes(figures.limit_bytes),
-                        " a node; try --retry-mem=2");
+                        " per node; try --retry-mem=2");
   if (job.state == JobState::kTimeout)
     return absl::StrCat("more time than ", FormatClock(job.time_limit), "; try --retry-time=2");
   const auto tasks = static_cast<double>(std::max(TaskCount(job), 1U));
@@ -102,7 +102,7 @@ std::string Advice(const Figures& figures) {
     return gpu.samples > 0 && gpu.percent_sum < kBusyPercent * gpu.samples;
   });
   if (idle > 0) absl::StrAppend(&advice, " --gpus=", figures.gpus - idle);
-  return job.state == JobState::kCompleted ? advice : advice + " (as far as it got)";
+  return job.state == JobState::kCompleted ? advice : advice + " (judging by the part that ran)";
 }
 
 // The first lines are those of Slurm's script, which people's own scripts read.

@@ -89,9 +89,9 @@ void AddOptions(Options& options, SinfoRequest& request) {
       {"states", 't', "STATES", "Only nodes in any of these states; idle&drain asks for both",
        [&](Text v) { return SetNodeStates(v, request.states); }},
       {"dead", 'd', "", "Only nodes that do not respond", SetFlag(request.dead)},
-      {"responding", 'r', "", "Only nodes that do", SetFlag(request.responding)},
+      {"responding", 'r', "", "Only nodes that respond", SetFlag(request.responding)},
       {"all", 'a', "", "Include hidden partitions", SetFlag(request.all), "ALL"},
-      {"hide", 0, "", "Leave them out", SetFlag(request.all, false)},
+      {"hide", 0, "", "Leave out hidden partitions", SetFlag(request.all, false)},
       {"Node", 'N', "", "One row for each node in each partition", SetFlag(request.by_node)},
       {"summarize", 's', "", "One row for each partition", SetFlag(request.summary)},
       {"list-reasons", 'R', "", "Why nodes are out of service", SetFlag(request.reasons)},
@@ -105,7 +105,7 @@ void AddOptions(Options& options, SinfoRequest& request) {
        }},
       {"Format", 'O', "FIELDS", "Columns as NAME[:[.][WIDTH][SUFFIX]],...",
        SetText(request.named_format)},
-      {"sort", 'S', "LETTERS", "The order, as in #P,-t", SetText(request.sort), "SORT"},
+      {"sort", 'S', "LETTERS", "The sort order, as in #P,-t", SetText(request.sort), "SORT"},
       {"noheader", 'h', "", "Leave out the heading", SetFlag(request.header, false)},
       {"iterate", 'i', "SECONDS", "Repeat at this interval", SetCount(request.interval)},
       ClustersOption(request.clusters),
@@ -115,10 +115,9 @@ void AddOptions(Options& options, SinfoRequest& request) {
       Unsupported("yaml", 0, "", "use --json"),
   };
   MarkPartly(options, {{"format", kFieldLimit}, {"Format", kFieldLimit}, {"json", kJsonLimit}});
-  AddHelp(options,
-          {"[OPTION]...",
-           "Lists partitions and their nodes. Nodes whose rows would read the same share one.",
-           [] { return DescribeFields(NamesOf(NodeFields())); }});
+  AddHelp(options, {"[OPTION]...",
+                    "Lists partitions and their nodes. Nodes with the same values share a row.",
+                    [] { return DescribeFields(NamesOf(NodeFields())); }});
 }
 
 // These variables give way to any option that implies other partitions or columns.

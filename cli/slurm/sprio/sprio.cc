@@ -110,7 +110,8 @@ absl::Status Show(const SprioRequest& request) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
   if (!cluster.priority.multifactor)
     return Refused(
-        "You are not running a supported priority plugin (priority/basic): jobs go by their order "
+        "You are not running a supported priority plugin (priority/basic): jobs are ranked in "
+        "order "
         "of submission");
   const PriorityParts& weights = cluster.priority.weights;
   const std::vector<FieldName> fields = NamesOf(kPriorityFields);
@@ -153,7 +154,7 @@ int Sprio(const Words& words) {
       {"norm", 'n', "", "Show the factors before they are weighted", SetFlag(request.normalised)},
       {"weights", 'w', "", "Show the weights instead of jobs", SetFlag(request.weights)},
       {"format", 'o', "FORMAT", "Columns as %[.][WIDTH]LETTER", SetText(request.format), "FORMAT"},
-      {"sort", 'S', "LETTERS", "The order, as in -Y,i", SetText(request.sort), "SORT"},
+      {"sort", 'S', "LETTERS", "The sort order, as in -Y,i", SetText(request.sort), "SORT"},
       {"noheader", 'h', "", "Leave out the heading", SetFlag(request.header, false)},
       ClustersOption(request.clusters),
       Implied("local federation sibling", 0),

@@ -66,7 +66,7 @@ void AddOptions(Options& options, SqueueRequest& request) {
   options = {
       {"jobs job", 'j', "[IDS]", "Only these jobs, arrays or tasks", AddJobs(filter.jobs)},
       {"user users", 'u', "USERS", "Only these users' jobs", SetUsers(filter.users), "USERS"},
-      {"me", 0, "", "Only your own",
+      {"me", 0, "", "Only your own jobs",
        [&](Text) { return SetUsers(filter.users)(absl::StrCat(getuid())); }},
       {"states", 't', "STATES", "Only these states, or all; ended jobs show for MinJobAge",
        SetStates(filter.states, request.matches_nothing), "STATES"},
@@ -81,7 +81,7 @@ void AddOptions(Options& options, SqueueRequest& request) {
       {"nodelist nodes", 'w', "HOSTS", "Only jobs on these nodes; localhost is this host",
        [&](Text v) { return SetNodes(v, filter.nodes); }},
       {"all", 'a', "", "Include hidden partitions", SetFlag(request.all), "ALL"},
-      {"hide", 0, "", "Leave them out", SetFlag(request.all, false)},
+      {"hide", 0, "", "Leave out hidden partitions", SetFlag(request.all, false)},
       {"array", 'r', "", "One row for each waiting task of an array", SetFlag(request.each_task),
        "ARRAY"},
       {"steps", 's', "[STEPS]", "List running steps instead, with %i %j %u %P %A %C %M %N %S %T",
@@ -92,7 +92,7 @@ void AddOptions(Options& options, SqueueRequest& request) {
        SetFormat(request.letter_format, request.named_format)},
       {"Format", 'O', "FIELDS", "Columns as NAME[:[.][WIDTH][SUFFIX]],... ($SQUEUE_FORMAT2)",
        SetFormat(request.named_format, request.letter_format)},
-      {"sort", 'S', "LETTERS", "The order, as in P,-p", SetText(request.sort), "SORT"},
+      {"sort", 'S', "LETTERS", "The sort order, as in P,-p", SetText(request.sort), "SORT"},
       {"noheader", 'h', "", "Leave out the heading", SetFlag(request.header, false)},
       {"noconvert", 0, "", "Show sizes in MiB", SetFlag(request.convert_sizes, false)},
       {"iterate", 'i', "SECONDS", "Repeat at this interval", SetCount(request.interval)},
@@ -107,12 +107,13 @@ void AddOptions(Options& options, SqueueRequest& request) {
   };
   MarkPartly(
       options,
-      {{"name", "names must match in letter case, and with --steps they are those of the jobs"},
+      {{"name",
+        "names must match in letter case, and with --steps it matches job names, not step names"},
        {"nodelist", "it takes a NodeName or localhost, but no NodeHostname"},
        {"format", "the fields that --help does not list are refused"},
        {"Format", "the fields that --help does not list are refused"},
        {"json", kJsonLimit}});
-  AddHelp(options, {"[OPTION]...", "Lists the jobs that wait or run.",
+  AddHelp(options, {"[OPTION]...", "Lists pending and running jobs.",
                     [] { return DescribeFields(NamesOf(QueueFields())); }});
 }
 

@@ -279,7 +279,7 @@ int Sreport(const Words& words) {
   AddReportOptions(options, request.style);
   AddHelp(options,
           {"[OPTION]... REPORT [Start=TIME] [End=TIME] [Accounts=] [Users=] [Format=]",
-           "Sums up what jobs have held, by default yesterday. The reports are:\n\n"
+           "Reports the resources allocated to jobs, by default for yesterday. The reports are:\n\n"
            "  cluster Utilization\n  cluster AccountUtilizationByUser [Tree]\n  cluster "
            "UserUtilizationByAccount\n  user TopUsage [TopCount=N] [Group]"},
           'h');

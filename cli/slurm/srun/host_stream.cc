@@ -68,8 +68,9 @@ absl::Status HostStream::Converse(absl::FunctionRef<void(const v1::StepFrame&)> 
   const absl::Status status = FromGrpc(stream->Finish());
   if (done) return absl::OkStatus();
   if (frame.kind() == v1::StepFrame::REFUSED) return Refused(node_, ": ", frame.data());
-  return status.ok() || absl::IsCancelled(status) ? absl::UnavailableError("the stream was cut")
-                                                  : status;
+  return status.ok() || absl::IsCancelled(status)
+             ? absl::UnavailableError("the connection to the node was lost")
+             : status;
 }
 
 absl::Status HostStream::Receive(absl::FunctionRef<void(const v1::StepFrame&)> handle) {

@@ -135,7 +135,8 @@ absl::Status FindProgram(StepOptions& options) {
   if (IsProgram(in_work_dir(name))) {
     if (!absl::StrContains(name, '/')) name = "./" + name;
   } else if (GetVariable("SLURM_TEST_EXEC")) {
-    return Invalid("Can not execute ", name, ": SLURM_TEST_EXEC is set, and it is no program here");
+    return Invalid("Can not execute ", name,
+                   ": SLURM_TEST_EXEC is set, and no such program is found on this host");
   }
   return absl::OkStatus();
 }
@@ -200,7 +201,8 @@ Options OwnOptions(StepOptions& o) {
        [&o](Text v) { return SetMpi(v, o.mpi); }, "MPI_TYPE"},
       {"kill-on-bad-exit", 'K', "[0|1]", "End the step when a task fails", set_kill,
        "KILL_BAD_EXIT"},
-      {"wait", 'W', "SECONDS", "End the step so long after its first task ends", set_wait, "WAIT"},
+      {"wait", 'W', "SECONDS", "End the step this long after its first task ends", set_wait,
+       "WAIT"},
       {"preserve-env", 'E', "", "Leave SLURM_NTASKS and SLURM_NNODES as the job has them",
        SetFlag(o.preserve_variables)},
       {"quit-on-interrupt", 0, "", "End the step at the first Ctrl-C",
@@ -213,7 +215,7 @@ Options OwnOptions(StepOptions& o) {
        SetFlag(o.test_only)},
       {"interactive", 0, "", "", SetFlag(o.step.interactive)},
       {"external-launcher", 0, "",
-       "The tasks start others, and get all that the job has on their nodes",
+       "The tasks are launchers, and get all the job's resources on their nodes",
        SetFlag(o.step.external_launcher)},
       {"whole", 0, "", "", SetFlag(o.step.exact, false)},
       Noted("threads", 'T', "N", "srun chooses how many threads it needs",

@@ -182,7 +182,7 @@ void StepSession::Follow(Host& host) {
   const std::scoped_lock lock(mutex_);
   if (!status.ok()) {
     status_ = std::max(status_, 1);
-    Abort(absl::StrCat("error: lost touch with the tasks: ", status.message()));
+    Abort(absl::StrCat("error: lost the connection to the tasks: ", status.message()));
   }
   host.wants_input = host.taking_input = false;
   if (--hosts_left_ == 0) InterruptAwaitSignal();

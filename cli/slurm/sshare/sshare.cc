@@ -111,7 +111,7 @@ int Sshare(const Words& words) {
       {"all", 'a', "", "Every user", SetFlag(request.all)},
       {"Users", 'U', "", "Leave out the rows of the accounts themselves",
        SetFlag(request.only_users)},
-      {"long", 'l', "", "Show how the fair share comes about, and the minutes",
+      {"long", 'l', "", "Also show the figures behind the fair share, and the TRES-minutes",
        SetFlag(request.long_form)},
       {"partition", 'm', "", "Show the partition of each user's row", SetFlag(request.partitions)},
       HelpFormatOption([] { return NamesOf(kShareFields); }),

@@ -69,7 +69,7 @@ int Sstat(const Words& words) {
   SstatRequest request;
   Options options = {
       {"jobs", 'j', "JOB[.STEP],...", "The jobs or steps", AddJobs(request.jobs)},
-      {"allsteps", 'a', "", "Every running step of them", SetFlag(request.all_steps)},
+      {"allsteps", 'a', "", "Show every running step of the jobs", SetFlag(request.all_steps)},
       HelpFormatOption([] { return NamesOf(UsageFields()); }),
       Implied("noconvert", 0),
   };
@@ -77,12 +77,12 @@ int Sstat(const Words& words) {
   MarkPartly(options, {{"format",
                         "only the fields for CPU time and resident memory are measured, and only "
                         "those are shown by default; Pids is refused"}});
-  AddHelp(
-      options,
-      {"[OPTION]... [JOB[.STEP]]",
-       "Shows what your running steps have used so far. AveRSS is their memory now, for each task.",
-       [] { return DescribeFields(NamesOf(UsageFields())); }},
-      'h');
+  AddHelp(options,
+          {"[OPTION]... [JOB[.STEP]]",
+           "Shows what your running steps have used so far. AveRSS is the memory that they use "
+           "now, per task.",
+           [] { return DescribeFields(NamesOf(UsageFields())); }},
+          'h');
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
   if (!operands.ok()) return FailUsage(operands.status());
   for (const std::string& operand : *operands) AddJobs(request.jobs)(operand).IgnoreError();

@@ -58,7 +58,7 @@ pid_t ListenerBeside(const std::string& config) {
 
 template <typename... ServiceContext>
 absl::Status NeedsState(const std::string& folder, const ServiceContext&... sign) {
-  return Refused("nothing is changed, since ", folder,
+  return Refused("nothing was changed, since ", folder,
                  " does not seem to be the controller's folder: ", sign...,
                  ". Name the folder with --state");
 }
@@ -84,7 +84,7 @@ absl::StatusOr<std::string> ChooseClusterToEnd() {
   std::string directory = DefaultClusterDirectory();
   const std::optional<std::string> in_use = LocalClusterOf(ConfigPath());
   if (HasNamedCluster() || !in_use || IsSameFolder(*in_use, directory)) return directory;
-  return Refused("nothing is ended, since SLURM_CONF belongs to the cluster in ", *in_use,
+  return Refused("nothing was stopped, since SLURM_CONF belongs to the cluster in ", *in_use,
                  " and the default is ", directory, ". Name one with --dir");
 }
 

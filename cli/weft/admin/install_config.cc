@@ -82,9 +82,10 @@ absl::Status Describe(const std::string& etc) {
           "# This machine, as `weft up` found it. After an edit, run `scontrol reconfigure`.\n"
           "ClusterName=local\nSelectType=select/cons_tres\nSelectTypeParameters=CR_Core_Memory\n"
           "EnforcePartLimits=ALL\nDefMemPerCPU=%d\nGresTypes=gpu\nAccountingStorageTRES=gres/gpu\n"
-          "# Jobs of an hour or more give way to people's own "
-          "commands.\nNiceByTimeLimit=1:00:00=10\n%s"
-          "# `weftd --describe` prints this line anew.\nNodeName=%s %s\nPartitionName=main "
+          "# Jobs with a time limit of an hour or more run at nice 10, so that your own commands "
+          "go first.\nNiceByTimeLimit=1:00:00=10\n%s"
+          "# `weftd --describe` prints the NodeName line for this machine.\nNodeName=%s "
+          "%s\nPartitionName=main "
           "Nodes=ALL Default=YES\n",
           machine.memory.value() / std::ssize(machine.threads),
           access("/var/tmp", W_OK | X_OK) == 0

@@ -53,7 +53,9 @@ class LocalCluster {
     PrintLine("Cluster ", cluster.header.name, " is up, with ",
               Plural(static_cast<int64_t>(cluster.nodes.size()), "node"), ".");
     if (own_node.empty()) {
-      PrintLine("One agent stands in for every node: jobs run here, and their memory limits hold.");
+      PrintLine(
+          "All nodes are simulated on this machine: jobs run here, and their memory limits are "
+          "enforced.");
     }
     if (geteuid() != 0) PrintLine("It was not started by root, so it serves only you.");
     const auto node = std::ranges::find_if(cluster.nodes, &NodeView::responding);
@@ -66,7 +68,7 @@ class LocalCluster {
 
   absl::Status Down() {
     if (!Exists(Path("pids"))) {
-      WarnOnTerminal({"nothing is ended, since no cluster has been up in " + directory_});
+      WarnOnTerminal({"nothing was stopped, since no cluster has been started in " + directory_});
       return absl::OkStatus();
     }
     WEFT_RETURN_IF_ERROR(CheckOwner());
@@ -194,7 +196,7 @@ class LocalCluster {
       if (pollfd end{process.get(), POLLIN, 0}; process) poll(&end, 1, kPatienceMillis);
     }
     unlink(Path("pids/" + daemon.name).c_str());
-    return LockHolder(daemon.lock) == 0 ? absl::OkStatus() : Refused(daemon.name, " does not end");
+    return LockHolder(daemon.lock) == 0 ? absl::OkStatus() : Refused(daemon.name, " did not stop");
   }
 
   absl::Status Failure(const std::string& daemon, Text what) const {
@@ -228,7 +230,7 @@ class LocalCluster {
       if (name != dead) kill(pid, SIGTERM);
     }
     if (!dead.empty()) return Failure(dead, "did not start");
-    return cluster.ok() ? Failure("weftd", "did not attach")
+    return cluster.ok() ? Failure("weftd", "did not register with the controller")
                         : Failure("weftctld", "does not answer");
   }
 

@@ -36,12 +36,12 @@ Action SetFolder(std::string& folder) {
 }
 
 Option DirectoryOption(std::string& directory) {
-  return {"dir", 0, "DIR", "Where the cluster keeps everything ($WEFT_DIR, or a place of your own)",
+  return {"dir", 0, "DIR", "The cluster's folder (default: $WEFT_DIR, or a per-user folder)",
           SetFolder(directory)};
 }
 
 Option StateOption(std::string& state) {
-  return {"state", 0, "DIR", "The controller's folder ($WEFT_DIR/state, or /var/lib/weft)",
+  return {"state", 0, "DIR", "The controller's folder (default: $WEFT_DIR/state, or /var/lib/weft)",
           SetFolder(state)};
 }
 
@@ -49,24 +49,26 @@ int Up(const Words& words) {
   std::string config;
   std::string directory = DefaultClusterDirectory();
   bool hooks = false;
-  Read(
-      {{"config", 0, "FILE",
-        "A slurm.conf, for all of whose nodes one agent stands in (this machine)", SetText(config)},
-       DirectoryOption(directory),
-       {"hooks", 0, "",
-        "Run the programs that the configuration names, such as Prolog and MailProg",
-        SetFlag(hooks)}},
-      {"[OPTION]...", "Runs a whole cluster on this machine, or restarts whatever of it is dead."},
-      words);
+  Read({{"config", 0, "FILE",
+         "A slurm.conf whose nodes are all simulated here (default: this machine as one node)",
+         SetText(config)},
+        DirectoryOption(directory),
+        {"hooks", 0, "",
+         "Run the programs that the configuration names, such as Prolog and MailProg",
+         SetFlag(hooks)}},
+       {"[OPTION]...",
+        "Runs a whole cluster on this machine, or restarts those of its daemons that have died."},
+       words);
   return ExitStatus(BringUp(directory, config, hooks));
 }
 
 int Down(const Words& words) {
   std::string directory;
-  Read({DirectoryOption(directory)},
-       {"[OPTION]...",
-        "Ends a cluster's jobs and daemons. Its state is kept, and its running jobs are requeued."},
-       words);
+  Read(
+      {DirectoryOption(directory)},
+      {"[OPTION]...",
+       "Stops a cluster's jobs and daemons. Its state is kept, and its running jobs are requeued."},
+      words);
   const auto chosen = directory.empty() ? ChooseClusterToEnd() : directory;
   return ExitStatus(chosen.ok() ? TakeDown(*chosen) : chosen.status());
 }
@@ -86,18 +88,20 @@ int Check(const Words& words) {
       {"[OPTION]... FILE",
        "Checks a slurm.conf and the files beside it, without starting anything."},
       words, "FILE");
-  if (diff && as_json) return Fail(Invalid("--diff excludes --json"));
+  if (diff && as_json) return Fail(Invalid("--diff and --json are mutually exclusive"));
   return diff ? PreviewConfig(config) : CheckConfig(config, as_json);
 }
 
 int Init(const Words& words) {
   std::string config(kSystemConfig);
   std::string state;
-  Read(
-      {{"config", 0, "FILE", "The controller's slurm.conf (/etc/weft/slurm.conf)", SetText(config)},
-       StateOption(state)},
-      {"[OPTION]...", "Makes the authority by which the hosts of a cluster know each other."},
-      words);
+  Read({{"config", 0, "FILE", "The controller's slurm.conf (default: /etc/weft/slurm.conf)",
+         SetText(config)},
+        StateOption(state)},
+       {"[OPTION]...",
+        "Creates the certificate authority with which the hosts of a cluster authenticate each "
+        "other."},
+       words);
   const auto chosen = state.empty() ? ChooseStateFolder(config) : state;
   return ExitStatus(chosen.ok() ? InitAuthority(config, *chosen) : chosen.status());
 }
@@ -106,11 +110,14 @@ int Join(const Words& words) {
   std::string name = ShortHostName();
   std::string folder(kSystemHostFolder);
   const std::string token =
-      Read({{"name", 0, "NAME", "This host's name in slurm.conf (its short name)", SetText(name)},
-            {"host", 0, "DIR", "Where to keep them (/var/lib/weft-host)", SetFolder(folder)}},
+      Read({{"name", 0, "NAME", "This host's name in slurm.conf (default: its short host name)",
+             SetText(name)},
+            {"host", 0, "DIR",
+             "Where to keep the certificate and configuration (default: /var/lib/weft-host)",
+             SetFolder(folder)}},
            {"[OPTION]... TOKEN",
-            "Gets this host a certificate and the configuration. The token is from `weft token`; - "
-            "reads it from standard input."},
+            "Fetches a certificate and the configuration for this host. TOKEN comes from `weft "
+            "token`; give - to read it from standard input."},
            words, "TOKEN");
   return ExitStatus(JoinCluster(token, name, folder));
 }

@@ -49,9 +49,10 @@ absl::Status InitAuthority(const std::string& config, const std::string& state) 
   WEFT_RETURN_IF_ERROR(MakeDirectory(state, 0700));
   WEFT_RETURN_IF_ERROR(Authority::Create(path, loaded.cluster.settings.cluster_name));
   WEFT_RETURN_IF_ERROR(GiveToOwnerOfFolder(path));
-  PrintLine("The cluster's authority is ", Printable(path),
-            ". Keep a copy as safe as root's password.\nOnce weftctld has started with it, `weft "
-            "token HOSTS` lets hosts join.");
+  PrintLine(
+      "The cluster's certificate authority is ", Printable(path),
+      ". Keep a copy, and guard it like root's password.\nOnce weftctld has started with it, `weft "
+      "token HOSTS` lets hosts join.");
   return absl::OkStatus();
 }
 
@@ -73,7 +74,7 @@ absl::Status JoinCluster(const std::string& token, const std::string& name,
   WEFT_RETURN_IF_ERROR(host.Make(CertificateFromDer(read.authority())));
   WEFT_RETURN_IF_ERROR(host.SaveConfig(certificate.config()));
   WEFT_RETURN_IF_ERROR(host.SaveIdentity(key, certificate.pem()));
-  PrintLine("This host has joined as ", Printable(name), ". Its agent is: weftd --host ",
+  PrintLine("This host has joined as ", Printable(name), ". Start its agent with: weftd --host ",
             Printable(AbsolutePath(folder)));
   return absl::OkStatus();
 }

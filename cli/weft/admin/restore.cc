@@ -27,7 +27,7 @@ absl::Status RestoreState(const std::string& backup, const std::string& state) {
   std::filesystem::permissions(
       draft, std::filesystem::perms::owner_read | std::filesystem::perms::owner_write, error);
   if (const absl::Status sound = CheckDatabase(draft); !sound.ok())
-    return Invalid(backup, " is not a sound backup, and nothing is changed: ",
+    return Invalid(backup, " is not a valid backup, so nothing was changed: ",
                    absl::StripPrefix(sound.message(), draft + ": "));
   WEFT_RETURN_IF_ERROR(GiveToOwnerOfFolder(draft));
   WEFT_RETURN_IF_ERROR(MoveDurably(draft, folder.RestorePath()));
@@ -38,10 +38,10 @@ absl::Status RestoreState(const std::string& backup, const std::string& state) {
        !WaitUntil(std::chrono::minutes(10),
                   [&] { return !Exists(folder.RestorePath()) || IsDying(controller); }) ||
        Exists(folder.RestorePath())))
-    return Refused("the controller has not taken in ", folder.RestorePath(), "; see its log");
-  PrintLine(controller == 0 ? "The controller takes the backup in when it starts."
-                            : "The controller has taken the backup in.",
-            " Jobs that were waiting are held, since they may have run.");
+    return Refused("the controller has not loaded ", folder.RestorePath(), "; see its log");
+  PrintLine(controller == 0 ? "The controller will load the backup when it starts."
+                            : "The controller has loaded the backup.",
+            " Jobs that were waiting are held, since they may have run after the backup was made.");
   if (is_new)
     WarnOnTerminal(
         {absl::StrCat("no controller has used ", AbsolutePath(state),

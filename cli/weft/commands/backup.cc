@@ -31,8 +31,8 @@ int Backup(const Words& words) {
   Options options;
   AddHelp(options,
           {"FILE",
-           "Copies the controller's state as it stands, with every user's scripts, while the "
-           "cluster runs on."},
+           "Copies the controller's state, including every user's scripts, while the cluster keeps "
+           "running."},
           'h');
   const auto files = ApplyOptions(options, words, Operands::kAnywhere);
   if (!files.ok()) return FailUsage(files.status());

@@ -55,7 +55,7 @@ absl::Status ShowBalance(const Words& wanted, bool with_users) {
 
 int Balance(const Words& words) {
   bool with_users = false;
-  Options options = {{"users", 'u', "", "Show each user's part too", SetFlag(with_users)}};
+  Options options = {{"users", 'u', "", "Show each user's usage too", SetFlag(with_users)}};
   AddHelp(options,
           {"[OPTION]... [ACCOUNT]...",
            "Shows each account's allocation, and how much of it is used, running jobs included."},

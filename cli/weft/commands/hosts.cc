@@ -41,7 +41,8 @@ int ListHosts(const Words& words) {
 
 int Token(const Words& words) {
   uint32_t seconds = 900;
-  Options options = {{"valid", 0, "SECONDS", "For how long (900)", SetCount(seconds)}};
+  Options options = {
+      {"valid", 0, "SECONDS", "How long the token is valid (default: 900)", SetCount(seconds)}};
   AddHelp(options,
           {"[OPTION]... HOSTS",
            "Prints a token with which each of these hosts can run `weft join` once."},
@@ -55,7 +56,7 @@ int Token(const Words& words) {
 
 int Revoke(const Words& words) {
   Options options;
-  AddHelp(options, {"HOSTS", "Makes these hosts' certificates void, and cuts their agents off."},
+  AddHelp(options, {"HOSTS", "Revokes these hosts' certificates, and disconnects their agents."},
           'h');
   return WithHosts(options, words,
                    [](const std::string& hosts) { return Client().RevokeHosts(hosts); });

@@ -54,8 +54,8 @@ int Lease(const Words& words) {
   Options options = {{"comment", 'c', "TEXT", "What the nodes are lent for", SetText(comment)}};
   AddHelp(options,
           {"[list | add NODES USER | end NODES]",
-           "Lends whole nodes to one user until they are handed back. Jobs that run there go on to "
-           "their end;\nafter that only the holder's run there."},
+           "Lends whole nodes to one user until they are handed back. Jobs that already run there "
+           "may finish;\nonly that user's jobs can start there."},
           'h');
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
   return operands.ok() ? ExitStatus(Obey(*operands, comment)) : FailUsage(operands.status());

@@ -73,20 +73,20 @@ absl::Status Follow(Client& client, const JobRef& ref, Tail& tail) {
 
 absl::Status ShowLogs(const Words& operands, Stream stream, bool follow) {
   WEFT_ASSIGN_OR_RETURN(const std::vector<JobRef> refs, ReadJobOperands(operands));
-  if (refs.size() > 1) return Invalid("it takes one job, and got ", refs.size());
+  if (refs.size() > 1) return Invalid("expected one job, but got ", refs.size());
   Client client;
   WEFT_ASSIGN_OR_RETURN(JobListing listing, FindJob(client, refs.front()));
   const Job first = listing.jobs.front().job;
   const bool many = listing.jobs.size() > 1 || first.array_tasks.size() > 1;
   if (first.spec->interactive)
-    return Refused("job ", first.Label(), " is interactive, and has no file of output");
+    return Refused("job ", first.Label(), " is interactive, and has no output file");
   if (follow && many)
     return Invalid("--follow takes one task of an array, as in ", first.array_id.value(), "_",
                    first.array_tasks.front());
   if (follow) WEFT_RETURN_IF_ERROR(AwaitStart(client, refs.front(), listing));
   std::erase_if(listing.jobs, [](const JobView& view) { return !view.job.attempt; });
   if (listing.jobs.empty())
-    return Refused("job ", refs.front().ToString(), " has not run; weft why says why");
+    return Refused("job ", refs.front().ToString(), " has not run; see weft why");
   std::ranges::sort(listing.jobs, {}, [](const JobView& view) { return JobRank(view.job); });
   const Owner& owner = first.spec->owner;
   const bool foreign = owner.uid != Uid(getuid());
@@ -115,7 +115,7 @@ int Logs(const Words& words) {
   Options options = {
       {"follow", 'f', "", "Wait for the job to start, and go on printing until it ends",
        SetFlag(follow)},
-      {"error", 'e', "", "Print its file of errors instead", SetFlag(errors)}};
+      {"error", 'e', "", "Print the job's error file instead", SetFlag(errors)}};
   AddHelp(options,
           {"[OPTION]... JOB",
            "Prints a batch job's output. The file must be visible from this host. On a terminal, "

@@ -64,7 +64,8 @@ int Nodes(const Words& words) {
       {"long", 'l', "", "Name the nodes too", SetFlag(with_names)},
   };
   AddHelp(options,
-          {"[OPTION]...", "Lists the hardware of each partition, with like nodes together."}, 'h');
+          {"[OPTION]...", "Lists the hardware of each partition, with identical nodes grouped."},
+          'h');
   if (const absl::Status status = ApplyOnlyOptions(options, words, "WEFT_NODES_"); !status.ok())
     return FailUsage(status);
   return ExitStatus(ShowNodeGrid(partitions, with_names));

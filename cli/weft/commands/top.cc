@@ -197,12 +197,13 @@ int KeepDrawing(Client& client, Words frame, const sigset_t& signals, Duration i
 int Top(const Words& words) {
   uint32_t interval = 2;
   bool once = isatty(STDOUT_FILENO) == 0;
-  Options options = {{"iterate", 'i', "SECONDS", "Draw at this interval (2)", SetCount(interval)},
-                     {"once", '1', "", "Draw once, as it does without a terminal", SetFlag(once)}};
+  Options options = {
+      {"iterate", 'i', "SECONDS", "Redraw at this interval (default: 2)", SetCount(interval)},
+      {"once", '1', "", "Draw once, as it does without a terminal", SetFlag(once)}};
   AddHelp(options,
           {"[OPTION]...",
-           "Shows partitions, nodes, GPUs, users and the queue, and keeps them up to date. The key "
-           "q ends it."},
+           "Shows partitions, nodes, GPUs, users and the queue, and keeps them up to date. Press q "
+           "to quit."},
           'h');
   if (const absl::Status status = ApplyOnlyOptions(options, words, "WEFT_TOP_"); !status.ok())
     return FailUsage(status);

@@ -52,14 +52,14 @@ int Watch(const Words& words) {
        [&](Text v) { return Assign(ParseInteger(v, 0, INT64_MAX), request.after); }},
       {"no-follow", 0, "", "Stop at the latest event", SetFlag(request.follow, false)},
       {"user", 'u', "USERS", "Only these users' jobs", SetUsers(request.users)},
-      {"me", 0, "", "Only your own",
+      {"me", 0, "", "Only your own jobs",
        [&](Text) { return SetUsers(request.users)(absl::StrCat(getuid())); }},
       {"json", 0, "", "Print a line of JSON for each event", SetFlag(as_json)},
   };
   AddHelp(options,
           {"[OPTION]... [JOB]...",
-           "Prints each change of state of jobs, once and in order. A line begins with its cursor. "
-           "It goes on through restarts of the controller."},
+           "Prints each state change of jobs, once and in order. Each line begins with a cursor "
+           "for --after. The command continues across restarts of the controller."},
           'h');
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
   if (!operands.ok()) return FailUsage(operands.status());

@@ -40,11 +40,13 @@ absl::Status CheckRequest(const SimRequest& request) {
   if (request.trace.empty() != request.history.has_value())
     return Invalid("give either --trace or --history");
   if (request.Sides() > 2)
-    return Invalid("it compares two replays, and was given ", request.Sides());
+    return Invalid("at most two replays can be compared, but the options ask for ",
+                   request.Sides());
   if (request.Sides() > 1 && !request.starts.empty())
     return Invalid("--starts is for a single replay");
-  return request.processors > 0 && !request.configs.empty() ? Invalid("--procs excludes --config")
-                                                            : absl::OkStatus();
+  return request.processors > 0 && !request.configs.empty()
+             ? Invalid("--procs and --config are mutually exclusive")
+             : absl::OkStatus();
 }
 
 absl::StatusOr<Side> MakeSide(const SimRequest& request, const Workload& workload, size_t number) {
@@ -92,7 +94,7 @@ absl::Status Conclude(const Workload& workload, Side& side) {
     Say(absl::StrCat("warning: ", side.title, ": ", Plural(count, "job"), " did not run: ", why));
   if (side.replay.moved > 0)
     Say(absl::StrCat("warning: ", side.title, ": ", Plural(side.replay.moved, "job"),
-                     " went to the default partition, for want of their own"));
+                     " went to the default partition, since their own does not exist"));
   if (side.replay.outcomes.empty()) return Refused("no job ran");
   side.metrics = MetricsOf(side.cluster, side.replay);
   return absl::OkStatus();
@@ -135,21 +137,25 @@ int Sim(const Words& words) {
   SimRequest request;
   Options options = {
       {"trace", 0, "FILE",
-       "Standard Workload Format, the output of sacct -P, or a backup; gzip is read too",
+       "The workload: Standard Workload Format, the output of sacct -P, or a backup; may be "
+       "gzipped",
        SetText(request.trace)},
-      {"history", 0, "TIME", "Instead, this cluster's jobs that have ended since then",
+      {"history", 0, "TIME",
+       "Instead of a trace, replay this cluster's jobs that ended after this time",
        [&](Text v) { return Assign(ReadTime(v, Outlook::kPast), request.history); }},
       {"config", 0, "FILE",
-       "A slurm.conf (one pool of the trace's MaxProcs). Twice: compare the two",
+       "A slurm.conf (default: one pool of the trace's MaxProcs). Give two to compare them",
        [&](Text v) { return SetText(request.configs.emplace_back())(v); }},
-      {"policy", 0, "NAME", "fcfs, easy, predictive or configured. Twice: compare the two",
+      {"policy", 0, "NAME", "fcfs, easy, predictive or configured. Give two to compare them",
        [&](Text v) { return Assign(ParsePolicy(v), request.policies.emplace_back()); }},
-      {"procs", 0, "N", "The size of the pool, in place of MaxProcs", SetCount(request.processors)},
+      {"procs", 0, "N", "The number of processors in the pool, instead of MaxProcs",
+       SetCount(request.processors)},
       {"forecasts", 0, "N", "Measure the error of forecasts, on every Nth job that waits",
        SetCount(request.replay.forecast_every)},
       {"json", 0, "", "Print a line of JSON for each replay", SetFlag(request.as_json)},
-      {"starts", 0, "FILE", "Write each job's number and start there", SetText(request.starts)},
-      {"report", 0, "FILE", "Write a page of HTML with charts there", SetText(request.report)},
+      {"starts", 0, "FILE", "Write each job's number and start time to this file",
+       SetText(request.starts)},
+      {"report", 0, "FILE", "Write an HTML page with charts to this file", SetText(request.report)},
   };
   AddHelp(
       options,

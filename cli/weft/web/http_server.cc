@@ -104,7 +104,8 @@ void HttpServer::Serve() {
         Close(connection);
       }).detach();
     } catch (const std::system_error& error) {
-      Say(absl::StrCat("warning: a connection is dropped for want of a thread: ", error.what()));
+      Say(absl::StrCat("warning: dropped a connection, since no thread could be started: ",
+                       error.what()));
       Close(connection);
     }
   }

@@ -49,9 +49,9 @@ std::string MetricsPage(const DashboardData& data) {
         add(by_partition, Label("partition", partition.name) + ",",
             TotalsOf(cluster, &partition).*member);
     }
-    Append(text, name, "Of the whole cluster.", all);
+    Append(text, name, "The total for the whole cluster.", all);
     Append(text, absl::StrCat("partition_", name),
-           "Of each partition's nodes, which other partitions may share.", by_partition);
+           "The total for each partition's nodes, which other partitions may share.", by_partition);
   }
 
   std::map<std::tuple<std::string, JobState, Text>, int64_t> counts;
@@ -71,7 +71,8 @@ std::string MetricsPage(const DashboardData& data) {
                       Label("reason", reason))] = count;
   }
   Append(text, "jobs", "Jobs and tasks of arrays that have not ended.", jobs);
-  Append(text, "longest_wait_seconds", "Of the jobs that are free to start.", longest);
+  Append(text, "longest_wait_seconds",
+         "The longest wait among the jobs that are eligible to start.", longest);
   return text;
 }
 

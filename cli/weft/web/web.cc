@@ -88,11 +88,12 @@ int Web(const Words& words) {
   constexpr uint32_t kLastPort = 65'535;
   std::string address = "127.0.0.1";
   uint32_t port = 6820;
-  Options options = {{"listen", 0, "ADDRESS",
-                      "Where to listen (127.0.0.1); 0.0.0.0 is open to all who can reach this host",
-                      SetText(address)},
-                     {"port", 'p', "N", "On this port (6820); 0 is any free one",
-                      [&port](Text v) { return Assign(ParseCount(v, 0, kLastPort), port); }}};
+  Options options = {
+      {"listen", 0, "ADDRESS",
+       "Where to listen (default: 127.0.0.1); 0.0.0.0 is open to all who can reach this host",
+       SetText(address)},
+      {"port", 'p', "N", "The port to listen on (default: 6820); 0 picks a free one",
+       [&port](Text v) { return Assign(ParseCount(v, 0, kLastPort), port); }}};
   AddHelp(options,
           {"[OPTION]...",
            "Serves the dashboard, /metrics and /health. It changes nothing, and shows only what "
