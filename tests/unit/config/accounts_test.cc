@@ -41,7 +41,7 @@ TEST(AccountsFile, EachFaultHasItsLine) {
            {"QOS=q\nAccount=a DefaultQOS=q",
             "2: error: account a: DefaultQOS=q is not among its QOS"},
            {"Account=a\nGroup=g Account=a AdminLevel=Operator",
-            "2: error: AdminLevel is for a single user"}})
+            "2: error: AdminLevel can be set only for a single user"}})
     EXPECT_THAT(AccountsReport(text), HasSubstr(phrase));
 }
 
@@ -92,8 +92,9 @@ TEST(Sacctmgr, AMemberWhomTheFileDropsIsGoneWhateverWasSetForThem) {
   ASSERT_OK(c.Manage("modify user user1 set DefaultAccount=lab", User(1)));
   EXPECT_FAILS(c.Manage("modify user user1 set DefaultAccount=root", User(1)),
                "is not one of their accounts");
-  EXPECT_THAT(c.Reconfigure(kConfig, "Account=lab\nAccount=other Users=user1\n").value(),
-              HasSubstr("what sacctmgr set goes with the user user1 in lab"));
+  EXPECT_THAT(
+      c.Reconfigure(kConfig, "Account=lab\nAccount=other Users=user1\n").value(),
+      HasSubstr("the settings made with sacctmgr are removed along with the user user1 in lab"));
   EXPECT_FAILS(c.TrySubmit("-A lab", User(1)), "Invalid account");
   EXPECT_EQ(c.View(c.Submit("", User(1))).job.spec->account, "other");
 }

@@ -44,12 +44,12 @@ TEST(GresLines, AutoDetectAlsoHoldsWhereEveryGpuIsListed) {
 
 TEST(GresLines, WhatIsNotHonouredIsReported) {
   EXPECT_THAT(GresWarnings(Load("Name=gpu Flags=no_gpu_env,amd_gpu_env\n")),
-              HasSubstr("error: Flags: no_gpu_env excludes"));
+              HasSubstr("error: Flags: no_gpu_env cannot be combined"));
   EXPECT_THAT(GresWarnings(Load("Name=gpu File=/dev/a MultipleFiles=/dev/b,/dev/c\n")),
-              HasSubstr("error: MultipleFiles: a line has one File="));
+              HasSubstr("error: MultipleFiles: a line may have only one File="));
   EXPECT_THAT(GresWarnings(Load("Name=gpu Type=a File=/dev/a0 Flags=amd_gpu_env\n"
                                 "Name=gpu Type=a File=/dev/a1 Flags=opencl_env\n")),
-              HasSubstr("an earlier line gives others for gpu:a"));
+              HasSubstr("an earlier line gives different flags for gpu:a"));
   EXPECT_THAT(GresWarnings(Load("Name=gpu Type=a Count=2 Cores=0-1\n")),
               HasSubstr("Cores: it is honoured only for GPUs that the line names"));
   EXPECT_THAT(GresWarnings(Load("Name=nic Count=2 Flags=explicit\n", "nic:4")),

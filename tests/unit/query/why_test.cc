@@ -13,6 +13,7 @@ using testing::AllOf;
 using testing::EndsWith;
 using testing::HasSubstr;
 using testing::Not;
+using testing::StartsWith;
 
 std::string Site(const std::string& more = "") {
   return more +
@@ -25,13 +26,13 @@ TEST(Why, NamesTheShortageItsHolderAndTheChangeThatWouldStartTheJob) {
   cluster.Submit("-w n1 --mem=40G -t60", User(1001));
   cluster.Submit("-w n2 --mem=50G -t90", User(1002));
   const std::string job = cluster.Submit("--mem=30G -t10");
-  EXPECT_THAT(
-      cluster.Why(job),
-      AllOf(
-          HasSubstr("why: it needs 30G of memory on a node; n1 has 24G free\n"
-                    "holder: job 1 of user1001 holds 40G, until +60\nplace: 1 of 1 in line in p\n"),
-          EndsWith("start: reserved on n1, so no job behind it can delay it: by +60\nsooner: with "
-                   "--mem=24G it would start now\n")));
+  EXPECT_THAT(cluster.Why(job),
+              AllOf(HasSubstr("why: it needs 30G of memory on a node, but n1 has 24G free\n"
+                              "holder: user1001's job 1 holds 40G until +60\nplace: 1 of 1 in the "
+                              "queue of partition p\n"),
+                    EndsWith("start: reserved on n1, so no job behind it in the queue can delay "
+                             "it: by +60\nsooner: with "
+                             "--mem=24G it would start now\n")));
   EXPECT_EQ(cluster.Update(job, "MinMemoryNode=24G"), "");
   EXPECT_EQ(cluster.Status(job), "RUNNING");
 }
@@ -42,11 +43,11 @@ TEST(Why, AJobThatFitsIsToldWhichPlannedStartItWouldDelay) {
   cluster.Submit("-N2 -c8 -t30", User(1001));
   EXPECT_THAT(cluster.Why(cluster.Submit("-t100")),
               AllOf(HasSubstr("it would delay a job ahead of it, which starts in 1:00:00\nholder: "
-                              "job 2 of user1001 has n[1-2] reserved from +60\n"),
+                              "user1001's job 2 is planned to start on n[1-2] at +60\n"),
                     HasSubstr("place: 2 of 2"),
                     EndsWith("sooner: with --time=1:00:00 it would start now\n")));
-  EXPECT_THAT(cluster.Why("2"), HasSubstr("it asks for 2 nodes, and there is room on 1: it "
-                                          "needs 8 CPUs on a node; n1 has 0 CPUs free"));
+  EXPECT_THAT(cluster.Why("2"), HasSubstr("it asks for 2 nodes, and fits on only 1: it "
+                                          "needs 8 CPUs on a node, but n1 has 0 CPUs free"));
 }
 
 TEST(Why, ALaterStartIsOfferedWhenNothingCouldStartNow) {
@@ -62,12 +63,13 @@ TEST(Why, LimitsLicencesOutagesAndReservationsHaveTheirOwnFigures) {
   cluster.Submit("-c4 -t20 -L lic:2");
   EXPECT_THAT(
       cluster.Why(cluster.Submit("-c4 -t20")),
-      AllOf(HasSubstr("why: MaxTRESPerUser of QOS normal is cpu=6, and the job needs cpu=4 "
-                      "on top of cpu=4\nholder: job 1 of user1000 holds cpu=4, until +20\n"),
+      AllOf(HasSubstr("why: user1000 already uses 4 CPUs and the job needs another 4 CPUs, but QOS "
+                      "normal allows at most 6 CPUs per user (MaxTRESPerUser)\nholder: user1000's "
+                      "job 1 holds 4 CPUs until +20\n"),
             HasSubstr("sooner: with --cpus-per-task=2 it would start now")));
   EXPECT_THAT(cluster.Why(cluster.Submit("-L lic:2 -t5", User(1001))),
-              HasSubstr("why: it needs 2 of the licence lic; 1 of 3 are free\nholder: job 1 "
-                        "of user1000 holds 2, until +20\n"));
+              HasSubstr("why: it needs 2 lic licences, but only 1 of 3 is free\nholder: user1000's "
+                        "job 1 holds 2 licences until +20\n"));
   ASSERT_TRUE(
       cluster.Reserve("works", "StartTime=now+1hour Duration=60 Nodes=ALL Users=root Flags=MAINT")
           .ok());
@@ -83,19 +85,64 @@ TEST(Why, LimitsLicencesOutagesAndReservationsHaveTheirOwnFigures) {
                     HasSubstr("with no --nodelist it would start now")));
 }
 
+// Submits two jobs of user1000's, and tells `reader` why the second waits.
+std::string WhyTheSecondJobWaits(const std::string& limits, const Caller& reader) {
+  TestCluster cluster(Site("AccountingStorageEnforce=limits"),
+                      limits + "\nAccount=lab Users=user1000\n");
+  cluster.Submit("-c2 -t20 --mem=2G --gpus=1");
+  return cluster.Why(cluster.Submit("-c2 -t20 --mem=2G --gpus=1"), reader);
+}
+
+TEST(Why, OnlyTheOwnerOfALimitPerUserIsAddressedAsYou) {
+  EXPECT_THAT(
+      WhyTheSecondJobWaits("QOS=normal MaxJobsPerUser=1", User(1000)),
+      StartsWith(
+          "why: you already run 1 job, the most that QOS normal allows (MaxJobsPerUser)\nholder: "
+          "user1000's job 1 counts against that limit until +20\n"));
+  EXPECT_THAT(WhyTheSecondJobWaits("QOS=normal MaxJobsPerUser=1", User(1001)),
+              StartsWith("why: user1000 already runs 1 job, the most that QOS normal allows"));
+  EXPECT_THAT(WhyTheSecondJobWaits("Account=lab MaxJobs=1", User(1000)),
+              StartsWith("why: you already run 1 job, the most that user1000's association with "
+                         "account lab allows (MaxJobs)\n"));
+  EXPECT_THAT(WhyTheSecondJobWaits("Account=lab GrpJobs=1", User(1000)),
+              StartsWith("why: the users of account lab already run 1 job, the most that account "
+                         "lab allows (GrpJobs)\n"));
+}
+
+TEST(Why, ALimitIsGivenWithItsKeyAndAllItsAmounts) {
+  const auto why = [](const std::string& limits) {
+    return WhyTheSecondJobWaits(limits, User(1000));
+  };
+  EXPECT_THAT(
+      why("QOS=normal MaxTRESPerAccount=mem=3G"),
+      StartsWith(
+          "why: the users of account lab already use 2G of memory and the job needs another 2G of "
+          "memory, but QOS normal allows at most 3G of memory per account (MaxTRESPerAccount)\n"));
+  EXPECT_THAT(why("QOS=normal GrpTRESRunMins=gres/gpu=30"),
+              StartsWith("why: the users of QOS normal have running jobs with 20 GPU-minutes left "
+                         "and the job needs another 20 GPU-minutes, but QOS normal allows at most "
+                         "30 GPU-minutes in total (GrpTRESRunMins)\n"));
+  EXPECT_THAT(why("QOS=normal MinTRES=cpu=4"),
+              StartsWith("why: the job needs 2 CPUs, but QOS normal requires at least 4 CPUs per "
+                         "job (MinTRESPerJob)\n"));
+  EXPECT_THAT(why("QOS=normal MaxTRESPerNode=cpu=1"),
+              StartsWith("why: the job needs 2 CPUs on a node, but QOS normal allows at most 1 CPU "
+                         "per node (MaxTRESPerNode)\n"));
+}
+
 TEST(Why, AChainLeadsToItsRoot) {
   TestCluster cluster(Site());
   std::string last = cluster.Submit("-t60");
   for (int link = 0; link < 3; ++link) last = cluster.Submit(absl::StrCat("-d afterok:", last));
-  EXPECT_THAT(cluster.Why(last), HasSubstr("why: it depends on afterok:3\nroot: job 1 of user1000, "
-                                           "3 links up the chain, is RUNNING:\n"));
+  EXPECT_THAT(cluster.Why(last), HasSubstr("why: it depends on afterok:3\nroot: user1000's job 1, "
+                                           "3 dependencies back, is RUNNING:\n"));
   cluster.End("1", {.exit_code = 3});
   EXPECT_THAT(cluster.Why(last),
-              HasSubstr("3 links up the chain, is FAILED:\nwhy: it exited with status 3\n"));
+              HasSubstr("3 dependencies back, is FAILED:\nwhy: it exited with status 3\n"));
   EXPECT_THAT(cluster.Why("2"), HasSubstr("why: its dependency can never be met: afterok:1\n"));
   cluster.Submit("-J one -t5");
   EXPECT_THAT(cluster.Why(cluster.Submit("-J one -d singleton")),
-              HasSubstr("root: job 5 of user1000 is RUNNING"));
+              HasSubstr("root: user1000's job 5 is RUNNING"));
 }
 
 TEST(Why, AnEndedJobSaysHow) {
@@ -107,7 +154,7 @@ TEST(Why, AnEndedJobSaysHow) {
   cluster.End("3", {.stopped = true});
   cluster.Advance(minutes(5));
   cluster.End("4", {.stopped = true});
-  EXPECT_THAT(cluster.Why("1"), HasSubstr("the job had used 1G, and its limit on a node is 1G"));
+  EXPECT_THAT(cluster.Why("1"), HasSubstr("the job had used 1G, and its limit is 1G per node"));
   EXPECT_THAT(cluster.Why("2"), HasSubstr("it was killed by signal 11"));
   EXPECT_THAT(cluster.Why("3"), HasSubstr("it was cancelled by its owner"));
   EXPECT_THAT(cluster.Why("4"),
@@ -122,7 +169,7 @@ TEST(Why, KeepsPrivateDataPrivate) {
   EXPECT_THAT(cluster.Why(job, User(1000)),
               AllOf(HasSubstr("holder: another user's job holds 8 CPUs"),
                     Not(HasSubstr("user1001")), Not(HasSubstr("n1"))));
-  EXPECT_THAT(cluster.Why(job), HasSubstr("job 1 of user1001"));
+  EXPECT_THAT(cluster.Why(job), HasSubstr("user1001's job 1"));
   EXPECT_THAT(cluster.Why(cluster.Submit("-d afterok:" + secret), User(1000)),
               Not(HasSubstr("root:")));
 }

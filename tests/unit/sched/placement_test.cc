@@ -46,7 +46,8 @@ TEST(Placement, LicencesAreCountedAcrossNodes) {
   EXPECT_EQ(cluster.Status(second), "Licenses");
   cluster.End(first);
   EXPECT_EQ(cluster.Status(second), "RUNNING");
-  EXPECT_FAILS(cluster.TrySubmit("-L solver:4"), "asks for 4 of solver, and the cluster has 3");
+  EXPECT_FAILS(cluster.TrySubmit("-L solver:4"),
+               "asks for 4 of solver, but the cluster has only 3");
 }
 
 TEST(Backfill, AWaitingJobReservesOnlyWhatItNeedsOfANode) {

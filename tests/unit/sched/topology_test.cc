@@ -41,7 +41,7 @@ TEST(Topology, FaultsInTheFileHaveTheirLines) {
   EXPECT_THAT(report("SwitchName=a Switches=b\nSwitchName=b Switches=a"),
               testing::HasSubstr("topology.conf:1: error: the switches below a form a loop"));
   EXPECT_THAT(report("SwitchName=a Nodes=n[1-13]"),
-              testing::HasSubstr("warning: no switch has n14"));
+              testing::HasSubstr("warning: no switch lists n14"));
 }
 
 TEST(Sharing, OnlyJobsThatAskForItShareAndTheyKeepOffTheOthersNodes) {

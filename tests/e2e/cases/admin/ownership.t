@@ -28,7 +28,7 @@ A partition may be closed to all but some groups.
 
   $ scontrol create PartitionName=club Nodes=n4 AllowGroups=wefta; as_user wefta sbatch -Q -W -p club --wrap true
   $ other sbatch -p club --wrap true
-  *User's group not permitted to use this partition: club is for wefta, and weftb is in weftb (glob)
+  *User's group not permitted to use this partition: club is only for the groups wefta, but weftb is in weftb (glob)
   [1]
   $ other sinfo -h -o %R | xargs; scontrol delete PartitionName=club; sinfo -h -o %R | xargs
   main short

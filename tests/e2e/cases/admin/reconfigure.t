@@ -47,7 +47,7 @@ A fault in one file keeps out the changes in the others.
   changed partition slim: MaxTime 5 -> 48:00:00
   warning: the file replaces what was set by: scontrol update PartitionName=slim MaxTime=5
   1 job (1) will run on, although longer than the new MaxTime of fat
-  1 job (2) will wait (PartitionTimeLimit). *the job asks for 10:00:00, and fat allows 01:00:00 (glob)
+  1 job (2) will wait (PartitionTimeLimit). *the job asks for 10:00:00, but partition fat allows at most 01:00:00 (glob)
   $ sinfo -h -p new; as_user wefta weft check --diff slurm.conf 2>&1 | tail -1
   *Access/permission denied* (glob)
 

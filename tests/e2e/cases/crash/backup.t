@@ -14,14 +14,14 @@ A backup is taken while the cluster runs, and only by root.
 A file that is not a sound backup changes nothing.
 
   $ head -c 20000 copy > torn; : > empty; weft restore torn; weft restore empty; squeue -h -o %j | sort | xargs
-  *torn is not a sound backup, and nothing is changed: * (glob)
-  *empty is not a sound backup, and nothing is changed: the file is empty (glob)
+  *torn is not a valid backup, so nothing was changed: * (glob)
+  *empty is not a valid backup, so nothing was changed: the file is empty (glob)
   later long
 
 After a restore, a job that still runs is adopted, nothing runs a second time, and no id is given out again.
 
   $ weft restore copy
-  The controller has taken the backup in. Jobs that were waiting are held, since they may have run.
+  The controller has loaded the backup. Jobs that were waiting are held, since they may have run after the backup was made.
   $ wait_state $short NODE_FAIL; wait_reason $next JobHeldAdmin; wait_for "! ps -p $(cat later)"; touch long-go; wait_state $long COMPLETED; cat long short next | wc -l
   3
   $ echo $(($(sbatch --parsable --wrap true) - later))
@@ -39,5 +39,5 @@ A damaged or missing database is reported, and never replaced by an empty one.
   *No such file or directory (glob)
   [2]
   $ weft restore copy; weft up > /dev/null; batch --wrap 'echo $SLURM_JOB_ID'
-  The controller takes the backup in when it starts. Jobs that were waiting are held, since they may have run.
+  The controller will load the backup when it starts. Jobs that were waiting are held, since they may have run after the backup was made.
   1070004

@@ -50,7 +50,7 @@ The logs of an array are printed in turn. Root reads a user's file as that user.
   $ echo secret > private; chmod 600 private; rm task-1; as_user wefta ln -s private task-1; weft logs ${array}_1 2>&1 | mask PWD
   logs: error: <PWD>/task-1: Permission denied
   $ held=$(sbatch --parsable -H -e errors --wrap 'echo late >&2'); weft logs $held
-  logs: error: job 70005 has not run; weft why says why
+  logs: error: job 70005 has not run; see weft why
   [1]
   $ weft logs -fe $held & scontrol release $held; wait $!
   late

@@ -6,11 +6,11 @@ A GPU job waits beside an idle GPU, since a CPU job took nearly all the memory b
   $ cpu=$(sleeper_as wefta -w mwa024 -t 60 --ntasks-per-node=38); gpu=$(sleeper_as weftb -J train -w mwa024 -p gpuq --gres=gpu:1 --mem=30G)
   $ as_user weftb weft why $gpu | clock
   Job 2 (train) is PENDING: Resources
-    why      it needs 30G of memory on a node; mwa024 has 29792M (29G) free
-    holder   job 1 of wefta holds 342G, by default, until TIME
-    place    1 of 1 in line in gpuq
+    why      it needs 30G of memory on a node, but mwa024 has 29792M (29G) free
+    holder   wefta's job 1 holds 342G (the default) until TIME
+    place    1 of 1 in the queue of partition gpuq
     priority N = PARTS
-    start    reserved on mwa024, so no job behind it can delay it: by TIME
+    start    reserved on mwa024, so no job behind it in the queue can delay it: by TIME
     sooner   with --mem=29G it would start now
              with no --nodelist it would start now
   $ weft why --json $gpu | python3 -c 'import json, sys; job = json.load(sys.stdin); print(job["reason"], job["findings"][1]["time"] > 1e9)'
@@ -27,17 +27,17 @@ A chain leads to its root, and an array has an entry for each way in which its t
   $ a=$(sbatch --parsable -H -J $'\e[2Jfirst' --wrap 'exit 3'); b=$(sleeper -d afterok:$a); c=$(sleeper -d afterok:$b)
   $ weft why $a $c
   Job 3 (\x1b[2Jfirst) is PENDING: JobHeldUser
-    why      it is held, and its owner may release it
+    why      it is held; its owner can release it
     sooner   scontrol release 3
   Job 5 (wrap) is PENDING: Dependency
     why      it depends on afterok:4
-    root     job 3 of root, 2 links up the chain, is PENDING:
-      why      it is held, and its owner may release it
+    root     root's job 3, 2 dependencies back, is PENDING:
+      why      it is held; its owner can release it
       sooner   scontrol release 3
   $ scontrol release $a; weft wait -Q $a; weft why $c | clock | mask PWD
   Job 5 (wrap) is PENDING: Dependency
     why      it depends on afterok:4
-    root     job 3 of root, 2 links up the chain, is FAILED:
+    root     root's job 3, 2 dependencies back, is FAILED:
       why      it exited with status 3
       end      after LENGTH on mwa001, at TIME
       log      <PWD>/slurm-3.out

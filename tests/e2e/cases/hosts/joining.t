@@ -6,7 +6,7 @@ A host joins with one command and a token, and gets the configuration from the c
   $ lay_out 'ctl login n1 n2' CertificateLifetime=10; start ctl; wait_for 'weft hosts'
   $ join() { on $1 weft join "$2" --host "$SCRATCH/$1/host" "${@:3}"; }; token=$(weft token 'n[1-2]' login)
   $ join n1 "$token"; cmp "$SLURM_CONF" "$(config_of n1)"; stat -c %a "$SCRATCH"/n1/host/identity.pem "$SCRATCH"/ctl/state/authority.pem | xargs
-  This host has joined as n1. Its agent is: weftd --host * (glob)
+  This host has joined as n1. Start its agent with: weftd --host * (glob)
   600 600
 
 A token serves the hosts that it names, once each, and for a short time.

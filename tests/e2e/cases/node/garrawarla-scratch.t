@@ -10,7 +10,7 @@ A job has the scratch space that it asks for at /nvmetmp, and 1G if it asks for 
   /nvmetmp 890G
   /nvmetmp 2.0G
   $ sbatch --tmp=891g --wrap true
-  *the job needs 891G of tmp on a node, and a node of workq has at most 890G; it would be accepted with --tmp=890G (glob)
+  *the job needs 891G of tmp on a node, but a node of partition workq has at most 890G; it would be accepted with --tmp=890G (glob)
   [1]
   $ ls -d /nvmetmp
   *No such file or directory (glob)

@@ -33,7 +33,7 @@ seff says how much of its request a job used, and what would have done.
   40M|OUT_OF_MEMORY 80M|OUT_OF_MEMORY 160M|COMPLETED
   $ j=$(sbatch --parsable -W --mem=40M --retry-mem=2:60M hog 100); grep retry slurm-$j.out; seff $j | tail -1
   weft: retry 1 with 60M of memory, since the last run ran out with 40M of memory. No more is allowed
-  A request that would have fitted: more memory than 60.00 MB a node; try --retry-mem=2
+  A request that would have fitted: more memory than 60.00 MB per node; try --retry-mem=2
   $ sbatch --retry-time=0.5 hog; sbatch --retry-mem=2 --no-requeue hog
   sbatch: error: Invalid --retry-time specification: '0.5' is not a factor above 1
   *only a batch job that may be requeued is tried again (glob)

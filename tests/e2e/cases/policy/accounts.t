@@ -16,7 +16,7 @@ What accounts.conf declares is changed there. What it leaves open, sacctmgr may 
 A site brings its tree from Slurm's dump, and its QOS from Slurm's table.
 
   $ printf 'Name|Priority|MaxWall|UsageThres|Flags\r\nlong|5|7-00:00:00|0.5|DenyOnLimit\r\n' > qos; sacctmgr -iQ load qos
-  qos:2: warning: UsageThres is not supported, and is left out
+  qos:2: warning: UsageThres is not supported, so it is skipped
   $ cat > slurm.cfg <<'END'
   > Cluster - 'old':Fairshare=1
   > Parent - 'root'
@@ -40,7 +40,7 @@ A coordinator keeps the users and the jobs of their account, within what the acc
   $ as_user wefta sacctmgr -iQ add user weftb account=lab MaxJobs=1; j=$(sleeper_as weftb -A lab -H); other=$(sleeper_as weftb -A users -H)
   $ as_user wefta sacctmgr -iQ modify user weftb where account=lab set MaxWall=2-0; as_user wefta sacctmgr -iQ modify account lab set GrpCPUs=99
   *denied: a coordinator may not grant more than account lab has: its MaxWallDurationPerJob is lower (glob)
-  *denied: only an operator, or within their accounts a coordinator, may change the account lab (glob)
+  *denied: only an operator, or a coordinator of the account above it, may change the account lab (glob)
   [1]
   $ admin delete user weftb account=lab; as_user wefta scontrol update JobId=$j StdOut=/tmp/theirs; as_user wefta scancel $other 2>/dev/null
   *Job(s) active, cancel job(s) before remove: job * of weftb has the account lab (glob)

@@ -17,7 +17,7 @@ Memory is one pool on each node, across both partitions.
 The site's own examples ask for more than a node has. The refusal names the most that works.
 
   $ sbatch --mem=380gb --wrap true
-  sbatch: error: Batch job submission failed: Requested node configuration is not available: the job needs 380G of memory on a node, and a node of workq has at most 380000M (371G); it would be accepted with --mem=371G
+  sbatch: error: Batch job submission failed: Requested node configuration is not available: the job needs 380G of memory on a node, but a node of partition workq has at most 380000M (371G); it would be accepted with --mem=371G
   [1]
   $ batch --mem=371G --wrap 'echo fits'
   fits

@@ -5,13 +5,13 @@ Everyone may use cp3, keira and pelican. The QOS of the first two are for the gr
   $ for p in cp3 keira pelican; do as_user weftb srun -Q -p $p printenv SLURM_JOB_PARTITION; done | xargs
   cp3 keira pelican
   $ as_user weftb sbatch -p cp3 --qos=cp3 --wrap true
-  *Invalid qos specification: weftb in account users may use interactive, normal, preemptible, and not *cp3* (glob)
+  *Invalid qos specification: weftb may not use QOS *cp3* in account users; they may use interactive, normal, preemptible (glob)
   [1]
   $ sed -i 's/Groups=cp3/Groups=wefta/' "$WEFT_DIR/etc/accounts.conf"; scontrol reconfigure
   removed group cp3 in cp3
   added group wefta in cp3
   $ as_user wefta sbatch -p keira --qos=cp3 --wrap true
-  *Invalid qos specification: the job's QOS is *cp3*, and keira is only for normal, interactive, keira; it would be accepted with --partition=cp3 (glob)
+  *Invalid qos specification: the job's QOS is *cp3*, but partition keira is only for normal, interactive, keira; it would be accepted with --partition=cp3 (glob)
   [1]
   $ full=$(sleeper -p cp3 -C X5675 -N2 --exclusive); wait_state $full RUNNING
   $ early=$(sleeper_as weftb -p cp3 -C X5675 -N2 --exclusive); paid=$(sleeper_as wefta -p cp3 -C X5675 -N2 --exclusive --qos=cp3)
@@ -26,7 +26,7 @@ In gpu a user runs two jobs at once, for two days.
   RUNNING 2-00:00:00
   RUNNING 2-00:00:00
   $ gpu wefta 1 -t 3-0
-  *Requested time limit is invalid*: the job asks for 3-00:00:00, and gpu allows 2-00:00:00; it would be accepted with --time=2-00:00:00 (glob)
+  *Requested time limit is invalid*: the job asks for 3-00:00:00, but partition gpu allows at most 2-00:00:00; it would be accepted with --time=2-00:00:00 (glob)
   [1]
 
 With the preemptible QOS it is thirty, for five days.
@@ -52,7 +52,7 @@ An interactive job goes first. Each user has one, of nine hours.
   9:00:00
   $ wait_reason $(gpu wefta 1 --qos=interactive) QOSMaxJobsPerUserLimit; gpu wefta 1 --qos=interactive -t 10:00:00
   sbatch: error: QOSMaxWallDurationPerJobLimit
-  *: MaxWallDurationPerJob of QOS interactive is 09:00:00, and the job needs 10:00:00; it would be accepted with --time=9:00:00 * (glob)
+  *: the job's time limit is 10:00:00, but QOS interactive allows at most 09:00:00 per job (MaxWallDurationPerJob); it would be accepted with --time=9:00:00 * (glob)
   [1]
 
 A GPU costs far more than a CPU, and a fast one more than a slow one.

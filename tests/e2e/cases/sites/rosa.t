@@ -28,8 +28,8 @@ Listing and cancelling.
 The limits are enforced at submission.
 
   $ sbatch -p debug-slim -t 2-0 --wrap true
-  *Requested time limit is invalid*: the job asks for 2-00:00:00, and debug-slim allows 04:00:00; it would be accepted with --partition=slim (glob)
+  *Requested time limit is invalid*: the job asks for 2-00:00:00, but partition debug-slim allows at most 04:00:00; it would be accepted with --partition=slim (glob)
   [1]
   $ sbatch -t 0 --wrap true
-  *Requested time limit is invalid*: the job asks for UNLIMITED, and slim allows 2-00:00:00; it would be accepted with --time=2-00:00:00 (glob)
+  *Requested time limit is invalid*: the job asks for UNLIMITED, but partition slim allows at most 2-00:00:00; it would be accepted with --time=2-00:00:00 (glob)
   [1]

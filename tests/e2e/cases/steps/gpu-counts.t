@@ -40,8 +40,8 @@ CPUs and memory count by the step's GPUs, or by the job's if the step names none
   $ job 'tasks -n1 --gpus=2 --cpus-per-gpu=3; tasks -n1 --cpus-per-gpu=1; tasks -n1 --cpus-per-gpu=3; tasks -n1 --mem-per-gpu=300' -w g1 -n8 --gpus=4 --mem=1000
   g1:6:0,1
   g1:4:0,1,2,3
-  *--cpus-per-gpu comes to 12 CPUs on g1, and the job has 8 (glob)
-  *the step needs 1200M on g1, and the job has 1000M (glob)
+  *--cpus-per-gpu comes to 12 CPUs on g1, but the job has 8 (glob)
+  *the step needs 1200M on g1, but the job has 1000M (glob)
   $ job 'tasks -n1 --exact --gpus=1; SLURM_CPUS_PER_GPU=3 SLURM_GPUS=2 tasks -n1' -w g1 --gpus=4 --cpus-per-gpu=2
   g1:2:0
   g1:6:0,1

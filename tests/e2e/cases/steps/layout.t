@@ -8,7 +8,7 @@ Tasks can be put on the nodes one by one, in a job of srun's own or in another.
   $ j=$(sleeper -N3 --exclusive); printf 'n3\r\nn1 # first\r\nn3\r\n' > hosts; SLURM_HOSTFILE=hosts where --jobid=$j -m arbitrary
   n3 n1 n3
   $ srun --jobid=$j -m arbitrary -w n1,n2 -n3 true
-  *an arbitrary distribution lists a node for each task, and there are 2 for 3 tasks (glob)
+  *an arbitrary distribution needs a node for each task, but the list has 2 for 3 tasks (glob)
   [1]
 
 With pack, each node is filled before the next.

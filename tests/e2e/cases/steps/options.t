@@ -21,7 +21,7 @@ A step's constraint chooses among the job's nodes.
   $ for features in threads none 'threads*1'; do srun --jobid=$j -C $features printenv SLURMD_NODENAME; done
   h1
   *none of the job's nodes that the step may use has the features 'none' (glob)
-  *a step's --constraint takes neither brackets nor counts (glob)
+  *a step's --constraint cannot have brackets or counts (glob)
   [1]
 
 --ntasks-per-core bounds a step's tasks, and makes it hold whole cores.

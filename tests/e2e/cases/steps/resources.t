@@ -24,10 +24,10 @@ Each step has the GPUs that it asks for, and each task its own share.
 A step that can never fit is refused with the numbers.
 
   $ step -n5 true; step -N2 true; step --mem=2G true; step --gres=gpu:5 true; step -w mb-sky01 true
-  *More processors requested than permitted: the step needs 5 tasks of 1 CPU on at most 1 node, and there is room for 4 in the job's 4 CPUs (glob)
-  *the step asks for 2 nodes, and the job has 1 for it (glob)
-  *the step needs 2G on mb-gpu03, and the job has 1G (glob)
-  *the step needs 5 GPUs on mb-gpu03, and the job has 4 for it (glob)
+  *More processors requested than permitted: the step needs 5 tasks of 1 CPU on at most 1 node, but there is room for only 4 in the job's 4 CPUs (glob)
+  *the step asks for 2 nodes, but the job has 1 that the step may use (glob)
+  *the step needs 2G on mb-gpu03, but the job has 1G (glob)
+  *the step needs 5 GPUs on mb-gpu03, but the job has 4 that the step may use (glob)
   *mb-sky01 is excluded, or is not among the job's nodes, mb-gpu03 (glob)
   [1]
 

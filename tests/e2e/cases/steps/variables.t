@@ -20,7 +20,7 @@ A variable that a script changes acts as its option. One that still has the job'
   $ job 'unset SLURM_NTASKS SLURM_NPROCS; where' -n8
   n1 n2
   $ job 'export SLURM_MEM_PER_NODE=3000; srun true; srun -n1 --mem-per-cpu=10 echo fits'
-  *the step needs 3000M on n?, and the job has 500M (glob)
+  *the step needs 3000M on n?, but the job has 500M (glob)
   fits
   $ job 'SLURM_NTASKS=many srun true'
   srun: error: SLURM_NTASKS: Invalid --ntasks specification: * (glob)

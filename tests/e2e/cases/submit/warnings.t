@@ -18,7 +18,7 @@ Away from a terminal sbatch prints only the id. The warnings stay on the job.
 Where limits are not enforced at submission, a job over one waits and says so.
 
   $ sbatch -v -t 3-0 --wrap true
-  sbatch: warning: the job will wait (PartitionTimeLimit). *asks for 3-00:00:00, and slim allows 2-00:00:00 (glob)
+  sbatch: warning: the job will wait (PartitionTimeLimit). *asks for 3-00:00:00, but partition slim allows at most 2-00:00:00 (glob)
   Submitted batch job 70003
 
 A script from Windows runs as the clean one would.

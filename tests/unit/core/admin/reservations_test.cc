@@ -36,7 +36,7 @@ TEST_F(Reserved, AJobWaitsForItsReservationAndEndsWithIt) {
   EXPECT_EQ(c_.Status(job), "Reservation");
   EXPECT_FAILS(c_.TrySubmit("--reservation=r", User(2)), "Access denied to requested reservation");
   EXPECT_FAILS(c_.TrySubmit("--reservation=r -N2", User(1)),
-               "does not fit those nodes of reservation r (n1)");
+               "does not fit on those nodes of reservation r (n1)");
   c_.Advance(hours(1));
   EXPECT_EQ(c_.Running(), job);
   c_.Advance(hours(1));
@@ -56,16 +56,17 @@ TEST_F(Reserved, CoresAreKeptForTheirHoldersAndNoMore) {
   c_.Submit("--reservation=r", User(1));
   EXPECT_EQ(c_.Running(), inside);
   EXPECT_FAILS(c_.TrySubmit("--reservation=r -n4", User(1)),
-               "the job needs 4 CPUs, and reservation r has 3");
+               "the job needs 4 CPUs, but reservation r has only 3");
 }
 
 TEST_F(Reserved, NodesThatAreBusyAreNotTakenUnlessAFlagSaysSo) {
   c_.Submit("-w n1 -t120");
   ASSERT_OK(c_.Reserve("a", "StartTime=now+1hour Duration=60 Users=user1 NodeCnt=1"));
   EXPECT_EQ(c_.snapshot().reservations->back().HostList(), "n2");
-  EXPECT_FAILS(c_.Reserve("b", "StartTime=now+1hour Duration=60 Users=user1 Nodes=ALL"),
-               "needs 3 nodes, and 1 would be free; jobs, reservations, leases or outages stand in "
-               "the way on n[1-2]");
+  EXPECT_FAILS(
+      c_.Reserve("b", "StartTime=now+1hour Duration=60 Users=user1 Nodes=ALL"),
+      "needs 3 nodes, but 1 would be free; jobs, reservations, node leases or outages stand in "
+      "the way on n[1-2]");
   ASSERT_OK(c_.Reserve("b", "StartTime=now+2hours Duration=60 Users=user1 Nodes=ALL"));
   EXPECT_FAILS(c_.Reserve("a", "Duration+=1", EditKind::kUpdate), "Requested nodes are busy");
   ASSERT_OK(c_.Reserve("c", "StartTime=now Duration=10 Users=user1 Nodes=n1 Flags=IGNORE_JOBS"));
@@ -120,7 +121,7 @@ TEST_F(Reserved, ARequestThatIsWrongSaysWhy) {
            {"StartTime=now Duration=61 Users=a Nodes=n1 Flags=HOURLY", "recurs every 01:00:00"},
            {"StartTime=now Duration=5 Users=a Nodes=n1 Flags=FLEX", "is not MAINT"},
            {"StartTime=now Duraton=5 Users=a Nodes=n1", "did you mean Duration?"},
-           {"StartTime=now Duration=5 Users=a CoreCnt=13", "needs 13 cores, and 12 would be free"}})
+           {"StartTime=now Duration=5 Users=a CoreCnt=13", "needs 13 cores, but 12 would be free"}})
     EXPECT_FAILS(c_.Reserve("r", settings), phrase);
   EXPECT_TRUE(c_.snapshot().reservations->empty());
 }

@@ -47,8 +47,9 @@ TEST_F(JobsTest, ARefusalChangesNothing) {
 TEST_F(JobsTest, AJobOverALimitWaitsWithAWarningUnlessLimitsAreEnforced) {
   const std::string id = c.Submit("-t 0");
   EXPECT_EQ(c.Status(id), "PartitionTimeLimit");
-  EXPECT_THAT(c.View(id).job.spec->warnings,
-              ElementsAre(HasSubstr("asks for UNLIMITED, and p allows 01:00:00")));
+  EXPECT_THAT(
+      c.View(id).job.spec->warnings,
+      ElementsAre(HasSubstr("asks for UNLIMITED, but partition p allows at most 01:00:00")));
 }
 
 TEST_F(JobsTest, TheWarningAndTheLimitComeOnTimeAndSuspensionDelaysThem) {

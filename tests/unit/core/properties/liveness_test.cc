@@ -96,10 +96,10 @@ TEST(Constraints, OneThatNamesThePartitionManyTimesOverIsRefused) {
     choices.push_back(StrCat("(a|f", i, ")"));
   }
   TestCluster c(config);
-  EXPECT_FAILS(
-      c.TrySubmit(StrCat("-C [", absl::StrJoin(choices, "|"), "]")),
-      "Invalid feature specification: its choices and counts name the nodes of p more than "
-      "16 times over");
+  EXPECT_FAILS(c.TrySubmit(StrCat("-C [", absl::StrJoin(choices, "|"), "]")),
+               "Invalid feature specification: the constraint is too complex: its choices and "
+               "counts name the nodes of p more than "
+               "16 times over");
   choices.pop_back();
   EXPECT_OK(c.TrySubmit(StrCat("-C [", absl::StrJoin(choices, "|"), "]")));
 }
