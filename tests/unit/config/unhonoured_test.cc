@@ -68,7 +68,7 @@ TEST(Unhonoured, TheManualLimitsOnlyKeysThatAreHonoured) {
   for (const PartlyHonouredKeys& keys : PartlyHonouredKeyTable()) {
     if (keys.line_kind != list.line_kind) continue;
     for (const Text name : absl::StrSplit(keys.names, ' '))
-      EXPECT_TRUE(Field::IsOneOf(name, honoured)) << name;
+      EXPECT_TRUE(ConfigField::IsOneOf(name, honoured)) << name;
   }
 }
 

@@ -43,7 +43,7 @@ TEST_F(Launches, ALaunchThatWaitsHoldsUpOnlyItsRunAndItsUsersLaterScripts) {
   Tell(OrderKind::kSuspend, 1);
   Launch(2, 1000);
   Launch(3, 1001);
-  Launch(4, 1000, /*step=*/1);
+  Launch(4, 1000, StepKind::kSrun);
   Tell(OrderKind::kSignal, 5);
   EXPECT_EQ(Advance({1}), "5+ 3 4");
   EXPECT_EQ(Advance({}), "1 1+ 2");
