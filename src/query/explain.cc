@@ -31,21 +31,11 @@ std::string EndReason(const Job& job) {
   }
 }
 
-// A job goes on through a short silence unremarked, unless its end is being waited for.
 std::string StartedReason(const Snapshot& snapshot, const Job& job) {
-  std::vector<NodeIndex> silent;
-  const std::shared_ptr<const Allocation> allocation = job.attempt->HeldAllocation();
-  for (const NodeAllocation& held : allocation->nodes) {
-    const std::optional<NodeIndex> index = snapshot.layout->FindNode(held.node);
-    if (index && !snapshot.node(*index).agent &&
-        (job.state == JobState::kCompleting || !snapshot.node(*index).record.InService()))
-      silent.push_back(*index);
-  }
-  if (silent.empty()) return EndReason(job);
-  return absl::StrCat("NodeDown, waits for ", snapshot.cluster().HostList(silent), " to answer",
-                      job.attempt->lease > Duration() ? " or its lease to end"
-                      : snapshot.cluster().settings.hosts.fence_program.empty() ? " or be set DOWN"
-                                                                                : " or be fenced");
+  const std::optional<UnresponsiveNodes> awaited = FindUnresponsiveNodes(snapshot, job);
+  if (!awaited) return EndReason(job);
+  return absl::StrCat("NodeDown, waits for ", awaited->nodes, " to answer or ",
+                      awaited->alternative);
 }
 
 bool LacksLicenses(const Snapshot& snapshot, const JobClass& job_class) {
@@ -57,6 +47,24 @@ bool LacksLicenses(const Snapshot& snapshot, const JobClass& job_class) {
 }
 
 }  // namespace
+
+// A node that is still in service has been out of touch only briefly. That is worth reporting only
+// if the job is waiting for it to complete.
+std::optional<UnresponsiveNodes> FindUnresponsiveNodes(const Snapshot& snapshot, const Job& job) {
+  std::vector<NodeIndex> nodes;
+  const std::shared_ptr<const Allocation> allocation = job.attempt->HeldAllocation();
+  for (const NodeAllocation& held : allocation->nodes) {
+    const std::optional<NodeIndex> index = snapshot.layout->FindNode(held.node);
+    if (index && !snapshot.node(*index).agent &&
+        (job.state == JobState::kCompleting || !snapshot.node(*index).record.InService()))
+      nodes.push_back(*index);
+  }
+  if (nodes.empty()) return std::nullopt;
+  return UnresponsiveNodes{snapshot.cluster().HostList(nodes),
+                           job.attempt->lease > Duration() ? "the job lease to end"
+                           : snapshot.cluster().settings.hosts.fence_program.empty() ? "be set DOWN"
+                                                                                     : "be fenced"};
+}
 
 std::vector<LicenseView> LicenseUse(const Snapshot& snapshot) {
   std::vector<LicenseView> pools;
@@ -73,16 +81,16 @@ std::vector<LicenseView> LicenseUse(const Snapshot& snapshot) {
 }
 
 bool Explainer::LacksNodes(const Shape& shape) {
-  const auto [rank, is_new] = lacking_.try_emplace(&shape);
+  const auto [cached, is_new] = lacking_.try_emplace(&shape);
   if (is_new) {
-    rank->second = !Place(*snapshot_.layout, shape, [this](NodeIndex node) {
+    cached->second = !Place(*snapshot_.layout, shape, [this](NodeIndex node) {
       return snapshot_.node(node).Usable() ? snapshot_.layout->node(node).capacity : Amounts();
     });
   }
-  return rank->second;
+  return cached->second;
 }
 
-// The nodes out of service, if the job could not run without them.
+// The host list of the nodes that are out of service, if the job cannot run without them, or "".
 std::string Explainer::UnavailableNodes(const JobClass& job_class) {
   const auto usable = [this](NodeIndex node) { return snapshot_.node(node).Usable(); };
   if (std::ranges::any_of(job_class.choices, [this](const PartitionChoice& choice) {
@@ -101,7 +109,7 @@ std::string Explainer::UnavailableNodes(const JobClass& job_class) {
   return snapshot_.cluster().HostList({missing.begin(), missing.end()});
 }
 
-// If the job could not start now even with no other job running.
+// The reason to show if reservations alone would keep the job from starting now, or "".
 std::string Explainer::ReservationReason(const JobClass& job_class) {
   const Reservations& all = *snapshot_.reservations;
   if (all.empty()) return "";
@@ -131,20 +139,21 @@ void Explainer::AddPriorities(const Job& job, const JobClass& job_class, JobView
   }
 }
 
-const std::string& Explainer::ClassReason(const JobClass& job_class) {
-  const auto [rank, is_new] = class_reasons_.try_emplace(&job_class);
-  std::string& reason = rank->second;
-  if (!is_new) return reason;
+const ClassBlocker& Explainer::BlockerOf(const JobClass& job_class) {
+  using Kind = ClassBlocker::Kind;
+  const auto [cached, is_new] = blockers_.try_emplace(&job_class);
+  ClassBlocker& blocker = cached->second;
+  if (!is_new) return blocker;
   if (const std::optional<Obstacle>& obstacle = job_class.Best().obstacle) {
-    reason = obstacle->reason;
+    blocker = {Kind::kObstacle, obstacle->reason};
   } else if (const std::string nodes = UnavailableNodes(job_class); !nodes.empty()) {
-    reason = "ReqNodeNotAvail, UnavailableNodes:" + nodes;
+    blocker = {Kind::kUnavailableNodes, "ReqNodeNotAvail, UnavailableNodes:" + nodes};
   } else if (LacksLicenses(snapshot_, job_class)) {
-    reason = "Licenses";
-  } else {
-    reason = ReservationReason(job_class);
+    blocker = {Kind::kLicenses, "Licenses"};
+  } else if (std::string reason = ReservationReason(job_class); !reason.empty()) {
+    blocker = {Kind::kReservation, std::move(reason)};
   }
-  return reason;
+  return blocker;
 }
 
 std::string Explainer::WaitReason(const Job& job, const JobClass& job_class) {
@@ -159,7 +168,8 @@ std::string Explainer::WaitReason(const Job& job, const JobClass& job_class) {
   if (const auto limited = plan.limited.find(&job_class);
       !job_class.Best().obstacle && planned == plan.starts.end() && limited != plan.limited.end())
     return limited->second.limit->reason;
-  if (const std::string& reason = ClassReason(job_class); !reason.empty()) return reason;
+  if (const ClassBlocker& blocker = BlockerOf(job_class); blocker.kind != ClassBlocker::Kind::kNone)
+    return blocker.reason;
   const bool first =
       planned != plan.starts.end()
           ? planned->second.first_in_partition
@@ -178,11 +188,11 @@ JobView Explainer::View(Job job, const JobClass* job_class) {
     view.priority = job.fixed_priority > 0 ? job.fixed_priority : job.attempt->priority;
   if (job.hold == Hold::kNone && job_class != nullptr) AddPriorities(job, *job_class, view);
   if (job_class != nullptr) {
-    if (const auto reserved = snapshot_.plan->starts.find(job.id);
-        reserved != snapshot_.plan->starts.end()) {
-      view.expected_start = std::max(reserved->second.start, now_);
+    if (const auto planned = snapshot_.plan->starts.find(job.id);
+        planned != snapshot_.plan->starts.end()) {
+      view.expected_start = std::max(planned->second.start, now_);
       view.start_is_reserved = true;
-      view.expected_nodes = snapshot_.cluster().HostList(reserved->second.Nodes());
+      view.expected_nodes = snapshot_.cluster().HostList(planned->second.Nodes());
     } else if (const Estimate* estimate = estimates_ != nullptr && job.hold == Hold::kNone
                                               ? estimates_->Find(job.id)
                                               : nullptr) {

@@ -151,7 +151,7 @@ class StepPlanner {
     WEFT_ASSIGN_OR_RETURN(std::vector<std::string> hosts, ExpandHostList(asked_.required_nodes));
     if (hosts.size() < std::max(demand_.tasks, 1U))
       return Invalid(kBadNodes,
-                     "an arbitrary distribution lists a node for each task, and there are ",
+                     "an arbitrary distribution needs a node for each task, but the list has ",
                      hosts.size(), " for ", Plural(std::max(demand_.tasks, 1U), "task"));
     if (demand_.tasks > 0) hosts.resize(demand_.tasks);
     std::map<Text, IndexSet> ranks;
@@ -164,7 +164,7 @@ class StepPlanner {
       if (const uint32_t most = MostTasks(job_node); most < job_node.tasks) {
         return shortage_.ok()
                    ? Invalid(kTooManyCpus, "the step lists ", Plural(job_node.tasks, "task"),
-                             " for ", job_node.held->node, ", and there is room for ", most)
+                             " for ", job_node.held->node, ", but there is room for only ", most)
                    : shortage_;
       }
     }
@@ -180,8 +180,8 @@ class StepPlanner {
     const auto all = static_cast<uint32_t>(job_nodes_.size());
     if (std::max(asked_.min_nodes, 1U) > all) {
       return Invalid(kBadNodes, "the step asks for ",
-                     Plural(std::max(asked_.min_nodes, 1U), "node"), ", and the job has ", all,
-                     " for it");
+                     Plural(std::max(asked_.min_nodes, 1U), "node"), ", but the job has ", all,
+                     " that the step may use");
     }
     most_nodes_ = std::min({asked_.max_nodes > 0 ? asked_.max_nodes : all, all,
                             demand_.tasks > 0 ? demand_.tasks : all,
@@ -246,16 +246,16 @@ class StepPlanner {
     const std::string& node = job_node.held->node;
     if (gpus > job_node.gpus.size()) {
       return Invalid(kBadStepGres, "the step needs ", Plural(gpus, "GPU"), " on ", node,
-                     ", and the job has ", job_node.gpus.size(), " for it");
+                     ", but the job has ", job_node.gpus.size(), " that the step may use");
     }
     if (const int64_t cpus = demand_.cpus_per_gpu * GpusSeen(job_node, gpus);
         cpus > job_node.Cpus()) {
       return Invalid(kTooManyCpus, "--cpus-per-gpu comes to ", Plural(cpus, "CPU"), " on ", node,
-                     ", and the job has ", job_node.Cpus());
+                     ", but the job has ", job_node.Cpus());
     }
     if (const Mib memory = MemoryFor(job_node, tasks, gpus); memory > job_node.memory) {
       return Invalid("Memory required by task is not available: the step needs ",
-                     FormatSize(memory), " on ", node, ", and the job has ",
+                     FormatSize(memory), " on ", node, ", but the job has ",
                      FormatSize(job_node.memory));
     }
     return absl::OkStatus();
@@ -267,7 +267,7 @@ class StepPlanner {
     const auto check = [&job_node](const ResourceCount& wanted, int64_t left) {
       if (wanted.count <= left) return absl::OkStatus();
       return Invalid(kBadStepGres, "the step asks for ", wanted.count, " of ",
-                     ResourceName(wanted.name, wanted.type), ", and the job has ", left, " on ",
+                     ResourceName(wanted.name, wanted.type), ", but the job has ", left, " on ",
                      job_node.held->node);
     };
     for (const ResourceCount& gpus : demand_.typed_gpus)
@@ -330,7 +330,7 @@ class StepPlanner {
       if (!shortage_.ok()) return shortage_;
       return Invalid(kTooManyCpus, "the step needs ", Plural(wanted, "task"), " of ",
                      Plural(demand_.cpus_per_task, "CPU"), " on at most ",
-                     Plural(most_nodes_, "node"), ", and there is room for ", holds(),
+                     Plural(most_nodes_, "node"), ", but there is room for only ", holds(),
                      " in the job's ", Plural(cpus, "CPU"));
     }
     job_nodes_.resize(std::min<size_t>(job_nodes_.size(), most_nodes_));
@@ -408,7 +408,7 @@ class StepPlanner {
     if (left <= 0) return gpus;
     WEFT_RETURN_IF_ERROR(shortage);
     return Invalid(kBadStepGres, "the step asks for ", demand_.gpus_in_all,
-                   " GPUs, and the job has ", demand_.gpus_in_all - left, " for it");
+                   " GPUs, but the job has ", demand_.gpus_in_all - left, " that the step may use");
   }
 
   // Picks `count` GPUs: first of the requested types, and then of any type.
