@@ -11,6 +11,7 @@ HolderIndex AccountTree::FindAccount(Text name) const {
 }
 
 HolderIndex AccountTree::FindQos(Text name) const {
+  if (name.empty()) return kNoHolder;  // Only vacant entries have no name.
   const auto found = std::ranges::find(qos, name, &Qos::name);
   return found == qos.end() ? kNoHolder : static_cast<HolderIndex>(found - qos.begin());
 }

@@ -52,7 +52,8 @@ std::vector<ShareFigures> FairTree(const AccountTree& tree, const std::vector<Co
   const auto is_user = [&tree](HolderIndex index) {
     return !tree.associations[index].user.empty();
   };
-  const auto users = static_cast<double>(tree.associations.size() - tree.accounts.size());
+  const auto users = static_cast<double>(std::ranges::count_if(
+      tree.associations, [](const Association& each) { return !each.user.empty(); }));
 
   // Those of one level, who share a rank. The best of the tied accounts' pooled children do too.
   struct Tie {

@@ -7,10 +7,12 @@
 #include <set>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "config/build_tree.h"
 #include "config/differences.h"
+#include "config/stable_indexes.h"
 #include "sched/queue/classifier.h"
 
 namespace weft {
@@ -34,6 +36,18 @@ class JobList {
   JobId last_;
   std::vector<std::string> labels_;
 };
+
+// The names of the nodes or partitions that `before` has and `after` lacks.
+template <typename Named>
+std::set<Text> LostNames(const std::vector<Named>& before, const std::vector<Named>& after) {
+  absl::flat_hash_set<Text> kept;
+  for (const Named& each : after) kept.insert(each.name);
+  std::set<Text> lost;
+  for (const Named& each : before) {
+    if (!kept.contains(each.name)) lost.insert(each.name);
+  }
+  return lost;
+}
 
 std::string EffectOnPending(const JobClass& before, const JobClass& after) {
   const std::optional<Obstacle>& was = before.Best().obstacle;
@@ -112,25 +126,31 @@ std::string Describe(const PartitionEdit& edit) {
   return text;
 }
 
-absl::Status CheckNoneStranded(const Snapshot& live, const Cluster& next) {
+absl::Status CheckNoneStranded(const Snapshot& live, const JobIndex& index, const Cluster& next) {
+  const std::set<Text> lost_partitions = LostNames(live.cluster().partitions, next.partitions);
+  const std::set<Text> lost_nodes = LostNames(live.cluster().nodes, next.nodes);
+  if (lost_partitions.empty() && lost_nodes.empty()) return absl::OkStatus();
   const auto loses_partition = [&](const std::string& name) {
-    return next.FindPartition(name) == nullptr && live.cluster().FindPartition(name) != nullptr;
+    return lost_partitions.contains(name);
   };
-  const auto loses_node = [&](const std::string& name) {
-    return !next.FindNode(name) && live.cluster().FindNode(name);
-  };
+  const auto loses_node = [&](const std::string& name) { return lost_nodes.contains(name); };
+  const std::vector<JobId> waiting = index.WaitingWhere([&](const JobClass& job_class) {
+    return std::ranges::any_of(job_class.request->partitions, loses_partition);
+  });
+  std::vector<JobId> candidates;
+  std::ranges::merge(waiting, index.Started(), std::back_inserter(candidates));
   std::map<std::string, JobList> stranded;
-  live.jobs.ForEach([&](const JobEntry& entry) {
-    const Job& job = entry.job;
+  for (const JobId id : candidates) {
+    const Job& job = *live.FindJob(id);
     for (const std::string& name :
          job.attempt ? std::vector{job.attempt->allocation->partition} : job.request->partitions) {
       if (loses_partition(name)) stranded["partition " + name].Add(job);
     }
-    if (!job.attempt) return;
+    if (!job.attempt) continue;
     for (const NodeAllocation& held : job.attempt->allocation->nodes) {
       if (loses_node(held.node)) stranded["node " + held.node].Add(job);
     }
-  });
+  }
   std::vector<std::string> parts;
   parts.reserve(stranded.size());
   for (const auto& [what, jobs] : stranded)
@@ -148,20 +168,23 @@ absl::Status CheckNoneStranded(const Snapshot& live, const Cluster& next) {
   return parts.empty() ? absl::OkStatus() : Refused(absl::StrJoin(parts, "; "));
 }
 
-absl::StatusOr<ConfigChange> PlanChange(const Snapshot& live, const Cluster& next) {
-  WEFT_RETURN_IF_ERROR(CheckNoneStranded(live, next));
+absl::StatusOr<ConfigChange> PlanChange(const Snapshot& live, const JobIndex& index,
+                                        const Cluster& next) {
+  WEFT_RETURN_IF_ERROR(CheckNoneStranded(live, index, next));
   ConfigChange change{.stored = *live.stored_accounts};
   change.notices = YieldToFile(next.accounts, change.stored);
   WEFT_ASSIGN_OR_RETURN(AccountTree tree,
                         WithContext("it does not go with what sacctmgr has stored",
                                     BuildTree(next.accounts, change.stored)));
-  change.tree = std::make_shared<AccountTree>(std::move(tree));
+  change.tree = std::make_shared<AccountTree>(KeepIndexes(*live.accounts, std::move(tree)));
   return change;
 }
 
 absl::StatusOr<std::vector<std::string>> DescribeChange(const Snapshot& live, const Cluster& next,
                                                         const std::vector<PartitionEdit>& edits) {
-  WEFT_ASSIGN_OR_RETURN(ConfigChange change, PlanChange(live, next));
+  JobIndex index;
+  live.jobs.ForEach([&index](const JobEntry& entry) { index.Add(entry); });
+  WEFT_ASSIGN_OR_RETURN(ConfigChange change, PlanChange(live, index, next));
   const std::vector<std::string> differences = DescribeDifferences(live.cluster(), next);
   change.notices.insert(change.notices.begin(), differences.begin(), differences.end());
   for (const PartitionEdit& edit : *live.partition_edits) {

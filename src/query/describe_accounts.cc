@@ -101,6 +101,7 @@ AccountListing DescribeAccounts(const QueryContext& context) {
   std::vector<Consumption> usage(views.size());
   for (size_t i = 0; i < running.size(); ++i) {
     const Association& each = live.accounts->associations[i];
+    if (each.account.empty()) continue;  // A removed association has left this index vacant.
     const HolderIndex index = each.user.empty()
                                   ? tree.FindAccount(each.account)
                                   : tree.FindMember(each.user, each.account, each.partition);

@@ -127,7 +127,7 @@ void Explainer::AddPriorities(const Job& job, const JobClass& job_class, JobView
     if (with_factors_ && choice.shape != nullptr)
       view.priorities.push_back(
           {choice.shape->partition->name, priority,
-           job_class.Factors(choice, job.accrue_time, *snapshot_.shares, now_)});
+           job_class.Factors(choice, job.accrue_time, snapshot_.PriorityContextAt(now_))});
   }
 }
 

@@ -97,7 +97,7 @@ void ExplainReservations(Inquiry& inquiry, const JobClass& job_class) {
   const Snapshot& live = inquiry.live();
   const Shape& shape = *job_class.OpenShapes().front();
   if (shape.reservation_id != 0) {
-    const Reservation& own = (*live.reservations)[shape.reservation_id - 1];
+    const Reservation& own = *FindReservationById(*live.reservations, shape.reservation_id);
     if (own.start > inquiry.now())
       return inquiry.SayWhen("why", own.start, "its reservation, ", own.name, ", begins");
     return inquiry.Say("why", "other reservations leave too little of its own, ", own.name);

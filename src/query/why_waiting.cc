@@ -47,7 +47,7 @@ void SayPriority(Inquiry& inquiry, const JobEntry& entry, const PartitionChoice&
                                                              : ", by order of arrival");
   if (settings.multifactor && job.fixed_priority == 0) {
     const PriorityParts factors =
-        entry.job_class->Factors(choice, job.accrue_time, *live.shares, inquiry.now());
+        entry.job_class->Factors(choice, job.accrue_time, live.PriorityContextAt(inquiry.now()));
     std::vector<std::string> parts;
     double sum = 0;
     const auto add = [&](Text name, const PriorityParts& part) {
@@ -159,7 +159,7 @@ bool SuggestForNow(Inquiry& inquiry, const JobEntry& entry) {
   // longer under its limit.
   if (will_run.StartsNow(*entry.job.request)) return true;
   const std::vector<Alternative> found = FindAlternatives(
-      *entry.job_class, kLeastPart,
+      inquiry.live().cluster(), *entry.job_class, kLeastPart,
       [&will_run](const ResourceRequest& request) { return will_run.StartsNow(request); });
   for (size_t i = 0; i < std::min(found.size(), kMostSuggestions); ++i)
     inquiry.Say("sooner", "with ", found[i].option, " it would start now");
@@ -185,7 +185,7 @@ void SuggestForLater(Inquiry& inquiry, const JobEntry& entry, std::vector<Waitin
   const Time own = start_of(*entry.job.request);
   const Time goal = own - std::max<Duration>((own - now) / 10, std::chrono::minutes(1));
   const std::vector<Alternative> found =
-      FindAlternatives(*entry.job_class, kLeastPartForLater,
+      FindAlternatives(inquiry.live().cluster(), *entry.job_class, kLeastPartForLater,
                        [&](const ResourceRequest& request) { return start_of(request) <= goal; });
   if (found.empty())
     return inquiry.Say("sooner", "no single change to its request would bring it forward");

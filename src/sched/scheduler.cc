@@ -48,7 +48,9 @@ void Scheduler::SetUsable(NodeIndex node, bool usable) {
   dirty_ = true;
 }
 
-void Scheduler::MoveWindows(std::vector<ReservationWindows> windows) {
+void Scheduler::ResetResourcePlan(std::shared_ptr<const Layout> layout,
+                                  std::vector<ReservationWindows> windows) {
+  layout_ = std::move(layout);
   ResourcePlan next(layout_, std::move(windows));
   for (NodeIndex node = 0; node < layout_->cluster().nodes.size(); ++node)
     next.SetUsable(node, resources_.IsUsable(node));

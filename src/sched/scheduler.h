@@ -76,8 +76,10 @@ class Scheduler {
   Scheduler(std::shared_ptr<const Layout> layout, std::vector<ReservationWindows> windows);
 
   void SetUsable(NodeIndex node, bool usable);
-  // The same reservations, at other times.
-  void MoveWindows(std::vector<ReservationWindows> windows);
+  // Builds the resource plan again from the running jobs, and keeps the queue. The layout must have
+  // the same nodes as before, and every running job's claim must be valid in it.
+  void ResetResourcePlan(std::shared_ptr<const Layout> layout,
+                         std::vector<ReservationWindows> windows);
 
   // A job that nothing but resources and limits hold back.
   void Enqueue(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {

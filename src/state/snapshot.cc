@@ -116,7 +116,7 @@ std::vector<const Job*> Snapshot::StartedJobs() const {
 Claim ClaimOf(const Snapshot& snapshot, const Job& job) {
   const bool with_cpus = job.state != JobState::kSuspended || job.attempt->preempted_by != kNoJob;
   Claim claim = snapshot.layout->ClaimOf(*job.attempt->HeldAllocation(), with_cpus);
-  claim.reservation_id = ReservationIdOf(*snapshot.reservations, job.request->reservation);
+  claim.reservation_id = ReservationIdOf(job.request->reservation);
   return claim;
 }
 

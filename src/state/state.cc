@@ -82,6 +82,7 @@ void State::Rebuild() {
 }
 
 void State::Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
+  job_index_ = {};
   by_name_.clear();
   timers_.clear();
   yielded_.clear();
@@ -117,7 +118,10 @@ void State::Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes) {
   }
   for (auto& [id, array] : arrays) live_.arrays.Set(id.value(), std::move(array));
   for (Job& job : jobs) Insert(std::move(job), nullptr);
+  PutPreemptorsFirst();
+}
 
+void State::PutPreemptorsFirst() {
   for (const Job* victim : live_.StartedJobs()) {
     const JobEntry* waiting = live_.jobs.Find(victim->attempt->preempted_by.value());
     if (waiting != nullptr && waiting->job_class && victim->state != JobState::kSuspended)
@@ -229,6 +233,7 @@ void State::Insert(Job job, std::shared_ptr<const JobClass> known_class) {
     EnterStarted(entry);
   }
   usage_tracker_->Count(entry, 1);
+  job_index_.Add(entry);
   entry.wake = NextDue(cluster().settings, stored, now_);
   if (entry.wake != kNever) timers_.emplace(entry.wake, stored.id);
   by_name_.insert(NameKeyOf(stored));
@@ -247,6 +252,7 @@ void State::Erase(JobId id) {
     SetJobOnNodes(entry.job, false);
   }
   usage_tracker_->Count(entry, -1);
+  job_index_.Remove(entry);
   yielded_.erase(id);
   host_lists_.erase(id);
   timers_.erase({entry.wake, id});

@@ -17,6 +17,7 @@
 #include "model/orders.h"
 #include "sched/queue/classifier.h"
 #include "state/dependent_index.h"
+#include "state/job_index.h"
 #include "state/snapshot.h"
 #include "state/usage_tracker.h"
 
@@ -134,16 +135,13 @@ class State {
   void Post(Mail mail) { batch_.mail.push_back(std::move(mail)); }
   void Send(AgentId agent, Order order);
 
-  // These classify every job anew.
+  // These classify again only the jobs that the edit affects. `tree` should come from KeepIndexes,
+  // or more jobs are affected. SetCluster classifies every job unless CanShareClasses holds.
   void SetCluster(Cluster cluster, std::vector<PartitionEdit> edits, Accounts stored,
                   std::shared_ptr<const AccountTree> tree);
   void SetAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
   void SetReservations(Reservations reservations);
-  // These need not: the tree has the same associations and QOS; it only has more associations of
-  // one user; the times alone differ.
-  void TakeAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
-  void ExtendAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree, Uid user);
-  void MoveReservations(Reservations reservations);
+  const JobIndex& job_index() const { return job_index_; }
 
   // As it stands when the batch ends.
   void StoreUsage() { stores_usage_ = true; }
@@ -169,7 +167,11 @@ class State {
   void Rebuild();
   void SetNodeAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent);
   void Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes);
-  void TakeReservations(Reservations reservations);
+  void PutPreemptorsFirst();
+  void ReplaceAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
+  // Together these enter jobs afresh, without storing them. `ids` may have repeats.
+  std::vector<Job> EraseAll(std::vector<JobId> ids);
+  void InsertAll(std::vector<Job> jobs);
   void EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_class);
   void EnterStarted(JobEntry& entry);
   QueueKey KeyOf(const Job& job) const { return weft::KeyOf(cluster().settings.priority, job); }
@@ -203,6 +205,7 @@ class State {
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<Classifier> classifier_;
   std::unique_ptr<UsageTracker> usage_tracker_;
+  JobIndex job_index_;
   absl::btree_set<JobId> yielded_;
   absl::flat_hash_map<JobId, std::string> host_lists_;
   absl::btree_set<std::pair<Time, JobId>> timers_;

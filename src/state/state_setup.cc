@@ -1,22 +1,44 @@
-// The part of State that replaces the configuration, the accounts and the reservations.
+// The part of State that replaces the configuration, the accounts and the reservations. Each edit
+// re-enters only the jobs that it affects.
 #include <algorithm>
 
+#include "sched/placement/cluster_comparison.h"
 #include "state/state.h"
 
 namespace weft {
+namespace {
 
-void State::TakeAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree) {
-  if (stored.entities != live_.stored_accounts->entities)
-    batch_.changes.accounts = live_.stored_accounts = std::make_shared<Accounts>(std::move(stored));
-  live_.accounts = std::move(tree);
-  usage_tracker_->SetTree(live_.accounts, now_);
-  scheduler_->RequestPass();
+void AppendIds(const std::vector<JobId>& more, std::vector<JobId>& ids) {
+  ids.insert(ids.end(), more.begin(), more.end());
 }
 
-void State::TakeReservations(Reservations reservations) {
-  live_.reservations = std::make_shared<Reservations>(std::move(reservations));
-  batch_.changes.reservations_changed = true;
+// Brings the classifier up to date with `live`, and returns the jobs whose class or effective
+// limits have changed.
+std::vector<JobId> UpdateClassifier(const Snapshot& live, const JobIndex& index,
+                                    Classifier& classifier) {
+  const Classifier::Outdated outdated =
+      classifier.Update(live.layout, live.accounts, live.reservations);
+  std::vector<JobId> ids;
+  for (const auto& job_class : outdated.classes) AppendIds(index.WaitingIn(job_class.get()), ids);
+  for (const auto& limits : outdated.limits) AppendIds(index.StartedUnder(limits.get()), ids);
+  return ids;
 }
+
+// The started jobs whose node claims or timers were computed from something in `before` that has
+// changed. A job may be listed more than once.
+std::vector<JobId> StartedJobsAffected(const Layout& before, const Snapshot& live,
+                                       const JobIndex& index) {
+  if (before.cluster().settings.over_time_limit != live.cluster().settings.over_time_limit)
+    return index.Started();
+  std::vector<JobId> ids;
+  for (NodeIndex node = 0; node < live.cluster().nodes.size(); ++node) {
+    if (live.layout->SameColumns(before, node)) continue;
+    for (const NodeJob& running : live.node(node).jobs) ids.push_back(running.job);
+  }
+  return ids;
+}
+
+}  // namespace
 
 void State::SetCluster(Cluster cluster, std::vector<PartitionEdit> edits, Accounts stored,
                        std::shared_ptr<const AccountTree> tree) {
@@ -28,28 +50,59 @@ void State::SetCluster(Cluster cluster, std::vector<PartitionEdit> edits, Accoun
   for (const Node& node : cluster.nodes) {
     if (!live_.layout->FindNode(node.name)) batch_.changes.nodes.push_back({.name = node.name});
   }
-  live_.layout = std::make_shared<Layout>(std::move(cluster));
-  SetAccounts(std::move(stored), std::move(tree));
+  ReplaceAccounts(std::move(stored), std::move(tree));
+
+  const std::shared_ptr<const Layout> before = live_.layout;
+  if (!CanShareClasses(before->cluster(), cluster)) {
+    live_.layout = std::make_shared<Layout>(std::move(cluster));
+    return Rebuild();
+  }
+  live_.layout = std::make_shared<Layout>(std::move(cluster), before.get());
+  response_check_due_ = now_;  // SlurmdTimeout may have changed.
+  std::vector<JobId> affected = UpdateClassifier(live_, job_index_, *classifier_);
+  AppendIds(StartedJobsAffected(*before, live_, job_index_), affected);
+  // Claims on the old columns must leave the old resource plan, and never enter the new one.
+  std::vector<Job> jobs = EraseAll(std::move(affected));
+  scheduler_->ResetResourcePlan(live_.layout, WindowsOf(*live_.layout, *live_.reservations));
+  InsertAll(std::move(jobs));
 }
 
 void State::SetAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree) {
-  TakeAccounts(std::move(stored), std::move(tree));
-  Rebuild();
-}
-
-void State::ExtendAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree, Uid user) {
-  TakeAccounts(std::move(stored), std::move(tree));
-  if (!classifier_->Extend(live_.accounts, user)) Rebuild();
+  ReplaceAccounts(std::move(stored), std::move(tree));
+  InsertAll(EraseAll(UpdateClassifier(live_, job_index_, *classifier_)));
 }
 
 void State::SetReservations(Reservations reservations) {
-  TakeReservations(std::move(reservations));
-  Rebuild();
+  live_.reservations = std::make_shared<Reservations>(std::move(reservations));
+  batch_.changes.reservations_changed = true;
+  scheduler_->ResetResourcePlan(live_.layout, WindowsOf(*live_.layout, *live_.reservations));
+  InsertAll(EraseAll(UpdateClassifier(live_, job_index_, *classifier_)));
 }
 
-void State::MoveReservations(Reservations reservations) {
-  TakeReservations(std::move(reservations));
-  scheduler_->MoveWindows(WindowsOf(*live_.layout, *live_.reservations));
+void State::ReplaceAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree) {
+  if (stored.entities != live_.stored_accounts->entities)
+    batch_.changes.accounts = live_.stored_accounts = std::make_shared<Accounts>(std::move(stored));
+  live_.accounts = std::move(tree);
+  usage_tracker_->SetTree(live_.accounts, now_);
+  scheduler_->RequestPass();
+}
+
+std::vector<Job> State::EraseAll(std::vector<JobId> ids) {
+  std::ranges::sort(ids);
+  ids.erase(std::ranges::unique(ids).begin(), ids.end());
+  std::vector<Job> jobs;
+  jobs.reserve(ids.size());
+  for (const JobId id : ids) {
+    jobs.push_back(*live_.FindJob(id));
+    Erase(id);
+  }
+  return jobs;
+}
+
+void State::InsertAll(std::vector<Job> jobs) {
+  if (jobs.empty()) return;
+  for (Job& job : jobs) Insert(std::move(job), nullptr);
+  PutPreemptorsFirst();
 }
 
 absl::Status State::CatchUpUsage() {

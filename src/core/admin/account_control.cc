@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "config/account_edits.h"
 #include "config/build_tree.h"
+#include "config/stable_indexes.h"
 #include "core/attempts/accounting.h"
 #include "policy/accounts.h"
 #include "query/open_accounts.h"
@@ -12,14 +13,15 @@
 namespace weft {
 namespace {
 
-absl::Status CheckNoneInUse(const Snapshot& live, const AccountTree& next) {
+absl::Status CheckNoneInUse(const State& state, const AccountTree& next) {
+  const Snapshot& live = state.live();
   for (const Partition& partition : live.cluster().partitions) {
     if (live.accounts->FindQos(partition.qos) != kNoHolder &&
         next.FindQos(partition.qos) == kNoHolder)
       return Refused("The QOS ", partition.qos, " is that of partition ", partition.name);
   }
-  absl::Status status;
-  live.jobs.ForEach([&](const JobEntry& entry) {
+  for (const JobId id : state.job_index().FirstOfEachGroup()) {
+    const JobEntry& entry = *live.jobs.Find(id.value());
     const JobSpec& spec = *entry.job.spec;
     const EffectiveLimits& effective =
         entry.charge ? *entry.charge->effective : *entry.job_class->Best().effective;
@@ -27,15 +29,13 @@ absl::Status CheckNoneInUse(const Snapshot& live, const AccountTree& next) {
         effective.association != kNoHolder &&
         next.FindMember(spec.owner.user, spec.account,
                         live.accounts->associations[effective.association].partition) == kNoHolder;
-    if (status.ok() &&
-        (loses_account || (effective.qos != kNoHolder && next.FindQos(spec.Qos()) == kNoHolder))) {
-      status =
-          Refused("Job(s) active, cancel job(s) before remove: job ", entry.job.Label(), " of ",
-                  spec.owner.user, " has the ",
-                  loses_account ? "account " + spec.account : absl::StrCat("QOS ", spec.Qos()));
+    if (loses_account || (effective.qos != kNoHolder && next.FindQos(spec.Qos()) == kNoHolder)) {
+      return Refused("Job(s) active, cancel job(s) before remove: job ", entry.job.Label(), " of ",
+                     spec.owner.user, " has the ",
+                     loses_account ? "account " + spec.account : absl::StrCat("QOS ", spec.Qos()));
     }
-  });
-  return status;
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckDefaults(const AccountTree& tree, const AccountEdit& edit) {
@@ -78,6 +78,7 @@ absl::StatusOr<AccountChange> PlanAccountChange(const Snapshot& snapshot, const 
   WEFT_RETURN_IF_ERROR(CheckMayEdit(before, caller, edit));
   WEFT_ASSIGN_OR_RETURN(change.stored, ApplyAccountEdit(before, *snapshot.stored_accounts, edit));
   WEFT_ASSIGN_OR_RETURN(AccountTree tree, BuildTree(snapshot.cluster().accounts, change.stored));
+  tree = KeepIndexes(before, std::move(tree));
   WEFT_RETURN_IF_ERROR(CheckMayGrant(before, tree, caller, edit));
   WEFT_RETURN_IF_ERROR(CheckDefaults(tree, edit));
   WEFT_ASSIGN_OR_RETURN(change.usage, ReadUsageOrders(tree, edit));
@@ -91,12 +92,10 @@ absl::StatusOr<AccountChange> PlanAccountChange(const Snapshot& snapshot, const 
 absl::Status ApplyAccountChange(State& state, AccountChange change) {
   if (change.before != state.live().accounts)
     return absl::AbortedError("the accounts have changed since the edit was planned");
-  if (change.only_users && change.usage.empty()) {
-    state.TakeAccounts(std::move(change.stored), std::move(change.tree));
-    return absl::OkStatus();
+  if (!change.only_users || !change.usage.empty()) {
+    WEFT_RETURN_IF_ERROR(CheckNoneInUse(state, *change.tree));
+    ClosePeriod(state);  // Charges the time that jobs have run so far under the old rules.
   }
-  WEFT_RETURN_IF_ERROR(CheckNoneInUse(state.live(), *change.tree));
-  ClosePeriod(state);  // What has run so far is charged by the rules that it ran under.
   state.SetAccounts(std::move(change.stored), std::move(change.tree));
   state.usage_tracker().SetUsage(change.usage, state.now());
   return absl::OkStatus();
@@ -107,14 +106,8 @@ void Enrol(State& state, const Caller& caller) {
   if (!stored) return;
   auto built = BuildTree(state.cluster().accounts, *stored);
   if (!built.ok()) return;  // The job is then refused for want of an account.
-  auto tree = std::make_shared<AccountTree>(*std::move(built));
-  const std::vector<Entity>& before = state.live().stored_accounts->entities;
-  if (stored->entities.size() >= before.size() &&
-      std::equal(before.begin(), before.end(), stored->entities.begin())) {
-    state.ExtendAccounts(*std::move(stored), std::move(tree), caller.owner.uid);
-  } else {
-    state.SetAccounts(*std::move(stored), std::move(tree));
-  }
+  state.SetAccounts(*std::move(stored), std::make_shared<AccountTree>(KeepIndexes(
+                                            *state.live().accounts, *std::move(built))));
 }
 
 }  // namespace weft

@@ -18,8 +18,9 @@ absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Ed
       edits == Edits::kKeep ? *state.live().partition_edits : std::vector<PartitionEdit>();
   ReplayEdits(kept, cluster);
   state.AdoptDetectedGpus(cluster);
-  WEFT_ASSIGN_OR_RETURN(ConfigChange change, WithContext("The configuration is unchanged",
-                                                         PlanChange(state.live(), cluster)));
+  WEFT_ASSIGN_OR_RETURN(ConfigChange change,
+                        WithContext("The configuration is unchanged",
+                                    PlanChange(state.live(), state.job_index(), cluster)));
   ClosePeriod(state);
   const std::shared_ptr<const Layout> before = state.live().layout;
   state.SetCluster(std::move(cluster), std::move(kept), std::move(change.stored),
@@ -48,8 +49,8 @@ absl::Status EditPartition(State& state, const Caller& caller, const PartitionEd
   if (edit.kind > EditKind::kDelete) return Invalid("Invalid request: unknown kind of edit");
   Cluster cluster = state.cluster();
   WEFT_RETURN_IF_ERROR(ApplyPartitionEdit(edit, cluster));
-  WEFT_RETURN_IF_ERROR(
-      WithContext("Partition is in use", CheckNoneStranded(state.live(), cluster)));
+  WEFT_RETURN_IF_ERROR(WithContext("Partition is in use",
+                                   CheckNoneStranded(state.live(), state.job_index(), cluster)));
   const Partition* before = state.cluster().FindPartition(edit.name);
   const Partition* after = cluster.FindPartition(edit.name);
   if (after != nullptr && !after->qos.empty() && (before == nullptr || before->qos != after->qos) &&

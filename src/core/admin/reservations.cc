@@ -35,6 +35,11 @@ std::string NewName(const Reservations& all, const Reservation& reservation) {
 
 absl::Status CheckNames(const Snapshot& live, const Reservation& reservation) {
   WEFT_RETURN_IF_ERROR(ParseName(reservation.name).status());
+  if (const Reservation* same_id =
+          FindReservationById(*live.reservations, ReservationIdOf(reservation.name));
+      same_id != nullptr && same_id->name != reservation.name)
+    return Refused("Duplicate reservation name: ", Quoted(reservation.name),
+                   " has the same hash as ", Quoted(same_id->name), "; choose another name");
   if (!reservation.partition.empty() &&
       live.cluster().FindPartition(reservation.partition) == nullptr)
     return Invalid("Invalid partition name specified: there is no partition ",
@@ -121,10 +126,11 @@ absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
   WEFT_RETURN_IF_ERROR(RequireOperator(caller, "change a reservation"));
   if (edit.kind > EditKind::kDelete) return Invalid("Invalid request: unknown kind of edit");
   Reservations all = *state.live().reservations;
-  const ReservationId reservation_id = ReservationIdOf(all, edit.name);
-  if (edit.kind == EditKind::kCreate && reservation_id != 0)
+  const auto existing = std::ranges::find_if(
+      all, [&edit](const Reservation& each) { return !each.is_lease && each.name == edit.name; });
+  if (edit.kind == EditKind::kCreate && existing != all.end())
     return Refused("Duplicate reservation name: ", Quoted(edit.name), " exists already");
-  if (edit.kind != EditKind::kCreate && reservation_id == 0)
+  if (edit.kind != EditKind::kCreate && existing == all.end())
     return Invalid("Requested reservation is invalid: there is no reservation ", Quoted(edit.name));
   std::vector<Job> running =
       edit.kind == EditKind::kCreate ? std::vector<Job>() : JobsIn(state.live(), edit.name);
@@ -132,12 +138,12 @@ absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
     if (!running.empty())
       return Refused("Requested reservation is in use: job ", running.front().Label(),
                      " runs in it");
-    KeepMaintenance(state, all[reservation_id - 1]);
-    all.erase(all.begin() + (reservation_id - 1));
+    KeepMaintenance(state, *existing);
+    all.erase(existing);
     state.SetReservations(std::move(all));
     return edit.name;
   }
-  Reservation& reservation = reservation_id == 0 ? all.emplace_back() : all[reservation_id - 1];
+  Reservation& reservation = existing == all.end() ? all.emplace_back() : *existing;
   WEFT_ASSIGN_OR_RETURN(reservation, Draft(state, reservation, edit));
   std::string name = reservation.name;
   const bool active = reservation.IsActive(state.now());
@@ -193,12 +199,8 @@ void AdvanceReservations(State& state) {
       each.end = next.end;
     }
   }
-  if (std::erase_if(all, [&state](const Reservation& each) { return each.end <= state.now(); }) >
-      0) {
-    state.SetReservations(std::move(all));
-  } else if (all != *state.live().reservations) {
-    state.MoveReservations(std::move(all));
-  }
+  std::erase_if(all, [&state](const Reservation& each) { return each.end <= state.now(); });
+  if (all != *state.live().reservations) state.SetReservations(std::move(all));
   state.scheduler().RequestPass();
 }
 

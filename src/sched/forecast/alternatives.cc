@@ -25,12 +25,9 @@ constexpr double kAnyNode = 0.7;
 
 class Search {
  public:
-  Search(const JobClass& job_class, double least_part,
+  Search(const Cluster& cluster, const JobClass& job_class, double least_part,
          absl::FunctionRef<bool(const ResourceRequest&)> works)
-      : cluster_(job_class.layout->cluster()),
-        request_(*job_class.request),
-        least_part_(least_part),
-        works_(works) {}
+      : cluster_(cluster), request_(*job_class.request), least_part_(least_part), works_(works) {}
 
   void LowerMemory(const Shape& shape) {
     const MemoryRequest& memory = shape.demand.memory;
@@ -203,9 +200,10 @@ class Search {
 
 }  // namespace
 
-std::vector<Alternative> FindAlternatives(const JobClass& job_class, double least_part,
+std::vector<Alternative> FindAlternatives(const Cluster& cluster, const JobClass& job_class,
+                                          double least_part,
                                           absl::FunctionRef<bool(const ResourceRequest&)> works) {
-  Search search(job_class, least_part, works);
+  Search search(cluster, job_class, least_part, works);
   if (const Shape* shape = job_class.Best().shape) {
     search.LowerMemory(*shape);
     search.LowerTime(shape->demand.time_limit);
@@ -222,15 +220,15 @@ std::shared_ptr<const JobClass> ClassWith(const ResourceRequest& request, Job jo
   job.request = std::make_shared<ResourceRequest>(request);
   std::shared_ptr<const JobClass> changed = classifier.ClassOf(job);
   const PartitionChoice& best = changed->Best();
-  if (best.obstacle || (moves && !CheckPartitionAccess(caller, *best.shape->partition).ok()))
-    return nullptr;
-  return changed;
+  if (best.obstacle) return nullptr;
+  const Partition& partition = *classifier.cluster().FindPartition(best.shape->partition->name);
+  return moves && !CheckPartitionAccess(caller, partition).ok() ? nullptr : changed;
 }
 
 std::optional<Alternative> NearestThatWorks(const Job& job, const JobClass& job_class,
                                             const Caller& caller, Classifier& classifier) {
   std::vector<Alternative> found =
-      FindAlternatives(job_class, 0, [&](const ResourceRequest& request) {
+      FindAlternatives(classifier.cluster(), job_class, 0, [&](const ResourceRequest& request) {
         return ClassWith(request, job, caller, classifier) != nullptr;
       });
   return found.empty() ? std::nullopt : std::optional(std::move(found.front()));

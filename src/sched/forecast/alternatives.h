@@ -21,7 +21,8 @@ struct Alternative {
 
 // Returns requests that pass `works`, nearest first. Each changes one option, by as little as
 // possible. No number is lowered below the fraction `least_part` of its original value.
-std::vector<Alternative> FindAlternatives(const JobClass& job_class, double least_part,
+std::vector<Alternative> FindAlternatives(const Cluster& cluster, const JobClass& job_class,
+                                          double least_part,
                                           absl::FunctionRef<bool(const ResourceRequest&)> works);
 
 // The nearest alternative with which the job could run, in partitions that the caller may use.

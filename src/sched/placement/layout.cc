@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "model/devices.h"
 #include "policy/billing.h"
+#include "sched/placement/cluster_comparison.h"
 
 namespace weft {
 
@@ -66,6 +67,20 @@ void CountGres(const Node& node, const NodeLayout& layout, const NodeAllocation&
   }
 }
 
+// Reuses the object of the previous layout if neither the partition nor any of its nodes changed.
+std::shared_ptr<const Partition> SharePlacementRules(const Cluster& cluster,
+                                                     const Partition& partition,
+                                                     const Layout* previous) {
+  const auto is_unchanged = [&](NodeIndex index) {
+    return SameResources(previous->cluster().nodes[index], cluster.nodes[index]);
+  };
+  auto known = previous == nullptr ? nullptr : previous->PlacementRules(partition.name);
+  if (known && SamePlacementRules(*known, partition) &&
+      std::ranges::all_of(partition.nodes, is_unchanged))
+    return known;
+  return std::make_shared<Partition>(PlacementRulesOf(partition));
+}
+
 }  // namespace
 
 const PartitionColumns* NodeLayout::ColumnsOf(const Partition* partition) const {
@@ -85,7 +100,9 @@ bool NodeLayout::HasSharers(AmountsView free, const Partition* except) const {
   });
 }
 
-Layout::Layout(Cluster cluster) : cluster_(std::move(cluster)), scale_(cluster_) {
+Layout::Layout(Cluster cluster, const Layout* previous)
+    : cluster_(std::move(cluster)), scale_(cluster_) {
+  if (previous != nullptr) words_ = previous->words_;  // Each GresKind keeps its numbers.
   nodes_.reserve(cluster_.nodes.size());
   for (const Node& node : cluster_.nodes) {
     by_name_.emplace(node.name, nodes_.size());
@@ -94,9 +111,25 @@ Layout::Layout(Cluster cluster) : cluster_(std::move(cluster)), scale_(cluster_)
     nodes_.push_back(LayOut(node));
   }
   for (const Partition& partition : cluster_.partitions) {
+    const auto& rules = placement_rules_[partition.name] =
+        SharePlacementRules(cluster_, partition, previous);
     for (const NodeIndex index : partition.nodes)
-      AddColumns(partition, cluster_.nodes[index], nodes_[index]);
+      AddColumns(*rules, cluster_.nodes[index], nodes_[index]);
   }
+}
+
+std::shared_ptr<const Partition> Layout::PlacementRules(Text partition) const {
+  const auto found = placement_rules_.find(partition);
+  return found == placement_rules_.end() ? nullptr : found->second;
+}
+
+bool Layout::SameColumns(const Layout& other, NodeIndex index) const {
+  const auto same = [](const PartitionColumns& a, const PartitionColumns& b) {
+    return a.partition->name == b.partition->name && a.cap == b.cap &&
+           a.socket_caps == b.socket_caps && a.slots == b.slots;
+  };
+  return SameResources(cluster_.nodes[index], other.cluster_.nodes[index]) &&
+         std::ranges::equal(nodes_[index].partitions, other.nodes_[index].partitions, same);
 }
 
 std::optional<NodeIndex> Layout::FindNode(Text name) const {
@@ -276,7 +309,7 @@ Amounts Layout::AmountsOf(NodeIndex index, const NodeAllocation& held, const Par
 
 Claim Layout::ClaimOf(const Allocation& allocation, bool with_cpus) const {
   Claim claim{.nodes = {}, .licenses = LicenseAmounts(allocation.licenses)};
-  const Partition* partition = cluster_.FindPartition(allocation.partition);
+  const Partition* partition = PlacementRules(allocation.partition).get();
   for (const NodeAllocation& held : allocation.nodes) {
     if (const auto index = FindNode(held.node)) {
       claim.nodes.push_back({*index, held.tasks, held.usable_cpus, held.memory,

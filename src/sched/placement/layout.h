@@ -93,8 +93,8 @@ struct NodeClaim {
   bool takes_shards = false;  // The GRES amounts are shards rather than whole GPUs.
 };
 
-// A reservation's index in the list of reservations, plus one. Zero means no reservation.
-using ReservationId = uint32_t;
+// See ReservationIdOf. Zero means no reservation.
+using ReservationId = uint64_t;
 
 // Everything that a job takes from the resource plan, as counts. The ids of cores and devices are
 // picked only at launch.
@@ -106,8 +106,10 @@ struct Claim {
 
 class Layout {
  public:
-  explicit Layout(Cluster cluster);
-  // Not copyable, because shapes point into the layout.
+  // With `previous`, for which CanShareClasses must hold, shapes made for that layout stay valid in
+  // each partition whose PlacementRules are still the same object.
+  explicit Layout(Cluster cluster, const Layout* previous = nullptr);
+  // Not copyable, because its indexes point into its own cluster.
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
   ~Layout() = default;
@@ -117,6 +119,10 @@ class Layout {
 
   // Like Cluster::FindNode, but by hash.
   std::optional<NodeIndex> FindNode(Text name) const;
+  // The partition as shapes and columns point to it: see PlacementRulesOf. Null if there is none.
+  std::shared_ptr<const Partition> PlacementRules(Text partition) const;
+  // Whether a claim on this node in the other layout is valid in this one.
+  bool SameColumns(const Layout& other, NodeIndex index) const;
   NodeMask NodesPassing(const FeatureTest& test) const;
   GresKind KindOf(const ResourceCount& gres) const;
   // The kinds that the TRES "gres/NAME:TYPE" stands for. Empty for any other TRES.
@@ -140,6 +146,7 @@ class Layout {
   Cluster cluster_;
   PriorityScale scale_;
   std::vector<NodeLayout> nodes_;
+  absl::flat_hash_map<Text, std::shared_ptr<const Partition>> placement_rules_;
   absl::flat_hash_map<Text, NodeIndex> by_name_;
   absl::flat_hash_map<Text, NodeMask> by_feature_;
   std::vector<std::string> words_ = {""};  // Names and types of generic resources.

@@ -7,8 +7,11 @@ namespace weft {
 std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservations& reservations) {
   std::vector<ReservationWindows> result;
   for (const Reservation& reservation : reservations) {
-    ReservationWindows& entry = result.emplace_back(ReservationWindows{
-        reservation.Windows(layout.cluster().settings.zone), {}, reservation.maintenance});
+    ReservationWindows& entry =
+        result.emplace_back(ReservationWindows{reservation.Windows(layout.cluster().settings.zone),
+                                               {},
+                                               reservation.maintenance,
+                                               ReservationIdOf(reservation.name)});
     for (const ReservedNode& reserved : reservation.nodes) {
       const auto index = layout.FindNode(reserved.name);
       if (!index || reservation.is_lease) continue;
@@ -27,9 +30,21 @@ std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservatio
   return result;
 }
 
-ReservationId ReservationIdOf(const Reservations& reservations, Text name) {
-  const Reservation* found = name.empty() ? nullptr : FindReservation(reservations, name);
-  return found == nullptr ? 0 : static_cast<ReservationId>(found - reservations.data()) + 1;
+ReservationId ReservationIdOf(Text name) {
+  if (name.empty()) return 0;
+  // FNV-1a, which unlike absl::Hash gives the same value in every process.
+  constexpr uint64_t kOffsetBasis = 0xcbf29ce484222325;
+  constexpr uint64_t kPrime = 0x100000001b3;
+  uint64_t hash = kOffsetBasis;
+  for (const char each : name) hash = (hash ^ static_cast<unsigned char>(each)) * kPrime;
+  return std::max<uint64_t>(hash, 1);
+}
+
+const Reservation* FindReservationById(const Reservations& reservations, ReservationId id) {
+  const auto found = std::ranges::find_if(reservations, [id](const Reservation& each) {
+    return !each.is_lease && ReservationIdOf(each.name) == id;
+  });
+  return found == reservations.end() ? nullptr : &*found;
 }
 
 std::vector<NodeIndex> NodesOf(const Cluster& cluster, const Reservation& reservation) {

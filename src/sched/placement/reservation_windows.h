@@ -13,11 +13,16 @@ struct ReservationWindows {
   // The reserved cores. Empty for a node lease, which is enforced through each job's NodeAccess.
   Claim cores;
   bool maintenance = false;
+  ReservationId id = 0;
 };
 
 // One entry for each reservation, in the same order.
 std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservations& reservations);
-ReservationId ReservationIdOf(const Reservations& reservations, Text name);
+// A fingerprint of the name, so an id does not change as other reservations come and go. The core
+// refuses to create two reservations with the same id. The empty name has the id zero.
+ReservationId ReservationIdOf(Text name);
+// Null if there is none. Node leases are not found.
+const Reservation* FindReservationById(const Reservations& reservations, ReservationId id);
 // The reservation's nodes that exist in the cluster, in ascending order.
 std::vector<NodeIndex> NodesOf(const Cluster& cluster, const Reservation& reservation);
 TresValues TresOf(const Cluster& cluster, const Reservation& reservation);

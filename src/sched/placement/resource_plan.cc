@@ -54,28 +54,30 @@ ResourcePlan::ResourcePlan(std::shared_ptr<const Layout> layout,
   nodes_.reserve(usable_.size());
   for (NodeIndex node = 0; node < usable_.size(); ++node)
     nodes_.emplace_back(layout_->node(node).capacity);
-  for (ReservationId reservation_id = 1; reservation_id <= reservations_.size(); ++reservation_id)
-    AddViews(reservation_id);
+  for (size_t i = 0; i < reservations_.size(); ++i) {
+    positions_.emplace(reservations_[i].id, i);
+    AddViews(reservations_[i]);
+  }
   // Maintenance keeps out the jobs of other reservations too.
   for (const ReservationWindows& reservation : reservations_) {
     WindowTaker taker(reservation.windows);
     for (const NodeClaim& node_claim : reservation.cores.nodes) {
       for (auto& [owner, view] : views_[node_claim.node]) {
-        if (owner == 0 || (reservation.maintenance && !reservations_[owner - 1].maintenance))
+        if (owner == 0 || (reservation.maintenance && !ReservationOf(owner).maintenance))
           taker.Take(node_claim.amounts, view);
       }
     }
   }
 }
 
-void ResourcePlan::AddViews(ReservationId reservation_id) {
-  for (const NodeClaim& node_claim : reservations_[reservation_id - 1].cores.nodes) {
+void ResourcePlan::AddViews(const ReservationWindows& reservation) {
+  for (const NodeClaim& node_claim : reservation.cores.nodes) {
     const NodeLayout& node = layout_->node(node_claim.node);
     Amounts own = node.capacity;
     std::copy_n(node_claim.amounts.begin(), node.pools, own.begin());
     if (views_[node_claim.node].empty())
       views_[node_claim.node].emplace_back(0, Timeline(node.capacity));
-    views_[node_claim.node].emplace_back(reservation_id, Timeline(own));
+    views_[node_claim.node].emplace_back(reservation.id, Timeline(own));
   }
 }
 
@@ -130,7 +132,7 @@ Time ResourcePlan::NextChange(NodeIndex node, ReservationId reservation_id, Time
 
 Window ResourcePlan::Opening(const Shape& shape) const {
   return shape.reservation_id == 0 ? Window{kNoTime, kNever}
-                                   : reservations_[shape.reservation_id - 1].windows.front();
+                                   : ReservationOf(shape.reservation_id).windows.front();
 }
 
 Time ResourcePlan::EndOf(const Shape& shape, Time start) const {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "sched/placement/layout.h"
 #include "sched/placement/reservation_windows.h"
 #include "sched/placement/shape.h"
@@ -80,7 +81,10 @@ class ResourcePlan {
   bool MayStart(const Shape& shape, Time start) const;
   std::optional<Booking> PlaceAt(const Shape& shape, const NodePool& pool, const NodeMask& only,
                                  Time start, const ExcludedGres& excluded);
-  void AddViews(ReservationId reservation_id);
+  void AddViews(const ReservationWindows& reservation);
+  const ReservationWindows& ReservationOf(ReservationId id) const {
+    return reservations_[positions_.at(id)];
+  }
   // The index in views_[node] of the view for this reservation. Empty if the node has no views.
   std::optional<size_t> ViewOf(NodeIndex node, ReservationId reservation_id) const;
   Time NextChange(NodeIndex node, ReservationId reservation_id, Time time) const;
@@ -89,6 +93,7 @@ class ResourcePlan {
 
   std::shared_ptr<const Layout> layout_;
   std::vector<ReservationWindows> reservations_;
+  absl::flat_hash_map<ReservationId, size_t> positions_;  // In reservations_.
   std::vector<Timeline> nodes_;
   // By node. If a node has views, the first is the one for jobs without a reservation.
   std::vector<std::vector<std::pair<ReservationId, Timeline>>> views_;

@@ -1,4 +1,4 @@
-// Finds the class of a job, and remembers those that are in use.
+// Finds the class of a job, and remembers the classes that are in use.
 #pragma once
 
 #include <map>
@@ -6,10 +6,12 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "absl/container/btree_set.h"
 #include "model/reservation.h"
 #include "sched/queue/job_class.h"
+#include "sched/queue/node_access.h"
 
 namespace weft {
 
@@ -17,20 +19,34 @@ AssociationKey AssociationKeyOf(const JobSpec& spec);
 
 class Classifier {
  public:
+  // What an edit has made invalid. The classifier has forgotten these, and the jobs that hold them
+  // must be classified again.
+  struct Outdated {
+    std::vector<std::shared_ptr<const JobClass>> classes;
+    std::vector<std::shared_ptr<const EffectiveLimits>> limits;
+  };
+
   Classifier(std::shared_ptr<const Layout> layout, std::shared_ptr<const AccountTree> tree,
              std::shared_ptr<const Reservations> reservations);
 
-  // Needs the job's spec and request. `known`, which may be null, is returned if it still suits.
+  const Cluster& cluster() const { return layout_->cluster(); }
+
+  // Needs the job's spec and request. `known`, which may be null, is returned if the job still
+  // belongs to it.
   std::shared_ptr<const JobClass> ClassOf(const Job& job,
                                           std::shared_ptr<const JobClass> known = nullptr);
-  // A partition that does not exist is taken as one without rules.
+  // A partition that does not exist is treated as one without rules.
   std::shared_ptr<const EffectiveLimits> LimitsIn(const AssociationKey& submitter,
                                                   const std::string& partition);
 
-  // Takes a tree that only has more associations of this user. False if it had met the user before.
-  bool Extend(std::shared_ptr<const AccountTree> tree, Uid user);
+  // Switches to an edited cluster, tree or list of reservations, and keeps every class that would
+  // come out the same. A new layout must have been made with the current one as its `previous`.
+  Outdated Update(std::shared_ptr<const Layout> layout, std::shared_ptr<const AccountTree> tree,
+                  std::shared_ptr<const Reservations> reservations);
 
  private:
+  class Updater;
+
   struct ByKey {
     using is_transparent = void;  // NOLINT(readability-identifier-naming)
     // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): used within one expression.
@@ -38,37 +54,43 @@ class Classifier {
     static const ClassKey& Of(const std::shared_ptr<const JobClass>& each) { return each->key; }
     bool operator()(const auto& a, const auto& b) const { return Of(a) < Of(b); }
   };
+  // All that a PartitionFit depends on, besides the request and the cluster.
+  struct FitKey {
+    std::string partition;
+    LimitDefaults limit_defaults;
+    std::string lease_holder;  // The job's user, if they lease a node of the partition.
+    auto operator<=>(const FitKey&) const = default;
+  };
+  // The classes that have the same request, and what they share.
   struct Family {
     std::shared_ptr<const ResourceRequest> request;
     absl::StatusOr<ParsedRequest> parsed;
-    // By partition, terms, and the user if they hold a lease.
-    std::map<std::tuple<std::string, LimitDefaults, std::string>,
-             std::shared_ptr<const PartitionFit>>
-        fits;
+    std::map<FitKey, std::shared_ptr<const PartitionFit>> fits;
     absl::btree_set<std::shared_ptr<const JobClass>, ByKey> classes;
   };
 
   JobClass Classify(Family& family, ClassKey key);
   PartitionChoice Choose(Family& family, const ClassKey& key, const std::string& partition);
-  PartitionFit Fit(const Family& family, const std::string& partition,
-                   const LimitDefaults& limit_defaults, const std::string& lessee);
+  PartitionFit Fit(const Family& family, const FitKey& key);
+  EffectiveLimits ComputeLimits(const AssociationKey& submitter,
+                                const std::string& partition) const;
+  static bool MayUseReservation(const Reservation& reservation, const AccountTree& tree,
+                                const AssociationKey& submitter, const PartitionChoice& choice);
   std::optional<Obstacle> CheckReservation(const ResourceRequest& request,
                                            const AssociationKey& submitter,
                                            const PartitionChoice& choice) const;
-  void Sweep();
+  void ForgetUnused();
 
   std::shared_ptr<const Layout> layout_;
   std::shared_ptr<const AccountTree> tree_;
-  std::shared_ptr<const Reservations> reservations_;
+  NodeAccessTable access_;
   std::map<ResourceRequest, Family> families_;
+  // By association key and partition.
   std::map<std::pair<AssociationKey, std::string>, std::shared_ptr<const EffectiveLimits>>
       effective_limits_;
-  // For each reservation, since a search for its nodes by name would cost every class much.
-  std::vector<std::vector<NodeIndex>> reserved_nodes_;
-  std::vector<int64_t> reserved_cpus_;
   ShapeMaker shapes_;
-  size_t classes_ = 0;
-  size_t sweep_at_ = 0;
+  size_t class_count_ = 0;
+  size_t forget_at_ = 0;  // The class count at which ForgetUnused next runs.
 };
 
 }  // namespace weft

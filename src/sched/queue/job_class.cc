@@ -82,11 +82,11 @@ const PartitionChoice& JobClass::ChoiceOf(const Shape* shape) const {
 }
 
 PriorityParts JobClass::Factors(const PartitionChoice& choice, Time accrue_time,
-                                const Shares& shares, Time now) const {
+                                const PriorityContext& priorities) const {
   PriorityParts factors = choice.fit->factors;
-  factors.age = AgeFactor(layout->cluster().settings.priority, accrue_time, now);
+  factors.age = AgeFactor(priorities.settings, accrue_time, priorities.now);
   factors.association = choice.effective->association_factor;
-  factors.fair_share = FairShare(choice.ranking.association, shares);
+  factors.fair_share = FairShare(choice.ranking.association, priorities.shares);
   factors.qos = choice.effective->qos_factor;
   return factors;
 }

@@ -24,6 +24,7 @@ struct PartitionFit {
   Footprint footprint;
   Load load;
   PriorityParts factors;
+  std::shared_ptr<const Partition> partition;  // Keeps alive what the shape points to.
 };
 
 // A job's place within its class: the lesser key goes first.
@@ -122,7 +123,6 @@ struct ClassKey {
 
 // Immutable, and so shared with snapshots.
 struct JobClass {
-  std::shared_ptr<const Layout> layout;  // Keeps alive what the shapes point to.
   std::shared_ptr<const ResourceRequest> request;
   ClassKey key;
   std::vector<PartitionChoice> choices;  // One for each partition named, and never empty.
@@ -137,8 +137,8 @@ struct JobClass {
   const PartitionChoice& Best() const;
   const PartitionChoice& ChoiceOf(const Shape* shape) const;
 
-  PriorityParts Factors(const PartitionChoice& choice, Time accrue_time, const Shares& shares,
-                        Time now) const;
+  PriorityParts Factors(const PartitionChoice& choice, Time accrue_time,
+                        const PriorityContext& priorities) const;
 };
 
 }  // namespace weft

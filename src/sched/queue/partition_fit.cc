@@ -61,15 +61,23 @@ PartitionFit ImpossibleFit(std::string reason, Text message) {
               Obstacle{Obstacle::Kind::kImpossible, std::move(reason), std::string(message)}};
 }
 
-PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partition& partition,
-                        const ResourceRequest& request, const ParsedRequest& parsed,
-                        const LimitDefaults& limit_defaults, const NodeAccess& access) {
+PriorityParts PriorityFactorsOf(const Layout& layout, Text partition, const Demand& demand,
+                                const Load& load) {
   const Cluster& cluster = layout.cluster();
+  return layout.scale().FactorsOf(cluster, *cluster.FindPartition(partition), demand, load.tres);
+}
+
+PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes,
+                        std::shared_ptr<const Partition> rules, const ResourceRequest& request,
+                        const ParsedRequest& parsed, const LimitDefaults& limit_defaults,
+                        const NodeAccess& access) {
+  const Cluster& cluster = layout.cluster();
+  const Partition& partition = *rules;
   auto demand = ResolveDemand(cluster.settings, partition, request, parsed, limit_defaults);
   if (!demand.ok()) return ImpossibleFit("BadConstraints", demand.status().message());
-  PartitionFit fit;
+  PartitionFit fit{.partition = std::move(rules)};
   SizeUp(cluster.settings, partition, request, parsed, limit_defaults, *demand, fit);
-  fit.factors = layout.scale().FactorsOf(cluster, partition, *demand, fit.load.tres);
+  fit.factors = PriorityFactorsOf(layout, partition.name, *demand, fit.load);
   fit.shape = shapes.Make(layout, partition, request, parsed, *demand, {});
 
   if (fit.shape->eligible->too_large) {
