@@ -22,16 +22,18 @@ Accounts BuiltIn() {
            {.kind = kQos, .name = std::string(kNormalQos)}}};
 }
 
+// Lays the file over the built-in entities, and the stored entities over both. A member who joined
+// through Users=ALL or a Unix group inherits the keys of that open membership.
 Accounts Merge(const Accounts& declared, const Accounts& stored) {
   Accounts merged;
   std::map<std::tuple<EntityKind, std::string, std::string, std::string>, size_t> positions;
   const Accounts built_in = BuiltIn();
   for (const Accounts* layer : {&built_in, &declared, &stored}) {
     for (Entity entity : layer->entities) {
-      const auto model =
+      const auto open_membership =
           positions.find({kMember, entity.through, entity.account, entity.partition});
-      if (model != positions.end()) {
-        for (const Attribute& attribute : merged.entities[model->second].attributes) {
+      if (open_membership != positions.end()) {
+        for (const Attribute& attribute : merged.entities[open_membership->second].attributes) {
           if (!attribute.origin.empty() || entity.Find(attribute.key) == nullptr)
             entity.Set(attribute);
         }
@@ -39,12 +41,13 @@ Accounts Merge(const Accounts& declared, const Accounts& stored) {
                  (entity.amends && !positions.contains(entity.Identity()))) {
         continue;
       }
-      const auto [place, is_new] = positions.try_emplace(entity.Identity(), merged.entities.size());
+      const auto [position, is_new] =
+          positions.try_emplace(entity.Identity(), merged.entities.size());
       if (is_new) {
         merged.entities.push_back(std::move(entity));
         continue;
       }
-      Entity& known = merged.entities[place->second];
+      Entity& known = merged.entities[position->second];
       if (known.origin.empty()) known.origin = entity.origin;
       for (const Attribute& attribute : entity.attributes) {
         const Attribute* earlier = known.Find(attribute.key);
@@ -56,8 +59,8 @@ Accounts Merge(const Accounts& declared, const Accounts& stored) {
   return merged;
 }
 
-template <typename... ServiceContext>
-absl::Status Fault(const Entity& entity, Text key, const ServiceContext&... parts) {
+template <typename... Parts>
+absl::Status Fault(const Entity& entity, Text key, const Parts&... parts) {
   const Attribute* attribute = entity.Find(key);
   const std::string& origin = attribute == nullptr ? entity.origin : attribute->origin;
   return Invalid(origin, origin.empty() ? "" : ": ", entity.Label(), ": ", parts...);
@@ -126,6 +129,7 @@ class Builder {
     return absl::OkStatus();
   }
 
+  // Sets each Qos::depth, and fails if the QOS preempt each other in a loop.
   absl::Status RankQos() {
     for (bool changed = true; std::exchange(changed, false);) {
       for (const Qos& qos : tree_.qos) {
@@ -244,7 +248,8 @@ class Builder {
     if (user.default_account.empty() || std::ranges::any_of(user.associations, in_default) ||
         std::ranges::count(tree_.open_memberships, user.default_account, &Entity::account) > 0)
       return absl::OkStatus();
-    // One that was stored lapses with the membership, and does not stand in the way of its end.
+    // A default account that sacctmgr set is dropped with the membership. One in the file is an
+    // error.
     const std::string lapsed = std::exchange(user.default_account, "");
     return entity.Find("DefaultAccount")->origin.empty()
                ? absl::OkStatus()

@@ -10,15 +10,15 @@
 
 namespace weft {
 
-// Where both set a key, the file counts. The root account and the QOS "normal" always exist. An
-// error begins with the file and line, if the fault lies in one.
+// Where both set a key, the file wins. The root account and the QOS "normal" always exist. An error
+// in a file begins with FILE:LINE.
 absl::StatusOr<AccountTree> BuildTree(const Accounts& declared, const Accounts& stored);
 
-// Leaves to the file the entities and keys that it declares, so that they go when it drops them.
-// Returns a warning for each stored value that this loses.
+// Removes from `stored` whatever the file declares too, so that it disappears if it is later
+// deleted from the file. Returns a warning for each stored value that is lost.
 std::vector<std::string> YieldToFile(const Accounts& declared, Accounts& stored);
 
-// The entities of a list by their identity. It holds views of their names.
+// Finds the entities of a list by their identity. The list must outlive the index.
 class EntityIndex {
  public:
   explicit EntityIndex(const Accounts& accounts);

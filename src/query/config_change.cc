@@ -18,7 +18,7 @@
 namespace weft {
 namespace {
 
-// The first few of some jobs, and how many there are.
+// Counts jobs for a message, and names the first few.
 class JobList {
  public:
   void Add(const Job& job) {

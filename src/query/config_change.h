@@ -13,21 +13,24 @@ namespace weft {
 struct ConfigChange {
   Accounts stored;
   std::shared_ptr<const AccountTree> tree;
-  std::vector<std::string> notices;  // Of what sacctmgr set, and the file replaces.
+  std::vector<std::string> notices;  // Values set by sacctmgr that the file overrides.
 };
 
-// Refuses one that lacks a partition or a node that a job or a reservation has, or an account or a
-// QOS that the stored accounts need.
+// Refuses a configuration that fails CheckNoneStranded, or that lacks an account or a QOS that the
+// stored accounts need.
 absl::StatusOr<ConfigChange> PlanChange(const Snapshot& live, const JobIndex& index,
                                         const Cluster& next);
-// What differs, what that undoes, and the jobs that it bears on; or the refusal. `edits` are those
-// of scontrol that `next` keeps. This takes long, and is not for the core's thread.
+// Lists what differs, which scontrol and sacctmgr edits are undone, and which jobs are affected.
+// Fails as PlanChange does. `edits` are the partition edits that `next` keeps. This walks every
+// job, so it must not run on the core's thread.
 absl::StatusOr<std::vector<std::string>> DescribeChange(const Snapshot& live, const Cluster& next,
                                                         const std::vector<PartitionEdit>& edits);
 // Whether `before` lacks the node, or gives it another State= or Reason=.
 bool HasNewState(const Cluster& before, const Node& node);
+// Refuses to remove a partition or a node that a job, a reservation or a node lease uses.
 absl::Status CheckNoneStranded(const Snapshot& live, const JobIndex& index, const Cluster& next);
 
+// The scontrol command that makes the edit.
 std::string Describe(const PartitionEdit& edit);
 
 }  // namespace weft

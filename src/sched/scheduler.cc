@@ -6,11 +6,12 @@
 namespace weft {
 namespace {
 
-// Each class that a limit holds back is visited, for its reason, only among so many.
+// Among the first so many blocked classes, a pass visits each that has limits just to record its
+// reason.
 constexpr int kExplainedPerPass = 1024;
 
-// The work that each lane may still use after a pass has spent its budget. It lets a partition's
-// first job start or book even when the jobs of other partitions before it are costly.
+// The work that each partition queue may still use after a pass has spent its budget. It lets a
+// partition's first job start or book even when the jobs of other partitions before it are costly.
 class WorkAllowances {
  public:
   WorkAllowances(int64_t total, const std::set<PartitionQueue>& blocked)
@@ -70,7 +71,7 @@ void Scheduler::Release(JobId id) {
   dirty_ = true;
 }
 
-void Scheduler::Unreserve(JobId id) {
+void Scheduler::CancelBooking(JobId id) {
   if (const auto planned = plan_->starts.extract(id))
     resources_.Give(planned.mapped().claim, planned.mapped().start, planned.mapped().end);
 }
@@ -96,13 +97,13 @@ bool Scheduler::HasWaitedLong(const Turn& turn) const {
 }
 
 void Scheduler::Start(const Turn& turn, const Booking& booking) {
-  Unreserve(turn.rank.key().id);
+  CancelBooking(turn.rank.key().id);
   --starts_left_;
   turn.context.start(turn.rank.key().id, booking, turn.rank.priority());
 }
 
-void Scheduler::Reserve(const Turn& turn, Booking booking, bool first) {
-  Unreserve(turn.rank.key().id);
+void Scheduler::Book(const Turn& turn, Booking booking, bool first) {
+  CancelBooking(turn.rank.key().id);
   for (const PartitionChoice* choice : turn.open) blocked_queues_.insert(PartitionQueueOf(choice));
   if (layout_->cluster().settings.reserves_whole_nodes) {
     for (NodeClaim& node_claim : booking.claim.nodes)
@@ -182,14 +183,14 @@ std::optional<Scheduler::Next> Scheduler::TryPreempt(Turn& turn) {
       return Next::kStarted;
     }
     if (!victims.empty()) PutFirst(&turn.job_class, turn.rank.key());
-    turn.gate.Promise(*choice, *booking);
-    Reserve(turn, *std::move(booking), true);
+    turn.gate.CountBooking(*choice, *booking);
+    Book(turn, *std::move(booking), true);
     return Next::kNextJob;
   }
   return std::nullopt;
 }
 
-bool Scheduler::TryReserve(Turn& turn) {
+bool Scheduler::TryBook(Turn& turn) {
   const bool first = std::ranges::any_of(turn.open, [this](const PartitionChoice* choice) {
     return !blocked_queues_.contains(PartitionQueueOf(choice));
   });
@@ -208,13 +209,14 @@ bool Scheduler::TryReserve(Turn& turn) {
     if (booking && (!best || booking->start < best->start)) best = std::move(booking);
   }
   if (!best) return false;
-  if (HasWaitedLong(turn)) turn.gate.Promise(turn.job_class.ChoiceOf(best->shape), *best);
-  Reserve(turn, *std::move(best), first);
+  if (HasWaitedLong(turn)) turn.gate.CountBooking(turn.job_class.ChoiceOf(best->shape), *best);
+  Book(turn, *std::move(best), first);
   return true;
 }
 
 Scheduler::Next Scheduler::Visit(Turn turn, const Choices& choices) {
-  // In other partitions, or ahead of its turn.
+  // The job may be booked already: in another partition, or at the front of the queue as a
+  // preemptor.
   const bool booked = plan_->starts.contains(turn.rank.key().id);
   if (booked && queue_.IsFirst(turn.rank.key())) return Next::kNextJob;
   for (const PartitionChoice* choice : choices) {
@@ -224,10 +226,10 @@ Scheduler::Next Scheduler::Visit(Turn turn, const Choices& choices) {
   }
   if (TryStart(turn)) return Next::kStarted;
   if (const std::optional<Next> next = TryPreempt(turn)) return *next;
-  if (booked || (!turn.open.empty() && TryReserve(turn))) return Next::kNextJob;
+  if (booked || (!turn.open.empty() && TryBook(turn))) return Next::kNextJob;
   if (turn.breach) {
     plan_->limited.emplace(&turn.job_class, *turn.breach);
-    if (HasWaitedLong(turn)) turn.gate.Close(*turn.breach);
+    if (HasWaitedLong(turn)) turn.gate.BlockOthers(*turn.breach);
   }
   return Next::kNextClass;
 }

@@ -1,4 +1,4 @@
-// Decides which waiting jobs start, and keeps room for the first of those that cannot.
+// Decides which waiting jobs start, and books resources for the first of those that cannot.
 #pragma once
 
 #include <map>
@@ -18,7 +18,7 @@
 
 namespace weft {
 
-// A start that no job further down the line may delay.
+// A booking for a waiting job. No job behind it in the queue may delay it.
 struct PlannedStart {
   Time start;
   Time end;
@@ -31,10 +31,10 @@ struct PlannedStart {
 
 struct Plan {
   std::map<JobId, PlannedStart> starts;
-  // The classes whose further jobs a limit holds back. Only those with queued jobs are sure to
-  // live.
+  // The classes whose jobs without a planned start are held back by a limit. An entry may dangle
+  // unless its class still has a queued job.
   absl::flat_hash_map<const JobClass*, Breach> limited;
-  // Those for which no start can be planned, whatever ends.
+  // The shapes that would not fit the usable nodes even if every running job ended.
   absl::flat_hash_set<const Shape*> roomless;
 };
 
@@ -42,17 +42,17 @@ struct Plan {
 struct PassBudgets {
   // A pass stops after so many starts, so that they are committed and launched without delay.
   int starts = 256;
-  // Past this work, starts are planned coarsely.
+  // After this much work, the search for a planned start takes ever longer strides through time.
   int64_t reserve_work = 1'000'000;
-  // Past this, only the partitions that have no planned start yet are still taken in order. They
-  // share as much work again as `reserve_work`.
+  // After this much work, only the partition queues without a planned start are still taken in
+  // order. They share a further `reserve_work` between them.
   int64_t ordered_work = 1'000'000;
-  // So many classes that cannot start are visited in order; and while a partition's first has not
-  // been reached, so many.
+  // How many classes that cannot start are visited in order. The larger number applies while there
+  // are planned starts left to give out.
   int ordered_visits = 2048;
   int most_ordered_visits = 16'384;
-  // Of the jobs that were not reached in order, a pass looks at one group at least, and then at
-  // more until it has spent one of these.
+  // A pass then skims the jobs that it did not reach in order, for any that can start now. It skims
+  // at least one group, and goes on until either of these budgets is spent.
   int64_t skim_work = 500'000;
   int skim_visits = 1024;
 };
@@ -66,7 +66,7 @@ class Scheduler {
     const RunTimes& run_times;
     LimitCounters& counters;
     const DecayedUsage& usage;
-    // Must call Occupy, and Dequeue unless more tasks of an array wait under the same id.
+    // Must call AddRunning, and also Dequeue unless more tasks of an array wait under the same id.
     absl::FunctionRef<void(JobId, const Booking&, uint32_t priority)> start;
     absl::FunctionRef<void(JobId victim, JobId by)> preempt;
     absl::FunctionRef<Duration(JobId)> waited;
@@ -81,13 +81,13 @@ class Scheduler {
   void ResetResourcePlan(std::shared_ptr<const Layout> layout,
                          std::vector<ReservationWindows> windows);
 
-  // A job that nothing but resources and limits hold back.
+  // Queues a job that waits only for resources or under a limit.
   void Enqueue(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
     dirty_ |= queue_.Add(job_class, key);
   }
   // Does nothing if the job is not queued.
   void Dequeue(const JobClass* job_class, QueueKey key) { dirty_ |= queue_.Remove(job_class, key); }
-  // Others are being stopped for this job, so it goes first until it starts.
+  // Keeps a job at the front until it starts, because other jobs are being preempted for it.
   void PutFirst(const JobClass* job_class, QueueKey key) { queue_.PutFirst(job_class, key); }
 
   void AddRunning(JobId id, RunningJob running);
@@ -99,16 +99,16 @@ class Scheduler {
   }
   const Claim& ClaimOfRunning(JobId id) const { return running_jobs_.at(id).claim; }
 
-  // For what changes without its knowing, such as fair shares.
+  // For changes that the scheduler does not see by itself, such as new fairshare factors.
   void RequestPass() { dirty_ = true; }
-  // Whether anything has changed, if only by the starts of the last pass, which may have freed
-  // jobs that wait for them.
+  // Whether anything has changed since the last pass began. Its own starts count, since other jobs
+  // may depend on them.
   bool NeedsPass() const { return dirty_ || unskimmed_ > 0; }
-  // Goes down the line once. Each job starts if its limits allow that and it delays no planned
-  // start of a job before it. Otherwise it preempts, if it then can start; or else its start is
-  // planned, if it is its partition's first or the depth allows one more.
+  // Goes through the queue once. Each job starts if its limits allow that and it delays no planned
+  // start of a job before it. Otherwise it preempts, if that lets it start. Failing that it gets a
+  // planned start, if it is its partition's first or bf_reservations allows one more.
   //
-  // When the budgets run out, the rest of the line is skimmed for jobs that can start, a stretch in
+  // When the budgets run out, the rest of the queue is skimmed for jobs that can start, a part in
   // each pass, and NeedsPass stays true until all of it has been seen. So whatever the budgets, a
   // job that can start does so within as many passes as there are groups.
   void Pass(const Context& context);
@@ -122,46 +122,46 @@ class Scheduler {
     LimitGate& gate;
     const JobClass& job_class;
     const QueueRank& rank;
-    Choices open;  // Those in which its request is within its limits.
+    Choices open;  // The partitions in which the request is within its limits.
     std::optional<Breach> breach;
   };
   enum class Next : uint8_t { kStarted, kNextJob, kNextClass };
 
   void BeginPass(const Context& context);
-  // Returns the last place up to which no job was passed over, unless that holds for all the line.
+  // Returns the rank up to which every job was considered, or nothing if the whole queue was.
   std::optional<QueueRank> WalkInOrder(const Context& context, const PriorityContext& priorities,
                                        LimitGate& gate);
   void Skim(const Context& context, const PriorityContext& priorities, LimitGate& gate,
             const QueueRank& reached);
   Next Visit(Turn turn, const Choices& choices);
-  // Whether nothing more can be done in this pass for any job with this shape and QOS; for any job.
+  // Whether this pass can do nothing more for any job with this shape and QOS.
   bool IsSettled(const PartitionChoice& choice) const;
-  bool AllIsSettled();
+  bool AllIsSettled();  // The same for every job.
   bool MayTryStart(const PartitionChoice& choice) const;
   bool MayTryPreempt(const PartitionChoice& choice) const;
   bool DepthIsReached() const;
   bool TryStart(Turn& turn);
   std::optional<Next> TryPreempt(Turn& turn);
-  bool TryReserve(Turn& turn);
+  bool TryBook(Turn& turn);
   bool HasWaitedLong(const Turn& turn) const;
   void Start(const Turn& turn, const Booking& booking);
-  void Reserve(const Turn& turn, Booking booking, bool first);
-  void Unreserve(JobId id);
+  void Book(const Turn& turn, Booking booking, bool first);
+  void CancelBooking(JobId id);
 
   std::shared_ptr<const Layout> layout_;
   ResourcePlan resources_;
   RunningJobs running_jobs_;
   JobQueue queue_;
   bool dirty_ = false;
-  size_t unskimmed_ = 0;  // Groups, since the last change.
+  size_t unskimmed_ = 0;  // The groups still to be skimmed since the last change.
 
-  // Of the current or the last pass.
+  // The remaining members describe the current or the last pass.
   std::shared_ptr<Plan> plan_ = std::make_shared<Plan>();
-  bool plan_is_booked_ = false;  // Whether the ledger has its starts.
-  std::set<PartitionQueue> blocked_queues_;
-  // One job's failure to fit stands for all the others of its shape.
+  bool plan_is_booked_ = false;              // Whether resources_ holds the plan's starts.
+  std::set<PartitionQueue> blocked_queues_;  // Those that have a planned start.
+  // If one job does not fit now, no other job of its shape does.
   absl::flat_hash_set<const Shape*> no_room_now_;
-
+  // The shapes and QOS for which preemption would make no room.
   absl::flat_hash_set<std::pair<const Shape*, HolderIndex>> no_victims_;
   int64_t work_limit_ = 0;
   int starts_left_ = 0;

@@ -50,7 +50,7 @@ void UsageTracker::Bill(const Settings& settings, const Job& job, const Charge& 
   if (ran == Duration()) return;
   usage_.Charge(*charge.effective, job.attempt->allocation->billing, charge.load.tres, ran,
                 settings.priority.half_life);
-  charged_since_ |= charge.effective->association != kNoHolder;
+  has_new_charges_ |= charge.effective->association != kNoHolder;
 }
 
 void UsageTracker::ClosePeriod(const Snapshot& live, Time now) {
@@ -67,16 +67,16 @@ void UsageTracker::ClosePeriod(const Snapshot& live, Time now) {
   Reweigh(now);
 }
 
-void UsageTracker::SetUsage(const std::vector<UsageOrder>& orders, Time now) {
-  if (orders.empty()) return;
-  for (const auto& [holder, of_qos, seconds] : orders) usage_.SetUsage(holder, of_qos, seconds);
+void UsageTracker::SetUsage(const std::vector<RawUsage>& usages, Time now) {
+  if (usages.empty()) return;
+  for (const auto& [holder, of_qos, seconds] : usages) usage_.SetUsage(holder, of_qos, seconds);
   usage_.SumUp();
   Reweigh(now);
 }
 
 Time UsageTracker::NextReweigh() const {
   constexpr size_t kAssociationsPerSecond = 2000;
-  return charged_since_
+  return has_new_charges_
              ? weighed_at_ + Duration(1 + (tree_->associations.size() / kAssociationsPerSecond))
              : kNever;
 }
@@ -86,7 +86,7 @@ void UsageTracker::Reweigh(Time now) {
       Shares{usage_.charged_until(), usage_.totals(), FairTree(*tree_, usage_.totals())});
   weighed_usage_ = std::make_shared<DecayedUsage>(usage_);
   weighed_at_ = now;
-  charged_since_ = false;
+  has_new_charges_ = false;
 }
 
 }  // namespace weft

@@ -1,4 +1,5 @@
-// Who has how much running and has used how much, and the fair shares that follow.
+// Keeps the limit counters, the decayed usage, and the fairshare factors that follow from the
+// usage.
 #pragma once
 
 #include <memory>
@@ -7,13 +8,14 @@
 
 namespace weft {
 
-// What RawUsage= sets for an association or a QOS.
-struct UsageOrder {
+// The usage that sacctmgr's RawUsage= sets for an association or a QOS.
+struct RawUsage {
   HolderIndex holder;
   bool of_qos;
   double seconds;
 };
 
+// What a started job counts as under its limits.
 Charge ChargeOf(const Layout& layout, std::shared_ptr<const EffectiveLimits> effective,
                 const Job& job);
 // How long a job ran between when it was last charged and `until`. Negative if it turns out to
@@ -26,24 +28,26 @@ class UsageTracker {
 
   LimitCounters& counters() { return counters_; }
   const DecayedUsage& usage() const { return usage_; }
-  // As of the last Reweigh.
+  // These two are as of the last call of Reweigh.
   const std::shared_ptr<const Shares>& shares() const { return shares_; }
   const std::shared_ptr<const DecayedUsage>& weighed_usage() const { return weighed_usage_; }
 
-  // The tallies are kept, so each association must be where it was, or they must be cleared.
+  // Carries the usage over by name. The limit counters stay as they are, so the caller must count
+  // again each job whose effective limits differ in the new tree.
   void SetTree(std::shared_ptr<const AccountTree> tree, Time now);
   void ClearCounters() { counters_ = LimitCounters(usage_.charged_until()); }
-  // `sign` is 1 as the record comes, and -1 as it goes.
+  // Adds a job to its limit counters if `sign` is 1, and removes it if `sign` is -1.
   void Count(const JobEntry& entry, int sign);
 
-  // For a job that stops running at `until`.
+  // Charges a job that stops running at `until` for the time since it was last charged.
   void Bill(const Settings& settings, const Job& job, const Charge& charge, Time until);
   // Decays the usage, and charges the running jobs.
   void ClosePeriod(const Snapshot& live, Time now);
-  void SetUsage(const std::vector<UsageOrder>& orders, Time now);
+  void SetUsage(const std::vector<RawUsage>& usages, Time now);
 
-  // Charges are weighed promptly, but in a large tree not for each job that ends.
+  // When Reweigh is next due: soon after a charge, but less often the larger the tree is.
   Time NextReweigh() const;
+  // Computes the fairshare factors from the current usage.
   void Reweigh(Time now);
 
  private:
@@ -53,7 +57,7 @@ class UsageTracker {
   std::shared_ptr<const Shares> shares_;
   std::shared_ptr<const DecayedUsage> weighed_usage_;
   Time weighed_at_;
-  bool charged_since_ = false;
+  bool has_new_charges_ = false;
 };
 
 }  // namespace weft

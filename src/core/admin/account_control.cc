@@ -13,6 +13,7 @@
 namespace weft {
 namespace {
 
+// Refuses a tree that lacks an association or a QOS that a job or a partition uses.
 absl::Status CheckNoneInUse(const State& state, const AccountTree& next) {
   const Snapshot& live = state.live();
   for (const Partition& partition : live.cluster().partitions) {
@@ -49,9 +50,9 @@ absl::Status CheckDefaults(const AccountTree& tree, const AccountEdit& edit) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<UsageOrder>> ReadUsageOrders(const AccountTree& tree,
-                                                        const AccountEdit& edit) {
-  std::vector<UsageOrder> orders;
+absl::StatusOr<std::vector<RawUsage>> ReadRawUsages(const AccountTree& tree,
+                                                    const AccountEdit& edit) {
+  std::vector<RawUsage> usages;
   for (const auto& [kind, entity] : edit.changes) {
     const Attribute* usage = entity.Find(kRawUsageKey);
     if (usage == nullptr) continue;
@@ -63,9 +64,9 @@ absl::StatusOr<std::vector<UsageOrder>> ReadUsageOrders(const AccountTree& tree,
                                    : tree.FindMember(entity.name, entity.account, entity.partition);
     if (holder == kNoHolder)
       return Invalid(kRawUsageKey, ": the ", entity.Label(), " has no usage of its own");
-    orders.push_back({holder, entity.kind == EntityKind::kQos, static_cast<double>(seconds)});
+    usages.push_back({holder, entity.kind == EntityKind::kQos, static_cast<double>(seconds)});
   }
-  return orders;
+  return usages;
 }
 
 }  // namespace
@@ -81,7 +82,7 @@ absl::StatusOr<AccountChange> PlanAccountChange(const Snapshot& snapshot, const 
   tree = KeepIndexes(before, std::move(tree));
   WEFT_RETURN_IF_ERROR(CheckMayGrant(before, tree, caller, edit));
   WEFT_RETURN_IF_ERROR(CheckDefaults(tree, edit));
-  WEFT_ASSIGN_OR_RETURN(change.usage, ReadUsageOrders(tree, edit));
+  WEFT_ASSIGN_OR_RETURN(change.usage, ReadRawUsages(tree, edit));
   change.tree = std::make_shared<AccountTree>(std::move(tree));
   change.only_users = std::ranges::all_of(edit.changes, [](const EntityChange& each) {
     return each.entity.kind == EntityKind::kUser && each.kind != ChangeKind::kRemove;

@@ -7,21 +7,22 @@
 
 namespace weft {
 
-// An edit, worked out on a snapshot: that takes long in a large tree, and any thread can do it.
+// An edit, planned on a snapshot. Planning is slow for a large tree, so it can run on any thread.
 struct AccountChange {
   std::shared_ptr<const AccountTree> before;
   Accounts stored;
   std::shared_ptr<const AccountTree> tree;
-  std::vector<UsageOrder> usage;
-  bool only_users =
-      false;  // It changes users' defaults and rights, on which no queued job depends.
+  std::vector<RawUsage> usage;
+  // Whether it only changes users' defaults and rights, on which no job depends.
+  bool only_users = false;
 };
 absl::StatusOr<AccountChange> PlanAccountChange(const Snapshot& snapshot, const Caller& caller,
                                                 const AccountEdit& typed);
-// Aborted if the accounts have changed since the snapshot. The edit is then to be planned again.
+// Returns Aborted if the accounts have changed since the snapshot. The caller then plans the edit
+// again.
 absl::Status ApplyAccountChange(State& state, AccountChange change);
 
-// Adds the caller to every account that is open to them.
+// Adds the caller to every account that is open to all users, or to one of their Unix groups.
 void Enrol(State& state, const Caller& caller);
 
 }  // namespace weft

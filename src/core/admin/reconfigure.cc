@@ -28,7 +28,7 @@ absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Ed
   ApplyConfiguredStates(
       state, [&before](const Node& node) { return HasNewState(before->cluster(), node); });
   for (const auto& [agent, link] : std::map(state.links())) {
-    // A login host that has become a node attaches anew.
+    // If a login host has become a compute node, its agent must connect again.
     if (const auto index = state.cluster().FindNode(link->node);
         index && !state.live().node(*index).agent)
       state.Dismiss(agent);

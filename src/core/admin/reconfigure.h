@@ -8,15 +8,16 @@
 
 namespace weft {
 
-enum class Edits : uint8_t { kUndo, kKeep };  // What becomes of scontrol's to partitions.
+// What a reconfiguration does with the partition edits that were made with scontrol.
+enum class Edits : uint8_t { kUndo, kKeep };
 
-// Replaces the configuration, all of it or none. DescribeChange says what that does.
+// Replaces the whole configuration, or fails and changes nothing. DescribeChange lists the effects.
 absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Edits edits);
-// Brings the nodes up to date with what their agents have detected.
+// Gives the nodes the GPUs that their agents have detected.
 void TakeDetectedGpus(State& state);
 absl::Status EditPartition(State& state, const Caller& caller, const PartitionEdit& edit);
 
-// Applies stored edits to a configuration that was just read. Drops those that no longer suit it,
+// Applies stored edits to a configuration that was just read. Drops those that it rejects,
 // and returns a warning for each.
 std::vector<std::string> ReplayEdits(std::vector<PartitionEdit>& edits, Cluster& cluster);
 

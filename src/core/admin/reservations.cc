@@ -14,7 +14,7 @@
 namespace weft {
 namespace {
 
-std::vector<Job> JobsIn(const Snapshot& live, const std::string& name) {
+std::vector<Job> JobsRunningIn(const Snapshot& live, const std::string& name) {
   std::vector<Job> jobs;
   for (const Job* job : live.StartedJobs()) {
     if (job->request->reservation == name && job->state != JobState::kCompleting)
@@ -55,8 +55,8 @@ absl::Status CheckNames(const Snapshot& live, const Reservation& reservation) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Reservation> Draft(const State& state, const Reservation& before,
-                                  const ReservationEdit& edit) {
+absl::StatusOr<Reservation> EditedReservation(const State& state, const Reservation& before,
+                                              const ReservationEdit& edit) {
   const Snapshot& live = state.live();
   WEFT_ASSIGN_OR_RETURN(ReservationDraft draft,
                         ReadReservation(before, edit.settings, state.now()));
@@ -67,17 +67,17 @@ absl::StatusOr<Reservation> Draft(const State& state, const Reservation& before,
       return Invalid("Nodes, NodeCnt, CoreCnt, TRES or PartitionName must be specified");
     wanted.whole_partition = true;
   }
-  const Partition* usual = live.cluster().DefaultPartition();
+  const Partition* default_partition = live.cluster().DefaultPartition();
   if (wanted != Wanted() && wanted.nodes.empty() && reservation.partition.empty() &&
-      usual != nullptr)
-    reservation.partition = usual->name;
+      default_partition != nullptr)
+    reservation.partition = default_partition->name;
   if (wanted != Wanted()) reservation.named_nodes = !wanted.nodes.empty() && wanted.node_count == 0;
   WEFT_RETURN_IF_ERROR(CheckNames(live, reservation));
   if (wanted != Wanted() || reservation.start != before.start || reservation.end > before.end ||
       reservation.recurrence != before.recurrence) {
     WEFT_ASSIGN_OR_RETURN(reservation.nodes, PickReservedNodes(live, draft, state.now()));
   }
-  for (const Job& job : JobsIn(live, reservation.name)) {
+  for (const Job& job : JobsRunningIn(live, reservation.name)) {
     for (const NodeAllocation& held : job.attempt->allocation->nodes) {
       if (std::ranges::count(reservation.nodes, held.node, &ReservedNode::name) == 0)
         return Refused("Requested reservation is in use: job ", job.Label(), " runs on ",
@@ -87,13 +87,13 @@ absl::StatusOr<Reservation> Draft(const State& state, const Reservation& before,
   return std::move(reservation);
 }
 
-void KeepMaintenance(State& state, const Reservation& reservation) {
+void RecordMaintenance(State& state, const Reservation& reservation) {
   if (reservation.maintenance && reservation.start < state.now())
     state.KeepOutage({reservation.start, std::min(reservation.end, state.now()),
                       TresOf(state.cluster(), reservation), true});
 }
 
-absl::Status CheckLendable(const State& state, const std::vector<NodeIndex>& nodes) {
+absl::Status CheckFreeToLease(const State& state, const std::vector<NodeIndex>& nodes) {
   for (const Reservation& other : *state.live().reservations) {
     std::vector<NodeIndex> both;
     std::ranges::set_intersection(nodes, NodesOf(state.cluster(), other), std::back_inserter(both));
@@ -106,8 +106,8 @@ absl::Status CheckLendable(const State& state, const std::vector<NodeIndex>& nod
   return absl::OkStatus();
 }
 
-absl::Status HandBack(const Caller& caller, const Cluster& cluster,
-                      const std::vector<NodeIndex>& nodes, Reservations& all) {
+absl::Status RemoveFromLeases(const Caller& caller, const Cluster& cluster,
+                              const std::vector<NodeIndex>& nodes, Reservations& all) {
   std::set<Text> left;
   for (const NodeIndex index : nodes) left.insert(cluster.nodes[index].name);
   for (Reservation& lease : all) {
@@ -133,18 +133,18 @@ absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
   if (edit.kind != EditKind::kCreate && existing == all.end())
     return Invalid("Requested reservation is invalid: there is no reservation ", Quoted(edit.name));
   std::vector<Job> running =
-      edit.kind == EditKind::kCreate ? std::vector<Job>() : JobsIn(state.live(), edit.name);
+      edit.kind == EditKind::kCreate ? std::vector<Job>() : JobsRunningIn(state.live(), edit.name);
   if (edit.kind == EditKind::kDelete) {
     if (!running.empty())
       return Refused("Requested reservation is in use: job ", running.front().Label(),
                      " runs in it");
-    KeepMaintenance(state, *existing);
+    RecordMaintenance(state, *existing);
     all.erase(existing);
     state.SetReservations(std::move(all));
     return edit.name;
   }
   Reservation& reservation = existing == all.end() ? all.emplace_back() : *existing;
-  WEFT_ASSIGN_OR_RETURN(reservation, Draft(state, reservation, edit));
+  WEFT_ASSIGN_OR_RETURN(reservation, EditedReservation(state, reservation, edit));
   std::string name = reservation.name;
   const bool active = reservation.IsActive(state.now());
   state.SetReservations(std::move(all));
@@ -165,11 +165,11 @@ absl::Status EditLease(State& state, const Caller& caller, const LeaseEdit& edit
     return Invalid("The user and the comment may have ", kMaxTextBytes, " bytes");
   Reservations all = *state.live().reservations;
   if (edit.user.empty()) {
-    WEFT_RETURN_IF_ERROR(HandBack(caller, state.cluster(), nodes, all));
+    WEFT_RETURN_IF_ERROR(RemoveFromLeases(caller, state.cluster(), nodes, all));
     std::erase_if(all, [](const Reservation& each) { return each.nodes.empty(); });
   } else {
     WEFT_RETURN_IF_ERROR(RequireOperator(caller, "lease nodes"));
-    WEFT_RETURN_IF_ERROR(CheckLendable(state, nodes));
+    WEFT_RETURN_IF_ERROR(CheckFreeToLease(state, nodes));
     all.push_back({.start = state.now(),
                    .end = kNever,
                    .users = {edit.user},
@@ -192,7 +192,7 @@ Time NextReservationChange(const Reservations& reservations, Time time) {
 void AdvanceReservations(State& state) {
   Reservations all = *state.live().reservations;
   for (Reservation& each : all) {
-    if (each.end <= state.now()) KeepMaintenance(state, each);
+    if (each.end <= state.now()) RecordMaintenance(state, each);
     while (each.end <= state.now() && each.recurrence != Recurrence::kOnce) {
       const Window next = each.After({each.start, each.end}, state.cluster().settings.zone);
       each.start = next.start;

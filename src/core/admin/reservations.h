@@ -1,4 +1,4 @@
-// Makes, changes and ends reservations and leases.
+// Creates, changes and ends reservations and node leases.
 #pragma once
 
 #include <string>
@@ -7,16 +7,17 @@
 
 namespace weft {
 
-// Returns its name.
+// Returns the reservation's name, which is generated if the edit gives none.
 absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
                                             const ReservationEdit& edit);
 absl::Status EditLease(State& state, const Caller& caller, const LeaseEdit& edit);
 
-// The first start or end after `time`, or kNever.
+// The first start or end of a reservation after `time`, or kNever.
 Time NextReservationChange(const Reservations& reservations, Time time);
-// Moves on those that recur, and drops those that are over.
+// Moves each reservation that has ended to its next occurrence, or deletes it if it does not recur.
 void AdvanceReservations(State& state);
-// When a job that runs in a reservation now is ended. kNoTime for any other.
+// When a running job is stopped because its reservation has ended, ResvOverRun included. Returns
+// kNoTime if the job has no reservation or the overrun is unlimited.
 Time CutoffOf(const Snapshot& live, const Job& job);
 
 }  // namespace weft

@@ -1,4 +1,5 @@
-// All that the scheduler knows of a job, worked out once for every job that is like it.
+// A job class is everything that the scheduler knows about a job, computed once for all jobs with
+// the same request, user, account and QOS.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +18,8 @@
 
 namespace weft {
 
-// A request in one partition. Users whose terms are the same share one.
+// How a request fits one partition. Users with the same LimitDefaults share one PartitionFit,
+// unless they lease nodes of the partition.
 struct PartitionFit {
   std::optional<Shape> shape;  // Missing only if the obstacle is kImpossible.
   std::optional<Obstacle> obstacle;
@@ -27,9 +29,10 @@ struct PartitionFit {
   std::shared_ptr<const Partition> partition;  // Keeps alive what the shape points to.
 };
 
-// A job's place within its class: the lesser key goes first.
+// Orders the jobs within one class. The lesser key goes first.
 struct QueueKey {
-  // Where places do not move, its priority. Otherwise, the longer it has aged, the greater.
+  // The job's priority if ranks are fixed (see PrioritySettings::RanksMove). Otherwise a number
+  // that is greater the earlier the job began to accrue age.
   uint32_t seniority = 0;
   JobId submission;
   uint32_t task = 0;
@@ -44,12 +47,13 @@ struct QueueKey {
 
 QueueKey KeyOf(const PrioritySettings& settings, const Job& job);
 
-// A job's place among all that wait: the lesser goes first.
+// Orders all waiting jobs. The lesser rank goes first.
 class QueueRank {
  public:
   QueueRank() = default;
-  // In order of weight. Only the first is the better for being less. The merit is the priority,
-  // unless the order is predictive.
+  // Jobs are ordered by lower `preemption_depth`, then by having a reservation, by higher `tier`,
+  // by higher `merit`, and last by arrival. The merit is the priority, unless ordering is
+  // predictive.
   QueueRank(uint32_t preemption_depth, bool reserved, uint32_t tier, uint32_t merit,
             uint32_t priority, QueueKey key)
       : order_(kOrdinary | (std::min<uint64_t>(preemption_depth, kDeepest) << 49U) |
@@ -60,7 +64,7 @@ class QueueRank {
 
   const QueueKey& key() const { return key_; }
   uint32_t priority() const { return priority_; }
-  // Whether others are being stopped for it, which puts it ahead of all the rest.
+  // Whether other jobs are being preempted for this one, which puts it at the front of the queue.
   bool has_victims() const { return (order_ & kOrdinary) == 0; }
   void set_has_victims() { order_ &= ~kOrdinary; }
 
@@ -79,7 +83,7 @@ class QueueRank {
   uint32_t priority_ = 0;
 };
 
-// What places depend on besides the jobs.
+// What ranks depend on, besides the jobs themselves.
 struct PriorityContext {
   const PrioritySettings& settings;
   const Shares& shares;
@@ -87,9 +91,9 @@ struct PriorityContext {
   Time now;
 };
 
-// All that the places of a class's jobs in one partition follow from, in one cache line.
+// What a class contributes to the ranks of its jobs in one partition. It fits in one cache line.
 struct Ranking {
-  double weighted = 0;  // All the factors but age and fair share.
+  double weighted = 0;  // The weighted sum of all factors but age and fairshare.
   HolderIndex association = kNoHolder;
   int32_t nice = 0;
   uint32_t fixed_priority = 0;
@@ -112,28 +116,28 @@ struct PartitionChoice {
   Ranking ranking;
 };
 
-// What jobs with one request must also share to be of one class.
+// What jobs with the same request must also have in common to be in one class.
 struct ClassKey {
   AssociationKey submitter;
-  // Where places do not move, these are part of the QueueKey instead.
+  // Both are zero if ranks are fixed, since they then go into the QueueKey instead.
   int32_t nice = 0;
   uint32_t fixed_priority = 0;
   auto operator<=>(const ClassKey&) const = default;
 };
 
-// Immutable, and so shared with snapshots.
+// A class never changes, so snapshots share it. An edit that affects it creates a new one.
 struct JobClass {
   std::shared_ptr<const ResourceRequest> request;
   ClassKey key;
   std::vector<PartitionChoice> choices;  // One for each partition named, and never empty.
-  std::vector<CounterKey> counters;      // Of all the choices.
+  std::vector<CounterKey> counters;      // The limit counters of all the choices.
   std::vector<ResourceCount> licenses;
   std::vector<std::string> warnings;
 
-  // Those without an obstacle, by PriorityTier and then by priority.
+  // The choices without an obstacle, ordered by PriorityTier and then by priority.
   std::vector<const PartitionChoice*> OpenChoices() const;
   std::vector<const Shape*> OpenShapes() const;
-  // The first choice without an obstacle, or else the one with the mildest.
+  // The first choice without an obstacle, or else the one with the mildest obstacle.
   const PartitionChoice& Best() const;
   const PartitionChoice& ChoiceOf(const Shape* shape) const;
 

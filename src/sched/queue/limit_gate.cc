@@ -3,7 +3,7 @@
 namespace weft {
 
 LimitGate::~LimitGate() {
-  for (const auto& [effective, load] : promises_)
+  for (const auto& [effective, load] : counted_bookings_)
     counters_.CountStarted(*effective, load, now_, -1);
 }
 
@@ -13,8 +13,8 @@ std::optional<Breach> LimitGate::Check(const EffectiveLimits& effective, const L
                                          layout_.cluster().settings.enforce.safe, now_))
     return breach;
   for (const BoundLimit& bound : effective.limits) {
-    const double needed = closed_.empty() ? 0 : ValueOf(load.tres, bound.limit.tres);
-    if (needed > 0 && closed_.contains({bound.counter, bound.limit.measure, bound.limit.tres}))
+    const double needed = blocked_.empty() ? 0 : ValueOf(load.tres, bound.limit.tres);
+    if (needed > 0 && blocked_.contains({bound.counter, bound.limit.measure, bound.limit.tres}))
       return Breach{&bound, bound.limit.value, needed};
   }
   return std::nullopt;
@@ -47,18 +47,19 @@ std::optional<Booking> LimitGate::Find(const JobClass& job_class, const Partitio
   }
 }
 
-void LimitGate::Promise(const PartitionChoice& choice, const Booking& booking) {
+void LimitGate::CountBooking(const PartitionChoice& choice, const Booking& booking) {
   if (choice.effective->counters.empty()) return;
-  promises_.emplace_back(choice.effective, LoadOf(choice, booking));
-  counters_.CountStarted(*choice.effective, promises_.back().second, now_, 1);
+  counted_bookings_.emplace_back(choice.effective, LoadOf(choice, booking));
+  counters_.CountStarted(*choice.effective, counted_bookings_.back().second, now_, 1);
 }
 
-void LimitGate::Close(const Breach& breach) {
+void LimitGate::BlockOthers(const Breach& breach) {
   const Limit& limit = breach.limit->limit;
-  // Waiting brings back no minutes that are used up, and makes no job smaller.
+  // Holding other jobs back cannot help if minutes are used up, or if the job alone exceeds the
+  // limit.
   if (limit.scope >= Scope::kUser && limit.measure != Measure::kTresMinutes &&
       breach.needed <= limit.value)
-    closed_.emplace(breach.limit->counter, limit.measure, limit.tres);
+    blocked_.emplace(breach.limit->counter, limit.measure, limit.tres);
 }
 
 }  // namespace weft

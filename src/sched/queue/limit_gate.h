@@ -1,4 +1,4 @@
-// Holds jobs to the limits of their QOS and associations during one pass of the scheduler.
+// Enforces on jobs the limits of their QOS and associations during one pass of the scheduler.
 #pragma once
 
 #include <memory>
@@ -24,17 +24,17 @@ class LimitGate {
   LimitGate& operator=(const LimitGate&) = delete;
   ~LimitGate();
 
-  // By what the job asks for.
+  // Checks the limits against what the job requests, before it is placed.
   std::optional<Breach> Check(const PartitionChoice& choice) const;
-  // A booking that keeps the limits by what it takes. If one type of GPU would break them, the
-  // search is made again without that type. Sets `breach` to what it ran into, if anything.
+  // Returns a booking whose actual resources are within the limits. If one type of GPU would exceed
+  // them, the search is repeated without that type. Sets `breach` to the last limit exceeded.
   std::optional<Booking> Find(const JobClass& job_class, const PartitionChoice& choice,
                               Search search, std::optional<Breach>& breach) const;
 
-  // For the rest of the pass: counts a job that has not started, as if it had.
-  void Promise(const PartitionChoice& choice, const Booking& booking);
-  // And lets no other job take any of what this one lacks.
-  void Close(const Breach& breach);
+  // Counts a booked job against its limits for the rest of the pass, as if it had started.
+  void CountBooking(const PartitionChoice& choice, const Booking& booking);
+  // For the rest of the pass, lets no other job take any of the resource under the breached limit.
+  void BlockOthers(const Breach& breach);
 
  private:
   std::optional<Breach> Check(const EffectiveLimits& effective, const Load& load) const;
@@ -44,8 +44,8 @@ class LimitGate {
   LimitCounters& counters_;
   const DecayedUsage& usage_;
   Time now_;
-  std::vector<std::pair<std::shared_ptr<const EffectiveLimits>, Load>> promises_;
-  std::set<std::tuple<CounterKey, Measure, std::string>> closed_;
+  std::vector<std::pair<std::shared_ptr<const EffectiveLimits>, Load>> counted_bookings_;
+  std::set<std::tuple<CounterKey, Measure, std::string>> blocked_;
 };
 
 }  // namespace weft

@@ -12,16 +12,16 @@
 namespace weft {
 namespace {
 
-// Also shortens a default time limit to what the job's minutes allow.
-void SizeUp(const Settings& settings, const Partition& partition, const ResourceRequest& request,
-            const ParsedRequest& parsed, const LimitDefaults& limit_defaults, Demand& demand,
-            PartitionFit& fit) {
+// Sets the fit's footprint and load. Also shortens a default time limit to what MaxTRESMins allows.
+void EstimateLoad(const Settings& settings, const Partition& partition,
+                  const ResourceRequest& request, const ParsedRequest& parsed,
+                  const LimitDefaults& limit_defaults, Demand& demand, PartitionFit& fit) {
   Footprint& footprint = fit.footprint = EstimateFootprint(demand, parsed);
   TresValues& tres = fit.load.tres = TresOf(footprint.cpus, footprint.total_memory, footprint.nodes,
                                             footprint.gres, parsed.licenses);
   footprint.billing = Billing(partition, settings.priority.billing, tres);
   AddTres(tres, kBillingTres, std::floor(footprint.billing));
-  // A job that may spread out is judged by where it is put.
+  // If the node count can vary, per-node limits are checked only once the job is placed.
   for (const auto& [name, count] : tres) {
     if (demand.min_nodes == demand.max_nodes)
       fit.load.most_on_a_node.push_back({name, std::ceil(count / footprint.nodes)});
@@ -76,7 +76,7 @@ PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes,
   auto demand = ResolveDemand(cluster.settings, partition, request, parsed, limit_defaults);
   if (!demand.ok()) return ImpossibleFit("BadConstraints", demand.status().message());
   PartitionFit fit{.partition = std::move(rules)};
-  SizeUp(cluster.settings, partition, request, parsed, limit_defaults, *demand, fit);
+  EstimateLoad(cluster.settings, partition, request, parsed, limit_defaults, *demand, fit);
   fit.factors = PriorityFactorsOf(layout, partition.name, *demand, fit.load);
   fit.shape = shapes.Make(layout, partition, request, parsed, *demand, {});
 
@@ -88,7 +88,7 @@ PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes,
   }
   fit.obstacle = CheckGresRules(partition, fit.footprint);
   if (!fit.obstacle) fit.obstacle = CheckLimits(partition, request, *demand, limit_defaults);
-  // A job that is over a limit may be impossible as well, which is the graver news.
+  // A job that is over the time limit may also be impossible, which is the more severe obstacle.
   if (!fit.obstacle || fit.obstacle->reason == "PartitionTimeLimit") {
     if (auto impossibility = FindImpossibility(layout, *fit.shape, request, parsed))
       fit.obstacle = std::move(impossibility);

@@ -25,19 +25,19 @@ bool JobQueue::Add(const std::shared_ptr<const JobClass>& job_class, QueueKey ke
       head.choices.push_back(choice);
     }
   }
-  const auto [rank, added] = queue->keys.insert(key);
-  if (added && rank == queue->keys.begin()) Touch(*queue);
+  const auto [position, added] = queue->keys.insert(key);
+  if (added && position == queue->keys.begin()) MarkChanged(*queue);
   return added;
 }
 
 bool JobQueue::Remove(const JobClass* job_class, QueueKey key) {
   const auto queue = queues_.find(job_class);
   if (queue == queues_.end() || queue->second->keys.erase(key) == 0) return false;
-  Touch(*queue->second);
+  MarkChanged(*queue->second);
   return true;
 }
 
-void JobQueue::Touch(ClassQueue& queue) {
+void JobQueue::MarkChanged(ClassQueue& queue) {
   if (!std::exchange(queue.changed, true)) changed_.push_back(&queue);
 }
 
@@ -49,7 +49,7 @@ JobQueue::GroupKey JobQueue::GroupKeyOf(const Choices& choices) {
   return key;
 }
 
-void JobQueue::Count(const Choices& choices, int sign) {
+void JobQueue::CountGroup(const Choices& choices, int sign) {
   limited_groups_ += HasLimits(choices) ? sign : 0;
   for (const PartitionChoice* choice : choices) {
     const auto partition_queue = partition_queues_.try_emplace(PartitionQueueOf(choice)).first;
@@ -58,44 +58,44 @@ void JobQueue::Count(const Choices& choices, int sign) {
   }
 }
 
-void JobQueue::List(Head& head, const QueueRank& rank) {
+void JobQueue::JoinGroup(Head& head, const QueueRank& rank) {
   std::unique_ptr<Group>& group = groups_[GroupKeyOf(head.choices)];
   if (group) {
-    tops_.erase(*group->firsts.begin());
+    group_firsts_.erase(*group->firsts.begin());
   } else {
     group = std::make_unique<Group>();
-    group->position = turns_.size();
-    turns_.push_back(group.get());
+    group->position = ranking_turns_.size();
+    ranking_turns_.push_back(group.get());
     group->skim_turn = skim_turns_.insert(skim_turns_.end(), group.get());
-    Count(head.choices, 1);
+    CountGroup(head.choices, 1);
   }
   head.group = group.get();
-  head.listed = rank;
+  head.rank_in_group = rank;
   group->firsts.insert({rank, &head});
-  tops_.insert(*group->firsts.begin());
+  group_firsts_.insert(*group->firsts.begin());
 }
 
-void JobQueue::Unlist(Head& head) {
+void JobQueue::LeaveGroup(Head& head) {
   Group* group = std::exchange(head.group, nullptr);
   if (group == nullptr) return;
-  tops_.erase(*group->firsts.begin());
-  group->firsts.erase({head.listed, &head});
+  group_firsts_.erase(*group->firsts.begin());
+  group->firsts.erase({head.rank_in_group, &head});
   if (!group->firsts.empty()) {
-    tops_.insert(*group->firsts.begin());
+    group_firsts_.insert(*group->firsts.begin());
     return;
   }
-  turns_.back()->position = group->position;
-  turns_[group->position] = turns_.back();
-  turns_.pop_back();
+  ranking_turns_.back()->position = group->position;
+  ranking_turns_[group->position] = ranking_turns_.back();
+  ranking_turns_.pop_back();
   skim_turns_.erase(group->skim_turn);
-  Count(head.choices, -1);
+  CountGroup(head.choices, -1);
   groups_.erase(GroupKeyOf(head.choices));
 }
 
-void JobQueue::TakeInChanges(const PriorityContext& priorities) {
-  // All leave before any comes back, since a job may have gone from one class to another.
+void JobQueue::RegroupChanged(const PriorityContext& priorities) {
+  // All heads leave their groups before any joins again, since a job may have changed class.
   for (ClassQueue* queue : changed_) {
-    for (Head& head : queue->heads) Unlist(head);
+    for (Head& head : queue->heads) LeaveGroup(head);
   }
   for (ClassQueue* queue : changed_) {
     queue->changed = false;
@@ -104,35 +104,36 @@ void JobQueue::TakeInChanges(const PriorityContext& priorities) {
       continue;
     }
     for (Head& head : queue->heads)
-      List(head, head.ranking.RankOf(*queue->keys.begin(), priorities));
+      JoinGroup(head, head.ranking.RankOf(*queue->keys.begin(), priorities));
   }
   changed_.clear();
-  std::erase_if(claimants_, [this](const auto& entry) {
+  std::erase_if(preemptors_, [this](const auto& entry) {
     return !queues_.contains(entry.second) || !queues_.at(entry.second)->keys.contains(entry.first);
   });
 }
 
-void JobQueue::Rank(Group& group, const PriorityContext& priorities) {
-  tops_.erase(*group.firsts.begin());
+void JobQueue::Rerank(Group& group, const PriorityContext& priorities) {
+  group_firsts_.erase(*group.firsts.begin());
   absl::InlinedVector<Cursor, 8> firsts(group.firsts.begin(), group.firsts.end());
   for (const Cursor& cursor : firsts) __builtin_prefetch(&cursor.head->ranking);
   for (auto& [rank, head] : firsts)
-    head->listed = rank = head->ranking.RankOf(rank.key(), priorities);
+    head->rank_in_group = rank = head->ranking.RankOf(rank.key(), priorities);
   std::sort(firsts.begin(), firsts.end());
   group.firsts.clear();
   group.firsts.insert(firsts.begin(), firsts.end());
-  tops_.insert(firsts.front());
+  group_firsts_.insert(firsts.front());
 }
 
-void JobQueue::RankSome(const PriorityContext& priorities) {
-  // More after a pause, so that a quiet cluster's places are no older than a busy one's.
+void JobQueue::RerankSome(const PriorityContext& priorities) {
+  // Ranks more classes after a pause, so that a quiet cluster's ranks are no older than a busy
+  // one's.
   constexpr int64_t kLongestPause = 64;
   const Duration pause = priorities.now - std::exchange(ranked_at_, priorities.now);
   int64_t left = kRankedPerWalk * std::clamp<int64_t>(pause.count(), 1, kLongestPause);
-  for (size_t done = 0; done < turns_.size() && left > 0; ++done) {
-    next_turn_ = (next_turn_ + 1) % turns_.size();
-    Rank(*turns_[next_turn_], priorities);
-    left -= std::ssize(turns_[next_turn_]->firsts);
+  for (size_t done = 0; done < ranking_turns_.size() && left > 0; ++done) {
+    next_ranking_turn_ = (next_ranking_turn_ + 1) % ranking_turns_.size();
+    Rerank(*ranking_turns_[next_ranking_turn_], priorities);
+    left -= std::ssize(ranking_turns_[next_ranking_turn_]->firsts);
   }
 }
 
@@ -140,7 +141,7 @@ void JobQueue::SkimNextGroup(const PriorityContext& priorities, const QueueRank&
                              Visitor visit) {
   const Group& group = *skim_turns_.front();
   skim_turns_.splice(skim_turns_.end(), skim_turns_, skim_turns_.begin());
-  if (group.passed_in == walks_ && !group.left_to_skim) return;
+  if (group.skipped_in_walk == walks_ && !group.left_to_skim) return;
   for (const auto& [first, head] : group.firsts) {
     const ClassQueue& queue = *head->queue;
     for (auto key = queue.keys.begin(); key != queue.keys.end();) {
@@ -154,28 +155,29 @@ void JobQueue::SkimNextGroup(const PriorityContext& priorities, const QueueRank&
 }
 
 void JobQueue::Walk(const PriorityContext& priorities, Visitor visit) {
-  TakeInChanges(priorities);
-  if (priorities.settings.RanksMove()) RankSome(priorities);
+  RegroupChanged(priorities);
+  if (priorities.settings.RanksMove()) RerankSome(priorities);
   ++walks_;
 
-  // Each with whether it is listed in its group.
+  // Jobs that come up behind those already visited. The flag says that the job is in Group::firsts.
   using Follower = std::pair<Cursor, bool>;
   const auto goes_later = [](const Follower& a, const Follower& b) { return b.first < a.first; };
   std::priority_queue<Follower, std::vector<Follower>, decltype(goes_later)> followers;
-  for (const auto& [key, job_class] : claimants_) {
+  for (const auto& [key, job_class] : preemptors_) {
     for (Head& head : queues_.at(job_class)->heads) {
       Cursor cursor{head.ranking.RankOf(key, priorities), &head};
       cursor.rank.set_has_victims();
       followers.emplace(cursor, false);
     }
   }
-  for (auto top = tops_.begin(); top != tops_.end() || !followers.empty();) {
-    const bool follows = top == tops_.end() || (!followers.empty() && followers.top().first < *top);
-    const auto [cursor, listed] = follows ? followers.top() : Follower(*top++, true);
+  for (auto top = group_firsts_.begin(); top != group_firsts_.end() || !followers.empty();) {
+    const bool follows =
+        top == group_firsts_.end() || (!followers.empty() && followers.top().first < *top);
+    const auto [cursor, is_head] = follows ? followers.top() : Follower(*top++, true);
     if (follows) followers.pop();
     Head& head = *cursor.head;
     Group& group = *head.group;
-    if (group.passed_in == walks_) continue;
+    if (group.skipped_in_walk == walks_) continue;
     // A start changes the queues, so a cursor holds a key rather than a position.
     const ClassQueue& queue = *head.queue;
     const QueueKey& key = cursor.rank.key();
@@ -185,11 +187,11 @@ void JobQueue::Walk(const PriorityContext& priorities, Visitor visit) {
     if (next == Next::kStop) return;
     if (cursor.rank.has_victims()) continue;
     if (next == Next::kGroup || next == Next::kSkimGroup) {
-      group.passed_in = walks_;
+      group.skipped_in_walk = walks_;
       group.left_to_skim = next == Next::kSkimGroup;
       continue;
     }
-    if (const auto other = listed ? group.firsts.upper_bound(cursor) : group.firsts.end();
+    if (const auto other = is_head ? group.firsts.upper_bound(cursor) : group.firsts.end();
         other != group.firsts.end())
       followers.emplace(*other, true);
     if (const auto following = next == Next::kJob ? queue.keys.upper_bound(key) : queue.keys.end();
