@@ -46,6 +46,7 @@ function(test_program name sources)
 endfunction()
 
 test_program(priority_bench bench/priority.cc test_support benchmark::benchmark)
+test_program(edits_bench bench/edits.cc test_support benchmark::benchmark)
 test_program(cgroup_bench bench/step_cgroups.cc weft_shepherd benchmark::benchmark)
 test_program(scale_bench bench/scale.cc test_support benchmark::benchmark)
 test_program(wide_job_bench bench/wide_job.cc test_support benchmark::benchmark)

@@ -75,6 +75,7 @@ class Core {
   const Snapshot& live() const { return state_.live(); }
   // Throws if one is broken. This takes long, and is for tests.
   void CheckInvariants() const { state_.CheckInvariants(); }
+  const LimitCounters& limit_counters() { return state_.usage_tracker().counters(); }
   Snapshot TakeSnapshot() { return state_.TakeSnapshot(); }
 
  private:
