@@ -63,6 +63,19 @@ bool HaveSamePartitions(const Layout& a, const Layout& b) {
                             });
 }
 
+// Whether an account that both trees have is below another parent in the second.
+bool AnyAccountMoved(const AccountTree& before, const AccountTree& after) {
+  const auto parent_of = [](const AccountTree& tree, HolderIndex index) -> const std::string& {
+    return tree.associations[tree.associations[index].parent].account;
+  };
+  return std::ranges::any_of(before.accounts, [&](const auto& entry) {
+    const auto& [name, old_index] = entry;
+    const HolderIndex new_index = after.FindAccount(name);
+    return name != kRootAccount && new_index != kNoHolder &&
+           parent_of(before, old_index) != parent_of(after, new_index);
+  });
+}
+
 }  // namespace
 
 // Switches a classifier to its new inputs, and holds the old ones for comparison.
@@ -85,7 +98,13 @@ class Classifier::Updater {
   Outdated Run() && {
     if (placement_changed_) classifier_.shapes_ = {};
     if (layout_replaced_ || old_tree_ != classifier_.tree_) DropOutdatedLimits();
-    for (auto& [request, family] : classifier_.families_) UpdateFamily(family);
+    // Many edits, such as a user's first job, need not even look at the classes. An account that
+    // moves may gain or lose the right to use a reservation.
+    if (placement_changed_ || !outdated_limits_.empty() ||
+        old_access_.reservations() != classifier_.access_.reservations() ||
+        AnyAccountMoved(*old_tree_, *classifier_.tree_)) {
+      for (auto& [request, family] : classifier_.families_) UpdateFamily(family);
+    }
     return std::move(outdated_);
   }
 

@@ -23,6 +23,7 @@ class NodeAccessTable {
 
   NodeAccessTable(const Layout& layout, std::shared_ptr<const Reservations> reservations);
 
+  const std::shared_ptr<const Reservations>& reservations() const { return reservations_; }
   // Null if no reservation has this name.
   const Reserved* Find(const std::string& reservation) const;
   bool HoldsLease(const std::string& user, const std::string& partition) const;

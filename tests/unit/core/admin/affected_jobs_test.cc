@@ -81,6 +81,18 @@ TEST_F(AffectedJobs, AReservationAffectsOnlyTheJobsThatNameIt) {
   EXPECT_EQ(c_.View(labels_["user2_in_r2"]).expected_start, c_.now() + std::chrono::hours(3));
 }
 
+TEST_F(AffectedJobs, AnAccountThatMovesOutOfAReservationsAccountLosesIt) {
+  ASSERT_OK(c_.Manage("add account top"));
+  ASSERT_OK(c_.Manage("add account sub parent=top"));
+  ASSERT_OK(c_.Manage("add user user3 account=sub"));
+  ASSERT_OK(c_.Reserve("r", "StartTime=now+2hours Duration=60 Accounts=top Nodes=a1"));
+  Submit("inside", "--reservation=r -t5", 3);
+  Submit("outside", "-t5", 3);
+  EXPECT_EQ(Manage("modify account sub set Parent=root"), "inside");
+  EXPECT_THAT(c_.Why(labels_["inside"]),
+              testing::HasSubstr("Access denied to requested reservation"));
+}
+
 TEST_F(AffectedJobs, ANodeLeaseAffectsOnlyTheWaitingJobsOfItsPartitions) {
   EXPECT_EQ(Lease({"b[1-2]", "user1"}), "b_waits");
   EXPECT_EQ(Status("b_waits"), "ReqNodeNotAvail, May be reserved for other job");
