@@ -53,7 +53,8 @@ std::vector<ShareFigures> FairTree(const AccountTree& tree, const std::vector<Co
   const auto is_user = [&tree](HolderIndex index) {
     return !tree.associations[index].user.empty();
   };
-  const auto users = static_cast<double>(tree.associations.size() - tree.accounts.size());
+  const auto users = static_cast<double>(std::ranges::count_if(
+      tree.associations, [](const Association& each) { return !each.user.empty(); }));
 
   // Associations with the same level. Its users get the same rank. The children of its accounts are
   // pooled, and the best of them get that rank too.

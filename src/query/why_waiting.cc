@@ -50,7 +50,7 @@ void SayPriority(Inquiry& inquiry, const JobEntry& entry, const PartitionChoice&
                                                              : ", by order of submission");
   if (settings.multifactor && job.fixed_priority == 0) {
     const PriorityParts factors =
-        entry.job_class->Factors(choice, job.accrue_time, *live.shares, inquiry.now());
+        entry.job_class->Factors(choice, job.accrue_time, live.PriorityContextAt(inquiry.now()));
     std::vector<std::string> parts;
     double sum = 0;
     const auto add = [&](Text name, const PriorityParts& part) {
@@ -164,7 +164,7 @@ bool SuggestForNow(Inquiry& inquiry, const JobEntry& entry) {
   // model, such as an older job that waits under the same limit. No suggestion could be trusted.
   if (will_run.StartsNow(*entry.job.request)) return true;
   const std::vector<Alternative> found = FindAlternatives(
-      *entry.job_class, kLeastKeptToStartNow,
+      inquiry.live().cluster(), *entry.job_class, kLeastKeptToStartNow,
       [&will_run](const ResourceRequest& request) { return will_run.StartsNow(request); });
   for (size_t i = 0; i < std::min(found.size(), kMostSuggestions); ++i)
     inquiry.Say("sooner", "with ", found[i].option, " it would start now");
@@ -191,7 +191,7 @@ void SuggestForLater(Inquiry& inquiry, const JobEntry& entry, std::vector<Waitin
   const Time own = start_of(*entry.job.request);
   const Time goal = own - std::max<Duration>((own - now) / 10, std::chrono::minutes(1));
   const std::vector<Alternative> found =
-      FindAlternatives(*entry.job_class, kLeastKeptToStartSooner,
+      FindAlternatives(inquiry.live().cluster(), *entry.job_class, kLeastKeptToStartSooner,
                        [&](const ResourceRequest& request) { return start_of(request) <= goal; });
   if (found.empty())
     return inquiry.Say("sooner", "no single change to its request would start it sooner");

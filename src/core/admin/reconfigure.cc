@@ -18,8 +18,9 @@ absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Ed
       edits == Edits::kKeep ? *state.live().partition_edits : std::vector<PartitionEdit>();
   ReplayEdits(kept, cluster);
   state.AdoptDetectedGpus(cluster);
-  WEFT_ASSIGN_OR_RETURN(ConfigChange change, WithContext("The configuration is unchanged",
-                                                         PlanChange(state.live(), cluster)));
+  WEFT_ASSIGN_OR_RETURN(ConfigChange change,
+                        WithContext("The configuration is unchanged",
+                                    PlanChange(state.live(), state.job_index(), cluster)));
   ClosePeriod(state);
   const std::shared_ptr<const Layout> before = state.live().layout;
   state.SetCluster(std::move(cluster), std::move(kept), std::move(change.stored),
@@ -27,7 +28,7 @@ absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Ed
   ApplyConfiguredStates(
       state, [&before](const Node& node) { return HasNewState(before->cluster(), node); });
   for (const auto& [agent, link] : std::map(state.links())) {
-    // A login host that has become a node attaches anew.
+    // If a login host has become a compute node, its agent must connect again.
     if (const auto index = state.cluster().FindNode(link->node);
         index && !state.live().node(*index).agent)
       state.Dismiss(agent);
@@ -48,8 +49,8 @@ absl::Status EditPartition(State& state, const Caller& caller, const PartitionEd
   if (edit.kind > EditKind::kDelete) return Invalid("Invalid request: unknown kind of edit");
   Cluster cluster = state.cluster();
   WEFT_RETURN_IF_ERROR(ApplyPartitionEdit(edit, cluster));
-  WEFT_RETURN_IF_ERROR(
-      WithContext("Partition is in use", CheckNoneStranded(state.live(), cluster)));
+  WEFT_RETURN_IF_ERROR(WithContext("Partition is in use",
+                                   CheckNoneStranded(state.live(), state.job_index(), cluster)));
   const Partition* before = state.cluster().FindPartition(edit.name);
   const Partition* after = cluster.FindPartition(edit.name);
   if (after != nullptr && !after->qos.empty() && (before == nullptr || before->qos != after->qos) &&

@@ -12,16 +12,16 @@
 namespace weft {
 namespace {
 
-// Also shortens a default time limit to what the job's minutes allow.
-void SizeUp(const Settings& settings, const Partition& partition, const ResourceRequest& request,
-            const ParsedRequest& parsed, const LimitDefaults& limit_defaults, Demand& demand,
-            PartitionFit& fit) {
+// Sets the fit's footprint and load. Also shortens a default time limit to what MaxTRESMins allows.
+void EstimateLoad(const Settings& settings, const Partition& partition,
+                  const ResourceRequest& request, const ParsedRequest& parsed,
+                  const LimitDefaults& limit_defaults, Demand& demand, PartitionFit& fit) {
   Footprint& footprint = fit.footprint = EstimateFootprint(demand, parsed);
   TresValues& tres = fit.load.tres = TresOf(footprint.cpus, footprint.total_memory, footprint.nodes,
                                             footprint.gres, parsed.licenses);
   footprint.billing = Billing(partition, settings.priority.billing, tres);
   AddTres(tres, kBillingTres, std::floor(footprint.billing));
-  // A job that may spread out is judged by where it is put.
+  // If the node count can vary, per-node limits are checked only once the job is placed.
   for (const auto& [name, count] : tres) {
     if (demand.min_nodes == demand.max_nodes)
       fit.load.most_on_a_node.push_back({name, std::ceil(count / footprint.nodes)});
@@ -60,15 +60,23 @@ PartitionFit ImpossibleFit(std::string reason, Text phrase, Text cause) {
               Obstacle{Obstacle::Kind::kImpossible, std::move(reason), phrase, std::string(cause)}};
 }
 
-PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partition& partition,
-                        const ResourceRequest& request, const ParsedRequest& parsed,
-                        const LimitDefaults& limit_defaults, const NodeAccess& access) {
+PriorityParts PriorityFactorsOf(const Layout& layout, Text partition, const Demand& demand,
+                                const Load& load) {
   const Cluster& cluster = layout.cluster();
+  return layout.scale().FactorsOf(cluster, *cluster.FindPartition(partition), demand, load.tres);
+}
+
+PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes,
+                        std::shared_ptr<const Partition> rules, const ResourceRequest& request,
+                        const ParsedRequest& parsed, const LimitDefaults& limit_defaults,
+                        const NodeAccess& access) {
+  const Cluster& cluster = layout.cluster();
+  const Partition& partition = *rules;
   auto demand = ResolveDemand(cluster.settings, partition, request, parsed, limit_defaults);
   if (!demand.ok()) return ImpossibleFit("BadConstraints", "", demand.status().message());
-  PartitionFit fit;
-  SizeUp(cluster.settings, partition, request, parsed, limit_defaults, *demand, fit);
-  fit.factors = layout.scale().FactorsOf(cluster, partition, *demand, fit.load.tres);
+  PartitionFit fit{.partition = std::move(rules)};
+  EstimateLoad(cluster.settings, partition, request, parsed, limit_defaults, *demand, fit);
+  fit.factors = PriorityFactorsOf(layout, partition.name, *demand, fit.load);
   fit.shape = shapes.Make(layout, partition, request, parsed, *demand, {});
 
   if (fit.shape->eligible->too_large) {
@@ -79,7 +87,7 @@ PartitionFit FitRequest(const Layout& layout, ShapeMaker& shapes, const Partitio
   }
   fit.obstacle = CheckGresRules(partition, fit.footprint);
   if (!fit.obstacle) fit.obstacle = CheckLimits(partition, request, *demand, limit_defaults);
-  // A job that is over a limit may be impossible as well, which is the graver news.
+  // A job that is over the time limit may also be impossible, which is the more severe obstacle.
   if (!fit.obstacle || fit.obstacle->reason == "PartitionTimeLimit") {
     if (auto impossibility = FindImpossibility(layout, *fit.shape, request, parsed))
       fit.obstacle = std::move(impossibility);
