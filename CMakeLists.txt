@@ -10,6 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+include(cmake/controller_methods.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(src)

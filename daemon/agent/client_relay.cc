@@ -1,33 +1,77 @@
 #include "daemon/agent/client_relay.h"
 
-namespace weft {
+#include "absl/functional/bind_front.h"
+#include "rpc/channel.h"
+#include "weft/v1/controller.methods.h"
+#include "weft/v1/controller.pb.h"
 
-grpc::Status ClientRelay::Pass(const Context& context,
-                               absl::FunctionRef<grpc::Status(Stub&, grpc::ClientContext&)> call,
-                               bool detached) {
-  const absl::StatusOr<Peer> user = listener_.PeerOfCall(context);
+namespace weft {
+namespace {
+
+// gRPC hands over an invalid buffer if a client has sent no message, or one that is too large, and
+// it aborts the process if it is asked to send that buffer.
+grpc::Status MissingRequest() { return {grpc::StatusCode::INTERNAL, "the call has no request"}; }
+
+}  // namespace
+
+ClientRelay::ClientRelay(Listener& listener, Uplink& uplink)
+    : listener_(listener), uplink_(uplink) {
+  for (const char* path : methods::kUnaryPaths)
+    AddUnary<Bytes, Bytes>(path, absl::bind_front(&ClientRelay::RelayUnary, this, path));
+  for (const char* path : methods::kStreamingPaths)
+    AddStreaming<Bytes, Bytes>(path, absl::bind_front(&ClientRelay::RelayStreaming, this, path));
+}
+
+grpc::Status ClientRelay::CallAsUser(const grpc::ServerContext& incoming,
+                                     grpc::ClientContext& onward, OnwardCall call) {
+  const absl::StatusOr<Peer> user = listener_.PeerOfCall(incoming);
   if (!user.ok()) return ToGrpc(user.status());
   const absl::StatusOr<std::shared_ptr<grpc::Channel>> channel = uplink_.Attached();
   if (!channel.ok()) return ToGrpc(channel.status());
-  const auto onward = detached ? std::make_unique<grpc::ClientContext>()
-                               : grpc::ClientContext::FromServerContext(context);
-  SpeakFor(*user, *onward);
-  if (IsAnonymous(context)) MakeAnonymous(*onward);
-  Stub stub(*channel);
-  return call(stub, *onward);
+  SpeakFor(*user, onward);
+  if (IsAnonymous(incoming)) MakeAnonymous(onward);
+  return call(**channel, onward);
 }
 
-// The controller cannot tell a client's death from a broken network, so it is told.
-grpc::Status ClientRelay::AttendJob(Context* context, const v1::Attendance* request,
-                                    v1::Empty* reply) {
-  v1::Attendance attendance = *request;
-  const auto attend = [&](Stub& stub, grpc::ClientContext& call) {
-    return stub.AttendJob(&call, attendance, reply);
+grpc::Status ClientRelay::RelayUnary(const char* path, const grpc::ServerContext& incoming,
+                                     const Bytes& request, Bytes& reply) {
+  if (!request.Valid()) return MissingRequest();
+  // The onward call inherits the deadline and any cancellation, but none of the client's metadata.
+  grpc::Status status = CallAsUser(incoming, *grpc::ClientContext::FromServerContext(incoming),
+                                   [&](grpc::Channel& channel, grpc::ClientContext& onward) {
+                                     return CallUnary(channel, path, onward, request, reply);
+                                   });
+  if (Text(path) == methods::kAttendJob.path && incoming.IsCancelled() && !closing_)
+    ReportHangUp(incoming, request);
+  return status;
+}
+
+grpc::Status ClientRelay::RelayStreaming(const char* path, const grpc::ServerContext& incoming,
+                                         const Bytes& request, grpc::ServerWriter<Bytes>& writer) {
+  if (!request.Valid()) return MissingRequest();
+  const auto copy_parts = [&](grpc::Channel& channel, grpc::ClientContext& onward) {
+    const auto reader = CallStreaming<Bytes>(channel, path, onward, request);
+    // Only one part is held at a time, so a slow client slows down the controller's writes.
+    for (Bytes part; reader->Read(&part);) {
+      if (!writer.Write(part)) onward.TryCancel();
+    }
+    return reader->Finish();
   };
-  grpc::Status status = Pass(*context, attend);
-  if (!context->IsCancelled() || closing_) return status;
-  attendance.set_hung_up(true);
-  return Pass(*context, attend, /*detached=*/true);
+  return CallAsUser(incoming, *grpc::ClientContext::FromServerContext(incoming), copy_parts);
+}
+
+// When a relayed AttendJob is cancelled, the controller cannot tell whether the client died or the
+// network broke. So the relay repeats the request with `hung_up` set.
+void ClientRelay::ReportHangUp(const grpc::ServerContext& incoming, Bytes attend_request) {
+  v1::Attendance request;
+  if (!grpc::SerializationTraits<v1::Attendance>::Deserialize(&attend_request, &request).ok())
+    return;
+  request.set_hung_up(true);
+  grpc::ClientContext independent;  // It must not inherit the incoming call's cancellation.
+  CallAsUser(incoming, independent, [&request](grpc::Channel& channel, grpc::ClientContext& onward) {
+    v1::Empty reply;
+    return CallUnary(channel, methods::kAttendJob.path, onward, request, reply);
+  });
 }
 
 }  // namespace weft
