@@ -1,5 +1,6 @@
 #include "cli/client/client.h"
 
+#include <grpcpp/generic/generic_stub.h>
 #include <sys/random.h>
 
 #include <algorithm>
@@ -15,26 +16,23 @@
 #include "codec/listing.h"
 #include "os/file.h"
 #include "os/process.h"
+#include "rpc/by_path.h"
 #include "rpc/channel.h"
 #include "rpc/origin.h"
-#include "weft/v1/controller.grpc.pb.h"
 
 namespace weft {
 namespace {
 
-using Stub = v1::Controller::Stub;
 using Context = grpc::ClientContext;
 
-enum class Repeat : uint8_t { kNever, kSafe, kForever };
-
-// Begins with the time, so that the controller's index of keys grows at one end.
+// A key begins with the time, so that the controller's index of keys grows only at one end.
 std::string NewIdempotencyKey() {
   std::array<uint64_t, 2> random{};
   if (getentropy(random.data(), sizeof random) != 0) return "";
   return absl::StrFormat("%09x%016x%016x", UnixSeconds(Now()), random[0], random[1]);
 }
 
-v1::Attendance MakeAttendance(JobId id, std::optional<JobState> state) {
+v1::Attendance MakeAttendRequest(JobId id, std::optional<JobState> state) {
   v1::Attendance request;
   request.set_job(id.value());
   request.set_state(static_cast<v1::JobState>(state.value_or(JobState::kPending)));
@@ -48,17 +46,18 @@ class Client::Connection {
  public:
   explicit Connection(std::string socket_path) : socket_path_(std::move(socket_path)) {}
 
-  absl::Status Call(Repeat repeat, absl::FunctionRef<grpc::Status(Stub&, Context&)> call) {
-    // A controller that is restarting leaves its socket behind, or is about to make a new one.
+  absl::Status Call(Repeat repeat, absl::FunctionRef<grpc::Status(grpc::Channel&, Context&)> call) {
+    // A restarting controller is without a socket only for a moment. If the socket stays missing,
+    // no controller runs here, and the call fails without waiting for one.
     constexpr std::chrono::milliseconds kPatienceWithoutSocket(100);
     const auto began = std::chrono::steady_clock::now();
     absl::Status status;
     bool sent = false;
-    bool told = false;
+    bool warned = false;
     WaitUntil(repeat == Repeat::kForever ? kUnlimited : patience_, [&] {
-      status = Attempt(repeat, call, sent);
+      status = TryOnce(repeat, call, sent);
       if (absl::IsUnavailable(status) && repeat != Repeat::kForever &&
-          std::chrono::steady_clock::now() - began > Duration(2) && !std::exchange(told, true))
+          std::chrono::steady_clock::now() - began > Duration(2) && !std::exchange(warned, true))
         WarnOnTerminal(
             {absl::StrCat("the controller is away; trying for ", patience_.count(), " seconds")});
       return !absl::IsUnavailable(status) || (sent && repeat == Repeat::kNever) ||
@@ -71,61 +70,55 @@ class Client::Connection {
     if (!absl::IsUnavailable(status)) return status;
     return absl::UnavailableError(
         absl::StrCat("Unable to contact slurm controller (connect failure): ", status.message(),
-                     told ? absl::StrCat("; gave up after ", patience_.count(), " seconds") : "",
+                     warned ? absl::StrCat("; gave up after ", patience_.count(), " seconds") : "",
                      sent ? kUnknown : ""));
   }
 
-  template <typename Request, typename Reply>
-  absl::StatusOr<Reply> Ask(Repeat repeat,
-                            grpc::Status (Stub::*method)(Context*, const Request&, Reply*),
-                            const Request& request) {
-    Reply reply;
-    WEFT_RETURN_IF_ERROR(Call(repeat, [&](Stub& stub, Context& context) {
-      return (stub.*method)(&context, request, &reply);
-    }));
-    return reply;
-  }
-
   // Null until a call has connected.
-  Stub* stub() const { return stub_.get(); }
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   void set_anonymous() { anonymous_ = true; }
   void set_patience(Duration patience) { patience_ = patience; }
 
  private:
-  absl::Status Attempt(Repeat repeat, absl::FunctionRef<grpc::Status(Stub&, Context&)> call,
-                       bool& sent) {
+  // Sets `sent` if the request may have reached the controller.
+  absl::Status TryOnce(Repeat repeat,
+                       absl::FunctionRef<grpc::Status(grpc::Channel&, Context&)> call, bool& sent) {
     constexpr std::chrono::minutes kLongestCall(5);
-    if (!stub_) {
-      WEFT_ASSIGN_OR_RETURN(const auto channel, OpenChannel(socket_path_));
-      stub_ = v1::Controller::NewStub(channel);
-    }
+    if (!channel_) WEFT_RETURN_IF_ERROR(Assign(OpenChannel(socket_path_), channel_));
     Context context;
     if (anonymous_) MakeAnonymous(context);
     if (repeat != Repeat::kForever)
       context.set_deadline(std::chrono::system_clock::now() + kLongestCall);
-    absl::Status status = FromGrpc(call(*stub_, context));
+    absl::Status status = FromGrpc(call(*channel_, context));
     sent |= !absl::StartsWith(status.message(), kNotRelayed);
     // A controller that is shutting down cancels its calls.
     if (absl::IsCancelled(status)) status = absl::UnavailableError("the controller has stopped");
-    if (absl::IsUnavailable(status)) stub_.reset();
+    if (absl::IsUnavailable(status)) channel_.reset();
     return status;
   }
 
   std::string socket_path_;
   Duration patience_{ParseCount(GetVariable("WEFT_PATIENCE").value_or("")).value_or(30)};
-  std::unique_ptr<Stub> stub_;
+  std::shared_ptr<grpc::Channel> channel_;
   bool anonymous_ = false;
 };
 
 Client::Client() : Client(SocketBeside(ConfigPath())) {}
 Client::Client(std::string socket_path)
     : connection_(std::make_unique<Connection>(std::move(socket_path))) {}
-// Closing a channel takes longer than the call did, so that is left to the process's end.
+// Closing a channel takes longer than the call did, so it is left open until the process exits.
 Client::~Client() { std::ignore = connection_.release(); }
 
 void Client::SetPatience(Duration patience) { connection_->set_patience(patience); }
 
 void Client::BeAnonymous() { connection_->set_anonymous(); }
+
+absl::Status Client::CallByPath(const char* path, const google::protobuf::MessageLite& request,
+                                google::protobuf::MessageLite& reply, Repeat repeat) {
+  return connection_->Call(repeat, [&](grpc::Channel& channel, Context& context) {
+    return CallUnary(channel, path, context, request, reply);
+  });
+}
 
 absl::StatusOr<Receipt> Client::Submit(Submission submission, const Payload& payload) {
   submission.idempotency_key = NewIdempotencyKey();
@@ -133,13 +126,13 @@ absl::StatusOr<Receipt> Client::Submit(Submission submission, const Payload& pay
   *request.mutable_submission() = Encode(submission);
   *request.mutable_payload() = Encode(payload);
   const Repeat repeat = submission.idempotency_key.empty() ? Repeat::kNever : Repeat::kSafe;
-  WEFT_ASSIGN_OR_RETURN(const v1::Receipt reply, connection_->Ask(repeat, &Stub::Submit, request));
+  WEFT_ASSIGN_OR_RETURN(const v1::Receipt reply, Call(methods::kSubmit, request, repeat));
   return Decode<Receipt>(reply);
 }
 
 absl::StatusOr<Receipt> Client::WillRun(const Submission& submission) {
   WEFT_ASSIGN_OR_RETURN(const v1::Receipt reply,
-                        connection_->Ask(Repeat::kSafe, &Stub::Rehearse, Encode(submission)));
+                        Call(methods::kRehearse, Encode(submission), Repeat::kSafe));
   return Decode<Receipt>(reply);
 }
 
@@ -148,9 +141,8 @@ absl::StatusOr<std::vector<JobFault>> Client::ControlJobs(const JobControl& cont
                     control.action == JobAction::kRelease ||
                     control.action == JobAction::kComplete ||
                     (control.action == JobAction::kCancel && !control.filter.jobs.empty());
-  WEFT_ASSIGN_OR_RETURN(
-      const v1::JobFaults reply,
-      connection_->Ask(safe ? Repeat::kSafe : Repeat::kNever, &Stub::ControlJobs, Encode(control)));
+  WEFT_ASSIGN_OR_RETURN(const v1::JobFaults reply, Call(methods::kControlJobs, Encode(control),
+                                                        safe ? Repeat::kSafe : Repeat::kNever));
   std::vector<JobFault> faults;
   codec::Get(reply.faults(), faults);
   return faults;
@@ -161,25 +153,27 @@ absl::StatusOr<JobListing> Client::ListJobs(const JobQuery& query) {
   request.set_brief(true);
   JobListing listing;
   bool whole = true;
-  WEFT_RETURN_IF_ERROR(connection_->Call(Repeat::kSafe, [&](Stub& stub, Context& context) {
-    listing = {};
-    ListingDecoder decoder;
-    const auto reader = stub.ListJobs(&context, request);
-    for (ReusedMessage<v1::JobListing> part; reader->Read(&*part); part.Reset()) {
-      for (const v1::JobView& job : part->jobs())
-        whole &= decoder.Decode(job, listing.jobs.emplace_back());
-      listing.header = Decode<ClusterHeader>(part->header());
-      listing.ids_known = part->ids_known();
-    }
-    return reader->Finish();
-  }));
+  WEFT_RETURN_IF_ERROR(
+      connection_->Call(Repeat::kSafe, [&](grpc::Channel& channel, Context& context) {
+        listing = {};
+        ListingDecoder decoder;
+        const auto reader =
+            CallStreaming<v1::JobListing>(channel, methods::kListJobs.path, context, request);
+        for (ReusedMessage<v1::JobListing> part; reader->Read(&*part); part.Reset()) {
+          for (const v1::JobView& job : part->jobs())
+            whole &= decoder.Decode(job, listing.jobs.emplace_back());
+          listing.header = Decode<ClusterHeader>(part->header());
+          listing.ids_known = part->ids_known();
+        }
+        return reader->Finish();
+      }));
   if (!whole) return absl::DataLossError("the controller's answer lacks parts of jobs");
   return listing;
 }
 
 absl::StatusOr<std::vector<Explanation>> Client::ExplainJob(const JobRef& job) {
   WEFT_ASSIGN_OR_RETURN(const v1::Explanations reply,
-                        connection_->Ask(Repeat::kSafe, &Stub::ExplainJob, Encode(job)));
+                        Call(methods::kExplainJob, Encode(job), Repeat::kSafe));
   std::vector<Explanation> explanations;
   codec::Get(reply.jobs(), explanations);
   return explanations;
@@ -188,9 +182,10 @@ absl::StatusOr<std::vector<Explanation>> Client::ExplainJob(const JobRef& job) {
 absl::Status Client::WatchJobs(WatchRequest request,
                                absl::FunctionRef<bool(const JobEvents&)> take) {
   return connection_->Call(request.follow ? Repeat::kForever : Repeat::kSafe,
-                           [&](Stub& stub, Context& context) {
+                           [&](grpc::Channel& channel, Context& context) {
                              context.set_deadline(std::chrono::system_clock::time_point::max());
-                             const auto reader = stub.WatchJobs(&context, Encode(request));
+                             const auto reader = CallStreaming<v1::JobEvents>(
+                                 channel, methods::kWatchJobs.path, context, Encode(request));
                              bool wanted = true;
                              for (v1::JobEvents part; reader->Read(&part);) {
                                request.after = part.cursor();
@@ -203,25 +198,27 @@ absl::Status Client::WatchJobs(WatchRequest request,
 }
 
 absl::Status Client::WaitJob(const JobRef& job) {
-  return connection_->Ask(Repeat::kForever, &Stub::WaitJob, Encode(job)).status();
+  return Call(methods::kWaitJob, Encode(job), Repeat::kForever).status();
 }
 
 absl::Status Client::AttendJob(JobId id, std::optional<JobState> state) {
-  return connection_->Ask(Repeat::kForever, &Stub::AttendJob, MakeAttendance(id, state)).status();
+  return Call(methods::kAttendJob, MakeAttendRequest(id, state), Repeat::kForever).status();
 }
 
 void Client::StayPresent(JobId id) {
-  struct Call {
+  struct OpenCall {
     Context context;
     grpc::CompletionQueue queue;
     std::unique_ptr<grpc::ClientAsyncResponseReader<v1::Empty>> reader;
     v1::Empty reply;
     grpc::Status status = grpc::Status::CANCELLED;
   };
-  auto call = std::make_unique<Call>();
-  if (Stub* stub = connection_->stub()) {
-    call->reader =
-        stub->AsyncAttendJob(&call->context, MakeAttendance(id, std::nullopt), &call->queue);
+  auto call = std::make_unique<OpenCall>();
+  if (connection_->channel()) {
+    call->reader = grpc::TemplatedGenericStub<v1::Attendance, v1::Empty>(connection_->channel())
+                       .PrepareUnaryCall(&call->context, methods::kAttendJob.path,
+                                         MakeAttendRequest(id, std::nullopt), &call->queue);
+    call->reader->StartCall();
     call->reader->Finish(&call->reply, &call->status, call.get());
   }
   std::thread([id, call = std::move(call)] {
@@ -236,71 +233,67 @@ void Client::StayPresent(JobId id) {
 absl::StatusOr<StepGrant> Client::CreateStep(StepRequest request) {
   request.idempotency_key = NewIdempotencyKey();
   WEFT_ASSIGN_OR_RETURN(const v1::StepGrant reply,
-                        connection_->Ask(Repeat::kForever, &Stub::CreateStep, Encode(request)));
+                        Call(methods::kCreateStep, Encode(request), Repeat::kForever));
   return Decode<StepGrant>(reply);
 }
 
 absl::StatusOr<AccountListing> Client::ListAccounts() {
   WEFT_ASSIGN_OR_RETURN(const v1::AccountListing reply,
-                        connection_->Ask(Repeat::kSafe, &Stub::ListAccounts, v1::Empty()));
+                        Call(methods::kListAccounts, v1::Empty(), Repeat::kSafe));
   return Decode<AccountListing>(reply);
 }
 
 absl::StatusOr<UsageReport> Client::ReportUsage(const UsageQuery& query) {
   WEFT_ASSIGN_OR_RETURN(const v1::UsageReport reply,
-                        connection_->Ask(Repeat::kSafe, &Stub::ReportUsage, Encode(query)));
+                        Call(methods::kReportUsage, Encode(query), Repeat::kSafe));
   return Decode<UsageReport>(reply);
 }
 
 absl::StatusOr<std::string> Client::EditReservation(const ReservationEdit& edit) {
   WEFT_ASSIGN_OR_RETURN(const v1::Name reply,
-                        connection_->Ask(Repeat::kNever, &Stub::EditReservation, Encode(edit)));
+                        Call(methods::kEditReservation, Encode(edit), Repeat::kNever));
   return reply.name();
-}
-
-absl::Status Client::EditLease(const LeaseEdit& edit) {
-  return connection_->Ask(Repeat::kNever, &Stub::EditLease, Encode(edit)).status();
 }
 
 absl::StatusOr<std::vector<std::string>> Client::PreviewConfig(const ConfigText& text) {
   WEFT_ASSIGN_OR_RETURN(const v1::Notices reply,
-                        connection_->Ask(Repeat::kSafe, &Stub::PreviewConfig, Encode(text)));
+                        Call(methods::kPreviewConfig, Encode(text), Repeat::kSafe));
   return std::vector<std::string>(reply.lines().begin(), reply.lines().end());
 }
 
 absl::Status Client::EditAccounts(const AccountEdit& edit) {
-  return connection_->Ask(Repeat::kNever, &Stub::EditAccounts, Encode(edit)).status();
+  return Call(methods::kEditAccounts, Encode(edit), Repeat::kNever).status();
 }
 
 absl::StatusOr<std::string> Client::GetScript(const JobRef& job) {
   WEFT_ASSIGN_OR_RETURN(const v1::Script reply,
-                        connection_->Ask(Repeat::kSafe, &Stub::GetScript, Encode(job)));
+                        Call(methods::kGetScript, Encode(job), Repeat::kSafe));
   return reply.text();
 }
 
 absl::StatusOr<ClusterView> Client::Describe() {
   WEFT_ASSIGN_OR_RETURN(const v1::ClusterView reply,
-                        connection_->Ask(Repeat::kSafe, &Stub::Describe, v1::Empty()));
+                        Call(methods::kDescribe, v1::Empty(), Repeat::kSafe));
   return Decode<ClusterView>(reply);
 }
 
 absl::Status Client::UpdateNodes(const NodeUpdate& update) {
-  return connection_->Ask(Repeat::kSafe, &Stub::UpdateNodes, Encode(update)).status();
+  return Call(methods::kUpdateNodes, Encode(update), Repeat::kSafe).status();
 }
 
 absl::Status Client::EditPartition(const PartitionEdit& edit) {
-  return connection_->Ask(Repeat::kNever, &Stub::EditPartition, Encode(edit)).status();
+  return Call(methods::kEditPartition, Encode(edit), Repeat::kNever).status();
 }
 
 absl::StatusOr<std::vector<std::string>> Client::Reconfigure() {
   WEFT_ASSIGN_OR_RETURN(const v1::Notices reply,
-                        connection_->Ask(Repeat::kSafe, &Stub::Reconfigure, v1::Empty()));
+                        Call(methods::kReconfigure, v1::Empty(), Repeat::kSafe));
   return std::vector<std::string>(reply.lines().begin(), reply.lines().end());
 }
 
 absl::StatusOr<Hosts> Client::ListHosts() {
   WEFT_ASSIGN_OR_RETURN(const v1::Hosts reply,
-                        connection_->Ask(Repeat::kSafe, &Stub::ListHosts, v1::Empty()));
+                        Call(methods::kListHosts, v1::Empty(), Repeat::kSafe));
   return Decode<Hosts>(reply);
 }
 
@@ -308,28 +301,29 @@ absl::StatusOr<std::string> Client::MakeToken(const std::string& hosts, Duration
   v1::TokenRequest request;
   request.set_hosts(hosts);
   request.set_lifetime(lifetime.count());
-  WEFT_ASSIGN_OR_RETURN(const v1::Name reply,
-                        connection_->Ask(Repeat::kSafe, &Stub::MakeToken, request));
+  WEFT_ASSIGN_OR_RETURN(const v1::Name reply, Call(methods::kMakeToken, request, Repeat::kSafe));
   return reply.name();
 }
 
 absl::Status Client::RevokeHosts(const std::string& hosts) {
   v1::Name request;
   request.set_name(hosts);
-  return connection_->Ask(Repeat::kSafe, &Stub::RevokeHosts, request).status();
+  return Call(methods::kRevokeHosts, request, Repeat::kSafe).status();
 }
 
 absl::Status Client::Backup(int fd) {
   absl::Status written;
-  const absl::Status read = connection_->Call(Repeat::kNever, [&](Stub& stub, Context& context) {
-    context.set_deadline(std::chrono::system_clock::time_point::max());
-    const auto reader = stub.Backup(&context, v1::Empty());
-    for (v1::Chunk chunk; reader->Read(&chunk);) {
-      written.Update(WriteAll(fd, chunk.data()));
-      if (!written.ok()) context.TryCancel();
-    }
-    return reader->Finish();
-  });
+  const absl::Status read =
+      connection_->Call(Repeat::kNever, [&](grpc::Channel& channel, Context& context) {
+        context.set_deadline(std::chrono::system_clock::time_point::max());
+        const auto reader =
+            CallStreaming<v1::Chunk>(channel, methods::kBackup.path, context, v1::Empty());
+        for (v1::Chunk chunk; reader->Read(&chunk);) {
+          written.Update(WriteAll(fd, chunk.data()));
+          if (!written.ok()) context.TryCancel();
+        }
+        return reader->Finish();
+      });
   return written.ok() ? read : written;
 }
 

@@ -12,11 +12,22 @@
 #include "model/steps.h"
 #include "model/usage.h"
 #include "model/views.h"
+#include "weft/v1/controller.methods.h"
+
+namespace google::protobuf {
+class MessageLite;
+}  // namespace google::protobuf
 
 namespace weft {
 
-// Each call waits a while for a controller that is restarting. One that is safe to repeat is also
-// made again if the connection breaks.
+// Whether a request is sent again if the connection breaks before its answer arrives.
+enum class Repeat : uint8_t {
+  kNever,    // Carrying it out twice could do harm.
+  kSafe,     // Yes, until the client's patience runs out.
+  kForever,  // Yes, through any number of restarts. The call has no deadline either.
+};
+
+// Every call waits for a controller that is restarting, for as long as the client's patience lasts.
 class Client {
  public:
   // Finds the controller by $SLURM_CONF.
@@ -26,19 +37,30 @@ class Client {
   Client& operator=(const Client&) = delete;
   ~Client();
 
+  // Calls any method that answers with one message. The caller includes codec/controller.h for the
+  // messages. The functions below are shorthands for common calls; a new call does not need one.
+  template <typename Request, typename Reply>
+  absl::StatusOr<Reply> Call(methods::Unary<Request, Reply> method, const Request& request,
+                             Repeat repeat) {
+    Reply reply;
+    WEFT_RETURN_IF_ERROR(CallByPath(method.path, request, reply, repeat));
+    return reply;
+  }
+
   absl::StatusOr<Receipt> Submit(Submission submission, const Payload& payload);
   absl::StatusOr<Receipt> WillRun(const Submission& submission);
   absl::StatusOr<std::vector<JobFault>> ControlJobs(const JobControl& control);
   absl::StatusOr<JobListing> ListJobs(const JobQuery& query);
   absl::StatusOr<std::vector<Explanation>> ExplainJob(const JobRef& job);
-  // If it follows, it goes on from its cursor after any restart, until `take` returns false.
+  // Stops when `take` returns false. With `request.follow`, it resumes from its cursor after any
+  // restart of the controller.
   absl::Status WatchJobs(WatchRequest request, absl::FunctionRef<bool(const JobEvents&)> take);
-  // For as long as it takes, through any number of restarts.
+  // Waits until the job has ended, through any number of restarts of the controller.
   absl::Status WaitJob(const JobRef& job);
-  // See AttendJob in controller.proto. Without a state it waits for the end.
+  // See AttendJob in controller.proto. Without a state it waits for the job's end.
   absl::Status AttendJob(JobId id, std::optional<JobState> state);
-  // Attends until the job's end, from another thread. The first such call goes ahead of any later
-  // one on this connection, so the controller sees this process die however soon that is.
+  // Keeps an AttendJob call open on another thread until the job ends. That call is sent before any
+  // later call of this client, so the controller notices even if this process dies at once.
   void StayPresent(JobId id);
   absl::StatusOr<StepGrant> CreateStep(StepRequest request);
   absl::StatusOr<AccountListing> ListAccounts();
@@ -49,24 +71,28 @@ class Client {
   absl::Status UpdateNodes(const NodeUpdate& update);
   absl::Status EditPartition(const PartitionEdit& edit);
   absl::StatusOr<std::string> EditReservation(const ReservationEdit& edit);
-  absl::Status EditLease(const LeaseEdit& edit);
   absl::StatusOr<std::vector<std::string>> Reconfigure();
   absl::StatusOr<std::vector<std::string>> PreviewConfig(const ConfigText& text);
 
   absl::StatusOr<Hosts> ListHosts();
   absl::StatusOr<std::string> MakeToken(const std::string& hosts, Duration lifetime);
   absl::Status RevokeHosts(const std::string& hosts);
-  // Writes the database to the descriptor.
+  // Writes a copy of the controller's database to the descriptor.
   absl::Status Backup(int fd);
 
-  // Succeeds if `names`, from --clusters, is empty or includes this cluster.
+  // Succeeds if `names`, from --clusters, names no cluster but this one.
   absl::Status CheckCluster(const std::vector<std::string>& names);
+  // How long a call waits for the controller. The default is $WEFT_PATIENCE, or 30 seconds.
   void SetPatience(Duration patience);
-  // From now on it sees only what anybody may.
+  // Later calls see only what every user may see, whoever runs this process.
   void BeAnonymous();
 
  private:
   class Connection;
+
+  absl::Status CallByPath(const char* path, const google::protobuf::MessageLite& request,
+                          google::protobuf::MessageLite& reply, Repeat repeat);
+
   std::unique_ptr<Connection> connection_;
 };
 

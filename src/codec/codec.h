@@ -124,6 +124,18 @@ Model Decode(const typename Wire<Model>::Message& message) {
     static void Decode(const Message& from, Model& to); \
   }
 
+// Declares and defines a pair in a header. It suits a small request, since every file that includes
+// the header compiles the conversion.
+#define WEFT_INLINE_CODEC(Model, ...)                                                           \
+  template <>                                                                                   \
+  struct Wire<Model> {                                                                          \
+    using Message = v1::Model;                                                                  \
+    static void Encode(const Model& from, Message& to) { WEFT_ENCODE_FIELDS((), __VA_ARGS__); } \
+    static void Decode(const Message& from, Model& to) {                                        \
+      [&to](const auto& message) { WEFT_FOR_EACH(WEFT_DECODE_ITEM, __VA_ARGS__) }(from);        \
+    }                                                                                           \
+  }
+
 #define WEFT_DEFINE_CODEC(Model, ...) WEFT_DEFINE_PARTIAL_CODEC(Model, (), __VA_ARGS__)
 // `unsent` lists, in parentheses, the members that are left out on purpose.
 #define WEFT_DEFINE_PARTIAL_CODEC(Model, unsent, ...)                                           \

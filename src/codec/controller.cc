@@ -20,7 +20,6 @@ WEFT_DEFINE_CODEC(StepRequest, job, name, resources, distribution, plane_size, f
 WEFT_DEFINE_CODEC(StepGrant, job, step);
 WEFT_DEFINE_CODEC(PriorityView, partition, priority, factors);
 WEFT_DEFINE_CODEC(ReservationEdit, kind, name, settings);
-WEFT_DEFINE_CODEC(LeaseEdit, nodes, user, comment);
 WEFT_DEFINE_CODEC(Finding, topic, text, time);
 WEFT_DEFINE_CODEC(Explanation, job, name, state, reason, others, findings);
 WEFT_DEFINE_CODEC(WatchRequest, after, jobs, users, follow);

@@ -23,7 +23,7 @@ WEFT_DECLARE_CODEC(StepRequest);
 WEFT_DECLARE_CODEC(StepGrant);
 WEFT_DECLARE_CODEC(PriorityView);
 WEFT_DECLARE_CODEC(ReservationEdit);
-WEFT_DECLARE_CODEC(LeaseEdit);
+WEFT_INLINE_CODEC(LeaseEdit, nodes, user, comment);
 WEFT_DECLARE_CODEC(Finding);
 WEFT_DECLARE_CODEC(Explanation);
 WEFT_DECLARE_CODEC(WatchRequest);

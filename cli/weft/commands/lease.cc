@@ -3,6 +3,7 @@
 #include "cli/client/client.h"
 #include "cli/commands.h"
 #include "cli/options/values.h"
+#include "codec/controller.h"
 #include "os/users.h"
 
 namespace weft {
@@ -34,14 +35,18 @@ absl::Status ListLeases(Client& client) {
   return absl::OkStatus();
 }
 
+absl::Status SendLeaseEdit(Client& client, const LeaseEdit& edit) {
+  return client.Call(methods::kEditLease, Encode(edit), Repeat::kNever).status();
+}
+
 absl::Status Obey(const Words& words, const std::string& comment) {
   Client client;
   if (words.size() == 3 && words[0] == "add") {
     WEFT_ASSIGN_OR_RETURN(const Uid uid, ParseUser(words[2]));
-    return client.EditLease({words[1], FindUser(uid).name, comment});
+    return SendLeaseEdit(client, {words[1], FindUser(uid).name, comment});
   }
   if (!comment.empty()) return Invalid("only `add` takes a comment");
-  if (words.size() == 2 && words[0] == "end") return client.EditLease({words[1]});
+  if (words.size() == 2 && words[0] == "end") return SendLeaseEdit(client, {words[1]});
   return words.empty() || words == Words{"list"}
              ? ListLeases(client)
              : Invalid("use `list`, `add NODES USER` or `end NODES`");
