@@ -1,5 +1,5 @@
 # Each daemon is a library, which the unit tests link too, and a main.cc.
-weft_program_library(weft_controller GRPC weft_core weft_failover weft_exec spdlog::spdlog CLI11::CLI11)
+weft_program_library(weft_controller GRPC weft_core weft_failover weft_exec spdlog::spdlog)
 weft_program_library(weft_agent GRPC weft_exec weft_link weft_node weft_codec weft_tls spdlog::spdlog CLI11::CLI11 PkgConfig::HWLOC)
 weft_program_library(weft_shepherd weft_exec weft_node weft_codec weft_link)
 weft_program_library(weft_pmix weft_link weft_pmi PkgConfig::PMIX)
@@ -8,7 +8,7 @@ foreach(daemon controller agent shepherd pmix)
 endforeach()
 weft_optimise_lightly(weft_controller weft_agent weft_shepherd weft_pmix)
 
-weft_program(weftctld controller/main.cc weft_controller grpc_shared)
+weft_program(weftctld controller/main.cc weft_controller CLI11::CLI11 grpc_shared)
 weft_program(weftd agent/main.cc weft_agent grpc_shared)
 # Static, which makes it cheap to fork. It takes nothing of gRPC from the archives.
 weft_program(weft-shepherd shepherd/main.cc weft_shepherd grpc_static)

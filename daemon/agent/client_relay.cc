@@ -68,10 +68,11 @@ void ClientRelay::ReportHangUp(const grpc::ServerContext& incoming, Bytes attend
     return;
   request.set_hung_up(true);
   grpc::ClientContext independent;  // It must not inherit the incoming call's cancellation.
-  CallAsUser(incoming, independent, [&request](grpc::Channel& channel, grpc::ClientContext& onward) {
-    v1::Empty reply;
-    return CallUnary(channel, methods::kAttendJob.path, onward, request, reply);
-  });
+  CallAsUser(incoming, independent,
+             [&request](grpc::Channel& channel, grpc::ClientContext& onward) {
+               v1::Empty reply;
+               return CallUnary(channel, methods::kAttendJob.path, onward, request, reply);
+             });
 }
 
 }  // namespace weft

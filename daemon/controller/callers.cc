@@ -11,30 +11,30 @@ namespace {
 
 constexpr uint32_t kNobody = UINT32_MAX;  // No process has this id.
 
-struct Account {
+struct UserWithGroups {
   UserEntry user;
   GroupList groups;
 };
 
-// Root and the controller's own user are served without an answer, so that an outage of the
-// directory service cannot lock them out.
-absl::StatusOr<Account> LookUpAccount(Uid uid, Gid gid, UserCache& users) {
-  const Duration patience(IsPrivileged(uid) ? 3 : 10);
+// Root and the controller's own user are served even if the directory service does not answer, so
+// that its outage cannot lock them out.
+absl::StatusOr<UserWithGroups> LookUpWithGroups(Uid uid, Gid gid, UserCache& users) {
+  const Duration timeout(IsPrivileged(uid) ? 3 : 10);
   const auto outage = [uid](const absl::Status& cause) {
     return Refused("the controller's directory service cannot look up uid ", uid.value(), ": ",
                    cause.message());
   };
-  const UserCache::Answer<UserEntry> found = users.AwaitUser(uid, patience);
+  const UserCache::Answer<UserEntry> found = users.AwaitUser(uid, timeout);
   if (!found.value && !absl::IsNotFound(found.status) && !IsPrivileged(uid))
     return outage(found.status);
   const UserEntry user = found.value.value_or(NamelessUser(uid));
-  const UserCache::Answer<GroupList> groups = users.AwaitGroups(user, gid, patience);
+  const UserCache::Answer<GroupList> groups = users.AwaitGroups(user, gid, timeout);
   if (!groups.value && !IsPrivileged(uid)) return outage(groups.status);
-  return Account{user, groups.value.value_or(GroupList{{gid}, {absl::StrCat(gid.value())}})};
+  return UserWithGroups{user, groups.value.value_or(GroupList{{gid}, {absl::StrCat(gid.value())}})};
 }
 
-// A controller that starts during an outage knows users only by their jobs. That is enough for them
-// to keep their allocations and to cancel their jobs, though it gives them no other powers.
+// A controller that starts during an outage of the directory service knows users only as the owners
+// of jobs. That lets them keep their allocations and cancel their jobs, but gives no other rights.
 const Owner* FindOwnerOfJobs(const Snapshot& live, Uid uid, Gid gid) {
   const Owner* found = nullptr;
   live.jobs.ForEach([&](const JobEntry& entry) {
@@ -62,14 +62,15 @@ absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin, User
   if (trust == TrustLevel::kNone || origin.anonymous)
     return Caller{.owner = {Uid(kNobody), Gid(kNobody)}, .only_asks = true, .own_node = own_node};
 
-  const absl::StatusOr<Account> account = LookUpAccount(uid, gid, users);
-  if (!account.ok()) {
+  const absl::StatusOr<UserWithGroups> found = LookUpWithGroups(uid, gid, users);
+  if (!found.ok()) {
     const Owner* owner = FindOwnerOfJobs(live, uid, gid);
-    if (owner == nullptr) return account.status();
+    if (owner == nullptr) return found.status();
     return Caller{.owner = *owner, .groups = {owner->group}};
   }
-  const auto& [user, groups] = *account;
-  // The kernel vouches for a local caller's group. A host could name any.
+  const auto& [user, groups] = *found;
+  // A local caller's group comes from the kernel. Another host could claim any group, so a relayed
+  // caller's is checked.
   if (origin.remote && trust != TrustLevel::kAdministrator &&
       (user.gid ? !groups.is_member : gid.value() != uid.value()))
     return Denied("the controller does not know ", user.name, " to be in group ",

@@ -1,4 +1,4 @@
-// Who is calling.
+// Turns the origin of a call into a user with groups and rights.
 #pragma once
 
 #include "model/requests.h"
@@ -8,13 +8,13 @@
 
 namespace weft {
 
-// Root and the controller's own user. They are the administrators on its socket, and from the hosts
-// that the configuration names for them.
+// True for root and the controller's own user. They are administrators when they call on the
+// controller's socket or from one of the AdminHosts.
 bool IsPrivileged(Uid uid);
-// While the directory service fails or hangs, a caller is what it last said.
+// While the directory service fails or hangs, this uses the service's last answer about the user.
 absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin, UserCache& users);
-// Fails if the directory service has lately said that the job's owner is gone. The launch checks
-// that again, but has no way to tell srun the cause.
+// Fails if the directory service has recently said that the job's owner does not exist. The launch
+// of a step checks the same, but only this check can tell srun the cause.
 absl::Status CheckOwnerExists(const Job& job, UserCache& users);
 
 }  // namespace weft

@@ -1,5 +1,6 @@
-// The calls that only ask, and are answered from a snapshot and the archive.
+// The methods of ClientService that change nothing. They read a snapshot and the archive.
 #include "codec/accounts.h"
+#include "codec/controller.h"
 #include "codec/listing.h"
 #include "daemon/controller/client_service.h"
 #include "os/process.h"
@@ -9,15 +10,17 @@
 #include "rpc/channel.h"
 
 namespace weft {
+namespace {
 
-absl::StatusOr<bool> ClientService::List(const QueryContext& context, const JobQuery& query,
-                                         const Estimates* estimates,
-                                         absl::FunctionRef<bool(JobView)> visit) {
+// Lists jobs as ListJobs does, and adds their ended steps if the query asks for them.
+absl::StatusOr<bool> ListWithSteps(const ClientCall& call, const QueryContext& asked,
+                                   const JobQuery& query, const Estimates* estimates,
+                                   absl::FunctionRef<bool(JobView)> visit) {
   absl::Status steps_read;
   WEFT_ASSIGN_OR_RETURN(
-      const bool known, weft::ListJobs(context, query, estimates, History(), [&](JobView view) {
+      const bool known, ListJobs(asked, query, estimates, call.History(), [&](JobView view) {
         if (query.ended_steps && view.job.attempt && view.job.attempt->last_step_id > 0) {
-          steps_read = Assign(services_.archive.ReadSteps(view.job, context.snapshot.sequence),
+          steps_read = Assign(call.services.archive.ReadSteps(view.job, asked.snapshot.sequence),
                               view.ended_steps);
         }
         return steps_read.ok() && visit(std::move(view));
@@ -26,27 +29,30 @@ absl::StatusOr<bool> ClientService::List(const QueryContext& context, const JobQ
   return known;
 }
 
-absl::Status ClientService::SendJobs(const Caller& caller, const v1::JobQuery& request,
-                                     grpc::ServerWriter<v1::JobListing>& writer) {
+absl::Status HandleListJobs(const ClientCall& call, const v1::JobQuery& request,
+                            grpc::ServerWriter<v1::JobListing>& writer) {
   constexpr int kJobsPerPart = 256;
   const auto query = Decode<JobQuery>(request);
-  const auto snapshot = engine_.snapshot();
-  const QueryContext asked{*snapshot, caller, Now()};
-  const auto estimates = query.estimates ? services_.forecaster.For(snapshot, asked.now) : nullptr;
-  std::unique_lock turn(services_.listings, std::defer_lock);
+  const auto snapshot = call.engine.snapshot();
+  const QueryContext asked{*snapshot, call.caller, Now()};
+  const auto estimates =
+      query.estimates ? call.services.forecaster.For(snapshot, asked.now) : nullptr;
+  std::unique_lock turn(call.services.listings, std::defer_lock);
   if (query.filter.jobs.empty()) turn.lock();
   ListingEncoder encoder;
   ReusedMessage<v1::JobListing> part;
-  WEFT_ASSIGN_OR_RETURN(const bool known, List(asked, query, estimates.get(), [&](JobView view) {
-                          request.brief() ? encoder.Encode(std::move(view), *part->add_jobs())
-                                          : Wire<JobView>::Encode(view, *part->add_jobs());
-                          if (part->jobs_size() < kJobsPerPart) return true;
-                          if (turn) turn.unlock();  // A slow reader must hold up no other.
-                          const bool written = writer.Write(*part);
-                          part.Reset();
-                          turn.lock();
-                          return written;
-                        }));
+  const auto add_job = [&](JobView view) {
+    request.brief() ? encoder.Encode(std::move(view), *part->add_jobs())
+                    : Wire<JobView>::Encode(view, *part->add_jobs());
+    if (part->jobs_size() < kJobsPerPart) return true;
+    if (turn) turn.unlock();  // A slow client must not delay the others.
+    const bool written = writer.Write(*part);
+    part.Reset();
+    turn.lock();
+    return written;
+  };
+  WEFT_ASSIGN_OR_RETURN(const bool known,
+                        ListWithSteps(call, asked, query, estimates.get(), add_job));
   if (turn) turn.unlock();
   *part->mutable_header() = Encode(DescribeHeader(asked));
   part->set_ids_known(known);
@@ -54,119 +60,115 @@ absl::Status ClientService::SendJobs(const Caller& caller, const v1::JobQuery& r
   return absl::OkStatus();
 }
 
-grpc::Status ClientService::ListJobs(Context* context, const v1::JobQuery* request,
-                                     grpc::ServerWriter<v1::JobListing>* writer) {
-  return Serve(context, Needs::kAnyone,
-               [&](const Caller& caller) { return SendJobs(caller, *request, *writer); });
+absl::Status HandleExplainJob(const ClientCall& call, const v1::JobRef& request,
+                              v1::Explanations& reply) {
+  const std::scoped_lock turn(call.services.explanations);
+  const auto snapshot = call.engine.snapshot();
+  const auto estimates = call.services.forecaster.For(snapshot, Now());
+  WEFT_ASSIGN_OR_RETURN(const std::vector<Explanation> explanations,
+                        ExplainJob({*snapshot, call.caller, Now()}, Decode<JobRef>(request),
+                                   *estimates, call.History()));
+  codec::Put(explanations, *reply.mutable_jobs());
+  return absl::OkStatus();
 }
 
-grpc::Status ClientService::ExplainJob(Context* context, const v1::JobRef* request,
-                                       v1::Explanations* reply) {
-  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    const std::scoped_lock turn(services_.explanations);
-    const auto snapshot = engine_.snapshot();
-    const auto estimates = services_.forecaster.For(snapshot, Now());
-    WEFT_ASSIGN_OR_RETURN(const std::vector<Explanation> explanations,
-                          weft::ExplainJob({*snapshot, caller, Now()}, Decode<JobRef>(*request),
-                                           *estimates, History()));
-    codec::Put(explanations, *reply->mutable_jobs());
-    return absl::OkStatus();
-  });
+absl::Status HandleWatchJobs(const ClientCall& call, const v1::WatchRequest& request,
+                             grpc::ServerWriter<v1::JobEvents>& writer) {
+  const auto asked = Decode<WatchRequest>(request);
+  WEFT_ASSIGN_OR_RETURN(const Selector selector,
+                        Selector::Make({.jobs = asked.jobs, .users = asked.users}));
+  auto seen = call.engine.snapshot();
+  WEFT_ASSIGN_OR_RETURN(const uint64_t last, call.services.archive.ReadLastCursor(seen->sequence));
+  JobEvents part{.cursor = asked.after.value_or(last)};
+  if (part.cursor > last)
+    return absl::OutOfRangeError(
+        absl::StrCat("the cursor is ", part.cursor, ", and the cluster's last event is ", last));
+  for (bool first = true; !call.IsCancelled(); first = false) {
+    WEFT_ASSIGN_OR_RETURN(part.events,
+                          call.services.archive.ReadEvents(part.cursor, seen->sequence));
+    const bool caught_up = part.events.empty();
+    if (!caught_up) part.cursor = part.events.back().cursor;
+    std::erase_if(part.events, [&](const JobEvent& event) {
+      return !IsWatched({*seen, call.caller}, selector, event);
+    });
+    if ((first || !part.events.empty()) && !writer.Write(Encode(part))) break;
+    if (!caught_up) continue;
+    if (!asked.follow) return absl::OkStatus();
+    seen = call.engine.AwaitChange(seen.get(), std::chrono::milliseconds(500));
+  }
+  return absl::CancelledError();
 }
 
-grpc::Status ClientService::WatchJobs(Context* context, const v1::WatchRequest* request,
-                                      grpc::ServerWriter<v1::JobEvents>* writer) {
-  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    const auto asked = Decode<WatchRequest>(*request);
-    WEFT_ASSIGN_OR_RETURN(const Selector selector,
-                          Selector::Make({.jobs = asked.jobs, .users = asked.users}));
-    auto seen = engine_.snapshot();
-    WEFT_ASSIGN_OR_RETURN(const uint64_t last, services_.archive.ReadLastCursor(seen->sequence));
-    JobEvents part{.cursor = asked.after.value_or(last)};
-    if (part.cursor > last)
-      return absl::OutOfRangeError(
-          absl::StrCat("the cursor is ", part.cursor, ", and the cluster's last event is ", last));
-    for (bool first = true; !context->IsCancelled(); first = false) {
-      WEFT_ASSIGN_OR_RETURN(part.events, services_.archive.ReadEvents(part.cursor, seen->sequence));
-      const bool caught_up = part.events.empty();
-      if (!caught_up) part.cursor = part.events.back().cursor;
-      std::erase_if(part.events, [&](const JobEvent& event) {
-        return !IsWatched({*seen, caller}, selector, event);
-      });
-      if ((first || !part.events.empty()) && !writer->Write(Encode(part))) break;
-      if (!caught_up) continue;
-      if (!asked.follow) return absl::OkStatus();
-      seen = engine_.AwaitChange(seen.get(), std::chrono::milliseconds(500));
-    }
-    return absl::CancelledError();
-  });
+absl::Status HandleWaitJob(const ClientCall& call, const v1::JobRef& request,
+                           v1::Empty& /*reply*/) {
+  const auto ref = Decode<JobRef>(request);
+  for (auto seen = call.engine.snapshot(); seen->AnyNamed(ref);) {
+    if (call.IsCancelled()) return absl::CancelledError();
+    seen = call.engine.AwaitChange(seen.get(), std::chrono::milliseconds(500));
+  }
+  return absl::OkStatus();
 }
 
-grpc::Status ClientService::WaitJob(Context* context, const v1::JobRef* request,
-                                    v1::Empty* /*reply*/) {
-  return Serve(context, Needs::kAnyone, [&](const Caller&) {
-    const auto ref = Decode<JobRef>(*request);
-    for (auto seen = engine_.snapshot(); seen->AnyNamed(ref);) {
-      if (context->IsCancelled()) return absl::CancelledError();
-      seen = engine_.AwaitChange(seen.get(), std::chrono::milliseconds(500));
-    }
-    return absl::OkStatus();
-  });
+absl::Status HandleGetScript(const ClientCall& call, const v1::JobRef& request, v1::Script& reply) {
+  const JobQuery query{.filter = {.jobs = {Decode<JobRef>(request).ToString()}},
+                       .lookback = Lookback::kHistory};
+  std::optional<Job> job;
+  WEFT_RETURN_IF_ERROR(ListWithSteps(call, {*call.engine.snapshot(), call.caller, Now()}, query,
+                                     nullptr,
+                                     [&job](JobView view) {
+                                       job = std::move(view.job);
+                                       return false;
+                                     })
+                           .status());
+  if (!job) return absl::NotFoundError("Invalid job id specified");
+  WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(call.caller, *job));
+  WEFT_ASSIGN_OR_RETURN(Payload payload, call.services.archive.ReadPayload(job->SubmissionId()));
+  reply.set_text(std::move(payload.script));
+  return absl::OkStatus();
 }
 
-grpc::Status ClientService::GetScript(Context* context, const v1::JobRef* request,
-                                      v1::Script* reply) {
-  return Serve(context, Needs::kUser, [&](const Caller& caller) {
-    const JobQuery query{.filter = {.jobs = {Decode<JobRef>(*request).ToString()}},
-                         .lookback = Lookback::kHistory};
-    std::optional<Job> job;
-    WEFT_RETURN_IF_ERROR(
-        List({*engine_.snapshot(), caller, Now()}, query, nullptr, [&job](JobView view) {
-          job = std::move(view.job);
-          return false;
-        }).status());
-    if (!job) return absl::NotFoundError("Invalid job id specified");
-    WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller, *job));
-    WEFT_ASSIGN_OR_RETURN(Payload payload, services_.archive.ReadPayload(job->SubmissionId()));
-    reply->set_text(std::move(payload.script));
-    return absl::OkStatus();
-  });
+absl::Status HandleDescribe(const ClientCall& call, const v1::Empty& /*request*/,
+                            v1::ClusterView& reply) {
+  ClusterView view = DescribeCluster({*call.engine.snapshot(), call.caller, Now()});
+  view.controller_host = call.services.name;
+  if (const std::string error = call.services.configurator.StartupError();
+      !error.empty() && call.caller.is_admin)
+    view.config.push_back({std::string(kConfigErrorKey), error});
+  reply = Encode(view);
+  return absl::OkStatus();
 }
 
-grpc::Status ClientService::Describe(Context* context, const v1::Empty* /*request*/,
-                                     v1::ClusterView* reply) {
-  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    ClusterView view = DescribeCluster({*engine_.snapshot(), caller, Now()});
-    view.controller_host = services_.name;
-    if (const std::string complaint = services_.configurator.Complaint();
-        !complaint.empty() && caller.is_admin)
-      view.config.push_back({std::string(kConfigErrorKey), complaint});
-    *reply = Encode(view);
-    return absl::OkStatus();
-  });
+absl::Status HandleListAccounts(const ClientCall& call, const v1::Empty& /*request*/,
+                                v1::AccountListing& reply) {
+  reply = Encode(DescribeAccounts({*call.engine.snapshot(), call.caller, Now()}));
+  return absl::OkStatus();
 }
 
-grpc::Status ClientService::ListAccounts(Context* context, const v1::Empty* /*request*/,
-                                         v1::AccountListing* reply) {
-  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    *reply = Encode(DescribeAccounts({*engine_.snapshot(), caller, Now()}));
-    return absl::OkStatus();
-  });
+absl::Status HandleReportUsage(const ClientCall& call, const v1::UsageQuery& request,
+                               v1::UsageReport& reply) {
+  const auto query = Decode<UsageQuery>(request);
+  const auto snapshot = call.engine.snapshot();
+
+  WEFT_ASSIGN_OR_RETURN(std::vector<Outage> outages,
+                        call.services.archive.ReadOutages(query.since));
+  WEFT_ASSIGN_OR_RETURN(
+      const UsageReport report,
+      ReportUsage({*snapshot, call.caller, Now()}, query, call.History(), std::move(outages)));
+  reply = Encode(report);
+  return absl::OkStatus();
 }
 
-grpc::Status ClientService::ReportUsage(Context* context, const v1::UsageQuery* request,
-                                        v1::UsageReport* reply) {
-  return Serve(context, Needs::kAnyone, [&](const Caller& caller) {
-    const auto query = Decode<UsageQuery>(*request);
-    const auto snapshot = engine_.snapshot();
+}  // namespace
 
-    WEFT_ASSIGN_OR_RETURN(std::vector<Outage> outages, services_.archive.ReadOutages(query.since));
-    WEFT_ASSIGN_OR_RETURN(
-        const UsageReport report,
-        weft::ReportUsage({*snapshot, caller, Now()}, query, History(), std::move(outages)));
-    *reply = Encode(report);
-    return absl::OkStatus();
-  });
+void ClientService::AddQueryMethods() {
+  Add(methods::kListJobs, Needs::kAnyone, HandleListJobs);
+  Add(methods::kExplainJob, Needs::kAnyone, HandleExplainJob);
+  Add(methods::kWatchJobs, Needs::kAnyone, HandleWatchJobs);
+  Add(methods::kWaitJob, Needs::kAnyone, HandleWaitJob);
+  Add(methods::kGetScript, Needs::kUser, HandleGetScript);
+  Add(methods::kDescribe, Needs::kAnyone, HandleDescribe);
+  Add(methods::kListAccounts, Needs::kAnyone, HandleListAccounts);
+  Add(methods::kReportUsage, Needs::kAnyone, HandleReportUsage);
 }
 
 }  // namespace weft

@@ -29,7 +29,8 @@ ClockWatch::ClockWatch(std::string path)
 
 ClockWatch::Reading ClockWatch::Read() const {
   constexpr Duration kLeastJump(2);
-  // From both sides, since a thread that is held up between two readings would see a jump.
+  // The time since boot is read before and after the wall clock. Otherwise a thread that is
+  // descheduled between two readings would mistake the delay for a step.
   const milliseconds before = SinceBoot();
   const milliseconds wall = WallClock();
   const auto least = std::chrono::round<Duration>(wall - SinceBoot() - offset_);

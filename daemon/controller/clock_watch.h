@@ -1,4 +1,4 @@
-// Notices when the clock is set, by comparing it with one that never is.
+// Detects steps of the wall clock, by comparing it with the time since boot.
 #pragma once
 
 #include <string>
@@ -9,16 +9,16 @@ namespace weft {
 
 class ClockWatch {
  public:
-  // With a file to keep its record in, it also notices what happened since an earlier controller on
-  // this boot.
+  // The file at `path` keeps the offset between the two clocks, so that a step is detected even if
+  // it happens while the controller is down. The path may be empty.
   explicit ClockWatch(std::string path);
 
   struct Reading {
-    Time unset;  // What the clock would show had it not been set.
-    Duration jump{};
+    Time without_jump;  // What the clock would show had it not been stepped.
+    Duration jump{};    // Zero if it has not been.
   };
   Reading Read() const;
-  // The state has followed the jump.
+  // Call this once the stored times are shifted by `jump`. Later readings do not report it again.
   void Accept(Duration jump);
 
  private:

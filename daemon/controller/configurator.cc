@@ -34,12 +34,12 @@ bool SameTexts(const ConfigText& a, const ConfigText& b) {
   });
 }
 
-bool MovesDaemons(const HostSettings& before, const HostSettings& after) {
-  const auto places = [](const HostSettings& hosts) {
+bool NeedsDaemonRestart(const HostSettings& before, const HostSettings& after) {
+  const auto endpoints = [](const HostSettings& hosts) {
     return std::tuple(hosts.controller_port, hosts.agent_port, hosts.HasStandby(),
                       hosts.etcd_servers, hosts.etcd_credentials);
   };
-  return places(before) != places(after);
+  return endpoints(before) != endpoints(after);
 }
 
 absl::Status CheckUsable(const LoadedConfig& config, const ChangeSet& stored) {
@@ -53,7 +53,7 @@ absl::Status CheckUsable(const LoadedConfig& config, const ChangeSet& stored) {
 
 }  // namespace
 
-Cluster Configurator::Localise(Cluster cluster) const {
+Cluster Configurator::AdaptToHost(Cluster cluster) const {
   cluster.settings.zone = absl::LocalTimeZone();
   HookSettings& hooks = cluster.settings.hooks;
   for (Hook* hook : {&hooks.prolog, &hooks.epilog, &hooks.task_prolog, &hooks.health_check}) {
@@ -73,37 +73,38 @@ absl::StatusOr<Settings> Configurator::StartupSettings(Journal& journal) const {
   return LoadConfig(*stored.config).cluster.settings;
 }
 
-absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(EngineContext services) {
+absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(EngineContext context) {
   WEFT_ASSIGN_OR_RETURN(ChangeSet stored, WithContext("the state is damaged, and is left as it is",
-                                                      services.journal->Load()));
+                                                      context.journal->Load()));
   LoadedConfig config = LoadConfigFile(path_);
-  bool by_last = false;
-  // The other controller's files may be later than these.
-  bool files_count = !config.cluster.settings.hosts.HasStandby() || !stored.config ||
-                     SameTexts(*stored.config, *config.cluster.text);
+  bool starts_on_stored = false;
+  // With a standby, the stored configuration may come from newer files on the other controller.
+  bool may_apply_files = !config.cluster.settings.hosts.HasStandby() || !stored.config ||
+                         SameTexts(*stored.config, *config.cluster.text);
   if (stored.config && *stored.config != *config.cluster.text) {
     LoadedConfig last = LoadConfig(*stored.config);
-    files_count |= !last.cluster.settings.hosts.HasStandby();
-    by_last = CheckUsable(last, stored).ok();
-    if (by_last) config = std::move(last);
+    may_apply_files |= !last.cluster.settings.hosts.HasStandby();
+    starts_on_stored = CheckUsable(last, stored).ok();
+    if (starts_on_stored) config = std::move(last);
   }
   WEFT_RETURN_IF_ERROR(CheckUsable(config, stored));
-  for (const std::string& warning : by_last ? std::vector<std::string>() : WithWarnings(config, {}))
+  for (const std::string& warning :
+       starts_on_stored ? std::vector<std::string>() : WithWarnings(config, {}))
     spdlog::warn("{}", warning);
-  WEFT_ASSIGN_OR_RETURN(auto engine, Engine::Start(Localise(std::move(config.cluster)),
-                                                   std::move(stored), std::move(services)));
-  if (!by_last) return engine;
+  WEFT_ASSIGN_OR_RETURN(auto engine, Engine::Start(AdaptToHost(std::move(config.cluster)),
+                                                   std::move(stored), std::move(context)));
+  if (!starts_on_stored) return engine;
   if (const absl::Status status =
-          files_count
+          may_apply_files
               ? Apply(*engine, {.owner = {.user = "the restart"}, .is_admin = true}, Edits::kKeep)
                     .status()
               : Refused(
                     path_,
                     " differs from it, and may be the older; `scontrol reconfigure` applies it");
       !status.ok()) {
-    complaint_ =
+    startup_error_ =
         absl::StrCat("The controller runs on the last good configuration. ", status.message());
-    spdlog::error("{}", complaint_);
+    spdlog::error("{}", startup_error_);
   }
   return engine;
 }
@@ -111,12 +112,12 @@ absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(EngineContext 
 absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, const Caller& caller,
                                                              Edits edits) {
   WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "reconfigure the cluster"));
-  const std::scoped_lock turn(applying_);
+  const std::scoped_lock applying(applying_);
   LoadedConfig config = LoadConfigFile(path_);
   WEFT_RETURN_IF_ERROR(CheckLoads(config));
-  Cluster cluster = Localise(std::move(config.cluster));
-  const bool moves =
-      MovesDaemons(engine.snapshot()->cluster().settings.hosts, cluster.settings.hosts);
+  Cluster cluster = AdaptToHost(std::move(config.cluster));
+  const bool needs_restart =
+      NeedsDaemonRestart(engine.snapshot()->cluster().settings.hosts, cluster.settings.hosts);
   Snapshot before;
   Snapshot after;
   WEFT_RETURN_IF_ERROR(engine.Call(caller, [&](Core& core) {
@@ -129,10 +130,11 @@ absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, con
                         DescribeChange(before, after.cluster(), *after.partition_edits));
   spdlog::info("{} has applied {}", caller.owner.user, path_);
   std::vector<std::string> lines = WithWarnings(config, notices);
-  if (moves) lines.emplace_back("warning: the daemons take up ports and etcd only when they start");
+  if (needs_restart)
+    lines.emplace_back("warning: the daemons take up ports and etcd only when they start");
   for (const std::string& line : lines) spdlog::info("{}", Printable(line));
-  const std::scoped_lock lock(complaint_mutex_);
-  complaint_.clear();
+  const std::scoped_lock lock(startup_error_mutex_);
+  startup_error_.clear();
   return lines;
 }
 
@@ -145,9 +147,9 @@ absl::StatusOr<std::vector<std::string>> Configurator::Preview(const Snapshot& l
   return WithContext("It would be refused", DescribeChange(live, config.cluster, {}));
 }
 
-std::string Configurator::Complaint() {
-  const std::scoped_lock lock(complaint_mutex_);
-  return complaint_;
+std::string Configurator::StartupError() {
+  const std::scoped_lock lock(startup_error_mutex_);
+  return startup_error_;
 }
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// Reads the configuration's files, at start-up and when asked to.
+// Reads the configuration files, at start-up and for `scontrol reconfigure`.
 #pragma once
 
 #include <memory>
@@ -16,29 +16,31 @@ class Configurator {
   // Without `hooks`, the programs that the files name are not run.
   Configurator(std::string path, bool hooks) : path_(std::move(path)), hooks_(hooks) {}
 
-  // On the last configuration that was in force, if the files are wrong or would strand jobs.
-  absl::StatusOr<std::unique_ptr<Engine>> StartEngine(EngineContext services);
-  // Those of the files, or if those are wrong, of the last configuration that was in force.
+  // If the files have errors or would strand jobs, the engine starts on the stored configuration,
+  // which is the last one that was in force.
+  absl::StatusOr<std::unique_ptr<Engine>> StartEngine(EngineContext context);
+  // The settings of the files, or of the stored configuration if the files have errors.
   absl::StatusOr<Settings> StartupSettings(Journal& journal) const;
 
-  // These return what changes, and any warnings.
+  // Both return lines for the administrator: warnings, and what changes. Preview changes nothing.
   absl::StatusOr<std::vector<std::string>> Apply(Engine& engine, const Caller& caller,
                                                  Edits edits = Edits::kUndo);
   static absl::StatusOr<std::vector<std::string>> Preview(const Snapshot& live,
                                                           const Caller& caller,
                                                           const ConfigText& text);
 
-  // Why the files were not taken at start-up, until they are. Otherwise empty.
-  std::string Complaint();
+  // Why the files were not applied at start-up. Empty if they were, or have been since.
+  std::string StartupError();
 
  private:
-  Cluster Localise(Cluster cluster) const;
+  // Sets this machine's time zone, and removes the hooks and FenceProgram if hooks are off.
+  Cluster AdaptToHost(Cluster cluster) const;
 
   std::string path_;
   bool hooks_;
-  std::mutex applying_;  // So that an older reading never replaces a newer one.
-  std::mutex complaint_mutex_;
-  std::string complaint_;
+  std::mutex applying_;  // Held so that older files never replace newer ones.
+  std::mutex startup_error_mutex_;
+  std::string startup_error_;
 };
 
 }  // namespace weft

@@ -14,8 +14,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr size_t kLongestQueue = 4096;  // Of each sender.
-// These only decide where batches end, which depends on timing anyway.
+constexpr size_t kLongestQueue = 4096;  // For each sender.
+// These limits use wall time. They only decide where a batch ends, which depends on timing anyway.
 constexpr std::chrono::milliseconds kLongestSlice(4);
 constexpr std::chrono::milliseconds kLongestBatch(10);
 
@@ -28,7 +28,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(Cluster cluster, ChangeSet
   spdlog::info("epoch {} begins with {} jobs", stored.epoch, stored.jobs.size());
   std::unique_ptr<Engine> engine(new Engine(std::move(context), stored.epoch));
   engine->core_ = std::make_unique<Core>(std::move(cluster), std::move(stored), *engine->journal_,
-                                         engine->clock_.Read().unset);
+                                         engine->clock_.Read().without_jump);
   WEFT_RETURN_IF_ERROR(engine->core_->CatchUp());
   std::vector<Task> none;
   WEFT_RETURN_IF_ERROR(engine->RunBatch(0, none));
@@ -41,22 +41,27 @@ Engine::~Engine() {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
   }
-  work_.notify_one();
+  has_work_.notify_one();
   if (thread_.joinable()) thread_.join();
 }
 
 void Engine::Enqueue(Sender sender, Task task) {
   {
     std::unique_lock lock(mutex_);
-    room_.wait(lock, [&] { return tasks_.CountOf(sender) < kLongestQueue; });
+    has_room_.wait(lock, [&] { return tasks_.CountOf(sender) < kLongestQueue; });
     tasks_.Push(sender, std::move(task));
   }
-  work_.notify_one();
+  has_work_.notify_one();
 }
 
 Engine::Task Engine::TakeTask() {
   const std::scoped_lock lock(mutex_);
   return tasks_.Pop();
+}
+
+size_t Engine::QueueLength() {
+  const std::scoped_lock lock(mutex_);
+  return tasks_.size();
 }
 
 void Engine::Post(std::function<void(Core&)> event) {
@@ -88,18 +93,25 @@ absl::Status Engine::CallInSlices(const Caller& caller, absl::FunctionRef<bool(C
   return absl::OkStatus();
 }
 
+// The core counts whole seconds, so only the first batch of each second needs the signs.
+void Engine::PassClientSigns(Time now) {
+  if (std::exchange(signs_taken_at_, now) == now) return;
+  for (const ClientSign& sign : attend_calls_.TakeSigns(SinceBoot())) core_->AcceptClientSign(sign);
+}
+
 absl::Status Engine::RunBatch(size_t waiting, std::vector<Task>& tasks) {
-  const auto [unset, jump] = clock_.Read();
-  core_->Begin(unset);
+  const auto [without_jump, jump] = clock_.Read();
+  core_->Begin(without_jump);
   if (jump != Duration()) core_->ShiftClock(jump);
+  PassClientSigns(without_jump);
   for (const Clock::time_point until = Clock::now() + kLongestBatch;
        tasks.size() < waiting && (tasks.empty() || Clock::now() < until);)
     tasks.emplace_back(TakeTask()).event(*core_);
-  room_.notify_all();
-  BatchResult outcome = core_->Finish();
-  if (!outcome.changes.empty()) {
-    WEFT_RETURN_IF_ERROR(journal_->Commit(outcome.changes));
-  } else if (!tasks.empty() || !outcome.orders.empty() || !outcome.fences.empty()) {
+  has_room_.notify_all();
+  BatchResult result = core_->Finish();
+  if (!result.changes.empty()) {
+    WEFT_RETURN_IF_ERROR(journal_->Commit(result.changes));
+  } else if (!tasks.empty() || !result.orders.empty() || !result.fences.empty()) {
     WEFT_RETURN_IF_ERROR(journal_->Confirm());
   }
   if (jump != Duration()) {
@@ -108,19 +120,20 @@ absl::Status Engine::RunBatch(size_t waiting, std::vector<Task>& tasks) {
                  jump.count());
   }
   Publish();
-  for (const AgentId agent : outcome.dismissed) outboxes_.Close(agent);
-  for (const FenceRequest& fence : outcome.fences)
+  for (const AgentId agent : result.dismissed) outboxes_.Close(agent);
+  for (const FenceRequest& fence : result.fences)
     fencer_.Start(snapshot()->cluster().settings.hosts.fence_program, fence);
-  outboxes_.Deliver(std::move(outcome.orders));
-  mailer_.Send(snapshot()->cluster().settings.mail_program, std::move(outcome.mail));
-  for (const Job& job : outcome.changes.jobs) {
+  outboxes_.Deliver(std::move(result.orders));
+  mailer_.Send(snapshot()->cluster().settings.mail_program, std::move(result.mail));
+  for (const Job& job : result.changes.jobs) {
     if (spdlog::should_log(spdlog::level::debug))
       spdlog::debug("job {} is {}", job.Label(), std::string(StateName(job.state)));
   }
   return absl::OkStatus();
 }
 
-// The core has run ahead of the disk, so it is thrown away. Queries go on meanwhile.
+// After a failed commit the core holds changes that are not on disk, so it is rebuilt from the
+// stored state. Queries go on reading the last snapshot meanwhile.
 void Engine::Recover(const absl::Status& failure) {
   if (absl::IsAborted(failure)) Restart(failure.message());
   spdlog::error("cannot commit; going back to the stored state: {}",
@@ -128,29 +141,29 @@ void Engine::Recover(const absl::Status& failure) {
   const absl::Status restored = [this] {
     WEFT_ASSIGN_OR_RETURN(ChangeSet stored, journal_->Load());
     core_ = std::make_unique<Core>(snapshot()->cluster(), std::move(stored), *journal_,
-                                   clock_.Read().unset);
+                                   clock_.Read().without_jump);
     return core_->CatchUp();
   }();
   if (!restored.ok()) {
     spdlog::critical("the stored state is unreadable: {}", std::string(restored.message()));
     std::_Exit(1);
   }
-  outboxes_.CloseAll();
+  outboxes_.CloseAll();  // The new core knows no agent, so each must connect again.
 }
 
 void Engine::Loop() {
-  // After a failure, timers alone do not bring on the next attempt at once.
+  // After a failed commit, timers must wait until this time before they cause another batch.
   Clock::time_point not_before;
   while (true) {
     size_t waiting = 0;
     {
-      // Capped, since the clock may be set meanwhile.
+      // The sleep is kept short, so that a clock step is noticed soon.
       const auto left =
           std::min(core_->NextWake(), Now() + Duration(2)) - std::chrono::system_clock::now();
       const Clock::time_point wake =
           std::max(Clock::now() + std::max<Clock::duration>(left, {}), not_before);
       std::unique_lock lock(mutex_);
-      work_.wait_until(lock, wake, [this] { return stopping_ || !tasks_.empty(); });
+      has_work_.wait_until(lock, wake, [this] { return stopping_ || !tasks_.empty(); });
       if (stopping_ && tasks_.empty()) return;
       waiting = tasks_.size();
     }
@@ -184,9 +197,9 @@ std::shared_ptr<const Snapshot> Engine::snapshot() {
 }
 
 std::shared_ptr<const Snapshot> Engine::AwaitChange(const Snapshot* seen,
-                                                    std::chrono::milliseconds patience) {
+                                                    std::chrono::milliseconds timeout) {
   std::unique_lock lock(snapshot_mutex_);
-  published_.wait_for(lock, patience, [&] { return snapshot_.get() != seen; });
+  published_.wait_for(lock, timeout, [&] { return snapshot_.get() != seen; });
   return snapshot_;
 }
 

@@ -1,4 +1,5 @@
-// The one thread that owns the core: events in, one commit for each batch, then the effects.
+// The one thread that owns the core. It runs events in batches, commits each batch's changes, and
+// only then answers callers, publishes a snapshot and sends orders.
 #pragma once
 
 #include <condition_variable>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "core/core.h"
+#include "daemon/controller/attend_calls.h"
 #include "daemon/controller/clock_watch.h"
 #include "daemon/controller/fair_queue.h"
 #include "daemon/controller/fencer.h"
@@ -23,7 +25,7 @@ struct EngineContext {
   std::unique_ptr<Journal> journal;
   Outboxes& outboxes;
   Mailer& mailer;
-  std::string clock_record;
+  std::string clock_offset_path;  // See ClockWatch.
 };
 
 class Engine {
@@ -36,35 +38,40 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   ~Engine();
 
-  // Runs `event`, which returns a Status or StatusOr, and returns that once its changes are
-  // committed and visible in snapshot(). If they cannot be, they are undone and it fails.
+  // Runs `event`, which returns a Status or StatusOr. Returns that result once the event's changes
+  // are committed and visible in snapshot(). If the commit fails, so does this, and the changes
+  // are undone.
   // Users take turns, so one user's many calls do not keep another's waiting.
   template <typename Event>
   auto Call(const Caller& caller, Event event) {
     return CallAs(caller.owner.uid, std::move(event));
   }
-  // The same for an agent's event, which keeps its place among those that are posted.
+  // The same for an agent's event. It runs after every event that was posted before it.
   template <typename Event>
   auto Call(Event event) {
     return CallAs(std::nullopt, std::move(event));
   }
   // For work of any length: runs `step` until it returns false, a few milliseconds in each batch.
-  // If a commit fails, the steps of the earlier batches stand; `committed` counts those.
+  // If a commit fails, the steps of earlier batches stay in effect, and `committed` counts them.
   absl::Status CallInSlices(const Caller& caller, absl::FunctionRef<bool(Core&)> step,
                             size_t& committed);
-  // Does not wait for the event, though it may for room in the queue.
+  // Queues the event without waiting for it to run. Blocks only while the queue is full.
   void Post(std::function<void(Core&)> event);
 
+  // How many events wait for a batch.
+  size_t QueueLength();
+
+  AttendCalls& attend_calls() { return attend_calls_; }
   uint64_t epoch() const { return epoch_; }
   bool Leads() const { return journal_->Leads(); }
 
   std::shared_ptr<const Snapshot> snapshot();
-  // Returns a later snapshot than `seen`, or after `patience` the current one.
+  // Waits for a later snapshot than `seen`, but no longer than `timeout`. Returns the current one.
   std::shared_ptr<const Snapshot> AwaitChange(const Snapshot* seen,
-                                              std::chrono::milliseconds patience);
+                                              std::chrono::milliseconds timeout);
 
  private:
-  using Sender = std::optional<Uid>;  // Nothing for the agents and the controller itself.
+  using Sender = std::optional<Uid>;  // Empty for the agents and the controller itself.
   struct Task {
     std::function<void(Core&)> event;
     std::function<void(const absl::Status&)> done;  // May be null.
@@ -74,7 +81,7 @@ class Engine {
       : journal_(std::move(context.journal)),
         outboxes_(context.outboxes),
         mailer_(context.mailer),
-        clock_(std::move(context.clock_record)),
+        clock_(std::move(context.clock_offset_path)),
         epoch_(epoch) {}
 
   template <typename Event>
@@ -90,6 +97,7 @@ class Engine {
   // Runs up to `waiting` of the queued tasks, and moves them to `tasks`.
   absl::Status RunBatch(size_t waiting, std::vector<Task>& tasks);
   Task TakeTask();
+  void PassClientSigns(Time now);
   void Recover(const absl::Status& failure);
   void Publish();
 
@@ -99,10 +107,12 @@ class Engine {
   ClockWatch clock_;
   uint64_t epoch_;
   std::unique_ptr<Core> core_;
+  AttendCalls attend_calls_;
+  Time signs_taken_at_;
 
   std::mutex mutex_;
-  std::condition_variable work_;
-  std::condition_variable room_;
+  std::condition_variable has_work_;
+  std::condition_variable has_room_;
   FairQueue<Sender, Task> tasks_;
   bool stopping_ = false;
 
@@ -116,8 +126,7 @@ class Engine {
   }};
 };
 
-// Makes a failure of CallInSlices say how many jobs or nodes were dealt with before it, if any
-// were.
+// Adds to a failure of CallInSlices how many jobs or nodes had been changed before it.
 absl::Status AfterPartialCommit(const absl::Status& failure, size_t committed, Text noun);
 
 }  // namespace weft

@@ -1,4 +1,5 @@
-// A queue in which the senders take turns, so that one who sends much delays the others little.
+// A queue in which the senders take turns, so that a sender with many items barely delays the
+// others.
 #pragma once
 
 #include <deque>
@@ -7,7 +8,7 @@
 
 namespace weft {
 
-// Each sender's items leave in the order in which they came.
+// Each sender's items leave in the order in which they were pushed.
 template <typename Sender, typename Item>
 class FairQueue {
  public:

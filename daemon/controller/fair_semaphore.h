@@ -1,4 +1,4 @@
-// Keeps long queries to half of the cores, so that scheduling always finds one free.
+// Limits long queries to half of the CPUs, so that the engine's thread always finds one free.
 #pragma once
 
 #include <algorithm>
@@ -9,8 +9,8 @@
 
 namespace weft {
 
-// A lock that a few may hold at once, and that the others get in the order in which they came.
-class Turnstile {
+// A lock that several threads may hold at once. Waiting threads get it in order of arrival.
+class FairSemaphore {
  public:
   // NOLINTBEGIN(readability-identifier-naming): as std::unique_lock needs them.
   void lock() {
@@ -21,7 +21,7 @@ class Turnstile {
     }
     Waiter waiter;
     waiters_.push_back(&waiter);
-    waiter.called.wait(held, [&waiter] { return waiter.admitted; });
+    waiter.wake.wait(held, [&waiter] { return waiter.admitted; });
   }
 
   void unlock() {
@@ -31,14 +31,14 @@ class Turnstile {
       return;
     }
     waiters_.front()->admitted = true;
-    waiters_.front()->called.notify_one();
+    waiters_.front()->wake.notify_one();
     waiters_.pop_front();
   }
   // NOLINTEND(readability-identifier-naming)
 
  private:
   struct Waiter {
-    std::condition_variable called;
+    std::condition_variable wake;
     bool admitted = false;
   };
 

@@ -11,7 +11,7 @@
 
 namespace weft {
 
-// For one thread, though `fenced` is called from others.
+// Only one thread may call Start. `fenced` is called on another thread when the program succeeds.
 class Fencer {
  public:
   explicit Fencer(std::function<void(const FenceRequest&)> fenced) : fenced_(std::move(fenced)) {}
@@ -19,7 +19,8 @@ class Fencer {
   Fencer& operator=(const Fencer&) = delete;
   ~Fencer() { stopping_ = true; }
 
-  // One that cannot be begun now is dropped, since the core asks again.
+  // Ignores the request if the program already runs for that node, or for too many nodes. The core
+  // repeats its requests.
   void Start(const std::string& program, const FenceRequest& request);
 
  private:

@@ -9,9 +9,9 @@
 
 namespace weft {
 
-// A forecast is made when it is asked for, on the asker's thread. It is reused while nothing has
-// changed, and for ten times as long as it took, so forecasts never use more than a tenth of a
-// core.
+// A forecast is made on the thread of the query that needs it. Later queries reuse it for a while
+// if nothing has changed. They also reuse it for ten times as long as it took to make, whatever has
+// changed, so forecasts never use more than a tenth of a CPU.
 class Forecaster {
  public:
   std::shared_ptr<const Estimates> For(const std::shared_ptr<const Snapshot>& snapshot, Time now);
@@ -21,7 +21,7 @@ class Forecaster {
   std::shared_ptr<const Estimates> estimates_;
   std::weak_ptr<const Snapshot> source_;
   Time made_at_;
-  std::chrono::steady_clock::time_point rest_until_;
+  std::chrono::steady_clock::time_point reuse_until_;
 };
 
 }  // namespace weft

@@ -8,6 +8,7 @@
 #include "os/program.h"
 
 namespace weft {
+
 Mailer::Mailer(bool enabled)
     : enabled_(enabled), thread_([this](const std::stop_token& stop) { Loop(stop); }) {}
 
@@ -22,7 +23,7 @@ void Mailer::Send(const std::string& program, std::vector<Mail> mail) {
       commands_.push_back({program, "-s", std::move(subject), std::move(address)});
     } else {
       spdlog::info("not mailed to {}, {}: {}", address,
-                   enabled_ ? "as too much is waiting" : "as hooks are off", subject);
+                   enabled_ ? "as too many messages are queued" : "as hooks are off", subject);
     }
   }
   waiting_.notify_one();

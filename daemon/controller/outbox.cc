@@ -5,7 +5,7 @@
 namespace weft {
 
 void Outbox::Add(Order order) {
-  constexpr size_t kMostWaiting = 1'000'000;  // An agent that is so far behind is stuck.
+  constexpr size_t kMostWaiting = 1'000'000;  // An agent that is this far behind is stuck.
   {
     const std::scoped_lock lock(mutex_);
     closed_ |= orders_.size() >= kMostWaiting;
@@ -19,7 +19,7 @@ void Outbox::Add(Order order) {
 void Outbox::Close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
-  if (cut_) cut_();
+  if (disconnect_) disconnect_();
   changed_.notify_one();
 }
 
@@ -30,7 +30,7 @@ bool Outbox::IsClosed() {
 
 void Outbox::Detach() {
   const std::scoped_lock lock(mutex_);
-  cut_ = nullptr;
+  disconnect_ = nullptr;
 }
 
 void Outbox::NoteHeard() {
@@ -39,18 +39,18 @@ void Outbox::NoteHeard() {
 }
 
 void Outbox::CloseIfUnresponsive() {
-  constexpr Duration kLeastPatience(6);
+  constexpr Duration kShortestTimeout(6);
   std::unique_lock lock(mutex_);
   if (heartbeat_ == Duration() ||
-      SinceBoot() - heard_at_ < std::max(3 * heartbeat_, kLeastPatience))
+      SinceBoot() - heard_at_ < std::max(3 * heartbeat_, kShortestTimeout))
     return;
   lock.unlock();
   Close();
 }
 
-std::optional<std::vector<Order>> Outbox::Take(Duration patience) {
+std::optional<std::vector<Order>> Outbox::Take(Duration timeout) {
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, patience, [this] { return closed_ || woken_ || !orders_.empty(); });
+  changed_.wait_for(lock, timeout, [this] { return closed_ || woken_ || !orders_.empty(); });
   woken_ = false;
   if (closed_) return std::nullopt;
   return std::exchange(orders_, {});
@@ -62,9 +62,10 @@ void Outbox::Wake() {
   changed_.notify_one();
 }
 
-std::pair<AgentId, std::shared_ptr<Outbox>> Outboxes::Open(std::function<void()> cut) {
+std::pair<AgentId, std::shared_ptr<Outbox>> Outboxes::Open(std::function<void()> disconnect) {
   const std::scoped_lock lock(mutex_);
-  return *boxes_.emplace(AgentId(++last_id_), std::make_shared<Outbox>(std::move(cut))).first;
+  return *boxes_.emplace(AgentId(++last_id_), std::make_shared<Outbox>(std::move(disconnect)))
+              .first;
 }
 
 void Outboxes::Remove(AgentId agent) {

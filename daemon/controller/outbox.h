@@ -14,22 +14,25 @@
 
 namespace weft {
 
+// The orders for one agent's connection.
 class Outbox {
  public:
-  // `cut` breaks the connection, and is not called after Detach.
-  explicit Outbox(std::function<void()> cut) : cut_(std::move(cut)) {}
+  // Close calls `disconnect` to break the connection, unless Detach has been called.
+  explicit Outbox(std::function<void()> disconnect) : disconnect_(std::move(disconnect)) {}
   void Detach();
 
   void Add(Order order);
   bool IsClosed();
+  // Call this for each message from the agent.
   void NoteHeard();
-  // An agent that has been told to send heartbeats, and has missed several, is stuck.
+  // Closes the outbox if the agent was told to send heartbeats and has missed several.
   void CloseIfUnresponsive();
-  // Ends the agent's connection. It then connects again, and is told what it missed.
+  // Ends the agent's connection. The agent then connects again, and the core repeats the orders
+  // that still apply.
   void Close();
-  // Waits for orders, but no longer than `patience` or until Wake is called. Returns nothing once
+  // Waits for orders, but no longer than `timeout` or until Wake is called. Returns nothing once
   // the outbox is closed.
-  std::optional<std::vector<Order>> Take(Duration patience);
+  std::optional<std::vector<Order>> Take(Duration timeout);
   void Wake();
 
  private:
@@ -38,14 +41,14 @@ class Outbox {
   std::vector<Order> orders_;
   bool closed_ = false;
   bool woken_ = false;
-  std::function<void()> cut_;
+  std::function<void()> disconnect_;
   std::chrono::milliseconds heard_at_{};
   Duration heartbeat_{};
 };
 
 class Outboxes {
  public:
-  std::pair<AgentId, std::shared_ptr<Outbox>> Open(std::function<void()> cut);
+  std::pair<AgentId, std::shared_ptr<Outbox>> Open(std::function<void()> disconnect);
   void Remove(AgentId agent);
   void Deliver(std::vector<AddressedOrder> orders);
   void Close(AgentId agent);
@@ -57,7 +60,7 @@ class Outboxes {
   std::mutex mutex_;
   std::map<AgentId, std::shared_ptr<Outbox>> boxes_;
   uint64_t last_id_ = 0;
-  Periodic patrol_{Duration(1), [this] { CloseUnresponsive(); }};
+  Periodic heartbeat_check_{Duration(1), [this] { CloseUnresponsive(); }};
 };
 
 }  // namespace weft

@@ -1,12 +1,12 @@
-// How the controller starts again by itself.
+// Lets the controller restart itself.
 #pragma once
 
 #include "base/status.h"
 
 namespace weft {
 
-// Becomes a new weftctld with the same arguments and process id. From any thread: whatever is under
-// way is cut off, as by a crash.
+// Replaces this process with a new weftctld that has the same arguments and process id. Any thread
+// may call it. Work in progress is cut off, as by a crash.
 [[noreturn]] void Restart(Text why);
 
 }  // namespace weft

@@ -3,13 +3,15 @@
 
 #include <grpcpp/support/sync_stream.h>
 
-#include "daemon/controller/client_keepalive.h"
+#include <array>
+#include <atomic>
+
 #include "daemon/controller/configurator.h"
 #include "daemon/controller/engine.h"
+#include "daemon/controller/fair_semaphore.h"
 #include "daemon/controller/forecaster.h"
 #include "daemon/controller/step_queues.h"
 #include "daemon/controller/throttle.h"
-#include "daemon/controller/turnstile.h"
 #include "os/user_cache.h"
 #include "store/archive.h"
 #include "tls/authority.h"
@@ -17,19 +19,22 @@
 namespace weft {
 
 struct ServiceContext {
-  std::string name;  // Of this controller's host.
+  std::string name;  // This controller's host name.
   Engine& engine;
   Outboxes& outboxes;
   Configurator& configurator;
   const Authority* authority;  // Null until `weft init` has been run.
   Archive archive;
-  ClientKeepalive keepalive{engine, authority != nullptr};
+  // Set before the listeners stop, so that the calls which that cancels are not taken for clients
+  // that hung up.
+  std::atomic<bool> stopping = false;
   Forecaster forecaster;
   Throttle throttle;
-  Turnstile listings;        // Passed again for each part.
-  Turnstile explanations;    // And the forecasts of --test-only.
-  std::mutex account_edits;  // Each is planned on the result of the one before.
-  // By uid. Two updates that were checked on one snapshot could make a cycle between them.
+  FairSemaphore listings;      // Held while one part of a listing is made.
+  FairSemaphore explanations;  // Held by `weft why` and by will-run tests.
+  std::mutex account_edits;    // Held so that each edit is planned on the result of the last.
+  // A user's updates of dependencies take turns, because two that were checked on the same snapshot
+  // could together make a cycle. The uid picks the mutex.
   std::array<std::mutex, 64> dependency_updates;
   StepQueues step_queues;
   UserCache users;

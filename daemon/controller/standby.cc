@@ -16,7 +16,8 @@
 namespace weft {
 namespace {
 
-absl::Status Download(const Candidacy& self, const std::string& leader, const std::string& path) {
+absl::Status Download(const StandbyContext& self, const std::string& leader,
+                      const std::string& path) {
   const auto host = std::ranges::find(self.hosts.controllers, leader, &ControllerHost::name);
   if (host == self.hosts.controllers.end())
     return Refused(leader, " leads, and is no SlurmctldHost here");
@@ -38,14 +39,16 @@ absl::Status Download(const Candidacy& self, const std::string& leader, const st
 
 class Standby {
  public:
-  Standby(const Candidacy& self, std::unique_ptr<Journal> local)
+  Standby(const StandbyContext& self, std::unique_ptr<Journal> local)
       : self_(self), local_(std::move(local)) {}
 
-  // What it waits for. Once it leads, that is nothing.
-  absl::StatusOr<std::string> Turn() {
+  // Catches up with the leader, or takes over if it can. Returns this controller's status for the
+  // log.
+  absl::StatusOr<std::string> Poll() {
     WEFT_ASSIGN_OR_RETURN(const LeaderState leader_state, self_.log.Look());
     WEFT_ASSIGN_OR_RETURN(const Following following, CatchUp(self_.log, leader_state, *local_));
-    if (leader_state.leader == self_.name) return "waiting for its own earlier lease to run out";
+    if (leader_state.leader == self_.name)
+      return "waiting for its own earlier etcd lease to run out";
     if (!leader_state.leader.empty()) {
       if (following != Following::kLevel && leader_state.head)
         WEFT_RETURN_IF_ERROR(WithContext("cannot copy the state", CopyFrom(leader_state.leader)));
@@ -54,7 +57,7 @@ class Standby {
     if (following == Following::kAdrift)
       return "nobody leads, and this controller lacks batches that another has; waiting for that "
              "one";
-    // An empty etcd does not say whose database is the later.
+    // An empty etcd does not say whose database is newer, so the first SlurmctldHost leads first.
     if (!leader_state.head && self_.name != self_.hosts.controllers.front().name)
       return "waiting for " + self_.hosts.controllers.front().name + " to lead for the first time";
     WEFT_ASSIGN_OR_RETURN(
@@ -79,25 +82,25 @@ class Standby {
     return status;
   }
 
-  const Candidacy& self_;
+  const StandbyContext& self_;
   std::unique_ptr<Journal> local_;
   std::unique_ptr<Journal> leading_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Journal>> StandBy(const Candidacy& self,
+absl::StatusOr<std::unique_ptr<Journal>> StandBy(const StandbyContext& self,
                                                  std::unique_ptr<Journal> local,
                                                  absl::FunctionRef<bool()> pause) {
   if (std::ranges::count(self.hosts.controllers, self.name, &ControllerHost::name) == 0)
     return Invalid("this host, ", self.name, ", is no SlurmctldHost; give its name with --name");
   Standby standby(self, std::move(local));
-  std::string said;
+  std::string logged;
   do {
-    const absl::StatusOr<std::string> news = standby.Turn();
-    if (const std::string text = news.value_or(std::string(news.status().message()));
-        std::exchange(said, text) != text)
-      spdlog::log(news.ok() ? spdlog::level::info : spdlog::level::warn, "{}", text);
+    const absl::StatusOr<std::string> status_line = standby.Poll();
+    if (const std::string text = status_line.value_or(std::string(status_line.status().message()));
+        std::exchange(logged, text) != text)
+      spdlog::log(status_line.ok() ? spdlog::level::info : spdlog::level::warn, "{}", text);
     if (std::unique_ptr<Journal> journal = standby.TakeJournal()) return journal;
   } while (!pause());
   return nullptr;

@@ -1,4 +1,4 @@
-// A controller's life until it leads.
+// What a controller does until it becomes the leader.
 #pragma once
 
 #include <memory>
@@ -11,17 +11,17 @@
 
 namespace weft {
 
-struct Candidacy {
-  std::string name;
+struct StandbyContext {
+  std::string name;  // This controller's SlurmctldHost.
   const HostSettings& hosts;
   const StateFolder& folder;
   const Authority& authority;
   SharedLog& log;
 };
 
-// Follows the leader until there is none, and then returns the journal to lead with. `pause` waits
-// a moment, and says whether to give up, in which case the result is null.
-absl::StatusOr<std::unique_ptr<Journal>> StandBy(const Candidacy& self,
+// Copies the leader's commits until there is no leader, then takes over and returns the journal to
+// commit to. `pause` sleeps between two polls of etcd. If it returns true, StandBy returns null.
+absl::StatusOr<std::unique_ptr<Journal>> StandBy(const StandbyContext& self,
                                                  std::unique_ptr<Journal> local,
                                                  absl::FunctionRef<bool()> pause);
 

@@ -1,4 +1,4 @@
-// Lines up the calls that wait for room for the same kind of step in the same job.
+// Queues the CreateStep calls that wait for the same resources in the same job.
 #pragma once
 
 #include <map>
@@ -11,7 +11,7 @@
 namespace weft {
 
 // Only the call that holds a queue's lock asks the core again when the job changes. Otherwise the
-// end of each step would bring back every one of a thousand waiting sruns.
+// end of each step would make each of a thousand waiting sruns ask again.
 class StepQueues {
  public:
   std::shared_ptr<std::timed_mutex> QueueOf(v1::StepRequest request) {

@@ -9,43 +9,43 @@ namespace weft {
 absl::StatusOr<Throttle::Clock::duration> Throttle::Enter(Uid user, Clock::time_point now,
                                                           int weight) {
   using Seconds = std::chrono::duration<double>;
-  constexpr std::chrono::seconds kMemory(2);
-  constexpr size_t kMostIdleAccounts = 100'000;
+  constexpr std::chrono::seconds kRecently(2);
+  constexpr size_t kMostIdleBuckets = 100'000;
   const std::scoped_lock lock(mutex_);
-  if (accounts_.size() > kMostIdleAccounts)
-    absl::erase_if(accounts_, [](const auto& entry) { return entry.second.open == 0; });
-  Account& account = accounts_[user];
-  if (account.open >= kMostOpen)
+  if (buckets_.size() > kMostIdleBuckets)
+    absl::erase_if(buckets_, [](const auto& entry) { return entry.second.open == 0; });
+  Bucket& bucket = buckets_[user];
+  if (bucket.open >= kMostOpen)
     return absl::ResourceExhaustedError(
-        absl::StrCat("Resource temporarily unavailable: you have ", account.open,
+        absl::StrCat("Resource temporarily unavailable: you have ", bucket.open,
                      " calls to the controller open, which is the limit"));
-  ++account.open;
-  account.calls =
-      std::min(account.calls +
-                   (Seconds(std::max(now - account.filled_at, Clock::duration())).count() * kRate),
+  ++bucket.open;
+  bucket.tokens =
+      std::min(bucket.tokens +
+                   (Seconds(std::max(now - bucket.filled_at, Clock::duration())).count() * kRate),
                kBurst) -
       weight;
-  account.filled_at = now;
-  if (account.calls >= 1) {
-    if (modest_[0].first != user) modest_[1] = modest_[0];
-    modest_[0] = {user, now};
+  bucket.filled_at = now;
+  if (bucket.tokens >= 1) {
+    if (last_within_rate_[0].first != user) last_within_rate_[1] = last_within_rate_[0];
+    last_within_rate_[0] = {user, now};
     return Clock::duration();
   }
-  // Alone, a flood harms nobody, and runs up no debt.
-  if (now - modest_[modest_[0].first == user ? 1 : 0].second > kMemory)
-    account.calls = std::max(account.calls, 0.0);
-  if (account.calls < 0 && now >= account.quiet_until) {
-    account.quiet_until = now + std::chrono::minutes(1);
+  // If no other user has called recently, the flood harms nobody and is not delayed.
+  if (now - last_within_rate_[last_within_rate_[0].first == user ? 1 : 0].second > kRecently)
+    bucket.tokens = std::max(bucket.tokens, 0.0);
+  if (bucket.tokens < 0 && now >= bucket.next_warning) {
+    bucket.next_warning = now + std::chrono::minutes(1);
     spdlog::warn("user {} floods the controller, and is slowed to {} calls a second", user.value(),
                  kRate);
   }
   return std::chrono::duration_cast<Clock::duration>(
-      Seconds(std::max(-account.calls, 0.0) / kRate));
+      Seconds(std::max(-bucket.tokens, 0.0) / kRate));
 }
 
 void Throttle::Leave(Uid user) {
   const std::scoped_lock lock(mutex_);
-  --accounts_.at(user).open;
+  --buckets_.at(user).open;
 }
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// Slows a user who floods the controller, for as long as anyone else wants it.
+// Slows down a user who floods the controller with calls, but only while other users call too.
 #pragma once
 
 #include <array>
@@ -13,28 +13,28 @@ namespace weft {
 class Throttle {
  public:
   using Clock = std::chrono::steady_clock;
-  // A user may make so many calls at once, and so many a second after that.
+  // A token bucket: a user may make kBurst calls at once, and kRate calls a second after that.
   static constexpr double kBurst = 500;
   static constexpr double kRate = 100;
-  // And have so many open, whether they work or wait.
+  // The most calls that a user may have open, counting those that are delayed.
   static constexpr int kMostOpen = 4096;
 
-  // How long the call is to wait before it is served. ResourceExhausted if the user has too many
-  // open. Each success needs a Leave. A call of many jobs has their number as its weight.
+  // Returns how long to delay the call, or ResourceExhausted if the user has too many calls open.
+  // Each success needs a Leave. `weight` is the number of jobs that the call submits.
   absl::StatusOr<Clock::duration> Enter(Uid user, Clock::time_point now, int weight = 1);
   void Leave(Uid user);
 
  private:
-  struct Account {
-    double calls = kBurst;  // Negative while calls are waiting.
+  struct Bucket {
+    double tokens = kBurst;  // Negative while calls are delayed.
     Clock::time_point filled_at;
-    Clock::time_point quiet_until;  // Of the log.
+    Clock::time_point next_warning;  // The user is not logged again before this time.
     int open = 0;
   };
   std::mutex mutex_;
-  absl::flat_hash_map<Uid, Account> accounts_;
-  // The last two users to have called within their means.
-  std::array<std::pair<Uid, Clock::time_point>, 2> modest_{};
+  absl::flat_hash_map<Uid, Bucket> buckets_;
+  // The last two users who made a call while they had tokens left, and when they did.
+  std::array<std::pair<Uid, Clock::time_point>, 2> last_within_rate_{};
 };
 
 }  // namespace weft

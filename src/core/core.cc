@@ -123,7 +123,9 @@ absl::Status Core::Reconfigure(const Caller& caller, Cluster cluster, Edits edit
 }
 
 absl::Status Core::ConnectAgent(AgentId agent, const Hello& hello) {
-  return weft::ConnectAgent(state_, agent, hello);
+  WEFT_RETURN_IF_ERROR(weft::ConnectAgent(state_, agent, hello));
+  keepalive_.NoteAgentConnected(state_, agent);
+  return absl::OkStatus();
 }
 
 void Core::AcceptRegistration(AgentId agent, Registration registration) {
@@ -146,6 +148,7 @@ absl::Status Core::RevokeHosts(Text host_list) { return weft::RevokeHosts(state_
 void Core::ShiftClock(Duration jump) {
   ClosePeriod(state_);
   state_.ShiftClock(jump);
+  keepalive_.ShiftClock(jump);
   timers_ran_at_ = std::min(timers_ran_at_, state_.now());
   health_checked_at_ += jump;
 }
@@ -165,6 +168,7 @@ void Core::RunTimers() {
   const Time now = state_.now();
   if (state_.response_check_due() <= now) CheckUnresponsiveNodes(state_);
   while (const Job* job = state_.FirstDue()) WakeJob(state_, *job);
+  keepalive_.RunTimers(state_);
   if (NextReservationChange(*state_.live().reservations, std::exchange(timers_ran_at_, now)) <= now)
     AdvanceReservations(state_);
   if (NextPeriod(state_) <= now) {
@@ -202,13 +206,14 @@ BatchResult Core::Finish() {
   if (state_.scheduler().NeedsPass()) Schedule();
   TellDependents(state_, budgets_.dependents);  // Of the jobs that have just started.
   BatchResult outcome = state_.TakeBatchResult();
+  keepalive_.NoteChanges(state_, outcome.changes.jobs);
   PutTidyingLast(outcome.orders);
   return outcome;
 }
 
 Time Core::NextWake() {
   if (state_.scheduler().NeedsPass() || state_.dependents().HasNews()) return kNoTime;
-  return std::min({state_.NextWake(), state_.response_check_due(),
+  return std::min({state_.NextWake(), state_.response_check_due(), keepalive_.NextWake(),
                    NextReservationChange(*state_.live().reservations, timers_ran_at_),
                    NextPeriod(state_), state_.usage_tracker().NextReweigh(), NextHealthCheck()});
 }

@@ -8,6 +8,7 @@
 #include "core/admin/account_control.h"
 #include "core/admin/reconfigure.h"
 #include "core/jobs/admission.h"
+#include "core/jobs/client_keepalive.h"
 #include "core/jobs/job_control.h"
 #include "model/steps.h"
 #include "state/state.h"
@@ -54,9 +55,16 @@ class Core {
   absl::Status EditPartition(const Caller& caller, const PartitionEdit& edit);
   absl::Status Reconfigure(const Caller& caller, Cluster cluster, Edits edits = Edits::kUndo);
 
+  // From the srun or salloc of an interactive job. A sign changes nothing that is stored.
+  void AcceptClientSign(const ClientSign& sign) { keepalive_.AcceptSign(state_, sign); }
+  void AcceptHangUp(JobId id) { weft::AcceptHangUp(state_, id); }
+
   absl::Status ConnectAgent(AgentId agent, const Hello& hello);
   // Its nodes take no new jobs. Those that run there are presumed to go on.
-  void DisconnectAgent(AgentId agent) { state_.DropLink(agent); }
+  void DisconnectAgent(AgentId agent) {
+    state_.DropLink(agent);
+    keepalive_.NoteAgentDisconnected(agent);
+  }
   void AcceptReport(AgentId agent, const Report& report);
   void AcceptRegistration(AgentId agent, Registration registration);
   void AcceptIdleAlert(AgentId agent, const IdleAlert& alert);
@@ -81,6 +89,7 @@ class Core {
   Time NextHealthCheck() const;
 
   State state_;
+  ClientKeepalive keepalive_{state_};
   Budgets budgets_;
   Time timers_ran_at_;
   Time health_checked_at_;

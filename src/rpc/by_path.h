@@ -45,10 +45,9 @@ class ServiceByPath : public grpc::Service {
     AddMethod(new grpc::internal::RpcServiceMethod(
         path, grpc::internal::RpcMethod::SERVER_STREAMING,
         new grpc::internal::ServerStreamingHandler<ServiceByPath, Request, Part>(
-            [handler = std::move(handler)](ServiceByPath*, grpc::ServerContext* context,
-                                           const Request* request, grpc::ServerWriter<Part>* writer) {
-              return handler(*context, *request, *writer);
-            },
+            [handler = std::move(handler)](
+                ServiceByPath*, grpc::ServerContext* context, const Request* request,
+                grpc::ServerWriter<Part>* writer) { return handler(*context, *request, *writer); },
             this)));
   }
 };
@@ -56,8 +55,8 @@ class ServiceByPath : public grpc::Service {
 template <typename Request, typename Reply>
 grpc::Status CallUnary(grpc::ChannelInterface& channel, const char* path,
                        grpc::ClientContext& context, const Request& request, Reply& reply) {
-  return grpc::internal::BlockingUnaryCall(
-      &channel, {path, grpc::internal::RpcMethod::NORMAL_RPC}, &context, request, &reply);
+  return grpc::internal::BlockingUnaryCall(&channel, {path, grpc::internal::RpcMethod::NORMAL_RPC},
+                                           &context, request, &reply);
 }
 
 template <typename Part, typename Request>

@@ -1,0 +1,100 @@
+// The methods of ClientService that change accounts, reservations, nodes and the configuration.
+#include "absl/strings/match.h"
+#include "codec/controller.h"
+#include "core/nodes/node_control.h"
+#include "daemon/controller/client_service.h"
+
+namespace weft {
+namespace {
+
+absl::Status HandleEditReservation(const ClientCall& call, const v1::ReservationEdit& request,
+                                   v1::Name& reply) {
+  const auto edit = Decode<ReservationEdit>(request);
+  return Assign(call.Commit([&](Core& core) { return core.EditReservation(call.caller, edit); }),
+                *reply.mutable_name());
+}
+
+absl::Status HandleEditLease(const ClientCall& call, const v1::LeaseEdit& request,
+                             v1::Empty& /*reply*/) {
+  return call.Commit(
+      [&](Core& core) { return core.EditLease(call.caller, Decode<LeaseEdit>(request)); });
+}
+
+absl::Status HandleEditAccounts(const ClientCall& call, const v1::AccountEdit& request,
+                                v1::Empty& /*reply*/) {
+  const auto edit = Decode<AccountEdit>(request);
+  const std::scoped_lock turn(call.services.account_edits);
+  // The edit is planned on a snapshot. If the account tree changes before the core applies the
+  // plan, as by a user's first job or a reconfiguration, the edit is planned again.
+  while (!call.IsCancelled()) {
+    WEFT_ASSIGN_OR_RETURN(AccountChange change,
+                          PlanAccountChange(*call.engine.snapshot(), call.caller, edit));
+    absl::Status status =
+        call.Commit([&](Core& core) { return core.EditAccounts(std::move(change)); });
+    if (!absl::IsAborted(status)) return status;
+  }
+  return absl::CancelledError();
+}
+
+absl::Status HandleUpdateNodes(const ClientCall& call, const v1::NodeUpdate& request,
+                               v1::Empty& /*reply*/) {
+  const auto update = Decode<NodeUpdate>(request);
+  const auto snapshot = call.engine.snapshot();
+  WEFT_ASSIGN_OR_RETURN(const std::vector<NodeIndex> nodes,
+                        CheckNodeUpdate(*snapshot, call.caller, update));
+  const auto set_each = [&](const std::string& state) {
+    absl::Status status;
+    size_t next = 0;
+    const auto set_next = [&](Core& core) {
+      status.Update(core.UpdateNodes(
+          call.caller, {snapshot->cluster().nodes[nodes[next]].name, state, update.reason}));
+      return ++next < nodes.size();
+    };
+    size_t committed = 0;
+    const absl::Status stored = call.engine.CallInSlices(call.caller, set_next, committed);
+    return stored.ok() ? status : AfterPartialCommit(stored, committed, "node");
+  };
+  // The nodes may be set down in several batches. All are drained first, so that no job starts on
+  // one of them in between.
+  if (nodes.size() > 1 && absl::EqualsIgnoreCase(update.state, "DOWN"))
+    WEFT_RETURN_IF_ERROR(set_each("DRAIN"));
+  return set_each(update.state);
+}
+
+absl::Status HandleEditPartition(const ClientCall& call, const v1::PartitionEdit& request,
+                                 v1::Empty& /*reply*/) {
+  return call.Commit(
+      [&](Core& core) { return core.EditPartition(call.caller, Decode<PartitionEdit>(request)); });
+}
+
+absl::Status HandleReconfigure(const ClientCall& call, const v1::Empty& /*request*/,
+                               v1::Notices& reply) {
+  WEFT_ASSIGN_OR_RETURN(const auto lines,
+                        call.services.configurator.Apply(call.engine, call.caller));
+  call.services.users.Expire();
+  codec::Put(lines, *reply.mutable_lines());
+  return absl::OkStatus();
+}
+
+absl::Status HandlePreviewConfig(const ClientCall& call, const v1::ConfigText& request,
+                                 v1::Notices& reply) {
+  WEFT_ASSIGN_OR_RETURN(
+      const auto lines,
+      Configurator::Preview(*call.engine.snapshot(), call.caller, Decode<ConfigText>(request)));
+  codec::Put(lines, *reply.mutable_lines());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void ClientService::AddAdminMethods() {
+  Add(methods::kEditReservation, Needs::kUser, HandleEditReservation);
+  Add(methods::kEditLease, Needs::kUser, HandleEditLease);
+  Add(methods::kEditAccounts, Needs::kUser, HandleEditAccounts);
+  Add(methods::kUpdateNodes, Needs::kUserOrNodeRoot, HandleUpdateNodes);
+  Add(methods::kEditPartition, Needs::kUser, HandleEditPartition);
+  Add(methods::kReconfigure, Needs::kUser, HandleReconfigure);
+  Add(methods::kPreviewConfig, Needs::kUser, HandlePreviewConfig);
+}
+
+}  // namespace weft
