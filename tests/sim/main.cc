@@ -30,6 +30,6 @@ int main(int argc, char** argv) {
   }
   std::cout << seed - first << " seeds from " << first << " passed: " << tally.events << " events, "
             << tally.jobs << " jobs, " << tally.requeues << " requeues, " << tally.crashes
-            << " crashes of the controller\n";
+            << " crashes of the controller, " << tally.lost_clients << " lost clients\n";
   return tally.jobs > 0 ? 0 : 1;
 }

@@ -19,6 +19,7 @@ const Cluster& Site::cluster() const {
                      leases ? "JobLeaseTimeout=15\n" : "", fencing ? "FenceProgram=/fence\n" : "",
                      scratch ? "ScratchDir=/disk\n" : "",
                      hooks ? "Prolog=/before\nEpilog=/after\n" : "",
+                     generous ? "" : "InactiveLimit=20\n",
                      "NodeName=DEFAULT Sockets=2 CoresPerSocket=2 RealMemory=4000\nNodeName=n0 "
                      "Gres=gpu:2\nNodeName=n1 Gres=gpu:2,shard:4\nNodeName=n2 Weight=",
                      generous ? 1 : 5, kStates.at(file_state),

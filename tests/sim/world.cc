@@ -15,7 +15,8 @@ World::World(uint64_t seed, bool verbose, Tally& tally)
       verbose_(verbose),
       tally_(tally),
       site_{dice_.OneIn(3), dice_.OneIn(2), dice_.OneIn(2), dice_.OneIn(4), false, dice_.Below(3)},
-      budgets_(dice_.OneIn(2) ? kTinyBudgets : Budgets()) {
+      budgets_(dice_.OneIn(2) ? kTinyBudgets : Budgets()),
+      clients_(seed) {
   for (uint32_t number = 0; number < kNodes; ++number)
     nodes_.emplace_back(number, dice_).StartAgent();
   StartController();
@@ -28,6 +29,7 @@ void World::Say(const std::string& line) const {
 void World::PassTime() {
   now_ += Duration(1);
   for (SimulatedNode& node : nodes_) node.Tick(now_);
+  for (auto& event : clients_.Tick(now_, core_.get(), faulty_)) Post(std::move(event));
   if (core_ && core_->NextWake() <= now_) RunBatch();
 }
 
@@ -98,6 +100,7 @@ void World::UseCluster() {
                      JobAction::kRelease});
   const JobAction action = kActions.at(dice_.Below(kActions.size()));
   Trace("action ", static_cast<int>(action), " on job ", id.value());
+  if (action == JobAction::kCancel) clients_.NoteAdminCancel(id);
   Post([id, action](Core& core) {
     core.ControlJobs(Admin(), {action, {.jobs = {absl::StrCat(id.value())}}}).IgnoreError();
   });
@@ -201,6 +204,7 @@ void World::Run() {
   }
   CheckAcknowledged();
   tally_.jobs += std::ssize(requests_);
+  tally_.lost_clients += clients_.lost();
 }
 
 }  // namespace weft

@@ -12,6 +12,7 @@
 
 #include "core/core.h"
 #include "store/journal.h"
+#include "tests/sim/clients.h"
 #include "tests/sim/node.h"
 #include "tests/sim/site.h"
 #include "tests/sim/volatile_disk.h"
@@ -23,6 +24,7 @@ struct Tally {
   int64_t jobs = 0;
   int64_t crashes = 0;  // Of the controller.
   int64_t requeues = 0;
+  int64_t lost_clients = 0;  // Interactive jobs that were ended for that reason.
 };
 
 class World {
@@ -70,6 +72,7 @@ class World {
   Site site_;  // As last committed.
   Site next_site_;
   Budgets budgets_;
+  SimulatedClients clients_;
   VolatileDisk disk_;
   std::unique_ptr<Journal> journal_;
   std::unique_ptr<Core> core_;  // Null while the controller is down.

@@ -17,6 +17,7 @@ void World::StartController() {
   next_site_ = site_;
   core_ = std::make_unique<Core>(site_.cluster(), std::move(stored), *journal_, now_, budgets_);
   Expect(core_->CatchUp().ok(), "the usage cannot be read");
+  clients_.NoteControllerStart(core_->live(), now_);
   CheckAcknowledged();
 }
 
@@ -115,6 +116,7 @@ void World::RunBatch() {
   const Snapshot before = core_->TakeSnapshot();
   receipts_.clear();
   core_->Begin(now_);
+  clients_.PassSigns(*core_, now_);
   for (const auto& event : std::exchange(inbox_, {})) event(*core_);
   BatchResult outcome = core_->Finish();
   const bool dies = faulty_ && dice_.OneIn(60);
@@ -139,6 +141,7 @@ void World::RunBatch() {
     Expect(committed_.emplace(each.idempotency_key, each.id).second,
            "one submission made two jobs");
   CheckGrants(core_->live(), site_, started);
+  clients_.CheckBatch(core_->live(), outcome.changes, now_);
   if (core_->NextWake() > now_) CheckNoneStarves(core_->TakeSnapshot(), site_, now_);
   if (!outcome.changes.empty()) CheckRestored(core_->live(), *journal_, now_);
 
