@@ -3,7 +3,7 @@
 install(FILES README.md DESTINATION share/doc/weft)
 install(DIRECTORY docs DESTINATION share/doc/weft)
 install(DIRECTORY config DESTINATION share/doc/weft USE_SOURCE_PERMISSIONS PATTERN systemd EXCLUDE)
-install(DIRECTORY proto/weft DESTINATION share/weft/proto)
+install(DIRECTORY proto/weft/v1 DESTINATION share/weft/proto/weft)
 install(DIRECTORY examples DESTINATION share/doc/weft USE_SOURCE_PERMISSIONS)
 install(FILES config/systemd/weft.sysusers DESTINATION lib/sysusers.d RENAME weft.conf)
 

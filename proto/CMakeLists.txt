@@ -1,6 +1,6 @@
 # weft_messages needs only Protobuf; weft_services adds the gRPC stubs.
 
-file(GLOB protos CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} weft/v1/*.proto etcd/*.proto)
+file(GLOB protos CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} weft/*/*.proto etcd/*.proto)
 set(messages "")
 set(services "")
 foreach(proto IN LISTS protos)

@@ -42,7 +42,7 @@ Agent::Agent(Spool& spool, Uplink& uplink, std::string node)
 }
 
 // What is lost here is said again after the next hello.
-void Agent::Send(const v1::AgentMessage& message) {
+void Agent::Send(const agent::AgentMessage& message) {
   if (stream_ != nullptr) stream_->Write(message);
 }
 
@@ -64,7 +64,7 @@ void Agent::Perform(Duties duties) {
     for (Report& report : ready.reports)
       queue.push_back(steps_.Ended(report.step_id, std::move(report.result), report.remedy));
     for (const Report& report : queue.front().reports) {
-      v1::AgentMessage message;
+      agent::AgentMessage message;
       *message.mutable_report() = Encode(report);
       Send(message);
     }
@@ -72,7 +72,7 @@ void Agent::Perform(Duties duties) {
 }
 
 void Agent::Greet() {
-  v1::AgentMessage message;
+  agent::AgentMessage message;
   *message.mutable_hello() = Encode(Hello{node_, BootId(), steps_.Known(), /*awaits_setup=*/true});
   Send(message);
   told_.clear();
@@ -92,7 +92,7 @@ void Agent::SetUp(const NodeSetup& setup) {
   lacks_driver_ = !gpus.ok();
   const std::scoped_lock lock(mutex_);
   TakeRegistration(spool_.SetUp(setup, gpus));
-  v1::AgentMessage message;
+  agent::AgentMessage message;
   *message.mutable_registration() = Encode(registration_);
   Send(message);
   changed_.notify_all();
@@ -110,7 +110,7 @@ void Agent::CheckHardwareAgain() {
   lacks_driver_ = !gpus.ok();
   const std::scoped_lock lock(mutex_);
   if (!TakeRegistration(spool_.CheckHardwareAgain(std::move(machine), gpus))) return;
-  v1::AgentMessage message;
+  agent::AgentMessage message;
   *message.mutable_unasked_registration() = Encode(registration_);
   Send(message);
 }
@@ -160,7 +160,7 @@ absl::Status Agent::Converse() {
 
   absl::Status refusal;
   bool taken = false;
-  for (v1::Order message; refusal.ok() && stream->Read(&message);) {
+  for (agent::Order message; refusal.ok() && stream->Read(&message);) {
     if (message.epoch() < epoch) {
       refusal = Refused(
           "the controller has epoch ", message.epoch(), ", and this node has served ", epoch,
@@ -241,7 +241,7 @@ void Agent::Repeat(absl::FunctionRef<Duration()> period, absl::FunctionRef<void(
 }
 
 void Agent::SendHeartbeat() {
-  v1::AgentMessage message;
+  agent::AgentMessage message;
   message.set_heartbeat(SinceBoot().count());
   const std::scoped_lock lock(mutex_);
   Send(message);
@@ -258,7 +258,7 @@ void Agent::SampleGpus() {
     const Idleness idleness = told_[step_id] =
         GpuWatch(spool_.FolderOf(step_id)).Add(readings, spool_.host().setup.rules);
     if (before.contains(step_id) && before.at(step_id) == idleness) continue;
-    v1::AgentMessage message;
+    agent::AgentMessage message;
     *message.mutable_idle_alert() = Encode(IdleAlert{step_id, idleness});
     Send(message);
   }

@@ -14,7 +14,7 @@
 #include "exec/owner_check.h"
 #include "node/launch_queue.h"
 #include "node/step_table.h"
-#include "weft/v1/agent.grpc.pb.h"
+#include "weft/agent/service.grpc.pb.h"
 
 namespace weft {
 
@@ -29,7 +29,7 @@ class Agent {
   void Run(const sigset_t& signals);
 
  private:
-  using Stream = grpc::ClientReaderWriter<v1::AgentMessage, v1::Order>;
+  using Stream = grpc::ClientReaderWriter<agent::AgentMessage, agent::Order>;
 
   void KeepConnected();
   absl::Status Converse();
@@ -49,7 +49,7 @@ class Agent {
   void Perform(Duties duties);
   // Logs what is new in the survey, and says whether it differs from the last one.
   bool TakeRegistration(Registration registration);
-  void Send(const v1::AgentMessage& message);
+  void Send(const agent::AgentMessage& message);
 
   Spool& spool_;
   Uplink& uplink_;

@@ -17,21 +17,21 @@ const GpuSample* SampleOf(const v1::Device& device, const std::vector<GpuReading
 
 }  // namespace
 
-v1::GpuWatch GpuWatch::Read() const {
-  v1::GpuWatch watch;
+spool::GpuWatch GpuWatch::Read() const {
+  spool::GpuWatch watch;
   return watch.ParseFromString(ReadFile(path_).value_or("")) &&
                  watch.uses_size() == watch.devices_size()
              ? watch
-             : v1::GpuWatch();
+             : spool::GpuWatch();
 }
 
-absl::Status GpuWatch::Write(const v1::GpuWatch& watch) const {
+absl::Status GpuWatch::Write(const spool::GpuWatch& watch) const {
   return watch.uses().empty() ? absl::OkStatus()
                               : ReplaceFile(path_, watch.SerializeAsString(), 0600);
 }
 
 absl::Status GpuWatch::Begin(const Launch& launch) const {
-  v1::GpuWatch watch;
+  spool::GpuWatch watch;
   for (const uint32_t position : launch.positions) {
     const NodeAllocation& held = launch.job.attempt->allocation->nodes[position];
     held.Gpus().ForEach([&](uint32_t number) {
@@ -44,7 +44,7 @@ absl::Status GpuWatch::Begin(const Launch& launch) const {
 }
 
 void GpuWatch::SetPaused(bool paused) const {
-  v1::GpuWatch watch = Read();
+  spool::GpuWatch watch = Read();
   if (watch.paused() == paused) return;
   watch.set_paused(paused);
   watch.clear_idle_for();
@@ -52,7 +52,7 @@ void GpuWatch::SetPaused(bool paused) const {
 }
 
 Idleness GpuWatch::Add(const std::vector<GpuReading>& readings, const NodeRules& rules) const {
-  v1::GpuWatch watch = Read();
+  spool::GpuWatch watch = Read();
   if (watch.paused() || watch.uses().empty()) return Idleness::kBusy;
   bool idle = true;
   for (int i = 0; i < watch.uses_size(); ++i) {

@@ -24,8 +24,8 @@ class GpuWatch {
   std::vector<GpuUse> Uses() const;
 
  private:
-  v1::GpuWatch Read() const;
-  absl::Status Write(const v1::GpuWatch& watch) const;
+  spool::GpuWatch Read() const;
+  absl::Status Write(const spool::GpuWatch& watch) const;
 
   std::string path_;
 };

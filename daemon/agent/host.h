@@ -6,7 +6,7 @@
 
 #include "exec/machine.h"
 #include "model/orders.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
@@ -16,7 +16,7 @@ struct Host {
   std::string bash_env;    // A file that puts client_dir back on PATH after a login shell reset it.
   std::string spool;
   std::string cgroup_parent;
-  v1::CgroupRoots cgroups;
+  spool::CgroupRoots cgroups;
   std::optional<Machine> machine;  // Missing where the nodes are only stood in for.
   bool can_mount = false;
   uint32_t process_budget = 0;

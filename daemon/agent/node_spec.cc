@@ -31,10 +31,10 @@ std::string JobCgroupName(StepId step_id, Text node) {
   return absl::StrCat(step_id.job.value(), ".", step_id.attempt, "@", node);
 }
 
-v1::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
-                      v1::ShepherdSpec& spec) {
+spool::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
+                         spool::ShepherdSpec& spec) {
   const NodeAllocation& held = order.launch->job.attempt->allocation->nodes[position];
-  v1::NodeSpec& node = *spec.add_nodes();
+  spool::NodeSpec& node = *spec.add_nodes();
   node.set_name(held.node);
   node.set_job_cgroup(JobCgroupName(order.step_id, held.node));
   node.set_job_memory_bytes(held.memory.bytes());
@@ -46,7 +46,7 @@ v1::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
 }
 
 std::vector<VisibleGpu> GrantDevices(const Host& host, const NodeAllocation& held,
-                                     const IndexSet& gpus, v1::NodeSpec& node) {
+                                     const IndexSet& gpus, spool::NodeSpec& node) {
   std::vector<std::string> own;
   uint32_t present = 0;
   for (const Device& device : held.devices) {

@@ -10,12 +10,12 @@
 namespace weft {
 
 // Adds the job's part of the node at this position of its allocation.
-v1::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
-                      v1::ShepherdSpec& spec);
+spool::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
+                         spool::ShepherdSpec& spec);
 // Lets the run open these of the job's GPUs and all its other devices, and says how it sees the
 // GPUs.
 std::vector<VisibleGpu> GrantDevices(const Host& host, const NodeAllocation& held,
-                                     const IndexSet& gpus, v1::NodeSpec& node);
+                                     const IndexSet& gpus, spool::NodeSpec& node);
 
 std::string JobCgroupName(StepId step_id, Text node);
 

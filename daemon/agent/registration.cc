@@ -23,7 +23,7 @@ bool HasSwap() {
 }
 
 void AddCgroupGaps(const Host& host, Lines& gaps) {
-  const v1::CgroupRoots& roots = host.cgroups;
+  const spool::CgroupRoots& roots = host.cgroups;
   if (roots.memory().empty()) {
     gaps.emplace_back("memory limits, since no memory cgroup can be made");
   } else if (HasSwap() && !Cgroup(roots, "").CountsSwap()) {

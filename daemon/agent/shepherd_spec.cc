@@ -74,10 +74,10 @@ std::string StepCgroupName(StepId step_id) {
   return step_id.kind == StepKind::kBatch ? "batch" : absl::StrCat("step", StepCode(step_id));
 }
 
-void DescribeBatch(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
+void DescribeBatch(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
   const Job& job = order.launch->job;
   const Environment& environment = order.payload->environment;
-  v1::BatchSpec& batch = *spec.mutable_batch();
+  spool::BatchSpec& batch = *spec.mutable_batch();
   spec.set_label("batch");
   const NodeAllocation& held = job.attempt->allocation->nodes.front();
   const std::vector<VisibleGpu> gpus =
@@ -107,16 +107,16 @@ void DescribeBatch(const Host& host, const Order& order, v1::ShepherdSpec& spec)
 }
 
 void DescribeStepNode(const Host& host, const Order& order, const Step& step, uint32_t node_id,
-                      v1::ShepherdSpec& spec) {
+                      spool::ShepherdSpec& spec) {
   const StepNode& part = step.nodes[node_id];
-  v1::NodeSpec& node = AddNode(host, order, part.position, spec);
+  spool::NodeSpec& node = AddNode(host, order, part.position, spec);
   node.set_memory_bytes(part.memory.bytes());
   if (host.machine)
     codec::Put(host.machine->ThreadsOf(part.cpus, order.launch->node_cpus), *node.mutable_cpus());
   part.ranks.ForEach([&node](uint32_t rank) { node.add_ranks(rank); });
   for (const VisibleGpu& gpu : GrantDevices(
            host, order.launch->job.attempt->allocation->nodes[part.position], part.gpus, node)) {
-    v1::GpuSpec& seen = *node.add_gpus();
+    spool::GpuSpec& seen = *node.add_gpus();
     seen.set_name(gpu.name);
     seen.set_ordinal(gpu.ordinal);
     seen.set_variables(gpu.variables);
@@ -128,9 +128,10 @@ void DescribeStepNode(const Host& host, const Order& order, const Step& step, ui
   spec.mutable_step()->set_ids_per_task(step.ids_per_task * node.cpus_size() / part.cpus.size());
 }
 
-void DescribeStep(const Host& host, const Order& order, const Step& step, v1::ShepherdSpec& spec) {
+void DescribeStep(const Host& host, const Order& order, const Step& step,
+                  spool::ShepherdSpec& spec) {
   const Launch& launch = *order.launch;
-  v1::StepSpec& out = *spec.mutable_step();
+  spool::StepSpec& out = *spec.mutable_step();
   spec.set_label(step.label);
   out.set_gpus_per_task(step.gpus_per_task);
   out.set_time_limit(step.time_limit.count());
@@ -148,7 +149,7 @@ void DescribeStep(const Host& host, const Order& order, const Step& step, v1::Sh
   SetStepCounts(step, variables);
   codec::Put(JoinVariables(variables), *out.mutable_own_variables());
 
-  v1::PmixJob& pmix = *out.mutable_pmix();
+  spool::PmixJob& pmix = *out.mutable_pmix();
   pmix.set_name("weft." + StepFolderName(order.step_id));
   pmix.set_size(step.Tasks());
   pmix.set_own_host(launch.own_host);
@@ -163,10 +164,10 @@ void DescribeStep(const Host& host, const Order& order, const Step& step, v1::Sh
   }
 }
 
-void DescribeExternStep(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
+void DescribeExternStep(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
   constexpr size_t kRandomBytes = 6;  // Others may be able to make files in that folder.
   const NodeRules& rules = host.setup.rules;
-  v1::ExternSpec& extern_step = *spec.mutable_extern_step();
+  spool::ExternSpec& extern_step = *spec.mutable_extern_step();
   for (const uint32_t position : order.launch->positions) AddNode(host, order, position, spec);
   extern_step.set_private_shm(host.can_mount && rules.private_shm);
   for (const std::string& path : {DirectoryOf(host.config_path), host.spool, host.client_dir})
@@ -180,7 +181,7 @@ void DescribeExternStep(const Host& host, const Order& order, v1::ShepherdSpec& 
 }
 
 // For a script or a step.
-void AddRules(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
+void AddRules(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
   const Job& job = order.launch->job;
   for (const NiceRule& rule : host.setup.rules.nice) {
     if (job.time_limit >= rule.time_limit) spec.set_nice(rule.nice);
@@ -194,20 +195,20 @@ void AddRules(const Host& host, const Order& order, v1::ShepherdSpec& spec) {
   }
   job.attempt->keepers.ForEach([&](uint32_t position) {
     if (std::ranges::count(spec.nodes(), job.attempt->allocation->nodes[position].node,
-                           &v1::NodeSpec::name) > 0)
+                           &spool::NodeSpec::name) > 0)
       spec.set_extern_socket(FolderOf(host, {job.id, job.restarts, StepKind::kExtern}).DataPath());
   });
 }
 
-v1::HookSpec SpecOf(const Hook& hook) {
-  v1::HookSpec spec;
+spool::HookSpec SpecOf(const Hook& hook) {
+  spool::HookSpec spec;
   codec::Put(hook.programs, *spec.mutable_programs());
   spec.set_timeout(hook.timeout.count());
   return spec;
 }
 
-v1::ShepherdSpec MakeHookSpec(const Host& host, const Order& order, const HookLaunch& launch) {
-  v1::ShepherdSpec spec;
+spool::ShepherdSpec MakeHookSpec(const Host& host, const Order& order, const HookLaunch& launch) {
+  spool::ShepherdSpec spec;
   spec.mutable_identity()->set_uid(geteuid());
   spec.mutable_identity()->set_gid(getegid());
   spec.set_kill_wait(order.kill_wait.count());
@@ -231,10 +232,10 @@ std::string BashEnvText(const std::string& client_dir) {
                       "if [ -r \"${WEFT_BASH_ENV-}\" ]; then . \"$WEFT_BASH_ENV\"; fi\n");
 }
 
-v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order) {
+spool::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order) {
   if (order.hook) return MakeHookSpec(host, order, *order.hook);
   const Owner& owner = order.launch->job.spec->owner;
-  v1::ShepherdSpec spec;
+  spool::ShepherdSpec spec;
   spec.set_job(order.step_id.job.value());
   spec.mutable_identity()->set_uid(owner.uid.value());
   spec.mutable_identity()->set_gid(owner.gid.value());
@@ -274,7 +275,7 @@ std::optional<StepId> ParseStepFolderName(Text name) {
   return StepIdFromCode(JobId(numbers[0]), numbers[1], numbers[2]);
 }
 
-std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const v1::CgroupRoots& roots, StepId step_id,
+std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const spool::CgroupRoots& roots, StepId step_id,
                                                    Text node) {
   std::vector<std::pair<Cgroup, Cgroup>> groups;
   const std::vector<std::string> hierarchies = Hierarchies(roots);

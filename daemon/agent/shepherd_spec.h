@@ -9,7 +9,7 @@
 #include "exec/machine.h"
 #include "exec/step_folder.h"
 #include "model/orders.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
@@ -17,7 +17,7 @@ namespace weft {
 std::string BashEnvText(const std::string& client_dir);
 
 // The order for a script or step must have its owner's entry.
-v1::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order);
+spool::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order);
 
 // Names a run's folder in the spool.
 std::string StepFolderName(StepId step_id);
@@ -26,7 +26,7 @@ StepFolder FolderOf(const Host& host, StepId step_id);
 
 // The cgroups that the run has on this host, or on one of its nodes, each with the job's group that
 // holds it.
-std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const v1::CgroupRoots& roots, StepId step_id,
+std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const spool::CgroupRoots& roots, StepId step_id,
                                                    Text node = "");
 
 }  // namespace weft

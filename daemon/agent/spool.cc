@@ -22,11 +22,12 @@
 namespace weft {
 namespace {
 
-v1::ShepherdCommand::Kind CommandKind(OrderKind kind) {
-  if (kind == OrderKind::kNote) return v1::ShepherdCommand::NOTE;
-  if (kind == OrderKind::kStop) return v1::ShepherdCommand::STOP;
-  if (kind == OrderKind::kSuspend) return v1::ShepherdCommand::SUSPEND;
-  return kind == OrderKind::kResume ? v1::ShepherdCommand::RESUME : v1::ShepherdCommand::SIGNAL;
+spool::ShepherdCommand::Kind CommandKind(OrderKind kind) {
+  if (kind == OrderKind::kNote) return spool::ShepherdCommand::NOTE;
+  if (kind == OrderKind::kStop) return spool::ShepherdCommand::STOP;
+  if (kind == OrderKind::kSuspend) return spool::ShepherdCommand::SUSPEND;
+  return kind == OrderKind::kResume ? spool::ShepherdCommand::RESUME
+                                    : spool::ShepherdCommand::SIGNAL;
 }
 
 // Whether the run is a step or a keeper, whose shepherd has a socket.
@@ -205,8 +206,8 @@ std::map<StepId, std::optional<StepResult>> Spool::Recover() {
     if (!step_id) continue;
     if (Watch(*step_id).ok()) {
       steps[*step_id] = std::nullopt;
-      v1::ShepherdCommand back;
-      back.set_kind(v1::ShepherdCommand::AGENT_BACK);
+      spool::ShepherdCommand back;
+      back.set_kind(spool::ShepherdCommand::AGENT_BACK);
       SendCommand(controls_.at(*step_id).get(), back).IgnoreError();
     } else if (FolderOf(*step_id).WasStarted()) {
       steps[*step_id] = ResultOf(*step_id);
@@ -229,7 +230,7 @@ absl::Status Spool::StartShepherd(StepId step_id, const Fd& control, bool listen
   return spawned;
 }
 
-absl::StatusOr<Fd> Spool::CreateFolder(const Order& order, const v1::ShepherdSpec& spec) const {
+absl::StatusOr<Fd> Spool::CreateFolder(const Order& order, const spool::ShepherdSpec& spec) const {
   const StepFolder folder = FolderOf(order.step_id);
   WEFT_ASSIGN_OR_RETURN(Fd control, folder.Create(spec, ScriptOf(order)));
   if (order.step_id.kind == StepKind::kExtern)
@@ -238,7 +239,7 @@ absl::StatusOr<Fd> Spool::CreateFolder(const Order& order, const v1::ShepherdSpe
 }
 
 std::optional<Report> Spool::Launch(const Order& order) {
-  const v1::ShepherdSpec spec = MakeShepherdSpec(host_, order);
+  const spool::ShepherdSpec spec = MakeShepherdSpec(host_, order);
   const auto bytes = static_cast<int64_t>(spec.ByteSizeLong() + ScriptOf(order).size());
   const auto no_room = [&](Text cause) {
     return absl::StrCat("the job's script and environment, of ", (bytes + 1023) / 1024,
@@ -271,7 +272,7 @@ void Spool::Command(const Order& order) {
   if (order.step_id.kind == StepKind::kExtern && order.kind != OrderKind::kStop)
     return GpuWatch(FolderOf(order.step_id)).SetPaused(order.kind == OrderKind::kSuspend);
   if (order.kind == OrderKind::kStop) watchdogs_.at(order.step_id).NoteStop(order.kill_wait);
-  v1::ShepherdCommand command;
+  spool::ShepherdCommand command;
   command.set_kind(CommandKind(order.kind));
   command.set_signal(order.signal);
   command.set_scope(static_cast<v1::SignalScope>(order.scope));
@@ -333,8 +334,8 @@ std::vector<Report> Spool::Patrol() {
 
 absl::Status Spool::ShutDown() {
   Recover();
-  v1::ShepherdCommand command;
-  command.set_kind(v1::ShepherdCommand::STOP);
+  spool::ShepherdCommand command;
+  command.set_kind(spool::ShepherdCommand::STOP);
   command.set_cause("DUE TO NODE SHUTDOWN");
   const auto stop_within = [&](Duration patience) {
     for (const auto& [step_id, control] : controls_)

@@ -56,14 +56,14 @@ class Spool {
 
   // These two are safe from any thread.
   StepFolder FolderOf(StepId step_id) const { return weft::FolderOf(host_, step_id); }
-  const v1::CgroupRoots& cgroups() const { return host_.cgroups; }
+  const spool::CgroupRoots& cgroups() const { return host_.cgroups; }
 
  private:
   Spool(Host host, Fd lock);
 
   absl::Status Prepare();
   // Writes the run's folder, and returns the shepherd's end of its pipe.
-  absl::StatusOr<Fd> CreateFolder(const Order& order, const v1::ShepherdSpec& spec) const;
+  absl::StatusOr<Fd> CreateFolder(const Order& order, const spool::ShepherdSpec& spec) const;
   absl::Status Watch(StepId step_id);
   absl::Status StartShepherd(StepId step_id, const Fd& control, bool listens);
   // Starts a second shepherd for the run, but never a third. Says whether it did.

@@ -62,9 +62,9 @@ Shortage FindShortage(const std::string& spool, int64_t bytes) {
   return FindShortage(space, bytes);
 }
 
-bool WasTooLarge(const StepFolder& folder, const v1::ShepherdSpec& spec, int64_t bytes) {
+bool WasTooLarge(const StepFolder& folder, const spool::ShepherdSpec& spec, int64_t bytes) {
   if (bytes <= kSmallJob) return false;
-  v1::ShepherdSpec small;
+  spool::ShepherdSpec small;
   *small.mutable_identity() = spec.identity();
   const bool made = folder.Create(small, std::string(kSmallJob, '#')).ok();
   folder.Remove();

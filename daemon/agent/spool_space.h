@@ -30,6 +30,6 @@ Shortage FindShortage(const std::string& spool, int64_t bytes);
 
 // Call it after `folder` could not be made for a job of `bytes`. It tries again with a small job,
 // to see whether the size was over a limit that the free space does not show, such as a quota.
-bool WasTooLarge(const StepFolder& folder, const v1::ShepherdSpec& spec, int64_t bytes);
+bool WasTooLarge(const StepFolder& folder, const spool::ShepherdSpec& spec, int64_t bytes);
 
 }  // namespace weft

@@ -8,7 +8,7 @@
 #include "codec/job.h"
 #include "link/frames.h"
 #include "os/process.h"
-#include "weft/v1/agent.grpc.pb.h"
+#include "weft/agent/service.grpc.pb.h"
 
 namespace weft {
 namespace {
@@ -27,7 +27,7 @@ absl::Status StepService::Authorize(const Origin& origin, StepId step_id) {
   if (!origin.remote) return absl::OkStatus();
   // Only the controller knows whom that host may speak for, and whether it is revoked.
   WEFT_ASSIGN_OR_RETURN(const auto channel, uplink_.Attached());
-  v1::Voucher voucher;
+  agent::Voucher voucher;
   voucher.set_host(origin.host);
   voucher.set_enrolment(origin.enrolment);
   voucher.set_uid(uid.value());

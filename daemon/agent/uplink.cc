@@ -8,7 +8,7 @@
 #include "config/loader.h"
 #include "os/process.h"
 #include "rpc/origin.h"
-#include "weft/v1/agent.grpc.pb.h"
+#include "weft/agent/service.grpc.pb.h"
 
 namespace weft {
 namespace {
@@ -107,10 +107,10 @@ absl::Status Uplink::RenewIfDue() {
                                  2))
     return absl::OkStatus();
   WEFT_ASSIGN_OR_RETURN(const std::string key, NewPrivateKey());
-  v1::JoinRequest request;
+  agent::JoinRequest request;
   WEFT_ASSIGN_OR_RETURN(*request.mutable_public_key(), PublicKeyOf(key));
   grpc::ClientContext context;
-  v1::Certificate certificate;
+  agent::Certificate certificate;
   WEFT_RETURN_IF_ERROR(
       FromGrpc(v1::Agents::NewStub(*channel)->Renew(&context, request, &certificate)));
   return folder_->SaveIdentity(key, certificate.pem());

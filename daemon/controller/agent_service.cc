@@ -58,7 +58,7 @@ absl::Status AgentService::RequireHost(const Origin& origin) {
   return CheckEnrolled(*engine_.snapshot(), origin.host, origin.enrolment);
 }
 
-void AgentService::Hear(AgentId agent, const v1::AgentMessage& message, Outbox& outbox) {
+void AgentService::Hear(AgentId agent, const agent::AgentMessage& message, Outbox& outbox) {
   outbox.NoteHeard();
   if (message.has_report()) {
     engine_.Post([agent, report = Decode<Report>(message.report())](Core& core) {
@@ -97,7 +97,7 @@ absl::Status AgentService::Converse(Context& context, Stream& stream) {
   };
   // The agent waits for this, so a later hello always has a later id.
   stream.SendInitialMetadata();
-  v1::AgentMessage message;
+  agent::AgentMessage message;
   if (!stream.Read(&message) || !message.has_hello())
     return Invalid("an agent's first message must be its hello");
   const auto hello = Decode<Hello>(message.hello());
@@ -130,9 +130,9 @@ grpc::Status AgentService::Attach(Context* context, Stream* stream) {
   return ToGrpc(status);
 }
 
-absl::Status AgentService::Admit(const v1::JoinRequest& request, v1::Certificate& reply) {
+absl::Status AgentService::Admit(const agent::JoinRequest& request, agent::Certificate& reply) {
   if (services_.authority == nullptr) return Denied("the cluster has no authority");
-  WEFT_ASSIGN_OR_RETURN(const v1::TokenClaims claims,
+  WEFT_ASSIGN_OR_RETURN(const agent::TokenClaims claims,
                         services_.authority->CheckToken(request.token(), request.name(), Now()));
   const auto live = engine_.snapshot();
   const std::string enrolment = EnrolmentOf(request.public_key());
@@ -148,13 +148,13 @@ absl::Status AgentService::Admit(const v1::JoinRequest& request, v1::Certificate
   return absl::OkStatus();
 }
 
-grpc::Status AgentService::Join(Context* /*context*/, const v1::JoinRequest* request,
-                                v1::Certificate* reply) {
+grpc::Status AgentService::Join(Context* /*context*/, const agent::JoinRequest* request,
+                                agent::Certificate* reply) {
   return ToGrpc(Admit(*request, *reply));
 }
 
-grpc::Status AgentService::Renew(Context* context, const v1::JoinRequest* request,
-                                 v1::Certificate* reply) {
+grpc::Status AgentService::Renew(Context* context, const agent::JoinRequest* request,
+                                 agent::Certificate* reply) {
   const Origin origin = listener_.OriginOf(*context);
   if (const absl::Status status = RequireHost(origin); !status.ok()) return ToGrpc(status);
   return ToGrpc(Assign(services_.authority->CertifyHost(
@@ -163,7 +163,7 @@ grpc::Status AgentService::Renew(Context* context, const v1::JoinRequest* reques
                        *reply->mutable_pem()));
 }
 
-grpc::Status AgentService::Vouch(Context* context, const v1::Voucher* request,
+grpc::Status AgentService::Vouch(Context* context, const agent::Voucher* request,
                                  v1::Empty* /*reply*/) {
   const auto live = engine_.snapshot();
   absl::Status status = RequireHost(listener_.OriginOf(*context));

@@ -3,34 +3,34 @@
 
 #include "daemon/controller/service_context.h"
 #include "rpc/listener.h"
-#include "weft/v1/agent.grpc.pb.h"
+#include "weft/agent/service.grpc.pb.h"
 
 namespace weft {
 
 class AgentService final : public v1::Agents::Service {
  public:
   using Context = grpc::ServerContext;
-  using Stream = grpc::ServerReaderWriter<v1::Order, v1::AgentMessage>;
+  using Stream = grpc::ServerReaderWriter<agent::Order, agent::AgentMessage>;
 
   AgentService(Listener& listener, ServiceContext& services)
       : listener_(listener), services_(services), engine_(services.engine) {}
 
   grpc::Status Attach(Context* context, Stream* stream) override;
-  grpc::Status Join(Context* context, const v1::JoinRequest* request,
-                    v1::Certificate* reply) override;
-  grpc::Status Renew(Context* context, const v1::JoinRequest* request,
-                     v1::Certificate* reply) override;
-  grpc::Status Vouch(Context* context, const v1::Voucher* request, v1::Empty* reply) override;
+  grpc::Status Join(Context* context, const agent::JoinRequest* request,
+                    agent::Certificate* reply) override;
+  grpc::Status Renew(Context* context, const agent::JoinRequest* request,
+                     agent::Certificate* reply) override;
+  grpc::Status Vouch(Context* context, const agent::Voucher* request, v1::Empty* reply) override;
   grpc::Status Copy(Context* context, const v1::Empty* request,
                     grpc::ServerWriter<v1::Chunk>* writer) override;
 
  private:
   absl::Status Converse(Context& context, Stream& stream);
-  void Hear(AgentId agent, const v1::AgentMessage& message, Outbox& outbox);
+  void Hear(AgentId agent, const agent::AgentMessage& message, Outbox& outbox);
   absl::Status SendOrders(AgentId agent, const std::shared_ptr<Outbox>& outbox, Stream& stream);
   // Tells the core of a run that has ended before its agent heard of it.
   void ReportUnlaunched(AgentId agent, Report report);
-  absl::Status Admit(const v1::JoinRequest& request, v1::Certificate& reply);
+  absl::Status Admit(const agent::JoinRequest& request, agent::Certificate& reply);
   absl::Status RequireHost(const Origin& origin);
 
   Listener& listener_;

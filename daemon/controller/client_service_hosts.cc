@@ -31,7 +31,7 @@ grpc::Status ClientService::MakeToken(Context* context, const v1::TokenRequest* 
                      kLongest.count());
     WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, ExpandHostList(request->hosts()));
     if (names.empty()) return Invalid("no host is named");
-    v1::TokenClaims claims;
+    agent::TokenClaims claims;
     claims.set_hosts(FoldHostList(names));
     claims.set_expires(UnixSeconds(Now()) + request->lifetime());
     claims.set_sequence(live->sequence);

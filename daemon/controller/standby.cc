@@ -11,7 +11,7 @@
 #include "failover/leading_journal.h"
 #include "os/file.h"
 #include "rpc/origin.h"
-#include "weft/v1/agent.grpc.pb.h"
+#include "weft/agent/service.grpc.pb.h"
 
 namespace weft {
 namespace {

@@ -16,7 +16,7 @@
 #include "absl/strings/str_join.h"
 #include "daemon/pmix/pmi_port.h"
 #include "link/frames.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 namespace {
@@ -25,7 +25,7 @@ constexpr int kSocket = STDIN_FILENO;
 
 // PMIx's callbacks take no context.
 struct Server {
-  v1::PmixJob job;
+  spool::PmixJob job;
   bool lone_task = false;  // See StartPmixServer in the shepherd.
   std::mutex mutex;
   std::deque<std::pair<pmix_modex_cbfunc_t, void*>> fences;  // Those that wait for the other hosts.
@@ -84,7 +84,7 @@ pmix_status_t OnFinalized(const pmix_proc_t* proc, void* /*object*/, pmix_op_cbf
 // Sends text to srun as if the rank had written it to its standard error.
 void PrintForRank(const pmix_proc_t* proc, const char* text) {
   if (text == nullptr || *text == '\0') return;
-  const v1::PmixJob& job = TheServer().job;
+  const spool::PmixJob& job = TheServer().job;
   // The library also logs in its own name, when it sums up a message that many ranks have sent.
   const uint32_t rank = proc != nullptr && job.name() == proc->nspace && proc->rank < job.size()
                             ? proc->rank
@@ -149,7 +149,7 @@ absl::Status Check(Text what, pmix_status_t status) {
              : Refused(what, ": ", PMIx_Error_string(status));
 }
 
-void DescribeRanks(const v1::PmixJob& job, Infos& infos) {
+void DescribeRanks(const spool::PmixJob& job, Infos& infos) {
   for (int host = 0; host < job.hosts_size(); ++host) {
     uint16_t local = 0;
     for (const pmix_rank_t rank : job.hosts(host).ranks()) {
@@ -169,11 +169,11 @@ void DescribeRanks(const v1::PmixJob& job, Infos& infos) {
   }
 }
 
-absl::Status Register(const v1::PmixJob& job, const v1::HostRanks& own,
+absl::Status Register(const spool::PmixJob& job, const spool::HostRanks& own,
                       const std::string& directory) {
   std::vector<std::string> names;
   std::vector<std::string> ranks;
-  for (const v1::HostRanks& host : job.hosts()) {
+  for (const spool::HostRanks& host : job.hosts()) {
     names.push_back(host.name());
     ranks.push_back(absl::StrJoin(host.ranks(), ","));
   }
@@ -204,9 +204,9 @@ absl::Status Register(const v1::PmixJob& job, const v1::HostRanks& own,
                                            nullptr, nullptr));
 }
 
-absl::Status Start(v1::PmixJob& job, const std::string& directory) {
-  for (v1::HostRanks& host : *job.mutable_hosts()) std::ranges::sort(*host.mutable_ranks());
-  const v1::HostRanks& own = job.hosts(static_cast<int>(job.own_host()));
+absl::Status Start(spool::PmixJob& job, const std::string& directory) {
+  for (spool::HostRanks& host : *job.mutable_hosts()) std::ranges::sort(*host.mutable_ranks());
+  const spool::HostRanks& own = job.hosts(static_cast<int>(job.own_host()));
   static pmix_server_module_t module{.client_connected = OnConnected,
                                      .client_finalized = OnFinalized,
                                      .abort = OnAbort,

@@ -19,7 +19,7 @@ absl::Status BatchShepherd::Start() {
   const pid_t child = group.Fork();
   if (child < 0) return SystemError("cannot fork");
   if (child == 0) {
-    const v1::BatchSpec& batch = spec().batch();
+    const spool::BatchSpec& batch = spec().batch();
     const auto& cpus = spec().nodes(0).job_cpus();
     Task task{.identity = spec().identity(),
               .command = {batch.command().begin(), batch.command().end()},
@@ -51,7 +51,7 @@ void BatchShepherd::OnExit(pid_t pid, const v1::RunResult& ending) {
   KillLeftovers();
 }
 
-void BatchShepherd::OnSignalCommand(const v1::ShepherdCommand& command) {
+void BatchShepherd::OnSignalCommand(const spool::ShepherdCommand& command) {
   if (command.scope() == v1::SIGNAL_SCOPE_EVERYTHING) {
     SignalAll(command.signal());
   } else if (command.scope() == v1::SIGNAL_SCOPE_STEPS) {

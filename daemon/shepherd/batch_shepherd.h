@@ -12,7 +12,7 @@ class BatchShepherd final : public Shepherd {
  private:
   absl::Status Start() override;
   void OnExit(pid_t pid, const v1::RunResult& ending) override;
-  void OnSignalCommand(const v1::ShepherdCommand& command) override;
+  void OnSignalCommand(const spool::ShepherdCommand& command) override;
   void Conclude() override;
   void Note(Text message) override;
 

@@ -17,7 +17,7 @@ namespace {
 
 class ExternStep {
  public:
-  explicit ExternStep(const v1::ShepherdSpec& spec) : spec_(spec), cgroups_(spec) {
+  explicit ExternStep(const spool::ShepherdSpec& spec) : spec_(spec), cgroups_(spec) {
     for (int node = 0; !spec.extern_step().stem().empty() && node < spec.nodes_size(); ++node)
       scratch_.emplace_back(spec.extern_step(), node);
   }
@@ -47,7 +47,7 @@ class ExternStep {
       poller.Watch(signals.get(), POLLIN, [&] { stopping |= TakeStopSignal(signals); });
       poller.Watch(kControlFd, POLLIN, [&] {
         while (const auto command = ReceiveCommand(kControlFd))
-          stopping |= command->kind() == v1::ShepherdCommand::STOP;
+          stopping |= command->kind() == spool::ShepherdCommand::STOP;
       });
       poller.Wait();
       std::erase_if(guests, [](const Fd& guest) { return !guest; });
@@ -78,9 +78,9 @@ class ExternStep {
   }
 
   absl::Status MakeRooms(const MountSpace* common) {
-    for (const v1::NodeSpec& node : spec_.nodes()) {
+    for (const spool::NodeSpec& node : spec_.nodes()) {
       const auto position = static_cast<size_t>(job_namespace_.rooms_size());
-      v1::JobNamespace::Room& room = *job_namespace_.add_rooms();
+      spool::JobNamespace::Room& room = *job_namespace_.add_rooms();
       room.set_node(node.name());
       if (!scratch_.empty()) {
         if (common != nullptr && scratch_.size() > 1) {
@@ -99,16 +99,16 @@ class ExternStep {
     return absl::OkStatus();
   }
 
-  const v1::ShepherdSpec& spec_;
+  const spool::ShepherdSpec& spec_;
   StepCgroups cgroups_;
   std::vector<Scratch> scratch_;
   std::vector<MountSpace> spaces_;
-  v1::JobNamespace job_namespace_;
+  spool::JobNamespace job_namespace_;
 };
 
 }  // namespace
 
-v1::RunResult Keep(const v1::ShepherdSpec& spec) {
+v1::RunResult Keep(const spool::ShepherdSpec& spec) {
   const Fd signals = WatchSignals();
   ExternStep extern_step(spec);
   v1::RunResult result;

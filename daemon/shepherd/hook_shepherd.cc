@@ -10,11 +10,11 @@
 
 namespace weft {
 
-v1::RunResult ShepherdHook(const v1::ShepherdSpec& spec) {
+v1::RunResult ShepherdHook(const spool::ShepherdSpec& spec) {
   Time stop_at = kNever;
   const auto interrupted = [&] {
     while (const auto command = ReceiveCommand(kControlFd)) {
-      if (command->kind() == v1::ShepherdCommand::STOP)
+      if (command->kind() == spool::ShepherdCommand::STOP)
         stop_at = std::min(stop_at, Now() + Duration(command->has_kill_wait() ? command->kill_wait()
                                                                               : spec.kill_wait()));
     }

@@ -1,11 +1,11 @@
 // Watches over a Prolog, an Epilog or a health check on one node.
 #pragma once
 
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
 // What it leaves running is left alone, since such a program may start services.
-v1::RunResult ShepherdHook(const v1::ShepherdSpec& spec);
+v1::RunResult ShepherdHook(const spool::ShepherdSpec& spec);
 
 }  // namespace weft

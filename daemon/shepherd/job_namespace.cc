@@ -4,13 +4,13 @@
 
 namespace weft {
 
-absl::Status JobNamespace::Ask(const v1::ShepherdSpec& spec) {
+absl::Status JobNamespace::Ask(const spool::ShepherdSpec& spec) {
   if (spec.extern_socket().empty()) return absl::OkStatus();
-  v1::JobNamespace answer;
+  spool::JobNamespace answer;
   if (!Assign(ConnectTo(spec.extern_socket()), extern_step_).ok() ||
       !answer.ParseFromString(ReadAll(extern_step_.get()).value_or("")) || answer.rooms().empty())
     return Refused("the job's space on the node could not be made, or is gone");
-  for (const v1::JobNamespace::Room& room : answer.rooms()) {
+  for (const spool::JobNamespace::Room& room : answer.rooms()) {
     Room& own = rooms_[room.node()] = {room.temporary_directory()};
     if (!room.root().empty())
       WEFT_RETURN_IF_ERROR(

@@ -14,7 +14,7 @@ namespace weft {
 class JobNamespace {
  public:
   // Waits until the keeper is ready. Does nothing for a job without one.
-  absl::Status Ask(const v1::ShepherdSpec& spec);
+  absl::Status Ask(const spool::ShepherdSpec& spec);
   // Gives a task on this node its view of the file systems, and its TMPDIR.
   void ApplyTo(const std::string& node, Task& task) const;
 

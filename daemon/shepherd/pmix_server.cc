@@ -12,7 +12,7 @@
 
 namespace weft {
 
-absl::Status StartPmixServer(const v1::ShepherdSpec& spec, bool lone_task, PmixServer& server) {
+absl::Status StartPmixServer(const spool::ShepherdSpec& spec, bool lone_task, PmixServer& server) {
   // Opened first, since the user may not be able to reach the folder that it is in.
   WEFT_ASSIGN_OR_RETURN(const Fd program, Open(ProgramDirectory() + "/weft-pmix", O_PATH));
   std::array<int, 2> ends{};
@@ -40,7 +40,7 @@ absl::Status StartPmixServer(const v1::ShepherdSpec& spec, bool lone_task, PmixS
 
   const timeval patience{.tv_sec = 30};
   setsockopt(ours.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-  const v1::PmixJob& job = spec.step().pmix();
+  const spool::PmixJob& job = spec.step().pmix();
   WriteFrame(ours.get(), Frame(v1::StepFrame::START, 0, job.SerializeAsString(), lone_task ? 1 : 0))
       .IgnoreError();
   for (int left = job.hosts(static_cast<int>(job.own_host())).ranks_size(); left > 0; --left) {

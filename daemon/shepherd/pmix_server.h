@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "link/frames.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
@@ -23,6 +23,6 @@ struct PmixServer {
 // It runs as the job's user. Returns once it is ready; `server.pid` is set even on failure.
 // `lone_task` is for a step of one task that is offered both PMI and PMIx. The server then serves
 // PMI too, on a port, and an abort ends only the program that asks for it.
-absl::Status StartPmixServer(const v1::ShepherdSpec& spec, bool lone_task, PmixServer& server);
+absl::Status StartPmixServer(const spool::ShepherdSpec& spec, bool lone_task, PmixServer& server);
 
 }  // namespace weft

@@ -53,7 +53,7 @@ void Shepherd::CheckLease() {
   // First, since the note may have to wait for a file server that is out of reach too.
   cgroups_.Kill();
   SignalAll(SIGKILL);
-  v1::ShepherdCommand command;
+  spool::ShepherdCommand command;
   command.set_kill_wait(0);
   command.set_cause("DUE TO LOSS OF THE CONTROLLER");
   Stop(command);
@@ -106,7 +106,7 @@ void Shepherd::AwaitEvent() {
   }
   // Before the commands, so that a script that ended by itself is not said to have been stopped.
   poller.Watch(signals_.get(), POLLIN, [this] {
-    v1::ShepherdCommand command;
+    spool::ShepherdCommand command;
     command.set_cause("DUE TO NODE SHUTDOWN");
     if (TakeStopSignal(signals_)) Stop(command);
     Reap();
@@ -118,25 +118,25 @@ void Shepherd::AwaitEvent() {
   poller.Wait();
 }
 
-void Shepherd::Obey(const v1::ShepherdCommand& command) {
+void Shepherd::Obey(const spool::ShepherdCommand& command) {
   switch (command.kind()) {
-    case v1::ShepherdCommand::STOP:
+    case spool::ShepherdCommand::STOP:
       return Stop(command);
-    case v1::ShepherdCommand::SUSPEND:
-    case v1::ShepherdCommand::RESUME:
-      return SetSuspended(command.kind() == v1::ShepherdCommand::SUSPEND);
-    case v1::ShepherdCommand::SIGNAL:
+    case spool::ShepherdCommand::SUSPEND:
+    case spool::ShepherdCommand::RESUME:
+      return SetSuspended(command.kind() == spool::ShepherdCommand::SUSPEND);
+    case spool::ShepherdCommand::SIGNAL:
       return OnSignalCommand(command);
-    case v1::ShepherdCommand::NOTE:
+    case spool::ShepherdCommand::NOTE:
       return Note(command.cause());
-    case v1::ShepherdCommand::AGENT_BACK:
+    case spool::ShepherdCommand::AGENT_BACK:
       return OnAgentBack();
     default:
       return;
   }
 }
 
-void Shepherd::Stop(const v1::ShepherdCommand& command) {
+void Shepherd::Stop(const spool::ShepherdCommand& command) {
   const bool first = !ending();
   told_to_stop_ = true;
   kill_at_ = std::min(
@@ -161,7 +161,7 @@ void Shepherd::SetSuspended(bool suspended) {
 }
 
 void Shepherd::NoteOutOfMemory() {
-  const v1::NodeSpec& node = spec_.nodes(0);
+  const spool::NodeSpec& node = spec_.nodes(0);
   const Mib limit((node.memory_bytes() > 0 ? node.memory_bytes() : node.job_memory_bytes()) /
                   Mib(1).bytes());
   result_.set_at_own_limit(node.memory_bytes() > 0 &&

@@ -18,7 +18,7 @@ namespace weft {
 // cgroup; and the work is over exactly when it has no children left.
 class Shepherd {
  public:
-  explicit Shepherd(v1::ShepherdSpec spec) : spec_(std::move(spec)), cgroups_(spec_) {}
+  explicit Shepherd(spool::ShepherdSpec spec) : spec_(std::move(spec)), cgroups_(spec_) {}
   Shepherd(const Shepherd&) = delete;
   Shepherd& operator=(const Shepherd&) = delete;
   virtual ~Shepherd() = default;
@@ -32,7 +32,7 @@ class Shepherd {
   virtual absl::Status Start() = 0;
   // `ending` has the exit code or signal.
   virtual void OnExit(pid_t pid, const v1::RunResult& ending) = 0;
-  virtual void OnSignalCommand(const v1::ShepherdCommand& command) = 0;
+  virtual void OnSignalCommand(const spool::ShepherdCommand& command) = 0;
   virtual void OnAgentBack() {}
   virtual void AddSources(Poller& /*poller*/) {}
   // Once the processes are gone and measured.
@@ -40,7 +40,7 @@ class Shepherd {
   // Tells the user.
   virtual void Note(Text message) = 0;
 
-  const v1::ShepherdSpec& spec() const { return spec_; }
+  const spool::ShepherdSpec& spec() const { return spec_; }
   v1::RunResult& result() { return result_; }
   StepCgroups& cgroups() { return cgroups_; }
   const JobNamespace& job_namespace() const { return job_namespace_; }
@@ -52,7 +52,7 @@ class Shepherd {
   // Everything that is left is killed at once, unless it has been promised time to save its work.
   void KillLeftovers();
   void KillAll() { kill_at_ = std::min(kill_at_, Clock::now()); }
-  void Stop(const v1::ShepherdCommand& command);
+  void Stop(const spool::ShepherdCommand& command);
   // A helper outside the cgroups, which SignalAll leaves alone.
   void Spare(pid_t pid) { spared_ = pid; }
 
@@ -60,7 +60,7 @@ class Shepherd {
   absl::Status Prepare();
   // False once there are no children.
   bool Reap();
-  void Obey(const v1::ShepherdCommand& command);
+  void Obey(const spool::ShepherdCommand& command);
   void SetSuspended(bool suspended);
   void NoteOutOfMemory();
   // Has the node drained.
@@ -69,7 +69,7 @@ class Shepherd {
   // Whether processes have outlived SIGKILL for so long that they are left behind.
   bool GiveUp();
 
-  v1::ShepherdSpec spec_;
+  spool::ShepherdSpec spec_;
   StepCgroups cgroups_;
   JobNamespace job_namespace_;
   Fd signals_;

@@ -13,15 +13,15 @@ int64_t Micros(const timeval& time) { return (time.tv_sec * 1'000'000) + time.tv
 
 }  // namespace
 
-StepCgroups::StepCgroups(const v1::ShepherdSpec& spec) : spec_(spec) {
-  for (const v1::NodeSpec& node : spec.nodes()) {
+StepCgroups::StepCgroups(const spool::ShepherdSpec& spec) : spec_(spec) {
+  for (const spool::NodeSpec& node : spec.nodes()) {
     job_.emplace_back(spec.cgroups(), node.job_cgroup());
     own_.push_back(job_.back().Child(spec.cgroup_name()));
   }
 }
 
 absl::Status StepCgroups::CreateOn(int node) {
-  const v1::NodeSpec& limits = spec_.nodes(node);
+  const spool::NodeSpec& limits = spec_.nodes(node);
   const Cgroup& job = job_[static_cast<size_t>(node)];
   const Cgroup& own = own_[static_cast<size_t>(node)];
   WEFT_RETURN_IF_ERROR(job.Create());

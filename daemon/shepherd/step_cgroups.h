@@ -12,7 +12,7 @@ namespace weft {
 // hierarchy, keeps the job's group in place even before the step's first task has started.
 class StepCgroups {
  public:
-  explicit StepCgroups(const v1::ShepherdSpec& spec);
+  explicit StepCgroups(const spool::ShepherdSpec& spec);
 
   absl::Status Create();
   Cgroup& OfNode(size_t node) { return own_[node]; }
@@ -29,7 +29,7 @@ class StepCgroups {
  private:
   absl::Status CreateOn(int node);
 
-  const v1::ShepherdSpec& spec_;
+  const spool::ShepherdSpec& spec_;
   std::vector<Cgroup> job_;
   std::vector<Cgroup> own_;
 };

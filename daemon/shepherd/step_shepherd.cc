@@ -33,7 +33,7 @@ bool WriteSome(const Fd& fd, std::string& bytes) {
 
 }  // namespace
 
-StepShepherd::StepShepherd(v1::ShepherdSpec spec)
+StepShepherd::StepShepherd(spool::ShepherdSpec spec)
     : Shepherd(std::move(spec)), give_up_at_(Clock::now() + kSrunPatience) {
   fcntl(kDataFd, F_SETFD, FD_CLOEXEC);
 }
@@ -58,7 +58,7 @@ absl::Status StepShepherd::StartTasks(v1::StepStart& start) {
   }
   const TaskStarter starter(spec(), start, job_namespace());
   for (int index = 0; index < spec().nodes_size(); ++index) {
-    const v1::NodeSpec& node = spec().nodes(index);
+    const spool::NodeSpec& node = spec().nodes(index);
     for (int local_id = 0; local_id < node.ranks_size(); ++local_id) {
       const auto next = static_cast<int>(tasks_.size());
       const uint32_t rank = node.ranks(local_id);
@@ -257,7 +257,7 @@ void StepShepherd::CheckClocks(Poller& poller) {
     } else if (deadline == &kill_pmix_at_) {
       if (pmix_.pid != 0) kill(pmix_.pid, SIGKILL);
     } else if (!ending()) {
-      v1::ShepherdCommand command;
+      spool::ShepherdCommand command;
       command.set_cause("DUE TO TIME LIMIT");
       result().set_timed_out(true);
       Stop(command);

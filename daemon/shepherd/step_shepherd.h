@@ -15,12 +15,14 @@ namespace weft {
 // pipes, and srun on its own input.
 class StepShepherd final : public Shepherd {
  public:
-  explicit StepShepherd(v1::ShepherdSpec spec);
+  explicit StepShepherd(spool::ShepherdSpec spec);
 
  private:
   absl::Status Start() override;
   void OnExit(pid_t pid, const v1::RunResult& ending) override;
-  void OnSignalCommand(const v1::ShepherdCommand& command) override { SignalAll(command.signal()); }
+  void OnSignalCommand(const spool::ShepherdCommand& command) override {
+    SignalAll(command.signal());
+  }
   void OnAgentBack() override;
   void AddSources(Poller& poller) override;
   void Conclude() override;

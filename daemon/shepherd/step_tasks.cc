@@ -26,7 +26,7 @@ void SetAll(const Words& words, Variables& variables) {
 // The task's ends: standard input, output and error, and PMI.
 using Ends = std::array<Fd, 4>;
 
-absl::Status Connect(Fd& ours, Fd& theirs, bool we_write, const v1::Identity& owner) {
+absl::Status Connect(Fd& ours, Fd& theirs, bool we_write, const spool::Identity& owner) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return SystemError("cannot make a pipe");
   ours = Fd(ends.at(we_write ? 1 : 0));
@@ -38,7 +38,7 @@ absl::Status Connect(Fd& ours, Fd& theirs, bool we_write, const v1::Identity& ow
                                                      : SystemError("cannot make a pipe");
 }
 
-absl::Status ConnectTerminal(RunningTask& task, Ends& ends, const v1::Identity& owner) {
+absl::Status ConnectTerminal(RunningTask& task, Ends& ends, const spool::Identity& owner) {
   int master = -1;
   int slave = -1;
   if (openpty(&master, &slave, nullptr, nullptr, nullptr) != 0)
@@ -56,7 +56,7 @@ absl::Status ConnectTerminal(RunningTask& task, Ends& ends, const v1::Identity& 
 }
 
 // The C library writes to a terminal line by line. This one passes every byte on unchanged.
-absl::Status ConnectUnbuffered(Fd& ours, Fd& theirs, const v1::Identity& owner) {
+absl::Status ConnectUnbuffered(Fd& ours, Fd& theirs, const spool::Identity& owner) {
   int master = -1;
   int slave = -1;
   termios raw{};
@@ -106,7 +106,7 @@ void SetWindow(int terminal, uint32_t rows, uint32_t columns) {
   ioctl(terminal, TIOCSWINSZ, &size);
 }
 
-TaskStarter::TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& start,
+TaskStarter::TaskStarter(const spool::ShepherdSpec& spec, const v1::StepStart& start,
                          const JobNamespace& job_namespace)
     : spec_(spec), start_(start), job_namespace_(job_namespace) {
   const auto environment = Decode<Environment>(start.environment());
@@ -128,7 +128,7 @@ TaskStarter::TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& star
   limits_ = PropagatedLimits(policy, environment);
 }
 
-std::vector<std::string> TaskStarter::VariablesOf(const v1::NodeSpec& node, int local_id,
+std::vector<std::string> TaskStarter::VariablesOf(const spool::NodeSpec& node, int local_id,
                                                   const std::vector<std::string>& more,
                                                   const std::vector<VisibleGpu>& gpus) const {
   Variables variables = variables_;
@@ -139,7 +139,7 @@ std::vector<std::string> TaskStarter::VariablesOf(const v1::NodeSpec& node, int 
   variables["SLURM_LOCALID"] = absl::StrCat(local_id);
   SetVisibleGpus(gpus, variables);
   if (start_.offer_pmi()) {
-    const v1::PmixJob& job = spec_.step().pmix();
+    const spool::PmixJob& job = spec_.step().pmix();
     variables.insert({{"PMI_FD", absl::StrCat(kPmiFd)},
                       {"PMI_RANK", rank},
                       {"PMI_SIZE", absl::StrCat(job.size())},
@@ -148,7 +148,7 @@ std::vector<std::string> TaskStarter::VariablesOf(const v1::NodeSpec& node, int 
   return JoinVariables(variables);
 }
 
-absl::StatusOr<std::vector<uint32_t>> TaskStarter::CpusOf(const v1::NodeSpec& node,
+absl::StatusOr<std::vector<uint32_t>> TaskStarter::CpusOf(const spool::NodeSpec& node,
                                                           int local_id) const {
   const v1::CpuBinding& binding = start_.binding();
   std::vector<uint32_t> cpus(node.cpus().begin(), node.cpus().end());
@@ -183,7 +183,7 @@ absl::StatusOr<std::vector<uint32_t>> TaskStarter::CpusOf(const v1::NodeSpec& no
   return Widen(own, cpus, binding.kind() == v1::CpuBinding::SOCKETS ? sockets_ : domains_);
 }
 
-absl::StatusOr<Task> TaskStarter::Describe(const v1::NodeSpec& node, int local_id,
+absl::StatusOr<Task> TaskStarter::Describe(const spool::NodeSpec& node, int local_id,
                                            const v1::TaskStart& start,
                                            const std::vector<std::string>& more_variables) const {
   const auto& command = start.command().empty() ? start_.command() : start.command();
@@ -209,7 +209,7 @@ absl::StatusOr<Task> TaskStarter::Describe(const v1::NodeSpec& node, int local_i
       BindMemory(spec_, start_.memory_binding(), static_cast<uint32_t>(local_id), task));
 
   std::vector<VisibleGpu> gpus;
-  for (const v1::GpuSpec& gpu : node.gpus())
+  for (const spool::GpuSpec& gpu : node.gpus())
     gpus.push_back({gpu.name(), gpu.ordinal(), IndexSet::Parse(gpu.cpus()).value_or(IndexSet()),
                     gpu.variables()});
   WEFT_ASSIGN_OR_RETURN(const GpuBinding binding, ParseGpuBinding(start_.gpu_binding()));
@@ -232,7 +232,7 @@ absl::StatusOr<Task> TaskStarter::Describe(const v1::NodeSpec& node, int local_i
 }
 
 absl::StatusOr<RunningTask> TaskStarter::Start(
-    Cgroup& group, const v1::NodeSpec& node, int local_id, const v1::TaskStart& task,
+    Cgroup& group, const spool::NodeSpec& node, int local_id, const v1::TaskStart& task,
     const std::vector<std::string>& more_variables) const {
   RunningTask running{.rank = node.ranks(local_id)};
   WEFT_ASSIGN_OR_RETURN(const Task described, Describe(node, local_id, task, more_variables));

@@ -31,22 +31,23 @@ struct RunningTask {
 
 class TaskStarter {
  public:
-  TaskStarter(const v1::ShepherdSpec& spec, const v1::StepStart& start,
+  TaskStarter(const spool::ShepherdSpec& spec, const v1::StepStart& start,
               const JobNamespace& job_namespace);
 
-  absl::StatusOr<RunningTask> Start(Cgroup& group, const v1::NodeSpec& node, int local_id,
+  absl::StatusOr<RunningTask> Start(Cgroup& group, const spool::NodeSpec& node, int local_id,
                                     const v1::TaskStart& task,
                                     const std::vector<std::string>& more_variables) const;
 
  private:
-  std::vector<std::string> VariablesOf(const v1::NodeSpec& node, int local_id,
+  std::vector<std::string> VariablesOf(const spool::NodeSpec& node, int local_id,
                                        const std::vector<std::string>& more,
                                        const std::vector<VisibleGpu>& gpus) const;
-  absl::StatusOr<Task> Describe(const v1::NodeSpec& node, int local_id, const v1::TaskStart& start,
+  absl::StatusOr<Task> Describe(const spool::NodeSpec& node, int local_id,
+                                const v1::TaskStart& start,
                                 const std::vector<std::string>& more_variables) const;
-  absl::StatusOr<std::vector<uint32_t>> CpusOf(const v1::NodeSpec& node, int local_id) const;
+  absl::StatusOr<std::vector<uint32_t>> CpusOf(const spool::NodeSpec& node, int local_id) const;
 
-  const v1::ShepherdSpec& spec_;
+  const spool::ShepherdSpec& spec_;
   const v1::StepStart& start_;
   const JobNamespace& job_namespace_;
   Variables variables_;

@@ -4,22 +4,22 @@
 #include "codec/cluster.h"
 #include "codec/job.h"
 #include "model/orders.h"
-#include "weft/v1/agent.pb.h"
+#include "weft/agent/agent.pb.h"
 
 namespace weft {
 
-WEFT_DECLARE_CODEC(Hello);
-WEFT_DECLARE_CODEC(Report);
-WEFT_DECLARE_CODEC(Launch);
-WEFT_DECLARE_CODEC(OwnerEntry);
-WEFT_DECLARE_CODEC(Order);
-WEFT_DECLARE_CODEC(HookLaunch);
-WEFT_DECLARE_CODEC(ScratchRules);
-WEFT_DECLARE_CODEC(NiceRule);
-WEFT_DECLARE_CODEC(IdleGpuRule);
-WEFT_DECLARE_CODEC(NodeRules);
-WEFT_DECLARE_CODEC(NodeSetup);
-WEFT_DECLARE_CODEC(Registration);
-WEFT_DECLARE_CODEC(IdleAlert);
+WEFT_DECLARE_CODEC_AS(Hello, agent::Hello);
+WEFT_DECLARE_CODEC_AS(Report, agent::Report);
+WEFT_DECLARE_CODEC_AS(Launch, agent::Launch);
+WEFT_DECLARE_CODEC_AS(OwnerEntry, agent::OwnerEntry);
+WEFT_DECLARE_CODEC_AS(Order, agent::Order);
+WEFT_DECLARE_CODEC_AS(HookLaunch, agent::HookLaunch);
+WEFT_DECLARE_CODEC_AS(ScratchRules, agent::ScratchRules);
+WEFT_DECLARE_CODEC_AS(NiceRule, agent::NiceRule);
+WEFT_DECLARE_CODEC_AS(IdleGpuRule, agent::IdleGpuRule);
+WEFT_DECLARE_CODEC_AS(NodeRules, agent::NodeRules);
+WEFT_DECLARE_CODEC_AS(NodeSetup, agent::NodeSetup);
+WEFT_DECLARE_CODEC_AS(Registration, agent::Registration);
+WEFT_DECLARE_CODEC_AS(IdleAlert, agent::IdleAlert);
 
 }  // namespace weft

@@ -52,7 +52,7 @@ bool Clear(const std::string& directory) {
 
 }  // namespace
 
-std::vector<std::string> Hierarchies(const v1::CgroupRoots& roots) {
+std::vector<std::string> Hierarchies(const spool::CgroupRoots& roots) {
   std::vector<std::string> directories;
   for (const std::string* path : {&roots.unified(), &roots.memory(), &roots.cpuset(), &roots.pids(),
                                   &roots.devices(), &roots.freezer()}) {
@@ -82,7 +82,7 @@ absl::Status SetCgroupFile(const std::string& directory, Text file, Text value) 
   return WithContext(path, WriteAll(fd.get(), value));
 }
 
-Cgroup::Cgroup(const v1::CgroupRoots& roots, const std::string& name)
+Cgroup::Cgroup(const spool::CgroupRoots& roots, const std::string& name)
     : paths_(roots), filter_shelf_(roots.unified() + "/filters") {
   for (std::string* path :
        {paths_.mutable_unified(), paths_.mutable_memory(), paths_.mutable_cpuset(),

@@ -10,7 +10,7 @@
 
 #include "base/status.h"
 #include "exec/device_filter.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
@@ -26,7 +26,7 @@ struct CgroupLimits {
 class Cgroup {
  public:
   // `name` is a path below the roots.
-  Cgroup(const v1::CgroupRoots& roots, const std::string& name);
+  Cgroup(const spool::CgroupRoots& roots, const std::string& name);
 
   // The child has a directory in every hierarchy that this group has one in.
   Cgroup Child(const std::string& name) const;
@@ -67,13 +67,13 @@ class Cgroup {
     return MemoryIsUnified() ? "memory.swap.max" : "memory.memsw.limit_in_bytes";
   }
 
-  v1::CgroupRoots paths_;
+  spool::CgroupRoots paths_;
   std::string filter_shelf_;
   bool born_inside_ = false;
 };
 
 // The distinct directories.
-std::vector<std::string> Hierarchies(const v1::CgroupRoots& roots);
+std::vector<std::string> Hierarchies(const spool::CgroupRoots& roots);
 // Succeeds if it is there already.
 absl::Status MakeCgroup(const std::string& directory);
 std::vector<std::string> ChildCgroups(const std::string& directory);

@@ -119,8 +119,8 @@ uint32_t ProcessBudget() {
       4 * 3);
 }
 
-v1::CgroupRoots MakeCgroupRoots(const std::string& name, const std::string& parent) {
-  v1::CgroupRoots roots;
+spool::CgroupRoots MakeCgroupRoots(const std::string& name, const std::string& parent) {
+  spool::CgroupRoots roots;
   std::string base = BaseGroup("", parent);
   if (BaseName(base) == kHostLeaf) base = DirectoryOf(base);
   const std::string root = absl::StrCat(base, "/", name);
@@ -143,12 +143,12 @@ v1::CgroupRoots MakeCgroupRoots(const std::string& name, const std::string& pare
   return roots;
 }
 
-bool CgroupRootsExist(const v1::CgroupRoots& roots) {
+bool CgroupRootsExist(const spool::CgroupRoots& roots) {
   const std::vector<std::string> directories = Hierarchies(roots);
   return !directories.empty() && std::ranges::all_of(directories, Exists);
 }
 
-void RemoveCgroupRoots(const v1::CgroupRoots& roots) {
+void RemoveCgroupRoots(const spool::CgroupRoots& roots) {
   Cgroup(roots, "").Remove();
   if (!roots.unified().empty()) RestoreHost(DirectoryOf(roots.unified()));
 }

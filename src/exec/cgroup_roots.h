@@ -3,19 +3,19 @@
 
 #include <string>
 
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
 // Makes a group called `name` in each hierarchy that can be written to. A controller is taken from
 // cgroup v2 if that has it, and otherwise from v1. They are beneath `parent`, in each hierarchy
 // that has such a group, and otherwise beneath this process's own.
-v1::CgroupRoots MakeCgroupRoots(const std::string& name, const std::string& parent = "");
+spool::CgroupRoots MakeCgroupRoots(const std::string& name, const std::string& parent = "");
 // How many processes and threads all jobs together may have: three quarters of what the kernel
 // allows.
 uint32_t ProcessBudget();
-bool CgroupRootsExist(const v1::CgroupRoots& roots);
+bool CgroupRootsExist(const spool::CgroupRoots& roots);
 // Kills whatever is left in them, and undoes MakeCgroupRoots.
-void RemoveCgroupRoots(const v1::CgroupRoots& roots);
+void RemoveCgroupRoots(const spool::CgroupRoots& roots);
 
 }  // namespace weft

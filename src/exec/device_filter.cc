@@ -18,11 +18,11 @@
 namespace weft {
 namespace {
 
-std::optional<v1::DeviceRule> RuleFor(const std::string& path) {
+std::optional<spool::DeviceRule> RuleFor(const std::string& path) {
   struct stat facts{};
   if (stat(path.c_str(), &facts) != 0 || (!S_ISCHR(facts.st_mode) && !S_ISBLK(facts.st_mode)))
     return std::nullopt;
-  v1::DeviceRule rule;
+  spool::DeviceRule rule;
   rule.set_block(S_ISBLK(facts.st_mode));
   rule.set_major_number(major(facts.st_rdev));
   rule.set_minor_number(minor(facts.st_rdev));
@@ -47,7 +47,7 @@ std::vector<bpf_insn> Compile(const DeviceRules& rules) {
                                    {BPF_ALU | BPF_AND, BPF_REG_2, 0, 0, kTypeMask},
                                    Load(BPF_REG_3, offsetof(bpf_cgroup_dev_ctx, major)),
                                    Load(BPF_REG_4, offsetof(bpf_cgroup_dev_ctx, minor))};
-  for (const v1::DeviceRule& rule : rules) {
+  for (const spool::DeviceRule& rule : rules) {
     const int16_t rest = rule.has_minor_number() ? 3 : 2;
     program.push_back(SkipUnless(BPF_REG_3, rule.major_number(), static_cast<int16_t>(rest + 1)));
     program.push_back(
@@ -66,7 +66,7 @@ int Bpf(bpf_cmd command, bpf_attr& attributes) {
 // One that is too long for a file's name just has no holder.
 std::string NameOf(const DeviceRules& rules) {
   std::string name;
-  for (const v1::DeviceRule& rule : rules)
+  for (const spool::DeviceRule& rule : rules)
     absl::StrAppend(&name, rule.allow() ? "+" : "-", rule.block() ? "b" : "", rule.major_number(),
                     rule.has_minor_number() ? absl::StrCat(":", rule.minor_number()) : "");
   return name;
@@ -115,9 +115,9 @@ DeviceRules MakeDeviceRules(const std::vector<std::string>& all,
     }
   }
   const int allowed = rules.size();
-  std::optional<v1::DeviceRule> instances;
+  std::optional<spool::DeviceRule> instances;
   for (const std::string& path : all) {
-    std::optional<v1::DeviceRule> rule = RuleFor(path);
+    std::optional<spool::DeviceRule> rule = RuleFor(path);
     if (rule && BaseName(DirectoryOf(path)) == "nvidia-caps") instances = rule;
     if (rule && std::ranges::count(own, path) == 0) rules.Add(*std::move(rule));
   }
@@ -151,7 +151,7 @@ absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules&
 }
 
 absl::Status DenyDevices(const std::string& directory, const DeviceRules& rules) {
-  for (const v1::DeviceRule& rule : rules) {
+  for (const spool::DeviceRule& rule : rules) {
     if (rule.allow() || !rule.has_minor_number()) continue;
     WEFT_RETURN_IF_ERROR(SetCgroupFile(directory, "devices.deny",
                                        absl::StrCat(rule.block() ? "b " : "c ", rule.major_number(),

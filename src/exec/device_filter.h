@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "base/status.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
-using DeviceRules = google::protobuf::RepeatedPtrField<v1::DeviceRule>;
+using DeviceRules = google::protobuf::RepeatedPtrField<spool::DeviceRule>;
 
 // Of `all` files, only `own` may be opened. Those that are missing or are no devices are left out.
 // Empty if nothing is withheld.

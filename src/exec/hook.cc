@@ -18,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 
 }  // namespace
 
-HookOutcome RunHook(const v1::HookSpec& hook, const std::vector<std::string>& environment,
+HookOutcome RunHook(const spool::HookSpec& hook, const std::vector<std::string>& environment,
                     bool own_errors, absl::FunctionRef<bool()> interrupted) {
   const Clock::time_point deadline = Clock::now() + Duration(hook.timeout());
   HookOutcome outcome;

@@ -6,7 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "base/status.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
@@ -18,7 +18,7 @@ struct HookOutcome {
 // One after another until one fails; those that a pattern matches, in reverse order of name as in
 // Slurm. `interrupted`, which is asked often, ends them as the time-out does. Their errors go to
 // this process's if `own_errors`, and otherwise with their output.
-HookOutcome RunHook(const v1::HookSpec& hook, const std::vector<std::string>& environment,
+HookOutcome RunHook(const spool::HookSpec& hook, const std::vector<std::string>& environment,
                     bool own_errors, absl::FunctionRef<bool()> interrupted);
 
 // Acts on the lines "export NAME=VALUE", "unset NAME" and "print TEXT" of a TaskProlog's output.

@@ -15,7 +15,7 @@ bool Scratch::NeedsImage() const {
 
 bool Scratch::NeedsNamespace() const { return !spec_.mount().empty() || NeedsImage(); }
 
-absl::Status Scratch::Make(const v1::Identity& owner) {
+absl::Status Scratch::Make(const spool::Identity& owner) {
   constexpr mode_t kPassable = 0711;
   const std::string inner = Inner();
   if (mkdir(outer_.c_str(), S_IRWXU) != 0 || chmod(outer_.c_str(), kPassable) != 0)

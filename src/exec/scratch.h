@@ -4,19 +4,19 @@
 #include <string>
 
 #include "os/file.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
 // It lies in a folder of the agent's, so that the user cannot put anything else in its place.
 class Scratch {
  public:
-  Scratch(const v1::ExternSpec& spec, int node)
+  Scratch(const spool::ExternSpec& spec, int node)
       : spec_(spec), outer_(absl::StrCat(spec.stem(), node)) {}
 
   // If so, Make must be called in a namespace for this node alone.
   bool NeedsNamespace() const;
-  absl::Status Make(const v1::Identity& owner);
+  absl::Status Make(const spool::Identity& owner);
   // Where the job finds it.
   std::string path() const { return spec_.mount().empty() ? Inner() : spec_.mount(); }
 
@@ -29,7 +29,7 @@ class Scratch {
   std::string Inner() const { return outer_ + "/tmp"; }
   bool NeedsImage() const;
 
-  const v1::ExternSpec& spec_;
+  const spool::ExternSpec& spec_;
   std::string outer_;
   Fd image_;
 };

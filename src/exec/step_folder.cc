@@ -12,13 +12,13 @@
 
 namespace weft {
 
-absl::StatusOr<Fd> StepFolder::Create(const v1::ShepherdSpec& spec, Text script) const {
+absl::StatusOr<Fd> StepFolder::Create(const spool::ShepherdSpec& spec, Text script) const {
   const std::string control = path_ + "/control";
   WEFT_RETURN_IF_ERROR(MakeDirectory(path_, 0711));
   WEFT_RETURN_IF_ERROR(WriteFile(path_ + "/spec", spec.SerializeAsString(), 0600));
   WEFT_RETURN_IF_ERROR(WriteFile(ScriptPath(), script, 0500));
   if (spec.has_extern_step()) {
-    v1::ShepherdSpec sweep = spec;
+    spool::ShepherdSpec sweep = spec;
     sweep.mutable_extern_step()->set_only_sweep(true);
     WEFT_RETURN_IF_ERROR(WriteFile(path_ + "/sweep", sweep.SerializeAsString(), 0600));
   }
@@ -68,11 +68,11 @@ void StepFolder::Remove() const {
   rmdir(path_.c_str());
 }
 
-absl::StatusOr<v1::ShepherdSpec> StepFolder::TakeSpec() const {
+absl::StatusOr<spool::ShepherdSpec> StepFolder::TakeSpec() const {
   const bool first = Exists(path_ + "/spec");
   const std::string path = path_ + (first ? "/spec" : "/sweep");
   WEFT_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
-  v1::ShepherdSpec spec;
+  spool::ShepherdSpec spec;
   if (!spec.ParseFromString(bytes) || spec.nodes().empty()) return Invalid(path, " is damaged");
   if (first && unlink(path.c_str()) != 0) return SystemError(path);
   return spec;
@@ -98,16 +98,16 @@ bool HasUnreadCommands(int control) {
   return ioctl(control, FIONREAD, &bytes) == 0 && bytes > 0;
 }
 
-absl::Status SendCommand(int control, const v1::ShepherdCommand& command) {
+absl::Status SendCommand(int control, const spool::ShepherdCommand& command) {
   const std::string bytes = command.SerializeAsString();
   if (bytes.size() > UINT8_MAX) return Invalid("a command of ", bytes.size(), " bytes is too long");
   return WriteAll(control, static_cast<char>(bytes.size()) + bytes);
 }
 
-std::optional<v1::ShepherdCommand> ReceiveCommand(int control) {
+std::optional<spool::ShepherdCommand> ReceiveCommand(int control) {
   uint8_t size = 0;
   std::array<char, UINT8_MAX> bytes{};
-  v1::ShepherdCommand command;
+  spool::ShepherdCommand command;
   if (read(control, &size, 1) != 1 || read(control, bytes.data(), size) != size ||
       !command.ParseFromArray(bytes.data(), size)) {
     return std::nullopt;

@@ -16,7 +16,7 @@
 
 #include "base/strong.h"
 #include "os/file.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
@@ -37,7 +37,7 @@ class StepFolder {
   std::string GpusPath() const { return path_ + "/gpus"; }
 
   // For the agent. Create returns the shepherd's end of the pipe.
-  absl::StatusOr<Fd> Create(const v1::ShepherdSpec& spec, Text script) const;
+  absl::StatusOr<Fd> Create(const spool::ShepherdSpec& spec, Text script) const;
   absl::StatusOr<Fd> Listen() const;
   // The shepherd's end of the pipe, for one that is to clear up.
   absl::StatusOr<Fd> Reopen() const;
@@ -52,7 +52,7 @@ class StepFolder {
   void Remove() const;
 
   // For the shepherd.
-  absl::StatusOr<v1::ShepherdSpec> TakeSpec() const;
+  absl::StatusOr<spool::ShepherdSpec> TakeSpec() const;
 
   absl::Status WriteResult(const v1::RunResult& result) const;
 
@@ -67,8 +67,8 @@ pid_t ShepherdOf(int control);
 bool HasUnreadCommands(int control);
 
 // A command is one write, short enough to be atomic.
-absl::Status SendCommand(int control, const v1::ShepherdCommand& command);
+absl::Status SendCommand(int control, const spool::ShepherdCommand& command);
 // Nothing if none is waiting.
-std::optional<v1::ShepherdCommand> ReceiveCommand(int control);
+std::optional<spool::ShepherdCommand> ReceiveCommand(int control);
 
 }  // namespace weft

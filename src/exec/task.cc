@@ -96,7 +96,8 @@ absl::Status OpenStreams(const Task& task) {
 
 }  // namespace
 
-absl::Status BindMemory(const v1::ShepherdSpec& spec, Text binding, uint32_t local_id, Task& task) {
+absl::Status BindMemory(const spool::ShepherdSpec& spec, Text binding, uint32_t local_id,
+                        Task& task) {
   WEFT_ASSIGN_OR_RETURN(const MemoryBinding parsed, ParseMemoryBinding(binding));
   NumaNodes machine{{spec.domain_ids().begin(), spec.domain_ids().end()}};
   for (const std::string& cpus : spec.domains())
@@ -110,7 +111,7 @@ absl::Status BindMemory(const v1::ShepherdSpec& spec, Text binding, uint32_t loc
   return absl::OkStatus();
 }
 
-absl::Status BecomeUser(const v1::Identity& identity) {
+absl::Status BecomeUser(const spool::Identity& identity) {
   const uid_t uid = identity.uid();
 
   if (geteuid() != 0) {
@@ -174,7 +175,7 @@ absl::Status ExecuteTask(const Task& task) {
       error);
 }
 
-void AppendAsUser(const v1::Identity& identity, const std::string& path, Text line) {
+void AppendAsUser(const spool::Identity& identity, const std::string& path, Text line) {
   constexpr unsigned kPatienceSeconds = 5;
   if (path == kNull) return;
   const pid_t helper = fork();

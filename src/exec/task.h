@@ -7,14 +7,14 @@
 #include "base/status.h"
 #include "exec/mount_space.h"
 #include "node/memory_binding.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
 inline constexpr int kPmiFd = 100;
 
 struct Task {
-  v1::Identity identity;
+  spool::Identity identity;
   std::vector<std::string> command;  // Looked for on the task's own PATH.
   v1::Environment environment;
   std::string work_dir;
@@ -25,7 +25,7 @@ struct Task {
   bool append_output = false;
   std::vector<uint32_t> cpus;
   std::string greeting;  // Written to its standard error first.
-  v1::HookSpec prolog;
+  spool::HookSpec prolog;
   int pmi_socket = -1;  // It becomes kPmiFd.
   int32_t nice = 0;
   const MountSpace* mounts = nullptr;
@@ -34,10 +34,11 @@ struct Task {
 };
 
 // Sets where its memory comes from, once it has its CPUs.
-absl::Status BindMemory(const v1::ShepherdSpec& spec, Text binding, uint32_t local_id, Task& task);
+absl::Status BindMemory(const spool::ShepherdSpec& spec, Text binding, uint32_t local_id,
+                        Task& task);
 
 // For good, and checked. A process that is not root can only be the user that it is.
-absl::Status BecomeUser(const v1::Identity& identity);
+absl::Status BecomeUser(const spool::Identity& identity);
 // Undoes the shepherd's own signal mask.
 void UnblockSignals();
 
@@ -46,6 +47,6 @@ void UnblockSignals();
 absl::Status ExecuteTask(const Task& task);
 
 // Appends a line to a file, from a child that has become the user.
-void AppendAsUser(const v1::Identity& identity, const std::string& path, Text line);
+void AppendAsUser(const spool::Identity& identity, const std::string& path, Text line);
 
 }  // namespace weft

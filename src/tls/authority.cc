@@ -51,8 +51,9 @@ std::string Authority::KeyFor(Text purpose) const {
   return Seal(absl::StrJoin(SplitLines(absl::StripAsciiWhitespace(pem_)), ""), purpose);
 }
 
-std::string Authority::MakeToken(const v1::TokenClaims& claims, const HostSettings& hosts) const {
-  v1::Token token;
+std::string Authority::MakeToken(const agent::TokenClaims& claims,
+                                 const HostSettings& hosts) const {
+  agent::Token token;
   token.set_claims(claims.SerializeAsString());
   token.set_seal(Seal(KeyFor("tokens"), token.claims()));
   token.set_authority(der_);
@@ -61,9 +62,9 @@ std::string Authority::MakeToken(const v1::TokenClaims& claims, const HostSettin
   return absl::StrCat(kTokenPrefix, absl::WebSafeBase64Escape(token.SerializeAsString()));
 }
 
-absl::StatusOr<v1::TokenClaims> Authority::CheckToken(Text token, Text host, Time now) const {
-  const v1::Token read = ReadToken(token).value_or(v1::Token());
-  v1::TokenClaims claims;
+absl::StatusOr<agent::TokenClaims> Authority::CheckToken(Text token, Text host, Time now) const {
+  const agent::Token read = ReadToken(token).value_or(agent::Token());
+  agent::TokenClaims claims;
   if (!HasSeal(KeyFor("tokens"), read.claims(), read.seal()) ||
       !claims.ParseFromString(read.claims()))
     return Denied("the token is not one of this cluster's");
@@ -82,10 +83,10 @@ absl::StatusOr<std::string> Authority::CertifyHost(Text host, const std::string&
                  {enrolment, absl::StrCat(host, kHostCertificateSuffix), lifetime});
 }
 
-absl::StatusOr<v1::Token> ReadToken(Text text) {
+absl::StatusOr<agent::Token> ReadToken(Text text) {
   text = absl::StripAsciiWhitespace(text);
   std::string bytes;
-  v1::Token token;
+  agent::Token token;
   if (absl::ConsumePrefix(&text, kTokenPrefix) && absl::WebSafeBase64Unescape(text, &bytes) &&
       token.ParseFromString(bytes) && !token.controllers().empty())
     return token;

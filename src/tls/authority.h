@@ -5,7 +5,7 @@
 
 #include "model/hosts.h"
 #include "tls/credentials.h"
-#include "weft/v1/agent.pb.h"
+#include "weft/agent/agent.pb.h"
 
 namespace weft {
 
@@ -21,9 +21,9 @@ class Authority {
   // Of 32 bytes, and the same on every controller.
   std::string KeyFor(Text purpose) const;
 
-  std::string MakeToken(const v1::TokenClaims& claims, const HostSettings& hosts) const;
+  std::string MakeToken(const agent::TokenClaims& claims, const HostSettings& hosts) const;
   // Fails unless the token is this authority's, is for that host, and has not expired.
-  absl::StatusOr<v1::TokenClaims> CheckToken(Text token, Text host, Time now) const;
+  absl::StatusOr<agent::TokenClaims> CheckToken(Text token, Text host, Time now) const;
   absl::StatusOr<std::string> CertifyHost(Text host, const std::string& enrolment, Text public_key,
                                           Duration lifetime) const;
 
@@ -33,7 +33,7 @@ class Authority {
   Credentials credentials_;
 };
 
-absl::StatusOr<v1::Token> ReadToken(Text text);
+absl::StatusOr<agent::Token> ReadToken(Text text);
 // Stands for a host's first key in all its certificates.
 std::string EnrolmentOf(Text public_key);
 

@@ -17,7 +17,7 @@
 #include "rpc/channel.h"
 #include "store/state_folder.h"
 #include "tests/unit/support/temporary_directory.h"
-#include "weft/v1/agent.grpc.pb.h"
+#include "weft/agent/service.grpc.pb.h"
 #include "weft/v1/controller.grpc.pb.h"
 
 namespace weft {
@@ -88,10 +88,10 @@ class FakeAgent {
  public:
   FakeAgent(const Lab& lab, const std::string& node, std::atomic<int64_t>& launches)
       : stub_(lab.Connect()), stream_(stub_.Attach(&context_)), thread_([this, node, &launches] {
-          v1::AgentMessage message;
+          agent::AgentMessage message;
           *message.mutable_hello() = Encode(Hello{node, "boot"});
           stream_->Write(message);
-          for (v1::Order order; stream_->Read(&order);) {
+          for (agent::Order order; stream_->Read(&order);) {
             if (order.has_launch()) {
               ++launches;
               launches.notify_all();
@@ -110,7 +110,7 @@ class FakeAgent {
  private:
   v1::Agents::Stub stub_;
   grpc::ClientContext context_;
-  std::unique_ptr<grpc::ClientReaderWriter<v1::AgentMessage, v1::Order>> stream_;
+  std::unique_ptr<grpc::ClientReaderWriter<agent::AgentMessage, agent::Order>> stream_;
   std::jthread thread_;
 };
 

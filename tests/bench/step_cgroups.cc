@@ -41,7 +41,7 @@ double MachineMillis() {
   return ticks * 1e3 / static_cast<double>(sysconf(_SC_CLK_TCK));
 }
 
-void RunJob(const v1::ShepherdSpec& spec, int64_t parts, const MountSpace& host) {
+void RunJob(const spool::ShepherdSpec& spec, int64_t parts, const MountSpace& host) {
   StepCgroups cgroups(spec);
   if (parts >= kCgroup) Require(cgroups.Create());
   std::optional<MountSpace> space;
@@ -68,10 +68,10 @@ void RunJob(const v1::ShepherdSpec& spec, int64_t parts, const MountSpace& host)
 
 void Job(benchmark::State& state) {
   const int64_t parts = state.range(0);
-  v1::ShepherdSpec spec;
+  spool::ShepherdSpec spec;
   *spec.mutable_cgroups() = MakeCgroupRoots(absl::StrCat("weft-bench-", getpid()));
   spec.set_cgroup_name("batch");
-  v1::NodeSpec& node = *spec.add_nodes();
+  spool::NodeSpec& node = *spec.add_nodes();
   node.set_job_cgroup("job");
   node.set_job_memory_bytes(int64_t{1} << 30);
   node.set_max_processes(2048);

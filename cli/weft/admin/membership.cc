@@ -12,19 +12,20 @@
 #include "store/state_folder.h"
 #include "tls/authority.h"
 #include "tls/host_folder.h"
-#include "weft/v1/agent.grpc.pb.h"
+#include "weft/agent/service.grpc.pb.h"
 
 namespace weft {
 namespace {
 
-absl::StatusOr<v1::Certificate> Ask(const v1::Token& token, const v1::JoinRequest& request) {
+absl::StatusOr<agent::Certificate> Ask(const agent::Token& token,
+                                       const agent::JoinRequest& request) {
   absl::Status status;
   for (const std::string& address : token.controllers()) {
     const auto channel =
         OpenTlsChannel({address, std::string(kControllerCertificateName), Duration(10)},
                        {CertificateFromDer(token.authority())});
     grpc::ClientContext context;
-    v1::Certificate certificate;
+    agent::Certificate certificate;
     status = channel.ok() ? WithContext(address, FromGrpc(v1::Agents::NewStub(*channel)->Join(
                                                      &context, request, &certificate)))
                           : channel.status();
@@ -57,10 +58,10 @@ absl::Status InitAuthority(const std::string& config, const std::string& state) 
 
 absl::Status JoinCluster(const std::string& token, const std::string& name,
                          const std::string& folder) {
-  v1::JoinRequest request;
+  agent::JoinRequest request;
   WEFT_ASSIGN_OR_RETURN(*request.mutable_token(),
                         token == "-" ? ReadAll(STDIN_FILENO, kMaxListBytes) : token);
-  WEFT_ASSIGN_OR_RETURN(const v1::Token read, ReadToken(request.token()));
+  WEFT_ASSIGN_OR_RETURN(const agent::Token read, ReadToken(request.token()));
   WEFT_ASSIGN_OR_RETURN(const std::string key, NewPrivateKey());
   WEFT_ASSIGN_OR_RETURN(*request.mutable_public_key(), PublicKeyOf(key));
   request.set_name(name);
@@ -68,7 +69,7 @@ absl::Status JoinCluster(const std::string& token, const std::string& name,
   WEFT_RETURN_IF_ERROR(MakeParents(AbsolutePath(folder)));
   WEFT_RETURN_IF_ERROR(MakeDirectory(folder, 0755));
   if (access(folder.c_str(), W_OK) != 0) return SystemError(folder);
-  WEFT_ASSIGN_OR_RETURN(const v1::Certificate certificate, Ask(read, request));
+  WEFT_ASSIGN_OR_RETURN(const agent::Certificate certificate, Ask(read, request));
   const HostFolder host(AbsolutePath(folder));
   WEFT_RETURN_IF_ERROR(host.Make(CertificateFromDer(read.authority())));
   WEFT_RETURN_IF_ERROR(host.SaveConfig(certificate.config()));

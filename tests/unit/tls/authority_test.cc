@@ -15,7 +15,7 @@ class AuthorityTest : public testing::Test {
     return *Authority::Load(directory_ / name);
   }
   static std::string TokenOf(const Authority& authority) {
-    v1::TokenClaims claims;
+    agent::TokenClaims claims;
     claims.set_hosts("n[1-2]");
     claims.set_expires(1000);
     return authority.MakeToken(claims, {.controllers = {{"head", "head"}}});

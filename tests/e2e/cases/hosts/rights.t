@@ -50,10 +50,10 @@ there; a login host, for its root; and a login host and the local socket, for a 
   > Controller/MakeToken TokenRequest hosts: "n3" lifetime: 60
   > Controller/RevokeHosts Name name: "n1"
   > Controller/Backup Empty
-  > Agents/Attach AgentMessage hello { node: "n3" protocol: 1 }
-  > Agents/Join JoinRequest name: "n3" token: "weft1.none"
-  > Agents/Renew JoinRequest
-  > Agents/Vouch Voucher host: "login" enrolment: "guess" uid: $a
+  > Agents/Attach agent.AgentMessage hello { node: "n3" protocol: 1 }
+  > Agents/Join agent.JoinRequest name: "n3" token: "weft1.none"
+  > Agents/Renew agent.JoinRequest
+  > Agents/Vouch agent.Voucher host: "login" enrolment: "guess" uid: $a
   > Agents/Copy Empty
   > Steps/Attach StepFrame kind: OPEN node: "n1" run { job: $job step: 1 }
   > Steps/Measure MeasureRequest node: "n1" run { job: $job step: 1 }
@@ -61,12 +61,12 @@ there; a login host, for its root; and a login host and the local socket, for a 
 
 No call of the API is missing from the table.
 
-  $ cd "$REPOSITORY/proto"; awk '/^service/ {service = $2} /^ *rpc/ {sub(/\(.*/, "", $2); print service "/" $2}' weft/v1/*.proto | sort | diff - <(cut -d' ' -f1 "$OLDPWD/table" | sort); cd "$OLDPWD"
+  $ cd "$REPOSITORY/proto"; awk '/^service/ {service = $2} /^ *rpc/ {sub(/\(.*/, "", $2); print service "/" $2}' weft/*/*.proto | sort | diff - <(cut -d' ' -f1 "$OLDPWD/table" | sort); cd "$OLDPWD"
 
 A dot is a refusal, by TLS or for want of a right. Anything else got past that check.
 
   $ while read method type message; do
-  >   (cd "$REPOSITORY/proto"; protoc --encode=weft.v1.$type weft/v1/*.proto) <<< "$message" > request
+  >   (cd "$REPOSITORY/proto"; protoc --encode=weft.$([[ $type == *.* ]] || echo v1.)$type weft/*/*.proto) <<< "$message" > request
   >   echo $method $(for who in nobody foreign revoked node root user local; do ask $who $method < request | grep -qE '^(UNAUTHENTICATED|PERMISSION_DENIED|UNAVAILABLE)' && echo . || echo $who; done)
   > done < table
   Controller/Submit . . . . . user local
