@@ -32,8 +32,8 @@ absl::Status GpuWatch::Write(const spool::GpuWatch& watch) const {
 
 absl::Status GpuWatch::Begin(const Launch& launch) const {
   spool::GpuWatch watch;
-  for (const uint32_t position : launch.positions) {
-    const NodeAllocation& held = launch.job.attempt->allocation->nodes[position];
+  for (const LaunchNode& node : launch.nodes) {
+    const NodeAllocation& held = node.held;
     held.Gpus().ForEach([&](uint32_t number) {
       const Device* device = FindDevice(held.devices, kGpu, number);
       *watch.add_uses() = Encode(GpuUse{held.node, number});

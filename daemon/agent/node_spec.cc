@@ -31,17 +31,16 @@ std::string JobCgroupName(StepId step_id, Text node) {
   return absl::StrCat(step_id.job.value(), ".", step_id.attempt, "@", node);
 }
 
-spool::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
+spool::NodeSpec& AddNode(const Host& host, StepId step_id, const LaunchNode& own,
                          spool::ShepherdSpec& spec) {
-  const NodeAllocation& held = order.launch->job.attempt->allocation->nodes[position];
+  const NodeAllocation& held = own.held;
   spool::NodeSpec& node = *spec.add_nodes();
   node.set_name(held.node);
-  node.set_job_cgroup(JobCgroupName(order.step_id, held.node));
+  node.set_job_cgroup(JobCgroupName(step_id, held.node));
   node.set_job_memory_bytes(held.memory.bytes());
-  node.set_max_processes(ProcessLimit(host, held, order.launch->node_cpus));
+  node.set_max_processes(ProcessLimit(host, held, own.configured_cpus));
   if (host.machine)
-    codec::Put(host.machine->ThreadsOf(held.cpus, order.launch->node_cpus),
-               *node.mutable_job_cpus());
+    codec::Put(host.machine->ThreadsOf(held.cpus, own.configured_cpus), *node.mutable_job_cpus());
   return node;
 }
 

@@ -9,8 +9,8 @@
 
 namespace weft {
 
-// Adds the job's part of the node at this position of its allocation.
-spool::NodeSpec& AddNode(const Host& host, const Order& order, uint32_t position,
+// Adds the node to `spec`, with the job's cgroup and limits there.
+spool::NodeSpec& AddNode(const Host& host, StepId step_id, const LaunchNode& own,
                          spool::ShepherdSpec& spec);
 // Lets the run open these of the job's GPUs and all its other devices, and says how it sees the
 // GPUs.

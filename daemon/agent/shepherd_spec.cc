@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "codec/job.h"
 #include "daemon/agent/node_spec.h"
@@ -45,12 +46,12 @@ Variables BaseVariables(const OwnerEntry& user, const Environment& environment) 
 }
 
 Variables MakeVariables(const Host& host, const Order& order, const std::vector<VisibleGpu>& gpus) {
-  const Job& job = order.launch->job;
+  const Launch& launch = *order.launch;
   const Payload& payload = *order.payload;
   Variables variables = BaseVariables(*order.owner, payload.environment);
   Variables own = {{"SLURM_CONF", host.config_path}};
-  SetJobVariables(job, order.launch->cluster, own);
-  SetBatchVariables(job, own);
+  SetJobVariables(launch.job, *launch.allocation, launch.cluster, own);
+  SetBatchVariables(launch.nodes.front().held, own);
   SetVisibleGpus(gpus, own);
   for (auto& [name, value] : own) {
     variables.erase("WEFT_KEEP_" + name);
@@ -75,13 +76,13 @@ std::string StepCgroupName(StepId step_id) {
 }
 
 void DescribeBatch(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
-  const Job& job = order.launch->job;
+  const LaunchedJob& job = order.launch->job;
   const Environment& environment = order.payload->environment;
   spool::BatchSpec& batch = *spec.mutable_batch();
   spec.set_label("batch");
-  const NodeAllocation& held = job.attempt->allocation->nodes.front();
+  const LaunchNode& own = order.launch->nodes.front();
   const std::vector<VisibleGpu> gpus =
-      GrantDevices(host, held, held.Gpus(), AddNode(host, order, 0, spec));
+      GrantDevices(host, own.held, own.held.Gpus(), AddNode(host, order.step_id, own, spec));
   if (environment.from_login) {
     for (const Text word :
          std::initializer_list<Text>{"/bin/bash", "-l", "-c", kAfterLogin, "bash"})
@@ -100,22 +101,23 @@ void DescribeBatch(const Host& host, const Order& order, spool::ShepherdSpec& sp
         "weft: warning: the directory service did not answer, so the job may lack some of your "
         "groups\n");
   batch.set_memory_binding(job.spec->memory_binding);
-  batch.set_input(StreamPath(job, Stream::kInput));
-  batch.set_output(StreamPath(job, Stream::kOutput));
-  batch.set_error(StreamPath(job, Stream::kError));
+  const BatchFiles files = order.launch->files.value_or(BatchFiles());
+  batch.set_input(files.input);
+  batch.set_output(files.output);
+  batch.set_error(files.error);
   batch.set_append_output(job.spec->append_output.value_or(order.launch->append_output));
 }
 
-void DescribeStepNode(const Host& host, const Order& order, const Step& step, uint32_t node_id,
+void DescribeStepNode(const Host& host, const Order& order, const LaunchNode& own,
                       spool::ShepherdSpec& spec) {
-  const StepNode& part = step.nodes[node_id];
-  spool::NodeSpec& node = AddNode(host, order, part.position, spec);
+  const StepSummary& step = *order.launch->step;
+  const StepPart& part = own.part;
+  spool::NodeSpec& node = AddNode(host, order.step_id, own, spec);
   node.set_memory_bytes(part.memory.bytes());
   if (host.machine)
-    codec::Put(host.machine->ThreadsOf(part.cpus, order.launch->node_cpus), *node.mutable_cpus());
+    codec::Put(host.machine->ThreadsOf(part.cpus, own.configured_cpus), *node.mutable_cpus());
   part.ranks.ForEach([&node](uint32_t rank) { node.add_ranks(rank); });
-  for (const VisibleGpu& gpu : GrantDevices(
-           host, order.launch->job.attempt->allocation->nodes[part.position], part.gpus, node)) {
+  for (const VisibleGpu& gpu : GrantDevices(host, own.held, part.gpus, node)) {
     spool::GpuSpec& seen = *node.add_gpus();
     seen.set_name(gpu.name);
     seen.set_ordinal(gpu.ordinal);
@@ -123,14 +125,32 @@ void DescribeStepNode(const Host& host, const Order& order, const Step& step, ui
     seen.set_cpus(gpu.cpus.ToString());
   }
   Variables variables;
-  SetStepNodeVariables(order.launch->job, step, node_id, variables);
+  SetStepNodeVariables(step, own, variables);
   codec::Put(JoinVariables(variables), *node.mutable_variables());
   spec.mutable_step()->set_ids_per_task(step.ids_per_task * node.cpus_size() / part.cpus.size());
 }
 
-void DescribeStep(const Host& host, const Order& order, const Step& step,
-                  spool::ShepherdSpec& spec) {
+// The PMIx server on each host has to know the host of every rank.
+void DescribePmixJob(const Order& order, spool::PmixJob& pmix) {
+  const StepSummary& step = *order.launch->step;
+  pmix.set_name("weft." + StepFolderName(order.step_id));
+  pmix.set_size(step.tasks);
+  pmix.set_own_host(order.launch->own_host);
+  const std::vector<std::vector<uint32_t>> ranks = ExpandRanks(step.ranks);
+  std::vector<std::string> names =
+      ExpandHostList(step.host_list.empty() ? step.node_list : step.host_list)
+          .value_or(std::vector<std::string>());
+  names.resize(ranks.size());
+  for (size_t number = 0; number < ranks.size(); ++number) {
+    spool::HostRanks& host = *pmix.add_hosts();
+    host.set_name(std::move(names[number]));
+    codec::Put(ranks[number], *host.mutable_ranks());
+  }
+}
+
+void DescribeStep(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
   const Launch& launch = *order.launch;
+  const StepSummary& step = *launch.step;
   spool::StepSpec& out = *spec.mutable_step();
   spec.set_label(step.label);
   out.set_gpus_per_task(step.gpus_per_task);
@@ -143,32 +163,21 @@ void DescribeStep(const Host& host, const Order& order, const Step& step,
   codec::Put(launch.withheld_limits, *out.mutable_withheld_limits());
 
   Variables variables = {{"SLURM_CONF", host.config_path}};
-  SetJobVariables(launch.job, launch.cluster, variables);
-  SetStepVariables(launch.job, step, variables);
+  SetJobVariables(launch.job, *launch.allocation, launch.cluster, variables);
+  SetStepVariables(step, variables);
   codec::Put(JoinVariables(variables), *spec.mutable_environment()->mutable_variables());
   SetStepCounts(step, variables);
   codec::Put(JoinVariables(variables), *out.mutable_own_variables());
 
-  spool::PmixJob& pmix = *out.mutable_pmix();
-  pmix.set_name("weft." + StepFolderName(order.step_id));
-  pmix.set_size(step.Tasks());
-  pmix.set_own_host(launch.own_host);
-  for (uint32_t node_id = 0; node_id < step.nodes.size(); ++node_id) {
-    const uint32_t number = step.nodes[node_id].host;
-    if (number == launch.own_host) DescribeStepNode(host, order, step, node_id, spec);
-    if (std::cmp_equal(number, pmix.hosts_size()))
-      pmix.add_hosts()->set_name(
-          launch.job.attempt->allocation->nodes[step.nodes[node_id].position].node);
-    step.nodes[node_id].ranks.ForEach(
-        [&](uint32_t rank) { pmix.mutable_hosts(static_cast<int>(number))->add_ranks(rank); });
-  }
+  DescribePmixJob(order, *out.mutable_pmix());
+  for (const LaunchNode& own : launch.nodes) DescribeStepNode(host, order, own, spec);
 }
 
 void DescribeExternStep(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
   constexpr size_t kRandomBytes = 6;  // Others may be able to make files in that folder.
   const NodeRules& rules = host.setup.rules;
   spool::ExternSpec& extern_step = *spec.mutable_extern_step();
-  for (const uint32_t position : order.launch->positions) AddNode(host, order, position, spec);
+  for (const LaunchNode& own : order.launch->nodes) AddNode(host, order.step_id, own, spec);
   extern_step.set_private_shm(host.can_mount && rules.private_shm);
   for (const std::string& path : {DirectoryOf(host.config_path), host.spool, host.client_dir})
     extern_step.add_kept_paths(path);
@@ -182,22 +191,19 @@ void DescribeExternStep(const Host& host, const Order& order, spool::ShepherdSpe
 
 // For a script or a step.
 void AddRules(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
-  const Job& job = order.launch->job;
+  const LaunchedJob& job = order.launch->job;
   for (const NiceRule& rule : host.setup.rules.nice) {
     if (job.time_limit >= rule.time_limit) spec.set_nice(rule.nice);
   }
   spec.set_unkillable_timeout(host.setup.rules.unkillable_timeout.count());
-  spec.set_lease(job.attempt->lease.count());
+  spec.set_lease(job.lease.count());
   spec.set_lease_file(host.LeasePath());
   if (host.machine) {
     codec::Put(host.machine->domains, *spec.mutable_domains());
     codec::Put(host.machine->domain_ids, *spec.mutable_domain_ids());
   }
-  job.attempt->keepers.ForEach([&](uint32_t position) {
-    if (std::ranges::count(spec.nodes(), job.attempt->allocation->nodes[position].node,
-                           &spool::NodeSpec::name) > 0)
-      spec.set_extern_socket(FolderOf(host, {job.id, job.restarts, StepKind::kExtern}).DataPath());
-  });
+  if (order.launch->extern_has_shepherd)
+    spec.set_extern_socket(FolderOf(host, {job.id, job.attempt, StepKind::kExtern}).DataPath());
 }
 
 spool::HookSpec SpecOf(const Hook& hook) {
@@ -249,8 +255,7 @@ spool::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order) {
   if (order.step_id.kind == StepKind::kExtern) {
     DescribeExternStep(host, order, spec);
   } else {
-    order.launch->step ? DescribeStep(host, order, *order.launch->step, spec)
-                       : DescribeBatch(host, order, spec);
+    order.launch->step ? DescribeStep(host, order, spec) : DescribeBatch(host, order, spec);
     AddRules(host, order, spec);
   }
   if (spec.nodes(0).job_cpus().empty()) spec.mutable_cgroups()->clear_cpuset();

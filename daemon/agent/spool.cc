@@ -47,11 +47,7 @@ Report RefuseLaunch(StepId step_id, const std::string& cause, Remedy remedy = Re
 Report BlameNode(const Order& order, const absl::Status& cause) {
   Report report = RefuseLaunch(order.step_id, std::string(cause.message()));
   if (!order.launch) return report;
-  const std::optional<Step>& step = order.launch->step;
-  const uint32_t position = step                              ? step->nodes.front().position
-                            : order.launch->positions.empty() ? 0
-                                                              : order.launch->positions.front();
-  report.result.node = order.launch->job.attempt->allocation->nodes[position].node;
+  report.result.node = order.launch->nodes.front().held.node;
   report.result.fault = "No job can be started: " + report.result.launch_error;
   return report;
 }

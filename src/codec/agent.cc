@@ -1,14 +1,25 @@
 #include "codec/agent.h"
 
+#include "codec/protocol1.h"
+
 namespace weft {
 
 WEFT_DEFINE_CODEC(Hello, node, boot_id, steps, awaits_setup, protocol);
 WEFT_DEFINE_CODEC(Report, step_id, result, remedy);
-WEFT_DEFINE_CODEC(Launch, job, cluster, node_cpus, append_output, propagated_limits,
-                  withheld_limits, step, own_host, task_prolog, positions, scratch_size);
+WEFT_DEFINE_CODEC(LaunchedJob, id, array_id, array_task, attempt, spec, request, memory, time_limit,
+                  start_time, lease);
+WEFT_DEFINE_CODEC(AllocationSummary, partition, node_list, nodes, tasks, cpus_per_node,
+                  tasks_per_node);
+WEFT_DEFINE_CODEC(RankPattern, hosts, first_ranks, shift);
+WEFT_DEFINE_CODEC(StepSummary, label, cpus_per_task, ids_per_task, gpus_per_task, time_limit,
+                  node_list, nodes, tasks, tasks_per_node, host_list, ranks);
+WEFT_DEFINE_CODEC(StepPart, node_id, ranks, cpus, gpus, memory, gres);
+WEFT_DEFINE_CODEC(LaunchNode, slot, configured_cpus, held, part);
+WEFT_DEFINE_CODEC(BatchFiles, input, output, error);
+WEFT_DEFINE_PARTIAL_CODEC(Launch, (for_protocol1), job, nodes, allocation, files, step, own_host,
+                          extern_has_shepherd, scratch_size, cluster, append_output,
+                          propagated_limits, withheld_limits, task_prolog);
 WEFT_DEFINE_CODEC(OwnerEntry, name, home, shell, groups, may_lack_groups);
-WEFT_DEFINE_CODEC(Order, kind, step_id, epoch, signal, scope, kill_wait, cause, launch, payload,
-                  hook, setup, stamp, owner);
 WEFT_DEFINE_CODEC(HookLaunch, hook, node, variables);
 WEFT_DEFINE_CODEC(ScratchRules, directory, mount, gres, default_size);
 WEFT_DEFINE_CODEC(NiceRule, time_limit, nice);
@@ -18,5 +29,24 @@ WEFT_DEFINE_CODEC(NodeRules, scratch, private_shm, max_processes, swap_percent, 
 WEFT_DEFINE_CODEC(NodeSetup, rules, node, device_files, config, heartbeat);
 WEFT_DEFINE_PARTIAL_CODEC(Registration, (unasked), gpus, faults, unenforced);
 WEFT_DEFINE_CODEC(IdleAlert, step_id, idleness);
+
+void Wire<Order>::Encode(const Order& from, Message& to) {
+  WEFT_ENCODE_FIELDS((launch), kind, step_id, epoch, signal, scope, kill_wait, cause, payload, hook,
+                     setup, stamp, owner);
+  if (!from.launch) return;
+  if (from.launch->for_protocol1) {
+    *to.mutable_protocol1_launch() = EncodeProtocol1Launch(*from.launch, from.step_id.kind);
+  } else {
+    codec::Put(from.launch, *to.mutable_launch());
+  }
+}
+
+void Wire<Order>::Decode(const Message& from, Order& to) {
+  WEFT_DECODE_FIELDS(kind, step_id, epoch, signal, scope, kill_wait, cause, launch, payload, hook,
+                     setup, stamp, owner);
+  if (from.has_protocol1_launch())
+    to.launch =
+        std::make_shared<Launch>(DecodeProtocol1Launch(from.protocol1_launch(), to.step_id.kind));
+}
 
 }  // namespace weft

@@ -10,6 +10,13 @@ namespace weft {
 
 WEFT_DECLARE_CODEC_AS(Hello, agent::Hello);
 WEFT_DECLARE_CODEC_AS(Report, agent::Report);
+WEFT_DECLARE_CODEC_AS(LaunchedJob, agent::LaunchedJob);
+WEFT_DECLARE_CODEC_AS(AllocationSummary, agent::AllocationSummary);
+WEFT_DECLARE_CODEC_AS(RankPattern, agent::RankPattern);
+WEFT_DECLARE_CODEC_AS(StepSummary, agent::StepSummary);
+WEFT_DECLARE_CODEC_AS(StepPart, agent::StepPart);
+WEFT_DECLARE_CODEC_AS(LaunchNode, agent::LaunchNode);
+WEFT_DECLARE_CODEC_AS(BatchFiles, agent::BatchFiles);
 WEFT_DECLARE_CODEC_AS(Launch, agent::Launch);
 WEFT_DECLARE_CODEC_AS(OwnerEntry, agent::OwnerEntry);
 WEFT_DECLARE_CODEC_AS(Order, agent::Order);

@@ -20,7 +20,7 @@ bool HasName(const Owner& owner) { return owner.user != NamelessUser(owner.uid).
 // outage. A script never starts on an old answer, since its owner may have been deleted since.
 bool OldAnswerServes(const UserCache::Answer<UserEntry>& user, const Launch& launch) {
   return launch.step && user.value && !user.IsWorthWaitingFor(UserCache::kBriefWait) &&
-         Clock::now() - user.asked_at <= Now() - launch.job.attempt->start_time + Duration(1);
+         Clock::now() - user.asked_at <= Now() - launch.job.start_time + Duration(1);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What the controller and its agents say to each other.
+// The messages between the controller and its agents.
 #pragma once
 
 #include <compare>
@@ -8,52 +8,60 @@
 
 #include "model/cluster.h"
 #include "model/job.h"
+#include "model/launch.h"
 #include "model/policy.h"
 #include "model/requests.h"
 #include "model/step_id.h"
 
 namespace weft {
 
-// Rises with each release that changes what is said. Daemons work together if theirs differ by one.
-inline constexpr uint32_t kProtocol = 1;
+// The version of these messages. Two daemons work together if their versions differ by at most one.
+// In protocol 1 every launch carried the whole job, and there were no bare extern steps.
+inline constexpr uint32_t kProtocol = 2;
 
 // An agent's first message on each connection.
 struct Hello {
   std::string node;  // Empty if the agent stands in for every node.
   std::string boot_id;
-  std::vector<StepId> steps;  // All that it has started and not been told to forget.
-  bool awaits_setup = false;  // It takes no new job until it has answered that.
+  std::vector<StepId> steps;  // Every step that the agent has started and not been told to forget.
+  bool awaits_setup = false;  // The agent takes no new job until it has answered a NodeSetup.
   uint32_t protocol = kProtocol;
 };
 
-// What the configuration says to one agent.
+// The part of the configuration that one agent needs.
 struct NodeSetup {
   NodeRules rules;
-  std::optional<Node> node;               // Missing for one that stands in.
-  std::vector<std::string> device_files;  // Of all the devices that are given to jobs there.
+  std::optional<Node> node;               // Missing for an agent that stands in for every node.
+  std::vector<std::string> device_files;  // The files of all devices that jobs can be given there.
   std::shared_ptr<const ConfigText> config;
-  Duration heartbeat{};
+  Duration heartbeat{};  // How often the agent is to send one.
 };
 
-// Its answer.
+// An agent's answer to a NodeSetup: the result of its hardware check.
 struct Registration {
   std::vector<DetectedGpu> gpus;
-  std::vector<std::string> faults;  // Where the machine falls short of the configuration.
-  std::vector<std::string> unenforced;
-  bool unasked = false;  // It answers no setup: the agent has looked again, and found a change.
+  std::vector<std::string> faults;      // Where the machine falls short of the configuration.
+  std::vector<std::string> unenforced;  // The limits that the machine cannot enforce.
+  bool unasked = false;  // The agent repeated the check by itself, and the result has changed.
 };
 
-enum class Idleness : uint8_t { kBusy, kIdle, kOverdue };
+enum class Idleness : uint8_t {
+  kBusy,
+  kIdle,     // For long enough to warn the job.
+  kOverdue,  // For long enough to cancel it.
+};
 
-// Of a job's GPUs on one agent's nodes: sent when it changes, and after each hello.
+// Says how idle a job's GPUs are on one agent's nodes. The agent sends it when that changes, and
+// again after each hello.
 struct IdleAlert {
   StepId step_id;
   Idleness idleness = Idleness::kBusy;
 };
 
-// What becomes of a job whose batch script could not be launched, although no node is at fault.
+// What to do with a job whose batch script could not be launched, although no node is at fault.
 enum class Remedy : uint8_t { kNone, kRequeue, kRequeueAndHold };
 
+// Says that a step has ended on one agent's nodes.
 struct Report {
   StepId step_id;
   StepResult result;
@@ -66,60 +74,45 @@ enum class OrderKind : uint8_t {
   kStop,
   kSuspend,
   kResume,
-  kForget,  // The run's end is on the controller's disk.
+  kForget,  // The controller has stored the step's end, so the agent may drop its record.
   kNote,    // Writes `cause` to the job's log.
   kSetUp,
-  kEcho,  // Of a heartbeat.
+  kEcho,  // Answers a heartbeat.
 };
 
-// What the directory service says of a job's owner when a script or step is launched.
+// What the directory service says about a job's owner when a script or step is launched.
 struct OwnerEntry {
   std::string name;
   std::string home;
   std::string shell;
   std::vector<Gid> groups;
-  bool may_lack_groups = false;  // A source of groups could not be asked.
+  bool may_lack_groups = false;  // One of the sources of groups did not answer.
 };
 
-// What an agent needs to start a job, besides the script and environment.
-struct Launch {
-  Job job;
-  std::string cluster;
-  uint32_t node_cpus = 0;      // As configured, which shows whether a CPU is a core or a thread.
-  bool append_output = false;  // Unless the job says otherwise.
-  std::vector<std::string> propagated_limits;
-  std::vector<std::string> withheld_limits;
-  std::optional<Step> step;  // Missing for a batch script.
-  uint32_t own_host = 0;
-  Hook task_prolog;
-  // For a keeper: its nodes' positions in the job, and the quota of scratch space on each.
-  std::vector<uint32_t> positions;
-  Mib scratch_size;
-};
-
-// A program of the site's, to be run as the agent's user with just these variables.
+// A Prolog, Epilog or health check. It runs as the agent's user, with only these variables.
 struct HookLaunch {
   Hook hook;
   std::string node;
   std::vector<std::string> variables;
 };
 
+// A message from the controller to an agent.
 struct Order {
   OrderKind kind = OrderKind::kLaunch;
   StepId step_id;
-  uint64_t epoch = 0;  // Of the controller that gave it.
+  uint64_t epoch = 0;  // The epoch of the controller that gave the order.
   int32_t signal = 0;
   SignalScope scope = SignalScope::kSteps;
   Duration kill_wait{};
   std::string cause;  // For the job's log, as in "DUE TO TIME LIMIT".
   std::shared_ptr<const Launch> launch;
-  std::shared_ptr<const Payload>
-      payload;  // Of a script's launch. The core leaves it for its caller to add.
-  std::shared_ptr<const HookLaunch> hook;  // In place of `launch`.
+  // A batch job's script and environment. The core leaves it null, and the sender adds it.
+  std::shared_ptr<const Payload> payload;
+  std::shared_ptr<const HookLaunch> hook;  // A hook's launch has this instead of `launch`.
   std::shared_ptr<const NodeSetup> setup;
-  int64_t stamp = 0;
-  // For the launch of a script or step. The core leaves it for its caller to add. If it is missing,
-  // the agent looks the owner up.
+  int64_t stamp = 0;  // In an echo: the time that the heartbeat carried.
+  // For the launch of a script or an srun step. The core leaves it null, and the sender adds it. If
+  // it is still missing, the agent looks the owner up.
   std::shared_ptr<const OwnerEntry> owner;
 };
 

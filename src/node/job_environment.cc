@@ -114,35 +114,16 @@ class Setter {
   Variables& variables_;
 };
 
-bool CountsTasks(const ResourceRequest& request) {
-  return request.tasks > 0 || request.tasks_per_node > 0 || request.tasks_per_gpu > 0;
-}
-
-void SetShape(const Job& job, Setter& out) {
-  const Allocation& allocation = *job.attempt->allocation;
-  const ResourceRequest& request = *job.request;
-  std::vector<uint32_t> cpus;
-  std::vector<uint32_t> tasks;
-  uint32_t all_tasks = 0;
-  for (const NodeAllocation& held : allocation.nodes) {
-    cpus.push_back(held.usable_cpus);
-    // Without a count, it is how many tasks there is room for.
-    tasks.push_back(CountsTasks(request)
-                        ? held.tasks
-                        : std::max(held.usable_cpus / std::max(request.cpus_per_task, 1U), 1U));
-    all_tasks += held.tasks;
-  }
-  const std::string nodes = allocation.HostList();
-  for (const Text name : {"JOB_NODELIST", "NODELIST"}) out.Set(name, nodes);
-  for (const Text name : {"JOB_NUM_NODES", "NNODES"}) out.Set(name, allocation.nodes.size());
-  for (const Text name : {"NTASKS", "NPROCS"})
-    out.SetIfGiven(name, CountsTasks(request) ? all_tasks : 0);
-  out.Set("JOB_CPUS_PER_NODE", FoldCounts(cpus));
-  out.Set("TASKS_PER_NODE", FoldCounts(tasks));
+void SetAllocationVariables(const AllocationSummary& allocation, Setter& out) {
+  for (const Text name : {"JOB_NODELIST", "NODELIST"}) out.Set(name, allocation.node_list);
+  for (const Text name : {"JOB_NUM_NODES", "NNODES"}) out.Set(name, allocation.nodes);
+  for (const Text name : {"NTASKS", "NPROCS"}) out.SetIfGiven(name, allocation.tasks);
+  out.Set("JOB_CPUS_PER_NODE", allocation.cpus_per_node);
+  out.Set("TASKS_PER_NODE", allocation.tasks_per_node);
   out.Set("JOB_PARTITION", allocation.partition);
 }
 
-void SetOptions(const Job& job, Setter& out) {
+void SetOptions(const LaunchedJob& job, Setter& out) {
   const ResourceRequest& request = *job.request;
   out.SetIfGiven("CPUS_PER_TASK", request.cpus_per_task);
   out.SetIfGiven("CPUS_PER_GPU", request.cpus_per_gpu);
@@ -158,7 +139,7 @@ void SetOptions(const Job& job, Setter& out) {
   out.SetIfGiven("GPUS_PER_TASK", request.gpus_per_task);
   out.SetIfGiven("JOB_LICENSES", request.licenses);
   out.SetIfGiven("JOB_CONSTRAINTS", request.constraint);
-  const MemoryRequest& memory = job.requested.memory;
+  const MemoryRequest& memory = job.memory;
   if (memory.basis == MemoryBasis::kPerNode && memory.size > Mib())
     out.Set("MEM_PER_NODE", memory.size.value());
   if (memory.basis == MemoryBasis::kPerCpu) out.Set("MEM_PER_CPU", memory.size.value());
@@ -177,13 +158,6 @@ void SetNodeVariables(const NodeAllocation& held, uint32_t cpus, const IndexSet&
   variables["SLURMD_NODENAME"] = held.node;
   for (const GresAllocation& gres : held.gres)
     out.SetIfGiven("SHARDS_ON_NODE", gres.name == kShard ? gres.count : 0);
-}
-
-std::string TasksPerNode(const Step& step) {
-  std::vector<uint32_t> counts;
-  counts.reserve(step.nodes.size());
-  for (const StepNode& node : step.nodes) counts.push_back(node.ranks.size());
-  return FoldCounts(counts);
 }
 
 }  // namespace
@@ -227,19 +201,12 @@ std::vector<std::string> JoinVariables(const Variables& variables) {
   return words;
 }
 
-std::string FoldCounts(const std::vector<uint32_t>& counts) {
-  std::string text;
-  for (auto first = counts.begin(); first != counts.end();) {
-    const auto last =
-        std::find_if(first, counts.end(), [first](uint32_t count) { return count != *first; });
-    absl::StrAppend(&text, text.empty() ? "" : ",", *first);
-    if (last - first > 1) absl::StrAppend(&text, "(x", last - first, ")");
-    first = last;
-  }
-  return text;
+void SetJobVariables(const Job& job, Text cluster, Variables& variables) {
+  SetJobVariables(DescribeLaunchedJob(job), SummarizeAllocation(job), cluster, variables);
 }
 
-void SetJobVariables(const Job& job, Text cluster, Variables& variables) {
+void SetJobVariables(const LaunchedJob& job, const AllocationSummary& allocation, Text cluster,
+                     Variables& variables) {
   Setter out(variables);
   const JobSpec& spec = *job.spec;
   for (const Text name : {"JOB_ID", "JOBID"}) out.Set(name, job.id.value());
@@ -249,25 +216,25 @@ void SetJobVariables(const Job& job, Text cluster, Variables& variables) {
   out.Set("JOB_UID", spec.owner.uid.value());
   out.Set("JOB_GID", spec.owner.gid.value());
   out.Set("JOB_QOS", spec.Qos());
-  out.Set("JOB_START_TIME", UnixSeconds(job.attempt->start_time));
+  out.Set("JOB_START_TIME", UnixSeconds(job.start_time));
   if (job.time_limit < kUnlimited)
-    out.Set("JOB_END_TIME", UnixSeconds(job.attempt->start_time + job.time_limit));
+    out.Set("JOB_END_TIME", UnixSeconds(job.start_time + job.time_limit));
   out.Set("SUBMIT_DIR", spec.submit_dir);
   out.Set("SUBMIT_HOST", spec.submit_host);
   out.SetIfGiven("JOB_ACCOUNT", spec.account);
   out.SetIfGiven("GPU_BIND", spec.gpu_binding);
   out.SetIfGiven("MEM_BIND", spec.memory_binding);
   out.SetIfGiven("JOB_RESERVATION", job.request->reservation);
-  out.SetIfGiven("RESTART_COUNT", job.restarts);
-  if (job.IsArray()) {
+  out.SetIfGiven("RESTART_COUNT", job.attempt);
+  if (job.array_id != kNoJob) {
     out.Set("ARRAY_JOB_ID", job.array_id.value());
-    out.Set("ARRAY_TASK_ID", job.array_tasks.front());
+    out.Set("ARRAY_TASK_ID", job.array_task);
     out.Set("ARRAY_TASK_COUNT", spec.array.count);
     out.Set("ARRAY_TASK_MIN", spec.array.min);
     out.Set("ARRAY_TASK_MAX", spec.array.max);
     out.Set("ARRAY_TASK_STEP", spec.array.step);
   }
-  SetShape(job, out);
+  SetAllocationVariables(allocation, out);
   SetOptions(job, out);
 }
 
@@ -297,45 +264,43 @@ void RemoveGpuVariables(Variables& variables) {
   for (const auto& [flag, name] : kGpuVariableNames) variables.erase(name);
 }
 
-void SetBatchVariables(const Job& job, Variables& variables) {
+void SetBatchVariables(const NodeAllocation& held, Variables& variables) {
   Setter out(variables);
-  const NodeAllocation& held = job.attempt->allocation->nodes.front();
   for (const Text name : {"PROCID", "LOCALID", "NODEID", "GTIDS"}) out.Set(name, 0);
   SetNodeVariables(held, held.usable_cpus, held.Gpus(), variables);
   variables["HOSTNAME"] = held.node;
   variables["ENVIRONMENT"] = "BATCH";
 }
 
-void SetStepVariables(const Job& job, const Step& step, Variables& variables) {
+void SetStepVariables(const StepSummary& step, Variables& variables) {
   Setter out(variables);
   // Slurm's number for the interactive step.
   for (const Text name : {"STEP_ID", "STEPID"})
     out.Set(name, step.label == kInteractiveStep ? "4294967290" : step.label);
-  out.Set("STEP_NODELIST", StepHostList(job, step));
-  out.Set("STEP_NUM_NODES", step.nodes.size());
-  out.Set("STEP_NUM_TASKS", step.Tasks());
-  out.Set("STEP_TASKS_PER_NODE", TasksPerNode(step));
+  out.Set("STEP_NODELIST", step.node_list);
+  out.Set("STEP_NUM_NODES", step.nodes);
+  out.Set("STEP_NUM_TASKS", step.tasks);
+  out.Set("STEP_TASKS_PER_NODE", step.tasks_per_node);
 }
 
-void SetStepCounts(const Step& step, Variables& variables) {
+void SetStepCounts(const StepSummary& step, Variables& variables) {
   Setter out(variables);
-  for (const Text name : {"NTASKS", "NPROCS"}) out.Set(name, step.Tasks());
-  out.Set("NNODES", step.nodes.size());
-  out.Set("TASKS_PER_NODE", TasksPerNode(step));
+  for (const Text name : {"NTASKS", "NPROCS"}) out.Set(name, step.tasks);
+  out.Set("NNODES", step.nodes);
+  out.Set("TASKS_PER_NODE", step.tasks_per_node);
   if (step.cpus_per_task > 1 || variables.contains("SLURM_CPUS_PER_TASK"))
     out.Set("CPUS_PER_TASK", step.cpus_per_task);
 }
 
-void SetStepNodeVariables(const Job& job, const Step& step, uint32_t node_id,
-                          Variables& variables) {
+void SetStepNodeVariables(const StepSummary& step, const LaunchNode& node, Variables& variables) {
   Setter out(variables);
-  const StepNode& node = step.nodes[node_id];
-  out.Set("NODEID", node_id);
-  out.Set("GTIDS", node.ranks.ToList());
-  out.SetIfGiven("STEP_GPUS", node.gpus.ToList());
-  SetNodeVariables(job.attempt->allocation->nodes[node.position],
-                   node.cpus.size() * step.cpus_per_task / step.ids_per_task, node.gpus, variables);
-  for (const ResourceCount& gres : node.gres)
+  const StepPart& part = node.part;
+  out.Set("NODEID", part.node_id);
+  out.Set("GTIDS", part.ranks.ToList());
+  out.SetIfGiven("STEP_GPUS", part.gpus.ToList());
+  SetNodeVariables(node.held, part.cpus.size() * step.cpus_per_task / step.ids_per_task, part.gpus,
+                   variables);
+  for (const ResourceCount& gres : part.gres)
     out.SetIfGiven("SHARDS_ON_NODE", gres.name == kShard ? gres.count : 0);
 }
 

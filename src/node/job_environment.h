@@ -16,16 +16,19 @@ using Variables = std::map<std::string, std::string>;
 Variables InheritVariables(const std::vector<std::string>& words);
 std::vector<std::string> JoinVariables(const Variables& variables);
 
-// What is true of the whole allocation.
+// Sets the variables that describe the job and its whole allocation.
+void SetJobVariables(const LaunchedJob& job, const AllocationSummary& allocation, Text cluster,
+                     Variables& variables);
 void SetJobVariables(const Job& job, Text cluster, Variables& variables);
-// What is true of the batch script's place in it.
-void SetBatchVariables(const Job& job, Variables& variables);
+// Sets the variables that describe the batch script's own node.
+void SetBatchVariables(const NodeAllocation& held, Variables& variables);
 
-// What is true of a whole step; of its own counts, which replace the job's; and of one of its
-// nodes.
-void SetStepVariables(const Job& job, const Step& step, Variables& variables);
-void SetStepCounts(const Step& step, Variables& variables);
-void SetStepNodeVariables(const Job& job, const Step& step, uint32_t node_id, Variables& variables);
+// Sets the SLURM_STEP_ variables.
+void SetStepVariables(const StepSummary& step, Variables& variables);
+// Replaces the job's counts of nodes, tasks and CPUs with the step's.
+void SetStepCounts(const StepSummary& step, Variables& variables);
+// Sets the variables that describe one of the step's nodes.
+void SetStepNodeVariables(const StepSummary& step, const LaunchNode& node, Variables& variables);
 
 // The variables of a step's tasks, but for those of each node and task. `sent` is what srun passes
 // on. `described` are those of the job and the step, with the job's counts if `preserve_counts`.
@@ -40,9 +43,6 @@ bool IsOptionVariable(Text name);
 void SetVisibleGpus(std::vector<VisibleGpu> gpus, Variables& variables);
 // Removes the variables that name the GPUs of the submitter's own job or machine.
 void RemoveGpuVariables(Variables& variables);
-
-// "2(x3),1"
-std::string FoldCounts(const std::vector<uint32_t>& counts);
 
 // Those of the submitter's limits that the job or the configuration passes on.
 std::vector<ResourceLimit> PropagatedLimits(const Launch& launch, const Environment& environment);

@@ -41,6 +41,7 @@ struct AgentLink {
   bool takes_setup = false;
   uint32_t registrations_due = 0;
   std::optional<Registration> registration;  // The latest.
+  uint32_t protocol = kProtocol;             // From its hello.
 
   bool HasAnswered() const { return registration || !takes_setup; }
   // One that stands in has no hardware to check, so a new configuration does not hold it up.

@@ -92,11 +92,13 @@ class FakeAgent {
           *message.mutable_hello() = Encode(Hello{node, "boot"});
           stream_->Write(message);
           for (agent::Order order; stream_->Read(&order);) {
-            if (order.has_launch()) {
+            // An extern step is no job of its own, and lasts until it is told to stop.
+            const bool is_extern = Decode<StepId>(order.step_id()).kind == StepKind::kExtern;
+            if (order.has_launch() && !is_extern) {
               ++launches;
               launches.notify_all();
             }
-            if (order.has_launch() ? order.launch().job().spec().name() == "long"
+            if (order.has_launch() ? is_extern || order.launch().job().spec().name() == "long"
                                    : Decode<Order>(order).kind != OrderKind::kStop)
               continue;
             *message.mutable_report()->mutable_step_id() = order.step_id();

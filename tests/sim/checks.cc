@@ -62,8 +62,7 @@ void CheckProcesses(const std::deque<SimulatedNode>& nodes, const Cluster& clust
       if (!step_id.RunsAsUser()) continue;
       Expect(attempts.emplace(step_id.job, step_id.attempt).first->second == step_id.attempt,
              "two copies of job ", step_id.job.value(), " run");
-      held[step_id.job] = &*std::ranges::find(process.launch->job.attempt->allocation->nodes,
-                                              node.name(), &NodeAllocation::node);
+      held[step_id.job] = &process.launch->nodes.front().held;
     }
     std::vector<const NodeAllocation*> jobs;
     jobs.reserve(held.size());

@@ -98,7 +98,7 @@ void SimulatedNode::Tick(Time now) {
   for (auto next = processes_.begin(); next != processes_.end();) {
     const auto& [step_id, process] = *next;
     const Duration lease = process.launch && step_id.kind != StepKind::kExtern
-                               ? process.launch->job.attempt->lease
+                               ? process.launch->job.lease
                                : Duration();
     const bool expired = lease > Duration() && now >= lease_ + lease;
     if (!expired && (now < process.ends_at || !MayEnd(step_id))) {

@@ -5,57 +5,96 @@
 namespace weft {
 namespace {
 
-Launch MakeLaunch(const State& state, Job job, uint32_t position) {
-  const Settings& settings = state.cluster().settings;
-  const auto node = state.live().layout->FindNode(job.attempt->allocation->nodes[position].node);
-  if (!job.attempt->steps.empty())
-    EditAttempt(job, [](Attempt& attempt) { attempt.steps.clear(); });
-  return {std::move(job),
-          settings.cluster_name,
-          node ? state.cluster().nodes[*node].cpus : 0,
-          settings.append_output,
-          settings.propagated_limits,
-          settings.withheld_limits,
-          {},
-          0,
-          settings.hooks.task_prolog};
+// Whether the job has a job namespace, scratch space or a GPU watch on this slot.
+bool NeedsExternShepherd(const Job& job, uint32_t slot) {
+  return job.attempt->keepers.Contains(slot);
 }
 
-Order LaunchOrder(const State& state, StepId step_id, Launch launch) {
-  return {.kind = OrderKind::kLaunch,
-          .step_id = step_id,
-          .kill_wait = state.cluster().settings.kill_wait,
-          .launch = std::make_shared<Launch>(std::move(launch))};
+bool SpeaksProtocol1(const State& state, AgentId agent) {
+  const auto link = state.links().find(agent);
+  return link != state.links().end() && link->second->protocol == 1;
+}
+
+// Fills in what every kind of launch has, except for its nodes.
+Launch NewLaunch(const State& state, const Job& job) {
+  const Settings& settings = state.cluster().settings;
+  return {.job = DescribeLaunchedJob(job),
+          .cluster = settings.cluster_name,
+          .append_output = settings.append_output,
+          .propagated_limits = settings.propagated_limits,
+          .withheld_limits = settings.withheld_limits,
+          .task_prolog = settings.hooks.task_prolog};
+}
+
+LaunchNode& AddLaunchNode(const State& state, const Job& job, uint32_t slot, Launch& launch) {
+  const NodeAllocation& held = job.attempt->allocation->nodes[slot];
+  const auto index = state.live().layout->FindNode(held.node);
+  launch.extern_has_shepherd |= NeedsExternShepherd(job, slot);
+  return launch.nodes.emplace_back(
+      LaunchNode{.slot = slot,
+                 .configured_cpus = index ? state.cluster().nodes[*index].cpus : 0,
+                 .held = held});
+}
+
+void SendLaunchOrder(State& state, AgentId agent, StepId step_id, Launch launch) {
+  state.Send(agent, {.kind = OrderKind::kLaunch,
+                     .step_id = step_id,
+                     .kill_wait = state.cluster().settings.kill_wait,
+                     .launch = std::make_shared<Launch>(std::move(launch))});
 }
 
 }  // namespace
 
 void SendLaunch(State& state, const Job& job) {
-  state.Send(state.AgentOf(job),
-             LaunchOrder(state, {job.id, job.restarts}, MakeLaunch(state, job, 0)));
+  const AgentId agent = state.AgentOf(job);
+  Launch launch = NewLaunch(state, job);
+  AddLaunchNode(state, job, 0, launch);
+  launch.allocation = std::make_shared<AllocationSummary>(SummarizeAllocation(job));
+  launch.files = BatchFilesOf(job);
+  if (SpeaksProtocol1(state, agent))
+    launch.for_protocol1 = std::make_shared<WholeJob>(WholeJob{job});
+  SendLaunchOrder(state, agent, {job.id, job.restarts}, std::move(launch));
 }
 
 void SendStepLaunch(State& state, const Job& job, const Step& step, AgentId only) {
-  uint32_t hosts = 0;
-  for (const StepNode& node : step.nodes) {
-    if (node.host != hosts) continue;
-    ++hosts;
-    const AgentId agent = state.AgentOf(job, node.position);
+  std::vector<std::vector<uint32_t>> node_ids_by_host;
+  for (uint32_t node_id = 0; node_id < step.nodes.size(); ++node_id) {
+    const uint32_t host = step.nodes[node_id].host;
+    if (host == node_ids_by_host.size()) node_ids_by_host.emplace_back();
+    node_ids_by_host[host].push_back(node_id);
+  }
+  Launch common = NewLaunch(state, job);
+  common.allocation = std::make_shared<AllocationSummary>(SummarizeAllocation(job));
+  common.step = std::make_shared<StepSummary>(SummarizeStep(job, step));
+  std::shared_ptr<const WholeJob> whole;
+  for (uint32_t host = 0; host < node_ids_by_host.size(); ++host) {
+    const AgentId agent = state.AgentOf(job, step.nodes[node_ids_by_host[host].front()].position);
     if (only != AgentId() && agent != only) continue;
-    Launch launch = MakeLaunch(state, job, node.position);
-    launch.step = step;
-    launch.own_host = node.host;
-    state.Send(agent, LaunchOrder(state, {job.id, job.restarts, StepKind::kSrun, step.id},
-                                  std::move(launch)));
+    Launch launch = common;
+    launch.own_host = host;
+    for (const uint32_t node_id : node_ids_by_host[host])
+      AddLaunchNode(state, job, step.nodes[node_id].position, launch).part =
+          PartOfStep(step, node_id);
+    if (SpeaksProtocol1(state, agent)) {
+      if (!whole) whole = std::make_shared<WholeJob>(WholeJob{job, step});
+      launch.for_protocol1 = whole;
+    }
+    SendLaunchOrder(state, agent, {job.id, job.restarts, StepKind::kSrun, step.id},
+                    std::move(launch));
   }
 }
 
 void SendExternLaunch(State& state, const Job& job, AgentId agent, std::vector<uint32_t> slots) {
-  Launch launch = MakeLaunch(state, job, slots.front());
-  launch.positions = std::move(slots);
-  launch.scratch_size = ScratchQuota(state.cluster().settings.node_rules.scratch, *job.request);
-  state.Send(agent,
-             LaunchOrder(state, {job.id, job.restarts, StepKind::kExtern}, std::move(launch)));
+  Launch launch = NewLaunch(state, job);
+  if (SpeaksProtocol1(state, agent)) {
+    std::erase_if(slots, [&job](uint32_t slot) { return !NeedsExternShepherd(job, slot); });
+    if (slots.empty()) return;
+    launch.for_protocol1 = std::make_shared<WholeJob>(WholeJob{job});
+  }
+  for (const uint32_t slot : slots) AddLaunchNode(state, job, slot, launch);
+  if (launch.extern_has_shepherd)
+    launch.scratch_size = ScratchQuota(state.cluster().settings.node_rules.scratch, *job.request);
+  SendLaunchOrder(state, agent, {job.id, job.restarts, StepKind::kExtern}, std::move(launch));
 }
 
 }  // namespace weft

@@ -73,8 +73,10 @@ absl::Status ConnectAgent(State& state, AgentId agent, const Hello& hello) {
   for (const auto& [earlier, link] : state.links()) {
     if (link->node == hello.node) state.Dismiss(earlier);
   }
-  const auto link =
-      std::make_shared<const AgentLink>(AgentLink{agent, hello.node, hello.awaits_setup});
+  const auto link = std::make_shared<const AgentLink>(AgentLink{.id = agent,
+                                                                .node = hello.node,
+                                                                .takes_setup = hello.awaits_setup,
+                                                                .protocol = hello.protocol});
   for (const NodeIndex index : state.NodesOf(*link)) {
     NodeStatus status = state.live().node(index).status;
     const std::string last_boot = std::exchange(status.boot_id, hello.boot_id);
