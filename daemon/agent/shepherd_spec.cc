@@ -70,11 +70,6 @@ Variables MakeVariables(const Host& host, const Order& order, const std::vector<
   return variables;
 }
 
-std::string StepCgroupName(StepId step_id) {
-  if (step_id.kind == StepKind::kExtern) return "keeper";
-  return step_id.kind == StepKind::kBatch ? "batch" : absl::StrCat("step", StepCode(step_id));
-}
-
 void DescribeBatch(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
   const LaunchedJob& job = order.launch->job;
   const Environment& environment = order.payload->environment;
@@ -175,9 +170,10 @@ void DescribeStep(const Host& host, const Order& order, spool::ShepherdSpec& spe
 
 void DescribeExternStep(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
   constexpr size_t kRandomBytes = 6;  // Others may be able to make files in that folder.
+  for (const LaunchNode& own : order.launch->nodes) AddNode(host, order.step_id, own, spec);
+  if (!order.launch->extern_has_shepherd) return;
   const NodeRules& rules = host.setup.rules;
   spool::ExternSpec& extern_step = *spec.mutable_extern_step();
-  for (const LaunchNode& own : order.launch->nodes) AddNode(host, order.step_id, own, spec);
   extern_step.set_private_shm(host.can_mount && rules.private_shm);
   for (const std::string& path : {DirectoryOf(host.config_path), host.spool, host.client_dir})
     extern_step.add_kept_paths(path);
@@ -265,6 +261,11 @@ spool::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order) {
 std::string StepFolderName(StepId step_id) {
   return absl::StrCat(step_id.job.value(), ".", step_id.attempt,
                       step_id.kind == StepKind::kBatch ? "" : absl::StrCat(".", StepCode(step_id)));
+}
+
+std::string StepCgroupName(StepId step_id) {
+  if (step_id.kind == StepKind::kExtern) return "extern";
+  return step_id.kind == StepKind::kBatch ? "batch" : absl::StrCat("step", StepCode(step_id));
 }
 
 StepFolder FolderOf(const Host& host, StepId step_id) {

@@ -23,6 +23,8 @@ spool::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order);
 std::string StepFolderName(StepId step_id);
 std::optional<StepId> ParseStepFolderName(Text name);
 StepFolder FolderOf(const Host& host, StepId step_id);
+// Names a step's cgroup within its job's.
+std::string StepCgroupName(StepId step_id);
 
 // The cgroups that the run has on this host, or on one of its nodes, each with the job's group that
 // holds it.

@@ -61,6 +61,7 @@ absl::StatusOr<std::unique_ptr<Spool>> Spool::Open(const std::string& directory,
   host.spool = directory;
   std::unique_ptr<Spool> spool(new Spool(std::move(host), std::move(lock)));
   WEFT_RETURN_IF_ERROR(spool->Prepare());
+  WEFT_RETURN_IF_ERROR(spool->PrepareBareSteps());
   return spool;
 }
 
@@ -97,10 +98,19 @@ absl::Status Spool::Prepare() {
   return ReplaceFile(record, host_.cgroups.SerializeAsString(), 0600);
 }
 
-// Those that were left with a process that would not die, and are empty by now.
+absl::Status Spool::PrepareBareSteps() {
+  bare_steps_ = std::make_unique<BareExternSteps>(host_.spool, host_.cgroups);
+  epoll_event event{.events = EPOLLIN, .data = {.fd = bare_steps_->ended_fd()}};
+  return epoll_ctl(poller_.get(), EPOLL_CTL_ADD, event.data.fd, &event) == 0 ? absl::OkStatus()
+                                                                             : SystemError("epoll");
+}
+
+// Removes the empty cgroups of jobs that have no step here. A cgroup is left behind when one of its
+// processes outlives SIGKILL for a while, or when an agent dies while it makes or removes it.
 void Spool::RemoveStrayCgroups() const {
   std::set<std::string> live;
   for (const auto& [step_id, control] : controls_) live.insert(JobCgroupName(step_id, ""));
+  for (const StepId& step_id : bare_steps_->Live()) live.insert(JobCgroupName(step_id, ""));
   for (const std::string& root : Hierarchies(host_.cgroups)) {
     for (const std::string& job : ChildCgroups(root)) {
       const std::string name = BaseName(job);
@@ -197,6 +207,7 @@ std::optional<StepResult> Spool::ResultOf(StepId step_id) {
 
 std::map<StepId, std::optional<StepResult>> Spool::Recover() {
   std::map<StepId, std::optional<StepResult>> steps;
+  for (const StepId& step_id : bare_steps_->Recover()) steps[step_id] = std::nullopt;
   for (const std::string& name : ListDirectory(host_.spool).value_or(std::vector<std::string>())) {
     const std::optional<StepId> step_id = ParseStepFolderName(name);
     if (!step_id) continue;
@@ -235,7 +246,11 @@ absl::StatusOr<Fd> Spool::CreateFolder(const Order& order, const spool::Shepherd
 }
 
 std::optional<Report> Spool::Launch(const Order& order) {
-  const spool::ShepherdSpec spec = MakeShepherdSpec(host_, order);
+  spool::ShepherdSpec spec = MakeShepherdSpec(host_, order);
+  if (order.step_id.kind == StepKind::kExtern && !order.launch->extern_has_shepherd) {
+    bare_steps_->Start(order.step_id, std::move(spec));
+    return std::nullopt;
+  }
   const auto bytes = static_cast<int64_t>(spec.ByteSizeLong() + ScriptOf(order).size());
   const auto no_room = [&](Text cause) {
     return absl::StrCat("the job's script and environment, of ", (bytes + 1023) / 1024,
@@ -263,6 +278,7 @@ std::optional<Report> Spool::Launch(const Order& order) {
 }
 
 void Spool::Command(const Order& order) {
+  if (order.kind == OrderKind::kStop) bare_steps_->Stop(order.step_id);
   const auto control = controls_.find(order.step_id);
   if (control == controls_.end()) return;
   if (order.step_id.kind == StepKind::kExtern && order.kind != OrderKind::kStop)
@@ -304,9 +320,15 @@ std::vector<Report> Spool::TakeEnded() {
   const int count = epoll_wait(poller_.get(), events.data(), events.size(), 0);
   // All are named first, since a second shepherd's pipe may take the number of one that is closed.
   std::vector<StepId> ended;
-  for (const epoll_event& event : std::span(events).first(static_cast<size_t>(std::max(count, 0))))
-    ended.push_back(steps_by_fd_.at(event.data.fd));
   std::vector<Report> reports;
+  for (const epoll_event& event :
+       std::span(events).first(static_cast<size_t>(std::max(count, 0)))) {
+    if (event.data.fd == bare_steps_->ended_fd()) {
+      reports = bare_steps_->TakeEnded();
+    } else {
+      ended.push_back(steps_by_fd_.at(event.data.fd));
+    }
+  }
   for (const StepId& step_id : ended) Conclude(step_id, reports);
   return reports;
 }
@@ -348,6 +370,7 @@ absl::Status Spool::ShutDown() {
     command.set_kill_wait(0);
     stop_within(Duration(10));
   }
+  bare_steps_->StopAllAndWait();
   RemoveCgroupRoots(host_.cgroups);
   if (controls_.empty()) return absl::OkStatus();
   return Refused("processes of job ", controls_.begin()->first.job.value(),

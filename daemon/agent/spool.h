@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/agent/bare_extern_steps.h"
 #include "daemon/agent/shepherd_spec.h"
 #include "daemon/agent/watchdog.h"
 #include "exec/spawner.h"
@@ -62,6 +63,7 @@ class Spool {
   Spool(Host host, Fd lock);
 
   absl::Status Prepare();
+  absl::Status PrepareBareSteps();
   // Writes the run's folder, and returns the shepherd's end of its pipe.
   absl::StatusOr<Fd> CreateFolder(const Order& order, const spool::ShepherdSpec& spec) const;
   absl::Status Watch(StepId step_id);
@@ -78,7 +80,8 @@ class Spool {
   Fd lock_;
   Fd poller_;
   Spawner spawner_;
-  std::map<StepId, Fd> controls_;  // Of the shepherds that live.
+  std::unique_ptr<BareExternSteps> bare_steps_;  // Never null once Open has returned.
+  std::map<StepId, Fd> controls_;                // Of the shepherds that live.
   std::map<int, StepId> steps_by_fd_;
   std::map<StepId, Watchdog> watchdogs_;  // Until the run is forgotten.
   std::set<StepId> replaced_;

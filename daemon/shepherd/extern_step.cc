@@ -6,9 +6,9 @@
 #include <list>
 
 #include "daemon/shepherd/poller.h"
-#include "daemon/shepherd/step_cgroups.h"
 #include "exec/mount_space.h"
 #include "exec/scratch.h"
+#include "exec/step_cgroups.h"
 #include "exec/step_folder.h"
 #include "os/process.h"
 

@@ -9,7 +9,7 @@
 
 #include "daemon/shepherd/job_namespace.h"
 #include "daemon/shepherd/poller.h"
-#include "daemon/shepherd/step_cgroups.h"
+#include "exec/step_cgroups.h"
 #include "os/file.h"
 
 namespace weft {

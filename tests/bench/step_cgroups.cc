@@ -1,6 +1,6 @@
 // What it costs to put a process in a job's cgroups, behind a device filter and in a mount
 // namespace. Needs root.
-#include "daemon/shepherd/step_cgroups.h"
+#include "exec/step_cgroups.h"
 
 #include <benchmark/benchmark.h>
 #include <sys/resource.h>

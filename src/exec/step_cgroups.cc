@@ -1,4 +1,4 @@
-#include "daemon/shepherd/step_cgroups.h"
+#include "exec/step_cgroups.h"
 
 #include <sys/resource.h>
 
