@@ -36,19 +36,19 @@ Agent::Agent(Spool& spool, Uplink& uplink, std::string node)
       looked_up_(std::make_shared<Fd>(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))),
       owners_(users_, [event = looked_up_] { eventfd_write(event->get(), 1); }),
       steps_(spool.ReadEpoch()) {
-  TakeRegistration({.unenforced = FindGaps(spool.host())});
+  TakeRegistration({.unenforced = FindUnenforced(spool.host())});
   for (auto& [step_id, result] : spool_.Recover()) steps_.Adopt(step_id, std::move(result));
-  spdlog::info("found {} runs in the spool", steps_.Known().size());
+  spdlog::info("found {} steps in the spool", steps_.Known().size());
 }
 
-// What is lost here is said again after the next hello.
+// A message that is lost for lack of a connection is sent again after the next hello.
 void Agent::Send(const agent::AgentMessage& message) {
   if (stream_ != nullptr) stream_->Write(message);
 }
 
-void Agent::Perform(Duties duties) {
-  for (std::deque<Duties> queue = {std::move(duties)}; !queue.empty(); queue.pop_front()) {
-    Duties ready;  // Its reports are of runs that have ended without being started.
+void Agent::CarryOut(AgentActions actions) {
+  for (std::deque<AgentActions> queue = {std::move(actions)}; !queue.empty(); queue.pop_front()) {
+    AgentActions ready;  // Its reports are for steps that ended without being started.
     const auto now = UserCache::Clock::now();
     for (Order& order : queue.front().orders) launches_.Add(std::move(order), now, ready);
     launches_.Advance(absl::bind_front(&OwnerCheck::OnNode, &owners_), ready);
@@ -71,12 +71,12 @@ void Agent::Perform(Duties duties) {
   }
 }
 
-void Agent::Greet() {
+void Agent::SendHello() {
   agent::AgentMessage message;
   *message.mutable_hello() = Encode(Hello{node_, BootId(), steps_.Known(), /*awaits_setup=*/true});
   Send(message);
-  told_.clear();
-  Perform({.reports = steps_.Unacknowledged()});
+  sent_idleness_.clear();
+  CarryOut({.reports = steps_.Unacknowledged()});
 }
 
 void Agent::SetUp(const NodeSetup& setup) {
@@ -122,26 +122,26 @@ bool Agent::TakeRegistration(Registration registration) {
   }
   if (registration_.faults.empty() && !last.faults.empty())
     spdlog::info("the machine now matches its configuration");
-  for (const std::string& gap : registration_.unenforced) {
-    if (std::ranges::count(last.unenforced, gap) == 0) spdlog::warn("cannot enforce {}", gap);
+  for (const std::string& limit : registration_.unenforced) {
+    if (std::ranges::count(last.unenforced, limit) == 0) spdlog::warn("cannot enforce {}", limit);
   }
   return registration_.faults != last.faults || registration_.gpus != last.gpus ||
          registration_.unenforced != last.unenforced;
 }
 
-void Agent::Obey(Order order) {
+void Agent::HandleOrder(Order order) {
   std::unique_lock lock(mutex_);
   if (order.epoch > steps_.epoch()) spool_.SaveEpoch(order.epoch);
   const std::shared_ptr<const NodeSetup> setup = order.setup;
   const std::chrono::milliseconds stamp(order.stamp);
-  Duties duties = steps_.Accept(std::move(order));
-  if (duties.orders.empty() || duties.orders.front().kind < OrderKind::kSetUp)
-    return Perform(std::move(duties));
+  AgentActions actions = steps_.Accept(std::move(order));
+  if (actions.orders.empty() || actions.orders.front().kind < OrderKind::kSetUp)
+    return CarryOut(std::move(actions));
   lock.unlock();
   setup ? SetUp(*setup) : spool_.RenewLease(stamp);
 }
 
-absl::Status Agent::Converse() {
+absl::Status Agent::ServeOneConnection() {
   WEFT_ASSIGN_OR_RETURN(const auto channel, uplink_.Open());
   grpc::ClientContext context;
   const auto stub = v1::Agents::NewStub(channel);
@@ -153,27 +153,27 @@ absl::Status Agent::Converse() {
   stream->WaitForInitialMetadata();
   lock.lock();
   stream_ = stream.get();
-  const std::chrono::milliseconds greeted_at = SinceBoot();
-  Greet();
+  const std::chrono::milliseconds hello_sent_at = SinceBoot();
+  SendHello();
   const uint64_t epoch = steps_.epoch();
   lock.unlock();
 
   absl::Status refusal;
-  bool taken = false;
+  bool accepted = false;
   for (agent::Order message; refusal.ok() && stream->Read(&message);) {
     if (message.epoch() < epoch) {
       refusal = Refused(
           "the controller has epoch ", message.epoch(), ", and this node has served ", epoch,
-          ": it is deposed, or its state is an old copy that `weft restore` has not taken in");
+          ": it is deposed, or it was started on an old copy of the state without `weft restore`");
       context.TryCancel();
       continue;
     }
-    if (!std::exchange(taken, true)) {
-      spool_.RenewLease(greeted_at);
+    if (!std::exchange(accepted, true)) {
+      spool_.RenewLease(hello_sent_at);
       uplink_.SetAttached(channel);
       spdlog::info("attached to the controller of epoch {}", message.epoch());
     }
-    Obey(Decode<Order>(message));
+    HandleOrder(Decode<Order>(message));
   }
   uplink_.SetAttached(nullptr);
 
@@ -195,21 +195,22 @@ void Agent::KeepConnected() {
   absl::Status before_last;
   while (true) {
     const auto began = steady_clock::now();
-    const absl::Status status = Converse();
+    const absl::Status status = ServeOneConnection();
     pause = steady_clock::now() - began > kLongest
                 ? kShortest
                 : std::min(pause * 5 / 4 + milliseconds(1), kLongest);
     std::unique_lock lock(mutex_);
     if (changed_.wait_for(lock, pause, [this] { return stopping_; })) return;
-    // With a standby, attempts fail in two ways by turns.
+    // Logs only a new kind of failure. With a standby controller, two kinds alternate.
     if (std::exchange(before_last, std::exchange(last, status)) != status && before_last != status)
-      spdlog::warn("no controller; jobs go on, and so do attempts to connect: {}",
+      spdlog::warn("no controller; jobs keep running while the agent tries to connect: {}",
                    std::string(status.message()));
   }
 }
 
 void Agent::WatchShepherds(const sigset_t& signals) {
-  // For the patrol, and since a shepherd's pipe closes a moment before it can be reaped.
+  // The loop also wakes without an event: to check on the shepherds, and to reap those whose pipes
+  // closed a moment before they exited.
   constexpr int kPauseMillis = 1000;
   const Fd stop(signalfd(-1, &signals, SFD_CLOEXEC));
   std::array<pollfd, 3> sources = {
@@ -221,13 +222,13 @@ void Agent::WatchShepherds(const sigset_t& signals) {
     if (eventfd_t count = 0; sources[2].revents != 0) eventfd_read(looked_up_->get(), &count);
     const std::scoped_lock lock(mutex_);
     std::vector<Report> ended = spool_.TakeEnded();
-    std::ranges::move(spool_.Patrol(), std::back_inserter(ended));
-    for (Report& report : ended) Perform(steps_.Ended(report.step_id, std::move(report.result)));
-    if (!launches_.empty()) Perform({});
+    std::ranges::move(spool_.CheckShepherds(), std::back_inserter(ended));
+    for (Report& report : ended) CarryOut(steps_.Ended(report.step_id, std::move(report.result)));
+    if (!launches_.empty()) CarryOut({});
   }
 }
 
-void Agent::Repeat(absl::FunctionRef<Duration()> period, absl::FunctionRef<void()> chore) {
+void Agent::Repeat(absl::FunctionRef<Duration()> period, absl::FunctionRef<void()> task) {
   std::unique_lock lock(mutex_);
   for (auto last = std::chrono::steady_clock::now(); !stopping_;) {
     if (changed_.wait_until(lock, last + std::max(period(), Duration(1))) !=
@@ -235,7 +236,7 @@ void Agent::Repeat(absl::FunctionRef<Duration()> period, absl::FunctionRef<void(
       continue;
     last = std::chrono::steady_clock::now();
     lock.unlock();
-    chore();
+    task();
     lock.lock();
   }
 }
@@ -253,9 +254,9 @@ void Agent::SampleGpus() {
   lock.unlock();
   const std::vector<GpuReading> readings = ReadGpus().value_or(std::vector<GpuReading>());
   lock.lock();
-  const std::map<StepId, Idleness> before = std::exchange(told_, {});
+  const std::map<StepId, Idleness> before = std::exchange(sent_idleness_, {});
   for (const StepId& step_id : spool_.GpuExternSteps()) {
-    const Idleness idleness = told_[step_id] =
+    const Idleness idleness = sent_idleness_[step_id] =
         GpuWatch(spool_.FolderOf(step_id)).Add(readings, spool_.host().setup.rules);
     if (before.contains(step_id) && before.at(step_id) == idleness) continue;
     agent::AgentMessage message;
@@ -267,7 +268,7 @@ void Agent::SampleGpus() {
 void Agent::Run(const sigset_t& signals) {
   const NodeSetup& setup = spool_.host().setup;
   const auto heartbeat = [&setup] { return setup.heartbeat; };
-  const std::jthread pulse([&] { Repeat(heartbeat, [this] { SendHeartbeat(); }); });
+  const std::jthread heartbeats([&] { Repeat(heartbeat, [this] { SendHeartbeat(); }); });
   const std::jthread sampler([&] {
     Repeat([&setup] { return setup.rules.gpu_sample_interval; }, [this] { SampleGpus(); });
   });

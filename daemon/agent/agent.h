@@ -1,4 +1,5 @@
-// Joins the spool, the run table and the stream to the controller.
+// The agent's main loop. It takes orders from the controller, lets the step table decide what to
+// do, has the spool do it, and reports back.
 #pragma once
 
 #include <condition_variable>
@@ -18,11 +19,11 @@
 
 namespace weft {
 
-// One thread reads orders, another watches shepherds, and more keep time. A mutex lets one of them
-// act at a time.
+// One thread reads orders, another watches shepherds, and others run periodic tasks. A mutex lets
+// one of them act at a time.
 class Agent {
  public:
-  // An empty `node` stands in for every node.
+  // With an empty `node`, the agent stands in for every node.
   Agent(Spool& spool, Uplink& uplink, std::string node);
 
   // Returns on one of `signals`, leaving the jobs running.
@@ -32,22 +33,24 @@ class Agent {
   using Stream = grpc::ClientReaderWriter<agent::AgentMessage, agent::Order>;
 
   void KeepConnected();
-  absl::Status Converse();
-  void Obey(Order order);
+  absl::Status ServeOneConnection();
+  void HandleOrder(Order order);
   void SetUp(const NodeSetup& setup);
   void WatchShepherds(const sigset_t& signals);
-  // Until the agent stops. The period is read with the mutex held, and the chore is done without.
-  void Repeat(absl::FunctionRef<Duration()> period, absl::FunctionRef<void()> chore);
+  // Runs `task` periodically until the agent stops. `period` is called with the mutex held, and
+  // `task` without it.
+  void Repeat(absl::FunctionRef<Duration()> period, absl::FunctionRef<void()> task);
   void SendHeartbeat();
   void SampleGpus();
   // Repeats the hardware check while it finds faults, or while the GPUs' driver does not answer.
   void CheckHardwareAgain();
 
-  // These need the mutex.
-  void Greet();
-  // Carries out the duties, and the launches whose owners have been looked up meanwhile.
-  void Perform(Duties duties);
-  // Logs what is new in the survey, and says whether it differs from the last one.
+  // The caller of the remaining methods must hold the mutex.
+  void SendHello();
+  // Carries out the actions, and the launches whose owners have been looked up meanwhile.
+  void CarryOut(AgentActions actions);
+  // Keeps the result of a hardware check and logs what is new in it. Returns whether it has
+  // changed.
   bool TakeRegistration(Registration registration);
   void Send(const agent::AgentMessage& message);
 
@@ -67,10 +70,10 @@ class Agent {
   std::condition_variable changed_;
   bool stopping_ = false;
   StepTable steps_;
-  std::map<StepId, Idleness> told_;  // On this connection.
+  std::map<StepId, Idleness> sent_idleness_;  // What was last sent on this connection.
   LaunchQueue launches_;
-  Registration registration_;  // The latest. To change it takes both mutexes.
-  // Null between connections.
+  Registration registration_;  // The latest one. Changing it needs both mutexes.
+  // These two are null between connections.
   grpc::ClientContext* context_ = nullptr;
   Stream* stream_ = nullptr;
 };

@@ -157,8 +157,8 @@ std::optional<StepResult> BareExternSteps::Make(StepId step_id,
   return std::nullopt;
 }
 
-// The record goes first, so a record always means that the cgroups are whole. If the agent dies
-// before it has removed them, the next agent removes them as strays.
+// The record goes first. If the agent dies before it has removed the cgroups, the next agent
+// removes them as strays.
 void BareExternSteps::Remove(StepId step_id, const spool::ShepherdSpec& spec) const {
   unlink(RecordPath(step_id).c_str());
   StepCgroups(spec).Remove();

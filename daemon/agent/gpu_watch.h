@@ -1,4 +1,5 @@
-// Samples of a job's GPUs. They are kept in its keeper's folder, and so outlast the agent.
+// Samples of a job's GPUs. They are kept in its extern step's folder, so they survive a restart of
+// the agent.
 #pragma once
 
 #include <string>
@@ -19,7 +20,7 @@ class GpuWatch {
   bool IsOn() const { return Exists(path_); }
   // A suspended job is not idle, and starts afresh when it resumes.
   void SetPaused(bool paused) const;
-  // The job is idle only while every one of its GPUs here says so.
+  // Adds one sample. The job counts as idle only while all of its GPUs on this host are idle.
   Idleness Add(const std::vector<GpuReading>& readings, const NodeRules& rules) const;
   std::vector<GpuUse> Uses() const;
 

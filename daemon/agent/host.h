@@ -1,4 +1,4 @@
-// What an agent knows of its machine, and of how the site wants jobs held there.
+// What an agent knows about its machine, and the site's rules for the jobs that run there.
 #pragma once
 
 #include <optional>
@@ -17,15 +17,15 @@ struct Host {
   std::string spool;
   std::string cgroup_parent;
   spool::CgroupRoots cgroups;
-  std::optional<Machine> machine;  // Missing where the nodes are only stood in for.
+  std::optional<Machine> machine;  // Missing if the agent only stands in for its nodes.
   bool can_mount = false;
-  uint32_t process_budget = 0;
+  uint32_t process_budget = 0;  // How many processes and threads all jobs may have together.
 
   NodeSetup setup;
-  // Follow from the setup.
+  // These are derived from the setup.
   std::string scratch_directory;
   bool has_quotas = false;
-  std::vector<DetectedGpu> gpus;  // In the driver's order. Empty where nodes are stood in for.
+  std::vector<DetectedGpu> gpus;  // In the driver's order. Empty if the agent stands in.
 
   std::string LeasePath() const { return spool + "/lease"; }
 };

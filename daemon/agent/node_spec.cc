@@ -8,15 +8,16 @@
 namespace weft {
 namespace {
 
-// In step with its CPUs, so that all jobs together cannot use up the kernel's table.
+// A job's limit on processes is in proportion to its CPUs, so that all jobs together cannot fill
+// the kernel's process table.
 uint32_t ProcessLimit(const Host& host, const NodeAllocation& held, uint32_t node_cpus) {
-  // A small job has room for 1,000 waiting sruns, but by this rule never more than half the budget.
+  // Even a small job may have 1,000 waiting sruns, unless that would take over half the budget.
   const uint64_t least = std::clamp<uint64_t>(host.process_budget / 2, 2048, 8192);
   const uint32_t set = host.setup.rules.max_processes;
   if (set > 0) return set == kAnyNumberOfProcesses ? 0 : std::min(set, host.process_budget);
-  const uint64_t share = uint64_t{host.process_budget} * held.cpus.size() /
-                         std::max({node_cpus, held.cpus.size(), 1U});
-  return static_cast<uint32_t>(std::max(host.machine ? share : share / 4, least));
+  const uint64_t portion = uint64_t{host.process_budget} * held.cpus.size() /
+                           std::max({node_cpus, held.cpus.size(), 1U});
+  return static_cast<uint32_t>(std::max(host.machine ? portion : portion / 4, least));
 }
 
 IndexSet CpusNear(const Host& host, const Device* device) {

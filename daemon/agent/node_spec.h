@@ -1,4 +1,4 @@
-// What a run has of one node, in this machine's own numbers.
+// Translates what a step has of one node into this machine's CPU numbers and device files.
 #pragma once
 
 #include <string>
@@ -12,11 +12,12 @@ namespace weft {
 // Adds the node to `spec`, with the job's cgroup and limits there.
 spool::NodeSpec& AddNode(const Host& host, StepId step_id, const LaunchNode& own,
                          spool::ShepherdSpec& spec);
-// Lets the run open these of the job's GPUs and all its other devices, and says how it sees the
-// GPUs.
+// Lets the step open `gpus` and all of the job's devices that are not GPUs. Returns the GPUs as the
+// step's processes will see them.
 std::vector<VisibleGpu> GrantDevices(const Host& host, const NodeAllocation& held,
                                      const IndexSet& gpus, spool::NodeSpec& node);
 
+// For example "12.0@n1": the job, its attempt and the node.
 std::string JobCgroupName(StepId step_id, Text node);
 
 }  // namespace weft

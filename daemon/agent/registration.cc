@@ -22,30 +22,31 @@ bool HasSwap() {
              .size() > 1;
 }
 
-void AddCgroupGaps(const Host& host, Lines& gaps) {
+void AddUnenforcedByCgroups(const Host& host, Lines& unenforced) {
   const spool::CgroupRoots& roots = host.cgroups;
   if (roots.memory().empty()) {
-    gaps.emplace_back("memory limits, since no memory cgroup can be made");
+    unenforced.emplace_back("memory limits, since no memory cgroup can be made");
   } else if (HasSwap() && !Cgroup(roots, "").CountsSwap()) {
-    gaps.emplace_back("limits on swap, since the kernel does not count it");
+    unenforced.emplace_back("limits on swap, since the kernel does not count it");
   }
   if (host.machine && roots.cpuset().empty())
-    gaps.emplace_back(
+    unenforced.emplace_back(
         "the pinning of cores against a job that undoes it, since no cpuset cgroup can be made");
   if (roots.pids().empty() && host.setup.rules.max_processes != kAnyNumberOfProcesses)
-    gaps.emplace_back("a limit on processes, since no pids cgroup can be made");
+    unenforced.emplace_back("a limit on processes, since no pids cgroup can be made");
   if (roots.freezer().empty())
-    gaps.emplace_back(
+    unenforced.emplace_back(
         "suspension against a job that sends itself SIGCONT, since no cgroup can be frozen");
   if (roots.devices().empty() && !host.setup.device_files.empty())
-    gaps.emplace_back("that a job opens only its own devices, since no cgroup can filter them");
+    unenforced.emplace_back(
+        "that a job opens only its own devices, since no cgroup can filter them");
 }
 
-void AddNodeGaps(const Machine& machine, const Node& node, Lines& gaps) {
+void AddUnenforcedByNodeConfig(const Machine& machine, const Node& node, Lines& unenforced) {
   if (node.cpus != machine.threads.size() && node.cpus != machine.cores)
-    gaps.push_back(absl::StrCat("the pinning of cores, since the node is configured with ",
-                                node.cpus, " CPUs, and has ", machine.cores, " cores and ",
-                                machine.threads.size(), " threads"));
+    unenforced.push_back(absl::StrCat("the pinning of cores, since the node is configured with ",
+                                      node.cpus, " CPUs, and has ", machine.cores, " cores and ",
+                                      machine.threads.size(), " threads"));
   const bool nameless = std::ranges::any_of(node.gres, [&node](const Gres& gres) {
     return gres.name == kGpu && std::ranges::any_of(gres.devices, [&node](uint32_t number) {
              const Device* device = FindDevice(node.devices, kGpu, number);
@@ -53,7 +54,7 @@ void AddNodeGaps(const Machine& machine, const Node& node, Lines& gaps) {
            });
   });
   if (nameless && !node.detects_gpus)
-    gaps.emplace_back(
+    unenforced.emplace_back(
         "that a job opens only its own GPUs, since gres.conf has neither File= nor AutoDetect=nvml "
         "for them");
 }
@@ -73,7 +74,7 @@ void AddScratchFaults(const ScratchRules& rules, const Node& node, Lines& faults
                                   FormatSize(size)));
 }
 
-// The beginnings are Slurm's, which sites' monitoring looks for.
+// Each fault begins with Slurm's phrase for it, because sites' monitoring looks for those.
 Lines FindFaults(const Host& host, const absl::StatusOr<std::vector<DetectedGpu>>& gpus,
                  Node& node) {
   const Machine& machine = *host.machine;
@@ -102,7 +103,7 @@ Lines FindFaults(const Host& host, const absl::StatusOr<std::vector<DetectedGpu>
   return faults;
 }
 
-// A stand-in does not have the site's disks.
+// An agent that stands in may lack the site's scratch directory, and then uses one in its spool.
 void ChooseScratch(Host& host) {
   const ScratchRules& rules = host.setup.rules.scratch;
   host.scratch_directory = rules.directory;
@@ -117,24 +118,26 @@ void ChooseScratch(Host& host) {
 
 }  // namespace
 
-std::vector<std::string> FindGaps(const Host& host) {
+std::vector<std::string> FindUnenforced(const Host& host) {
   const NodeRules& rules = host.setup.rules;
-  Lines gaps;
-  AddCgroupGaps(host, gaps);
-  if (host.machine && host.setup.node) AddNodeGaps(*host.machine, *host.setup.node, gaps);
+  Lines unenforced;
+  AddUnenforcedByCgroups(host, unenforced);
+  if (host.machine && host.setup.node)
+    AddUnenforcedByNodeConfig(*host.machine, *host.setup.node, unenforced);
   if (!host.machine)
-    gaps.emplace_back(
+    unenforced.emplace_back(
         "the cores, devices and disk space that this machine lacks, which are only counted");
   if (!host.can_mount && rules.private_shm)
-    gaps.emplace_back("a private /dev/shm, since no mount namespace can be made");
+    unenforced.emplace_back("a private /dev/shm, since no mount namespace can be made");
   if (!host.can_mount && !rules.scratch.mount.empty())
-    gaps.push_back(absl::StrCat("scratch space at ", rules.scratch.mount,
-                                ", since no mount namespace can be made; jobs find it by $TMPDIR"));
+    unenforced.push_back(
+        absl::StrCat("scratch space at ", rules.scratch.mount,
+                     ", since no mount namespace can be made; jobs find it by $TMPDIR"));
   if (!rules.scratch.gres.empty() && !host.has_quotas)
-    gaps.emplace_back(
+    unenforced.emplace_back(
         "the size of scratch space, which needs root, and project quotas or loop devices and "
         "mkfs.ext4");
-  return gaps;
+  return unenforced;
 }
 
 Registration TakeSetup(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus,
@@ -148,13 +151,13 @@ Registration TakeSetup(NodeSetup setup, const absl::StatusOr<std::vector<Detecte
   std::vector<std::string>& files = host.setup.device_files;
   const bool has_gpus =
       node ? std::ranges::count(node->gres, kGpu, &Gres::name) > 0 : !files.empty();
-  // A GPU that the configuration leaves out is nobody's.
+  // A GPU that the configuration leaves out is closed to every job.
   for (const DetectedGpu& gpu : has_gpus ? registration.gpus : std::vector<DetectedGpu>()) {
     for (const std::string& file : gpu.files) {
       if (std::ranges::count(files, file) == 0) files.push_back(file);
     }
   }
-  registration.unenforced = FindGaps(host);
+  registration.unenforced = FindUnenforced(host);
   if (has_gpus && host.setup.rules.idle_gpu.IsOn() &&
       (registration.gpus.empty() ||
        std::ranges::any_of(registration.gpus,

@@ -8,9 +8,9 @@
 
 namespace weft {
 
-// What this host cannot enforce, under the setup that it has.
-std::vector<std::string> FindGaps(const Host& host);
-// Makes `setup` the host's. `gpus` are those that were just detected.
+// Lists the limits of its current setup that this host cannot enforce.
+std::vector<std::string> FindUnenforced(const Host& host);
+// Stores `setup` in `host`, and checks the machine against it. `gpus` are those just detected.
 Registration TakeSetup(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus,
                        Host& host);
 

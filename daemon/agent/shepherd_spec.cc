@@ -90,9 +90,10 @@ void DescribeBatch(const Host& host, const Order& order, spool::ShepherdSpec& sp
                          .umask = environment.umask,
                          .limits = PropagatedLimits(*order.launch, environment)});
   batch.set_work_dir(job.spec->work_dir);
-  if (!job.spec->notice.empty()) batch.set_greeting(absl::StrCat("weft: ", job.spec->notice, "\n"));
+  if (!job.spec->notice.empty())
+    batch.set_log_preamble(absl::StrCat("weft: ", job.spec->notice, "\n"));
   if (order.owner->may_lack_groups)
-    batch.mutable_greeting()->append(
+    batch.mutable_log_preamble()->append(
         "weft: warning: the directory service did not answer, so the job may lack some of your "
         "groups\n");
   batch.set_memory_binding(job.spec->memory_binding);
@@ -169,7 +170,7 @@ void DescribeStep(const Host& host, const Order& order, spool::ShepherdSpec& spe
 }
 
 void DescribeExternStep(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
-  constexpr size_t kRandomBytes = 6;  // Others may be able to make files in that folder.
+  constexpr size_t kRandomBytes = 6;  // Users may be able to make files in the scratch directory.
   for (const LaunchNode& own : order.launch->nodes) AddNode(host, order.step_id, own, spec);
   if (!order.launch->extern_has_shepherd) return;
   const NodeRules& rules = host.setup.rules;
@@ -185,8 +186,8 @@ void DescribeExternStep(const Host& host, const Order& order, spool::ShepherdSpe
   extern_step.set_reserve(host.machine.has_value());
 }
 
-// For a script or a step.
-void AddRules(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
+// Adds what a batch script and an srun step have in common, and an extern step lacks.
+void AddUserProcessRules(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
   const LaunchedJob& job = order.launch->job;
   for (const NiceRule& rule : host.setup.rules.nice) {
     if (job.time_limit >= rule.time_limit) spec.set_nice(rule.nice);
@@ -252,7 +253,7 @@ spool::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order) {
     DescribeExternStep(host, order, spec);
   } else {
     order.launch->step ? DescribeStep(host, order, spec) : DescribeBatch(host, order, spec);
-    AddRules(host, order, spec);
+    AddUserProcessRules(host, order, spec);
   }
   if (spec.nodes(0).job_cpus().empty()) spec.mutable_cgroups()->clear_cpuset();
   return spec;

@@ -16,18 +16,19 @@ namespace weft {
 // The contents of Host::bash_env.
 std::string BashEnvText(const std::string& client_dir);
 
-// The order for a script or step must have its owner's entry.
+// The order for a script or an srun step must have its owner's entry. The spec of a bare extern
+// step describes only its cgroups.
 spool::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order);
 
-// Names a run's folder in the spool.
+// Names a step's folder in the spool.
 std::string StepFolderName(StepId step_id);
 std::optional<StepId> ParseStepFolderName(Text name);
 StepFolder FolderOf(const Host& host, StepId step_id);
 // Names a step's cgroup within its job's.
 std::string StepCgroupName(StepId step_id);
 
-// The cgroups that the run has on this host, or on one of its nodes, each with the job's group that
-// holds it.
+// Finds the step's cgroups on this host, or only on `node`. Each pair has the step's cgroup and
+// then the job's.
 std::vector<std::pair<Cgroup, Cgroup>> FindCgroups(const spool::CgroupRoots& roots, StepId step_id,
                                                    Text node = "");
 

@@ -30,20 +30,20 @@ spool::ShepherdCommand::Kind CommandKind(OrderKind kind) {
                                     : spool::ShepherdCommand::SIGNAL;
 }
 
-// Whether the run is a step or a keeper, whose shepherd has a socket.
-bool Listens(StepId step_id) {
+// Whether the step's shepherd listens on a socket: for srun, or for the job's other shepherds.
+bool HasSocket(StepId step_id) {
   return step_id.kind == StepKind::kSrun || step_id.kind == StepKind::kExtern;
 }
 
 Text ScriptOf(const Order& order) { return order.payload ? order.payload->script : Text(); }
 
-// A launch that failed through no fault of the node.
+// Reports a launch that failed through no fault of the node.
 Report RefuseLaunch(StepId step_id, const std::string& cause, Remedy remedy = Remedy::kNone) {
-  spdlog::error("cannot start run {}: {}", StepFolderName(step_id), cause);
+  spdlog::error("cannot start step {}: {}", StepFolderName(step_id), cause);
   return {step_id, {.exit_code = 1, .launch_error = cause}, remedy};
 }
 
-// A launch that failed as any other would, so that the node is drained.
+// Reports a launch that failed as any other job's would, with a fault that drains the node.
 Report BlameNode(const Order& order, const absl::Status& cause) {
   Report report = RefuseLaunch(order.step_id, std::string(cause.message()));
   if (!order.launch) return report;
@@ -80,7 +80,8 @@ absl::Status Spool::Prepare() {
     host_.bash_env = host_.spool + "/bash_env";
     WEFT_RETURN_IF_ERROR(ReplaceFile(host_.bash_env, BashEnvText(host_.client_dir), 0644));
   }
-  // Running jobs are in the last agent's groups, wherever this one was started.
+  // Running jobs are in the previous agent's cgroups, so those are kept wherever this agent was
+  // started.
   const std::string record = host_.spool + "/cgroups";
   if (host_.cgroups.ParseFromString(ReadFile(record).value_or("")) &&
       CgroupRootsExist(host_.cgroups))
@@ -150,7 +151,7 @@ std::vector<StepId> Spool::GpuExternSteps() const {
   return steps;
 }
 
-// In place and of one length, so that it works on a full disk.
+// The file is overwritten in place and always has the same length, so this works on a full disk.
 void Spool::RenewLease(std::chrono::milliseconds asked_at) const {
   if (const auto file = weft::Open(host_.LeasePath(), O_WRONLY | O_CREAT, 0600); file.ok())
     WriteAll(file->get(), absl::StrCat(absl::Dec(asked_at.count(), absl::kZeroPad16)))
@@ -177,10 +178,10 @@ absl::Status Spool::Watch(StepId step_id) {
   return absl::OkStatus();
 }
 
-bool Spool::ReplaceShepherd(StepId step_id, bool listens) {
+bool Spool::ReplaceShepherd(StepId step_id, bool has_socket) {
   if (!replaced_.insert(step_id).second) return false;
   const absl::StatusOr<Fd> control = FolderOf(step_id).Reopen();
-  return control.ok() && StartShepherd(step_id, *control, listens).ok();
+  return control.ok() && StartShepherd(step_id, *control, has_socket).ok();
 }
 
 std::optional<StepResult> Spool::ResultOf(StepId step_id) {
@@ -191,12 +192,13 @@ std::optional<StepResult> Spool::ResultOf(StepId step_id) {
     return result;
   }
   if (!folder.WasStarted()) {
-    // The idle shepherd may have ended while this run waited for it.
-    if (ReplaceShepherd(step_id, Listens(step_id))) return std::nullopt;
+    // The idle shepherd may have ended while this step waited for it.
+    if (ReplaceShepherd(step_id, HasSocket(step_id))) return std::nullopt;
     return StepResult{.exit_code = 1, .launch_error = "the job's shepherd ended before it began"};
   }
-  spdlog::error("the shepherd of run {} is gone without a result; what it held is cleared up",
-                StepFolderName(step_id));
+  spdlog::error(
+      "the shepherd of step {} is gone without a result; its processes and cgroups are removed",
+      StepFolderName(step_id));
   if (step_id.kind == StepKind::kExtern && ReplaceShepherd(step_id, false)) return std::nullopt;
   for (const auto& [own, job] : FindCgroups(host_.cgroups, step_id)) {
     own.Remove();
@@ -225,10 +227,10 @@ std::map<StepId, std::optional<StepResult>> Spool::Recover() {
   return steps;
 }
 
-absl::Status Spool::StartShepherd(StepId step_id, const Fd& control, bool listens) {
+absl::Status Spool::StartShepherd(StepId step_id, const Fd& control, bool has_socket) {
   const StepFolder folder = FolderOf(step_id);
   Fd data;
-  if (listens) {
+  if (has_socket) {
     WEFT_ASSIGN_OR_RETURN(data, folder.Listen());
   }
   WEFT_RETURN_IF_ERROR(Watch(step_id));
@@ -252,7 +254,7 @@ std::optional<Report> Spool::Launch(const Order& order) {
     return std::nullopt;
   }
   const auto bytes = static_cast<int64_t>(spec.ByteSizeLong() + ScriptOf(order).size());
-  const auto no_room = [&](Text cause) {
+  const auto does_not_fit = [&](Text cause) {
     return absl::StrCat("the job's script and environment, of ", (bytes + 1023) / 1024,
                         "K, do not fit in the spool of ", spec.nodes(0).name(), ": ", cause);
   };
@@ -263,17 +265,17 @@ std::optional<Report> Spool::Launch(const Order& order) {
     const absl::Status full = SystemError(host_.spool, ENOSPC);
     if (shortage == Shortage::kNode) return BlameNode(order, full);
     return shortage == Shortage::kJob
-               ? RefuseLaunch(order.step_id, no_room(full.message()))
-               : RefuseLaunch(order.step_id, no_room("other jobs fill it"), Remedy::kRequeue);
+               ? RefuseLaunch(order.step_id, does_not_fit(full.message()))
+               : RefuseLaunch(order.step_id, does_not_fit("other jobs fill it"), Remedy::kRequeue);
   }
   const absl::StatusOr<Fd> control = CreateFolder(order, spec);
   if (control.ok()) {
-    const absl::Status started = StartShepherd(order.step_id, *control, Listens(order.step_id));
+    const absl::Status started = StartShepherd(order.step_id, *control, HasSocket(order.step_id));
     return started.ok() ? std::nullopt : std::optional(BlameNode(order, started));
   }
-  FolderOf(order.step_id).Remove();  // At once, since other runs may need the room.
+  FolderOf(order.step_id).Remove();  // At once, since other steps may need the space.
   return spec.has_batch() && WasTooLarge(FolderOf(order.step_id), spec, bytes)
-             ? RefuseLaunch(order.step_id, no_room(control.status().message()))
+             ? RefuseLaunch(order.step_id, does_not_fit(control.status().message()))
              : BlameNode(order, control.status());
 }
 
@@ -291,7 +293,7 @@ void Spool::Command(const Order& order) {
   command.set_kill_wait(order.kill_wait.count());
   command.set_cause(order.cause);
   if (const absl::Status status = SendCommand(control->second.get(), command); !status.ok()) {
-    spdlog::debug("run {} takes no more commands: {}", StepFolderName(order.step_id),
+    spdlog::debug("step {} takes no more commands: {}", StepFolderName(order.step_id),
                   std::string(status.message()));
   }
 }
@@ -302,7 +304,7 @@ void Spool::Forget(StepId step_id) {
   FolderOf(step_id).Remove();
 }
 
-void Spool::Conclude(StepId step_id, std::vector<Report>& reports) {
+void Spool::CollectResult(StepId step_id, std::vector<Report>& reports) {
   // The pipe stays open meanwhile, so that a second shepherd finds the commands that are in it.
   const auto control = controls_.extract(step_id);
   if (!control) return;
@@ -318,7 +320,8 @@ void Spool::Conclude(StepId step_id, std::vector<Report>& reports) {
 std::vector<Report> Spool::TakeEnded() {
   std::array<epoll_event, 64> events{};
   const int count = epoll_wait(poller_.get(), events.data(), events.size(), 0);
-  // All are named first, since a second shepherd's pipe may take the number of one that is closed.
+  // All descriptors are looked up before any is closed, because a second shepherd's pipe may reuse
+  // the number of a closed one.
   std::vector<StepId> ended;
   std::vector<Report> reports;
   for (const epoll_event& event :
@@ -329,23 +332,24 @@ std::vector<Report> Spool::TakeEnded() {
       ended.push_back(steps_by_fd_.at(event.data.fd));
     }
   }
-  for (const StepId& step_id : ended) Conclude(step_id, reports);
+  for (const StepId& step_id : ended) CollectResult(step_id, reports);
   return reports;
 }
 
-std::vector<Report> Spool::Patrol() {
+std::vector<Report> Spool::CheckShepherds() {
   std::vector<Report> reports;
   const auto now = std::chrono::steady_clock::now();
-  if (now - patrolled_at_ < Duration(1)) return reports;
-  patrolled_at_ = now;
+  if (now - checked_at_ < Duration(1)) return reports;
+  checked_at_ = now;
   if (spawner_.KillIfStopped()) spdlog::warn("the idle shepherd was stopped, and is replaced");
-  std::vector<StepId> undying;
+  std::vector<StepId> unkillable;
   for (const auto& [step_id, control] : controls_) {
-    if (!watchdogs_.at(step_id).Check(host_, control.get())) undying.push_back(step_id);
+    if (!watchdogs_.at(step_id).Check(host_, control.get())) unkillable.push_back(step_id);
   }
-  for (const StepId& step_id : undying) {
-    replaced_.insert(step_id);  // The end of a second shepherd could not be seen.
-    Conclude(step_id, reports);
+  for (const StepId& step_id : unkillable) {
+    replaced_.insert(
+        step_id);  // This one holds the pipe open, which would hide a second one's end.
+    CollectResult(step_id, reports);
   }
   return reports;
 }
@@ -359,13 +363,13 @@ absl::Status Spool::ShutDown() {
     for (const auto& [step_id, control] : controls_)
       SendCommand(control.get(), command).IgnoreError();
     return WaitUntil(patience, [this] {
-      Patrol();
+      CheckShepherds();
       while (!TakeEnded().empty()) {
       }
       return controls_.empty();
     });
   };
-  // Each job has its KillWait, up to a minute.
+  // Each job gets its KillWait, up to a minute, before it is killed.
   if (!stop_within(std::chrono::minutes(1))) {
     command.set_kill_wait(0);
     stop_within(Duration(10));

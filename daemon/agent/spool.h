@@ -1,4 +1,4 @@
-// The runs on this host: their folders, shepherds and cgroups.
+// The steps on this host: their folders, shepherds and cgroups.
 #pragma once
 
 #include <map>
@@ -16,41 +16,42 @@
 
 namespace weft {
 
-// Not thread-safe, but for polling ended_fd.
+// It is not thread-safe, except that any thread may poll ended_fd.
 class Spool {
  public:
   // Takes the directory's lock, and makes or finds its cgroups.
   static absl::StatusOr<std::unique_ptr<Spool>> Open(const std::string& directory, Host host);
 
-  // The runs that an earlier agent started, each with its result if it has ended.
+  // Adopts the steps that an earlier agent started, each with its result if it has ended.
   std::map<StepId, std::optional<StepResult>> Recover();
 
   // Returns a report only if the shepherd could not be started.
   std::optional<Report> Launch(const Order& order);
-  // A signal, stop, suspension or resumption.
+  // Passes a signal, stop, suspension, resumption or note on to the step.
   void Command(const Order& order);
   void Forget(StepId step_id);
 
   // Readable when TakeEnded has something.
   int ended_fd() const { return poller_.get(); }
   std::vector<Report> TakeEnded();
-  // Deals with shepherds that are stopped or stuck, at most once a second. Returns the runs whose
-  // shepherds will not even die.
-  std::vector<Report> Patrol();
+  // Deals with shepherds that are stopped or stuck, at most once a second. Reports the steps whose
+  // shepherds survive SIGKILL.
+  std::vector<Report> CheckShepherds();
 
   // Stops every job, waits, and removes the cgroups. The results stay for the next agent to report.
   absl::Status ShutDown();
 
-  // Later runs are held to it.
+  // Applies the setup to the steps that start from here on, and checks the machine against it.
   Registration SetUp(NodeSetup setup, const absl::StatusOr<std::vector<DetectedGpu>>& gpus);
   // Checks the machine against the last setup again. `machine` is given if it was detected anew.
   Registration CheckHardwareAgain(std::optional<Machine> machine,
                                   const absl::StatusOr<std::vector<DetectedGpu>>& gpus);
   const Host& host() const { return host_; }
-  // The keepers that live, of jobs with GPUs.
+  // The running extern steps that watch GPUs.
   std::vector<StepId> GpuExternSteps() const;
 
-  // The controller has answered what was sent at this time since boot.
+  // Renews the job lease. `asked_at` is the time since boot at which the agent sent the message
+  // that the controller has just answered.
   void RenewLease(std::chrono::milliseconds asked_at) const;
   uint64_t ReadEpoch() const;
   void SaveEpoch(uint64_t epoch) const;
@@ -64,16 +65,16 @@ class Spool {
 
   absl::Status Prepare();
   absl::Status PrepareBareSteps();
-  // Writes the run's folder, and returns the shepherd's end of its pipe.
+  // Writes the step's folder, and returns the shepherd's end of its pipe.
   absl::StatusOr<Fd> CreateFolder(const Order& order, const spool::ShepherdSpec& spec) const;
   absl::Status Watch(StepId step_id);
-  absl::Status StartShepherd(StepId step_id, const Fd& control, bool listens);
-  // Starts a second shepherd for the run, but never a third. Says whether it did.
-  bool ReplaceShepherd(StepId step_id, bool listens);
-  // Nothing if another shepherd has been started in its place.
+  absl::Status StartShepherd(StepId step_id, const Fd& control, bool has_socket);
+  // Starts a second shepherd for the step, but never a third. Returns whether it did.
+  bool ReplaceShepherd(StepId step_id, bool has_socket);
+  // The result of a step whose shepherd is gone, or nothing if a second shepherd has replaced it.
   std::optional<StepResult> ResultOf(StepId step_id);
-  // Stops watching the run's shepherd, and adds the run to `reports` unless it has another one.
-  void Conclude(StepId step_id, std::vector<Report>& reports);
+  // Stops watching the step's shepherd, and adds a report unless a second shepherd has replaced it.
+  void CollectResult(StepId step_id, std::vector<Report>& reports);
   void RemoveStrayCgroups() const;
 
   Host host_;
@@ -81,11 +82,11 @@ class Spool {
   Fd poller_;
   Spawner spawner_;
   std::unique_ptr<BareExternSteps> bare_steps_;  // Never null once Open has returned.
-  std::map<StepId, Fd> controls_;                // Of the shepherds that live.
+  std::map<StepId, Fd> controls_;                // The control pipe of each live shepherd.
   std::map<int, StepId> steps_by_fd_;
-  std::map<StepId, Watchdog> watchdogs_;  // Until the run is forgotten.
-  std::set<StepId> replaced_;
-  std::chrono::steady_clock::time_point patrolled_at_;
+  std::map<StepId, Watchdog> watchdogs_;  // Kept until the step is forgotten.
+  std::set<StepId> replaced_;             // The steps that may get no further shepherd.
+  std::chrono::steady_clock::time_point checked_at_;
   NodeSetup setup_;  // As the controller sent it.
 };
 

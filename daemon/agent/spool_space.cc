@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-// A spool must always take a job of the first size, and unless it is tiny, one of the second.
+// A healthy spool has space for a small job, and unless its disk is tiny, for an ordinary one.
 constexpr int64_t kSmallJob = int64_t{16} << 10U;
 constexpr int64_t kOrdinaryJob = int64_t{256} << 10U;
 constexpr int64_t kReserve = int64_t{64} << 10U;
@@ -27,7 +27,7 @@ void MeasureDisk(const std::string& spool, SpoolSpace& space) {
       static_cast<int64_t>((geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize);
 }
 
-int64_t HeldByRuns(const std::string& spool) {
+int64_t HeldBySteps(const std::string& spool) {
   int64_t bytes = 0;
   for (const std::string& name : ListDirectory(spool).value_or(std::vector<std::string>())) {
     if (!ParseStepFolderName(name)) continue;
@@ -44,12 +44,13 @@ int64_t HeldByRuns(const std::string& spool) {
 
 Shortage FindShortage(const SpoolSpace& space, int64_t bytes) {
   const int64_t needed = bytes + std::min(kReserve, space.capacity / 8);
-  const int64_t room = space.free + space.held_by_runs;
+  const int64_t space_without_steps = space.free + space.held_by_steps;
   if (space.capacity == 0 || needed <= space.free) return Shortage::kNone;
-  if (bytes <= kSmallJob ? needed > room
-                         : room < std::clamp(space.capacity / 4, kSmallJob, kOrdinaryJob))
+  if (bytes <= kSmallJob
+          ? needed > space_without_steps
+          : space_without_steps < std::clamp(space.capacity / 4, kSmallJob, kOrdinaryJob))
     return Shortage::kNode;
-  return needed <= room ? Shortage::kOtherJobs : Shortage::kJob;
+  return needed <= space_without_steps ? Shortage::kOtherJobs : Shortage::kJob;
 }
 
 Shortage FindShortage(const std::string& spool, int64_t bytes) {
@@ -57,7 +58,7 @@ Shortage FindShortage(const std::string& spool, int64_t bytes) {
   MeasureDisk(spool, space);
   if (FindShortage(space, bytes) == Shortage::kNone) return Shortage::kNone;
   // In this order, a file that a shepherd removes meanwhile is counted twice rather than never.
-  space.held_by_runs = HeldByRuns(spool);
+  space.held_by_steps = HeldBySteps(spool);
   MeasureDisk(spool, space);
   return FindShortage(space, bytes);
 }

@@ -19,11 +19,11 @@ enum class Shortage : uint8_t {
 struct SpoolSpace {
   int64_t capacity = 0;
   int64_t free = 0;
-  int64_t held_by_runs = 0;
+  int64_t held_by_steps = 0;
 };
 
-// What keeps a script and an environment of `bytes` together out of a spool. Some room is kept for
-// steps, hooks and results.
+// Says why a job whose script and environment have `bytes` together does not fit in a spool, if it
+// does not. Some space is kept free for srun steps, hooks and results.
 Shortage FindShortage(const SpoolSpace& space, int64_t bytes);
 // The same for the spool in this directory, as it is now.
 Shortage FindShortage(const std::string& spool, int64_t bytes);

@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-absl::Status Unknown() {
+absl::Status UnknownCaller() {
   return absl::UnauthenticatedError("Access/permission denied: the caller is unknown");
 }
 
@@ -46,7 +46,7 @@ absl::Status StepService::ServeHere(const Origin& origin, grpc::ServerContext& c
   constexpr std::chrono::seconds kLongestLaunch(30);
   const auto step_id = Decode<StepId>(frame.run());
   if (step_id.kind != StepKind::kSrun) return Invalid("that is not a step");
-  // srun may be here before the controller's order is.
+  // srun may arrive before the controller's launch order does.
   absl::StatusOr<Fd> shepherd;
   WaitUntil(frame.value() == 0 ? kLongestLaunch : std::chrono::seconds(), [&] {
     shepherd = ConnectTo(spool_.FolderOf(step_id).DataPath());
@@ -65,7 +65,8 @@ absl::Status StepService::ServeHere(const Origin& origin, grpc::ServerContext& c
   });
   while (stream.Read(&frame) && WriteFrame(socket, frame).ok()) {
   }
-  // Another host's agent says so itself if srun is gone.
+  // A broken stream from another host may be a network fault. If srun is really gone, that host's
+  // agent sends a HANGUP.
   if (!closing_)
     WriteFrame(socket, Frame(origin.remote ? v1::StepFrame::CUT_OFF : v1::StepFrame::HANGUP))
         .IgnoreError();
@@ -73,8 +74,8 @@ absl::Status StepService::ServeHere(const Origin& origin, grpc::ServerContext& c
   return absl::OkStatus();
 }
 
-absl::Status StepService::PassOn(const Peer& user, grpc::ServerContext& context, Stream& stream,
-                                 v1::StepFrame frame) {
+absl::Status StepService::RelayToNode(const Peer& user, grpc::ServerContext& context,
+                                      Stream& stream, v1::StepFrame frame) {
   WEFT_ASSIGN_OR_RETURN(const auto channel, uplink_.OpenToNode(frame.node()));
   grpc::ClientContext call;
   SpeakFor(user, call);
@@ -91,7 +92,8 @@ absl::Status StepService::PassOn(const Peer& user, grpc::ServerContext& context,
   for (v1::StepFrame next; onward->Read(&next); heard = true) stream.Write(next);
   cut = true;
   absl::Status status = FromGrpc(onward->Finish());
-  // Only a cancellation ends the read above, and that would hide a refusal from srun.
+  // The upstream thread's read ends only when the call is cancelled, and srun then cannot see the
+  // status. So a refusal is sent as a frame first.
   if (!heard && !status.ok() && !absl::IsUnavailable(status) && !absl::IsCancelled(status))
     stream.Write(Frame(v1::StepFrame::REFUSED, 0, std::string(status.message())));
   context.TryCancel();
@@ -100,17 +102,18 @@ absl::Status StepService::PassOn(const Peer& user, grpc::ServerContext& context,
 
 grpc::Status StepService::Attach(grpc::ServerContext* context, Stream* stream) {
   const Origin origin = listener_.OriginOf(*context);
-  if (!origin.user) return ToGrpc(Unknown());
+  if (!origin.user) return ToGrpc(UnknownCaller());
   v1::StepFrame frame;
   if (!stream->Read(&frame) || frame.kind() != v1::StepFrame::OPEN)
     return ToGrpc(Invalid("the first frame must be an OPEN"));
-  return ToGrpc(IsElsewhere(origin, frame.node()) ? PassOn(*origin.user, *context, *stream, frame)
-                                                  : ServeHere(origin, *context, *stream, frame));
+  return ToGrpc(IsElsewhere(origin, frame.node())
+                    ? RelayToNode(*origin.user, *context, *stream, frame)
+                    : ServeHere(origin, *context, *stream, frame));
 }
 
 absl::Status StepService::MeasureAt(const Origin& origin, const v1::MeasureRequest& request,
                                     v1::Usage& usage) {
-  if (!origin.user) return Unknown();
+  if (!origin.user) return UnknownCaller();
   if (IsElsewhere(origin, request.node())) {
     WEFT_ASSIGN_OR_RETURN(const auto channel, uplink_.OpenToNode(request.node()));
     grpc::ClientContext call;

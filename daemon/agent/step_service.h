@@ -1,4 +1,4 @@
-// srun's and sstat's way to the steps on this host, and on others.
+// Connects srun and sstat to the steps on this host, or relays their calls to another host's agent.
 #pragma once
 
 #include <atomic>
@@ -23,7 +23,7 @@ class StepService final : public v1::Steps::Service {
   grpc::Status Measure(grpc::ServerContext* context, const v1::MeasureRequest* request,
                        v1::Usage* reply) override;
 
-  // From now on a stream that is cut off is the agent's doing, and does not end its step.
+  // Call it when the agent is about to exit. A stream that breaks afterwards does not end its step.
   void Close() { closing_ = true; }
 
  private:
@@ -31,8 +31,8 @@ class StepService final : public v1::Steps::Service {
   bool IsElsewhere(const Origin& origin, const std::string& node) const;
   absl::Status ServeHere(const Origin& origin, grpc::ServerContext& context, Stream& stream,
                          v1::StepFrame frame);
-  absl::Status PassOn(const Peer& user, grpc::ServerContext& context, Stream& stream,
-                      v1::StepFrame frame);
+  absl::Status RelayToNode(const Peer& user, grpc::ServerContext& context, Stream& stream,
+                           v1::StepFrame frame);
   absl::Status MeasureAt(const Origin& origin, const v1::MeasureRequest& request, v1::Usage& usage);
 
   Listener& listener_;

@@ -13,7 +13,8 @@
 namespace weft {
 namespace {
 
-// A later release may have keys that this one does not know, so only what is needed here must load.
+// Errors in the text are ignored as long as it names a controller, because the controller may be of
+// a later release that has more keys.
 absl::StatusOr<std::shared_ptr<const Cluster>> Load(const ConfigText& text) {
   LoadedConfig config = LoadConfig(text);
   if (config.cluster.settings.hosts.controllers.empty())

@@ -1,4 +1,4 @@
-// The agent's way to the controller, and to other hosts.
+// Opens the agent's channels to the controller and to other hosts, and renews its certificate.
 #pragma once
 
 #include <memory>
@@ -11,28 +11,29 @@
 
 namespace weft {
 
-// Safe from any thread.
+// Any thread may call the methods.
 class Uplink {
  public:
-  // To a controller on this machine.
+  // For a controller on this machine.
   explicit Uplink(std::string socket_path) : socket_path_(std::move(socket_path)) {}
-  // For a host that has joined.
+  // For a host that has joined the cluster with `weft join`.
   static absl::StatusOr<std::unique_ptr<Uplink>> OfHost(const HostFolder& folder);
 
-  // Empty unless it has joined.
+  // The name in the host's certificate. It is empty unless the host has joined.
   const std::string& name() const { return name_; }
   uint32_t OwnPort();
 
-  // Each call tries the next controller.
+  // Connects to a controller. If there is a standby, each call tries the next one in turn.
   absl::StatusOr<std::shared_ptr<grpc::Channel>> Open();
-  // The channel of the controller that has taken the agent, or null.
+  // Notes the channel of the controller that has accepted the agent, or null if there is none.
   void SetAttached(std::shared_ptr<grpc::Channel> channel);
-  // Unavailable if there is none.
+  // Returns that channel, or fails with Unavailable.
   absl::StatusOr<std::shared_ptr<grpc::Channel>> Attached();
   absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenToNode(const std::string& node);
 
+  // Uses and saves the configuration that the controller has sent.
   absl::Status TakeConfig(const ConfigText& text);
-  // Once half of the certificate's life has passed.
+  // Renews the host's certificate once half of its lifetime has passed.
   absl::Status RenewIfDue();
 
  private:

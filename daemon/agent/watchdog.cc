@@ -26,11 +26,11 @@ void Watchdog::NoteStop(Duration kill_wait) {
 
 bool Watchdog::IsOverdue(const Host& host, Clock::time_point now) const {
   const Duration timeout = host.setup.rules.unkillable_timeout;
-  // Nobody tells a hook to stop: its shepherd keeps its time-out.
+  // A hook gets no order to stop, since its own shepherd enforces its time-out.
   if (step_id_.IsHook()) return now - stopped_since_ >= timeout;
   if (now - std::max(stopped_since_, kill_at_) >= timeout) return true;
-  // A keeper may rightly take long to remove a job's files, and any shepherd waits for room to
-  // write its result.
+  // Two long waits are legitimate: an extern step's while it removes a job's files, and any
+  // shepherd's for disk space to write its result.
   return step_id_.kind != StepKind::kExtern && now - kill_at_ >= timeout + kTimeToClearUp &&
          FindShortage(host.spool, 0) == Shortage::kNone;
 }
@@ -47,7 +47,7 @@ bool Watchdog::Check(const Host& host, int control) {
   const pid_t shepherd = ShepherdOf(control);
   const bool stopped = shepherd != 0 && IsStopped(shepherd);
   if (stopped && stopped_since_ == kNotYet)
-    spdlog::warn("the shepherd of run {}, process {}, was stopped, and is sent SIGCONT",
+    spdlog::warn("the shepherd of step {}, process {}, was stopped, and is sent SIGCONT",
                  StepFolderName(step_id_), shepherd);
   stopped_since_ = stopped ? std::min(stopped_since_, now) : kNotYet;
   if (stopped) kill(shepherd, SIGCONT);

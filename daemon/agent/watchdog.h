@@ -1,5 +1,5 @@
-// Watches one shepherd, which alone enforces its run's limits and ends its processes, for signs
-// that it no longer does.
+// Detects a shepherd that is stopped or stuck. Nothing else enforces a step's time limit or ends
+// its processes, so the agent has to step in.
 #pragma once
 
 #include <sys/types.h>
@@ -11,18 +11,18 @@
 
 namespace weft {
 
-// A shepherd that a signal has stopped is continued. If one does not act on an order to stop, its
-// run's processes are killed for it; and if it does not end then, it is killed too.
+// A shepherd that a signal has stopped is continued. If one does not act on an order to stop, the
+// watchdog kills the step's processes, and if the shepherd still does not end, kills it too.
 class Watchdog {
  public:
   explicit Watchdog(StepId step_id) : step_id_(step_id) {}
 
-  // The run has been told to stop, and its processes have so long until they are killed.
+  // The step has been told to stop, and its processes are due to be killed after `kill_wait`.
   void NoteStop(Duration kill_wait);
   // Another shepherd has taken the place of the one that was watched.
   void NoteNewShepherd() { stopped_since_ = killed_at_ = kNotYet; }
   // Call it about once a second. `control` is the agent's end of the shepherd's pipe. Returns false
-  // when a shepherd has outlived its killing, and it is no use waiting for it.
+  // if the shepherd has survived SIGKILL for so long that waiting is pointless.
   bool Check(const Host& host, int control);
   // Why the node should be drained. It is empty unless the shepherd had to be killed.
   const std::string& fault() const { return fault_; }
@@ -36,7 +36,7 @@ class Watchdog {
 
   StepId step_id_;
   Clock::time_point kill_at_ = kNotYet;
-  Clock::time_point stopped_since_ = kNotYet;  // Without a break, in spite of SIGCONT.
+  Clock::time_point stopped_since_ = kNotYet;  // Since when it has stayed stopped despite SIGCONT.
   Clock::time_point killed_at_ = kNotYet;
   std::string fault_;
 };

@@ -25,17 +25,17 @@ void AgentService::ReportUnlaunched(AgentId agent, Report report) {
 
 absl::Status AgentService::SendOrders(AgentId agent, const std::shared_ptr<Outbox>& outbox,
                                       Stream& stream) {
-  JobId loaded;  // The tasks of an array come one after another.
+  JobId loaded;  // The tasks of an array share a payload, and usually come one after another.
   std::shared_ptr<const Payload> payload;
   LaunchQueue launches;
   OwnerCheck owners(services_.users, [outbox] { outbox->Wake(); });
   while (auto taken = outbox->Take(launches.empty() ? std::chrono::hours(1) : Duration(1))) {
-    Duties duties;
+    AgentActions actions;
     const auto now = UserCache::Clock::now();
-    for (Order& order : *taken) launches.Add(std::move(order), now, duties);
-    launches.Advance(absl::bind_front(&OwnerCheck::OnController, &owners), duties);
-    for (Report& report : duties.reports) ReportUnlaunched(agent, std::move(report));
-    std::vector<Order>& orders = duties.orders;
+    for (Order& order : *taken) launches.Add(std::move(order), now, actions);
+    launches.Advance(absl::bind_front(&OwnerCheck::OnController, &owners), actions);
+    for (Report& report : actions.reports) ReportUnlaunched(agent, std::move(report));
+    std::vector<Order>& orders = actions.orders;
     for (Order& order : orders) {
       const bool needs_script = order.launch && order.step_id.kind == StepKind::kBatch;
       if (needs_script && order.launch->job.SubmissionId() != loaded) {
@@ -58,7 +58,8 @@ absl::Status AgentService::RequireHost(const Origin& origin) {
   return CheckEnrolled(*engine_.snapshot(), origin.host, origin.enrolment);
 }
 
-void AgentService::Hear(AgentId agent, const agent::AgentMessage& message, Outbox& outbox) {
+void AgentService::HandleMessage(AgentId agent, const agent::AgentMessage& message,
+                                 Outbox& outbox) {
   outbox.NoteHeard();
   if (message.has_report()) {
     engine_.Post([agent, report = Decode<Report>(message.report())](Core& core) {
@@ -80,7 +81,7 @@ void AgentService::Hear(AgentId agent, const agent::AgentMessage& message, Outbo
   }
 }
 
-absl::Status AgentService::Converse(Context& context, Stream& stream) {
+absl::Status AgentService::ServeAgent(Context& context, Stream& stream) {
   const Origin origin = listener_.OriginOf(context);
   if (origin.remote) {
     WEFT_RETURN_IF_ERROR(RequireHost(origin));
@@ -95,7 +96,7 @@ absl::Status AgentService::Converse(Context& context, Stream& stream) {
     services_.outboxes.Remove(agent);
     engine_.Post([agent](Core& core) { core.DisconnectAgent(agent); });
   };
-  // The agent waits for this, so a later hello always has a later id.
+  // The agent sends its hello only after this, so a later hello always has a higher AgentId.
   stream.SendInitialMetadata();
   agent::AgentMessage message;
   if (!stream.Read(&message) || !message.has_hello())
@@ -105,17 +106,17 @@ absl::Status AgentService::Converse(Context& context, Stream& stream) {
   if (origin.remote && hello.node != origin.host)
     return Denied(origin.host, " may attach only for itself");
   WEFT_RETURN_IF_ERROR(engine_.Call([&](Core& core) {
-    // It may have been cut off or revoked while this waited.
+    // The connection may have been closed, or the host revoked, while this call was queued.
     if (outbox.IsClosed()) return absl::CancelledError();
     if (origin.remote)
       WEFT_RETURN_IF_ERROR(CheckEnrolled(core.live(), origin.host, origin.enrolment));
     return core.ConnectAgent(agent, hello);
   }));
-  spdlog::info("the agent for {} is attached, with {} runs",
+  spdlog::info("the agent for {} is attached, with {} steps",
                hello.node.empty() ? "all nodes" : hello.node, hello.steps.size());
 
   const std::jthread reader([&] {
-    while (stream.Read(&message)) Hear(agent, message, outbox);
+    while (stream.Read(&message)) HandleMessage(agent, message, outbox);
     outbox.Close();
   });
   absl::Status status = SendOrders(agent, opened.second, stream);
@@ -124,13 +125,13 @@ absl::Status AgentService::Converse(Context& context, Stream& stream) {
 }
 
 grpc::Status AgentService::Attach(Context* context, Stream* stream) {
-  const absl::Status status = Converse(*context, *stream);
+  const absl::Status status = ServeAgent(*context, *stream);
   spdlog::log(status.ok() ? spdlog::level::info : spdlog::level::warn, "an agent is gone. {}",
               std::string(status.message()));
   return ToGrpc(status);
 }
 
-absl::Status AgentService::Admit(const agent::JoinRequest& request, agent::Certificate& reply) {
+absl::Status AgentService::AdmitHost(const agent::JoinRequest& request, agent::Certificate& reply) {
   if (services_.authority == nullptr) return Denied("the cluster has no authority");
   WEFT_ASSIGN_OR_RETURN(const agent::TokenClaims claims,
                         services_.authority->CheckToken(request.token(), request.name(), Now()));
@@ -150,7 +151,7 @@ absl::Status AgentService::Admit(const agent::JoinRequest& request, agent::Certi
 
 grpc::Status AgentService::Join(Context* /*context*/, const agent::JoinRequest* request,
                                 agent::Certificate* reply) {
-  return ToGrpc(Admit(*request, *reply));
+  return ToGrpc(AdmitHost(*request, *reply));
 }
 
 grpc::Status AgentService::Renew(Context* context, const agent::JoinRequest* request,

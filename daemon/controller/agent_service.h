@@ -25,12 +25,12 @@ class AgentService final : public v1::Agents::Service {
                     grpc::ServerWriter<v1::Chunk>* writer) override;
 
  private:
-  absl::Status Converse(Context& context, Stream& stream);
-  void Hear(AgentId agent, const agent::AgentMessage& message, Outbox& outbox);
+  absl::Status ServeAgent(Context& context, Stream& stream);
+  void HandleMessage(AgentId agent, const agent::AgentMessage& message, Outbox& outbox);
   absl::Status SendOrders(AgentId agent, const std::shared_ptr<Outbox>& outbox, Stream& stream);
-  // Tells the core of a run that has ended before its agent heard of it.
+  // Tells the core that a step has ended before its launch was sent to its agent.
   void ReportUnlaunched(AgentId agent, Report report);
-  absl::Status Admit(const agent::JoinRequest& request, agent::Certificate& reply);
+  absl::Status AdmitHost(const agent::JoinRequest& request, agent::Certificate& reply);
   absl::Status RequireHost(const Origin& origin);
 
   Listener& listener_;

@@ -14,7 +14,7 @@ absl::Status BatchShepherd::Start() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return SystemError("cannot make a pipe");
   launch_errors_ = Fd(ends[0]);
-  const Fd complaint(ends[1]);
+  const Fd error_pipe(ends[1]);
   Cgroup& group = cgroups().OfNode(0);
   const pid_t child = group.Fork();
   if (child < 0) return SystemError("cannot fork");
@@ -30,14 +30,14 @@ absl::Status BatchShepherd::Start() {
               .error = batch.error(),
               .append_output = batch.append_output(),
               .cpus = {cpus.begin(), cpus.end()},
-              .greeting = batch.greeting(),
+              .log_preamble = batch.log_preamble(),
               .prolog = spec().task_prolog(),
               .nice = spec().nice()};
     job_namespace().ApplyTo(spec().nodes(0).name(), task);
     absl::Status status = BindMemory(spec(), batch.memory_binding(), 0, task);
     if (status.ok()) status = group.Enter();
     if (status.ok()) status = ExecuteTask(task);
-    WriteAll(complaint.get(), status.message()).IgnoreError();
+    WriteAll(error_pipe.get(), status.message()).IgnoreError();
     _exit(1);
   }
   script_ = child;
@@ -63,7 +63,7 @@ void BatchShepherd::OnSignalCommand(const spool::ShepherdCommand& command) {
   }
 }
 
-void BatchShepherd::Conclude() {
+void BatchShepherd::Finish() {
   if (result().launch_error().empty() && launch_errors_)
     result().set_launch_error(ReadAll(launch_errors_.get()).value_or(""));
   if (!result().launch_error().empty()) Note("error: " + result().launch_error());

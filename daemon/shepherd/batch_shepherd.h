@@ -13,7 +13,7 @@ class BatchShepherd final : public Shepherd {
   absl::Status Start() override;
   void OnExit(pid_t pid, const v1::RunResult& ending) override;
   void OnSignalCommand(const spool::ShepherdCommand& command) override;
-  void Conclude() override;
+  void Finish() override;
   void Note(Text message) override;
 
   Fd launch_errors_;

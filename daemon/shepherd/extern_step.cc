@@ -26,40 +26,44 @@ class ExternStep {
     WEFT_RETURN_IF_ERROR(cgroups_.Create());
     if (!spec_.extern_step().private_shm() &&
         std::ranges::none_of(scratch_, &Scratch::NeedsNamespace))
-      return MakeRooms(nullptr);
+      return SetUpNodes(nullptr);
     WEFT_ASSIGN_OR_RETURN(const MountSpace host, MountSpace::Current());
     absl::Status status = MakeInNamespace();
     status.Update(host.Enter());
     return status;
   }
 
+  // Tells each of the job's shepherds that connects how to enter the job namespace. Returns when it
+  // has been told to stop and they have all disconnected.
   void Serve(const Fd& signals) {
     const std::string answer = job_namespace_.SerializeAsString();
-    std::list<Fd> guests;  // One may come while others are watched.
-    for (bool stopping = false; !stopping || !guests.empty();) {
+    std::list<Fd> shepherds;  // Connections. A list keeps references valid while it grows.
+    for (bool stopping = false; !stopping || !shepherds.empty();) {
       Poller poller;
       poller.Watch(kDataFd, POLLIN, [&] {
-        Fd guest(accept4(kDataFd, nullptr, nullptr, SOCK_CLOEXEC));
-        if (guest && WriteAll(guest.get(), answer).ok() && shutdown(guest.get(), SHUT_WR) == 0)
-          guests.push_back(std::move(guest));
+        Fd shepherd(accept4(kDataFd, nullptr, nullptr, SOCK_CLOEXEC));
+        if (shepherd && WriteAll(shepherd.get(), answer).ok() &&
+            shutdown(shepherd.get(), SHUT_WR) == 0)
+          shepherds.push_back(std::move(shepherd));
       });
-      for (Fd& guest : guests) poller.Watch(guest.get(), 0, [&guest] { guest.Close(); });
+      for (Fd& shepherd : shepherds)
+        poller.Watch(shepherd.get(), 0, [&shepherd] { shepherd.Close(); });
       poller.Watch(signals.get(), POLLIN, [&] { stopping |= TakeStopSignal(signals); });
       poller.Watch(kControlFd, POLLIN, [&] {
         while (const auto command = ReceiveCommand(kControlFd))
           stopping |= command->kind() == spool::ShepherdCommand::STOP;
       });
       poller.Wait();
-      std::erase_if(guests, [](const Fd& guest) { return !guest; });
+      std::erase_if(shepherds, [](const Fd& shepherd) { return !shepherd; });
     }
   }
 
-  absl::Status Clear(v1::RunResult& result) {
+  absl::Status CleanUp(v1::RunResult& result) {
     v1::RunResult used;
     cgroups_.Measure(used);
     result.set_job_peak_memory_bytes(used.job_peak_memory_bytes());
     std::ranges::for_each(scratch_, &Scratch::Abandon);
-    spaces_.clear();
+    mount_spaces_.clear();
     absl::Status status;
     for (const Scratch& scratch : scratch_) status.Update(scratch.Remove());
     cgroups_.Remove();
@@ -67,34 +71,34 @@ class ExternStep {
   }
 
  private:
-  // Nodes that are stood in for have one /dev/shm, since MPI takes them for one host.
+  // All the nodes of an agent that stands in share one /dev/shm, since MPI sees them as one host.
   absl::Status MakeInNamespace() {
     WEFT_RETURN_IF_ERROR(UnshareMounts());
     const auto& kept = spec_.extern_step().kept_paths();
     if (spec_.extern_step().private_shm())
       WEFT_RETURN_IF_ERROR(MountSharedMemory({kept.begin(), kept.end()}));
     WEFT_ASSIGN_OR_RETURN(const MountSpace common, MountSpace::Current());
-    return MakeRooms(&common);
+    return SetUpNodes(&common);
   }
 
-  absl::Status MakeRooms(const MountSpace* common) {
+  absl::Status SetUpNodes(const MountSpace* common) {
     for (const spool::NodeSpec& node : spec_.nodes()) {
-      const auto position = static_cast<size_t>(job_namespace_.rooms_size());
-      spool::JobNamespace::Room& room = *job_namespace_.add_rooms();
-      room.set_node(node.name());
+      const auto index = static_cast<size_t>(job_namespace_.spaces_size());
+      spool::JobNamespace::NodeSpace& node_space = *job_namespace_.add_spaces();
+      node_space.set_node(node.name());
       if (!scratch_.empty()) {
         if (common != nullptr && scratch_.size() > 1) {
           WEFT_RETURN_IF_ERROR(common->Enter());
           WEFT_RETURN_IF_ERROR(UnshareMounts());
         }
-        WEFT_RETURN_IF_ERROR(scratch_[position].Make(spec_.identity()));
-        room.set_temporary_directory(scratch_[position].path());
+        WEFT_RETURN_IF_ERROR(scratch_[index].Make(spec_.identity()));
+        node_space.set_temporary_directory(scratch_[index].path());
       }
       if (common == nullptr) continue;
       WEFT_ASSIGN_OR_RETURN(MountSpace space, MountSpace::Current());
-      room.set_mount_namespace(space.NamespacePath());
-      room.set_root(space.RootPath());
-      spaces_.push_back(std::move(space));
+      node_space.set_mount_namespace(space.NamespacePath());
+      node_space.set_root(space.RootPath());
+      mount_spaces_.push_back(std::move(space));
     }
     return absl::OkStatus();
   }
@@ -102,20 +106,20 @@ class ExternStep {
   const spool::ShepherdSpec& spec_;
   StepCgroups cgroups_;
   std::vector<Scratch> scratch_;
-  std::vector<MountSpace> spaces_;
+  std::vector<MountSpace> mount_spaces_;
   spool::JobNamespace job_namespace_;
 };
 
 }  // namespace
 
-v1::RunResult Keep(const spool::ShepherdSpec& spec) {
+v1::RunResult RunExternStep(const spool::ShepherdSpec& spec) {
   const Fd signals = WatchSignals();
   ExternStep extern_step(spec);
   v1::RunResult result;
-  result.set_lost(spec.extern_step().only_sweep());
+  result.set_lost(spec.extern_step().only_clean_up());
   const absl::Status made = result.lost() ? absl::OkStatus() : extern_step.Make();
   if (made.ok() && !result.lost()) extern_step.Serve(signals);
-  const absl::Status cleared = extern_step.Clear(result);
+  const absl::Status cleared = extern_step.CleanUp(result);
   result.set_launch_error(std::string(made.message()));
   if (!made.ok() || !cleared.ok()) {
     result.set_node(spec.nodes(0).name());

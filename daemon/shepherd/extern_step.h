@@ -1,11 +1,12 @@
-// Holds a job's cgroups, scratch space and /dev/shm on this host, between its steps too.
+// The shepherd of an extern step. It holds a job's cgroups, scratch space and private /dev/shm on
+// this host for the whole attempt.
 #pragma once
 
 #include "weft/agent/spool.pb.h"
 
 namespace weft {
 
-// Returns once it has been told to stop, the job's other shepherds are gone, and all is cleared up.
-v1::RunResult Keep(const spool::ShepherdSpec& spec);
+// Returns once it has been told to stop, the job's other shepherds are gone, and it has cleaned up.
+v1::RunResult RunExternStep(const spool::ShepherdSpec& spec);
 
 }  // namespace weft

@@ -10,7 +10,7 @@
 
 namespace weft {
 
-v1::RunResult ShepherdHook(const spool::ShepherdSpec& spec) {
+v1::RunResult RunHookStep(const spool::ShepherdSpec& spec) {
   Time stop_at = kNever;
   const auto interrupted = [&] {
     while (const auto command = ReceiveCommand(kControlFd)) {

@@ -1,11 +1,11 @@
-// Watches over a Prolog, an Epilog or a health check on one node.
+// Runs a Prolog, an Epilog or a health check on one node.
 #pragma once
 
 #include "weft/agent/spool.pb.h"
 
 namespace weft {
 
-// What it leaves running is left alone, since such a program may start services.
-v1::RunResult ShepherdHook(const spool::ShepherdSpec& spec);
+// Processes that the hook leaves running are not killed, since it may start services.
+v1::RunResult RunHookStep(const spool::ShepherdSpec& spec);
 
 }  // namespace weft

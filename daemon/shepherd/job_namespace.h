@@ -1,4 +1,5 @@
-// A shepherd's place in what its job's keeper holds.
+// Gives a script or an srun step the mount namespace and scratch space that the job's extern step
+// holds.
 #pragma once
 
 #include <map>
@@ -10,21 +11,21 @@
 
 namespace weft {
 
-// The keeper takes nothing away while this lives.
+// The extern step removes nothing for as long as this object exists.
 class JobNamespace {
  public:
-  // Waits until the keeper is ready. Does nothing for a job without one.
-  absl::Status Ask(const spool::ShepherdSpec& spec);
+  // Waits until the extern step is ready. Does nothing if the extern step has no shepherd.
+  absl::Status Join(const spool::ShepherdSpec& spec);
   // Gives a task on this node its view of the file systems, and its TMPDIR.
   void ApplyTo(const std::string& node, Task& task) const;
 
  private:
-  struct Room {
+  struct NodeSpace {
     std::string temporary_directory;
     std::optional<MountSpace> mounts;
   };
   Fd extern_step_;
-  std::map<std::string, Room> rooms_;
+  std::map<std::string, NodeSpace> spaces_;
 };
 
 }  // namespace weft

@@ -1,4 +1,5 @@
-// weft-shepherd: started by weftd, and forks for each run. Those copies outlive weftd.
+// weft-shepherd: weftd starts one idle copy, which forks a shepherd for each step. The shepherds
+// outlive weftd.
 #include <unistd.h>
 
 #include <cstring>
@@ -27,11 +28,11 @@ void ReportNoStart(const StepFolder& folder, const absl::Status& cause) {
   folder.WriteResult(result).IgnoreError();
 }
 
-bool Tend(const StepFolder& folder) {
+bool RunStep(const StepFolder& folder) {
   auto spec = folder.TakeSpec();
   if (!spec.ok()) return false;
-  const v1::RunResult result = spec->has_hook()          ? ShepherdHook(*spec)
-                               : spec->has_extern_step() ? Keep(*spec)
+  const v1::RunResult result = spec->has_hook()          ? RunHookStep(*spec)
+                               : spec->has_extern_step() ? RunExternStep(*spec)
                                : spec->has_batch()       ? BatchShepherd(*std::move(spec)).Run()
                                                          : StepShepherd(*std::move(spec)).Run();
   // On a full disk, the job's outcome is worth waiting for.
@@ -49,6 +50,6 @@ int main(int argc, char** argv) {
   }
   const auto folder =
       weft::ForkShepherds({arguments[1], std::strlen(arguments[1])}, weft::ReportNoStart);
-  // Destructors would only copy the pages that it still shares.
-  _exit(!folder || weft::Tend(*folder) ? 0 : 1);
+  // _exit skips the destructors, which would only copy pages that are shared with the idle process.
+  _exit(!folder || weft::RunStep(*folder) ? 0 : 1);
 }

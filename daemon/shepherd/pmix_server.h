@@ -20,7 +20,7 @@ struct PmixServer {
   std::map<uint32_t, std::vector<std::string>> variables;  // For each of this host's ranks.
 };
 
-// It runs as the job's user. Returns once it is ready; `server.pid` is set even on failure.
+// The server runs as the job's user. Returns once it is ready; `server.pid` is set even on failure.
 // `lone_task` is for a step of one task that is offered both PMI and PMIx. The server then serves
 // PMI too, on a port, and an abort ends only the program that asks for it.
 absl::Status StartPmixServer(const spool::ShepherdSpec& spec, bool lone_task, PmixServer& server);

@@ -1,4 +1,4 @@
-// How shepherds wait.
+// The poll loop of a shepherd.
 #pragma once
 
 #include <poll.h>
@@ -33,7 +33,7 @@ class Poller {
 // Blocks the signals that a shepherd acts on, and returns a descriptor that is readable when one
 // has come.
 Fd WatchSignals();
-// Reads them all. True if one was a request to end.
+// Reads all pending signals. Returns true if one of them asks the shepherd to end.
 bool TakeStopSignal(const Fd& signals);
 
 }  // namespace weft

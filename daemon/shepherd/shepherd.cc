@@ -32,13 +32,13 @@ absl::Status Shepherd::Prepare() {
       fcntl(kControlFd, F_SETFD, FD_CLOEXEC) != 0) {
     return SystemError("cannot set up the shepherd");
   }
-  WEFT_RETURN_IF_ERROR(job_namespace_.Ask(spec_));
-  absl::Status enclosed = cgroups_.Create();
-  if (!enclosed.ok()) Blame(absl::StrCat("No cgroup can be made: ", enclosed.message()));
-  return enclosed;
+  WEFT_RETURN_IF_ERROR(job_namespace_.Join(spec_));
+  absl::Status created = cgroups_.Create();
+  if (!created.ok()) SetNodeFault(absl::StrCat("No cgroup can be made: ", created.message()));
+  return created;
 }
 
-void Shepherd::Blame(const std::string& fault) {
+void Shepherd::SetNodeFault(const std::string& fault) {
   result_.set_node(spec_.nodes(0).name());
   result_.set_fault(fault);
 }
@@ -50,7 +50,7 @@ void Shepherd::CheckLease() {
   lease_ends_at_ = Clock::now() + (renewed + Duration(spec_.lease()) - now);
   if (renewed <= now && now < renewed + Duration(spec_.lease())) return;
   lease_ends_at_ = Poller::kNoDeadline;
-  // First, since the note may have to wait for a file server that is out of reach too.
+  // The kill comes before Stop, whose note in the log may block on an unreachable file server.
   cgroups_.Kill();
   SignalAll(SIGKILL);
   spool::ShepherdCommand command;
@@ -59,12 +59,13 @@ void Shepherd::CheckLease() {
   Stop(command);
 }
 
-bool Shepherd::GiveUp() {
+bool Shepherd::GiveUpOnUnkillable() {
   if (!ending() || Clock::now() < kill_at_ + Duration(spec_.unkillable_timeout())) return false;
   const std::vector<pid_t> left = Descendants(getpid());
   if (left.empty()) return false;
-  Blame(absl::StrCat("Kill task failed: process ", DescribeProcess(left.front()), ", of job ",
-                     spec_.job(), " outlived SIGKILL by ", spec_.unkillable_timeout(), " s"));
+  SetNodeFault(absl::StrCat("Kill task failed: process ", DescribeProcess(left.front()),
+                            ", of job ", spec_.job(), " outlived SIGKILL by ",
+                            spec_.unkillable_timeout(), " s"));
   Note("error: " + result_.fault());
   return true;
 }
@@ -104,7 +105,8 @@ void Shepherd::AwaitEvent() {
     SignalAll(SIGKILL);
     poller.WakeAt(Clock::now() + kKillAgain);
   }
-  // Before the commands, so that a script that ended by itself is not said to have been stopped.
+  // Signals are handled before commands, so that a script that ended by itself is not reported as
+  // stopped.
   poller.Watch(signals_.get(), POLLIN, [this] {
     spool::ShepherdCommand command;
     command.set_cause("DUE TO NODE SHUTDOWN");
@@ -112,13 +114,13 @@ void Shepherd::AwaitEvent() {
     Reap();
   });
   poller.Watch(kControlFd, POLLIN, [this] {
-    while (const auto command = ReceiveCommand(kControlFd)) Obey(*command);
+    while (const auto command = ReceiveCommand(kControlFd)) HandleCommand(*command);
   });
   AddSources(poller);
   poller.Wait();
 }
 
-void Shepherd::Obey(const spool::ShepherdCommand& command) {
+void Shepherd::HandleCommand(const spool::ShepherdCommand& command) {
   switch (command.kind()) {
     case spool::ShepherdCommand::STOP:
       return Stop(command);
@@ -156,7 +158,7 @@ void Shepherd::Stop(const spool::ShepherdCommand& command) {
 
 void Shepherd::SetSuspended(bool suspended) {
   if (std::exchange(suspended_, suspended) == suspended || cgroups_.Freeze(suspended)) return;
-  // Twice, for those that were forked during the first round.
+  // Without a freezer, signals do it. The second round catches processes forked during the first.
   for (int round = 0; round < 2; ++round) SignalAll(suspended ? SIGSTOP : SIGCONT);
 }
 
@@ -181,7 +183,7 @@ v1::RunResult Shepherd::Run() {
     KillAll();
     result_.set_launch_error(std::string(started.message()));
   }
-  while (Reap() && !GiveUp()) AwaitEvent();
+  while (Reap() && !GiveUpOnUnkillable()) AwaitEvent();
   lease_ends_at_ = Poller::kNoDeadline;
   if (!started.ok()) result_.set_exit_code(1);
   cgroups_.Measure(result_);
@@ -190,7 +192,7 @@ v1::RunResult Shepherd::Run() {
   if (cgroups_.SawForkRefused())
     Note(absl::StrCat("warning: the job reached its limit of ", spec_.nodes(0).max_processes(),
                       " processes and threads"));
-  Conclude();
+  Finish();
   if (!Reap()) cgroups_.Remove();
   return result_;
 }

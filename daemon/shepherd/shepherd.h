@@ -1,4 +1,5 @@
-// Watches over a batch script or the tasks of a step, and all that they start.
+// What the shepherds of batch scripts and srun steps have in common: they supervise the step's
+// processes until the last one has ended.
 #pragma once
 
 #include <sys/types.h>
@@ -35,9 +36,9 @@ class Shepherd {
   virtual void OnSignalCommand(const spool::ShepherdCommand& command) = 0;
   virtual void OnAgentBack() {}
   virtual void AddSources(Poller& /*poller*/) {}
-  // Once the processes are gone and measured.
-  virtual void Conclude() = 0;
-  // Tells the user.
+  // Called once the processes are gone and their usage is measured.
+  virtual void Finish() = 0;
+  // Writes a line to the job's log, or sends it to srun.
   virtual void Note(Text message) = 0;
 
   const spool::ShepherdSpec& spec() const { return spec_; }
@@ -49,25 +50,26 @@ class Shepherd {
 
   void AwaitEvent();
   void SignalAll(int signal) const;
-  // Everything that is left is killed at once, unless it has been promised time to save its work.
+  // Kills the remaining processes at once, unless a stop has already given them KillWait.
   void KillLeftovers();
   void KillAll() { kill_at_ = std::min(kill_at_, Clock::now()); }
   void Stop(const spool::ShepherdCommand& command);
-  // A helper outside the cgroups, which SignalAll leaves alone.
+  // Makes SignalAll skip this helper process, which runs outside the cgroups.
   void Spare(pid_t pid) { spared_ = pid; }
 
  private:
   absl::Status Prepare();
-  // False once there are no children.
+  // Reaps the children that have ended. Returns false once there are none left.
   bool Reap();
-  void Obey(const spool::ShepherdCommand& command);
+  void HandleCommand(const spool::ShepherdCommand& command);
   void SetSuspended(bool suspended);
   void NoteOutOfMemory();
-  // Has the node drained.
-  void Blame(const std::string& fault);
+  // Adds a fault to the result, for which the controller drains the node.
+  void SetNodeFault(const std::string& fault);
+  // Kills the step if the job lease has run out.
   void CheckLease();
   // Whether processes have outlived SIGKILL for so long that they are left behind.
-  bool GiveUp();
+  bool GiveUpOnUnkillable();
 
   spool::ShepherdSpec spec_;
   StepCgroups cgroups_;

@@ -16,11 +16,11 @@ namespace {
 
 using Kind = v1::StepFrame;
 
-// For srun to come, or to come back once there is an agent to come through.
+// How long to wait for srun to connect, at the start and after a restart of the agent.
 constexpr std::chrono::seconds kSrunPatience(60);
-// For a way to srun on another host to be found again.
+// How long to wait for an srun on another host after the network has failed.
 constexpr std::chrono::minutes kNetworkPatience(30);
-// For srun to take the last output of a step that was told to stop.
+// How long to wait for srun to take the last output of a step that was told to stop.
 constexpr std::chrono::seconds kStopPatience(5);
 
 // Writes what the descriptor takes. False if it will never take more.
@@ -51,7 +51,7 @@ absl::Status StepShepherd::StartTasks(v1::StepStart& start) {
     const bool lone_task = start.offer_pmi() && spec().step().pmix().size() == 1;
     const absl::Status status = StartPmixServer(spec(), lone_task, pmix_);
     Spare(status.ok() ? pmix_.pid : 0);
-    // Beside PMI it was only offered, and most programs have no use for it.
+    // If PMI is offered too, the user did not ask for PMIx, so its failure is only a warning.
     if (!start.offer_pmi()) WEFT_RETURN_IF_ERROR(status);
     if (!status.ok()) Note(absl::StrCat("warning: ", status.message()));
     if (lone_task) start.set_offer_pmi(false);  // The task gets PMI_PORT instead of PMI_FD.
@@ -101,7 +101,7 @@ void StepShepherd::OnExit(pid_t pid, const v1::RunResult& ending) {
   task->input.Close();
   task->unwritten_input.clear();
   ConfirmInput();
-  // So that what it said last comes before the news of its end.
+  // The task's last messages are sent before the frame that reports its end.
   Forward(task->error, Kind::ERROR, task->rank);
   Forward(task->pmi, Kind::PMI, task->rank);
   ForwardPmix();
@@ -127,25 +127,25 @@ void StepShepherd::Note(Text message) {
 }
 
 void StepShepherd::Send(v1::StepFrame frame) {
-  if (!forsaken_) agent_.Send(link_.Send(std::move(frame)));
+  if (!srun_gone_) agent_.Send(link_.Send(std::move(frame)));
 }
 
-void StepShepherd::Forsake() {
-  forsaken_ = true;
+void StepShepherd::GiveUpOnSrun() {
+  srun_gone_ = true;
   agent_ = {};
   if (!ending() && result().end_time() == 0) result().set_stopped(true);
   KillLeftovers();
 }
 
-void StepShepherd::Greet() {
+void StepShepherd::SwitchToNextAgent() {
   v1::StepFrame open;
-  if (!newcomer_.Receive(open)) return;
+  if (!next_agent_.Receive(open)) return;
   // A second srun must not take over a step that has one.
   if (open.value() == 0 && link_.HasHeard() && agent_) {
-    newcomer_ = {};
+    next_agent_ = {};
     return;
   }
-  agent_ = std::exchange(newcomer_, {});
+  agent_ = std::exchange(next_agent_, {});
   if (!told_to_stop()) give_up_at_ = Poller::kNoDeadline;
   for (const v1::StepFrame& frame : link_.unacknowledged()) agent_.Send(frame);
   Receive();
@@ -153,9 +153,9 @@ void StepShepherd::Greet() {
 
 void StepShepherd::Receive() {
   agent_.Flush();
-  // What follows the start is for the tasks, and waits for them.
+  // The frames after START are for the tasks, so they are left unread until the tasks exist.
   for (v1::StepFrame frame; (!start_ || !tasks_.empty() || ending()) && agent_.Receive(frame);) {
-    if (frame.kind() == Kind::HANGUP) return Forsake();
+    if (frame.kind() == Kind::HANGUP) return GiveUpOnSrun();
     if (frame.kind() == Kind::CUT_OFF)
       give_up_at_ = std::min(give_up_at_, Clock::now() + kNetworkPatience);
     if (link_.Accept(frame)) Handle(frame);
@@ -171,7 +171,7 @@ void StepShepherd::Handle(const v1::StepFrame& frame) {
     case Kind::INPUT:
       return TakeInput(frame.data());
     case Kind::SIGNAL:
-      // The job's own stop has sent that already.
+      // An order to stop has already sent SIGTERM.
       if (frame.value() != SIGTERM || !told_to_stop()) SignalAll(static_cast<int>(frame.value()));
       return;
     case Kind::ABORT:
@@ -222,10 +222,10 @@ void StepShepherd::ConfirmInput() {
 }
 
 void StepShepherd::Forward(Fd& pipe, v1::StepFrame::Kind kind, uint32_t rank) {
-  if (!pipe || (link_.Full() && !forsaken_)) return;
+  if (!pipe || (link_.Full() && !srun_gone_)) return;
   std::array<char, kChunkBytes> buffer;
   const ssize_t count = read(pipe.get(), buffer.data(), buffer.size());
-  // Once the processes are gone, only a stranger could still hold the pipe open.
+  // Once the processes are gone, only a process outside the step could still hold the pipe open.
   if (count < 0 && errno == EAGAIN && result().end_time() == 0) return;
   if (count > 0) return Send(Frame(kind, rank, {buffer.data(), static_cast<size_t>(count)}));
   pipe.Close();
@@ -236,7 +236,7 @@ void StepShepherd::WatchTask(Poller& poller, RunningTask& task) {
     poller.Watch(task.input.get(), POLLOUT, [this, &task] { WriteInput(task); });
   if (!task.unwritten_pmi.empty())
     poller.Watch(task.pmi.get(), POLLOUT, [&task] { WriteSome(task.pmi, task.unwritten_pmi); });
-  if (link_.Full() && !forsaken_) return;
+  if (link_.Full() && !srun_gone_) return;
   poller.Watch(task.pmi.get(), POLLIN, [this, &task] { Forward(task.pmi, Kind::PMI, task.rank); });
   poller.Watch(task.output.get(), POLLIN,
                [this, &task] { Forward(task.output, Kind::OUTPUT, task.rank); });
@@ -244,7 +244,7 @@ void StepShepherd::WatchTask(Poller& poller, RunningTask& task) {
                [this, &task] { Forward(task.error, Kind::ERROR, task.rank); });
 }
 
-void StepShepherd::CheckClocks(Poller& poller) {
+void StepShepherd::CheckDeadlines(Poller& poller) {
   const Clock::time_point now = Clock::now();
   if (told_to_stop() && result().end_time() != 0)
     give_up_at_ = std::min(give_up_at_, now + kStopPatience);
@@ -253,7 +253,7 @@ void StepShepherd::CheckClocks(Poller& poller) {
     if (now < *deadline) continue;
     *deadline = Poller::kNoDeadline;
     if (deadline == &give_up_at_) {
-      Forsake();
+      GiveUpOnSrun();
     } else if (deadline == &kill_pmix_at_) {
       if (pmix_.pid != 0) kill(pmix_.pid, SIGKILL);
     } else if (!ending()) {
@@ -266,18 +266,18 @@ void StepShepherd::CheckClocks(Poller& poller) {
 }
 
 void StepShepherd::AddSources(Poller& poller) {
-  CheckClocks(poller);
+  CheckDeadlines(poller);
   const auto events = [](const FrameSocket& socket) {
     return POLLIN | (socket.HasUnsent() ? POLLOUT : 0);
   };
   poller.Watch(agent_.fd(), events(agent_), [this] { Receive(); });
-  poller.Watch(newcomer_.fd(), POLLIN, [this] { Greet(); });
-  if (!forsaken_ && !newcomer_) {
+  poller.Watch(next_agent_.fd(), POLLIN, [this] { SwitchToNextAgent(); });
+  if (!srun_gone_ && !next_agent_) {
     poller.Watch(kDataFd, POLLIN, [this] {
-      newcomer_ = FrameSocket(Fd(accept4(kDataFd, nullptr, nullptr, SOCK_CLOEXEC)));
+      next_agent_ = FrameSocket(Fd(accept4(kDataFd, nullptr, nullptr, SOCK_CLOEXEC)));
     });
   }
-  if (!link_.Full() || forsaken_) {
+  if (!link_.Full() || srun_gone_) {
     poller.Watch(pmix_.socket.fd(), events(pmix_.socket), [this] {
       pmix_.socket.Flush();
       ForwardPmix();
@@ -288,11 +288,11 @@ void StepShepherd::AddSources(Poller& poller) {
     WatchTask(poller, tasks_[(first_watched_ + i) % tasks_.size()]);
 }
 
-void StepShepherd::Conclude() {
+void StepShepherd::Finish() {
   ForwardPmix();
   for (RunningTask& task : tasks_) {
     task.pmi.Close();
-    while ((task.output || task.error) && !forsaken_) {
+    while ((task.output || task.error) && !srun_gone_) {
       Forward(task.output, Kind::OUTPUT, task.rank);
       Forward(task.error, Kind::ERROR, task.rank);
       if (link_.Full()) AwaitEvent();
@@ -301,7 +301,7 @@ void StepShepherd::Conclude() {
   v1::StepFrame done = Frame(Kind::DONE);
   *done.mutable_result() = result();
   Send(std::move(done));
-  while (!link_.unacknowledged().empty() && !forsaken_) AwaitEvent();
+  while (!link_.unacknowledged().empty() && !srun_gone_) AwaitEvent();
 }
 
 }  // namespace weft

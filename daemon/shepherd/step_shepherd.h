@@ -11,8 +11,8 @@
 
 namespace weft {
 
-// It holds at most one window of output and one chunk of input. Past that the tasks wait on their
-// pipes, and srun on its own input.
+// It buffers at most one window of output and one chunk of input. Beyond that the tasks block on
+// their pipes, and srun stops reading its input.
 class StepShepherd final : public Shepherd {
  public:
   explicit StepShepherd(spool::ShepherdSpec spec);
@@ -25,16 +25,16 @@ class StepShepherd final : public Shepherd {
   }
   void OnAgentBack() override;
   void AddSources(Poller& poller) override;
-  void Conclude() override;
+  void Finish() override;
   void Note(Text message) override;
 
   absl::Status StartTasks(v1::StepStart& start);
   void Send(v1::StepFrame frame);
   void Receive();
   void Handle(const v1::StepFrame& frame);
-  void Greet();
-  void Forsake();
-  void CheckClocks(Poller& poller);
+  void SwitchToNextAgent();
+  void GiveUpOnSrun();
+  void CheckDeadlines(Poller& poller);
   void WatchTask(Poller& poller, RunningTask& task);
   void Forward(Fd& pipe, v1::StepFrame::Kind kind, uint32_t rank);
   void TakeInput(const std::string& data);
@@ -43,11 +43,11 @@ class StepShepherd final : public Shepherd {
   void ForwardPmix();
   void ClosePmix();
 
-  FrameSocket agent_;
-  FrameSocket newcomer_;  // Replaces it once the agent has let its caller through.
+  FrameSocket agent_;       // The connection through which the agent relays srun.
+  FrameSocket next_agent_;  // Replaces agent_ once the agent has authorized its caller.
   Link link_;
-  bool forsaken_ = false;  // srun is gone for good.
-  Clock::time_point give_up_at_;
+  bool srun_gone_ = false;        // srun is gone for good.
+  Clock::time_point give_up_at_;  // When to stop waiting for srun.
   Clock::time_point time_up_at_ = Poller::kNoDeadline;
   Clock::time_point kill_pmix_at_ = Poller::kNoDeadline;
 

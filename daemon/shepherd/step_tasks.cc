@@ -115,9 +115,9 @@ TaskStarter::TaskStarter(const spool::ShepherdSpec& spec, const v1::StepStart& s
       start.preserve_job_variables() ? spec.environment().variables() : spec.step().own_variables(),
       described);
   variables_ = MergeStepVariables(environment.variables, described, start.preserve_job_variables());
-  std::erase_if(variables_, [](const auto& variable) {
-    return variable.first.starts_with("PMI_");
-  });  // Of an outer step.
+  // Any PMI variables belong to the step from which this srun was started.
+  std::erase_if(variables_,
+                [](const auto& variable) { return variable.first.starts_with("PMI_"); });
   variables_.try_emplace("TMPDIR", "/tmp");
   codec::Get(spec.step().sockets(), sockets_);
   codec::Get(spec.step().cores(), cores_);
@@ -201,7 +201,7 @@ absl::StatusOr<Task> TaskStarter::Describe(const spool::NodeSpec& node, int loca
   task.cpus = LimitThreads(task.cpus, start_.binding().threads_per_core(), cores_);
   const std::string whose = absl::StrCat(node.name(), ", task ", start.rank(), ": ");
   if (start_.binding().verbose())
-    absl::StrAppend(&task.greeting, "cpu-bind: ", whose,
+    absl::StrAppend(&task.log_preamble, "cpu-bind: ", whose,
                     task.cpus.empty() ? "not pinned, since this node is only stood in for"
                                       : "CPUs " + IndexSet::From(task.cpus).ToRanges(),
                     "\n");
@@ -219,7 +219,7 @@ absl::StatusOr<Task> TaskStarter::Describe(const spool::NodeSpec& node, int loca
                                     spec_.step().gpus_per_task()}));
   if (binding.verbose)
     absl::StrAppend(
-        &task.greeting, "gpu-bind: ", whose, "GPUs ",
+        &task.log_preamble, "gpu-bind: ", whose, "GPUs ",
         absl::StrJoin(gpus, ",",
                       [](std::string* text, const VisibleGpu& gpu) { *text += gpu.name; }),
         "\n");
@@ -247,7 +247,8 @@ absl::StatusOr<RunningTask> TaskStarter::Start(
       WEFT_RETURN_IF_ERROR(start_.unbuffered()
                                ? ConnectUnbuffered(running.output, ends[1], spec_.identity())
                                : Connect(running.output, ends[1], false, spec_.identity()));
-    // Even where a file replaces it, for the news that the file cannot be opened.
+    // The pipe is made even if a file will replace it, to carry the error if that file cannot be
+    // opened.
     WEFT_RETURN_IF_ERROR(Connect(running.error, ends[2], false, spec_.identity()));
   }
   if (start_.offer_pmi()) WEFT_RETURN_IF_ERROR(ConnectPmi(running.pmi, ends[3]));

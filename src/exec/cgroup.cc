@@ -19,7 +19,7 @@
 namespace weft {
 namespace {
 
-// From lines of "KEY NUMBER", or with an empty key from one number.
+// Finds a number in lines of "KEY NUMBER". With an empty key, the text is just the number.
 std::optional<int64_t> FindCounter(Text text, Text key) {
   for (Text line : absl::StrSplit(text, '\n')) {
     if (int64_t number = 0; absl::ConsumePrefix(&line, key) && absl::SimpleAtoi(line, &number))
@@ -38,7 +38,7 @@ std::optional<int64_t> ReadCounter(const std::string& directory, Text file, Text
 
 // One round of killing and removing. True once the directory is gone.
 // NOLINTNEXTLINE(misc-no-recursion): the kernel bounds the depth.
-bool Clear(const std::string& directory) {
+bool KillAndRemove(const std::string& directory) {
   if (rmdir(directory.c_str()) == 0 || errno == ENOENT) return true;
   if (!SetCgroupFile(directory, "cgroup.kill", "1").ok()) {
     const std::string members = ReadFile(directory + "/cgroup.procs").value_or("");
@@ -46,7 +46,7 @@ bool Clear(const std::string& directory) {
       if (pid_t pid = 0; absl::SimpleAtoi(line, &pid) && pid > 0) kill(pid, SIGKILL);
     }
   }
-  for (const std::string& child : ChildCgroups(directory)) Clear(child);
+  for (const std::string& child : ChildCgroups(directory)) KillAndRemove(child);
   return rmdir(directory.c_str()) == 0;
 }
 
@@ -83,7 +83,7 @@ absl::Status SetCgroupFile(const std::string& directory, Text file, Text value) 
 }
 
 Cgroup::Cgroup(const spool::CgroupRoots& roots, const std::string& name)
-    : paths_(roots), filter_shelf_(roots.unified() + "/filters") {
+    : paths_(roots), filter_cache_(roots.unified() + "/filters") {
   for (std::string* path :
        {paths_.mutable_unified(), paths_.mutable_memory(), paths_.mutable_cpuset(),
         paths_.mutable_pids(), paths_.mutable_devices(), paths_.mutable_freezer()}) {
@@ -93,7 +93,7 @@ Cgroup::Cgroup(const spool::CgroupRoots& roots, const std::string& name)
 
 Cgroup Cgroup::Child(const std::string& name) const {
   Cgroup child(paths_, name);
-  child.filter_shelf_ = filter_shelf_;
+  child.filter_cache_ = filter_cache_;
   return child;
 }
 
@@ -129,7 +129,7 @@ absl::Status Cgroup::SetLimits(const CgroupLimits& limits) const {
 absl::Status Cgroup::FilterDevices(const DeviceRules& rules) const {
   if (rules.empty()) return absl::OkStatus();
   return paths_.devices() == paths_.unified()
-             ? AttachDeviceFilter(paths_.devices(), rules, filter_shelf_)
+             ? AttachDeviceFilter(paths_.devices(), rules, filter_cache_)
              : DenyDevices(paths_.devices(), rules);
 }
 
@@ -179,7 +179,7 @@ void Cgroup::Kill() const {
 void Cgroup::Remove() const {
   if (paths_.freezer() != paths_.unified()) Freeze(false);
   for (const std::string& directory : Hierarchies(paths_)) {
-    WaitUntil(std::chrono::seconds(5), [&directory] { return Clear(directory); });
+    WaitUntil(std::chrono::seconds(5), [&directory] { return KillAndRemove(directory); });
   }
 }
 

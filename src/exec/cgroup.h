@@ -22,7 +22,7 @@ struct CgroupLimits {
   uint32_t processes = 0;
 };
 
-// A name for a group rather than its owner: a group outlives the agent, so it is removed by a call.
+// It names a group and does not own it. A group outlives the agent, so only Remove removes it.
 class Cgroup {
  public:
   // `name` is a path below the roots.
@@ -44,7 +44,7 @@ class Cgroup {
 
   // False if there is no freezer.
   bool Freeze(bool frozen) const;
-  // Does nothing where the kernel cannot kill a group at one stroke.
+  // Kills the processes through cgroup.kill, and does nothing if the kernel lacks that file.
   void Kill() const;
   // Kills all in it and below it, and removes the directories.
   void Remove() const;
@@ -68,11 +68,11 @@ class Cgroup {
   }
 
   spool::CgroupRoots paths_;
-  std::string filter_shelf_;
+  std::string filter_cache_;
   bool born_inside_ = false;
 };
 
-// The distinct directories.
+// Returns the distinct directories among the roots.
 std::vector<std::string> Hierarchies(const spool::CgroupRoots& roots);
 // Succeeds if it is there already.
 absl::Status MakeCgroup(const std::string& directory);

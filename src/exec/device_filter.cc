@@ -63,7 +63,8 @@ int Bpf(bpf_cmd command, bpf_attr& attributes) {
   return static_cast<int>(syscall(SYS_bpf, command, &attributes, sizeof attributes));
 }
 
-// One that is too long for a file's name just has no holder.
+// Names the cgroup that caches the program for these rules. If the name is too long for a file, the
+// program is simply not cached.
 std::string NameOf(const DeviceRules& rules) {
   std::string name;
   for (const spool::DeviceRule& rule : rules)
@@ -121,7 +122,7 @@ DeviceRules MakeDeviceRules(const std::vector<std::string>& all,
     if (rule && BaseName(DirectoryOf(path)) == "nvidia-caps") instances = rule;
     if (rule && std::ranges::count(own, path) == 0) rules.Add(*std::move(rule));
   }
-  // This covers the MIG instances that are cut while the job runs.
+  // This covers the MIG instances that are created while the job runs.
   if (instances) {
     instances->clear_minor_number();
     rules.Add(*std::move(instances));
@@ -130,8 +131,8 @@ DeviceRules MakeDeviceRules(const std::vector<std::string>& all,
 }
 
 absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules& rules,
-                                const std::string& shelf) {
-  const std::string holder = shelf.empty() ? "" : absl::StrCat(shelf, "/", NameOf(rules));
+                                const std::string& cache) {
+  const std::string holder = cache.empty() ? "" : absl::StrCat(cache, "/", NameOf(rules));
   if (const Fd known = ProgramOn(holder)) return Attach(known, directory);
   const std::vector<bpf_insn> code = Compile(rules);
   bpf_attr attributes;
@@ -143,8 +144,8 @@ absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules&
   const Fd program(Bpf(BPF_PROG_LOAD, attributes));
   if (!program) return SystemError("cannot load the device filter");
   constexpr nlink_t kMostHolders = 64;
-  if (struct stat facts{}; !shelf.empty() && MakeDirectory(shelf, 0755).ok() &&
-                           stat(shelf.c_str(), &facts) == 0 && facts.st_nlink < kMostHolders &&
+  if (struct stat facts{}; !cache.empty() && MakeDirectory(cache, 0755).ok() &&
+                           stat(cache.c_str(), &facts) == 0 && facts.st_nlink < kMostHolders &&
                            mkdir(holder.c_str(), 0755) == 0)
     Attach(program, holder).IgnoreError();
   return Attach(program, directory);

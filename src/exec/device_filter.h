@@ -1,4 +1,4 @@
-// Keeps the processes of a cgroup from the devices of other jobs.
+// Stops the processes of a cgroup from opening other jobs' devices.
 #pragma once
 
 #include <string>
@@ -19,10 +19,10 @@ bool IsDeviceFile(const std::string& path);
 
 // For a group of cgroup v2, with a BPF program that lasts as long as the group.
 // Loading a program costs far more than attaching it, so each is kept for the next time on an empty
-// group beneath `shelf`.
+// group beneath `cache`.
 absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules& rules,
-                                const std::string& shelf = "");
-// For one of v1's devices controller, which can only forbid single devices.
+                                const std::string& cache = "");
+// For a group of cgroup v1's devices controller, which can only forbid single devices.
 absl::Status DenyDevices(const std::string& directory, const DeviceRules& rules);
 
 }  // namespace weft

@@ -38,7 +38,7 @@ HookOutcome RunHook(const spool::HookSpec& hook, const std::vector<std::string>&
   return outcome;
 }
 
-std::string ObeyTaskProlog(Text output, std::vector<std::string>& environment) {
+std::string ApplyTaskPrologOutput(Text output, std::vector<std::string>& environment) {
   std::string printed;
   for (Text line : SplitLines(output)) {
     line = absl::StripLeadingAsciiWhitespace(line);

@@ -15,14 +15,14 @@ struct HookOutcome {
   std::string output;   // The first megabyte.
 };
 
-// One after another until one fails; those that a pattern matches, in reverse order of name as in
-// Slurm. `interrupted`, which is asked often, ends them as the time-out does. Their errors go to
-// this process's if `own_errors`, and otherwise with their output.
+// Runs the programs one after another until one fails. Those that a pattern matches run in reverse
+// order of name, as in Slurm. `interrupted` is polled, and ends them as the time-out does. Their
+// errors go to this process's if `own_errors`, and otherwise with their output.
 HookOutcome RunHook(const spool::HookSpec& hook, const std::vector<std::string>& environment,
                     bool own_errors, absl::FunctionRef<bool()> interrupted);
 
 // Acts on the lines "export NAME=VALUE", "unset NAME" and "print TEXT" of a TaskProlog's output.
 // Returns what is to be printed.
-std::string ObeyTaskProlog(Text output, std::vector<std::string>& environment);
+std::string ApplyTaskPrologOutput(Text output, std::vector<std::string>& environment);
 
 }  // namespace weft

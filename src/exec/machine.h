@@ -28,7 +28,7 @@ struct Machine {
   std::vector<uint32_t> ThreadsOf(const IndexSet& cpus, uint32_t node_cpus) const;
 };
 
-// As slurm.conf describes it.
+// Returns the machine's settings for a NodeName line of slurm.conf.
 std::string DescribeAsNode(const Machine& machine, const std::vector<DetectedGpu>& gpus);
 
 // A machine whose sockets or cores differ from each other is described as one socket of plain

@@ -8,7 +8,7 @@
 
 namespace weft {
 
-// A hold on a namespace, and on the root directory within it.
+// Keeps a mount namespace, and the root directory within it, open.
 class MountSpace {
  public:
   static absl::StatusOr<MountSpace> Current() { return Open("/proc/self/ns/mnt", "/"); }
@@ -16,7 +16,7 @@ class MountSpace {
                                          const std::string& root_path);
   absl::Status Enter() const;
 
-  // By which another process of root's can open it.
+  // The paths through which another root process can open the namespace and its root.
   std::string NamespacePath() const;
   std::string RootPath() const;
 
@@ -33,7 +33,7 @@ bool CanUnshareMounts();
 // new mount.
 absl::Status MountSharedMemory(const std::vector<std::string>& kept);
 // Makes `source` appear at `target`. If there is no such folder, none is made on the host: its
-// parent is replaced by a likeness that has one, built at the new folder `stage`.
+// parent is covered by a mirror that has the folder. The mirror is built in the new folder `stage`.
 absl::Status MountAt(const std::string& source, const std::string& target, const std::string& stage,
                      const std::vector<std::string>& kept);
 

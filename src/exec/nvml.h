@@ -19,10 +19,10 @@ struct GpuReading {
   GpuSample sample;
 };
 
-// Every card, or its MIG instances if it is cut, in the order of their PCI addresses, by which
-// nvidia-smi numbers them. NotFound if there is no library or driver. The library is let go of in
-// between, since it would keep a card from being cut anew. Near cores are given only with a
-// machine.
+// Reads every card, or its MIG instances if it is partitioned, in the order of their PCI addresses,
+// by which nvidia-smi numbers them. NotFound if there is no library or driver. The library is shut
+// down between calls, since it would otherwise keep a card from being partitioned again. Near cores
+// are given only with a machine.
 absl::StatusOr<std::vector<GpuReading>> ReadGpus(const Machine* machine = nullptr);
 absl::StatusOr<std::vector<DetectedGpu>> DetectGpus(const Machine* machine);
 

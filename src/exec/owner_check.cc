@@ -15,10 +15,10 @@ constexpr std::chrono::seconds kLongestWait(20);
 
 bool HasName(const Owner& owner) { return owner.user != NamelessUser(owner.uid).name; }
 
-// Whether an answer that is out of date will do, now that the directory gives no new one. It does
-// for a step if the owner was confirmed after the job started, so that running jobs outlast an
-// outage. A script never starts on an old answer, since its owner may have been deleted since.
-bool OldAnswerServes(const UserCache::Answer<UserEntry>& user, const Launch& launch) {
+// Whether a cached answer may be used while the directory gives no new one. An srun step may use it
+// if the owner was confirmed after the job started, so that running jobs outlast an outage. A
+// script never starts on an old answer, since its owner may have been deleted since.
+bool MayUseOldAnswer(const UserCache::Answer<UserEntry>& user, const Launch& launch) {
   return launch.step && user.value && !user.IsWorthWaitingFor(UserCache::kBriefWait) &&
          Clock::now() - user.asked_at <= Now() - launch.job.start_time + Duration(1);
 }
@@ -48,7 +48,7 @@ LaunchVerdict OwnerCheck::OnController(Order& launch, LaunchQueue::TimePoint que
   const Owner& owner = launch.launch->job.spec->owner;
   const UserCache::Answer<UserEntry> user = users_.PollUser(owner.uid, queued_at, listener_);
   if (!HasName(owner) && absl::IsNotFound(user.status)) return {Kind::kGo};
-  absl::Status known = OldAnswerServes(user, *launch.launch) ? absl::OkStatus() : user.status;
+  absl::Status known = MayUseOldAnswer(user, *launch.launch) ? absl::OkStatus() : user.status;
   if (known.ok()) {
     // Some services say "no such user" while they are down, so that answer only holds the job.
     if (const absl::Status same = CheckSameUser(owner, *user.value); !same.ok())

@@ -21,7 +21,8 @@ class OwnerCheck {
 
   // Adds the owner's entry to a launch that may go, unless the controller's host has none.
   LaunchVerdict OnController(Order& launch, LaunchQueue::TimePoint queued_at);
-  // Adds the entry if the controller sent none, as one of an earlier release does not.
+  // Adds the entry if the controller sent none, which a controller of an earlier release never
+  // does.
   LaunchVerdict OnNode(Order& launch, LaunchQueue::TimePoint queued_at);
 
  private:

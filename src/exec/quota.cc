@@ -62,7 +62,7 @@ absl::StatusOr<std::pair<std::string, Fd>> AttachLoop(const Fd& image) {
     std::string path = absl::StrCat("/dev/loop", number);
     absl::StatusOr<Fd> device = Open(path, O_RDWR);
     if (absl::IsNotFound(device.status())) return device.status();
-    if (!device.ok()) continue;  // It is still being let go of.
+    if (!device.ok()) continue;  // Its last user is still releasing it.
     if (ioctl(device->get(), LOOP_CONFIGURE, &config) == 0)
       return std::pair(std::move(path), *std::move(device));
     if (errno != EBUSY) break;
@@ -80,7 +80,7 @@ bool HasProjectQuota(const std::string& folder) {
 }
 
 absl::Status SetProjectQuota(const std::string& folder, int64_t bytes) {
-  constexpr uint32_t kFirstProject = 1U << 30U;  // Clear of the site's own.
+  constexpr uint32_t kFirstProject = 1U << 30U;  // Far above the site's own project ids.
   WEFT_ASSIGN_OR_RETURN(const Fd fd, Open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
   struct stat facts{};
   fsxattr attributes{};

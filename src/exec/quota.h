@@ -1,4 +1,5 @@
-// Two ways to hold a folder to a size, such that df shows it.
+// Two ways to limit the size of a folder so that df shows the limit: project quotas and loop
+// images.
 #pragma once
 
 #include <string>
@@ -15,7 +16,7 @@ absl::Status SetProjectQuota(const std::string& folder, int64_t bytes);
 bool CanMountImages();
 // Mounts a new file system on the empty folder, in this process's own namespace. Its file, beside
 // the folder, is unlinked, and its loop device frees itself with the mount. With `reserve` it takes
-// its room on the disk at once. Returns its root.
+// its space on the disk at once. Returns its root.
 absl::StatusOr<Fd> MountImage(const std::string& folder, int64_t bytes, bool reserve);
 // Saves the kernel from writing out what is about to be thrown away.
 void AbandonImage(const Fd& root);

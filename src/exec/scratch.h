@@ -14,15 +14,16 @@ class Scratch {
   Scratch(const spool::ExternSpec& spec, int node)
       : spec_(spec), outer_(absl::StrCat(spec.stem(), node)) {}
 
-  // If so, Make must be called in a namespace for this node alone.
+  // If this is true, Make must be called in a namespace for this node alone.
   bool NeedsNamespace() const;
   absl::Status Make(const spool::Identity& owner);
   // Where the job finds it.
   std::string path() const { return spec_.mount().empty() ? Inner() : spec_.mount(); }
 
-  // Before its namespace is let go of.
+  // Call it before releasing the namespace. It discards unwritten data instead of flushing it.
   void Abandon();
-  // After. It follows no links, and succeeds if there is nothing to remove.
+  // Call it after releasing the namespace. It follows no links, and succeeds if there is nothing to
+  // remove.
   absl::Status Remove() const;
 
  private:

@@ -16,9 +16,10 @@
 namespace weft {
 namespace {
 
-// Above those that it is sent, which then arrive under the numbers that a shepherd expects.
+// The idle shepherd's socket. It leaves kControlFd and kDataFd free, so the descriptors that it
+// receives get those numbers.
 constexpr int kOrdersFd = kDataFd + 1;
-constexpr size_t kLongestRunName = 64;
+constexpr size_t kLongestFolderName = 64;
 
 // A path, and one or two descriptors.
 class Message {
@@ -35,7 +36,7 @@ class Message {
     return TEMP_FAILURE_RETRY(sendmsg(socket, &header_, MSG_NOSIGNAL)) >= 0;
   }
 
-  // The length of the path.
+  // Returns the length of the path.
   ssize_t Receive(int socket) { return TEMP_FAILURE_RETRY(recvmsg(socket, &header_, 0)); }
 
  private:
@@ -76,7 +77,7 @@ absl::Status Spawner::Start() {
   std::vector<std::string> environment;
   if (const auto zone = GetVariable("TZ")) environment.push_back("TZ=" + *zone);
   const std::string argument =
-      absl::StrCat(kSpawnerArgument, std::string(spool_length_ + kLongestRunName, ' '));
+      absl::StrCat(kSpawnerArgument, std::string(spool_length_ + kLongestFolderName, ' '));
   WEFT_ASSIGN_OR_RETURN(
       pid_, SpawnDetached({program_, argument}, environment, {{theirs.get(), kOrdersFd}}));
   socket_ = std::move(ours);

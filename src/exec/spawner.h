@@ -1,5 +1,5 @@
-// Shepherds are forked from one idle weft-shepherd, which costs a third of what it does to start
-// the program anew. They are the agent's children all the same.
+// Shepherds are forked from one idle weft-shepherd, which costs a third as much as executing the
+// program again. CLONE_PARENT makes them the agent's children.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,8 @@
 
 namespace weft {
 
-// The idle one's argument, before its padding.
+// The idle shepherd's argument. It is padded with spaces, which each fork overwrites with its
+// folder.
 inline constexpr Text kSpawnerArgument = "--spawn";
 
 // The agent's end. The idle shepherd is started when it is needed, and ends with the agent.
@@ -20,11 +21,11 @@ class Spawner {
   Spawner(std::string program, size_t spool_length)
       : program_(std::move(program)), spool_length_(spool_length) {}
 
-  // Does not wait for the shepherd. If there is to be none, the control pipe closes. `data` may be
-  // closed.
+  // Does not wait for the shepherd. If the fork fails, the control pipe closes. `data` is empty for
+  // a step without a socket.
   absl::Status Spawn(const StepFolder& folder, const Fd& control, const Fd& data);
   // Kills the idle shepherd if it has been stopped, and says whether it did. The control pipes of
-  // the runs that waited for it then close.
+  // the steps that waited for it then close.
   bool KillIfStopped();
 
  private:
@@ -38,8 +39,8 @@ class Spawner {
   pid_t pid_ = 0;
 };
 
-// The other end. Returns in each new shepherd with its folder, which then stands in `argument` for
-// ps to show; and with nothing once the agent is gone.
+// The idle shepherd's loop. In each forked shepherd it returns the step's folder, which it also
+// writes over `argument` for ps to show. In the idle one it returns nothing once the agent is gone.
 std::optional<StepFolder> ForkShepherds(
     std::span<char> argument,
     absl::FunctionRef<void(const StepFolder&, const absl::Status&)> cannot_fork);

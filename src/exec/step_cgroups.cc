@@ -27,8 +27,9 @@ absl::Status StepCgroups::CreateOn(int node) {
   WEFT_RETURN_IF_ERROR(job.Create());
   WEFT_RETURN_IF_ERROR(job.AllowChildren());
   WEFT_RETURN_IF_ERROR(own.Create());
-  // Until now the job's group could be removed and made again, which would have lost its limits.
-  // The step's limits come first, because cgroup v1 gives no group fewer CPUs than its child has.
+  // Limits are set only once the child exists. Before that, another step could remove the job's
+  // group. The step's limits come first, because cgroup v1 gives no group fewer CPUs than its child
+  // has.
   const auto& cpus = limits.cpus().empty() ? limits.job_cpus() : limits.cpus();
   WEFT_RETURN_IF_ERROR(
       own.SetLimits({limits.memory_bytes(), spec_.swap_percent(), {cpus.begin(), cpus.end()}}));
@@ -40,8 +41,8 @@ absl::Status StepCgroups::CreateOn(int node) {
 }
 
 absl::Status StepCgroups::Create() {
-  // An attempt fails if a step that is ending removes the job's group while it is still empty, or
-  // if another new step has not yet narrowed its CPUs.
+  // CreateOn fails, and is repeated, if a step that is ending removes the job's group while it is
+  // still empty, or if another new step has not yet narrowed its CPUs.
   constexpr std::chrono::seconds kPatience(5);
   for (int node = 0; node < spec_.nodes_size(); ++node) {
     absl::Status status;

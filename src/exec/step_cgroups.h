@@ -1,4 +1,4 @@
-// The cgroups of one script or step: on each node, its own inside the job's.
+// The cgroups of one step. On each node it has a cgroup of its own inside the job's.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace weft {
 
-// A job's group is made by the first of its shepherds to need it, and removed by the last. The
+// A job's group is made by the first of its steps to need it, and removed by the last. The
 // kernel does not remove a group that has a child, so a step's own group, which it has in every
 // hierarchy, keeps the job's group in place even before the step's first task has started.
 class StepCgroups {
@@ -17,11 +17,11 @@ class StepCgroups {
   absl::Status Create();
   Cgroup& OfNode(size_t node) { return own_[node]; }
 
-  // False if there is no freezer.
+  // Returns false if there is no freezer.
   bool Freeze(bool frozen);
   void Kill();
-  // Adds what the groups have used. Where there are none, that is what the children reaped so far
-  // did.
+  // Adds the cgroups' usage to `result`. Without cgroups, it adds that of the children reaped so
+  // far.
   void Measure(v1::RunResult& result) const;
   bool SawForkRefused() const;
   void Remove();

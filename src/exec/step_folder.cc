@@ -19,7 +19,7 @@ absl::StatusOr<Fd> StepFolder::Create(const spool::ShepherdSpec& spec, Text scri
   WEFT_RETURN_IF_ERROR(WriteFile(ScriptPath(), script, 0500));
   if (spec.has_extern_step()) {
     spool::ShepherdSpec sweep = spec;
-    sweep.mutable_extern_step()->set_only_sweep(true);
+    sweep.mutable_extern_step()->set_only_clean_up(true);
     WEFT_RETURN_IF_ERROR(WriteFile(path_ + "/sweep", sweep.SerializeAsString(), 0600));
   }
   if (geteuid() == 0 && !spec.has_extern_step() &&
@@ -53,13 +53,14 @@ bool StepFolder::WasStarted() const {
 std::optional<v1::RunResult> StepFolder::ReadResult() const {
   const auto bytes = ReadFile(path_ + "/result");
   v1::RunResult result;
-  // Every result has a time, so an empty file is one that a power cut caught unwritten.
+  // Every result has a time, so an empty file means that the power failed before it reached the
+  // disk.
   return bytes.ok() && !bytes->empty() && result.ParseFromString(*bytes) ? std::optional(result)
                                                                          : std::nullopt;
 }
 
 void StepFolder::Remove() const {
-  // The pipe goes first: what is left after a crash then looks like a run that never started.
+  // The pipe goes first: what is left after a crash then looks like a step that never started.
   for (const Text name : {"control", "data", "spec", "script", "result"})
     unlink(absl::StrCat(path_, "/", name).c_str());
   if (rmdir(path_.c_str()) == 0) return;

@@ -1,11 +1,12 @@
-// The spool folder through which an agent and one shepherd talk, and which outlasts either.
+// The spool folder through which an agent and one shepherd talk, and which outlasts both.
 //
 //   spec     What to run. The shepherd removes it before it starts anything.
-//   script   The batch script, or an empty file for a step. It belongs to the user.
+//   script   The batch script, or an empty file for other steps. It belongs to the user.
 //   control  A named pipe for commands. It has a reader for exactly as long as the shepherd lives.
-//   data     A socket. Through a step's the agent relays srun; at a keeper's, shepherds call.
-//   sweep    For a keeper: the spec of the shepherd that clears up if the first one dies.
-//   gpus     For a keeper: the agent's samples.
+//   data     A socket. The agent relays srun to an srun step's socket. The job's other shepherds
+//            connect to an extern step's.
+//   sweep    For an extern step: the spec of the shepherd that cleans up if the first one dies.
+//   gpus     For an extern step: the agent's samples of the job's GPUs.
 //   result   Written once every process is gone.
 #pragma once
 
@@ -22,7 +23,8 @@ namespace weft {
 
 // The descriptor on which a shepherd inherits the control pipe.
 inline constexpr int kControlFd = 3;
-// And a step's shepherd the listening socket.
+// The descriptor on which the shepherd of an srun step or extern step inherits its listening
+// socket.
 inline constexpr int kDataFd = 4;
 
 class StepFolder {
@@ -39,14 +41,14 @@ class StepFolder {
   // For the agent. Create returns the shepherd's end of the pipe.
   absl::StatusOr<Fd> Create(const spool::ShepherdSpec& spec, Text script) const;
   absl::StatusOr<Fd> Listen() const;
-  // The shepherd's end of the pipe, for one that is to clear up.
+  // Opens the shepherd's end of the pipe again, for a second shepherd.
   absl::StatusOr<Fd> Reopen() const;
-  // Whose run it is.
+  // The user whose step it is.
   absl::StatusOr<Uid> Owner() const;
   // The agent's end of the pipe, which polls as an error once the shepherd is gone. Fails if it
   // is gone already.
   absl::StatusOr<Fd> OpenControl() const;
-  // Meaningful once there is no shepherd.
+  // Whether a shepherd took the spec. Ask only once there is no shepherd.
   bool WasStarted() const;
   std::optional<v1::RunResult> ReadResult() const;
   void Remove() const;

@@ -25,7 +25,7 @@ namespace {
 
 constexpr Text kNull = "/dev/null";
 
-// A limit above the node's hard one becomes that, and the job is told.
+// A limit above the node's hard limit is lowered to it, with a note for the job's log.
 void SetLimits(const v1::Environment& environment, std::string& notes) {
   for (const v1::ResourceLimit& wanted : environment.limits()) {
     const std::optional<int> resource = LimitResource(wanted.name());
@@ -62,7 +62,8 @@ absl::Status PlaceMemory(const Task& task) {
              : SystemError("cannot bind the job's memory");  // Without NUMA there is one node.
 }
 
-// Where the kernel shares the CPU among sessions first, it is the session's value that counts.
+// With autogroups the kernel divides the CPU among sessions first, so the session's nice value is
+// set too.
 absl::Status BeNice(int32_t nice) {
   if (nice <= 0 || nice <= getpriority(PRIO_PROCESS, 0)) return absl::OkStatus();
   if (const auto group = Open("/proc/self/autogroup", O_WRONLY); group.ok())
@@ -106,7 +107,7 @@ absl::Status BindMemory(const spool::ShepherdSpec& spec, Text binding, uint32_t 
   task.only_prefers_numa_nodes = parsed.prefer;
   if (parsed.verbose)
     absl::StrAppend(
-        &task.greeting, "mem-bind: local task ", local_id, ": ",
+        &task.log_preamble, "mem-bind: local task ", local_id, ": ",
         task.numa_nodes.empty() ? "not bound" : "NUMA nodes " + task.numa_nodes.ToRanges(), "\n");
   return absl::OkStatus();
 }
@@ -142,13 +143,13 @@ absl::Status ExecuteTask(const Task& task) {
   WEFT_RETURN_IF_ERROR(PlaceMemory(task));
   WEFT_RETURN_IF_ERROR(BeNice(task.nice));
   if (task.mounts != nullptr) WEFT_RETURN_IF_ERROR(task.mounts->Enter());
-  // Only now, since the number may have been that of a descriptor in use above.
+  // This comes last, because the code above may have had a descriptor with the same number.
   if (task.pmi_socket >= 0 && (dup2(task.pmi_socket, kPmiFd) < 0 || fcntl(kPmiFd, F_SETFD, 0) != 0))
     return SystemError("cannot pass the PMI socket");
   WEFT_RETURN_IF_ERROR(BecomeUser(task.identity));
   umask(task.environment.umask());
   WEFT_RETURN_IF_ERROR(OpenStreams(task));
-  std::string notes = task.greeting;
+  std::string notes = task.log_preamble;
   if (chdir(task.work_dir.c_str()) != 0) {
     absl::StrAppend(&notes, "weft: error: cannot enter ", SystemError(task.work_dir).message(),
                     "; going to /tmp instead\n");
@@ -160,13 +161,13 @@ absl::Status ExecuteTask(const Task& task) {
     const HookOutcome prolog =
         RunHook(task.prolog, variables, /*own_errors=*/true, [] { return false; });
     WEFT_RETURN_IF_ERROR(WithContext("TaskProlog failed", prolog.status));
-    WriteAll(STDOUT_FILENO, ObeyTaskProlog(prolog.output, variables)).IgnoreError();
+    WriteAll(STDOUT_FILENO, ApplyTaskPrologOutput(prolog.output, variables)).IgnoreError();
   }
   std::vector<char*> environment = Pointers(variables);
   environ = environment.data();
   execvp(arguments.front(), arguments.data());
   const int error = errno;
-  // Where the file is there, it is the program on its first line that is missing.
+  // If the file exists, ENOENT means that the interpreter on its #! line is missing.
   const std::string script = error == ENOENT ? ReadFile(command.front()).value_or("") : "";
   return SystemError(
       "cannot run " + (script.starts_with("#!")

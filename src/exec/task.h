@@ -24,7 +24,7 @@ struct Task {
   std::string error;
   bool append_output = false;
   std::vector<uint32_t> cpus;
-  std::string greeting;  // Written to its standard error first.
+  std::string log_preamble;  // Written to its standard error first.
   spool::HookSpec prolog;
   int pmi_socket = -1;  // It becomes kPmiFd.
   int32_t nice = 0;
@@ -33,11 +33,12 @@ struct Task {
   bool only_prefers_numa_nodes = false;
 };
 
-// Sets where its memory comes from, once it has its CPUs.
+// Chooses the task's NUMA nodes. Its CPUs must be set already.
 absl::Status BindMemory(const spool::ShepherdSpec& spec, Text binding, uint32_t local_id,
                         Task& task);
 
-// For good, and checked. A process that is not root can only be the user that it is.
+// Drops privileges irreversibly, and verifies that it has. A process that is not root can only stay
+// the user that it is.
 absl::Status BecomeUser(const spool::Identity& identity);
 // Undoes the shepherd's own signal mask.
 void UnblockSignals();

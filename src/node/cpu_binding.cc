@@ -13,7 +13,7 @@
 namespace weft {
 namespace {
 
-// A CPU in no group is in one more.
+// Returns groups.size() for a CPU that is in no group.
 size_t GroupOf(uint32_t cpu, const CpuGroups& groups) {
   return static_cast<size_t>(
       std::ranges::find_if(groups, [cpu](const IndexSet& group) { return group.Contains(cpu); }) -

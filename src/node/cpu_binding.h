@@ -17,7 +17,7 @@ enum class CpuOrder : uint8_t { kBlock, kCyclic, kFullCyclic };
 Cpus DealCpus(const Cpus& cpus, uint32_t each, const CpuGroups& sockets, CpuOrder over_sockets,
               const CpuGroups& cores, CpuOrder over_cores);
 
-// Those of `all` that are in a group with one of `own`.
+// Returns the CPUs of `all` that share a group with one of `own`.
 Cpus Widen(const Cpus& own, const Cpus& all, const CpuGroups& groups);
 
 // The CPUs of whole cores for one of `tasks` tasks that each need `each` of `cpus`. Tasks share a
@@ -30,7 +30,8 @@ Cpus LimitThreads(const Cpus& cpus, uint32_t threads, const CpuGroups& cores);
 
 // "0x5" is the set of 0 and 2.
 absl::StatusOr<IndexSet> ParseMask(Text mask);
-// Numbers or masks, one for each task, where "3*2" stands for "3,3". None is empty.
+// Parses a list of numbers or masks, one for each task, in which "3*2" stands for "3,3". None of
+// the sets is empty.
 absl::StatusOr<std::vector<IndexSet>> ParseBindingList(Text text, bool masks);
 
 }  // namespace weft

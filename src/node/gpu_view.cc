@@ -12,7 +12,8 @@
 namespace weft {
 namespace {
 
-// The driver's numbers for these GPUs. Weft's own stand in unless the driver lists them all.
+// The driver's numbers for these GPUs. If the driver does not list them all, Weft's own numbers are
+// used.
 std::vector<uint32_t> DriverNumbers(const NodeAllocation& held, const IndexSet& numbers,
                                     const std::vector<DetectedGpu>& detected) {
   std::vector<uint32_t> own;
@@ -85,7 +86,7 @@ absl::StatusOr<GpuBinding> ParseGpuBinding(Text text) {
 
 absl::StatusOr<std::vector<VisibleGpu>> GpusOfTask(const GpuBinding& binding,
                                                    std::vector<VisibleGpu> all,
-                                                   const TaskSeat& task) {
+                                                   const TaskOnNode& task) {
   using enum GpuBinding::Kind;
   std::ranges::sort(all, {}, &VisibleGpu::ordinal);
   std::vector<VisibleGpu> own;

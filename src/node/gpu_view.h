@@ -10,9 +10,9 @@
 namespace weft {
 
 struct VisibleGpu {
-  std::string name;  // For CUDA.
+  std::string name;  // As CUDA_VISIBLE_DEVICES names it.
   uint32_t ordinal = 0;
-  IndexSet cpus;  // The near ones, as the kernel numbers them.
+  IndexSet cpus;  // The CPUs near it, as the kernel numbers them.
   GpuVariables variables = 0;
 };
 
@@ -33,13 +33,13 @@ struct GpuBinding {
 };
 absl::StatusOr<GpuBinding> ParseGpuBinding(Text text);
 
-struct TaskSeat {
+struct TaskOnNode {
   uint32_t local_id = 0;
   IndexSet cpus;
   uint32_t gpus_per_task = 0;
 };
 absl::StatusOr<std::vector<VisibleGpu>> GpusOfTask(const GpuBinding& binding,
                                                    std::vector<VisibleGpu> all,
-                                                   const TaskSeat& task);
+                                                   const TaskOnNode& task);
 
 }  // namespace weft

@@ -12,7 +12,8 @@ namespace weft {
 
 using Variables = std::map<std::string, std::string>;
 
-// Reads NAME=VALUE words, leaving out those that describe another job: the submitter's own.
+// Reads NAME=VALUE words. It leaves out the SLURM_ variables of the job, if any, from which the
+// submitter called.
 Variables InheritVariables(const std::vector<std::string>& words);
 std::vector<std::string> JoinVariables(const Variables& variables);
 
@@ -30,7 +31,7 @@ void SetStepCounts(const StepSummary& step, Variables& variables);
 // Sets the variables that describe one of the step's nodes.
 void SetStepNodeVariables(const StepSummary& step, const LaunchNode& node, Variables& variables);
 
-// The variables of a step's tasks, but for those of each node and task. `sent` is what srun passes
+// Returns the variables that all tasks of a step have in common. `sent` is what srun passes
 // on. `described` are those of the job and the step, with the job's counts if `preserve_counts`.
 // Variables that stand for srun's options stay as a script of the same job has left them.
 Variables MergeStepVariables(const std::vector<std::string>& sent, const Variables& described,
@@ -44,7 +45,7 @@ void SetVisibleGpus(std::vector<VisibleGpu> gpus, Variables& variables);
 // Removes the variables that name the GPUs of the submitter's own job or machine.
 void RemoveGpuVariables(Variables& variables);
 
-// Those of the submitter's limits that the job or the configuration passes on.
+// Returns the submitter's resource limits that --propagate or the configuration passes on.
 std::vector<ResourceLimit> PropagatedLimits(const Launch& launch, const Environment& environment);
 
 }  // namespace weft

@@ -7,16 +7,16 @@
 
 namespace weft {
 
-void LaunchQueue::Add(Order order, TimePoint now, Duties& duties) {
+void LaunchQueue::Add(Order order, TimePoint now, AgentActions& actions) {
   const auto arrival = arrivals_.find(order.step_id);
   if (arrival == arrivals_.end()) {
-    // Hooks and keepers run nothing as the user.
+    // Hooks and extern steps run nothing as the user.
     if (!order.launch || order.step_id.kind == StepKind::kExtern)
-      return duties.orders.push_back(std::move(order));
+      return actions.orders.push_back(std::move(order));
     arrivals_[order.step_id] = ++last_arrival_;
     waiting_[last_arrival_] = {{std::move(order)}, now};
   } else if (order.kind == OrderKind::kStop) {
-    duties.reports.push_back({order.step_id, {.stopped = true}});
+    actions.reports.push_back({order.step_id, {.stopped = true}});
     waiting_.erase(arrival->second);
     arrivals_.erase(arrival);
   } else {
@@ -24,7 +24,7 @@ void LaunchQueue::Add(Order order, TimePoint now, Duties& duties) {
   }
 }
 
-void LaunchQueue::Advance(Check check, Duties& duties) {
+void LaunchQueue::Advance(Check check, AgentActions& actions) {
   std::set<Uid> held_up;  // The users who have a script that waits.
   for (auto each = waiting_.begin(); each != waiting_.end();) {
     std::vector<Order>& orders = each->second.orders;
@@ -39,9 +39,9 @@ void LaunchQueue::Advance(Check check, Duties& duties) {
       continue;
     }
     if (verdict.kind == LaunchVerdict::Kind::kGo) {
-      std::ranges::move(orders, std::back_inserter(duties.orders));
+      std::ranges::move(orders, std::back_inserter(actions.orders));
     } else {
-      duties.reports.push_back(
+      actions.reports.push_back(
           {step_id, {.exit_code = 1, .launch_error = std::move(verdict.cause)}, verdict.remedy});
     }
     arrivals_.erase(step_id);

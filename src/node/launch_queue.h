@@ -14,21 +14,22 @@ namespace weft {
 struct LaunchVerdict {
   enum class Kind : uint8_t { kGo, kWait, kRefuse };
   Kind kind = Kind::kGo;
-  std::string cause;  // Of a refusal.
+  std::string cause;  // Why the launch is refused.
   Remedy remedy = Remedy::kNone;
 };
 
-// Orders for one run stay in sequence, and so do the launches of one user's scripts.
+// Orders for one step stay in sequence, and so do the launches of one user's scripts.
 class LaunchQueue {
  public:
   using TimePoint = std::chrono::steady_clock::time_point;
-  // Is given a launch, to which it may add the owner's entry, and the time when that was queued.
+  // Decides whether a launch may go ahead. It may add the owner's entry to the launch.
   using Check = absl::FunctionRef<LaunchVerdict(Order& launch, TimePoint queued_at)>;
 
-  // Adds to `duties` what need not wait. To stop a run that waits here ends it at once.
-  void Add(Order order, TimePoint now, Duties& duties);
-  // Adds to `duties` the orders that may now go, and a report for each launch that is refused.
-  void Advance(Check check, Duties& duties);
+  // Adds to `actions` what need not wait. An order to stop a step that waits here ends that step at
+  // once.
+  void Add(Order order, TimePoint now, AgentActions& actions);
+  // Adds to `actions` the orders that may now go, and a report for each launch that is refused.
+  void Advance(Check check, AgentActions& actions);
   bool empty() const { return waiting_.empty(); }
 
  private:

@@ -15,15 +15,16 @@ bool StepTable::EarlierAttemptRuns(StepId step_id) const {
                      [](const auto& entry) { return !entry.second.result; });
 }
 
-Duties StepTable::Accept(Order order) {
+AgentActions StepTable::Accept(Order order) {
   if (order.epoch < epoch_) return {};  // From a controller that has been replaced.
   epoch_ = order.epoch;
-  if (order.kind > OrderKind::kEcho) return {};  // Of a later release.
+  if (order.kind > OrderKind::kEcho) return {};  // A kind from a later release.
   if (order.kind == OrderKind::kSetUp || order.kind == OrderKind::kEcho)
     return {.orders = {std::move(order)}};
   const StepId step_id = order.step_id;
   const auto known = steps_.find(step_id);
-  // Only a launch may be of a new run, and only a run that has ended may be forgotten.
+  // A launch applies only to an unknown step, kForget only to one that has ended, and the other
+  // orders only to one that has not.
   if ((order.kind == OrderKind::kLaunch) != (known == steps_.end())) return {};
   Entry& entry = steps_[step_id];
   if ((order.kind == OrderKind::kForget) != entry.result.has_value()) return {};
@@ -40,19 +41,19 @@ Duties StepTable::Accept(Order order) {
   return {.orders = {std::move(order)}};
 }
 
-Duties StepTable::Ended(StepId step_id, StepResult result, Remedy remedy) {
-  Duties duties{.reports = {{step_id, result, remedy}}};
+AgentActions StepTable::Ended(StepId step_id, StepResult result, Remedy remedy) {
+  AgentActions actions{.reports = {{step_id, result, remedy}}};
   steps_[step_id] = {.result = std::move(result), .remedy = remedy};
   for (auto later = steps_.upper_bound(step_id);
        later != steps_.end() && later->first.job == step_id.job; ++later) {
     if (!later->second.deferred.empty() && !EarlierAttemptRuns(later->first)) {
       std::ranges::move(std::exchange(later->second.deferred, {}),
-                        std::back_inserter(duties.orders));
+                        std::back_inserter(actions.orders));
     }
   }
   std::ranges::stable_partition(
-      duties.orders, [](const Order& order) { return order.step_id.kind == StepKind::kExtern; });
-  return duties;
+      actions.orders, [](const Order& order) { return order.step_id.kind == StepKind::kExtern; });
+  return actions;
 }
 
 std::vector<StepId> StepTable::Known() const {

@@ -11,12 +11,12 @@
 namespace weft {
 
 // What the agent is to do next.
-struct Duties {
-  std::vector<Order> orders;  // To carry out, in order.
-  std::vector<Report> reports;
+struct AgentActions {
+  std::vector<Order> orders;    // To carry out, in sequence.
+  std::vector<Report> reports;  // To send to the controller.
 };
 
-// A run stays here from its launch until the controller has its end on disk, so an order that is
+// A step stays here from its launch until the controller has its end on disk, so an order that is
 // repeated starts nothing twice, and a report that is lost is sent again.
 class StepTable {
  public:
@@ -24,21 +24,22 @@ class StepTable {
   explicit StepTable(uint64_t epoch = 0) : epoch_(epoch) {}
   uint64_t epoch() const { return epoch_; }
 
-  // A run found in the spool, with its result if it has ended.
+  // Adds a step that was found in the spool, with its result if it has ended.
   void Adopt(StepId step_id, std::optional<StepResult> result);
 
-  Duties Accept(Order order);
-  Duties Ended(StepId step_id, StepResult result, Remedy remedy = Remedy::kNone);
+  AgentActions Accept(Order order);
+  AgentActions Ended(StepId step_id, StepResult result, Remedy remedy = Remedy::kNone);
 
-  // For each new connection: the hello's runs, and the reports that follow it.
+  // For each new connection: the steps to list in the hello, and the reports that follow it.
   std::vector<StepId> Known() const;
   std::vector<Report> Unacknowledged() const;
 
  private:
   struct Entry {
-    std::optional<StepResult> result;
+    std::optional<StepResult> result;  // Set once the step has ended.
     Remedy remedy = Remedy::kNone;
-    std::vector<Order> deferred;  // Its launch, and what followed, while an earlier attempt runs.
+    std::vector<Order> deferred;  // Its launch and later orders, held until the job's earlier
+                                  // attempts have ended here.
   };
 
   bool EarlierAttemptRuns(StepId step_id) const;

@@ -57,7 +57,7 @@ void SimulatedNode::Start(const Order& order, Time now) {
                                order.step_id.kind == StepKind::kExtern ? kNever : now + length};
 }
 
-void SimulatedNode::Perform(Duties duties, Time now) {
+void SimulatedNode::Perform(AgentActions duties, Time now) {
   for (const Order& order : duties.orders) {
     const auto process = processes_.find(order.step_id);
     if (order.kind == OrderKind::kLaunch) {

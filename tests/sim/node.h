@@ -60,7 +60,7 @@ class SimulatedNode {
   void Tick(Time now);
 
  private:
-  void Perform(Duties duties, Time now);
+  void Perform(AgentActions duties, Time now);
   void Start(const Order& order, Time now);
   void Send(AgentMessage message);
   bool MayEnd(StepId step_id) const;

@@ -14,9 +14,9 @@ class Launches : public testing::Test {
   void Launch(uint32_t job, uint32_t uid, StepKind kind = StepKind::kBatch) {
     auto launch = std::make_shared<weft::Launch>();
     launch->job.spec = std::make_shared<JobSpec>(JobSpec{.owner = {Uid(uid)}});
-    queue_.Add({.step_id = {JobId(job), 0, kind}, .launch = std::move(launch)}, {}, duties_);
+    queue_.Add({.step_id = {JobId(job), 0, kind}, .launch = std::move(launch)}, {}, actions_);
   }
-  void Tell(OrderKind kind, uint32_t job) { queue_.Add({kind, {JobId(job)}}, {}, duties_); }
+  void Tell(OrderKind kind, uint32_t job) { queue_.Add({kind, {JobId(job)}}, {}, actions_); }
 
   // The orders that go when the launches of the jobs in `waiting` must wait. A launch reads as its
   // job's id, and any other order has a "+" after that.
@@ -26,16 +26,16 @@ class Launches : public testing::Test {
           return LaunchVerdict{waiting.contains(order.step_id.job.value()) ? Kind::kWait
                                                                            : Kind::kGo};
         },
-        duties_);
+        actions_);
     std::string gone;
-    for (const Order& order : std::exchange(duties_.orders, {}))
+    for (const Order& order : std::exchange(actions_.orders, {}))
       absl::StrAppend(&gone, gone.empty() ? "" : " ", order.step_id.job.value(),
                       order.launch ? "" : "+");
     return gone;
   }
 
   LaunchQueue queue_;
-  Duties duties_;
+  AgentActions actions_;
 };
 
 TEST_F(Launches, ALaunchThatWaitsHoldsUpOnlyItsRunAndItsUsersLaterScripts) {
@@ -59,8 +59,8 @@ TEST_F(Launches, ARunThatIsStoppedWhileItWaitsNeverStarts) {
   Launch(1, 1000);
   Tell(OrderKind::kStop, 1);
   EXPECT_EQ(Advance({}), "");
-  ASSERT_EQ(duties_.reports.size(), 1);
-  EXPECT_TRUE(duties_.reports[0].result.stopped);
+  ASSERT_EQ(actions_.reports.size(), 1);
+  EXPECT_TRUE(actions_.reports[0].result.stopped);
 }
 
 TEST_F(Launches, ARefusalIsReportedWithItsCauseAndRemedy) {
@@ -69,11 +69,11 @@ TEST_F(Launches, ARefusalIsReportedWithItsCauseAndRemedy) {
       [](const Order&, LaunchQueue::TimePoint) {
         return LaunchVerdict{Kind::kRefuse, "no owner", Remedy::kRequeueAndHold};
       },
-      duties_);
-  EXPECT_TRUE(duties_.orders.empty());
-  ASSERT_EQ(duties_.reports.size(), 1);
-  EXPECT_EQ(duties_.reports[0].result.launch_error, "no owner");
-  EXPECT_EQ(duties_.reports[0].remedy, Remedy::kRequeueAndHold);
+      actions_);
+  EXPECT_TRUE(actions_.orders.empty());
+  ASSERT_EQ(actions_.reports.size(), 1);
+  EXPECT_EQ(actions_.reports[0].result.launch_error, "no owner");
+  EXPECT_EQ(actions_.reports[0].remedy, Remedy::kRequeueAndHold);
 }
 
 }  // namespace
