@@ -8,12 +8,13 @@
 #include "config/loader.h"
 #include "os/process.h"
 #include "rpc/origin.h"
-#include "weft/v1/agent.grpc.pb.h"
+#include "weft/agent/service.grpc.pb.h"
 
 namespace weft {
 namespace {
 
-// A later release may have keys that this one does not know, so only what is needed here must load.
+// Errors in the text are ignored as long as it names a controller, because the controller may be of
+// a later release that has more keys.
 absl::StatusOr<std::shared_ptr<const Cluster>> Load(const ConfigText& text) {
   LoadedConfig config = LoadConfig(text);
   if (config.cluster.settings.hosts.controllers.empty())
@@ -107,10 +108,10 @@ absl::Status Uplink::RenewIfDue() {
                                  2))
     return absl::OkStatus();
   WEFT_ASSIGN_OR_RETURN(const std::string key, NewPrivateKey());
-  v1::JoinRequest request;
+  agent::JoinRequest request;
   WEFT_ASSIGN_OR_RETURN(*request.mutable_public_key(), PublicKeyOf(key));
   grpc::ClientContext context;
-  v1::Certificate certificate;
+  agent::Certificate certificate;
   WEFT_RETURN_IF_ERROR(
       FromGrpc(v1::Agents::NewStub(*channel)->Renew(&context, request, &certificate)));
   return folder_->SaveIdentity(key, certificate.pem());

@@ -1,4 +1,5 @@
-// Watches over a batch script or the tasks of a step, and all that they start.
+// What the shepherds of batch scripts and srun steps have in common: they supervise the step's
+// processes until the last one has ended.
 #pragma once
 
 #include <sys/types.h>
@@ -9,7 +10,7 @@
 
 #include "daemon/shepherd/job_namespace.h"
 #include "daemon/shepherd/poller.h"
-#include "daemon/shepherd/step_cgroups.h"
+#include "exec/step_cgroups.h"
 #include "os/file.h"
 
 namespace weft {
@@ -18,7 +19,7 @@ namespace weft {
 // cgroup; and the work is over exactly when it has no children left.
 class Shepherd {
  public:
-  explicit Shepherd(v1::ShepherdSpec spec) : spec_(std::move(spec)), cgroups_(spec_) {}
+  explicit Shepherd(spool::ShepherdSpec spec) : spec_(std::move(spec)), cgroups_(spec_) {}
   Shepherd(const Shepherd&) = delete;
   Shepherd& operator=(const Shepherd&) = delete;
   virtual ~Shepherd() = default;
@@ -32,15 +33,15 @@ class Shepherd {
   virtual absl::Status Start() = 0;
   // `ending` has the exit code or signal.
   virtual void OnExit(pid_t pid, const v1::RunResult& ending) = 0;
-  virtual void OnSignalCommand(const v1::ShepherdCommand& command) = 0;
+  virtual void OnSignalCommand(const spool::ShepherdCommand& command) = 0;
   virtual void OnAgentBack() {}
   virtual void AddSources(Poller& /*poller*/) {}
-  // Once the processes are gone and measured.
-  virtual void Conclude() = 0;
-  // Tells the user.
+  // Called once the processes are gone and their usage is measured.
+  virtual void Finish() = 0;
+  // Writes a line to the job's log, or sends it to srun.
   virtual void Note(Text message) = 0;
 
-  const v1::ShepherdSpec& spec() const { return spec_; }
+  const spool::ShepherdSpec& spec() const { return spec_; }
   v1::RunResult& result() { return result_; }
   StepCgroups& cgroups() { return cgroups_; }
   const JobNamespace& job_namespace() const { return job_namespace_; }
@@ -49,27 +50,28 @@ class Shepherd {
 
   void AwaitEvent();
   void SignalAll(int signal) const;
-  // Everything that is left is killed at once, unless it has been promised time to save its work.
+  // Kills the remaining processes at once, unless a stop has already given them KillWait.
   void KillLeftovers();
   void KillAll() { kill_at_ = std::min(kill_at_, Clock::now()); }
-  void Stop(const v1::ShepherdCommand& command);
-  // A helper outside the cgroups, which SignalAll leaves alone.
+  void Stop(const spool::ShepherdCommand& command);
+  // Makes SignalAll skip this helper process, which runs outside the cgroups.
   void Spare(pid_t pid) { spared_ = pid; }
 
  private:
   absl::Status Prepare();
-  // False once there are no children.
+  // Reaps the children that have ended. Returns false once there are none left.
   bool Reap();
-  void Obey(const v1::ShepherdCommand& command);
+  void HandleCommand(const spool::ShepherdCommand& command);
   void SetSuspended(bool suspended);
   void NoteOutOfMemory();
-  // Has the node drained.
-  void Blame(const std::string& fault);
+  // Adds a fault to the result, for which the controller drains the node.
+  void SetNodeFault(const std::string& fault);
+  // Kills the step if the job lease has run out.
   void CheckLease();
   // Whether processes have outlived SIGKILL for so long that they are left behind.
-  bool GiveUp();
+  bool GiveUpOnUnkillable();
 
-  v1::ShepherdSpec spec_;
+  spool::ShepherdSpec spec_;
   StepCgroups cgroups_;
   JobNamespace job_namespace_;
   Fd signals_;

@@ -10,7 +10,7 @@
 
 #include "base/status.h"
 #include "exec/device_filter.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
@@ -22,11 +22,11 @@ struct CgroupLimits {
   uint32_t processes = 0;
 };
 
-// A name for a group rather than its owner: a group outlives the agent, so it is removed by a call.
+// It names a group and does not own it. A group outlives the agent, so only Remove removes it.
 class Cgroup {
  public:
   // `name` is a path below the roots.
-  Cgroup(const v1::CgroupRoots& roots, const std::string& name);
+  Cgroup(const spool::CgroupRoots& roots, const std::string& name);
 
   // The child has a directory in every hierarchy that this group has one in.
   Cgroup Child(const std::string& name) const;
@@ -44,7 +44,7 @@ class Cgroup {
 
   // False if there is no freezer.
   bool Freeze(bool frozen) const;
-  // Does nothing where the kernel cannot kill a group at one stroke.
+  // Kills the processes through cgroup.kill, and does nothing if the kernel lacks that file.
   void Kill() const;
   // Kills all in it and below it, and removes the directories.
   void Remove() const;
@@ -67,13 +67,13 @@ class Cgroup {
     return MemoryIsUnified() ? "memory.swap.max" : "memory.memsw.limit_in_bytes";
   }
 
-  v1::CgroupRoots paths_;
-  std::string filter_shelf_;
+  spool::CgroupRoots paths_;
+  std::string filter_cache_;
   bool born_inside_ = false;
 };
 
-// The distinct directories.
-std::vector<std::string> Hierarchies(const v1::CgroupRoots& roots);
+// Returns the distinct directories among the roots.
+std::vector<std::string> Hierarchies(const spool::CgroupRoots& roots);
 // Succeeds if it is there already.
 absl::Status MakeCgroup(const std::string& directory);
 std::vector<std::string> ChildCgroups(const std::string& directory);

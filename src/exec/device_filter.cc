@@ -18,11 +18,11 @@
 namespace weft {
 namespace {
 
-std::optional<v1::DeviceRule> RuleFor(const std::string& path) {
+std::optional<spool::DeviceRule> RuleFor(const std::string& path) {
   struct stat facts{};
   if (stat(path.c_str(), &facts) != 0 || (!S_ISCHR(facts.st_mode) && !S_ISBLK(facts.st_mode)))
     return std::nullopt;
-  v1::DeviceRule rule;
+  spool::DeviceRule rule;
   rule.set_block(S_ISBLK(facts.st_mode));
   rule.set_major_number(major(facts.st_rdev));
   rule.set_minor_number(minor(facts.st_rdev));
@@ -47,7 +47,7 @@ std::vector<bpf_insn> Compile(const DeviceRules& rules) {
                                    {BPF_ALU | BPF_AND, BPF_REG_2, 0, 0, kTypeMask},
                                    Load(BPF_REG_3, offsetof(bpf_cgroup_dev_ctx, major)),
                                    Load(BPF_REG_4, offsetof(bpf_cgroup_dev_ctx, minor))};
-  for (const v1::DeviceRule& rule : rules) {
+  for (const spool::DeviceRule& rule : rules) {
     const int16_t rest = rule.has_minor_number() ? 3 : 2;
     program.push_back(SkipUnless(BPF_REG_3, rule.major_number(), static_cast<int16_t>(rest + 1)));
     program.push_back(
@@ -63,10 +63,11 @@ int Bpf(bpf_cmd command, bpf_attr& attributes) {
   return static_cast<int>(syscall(SYS_bpf, command, &attributes, sizeof attributes));
 }
 
-// One that is too long for a file's name just has no holder.
+// Names the cgroup that caches the program for these rules. If the name is too long for a file, the
+// program is simply not cached.
 std::string NameOf(const DeviceRules& rules) {
   std::string name;
-  for (const v1::DeviceRule& rule : rules)
+  for (const spool::DeviceRule& rule : rules)
     absl::StrAppend(&name, rule.allow() ? "+" : "-", rule.block() ? "b" : "", rule.major_number(),
                     rule.has_minor_number() ? absl::StrCat(":", rule.minor_number()) : "");
   return name;
@@ -115,13 +116,13 @@ DeviceRules MakeDeviceRules(const std::vector<std::string>& all,
     }
   }
   const int allowed = rules.size();
-  std::optional<v1::DeviceRule> instances;
+  std::optional<spool::DeviceRule> instances;
   for (const std::string& path : all) {
-    std::optional<v1::DeviceRule> rule = RuleFor(path);
+    std::optional<spool::DeviceRule> rule = RuleFor(path);
     if (rule && BaseName(DirectoryOf(path)) == "nvidia-caps") instances = rule;
     if (rule && std::ranges::count(own, path) == 0) rules.Add(*std::move(rule));
   }
-  // This covers the MIG instances that are cut while the job runs.
+  // This covers the MIG instances that are created while the job runs.
   if (instances) {
     instances->clear_minor_number();
     rules.Add(*std::move(instances));
@@ -130,8 +131,8 @@ DeviceRules MakeDeviceRules(const std::vector<std::string>& all,
 }
 
 absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules& rules,
-                                const std::string& shelf) {
-  const std::string holder = shelf.empty() ? "" : absl::StrCat(shelf, "/", NameOf(rules));
+                                const std::string& cache) {
+  const std::string holder = cache.empty() ? "" : absl::StrCat(cache, "/", NameOf(rules));
   if (const Fd known = ProgramOn(holder)) return Attach(known, directory);
   const std::vector<bpf_insn> code = Compile(rules);
   bpf_attr attributes;
@@ -143,15 +144,15 @@ absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules&
   const Fd program(Bpf(BPF_PROG_LOAD, attributes));
   if (!program) return SystemError("cannot load the device filter");
   constexpr nlink_t kMostHolders = 64;
-  if (struct stat facts{}; !shelf.empty() && MakeDirectory(shelf, 0755).ok() &&
-                           stat(shelf.c_str(), &facts) == 0 && facts.st_nlink < kMostHolders &&
+  if (struct stat facts{}; !cache.empty() && MakeDirectory(cache, 0755).ok() &&
+                           stat(cache.c_str(), &facts) == 0 && facts.st_nlink < kMostHolders &&
                            mkdir(holder.c_str(), 0755) == 0)
     Attach(program, holder).IgnoreError();
   return Attach(program, directory);
 }
 
 absl::Status DenyDevices(const std::string& directory, const DeviceRules& rules) {
-  for (const v1::DeviceRule& rule : rules) {
+  for (const spool::DeviceRule& rule : rules) {
     if (rule.allow() || !rule.has_minor_number()) continue;
     WEFT_RETURN_IF_ERROR(SetCgroupFile(directory, "devices.deny",
                                        absl::StrCat(rule.block() ? "b " : "c ", rule.major_number(),

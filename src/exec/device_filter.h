@@ -1,15 +1,15 @@
-// Keeps the processes of a cgroup from the devices of other jobs.
+// Stops the processes of a cgroup from opening other jobs' devices.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "base/status.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
-using DeviceRules = google::protobuf::RepeatedPtrField<v1::DeviceRule>;
+using DeviceRules = google::protobuf::RepeatedPtrField<spool::DeviceRule>;
 
 // Of `all` files, only `own` may be opened. Those that are missing or are no devices are left out.
 // Empty if nothing is withheld.
@@ -19,10 +19,10 @@ bool IsDeviceFile(const std::string& path);
 
 // For a group of cgroup v2, with a BPF program that lasts as long as the group.
 // Loading a program costs far more than attaching it, so each is kept for the next time on an empty
-// group beneath `shelf`.
+// group beneath `cache`.
 absl::Status AttachDeviceFilter(const std::string& directory, const DeviceRules& rules,
-                                const std::string& shelf = "");
-// For one of v1's devices controller, which can only forbid single devices.
+                                const std::string& cache = "");
+// For a group of cgroup v1's devices controller, which can only forbid single devices.
 absl::Status DenyDevices(const std::string& directory, const DeviceRules& rules);
 
 }  // namespace weft

@@ -1,11 +1,12 @@
-// The spool folder through which an agent and one shepherd talk, and which outlasts either.
+// The spool folder through which an agent and one shepherd talk, and which outlasts both.
 //
 //   spec     What to run. The shepherd removes it before it starts anything.
-//   script   The batch script, or an empty file for a step. It belongs to the user.
+//   script   The batch script, or an empty file for other steps. It belongs to the user.
 //   control  A named pipe for commands. It has a reader for exactly as long as the shepherd lives.
-//   data     A socket. Through a step's the agent relays srun; at a keeper's, shepherds call.
-//   sweep    For a keeper: the spec of the shepherd that clears up if the first one dies.
-//   gpus     For a keeper: the agent's samples.
+//   data     A socket. The agent relays srun to an srun step's socket. The job's other shepherds
+//            connect to an extern step's.
+//   sweep    For an extern step: the spec of the shepherd that cleans up if the first one dies.
+//   gpus     For an extern step: the agent's samples of the job's GPUs.
 //   result   Written once every process is gone.
 #pragma once
 
@@ -16,13 +17,14 @@
 
 #include "base/strong.h"
 #include "os/file.h"
-#include "weft/v1/spool.pb.h"
+#include "weft/agent/spool.pb.h"
 
 namespace weft {
 
 // The descriptor on which a shepherd inherits the control pipe.
 inline constexpr int kControlFd = 3;
-// And a step's shepherd the listening socket.
+// The descriptor on which the shepherd of an srun step or extern step inherits its listening
+// socket.
 inline constexpr int kDataFd = 4;
 
 class StepFolder {
@@ -37,22 +39,22 @@ class StepFolder {
   std::string GpusPath() const { return path_ + "/gpus"; }
 
   // For the agent. Create returns the shepherd's end of the pipe.
-  absl::StatusOr<Fd> Create(const v1::ShepherdSpec& spec, Text script) const;
+  absl::StatusOr<Fd> Create(const spool::ShepherdSpec& spec, Text script) const;
   absl::StatusOr<Fd> Listen() const;
-  // The shepherd's end of the pipe, for one that is to clear up.
+  // Opens the shepherd's end of the pipe again, for a second shepherd.
   absl::StatusOr<Fd> Reopen() const;
-  // Whose run it is.
+  // The user whose step it is.
   absl::StatusOr<Uid> Owner() const;
   // The agent's end of the pipe, which polls as an error once the shepherd is gone. Fails if it
   // is gone already.
   absl::StatusOr<Fd> OpenControl() const;
-  // Meaningful once there is no shepherd.
+  // Whether a shepherd took the spec. Ask only once there is no shepherd.
   bool WasStarted() const;
   std::optional<v1::RunResult> ReadResult() const;
   void Remove() const;
 
   // For the shepherd.
-  absl::StatusOr<v1::ShepherdSpec> TakeSpec() const;
+  absl::StatusOr<spool::ShepherdSpec> TakeSpec() const;
 
   absl::Status WriteResult(const v1::RunResult& result) const;
 
@@ -67,8 +69,8 @@ pid_t ShepherdOf(int control);
 bool HasUnreadCommands(int control);
 
 // A command is one write, short enough to be atomic.
-absl::Status SendCommand(int control, const v1::ShepherdCommand& command);
+absl::Status SendCommand(int control, const spool::ShepherdCommand& command);
 // Nothing if none is waiting.
-std::optional<v1::ShepherdCommand> ReceiveCommand(int control);
+std::optional<spool::ShepherdCommand> ReceiveCommand(int control);
 
 }  // namespace weft

@@ -43,6 +43,7 @@ struct AgentLink {
   bool takes_setup = false;
   uint32_t registrations_due = 0;
   std::optional<Registration> registration;  // The latest.
+  uint32_t protocol = kProtocol;             // From its hello.
 
   // As the one agent of `weft up` does.
   bool ServesAllNodes() const { return node.empty(); }

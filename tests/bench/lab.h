@@ -17,7 +17,7 @@
 #include "rpc/channel.h"
 #include "store/state_folder.h"
 #include "tests/unit/support/temporary_directory.h"
-#include "weft/v1/agent.grpc.pb.h"
+#include "weft/agent/service.grpc.pb.h"
 #include "weft/v1/controller.grpc.pb.h"
 
 namespace weft {
@@ -88,15 +88,17 @@ class FakeAgent {
  public:
   FakeAgent(const Lab& lab, const std::string& node, std::atomic<int64_t>& launches)
       : stub_(lab.Connect()), stream_(stub_.Attach(&context_)), thread_([this, node, &launches] {
-          v1::AgentMessage message;
+          agent::AgentMessage message;
           *message.mutable_hello() = Encode(Hello{node, "boot"});
           stream_->Write(message);
-          for (v1::Order order; stream_->Read(&order);) {
-            if (order.has_launch()) {
+          for (agent::Order order; stream_->Read(&order);) {
+            // An extern step is no job of its own, and lasts until it is told to stop.
+            const bool is_extern = Decode<StepId>(order.step_id()).kind == StepKind::kExtern;
+            if (order.has_launch() && !is_extern) {
               ++launches;
               launches.notify_all();
             }
-            if (order.has_launch() ? order.launch().job().spec().name() == "long"
+            if (order.has_launch() ? is_extern || order.launch().job().spec().name() == "long"
                                    : Decode<Order>(order).kind != OrderKind::kStop)
               continue;
             *message.mutable_report()->mutable_step_id() = order.step_id();
@@ -110,7 +112,7 @@ class FakeAgent {
  private:
   v1::Agents::Stub stub_;
   grpc::ClientContext context_;
-  std::unique_ptr<grpc::ClientReaderWriter<v1::AgentMessage, v1::Order>> stream_;
+  std::unique_ptr<grpc::ClientReaderWriter<agent::AgentMessage, agent::Order>> stream_;
   std::jthread thread_;
 };
 

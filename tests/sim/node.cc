@@ -57,7 +57,7 @@ void SimulatedNode::Start(const Order& order, Time now) {
                                order.step_id.kind == StepKind::kExtern ? kNever : now + length};
 }
 
-void SimulatedNode::Perform(Duties duties, Time now) {
+void SimulatedNode::Perform(AgentActions duties, Time now) {
   for (const Order& order : duties.orders) {
     const auto process = processes_.find(order.step_id);
     if (order.kind == OrderKind::kLaunch) {
@@ -98,7 +98,7 @@ void SimulatedNode::Tick(Time now) {
   for (auto next = processes_.begin(); next != processes_.end();) {
     const auto& [step_id, process] = *next;
     const Duration lease = process.launch && step_id.kind != StepKind::kExtern
-                               ? process.launch->job.attempt->lease
+                               ? process.launch->job.lease
                                : Duration();
     const bool expired = lease > Duration() && now >= lease_ + lease;
     if (!expired && (now < process.ends_at || !MayEnd(step_id))) {

@@ -1,4 +1,4 @@
-#include "daemon/shepherd/step_cgroups.h"
+#include "exec/step_cgroups.h"
 
 #include <sys/resource.h>
 
@@ -13,22 +13,23 @@ int64_t Micros(const timeval& time) { return (time.tv_sec * 1'000'000) + time.tv
 
 }  // namespace
 
-StepCgroups::StepCgroups(const v1::ShepherdSpec& spec) : spec_(spec) {
-  for (const v1::NodeSpec& node : spec.nodes()) {
+StepCgroups::StepCgroups(const spool::ShepherdSpec& spec) : spec_(spec) {
+  for (const spool::NodeSpec& node : spec.nodes()) {
     job_.emplace_back(spec.cgroups(), node.job_cgroup());
     own_.push_back(job_.back().Child(spec.cgroup_name()));
   }
 }
 
 absl::Status StepCgroups::CreateOn(int node) {
-  const v1::NodeSpec& limits = spec_.nodes(node);
+  const spool::NodeSpec& limits = spec_.nodes(node);
   const Cgroup& job = job_[static_cast<size_t>(node)];
   const Cgroup& own = own_[static_cast<size_t>(node)];
   WEFT_RETURN_IF_ERROR(job.Create());
   WEFT_RETURN_IF_ERROR(job.AllowChildren());
   WEFT_RETURN_IF_ERROR(own.Create());
-  // Until now the job's group could be removed and made again, which would have lost its limits.
-  // The step's limits come first, because cgroup v1 gives no group fewer CPUs than its child has.
+  // Limits are set only once the child exists. Before that, another step could remove the job's
+  // group. The step's limits come first, because cgroup v1 gives no group fewer CPUs than its child
+  // has.
   const auto& cpus = limits.cpus().empty() ? limits.job_cpus() : limits.cpus();
   WEFT_RETURN_IF_ERROR(
       own.SetLimits({limits.memory_bytes(), spec_.swap_percent(), {cpus.begin(), cpus.end()}}));
@@ -40,8 +41,8 @@ absl::Status StepCgroups::CreateOn(int node) {
 }
 
 absl::Status StepCgroups::Create() {
-  // An attempt fails if a step that is ending removes the job's group while it is still empty, or
-  // if another new step has not yet narrowed its CPUs.
+  // CreateOn fails, and is repeated, if a step that is ending removes the job's group while it is
+  // still empty, or if another new step has not yet narrowed its CPUs.
   constexpr std::chrono::seconds kPatience(5);
   for (int node = 0; node < spec_.nodes_size(); ++node) {
     absl::Status status;
