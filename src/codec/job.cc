@@ -29,7 +29,7 @@ WEFT_DEFINE_CODEC(JobSpec, name, account, qos, wckey, comment, command, argument
 WEFT_DEFINE_CODEC(StepResult, exit_code, signal, stopped, out_of_memory, lost, launch_error,
                   end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros, timed_out, node,
                   fault, at_own_limit, job_peak_memory_bytes, gpus);
-WEFT_DEFINE_CODEC(StepNode, position, ranks, cpus, gpus, memory, host, gres);
+WEFT_DEFINE_CODEC(StepNode, (slot, position), ranks, cpus, gpus, memory, host, gres);
 WEFT_DEFINE_CODEC(ResourceLimit, name, soft);
 WEFT_DEFINE_CODEC(Environment, variables, from_login, umask, limits, propagated_limits);
 WEFT_DEFINE_CODEC(Payload, script, environment);

@@ -61,7 +61,7 @@ Launch DecodeProtocol1Launch(const agent::Protocol1Launch& message, StepKind kin
   launch.step = std::make_shared<StepSummary>(SummarizeStep(job, step));
   for (uint32_t node_id = 0; node_id < step.nodes.size(); ++node_id) {
     if (step.nodes[node_id].host == launch.own_host)
-      add_node(step.nodes[node_id].position, PartOfStep(step, node_id));
+      add_node(step.nodes[node_id].slot, PartOfStep(step, node_id));
   }
   return launch;
 }

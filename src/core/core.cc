@@ -3,25 +3,19 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/admin/reservations.h"
 #include "core/attempts/accounting.h"
 #include "core/attempts/advance.h"
-#include "core/attempts/idle_gpus.h"
 #include "core/attempts/lifecycle.h"
 #include "core/attempts/preemption.h"
-#include "core/attempts/steps.h"
 #include "core/jobs/dependents.h"
-#include "core/nodes/agents.h"
 #include "core/nodes/health_check.h"
-#include "core/nodes/node_control.h"
-#include "core/nodes/not_responding.h"
-#include "core/nodes/trust.h"
 
 namespace weft {
 namespace {
 
-// So that no launch waits while an agent removes the folder of another job.
-void PutTidyingLast(std::vector<AddressedOrder>& orders) {
+// Moves the orders to forget other jobs' steps to the end, so that no launch waits while an agent
+// removes their folders.
+void PutForgettingLast(std::vector<AddressedOrder>& orders) {
   absl::flat_hash_set<JobId> busy;
   for (const auto& [agent, order] : orders) {
     if (order.kind != OrderKind::kForget) busy.insert(order.step_id.job);
@@ -31,10 +25,16 @@ void PutTidyingLast(std::vector<AddressedOrder>& orders) {
   });
 }
 
+std::set<std::string> NamesOf(const std::vector<NodeRecord>& nodes) {
+  std::set<std::string> names;
+  for (const NodeRecord& node : nodes) names.insert(node.name);
+  return names;
+}
+
 // Reads history as the core sees it, with the jobs that have ended in the current batch.
 auto HistoryOf(State& state) {
   return [&state](const HistoryQuery& query, JobVisitor visit) -> absl::Status {
-    WEFT_ASSIGN_OR_RETURN(std::vector<Job> jobs, state.Ended(query.job));
+    WEFT_ASSIGN_OR_RETURN(std::vector<Job> jobs, state.jobs().Ended(query.job));
     for (Job& job : jobs) {
       if (!visit(std::move(job))) break;
     }
@@ -45,19 +45,20 @@ auto HistoryOf(State& state) {
 }  // namespace
 
 Core::Core(Cluster cluster, ChangeSet stored, History& history, Time now, Budgets budgets)
-    : state_(std::move(cluster), std::move(stored), history, now),
+    : stored_nodes_(NamesOf(stored.nodes)),
+      state_(std::move(cluster), std::move(stored), history, now),
       budgets_(budgets),
       timers_ran_at_(now),
       health_checked_at_(now) {
   // A controller starts on the configuration that was last in force, and only then reconfigures.
-  // So a state in this one is news only to a node that has never been stored.
-  const absl::flat_hash_set<std::string> known = state_.TakeRestoredNodes();
-  ApplyConfiguredStates(state_, [&known](const Node& node) { return !known.contains(node.name); });
+  // So a State= in this configuration is news only to a node that has never been stored.
+  ApplyConfiguredStates(state_,
+                        [this](const Node& node) { return !stored_nodes_.contains(node.name); });
+  stored_nodes_.clear();
 }
 
 absl::Status Core::CatchUp() {
-  WEFT_RETURN_IF_ERROR(state_.CatchUpDependents());
-  WEFT_RETURN_IF_ERROR(state_.CatchUpUsage());
+  WEFT_RETURN_IF_ERROR(state_.CatchUp());
   // A controller of format 2 kept all of an ending job's nodes until the last was clean.
   std::vector<Job> ending;
   for (const Job* job : live().StartedJobs()) {
@@ -96,10 +97,6 @@ absl::StatusOr<std::vector<JobFault>> Core::ControlJobs(const Caller& caller, Jo
   return task.TakeFaults(live());
 }
 
-absl::StatusOr<StepGrant> Core::CreateStep(const Caller& caller, const StepRequest& request) {
-  return weft::CreateStep(state_, caller, request);
-}
-
 absl::Status Core::EditAccounts(AccountChange change) {
   return ApplyAccountChange(state_, std::move(change));
 }
@@ -109,60 +106,18 @@ absl::Status Core::EditAccounts(const Caller& caller, const AccountEdit& edit) {
   return EditAccounts(std::move(change));
 }
 
-absl::StatusOr<std::string> Core::EditReservation(const Caller& caller,
-                                                  const ReservationEdit& edit) {
-  return weft::EditReservation(state_, caller, edit);
-}
-
-absl::Status Core::EditLease(const Caller& caller, const LeaseEdit& edit) {
-  return weft::EditLease(state_, caller, edit);
-}
-
-absl::Status Core::UpdateNodes(const Caller& caller, const NodeUpdate& update) {
-  return weft::UpdateNodes(state_, caller, update);
-}
-
-absl::Status Core::EditPartition(const Caller& caller, const PartitionEdit& edit) {
-  return weft::EditPartition(state_, caller, edit);
-}
-
-absl::Status Core::Reconfigure(const Caller& caller, Cluster cluster, Edits edits) {
-  return weft::Reconfigure(state_, caller, std::move(cluster), edits);
-}
-
 absl::Status Core::ConnectAgent(AgentId agent, const Hello& hello) {
   WEFT_RETURN_IF_ERROR(weft::ConnectAgent(state_, agent, hello));
   keepalive_.NoteAgentConnected(state_, agent);
   return absl::OkStatus();
 }
 
-void Core::AcceptRegistration(AgentId agent, Registration registration) {
-  weft::AcceptRegistration(state_, agent, std::move(registration));
-}
-
-void Core::AcceptIdleAlert(AgentId agent, const IdleAlert& alert) {
-  weft::AcceptIdleAlert(state_, agent, alert);
-}
-
-void Core::AcceptFence(const FenceRequest& fence) { weft::AcceptFence(state_, fence); }
-
-absl::Status Core::EnrolHost(const std::string& name, const std::string& enrolment,
-                             uint64_t token_sequence) {
-  return weft::EnrolHost(state_, name, enrolment, token_sequence);
-}
-
-absl::Status Core::RevokeHosts(Text host_list) { return weft::RevokeHosts(state_, host_list); }
-
 void Core::ShiftClock(Duration jump) {
-  ClosePeriod(state_);
+  state_.CloseUsagePeriod();
   state_.ShiftClock(jump);
   keepalive_.ShiftClock(jump);
   timers_ran_at_ = std::min(timers_ran_at_, state_.now());
   health_checked_at_ += jump;
-}
-
-void Core::AcceptReport(AgentId agent, const Report& report) {
-  weft::AcceptReport(state_, agent, report);
 }
 
 Time Core::NextHealthCheck() const {
@@ -174,19 +129,16 @@ Time Core::NextHealthCheck() const {
 
 void Core::RunTimers() {
   const Time now = state_.now();
-  if (state_.response_check_due() <= now) CheckUnresponsiveNodes(state_);
-  while (const Job* job = state_.FirstDue()) WakeJob(state_, *job);
+  if (state_.nodes().response_check_due() <= now) CheckUnresponsiveNodes(state_);
+  while (const Job* job = state_.jobs().FirstDue()) WakeJob(state_, *job);
   keepalive_.RunTimers(state_);
   if (NextReservationChange(*state_.live().reservations, std::exchange(timers_ran_at_, now)) <= now)
     AdvanceReservations(state_);
   if (NextPeriod(state_) <= now) {
-    ClosePeriod(state_);
+    state_.CloseUsagePeriod();
     EndExhausted(state_);
   }
-  if (state_.usage_tracker().NextReweigh() <= now) {
-    state_.usage_tracker().Reweigh(now);
-    if (state_.cluster().settings.priority.multifactor) state_.scheduler().RequestPass();
-  }
+  if (state_.usage().NextReweigh() <= now) state_.Reweigh();
   if (NextHealthCheck() <= now) {
     health_checked_at_ = now;
     CheckHealth(state_);
@@ -195,35 +147,29 @@ void Core::RunTimers() {
 
 void Core::Schedule() {
   ResumeYielded(state_);
-  UsageTracker& usage_tracker = state_.usage_tracker();
-  state_.scheduler().Pass(
-      {state_.now(), *usage_tracker.shares(), state_.live().run_times, usage_tracker.counters(),
-       usage_tracker.usage(),
-       [this](JobId id, const Booking& booking, uint32_t priority) {
-         StartJob(state_, id, booking, priority);
-       },
-       [this](JobId victim, JobId by) { Preempt(state_, victim, by); },
-       [this](JobId id) { return state_.now() - state_.live().FindJob(id)->accrue_time; },
-       budgets_.pass});
+  state_.RunPass([this](JobId id, const Booking& booking,
+                        uint32_t priority) { StartJob(state_, id, booking, priority); },
+                 [this](JobId victim, JobId by) { Preempt(state_, victim, by); }, budgets_.pass);
 }
 
 BatchResult Core::Finish() {
-  if (state_.TakeNewGpus()) TakeDetectedGpus(state_);
+  if (state_.nodes().TakeNewGpus()) TakeDetectedGpus(state_);
   RunTimers();
   TellDependents(state_, budgets_.dependents);
-  if (state_.scheduler().NeedsPass()) Schedule();
+  if (state_.NeedsPass()) Schedule();
   TellDependents(state_, budgets_.dependents);  // Of the jobs that have just started.
-  BatchResult outcome = state_.TakeBatchResult();
-  keepalive_.NoteChanges(state_, outcome.changes.jobs);
-  PutTidyingLast(outcome.orders);
-  return outcome;
+  BatchResult result = state_.TakeBatchResult();
+  keepalive_.NoteChanges(state_, result.changes.jobs);
+  PutForgettingLast(result.orders);
+  return result;
 }
 
 Time Core::NextWake() {
-  if (state_.scheduler().NeedsPass() || state_.dependents().HasNews()) return kNoTime;
-  return std::min({state_.NextWake(), state_.response_check_due(), keepalive_.NextWake(),
+  if (state_.NeedsPass() || state_.jobs().dependents().HasNews()) return kNoTime;
+  return std::min({state_.jobs().NextWake(), state_.nodes().response_check_due(),
+                   keepalive_.NextWake(),
                    NextReservationChange(*state_.live().reservations, timers_ran_at_),
-                   NextPeriod(state_), state_.usage_tracker().NextReweigh(), NextHealthCheck()});
+                   NextPeriod(state_), state_.usage().NextReweigh(), NextHealthCheck()});
 }
 
 }  // namespace weft

@@ -2,36 +2,44 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/admin/account_control.h"
 #include "core/admin/reconfigure.h"
+#include "core/admin/reservations.h"
+#include "core/attempts/idle_gpus.h"
+#include "core/attempts/steps.h"
 #include "core/jobs/admission.h"
 #include "core/jobs/client_keepalive.h"
 #include "core/jobs/job_control.h"
+#include "core/nodes/agents.h"
+#include "core/nodes/node_control.h"
+#include "core/nodes/not_responding.h"
+#include "core/nodes/trust.h"
 #include "model/steps.h"
 #include "state/state.h"
 
 namespace weft {
 
-// How much a batch may do after its events. What is left is done by the batches that follow at
-// once.
+// How much work a batch may do after its events. The rest is left to further batches, which follow
+// at once.
 struct Budgets {
   PassBudgets pass;
-  int64_t dependents = 20'000;  // In terms of dependencies looked at.
+  int64_t dependents = 20'000;  // How many terms of dependencies are looked at.
 };
 
 // Use it in batches: Begin, any number of events, Finish. An event's answer may be passed on only
-// once the batch's changes are committed. An event that fails has changed nothing, but that a
-// submitter has joined the accounts that are open to them.
+// once the batch's changes are committed. An event that fails has changed nothing, except that a
+// submitter may have joined the accounts that are open to them.
 class Core {
  public:
   // `stored` is what earlier batches committed, with the live jobs only. `cluster` has its
   // partition edits applied already.
   Core(Cluster cluster, ChangeSet stored, History& history, Time now, Budgets budgets = {});
 
-  // Once, before the first batch.
+  // To be called once, before the first batch.
   absl::Status CatchUp();
 
   void Begin(Time now);
@@ -48,42 +56,62 @@ class Core {
   absl::StatusOr<std::vector<JobFault>> ControlJobs(const Caller& caller, JobControl control);
   absl::Status EditAccounts(const Caller& caller, const AccountEdit& edit);
 
-  absl::StatusOr<StepGrant> CreateStep(const Caller& caller, const StepRequest& request);
-  absl::StatusOr<std::string> EditReservation(const Caller& caller, const ReservationEdit& edit);
-  absl::Status EditLease(const Caller& caller, const LeaseEdit& edit);
-  absl::Status UpdateNodes(const Caller& caller, const NodeUpdate& update);
-  absl::Status EditPartition(const Caller& caller, const PartitionEdit& edit);
-  absl::Status Reconfigure(const Caller& caller, Cluster cluster, Edits edits = Edits::kUndo);
+  absl::StatusOr<StepGrant> CreateStep(const Caller& caller, const StepRequest& request) {
+    return weft::CreateStep(state_, caller, request);
+  }
+  absl::StatusOr<std::string> EditReservation(const Caller& caller, const ReservationEdit& edit) {
+    return weft::EditReservation(state_, caller, edit);
+  }
+  absl::Status EditLease(const Caller& caller, const LeaseEdit& edit) {
+    return weft::EditLease(state_, caller, edit);
+  }
+  absl::Status UpdateNodes(const Caller& caller, const NodeUpdate& update) {
+    return weft::UpdateNodes(state_, caller, update);
+  }
+  absl::Status EditPartition(const Caller& caller, const PartitionEdit& edit) {
+    return weft::EditPartition(state_, caller, edit);
+  }
+  absl::Status Reconfigure(const Caller& caller, Cluster cluster, Edits edits = Edits::kUndo) {
+    return weft::Reconfigure(state_, caller, std::move(cluster), edits);
+  }
 
   // From the srun or salloc of an interactive job. A sign changes nothing that is stored.
   void AcceptClientSign(const ClientSign& sign) { keepalive_.AcceptSign(state_, sign); }
   void AcceptHangUp(JobId id) { weft::AcceptHangUp(state_, id); }
 
   absl::Status ConnectAgent(AgentId agent, const Hello& hello);
-  // Its nodes take no new jobs. Those that run there are presumed to go on.
+  // The agent's nodes take no new jobs. The jobs that run there are presumed to go on.
   void DisconnectAgent(AgentId agent) {
-    state_.DropLink(agent);
+    state_.nodes().DropLink(agent);
     keepalive_.NoteAgentDisconnected(agent);
   }
-  void AcceptReport(AgentId agent, const Report& report);
-  void AcceptRegistration(AgentId agent, Registration registration);
-  void AcceptIdleAlert(AgentId agent, const IdleAlert& alert);
-  void AcceptFence(const FenceRequest& fence);
-  // The caller has checked the token, or the right.
+  void AcceptReport(AgentId agent, const Report& report) {
+    weft::AcceptReport(state_, agent, report);
+  }
+  void AcceptRegistration(AgentId agent, Registration registration) {
+    weft::AcceptRegistration(state_, agent, std::move(registration));
+  }
+  void AcceptIdleAlert(AgentId agent, const IdleAlert& alert) {
+    weft::AcceptIdleAlert(state_, agent, alert);
+  }
+  void AcceptFence(const FenceRequest& fence) { weft::AcceptFence(state_, fence); }
+  // The caller of these two has checked the host's token, or the user's right.
   absl::Status EnrolHost(const std::string& name, const std::string& enrolment,
-                         uint64_t token_sequence);
-  absl::Status RevokeHosts(Text host_list);
-  // The clock has been set by so much. Begin was given the time that it would otherwise show.
+                         uint64_t token_sequence) {
+    return weft::EnrolHost(state_, name, enrolment, token_sequence);
+  }
+  absl::Status RevokeHosts(Text host_list) { return weft::RevokeHosts(state_, host_list); }
+  // The clock has been stepped by `jump`. Begin was given the time without that step.
   void ShiftClock(Duration jump);
 
-  // Starts the jobs that can start.
+  // Runs the timers and the scheduler, and ends the batch.
   BatchResult Finish();
   // When to run a batch even if no event comes: kNoTime for at once, or kNever.
   Time NextWake();
   const Snapshot& live() const { return state_.live(); }
   // Throws if one is broken. This takes long, and is for tests.
   void CheckInvariants() const { state_.CheckInvariants(); }
-  const LimitCounters& limit_counters() { return state_.usage_tracker().counters(); }
+  const LimitCounters& limit_counters() const { return state_.usage().counters(); }
   Snapshot TakeSnapshot() { return state_.TakeSnapshot(); }
 
  private:
@@ -91,6 +119,7 @@ class Core {
   void Schedule();
   Time NextHealthCheck() const;
 
+  std::set<std::string> stored_nodes_;  // Only for the constructor.
   State state_;
   ClientKeepalive keepalive_{state_};
   Budgets budgets_;

@@ -43,7 +43,7 @@ std::optional<std::string> ExpandPattern(const Job& job, const TaskPlace& place,
     case 'x':
       return job.spec->name;
     case 'N':
-      return job.attempt ? std::optional(job.attempt->allocation->nodes.at(place.position).node)
+      return job.attempt ? std::optional(job.attempt->allocation->nodes.at(place.slot).node)
                          : std::nullopt;
     default:
       return std::nullopt;
@@ -76,7 +76,7 @@ std::string StepHostList(const Job& job, const Step& step) {
   std::vector<std::string> names;
   names.reserve(step.nodes.size());
   for (const StepNode& node : step.nodes)
-    names.push_back(job.attempt->allocation->nodes.at(node.position).node);
+    names.push_back(job.attempt->allocation->nodes.at(node.slot).node);
   return FoldHostList(names);
 }
 

@@ -169,7 +169,7 @@ struct TaskPlace {
   std::string step = "batch";
   uint32_t rank = 0;
   uint32_t node_id = 0;  // Within the step.
-  Slot position = 0;     // Within the job.
+  Slot slot = 0;         // Within the job.
 };
 std::string ExpandPatterns(const Job& job, const TaskPlace& place, Text pattern);
 

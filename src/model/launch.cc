@@ -70,7 +70,7 @@ StepSummary SummarizeStep(const Job& job, const Step& step) {
     tasks.push_back(node.ranks.size());
     // Hosts are numbered in the order in which their first nodes appear.
     if (node.host == hosts.size()) {
-      hosts.push_back(job.attempt->allocation->nodes[node.position].node);
+      hosts.push_back(job.attempt->allocation->nodes[node.slot].node);
       ranks_by_host.emplace_back();
     }
     node.ranks.ForEach([&](uint32_t rank) { ranks_by_host[node.host].push_back(rank); });

@@ -52,7 +52,7 @@ void AddResult(StepResult& total, const StepResult& part);
 
 // A step's part of one of its job's nodes.
 struct StepNode {
-  Slot position = 0;
+  Slot slot = 0;
   IndexSet ranks;
   IndexSet cpus;
   IndexSet gpus;

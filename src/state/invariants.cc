@@ -1,10 +1,10 @@
-// The part of State that says what must hold between any two events.
+// The part of JobTable that says what must hold between any two events.
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "base/invariant.h"
-#include "state/state.h"
+#include "state/job_table.h"
 
 namespace weft {
 namespace {
@@ -100,7 +100,7 @@ std::set<NodeIndex> HeldNodes(const Snapshot& live, const Job& job) {
 
 }  // namespace
 
-void State::CheckInvariants() const {
+void JobTable::CheckInvariants() const {
   size_t jobs = 0;
   size_t timers = 0;
   size_t held_nodes = 0;
@@ -127,11 +127,11 @@ void State::CheckInvariants() const {
     const std::set<NodeIndex> held = HeldNodes(live_, job);
     held_nodes += held.size();
     std::set<NodeIndex> claimed;
-    for (const NodeClaim& claim : scheduler_->ClaimOfRunning(job.id).nodes)
+    for (const NodeClaim& claim : tables_.scheduler->ClaimOfRunning(job.id).nodes)
       claimed.insert(claim.node);
     WEFT_INVARIANT(held == claimed, "the resource plan has other nodes for job ", id);
   });
-  WEFT_INVARIANT(jobs == job_count_ && jobs == by_name_.size() && timers == timers_.size(),
+  WEFT_INVARIANT(jobs == by_name_.size() && timers == timers_.size(),
                  "an index of jobs has entries that are stale or missing");
   size_t listed = 0;
   live_.nodes.ForEach([&listed](const NodeEntry& node) { listed += node.jobs.size(); });

@@ -1,10 +1,11 @@
-// The part of State that follows a clock that is set.
+// The part of State that follows a step of the clock.
 #include "state/state.h"
 
 namespace weft {
 namespace {
 
-// Times that people named, such as a --begin still to come or the end of a reservation, stay.
+// Times that users have named, such as a --begin in the future or the end of a reservation, are not
+// shifted.
 void Shift(Job& job, Time now, Duration jump) {
   const auto shift = [jump](Time& time) {
     if (time != kNoTime) time += jump;
@@ -33,22 +34,22 @@ void Shift(Job& job, Time now, Duration jump) {
 }  // namespace
 
 void State::ShiftClock(Duration jump) {
-  std::vector<Job> jobs;
-  std::vector<NodeEntry> nodes;
-  live_.jobs.ForEach([&](const JobEntry& entry) {
-    Shift(jobs.emplace_back(entry.job), now_, jump);
-    changed_.insert(entry.job.id);
-  });
-  live_.nodes.ForEach([&](const NodeEntry& node) {
-    nodes.push_back(
-        {node.record, node.agent, {}, node.unresponsive_since + jump, node.fence_due + jump});
-  });
-  now_ += jump;
-  UsageBook stored_usage = usage_tracker_->usage().Stored();
+  std::vector<Job> jobs = LiveJobs();
+  for (Job& job : jobs) {
+    Shift(job, now(), jump);
+    jobs_.changed_.insert(job.id);
+  }
+  std::vector<NodeEntry> nodes = nodes_.Entries();
+  for (NodeEntry& node : nodes) {
+    node.unresponsive_since += jump;
+    node.fence_due += jump;
+  }
+  tables_.now += jump;
+  UsageBook stored_usage = tables_.usage->usage().Stored();
   stored_usage.charged_until += jump;
-  stored_usage.reset_at = std::min(stored_usage.reset_at, now_);
-  usage_tracker_ = std::make_unique<UsageTracker>(stored_usage, live_.accounts, now_);
-  StoreUsage();
+  stored_usage.reset_at = std::min(stored_usage.reset_at, tables_.now);
+  tables_.usage = std::make_unique<UsageTracker>(stored_usage, tables_.live.accounts, tables_.now);
+  stores_usage_ = true;
   Build(std::move(jobs), std::move(nodes));
 }
 

@@ -42,80 +42,59 @@ std::vector<JobId> StartedJobsAffected(const Layout& before, const Snapshot& liv
 
 void State::SetCluster(Cluster cluster, std::vector<PartitionEdit> edits, Accounts stored,
                        std::shared_ptr<const AccountTree> tree) {
-  batch_.changes.edits_changed |= edits != *live_.partition_edits;
-  if (cluster.text != live_.cluster().text) batch_.changes.config = cluster.text;
-  live_.partition_edits = std::make_shared<std::vector<PartitionEdit>>(std::move(edits));
-  next_job_id_ = std::max(next_job_id_, cluster.settings.first_job_id);
-  // The store may still hold the status of an earlier node that had the name.
+  tables_.batch.changes().edits_changed |= edits != *tables_.live.partition_edits;
+  if (cluster.text != tables_.live.cluster().text) tables_.batch.changes().config = cluster.text;
+  tables_.live.partition_edits = std::make_shared<std::vector<PartitionEdit>>(std::move(edits));
+  jobs_.next_job_id_ = std::max(jobs_.next_job_id_, cluster.settings.first_job_id);
+  // The store may still hold the record of an earlier node that had the name.
   for (const Node& node : cluster.nodes) {
-    if (!live_.layout->FindNode(node.name)) batch_.changes.nodes.push_back({.name = node.name});
+    if (!tables_.live.layout->FindNode(node.name))
+      tables_.batch.changes().nodes.push_back({.name = node.name});
   }
   ReplaceAccounts(std::move(stored), std::move(tree));
 
-  const std::shared_ptr<const Layout> before = live_.layout;
+  const std::shared_ptr<const Layout> before = tables_.live.layout;
   if (!CanShareClasses(before->cluster(), cluster)) {
-    live_.layout = std::make_shared<Layout>(std::move(cluster));
-    return Rebuild();
+    tables_.live.layout = std::make_shared<Layout>(std::move(cluster));
+    return Build(LiveJobs(), nodes_.Entries());
   }
-  live_.layout = std::make_shared<Layout>(std::move(cluster), before.get());
-  response_check_due_ = now_;  // SlurmdTimeout may have changed.
-  std::vector<JobId> affected = UpdateClassifier(live_, job_index_, *classifier_);
-  AppendIds(StartedJobsAffected(*before, live_, job_index_), affected);
+  tables_.live.layout = std::make_shared<Layout>(std::move(cluster), before.get());
+  nodes_.set_response_check_due(now());  // SlurmdTimeout may have changed.
+  std::vector<JobId> affected = UpdateClassifier(tables_.live, jobs_.index(), *tables_.classifier);
+  AppendIds(StartedJobsAffected(*before, tables_.live, jobs_.index()), affected);
   // Claims on the old columns must leave the old resource plan, and never enter the new one.
-  std::vector<Job> jobs = EraseAll(std::move(affected));
-  scheduler_->ResetResourcePlan(live_.layout, WindowsOf(*live_.layout, *live_.reservations));
-  InsertAll(std::move(jobs));
+  std::vector<Job> jobs = jobs_.EraseAll(std::move(affected));
+  tables_.scheduler->ResetResourcePlan(tables_.live.layout,
+                                       WindowsOf(*tables_.live.layout, *tables_.live.reservations));
+  jobs_.InsertAll(std::move(jobs));
 }
 
 void State::SetAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree) {
   ReplaceAccounts(std::move(stored), std::move(tree));
-  InsertAll(EraseAll(UpdateClassifier(live_, job_index_, *classifier_)));
+  jobs_.InsertAll(
+      jobs_.EraseAll(UpdateClassifier(tables_.live, jobs_.index(), *tables_.classifier)));
 }
 
 void State::SetReservations(Reservations reservations) {
-  live_.reservations = std::make_shared<Reservations>(std::move(reservations));
-  batch_.changes.reservations_changed = true;
-  scheduler_->ResetResourcePlan(live_.layout, WindowsOf(*live_.layout, *live_.reservations));
-  InsertAll(EraseAll(UpdateClassifier(live_, job_index_, *classifier_)));
+  tables_.live.reservations = std::make_shared<Reservations>(std::move(reservations));
+  tables_.batch.changes().reservations_changed = true;
+  tables_.scheduler->ResetResourcePlan(tables_.live.layout,
+                                       WindowsOf(*tables_.live.layout, *tables_.live.reservations));
+  jobs_.InsertAll(
+      jobs_.EraseAll(UpdateClassifier(tables_.live, jobs_.index(), *tables_.classifier)));
+}
+
+void State::SetHosts(Hosts hosts) {
+  tables_.batch.changes().hosts = tables_.live.hosts = std::make_shared<Hosts>(std::move(hosts));
 }
 
 void State::ReplaceAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree) {
-  if (stored.entities != live_.stored_accounts->entities)
-    batch_.changes.accounts = live_.stored_accounts = std::make_shared<Accounts>(std::move(stored));
-  live_.accounts = std::move(tree);
-  usage_tracker_->SetTree(live_.accounts, now_);
-  scheduler_->RequestPass();
-}
-
-std::vector<Job> State::EraseAll(std::vector<JobId> ids) {
-  std::ranges::sort(ids);
-  ids.erase(std::ranges::unique(ids).begin(), ids.end());
-  std::vector<Job> jobs;
-  jobs.reserve(ids.size());
-  for (const JobId id : ids) {
-    jobs.push_back(*live_.FindJob(id));
-    Erase(id);
-  }
-  return jobs;
-}
-
-void State::InsertAll(std::vector<Job> jobs) {
-  if (jobs.empty()) return;
-  for (Job& job : jobs) Insert(std::move(job), nullptr);
-  PutPreemptorsFirst();
-}
-
-absl::Status State::CatchUpUsage() {
-  return history_.VisitEnded(
-      usage_tracker_->usage().charged_until() + Duration(1), [this](const Job& job) {
-        if (!job.attempt) return;
-        live_.run_times.Learn(job);
-        const Charge charge = ChargeOf(
-            *live_.layout,
-            classifier_->LimitsIn(AssociationKeyOf(*job.spec), job.attempt->allocation->partition),
-            job);
-        usage_tracker_->Bill(cluster().settings, job, charge, job.end_time);
-      });
+  if (stored.entities != tables_.live.stored_accounts->entities)
+    tables_.batch.changes().accounts = tables_.live.stored_accounts =
+        std::make_shared<Accounts>(std::move(stored));
+  tables_.live.accounts = std::move(tree);
+  tables_.usage->SetTree(tables_.live.accounts, tables_.now);
+  tables_.scheduler->RequestPass();
 }
 
 }  // namespace weft

@@ -27,6 +27,7 @@ class UsageTracker {
   UsageTracker(const UsageBook& stored_usage, std::shared_ptr<const AccountTree> tree, Time now);
 
   LimitCounters& counters() { return counters_; }
+  const LimitCounters& counters() const { return counters_; }
   const DecayedUsage& usage() const { return usage_; }
   // These two are as of the last call of Reweigh.
   const std::shared_ptr<const Shares>& shares() const { return shares_; }

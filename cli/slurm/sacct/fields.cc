@@ -173,9 +173,8 @@ UsageRow StepRow(UsageRow row, const Step& step) {
   row.tres = {.nodes = std::ssize(step.nodes)};
   for (const StepNode& node : step.nodes) {
     row.tres.cpus += node.cpus.size();
-    row.tres.memory += node.memory > Mib()
-                           ? node.memory
-                           : row.job().attempt->allocation->nodes[node.position].memory;
+    row.tres.memory +=
+        node.memory > Mib() ? node.memory : row.job().attempt->allocation->nodes[node.slot].memory;
     AddResource(row.tres.gres, {std::string(kGpu), "", node.gpus.size()});
   }
   row.start = step.start_time;

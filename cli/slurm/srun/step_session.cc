@@ -103,7 +103,7 @@ absl::Status StepSession::Prepare(const StepGrant& grant) {
     if (node.host == hosts_.size())
       hosts_.push_back(
           {std::make_unique<HostStream>(
-               grant.job.attempt->allocation->nodes[node.position].node,
+               grant.job.attempt->allocation->nodes[node.slot].node,
                Encode(StepId{grant.job.id, grant.job.restarts, StepKind::kSrun, grant.step.id})),
            common});
     host_of_node_.push_back(node.host);

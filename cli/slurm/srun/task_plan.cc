@@ -115,10 +115,10 @@ absl::StatusOr<TaskPlan> PlanTasks(const StepOptions& options,
   for (uint32_t node_id = 0; node_id < grant.step.nodes.size(); ++node_id) {
     const StepNode& node = grant.step.nodes[node_id];
     node.ranks.ForEach([&](uint32_t rank) {
-      const Router router(options, grant.job, {grant.step.label, rank, node_id, node.position});
+      const Router router(options, grant.job, {grant.step.label, rank, node_id, node.slot});
       PlannedTask& task = plan.tasks.at(rank);
       task.node_id = node_id;
-      task.node = grant.job.attempt->allocation->nodes[node.position].node;
+      task.node = grant.job.attempt->allocation->nodes[node.slot].node;
       task.start.set_rank(rank);
       task.start.set_input(router.Input());
       router.Output(options.output, kOwnOutput, *task.start.mutable_output(), task.output);

@@ -25,8 +25,8 @@ absl::Status Measure(UsageRow& row) {
   const bool is_batch = step == nullptr;
   std::set<std::string> names;
   for (const StepNode& node : is_batch ? std::vector<StepNode>(1) : step->nodes) {
-    if (is_batch || job.attempt->nodes[node.position].RunsStep(step->id))
-      names.insert(job.attempt->allocation->nodes[node.position].node);
+    if (is_batch || job.attempt->nodes[node.slot].RunsStep(step->id))
+      names.insert(job.attempt->allocation->nodes[node.slot].node);
   }
   row.usage = {};
   row.measured = true;

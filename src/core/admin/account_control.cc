@@ -6,7 +6,6 @@
 #include "config/account_edits.h"
 #include "config/build_tree.h"
 #include "config/stable_indexes.h"
-#include "core/attempts/accounting.h"
 #include "policy/accounts.h"
 #include "query/open_accounts.h"
 
@@ -21,7 +20,7 @@ absl::Status CheckNoneInUse(const State& state, const AccountTree& next) {
         next.FindQos(partition.qos) == kNoHolder)
       return Refused("The QOS ", partition.qos, " is that of partition ", partition.name);
   }
-  for (const JobId id : state.job_index().FirstOfEachGroup()) {
+  for (const JobId id : state.jobs().index().FirstOfEachGroup()) {
     const JobEntry& entry = *live.jobs.Find(id.value());
     const JobSpec& spec = *entry.job.spec;
     const EffectiveLimits& effective =
@@ -95,10 +94,10 @@ absl::Status ApplyAccountChange(State& state, AccountChange change) {
     return absl::AbortedError("the accounts have changed since the edit was planned");
   if (!change.only_users || !change.usage.empty()) {
     WEFT_RETURN_IF_ERROR(CheckNoneInUse(state, *change.tree));
-    ClosePeriod(state);  // Charges the time that jobs have run so far under the old rules.
+    state.CloseUsagePeriod();  // Charges the time that jobs have run so far under the old rules.
   }
   state.SetAccounts(std::move(change.stored), std::move(change.tree));
-  state.usage_tracker().SetUsage(change.usage, state.now());
+  state.SetUsage(change.usage);
   return absl::OkStatus();
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "config/partition_lines.h"
-#include "core/attempts/accounting.h"
 #include "core/nodes/agents.h"
 #include "core/nodes/node_control.h"
 #include "policy/access.h"
@@ -17,21 +16,21 @@ absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Ed
   std::vector<PartitionEdit> kept =
       edits == Edits::kKeep ? *state.live().partition_edits : std::vector<PartitionEdit>();
   ReplayEdits(kept, cluster);
-  state.AdoptDetectedGpus(cluster);
+  state.nodes().AdoptDetectedGpus(cluster);
   WEFT_ASSIGN_OR_RETURN(ConfigChange change,
                         WithContext("The configuration is unchanged",
-                                    PlanChange(state.live(), state.job_index(), cluster)));
-  ClosePeriod(state);
+                                    PlanChange(state.live(), state.jobs().index(), cluster)));
+  state.CloseUsagePeriod();
   const std::shared_ptr<const Layout> before = state.live().layout;
   state.SetCluster(std::move(cluster), std::move(kept), std::move(change.stored),
                    std::move(change.tree));
   ApplyConfiguredStates(
       state, [&before](const Node& node) { return HasNewState(before->cluster(), node); });
-  for (const auto& [agent, link] : std::map(state.links())) {
+  for (const auto& [agent, link] : std::map(state.nodes().links())) {
     // If a login host has become a compute node, its agent must connect again.
     if (const auto index = state.cluster().FindNode(link->node);
         index && !state.live().node(*index).agent)
-      state.Dismiss(agent);
+      state.batch().Dismiss(agent);
     SendSetup(state, *link);
   }
   return absl::OkStatus();
@@ -39,7 +38,7 @@ absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Ed
 
 void TakeDetectedGpus(State& state) {
   Cluster cluster = state.cluster();
-  state.AdoptDetectedGpus(cluster);
+  state.nodes().AdoptDetectedGpus(cluster);
   state.SetCluster(std::move(cluster), *state.live().partition_edits, *state.live().stored_accounts,
                    state.live().accounts);
 }
@@ -50,7 +49,7 @@ absl::Status EditPartition(State& state, const Caller& caller, const PartitionEd
   Cluster cluster = state.cluster();
   WEFT_RETURN_IF_ERROR(ApplyPartitionEdit(edit, cluster));
   WEFT_RETURN_IF_ERROR(WithContext("Partition is in use",
-                                   CheckNoneStranded(state.live(), state.job_index(), cluster)));
+                                   CheckNoneStranded(state.live(), state.jobs().index(), cluster)));
   const Partition* before = state.cluster().FindPartition(edit.name);
   const Partition* after = cluster.FindPartition(edit.name);
   if (after != nullptr && !after->qos.empty() && (before == nullptr || before->qos != after->qos) &&

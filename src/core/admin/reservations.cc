@@ -89,8 +89,8 @@ absl::StatusOr<Reservation> EditedReservation(const State& state, const Reservat
 
 void RecordMaintenance(State& state, const Reservation& reservation) {
   if (reservation.maintenance && reservation.start < state.now())
-    state.KeepOutage({reservation.start, std::min(reservation.end, state.now()),
-                      TresOf(state.cluster(), reservation), true});
+    state.batch().KeepOutage({reservation.start, std::min(reservation.end, state.now()),
+                              TresOf(state.cluster(), reservation), true});
 }
 
 absl::Status CheckFreeToLease(const State& state, const std::vector<NodeIndex>& nodes) {
@@ -151,7 +151,7 @@ absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
   for (Job& job : running) {
     if (!active || job.attempt->preempt_time != kNoTime) continue;
     EditAttempt(job, [&](Attempt& attempt) { attempt.cutoff = CutoffOf(state.live(), job); });
-    state.Put(std::move(job));
+    state.jobs().Put(std::move(job));
   }
   return name;
 }
@@ -201,7 +201,7 @@ void AdvanceReservations(State& state) {
   }
   std::erase_if(all, [&state](const Reservation& each) { return each.end <= state.now(); });
   if (all != *state.live().reservations) state.SetReservations(std::move(all));
-  state.scheduler().RequestPass();
+  state.RequestPass();
 }
 
 Time CutoffOf(const Snapshot& live, const Job& job) {

@@ -6,20 +6,12 @@
 
 namespace weft {
 
-Time NextPeriod(State& state) {
-  return state.usage_tracker().usage().charged_until() + state.cluster().settings.priority.period;
-}
-
-void ClosePeriod(State& state) {
-  UsageTracker& usage_tracker = state.usage_tracker();
-  usage_tracker.ClosePeriod(state.live(),
-                            std::max(state.now(), usage_tracker.usage().charged_until()));
-  state.StoreUsage();
-  state.scheduler().RequestPass();
+Time NextPeriod(const State& state) {
+  return state.usage().usage().charged_until() + state.cluster().settings.priority.period;
 }
 
 void EndExhausted(State& state) {
-  const UsageTracker& usage_tracker = state.usage_tracker();
+  const UsageTracker& usage_tracker = state.usage();
   if (state.cluster().settings.enforce.safe) return;
   std::vector<Job> spent;
   for (const Job* job : state.live().StartedJobs()) {

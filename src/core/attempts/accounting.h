@@ -5,11 +5,9 @@
 
 namespace weft {
 
-Time NextPeriod(State& state);
-// Brings the usage up to now and stores it. It is stored at no other moment, so a controller that
-// restarts has only to charge for the jobs that have ended since.
-void ClosePeriod(State& state);
-
+// When the usage is next to be decayed and charged.
+Time NextPeriod(const State& state);
+// Stops the jobs whose account or QOS has used up its minutes.
 void EndExhausted(State& state);
 
 }  // namespace weft

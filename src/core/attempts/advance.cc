@@ -28,7 +28,7 @@ class Advancer {
     LaunchScriptIfReady();
     NoteEndWithoutScript();
     if (attempt_->phase == Phase::kEnded) return ConcludeAttempt(state_, std::move(job_));
-    state_.Put(std::move(job_));
+    state_.jobs().Put(std::move(job_));
   }
 
  private:

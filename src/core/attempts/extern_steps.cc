@@ -9,13 +9,13 @@ namespace weft {
 namespace {
 
 bool ServesAllNodes(const State& state, AgentId agent) {
-  const AgentLink* link = state.FindLink(agent);
+  const AgentLink* link = state.nodes().FindLink(agent);
   return link != nullptr && link->ServesAllNodes();
 }
 
 void SendExternStop(State& state, const Job& job, AgentId agent) {
-  state.Send(agent,
-             {.kind = OrderKind::kStop, .step_id = {job.id, job.restarts, StepKind::kExtern}});
+  state.batch().Send(
+      agent, {.kind = OrderKind::kStop, .step_id = {job.id, job.restarts, StepKind::kExtern}});
 }
 
 }  // namespace
@@ -32,7 +32,8 @@ std::vector<ExternStep> ChooseExternSteps(const State& state, const Job& job) {
   std::vector<const AgentLink*> links;
   std::set<AgentId> with_process;
   for (Slot slot = 0; slot < nodes.size(); ++slot) {
-    const AgentLink& link = *links.emplace_back(state.FindLink(state.AgentOf(job, slot)));
+    const AgentLink& link =
+        *links.emplace_back(state.nodes().FindLink(state.nodes().AgentOf(job, slot)));
     const bool watches_gpus =
         link.registration && !link.registration->gpus.empty() && !nodes[slot].Gpus().empty();
     if (has_namespace || watches_gpus) with_process.insert(link.id);
@@ -51,14 +52,14 @@ void LaunchExternSteps(State& state, const Job& job) {
   std::map<AgentId, std::vector<Slot>> slots;
   for (Slot slot = 0; slot < job.attempt->nodes.size(); ++slot) {
     if (job.attempt->nodes[slot].extern_step != ExternStep::kNone)
-      slots[state.AgentOf(job, slot)].push_back(slot);
+      slots[state.nodes().AgentOf(job, slot)].push_back(slot);
   }
   for (auto& [agent, own] : slots) SendExternLaunch(state, job, agent, std::move(own));
 }
 
 void StopOwnExternStep(State& state, const Job& job, Slot slot) {
   if (job.attempt->nodes[slot].extern_step == ExternStep::kNone) return;
-  if (const AgentId agent = state.AgentOf(job, slot); !ServesAllNodes(state, agent))
+  if (const AgentId agent = state.nodes().AgentOf(job, slot); !ServesAllNodes(state, agent))
     SendExternStop(state, job, agent);
 }
 
@@ -66,7 +67,7 @@ void StopSharedExternSteps(State& state, const Job& job) {
   std::set<AgentId> agents;
   for (Slot slot = 0; slot < job.attempt->nodes.size(); ++slot) {
     if (job.attempt->nodes[slot].extern_step == ExternStep::kNone) continue;
-    if (const AgentId agent = state.AgentOf(job, slot); ServesAllNodes(state, agent))
+    if (const AgentId agent = state.nodes().AgentOf(job, slot); ServesAllNodes(state, agent))
       agents.insert(agent);
   }
   for (const AgentId agent : agents) SendExternStop(state, job, agent);

@@ -42,7 +42,7 @@ std::map<Text, std::string> JobHooks::Variables(StepKind kind, Slot slot) const 
       {"SLURM_JOB_ACCOUNT", spec.account},
       {"SLURM_JOB_QOS", std::string(spec.Qos())},
       {"SLURM_JOB_PARTITION", allocation.partition},
-      {"SLURM_JOB_NODELIST", state_.HostListOf(job)},
+      {"SLURM_JOB_NODELIST", state_.jobs().HostListOf(job)},
       {"SLURM_JOB_CONSTRAINTS", job.request->constraint},
       {"SLURM_JOB_RESTART_COUNT", absl::StrCat(job.restarts)},
       {"SLURM_JOB_WORK_DIR", spec.work_dir}};
@@ -68,9 +68,10 @@ bool JobHooks::Begin(StepKind kind, Slot slot) {
 }
 
 void JobHooks::Send(StepKind kind, Slot slot) {
-  state_.Send(state_.AgentOf(job_, slot),
-              HookOrder(state_, {job_.id, job_.restarts, kind, slot}, ConfiguredHook(state_, kind),
-                        job_.attempt->allocation->nodes[slot].node, Variables(kind, slot)));
+  state_.batch().Send(
+      state_.nodes().AgentOf(job_, slot),
+      HookOrder(state_, {job_.id, job_.restarts, kind, slot}, ConfiguredHook(state_, kind),
+                job_.attempt->allocation->nodes[slot].node, Variables(kind, slot)));
 }
 
 }  // namespace weft

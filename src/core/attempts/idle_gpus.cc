@@ -60,7 +60,7 @@ void AcceptIdleAlert(State& state, AgentId agent, const IdleAlert& alert) {
   if (!was_idle && AnyIdle(*job.attempt) && rule.warn_after > Duration())
     WarnOfIdleGpus(state, job);
   if (rule.cancel_after == Duration() || !AllOverdue(*job.attempt))
-    return state.Put(std::move(job));
+    return state.jobs().Put(std::move(job));
   job.cancelled_by = Uid(0);
   StopJob(state, std::move(job), JobState::kCancelled, StopCause::kIdleGpus);
 }

@@ -11,8 +11,8 @@ bool NeedsExternShepherd(const Job& job, uint32_t slot) {
 }
 
 bool SpeaksProtocol1(const State& state, AgentId agent) {
-  const auto link = state.links().find(agent);
-  return link != state.links().end() && link->second->protocol == 1;
+  const auto link = state.nodes().links().find(agent);
+  return link != state.nodes().links().end() && link->second->protocol == 1;
 }
 
 // Fills in what every kind of launch has, except for its nodes.
@@ -37,16 +37,16 @@ LaunchNode& AddLaunchNode(const State& state, const Job& job, uint32_t slot, Lau
 }
 
 void SendLaunchOrder(State& state, AgentId agent, StepId step_id, Launch launch) {
-  state.Send(agent, {.kind = OrderKind::kLaunch,
-                     .step_id = step_id,
-                     .kill_wait = state.cluster().settings.kill_wait,
-                     .launch = std::make_shared<Launch>(std::move(launch))});
+  state.batch().Send(agent, {.kind = OrderKind::kLaunch,
+                             .step_id = step_id,
+                             .kill_wait = state.cluster().settings.kill_wait,
+                             .launch = std::make_shared<Launch>(std::move(launch))});
 }
 
 }  // namespace
 
 void SendLaunch(State& state, const Job& job) {
-  const AgentId agent = state.AgentOf(job);
+  const AgentId agent = state.nodes().AgentOf(job);
   Launch launch = NewLaunch(state, job);
   AddLaunchNode(state, job, 0, launch);
   launch.allocation = std::make_shared<AllocationSummary>(SummarizeAllocation(job));
@@ -68,13 +68,13 @@ void SendStepLaunch(State& state, const Job& job, const Step& step, AgentId only
   common.step = std::make_shared<StepSummary>(SummarizeStep(job, step));
   std::shared_ptr<const WholeJob> whole;
   for (uint32_t host = 0; host < node_ids_by_host.size(); ++host) {
-    const AgentId agent = state.AgentOf(job, step.nodes[node_ids_by_host[host].front()].position);
+    const AgentId agent =
+        state.nodes().AgentOf(job, step.nodes[node_ids_by_host[host].front()].slot);
     if (only != AgentId() && agent != only) continue;
     Launch launch = common;
     launch.own_host = host;
     for (const uint32_t node_id : node_ids_by_host[host])
-      AddLaunchNode(state, job, step.nodes[node_id].position, launch).part =
-          PartOfStep(step, node_id);
+      AddLaunchNode(state, job, step.nodes[node_id].slot, launch).part = PartOfStep(step, node_id);
     if (SpeaksProtocol1(state, agent)) {
       if (!whole) whole = std::make_shared<WholeJob>(WholeJob{job, step});
       launch.for_protocol1 = whole;

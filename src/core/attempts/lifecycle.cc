@@ -40,7 +40,7 @@ void WakePending(State& state, Job job) {
       term.verdict = Verdict::kSatisfied;
     }
   }
-  state.Put(std::move(job));
+  state.jobs().Put(std::move(job));
 }
 
 }  // namespace
@@ -56,10 +56,10 @@ void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority)
     // The dependency is met, so the other tasks need not copy its terms each time that one starts.
     if (!job.dependencies.terms.empty()) {
       job.dependencies = {};
-      state.Put(job);
+      state.jobs().Put(job);
     }
     const IndexSet first = IndexSet::Of(job.array_tasks.front());
-    job = state.Detach(std::move(job), first);
+    job = state.jobs().Detach(std::move(job), first);
   }
   job.state = StateIn(Phase::kBooting);
   job.time_limit = booking.shape->demand.time_limit;
@@ -151,11 +151,11 @@ void WakeJob(State& state, Job job) {
     const uint32_t percent = NextMailPercent(job);
     MailProgress(state, job, percent);
     EditAttempt(job, [percent](Attempt& attempt) { attempt.mailed_percent = percent; });
-    return state.Put(std::move(job));
+    return state.jobs().Put(std::move(job));
   }
   if (WarningTime(job, state.now()) <= state.now()) SendWarning(state, job);
   if (TimeoutTime(state.cluster().settings, job, state.now()) > state.now())
-    return state.Put(std::move(job));
+    return state.jobs().Put(std::move(job));
   const JobState outcome =
       job.attempt->preempt_time == kNoTime ? JobState::kTimeout : JobState::kPreempted;
   StopJob(state, std::move(job), outcome);

@@ -17,14 +17,15 @@ Text StopText(const Attempt& attempt) {
 }  // namespace
 
 std::vector<Slot> SlotsOf(const State& state, const Job& job, AgentId agent) {
-  const AgentLink* link = state.FindLink(agent);
+  const AgentLink* link = state.nodes().FindLink(agent);
   std::vector<Slot> slots;
   if (link != nullptr && link->ServesAllNodes()) {
     for (Slot slot = 0; slot < job.attempt->nodes.size(); ++slot) {
-      if (job.attempt->Holds(slot) && state.AgentOf(job, slot) == agent) slots.push_back(slot);
+      if (job.attempt->Holds(slot) && state.nodes().AgentOf(job, slot) == agent)
+        slots.push_back(slot);
     }
   } else if (link != nullptr) {
-    for (const NodeIndex index : state.NodesOf(*link)) {
+    for (const NodeIndex index : state.nodes().NodesOf(*link)) {
       for (const NodeJob& running : state.live().node(index).jobs) {
         if (running.job == job.id) slots.push_back(running.slot);
       }
@@ -35,17 +36,17 @@ std::vector<Slot> SlotsOf(const State& state, const Job& job, AgentId agent) {
 
 void SendToScript(State& state, const Job& job, Order order) {
   order.step_id = {job.id, job.restarts, StepKind::kBatch};
-  if (ScriptRuns(job)) state.Send(state.AgentOf(job), std::move(order));
+  if (ScriptRuns(job)) state.batch().Send(state.nodes().AgentOf(job), std::move(order));
 }
 
 void SendToStep(State& state, const Job& job, const Step& step, Order order) {
   order.step_id = {job.id, job.restarts, StepKind::kSrun, step.id};
   std::set<AgentId> agents;
   for (const StepNode& node : step.nodes) {
-    if (job.attempt->nodes[node.position].RunsStep(step.id))
-      agents.insert(state.AgentOf(job, node.position));
+    if (job.attempt->nodes[node.slot].RunsStep(step.id))
+      agents.insert(state.nodes().AgentOf(job, node.slot));
   }
-  for (const AgentId agent : agents) state.Send(agent, order);
+  for (const AgentId agent : agents) state.batch().Send(agent, order);
 }
 
 void SendToScriptAndSteps(State& state, const Job& job, const Order& order) {
@@ -60,9 +61,9 @@ void SendToAllProcesses(State& state, const Job& job, Order order) {
   std::set<AgentId> agents;
   for (Slot slot = 0; slot < job.attempt->nodes.size(); ++slot) {
     if (job.attempt->nodes[slot].extern_step == ExternStep::kProcess)
-      agents.insert(state.AgentOf(job, slot));
+      agents.insert(state.nodes().AgentOf(job, slot));
   }
-  for (const AgentId agent : agents) state.Send(agent, order);
+  for (const AgentId agent : agents) state.batch().Send(agent, order);
 }
 
 Order StopOrder(const State& state, const Job& job) {

@@ -55,11 +55,11 @@ void Preempt(State& state, JobId victim, JobId by) {
   });
   Warn(state, job);
   if (end <= state.now()) return StopJob(state, std::move(job), JobState::kPreempted);
-  state.Put(std::move(job));
+  state.jobs().Put(std::move(job));
 }
 
 void ResumeYielded(State& state) {
-  std::vector<JobId> ids(state.yielded().begin(), state.yielded().end());
+  std::vector<JobId> ids(state.jobs().yielded().begin(), state.jobs().yielded().end());
   // Jobs that may themselves have preempted others are resumed first.
   std::ranges::stable_sort(ids, {}, [&state](JobId id) {
     const EffectiveLimits& effective = *state.live().jobs.Find(id.value())->charge->effective;

@@ -52,7 +52,7 @@ void RepeatOrders(State& state, JobId id, AgentId agent, std::set<StepId>& known
     if (!stopping)
       order.kind = attempt.phase == Phase::kSuspended ? OrderKind::kSuspend : OrderKind::kResume;
     order.step_id = step_id;
-    state.Send(agent, std::move(order));
+    state.batch().Send(agent, std::move(order));
   }
   std::ranges::reverse(never_began);  // The order in which they would have ended.
   for (const Report& report : never_began) AcceptEnd(state, slots, report);

@@ -125,7 +125,7 @@ void AcceptEnd(State& state, AgentId agent, const Report& report) {
   if (job == nullptr) return;
   if (!report.step_id.IsHook()) return AcceptEnd(state, SlotsOf(state, *job, agent), report);
   const Slot slot = report.step_id.number;
-  if (slot < job->attempt->nodes.size() && state.AgentOf(*job, slot) == agent)
+  if (slot < job->attempt->nodes.size() && state.nodes().AgentOf(*job, slot) == agent)
     AcceptEnd(state, {&slot, 1}, report);
 }
 

@@ -50,12 +50,12 @@ Step TakeEndedStep(Attempt& attempt, uint32_t id, Time now) {
   Step step = *attempt.FindStep(id);
   std::erase_if(attempt.steps, [id](const auto& each) { return each->id == id; });
   for (const StepNode& part : step.nodes) {
-    AttemptNode node = attempt.nodes[part.position];
+    AttemptNode node = attempt.nodes[part.slot];
     const auto ended = std::ranges::find(node.ended_parts, id, &EndedPart::step);
     if (ended == node.ended_parts.end()) continue;
     AddResult(step.result, ended->result);
     node.ended_parts.erase(ended);
-    attempt.nodes.Set(part.position, std::move(node));
+    attempt.nodes.Set(part.slot, std::move(node));
   }
   const Time latest = std::max(now, step.start_time);
   Time& end = step.result.end_time;
@@ -72,7 +72,7 @@ absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
                                      const StepRequest& request) {
   const Job* live = state.live().FindJob(request.job);
   if (live == nullptr) {
-    WEFT_ASSIGN_OR_RETURN(const std::vector<Job> ended, state.Ended({.id = request.job}));
+    WEFT_ASSIGN_OR_RETURN(const std::vector<Job> ended, state.jobs().Ended({.id = request.job}));
     return ended.empty() ? Invalid("Invalid job id specified")
                          : Refused("Job/step already completing or completed");
   }
@@ -87,12 +87,12 @@ absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
   WEFT_ASSIGN_OR_RETURN(Step step, LayOutStep(state.cluster(), job, request));
   std::map<AgentId, uint32_t> hosts;
   for (StepNode& node : step.nodes) {
-    const AgentId agent = state.AgentOf(job, node.position);
+    const AgentId agent = state.nodes().AgentOf(job, node.slot);
     node.host = hosts.emplace(agent, hosts.size()).first->second;
     if (agent != AgentId()) continue;
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "Requested nodes are busy: ", job.attempt->allocation->nodes[node.position].node,
-        " does not respond"));
+    return absl::ResourceExhaustedError(
+        absl::StrCat("Requested nodes are busy: ", job.attempt->allocation->nodes[node.slot].node,
+                     " does not respond"));
   }
   step.name = request.name;
   step.idempotency_key = request.idempotency_key;
@@ -104,13 +104,13 @@ absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
     step.label = numbered ? absl::StrCat(attempt.numbered_steps++) : std::string(kInteractiveStep);
     attempt.steps.push_back(std::make_shared<const Step>(step));
     for (const StepNode& part : step.nodes) {
-      AttemptNode node = attempt.nodes[part.position];
+      AttemptNode node = attempt.nodes[part.slot];
       node.steps.push_back(step.id);
-      attempt.nodes.Set(part.position, std::move(node));
+      attempt.nodes.Set(part.slot, std::move(node));
     }
   });
   SendStepLaunch(state, job, step);
-  state.Put(job);
+  state.jobs().Put(job);
   EditAttempt(job, [](Attempt& attempt) { attempt.steps.clear(); });
   return StepGrant{std::move(job), std::move(step)};
 }
@@ -125,7 +125,7 @@ void CancelStep(State& state, Job job, uint32_t step_id) {
     }
   });
   SendToStep(state, job, *job.attempt->FindStep(step_id), {.kind = OrderKind::kStop});
-  state.Put(std::move(job));
+  state.jobs().Put(std::move(job));
 }
 
 void EndStepOn(State& state, Job job, uint32_t step_id, std::span<const Slot> slots,
@@ -142,8 +142,8 @@ void EndStepOn(State& state, Job job, uint32_t step_id, std::span<const Slot> sl
       ended_on.push_back(slot);
     }
     if (attempt.nodes.CountRunning(step_id) > 0) return;
-    state.KeepStep({{job.id, job.restarts, StepKind::kSrun, step_id},
-                    TakeEndedStep(attempt, step_id, state.now())});
+    state.batch().KeepStep({{job.id, job.restarts, StepKind::kSrun, step_id},
+                            TakeEndedStep(attempt, step_id, state.now())});
   });
   Advance(state, std::move(job), {.slots = ended_on});
 }

@@ -177,12 +177,12 @@ absl::Status CheckPrivileges(const Caller& caller, const Submission& submission)
 
 absl::Status CheckRoom(const State& state) {
   const uint32_t limit = state.cluster().settings.max_job_count;
-  if (state.job_count() >= limit) {
+  if (state.jobs().size() >= limit) {
     return absl::ResourceExhaustedError(
-        absl::StrCat("Resource temporarily unavailable: the queue holds ", state.job_count(),
+        absl::StrCat("Resource temporarily unavailable: the queue holds ", state.jobs().size(),
                      " jobs, and MaxJobCount is ", limit));
   }
-  if (state.next_job_id() > kLastSubmissionId)
+  if (state.jobs().next_id() > kLastSubmissionId)
     return Refused("Invalid job id specified: the job ids are used up");
   return absl::OkStatus();
 }
@@ -210,7 +210,7 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   WEFT_RETURN_IF_ERROR(CheckTexts({{"--array", submission.array}}, kMaxListBytes));
   WEFT_RETURN_IF_ERROR(CheckPrivileges(caller, submission));
   Job job;
-  job.id = JobId(state.next_job_id());
+  job.id = JobId(state.jobs().next_id());
   spec.owner = caller.owner;
   spec.array = {};
   spec.retries = 0;
@@ -246,7 +246,7 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
     return Invalid("Requested time limit is invalid (missing or exceeds some limit): a job of ",
                    FormatClock(job.time_limit), " cannot end by its deadline");
   }
-  WEFT_RETURN_IF_ERROR(prepared.targets->CatchUp(state.live(), state.recent_endings()));
+  WEFT_RETURN_IF_ERROR(prepared.targets->CatchUp(state.live(), state.jobs().recent_endings()));
   return job;
 }
 
@@ -308,7 +308,7 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
   const auto admitted = std::make_shared<JobSpec>(std::move(spec));
   job.spec = admitted;
   job.request = std::make_shared<ResourceRequest>(std::move(request));
-  auto job_class = state.classifier().ClassOf(job);
+  auto job_class = state.ClassOf(job);
   job.request = job_class->request;
   if (const Obstacle* obstacle = RefusingObstacle(state.cluster().settings, *job_class)) {
     refused = RefusedJob{job, *obstacle};
@@ -327,8 +327,7 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
 absl::Status CheckSubmitLimits(State& state, const Caller& caller, const JobClass& job_class,
                                int64_t jobs) {
   for (const PartitionChoice& choice : job_class.choices) {
-    if (const auto breach =
-            state.usage_tracker().counters().CheckSubmission(*choice.effective, jobs))
+    if (const auto breach = state.usage().counters().CheckSubmission(*choice.effective, jobs))
       return Refused(breach->ToObstacle(caller.owner.user).Message());
   }
   return absl::OkStatus();
@@ -362,7 +361,7 @@ absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, PreparedSubmi
   Receipt receipt{.cluster = state.cluster().settings.cluster_name};
   std::string key = std::move(submission.idempotency_key);
   WEFT_RETURN_IF_ERROR(CheckSize("the idempotency key", key.size(), kMaxTextBytes));
-  WEFT_ASSIGN_OR_RETURN(receipt.id, state.FindSubmission(caller.owner.uid, key));
+  WEFT_ASSIGN_OR_RETURN(receipt.id, state.jobs().FindSubmission(caller.owner.uid, key));
   if (receipt.id != kNoJob) return receipt;
 
   if (payload->script.empty() != submission.spec.interactive) {
@@ -371,10 +370,10 @@ absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, PreparedSubmi
   }
   WEFT_RETURN_IF_ERROR(CheckPayload(*payload));
   WEFT_ASSIGN_OR_RETURN(Job job, MakeJob(state, caller, prepared));
-  receipt.id = state.NewJobId();
+  receipt.id = state.jobs().NewId();
   receipt.warnings = job.spec->warnings;
-  state.AddSubmission({receipt.id, caller.owner.uid, std::move(key), std::move(payload)});
-  state.Put(std::move(job));
+  state.jobs().AddSubmission({receipt.id, caller.owner.uid, std::move(key), std::move(payload)});
+  state.jobs().Put(std::move(job));
   JudgeNew(state, receipt.id, *prepared.targets);
   return receipt;
 }

@@ -76,7 +76,7 @@ ClientKeepalive::Client* ClientKeepalive::Refresh(const State& state, JobId id) 
 
   if (job->attempt) {
     const bool had_step = std::exchange(client.job_has_step, !job->attempt->steps.empty());
-    const auto agent = connected_at_.find(state.AgentOf(*job));
+    const auto agent = connected_at_.find(state.nodes().AgentOf(*job));
     const bool exempt = had_step || client.job_has_step || agent == connected_at_.end();
     const Time periods_start = exempt ? now : agent->second;
     client.last_connected = std::max(client.last_connected, periods_start);

@@ -19,7 +19,7 @@ void JudgeAfter(const State& state, Dependency& term, Time since) {
 void Judge(const State& state, const Job& job, Dependency& term, Time since) {
   if (term.verdict != Verdict::kUnfulfilled) return;
   if (term.type == kSingleton) {
-    const JobId first = state.FirstOfName(*job.spec);
+    const JobId first = state.jobs().FirstOfName(*job.spec);
     if (first == kNoJob || first == job.SubmissionId()) term.verdict = Verdict::kSatisfied;
   } else if (term.type == kAfter) {
     JudgeAfter(state, term, since);
@@ -42,10 +42,10 @@ void Settle(State& state, Job job) {
   const bool failed = job.dependencies.Overall() == Verdict::kFailed;
   if (failed && state.live().FindJob(job.id)->dependencies.Overall() != Verdict::kFailed)
     MailInvalidDependency(state, job);
-  if (!kill || !failed) return state.Put(std::move(job));
+  if (!kill || !failed) return state.jobs().Put(std::move(job));
   job.state = JobState::kCancelled;
   job.end_time = state.now();
-  state.Put(job);
+  state.jobs().Put(job);
   NotifyDependents(state, job);
 }
 
@@ -61,7 +61,7 @@ void SettleCounterparts(State& state, std::vector<JobId>& records, size_t term,
       const IndexSet own = named.empty() ? job->array_tasks : job->array_tasks.Intersect(named);
       const IndexSet tasks = outcomes.Among(own, succeeded);
       if (tasks.empty()) continue;
-      Job part = state.Detach(*job, tasks);
+      Job part = state.jobs().Detach(*job, tasks);
       if (part.id != records[i]) records.push_back(part.id);
       part.dependencies.terms[term].verdict = succeeded ? Verdict::kSatisfied : Verdict::kFailed;
       Settle(state, std::move(part));
@@ -149,32 +149,32 @@ void JudgeNew(State& state, JobId id, const DependencyTargets& targets) {
         term.saw_failure |= targets.OutcomesOf(term.target.id).AnyFailed(term.target);
       Judge(state, job, term, targets.LastStart(i));
     }
-    state.dependents().Watch(job);
+    state.jobs().dependents().Watch(job);
     Settle(state, std::move(job));
   }
 }
 
 void NotifyDependents(State& state, const Job& job) {
-  state.dependents().Announce(job);
-  if (state.FirstOfName(*job.spec) != job.SubmissionId()) FreeSingletons(state, *job.spec);
+  state.jobs().dependents().Announce(job);
+  if (state.jobs().FirstOfName(*job.spec) != job.SubmissionId()) FreeSingletons(state, *job.spec);
 }
 
 void TellDependents(State& state, int64_t budget) {
   while (budget > 0) {
-    const auto message = state.dependents().NextMessage(state.live());
+    const auto message = state.jobs().dependents().NextMessage(state.live());
     if (!message) return;
     budget -= Tell(state, *message);
   }
 }
 
 void FreeSingletons(State& state, const JobSpec& spec) {
-  for (const JobId id : state.SingletonsOf(state.FirstOfName(spec))) {
+  for (const JobId id : state.jobs().SingletonsOf(state.jobs().FirstOfName(spec))) {
     const Job& first = *state.live().FindJob(id);
     Job job = first;
     for (Dependency& term : job.dependencies.terms) {
       if (term.type == kSingleton) Judge(state, job, term, kNoTime);
     }
-    if (job.dependencies != first.dependencies) state.Put(std::move(job));
+    if (job.dependencies != first.dependencies) state.jobs().Put(std::move(job));
   }
 }
 

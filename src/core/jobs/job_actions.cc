@@ -59,7 +59,7 @@ class Actions {
         WEFT_RETURN_IF_ERROR(CheckPartitionAccess(caller_, *partition));
       }
     }
-    WEFT_RETURN_IF_ERROR(CheckSubmitLimits(state_, caller_, *state_.classifier().ClassOf(job),
+    WEFT_RETURN_IF_ERROR(CheckSubmitLimits(state_, caller_, *state_.ClassOf(job),
                                            std::max(job.array_tasks.size(), 1U)));
     WEFT_RETURN_IF_ERROR(PrepareRequeue(job));
     RequeueJob(state_, std::move(job));
@@ -109,7 +109,7 @@ class Actions {
     }
     job.cancelled_by = caller_.owner.uid;
     if (job.state == JobState::kPending) {
-      EndJob(state_, state_.Detach(std::move(job), tasks), JobState::kCancelled);
+      EndJob(state_, state_.jobs().Detach(std::move(job), tasks), JobState::kCancelled);
     } else {
       StopJob(state_, std::move(job), JobState::kCancelled);
     }
@@ -119,7 +119,7 @@ class Actions {
   absl::Status Signal(const Job& job) {
     if (job.state == JobState::kPending)
       return absl::AbortedError("Job can not be altered now, try again later: it has not started");
-    if (state_.AgentOf(job) == AgentId()) {
+    if (state_.nodes().AgentOf(job) == AgentId()) {
       return Refused("Job can not be altered now, try again later: its node does not respond");
     }
     SignalJob(state_, job, control_.signal, control_.scope);
@@ -137,7 +137,7 @@ class Actions {
     } else {
       job.hold = std::max(job.hold, Hold::kByUser);
     }
-    state_.Put(state_.Detach(std::move(job), tasks));
+    state_.jobs().Put(state_.jobs().Detach(std::move(job), tasks));
     return absl::OkStatus();
   }
 

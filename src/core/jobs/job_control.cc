@@ -175,7 +175,7 @@ void JobControlTask::ActOnEnded(State& state, const Target& target) {
   if (!Requeues()) return operand.faults.push_back(AlreadyEnded(operand.ref));
   // With the tasks, an array's first record is found without reading all the others.
   const auto ended =
-      state.Ended({target.id, target.id == target.array_id ? target.tasks : IndexSet()});
+      state.jobs().Ended({target.id, target.id == target.array_id ? target.tasks : IndexSet()});
   if (!ended.ok())
     return operand.faults.push_back(
         {operand.ref.ToString(), FaultKind::kRefused, std::string(ended.status().message())});

@@ -45,7 +45,7 @@ bool MayRequeue(const Settings& settings, const Job& job) {
 void EndJob(State& state, Job job, JobState outcome) {
   job.state = outcome;
   if (job.end_time == kNoTime) job.end_time = state.now();
-  state.Put(job);
+  state.jobs().Put(job);
   MailEnd(state, job);
   NotifyDependents(state, job);
 }
@@ -61,7 +61,7 @@ void RequeueJob(State& state, Job job) {
   job.attempt = nullptr;
   job.dependencies = {};
   ++job.restarts;
-  state.Put(job);
+  state.jobs().Put(job);
   NotifyDependents(state, job);
 }
 
@@ -72,7 +72,7 @@ void ConcludeAttempt(State& state, Job job) {
   const std::optional<Job> larger = Enlarged(state, job, outcome);
   if (!larger && !RunsAgain(state, job, outcome)) return EndJob(state, std::move(job), outcome);
   job.state = outcome;
-  state.KeepEarlierAttempt(job);
+  state.batch().KeepEarlierAttempt(job);
   MailRequeue(state, job);
   RequeueJob(state, larger.value_or(job));
 }

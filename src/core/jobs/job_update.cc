@@ -235,10 +235,8 @@ absl::Status Readmit(State& state, const Job& job, int64_t count, Edit& edit) {
   edit.spec = *edit.job.spec;
   edit.spec.warnings = std::move(warnings);
   if (after->counters == before->counters) return absl::OkStatus();
-  state.usage_tracker().counters().CountSubmitted(before->counters, -count);
-  absl::Status status = CheckSubmitLimits(state, edit.caller, *after, count);
-  state.usage_tracker().counters().CountSubmitted(before->counters, count);
-  return status;
+  return state.CheckWithout(*before, count,
+                            [&] { return CheckSubmitLimits(state, edit.caller, *after, count); });
 }
 
 }  // namespace
@@ -300,13 +298,13 @@ absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const
   if (update.dependency) {
     DependencyTargets& targets = **update.dependency;
     WEFT_RETURN_IF_ERROR(CheckCounterparts(edit.job));
-    WEFT_RETURN_IF_ERROR(targets.CatchUp(state.live(), state.recent_endings()));
+    WEFT_RETURN_IF_ERROR(targets.CatchUp(state.live(), state.jobs().recent_endings()));
     if (targets.WaitsFor(job, tasks))
       return Invalid("Circular job dependency: job ", job.Label(), " would wait for itself");
   }
 
-  const Job updated = state.Detach(std::move(edit.job), tasks);
-  state.Put(updated);
+  const Job updated = state.jobs().Detach(std::move(edit.job), tasks);
+  state.jobs().Put(updated);
   if (update.dependency) JudgeNew(state, updated.id, **update.dependency);
   if (updated.spec->name != job.spec->name) {
     FreeSingletons(state, *job.spec);

@@ -30,7 +30,7 @@ void Post(State& state, const Job& job, bool whole_array, Text event) {
   } else if (job.IsArray()) {
     id = absl::StrCat("Array Task Job_id=", job.Label(), " (", job.id.value(), ")");
   }
-  state.Post(
+  state.batch().Post(
       {std::move(address), absl::StrCat("Slurm ", id, " Name=", Printable(spec.name), " ", event)});
 }
 
@@ -58,7 +58,7 @@ void MailEnd(State& state, const Job& job) {
   const bool whole_array = AsOneArray(job);
   if (whole_array && state.live().AnyNamed({.id = job.array_id})) return;
   std::set<JobState> states = {job.state};
-  if (whole_array) states = state.EndStatesOf(job.array_id).value_or(states);
+  if (whole_array) states = state.jobs().EndStatesOf(job.array_id).value_or(states);
   const bool failed = std::ranges::any_of(states, [](JobState each) {
     return each != JobState::kCompleted && each != JobState::kCancelled;
   });

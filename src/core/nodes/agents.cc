@@ -19,14 +19,14 @@ namespace {
 void Reconcile(State& state, const AgentLink& link, const Hello& hello) {
   std::set<StepId> known(hello.steps.begin(), hello.steps.end());
   std::set<JobId> jobs;
-  for (const NodeIndex index : state.NodesOf(link)) {
+  for (const NodeIndex index : state.nodes().NodesOf(link)) {
     for (const NodeJob& running : state.live().node(index).jobs) jobs.insert(running.job);
   }
   for (const JobId id : jobs) RepeatOrders(state, id, link.id, known);
   // The controller no longer waits for these. Each is forgotten once its end is reported.
   for (const StepId& stray : known) {
     if (stray.kind != StepKind::kHealthCheck)
-      state.Send(link.id, {.kind = OrderKind::kStop, .step_id = stray});
+      state.batch().Send(link.id, {.kind = OrderKind::kStop, .step_id = stray});
   }
 }
 
@@ -70,25 +70,25 @@ absl::Status ConnectAgent(State& state, AgentId agent, const Hello& hello) {
     return Invalid("Invalid node name specified: the configuration has no node or login host ",
                    Quoted(hello.node));
   // An older hello's list of steps may lack some that have been launched since.
-  if (!state.IsLatest(hello.node, agent))
+  if (!state.nodes().IsLatest(hello.node, agent))
     return Refused("the agent has connected again since this hello");
-  for (const auto& [earlier, link] : state.links()) {
-    if (link->node == hello.node) state.Dismiss(earlier);
+  for (const auto& [earlier, link] : state.nodes().links()) {
+    if (link->node == hello.node) state.batch().Dismiss(earlier);
   }
   const auto link = std::make_shared<const AgentLink>(AgentLink{.id = agent,
                                                                 .node = hello.node,
                                                                 .takes_setup = hello.awaits_setup,
                                                                 .protocol = hello.protocol});
   std::vector<NodeIndex> rebooted;
-  for (const NodeIndex index : state.NodesOf(*link)) {
+  for (const NodeIndex index : state.nodes().NodesOf(*link)) {
     NodeRecord record = state.live().node(index).record;
     const std::string last_boot = std::exchange(record.boot_id, hello.boot_id);
-    state.SetNodeRecord(index, std::move(record));
+    state.nodes().SetRecord(index, std::move(record));
     if (!last_boot.empty() && last_boot != hello.boot_id) rebooted.push_back(index);
     if (cluster.settings.hosts.return_to_service)
       ApplyNodeEvent(state, index, NodeEvent::kWithdraw, {NodeActor::kResponseCheck});
   }
-  state.SetLink(link);
+  state.nodes().SetLink(link);
   SendSetup(state, *link);
   for (const NodeIndex index : rebooted) StopJobsOnNode(state, index);
   Reconcile(state, *link, hello);
@@ -103,34 +103,34 @@ void SendSetup(State& state, AgentLink link) {
                   .config = link.node.empty() ? nullptr : cluster.text,
                   .heartbeat = HeartbeatOf(cluster.settings.hosts)};
   std::set<std::string> files;
-  for (const NodeIndex index : state.NodesOf(link)) {
+  for (const NodeIndex index : state.nodes().NodesOf(link)) {
     if (!link.node.empty()) setup.node = cluster.nodes[index];
     for (const Device& device : cluster.nodes[index].devices)
       files.insert(device.files.begin(), device.files.end());
   }
   setup.device_files = {files.begin(), files.end()};
-  state.Send(link.id,
-             {.kind = OrderKind::kSetUp, .setup = std::make_shared<NodeSetup>(std::move(setup))});
+  state.batch().Send(
+      link.id, {.kind = OrderKind::kSetUp, .setup = std::make_shared<NodeSetup>(std::move(setup))});
   ++link.registrations_due;
-  state.SetLink(std::make_shared<const AgentLink>(std::move(link)));
+  state.nodes().SetLink(std::make_shared<const AgentLink>(std::move(link)));
 }
 
 void AcceptRegistration(State& state, AgentId agent, Registration registration) {
   constexpr size_t kMostGpus = 1024;
-  const auto found = state.links().find(agent);
-  if (found == state.links().end() || registration.gpus.size() > kMostGpus) return;
+  const auto found = state.nodes().links().find(agent);
+  if (found == state.nodes().links().end() || registration.gpus.size() > kMostGpus) return;
   // An unasked registration that crosses a new setup is about the old configuration.
   if (registration.unasked == (found->second->registrations_due > 0)) return;
   const auto link = std::make_shared<AgentLink>(*found->second);
   if (!registration.unasked) --link->registrations_due;
   link->registration = std::move(registration);
-  state.SetLink(link);
+  state.nodes().SetLink(link);
   if (link->registrations_due > 0 || link->node.empty()) return;
-  for (const NodeIndex index : state.NodesOf(*link)) {
+  for (const NodeIndex index : state.nodes().NodesOf(*link)) {
     NodeRecord record = state.live().node(index).record;
     if (state.cluster().nodes[index].detects_gpus && !link->registration->gpus.empty())
       record.gpus = link->registration->gpus;
-    state.SetNodeRecord(index, std::move(record));
+    state.nodes().SetRecord(index, std::move(record));
     if (link->registration->faults.empty()) {
       WithdrawFromNode(state, index, NodeActor::kHardwareCheck);
     } else {
@@ -142,12 +142,12 @@ void AcceptRegistration(State& state, AgentId agent, Registration registration) 
 
 void AcceptReport(State& state, AgentId agent, const Report& report) {
   // What comes on a connection that has been replaced will be reported again on the new one.
-  const AgentLink* link = state.FindLink(agent);
-  if (link == nullptr || !state.IsLatest(link->node, agent)) return;
+  const AgentLink* link = state.nodes().FindLink(agent);
+  if (link == nullptr || !state.nodes().IsLatest(link->node, agent)) return;
   if (report.step_id.kind == StepKind::kHealthCheck) AcceptHealth(state, agent, report);
   if (!report.result.fault.empty()) AcceptFault(state, *link, report);
   AcceptEnd(state, agent, report);
-  state.Send(agent, {.kind = OrderKind::kForget, .step_id = report.step_id});
+  state.batch().Send(agent, {.kind = OrderKind::kForget, .step_id = report.step_id});
 }
 
 }  // namespace weft

@@ -28,9 +28,9 @@ void CheckHealth(State& state, AgentId only) {
        ++index) {
     const std::shared_ptr<const AgentLink>& agent = state.live().node(index).agent;
     if (agent && (only == AgentId() ? IsChecked(state.live(), index) : agent->id == only))
-      state.Send(agent->id, HookOrder(state, {kNoJob, 0, StepKind::kHealthCheck, index}, hook,
-                                      state.cluster().nodes[index].name,
-                                      {{"SLURM_SCRIPT_CONTEXT", "health_check"}}));
+      state.batch().Send(agent->id, HookOrder(state, {kNoJob, 0, StepKind::kHealthCheck, index},
+                                              hook, state.cluster().nodes[index].name,
+                                              {{"SLURM_SCRIPT_CONTEXT", "health_check"}}));
   }
 }
 

@@ -10,8 +10,8 @@ void ApplyNodeEvent(State& state, NodeIndex index, NodeEvent event, NodeCause ca
   NodeRecord after = AfterEvent(before, event, std::move(cause));
   if (const std::optional<NodeCause>& last = before.cause();
       last && last != after.cause() && last->since < state.now())
-    state.KeepOutage({last->since, state.now(), state.cluster().nodes[index].Capacity()});
-  state.SetNodeRecord(index, std::move(after));
+    state.batch().KeepOutage({last->since, state.now(), state.cluster().nodes[index].Capacity()});
+  state.nodes().SetRecord(index, std::move(after));
 }
 
 void DrainNode(State& state, NodeIndex index, NodeCause cause) {

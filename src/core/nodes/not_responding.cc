@@ -41,7 +41,7 @@ Time CheckNode(State& state, NodeIndex index) {
   SetDownAsUnresponsive(state, index);
   if (hosts.fence_program.empty() || state.live().node(index).jobs.empty() || !due(node.fence_due))
     return next;
-  state.RequestFence(index, state.now() + kFenceAgain);
+  state.nodes().RequestFence(index, state.now() + kFenceAgain);
   return std::min(next, state.now() + kFenceAgain);
 }
 
@@ -52,7 +52,7 @@ void CheckUnresponsiveNodes(State& state) {
   for (NodeIndex index = 0; index < state.cluster().nodes.size(); ++index) {
     if (!state.live().node(index).agent) next = std::min(next, CheckNode(state, index));
   }
-  state.set_response_check_due(next);
+  state.nodes().set_response_check_due(next);
 }
 
 void AcceptFence(State& state, const FenceRequest& fence) {

@@ -25,12 +25,12 @@ void Record(State& state, const std::vector<std::string>& names, const std::stri
   state.SetHosts(std::move(hosts));
   const std::set<std::string> named(names.begin(), names.end());
   std::vector<AgentId> agents;
-  for (const auto& [agent, link] : state.links()) {
+  for (const auto& [agent, link] : state.nodes().links()) {
     if (named.contains(link->node)) agents.push_back(agent);
   }
   for (const AgentId agent : agents) {
-    state.DropLink(agent);
-    state.Dismiss(agent);
+    state.nodes().DropLink(agent);
+    state.batch().Dismiss(agent);
   }
 }
 

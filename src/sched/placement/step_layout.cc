@@ -23,7 +23,7 @@ enum class GpuSplit : uint8_t { kEven, kAny };
 
 // What the job has left for the step on one node.
 struct JobNode {
-  uint32_t position = 0;
+  uint32_t slot = 0;
   const NodeAllocation* held = nullptr;
   bool required = false;
   uint32_t ids_per_cpu = 1;  // More than one where hyperthreads stay idle.
@@ -90,9 +90,9 @@ class StepPlanner {
   }
 
  private:
-  JobNode WholeNode(uint32_t position) const {
-    const NodeAllocation& held = job_.attempt->allocation->nodes[position];
-    JobNode job_node{.position = position,
+  JobNode WholeNode(uint32_t slot) const {
+    const NodeAllocation& held = job_.attempt->allocation->nodes[slot];
+    JobNode job_node{.slot = slot,
                      .held = &held,
                      .ids_per_cpu = std::max(held.cpus.size() / std::max(held.usable_cpus, 1U), 1U),
                      .cpus = held.cpus,
@@ -117,12 +117,12 @@ class StepPlanner {
     WEFT_ASSIGN_OR_RETURN(const auto unwanted, ExpandHostList(asked_.excluded_nodes));
     std::set<std::string> required(named.begin(), named.end());
     const std::set<std::string> excluded(unwanted.begin(), unwanted.end());
-    for (uint32_t position = 0; position < job_.attempt->allocation->nodes.size(); ++position)
-      job_nodes_.push_back(WholeNode(position));
+    for (uint32_t slot = 0; slot < job_.attempt->allocation->nodes.size(); ++slot)
+      job_nodes_.push_back(WholeNode(slot));
     for (const auto& other : others) {
       for (const StepNode& node : other->nodes) {
-        if (other->overlap || !job_.attempt->nodes[node.position].RunsStep(other->id)) continue;
-        JobNode& job_node = job_nodes_[node.position];
+        if (other->overlap || !job_.attempt->nodes[node.slot].RunsStep(other->id)) continue;
+        JobNode& job_node = job_nodes_[node.slot];
         job_node.cpus = job_node.cpus.Minus(node.cpus);
         job_node.memory += node.memory * -1;
         if (other->holds_gpus) job_node.gpus = job_node.gpus.Minus(node.gpus);
@@ -130,7 +130,7 @@ class StepPlanner {
       }
     }
     std::erase_if(job_nodes_, [&](const JobNode& job_node) {
-      return job_node.position < request_.first_node || excluded.contains(job_node.held->node) ||
+      return job_node.slot < request_.first_node || excluded.contains(job_node.held->node) ||
              !job_node.has_features;
     });
     if (job_nodes_.empty() && !asked_.constraint.empty()) {
@@ -334,7 +334,7 @@ class StepPlanner {
                      " in the job's ", Plural(cpus, "CPU"));
     }
     job_nodes_.resize(std::min<size_t>(job_nodes_.size(), most_nodes_));
-    std::ranges::sort(job_nodes_, {}, &JobNode::position);
+    std::ranges::sort(job_nodes_, {}, &JobNode::slot);
     return absl::OkStatus();
   }
 
@@ -433,7 +433,7 @@ class StepPlanner {
       const JobNode& job_node = job_nodes_[i];
       const uint32_t cpus = CpusFor(job_node, job_node.tasks, gpus[i]);
       step.nodes.push_back(
-          {.position = job_node.position,
+          {.slot = job_node.slot,
            .cpus =
                demand_.exact ? First(job_node.cpus, cpus * job_node.ids_per_cpu) : job_node.cpus,
            .gpus = demand_.names_gpus ? PickGpus(job_node, gpus[i]) : job_node.held->Gpus(),

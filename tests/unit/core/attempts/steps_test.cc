@@ -17,7 +17,7 @@ class StepsTest : public testing::Test {
     const auto grant = c.Do([&](Core& core) { return core.CreateStep(caller, request); });
     if (!grant.ok()) return MessageOf(grant);
     return absl::StrJoin(grant->step.nodes, " ", [](std::string* text, const StepNode& node) {
-      absl::StrAppend(text, node.position, ":", node.ranks.ToRanges(), "@", node.cpus.ToRanges());
+      absl::StrAppend(text, node.slot, ":", node.ranks.ToRanges(), "@", node.cpus.ToRanges());
     });
   }
   void EndStep(const std::string& job, uint32_t step, const StepResult& result = {}) {

@@ -1,0 +1,214 @@
+// The part of JobTable that enters a record in every index, and takes it out again.
+#include <algorithm>
+
+#include "absl/hash/hash.h"
+#include "state/job_table.h"
+#include "state/timing.h"
+
+namespace weft {
+
+void JobTable::Build(std::vector<Job> jobs) {
+  job_index_ = {};
+  by_name_.clear();
+  timers_.clear();
+  yielded_.clear();
+  singletons_.clear();
+  live_.jobs = {};
+  live_.arrays = {};
+  std::map<JobId, ArrayEntry> arrays;
+  std::ranges::sort(jobs, {}, &Job::id);
+  for (const Job& job : jobs) {
+    if (!job.IsArray()) continue;
+    arrays[job.array_id].Add(job.id, job.array_tasks);
+    arrays[job.array_id].started += HoldsNodes(job.state) ? 1 : 0;
+  }
+  for (auto& [id, array] : arrays) live_.arrays.Set(id.value(), std::move(array));
+  for (Job& job : jobs) Insert(std::move(job), nullptr);
+  PutPreemptorsFirst();
+}
+
+std::vector<Job> JobTable::EraseAll(std::vector<JobId> ids) {
+  std::ranges::sort(ids);
+  ids.erase(std::ranges::unique(ids).begin(), ids.end());
+  std::vector<Job> jobs;
+  jobs.reserve(ids.size());
+  for (const JobId id : ids) {
+    jobs.push_back(*live_.FindJob(id));
+    Erase(id);
+  }
+  return jobs;
+}
+
+void JobTable::InsertAll(std::vector<Job> jobs) {
+  if (jobs.empty()) return;
+  for (Job& job : jobs) Insert(std::move(job), nullptr);
+  PutPreemptorsFirst();
+}
+
+void JobTable::PutPreemptorsFirst() {
+  for (const Job* victim : live_.StartedJobs()) {
+    const JobEntry* waiting = live_.jobs.Find(victim->attempt->preempted_by.value());
+    if (waiting != nullptr && waiting->job_class && victim->state != JobState::kSuspended)
+      tables_.scheduler->PutFirst(waiting->job_class.get(), KeyOf(waiting->job));
+  }
+}
+
+void JobTable::Insert(Job job, std::shared_ptr<const JobClass> known_class) {
+  ShareSpec(job);
+  JobEntry entry{.job = std::move(job)};
+  const Job& stored = entry.job;
+  if (stored.state == JobState::kPending) {
+    EnterPending(entry, std::move(known_class));
+  } else {
+    EnterStarted(entry);
+  }
+  tables_.usage->Count(entry, 1);
+  job_index_.Add(entry);
+  entry.wake = NextDue(live_.cluster().settings, stored, tables_.now);
+  if (entry.wake != kNever) timers_.emplace(entry.wake, stored.id);
+  by_name_.insert(NameKeyOf(stored));
+  const JobId id = stored.id;
+  live_.jobs.Set(id.value(), std::move(entry));
+}
+
+void JobTable::EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_class) {
+  Job& job = entry.job;
+  if (live_.cluster().settings.priority.accrue_always) {
+    job.accrue_time = job.submit_time;
+  } else if (job.hold != Hold::kNone || job.dependencies.Overall() != Verdict::kSatisfied) {
+    job.accrue_time = kNoTime;
+  } else if (job.accrue_time == kNoTime || job.accrue_time > tables_.now ||
+             job.begin_time > tables_.now) {
+    job.accrue_time = std::max(job.begin_time, tables_.now);
+  }
+  entry.job_class = tables_.classifier->ClassOf(job, std::move(known_class));
+  job.request = entry.job_class->request;
+  if (const PartitionChoice& best = entry.job_class->Best(); best.shape != nullptr) {
+    job.requested = best.fit->footprint;
+    job.time_limit = best.shape->demand.time_limit;
+  }
+  if (std::ranges::any_of(job.dependencies.terms, [](const Dependency& term) {
+        return term.type == DependencyType::kSingleton && term.verdict == Verdict::kUnfulfilled;
+      }))
+    singletons_.emplace(job.SubmissionId(), job.id);
+  UpdateQueue(entry);
+}
+
+void JobTable::EnterStarted(JobEntry& entry) {
+  const Job& job = entry.job;
+  const Attempt& attempt = *job.attempt;
+  entry.charge = std::make_shared<Charge>(ChargeOf(
+      *live_.layout,
+      tables_.classifier->LimitsIn(AssociationKeyOf(*job.spec), attempt.allocation->partition),
+      job));
+  using enum RunningJob::Stage;
+  const bool preempted = attempt.preempted_by != kNoJob;
+  const bool yielded =
+      preempted && job.state == JobState::kSuspended && attempt.preempt_time == kNoTime;
+  if (yielded) yielded_.insert(job.id);
+  const RunningJob::Stage stage = yielded                                           ? kYielded
+                                  : preempted || job.state == JobState::kCompleting ? kLeaving
+                                                                                    : kRunning;
+  tables_.scheduler->AddRunning(
+      job.id, {ClaimOf(live_, job), ExpectedEnd(job, tables_.now), entry.charge->effective, stage,
+               job.SubmissionId(), attempt.priority, attempt.allocation->billing,
+               tables_.now - job.Elapsed(tables_.now), attempt.exempt_until});
+  nodes_.SetJobOnNodes(job, true);
+}
+
+void JobTable::Erase(JobId id) {
+  const JobEntry& entry = *live_.jobs.Find(id.value());
+  if (entry.job.state == JobState::kPending) {
+    tables_.scheduler->Dequeue(entry.job_class.get(), KeyOf(entry.job));
+    singletons_.erase({entry.job.SubmissionId(), id});
+  } else {
+    tables_.scheduler->Release(id);
+    nodes_.SetJobOnNodes(entry.job, false);
+  }
+  tables_.usage->Count(entry, -1);
+  job_index_.Remove(entry);
+  yielded_.erase(id);
+  host_lists_.erase(id);
+  timers_.erase({entry.wake, id});
+  by_name_.erase(NameKeyOf(entry.job));
+  live_.jobs.Erase(id.value());
+}
+
+void JobTable::UpdateQueue(const JobEntry& entry) {
+  const Job& job = entry.job;
+  if (job.hold == Hold::kNone && job.begin_time <= tables_.now && !live_.Throttled(job) &&
+      job.dependencies.Overall() == Verdict::kSatisfied) {
+    tables_.scheduler->Enqueue(entry.job_class, KeyOf(job));
+  } else {
+    tables_.scheduler->Dequeue(entry.job_class.get(), KeyOf(job));
+  }
+}
+
+// `before` and `after` are null where the record is not live.
+void JobTable::UpdateArray(const Job* before, const Job* after) {
+  const Job& job = before != nullptr ? *before : *after;
+  const auto started = [](const Job* each) {
+    return each != nullptr && HoldsNodes(each->state) ? 1 : 0;
+  };
+  const int more = started(after) - started(before);
+  if (!job.IsArray() || (more == 0 && (before == nullptr) == (after == nullptr))) return;
+
+  const ArrayEntry* known = live_.arrays.Find(job.array_id.value());
+  ArrayEntry array = known == nullptr ? ArrayEntry() : *known;
+  if (before == nullptr) array.Add(job.id, job.array_tasks);
+  if (after == nullptr) array.Remove(job.id, job.array_tasks);
+  array.started += more;
+  if (array.size() == 0) return live_.arrays.Erase(job.array_id.value());
+  live_.arrays.Set(job.array_id.value(), std::move(array));
+
+  if (more == 0 || job.array_throttle == 0) return;
+  live_.arrays.Find(job.array_id.value())->AnyOf({}, [&](JobId member) {
+    const JobEntry* entry = live_.jobs.Find(member.value());
+    if (member != job.id && entry->job.state == JobState::kPending) UpdateQueue(*entry);
+    return false;
+  });
+}
+
+// Lets equal specs share one object. A spec is most of a job's memory, and a user's jobs often
+// differ only in their requests.
+void JobTable::ShareSpec(Job& job) {
+  constexpr size_t kRemembered = 16'384;
+  if (specs_.size() == kRemembered) specs_.clear();
+  const JobSpec& spec = *job.spec;
+  std::shared_ptr<const JobSpec>& known =
+      specs_[absl::HashOf(spec.owner.uid, spec.name, spec.arguments, spec.work_dir, spec.output)];
+  if (known != job.spec && known && *known == spec) job.spec = known;
+  known = job.spec;
+}
+
+JobTable::NameKey JobTable::NameKeyOf(const Job& job) {
+  return {job.spec->owner.uid, job.spec->name, job.state == JobState::kPending, job.SubmissionId(),
+          job.id};
+}
+
+JobId JobTable::FirstOfName(const JobSpec& spec) const {
+  const auto first = by_name_.lower_bound({spec.owner.uid, spec.name, false, kNoJob, kNoJob});
+  if (first == by_name_.end()) return kNoJob;
+  const auto& [uid, name, pending, submission, id] = *first;
+  return uid == spec.owner.uid && name == spec.name ? submission : kNoJob;
+}
+
+std::vector<JobId> JobTable::SingletonsOf(JobId submission) const {
+  std::vector<JobId> found;
+  for (auto each = singletons_.lower_bound({submission, kNoJob});
+       each != singletons_.end() && each->first == submission; ++each)
+    found.push_back(each->second);
+  return found;
+}
+
+const Job* JobTable::FirstDue() const {
+  return NextWake() <= tables_.now ? live_.FindJob(timers_.begin()->second) : nullptr;
+}
+
+const std::string& JobTable::HostListOf(const Job& job) {
+  const auto [entry, is_new] = host_lists_.try_emplace(job.id);
+  if (is_new) entry->second = job.attempt->allocation->HostList();
+  return entry->second;
+}
+
+}  // namespace weft
