@@ -240,7 +240,8 @@ void CheckNothingIsGivenTwice(const Snapshot& live) {
   std::map<std::string, Mib> memory;
   std::map<std::string, uint32_t> capped;
   for (const Job* job : live.StartedJobs()) {
-    for (const NodeAllocation& held : job->attempt->allocation->nodes) {
+    const std::shared_ptr<const Allocation> allocation = job->attempt->HeldAllocation();
+    for (const NodeAllocation& held : allocation->nodes) {
       const Node& node = live.cluster().nodes[*live.cluster().FindNode(held.node)];
       held.cpus.ForEach([&](uint32_t cpu) {
         RC_ASSERT(cpu < node.cpus && ids.emplace(held.node, "cpu", cpu).second);
