@@ -15,8 +15,8 @@ leave a file in $TMPDIR.
   > until [ -e go ]; do sleep 0.2; done
   > cat "$TMPDIR/$SLURMD_NODENAME"
   > END
-  $ wide=$(user_on n1 sbatch --parsable -o wide -N2 -w n1,n2 --wrap 'srun sh task && srun echo next step')
-  $ plain=$(user_on n1 sbatch --parsable -o plain -w n3 --wrap 'sh task')
+  $ wide=$(as_user wefta sbatch --parsable -o wide -N2 -w n1,n2 --wrap 'srun sh task && srun echo next step')
+  $ plain=$(as_user wefta sbatch --parsable -o plain -w n3 --wrap 'sh task')
   $ await began-n1; await began-n2; await began-n3
   $ [ $(find "$SCRATCH/scratch" -name 'n[1-3]' | wc -l) = $([ $scratch = yes ] && echo 3 || echo 0) ]
 
