@@ -17,6 +17,9 @@ namespace weft {
 namespace {
 
 constexpr Text kRecordSuffix = ".extern";
+// A job as short as `srun true` ends within this time, so its extern step never touches a cgroup.
+// The job is confined meanwhile, because each shepherd makes the job's cgroup if it is missing.
+constexpr std::chrono::milliseconds kStartDelay(100);
 
 std::optional<StepId> ParseRecordName(Text name) {
   if (!absl::ConsumeSuffix(&name, kRecordSuffix)) return std::nullopt;
@@ -73,7 +76,7 @@ void BareExternSteps::Start(StepId step_id, spool::ShepherdSpec spec) {
   {
     const std::scoped_lock lock(mutex_);
     steps_.emplace(step_id, Entry{.spec = std::move(spec)});
-    queue_.push_back(step_id);
+    queue_.emplace_back(step_id, Clock::now() + kStartDelay);
   }
   changed_.notify_all();
 }
@@ -84,7 +87,7 @@ void BareExternSteps::Stop(StepId step_id) {
     const auto found = steps_.find(step_id);
     if (found == steps_.end()) return;
     found->second.stopping = true;
-    queue_.push_back(step_id);
+    queue_.emplace_front(step_id, Clock::now());
   }
   changed_.notify_all();
 }
@@ -115,7 +118,11 @@ void BareExternSteps::WorkOffQueue() {
   while (true) {
     changed_.wait(lock, [this] { return closing_ || !queue_.empty(); });
     if (closing_) return;
-    const StepId step_id = queue_.front();
+    const auto [step_id, due] = queue_.front();
+    if (Clock::now() < due) {
+      changed_.wait_until(lock, due);
+      continue;
+    }
     queue_.pop_front();
     const auto found = steps_.find(step_id);
     if (found == steps_.end()) continue;

@@ -2,6 +2,7 @@
 // still has its cgroup on each node for the whole attempt, and the agent itself holds that cgroup.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <map>
@@ -9,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "model/orders.h"
@@ -34,7 +36,7 @@ class BareExternSteps {
 
   // Adopts the steps that an earlier agent recorded in the spool, and returns them.
   std::vector<StepId> Recover();
-  // `spec` names the cgroups and gives their limits.
+  // `spec` names the cgroups and gives their limits. They are made after a brief delay.
   void Start(StepId step_id, spool::ShepherdSpec spec);
   // Does nothing unless the step is one of these.
   void Stop(StepId step_id);
@@ -49,6 +51,8 @@ class BareExternSteps {
   std::vector<Report> TakeEnded();
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   struct Entry {
     spool::ShepherdSpec spec;
     bool made = false;  // Its cgroups and its record exist.
@@ -70,7 +74,8 @@ class BareExternSteps {
   std::condition_variable changed_;
   // Only the thread erases an entry, so it may read an entry's spec without the mutex.
   std::map<StepId, Entry> steps_;
-  std::deque<StepId> queue_;  // The steps that may have to be made or removed.
+  // The steps to remove, and behind them the steps to make, each with the time when it is due.
+  std::deque<std::pair<StepId, Clock::time_point>> queue_;
   std::vector<Report> ended_;
   bool closing_ = false;
   std::thread thread_;
