@@ -52,6 +52,7 @@ class Client::Connection {
     constexpr std::chrono::milliseconds kPatienceWithoutSocket(100);
     const auto began = std::chrono::steady_clock::now();
     absl::Status status;
+    std::optional<std::chrono::steady_clock::time_point> socket_missing_since;
     bool sent = false;
     bool warned = false;
     WaitUntil(repeat == Repeat::kForever ? kUnlimited : patience_, [&] {
@@ -60,9 +61,15 @@ class Client::Connection {
           std::chrono::steady_clock::now() - began > Duration(2) && !std::exchange(warned, true))
         WarnOnTerminal({absl::StrCat("the controller is not responding; retrying for ",
                                      patience_.count(), " seconds")});
-      return !absl::IsUnavailable(status) || (sent && repeat == Repeat::kNever) ||
-             (!sent && !Exists(socket_path_) &&
-              std::chrono::steady_clock::now() - began > kPatienceWithoutSocket);
+      if (!absl::IsUnavailable(status)) return true;
+      if (sent) return repeat == Repeat::kNever;
+      if (Exists(socket_path_)) {
+        socket_missing_since.reset();
+        return false;
+      }
+      const auto now = std::chrono::steady_clock::now();
+      if (!socket_missing_since) socket_missing_since = now;
+      return now - *socket_missing_since > kPatienceWithoutSocket;
     });
     constexpr Text kUnknown = "; the request may or may not have been carried out";
     if (absl::IsDeadlineExceeded(status))
