@@ -39,6 +39,9 @@ void SimulatedClients::Act(JobId id, Client& client, Time now, bool faulty,
       });
     }
   }
+  // Without an InactiveLimit, a client that stayed stopped would keep its job for ever.
+  if (!faulty && client.condition == Condition::kStopped && now >= client.finishes_at)
+    client.condition = Condition::kRunning;
   if (client.condition == Condition::kStopped) client.connected = now;
   if (client.condition != Condition::kRunning) return;
   client.connected = client.active = now;

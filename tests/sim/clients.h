@@ -22,7 +22,7 @@ class SimulatedClients {
       : dice_(~seed), jobs_to_submit_(dice_.OneIn(2) ? 4 : 0) {}
 
   // Lets one second pass, and returns the clients' requests. `core` is null while the controller is
-  // down. Without `faulty`, no new client comes and each stays as it is.
+  // down. Without `faulty`, no new client comes and none is lost.
   std::vector<Event> Tick(Time now, const Core* core, bool faulty);
   // Call this at the start of each batch, as the engine does.
   void PassSigns(Core& core, Time now) const;
