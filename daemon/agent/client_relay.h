@@ -17,8 +17,8 @@ class ClientRelay final : public ServiceByPath {
  public:
   ClientRelay(Listener& listener, Uplink& uplink);
 
-  // Call this before stopping the listener, so that the calls which that cancels are not reported
-  // to the controller as clients that hung up.
+  // Call this before stopping the listener. Stopping cancels every call, which must not be reported
+  // to the controller as clients hanging up.
   void Close() { closing_ = true; }
 
  private:

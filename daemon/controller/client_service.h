@@ -46,13 +46,13 @@ class ClientService final : public ServiceByPath {
     kRoot,            // Root or the controller's own user. An AdminLevel is not enough.
   };
 
-  // Each is at the end of the file with its handlers: client_service_jobs.cc and so on.
+  // Each of these is defined after its handlers, in one of the files client_service_*.cc.
   void AddJobMethods();
   void AddQueryMethods();
   void AddAdminMethods();
   void AddHostMethods();
 
-  // `weigh` says as how many calls the throttle counts a request. Without it, that is one.
+  // The throttle counts a request as one call, or as the number that `weigh` returns.
   template <typename Request, typename Reply>
   void Add(methods::Unary<Request, Reply> method, Needs needs,
            absl::Status (*handler)(const ClientCall&, const Request&, Reply&),

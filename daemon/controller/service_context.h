@@ -25,8 +25,8 @@ struct ServiceContext {
   Configurator& configurator;
   const Authority* authority;  // Null until `weft init` has been run.
   Archive archive;
-  // Set before the listeners stop, so that the calls which that cancels are not taken for clients
-  // that hung up.
+  // Set before the listeners stop. Stopping cancels every call, which must not be mistaken for
+  // clients hanging up.
   std::atomic<bool> stopping = false;
   Forecaster forecaster;
   Throttle throttle;
