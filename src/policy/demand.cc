@@ -23,7 +23,7 @@ struct Counts {
   uint32_t tasks_per_node;
 };
 
-// Leaves the demand with GPUs per node, per slot or per job, but only one of the three.
+// Leaves the demand with GPUs per node, per task group or per job, but only one of the three.
 absl::Status ResolveGpus(const ResourceRequest& request, const ParsedRequest& parsed,
                          Counts& counts, Demand& demand) {
   for (const ResourceCount& gres : parsed.gres_per_node) {
@@ -50,11 +50,11 @@ absl::Status ResolveGpus(const ResourceRequest& request, const ParsedRequest& pa
     counts.tasks_per_node = per_task > 0 ? static_cast<uint32_t>(per_node / per_task)
                                          : Times(per_node, request.tasks_per_gpu);
   } else if (per_task > 0) {
-    demand.gpus_per_slot = per_task;
+    demand.gpus_per_task_group = per_task;
     if (counts.tasks == 0) counts.tasks = CountOf(per_job, per_task);
   } else if (request.tasks_per_gpu > 0) {
-    demand.gpus_per_slot = 1;
-    demand.tasks_per_slot = request.tasks_per_gpu;
+    demand.gpus_per_task_group = 1;
+    demand.tasks_per_task_group = request.tasks_per_gpu;
     if (counts.tasks == 0) counts.tasks = Times(per_job, request.tasks_per_gpu);
   } else {
     demand.gpus_per_job = per_job;
@@ -65,16 +65,16 @@ absl::Status ResolveGpus(const ResourceRequest& request, const ParsedRequest& pa
 absl::Status ResolveNodes(const ResourceRequest& request, const ParsedRequest& parsed,
                           const Partition& partition, const LimitDefaults& limit_defaults,
                           const Counts& counts, Demand& demand) {
-  demand.slots = CountOf(counts.tasks, demand.tasks_per_slot);
-  const uint32_t per_node = CountOf(counts.tasks_per_node, demand.tasks_per_slot);
-  demand.min_slots = demand.slots > 0 ? 1 : std::max(per_node, 1U);
-  demand.max_slots = per_node > 0 ? per_node : std::max(demand.slots, 1U);
+  demand.task_groups = CountOf(counts.tasks, demand.tasks_per_task_group);
+  const uint32_t per_node = CountOf(counts.tasks_per_node, demand.tasks_per_task_group);
+  demand.min_task_groups = demand.task_groups > 0 ? 1 : std::max(per_node, 1U);
+  demand.max_task_groups = per_node > 0 ? per_node : std::max(demand.task_groups, 1U);
 
-  // Every node gets at least one slot, and one of the job's GPUs.
+  // Every node gets at least one task group, and one of the job's GPUs.
   int64_t most = counts.max_nodes > 0 ? counts.max_nodes : kMaxHosts;
-  if (demand.slots > 0) most = std::min<int64_t>(most, demand.slots);
+  if (demand.task_groups > 0) most = std::min<int64_t>(most, demand.task_groups);
   if (demand.gpus_per_job > 0) most = std::min(most, demand.gpus_per_job);
-  uint32_t least = std::max({1U, CountOf(demand.slots, demand.max_slots),
+  uint32_t least = std::max({1U, CountOf(demand.task_groups, demand.max_task_groups),
                              static_cast<uint32_t>(parsed.required_nodes.size())});
   int64_t quota_nodes = 0;
   for (const Constraint::Quota& quota : parsed.constraint.quotas) {
@@ -92,7 +92,7 @@ absl::Status ResolveNodes(const ResourceRequest& request, const ParsedRequest& p
   }
   const int64_t asked = counts.min_nodes > 0 ? counts.min_nodes : quota_nodes;
   demand.min_nodes = static_cast<uint32_t>(std::clamp<int64_t>(asked, least, most));
-  const bool grows = counts.max_nodes > 0 || demand.slots > 0 || demand.gpus_per_job > 0;
+  const bool grows = counts.max_nodes > 0 || demand.task_groups > 0 || demand.gpus_per_job > 0;
   demand.max_nodes = grows ? static_cast<uint32_t>(most) : demand.min_nodes;
 
   // Narrow the range of nodes to the partition's. CheckLimits reports a range that lies outside it.
@@ -137,7 +137,7 @@ absl::Status ResolveMemory(const Settings& settings, const Partition& partition,
   if (cap.basis != MemoryBasis::kPerCpu || demand.memory.size <= cap.size) return absl::OkStatus();
   const uint32_t factor = CountOf(demand.memory.size.value(), cap.size.value());
   if (demand.memory.basis == MemoryBasis::kPerCpu) {
-    demand.cpus_per_slot = Times(demand.cpus_per_slot, factor);
+    demand.cpus_per_task_group = Times(demand.cpus_per_task_group, factor);
     demand.memory.size = Mib(CountOf(demand.memory.size.value(), factor));
   } else {
     uint32_t& cpus =
@@ -165,7 +165,8 @@ absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& 
   }
   WEFT_RETURN_IF_ERROR(ResolveNodes(request, parsed, partition, limit_defaults, counts, demand));
 
-  demand.cpus_per_slot = Times(std::max(request.cpus_per_task, 1U), demand.tasks_per_slot);
+  demand.cpus_per_task_group =
+      Times(std::max(request.cpus_per_task, 1U), demand.tasks_per_task_group);
   demand.cpus_per_gpu = request.cpus_per_task > 0
                             ? request.cpus_per_gpu
                             : Either(request.cpus_per_gpu, Either(partition.defaults.cpus_per_gpu,
@@ -190,14 +191,14 @@ absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& 
 
 Footprint EstimateFootprint(const Demand& demand, const ParsedRequest& parsed) {
   const int64_t nodes = demand.min_nodes;
-  const uint32_t slots = Either(demand.slots, Times(nodes, demand.min_slots));
-  const int64_t gpus =
-      (nodes * demand.gpus_per_node) + (slots * demand.gpus_per_slot) + demand.gpus_per_job;
+  const uint32_t task_groups = Either(demand.task_groups, Times(nodes, demand.min_task_groups));
+  const int64_t gpus = (nodes * demand.gpus_per_node) + (task_groups * demand.gpus_per_task_group) +
+                       demand.gpus_per_job;
   Footprint footprint;
   footprint.nodes = demand.min_nodes;
-  footprint.tasks = Times(slots, demand.tasks_per_slot);
+  footprint.tasks = Times(task_groups, demand.tasks_per_task_group);
   footprint.cpus =
-      std::max({Times(demand.overcommit ? nodes : slots, demand.cpus_per_slot),
+      std::max({Times(demand.overcommit ? nodes : task_groups, demand.cpus_per_task_group),
                 Times(nodes, demand.min_cpus), Times(CountOf(gpus, 1), demand.cpus_per_gpu)});
   footprint.memory = demand.memory;
   footprint.total_memory = demand.MemoryFor(footprint.cpus, gpus) *

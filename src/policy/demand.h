@@ -11,8 +11,8 @@
 
 namespace weft {
 
-// A job is placed as a number of slots. A slot is one task, or with --ntasks-per-gpu the tasks that
-// share one GPU.
+// A job is placed as a number of task groups. A task group is one task, or with --ntasks-per-gpu
+// the tasks that share one GPU.
 struct Demand {
   Duration time_limit{};
 
@@ -20,12 +20,12 @@ struct Demand {
   uint32_t max_nodes = 1;
   uint32_t wanted_nodes = 1;  // The job takes this many if they are free, and more only if it must.
 
-  // The job's total. Zero means min_slots on each node, however many nodes it gets.
-  uint32_t slots = 0;
-  uint32_t min_slots = 1;  // On one node, as is max_slots.
-  uint32_t max_slots = 1;
-  uint32_t tasks_per_slot = 1;
-  uint32_t cpus_per_slot = 1;
+  // The job's total. Zero means min_task_groups on each node, however many nodes it gets.
+  uint32_t task_groups = 0;
+  uint32_t min_task_groups = 1;  // On one node, as is max_task_groups.
+  uint32_t max_task_groups = 1;
+  uint32_t tasks_per_task_group = 1;
+  uint32_t cpus_per_task_group = 1;
 
   // In these, zero means that the option was not given.
   uint32_t min_cpus = 0;
@@ -36,7 +36,7 @@ struct Demand {
   uint32_t sockets = 0;
   uint32_t cores_per_socket = 0;
   int64_t gpus_per_node = 0;
-  int64_t gpus_per_slot = 0;
+  int64_t gpus_per_task_group = 0;
   int64_t gpus_per_job = 0;
 
   MemoryRequest memory;  // If unset, the job is allocated no memory and has no limit on it.
@@ -48,13 +48,13 @@ struct Demand {
   bool spread = false;
   bool shares_cores = false;
 
-  // For a node that holds `node_slots` of the slots and `job_gpus` of gpus_per_job.
-  int64_t GpusOn(uint32_t node_slots, int64_t job_gpus) const {
-    return gpus_per_node + (gpus_per_slot * node_slots) + job_gpus;
+  // For a node that holds `node_task_groups` of the task groups and `job_gpus` of gpus_per_job.
+  int64_t GpusOn(uint32_t node_task_groups, int64_t job_gpus) const {
+    return gpus_per_node + (gpus_per_task_group * node_task_groups) + job_gpus;
   }
-  int64_t CpusOn(uint32_t node_slots, int64_t job_gpus) const {
-    return std::max({int64_t{cpus_per_slot} * (overcommit ? 1 : node_slots), int64_t{min_cpus},
-                     cpus_per_gpu * GpusOn(node_slots, job_gpus)});
+  int64_t CpusOn(uint32_t node_task_groups, int64_t job_gpus) const {
+    return std::max({int64_t{cpus_per_task_group} * (overcommit ? 1 : node_task_groups),
+                     int64_t{min_cpus}, cpus_per_gpu * GpusOn(node_task_groups, job_gpus)});
   }
   // Zero if the job takes none, or all that the node has.
   Mib MemoryFor(int64_t cpus, int64_t gpus) const {

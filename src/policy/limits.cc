@@ -30,8 +30,8 @@ std::optional<Obstacle> CheckLimits(const Partition& partition, const ResourceRe
   if (demand.min_nodes > partition.nodes.size())
     return node_limit(" has only ", partition.nodes.size());
 
-  const Mib memory =
-      demand.MemoryFor(demand.CpusOn(demand.min_slots, 0), demand.GpusOn(demand.min_slots, 0));
+  const Mib memory = demand.MemoryFor(demand.CpusOn(demand.min_task_groups, 0),
+                                      demand.GpusOn(demand.min_task_groups, 0));
   if (demand.max_memory_per_node > Mib() && memory > demand.max_memory_per_node) {
     return Obstacle{
         kLimit, "MaxMemPerLimit", "Memory required by task is not available",

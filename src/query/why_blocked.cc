@@ -209,7 +209,7 @@ void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shap
   const Demand& demand = shape.demand;
   const auto rank = [](const Shortfall& each) { return std::tie(each.what, each.gres, each.free); };
   std::optional<std::pair<NodeIndex, Shortfall>> nearest;
-  std::vector<std::pair<int64_t, int64_t>> room;  // The slots and GPUs that fit on each node.
+  std::vector<std::pair<int64_t, int64_t>> room;  // The task groups and GPUs that fit on each node.
   std::map<JobId, int64_t> cpus_by_job;
   for (const NodeIndex node : shape.partition->nodes) {
     const NodeLayout& layout = live.layout->node(node);
@@ -230,7 +230,7 @@ void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shap
       if (required) return ExplainShortfall(inquiry, shape, node, *shortfall, "");
       if (!nearest || rank(*shortfall) > rank(nearest->second)) nearest = {node, *shortfall};
     } else if (const std::optional<Portion> most = LargestPortion(shape, layout, free)) {
-      room.emplace_back(most->slots, most->job_gpus);
+      room.emplace_back(most->task_groups, most->job_gpus);
     }
   }
   if (nearest && room.size() < demand.min_nodes)
@@ -241,15 +241,17 @@ void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shap
                                 : "");
   std::ranges::sort(room, std::greater());
   room.resize(std::min<size_t>(room.size(), demand.max_nodes));
-  int64_t slots = 0;
+  int64_t task_groups = 0;
   int64_t gpus = 0;
   for (const auto& each : room) {
-    slots += each.first;
+    task_groups += each.first;
     gpus += each.second;
   }
-  if (slots < demand.slots) {
-    inquiry.Say("why", "it has ", Plural(int64_t{demand.slots} * demand.tasks_per_slot, "task"),
-                ", but the nodes that it may use have room for ", slots * demand.tasks_per_slot);
+  if (task_groups < demand.task_groups) {
+    inquiry.Say("why", "it has ",
+                Plural(int64_t{demand.task_groups} * demand.tasks_per_task_group, "task"),
+                ", but the nodes that it may use have room for ",
+                task_groups * demand.tasks_per_task_group);
   } else if (gpus < demand.gpus_per_job) {
     inquiry.Say("why", "it needs ", Plural(demand.gpus_per_job, "GPU"),
                 ", but the nodes that it may use have ", gpus, " free");

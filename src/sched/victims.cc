@@ -142,8 +142,8 @@ class VictimSearch {
     const Demand& demand = shape_.demand;
     const Portion least = SmallestPortion(demand);
     const Portion portion{
-        std::clamp((demand.slots + demand.min_nodes - 1) / demand.min_nodes, least.slots,
-                   std::max(demand.max_slots, least.slots)),
+        std::clamp((demand.task_groups + demand.min_nodes - 1) / demand.min_nodes,
+                   least.task_groups, std::max(demand.max_task_groups, least.task_groups)),
         std::max((demand.gpus_per_job + demand.min_nodes - 1) / demand.min_nodes, least.job_gpus)};
     std::vector<VictimSet> sets;
     for (const auto& [node, on_node] : parts) {

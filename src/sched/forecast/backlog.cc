@@ -65,11 +65,11 @@ const std::vector<Backlog::Spread>& Backlog::SpreadsOf(const Shape& shape) {
       const NodeLayout& layout = plan_.layout().node(group.example);
       const std::optional<Portion> most = LargestPortion(shape, layout, layout.capacity);
       if (!most) continue;
-      const int64_t nodes =
-          std::max({int64_t{demand.min_nodes}, DivideUp(demand.slots, std::max(most->slots, 1U)),
-                    DivideUp(demand.gpus_per_job, std::max<int64_t>(most->job_gpus, 1))});
-      const Portion each{std::max(static_cast<uint32_t>(DivideUp(demand.slots, nodes)),
-                                  SmallestPortion(demand).slots),
+      const int64_t nodes = std::max(
+          {int64_t{demand.min_nodes}, DivideUp(demand.task_groups, std::max(most->task_groups, 1U)),
+           DivideUp(demand.gpus_per_job, std::max<int64_t>(most->job_gpus, 1))});
+      const Portion each{std::max(static_cast<uint32_t>(DivideUp(demand.task_groups, nodes)),
+                                  SmallestPortion(demand).task_groups),
                          DivideUp(demand.gpus_per_job, nodes)};
       NodeClaim node_claim;
       if (Fit(shape, layout, layout.capacity, each, &node_claim)) continue;

@@ -56,7 +56,8 @@ bool TakeIn(const Shape& shape, const NodeLayout& node, AmountsView free, Portio
 
 void Retake(const Shape& shape, const NodeLayout& node, AmountsView free, Portion portion,
             CoreNeed cores, Amounts& take) {
-  const int64_t gpus = std::max<int64_t>(shape.demand.GpusOn(portion.slots, portion.job_gpus), 1);
+  const int64_t gpus =
+      std::max<int64_t>(shape.demand.GpusOn(portion.task_groups, portion.job_gpus), 1);
   std::vector<uint32_t> pools(node.pools);
   std::iota(pools.begin(), pools.end(), 0);
   std::ranges::stable_sort(pools, {}, [free](uint32_t pool) { return free[pool]; });
@@ -82,7 +83,8 @@ void Retake(const Shape& shape, const NodeLayout& node, AmountsView free, Portio
 std::optional<Shortfall> TakeGres(const Shape& shape, const NodeLayout& node, AmountsView free,
                                   Portion portion, Amounts& take) {
   const size_t listed = shape.gres_per_node.size();
-  const GresNeed gpus{shape.gpu, (shape.demand.gpus_per_slot * portion.slots) + portion.job_gpus};
+  const GresNeed gpus{shape.gpu,
+                      (shape.demand.gpus_per_task_group * portion.task_groups) + portion.job_gpus};
   for (size_t i = 0; i <= listed; ++i) {
     const GresNeed& need = i < listed ? shape.gres_per_node[i] : gpus;
     if (need.count == 0) continue;
@@ -109,7 +111,7 @@ Amounts MoveGpusNear(const Shape& shape, const NodeLayout& node, AmountsView fre
                      CoreNeed cores, Amounts& take) {
   Amounts all(cores.usable.begin(), cores.usable.end());
   if (shape.demand.exclusive ||
-      (shape.demand.GpusOn(portion.slots, portion.job_gpus) == 0 && !shape.takes_shards))
+      (shape.demand.GpusOn(portion.task_groups, portion.job_gpus) == 0 && !shape.takes_shards))
     return all;
   Retake(shape, node, free, portion, cores, take);
   Amounts near(node.pools);

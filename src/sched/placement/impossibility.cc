@@ -39,7 +39,8 @@ class Explainer {
 
   // Whether every node of the partition suits the job, and there are just too few of them.
   bool OnlyTooLarge() const {
-    return shape_.required.empty() && shape_.eligible->quotas.empty() && shape_.demand.slots > 0 &&
+    return shape_.required.empty() && shape_.eligible->quotas.empty() &&
+           shape_.demand.task_groups > 0 &&
            shape_.demand.max_nodes >= shape_.partition->nodes.size() && request_.max_nodes == 0 &&
            std::ranges::all_of(shape_.partition->nodes,
                                [this](NodeIndex node) { return Most(node).has_value(); });
@@ -155,20 +156,20 @@ class Explainer {
 
   std::string WhyTooFew() const {
     const Demand& demand = shape_.demand;
-    std::vector<int64_t> slots;
+    std::vector<int64_t> task_groups;
     std::vector<int64_t> gpus;
     for (const NodeIndex node : shape_.partition->nodes) {
       if (const auto most = Most(node)) {
-        slots.push_back(most->slots);
+        task_groups.push_back(most->task_groups);
         gpus.push_back(most->job_gpus);
       }
     }
     const std::string& name = shape_.partition->name;
-    if (slots.size() < demand.min_nodes) {
+    if (task_groups.size() < demand.min_nodes) {
       return absl::StrCat("the job needs ", demand.min_nodes, " nodes, but partition ", name,
-                          " has only ", slots.size(), " that could run it");
+                          " has only ", task_groups.size(), " that could run it");
     }
-    const size_t nodes = std::min<size_t>(slots.size(), demand.max_nodes);
+    const size_t nodes = std::min<size_t>(task_groups.size(), demand.max_nodes);
     const auto best = [nodes](std::vector<int64_t> each) {
       std::ranges::sort(each, std::greater());
       int64_t total = 0;
@@ -178,9 +179,9 @@ class Explainer {
     const std::string holds =
         absl::StrCat(", but the best ", Plural(static_cast<int64_t>(nodes), "node"),
                      " of partition ", name, " can hold only ");
-    if (best(slots) < demand.slots) {
-      return absl::StrCat("the job has ", int64_t{demand.slots} * demand.tasks_per_slot, " tasks",
-                          holds, best(slots) * demand.tasks_per_slot);
+    if (best(task_groups) < demand.task_groups) {
+      return absl::StrCat("the job has ", int64_t{demand.task_groups} * demand.tasks_per_task_group,
+                          " tasks", holds, best(task_groups) * demand.tasks_per_task_group);
     }
     if (best(gpus) < demand.gpus_per_job)
       return absl::StrCat("the job needs ", demand.gpus_per_job, " GPUs", holds, best(gpus));

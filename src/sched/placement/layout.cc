@@ -29,10 +29,11 @@ void AddColumns(const Partition& partition, const Node& node, NodeLayout& layout
           std::min(caps[std::min(socket, caps.size() - 1)], node.cpus / node.sockets);
   }
   if (partition.jobs_per_core > 1) {
-    columns.slots = capacity.size();
+    columns.shared_cpus = capacity.size();
     capacity.push_back(int64_t{node.cpus} * partition.jobs_per_core);
   }
-  if (columns.cap || columns.socket_caps || columns.slots) layout.partitions.push_back(columns);
+  if (columns.cap || columns.socket_caps || columns.shared_cpus)
+    layout.partitions.push_back(columns);
 }
 
 std::optional<uint32_t> SocketNear(const Node& node, uint32_t gpu) {
@@ -90,13 +91,15 @@ const PartitionColumns* NodeLayout::ColumnsOf(const Partition* partition) const 
 
 int64_t NodeLayout::SharedCpus(AmountsView taken) const {
   int64_t cpus = 0;
-  for (const PartitionColumns& each : partitions) cpus += each.slots ? taken[*each.slots] : 0;
+  for (const PartitionColumns& each : partitions)
+    cpus += each.shared_cpus ? taken[*each.shared_cpus] : 0;
   return cpus;
 }
 
 bool NodeLayout::HasSharers(AmountsView free, const Partition* except) const {
   return std::ranges::any_of(partitions, [&](const PartitionColumns& each) {
-    return each.slots && each.partition != except && free[*each.slots] < capacity[*each.slots];
+    return each.shared_cpus && each.partition != except &&
+           free[*each.shared_cpus] < capacity[*each.shared_cpus];
   });
 }
 
@@ -126,7 +129,7 @@ std::shared_ptr<const Partition> Layout::PlacementRules(Text partition) const {
 bool Layout::SameColumns(const Layout& other, NodeIndex index) const {
   const auto same = [](const PartitionColumns& a, const PartitionColumns& b) {
     return a.partition->name == b.partition->name && a.cap == b.cap &&
-           a.socket_caps == b.socket_caps && a.slots == b.slots;
+           a.socket_caps == b.socket_caps && a.shared_cpus == b.shared_cpus;
   };
   return SameResources(cluster_.nodes[index], other.cluster_.nodes[index]) &&
          std::ranges::equal(nodes_[index].partitions, other.nodes_[index].partitions, same);
@@ -289,8 +292,8 @@ Amounts Layout::AmountsOf(NodeIndex index, const NodeAllocation& held, const Par
   Amounts amounts(layout.capacity.size());
   const PartitionColumns* own = with_cpus ? layout.ColumnsOf(partition) : nullptr;
   if (own != nullptr && own->cap) amounts[*own->cap] = held.cpus.size();
-  if (own != nullptr && own->slots && held.shared) {
-    amounts[*own->slots] = held.cpus.size();
+  if (own != nullptr && own->shared_cpus && held.shared) {
+    amounts[*own->shared_cpus] = held.cpus.size();
   } else if (with_cpus) {
     int64_t last_unit = -1;
     held.cpus.ForEach([&](uint32_t cpu) {

@@ -53,7 +53,7 @@ struct PartitionColumns {
   std::optional<size_t> socket_caps;
   // For OverSubscribe: jobs that share cores take from this column instead of the pools. They never
   // run on a node together with jobs that do not share.
-  std::optional<size_t> slots;
+  std::optional<size_t> shared_cpus;
 };
 
 // The columns of one node, in order: the units of each pool, memory, each GresLot, and the

@@ -22,15 +22,15 @@ int64_t UnitsNeeded(const Demand& demand, const NodeLayout& node, Portion portio
   if (demand.exclusive) {
     const int64_t all = node.pools * node.UnitsPerPool();
     const int64_t cores =
-        DivideUp(demand.CpusOn(portion.slots, portion.job_gpus), UsableThreads(demand, node));
+        DivideUp(demand.CpusOn(portion.task_groups, portion.job_gpus), UsableThreads(demand, node));
     return std::max(all, DivideUp(cores * node.cpus_per_core, node.cpus_per_unit));
   }
   int64_t per_core = UsableThreads(demand, node);
   if (demand.tasks_per_core > 0) {
-    per_core = std::min(
-        per_core, int64_t{demand.tasks_per_core} * (demand.cpus_per_slot / demand.tasks_per_slot));
+    per_core = std::min(per_core, int64_t{demand.tasks_per_core} *
+                                      (demand.cpus_per_task_group / demand.tasks_per_task_group));
   }
-  int64_t cpus = demand.CpusOn(portion.slots, portion.job_gpus);
+  int64_t cpus = demand.CpusOn(portion.task_groups, portion.job_gpus);
   if (per_core < node.cpus_per_core)
     cpus = DivideUp(cpus, std::max<int64_t>(per_core, 1)) * node.cpus_per_core;
   return DivideUp(cpus, node.cpus_per_unit);
@@ -72,7 +72,7 @@ int64_t GpusHeld(const Shape& shape, const NodeLayout& node, Portion portion, Am
     const GresLot& lot = node.gres[i];
     if (lot.kind.name == shape.gpu.name) taken += take[node.GresColumn(i)] / lot.shares;
   }
-  return std::max(taken, shape.demand.GpusOn(portion.slots, portion.job_gpus));
+  return std::max(taken, shape.demand.GpusOn(portion.task_groups, portion.job_gpus));
 }
 
 Mib MemoryNeeded(const Demand& demand, const NodeLayout& node, int64_t usable_cpus, int64_t gpus) {
@@ -117,11 +117,12 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
   static const PartitionColumns none;
   const PartitionColumns& own = listed != nullptr ? *listed : none;
   const bool shares =
-      demand.shares_cores && own.slots && free_units == node.pools * node.UnitsPerPool();
+      demand.shares_cores && own.shared_cpus && free_units == node.pools * node.UnitsPerPool();
   if (node.HasSharers(free, shares ? shape.partition : nullptr)) return Shortfall{kCpus, cpus, 0};
-  if (shares && free[*own.slots] < cpus) return Shortfall{kCpus, cpus, free[*own.slots]};
+  if (shares && free[*own.shared_cpus] < cpus)
+    return Shortfall{kCpus, cpus, free[*own.shared_cpus]};
 
-  const int64_t tasks = int64_t{portion.slots} * demand.tasks_per_slot;
+  const int64_t tasks = int64_t{portion.task_groups} * demand.tasks_per_task_group;
   Amounts usable = UsableUnits(demand, node, free, tasks, units);
   if (Sum(usable) < units) return Shortfall{kSocketCpus, cpus, Sum(usable) * node.cpus_per_unit};
 
@@ -156,7 +157,7 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
 
   if (node.counts_memory) take[node.MemoryColumn()] = memory.value();
   if (shares) {
-    take[*own.slots] = cpus;
+    take[*own.shared_cpus] = cpus;
   } else {
     const int64_t beside = std::min(Sum(near), units);
     const AmountsView room = own.socket_caps ? AmountsView(capped) : free;
@@ -175,11 +176,11 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
 }
 
 Portion SmallestPortion(const Demand& demand) {
-  const int64_t on_others = int64_t{demand.max_nodes - 1} * demand.max_slots;
-  return {
-      .slots = static_cast<uint32_t>(std::max<int64_t>(demand.min_slots, demand.slots - on_others)),
-      .job_gpus =
-          demand.max_nodes == 1 ? demand.gpus_per_job : std::min<int64_t>(demand.gpus_per_job, 1)};
+  const int64_t on_others = int64_t{demand.max_nodes - 1} * demand.max_task_groups;
+  return {.task_groups = static_cast<uint32_t>(
+              std::max<int64_t>(demand.min_task_groups, demand.task_groups - on_others)),
+          .job_gpus = demand.max_nodes == 1 ? demand.gpus_per_job
+                                            : std::min<int64_t>(demand.gpus_per_job, 1)};
 }
 
 std::optional<Portion> LargestPortion(const Shape& shape, const NodeLayout& node,
@@ -190,13 +191,15 @@ std::optional<Portion> LargestPortion(const Shape& shape, const NodeLayout& node
   // The CPUs needed are the larger of what the tasks and the GPUs need, so each of the two counts
   // can be maximised separately.
   const int64_t others = demand.min_nodes - 1;
-  const int64_t slots = Largest(
-      least.slots, std::min<int64_t>(demand.max_slots, demand.slots - others), [&](int64_t n) {
+  const int64_t task_groups = Largest(
+      least.task_groups, std::min<int64_t>(demand.max_task_groups, demand.task_groups - others),
+      [&](int64_t n) {
         return !Fit(shape, node, free, {static_cast<uint32_t>(n), least.job_gpus});
       });
-  Portion most{.slots = static_cast<uint32_t>(slots)};
-  most.job_gpus = Largest(least.job_gpus, demand.gpus_per_job - others,
-                          [&](int64_t n) { return !Fit(shape, node, free, {most.slots, n}); });
+  Portion most{.task_groups = static_cast<uint32_t>(task_groups)};
+  most.job_gpus = Largest(least.job_gpus, demand.gpus_per_job - others, [&](int64_t n) {
+    return !Fit(shape, node, free, {most.task_groups, n});
+  });
   return most;
 }
 

@@ -11,7 +11,7 @@ namespace weft {
 
 // How much of a job a node is to hold.
 struct Portion {
-  uint32_t slots = 0;
+  uint32_t task_groups = 0;
   int64_t job_gpus = 0;  // This node's part of Demand::gpus_per_job.
 };
 
@@ -34,8 +34,8 @@ struct Shortfall {
 };
 
 // Returns what is short, or nothing if the portion fits. If it fits and `node_claim` is not null,
-// fills that in with what the job would take. A portion that fits also fits with fewer slots or
-// GPUs, or with more resources free.
+// fills that in with what the job would take. A portion that fits also fits with fewer task groups
+// or GPUs, or with more resources free.
 std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, AmountsView free,
                              Portion portion, NodeClaim* node_claim = nullptr);
 

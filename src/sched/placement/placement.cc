@@ -24,15 +24,15 @@ class Selection {
     if (taken_[index]) return;
     taken_[index] = true;
     chosen_.push_back(&offers[index]);
-    slots_ += offers[index].most.slots;
+    task_groups_ += offers[index].most.task_groups;
     gpus_ += offers[index].most.job_gpus;
   }
   bool Helps(const Offer& offer) const {
-    return size() < demand_.wanted_nodes || slots_ < demand_.slots ||
+    return size() < demand_.wanted_nodes || task_groups_ < demand_.task_groups ||
            (gpus_ < demand_.gpus_per_job && offer.most.job_gpus > 0);
   }
   bool Suffices() const {
-    return slots_ >= demand_.slots && gpus_ >= demand_.gpus_per_job &&
+    return task_groups_ >= demand_.task_groups && gpus_ >= demand_.gpus_per_job &&
            size() >= demand_.min_nodes && size() <= demand_.max_nodes;
   }
   size_t size() const { return chosen_.size(); }
@@ -42,7 +42,7 @@ class Selection {
   const Demand& demand_;
   std::vector<bool> taken_;
   std::vector<const Offer*> chosen_;
-  int64_t slots_ = 0;
+  int64_t task_groups_ = 0;
   int64_t gpus_ = 0;
 };
 
@@ -65,8 +65,8 @@ std::vector<const Offer*> Select(const Shape& shape, Offers& offers) {
   const Demand& demand = shape.demand;
   // Sort by the fraction of the job that each node could hold, scaled to stay in integers.
   std::ranges::stable_sort(offers, std::greater(), [&demand](const Offer& offer) {
-    return (offer.most.slots * std::max<int64_t>(demand.gpus_per_job, 1)) +
-           (offer.most.job_gpus * std::max(demand.slots, 1U));
+    return (offer.most.task_groups * std::max<int64_t>(demand.gpus_per_job, 1)) +
+           (offer.most.job_gpus * std::max(demand.task_groups, 1U));
   });
   Selection selection(demand, offers.size());
   for (size_t i = 0; i < offers.size(); ++i) {
@@ -106,22 +106,22 @@ std::optional<Claim> Distribute(const Layout& layout, const Shape& shape, Offers
   std::vector<const Offer*> chosen = Select(shape, offers);
   if (chosen.empty()) return std::nullopt;
   std::ranges::sort(chosen, {}, &Offer::node);
-  std::vector<int64_t> most_slots;
+  std::vector<int64_t> most_task_groups;
   std::vector<int64_t> most_gpus;
   for (const Offer* offer : chosen) {
-    most_slots.push_back(offer->most.slots);
+    most_task_groups.push_back(offer->most.task_groups);
     most_gpus.push_back(offer->most.job_gpus);
   }
   const Portion least = SmallestPortion(demand);
-  const auto slots = Divide(demand.slots, least.slots, most_slots,
-                            demand.exclusive || demand.overcommit || demand.spread);
+  const auto task_groups = Divide(demand.task_groups, least.task_groups, most_task_groups,
+                                  demand.exclusive || demand.overcommit || demand.spread);
   const auto gpus = Divide(demand.gpus_per_job, least.job_gpus, most_gpus, true);
   Claim claim{.nodes = std::vector<NodeClaim>(chosen.size()),
               .licenses = shape.licenses,
               .reservation_id = shape.reservation_id};
   for (size_t i = 0; i < chosen.size(); ++i) {
     claim.nodes[i].node = chosen[i]->node;
-    const Portion portion{static_cast<uint32_t>(slots[i]), gpus[i]};
+    const Portion portion{static_cast<uint32_t>(task_groups[i]), gpus[i]};
     if (Fit(shape, layout.node(chosen[i]->node), chosen[i]->free, portion, &claim.nodes[i]))
       return std::nullopt;
   }
@@ -144,7 +144,7 @@ class Stretch {
   // `sign` is 1 for an offer that joins the stretch, and -1 for one that leaves it.
   void Count(const Offer& offer, int64_t sign) {
     nodes_ += sign;
-    slots_ += sign * offer.most.slots;
+    task_groups_ += sign * offer.most.task_groups;
     gpus_ += sign * offer.most.job_gpus;
     required_ += std::ranges::binary_search(shape_.required, offer.node) ? sign : 0;
     for (size_t i = 0; i < quotas_.size(); ++i)
@@ -154,8 +154,8 @@ class Stretch {
 
   bool Suffices() const {
     const Demand& demand = shape_.demand;
-    return nodes_ >= demand.min_nodes && slots_ >= demand.slots && gpus_ >= demand.gpus_per_job &&
-           required_ == std::ssize(shape_.required) &&
+    return nodes_ >= demand.min_nodes && task_groups_ >= demand.task_groups &&
+           gpus_ >= demand.gpus_per_job && required_ == std::ssize(shape_.required) &&
            std::ranges::equal(quotas_, shape_.eligible->quotas, std::greater_equal(), {},
                               &NodeQuota::count);
   }
@@ -163,7 +163,7 @@ class Stretch {
  private:
   const Shape& shape_;
   int64_t nodes_ = 0;
-  int64_t slots_ = 0;
+  int64_t task_groups_ = 0;
   int64_t gpus_ = 0;
   int64_t required_ = 0;
   std::vector<int64_t> quotas_;
@@ -214,7 +214,7 @@ std::optional<Claim> PlaceOnFewestLeaves(const Layout& layout, const Offers& off
   }
   std::ranges::stable_sort(leaves, {}, [](const Offers& leaf) {
     int64_t room = 0;
-    for (const Offer& offer : leaf) room += offer.most.slots + offer.most.job_gpus;
+    for (const Offer& offer : leaf) room += offer.most.task_groups + offer.most.job_gpus;
     return room;
   });
   for (Offers taken; !leaves.empty(); leaves.pop_back()) {
@@ -274,8 +274,9 @@ std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodeP
       if (!only.Has(pool.nodes[next])) continue;
       auto offer = MakeOffer(layout, shape, pool.nodes[next], free);
       if (!offer) continue;
-      const bool is_ample = int64_t{offer->most.slots} * demand.wanted_nodes >= demand.slots &&
-                            offer->most.job_gpus * demand.wanted_nodes >= demand.gpus_per_job;
+      const bool is_ample =
+          int64_t{offer->most.task_groups} * demand.wanted_nodes >= demand.task_groups &&
+          offer->most.job_gpus * demand.wanted_nodes >= demand.gpus_per_job;
       offers.push_back(*std::move(offer));
       if (is_ample && ++ample == demand.wanted_nodes && !demand.contiguous &&
           (!by_switch || demand.wanted_nodes == 1)) {

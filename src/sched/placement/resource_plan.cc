@@ -183,8 +183,8 @@ std::optional<Booking> ResourcePlan::PlaceAt(const Shape& shape, const NodePool&
           free[layout.GresColumn(i)] = 0;
       }
       if (only_idle && layout.HasSharers(free)) {
-        const size_t slots = *layout.ColumnsOf(shape.partition)->slots;
-        free[slots] -= layout.capacity[slots] - layout_->cluster().nodes[node].cpus;
+        const size_t column = *layout.ColumnsOf(shape.partition)->shared_cpus;
+        free[column] -= layout.capacity[column] - layout_->cluster().nodes[node].cpus;
       }
       return free;
     });

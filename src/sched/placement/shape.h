@@ -46,7 +46,7 @@ struct Shape {
   const Partition* partition = nullptr;
   Demand demand;
   std::vector<GresNeed> gres_per_node;
-  GresKind gpu;  // The kind of GPU for Demand::gpus_per_slot and gpus_per_job.
+  GresKind gpu;  // The kind of GPU for Demand::gpus_per_task_group and gpus_per_job.
   Amounts licenses;
   std::shared_ptr<const Eligibility> eligible;
   std::vector<NodeIndex> required;  // Ascending.

@@ -62,8 +62,8 @@ Vacancies::Totals Vacancies::TotalsOf(NodeIndex node, AmountsView amounts) const
 
 Vacancies::Totals Vacancies::NeedOf(const Demand& demand) {
   const Portion least = SmallestPortion(demand);
-  const int64_t cpus = demand.CpusOn(least.slots, least.job_gpus);
-  const int64_t gpus = demand.GpusOn(least.slots, least.job_gpus);
+  const int64_t cpus = demand.CpusOn(least.task_groups, least.job_gpus);
+  const int64_t gpus = demand.GpusOn(least.task_groups, least.job_gpus);
   const bool takes_what_there_is = demand.exclusive && demand.memory_is_default;
   return {Narrow(cpus), takes_what_there_is ? 0 : Narrow(demand.MemoryFor(cpus, gpus).value()),
           Narrow(gpus)};
@@ -147,7 +147,8 @@ const NodeMask* Vacancies::FreeNow(const Shape& shape, const NodePool& pool, Tim
            need[kGpus] <= std::max(room[kGpus], 0);
   };
   int64_t nodes_short = demand.min_nodes;
-  int64_t cpus_short = demand.overcommit ? 0 : int64_t{demand.slots} * demand.cpus_per_slot;
+  int64_t cpus_short =
+      demand.overcommit ? 0 : int64_t{demand.task_groups} * demand.cpus_per_task_group;
   for (size_t i = 0; i < found_.words().size(); ++i) {
     uint64_t word = pool.members.words()[i] & cpus->now.words()[i] & memory->now.words()[i] &
                     gpus->now.words()[i];
