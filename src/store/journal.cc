@@ -164,7 +164,7 @@ class SqliteJournal final : public Journal {
                            static_cast<int64_t>(changes.sequence), changes.next_job_id});
   }
 
-  // Returns its hash.
+  // Stores a script or environment once, and returns its hash.
   absl::StatusOr<std::string> WriteContent(const std::string& bytes) {
     std::string hash(SHA256_DIGEST_LENGTH, '\0');
     SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
@@ -262,8 +262,9 @@ class SqliteJournal final : public Journal {
 absl::StatusOr<std::unique_ptr<Journal>> OpenJournal(const std::string& path, bool may_create) {
   WEFT_ASSIGN_OR_RETURN(auto database, Database::Open(path, Database::Access::kWrite));
   const absl::Status migrated = Migrate(*database, may_create);
-  WEFT_RETURN_IF_ERROR(absl::IsFailedPrecondition(migrated) ? WithContext(path, migrated)
-                                                            : migrated);
+  WEFT_RETURN_IF_ERROR(absl::IsFailedPrecondition(migrated) || absl::IsOutOfRange(migrated)
+                           ? WithContext(path, migrated)
+                           : migrated);
   return std::make_unique<SqliteJournal>(std::move(database));
 }
 

@@ -104,8 +104,9 @@ absl::Status Migrate(Database& database, bool may_create) {
     return Refused("the file is not a Weft state file");
   if (version == 0 && !may_create) return Refused("the file is empty");
   if (version > kCurrent) {
-    return Refused("the state has format ", version,
-                   ", from a later release; this one reads up to ", kCurrent);
+    return absl::OutOfRangeError(absl::StrCat("the state has format ", version,
+                                              ", from a later release; this one reads up to ",
+                                              kCurrent));
   }
   WEFT_RETURN_IF_ERROR(database.RunScript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"));
   if (version == kCurrent) return absl::OkStatus();

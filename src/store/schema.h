@@ -8,7 +8,8 @@
 
 namespace weft {
 
-// Refuses a file from a later release, and one that is not Weft's.
+// Fails with OutOfRange for a file from a later release, and with FailedPrecondition for one that
+// is not Weft's.
 absl::Status Migrate(Database& database, bool may_create = true);
 
 // The key of a row of `runs`. A job's attempts are neighbours.

@@ -6,7 +6,6 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "os/file.h"
 #include "store/archive.h"
 #include "store/database.h"
@@ -32,9 +31,11 @@ Job AfterRestore(Job job) {
   return job;
 }
 
-// Ids and epochs must not be given out twice, nor a revoked host come back.
+// Makes a backup safe to start from: no job id or epoch may be given out twice, and no revoked host
+// may come back.
 absl::Status PrepareBackup(const std::string& backup, const std::string& replaced, Time now) {
-  constexpr uint32_t kIdsSkipped = 1'000'000;  // Where nothing says how many were used.
+  constexpr uint32_t kIdsSkipped =
+      1'000'000;  // If the replaced database cannot say how many were used.
   WEFT_ASSIGN_OR_RETURN(const auto journal, OpenJournal(backup, /*may_create=*/false));
   WEFT_ASSIGN_OR_RETURN(ChangeSet state, journal->Load());
   ChangeSet latest{.next_job_id = state.next_job_id + kIdsSkipped};
@@ -65,9 +66,7 @@ absl::StatusOr<std::unique_ptr<Journal>> StateFolder::Open() const {
   if (last && !Exists(DatabasePath())) return Damaged(Refused(DatabasePath(), " is missing"));
   auto journal = OpenJournal(DatabasePath(), /*may_create=*/!last);
   if (!journal.ok())
-    return absl::StrContains(journal.status().message(), "later release")
-               ? journal.status()
-               : Damaged(journal.status());
+    return absl::IsOutOfRange(journal.status()) ? journal.status() : Damaged(journal.status());
   const absl::StatusOr<ChangeSet> progress = (*journal)->ReadProgress();
   if (!progress.ok()) return Damaged(progress.status());
   if (std::cmp_less(progress->epoch, last.value_or(0)))
