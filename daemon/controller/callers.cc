@@ -60,7 +60,7 @@ absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin, User
   const std::string own_node =
       origin.remote && !origin.anonymous ? OwnNodeOf(live, origin.host, uid) : "";
   if (trust == TrustLevel::kNone || origin.anonymous)
-    return Caller{.owner = {Uid(kNobody), Gid(kNobody)}, .only_asks = true, .own_node = own_node};
+    return Caller{.owner = {Uid(kNobody), Gid(kNobody)}, .read_only = true, .own_node = own_node};
 
   const absl::StatusOr<UserWithGroups> found = LookUpWithGroups(uid, gid, users);
   if (!found.ok()) {

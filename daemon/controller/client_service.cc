@@ -24,7 +24,7 @@ grpc::Status ClientService::Serve(const grpc::ServerContext& context, Needs need
                           Identify(*services_.engine.snapshot(), origin, services_.users));
     if (needs != Needs::kAnyone && origin.anonymous)
       return Denied("an anonymous call can only look");
-    if (needs != Needs::kAnyone && caller.only_asks &&
+    if (needs != Needs::kAnyone && caller.read_only &&
         (needs != Needs::kUserOrNodeRoot || caller.own_node.empty()))
       return Denied(origin.host, IsPrivileged(origin.user->uid)
                                      ? " is not among AdminHosts, so its root can only look"

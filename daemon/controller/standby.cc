@@ -45,16 +45,16 @@ class Standby {
   // Catches up with the leader, or takes over if it can. Returns this controller's status for the
   // log.
   absl::StatusOr<std::string> Poll() {
-    WEFT_ASSIGN_OR_RETURN(const LeaderState leader_state, self_.log.Look());
+    WEFT_ASSIGN_OR_RETURN(const LeaderState leader_state, self_.log.ReadLeaderState());
     WEFT_ASSIGN_OR_RETURN(const Following following, CatchUp(self_.log, leader_state, *local_));
     if (leader_state.leader == self_.name)
       return "waiting for its own earlier etcd lease to run out";
     if (!leader_state.leader.empty()) {
-      if (following != Following::kLevel && leader_state.head)
+      if (following != Following::kUpToDate && leader_state.head)
         WEFT_RETURN_IF_ERROR(WithContext("cannot copy the state", CopyFrom(leader_state.leader)));
       return "standing by for " + leader_state.leader;
     }
-    if (following == Following::kAdrift)
+    if (following == Following::kDiverged)
       return "nobody leads, and this controller lacks batches that another has; waiting for that "
              "one";
     // An empty etcd does not say whose database is newer, so the first SlurmctldHost leads first.

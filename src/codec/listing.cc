@@ -21,7 +21,7 @@ bool Restore(uint32_t number, Pointer& value, std::vector<Pointer>& known) {
 }  // namespace
 
 void ListingEncoder::Encode(JobView view, v1::JobView& message) {
-  // Those from history share nothing.
+  // Jobs that were read from history share no objects.
   if (!HasEnded(view.job.state)) {
     message.set_spec_number(Abridge(view.job.spec, specs_));
     message.set_request_number(Abridge(view.job.request, requests_));

@@ -11,7 +11,7 @@
 
 namespace weft {
 
-// One of each for one answer.
+// Each answer needs a new encoder and a new decoder.
 class ListingEncoder {
  public:
   void Encode(JobView view, v1::JobView& message);
@@ -23,7 +23,7 @@ class ListingEncoder {
 
 class ListingDecoder {
  public:
-  // False if the message counts on one that has not come.
+  // Returns false if the message refers to a spec or request that has not been sent.
   bool Decode(const v1::JobView& message, JobView& view);
 
  private:
@@ -31,7 +31,7 @@ class ListingDecoder {
   std::vector<std::shared_ptr<const ResourceRequest>> requests_;
 };
 
-// The parts of a long stream in turn, without an allocation for each field.
+// Holds each part of a long stream in turn, without an allocation for each field.
 template <typename Message>
 class ReusedMessage {
  public:

@@ -53,7 +53,7 @@ void ReadEtcdServers(F field, S settings) {
 
 void ReadJobLease(F field, S settings) {
   constexpr Duration kShortest(4);
-  Duration& lease = settings.hosts.lease;
+  Duration& lease = settings.hosts.job_lease;
   field.ReadSeconds(lease);
   if (lease > Duration() && lease < kShortest)
     field.Say(Severity::kError, lease.count(), " is less than ", kShortest.count(), " seconds");

@@ -7,10 +7,10 @@
 namespace weft {
 
 enum class Following : uint8_t {
-  kLevel,  // The database has every batch.
+  kUpToDate,  // The database has every batch.
   // The database has a later epoch than the log: it was restored, or ran without a standby.
   kAhead,
-  kAdrift,  // The log does not continue from the database, so the standby must copy the leader's.
+  kDiverged,  // The log does not continue from the database, so the standby must copy the leader's.
 };
 
 // Applies the log's batches to `local`, up to the head in `seen`.

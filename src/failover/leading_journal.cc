@@ -25,7 +25,7 @@ constexpr size_t kMostBytesKept = size_t{256} << 20U;
 class LeadingJournal final : public Journal {
  public:
   LeadingJournal(SharedLog& log, LeaderState seen, std::unique_ptr<Journal> local, Position own,
-                 int64_t lease, milliseconds granted_at, Deposition deposed)
+                 int64_t lease, milliseconds granted_at, OnLeadLost deposed)
       : log_(log),
         seen_(std::move(seen)),
         local_(std::move(local)),
@@ -91,7 +91,7 @@ class LeadingJournal final : public Journal {
   // a renewal counts only once a read has confirmed it.
   absl::Status RenewAndConfirm() {
     WEFT_RETURN_IF_ERROR(log_.etcd().RenewLease(lease_));
-    WEFT_ASSIGN_OR_RETURN(const LeaderState current, log_.Look());
+    WEFT_ASSIGN_OR_RETURN(const LeaderState current, log_.ReadLeaderState());
     return current.leader_revision == leader_revision_
                ? absl::OkStatus()
                : absl::NotFoundError("etcd does not have it as the leader");
@@ -128,7 +128,7 @@ class LeadingJournal final : public Journal {
   int64_t lease_;
   int64_t leader_revision_;  // A copy for the renewer's thread, since commits change seen_.
   std::atomic<milliseconds> renewed_at_;
-  Deposition deposed_;
+  OnLeadLost deposed_;
 
   std::deque<size_t> sizes_;
   size_t bytes_ = 0;
@@ -143,7 +143,7 @@ class LeadingJournal final : public Journal {
 
 absl::StatusOr<std::unique_ptr<Journal>> TakeLead(SharedLog& log, const std::string& name,
                                                   LeaderState seen, std::unique_ptr<Journal>& local,
-                                                  Deposition deposed) {
+                                                  OnLeadLost deposed) {
   WEFT_ASSIGN_OR_RETURN(const ChangeSet progress, local->ReadProgress());
   const Position own{progress.epoch, progress.sequence};
   const milliseconds granted_at = SinceBoot();

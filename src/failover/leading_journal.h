@@ -12,12 +12,12 @@
 namespace weft {
 
 // Called from another thread once this controller cannot be sure that it still leads.
-using Deposition = std::function<void(const absl::Status& cause)>;
+using OnLeadLost = std::function<void(const absl::Status& cause)>;
 
 // Becomes the leader, provided that etcd still matches `seen`. Takes ownership of `local`
 // only on success. Destroying the result gives up the lead.
 absl::StatusOr<std::unique_ptr<Journal>> TakeLead(SharedLog& log, const std::string& name,
                                                   LeaderState seen, std::unique_ptr<Journal>& local,
-                                                  Deposition deposed);
+                                                  OnLeadLost deposed);
 
 }  // namespace weft

@@ -23,7 +23,7 @@ std::string SharedLog::EntryKey(uint64_t sequence) const {
   return absl::StrCat(prefix_, "log/", absl::Dec(sequence, absl::kZeroPad20), "/");
 }
 
-absl::StatusOr<LeaderState> SharedLog::Look() {
+absl::StatusOr<LeaderState> SharedLog::ReadLeaderState() {
   etcd::TxnRequest request;
   for (const char* name : {"leader", "head"})
     request.add_success()->mutable_read()->set_key(prefix_ + name);
@@ -123,7 +123,7 @@ absl::Status SharedLog::Append(Position next, Text sealed, LeaderState& seen) {
   }
   // An earlier call with the same entry may have succeeded after all.
   if (absl::IsAborted(revision.status())) {
-    WEFT_ASSIGN_OR_RETURN(const LeaderState current, Look());
+    WEFT_ASSIGN_OR_RETURN(const LeaderState current, ReadLeaderState());
     if (current.leader_revision == seen.leader_revision && current.head == next)
       revision = current.head_revision;
   }

@@ -35,7 +35,7 @@ class SharedLog {
       : etcd_(std::move(etcd)), prefix_("weft/" + cluster + "/"), key_(std::move(key)) {}
   Etcd& etcd() { return *etcd_; }
 
-  absl::StatusOr<LeaderState> Look();
+  absl::StatusOr<LeaderState> ReadLeaderState();
   // Reads entries from sequence `after` + 1 up to at most `last`. May return only the first few,
   // and cannot return trimmed ones.
   absl::StatusOr<std::vector<stored::LogEntry>> Read(uint64_t after, uint64_t last);

@@ -41,7 +41,7 @@ struct DetectedGpu {
   bool operator==(const DetectedGpu&) const = default;
 };
 
-// What an administrator can say of a node, in the configuration or with scontrol.
+// A node's state as slurm.conf and scontrol set it, and as sinfo shows it.
 enum class NodeState : uint8_t { kInService, kDrain, kDown };
 
 struct Node {
@@ -114,19 +114,20 @@ struct Partition {
   TresValues billing_weights;
   std::optional<PreemptMode> preempt_mode;  // Otherwise the cluster's.
   Duration grace_time{};
-  std::map<std::string, std::string> shown;  // Each key that was given, but Nodes.
+  std::map<std::string, std::string> shown;  // Each key that was given, except Nodes.
 };
 
 // The smallest thing that a job is given.
 enum class Granularity : uint8_t { kThread, kCore, kSocket, kNode };
 
 enum class MemoryPolicy : uint8_t {
-  kCountRequests,  // Counted, and a job that asks for none takes none.
-  kCountAll,       // Counted, and a job that asks for none takes its nodes' whole memory.
+  kCountRequests,  // Memory is counted. A job that asks for none takes none.
+  kCountAll,       // Memory is counted. A job that asks for none takes all of a node's.
   kLimitOnly,      // A request limits the job, but is not counted against the node.
 };
 
-// Whether a job beyond its partitions' limits is refused: never, if beyond all, if beyond any.
+// EnforcePartLimits: whether a job must fit the limits of none, any or all of its partitions to be
+// accepted.
 enum class Enforcement : uint8_t { kNo, kAny, kAll };
 
 // What srun and salloc do unless they are told otherwise.
@@ -179,14 +180,14 @@ struct Settings {
   HostSettings hosts;
   bool uses_topology = false;
   Duration reservation_overrun{};
-  // A job that has waited so long for room under a limit keeps those behind it from taking any.
+  // Once a job has waited this long for room under a limit, later jobs may not take that room.
   Duration limit_patience = std::chrono::days(1);
-  absl::TimeZone zone;  // For what recurs.
+  absl::TimeZone zone;  // For recurring reservations and resets of usage.
 };
 
 struct Switch {
   std::string name;
-  uint32_t level = 0;            // Zero for one that nodes are plugged into.
+  uint32_t level = 0;            // Zero for a switch that nodes are plugged into.
   std::vector<NodeIndex> nodes;  // All that lie below it, ascending.
 };
 
@@ -202,7 +203,7 @@ struct SourceRead {
   bool operator==(const SourceRead&) const = default;
 };
 
-// Every file of a configuration, so that it can be loaded again without them.
+// The text of every file of a configuration, so that it can be loaded again without the files.
 struct ConfigText {
   std::vector<SourceRead> reads;  // slurm.conf is first.
   bool operator==(const ConfigText&) const = default;

@@ -25,7 +25,7 @@ struct HostSettings {
   Duration agent_timeout{300};  // Zero: a node that is not responding is never set down.
   bool return_to_service = true;
   std::string fence_program;
-  Duration lease{};  // The job lease: how long jobs run without a controller. Zero: no limit.
+  Duration job_lease{};  // The job lease: how long jobs run without a controller. Zero: no limit.
 
   std::vector<std::string> etcd_servers;
   std::string etcd_credentials;

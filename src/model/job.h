@@ -75,7 +75,7 @@ struct JobSpec {
   std::string mail_type;
   WarningSignal warning_signal;
   Time deadline;
-  // The configuration decides those that are not set.
+  // Where one of these is not set, the configuration decides.
   std::optional<bool> append_output;
   std::optional<bool> requeue;
   std::optional<bool> kill_on_invalid_dependency;
@@ -132,7 +132,7 @@ struct Job {
   bool operator==(const Job&) const = default;
 
   bool IsArray() const { return array_id != kNoJob; }
-  // The id that its submitter was given.
+  // The id that the job's submitter was given: the array's, for a task of an array.
   JobId SubmissionId() const { return IsArray() ? array_id : id; }
   // The id as users see it: "12", "12_3" or "12_[3-9%2]".
   std::string Label() const;
@@ -161,7 +161,8 @@ void ReplaceWarning(Job& job, Text start, Text rest);
 // Whether the job has a batch script that has been launched and has not ended.
 bool ScriptRuns(const Job& job);
 
-// The part of a record that `ref` names: nothing, some tasks, or (as an empty set) all of it.
+// The tasks of the record that `ref` names. An empty set is the whole record, and no value means
+// that `ref` names none of it.
 std::optional<IndexSet> PartNamed(const JobRef& ref, const Job& job);
 
 // The task for which a file name pattern, such as "%j.%t.out", is filled in.

@@ -25,7 +25,7 @@ struct Caller {
   std::vector<std::string> groups;
   bool is_admin = false;
   // The caller's host is not trusted to act for this user, so the caller may only read.
-  bool only_asks = false;
+  bool read_only = false;
 
   // The next three fields come from the account tree.
   // The caller is an administrator only by AdminLevel, and so may not act as another user.

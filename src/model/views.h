@@ -35,8 +35,8 @@ struct JobView {
   std::string reason;
   uint32_t priority = 0;
   Time expected_start;
-  bool start_is_reserved = false;  // Nothing may delay it; otherwise it is only a forecast.
-  bool start_is_rough = false;     // Too far down the queue to be planned job by job.
+  bool start_is_reserved = false;  // The start is planned, and not only forecast.
+  bool start_is_rough = false;     // The job is too far back for an exact forecast.
   std::string expected_nodes;
   std::vector<Step> ended_steps;
   std::vector<PriorityView> priorities;
@@ -87,7 +87,8 @@ struct PartitionView {
   bool visible = true;  // Neither hidden nor closed to the caller.
 };
 
-// Among ClusterView::config while the controller runs on an earlier configuration than the files'.
+// A key in ClusterView::config. It is present while the files have an error, and the controller
+// therefore runs on an earlier configuration.
 inline constexpr Text kConfigErrorKey = "ConfigError";
 
 struct ClusterView {

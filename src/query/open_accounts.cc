@@ -6,7 +6,7 @@ namespace weft {
 
 std::optional<Accounts> WithCallerEnrolled(const Snapshot& live, const Caller& caller) {
   // Such a caller is no user, so Users=ALL does not include it.
-  if (caller.only_asks) return std::nullopt;
+  if (caller.read_only) return std::nullopt;
   std::vector<Entity> members = NewMemberships(*live.accounts, caller);
   if (members.empty()) return std::nullopt;
   Accounts stored = *live.stored_accounts;

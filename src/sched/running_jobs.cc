@@ -58,7 +58,7 @@ void RunningJobs::RemoveNode(JobId id, NodeIndex node, ResourcePlan& plan) {
   nodes.pop_back();
 }
 
-void RunningJobs::EnterAll(ResourcePlan& plan) const {
+void RunningJobs::AddAllTo(ResourcePlan& plan) const {
   for (const auto& [id, running] : all_) plan.Take(running.claim, kNoTime, running.until);
 }
 

@@ -38,7 +38,7 @@ class RunningJobs {
   void Remove(JobId id, ResourcePlan& plan);
   // The other nodes of the claim do not keep their order.
   void RemoveNode(JobId id, NodeIndex node, ResourcePlan& plan);
-  void EnterAll(ResourcePlan& plan) const;
+  void AddAllTo(ResourcePlan& plan) const;
   // Extends by one second the claim of each job that should have ended by `now`: such a job still
   // holds its resources, but may end at any moment.
   void ExtendOverdue(Time now, ResourcePlan& plan);

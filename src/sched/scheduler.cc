@@ -55,7 +55,7 @@ void Scheduler::ResetResourcePlan(std::shared_ptr<const Layout> layout,
   ResourcePlan next(layout_, std::move(windows));
   for (NodeIndex node = 0; node < layout_->cluster().nodes.size(); ++node)
     next.SetUsable(node, resources_.IsUsable(node));
-  running_jobs_.EnterAll(next);
+  running_jobs_.AddAllTo(next);
   resources_ = std::move(next);
   plan_is_booked_ = false;
   dirty_ = true;

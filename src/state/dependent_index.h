@@ -15,10 +15,11 @@
 
 namespace weft {
 
-// A target is the job or array that a term of a dependency names. All the news of one target that
-// gathers before its turn is told at once, so a thousand tasks that end together cost each
-// dependent one look. A batch tells only so many dependents. The targets whose news is then left
-// are stored with it, and after a restart their news is read from history.
+// A target is the job or array that a term of a dependency names. A target's news is its starts and
+// ends. All the news that gathers before the target's turn is told at once, so a thousand tasks
+// that end together cost each dependent one check. A batch tells only a limited number of
+// dependents. The targets that still have news are stored with the batch, and after a restart their
+// news is read from history.
 class DependentIndex {
  public:
   // One dependent, and what it is to be told.
@@ -40,9 +41,9 @@ class DependentIndex {
   void Announce(const Job& job);
 
   bool HasNews() const { return telling_ || !turns_.empty(); }
-  // Nothing once all have been told. The message is valid until the next call.
+  // Returns nothing once all dependents have been told. The message is valid until the next call.
   std::optional<Message> NextMessage(const Snapshot& live);
-  // The targets with untold news, if they are not those that were last stored.
+  // The targets with untold news. Returns nothing if they are the same as at the last call.
   std::optional<std::vector<JobId>> TakeUntold();
 
  private:

@@ -31,7 +31,7 @@ bool Outcomes::AnyFailed(const JobRef& ref) const {
 void RecentEndings::Add(uint64_t sequence, Ending ending) {
   constexpr size_t kRemembered = 32'768;
   endings_.emplace_back(sequence, std::move(ending));
-  // Those of the batch in progress are not in history yet, so they stay however many they are.
+  // The endings of the batch in progress are not in history yet, so all of them are kept.
   for (; endings_.size() > kRemembered && endings_.front().first < sequence; endings_.pop_front())
     forgotten_until_ = endings_.front().first;
 }

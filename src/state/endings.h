@@ -26,10 +26,10 @@ class Outcomes {
   // Adding an ending twice changes nothing.
   void Add(JobId target, const std::vector<Ending>& endings);
 
-  // These are about the part of the target that `ref` names.
+  // These two look only at the tasks of the target that `ref` names.
   bool AnyEnded(const JobRef& ref) const;
   bool AnyFailed(const JobRef& ref) const;
-  // Those of `tasks` that have succeeded, or those that have failed.
+  // The members of `tasks` that have succeeded, or else those that have failed.
   IndexSet Among(const IndexSet& tasks, bool succeeded) const {
     return tasks.Intersect(succeeded ? succeeded_ : failed_);
   }
@@ -37,21 +37,23 @@ class Outcomes {
  private:
   bool any_ended_ = false;
   bool any_failed_ = false;
-  bool is_array_ = false;  // A task's own job id has a task too, but "ID_TASK" does not name it.
+  bool is_array_ =
+      false;  // False if the target is one task's own job id, which "ID_TASK" cannot name.
   IndexSet succeeded_;
   IndexSet failed_;
 };
 
-// The endings of the latest batches. With them, the core's thread brings up to date what another
-// thread has read from history.
+// The endings of the latest batches. Another thread reads a dependency's targets from history, and
+// the core's thread then adds from here what has ended since.
 class RecentEndings {
  public:
-  // It knows nothing of the batches up to `sequence`.
+  // Starts empty, after the batch `sequence`.
   explicit RecentEndings(uint64_t sequence) : forgotten_until_(sequence) {}
 
   // `sequence` is that of the batch in progress.
   void Add(uint64_t sequence, Ending ending);
-  // Visits those of the batches after `sequence`. False if it has forgotten some of them.
+  // Visits the endings of the batches after `sequence`. Returns false if some of those are no
+  // longer kept.
   bool VisitAfter(uint64_t sequence, absl::FunctionRef<void(const Ending&)> visit) const;
 
  private:

@@ -18,7 +18,7 @@
 
 namespace weft {
 
-// What a started job is counted and charged as.
+// The limits that a started job counts against, and how much it counts.
 struct Charge {
   std::shared_ptr<const EffectiveLimits> effective;
   Load load;
@@ -27,7 +27,7 @@ struct Charge {
 struct JobEntry {
   Job job;
   std::shared_ptr<const JobClass> job_class;  // Null unless it is pending.
-  Time wake = kNever;                         // When something falls due for it.
+  Time wake = kNever;                         // When the job's next timer is due.
   std::shared_ptr<const Charge> charge;       // Null while it is pending.
 };
 
@@ -39,16 +39,17 @@ struct NodeJob {
 
 struct AgentLink {
   AgentId id;
-  std::string node;  // Empty if it stands in for every node.
+  std::string node;  // Empty if the agent serves every node.
   bool takes_setup = false;
   uint32_t registrations_due = 0;
   std::optional<Registration> registration;  // The latest.
   uint32_t protocol = kProtocol;             // From its hello.
 
-  // As the one agent of `weft up` does.
+  // True of the one agent of `weft up`.
   bool ServesAllNodes() const { return node.empty(); }
   bool HasAnswered() const { return registration || !takes_setup; }
-  // One that stands in has no hardware to check, so a new configuration does not hold it up.
+  // Whether the agent can take jobs. An agent that serves all nodes has no hardware to check, so it
+  // need not register again after a reconfiguration.
   bool Ready() const { return HasAnswered() && (registrations_due == 0 || node.empty()); }
 };
 
@@ -57,20 +58,21 @@ struct NodeEntry {
   std::shared_ptr<const AgentLink> agent;  // Null while none is connected.
   std::vector<NodeJob> jobs;
 
-  Time unresponsive_since;  // While it has no agent.
+  Time unresponsive_since;  // Meaningful while the node has no agent.
   Time fence_due;
 
   bool Usable() const { return agent && agent->Ready() && record.InService(); }
 };
 
-// The live records of an array, ordered so that a task's is found without a search through all.
+// The live records of an array, ordered so that the record of one task is found without a search
+// through all.
 class ArrayEntry {
  public:
   size_t size() const { return size_; }
   void Add(JobId id, const IndexSet& tasks);
   void Remove(JobId id, const IndexSet& tasks);
-  // Whether `test` holds for a record that may have any of the tasks; with no tasks, for any
-  // record.
+  // Whether `test` holds for some record that may have one of the tasks. With no tasks given, all
+  // records are tested.
   bool AnyOf(const IndexSet& tasks, absl::FunctionRef<bool(JobId)> test) const;
 
   uint32_t started = 0;  // The records that hold nodes.
@@ -78,17 +80,18 @@ class ArrayEntry {
  private:
   struct Member {
     JobId id;
-    // Its tasks lay within these when it joined. A record loses tasks, and never gains any.
+    // The record's tasks lay in this range when it was added. A record loses tasks, and never gains
+    // any.
     uint32_t first = 0;
     uint32_t last = 0;
   };
   using Chunk = std::vector<Member>;
   static constexpr uint32_t kTasksPerChunk = 256;
 
-  // Those that joined with one task, by that task. An entry is copied for each change, and the
-  // copies share the chunks that are not changed.
+  // The records that were added with one task, in order of that task. An ArrayEntry is copied for
+  // each change, and the copies share the chunks that are not changed.
   std::vector<std::shared_ptr<const Chunk>> singles_;
-  std::vector<Member> groups_;  // The others, by id.
+  std::vector<Member> groups_;  // The other records, by id.
   size_t size_ = 0;
 };
 
@@ -113,20 +116,20 @@ struct Snapshot {
   Time began;  // When the cluster first ran.
   std::shared_ptr<const Hosts> hosts;
   RunTimes run_times;
-  std::shared_ptr<const DecayedUsage> usage;  // As old as the shares.
+  std::shared_ptr<const DecayedUsage> usage;  // As of when `shares` was worked out.
 
   const Cluster& cluster() const { return layout->cluster(); }
   PriorityContext PriorityContextAt(Time now) const {
     return {cluster().settings.priority, *shares, run_times, now};
   }
   const NodeEntry& node(NodeIndex index) const { return *nodes.Find(index); }
-  // Null if it is not live.
+  // Null if the job is not live.
   const Job* FindJob(JobId id) const;
-  // In order of id.
+  // The live records that `ref` names, in order of id.
   std::vector<JobPart> Named(const JobRef& ref) const;
   bool AnyNamed(const JobRef& ref) const;
   bool AnyPending(const JobRef& ref) const;
-  // Whether its array has as many tasks running as it may.
+  // Whether the job's array has as many tasks running as its throttle allows.
   bool Throttled(const Job& job) const;
   // Every job that holds nodes, in the order of its first node.
   std::vector<const Job*> StartedJobs() const;
@@ -135,7 +138,7 @@ struct Snapshot {
 // What a started job holds, and until when the plan should expect it to.
 Claim ClaimOf(const Snapshot& snapshot, const Job& job);
 Time ExpectedEnd(const Job& job, Time now);
-// With the nodes in service and these fences, and no jobs.
+// A resource plan with the nodes that are in service and these reservation windows, but no jobs.
 ResourcePlan EmptyResourcePlan(const Snapshot& snapshot, std::vector<ReservationWindows> windows);
 
 }  // namespace weft

@@ -21,10 +21,10 @@ Time TooLateTime(const Job& job) {
 }
 
 Time WarningTime(const Job& job, Time now) {
-  // Gives a script time to set its trap, however long the lead.
+  // However early --signal asks for it, a script gets this long to set its trap.
   constexpr Duration kEarliest(5);
   const WarningSignal& signal = job.spec->warning_signal;
-  // The warning of preemption is given as it begins, or not at all.
+  // A warning of preemption is sent when the grace time begins, so only the time limit counts here.
   const Time due = job.attempt->preempt_time == kNoTime ? job.DueTime(now) : job.LimitTime(now);
   if (signal.number == 0 || job.attempt->warned || due == kNever) return kNever;
   return std::max(due - signal.lead, job.attempt->start_time + kEarliest);

@@ -6,9 +6,9 @@
 
 namespace weft {
 
-// Of a pending job: the first moment at which it could no longer finish by its deadline.
+// For a pending job: the first moment at which it could no longer finish by its deadline.
 Time TooLateTime(const Job& job);
-// Of a running job.
+// For a running job: when its --signal is due, and when it is to be stopped.
 Time WarningTime(const Job& job, Time now);
 Time TimeoutTime(const Settings& settings, const Job& job, Time now);
 
@@ -16,10 +16,11 @@ Time TimeoutTime(const Settings& settings, const Job& job, Time now);
 uint32_t NextMailPercent(const Job& job);
 Time MailTime(const Job& job, Time now);
 
-// The first of those, of its begin time and of the delays of its dependencies.
+// The earliest of all the times above, the job's begin time, and the ends of its dependencies'
+// delays.
 Time NextDue(const Settings& settings, const Job& job, Time now);
 
-// How long a requeued job waits after so many short runs in a row.
+// How long a requeued job waits after this many short attempts in a row.
 Duration RestartDelay(uint32_t quick_restarts);
 inline constexpr Duration kQuickAttempt{30};
 

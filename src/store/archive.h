@@ -12,7 +12,7 @@
 
 namespace weft {
 
-// Follows the name of the file in those of copies that are being made.
+// A copy that is being made has the database's name with this suffix.
 inline constexpr Text kCopySuffix = ".copy-";
 
 class Archive {
@@ -20,11 +20,12 @@ class Archive {
   explicit Archive(std::string path) : path_(std::move(path)) {}
 
   absl::Status ReadEnded(const HistoryQuery& query, JobVisitor visit);
-  // Those that had ended by the batch `sequence`.
+  // The job's steps that had ended by the batch `sequence`.
   absl::StatusOr<std::vector<Step>> ReadSteps(const Job& job, uint64_t sequence);
   absl::StatusOr<std::vector<Outage>> ReadOutages(Time ended_since);
   absl::StatusOr<Payload> ReadPayload(JobId submission);
-  // The next few events after a cursor, up to the batch `sequence`; and the cursor of its last.
+  // ReadEvents returns the next few events after a cursor, up to the batch `sequence`.
+  // ReadLastCursor returns the cursor of the last event up to that batch.
   absl::StatusOr<std::vector<JobEvent>> ReadEvents(uint64_t after, uint64_t sequence);
   absl::StatusOr<uint64_t> ReadLastCursor(uint64_t sequence);
   // Makes a copy of the whole file as it stands, beside it, and hands that over piece by piece

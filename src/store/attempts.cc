@@ -6,7 +6,8 @@
 #include "store/schema.h"
 
 // What all the statements share. ?4 and ?5 are the key and the end time of the last row read.
-// The plus sign has a page begin at that row, rather than at the window's start.
+// The plus sign keeps SQLite from using the index for ?3, so that a page begins at that row rather
+// than at the window's start.
 #define WEFT_SELECT_ATTEMPTS(index, condition, order)                                    \
   "SELECT key, end_time, job FROM runs " index                                           \
   " WHERE ended IS NOT NULL AND ended <= ?1 "                                            \

@@ -18,14 +18,14 @@ class Journal : public History {
   // The epoch, sequence and next job id alone.
   virtual absl::StatusOr<ChangeSet> ReadProgress() = 0;
 
-  // Where another controller could take over. Confirm stands in for the commit of a batch that
-  // changed nothing; Leads is a guess by the clock, and is safe from any thread. Aborted, from
-  // Commit too, means that this controller must stop.
+  // These two matter where a standby could take over. Confirm checks that this controller still
+  // leads, for a batch that has nothing to commit. Leads only guesses that from the clock, and is
+  // safe from any thread. Aborted, from Confirm or Commit, means that this controller must stop.
   virtual absl::Status Confirm() { return absl::OkStatus(); }
   virtual bool Leads() const { return true; }
 };
 
-// Migrates the file.
+// Opens the database, and migrates it if it has an earlier format.
 absl::StatusOr<std::unique_ptr<Journal>> OpenJournal(const std::string& path,
                                                      bool may_create = true);
 

@@ -1,10 +1,9 @@
 // The controller's folder.
 //
 //   weft.db           The state.
-//   epoch             The last one that began. It shows that a missing or older database is damage.
-//   authority.pem     From `weft init`.
-//   restore.db        A backup that is to be taken in.
-//   weft.db.replaced  What that, or a copy from the leading controller, last replaced.
+//   epoch             The last epoch that began. With it, a missing or older database is seen as
+//   damage. authority.pem     From `weft init`. restore.db        A backup that is to be taken in.
+//   weft.db.replaced  The database that a backup, or a copy from the leader, last replaced.
 #pragma once
 
 #include <csignal>
@@ -29,15 +28,14 @@ class StateFolder {
   std::string RestorePath() const { return PathOf("restore.db"); }
   std::string LockPath() const { return PathOf("lock"); }
 
-  // The rest are for the holder of the lock. A database is created only in a folder that has never
-  // had one.
+  // Only the holder of the folder's lock may call the methods below. A database is created only in
+  // a folder that has never had one.
   absl::StatusOr<std::unique_ptr<Journal>> Open() const;
-  // Commits a batch that changes nothing else. The epoch is `least`, if that is later than the
-  // next.
+  // Commits an empty batch with the next epoch, or with `least` if that is later.
   absl::Status BeginEpoch(Journal& journal, uint64_t least = 0) const;
-  // No connection may be open.
+  // Moves this file into the place of the database. No connection to either may be open.
   absl::Status Replace(const std::string& database) const;
-  // Does nothing unless a backup waits.
+  // Replaces the database with restore.db, if that exists.
   absl::Status TakeRestore(Time now) const;
 
  private:

@@ -18,18 +18,19 @@ int main(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
 
   const auto until = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
-  weft::Tally tally;
+  weft::Totals totals;
   uint64_t seed = first;
   try {
     for (; seed < first + seeds && std::chrono::steady_clock::now() < until; ++seed)
-      weft::World(seed, verbose, tally).Run();
+      weft::World(seed, verbose, totals).Run();
   } catch (const std::exception& violation) {
     std::cout << "seed " << seed << ": " << violation.what()
               << "\nTo see how: simulate --verbose --seeds 1 --first " << seed << '\n';
     return 1;
   }
-  std::cout << seed - first << " seeds from " << first << " passed: " << tally.events << " events, "
-            << tally.jobs << " jobs, " << tally.requeues << " requeues, " << tally.crashes
-            << " crashes of the controller, " << tally.lost_clients << " lost clients\n";
-  return tally.jobs > 0 ? 0 : 1;
+  std::cout << seed - first << " seeds from " << first << " passed: " << totals.events
+            << " events, " << totals.jobs << " jobs, " << totals.requeues << " requeues, "
+            << totals.crashes << " crashes of the controller, " << totals.lost_clients
+            << " lost clients\n";
+  return totals.jobs > 0 ? 0 : 1;
 }

@@ -87,7 +87,7 @@ void SimulatedNode::ReadOrder(Time now) {
   Perform(table_->Accept(std::move(order)), now);
 }
 
-// A keeper outlasts the other runs of its job.
+// An extern step outlasts the other steps of its job.
 bool SimulatedNode::MayEnd(StepId step_id) const {
   return step_id.kind != StepKind::kExtern ||
          processes_.lower_bound({step_id.job, step_id.attempt})->first == step_id;

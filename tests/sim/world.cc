@@ -10,10 +10,10 @@
 
 namespace weft {
 
-World::World(uint64_t seed, bool verbose, Tally& tally)
+World::World(uint64_t seed, bool verbose, Totals& totals)
     : dice_(seed),
       verbose_(verbose),
-      tally_(tally),
+      totals_(totals),
       site_{dice_.OneIn(3), dice_.OneIn(2), dice_.OneIn(2), dice_.OneIn(4), false, dice_.Below(3)},
       budgets_(dice_.OneIn(2) ? kTinyBudgets : Budgets()),
       clients_(seed) {
@@ -169,7 +169,7 @@ void World::Run() {
     size_t starts = 0;
     for (const SimulatedNode& node : nodes_) starts += node.starts();
     if (std::exchange(checked, starts) != starts) CheckProcesses(nodes_, site_.cluster());
-    ++tally_.events;
+    ++totals_.events;
   };
   for (int event = 0; event < kFaultyEvents; ++event) {
     if (dice_.OneIn(calm)) Break();
@@ -203,8 +203,8 @@ void World::Run() {
                  : absl::StrCat("job ", left->Label(), " is still ", StateName(left->state)));
   }
   CheckAcknowledged();
-  tally_.jobs += std::ssize(requests_);
-  tally_.lost_clients += clients_.lost();
+  totals_.jobs += std::ssize(requests_);
+  totals_.lost_clients += clients_.lost();
 }
 
 }  // namespace weft

@@ -19,7 +19,7 @@
 
 namespace weft {
 
-struct Tally {
+struct Totals {
   int64_t events = 0;
   int64_t jobs = 0;
   int64_t crashes = 0;  // Of the controller.
@@ -29,7 +29,7 @@ struct Tally {
 
 class World {
  public:
-  World(uint64_t seed, bool verbose, Tally& tally);
+  World(uint64_t seed, bool verbose, Totals& totals);
   // A time of faults, and then one without, by the end of which every job must have finished.
   void Run();
 
@@ -65,7 +65,7 @@ class World {
 
   Dice dice_;
   bool verbose_;
-  Tally& tally_;
+  Totals& totals_;
   bool faulty_ = true;
   Time now_ = FromUnixSeconds(1'800'000'000);
 

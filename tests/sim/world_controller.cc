@@ -24,7 +24,7 @@ void World::StartController() {
 void World::KillController(bool cut_power) {
   if (!core_) return;
   Trace("the controller dies", cut_power ? ", and its disk loses power" : "");
-  ++tally_.crashes;
+  ++totals_.crashes;
   disk_.FailAfter(0);
   core_.reset();
   journal_.reset();
@@ -139,7 +139,7 @@ void World::RunBatch() {
     if (job.state == JobState::kRunning &&
         (was == nullptr || !was->attempt || was->restarts != job.restarts))
       started.push_back(job);
-    tally_.requeues += was != nullptr && job.restarts > was->restarts ? 1 : 0;
+    totals_.requeues += was != nullptr && job.restarts > was->restarts ? 1 : 0;
   }
   for (const StoredSubmission& each : outcome.changes.submissions)
     Expect(committed_.emplace(each.idempotency_key, each.id).second,

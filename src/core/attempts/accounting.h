@@ -1,4 +1,4 @@
-// Charges jobs for their time, and ends those whose group has run out of it.
+// The periodic charging of running jobs, and the limits on used minutes.
 #pragma once
 
 #include "state/state.h"

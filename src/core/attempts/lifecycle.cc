@@ -69,7 +69,7 @@ void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority)
                .start_time = state.now(),
                .priority = priority,
                .cutoff = CutoffOf(state.live(), job),
-               .lease = state.cluster().settings.hosts.lease,
+               .lease = state.cluster().settings.hosts.job_lease,
                .exempt_until = exempt > Duration() ? state.now() + exempt : kNoTime}});
   job.attempt = attempt;
   const std::vector<ExternStep> extern_steps = ChooseExternSteps(state, job);

@@ -5,9 +5,9 @@
 
 namespace weft {
 
-// Suspends it, begins its grace time, or stops it.
+// Suspends the victim, begins its grace time, or stops it, as its PreemptMode says.
 void Preempt(State& state, JobId victim, JobId by);
-// Resumes those that were suspended for others, and whose cores are free again.
+// Resumes the jobs that were suspended in favour of others, if their cores are free again.
 void ResumeYielded(State& state);
 
 }  // namespace weft

@@ -18,7 +18,7 @@
 namespace weft {
 namespace {
 
-// Leaves room for the tasks of arrays that are already queued.
+// The last job id leaves room for the ids that the tasks of queued arrays will need.
 constexpr uint32_t kLastSubmissionId = 0xF0000000;
 
 absl::Status CheckSize(Text what, size_t size, size_t limit) {
@@ -36,7 +36,7 @@ absl::Status CheckTexts(std::initializer_list<std::pair<Text, Text>> texts, size
   return absl::OkStatus();
 }
 
-// As a process would hold them, each with its terminator.
+// Counts the strings as a process would hold them, each with its terminator.
 size_t TotalSize(const std::vector<std::string>& texts) {
   size_t total = 0;
   for (const std::string& text : texts) total += text.size() + 1;
@@ -109,7 +109,7 @@ void ChooseAccount(const AccountTree& tree, const Caller& caller, const std::str
     spec.wckey = record->default_wckey;
 }
 
-// Only here are the owner's groups known.
+// This is checked at submission, since the owner's groups are not stored with the job.
 absl::Status CheckGroups(const Snapshot& live, const Caller& caller, const JobClass& job_class) {
   const AssociationKey& submitter = job_class.key.submitter;
   if (caller.owner.uid != submitter.uid) return absl::OkStatus();

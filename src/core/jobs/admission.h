@@ -16,8 +16,8 @@ struct RefusedJob {
   Obstacle obstacle;
 };
 
-// A submission on its way through the core. What may take long is done on other threads: Prepare
-// before it, and WithAdvice after a refusal.
+// A submission on its way through the core. The slow parts run on other threads: Prepare before the
+// core sees the submission, and WithAdvice after a refusal.
 struct PreparedSubmission {
   Submission submission;
   absl::StatusOr<DependencyTargets> targets;
@@ -35,14 +35,14 @@ absl::StatusOr<Job> WillRun(State& state, const Caller& caller, PreparedSubmissi
 absl::Status WithAdvice(const Snapshot& snapshot, const Caller& caller,
                         const std::optional<RefusedJob>& refused, const absl::Status& refusal);
 
-// Checks a job's account, QOS and request for this caller. Fills in the defaults of the first two,
+// Checks a job's account, QOS and request for this caller. Fills in the default account and QOS,
 // and drops the partitions that are closed to the caller if others remain. Appends to the spec's
 // warnings what will keep the job waiting. Sets `refused` for WithAdvice.
 absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Caller& caller,
                                                          ResourceRequest request, JobSpec spec,
                                                          Job& job,
                                                          std::optional<RefusedJob>& refused);
-// Whether the limits on submitted jobs have room for so many more.
+// Fails unless the limits on submitted jobs have room for this many more jobs.
 absl::Status CheckSubmitLimits(State& state, const Caller& caller, const JobClass& job_class,
                                int64_t jobs);
 

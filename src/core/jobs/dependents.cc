@@ -69,7 +69,8 @@ void SettleCounterparts(State& state, std::vector<JobId>& records, size_t term,
   }
 }
 
-// Returns whether that changed the job.
+// Judges the job's dependency again in the light of the message, and returns whether that changed
+// the job.
 bool Rejudge(State& state, JobId id, const DependentIndex::Message& message) {
   const Job* waiting = FindWaiting(state, id);
   if (waiting == nullptr) return false;

@@ -6,8 +6,8 @@
 
 namespace weft {
 
-// aftercorr gives each task of an array a record of its own, each with all the terms. Fails if that
-// would come to too many.
+// With aftercorr, each task of an array gets a record of its own, with all the dependency's terms.
+// Fails if that would make too many terms in all.
 absl::Status CheckCounterparts(const Job& job);
 
 // Gives the terms of a live record their first verdicts. aftercorr may split the record.
@@ -15,11 +15,12 @@ void JudgeNew(State& state, JobId id, const DependencyTargets& targets);
 
 // Notes that `job` has started, ended or gone back to the queue.
 void NotifyDependents(State& state, const Job& job);
-// Passes that news on, until about `budget` terms have been looked at. Ends the jobs whose
-// dependencies can never be met, if they asked for that, which is news for their dependents too.
+// Tells dependents what NotifyDependents has noted, until about `budget` terms have been looked at.
+// A job whose dependency can never be met is cancelled if it asked for that, and its own dependents
+// are then told in turn.
 void TellDependents(State& state, int64_t budget);
 
-// Lets the first job of this owner and name go, if it waits as a singleton.
+// Satisfies the singleton dependency of the first job with this owner and name, if it has one.
 void FreeSingletons(State& state, const JobSpec& spec);
 
 }  // namespace weft

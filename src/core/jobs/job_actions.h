@@ -1,4 +1,4 @@
-// What scancel and scontrol do to one job, wholly or not at all.
+// What scancel and scontrol do to one job. An action that fails changes nothing.
 #pragma once
 
 #include "core/jobs/job_update.h"
@@ -6,8 +6,8 @@
 
 namespace weft {
 
-// `job` is a copy of a live record, and `tasks` are those of it that are meant, or none for all.
-// Aborted means that the action does not suit the job's state.
+// `job` is a copy of a live record. `tasks` are the array tasks to act on, or empty for the whole
+// record. Aborted means that the action does not suit the job's state.
 absl::Status ActOnJob(State& state, const Caller& caller, const JobControl& control, Job job,
                       const IndexSet& tasks, JobUpdate& update);
 

@@ -52,7 +52,8 @@ void JobControlTask::AddTarget(size_t operand, const Job& job, const IndexSet& t
 
 void JobControlTask::FindByFilter(const Snapshot& snapshot) {
   const JobFilter& filter = selector_.filter();
-  // Without ids or users, "my jobs" is what anyone but an administrator can mean.
+  // A request without ids or users is about the caller's own jobs, unless an administrator makes
+  // it.
   const bool own =
       !IsOperator(caller_) && (filter.users.empty() || snapshot.cluster().settings.privacy.jobs);
   const bool by_account = !filter.accounts.empty() || !filter.users.empty();
@@ -150,8 +151,8 @@ void JobControlTask::Advance(State& state) {
                                      ? std::vector<JobPart>()
                                      : live.Named({target.array_id, target.tasks});
     if (parts.empty()) return ActOnEnded(state, target);
-    // Its tasks are in several records now. The waiting ones are dealt with at once, or more of
-    // them would start while those that have started are.
+    // The target's tasks have been split over several records since the snapshot. The waiting tasks
+    // come first, so that no more of them start while the started ones are dealt with.
     std::ranges::stable_partition(parts, [&live](const JobPart& part) {
       return live.FindJob(part.id)->state == JobState::kPending;
     });
@@ -170,10 +171,11 @@ void JobControlTask::Advance(State& state) {
 
 void JobControlTask::ActOnEnded(State& state, const Target& target) {
   Operand& operand = operands_[target.operand];
-  // A record that ends meanwhile is passed over, unless it is the last that an id names.
+  // A record that has ended since the snapshot is skipped, unless it is the last one that an id
+  // names.
   if (operand.ref.id == kNoJob || (!operand.has_ended && --operand.records > 0)) return;
   if (!Requeues()) return operand.faults.push_back(AlreadyEnded(operand.ref));
-  // With the tasks, an array's first record is found without reading all the others.
+  // Naming the tasks lets an array's first record be found without reading all the others.
   const auto ended =
       state.jobs().Ended({target.id, target.id == target.array_id ? target.tasks : IndexSet()});
   if (!ended.ok())
@@ -202,7 +204,8 @@ std::vector<JobFault> JobControlTask::TakeFaults(const Snapshot& snapshot) {
   }
   std::vector<JobFault> faults;
   for (Operand& operand : operands_) {
-    // A filter or an array means those of its jobs that the action suits, if it suits any.
+    // For a filter or an array, jobs in the wrong state are no fault as long as the action suits at
+    // least one job.
     if (operand.ref.id == kNoJob ||
         (control_.action != JobAction::kUpdate && operand.faults.size() < operand.records))
       std::erase_if(operand.faults,

@@ -22,7 +22,8 @@ class JobControlTask {
   bool done() const { return targets_.empty(); }
   // Acts on the next record.
   void Advance(State& state);
-  // Once it is done. This may take long, and so is for any thread but the core's.
+  // To be called once the task is done. This may take long, so it must not run on the core's
+  // thread.
   std::vector<JobFault> TakeFaults(const Snapshot& snapshot);
 
  private:
@@ -31,14 +32,14 @@ class JobControlTask {
     size_t operand = 0;
     JobId id;
     JobId array_id;
-    IndexSet tasks;      // Those that are meant.
-    bool whole = false;  // Whether they were meant as all of the record.
+    IndexSet tasks;      // The array tasks that the request names.
+    bool whole = false;  // The request names the whole record.
   };
   // One id of the request, or else its whole filter.
   struct Operand {
     JobRef ref;
-    size_t records = 0;      // That it names.
-    bool has_ended = false;  // None of them was live.
+    size_t records = 0;      // How many it names.
+    bool has_ended = false;  // None of those records was live.
     std::vector<JobFault> faults;
   };
 

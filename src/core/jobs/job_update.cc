@@ -131,7 +131,7 @@ absl::Status Partitions(Edit& edit, Text value) {
   return absl::OkStatus();
 }
 
-// A path is opened as the job's owner, so nobody who may not act as them may set one.
+// A path is opened as the job's owner, so only a caller who may act as the owner may set one.
 enum class When : uint8_t { kAlways, kWhilePending, kByOwnerWhilePending };
 
 struct Key {
@@ -213,7 +213,8 @@ absl::Status Apply(Edit& edit, const Setting& setting) {
              : status;
 }
 
-// A submission beyond a limit may be let in to wait. A job that could have run is not let past one.
+// A new job may be accepted beyond a limit, and then waits. But an update must not push a job that
+// could run beyond one.
 absl::Status CheckRaisedLimit(const JobClass& before, const JobClass& after, const Edit& edit) {
   const std::optional<Obstacle>& was = before.Best().obstacle;
   if (const std::optional<Obstacle>& is = after.Best().obstacle;
@@ -224,13 +225,13 @@ absl::Status CheckRaisedLimit(const JobClass& before, const JobClass& after, con
                  FormatClock(edit.job.time_limit), " cannot end by its deadline");
 }
 
-// A job that moves counts against the limits of where it goes.
+// A job that moves to another account, QOS or partition must fit the limits there.
 absl::Status Readmit(State& state, const Job& job, int64_t count, Edit& edit) {
   const std::shared_ptr<const JobClass> before = state.live().jobs.Find(job.id.value())->job_class;
   WEFT_ASSIGN_OR_RETURN(const auto after, AdmitJob(state, edit.caller, edit.request, edit.spec,
                                                    edit.job, edit.update.refused));
   if (edit.raises_own_limit) WEFT_RETURN_IF_ERROR(CheckRaisedLimit(*before, *after, edit));
-  // Its reason says what the new warnings would.
+  // The new warnings are dropped, since the job's reason says the same.
   std::vector<std::string> warnings = std::move(edit.spec.warnings);
   edit.spec = *edit.job.spec;
   edit.spec.warnings = std::move(warnings);

@@ -13,11 +13,11 @@ namespace weft {
 // The settings of one request, for any number of jobs.
 struct JobUpdate {
   std::vector<Setting> settings;
-  std::optional<absl::StatusOr<DependencyTargets>> dependency;  // If they have one.
-  std::optional<RefusedJob> refused;  // As for a submission, by the last call of UpdateJob.
+  std::optional<absl::StatusOr<DependencyTargets>> dependency;  // If the settings have one.
+  std::optional<RefusedJob> refused;  // Set if the last call of UpdateJob refused the new request.
 };
 
-// Does what may take long, on any thread. `records` is the number that are to be changed.
+// Does the slow parts of an update, on any thread. `records` is how many records are to be changed.
 absl::StatusOr<JobUpdate> PrepareUpdate(const Snapshot& snapshot, HistoryReader history,
                                         std::vector<Setting> settings, size_t records);
 

@@ -11,7 +11,7 @@ namespace weft {
 bool IsMailAddress(Text text);
 
 void MailBegin(State& state, const Job& job);
-// Once the job has left the live ones.
+// To be called after the ended job has been Put.
 void MailEnd(State& state, const Job& job);
 void MailRequeue(State& state, const Job& job);
 void MailProgress(State& state, const Job& job, uint32_t percent);

@@ -11,7 +11,7 @@ namespace {
 constexpr uint32_t kMostRetries = 10;
 constexpr double kLargestFactor = 100;
 
-// Memory in MiB, or time in minutes.
+// What a job ran out of. The amounts are MiB of memory, or minutes.
 struct Shortage {
   Retry retry;
   int64_t had = 0;
@@ -25,7 +25,7 @@ std::optional<Shortage> WhatRanOut(const Job& job, JobState outcome) {
   const auto cap = [](int64_t most, int64_t otherwise) {
     return most > 0 ? std::min(most, otherwise) : otherwise;
   };
-  // More for the job does not help a step that has a limit of its own.
+  // More memory for the job would not help a step that has reached a limit of its own.
   if (outcome == JobState::kOutOfMemory &&
       (attempt.result.out_of_memory || !attempt.steps_result.at_own_limit)) {
     const MemoryBasis basis = job.requested.memory.basis;
@@ -38,7 +38,8 @@ std::optional<Shortage> WhatRanOut(const Job& job, JobState outcome) {
         [basis](ResourceRequest& request, int64_t size) { request.memory = {basis, Mib(size)}; },
         [each](int64_t size) { return absl::StrCat(FormatSize(Mib(size)), each); }};
   }
-  // A job can also time out with its reservation, or with its group's minutes.
+  // A job also times out when its reservation ends or its account's minutes are used up. A longer
+  // limit would not help then.
   if (outcome != JobState::kTimeout || job.Elapsed(job.end_time) + Duration(1) < job.time_limit)
     return std::nullopt;
   return Shortage{job.spec->retry_time, job.time_limit.count() / 60,

@@ -33,7 +33,7 @@ void Reconcile(State& state, const AgentLink& link, const Hello& hello) {
 // The interval is short enough that three heartbeats in a row may be lost.
 Duration HeartbeatOf(const HostSettings& hosts) {
   Duration limit(40);
-  for (const Duration each : {hosts.agent_timeout, hosts.lease}) {
+  for (const Duration each : {hosts.agent_timeout, hosts.job_lease}) {
     if (each > Duration()) limit = std::min(limit, each);
   }
   return std::max(limit / 4, Duration(1));

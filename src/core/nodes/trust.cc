@@ -69,7 +69,7 @@ absl::Status EnrolHost(State& state, const std::string& name, const std::string&
                        uint64_t token_sequence) {
   const HostRecord* record = state.live().hosts->Find(name);
   if (record != nullptr && record->enrolment == enrolment)
-    return absl::OkStatus();  // The first answer was lost.
+    return absl::OkStatus();  // The host repeats its request, since the first answer was lost.
   if (record != nullptr && record->sequence > token_sequence)
     return Denied(name, record->enrolment.empty() ? " was revoked" : " has joined",
                   " since the token was made");

@@ -7,8 +7,7 @@
 
 namespace weft {
 
-// Whether the configuration names it as a host for users: a login host, an administrators' or a
-// controller's.
+// Whether the configuration names the host among LoginHosts, AdminHosts or the controllers.
 bool IsRelay(const HostSettings& hosts, Text name);
 
 // Fails unless the host has joined with this enrolment, and is not revoked.
@@ -16,18 +15,20 @@ absl::Status CheckEnrolled(const Snapshot& live, Text host, Text enrolment);
 
 enum class TrustLevel : uint8_t {
   kNone,
-  kJobOwner,  // A node, for a user who has a job there, without any powers that the user was given.
+  kJobOwner,  // A node speaks for a user who has a job there, but without that user's rights as an
+              // operator or coordinator.
   kUser,
   kAdministrator,
 };
-// `privileged` is for root and the controller's own user.
+// How far the host is trusted to speak for this user. `privileged` is true for root and the
+// controller's own user.
 TrustLevel TrustLevelOf(const Snapshot& live, const std::string& host, Uid uid, bool privileged);
 
-// The host's name if the user is its root and it is a node, or else "".
+// Returns the host's name if the host is a node and the user is root, and otherwise "".
 std::string OwnNodeOf(const Snapshot& live, const std::string& host, Uid uid);
 
-// Any earlier certificate of the host becomes void. A token serves each host once: it must be from
-// after the host's last change.
+// Admits a host, and voids any earlier certificate of it. A token works only once for each host: it
+// must have been made after the host last joined or was revoked.
 absl::Status EnrolHost(State& state, const std::string& name, const std::string& enrolment,
                        uint64_t token_sequence);
 absl::Status RevokeHosts(State& state, Text host_list);

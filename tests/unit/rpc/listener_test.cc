@@ -15,9 +15,9 @@ namespace weft {
 namespace {
 
 // Compares the identity of each call with the one that its sender wrote into it.
-class Witness : public v1::Controller::Service {
+class CallerCounter : public v1::Controller::Service {
  public:
-  explicit Witness(Listener& listener) : listener_(listener) {}
+  explicit CallerCounter(Listener& listener) : listener_(listener) {}
 
   grpc::Status WaitJob(grpc::ServerContext* context, const v1::JobRef* request,
                        v1::Empty* /*reply*/) override {
@@ -42,8 +42,8 @@ TEST(Listener, ACallNeverGetsTheIdentityOfALaterConnection) {
   ASSERT_EQ(chmod((directory / ".").c_str(), 0755), 0);
   const std::string path = directory / "weft.sock";
   Listener listener;
-  Witness witness(listener);
-  listener.Start(*ListenOn(path, 0666), {&witness}, [](const std::string&) {});
+  CallerCounter counter(listener);
+  listener.Start(*ListenOn(path, 0666), {&counter}, [](const std::string&) {});
   {
     std::vector<std::jthread> callers;
     for (const uid_t uid : {60001U, 60002U, 60003U}) {
@@ -65,8 +65,8 @@ TEST(Listener, ACallNeverGetsTheIdentityOfALaterConnection) {
     }
   }
   listener.Stop();
-  EXPECT_GE(witness.right, 90);
-  EXPECT_EQ(witness.wrong, 0);
+  EXPECT_GE(counter.right, 90);
+  EXPECT_EQ(counter.wrong, 0);
 }
 
 TEST(Socket, APathMayBeLongerThanAnAddress) {

@@ -1,14 +1,14 @@
 fixture: tiny
 
 The agent continues a shepherd that a signal has stopped, so that it keeps its limits. These are a step's shepherd
-and a keeper, both adopted from an earlier agent.
+and an extern step, both adopted from an earlier agent.
 
   $ . "$REPOSITORY/tests/e2e/hosts.sh"
   $ printf '%s\n' '#!/bin/sh' "cd $PWD; [ ! -e slow-prolog ] || { echo \$\$ \$PPID > new; mv new hook; exec sleep 600; }" > prolog; chmod +x prolog
   $ lay_out 'ctl n1' UnkillableStepTimeout=3 PrivateShm=YES Prolog=$PWD/prolog; start ctl; enlist n1; wait_output 'sinfo -h -r -o %D' 1
-  $ shepherd() { pgrep -f "weft-shepherd $SCRATCH/n1/spool/$1\$"; }; dead() { ! ps -o stat= -p $1 | grep -qv Z; }; keeper=2147483647
+  $ shepherd() { pgrep -f "weft-shepherd $SCRATCH/n1/spool/$1\$"; }; dead() { ! ps -o stat= -p $1 | grep -qv Z; }; extern=2147483647
   $ j=$(sbatch --parsable --wrap 'srun sh -c "touch started; await go"'); await started; murder n1
-  $ kill -STOP $(shepherd $j.0.1) $(shepherd $j.0.$keeper); start n1; touch go; wait_state $j COMPLETED; grep -c 'was stopped, and is sent SIGCONT' "$SCRATCH/n1/log"
+  $ kill -STOP $(shepherd $j.0.1) $(shepherd $j.0.$extern); start n1; touch go; wait_state $j COMPLETED; grep -c 'was stopped, and is sent SIGCONT' "$SCRATCH/n1/log"
   2
 
 A job is ended at its time limit although its shepherd was stopped.
@@ -36,7 +36,7 @@ UnkillableStepTimeout the shepherd, and the node is drained.
   Kill task failed: the shepherd of job <j>, process \d+ \(weft-shepherd\), state t, did not respond within UnkillableStepTimeout=3 (re)
   $ begin srun; trace $(shepherd $j.0.1); scancel $j; wait_state $j CANCELLED; dead $(cat task) && drained
   Kill task failed: the shepherd of job <j>, * (glob)
-  $ begin; trace $(shepherd $j.0.$keeper); scancel $j; wait_state $j CANCELLED; drained
+  $ begin; trace $(shepherd $j.0.$extern); scancel $j; wait_state $j CANCELLED; drained
   Kill task failed: the shepherd of job <j>, * (glob)
   $ touch slow-prolog; j=$(sbatch --parsable --no-requeue --wrap true); await hook; read program parent < hook; trace $parent; wait_state $j FAILED; dead $program && drained
   Kill task failed: the shepherd of job <j>, * (glob)

@@ -45,7 +45,7 @@ Files in /dev/shm count against the job's memory, whichever step wrote them.
 
   $ j=$(sbatch --parsable --mem=100M --wrap 'for n in 1 2 3; do srun sh -c "head -c 45M /dev/zero > /dev/shm/$n"; done'); wait_state $j OUT_OF_MEMORY
 
-Nothing is left, even of a job whose keeper is killed while the agent is away.
+Nothing is left, even of a job whose extern step is killed while the agent is away.
 
   $ j=$(sleeper --no-requeue); wait_for "srun --jobid=$j touch /nvmetmp/file"; end_agent KILL
   $ kill -KILL $(pgrep -f "^[^ ]*weft-shepherd $WEFT_DIR/spool/$j.0.2147483647"); weft up > /dev/null; wait_state $j NODE_FAIL

@@ -1,4 +1,4 @@
-// The drain that follows an agent's survey, beside drains for other causes.
+// The drain that follows an agent's registration, beside drains for other causes.
 #include "tests/unit/support/matchers.h"
 #include "tests/unit/support/test_cluster.h"
 

@@ -67,7 +67,7 @@ TEST_F(NodeStates, RootOnANodeSeesItsJobsAndDrainsItAndNothingElse) {
   EXPECT_EQ(OwnNodeOf(c.snapshot(), "n1", Uid(1000)), "");
   EXPECT_EQ(OwnNodeOf(c.snapshot(), "login", Uid(0)), "");
   const Caller root{.owner = {Uid(UINT32_MAX)},
-                    .only_asks = true,
+                    .read_only = true,
                     .own_node = OwnNodeOf(c.snapshot(), "n1", Uid(0))};
   ASSERT_OK(Set({"n1", "RESUME"}, root));
   c.End(c.Submit("-w n1"));
