@@ -15,9 +15,9 @@
 namespace weft {
 namespace {
 
-class ExternStep {
+class ExternShepherd {
  public:
-  explicit ExternStep(const spool::ShepherdSpec& spec) : spec_(spec), cgroups_(spec) {
+  explicit ExternShepherd(const spool::ShepherdSpec& spec) : spec_(spec), cgroups_(spec) {
     for (int node = 0; !spec.extern_step().stem().empty() && node < spec.nodes_size(); ++node)
       scratch_.emplace_back(spec.extern_step(), node);
   }
@@ -114,7 +114,7 @@ class ExternStep {
 
 v1::RunResult RunExternStep(const spool::ShepherdSpec& spec) {
   const Fd signals = WatchSignals();
-  ExternStep extern_step(spec);
+  ExternShepherd extern_step(spec);
   v1::RunResult result;
   result.set_lost(spec.extern_step().only_clean_up());
   const absl::Status made = result.lost() ? absl::OkStatus() : extern_step.Make();

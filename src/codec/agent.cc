@@ -42,7 +42,7 @@ void Wire<Order>::Encode(const Order& from, Message& to) {
 }
 
 void Wire<Order>::Decode(const Message& from, Order& to) {
-  WEFT_DECODE_FIELDS(kind, step_id, epoch, signal, scope, kill_wait, cause, launch, payload, hook,
+  WEFT_DECODE_FIELDS((), kind, step_id, epoch, signal, scope, kill_wait, cause, launch, payload, hook,
                      setup, stamp, owner);
   if (from.has_protocol1_launch())
     to.launch =

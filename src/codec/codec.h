@@ -138,9 +138,7 @@ Model Decode(const typename Wire<Model>::Message& message) {
   struct Wire<Model> {                                                                          \
     using Message = v1::Model;                                                                  \
     static void Encode(const Model& from, Message& to) { WEFT_ENCODE_FIELDS((), __VA_ARGS__); } \
-    static void Decode(const Message& from, Model& to) {                                        \
-      [&to](const auto& message) { WEFT_FOR_EACH(WEFT_DECODE_ITEM, __VA_ARGS__) }(from);        \
-    }                                                                                           \
+    static void Decode(const Message& from, Model& to) { WEFT_DECODE_FIELDS((), __VA_ARGS__); } \
   }
 
 #define WEFT_DEFINE_CODEC(Model, ...) WEFT_DEFINE_PARTIAL_CODEC(Model, (), __VA_ARGS__)

@@ -16,7 +16,7 @@ namespace {
 
 bool SameObstacle(const std::optional<Obstacle>& a, const std::optional<Obstacle>& b) {
   if (!a || !b) return !a && !b;
-  return a->kind == b->kind && a->reason == b->reason && a->message == b->message;
+  return a->kind == b->kind && a->reason == b->reason && a->Message() == b->Message();
 }
 
 // These structured bindings name every member, so a new member fails the build until it is
