@@ -24,9 +24,9 @@ bool SameObstacle(const std::optional<Obstacle>& a, const std::optional<Obstacle
 
 bool SameBoundLimit(const BoundLimit& a, const BoundLimit& b) {
   const auto fields = [](const BoundLimit& bound) {
-    const auto& [limit, counter, holder, reason] = bound;
+    const auto& [limit, counter, reason, holder, user, group] = bound;
     const auto& [scope, measure, key, tres, value] = limit;
-    return std::tie(scope, measure, key, tres, value, counter, holder, reason);
+    return std::tie(scope, measure, key, tres, value, counter, reason, holder, user, group);
   };
   return fields(a) == fields(b);
 }
