@@ -96,7 +96,8 @@ void DescribeBatch(const Host& host, const Order& order, spool::ShepherdSpec& sp
     batch.mutable_log_preamble()->append(
         "weft: warning: the directory service did not answer, so the job may lack some of your "
         "groups\n");
-  batch.set_memory_binding(job.spec->memory_binding);
+  *batch.mutable_options() = Encode(*job.spec);
+  batch.mutable_options()->clear_arguments();  // They are in the command already.
   const BatchFiles files = order.launch->files.value_or(BatchFiles());
   batch.set_input(files.input);
   batch.set_output(files.output);

@@ -21,7 +21,10 @@ absl::Status BatchShepherd::Start() {
   if (child == 0) {
     const spool::BatchSpec& batch = spec().batch();
     const auto& cpus = spec().nodes(0).job_cpus();
-    Task task{.identity = spec().identity(),
+    v1::JobSpec options = batch.options();
+    if (!batch.has_options()) options.set_memory_binding(batch.memory_binding());
+    Task task{.options = &options,
+              .identity = spec().identity(),
               .command = {batch.command().begin(), batch.command().end()},
               .environment = spec().environment(),
               .work_dir = batch.work_dir(),
@@ -34,7 +37,7 @@ absl::Status BatchShepherd::Start() {
               .prolog = spec().task_prolog(),
               .nice = spec().nice()};
     job_namespace().ApplyTo(spec().nodes(0).name(), task);
-    absl::Status status = BindMemory(spec(), batch.memory_binding(), 0, task);
+    absl::Status status = BindMemory(spec(), 0, task);
     if (status.ok()) status = group.Enter();
     if (status.ok()) status = ExecuteTask(task);
     WriteAll(error_pipe.get(), status.message()).IgnoreError();

@@ -31,6 +31,14 @@ bool WriteSome(const Fd& fd, std::string& bytes) {
   return open;
 }
 
+// An srun of the release before StepStart::options sends these two options by themselves.
+v1::StepStart WithOptions(v1::StepStart start) {
+  if (start.has_options()) return start;
+  start.mutable_options()->set_gpu_binding(start.gpu_binding());
+  start.mutable_options()->set_memory_binding(start.memory_binding());
+  return start;
+}
+
 }  // namespace
 
 StepShepherd::StepShepherd(spool::ShepherdSpec spec)
@@ -166,7 +174,7 @@ void StepShepherd::Receive() {
 void StepShepherd::Handle(const v1::StepFrame& frame) {
   switch (frame.kind()) {
     case Kind::START:
-      if (!start_) start_ = frame.start();
+      if (!start_) start_ = WithOptions(frame.start());
       return;
     case Kind::INPUT:
       return TakeInput(frame.data());

@@ -188,7 +188,8 @@ absl::StatusOr<Task> TaskStarter::Describe(const spool::NodeSpec& node, int loca
                                            const std::vector<std::string>& more_variables) const {
   const auto& command = start.command().empty() ? start_.command() : start.command();
   if (command.empty()) return Invalid("task ", start.rank(), " has no command");
-  Task task{.identity = spec_.identity(),
+  Task task{.options = &start_.options(),
+            .identity = spec_.identity(),
             .command = {command.begin(), command.end()},
             .work_dir = start_.work_dir(),
             .input = start.input(),
@@ -205,14 +206,13 @@ absl::StatusOr<Task> TaskStarter::Describe(const spool::NodeSpec& node, int loca
                     task.cpus.empty() ? "not pinned, since this node is only stood in for"
                                       : "CPUs " + IndexSet::From(task.cpus).ToRanges(),
                     "\n");
-  WEFT_RETURN_IF_ERROR(
-      BindMemory(spec_, start_.memory_binding(), static_cast<uint32_t>(local_id), task));
+  WEFT_RETURN_IF_ERROR(BindMemory(spec_, static_cast<uint32_t>(local_id), task));
 
   std::vector<VisibleGpu> gpus;
   for (const spool::GpuSpec& gpu : node.gpus())
     gpus.push_back({gpu.name(), gpu.ordinal(), IndexSet::Parse(gpu.cpus()).value_or(IndexSet()),
                     gpu.variables()});
-  WEFT_ASSIGN_OR_RETURN(const GpuBinding binding, ParseGpuBinding(start_.gpu_binding()));
+  WEFT_ASSIGN_OR_RETURN(const GpuBinding binding, ParseGpuBinding(task.options->gpu_binding()));
   WEFT_ASSIGN_OR_RETURN(gpus,
                         GpusOfTask(binding, gpus,
                                    {static_cast<uint32_t>(local_id), IndexSet::From(task.cpus),

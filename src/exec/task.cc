@@ -97,9 +97,9 @@ absl::Status OpenStreams(const Task& task) {
 
 }  // namespace
 
-absl::Status BindMemory(const spool::ShepherdSpec& spec, Text binding, uint32_t local_id,
-                        Task& task) {
-  WEFT_ASSIGN_OR_RETURN(const MemoryBinding parsed, ParseMemoryBinding(binding));
+absl::Status BindMemory(const spool::ShepherdSpec& spec, uint32_t local_id, Task& task) {
+  WEFT_ASSIGN_OR_RETURN(const MemoryBinding parsed,
+                        ParseMemoryBinding(task.options->memory_binding()));
   NumaNodes machine{{spec.domain_ids().begin(), spec.domain_ids().end()}};
   for (const std::string& cpus : spec.domains())
     machine.cpus.push_back(IndexSet::Parse(cpus).value_or(IndexSet()));

@@ -14,6 +14,8 @@ namespace weft {
 inline constexpr int kPmiFd = 100;
 
 struct Task {
+  // The options of sbatch or srun, whole, so that a new one needs no member here.
+  const v1::JobSpec* options = nullptr;
   spool::Identity identity;
   std::vector<std::string> command;  // Looked for on the task's own PATH.
   v1::Environment environment;
@@ -33,9 +35,8 @@ struct Task {
   bool only_prefers_numa_nodes = false;
 };
 
-// Chooses the task's NUMA nodes. Its CPUs must be set already.
-absl::Status BindMemory(const spool::ShepherdSpec& spec, Text binding, uint32_t local_id,
-                        Task& task);
+// Chooses the task's NUMA nodes, by --mem-bind. Its CPUs must be set already.
+absl::Status BindMemory(const spool::ShepherdSpec& spec, uint32_t local_id, Task& task);
 
 // Drops privileges irreversibly, and verifies that it has. A process that is not root can only stay
 // the user that it is.

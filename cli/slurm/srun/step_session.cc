@@ -44,6 +44,8 @@ absl::StatusOr<v1::StepStart> CommonStart(const StepOptions& options) {
   start.set_append_output(options.job.submission.spec.append_output.value_or(false));
   start.set_terminal(options.terminal);
   start.set_unbuffered(options.unbuffered);
+  *start.mutable_options() = Encode(options.job.submission.spec);
+  // For shepherds of the release before `options`.
   start.set_gpu_binding(options.job.submission.spec.gpu_binding);
   start.set_memory_binding(options.job.submission.spec.memory_binding);
   start.set_offer_pmi(offer.pmi);
