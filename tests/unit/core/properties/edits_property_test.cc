@@ -46,7 +46,7 @@ std::string CounterName(const AccountTree& tree, const CounterKey& key) {
 }
 
 std::string ObstacleText(const std::optional<Obstacle>& obstacle) {
-  return obstacle ? StrCat(obstacle->reason, " (", obstacle->message, ")") : "no obstacle";
+  return obstacle ? StrCat(obstacle->reason, " (", obstacle->Message(), ")") : "no obstacle";
 }
 
 std::string LimitsText(const AccountTree& tree, const EffectiveLimits& effective) {
@@ -59,7 +59,7 @@ std::string LimitsText(const AccountTree& tree, const EffectiveLimits& effective
       effective.may_preempt, effective.no_reserve, effective.requires_reservation);
   for (const HolderIndex victim : effective.preempts)
     StrAppend(&text, " preempts ", QosName(tree, victim));
-  for (const auto& [limit, counter, holder, reason] : effective.limits)
+  for (const auto& [limit, counter, reason, holder, user, group] : effective.limits)
     StrAppend(&text, " ", reason, "=", limit.value, "@", CounterName(tree, counter));
   for (const CounterKey& key : effective.counters)
     StrAppend(&text, " counts in ", CounterName(tree, key));
