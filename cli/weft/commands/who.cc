@@ -35,7 +35,8 @@ absl::Status ShowUsers(JobFilter filter) {
   std::vector<Words> rows;
   for (const JobView& view : listing.jobs) {
     const Job& job = view.job;
-    for (const NodeAllocation& held : job.attempt->allocation->nodes) {
+    const std::shared_ptr<const Allocation> still_held = job.attempt->HeldAllocation();
+    for (const NodeAllocation& held : still_held->nodes) {
       if (!named.empty() && std::ranges::count(named, held.node) == 0) continue;
       rows.push_back({held.node, job.Label(), job.spec->owner.user,
                       job.state == JobState::kSuspended ? "-" : held.cpus.ToRanges(),

@@ -89,8 +89,8 @@ Json PlanOf(const DashboardData& data, Text partition) {
     const auto block = block_of(
         waiting != oldest.end() && waiting->second < job.SubmissionId() ? "backfilled" : "running",
         *view);
-    for (const NodeAllocation& held : job.attempt->allocation->nodes)
-      add(block, held.node, held.cpus.size());
+    const std::shared_ptr<const Allocation> still_held = job.attempt->HeldAllocation();
+    for (const NodeAllocation& held : still_held->nodes) add(block, held.node, held.cpus.size());
   }
   for (const Reservation& each : cluster.reservations) {
     if (!partition.empty() && !each.partition.empty() && each.partition != partition) continue;
