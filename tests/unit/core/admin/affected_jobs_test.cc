@@ -89,8 +89,7 @@ TEST_F(AffectedJobs, AnAccountThatMovesOutOfAReservationsAccountLosesIt) {
   Submit("inside", "--reservation=r -t5", 3);
   Submit("outside", "-t5", 3);
   EXPECT_EQ(Manage("modify account sub set Parent=root"), "inside");
-  EXPECT_THAT(c_.Why(labels_["inside"]),
-              testing::HasSubstr("Access denied to requested reservation"));
+  EXPECT_THAT(c_.Why(labels_["inside"]), testing::HasSubstr("r is not for user3 in account sub"));
 }
 
 TEST_F(AffectedJobs, ANodeLeaseAffectsOnlyTheWaitingJobsOfItsPartitions) {

@@ -7,11 +7,11 @@ namespace {
 
 class Hooks : public testing::Test {
  protected:
-  // What has been ordered since the last call, other than to forget.
+  // The hooks and scripts that have been launched since the last call.
   std::string Ordered() {
     std::vector<std::string> names;
     for (const Order& order : c_.TakeOrders()) {
-      if (order.kind == OrderKind::kLaunch)
+      if (order.kind == OrderKind::kLaunch && order.step_id.kind != StepKind::kExtern)
         names.push_back(order.hook ? order.hook->hook.programs.front() + "@" + order.hook->node
                                    : "script");
     }

@@ -17,8 +17,8 @@ namespace {
 using std::chrono::hours;
 using std::chrono::minutes;
 
-// Plays the agent: a run ends when it is told to stop, or when `is_over` says so.
-void EndRuns(TestCluster& c, absl::FunctionRef<bool(const Job&)> is_over) {
+// Plays the agent: a job ends when it is told to stop, or when `is_over` says so.
+void EndJobs(TestCluster& c, absl::FunctionRef<bool(const Job&)> is_over) {
   std::vector<Report> reports;
   const Snapshot live = c.snapshot();
   for (const Job* job : live.StartedJobs()) {
@@ -55,7 +55,7 @@ class Site {
     }
     c_.Advance(minutes(1 + Below(4)));
     Check();
-    EndRuns(c_, [this](const Job&) { return Below(6) == 0; });
+    EndJobs(c_, [this](const Job&) { return Below(6) == 0; });
     Check();
   }
 
@@ -129,8 +129,10 @@ class Site {
         held[{job.spec->account + " " + name, ""}] += count;
         if (job.spec->Qos() == "normal") held[{"user " + name, user}] += count;
       }
-      for (const NodeAllocation& part : job.attempt->allocation->nodes) {
+      for (Slot slot = 0; slot < job.attempt->allocation->nodes.size(); ++slot) {
+        const NodeAllocation& part = job.attempt->allocation->nodes[slot];
         if (job.spec->account == "x") nodes.insert(part.node);
+        if (!job.attempt->Holds(slot)) continue;
         part.cpus.ForEach([&](uint32_t cpu) {
           EXPECT_TRUE(job.state == JobState::kSuspended || cores.emplace(part.node, cpu).second)
               << "a core of job " << job.Label();
@@ -202,7 +204,7 @@ TEST(FairShare, OverAMonthOnMannebackThreeBusyAccountsGetTheirShares) {
                  User(uid));
     }
     c.Advance(hours(1));
-    EndRuns(c, [&random](const Job&) { return random() % 24 == 0; });
+    EndJobs(c, [&random](const Job&) { return random() % 24 == 0; });
   }
   const UsageReport report = c.Report(TestCluster::kStart, c.now());
   const double all = ValueOf(report.allocated, kBillingTres);
