@@ -17,7 +17,7 @@ fixture: tiny
   > #!/bin/sh
   > srun -Q -l "$@" sh -c 'echo $SLURMD_NODENAME:$SLURM_CPUS_ON_NODE:$CUDA_VISIBLE_DEVICES' | sort -n | awk '{print $2}' | xargs -r
   > END
-  $ chmod +x "$SCRATCH/bin/tasks"; job() { salloc -Q -p gpu "${@:2}" bash -c "$1"; }
+  $ chmod +x "$SCRATCH/bin/tasks"; job() { wait_output 'squeue -h' ''; salloc -Q -p gpu "${@:2}" bash -c "$1"; }
 
 Each task is shown as its node, the step's CPUs there, and its GPUs. A ratio of tasks to GPUs counts either from the other.
 
