@@ -27,12 +27,12 @@ seff says how much of its request a job used, and what would have done.
 
   $ j=$(sbatch --parsable -H --mem=40M --retry-mem=2 hog 100); after=$(sbatch --parsable -d afterok:$j --wrap true); scontrol release $j
   $ wait_state $after COMPLETED; grep -vE 'Killed|oom-kill' slurm-$j.out; sacct -nPXD -j $j -o ReqMem,State | xargs
-  weft: retry 1 with 80M of memory, since the last run ran out with 40M of memory
-  weft: retry 2 with 160M of memory, since the last run ran out with 80M of memory
+  weft: retry 1 with 80M of memory, since the last attempt ran out with 40M of memory
+  weft: retry 2 with 160M of memory, since the last attempt ran out with 80M of memory
   fitted
   40M|OUT_OF_MEMORY 80M|OUT_OF_MEMORY 160M|COMPLETED
   $ j=$(sbatch --parsable -W --mem=40M --retry-mem=2:60M hog 100); grep retry slurm-$j.out; seff $j | tail -1
-  weft: retry 1 with 60M of memory, since the last run ran out with 40M of memory. No more is allowed
+  weft: retry 1 with 60M of memory, since the last attempt ran out with 40M of memory. No more is allowed
   A request that would have fitted: more memory than 60.00 MB per node; try --retry-mem=2
   $ sbatch --retry-time=0.5 hog; sbatch --retry-mem=2 --no-requeue hog
   sbatch: error: Invalid --retry-time specification: '0.5' is not a factor above 1
