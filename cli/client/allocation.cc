@@ -25,6 +25,8 @@ absl::Status Control(Client& client, JobControl control, JobId id) {
   return client.ControlJobs(control).status();
 }
 
+bool IsRevoked(JobState state) { return state == JobState::kCompleting || HasEnded(state); }
+
 }  // namespace
 
 Option ImmediateOption(std::optional<Duration>& patience) {
@@ -63,7 +65,7 @@ absl::StatusOr<HeldJob> HeldJob::Acquire(Client& client, JobOptions& options,
     JobView& view = listing.jobs.front();
     if (view.job.state == JobState::kRunning)
       return HeldJob(std::move(view.job), std::move(listing.header));
-    if (view.job.state > JobState::kSuspended)
+    if (IsRevoked(view.job.state))
       return Refused("Job allocation ", receipt.id.value(), " has been revoked");
     if (patience && Clock::now() - began >= *patience) {
       WEFT_RETURN_IF_ERROR(Control(client, {.action = JobAction::kCancel}, receipt.id));
@@ -89,7 +91,7 @@ absl::Status HeldJob::StartKeepalive(std::function<void(const Job&)> on_revoked)
       if (Released()) return;
       if (!attended.ok() || !listing.ok()) {
         std::this_thread::sleep_for(Duration(1));
-      } else if (state = listing->jobs.front().job.state; state > JobState::kSuspended) {
+      } else if (state = listing->jobs.front().job.state; IsRevoked(state)) {
         return on_revoked(listing->jobs.front().job);
       }
     }
