@@ -22,10 +22,11 @@ class CowVector {
 
   // An index of size() appends.
   void Set(size_t index, Value value) {
-    if (index == size_ && size_++ == Span(levels_)) {
+    if (index == Span(levels_)) {
       root_ = std::make_shared<const Branch>(1, root_);
       ++levels_;
     }
+    if (index == size_) ++size_;
     Pointer* link = &root_;
     for (int level = levels_; level > 0; --level) {
       auto copy = *link ? std::make_shared<Branch>(*static_cast<const Branch*>(link->get()))
