@@ -64,7 +64,7 @@ absl::Status Core::CatchUp() {
   for (const Job* job : live().StartedJobs()) {
     if (job->attempt->IsEnding()) ending.push_back(*job);
   }
-  for (Job& job : ending) AdvanceAllNodes(state_, std::move(job));
+  for (Job& job : ending) AdvanceAllNodes(state_, std::move(job), /*agents_expected=*/true);
   return absl::OkStatus();
 }
 

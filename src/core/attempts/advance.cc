@@ -22,6 +22,7 @@ class Advancer {
   }
 
   void Run(Progress progress) {
+    if (progress.agents_expected) hooks_.ExpectAgents();
     if (progress.wanted) Enter(*progress.wanted);
     for (const Slot slot : progress.slots) AdvanceNode(slot);
     while (const std::optional<Phase> next = NextPhase()) Enter(*next);
@@ -177,10 +178,10 @@ void Advance(State& state, Job job, Progress progress) {
   Advancer(state, std::move(job)).Run(progress);
 }
 
-void AdvanceAllNodes(State& state, Job job) {
+void AdvanceAllNodes(State& state, Job job, bool agents_expected) {
   std::vector<Slot> slots(job.attempt->nodes.size());
   std::iota(slots.begin(), slots.end(), 0);
-  Advance(state, std::move(job), {.slots = slots});
+  Advance(state, std::move(job), {.slots = slots, .agents_expected = agents_expected});
 }
 
 }  // namespace weft

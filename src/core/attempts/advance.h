@@ -14,6 +14,8 @@ struct Progress {
   std::optional<Phase> wanted;
   // The nodes whose records the caller has changed.
   std::span<const Slot> slots;
+  // The controller has just started, so a node without an agent may well be alive.
+  bool agents_expected = false;
 };
 
 // Takes a job in which the caller has recorded what happened, such as the end of a Prolog. Moves
@@ -24,6 +26,6 @@ struct Progress {
 // its nodes, and each such change happens once.
 void Advance(State& state, Job job, Progress progress);
 // The same, after looking at every node: for an attempt that is new, or was read from the store.
-void AdvanceAllNodes(State& state, Job job);
+void AdvanceAllNodes(State& state, Job job, bool agents_expected = false);
 
 }  // namespace weft

@@ -62,7 +62,9 @@ bool JobHooks::Begin(StepKind kind, Slot slot) {
   const auto index = state_.live().layout->FindNode(job_.attempt->allocation->nodes[slot].node);
   if (!index) return false;
   const NodeEntry& node = state_.live().node(*index);
-  if (!node.agent && !node.record.InService()) return false;
+  const bool may_answer =
+      node.agent || (agents_expected_ ? !node.record.down : node.record.InService());
+  if (!may_answer) return false;
   Send(kind, slot);
   return true;
 }

@@ -20,6 +20,8 @@ class JobHooks {
   // Returns whether there is a hook to wait for. There is none if the site has no such program, or
   // if the node might never answer, since it is out of service and has no agent.
   bool Begin(StepKind kind, Slot slot);
+  // Has Begin wait for a hook on a drained node without an agent, though not on one that is down.
+  void ExpectAgents() { agents_expected_ = true; }
   // For an agent that has missed the order.
   void Send(StepKind kind, Slot slot);
 
@@ -28,6 +30,7 @@ class JobHooks {
 
   State& state_;
   const Job& job_;
+  bool agents_expected_ = false;
 };
 
 }  // namespace weft

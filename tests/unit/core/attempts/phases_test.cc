@@ -166,22 +166,27 @@ TEST_F(Phases, TheScriptIsTheExternStepOfAJobOnOneNode) {
   EXPECT_EQ(CountOrders(OrderKind::kLaunch, StepKind::kExtern), 0);
 }
 
-TEST_F(Phases, AnEndingJobOfFormat2GivesBackItsCleanNodes) {
-  Start("");
+class Format2Phases : public Phases, public testing::WithParamInterface<bool> {};
+
+TEST_P(Format2Phases, AnEndingJobCleansUpItsIdleNodesThoughTheyAreDrained) {
+  const bool has_epilog = GetParam();
+  Start(has_epilog ? "Epilog=/e" : "");
   v1::Job message = Encode(View());
   message.set_state(v1::JOB_STATE_COMPLETING);
   message.mutable_run()->set_outcome(v1::JOB_STATE_CANCELLED);
   stored::Job row;
   ASSERT_TRUE(row.ParseFromString(message.SerializeAsString()));
-  ChangeSet state{.next_job_id = 2};
+  ChangeSet state{.next_job_id = 2, .nodes = {{.name = "n2", .drain = NodeCause()}}};
   codec::Get(row, state.jobs.emplace_back());
 
   MemoryStore history;
   Core core(c_->snapshot().cluster(), state, history, c_->now());
   ASSERT_OK(core.CatchUp());
   core.CheckInvariants();
-  EXPECT_EQ(core.live().FindJob(JobId(1))->attempt->HeldAllocation()->HostList(), "n1");
+  EXPECT_EQ(core.live().FindJob(JobId(1))->attempt->HeldAllocation()->HostList(),
+            has_epilog ? "n[1-3]" : "n1");
 }
+INSTANTIATE_TEST_SUITE_P(WithAndWithoutEpilog, Format2Phases, testing::Bool());
 
 TEST_F(Phases, TheInvariantsNoticeAJobThatSkippedItsProlog) {
   Start("Prolog=/p");
