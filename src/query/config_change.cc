@@ -147,7 +147,8 @@ absl::Status CheckNoneStranded(const Snapshot& live, const JobIndex& index, cons
       if (loses_partition(name)) stranded["partition " + name].Add(job);
     }
     if (!job.attempt) continue;
-    for (const NodeAllocation& held : job.attempt->allocation->nodes) {
+    const std::shared_ptr<const Allocation> still_held = job.attempt->HeldAllocation();
+    for (const NodeAllocation& held : still_held->nodes) {
       if (loses_node(held.node)) stranded["node " + held.node].Add(job);
     }
   }
