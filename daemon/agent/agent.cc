@@ -134,9 +134,9 @@ void Agent::HandleOrder(Order order) {
   if (order.epoch > steps_.epoch()) spool_.SaveEpoch(order.epoch);
   const std::shared_ptr<const NodeSetup> setup = order.setup;
   const std::chrono::milliseconds stamp(order.stamp);
+  const bool is_for_step = order.kind != OrderKind::kSetUp && order.kind != OrderKind::kEcho;
   AgentActions actions = steps_.Accept(std::move(order));
-  if (actions.orders.empty() || actions.orders.front().kind < OrderKind::kSetUp)
-    return CarryOut(std::move(actions));
+  if (actions.orders.empty() || is_for_step) return CarryOut(std::move(actions));
   lock.unlock();
   setup ? SetUp(*setup) : spool_.RenewLease(stamp);
 }

@@ -43,9 +43,8 @@ absl::Status DashboardCache::FetchEnded(Time now) {
   JobQuery query{.lookback = Lookback::kHistory,
                  .since = std::max(ended_until_ - kOverlap, now - kRemembered),
                  .skip_hidden = true};
-  for (auto state = JobState::kCompleted; state <= JobState::kPreempted;
-       state = static_cast<JobState>(static_cast<int>(state) + 1))
-    query.filter.states.push_back(state);
+  WEFT_ASSIGN_OR_RETURN(query.filter.states, ParseStates("all"));
+  std::erase_if(query.filter.states, [](JobState state) { return !HasEnded(state); });
   WEFT_ASSIGN_OR_RETURN(const JobListing listing, client_.ListJobs(query));
   for (const JobView& view : listing.jobs) ended_[view.job.id] = SpanOf(view.job);
   std::erase_if(ended_, [now](const auto& entry) { return entry.second.end < now - kRemembered; });
