@@ -215,13 +215,14 @@ void FillHistory(const StateFolder& folder, uint32_t jobs, Time first) {
   for (ChangeSet changes{.next_job_id = 1}; changes.next_job_id <= jobs; changes.jobs.clear()) {
     for (++changes.sequence; changes.jobs.size() < 50'000; ++changes.next_job_id) {
       const Time submit = first + Duration(int64_t{changes.next_job_id} * 864 / 100);
-      changes.jobs.push_back({.id = JobId(changes.next_job_id),
-                              .spec = specs[changes.next_job_id % specs.size()],
-                              .request = request,
-                              .state = JobState::kCompleted,
-                              .submit_time = submit,
-                              .end_time = submit + Duration(600),
-                              .attempt = std::make_shared<Attempt>(Attempt{allocation, submit})});
+      changes.jobs.push_back(
+          {.id = JobId(changes.next_job_id),
+           .spec = specs[changes.next_job_id % specs.size()],
+           .request = request,
+           .state = JobState::kCompleted,
+           .submit_time = submit,
+           .end_time = submit + Duration(600),
+           .attempt = std::make_shared<Attempt>(Attempt{{allocation, submit, Phase::kEnded}})});
     }
     Check(journal->Commit(changes));
   }

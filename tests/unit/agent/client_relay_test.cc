@@ -161,7 +161,8 @@ TEST_F(ClientRelayTest, RefusesACallWithoutARequest) {
     grpc::CompletionQueue queue;
     void* tag = nullptr;
     bool ok = false;
-    const auto call = grpc::GenericStub(channel_).PrepareCall(&context, path, &queue);
+    [[maybe_unused]] const auto call =
+        grpc::GenericStub(channel_).PrepareCall(&context, path, &queue);
     call->StartCall(&queue);
     queue.Next(&tag, &ok);
     call->WritesDone(&queue);
@@ -180,7 +181,7 @@ TEST_F(ClientRelayTest, SaysWhenItHasNoController) {
 
 TEST_F(ClientRelayTest, ReportsAClientThatHangsUp) {
   grpc::ClientContext context;
-  const auto call = BeginAttending(7, context);
+  [[maybe_unused]] const auto call = BeginAttending(7, context);
   context.TryCancel();
   EXPECT_TRUE(WaitUntil(
       kPatience, [this] { return controller_.open_calls == 0 && controller_.hung_up_job == 7; }));
@@ -188,7 +189,7 @@ TEST_F(ClientRelayTest, ReportsAClientThatHangsUp) {
 
 TEST_F(ClientRelayTest, ReportsNoHangUpWhenTheAgentStops) {
   grpc::ClientContext context;
-  const auto call = BeginAttending(7, context);
+  [[maybe_unused]] const auto call = BeginAttending(7, context);
   relay_.Close();
   relay_listener_.Stop();  // It waits for the relay's handler.
   EXPECT_EQ(controller_.hung_up_job, 0);

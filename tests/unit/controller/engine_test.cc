@@ -152,7 +152,7 @@ TEST_F(EngineTest, AFailedCommitFailsEveryCallerOfItsBatch) {
 }
 
 TEST_F(EngineTest, UsersTakeTurns) {
-  auto first = SubmitAndHoldCommit();
+  [[maybe_unused]] auto first = SubmitAndHoldCommit();
   std::vector<uint32_t> served;
   {
     std::vector<std::jthread> callers;
