@@ -42,8 +42,8 @@ void Wire<Order>::Encode(const Order& from, Message& to) {
 }
 
 void Wire<Order>::Decode(const Message& from, Order& to) {
-  WEFT_DECODE_FIELDS((), kind, step_id, epoch, signal, scope, kill_wait, cause, launch, payload, hook,
-                     setup, stamp, owner);
+  WEFT_DECODE_FIELDS((), kind, step_id, epoch, signal, scope, kill_wait, cause, launch, payload,
+                     hook, setup, stamp, owner);
   if (from.has_protocol1_launch())
     to.launch =
         std::make_shared<Launch>(DecodeProtocol1Launch(from.protocol1_launch(), to.step_id.kind));
