@@ -103,11 +103,11 @@ void AddEffects(const Snapshot& live, const Cluster& next, ConfigChange& change)
   absl::flat_hash_map<const JobClass*, std::string> of_class;
   std::map<std::string, JobList> effects;
   live.jobs.ForEach([&](const JobEntry& entry) {
-    if (entry.job_class && !of_class.contains(entry.job_class.get()))
-      of_class[entry.job_class.get()] =
-          EffectOnPending(*entry.job_class, *classifier.ClassOf(entry.job));
-    const std::string effect = entry.job_class
-                                   ? of_class[entry.job_class.get()]
+    const JobClass* job_class = live.ClassOf(entry).get();
+    if (job_class != nullptr && !of_class.contains(job_class))
+      of_class[job_class] = EffectOnPending(*job_class, *classifier.ClassOf(entry.job));
+    const std::string effect = job_class != nullptr
+                                   ? of_class[job_class]
                                    : EffectOnStarted(entry, live, next, changed_nodes, classifier);
     if (!effect.empty()) effects[effect].Add(entry.job);
   });
@@ -134,8 +134,8 @@ absl::Status CheckNoneStranded(const Snapshot& live, const JobIndex& index, cons
     return lost_partitions.contains(name);
   };
   const auto loses_node = [&](const std::string& name) { return lost_nodes.contains(name); };
-  const std::vector<JobId> waiting = index.WaitingWhere([&](const JobClass& job_class) {
-    return std::ranges::any_of(job_class.request->partitions, loses_partition);
+  const std::vector<JobId> waiting = index.WaitingWhere([&](ClassId id) {
+    return std::ranges::any_of((*live.classes.Find(id))->request->partitions, loses_partition);
   });
   std::vector<JobId> candidates;
   std::ranges::merge(waiting, index.Started(), std::back_inserter(candidates));

@@ -8,7 +8,7 @@
 namespace weft {
 namespace {
 
-Estimates EstimateWith(const Snapshot& snapshot, Time now, Lengths lengths, const JobEntry* extra) {
+Estimates EstimateWith(const Snapshot& snapshot, Time now, Lengths lengths, const Newcomer* extra) {
   constexpr int64_t kBudget = 10'000'000;
   const RunTimes* run_times = PredictorOf(snapshot, lengths);
   ResourcePlan resources = PlanOfStartedJobs(snapshot, now, run_times);
@@ -47,7 +47,7 @@ Estimates EstimateStarts(const Snapshot& snapshot, Time now, Lengths lengths) {
 
 std::optional<Estimate> EstimateNewcomer(const Snapshot& snapshot, Time now, const Job& newcomer) {
   Classifier classifier(snapshot.layout, snapshot.accounts, snapshot.reservations);
-  const JobEntry entry{newcomer, classifier.ClassOf(newcomer)};
+  const Newcomer entry{newcomer, classifier.ClassOf(newcomer)};
   const Estimates estimates = EstimateWith(snapshot, now, Lengths::kAsConfigured, &entry);
   const Estimate* found = estimates.Find(kNoJob);
   if (found == nullptr) return std::nullopt;
@@ -56,7 +56,7 @@ std::optional<Estimate> EstimateNewcomer(const Snapshot& snapshot, Time now, con
   return estimate;
 }
 
-std::vector<WaitingJob> WaitingJobs(const Snapshot& snapshot, Time now, const JobEntry* extra) {
+std::vector<WaitingJob> WaitingJobs(const Snapshot& snapshot, Time now, const Newcomer* extra) {
   std::vector<WaitingJob> waiting;
   const PriorityContext priorities = snapshot.PriorityContextAt(now);
   const auto add = [&](const Job& job, const JobClass* job_class, JobId id) {
@@ -73,9 +73,9 @@ std::vector<WaitingJob> WaitingJobs(const Snapshot& snapshot, Time now, const Jo
     const Job& job = entry.job;
     if (job.state == JobState::kPending && job.hold == Hold::kNone && !snapshot.Throttled(job) &&
         job.dependencies.Overall() == Verdict::kSatisfied &&
-        (!snapshot.plan->limited.contains(entry.job_class.get()) ||
+        (!snapshot.plan->limited.contains(snapshot.ClassOf(entry).get()) ||
          snapshot.plan->starts.contains(job.id))) {
-      add(job, entry.job_class.get(), job.id);
+      add(job, snapshot.ClassOf(entry).get(), job.id);
     }
   });
   if (extra == nullptr) return waiting;

@@ -19,6 +19,12 @@ struct Estimate {
   std::vector<NodeIndex> nodes;  // Empty for a rough estimate.
 };
 
+// A job that has not been submitted, in a will-run test.
+struct Newcomer {
+  const Job& job;
+  std::shared_ptr<const JobClass> job_class;
+};
+
 struct Estimates {
   std::shared_ptr<const Layout> layout;  // Owns the partitions and nodes that `jobs` names.
   std::vector<Estimate> jobs;            // Sorted by id.
@@ -42,7 +48,7 @@ std::optional<Estimate> EstimateNewcomer(const Snapshot& snapshot, Time now, con
 // The jobs to make a forecast for, in no particular order. If `extra` is given, it is included with
 // the id kNoJob.
 std::vector<WaitingJob> WaitingJobs(const Snapshot& snapshot, Time now,
-                                    const JobEntry* extra = nullptr);
+                                    const Newcomer* extra = nullptr);
 // Null if jobs are assumed to run for their time limits.
 const RunTimes* PredictorOf(const Snapshot& snapshot, Lengths lengths);
 // A resource plan that holds the reservations and the started jobs, but no planned starts.

@@ -74,7 +74,8 @@ class Lister {
 
   void ListLive(const std::set<JobId>& named) {
     const auto offer = [this](const JobEntry& entry) {
-      if (wants_more_ && Matches(entry.job)) Offer(entry.job, entry.job_class.get());
+      if (wants_more_ && Matches(entry.job))
+        Offer(entry.job, context_.snapshot.ClassOf(entry).get());
     };
     if (refs_.empty()) context_.snapshot.jobs.ForEach(offer);
     for (const JobId id : named) offer(*context_.snapshot.jobs.Find(id.value()));

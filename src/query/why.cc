@@ -153,11 +153,12 @@ void ExplainWaiting(Inquiry& inquiry, const JobView& view) {
     return inquiry.Say("sooner", "scontrol update JobId=", job.array_id.value(),
                        " ArrayTaskThrottle=", job.array_throttle + 1);
   }
-  if (const std::optional<Obstacle>& obstacle = entry.job_class->Best().obstacle) {
+  if (const std::optional<Obstacle>& obstacle = inquiry.live().ClassOf(entry)->Best().obstacle) {
     inquiry.Say("why", obstacle->cause);
     inquiry.Say("start", "not until that changes");
     Classifier classifier(live.layout, live.accounts, live.reservations);
-    if (const auto nearest = NearestThatWorks(job, *entry.job_class, inquiry.caller(), classifier))
+    if (const auto nearest =
+            NearestThatWorks(job, *inquiry.live().ClassOf(entry), inquiry.caller(), classifier))
       inquiry.Say("sooner", "with ", nearest->option, " it would be eligible to start");
     return;
   }

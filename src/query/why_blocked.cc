@@ -271,7 +271,7 @@ void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shap
 }  // namespace
 
 void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry) {
-  const JobClass& job_class = *entry.job_class;
+  const JobClass& job_class = *inquiry.live().ClassOf(entry);
   const Plan& plan = *inquiry.live().plan;
   if (const auto limited = plan.limited.find(&job_class);
       limited != plan.limited.end() && !plan.starts.contains(entry.job.id))

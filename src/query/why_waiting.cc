@@ -49,8 +49,8 @@ void SayPriority(Inquiry& inquiry, const JobEntry& entry, const PartitionChoice&
                                       : settings.multifactor ? ""
                                                              : ", by order of submission");
   if (settings.multifactor && job.fixed_priority == 0) {
-    const PriorityParts factors =
-        entry.job_class->Factors(choice, job.accrue_time, live.PriorityContextAt(inquiry.now()));
+    const PriorityParts factors = inquiry.live().ClassOf(entry)->Factors(
+        choice, job.accrue_time, live.PriorityContextAt(inquiry.now()));
     std::vector<std::string> parts;
     double sum = 0;
     const auto add = [&](Text name, const PriorityParts& part) {
@@ -81,7 +81,7 @@ void SayStart(Inquiry& inquiry, const JobEntry& entry, const JobView& view) {
   const std::string where = inquiry.privacy().nodes ? "" : " on " + view.expected_nodes;
   if (view.expected_start == kNoTime)
     return inquiry.Say("start", "no estimate until ",
-                       inquiry.live().plan->limited.contains(entry.job_class.get())
+                       inquiry.live().plan->limited.contains(inquiry.live().ClassOf(entry).get())
                            ? "it fits within that limit"
                            : "nodes that can run it are available");
   if (view.start_is_reserved)
@@ -164,7 +164,7 @@ bool SuggestForNow(Inquiry& inquiry, const JobEntry& entry) {
   // model, such as an older job that waits under the same limit. No suggestion could be trusted.
   if (will_run.StartsNow(*entry.job.request)) return true;
   const std::vector<Alternative> found = FindAlternatives(
-      inquiry.live().cluster(), *entry.job_class, kLeastKeptToStartNow,
+      inquiry.live().cluster(), *inquiry.live().ClassOf(entry), kLeastKeptToStartNow,
       [&will_run](const ResourceRequest& request) { return will_run.StartsNow(request); });
   for (size_t i = 0; i < std::min(found.size(), kMostSuggestions); ++i)
     inquiry.Say("sooner", "with ", found[i].option, " it would start now");
@@ -190,9 +190,9 @@ void SuggestForLater(Inquiry& inquiry, const JobEntry& entry, std::vector<Waitin
   // A change is worth suggesting if it saves a tenth of the wait, and at least a minute.
   const Time own = start_of(*entry.job.request);
   const Time goal = own - std::max<Duration>((own - now) / 10, std::chrono::minutes(1));
-  const std::vector<Alternative> found =
-      FindAlternatives(inquiry.live().cluster(), *entry.job_class, kLeastKeptToStartSooner,
-                       [&](const ResourceRequest& request) { return start_of(request) <= goal; });
+  const std::vector<Alternative> found = FindAlternatives(
+      inquiry.live().cluster(), *inquiry.live().ClassOf(entry), kLeastKeptToStartSooner,
+      [&](const ResourceRequest& request) { return start_of(request) <= goal; });
   if (found.empty())
     return inquiry.Say("sooner", "no single change to its request would start it sooner");
   inquiry.SayWhen("sooner", start_of(found.front().request), "with ", found.front().option,
@@ -202,7 +202,7 @@ void SuggestForLater(Inquiry& inquiry, const JobEntry& entry, std::vector<Waitin
 }  // namespace
 
 void ExplainExpectedStart(Inquiry& inquiry, const JobEntry& entry, const JobView& view) {
-  const PartitionChoice& choice = *entry.job_class->OpenChoices().front();
+  const PartitionChoice& choice = *inquiry.live().ClassOf(entry)->OpenChoices().front();
   const QueueRank own = RankOf(inquiry, entry.job, choice);
   std::vector<WaitingJob> waiting = WaitingJobs(inquiry.live(), inquiry.now());
   SayRank(inquiry, waiting, own, *choice.shape->partition);

@@ -61,6 +61,14 @@ void Scheduler::ResetResourcePlan(std::shared_ptr<const Layout> layout,
   dirty_ = true;
 }
 
+void Scheduler::Renumber(std::shared_ptr<const Layout> layout,
+                         std::vector<ReservationWindows> windows) {
+  layout_ = std::move(layout);
+  resources_ = ResourcePlan(layout_, std::move(windows));
+  plan_ = std::make_shared<Plan>();
+  dirty_ = true;
+}
+
 void Scheduler::AddRunning(JobId id, RunningJob running) {
   running_jobs_.Add(id, std::move(running), resources_);
   dirty_ = true;

@@ -81,6 +81,14 @@ class Scheduler {
   void ResetResourcePlan(std::shared_ptr<const Layout> layout,
                          std::vector<ReservationWindows> windows);
 
+  // Starts an empty resource plan with no usable node, and keeps the queue. No job may be running.
+  void Renumber(std::shared_ptr<const Layout> layout, std::vector<ReservationWindows> windows);
+  // Moves all queued jobs of one class to another, which has none, without visiting them.
+  void ReplaceClass(const JobClass* before, const std::shared_ptr<const JobClass>& after) {
+    queue_.Replace(before, after);
+    dirty_ = true;
+  }
+
   // Queues a job that waits only for resources or under a limit.
   void Enqueue(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
     dirty_ |= queue_.Add(job_class, key);

@@ -175,7 +175,7 @@ class Player {
     Explainer explainer(snapshot, nullptr, now_);
     snapshot.jobs.ForEach([&](const JobEntry& entry) {
       ++replay_.lost["It would wait for ever: " +
-                     explainer.View(entry.job, entry.job_class.get()).reason];
+                     explainer.View(entry.job, snapshot.ClassOf(entry).get()).reason];
       OutcomeOf(entry.job.id).nodes.clear();
     });
     std::erase_if(replay_.outcomes,

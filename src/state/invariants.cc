@@ -114,7 +114,7 @@ void JobTable::CheckInvariants() const {
     WEFT_INVARIANT(!HasEnded(job.state), "job ", id, " has ended, and is still in memory");
     WEFT_INVARIANT(id < next_job_id_, "the id ", id, " has not been given out");
     WEFT_INVARIANT(started == (job.attempt != nullptr) && started == (entry.charge != nullptr) &&
-                       started == (entry.job_class == nullptr),
+                       started == (entry.class_id == kNoClass),
                    "job ", id, " is neither clearly waiting nor clearly started");
     WEFT_INVARIANT(entry.wake == kNever || timers_.contains({entry.wake, job.id}), "job ", id,
                    " has no timer");

@@ -22,33 +22,31 @@ std::vector<JobId> MembersOfGroup(const Groups& groups, typename Groups::key_typ
 }  // namespace
 
 void JobIndex::Add(const JobEntry& entry) {
-  if (entry.job_class) {
-    waiting_[entry.job_class.get()].insert(entry.job.id);
+  if (entry.class_id != kNoClass) {
+    waiting_[entry.class_id].insert(entry.job.id);
   } else {
     started_[entry.charge->effective.get()].insert(entry.job.id);
   }
 }
 
 void JobIndex::Remove(const JobEntry& entry) {
-  if (entry.job_class) {
-    RemoveFromGroup(waiting_, entry.job_class.get(), entry.job.id);
+  if (entry.class_id != kNoClass) {
+    RemoveFromGroup(waiting_, entry.class_id, entry.job.id);
   } else {
     RemoveFromGroup(started_, entry.charge->effective.get(), entry.job.id);
   }
 }
 
-std::vector<JobId> JobIndex::WaitingIn(const JobClass* job_class) const {
-  return MembersOfGroup(waiting_, job_class);
-}
+std::vector<JobId> JobIndex::WaitingIn(ClassId id) const { return MembersOfGroup(waiting_, id); }
 
 std::vector<JobId> JobIndex::StartedUnder(const EffectiveLimits* limits) const {
   return MembersOfGroup(started_, limits);
 }
 
-std::vector<JobId> JobIndex::WaitingWhere(absl::FunctionRef<bool(const JobClass&)> test) const {
+std::vector<JobId> JobIndex::WaitingWhere(absl::FunctionRef<bool(ClassId)> test) const {
   std::vector<JobId> found;
-  for (const auto& [job_class, ids] : waiting_) {
-    if (test(*job_class)) found.insert(found.end(), ids.begin(), ids.end());
+  for (const auto& [class_id, ids] : waiting_) {
+    if (test(class_id)) found.insert(found.end(), ids.begin(), ids.end());
   }
   std::ranges::sort(found);
   return found;
@@ -64,7 +62,7 @@ std::vector<JobId> JobIndex::Started() const {
 std::vector<JobId> JobIndex::FirstOfEachGroup() const {
   std::vector<JobId> found;
   found.reserve(waiting_.size() + started_.size());
-  for (const auto& [job_class, ids] : waiting_) found.push_back(*ids.begin());
+  for (const auto& [class_id, ids] : waiting_) found.push_back(*ids.begin());
   for (const auto& [limits, ids] : started_) found.push_back(*ids.begin());
   std::ranges::sort(found);
   return found;

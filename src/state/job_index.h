@@ -17,17 +17,19 @@ class JobIndex {
   void Add(const JobEntry& entry);
   void Remove(const JobEntry& entry);
 
-  std::vector<JobId> WaitingIn(const JobClass* job_class) const;
+  std::vector<JobId> WaitingIn(ClassId id) const;
+  // The lowest id in a class that has jobs.
+  JobId FirstIn(ClassId id) const { return *waiting_.at(id).begin(); }
   std::vector<JobId> StartedUnder(const EffectiveLimits* limits) const;
   // The waiting jobs of each class that passes the test.
-  std::vector<JobId> WaitingWhere(absl::FunctionRef<bool(const JobClass&)> test) const;
+  std::vector<JobId> WaitingWhere(absl::FunctionRef<bool(ClassId)> test) const;
   std::vector<JobId> Started() const;
   // The lowest id of each group. All the jobs of a group have the same user, account and QOS.
   std::vector<JobId> FirstOfEachGroup() const;
 
  private:
   // The jobs' entries keep the keys alive. No group is empty.
-  absl::flat_hash_map<const JobClass*, absl::btree_set<JobId>> waiting_;
+  absl::flat_hash_map<ClassId, absl::btree_set<JobId>> waiting_;
   absl::flat_hash_map<const EffectiveLimits*, absl::btree_set<JobId>> started_;
 };
 

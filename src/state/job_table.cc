@@ -57,7 +57,7 @@ void JobTable::Replace(Job job) {
     UpdateArray(old == nullptr ? nullptr : &old->job, ends ? nullptr : &job);
   }
   if (job.IsArray() && !job.spec->mail_type.empty()) NoteEndState(job, old == nullptr);
-  std::shared_ptr<const JobClass> known_class = old == nullptr ? nullptr : old->job_class;
+  std::shared_ptr<const JobClass> known_class = old == nullptr ? nullptr : live_.ClassOf(*old);
   if (old != nullptr) {
     Erase(id);
   } else if (!ends) {

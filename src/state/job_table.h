@@ -11,6 +11,7 @@
 
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
+#include "state/class_table.h"
 #include "state/dependent_index.h"
 #include "state/job_index.h"
 #include "state/node_table.h"
@@ -76,6 +77,9 @@ class JobTable {
   // Together these enter jobs afresh, without storing them. `ids` may have repeats.
   std::vector<Job> EraseAll(std::vector<JobId> ids);
   void InsertAll(std::vector<Job> jobs);
+  // Asks the classifier again for each of these classes. Puts the answer in the class's place if
+  // nothing that its jobs hold depends on the difference. Returns the jobs of the other classes.
+  std::vector<JobId> RenewClasses(const std::vector<ClassId>& ids);
   // Adds the records that the batch has changed to its change set.
   void RecordChanges();
   void CheckInvariants() const;
@@ -104,6 +108,7 @@ class JobTable {
   History& history_;
   uint32_t next_job_id_;
 
+  ClassTable classes_{live_};
   JobIndex job_index_;
   absl::btree_set<NameKey> by_name_;
   absl::btree_set<std::pair<Time, JobId>> timers_;

@@ -7,7 +7,23 @@
 
 namespace weft {
 
+namespace {
+
+// Whether the classes agree in all that EnterPending copies into a job, counts for it, or decides.
+bool AreSameToJobs(const JobClass& before, const JobClass& after) {
+  const PartitionChoice& was = before.Best();
+  const PartitionChoice& is = after.Best();
+  if (before.request != after.request || before.counters != after.counters ||
+      was.obstacle.has_value() != is.obstacle.has_value())
+    return false;
+  return is.shape == nullptr || (was.shape != nullptr && was.fit->footprint == is.fit->footprint &&
+                                 was.shape->demand.time_limit == is.shape->demand.time_limit);
+}
+
+}  // namespace
+
 void JobTable::Build(std::vector<Job> jobs) {
+  classes_.Clear();
   job_index_ = {};
   by_name_.clear();
   timers_.clear();
@@ -45,11 +61,27 @@ void JobTable::InsertAll(std::vector<Job> jobs) {
   PutPreemptorsFirst();
 }
 
+std::vector<JobId> JobTable::RenewClasses(const std::vector<ClassId>& ids) {
+  std::vector<JobId> affected;
+  for (const ClassId id : ids) {
+    const std::shared_ptr<const JobClass> before = *live_.classes.Find(id);
+    auto after = tables_.classifier->ClassOf(*live_.FindJob(job_index_.FirstIn(id)));
+    if (AreSameToJobs(*before, *after)) {
+      tables_.scheduler->ReplaceClass(before.get(), after);
+      classes_.Replace(id, std::move(after));
+    } else {
+      std::ranges::copy(job_index_.WaitingIn(id), std::back_inserter(affected));
+    }
+  }
+  return affected;
+}
+
 void JobTable::PutPreemptorsFirst() {
   for (const Job* victim : live_.StartedJobs()) {
     const JobEntry* waiting = live_.jobs.Find(victim->attempt->preempted_by.value());
-    if (waiting != nullptr && waiting->job_class && victim->state != JobState::kSuspended)
-      tables_.scheduler->PutFirst(waiting->job_class.get(), KeyOf(waiting->job));
+    if (waiting != nullptr && waiting->class_id != kNoClass &&
+        victim->state != JobState::kSuspended)
+      tables_.scheduler->PutFirst(live_.ClassOf(*waiting).get(), KeyOf(waiting->job));
   }
 }
 
@@ -62,7 +94,7 @@ void JobTable::Insert(Job job, std::shared_ptr<const JobClass> known_class) {
   } else {
     EnterStarted(entry);
   }
-  tables_.usage->Count(entry, 1);
+  tables_.usage->Count(live_, entry, 1);
   job_index_.Add(entry);
   entry.wake = NextDue(live_.cluster().settings, stored, tables_.now);
   if (entry.wake != kNever) timers_.emplace(entry.wake, stored.id);
@@ -81,9 +113,10 @@ void JobTable::EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> kno
              job.begin_time > tables_.now) {
     job.accrue_time = std::max(job.begin_time, tables_.now);
   }
-  entry.job_class = tables_.classifier->ClassOf(job, std::move(known_class));
-  job.request = entry.job_class->request;
-  if (const PartitionChoice& best = entry.job_class->Best(); best.shape != nullptr) {
+  entry.class_id = classes_.Add(tables_.classifier->ClassOf(job, std::move(known_class)));
+  const JobClass& job_class = *live_.ClassOf(entry);
+  job.request = job_class.request;
+  if (const PartitionChoice& best = job_class.Best(); best.shape != nullptr) {
     job.requested = best.fit->footprint;
     job.time_limit = best.shape->demand.time_limit;
   }
@@ -119,13 +152,14 @@ void JobTable::EnterStarted(JobEntry& entry) {
 void JobTable::Erase(JobId id) {
   const JobEntry& entry = *live_.jobs.Find(id.value());
   if (entry.job.state == JobState::kPending) {
-    tables_.scheduler->Dequeue(entry.job_class.get(), KeyOf(entry.job));
+    tables_.scheduler->Dequeue(live_.ClassOf(entry).get(), KeyOf(entry.job));
     singletons_.erase({entry.job.SubmissionId(), id});
   } else {
     tables_.scheduler->Release(id);
     nodes_.SetJobOnNodes(entry.job, false);
   }
-  tables_.usage->Count(entry, -1);
+  tables_.usage->Count(live_, entry, -1);
+  if (entry.class_id != kNoClass) classes_.Remove(entry.class_id);
   job_index_.Remove(entry);
   yielded_.erase(id);
   host_lists_.erase(id);
@@ -138,9 +172,9 @@ void JobTable::UpdateQueue(const JobEntry& entry) {
   const Job& job = entry.job;
   if (job.hold == Hold::kNone && job.begin_time <= tables_.now && !live_.Throttled(job) &&
       job.dependencies.Overall() == Verdict::kSatisfied) {
-    tables_.scheduler->Enqueue(entry.job_class, KeyOf(job));
+    tables_.scheduler->Enqueue(live_.ClassOf(entry), KeyOf(job));
   } else {
-    tables_.scheduler->Dequeue(entry.job_class.get(), KeyOf(job));
+    tables_.scheduler->Dequeue(live_.ClassOf(entry).get(), KeyOf(job));
   }
 }
 

@@ -71,6 +71,11 @@ const Job* Snapshot::FindJob(JobId id) const {
   return entry == nullptr ? nullptr : &entry->job;
 }
 
+const std::shared_ptr<const JobClass>& Snapshot::ClassOf(const JobEntry& entry) const {
+  static const std::shared_ptr<const JobClass> none;
+  return entry.class_id == kNoClass ? none : *classes.Find(entry.class_id);
+}
+
 std::vector<JobPart> Snapshot::Named(const JobRef& ref) const {
   std::vector<JobPart> parts;
   AnyPart(*this, ref, [&parts](const Job& job, IndexSet tasks) {

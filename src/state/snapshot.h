@@ -24,11 +24,15 @@ struct Charge {
   Load load;
 };
 
+// A key of Snapshot::classes.
+using ClassId = uint32_t;
+inline constexpr ClassId kNoClass = 0;
+
 struct JobEntry {
   Job job;
-  std::shared_ptr<const JobClass> job_class;  // Null unless it is pending.
-  Time wake = kNever;                         // When the job's next timer is due.
-  std::shared_ptr<const Charge> charge;       // Null while it is pending.
+  ClassId class_id = kNoClass;           // Set only while it is pending.
+  Time wake = kNever;                    // When the job's next timer is due.
+  std::shared_ptr<const Charge> charge;  // Null while it is pending.
 };
 
 // A job that holds a part of a node.
@@ -105,6 +109,7 @@ struct Snapshot {
   uint64_t sequence = 0;  // Of the last ChangeSet that it includes.
   std::shared_ptr<const Layout> layout;
   CowTable<JobEntry> jobs;
+  CowTable<std::shared_ptr<const JobClass>> classes;
   CowTable<ArrayEntry> arrays;
   CowTable<NodeEntry> nodes;
   std::shared_ptr<const Plan> plan;
@@ -125,6 +130,8 @@ struct Snapshot {
   const NodeEntry& node(NodeIndex index) const { return *nodes.Find(index); }
   // Null if the job is not live.
   const Job* FindJob(JobId id) const;
+  // Null unless the job is pending.
+  const std::shared_ptr<const JobClass>& ClassOf(const JobEntry& entry) const;
   // The live records that `ref` names, in order of id.
   std::vector<JobPart> Named(const JobRef& ref) const;
   bool AnyNamed(const JobRef& ref) const;

@@ -124,6 +124,7 @@ Snapshot State::TakeSnapshot() {
   return {tables_.live.sequence,
           tables_.live.layout,
           tables_.live.jobs.Snapshot(),
+          tables_.live.classes.Snapshot(),
           tables_.live.arrays.Snapshot(),
           tables_.live.nodes.Snapshot(),
           tables_.scheduler->plan(),

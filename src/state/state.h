@@ -42,8 +42,8 @@ class State {
   // Shifts stored times after a clock step, so that elapsed times and time limits do not change.
   void ShiftClock(Duration jump);
 
-  // These classify again only the jobs that the edit affects. `tree` should come from KeepIndexes,
-  // or more jobs are affected. SetCluster classifies every job unless CanShareClasses holds.
+  // These enter again only the jobs that the edit affects. `tree` should come from KeepIndexes, or
+  // more jobs are affected. A setting that goes into every class affects every job.
   void SetCluster(Cluster cluster, std::vector<PartitionEdit> edits, Accounts stored,
                   std::shared_ptr<const AccountTree> tree);
   void SetAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
@@ -85,6 +85,10 @@ class State {
   // Derives everything anew from these jobs and nodes.
   void Build(std::vector<Job> jobs, std::vector<NodeEntry> nodes);
   std::vector<Job> LiveJobs() const;
+  // For a cluster whose nodes, switches or licences have other indexes than before.
+  void Renumber(Cluster cluster);
+  // Brings the classifier up to date, and returns the jobs that have to be entered again.
+  std::vector<JobId> UpdateClassifier();
   void ReplaceAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
 
   History& history_;

@@ -12,18 +12,6 @@ void AppendIds(const std::vector<JobId>& more, std::vector<JobId>& ids) {
   ids.insert(ids.end(), more.begin(), more.end());
 }
 
-// Brings the classifier up to date with `live`, and returns the jobs whose class or effective
-// limits have changed.
-std::vector<JobId> UpdateClassifier(const Snapshot& live, const JobIndex& index,
-                                    Classifier& classifier) {
-  const Classifier::Outdated outdated =
-      classifier.Update(live.layout, live.accounts, live.reservations);
-  std::vector<JobId> ids;
-  for (const auto& job_class : outdated.classes) AppendIds(index.WaitingIn(job_class.get()), ids);
-  for (const auto& limits : outdated.limits) AppendIds(index.StartedUnder(limits.get()), ids);
-  return ids;
-}
-
 // The started jobs whose node claims or timers were computed from something in `before` that has
 // changed. A job may be listed more than once.
 std::vector<JobId> StartedJobsAffected(const Layout& before, const Snapshot& live,
@@ -40,6 +28,33 @@ std::vector<JobId> StartedJobsAffected(const Layout& before, const Snapshot& liv
 
 }  // namespace
 
+std::vector<JobId> State::UpdateClassifier() {
+  const Classifier::Outdated outdated =
+      tables_.classifier->Update(live().layout, live().accounts, live().reservations);
+  std::vector<ClassId> classes;
+  for (const auto& job_class : outdated.classes) {
+    if (const ClassId id = jobs_.classes_.IdOf(job_class.get()); id != kNoClass)
+      classes.push_back(id);
+  }
+  std::vector<JobId> ids = jobs_.RenewClasses(classes);
+  for (const auto& limits : outdated.limits)
+    AppendIds(jobs_.index().StartedUnder(limits.get()), ids);
+  return ids;
+}
+
+void State::Renumber(Cluster cluster) {
+  // Claims hold indexes, so the started jobs leave the old resource plan and enter the new one.
+  std::vector<Job> jobs = jobs_.EraseAll(jobs_.index().Started());
+  Snapshot& live = tables_.live;
+  live.layout = std::make_shared<Layout>(std::move(cluster));
+  tables_.classifier = std::make_unique<Classifier>(live.layout, live.accounts, live.reservations);
+  tables_.scheduler->Renumber(live.layout, WindowsOf(*live.layout, *live.reservations));
+  nodes_.Build(nodes_.Entries());
+  std::ranges::move(jobs_.EraseAll(jobs_.RenewClasses(jobs_.classes_.Ids())),
+                    std::back_inserter(jobs));
+  jobs_.InsertAll(std::move(jobs));
+}
+
 void State::SetCluster(Cluster cluster, std::vector<PartitionEdit> edits, Accounts stored,
                        std::shared_ptr<const AccountTree> tree) {
   tables_.batch.changes().edits_changed |= edits != *tables_.live.partition_edits;
@@ -54,13 +69,14 @@ void State::SetCluster(Cluster cluster, std::vector<PartitionEdit> edits, Accoun
   ReplaceAccounts(std::move(stored), std::move(tree));
 
   const std::shared_ptr<const Layout> before = tables_.live.layout;
-  if (!CanShareClasses(before->cluster(), cluster)) {
+  if (!HaveSameClassSettings(before->cluster(), cluster)) {
     tables_.live.layout = std::make_shared<Layout>(std::move(cluster));
     return Build(LiveJobs(), nodes_.Entries());
   }
+  if (!HaveSameIndexes(before->cluster(), cluster)) return Renumber(std::move(cluster));
   tables_.live.layout = std::make_shared<Layout>(std::move(cluster), before.get());
   nodes_.set_response_check_due(now());  // SlurmdTimeout may have changed.
-  std::vector<JobId> affected = UpdateClassifier(tables_.live, jobs_.index(), *tables_.classifier);
+  std::vector<JobId> affected = UpdateClassifier();
   AppendIds(StartedJobsAffected(*before, tables_.live, jobs_.index()), affected);
   // Claims on the old columns must leave the old resource plan, and never enter the new one.
   std::vector<Job> jobs = jobs_.EraseAll(std::move(affected));
@@ -71,8 +87,7 @@ void State::SetCluster(Cluster cluster, std::vector<PartitionEdit> edits, Accoun
 
 void State::SetAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree) {
   ReplaceAccounts(std::move(stored), std::move(tree));
-  jobs_.InsertAll(
-      jobs_.EraseAll(UpdateClassifier(tables_.live, jobs_.index(), *tables_.classifier)));
+  jobs_.InsertAll(jobs_.EraseAll(UpdateClassifier()));
 }
 
 void State::SetReservations(Reservations reservations) {
@@ -80,8 +95,7 @@ void State::SetReservations(Reservations reservations) {
   tables_.batch.changes().reservations_changed = true;
   tables_.scheduler->ResetResourcePlan(tables_.live.layout,
                                        WindowsOf(*tables_.live.layout, *tables_.live.reservations));
-  jobs_.InsertAll(
-      jobs_.EraseAll(UpdateClassifier(tables_.live, jobs_.index(), *tables_.classifier)));
+  jobs_.InsertAll(jobs_.EraseAll(UpdateClassifier()));
 }
 
 void State::SetHosts(Hosts hosts) {

@@ -35,9 +35,9 @@ void UsageTracker::SetTree(std::shared_ptr<const AccountTree> tree, Time now) {
   Reweigh(now);
 }
 
-void UsageTracker::Count(const JobEntry& entry, int sign) {
+void UsageTracker::Count(const Snapshot& live, const JobEntry& entry, int sign) {
   if (!entry.charge)
-    return counters_.CountSubmitted(entry.job_class->counters,
+    return counters_.CountSubmitted(live.ClassOf(entry)->counters,
                                     sign * std::max<int64_t>(entry.job.array_tasks.size(), 1));
   counters_.CountSubmitted(entry.charge->effective->counters, sign);
   counters_.CountStarted(*entry.charge->effective, entry.charge->load,

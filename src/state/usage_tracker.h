@@ -38,7 +38,7 @@ class UsageTracker {
   void SetTree(std::shared_ptr<const AccountTree> tree, Time now);
   void ClearCounters() { counters_ = LimitCounters(usage_.charged_until()); }
   // Adds a job to its limit counters if `sign` is 1, and removes it if `sign` is -1.
-  void Count(const JobEntry& entry, int sign);
+  void Count(const Snapshot& live, const JobEntry& entry, int sign);
 
   // Charges a job that stops running at `until` for the time since it was last charged.
   void Bill(const Settings& settings, const Job& job, const Charge& charge, Time until);

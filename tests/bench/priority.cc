@@ -55,9 +55,9 @@ void Reprioritise(benchmark::State& state) {
     const Snapshot live = core.TakeSnapshot();
     uint32_t waiting = 0;
     live.jobs.ForEach([&](const JobEntry& entry) {
-      if (!entry.job_class) return;
+      if (!live.ClassOf(entry)) return;
       const PrioritySettings& settings = live.cluster().settings.priority;
-      benchmark::DoNotOptimize(entry.job_class->choices.front().ranking.RankOf(
+      benchmark::DoNotOptimize(live.ClassOf(entry)->choices.front().ranking.RankOf(
           KeyOf(settings, entry.job), live.PriorityContextAt(now)));
       ++waiting;
     });

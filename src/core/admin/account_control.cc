@@ -24,7 +24,7 @@ absl::Status CheckNoneInUse(const State& state, const AccountTree& next) {
     const JobEntry& entry = *live.jobs.Find(id.value());
     const JobSpec& spec = *entry.job.spec;
     const EffectiveLimits& effective =
-        entry.charge ? *entry.charge->effective : *entry.job_class->Best().effective;
+        entry.charge ? *entry.charge->effective : *live.ClassOf(entry)->Best().effective;
     const bool loses_account =
         effective.association != kNoHolder &&
         next.FindMember(spec.owner.user, spec.account,

@@ -47,9 +47,10 @@ void WakePending(State& state, Job job) {
 
 void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority) {
   const JobEntry& entry = *state.live().jobs.Find(id.value());
-  auto allocation = std::make_shared<Allocation>(Allocate(state.live(), *entry.job_class, booking));
+  auto allocation =
+      std::make_shared<Allocation>(Allocate(state.live(), *state.live().ClassOf(entry), booking));
   Job job = entry.job;
-  const PartitionChoice& choice = entry.job_class->ChoiceOf(booking.shape);
+  const PartitionChoice& choice = state.live().ClassOf(entry)->ChoiceOf(booking.shape);
   job.requested = choice.fit->footprint;
   const Duration exempt = choice.effective->preemptibility.exempt_time;
   if (job.IsArray()) {

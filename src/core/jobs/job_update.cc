@@ -227,7 +227,8 @@ absl::Status CheckRaisedLimit(const JobClass& before, const JobClass& after, con
 
 // A job that moves to another account, QOS or partition must fit the limits there.
 absl::Status Readmit(State& state, const Job& job, int64_t count, Edit& edit) {
-  const std::shared_ptr<const JobClass> before = state.live().jobs.Find(job.id.value())->job_class;
+  const std::shared_ptr<const JobClass> before =
+      state.live().ClassOf(*state.live().jobs.Find(job.id.value()));
   WEFT_ASSIGN_OR_RETURN(const auto after, AdmitJob(state, edit.caller, edit.request, edit.spec,
                                                    edit.job, edit.update.refused));
   if (edit.raises_own_limit) WEFT_RETURN_IF_ERROR(CheckRaisedLimit(*before, *after, edit));

@@ -68,12 +68,15 @@ auto PlacementFields(AnyPartition& partition) {
 
 }  // namespace
 
-bool CanShareClasses(const Cluster& a, const Cluster& b) {
+bool HaveSameClassSettings(const Cluster& a, const Cluster& b) {
+  return ClassInputs(a.settings) == ClassInputs(b.settings);
+}
+
+bool HaveSameIndexes(const Cluster& a, const Cluster& b) {
   const auto same_switch = [](const Switch& x, const Switch& y) {
     return x.level == y.level && x.nodes == y.nodes;
   };
-  return ClassInputs(a.settings) == ClassInputs(b.settings) &&
-         std::ranges::equal(a.settings.licenses, b.settings.licenses, {}, &ResourceCount::name,
+  return std::ranges::equal(a.settings.licenses, b.settings.licenses, {}, &ResourceCount::name,
                             &ResourceCount::name) &&
          std::ranges::equal(a.nodes, b.nodes, {}, &Node::name, &Node::name) &&
          std::ranges::equal(a.switches, b.switches, same_switch);

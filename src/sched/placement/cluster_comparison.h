@@ -5,10 +5,11 @@
 
 namespace weft {
 
-// Whether a job class of one configuration can be valid in the other. That takes the same node
-// names and switches, since classes hold node indexes, and the same value for each setting that
-// goes into every class.
-bool CanShareClasses(const Cluster& a, const Cluster& b);
+// A job class of one configuration can be valid in the other only if both of these hold. The first
+// compares the settings that go into every class. The second compares the names of the nodes and
+// licences, and the switches, since classes hold their indexes.
+bool HaveSameClassSettings(const Cluster& a, const Cluster& b);
+bool HaveSameIndexes(const Cluster& a, const Cluster& b);
 
 // Whether two nodes offer the same to jobs. Their state and address are not compared.
 bool SameResources(const Node& a, const Node& b);

@@ -106,8 +106,8 @@ struct Claim {
 
 class Layout {
  public:
-  // With `previous`, for which CanShareClasses must hold, shapes made for that layout stay valid in
-  // each partition whose PlacementRules are still the same object.
+  // With `previous`, which must have the same indexes and class settings, shapes made for that
+  // layout stay valid in each partition whose PlacementRules are still the same object.
   explicit Layout(Cluster cluster, const Layout* previous = nullptr);
   // Not copyable, because its indexes point into its own cluster.
   Layout(const Layout&) = delete;

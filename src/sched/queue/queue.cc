@@ -10,8 +10,7 @@ bool HasLimits(const Choices& choices) {
       choices, [](const PartitionChoice* choice) { return !choice->effective->limits.empty(); });
 }
 
-bool JobQueue::Add(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
-  if (job_class->Best().obstacle) return false;
+JobQueue::ClassQueue& JobQueue::QueueOf(const std::shared_ptr<const JobClass>& job_class) {
   std::unique_ptr<ClassQueue>& queue = queues_[job_class.get()];
   if (!queue) {
     queue = std::make_unique<ClassQueue>();
@@ -25,9 +24,28 @@ bool JobQueue::Add(const std::shared_ptr<const JobClass>& job_class, QueueKey ke
       head.choices.push_back(choice);
     }
   }
-  const auto [position, added] = queue->keys.insert(key);
-  if (added && position == queue->keys.begin()) MarkChanged(*queue);
+  return *queue;
+}
+
+bool JobQueue::Add(const std::shared_ptr<const JobClass>& job_class, QueueKey key) {
+  if (job_class->Best().obstacle) return false;
+  ClassQueue& queue = QueueOf(job_class);
+  const auto [position, added] = queue.keys.insert(key);
+  if (added && position == queue.keys.begin()) MarkChanged(queue);
   return added;
+}
+
+void JobQueue::Replace(const JobClass* before, const std::shared_ptr<const JobClass>& after) {
+  const auto found = queues_.find(before);
+  if (found == queues_.end()) return;
+  ClassQueue& from = *found->second;
+  ClassQueue& to = QueueOf(after);
+  to.keys.swap(from.keys);
+  MarkChanged(from);
+  MarkChanged(to);
+  for (auto& [key, job_class] : preemptors_) {
+    if (job_class == before) job_class = after.get();
+  }
 }
 
 bool JobQueue::Remove(const JobClass* job_class, QueueKey key) {

@@ -36,6 +36,8 @@ class JobQueue {
   // These return whether the queue changed.
   bool Add(const std::shared_ptr<const JobClass>& job_class, QueueKey key);
   bool Remove(const JobClass* job_class, QueueKey key);
+  // Moves all jobs of one class to another, which has none.
+  void Replace(const JobClass* before, const std::shared_ptr<const JobClass>& after);
   // Keeps a job at the front for as long as it waits, because other jobs are being preempted for
   // it.
   void PutFirst(const JobClass* job_class, QueueKey key) { preemptors_[key] = job_class; }
@@ -96,6 +98,7 @@ class JobQueue {
   };
 
   static GroupKey GroupKeyOf(const Choices& choices);
+  ClassQueue& QueueOf(const std::shared_ptr<const JobClass>& job_class);
   void MarkChanged(ClassQueue& queue);
   void CountGroup(const Choices& choices, int sign);
   void JoinGroup(Head& head, const QueueRank& rank);

@@ -96,8 +96,8 @@ void DescribeJobs(TestCluster& cluster, Texts& facts) {
                              LimitsText(*live.accounts, *entry->charge->effective)));
       continue;
     }
-    facts.push_back(job + absl::StrJoin(entry->job_class->warnings, "; "));
-    for (const PartitionChoice& choice : entry->job_class->choices)
+    facts.push_back(job + absl::StrJoin(live.ClassOf(*entry)->warnings, "; "));
+    for (const PartitionChoice& choice : live.ClassOf(*entry)->choices)
       facts.push_back(job + ChoiceText(*live.accounts, choice));
   }
   for (const auto& [id, planned] : live.plan->starts)
@@ -130,7 +130,7 @@ void DescribeCounters(TestCluster& cluster, Texts& facts) {
   const auto add = [&](const CounterKey& key) { keys[CounterName(tree, key)] = key; };
   live.jobs.ForEach([&](const JobEntry& entry) {
     std::ranges::for_each(
-        entry.charge ? entry.charge->effective->counters : entry.job_class->counters, add);
+        entry.charge ? entry.charge->effective->counters : live.ClassOf(entry)->counters, add);
   });
   for (const HolderIndex index : tree.InOrder()) add({Scope::kGroup, false, index});
   for (const Qos& qos : tree.qos) {

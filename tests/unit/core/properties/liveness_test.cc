@@ -84,8 +84,8 @@ TEST(Liveness, EachPartitionsFirstJobIsPlannedAfterTheBudgetIsSpent) {
 TEST(Constraints, ChoicesOfTheSameNodesAreTriedOnce) {
   TestCluster c{std::string(kOverlapping)};
   const std::string id = c.Submit("-H -p all -C [a|a|(a&a)|a]");
-  EXPECT_EQ(c.snapshot().jobs.Find(std::stoi(id))->job_class->Best().shape->eligible->pools.size(),
-            1);
+  const Snapshot live = c.snapshot();
+  EXPECT_EQ(live.ClassOf(*live.jobs.Find(std::stoi(id)))->Best().shape->eligible->pools.size(), 1);
 }
 
 TEST(Constraints, OneThatNamesThePartitionManyTimesOverIsRefused) {
