@@ -5,19 +5,21 @@ namespace weft {
 WEFT_DEFINE_CODEC(Gres, name, type, count, devices, gpu_variables);
 WEFT_DEFINE_PARTIAL_CODEC(Node, (state, reason, address, port), name, cpus, sockets,
                           cores_per_socket, threads_per_core, memory, reserved_memory, tmp_disk,
-                          weight, features, gres, devices, detects_gpus);
+                          weight, features, gres, devices, detects_gpus, is_cloud, is_dynamic);
 WEFT_DEFINE_CODEC(NodeStatus, name, (state, mark), reason, (set_by, marked_by),
-                  (set_by_uid, marked_by_uid), (set_at, marked_at), boot_id, gpus);
+                  (set_by_uid, marked_by_uid), (set_at, marked_at), boot_id, gpus, power,
+                  power_down_requested, reboot_requested, reboot_issued, next_state, resume_at,
+                  comment, extra);
 WEFT_DEFINE_CODEC(NodeView, node, status, responding, completing, used_cpus, used_memory, used_gres,
-                  unenforced, reserved, in_maintenance);
+                  unenforced, reserved, in_maintenance, address);
 WEFT_DEFINE_CODEC(JobDefaults, memory, max_memory, memory_per_gpu, cpus_per_gpu);
-WEFT_DEFINE_PARTIAL_CODEC(Partition, (shown), name, nodes, state, is_default, hidden, exclusive,
-                          root_only, no_root_jobs, default_time, max_time, min_nodes, max_nodes,
-                          max_cpus_per_node, priority_tier, defaults, allow_groups, allow_accounts,
-                          deny_accounts, allow_qos, deny_qos, qos, requires_reservation,
-                          required_gres, denied_gres, max_cpus_per_socket, jobs_per_core,
-                          forces_sharing, priority_factor, billing_text, billing_weights,
-                          preempt_mode, grace_time);
+WEFT_DEFINE_PARTIAL_CODEC(Partition, (power, shown), name, nodes, state, is_default, hidden,
+                          exclusive, root_only, no_root_jobs, default_time, max_time, min_nodes,
+                          max_nodes, max_cpus_per_node, priority_tier, defaults, allow_groups,
+                          allow_accounts, deny_accounts, allow_qos, deny_qos, qos,
+                          requires_reservation, required_gres, denied_gres, max_cpus_per_socket,
+                          jobs_per_core, forces_sharing, priority_factor, billing_text,
+                          billing_weights, preempt_mode, grace_time);
 WEFT_DEFINE_CODEC(PartitionView, partition, visible);
 WEFT_DEFINE_CODEC(LicenseView, name, total, used);
 WEFT_DEFINE_CODEC(Setting, key, value);
@@ -26,6 +28,11 @@ WEFT_DEFINE_CODEC(ClusterHeader, name, now, tracked_tres, requeue, step_defaults
 WEFT_DEFINE_CODEC(ClusterView, header, controller_host, nodes, partitions, licenses, config,
                   reservations, priority, switches);
 WEFT_DEFINE_CODEC(PartitionEdit, kind, name, settings);
+WEFT_DEFINE_CODEC(NodeEdit, kind, nodes, settings);
+WEFT_DEFINE_CODEC(Trigger, id, event, nodes, job, offset, program, permanent, uid, user, matched,
+                  due, argument);
+WEFT_DEFINE_CODEC(Triggers, last_id, all);
+WEFT_DEFINE_CODEC(TriggerFilter, id, job, user);
 WEFT_DEFINE_CODEC(PriorityParts, age, association, fair_share, size, partition, qos, tres);
 WEFT_DEFINE_PARTIAL_CODEC(PrioritySettings,
                           (max_age, half_life, period, reset, favor_small, size_relative_to_time,

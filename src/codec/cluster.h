@@ -2,6 +2,8 @@
 #pragma once
 
 #include "codec/job.h"
+#include "model/node_edits.h"
+#include "model/trigger.h"
 #include "model/views.h"
 #include "weft/v1/cluster.pb.h"
 
@@ -20,6 +22,10 @@ WEFT_DECLARE_CODEC(StepDefaults);
 WEFT_DECLARE_CODEC(ClusterHeader);
 WEFT_DECLARE_CODEC(ClusterView);
 WEFT_DECLARE_CODEC(PartitionEdit);
+WEFT_DECLARE_CODEC(NodeEdit);
+WEFT_DECLARE_CODEC(Trigger);
+WEFT_DECLARE_CODEC(Triggers);
+WEFT_DECLARE_CODEC(TriggerFilter);
 WEFT_DECLARE_CODEC(PriorityParts);
 WEFT_DECLARE_CODEC(PrioritySettings);
 WEFT_DECLARE_CODEC(Switch);

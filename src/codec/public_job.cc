@@ -19,10 +19,12 @@ std::string SlotsWhere(const AttemptNodes& nodes, Test test) {
 }
 
 void EncodeHeader(const AttemptHeader& from, v1::Run& to) {
-  WEFT_ENCODE_FIELDS((phase, script, stop_cause), allocation, start_time, priority, cutoff, lease,
-                     from_backup, result, steps, last_step_id, numbered_steps, steps_result,
-                     outcome, suspend_time, suspended, exempt_until, preempted_by, preempt_time,
-                     requeue_on_preemption, warned, mailed_percent);
+  WEFT_ENCODE_FIELDS((phase, script, stop_cause, controller_prolog_runs, controller_epilog),
+                     allocation, start_time, priority, cutoff, lease, from_backup, result, steps,
+                     last_step_id, numbered_steps, steps_result, outcome, suspend_time, suspended,
+                     exempt_until, preempted_by, preempt_time, requeue_on_preemption, warned,
+                     mailed_percent);
+  to.set_configuring(from.phase == Phase::kBooting);
   to.set_script_ended(from.script == ScriptState::kEnded);
   to.set_abandoned(from.stop_cause == StopCause::kInactiveClient);
   if (from.stop_cause == StopCause::kIdleGpus) to.set_cause(std::string(kIdleGpusCause));
@@ -61,6 +63,7 @@ bool IsCleaningUp(const v1::Run& run) { return run.epilogs_begun() || run.keeper
 Phase PhaseOf(const v1::Run& run, JobState state) {
   if (HasEnded(state)) return Phase::kEnded;
   if (state == JobState::kSuspended) return Phase::kSuspended;
+  if (run.configuring()) return Phase::kBooting;
   if (state != JobState::kCompleting)
     return run.prologs().empty() ? Phase::kRunning : Phase::kProlog;
   if (!IsCleaningUp(run)) return Phase::kStopping;
@@ -126,10 +129,11 @@ void EncodeAttempt(const Attempt& from, v1::Run& to) {
 Attempt DecodeAttempt(const v1::Run& from, const Job& job) {
   Attempt attempt;
   AttemptHeader& to = attempt;
-  WEFT_DECODE_FIELDS((phase, script, stop_cause, outcome), allocation, start_time, priority, cutoff,
-                     lease, from_backup, result, steps, last_step_id, numbered_steps, steps_result,
-                     suspend_time, suspended, exempt_until, preempted_by, preempt_time,
-                     requeue_on_preemption, warned, mailed_percent);
+  WEFT_DECODE_FIELDS(
+      (phase, script, stop_cause, outcome, controller_prolog_runs, controller_epilog), allocation,
+      start_time, priority, cutoff, lease, from_backup, result, steps, last_step_id, numbered_steps,
+      steps_result, suspend_time, suspended, exempt_until, preempted_by, preempt_time,
+      requeue_on_preemption, warned, mailed_percent);
   to.phase = PhaseOf(from, job.state);
   to.script = from.script_ended()      ? ScriptState::kEnded
               : from.prologs().empty() ? ScriptState::kRunning
@@ -147,7 +151,7 @@ Attempt DecodeAttempt(const v1::Run& from, const Job& job) {
 #define WEFT_PUBLIC_JOB_FIELDS                                                                \
   (attempt), id, array_id, array_tasks, array_throttle, spec, request, requested, time_limit, \
       state, hold, nice, fixed_priority, dependencies, submit_time, begin_time, end_time,     \
-      restarts, quick_restarts, cancelled_by, accrue_time
+      restarts, quick_restarts, cancelled_by, accrue_time, special_exit
 
 void Wire<Job>::Encode(const Job& from, Message& to) {
   WEFT_ENCODE_FIELDS(WEFT_PUBLIC_JOB_FIELDS);

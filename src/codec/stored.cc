@@ -8,21 +8,25 @@ WEFT_DEFINE_CODEC(AttemptNode, phase, hook_runs, extern_step, gpu_activity, step
 WEFT_DEFINE_CODEC(AttemptHeader, allocation, start_time, phase, priority, cutoff, lease,
                   from_backup, script, result, steps, last_step_id, numbered_steps, steps_result,
                   outcome, stop_cause, suspend_time, suspended, exempt_until, preempted_by,
-                  preempt_time, requeue_on_preemption, warned, mailed_percent);
+                  preempt_time, requeue_on_preemption, warned, mailed_percent,
+                  controller_prolog_runs, controller_epilog);
 WEFT_DEFINE_CODEC(AttemptNodeChange, job, attempt, slot, node);
 WEFT_DEFINE_CODEC(NodeCause, actor, reason, since, user, uid, job);
+WEFT_DEFINE_CODEC(Reboot, cause, next_state, issued_at);
+WEFT_DEFINE_CODEC(EditedNode, name, created, settings);
+WEFT_DEFINE_CODEC(NodeEdits, nodes);
 WEFT_DEFINE_CODEC(StoredSubmission, id, uid, idempotency_key, payload);
 WEFT_DEFINE_CODEC(EndedStep, id, step);
 WEFT_DEFINE_CODEC(UntoldNews, targets);
 WEFT_DEFINE_CODEC(ChangeSet, epoch, sequence, next_job_id, submissions, jobs, removed,
                   attempt_nodes, nodes, edits_changed, partition_edits, steps, accounts,
-                  reservations_changed, reservations, usage, outages, config, hosts, events,
-                  untold);
+                  reservations_changed, reservations, usage, outages, config, hosts, events, untold,
+                  node_edits, triggers);
 
 #define WEFT_STORED_JOB_FIELDS                                                                \
   (attempt), id, array_id, array_tasks, array_throttle, spec, request, requested, time_limit, \
       state, hold, nice, fixed_priority, dependencies, submit_time, begin_time, end_time,     \
-      restarts, quick_restarts, cancelled_by, accrue_time
+      restarts, quick_restarts, cancelled_by, accrue_time, special_exit
 
 // Attempt::nodes is the only member that is not in AttemptHeader, and so in that list.
 static_assert(sizeof(Attempt) == sizeof(AttemptHeader) + sizeof(AttemptNodes));
@@ -48,12 +52,16 @@ void Stored<Job>::Decode(const Message& from, Job& to) {
   to.attempt = std::move(attempt);
 }
 
+#define WEFT_NODE_RECORD_FIELDS                                                                   \
+  (), name, down, drain, boot_id, gpus, power, power_since, power_request, boot_duration, reboot, \
+      resume_at, comment, extra
+
 void Wire<NodeRecord>::Encode(const NodeRecord& from, Message& to) {
-  WEFT_ENCODE_FIELDS((), name, down, drain, boot_id, gpus);
+  WEFT_ENCODE_FIELDS(WEFT_NODE_RECORD_FIELDS);
 }
 
 void Wire<NodeRecord>::Decode(const Message& from, NodeRecord& to) {
-  WEFT_DECODE_FIELDS((), name, down, drain, boot_id, gpus);
+  WEFT_DECODE_FIELDS(WEFT_NODE_RECORD_FIELDS);
   if (from.format2_state() == v1::NODE_MARK_IN_SERVICE) return;
   to = RecordOf({to.name, static_cast<NodeState>(from.format2_state()), from.format2_reason(),
                  from.format2_set_by(), Uid(from.format2_set_by_uid()),

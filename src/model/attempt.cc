@@ -47,8 +47,7 @@ bool IsLegalTransition(Phase from, Phase to) {
 bool AttemptNode::RunsStep(uint32_t step) const { return std::ranges::binary_search(steps, step); }
 
 bool AttemptNode::IsInUse() const {
-  return phase == NodePhase::kBooting || phase == NodePhase::kProlog ||
-         phase == NodePhase::kRunning;
+  return IsUntouched() || phase == NodePhase::kProlog || phase == NodePhase::kRunning;
 }
 
 void AttemptNodes::Set(Slot slot, AttemptNode node) {

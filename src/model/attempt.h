@@ -19,7 +19,7 @@ namespace weft {
 // The values of the enums in this file are stored.
 
 enum class Phase : uint8_t {
-  kBooting,    // Waits until all its nodes are up.
+  kBooting,    // Waits until all its nodes are up, and for PrologSlurmctld.
   kProlog,     // Waits for the Prolog on every node.
   kRunning,    // The script, or the client's command, runs.
   kSuspended,  // Its processes are frozen.
@@ -35,7 +35,8 @@ bool IsLegalTransition(Phase from, Phase to);
 // final state.
 JobState StateIn(Phase phase);
 
-// Each node goes through these in order, and independently of the attempt's other nodes.
+// A node goes from kBooting to kBooted, and there waits for the attempt's other nodes. From kProlog
+// on, it goes through the phases in order, and independently of the others.
 enum class NodePhase : uint8_t {
   kBooting,
   kProlog,
@@ -43,7 +44,11 @@ enum class NodePhase : uint8_t {
   kEpilog,
   kReleasing,
   kReleased,  // The node is free for other jobs.
+  kBooted,
 };
+
+// EpilogSlurmctld runs once the job's last task has ended on all nodes.
+enum class ControllerEpilog : uint8_t { kNone, kDue, kRuns };
 
 // An interactive job's "script" is the command that its srun or salloc runs.
 enum class ScriptState : uint8_t { kNotLaunched, kRunning, kEnded };
@@ -87,6 +92,8 @@ struct AttemptNode {
   bool RunsStep(uint32_t step) const;
   // Whether the node has not yet begun to clean up after the job.
   bool IsInUse() const;
+  // Whether nothing of the job has been started on the node.
+  bool IsUntouched() const { return phase == NodePhase::kBooting || phase == NodePhase::kBooted; }
 };
 
 // The records of an attempt's nodes, by slot. To copy this, change one record or read a total
@@ -112,7 +119,7 @@ class AttemptNodes {
   void AddToStep(uint32_t step, int nodes);
 
   CowVector<AttemptNode> records_;
-  std::array<uint32_t, 6> by_phase_{};
+  std::array<uint32_t, 7> by_phase_{};
   std::array<uint32_t, 4> by_activity_{};
   std::vector<std::pair<uint32_t, uint32_t>> by_step_;  // Step id and count, ascending.
 };
@@ -126,6 +133,9 @@ struct AttemptHeader {
   Time cutoff;            // When its grace time or its reservation ends, if it has either.
   Duration lease{};       // Its processes end if they hear nothing from the controller for so long.
   bool from_backup = false;  // A step that its nodes do not know of may have run already.
+
+  bool controller_prolog_runs = false;
+  ControllerEpilog controller_epilog = ControllerEpilog::kNone;
 
   ScriptState script = ScriptState::kNotLaunched;
   StepResult result;  // Of the script.

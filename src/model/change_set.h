@@ -12,9 +12,11 @@
 #include "model/events.h"
 #include "model/hosts.h"
 #include "model/job.h"
+#include "model/node_edits.h"
 #include "model/node_record.h"
 #include "model/orders.h"
 #include "model/requests.h"
+#include "model/trigger.h"
 #include "model/usage.h"
 #include "model/views.h"
 
@@ -66,6 +68,8 @@ struct ChangeSet {
   std::shared_ptr<const ConfigText> config;  // The last that was in force.
   std::shared_ptr<const Hosts> hosts;
   std::shared_ptr<const UntoldNews> untold;
+  std::shared_ptr<const NodeEdits> node_edits;
+  std::shared_ptr<const Triggers> triggers;
   bool reservations_changed = false;
   Reservations reservations;
   std::vector<Outage> outages;   // Those that have ended. The core never reads them back.
@@ -73,8 +77,8 @@ struct ChangeSet {
 
   bool empty() const {
     return jobs.empty() && attempt_nodes.empty() && removed.empty() && nodes.empty() &&
-           !edits_changed && !accounts && !usage && !config && !hosts && !untold &&
-           !reservations_changed && outages.empty();
+           !edits_changed && !accounts && !usage && !config && !hosts && !untold && !node_edits &&
+           !triggers && !reservations_changed && outages.empty();
   }
 };
 

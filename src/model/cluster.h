@@ -9,12 +9,14 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "base/index_set.h"
 #include "base/size.h"
 #include "base/time.h"
 #include "model/accounts.h"
 #include "model/hosts.h"
 #include "model/node_rules.h"
 #include "model/policy.h"
+#include "model/power.h"
 #include "model/resources.h"
 
 namespace weft {
@@ -44,6 +46,8 @@ struct DetectedGpu {
 // A node's state as slurm.conf and scontrol set it, and as sinfo shows it.
 enum class NodeState : uint8_t { kInService, kDrain, kDown };
 
+struct NodeEdits;
+
 struct Node {
   std::string name;
   uint32_t cpus = 1;
@@ -62,6 +66,8 @@ struct Node {
   bool detects_gpus = false;  // Its agent describes the GPUs that gres.conf does not.
   std::string address;        // Empty: its name.
   uint32_t port = 0;          // Zero: SlurmdPort.
+  bool is_cloud = false;      // State=CLOUD: the node is off until a job needs it.
+  bool is_dynamic = false;    // It was made with `scontrol create`.
 
   TresValues Capacity() const;
   // 1 where CPUs= counts cores rather than threads.
@@ -114,6 +120,7 @@ struct Partition {
   TresValues billing_weights;
   std::optional<PreemptMode> preempt_mode;  // Otherwise the cluster's.
   Duration grace_time{};
+  PowerTimes power;
   std::map<std::string, std::string> shown;  // Each key that was given, except Nodes.
 };
 
@@ -178,6 +185,11 @@ struct Settings {
   HookSettings hooks;
   NodeRules node_rules;
   HostSettings hosts;
+  PowerSettings power;
+  uint32_t max_node_count = 0;  // The limit for `scontrol create`. Zero: none.
+  // The exit codes after which a batch job is requeued, or requeued and held.
+  IndexSet requeue_exit;
+  IndexSet requeue_exit_hold;
   bool uses_topology = false;
   Duration reservation_overrun{};
   // Once a job has waited this long for room under a limit, later jobs may not take that room.
@@ -219,6 +231,7 @@ struct Cluster {
   std::vector<Switch> switches;  // By level.
   Accounts accounts;             // Those of accounts.conf.
   std::shared_ptr<const ConfigText> text;
+  std::shared_ptr<const NodeEdits> node_edits;  // Those that were applied to `text`. May be null.
 
   std::optional<NodeIndex> FindNode(Text name) const;
   const Partition* FindPartition(Text name) const;

@@ -121,6 +121,14 @@ void ReplaceWarning(Job& job, Text start, Text rest) {
   job.spec = std::move(spec);
 }
 
+JobState DisplayState(const Job& job) {
+  if (job.state == JobState::kRunning && job.attempt && job.attempt->phase == Phase::kBooting)
+    return JobState::kConfiguring;
+  return job.state == JobState::kPending && job.special_exit && job.hold != Hold::kNone
+             ? JobState::kSpecialExit
+             : job.state;
+}
+
 bool ScriptRuns(const Job& job) {
   return !job.spec->interactive && job.attempt->script == ScriptState::kRunning;
 }

@@ -127,6 +127,7 @@ struct Job {
   uint32_t restarts = 0;  // Also the number of the attempt.
   uint32_t quick_restarts = 0;
   std::optional<Uid> cancelled_by;
+  std::optional<int32_t> special_exit;     // The exit code for which RequeueExitHold holds it.
   std::shared_ptr<const Attempt> attempt;  // Null until it starts.
 
   bool operator==(const Job&) const = default;
@@ -155,6 +156,9 @@ void EditAttempt(Job& job, Edit edit) {
   edit(*attempt);
   job.attempt = std::move(attempt);
 }
+
+// The state that squeue shows: the job's own, or else kConfiguring or kSpecialExit.
+JobState DisplayState(const Job& job);
 
 // Adds a warning for scontrol to show. It replaces any warning that has the same start.
 void ReplaceWarning(Job& job, Text start, Text rest);

@@ -23,6 +23,9 @@ enum class JobState : uint8_t {
   kDeadline,
   kRequeued,  // An earlier attempt of a job that went back to the queue.
   kPreempted,
+  // No job has these two as its state. They are shown in place of it: see DisplayState.
+  kConfiguring,
+  kSpecialExit,
 };
 
 constexpr bool HoldsNodes(JobState state) {
@@ -30,7 +33,8 @@ constexpr bool HoldsNodes(JobState state) {
          state == JobState::kCompleting;
 }
 constexpr bool HasEnded(JobState state) {
-  return state != JobState::kPending && !HoldsNodes(state);
+  return state != JobState::kPending && !HoldsNodes(state) && state != JobState::kConfiguring &&
+         state != JobState::kSpecialExit;
 }
 
 Text StateName(JobState state);

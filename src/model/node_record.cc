@@ -58,6 +58,7 @@ NodeRecord AfterEvent(NodeRecord record, NodeEvent event, NodeCause cause) {
       record.drain.reset();
       break;
     case NodeEvent::kResume:
+      record.resume_at = kNoTime;
       record.down.reset();
       record.drain.reset();
       break;
@@ -80,8 +81,22 @@ bool TakesConfiguredState(const NodeRecord& record, const Node& node, bool is_ne
 
 NodeStatus StatusOf(const NodeRecord& record) {
   const NodeCause cause = record.cause().value_or(NodeCause());
-  return {record.name, record.state(), cause.reason,   ActorName(cause),
-          cause.uid,   cause.since,    record.boot_id, record.gpus};
+  return {.name = record.name,
+          .state = record.state(),
+          .reason = cause.reason,
+          .set_by = ActorName(cause),
+          .set_by_uid = cause.uid,
+          .set_at = cause.since,
+          .boot_id = record.boot_id,
+          .gpus = record.gpus,
+          .power = record.power,
+          .power_down_requested = record.power_request == PowerRequest::kDown,
+          .reboot_requested = record.reboot && !record.IsRebooting(),
+          .reboot_issued = record.IsRebooting(),
+          .next_state = record.reboot ? record.reboot->next_state : std::nullopt,
+          .resume_at = record.resume_at,
+          .comment = record.comment,
+          .extra = record.extra};
 }
 
 NodeRecord RecordOf(const NodeStatus& status) {

@@ -20,7 +20,9 @@ enum class NodeActor : uint8_t {
   kHealthCheck,    // HealthCheckProgram.
   kProlog,
   kEpilog,
-  kJobFault,  // A job could not be started or killed there.
+  kJobFault,     // A job could not be started or killed there.
+  kReboot,       // `scontrol reboot ASAP`, or a reboot that has failed.
+  kPowerSaving,  // POWER_DOWN_ASAP, or a node that has not come up within ResumeTimeout.
 };
 
 // Who set a node down or drained it, why, and when.
@@ -28,11 +30,20 @@ struct NodeCause {
   NodeActor actor = NodeActor::kUser;
   std::string reason;
   Time since;
-  std::string user;  // With kUser.
+  std::string user;  // With kUser, kReboot and kPowerSaving.
   Uid uid;
   JobId job;  // With kJobFault.
 
   bool operator==(const NodeCause&) const = default;
+};
+
+// A reboot that waits for the node's jobs, or is under way.
+struct Reboot {
+  NodeCause cause;
+  std::optional<NodeState> next_state;  // Missing: as before the request.
+  Time issued_at;                       // When RebootProgram was ordered.
+
+  bool operator==(const Reboot&) const = default;
 };
 
 struct NodeRecord {
@@ -44,9 +55,21 @@ struct NodeRecord {
   std::string boot_id;
   std::vector<DetectedGpu> gpus;  // As last detected.
 
+  PowerState power = PowerState::kOn;
+  Time power_since;
+  PowerRequest power_request = PowerRequest::kNone;
+  Duration boot_duration{};  // How long the node last took to power up. Zero: not known.
+  std::optional<Reboot> reboot;
+  Time resume_at;  // ResumeAfter
+  std::string comment;
+  std::string extra;
+
   bool operator==(const NodeRecord&) const = default;
 
   bool InService() const { return !down && !drain; }
+  bool IsRebooting() const { return reboot && reboot->issued_at != kNoTime; }
+  // Whether the node should have an agent.
+  bool ShouldRespond() const { return power == PowerState::kOn && !IsRebooting(); }
   // These two are what sinfo shows, where a drain comes before the base state.
   NodeState state() const;
   const std::optional<NodeCause>& cause() const { return drain ? drain : down; }

@@ -96,6 +96,9 @@ struct HookSettings {
   Hook prolog;
   Hook epilog;
   Hook task_prolog;
+  Hook controller_prolog;  // PrologSlurmctld
+  Hook controller_epilog;
+  Hook reboot;
   Hook health_check{.timeout = std::chrono::minutes(1)};
   Duration health_interval{};  // Zero: only when an agent connects.
   bool checks_idle = true;

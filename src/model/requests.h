@@ -154,7 +154,18 @@ struct JobFault {
 
 struct NodeUpdate {
   std::string nodes;
-  std::string state;  // DRAIN, DOWN, RESUME and so on, or empty to change only the reason.
+  std::string state;  // DRAIN, DOWN, RESUME, POWER_UP and so on, or empty to leave the state alone.
+  std::string reason;
+  std::optional<std::string> comment;
+  std::optional<std::string> extra;
+  std::optional<Duration> resume_after;  // A negative value cancels the return to service.
+};
+
+struct RebootRequest {
+  std::string nodes;
+  bool cancel = false;
+  bool asap = false;       // The nodes take no new jobs meanwhile.
+  std::string next_state;  // RESUME, DOWN or empty.
   std::string reason;
 };
 

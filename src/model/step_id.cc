@@ -7,8 +7,8 @@ namespace weft {
 namespace {
 
 // The first code of each StepKind, in its order. Released agents have these in their spools.
-constexpr auto kFirstCodes =
-    std::to_array<uint32_t>({0, 1, kMaxSrunSteps + 1, 0x80000000, 0xA0000000, 0xC0000000});
+constexpr auto kFirstCodes = std::to_array<uint32_t>(
+    {0, 1, kMaxSrunSteps + 1, 0x80000000, 0xA0000000, 0xC0000000, 0xE0000000});
 
 // What is added to the number. Steps of srun are numbered from 1 already.
 uint32_t CodeOffset(StepKind kind) {

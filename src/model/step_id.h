@@ -14,7 +14,9 @@ enum class StepKind : uint8_t {
   kExtern,  // Holds the job's cgroup and namespaces on a node, from start to end.
   kProlog,
   kEpilog,
-  kHealthCheck,  // It belongs to no job.
+  // These two belong to no job.
+  kHealthCheck,
+  kReboot,
 };
 
 struct StepId {
@@ -22,7 +24,7 @@ struct StepId {
   uint32_t attempt = 0;
   StepKind kind = StepKind::kBatch;
   // Step::id for kSrun, the node's slot for a Prolog or Epilog, and the node's index for a health
-  // check. Otherwise zero.
+  // check or a reboot. Otherwise zero.
   uint32_t number = 0;
 
   auto operator<=>(const StepId&) const = default;

@@ -59,6 +59,14 @@ struct NodeStatus {
   Time set_at;
   std::string boot_id;
   std::vector<DetectedGpu> gpus;  // As last detected.
+  PowerState power = PowerState::kOn;
+  bool power_down_requested = false;
+  bool reboot_requested = false;
+  bool reboot_issued = false;
+  std::optional<NodeState> next_state;  // After the reboot.
+  Time resume_at;
+  std::string comment;
+  std::string extra;
 
   bool operator==(const NodeStatus&) const = default;
 };
@@ -74,6 +82,7 @@ struct NodeView {
   std::vector<std::string> unenforced;    // What its agent cannot do.
   bool reserved = false;
   bool in_maintenance = false;
+  std::string address;  // Empty: its name.
 };
 
 struct LicenseView {

@@ -79,6 +79,8 @@ class SqliteJournal final : public Journal {
     WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.config));
     WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.hosts));
     WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.untold));
+    WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.node_edits));
+    WEFT_RETURN_IF_ERROR(ReadDocument(*database_, state.triggers));
     return state;
   }
 
@@ -241,6 +243,8 @@ class SqliteJournal final : public Journal {
     WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.config));
     WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.hosts));
     WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.untold));
+    WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.node_edits));
+    WEFT_RETURN_IF_ERROR(WriteDocument(*database_, changes.triggers));
     for (const Outage& outage : changes.outages)
       WEFT_RETURN_IF_ERROR(
           database_->Run("INSERT INTO outages VALUES (?, ?)",

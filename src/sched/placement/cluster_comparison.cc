@@ -33,8 +33,8 @@ auto ClassInputs(const Settings& settings) {
                inactive_limit, max_step_count, mail_program, mail_domain, step_defaults,
                append_output, no_root_jobs, defaults, gres_types, tracked_tres, licenses,
                propagated_limits, withheld_limits, enforce, privacy, priority, preemption, hooks,
-               node_rules, hosts, uses_topology, reservation_overrun, limit_patience, zone] =
-      settings;
+               node_rules, hosts, power, max_node_count, requeue_exit, requeue_exit_hold,
+               uses_topology, reservation_overrun, limit_patience, zone] = settings;
   return std::tuple_cat(std::tie(granularity, memory_policy, one_task_per_core,
                                  node_rules.scratch.gres, node_rules.scratch.default_size),
                         DefaultsFields(defaults), ClassInputs(priority));
@@ -49,7 +49,7 @@ auto ClassInputs(const Gres& gres) {
 auto ClassInputs(const Node& node) {
   const auto& [name, cpus, sockets, cores_per_socket, threads_per_core, memory, reserved_memory,
                tmp_disk, weight, features, gres, state, reason, devices, detects_gpus, address,
-               port] = node;
+               port, is_cloud, is_dynamic] = node;
   return std::tie(cpus, sockets, cores_per_socket, threads_per_core, memory, reserved_memory,
                   tmp_disk, weight, features, devices);
 }

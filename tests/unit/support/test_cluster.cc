@@ -73,6 +73,8 @@ void MemoryStore::Commit(const ChangeSet& changes) {
   if (changes.config) rest_.config = changes.config;
   if (changes.untold) rest_.untold = changes.untold;
   if (changes.hosts) rest_.hosts = changes.hosts;
+  if (changes.node_edits) rest_.node_edits = changes.node_edits;
+  if (changes.triggers) rest_.triggers = changes.triggers;
   if (changes.reservations_changed) rest_.reservations = changes.reservations;
   rest_.outages.insert(rest_.outages.end(), changes.outages.begin(), changes.outages.end());
 }

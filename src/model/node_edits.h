@@ -1,0 +1,28 @@
+// Changes that scontrol has made to the nodes of the configuration.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/requests.h"
+
+namespace weft {
+
+// A request to create or delete nodes, or to change their features, weight or address.
+struct NodeEdit {
+  EditKind kind = EditKind::kUpdate;
+  std::string nodes;
+  std::vector<Setting> settings;
+};
+
+struct EditedNode {
+  std::string name;
+  bool created = false;           // No file has the node, and `settings` are its whole line.
+  std::vector<Setting> settings;  // Each key once.
+};
+
+struct NodeEdits {
+  std::vector<EditedNode> nodes;  // Sorted by name.
+};
+
+}  // namespace weft
