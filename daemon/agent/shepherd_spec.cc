@@ -207,6 +207,7 @@ void AddUserProcessRules(const Host& host, const Order& order, spool::ShepherdSp
 spool::HookSpec SpecOf(const Hook& hook) {
   spool::HookSpec spec;
   codec::Put(hook.programs, *spec.mutable_programs());
+  codec::Put(hook.arguments, *spec.mutable_arguments());
   spec.set_timeout(hook.timeout.count());
   return spec;
 }

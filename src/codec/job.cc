@@ -34,7 +34,7 @@ WEFT_DEFINE_CODEC(ResourceLimit, name, soft);
 WEFT_DEFINE_CODEC(Environment, variables, from_login, umask, limits, propagated_limits);
 WEFT_DEFINE_CODEC(Payload, script, environment);
 WEFT_DEFINE_CODEC(TresValue, name, value);
-WEFT_DEFINE_CODEC(Hook, programs, timeout);
+WEFT_DEFINE_CODEC(Hook, programs, timeout, arguments);
 WEFT_DEFINE_CODEC(Device, gres, number, files, uuid, cores, listed);
 WEFT_DEFINE_CODEC(Retry, factor, most);
 WEFT_DEFINE_CODEC(GpuUse, node, number, samples, percent_sum, peak_memory_bytes,

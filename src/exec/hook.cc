@@ -25,10 +25,12 @@ HookOutcome RunHook(const spool::HookSpec& hook, const std::vector<std::string>&
   for (const std::string& pattern : hook.programs()) {
     const std::vector<std::string> programs = MatchPaths(pattern);
     for (auto program = programs.rbegin(); outcome.status.ok() && program != programs.rend();
-         ++program)
+         ++program) {
+      ProgramCall call{{*program}, environment, own_errors};
+      call.command.insert(call.command.end(), hook.arguments().begin(), hook.arguments().end());
       outcome.status = RunProgram(
-          {{*program}, environment, own_errors},
-          [&] { return Clock::now() >= deadline || interrupted(); }, outcome.output);
+          call, [&] { return Clock::now() >= deadline || interrupted(); }, outcome.output);
+    }
   }
   if (absl::IsDeadlineExceeded(outcome.status))
     outcome.status =

@@ -90,7 +90,11 @@ struct PreemptSettings {
 struct Hook {
   std::vector<std::string> programs;
   Duration timeout = std::chrono::minutes(10);
+  std::vector<std::string> arguments;  // For each program.
 };
+
+// Splits a program from its arguments at blanks. The hook of an empty command has no program.
+Hook HookOfCommand(Text command);
 
 struct HookSettings {
   Hook prolog;
