@@ -44,8 +44,9 @@ std::vector<NodeIndex> PlannedStart::Nodes() const {
 Scheduler::Scheduler(std::shared_ptr<const Layout> layout, std::vector<ReservationWindows> windows)
     : layout_(layout), resources_(std::move(layout), std::move(windows)) {}
 
-void Scheduler::SetUsable(NodeIndex node, bool usable) {
+void Scheduler::SetUsable(NodeIndex node, bool usable, bool needs_boot) {
   resources_.SetUsable(node, usable);
+  resources_.SetNeedsBoot(node, needs_boot);
   dirty_ = true;
 }
 
@@ -53,8 +54,10 @@ void Scheduler::ResetResourcePlan(std::shared_ptr<const Layout> layout,
                                   std::vector<ReservationWindows> windows) {
   layout_ = std::move(layout);
   ResourcePlan next(layout_, std::move(windows));
-  for (NodeIndex node = 0; node < layout_->cluster().nodes.size(); ++node)
+  for (NodeIndex node = 0; node < layout_->cluster().nodes.size(); ++node) {
     next.SetUsable(node, resources_.IsUsable(node));
+    next.SetNeedsBoot(node, resources_.NeedsBoot(node));
+  }
   running_jobs_.AddAllTo(next);
   resources_ = std::move(next);
   plan_is_booked_ = false;

@@ -75,7 +75,7 @@ class Scheduler {
 
   Scheduler(std::shared_ptr<const Layout> layout, std::vector<ReservationWindows> windows);
 
-  void SetUsable(NodeIndex node, bool usable);
+  void SetUsable(NodeIndex node, bool usable, bool needs_boot = false);
   // Builds the resource plan again from the running jobs, and keeps the queue. The layout must have
   // the same nodes as before, and every running job's claim must be valid in it.
   void ResetResourcePlan(std::shared_ptr<const Layout> layout,

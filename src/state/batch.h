@@ -26,12 +26,23 @@ struct FenceRequest {
   Time unresponsive_since;
 };
 
+// One of the site's programs, for the controller itself to run.
+struct ProgramRun {
+  std::string title;  // For the log, as in "ResumeProgram for n[1-4]".
+  Hook hook;
+  std::vector<std::string> variables;
+  // For PrologSlurmctld and EpilogSlurmctld, whose end the core is to be told. Its kind is kProlog
+  // or kEpilog.
+  std::optional<StepId> awaited;
+};
+
 // The effects may be carried out only once the changes are committed.
 struct BatchResult {
   ChangeSet changes;
   std::vector<AddressedOrder> orders;
   std::vector<Mail> mail;
   std::vector<FenceRequest> fences;
+  std::vector<ProgramRun> programs;
   std::vector<AgentId> dismissed;  // Their connections are to be closed.
 };
 
@@ -46,6 +57,7 @@ class Batch {
     if (agent != AgentId()) result_.orders.push_back({agent, std::move(order)});
   }
   void Post(Mail mail) { result_.mail.push_back(std::move(mail)); }
+  void Run(ProgramRun run) { result_.programs.push_back(std::move(run)); }
   void Dismiss(AgentId agent) { result_.dismissed.push_back(agent); }
 
   // These add to history, which is not kept in memory.

@@ -23,7 +23,10 @@ void CheckAttemptNode(const Job& job, Slot slot) {
                  "only a job that is ending cleans up a node");
   WEFT_INVARIANT(!attempt.IsEnding() || node.phase != NodePhase::kRunning || has_tasks, where(),
                  "a job that is ending cleans up a node as soon as it has no tasks there");
-  WEFT_INVARIANT(node.phase != NodePhase::kReleasing || node.extern_step == ExternStep::kProcess,
+  WEFT_INVARIANT(!node.IsUntouched() || node.extern_step == ExternStep::kNone, where(),
+                 "nothing is started on a node before all are up");
+  WEFT_INVARIANT(node.phase != NodePhase::kReleasing || node.extern_step == ExternStep::kProcess ||
+                     (slot == 0 && attempt.controller_epilog != ControllerEpilog::kNone),
                  where(), "a node is given back as soon as it is clean");
   WEFT_INVARIANT(node.phase != NodePhase::kReleased || node.extern_step != ExternStep::kProcess,
                  where(), "a node is given back only when it is clean");
@@ -37,11 +40,12 @@ void CheckAttemptNode(const Job& job, Slot slot) {
 // Whether the attempt has gone as far as its nodes allow, and no further.
 bool PhaseFitsNodes(const Attempt& attempt) {
   const auto any = [&attempt](NodePhase phase) { return attempt.nodes.Count(phase) > 0; };
-  const bool starting = any(NodePhase::kBooting) || any(NodePhase::kProlog);
+  const bool starting =
+      any(NodePhase::kBooting) || any(NodePhase::kBooted) || any(NodePhase::kProlog);
   const bool in_use = starting || any(NodePhase::kRunning);
   switch (attempt.phase) {
     case Phase::kBooting:
-      return any(NodePhase::kBooting);
+      return any(NodePhase::kBooting) || attempt.controller_prolog_runs;
     case Phase::kProlog:
       return any(NodePhase::kProlog) && attempt.script == ScriptState::kNotLaunched;
     case Phase::kRunning:

@@ -19,7 +19,8 @@ bool IsSameToScheduler(const Job& before, const Job& after) {
                     attempt.suspend_time, attempt.suspended, attempt.exempt_until,
                     attempt.preempted_by, attempt.preempt_time);
   };
-  return key(before) == key(after);
+  return key(before) == key(after) &&
+         (before.attempt->phase == Phase::kBooting) == (after.attempt->phase == Phase::kBooting);
 }
 
 bool DiffersOnlyInNodes(const Job& before, Job after) {

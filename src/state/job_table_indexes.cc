@@ -142,10 +142,13 @@ void JobTable::EnterStarted(JobEntry& entry) {
   const RunningJob::Stage stage = yielded                                           ? kYielded
                                   : preempted || job.state == JobState::kCompleting ? kLeaving
                                                                                     : kRunning;
+  // A job that has not begun cannot be suspended.
+  const bool is_exempt = attempt.phase == Phase::kBooting &&
+                         entry.charge->effective->preemptibility.mode == PreemptMode::kSuspend;
   tables_.scheduler->AddRunning(
       job.id, {ClaimOf(live_, job), ExpectedEnd(job, tables_.now), entry.charge->effective, stage,
                job.SubmissionId(), attempt.priority, attempt.allocation->billing,
-               tables_.now - job.Elapsed(tables_.now), attempt.exempt_until});
+               tables_.now - job.Elapsed(tables_.now), is_exempt ? kNever : attempt.exempt_until});
   nodes_.SetJobOnNodes(job, true);
 }
 

@@ -16,17 +16,23 @@ std::vector<NodeEntry> NodeTable::Entries() const {
 void NodeTable::Build(std::vector<NodeEntry> known) {
   std::vector<NodeEntry> entries;
   for (const Node& node : live_.cluster().nodes)
-    entries.push_back({{.name = node.name}, stand_in_, {}, tables_.now});
+    entries.push_back({.record = {.name = node.name},
+                       .agent = stand_in_,
+                       .unresponsive_since = tables_.now,
+                       .idle_since = tables_.now});
   for (NodeEntry& node : known) {
     if (const auto index = live_.layout->FindNode(node.record.name))
       entries[*index] = std::move(node);
   }
   live_.nodes = {};
-  for (NodeIndex index = 0; index < entries.size(); ++index) {
-    tables_.scheduler->SetUsable(index, entries[index].Usable());
-    live_.nodes.Set(index, std::move(entries[index]));
-  }
+  for (NodeIndex index = 0; index < entries.size(); ++index) Set(index, std::move(entries[index]));
   response_check_due_ = tables_.now;
+}
+
+void NodeTable::Set(NodeIndex index, NodeEntry node) {
+  tables_.scheduler->SetUsable(index, node.Usable(), node.NeedsBoot());
+  RequestUpkeep(tables_.now);
+  live_.nodes.Set(index, std::move(node));
 }
 
 void NodeTable::SetRecord(NodeIndex index, NodeRecord record) {
@@ -34,10 +40,11 @@ void NodeTable::SetRecord(NodeIndex index, NodeRecord record) {
   if (node.record == record) return;
   has_new_gpus_ |= node.record.gpus != record.gpus;
   tables_.batch.changes().nodes.push_back(record);
+  if (record.ShouldRespond() != node.record.ShouldRespond())
+    node.idle_since = node.unresponsive_since = tables_.now;
   node.record = std::move(record);
   if (!node.agent) response_check_due_ = tables_.now;
-  tables_.scheduler->SetUsable(index, node.Usable());
-  live_.nodes.Set(index, std::move(node));
+  Set(index, std::move(node));
 }
 
 void NodeTable::SetAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent) {
@@ -45,8 +52,7 @@ void NodeTable::SetAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent
   node.agent = std::move(agent);
   node.unresponsive_since = node.fence_due = tables_.now;
   if (!node.agent) response_check_due_ = tables_.now;
-  tables_.scheduler->SetUsable(index, node.Usable());
-  live_.nodes.Set(index, std::move(node));
+  Set(index, std::move(node));
 }
 
 std::vector<NodeIndex> NodeTable::NodesOf(const AgentLink& link) const {
@@ -109,6 +115,10 @@ void NodeTable::SetJobOnNode(const Job& job, Slot slot, bool present) {
     node.jobs.push_back({job.id, slot});
   } else {
     std::erase_if(node.jobs, [&job](const NodeJob& running) { return running.job == job.id; });
+    node.idle_since = tables_.now;
+    if (node.record.reboot || node.record.power_request != PowerRequest::kNone)
+      RequestUpkeep(tables_.now);
+    if (live_.cluster().settings.power.IsOn()) RequestUpkeep(tables_.now + Duration(1));
   }
   live_.nodes.Set(*index, std::move(node));
 }

@@ -40,6 +40,13 @@ class NodeTable {
   Time response_check_due() const { return response_check_due_; }
   void set_response_check_due(Time time) { response_check_due_ = time; }
 
+  // When a node's power, reboot or ResumeAfter may next need attention. Taking it resets it.
+  Time upkeep_due() const { return upkeep_due_; }
+  void RequestUpkeep(Time time) { upkeep_due_ = std::min(upkeep_due_, time); }
+  bool TakeDueUpkeep() {
+    return upkeep_due_ <= tables_.now && std::exchange(upkeep_due_, kNever) < kNever;
+  }
+
   // Gives the nodes of `cluster` the GPUs that were last detected on them.
   void AdoptDetectedGpus(Cluster& cluster) const;
   // Whether any node's detected GPUs have changed since the last call.
@@ -53,6 +60,8 @@ class NodeTable {
   std::vector<NodeEntry> Entries() const;
   // Fills the table for the current configuration. `known` has the entries of any of its nodes.
   void Build(std::vector<NodeEntry> known);
+  // Stores the entry, and tells the scheduler what the node can do.
+  void Set(NodeIndex index, NodeEntry node);
   void SetAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent);
   // These list a started job on one, or on each, of the nodes that it holds, or take it off.
   void SetJobOnNode(const Job& job, Slot slot, bool present);
@@ -65,6 +74,7 @@ class NodeTable {
   std::shared_ptr<const AgentLink> stand_in_;
   std::map<std::string, AgentId> latest_;
   Time response_check_due_;
+  Time upkeep_due_;
   bool has_new_gpus_ = false;
 };
 

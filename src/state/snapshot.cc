@@ -133,8 +133,10 @@ Time ExpectedEnd(const Job& job, Time now) {
 
 ResourcePlan EmptyResourcePlan(const Snapshot& snapshot, std::vector<ReservationWindows> windows) {
   ResourcePlan resources(snapshot.layout, std::move(windows));
-  for (NodeIndex node = 0; node < snapshot.cluster().nodes.size(); ++node)
+  for (NodeIndex node = 0; node < snapshot.cluster().nodes.size(); ++node) {
     resources.SetUsable(node, snapshot.node(node).Usable());
+    resources.SetNeedsBoot(node, snapshot.node(node).NeedsBoot());
+  }
   return resources;
 }
 

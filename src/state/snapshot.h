@@ -11,6 +11,7 @@
 #include "model/job.h"
 #include "model/node_record.h"
 #include "model/orders.h"
+#include "model/trigger.h"
 #include "model/views.h"
 #include "policy/decayed_usage.h"
 #include "sched/queue/job_class.h"
@@ -64,8 +65,15 @@ struct NodeEntry {
 
   Time unresponsive_since;  // Meaningful while the node has no agent.
   Time fence_due;
+  Time idle_since;  // Meaningful while the node has no job.
 
-  bool Usable() const { return agent && agent->Ready() && record.InService(); }
+  // Whether a job's processes can be started there now.
+  bool IsUp() const { return record.ShouldRespond() && agent && agent->Ready(); }
+  // Whether it can be given a job, which may have to wait for it to boot.
+  bool Usable() const { return record.InService() && (IsUp() || NeedsBoot()); }
+  bool NeedsBoot() const {
+    return record.power == PowerState::kOff || record.power == PowerState::kPoweringUp;
+  }
 };
 
 // The live records of an array, ordered so that the record of one task is found without a search
@@ -122,6 +130,7 @@ struct Snapshot {
   std::shared_ptr<const Hosts> hosts;
   RunTimes run_times;
   std::shared_ptr<const DecayedUsage> usage;  // As of when `shares` was worked out.
+  std::shared_ptr<const Triggers> triggers;
 
   const Cluster& cluster() const { return layout->cluster(); }
   PriorityContext PriorityContextAt(Time now) const {

@@ -17,6 +17,7 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
     tables_.batch.changes().config = cluster.text;
   live.sequence = stored.sequence;
   live.hosts = stored.hosts ? stored.hosts : std::make_shared<Hosts>();
+  live.triggers = stored.triggers ? stored.triggers : std::make_shared<Triggers>();
   for (const NodeRecord& record : stored.nodes) {
     if (const auto index = cluster.FindNode(record.name);
         index && cluster.nodes[*index].detects_gpus)
@@ -38,7 +39,7 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
   std::vector<NodeEntry> nodes;
   nodes.reserve(stored.nodes.size());
   for (NodeRecord& record : stored.nodes)
-    nodes.push_back({.record = std::move(record), .unresponsive_since = now});
+    nodes.push_back({.record = std::move(record), .unresponsive_since = now, .idle_since = now});
   Build(std::move(stored.jobs), std::move(nodes));
 }
 
@@ -136,7 +137,8 @@ Snapshot State::TakeSnapshot() {
           tables_.live.began,
           tables_.live.hosts,
           tables_.live.run_times.Snapshot(),
-          tables_.usage->weighed_usage()};
+          tables_.usage->weighed_usage(),
+          tables_.live.triggers};
 }
 
 }  // namespace weft

@@ -49,6 +49,7 @@ class State {
   void SetAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
   void SetReservations(Reservations reservations);
   void SetHosts(Hosts hosts);
+  void SetTriggers(Triggers triggers);
 
   // The class that a job would have if it were queued.
   std::shared_ptr<const JobClass> ClassOf(const Job& job) {
@@ -71,6 +72,8 @@ class State {
   // For a change that the tables do not see, such as a reservation that begins.
   void RequestPass() { tables_.scheduler->RequestPass(); }
   bool NeedsPass() const { return tables_.scheduler->NeedsPass(); }
+  // Of the last pass.
+  std::shared_ptr<const Plan> plan() const { return tables_.scheduler->plan(); }
   // One pass of the scheduler. Both callbacks must Put the job that they are given.
   void RunPass(absl::FunctionRef<void(JobId, const Booking&, uint32_t priority)> start,
                absl::FunctionRef<void(JobId victim, JobId by)> preempt, const PassBudgets& budgets);

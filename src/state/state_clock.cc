@@ -43,6 +43,13 @@ void State::ShiftClock(Duration jump) {
   for (NodeEntry& node : nodes) {
     node.unresponsive_since += jump;
     node.fence_due += jump;
+    node.idle_since += jump;
+    NodeRecord& record = node.record;
+    const NodeRecord before = record;
+    if (record.power != PowerState::kOn) record.power_since += jump;
+    if (record.resume_at != kNoTime) record.resume_at += jump;
+    if (record.reboot && record.IsRebooting()) record.reboot->issued_at += jump;
+    if (record != before) tables_.batch.changes().nodes.push_back(record);
   }
   tables_.now += jump;
   UsageBook stored_usage = tables_.usage->usage().Stored();

@@ -59,6 +59,10 @@ void State::SetCluster(Cluster cluster, std::vector<PartitionEdit> edits, Accoun
                        std::shared_ptr<const AccountTree> tree) {
   tables_.batch.changes().edits_changed |= edits != *tables_.live.partition_edits;
   if (cluster.text != tables_.live.cluster().text) tables_.batch.changes().config = cluster.text;
+  if (cluster.node_edits != tables_.live.cluster().node_edits)
+    tables_.batch.changes().node_edits =
+        cluster.node_edits ? cluster.node_edits : std::make_shared<NodeEdits>();
+  nodes_.RequestUpkeep(now());
   tables_.live.partition_edits = std::make_shared<std::vector<PartitionEdit>>(std::move(edits));
   jobs_.next_job_id_ = std::max(jobs_.next_job_id_, cluster.settings.first_job_id);
   // The store may still hold the record of an earlier node that had the name.
@@ -100,6 +104,11 @@ void State::SetReservations(Reservations reservations) {
 
 void State::SetHosts(Hosts hosts) {
   tables_.batch.changes().hosts = tables_.live.hosts = std::make_shared<Hosts>(std::move(hosts));
+}
+
+void State::SetTriggers(Triggers triggers) {
+  tables_.batch.changes().triggers = tables_.live.triggers =
+      std::make_shared<Triggers>(std::move(triggers));
 }
 
 void State::ReplaceAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree) {

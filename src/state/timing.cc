@@ -52,6 +52,8 @@ Time MailTime(const Job& job, Time now) {
 }
 
 Time NextDue(const Settings& settings, const Job& job, Time now) {
+  // The time limit begins anew once the job's nodes are up.
+  if (job.attempt && job.attempt->phase == Phase::kBooting) return CutoffTime(job);
   if (job.state == JobState::kRunning) {
     return std::min({WarningTime(job, now), MailTime(job, now), TimeoutTime(settings, job, now),
                      job.attempt->exempt_until > now ? job.attempt->exempt_until : kNever});

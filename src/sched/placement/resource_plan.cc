@@ -41,6 +41,21 @@ class WindowTaker {
   std::optional<Timeline> result_;
 };
 
+// The same nodes and tiers, but with those in `last` after all others.
+NodePool PutLast(const NodePool& pool, const NodeMask& last) {
+  NodePool reordered{.members = pool.members};
+  for (const bool is_last : {false, true}) {
+    size_t next = 0;
+    for (const size_t tier_end : pool.tier_ends) {
+      for (; next < tier_end; ++next) {
+        if (last.Has(pool.nodes[next]) == is_last) reordered.nodes.push_back(pool.nodes[next]);
+      }
+      reordered.tier_ends.push_back(reordered.nodes.size());
+    }
+  }
+  return reordered;
+}
+
 }  // namespace
 
 ResourcePlan::ResourcePlan(std::shared_ptr<const Layout> layout,
@@ -167,6 +182,16 @@ Time ResourcePlan::NextChance(const Shape& shape, NodeIndex node, Time from) {
 std::optional<Booking> ResourcePlan::PlaceAt(const Shape& shape, const NodePool& pool,
                                              const NodeMask& only, Time start,
                                              const ExcludedGres& excluded) {
+  std::optional<Booking> booking = PlaceInOrder(shape, pool, only, start, excluded);
+  const auto needs_boot = [this](const NodeClaim& each) { return NeedsBoot(each.node); };
+  if (!booking || std::ranges::none_of(booking->claim.nodes, needs_boot)) return booking;
+  work_ += std::ssize(pool.nodes) / kScannedPerTest;
+  return PlaceInOrder(shape, PutLast(pool, needs_boot_), only, start, excluded).value_or(*booking);
+}
+
+std::optional<Booking> ResourcePlan::PlaceInOrder(const Shape& shape, const NodePool& pool,
+                                                  const NodeMask& only, Time start,
+                                                  const ExcludedGres& excluded) {
   const Portion least = SmallestPortion(shape.demand);
   const Time end = EndOf(shape, start);
   // A job that may share cores is first tried on idle cores only.

@@ -41,6 +41,9 @@ class ResourcePlan {
     vacancies_.SetUsable(node, usable);
   }
   bool IsUsable(NodeIndex node) const { return usable_[node]; }
+  // A job gets a node that needs a boot only if the others do not suffice.
+  void SetNeedsBoot(NodeIndex node, bool needs_boot) { needs_boot_.Set(node, needs_boot); }
+  bool NeedsBoot(NodeIndex node) const { return needs_boot_.Has(node); }
   // Take marks a claim as used over an interval, and Give undoes a Take with the same times. The
   // claim of a running job is taken from kNoTime.
   void Take(const Claim& claim, Time from, Time to);
@@ -81,6 +84,10 @@ class ResourcePlan {
   bool MayStart(const Shape& shape, Time start) const;
   std::optional<Booking> PlaceAt(const Shape& shape, const NodePool& pool, const NodeMask& only,
                                  Time start, const ExcludedGres& excluded);
+  // Takes the nodes strictly in the pool's order.
+  std::optional<Booking> PlaceInOrder(const Shape& shape, const NodePool& pool,
+                                      const NodeMask& only, Time start,
+                                      const ExcludedGres& excluded);
   void AddViews(const ReservationWindows& reservation);
   const ReservationWindows& ReservationOf(ReservationId id) const {
     return reservations_[positions_.at(id)];
@@ -99,6 +106,7 @@ class ResourcePlan {
   std::vector<std::vector<std::pair<ReservationId, Timeline>>> views_;
   Timeline licenses_;
   std::vector<bool> usable_;
+  NodeMask needs_boot_{usable_.size()};
   Vacancies vacancies_;
   std::vector<Vacancies::Chance> chances_;  // Scratch space for the current search.
   int64_t work_ = 0;
