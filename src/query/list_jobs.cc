@@ -86,7 +86,8 @@ class Lister {
  private:
   bool InWindow(const Job& job) const {
     const Time until = query_.until == kNoTime ? kNever : query_.until;
-    if (query_.since == kNoTime && until == kNever) return selector_.MatchesState(job.state);
+    if (query_.since == kNoTime && until == kNever)
+      return selector_.MatchesState(job.state) || selector_.MatchesState(DisplayState(job));
     if (query_.filter.states.empty()) return job.submit_time <= until;
     return std::ranges::any_of(query_.filter.states, [&](JobState state) {
       return WasInState(job, state, query_.since, until);

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "query/explain.h"
 #include "query/inquiry.h"
@@ -123,6 +124,16 @@ void ExplainStarted(Inquiry& inquiry, const Job& job) {
     return inquiry.Say("why", "it waits for ",
                        attempt.phase == Phase::kEpilog ? "the Epilog" : "its processes",
                        " to end on ", nodes);
+  if (attempt.phase == Phase::kBooting) {
+    std::vector<std::string> booting;
+    for (Slot slot = 0; slot < attempt.nodes.size(); ++slot) {
+      if (attempt.nodes[slot].phase == NodePhase::kBooting)
+        booting.push_back(attempt.allocation->nodes[slot].node);
+    }
+    return inquiry.Say(
+        "why", "it has ", nodes, ", and waits for ",
+        booting.empty() ? "PrologSlurmctld to end" : FoldHostList(booting) + " to boot");
+  }
   if (attempt.phase == Phase::kProlog)
     return inquiry.Say("why", "it waits for the Prolog to end on ", nodes);
   inquiry.Say("why", "running for ", FormatCompact(job.Elapsed(inquiry.now())), " on ", nodes);

@@ -45,11 +45,12 @@ class Advancer {
     using enum NodePhase;
     switch (attempt_->phase) {
       case Phase::kBooting:
-        return once_none_in({kBooting}, Phase::kProlog);
+        return attempt_->controller_prolog_runs ? std::nullopt
+                                                : once_none_in({kBooting}, Phase::kProlog);
       case Phase::kProlog:
         return once_none_in({kProlog}, Phase::kRunning);
       case Phase::kStopping:
-        return once_none_in({kBooting, kProlog, kRunning}, Phase::kEpilog);
+        return once_none_in({kBooting, kBooted, kProlog, kRunning}, Phase::kEpilog);
       case Phase::kEpilog:
         return once_none_in({kEpilog}, Phase::kReleasing);
       case Phase::kReleasing:
@@ -72,9 +73,35 @@ class Advancer {
     if (next == Phase::kSuspended) BeginSuspension();
     attempt_->phase = next;
     job_.state = StateIn(next);
+    if (last == Phase::kBooting && next == Phase::kProlog) BeginOnNodes();
     if (next == Phase::kStopping) BeginStopping();
-    if (next == Phase::kEpilog) StopSharedExternSteps(state_, job_);
+    if (next == Phase::kEpilog) BeginEpilog();
     if (next == Phase::kEnded) SumUpNodes();
+  }
+
+  // The time that the job has waited for its nodes counts neither as run time nor as usage.
+  void BeginOnNodes() {
+    if (attempt_->start_time < state_.now()) {
+      state_.Bill(job_, attempt_->start_time);
+      if (attempt_->exempt_until != kNoTime)
+        attempt_->exempt_until += state_.now() - attempt_->start_time;
+      attempt_->start_time = state_.now();
+    }
+    const std::vector<ExternStep> extern_steps = ChooseExternSteps(state_, job_);
+    for (Slot slot = 0; slot < extern_steps.size(); ++slot) {
+      AttemptNode node = attempt_->nodes[slot];
+      node.extern_step = extern_steps[slot];
+      attempt_->nodes.Set(slot, std::move(node));
+    }
+    LaunchExternSteps(state_, job_);
+    for (Slot slot = 0; slot < attempt_->nodes.size(); ++slot) AdvanceNode(slot);
+  }
+
+  void BeginEpilog() {
+    StopSharedExternSteps(state_, job_);
+    if (attempt_->controller_epilog != ControllerEpilog::kDue) return;
+    attempt_->controller_epilog = ControllerEpilog::kRuns;
+    hooks_.RunOnController(StepKind::kEpilog);
   }
 
   void BeginSuspension() {
@@ -96,6 +123,8 @@ class Advancer {
 
   void BeginStopping() {
     SendToScriptAndSteps(state_, job_, StopOrder(state_, job_));
+    if (!state_.cluster().settings.hooks.controller_epilog.programs.empty())
+      attempt_->controller_epilog = ControllerEpilog::kDue;
     if (!ScriptRuns(job_) && attempt_->script != ScriptState::kEnded) {
       attempt_->script = ScriptState::kEnded;
       attempt_->result.stopped = true;
@@ -130,6 +159,11 @@ class Advancer {
       attempt_->result.end_time = std::max(state_.now(), attempt_->start_time);
   }
 
+  bool IsUp(Slot slot) const {
+    const auto index = state_.live().layout->FindNode(attempt_->allocation->nodes[slot].node);
+    return index && state_.live().node(*index).IsUp();
+  }
+
   // The phase that follows for one node, once nothing there is waited for.
   std::optional<NodePhase> NextPhase(Slot slot, const AttemptNode& node) const {
     const auto once = [](bool ready, NodePhase next) {
@@ -137,7 +171,11 @@ class Advancer {
     };
     switch (node.phase) {
       case NodePhase::kBooting:
-        return NodePhase::kProlog;  // The scheduler gives out only nodes that are up.
+        return once(attempt_->IsEnding() || IsUp(slot), NodePhase::kBooted);
+      case NodePhase::kBooted:
+        if (attempt_->IsEnding())
+          return once(!attempt_->controller_prolog_runs, NodePhase::kReleasing);
+        return once(attempt_->phase != Phase::kBooting, NodePhase::kProlog);
       case NodePhase::kProlog:
         return once(!node.hook_runs, NodePhase::kRunning);
       case NodePhase::kRunning:
@@ -146,7 +184,10 @@ class Advancer {
       case NodePhase::kEpilog:
         return once(!node.hook_runs, NodePhase::kReleasing);
       case NodePhase::kReleasing:
-        return once(node.extern_step != ExternStep::kProcess, NodePhase::kReleased);
+        // The job keeps its first node until EpilogSlurmctld has ended.
+        return once(node.extern_step != ExternStep::kProcess &&
+                        (slot > 0 || attempt_->controller_epilog == ControllerEpilog::kNone),
+                    NodePhase::kReleased);
       case NodePhase::kReleased:
         break;
     }

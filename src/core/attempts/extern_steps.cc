@@ -32,8 +32,10 @@ std::vector<ExternStep> ChooseExternSteps(const State& state, const Job& job) {
   std::vector<const AgentLink*> links;
   std::set<AgentId> with_process;
   for (Slot slot = 0; slot < nodes.size(); ++slot) {
-    const AgentLink& link =
-        *links.emplace_back(state.nodes().FindLink(state.nodes().AgentOf(job, slot)));
+    // An agent that was up may have gone again, while the job's other nodes were booting.
+    static const AgentLink none;
+    const AgentLink* found = state.nodes().FindLink(state.nodes().AgentOf(job, slot));
+    const AgentLink& link = *links.emplace_back(found == nullptr ? &none : found);
     const bool watches_gpus =
         link.registration && !link.registration->gpus.empty() && !nodes[slot].Gpus().empty();
     if (has_namespace || watches_gpus) with_process.insert(link.id);

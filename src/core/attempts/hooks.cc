@@ -26,15 +26,17 @@ Order HookOrder(const State& state, StepId id, const Hook& hook, const std::stri
 }
 
 // Nothing of the user's environment reaches a hook.
-std::map<Text, std::string> JobHooks::Variables(StepKind kind, Slot slot) const {
+std::map<Text, std::string> JobHooks::Variables(StepKind kind) const {
   const Job& job = job_;
   const JobSpec& spec = *job.spec;
   const Allocation& allocation = *job.attempt->allocation;
   const std::string job_id = absl::StrCat(job.id.value());
   std::map<Text, std::string> values = {
-      {"SLURM_SCRIPT_CONTEXT", kind == StepKind::kProlog ? "prolog_slurmd" : "epilog_slurmd"},
+
       {"SLURM_JOB_ID", job_id},
       {"SLURM_JOBID", job_id},
+      {"SLURM_JOB_NAME", spec.name},
+      {"SLURM_JOB_COMMENT", spec.comment},
       {"SLURM_JOB_USER", spec.owner.user},
       {"SLURM_JOB_UID", absl::StrCat(spec.owner.uid.value())},
       {"SLURM_UID", absl::StrCat(spec.owner.uid.value())},
@@ -46,8 +48,7 @@ std::map<Text, std::string> JobHooks::Variables(StepKind kind, Slot slot) const 
       {"SLURM_JOB_CONSTRAINTS", job.request->constraint},
       {"SLURM_JOB_RESTART_COUNT", absl::StrCat(job.restarts)},
       {"SLURM_JOB_WORK_DIR", spec.work_dir}};
-  if (const std::string gpus = allocation.nodes[slot].Gpus().ToList(); !gpus.empty())
-    values.insert({{"SLURM_JOB_GPUS", gpus}, {"CUDA_VISIBLE_DEVICES", gpus}});
+
   if (job.IsArray())
     values.insert({{"SLURM_ARRAY_JOB_ID", absl::StrCat(job.array_id.value())},
                    {"SLURM_ARRAY_TASK_ID", job.array_tasks.ToString()}});
@@ -70,10 +71,36 @@ bool JobHooks::Begin(StepKind kind, Slot slot) {
 }
 
 void JobHooks::Send(StepKind kind, Slot slot) {
-  state_.batch().Send(
-      state_.nodes().AgentOf(job_, slot),
-      HookOrder(state_, {job_.id, job_.restarts, kind, slot}, ConfiguredHook(state_, kind),
-                job_.attempt->allocation->nodes[slot].node, Variables(kind, slot)));
+  const NodeAllocation& held = job_.attempt->allocation->nodes[slot];
+  std::map<Text, std::string> values = Variables(kind);
+  values["SLURM_SCRIPT_CONTEXT"] = kind == StepKind::kProlog ? "prolog_slurmd" : "epilog_slurmd";
+  if (const std::string gpus = held.Gpus().ToList(); !gpus.empty())
+    values.insert({{"SLURM_JOB_GPUS", gpus}, {"CUDA_VISIBLE_DEVICES", gpus}});
+  state_.batch().Send(state_.nodes().AgentOf(job_, slot),
+                      HookOrder(state_, {job_.id, job_.restarts, kind, slot},
+                                ConfiguredHook(state_, kind), held.node, std::move(values)));
+}
+
+void JobHooks::RunOnController(StepKind kind) {
+  const Settings& settings = state_.cluster().settings;
+  const bool is_prolog = kind == StepKind::kProlog;
+  std::map<Text, std::string> values = Variables(kind);
+  values.insert({{"SLURM_SCRIPT_CONTEXT", is_prolog ? "prolog_slurmctld" : "epilog_slurmctld"},
+                 {"SLURM_CLUSTER_NAME", settings.cluster_name},
+                 {"SLURM_JOB_GROUP", job_.spec->owner.group}});
+  // These two are in the form that wait(2) gives.
+  const auto wait_status = [](const StepResult& result) {
+    return absl::StrCat((result.exit_code * 256) + result.signal);
+  };
+  if (!is_prolog)
+    values.insert({{"SLURM_JOB_EXIT_CODE", wait_status(job_.attempt->result)},
+                   {"SLURM_JOB_DERIVED_EC", wait_status(job_.attempt->steps_result)}});
+  ProgramRun run{
+      .title = absl::StrCat(is_prolog ? "Prolog" : "Epilog", "Slurmctld for job ", job_.id.value()),
+      .hook = is_prolog ? settings.hooks.controller_prolog : settings.hooks.controller_epilog,
+      .awaited = StepId{job_.id, job_.restarts, kind}};
+  for (const auto& [name, value] : values) run.variables.push_back(absl::StrCat(name, "=", value));
+  state_.batch().Run(std::move(run));
 }
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// The orders that run the site's Prolog, Epilog and HealthCheckProgram.
+// Has the site's hooks run: on nodes by orders, and on the controller's host.
 #pragma once
 
 #include <map>
@@ -24,9 +24,11 @@ class JobHooks {
   void ExpectAgents() { agents_expected_ = true; }
   // For an agent that has missed the order.
   void Send(StepKind kind, Slot slot);
+  // Has PrologSlurmctld or EpilogSlurmctld run. The hook succeeds at once if the site has none.
+  void RunOnController(StepKind kind);
 
  private:
-  std::map<Text, std::string> Variables(StepKind kind, Slot slot) const;
+  std::map<Text, std::string> Variables(StepKind kind) const;
 
   State& state_;
   const Job& job_;

@@ -4,7 +4,7 @@
 
 #include "core/admin/reservations.h"
 #include "core/attempts/advance.h"
-#include "core/attempts/extern_steps.h"
+#include "core/attempts/hooks.h"
 #include "core/attempts/orders.h"
 #include "core/jobs/dependents.h"
 #include "core/jobs/job_end.h"
@@ -73,14 +73,20 @@ void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority)
                .lease = state.cluster().settings.hosts.job_lease,
                .exempt_until = exempt > Duration() ? state.now() + exempt : kNoTime}});
   job.attempt = attempt;
-  const std::vector<ExternStep> extern_steps = ChooseExternSteps(state, job);
-  for (Slot slot = 0; slot < extern_steps.size(); ++slot) {
+  job.special_exit.reset();
+  for (Slot slot = 0; slot < attempt->allocation->nodes.size(); ++slot) {
     const bool has_gpus = !attempt->allocation->nodes[slot].Gpus().empty();
     attempt->nodes.Set(slot,
-                       {.extern_step = extern_steps[slot],
-                        .gpu_activity = has_gpus ? GpuActivity::kBusy : GpuActivity::kNoGpus});
+                       {.gpu_activity = has_gpus ? GpuActivity::kBusy : GpuActivity::kNoGpus});
   }
-  LaunchExternSteps(state, job);
+  // Power saving wakes each node that is off and has a job.
+  if (std::ranges::any_of(booking.claim.nodes, [&state](const NodeClaim& each) {
+        return state.live().node(each.node).NeedsBoot();
+      }))
+    state.nodes().RequestUpkeep(state.now());
+  attempt->controller_prolog_runs =
+      !state.cluster().settings.hooks.controller_prolog.programs.empty();
+  if (attempt->controller_prolog_runs) JobHooks(state, job).RunOnController(StepKind::kProlog);
   AdvanceAllNodes(state, job);
   NotifyDependents(state, job);
   MailBegin(state, job);

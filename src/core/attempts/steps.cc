@@ -36,6 +36,8 @@ absl::Status CheckRequest(const State& state, const Job& job, const StepRequest&
   if (job.state == JobState::kSuspended)
     return absl::ResourceExhaustedError(
         "Requested operation is presently disabled: the job is suspended");
+  if (job.attempt->phase == Phase::kBooting)
+    return absl::ResourceExhaustedError("Requested nodes are busy: they are being made ready");
   if (job.attempt->phase != Phase::kRunning)
     return absl::ResourceExhaustedError("Requested nodes are busy: their Prolog is running");
   const uint32_t limit = state.cluster().settings.max_step_count;

@@ -117,7 +117,7 @@ class Actions {
   }
 
   absl::Status Signal(const Job& job) {
-    if (job.state == JobState::kPending)
+    if (job.state == JobState::kPending || job.attempt->phase == Phase::kBooting)
       return absl::AbortedError("Job can not be altered now, try again later: it has not started");
     if (state_.nodes().AgentOf(job) == AgentId()) {
       return Refused("Job can not be altered now, try again later: its node does not respond");
@@ -131,6 +131,7 @@ class Actions {
       if (job.hold == Hold::kByAdmin)
         WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "lift an administrator's hold"));
       if (job.hold == Hold::kNone) return absl::OkStatus();
+      job.special_exit.reset();
       job.hold = Hold::kNone;
     } else if (IsOperator(caller_)) {
       job.hold = control_.action == JobAction::kHold ? Hold::kByAdmin : Hold::kByUser;
@@ -168,7 +169,7 @@ class Actions {
     const bool suspend = control_.action == JobAction::kSuspend;
     WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "suspend or resume a job"));
     if (job.state == JobState::kPending) return absl::AbortedError(kPending);
-    if (job.state != (suspend ? JobState::kRunning : JobState::kSuspended)) {
+    if (DisplayState(job) != (suspend ? JobState::kRunning : JobState::kSuspended)) {
       return absl::AbortedError(suspend ? "Job is not running" : "Job is not suspended");
     }
     SetSuspended(state_, std::move(job), suspend);

@@ -36,6 +36,14 @@ bool RunsAgain(const State& state, const Job& job, JobState outcome) {
          ((node_failed || preempted) && MayRequeue(state.cluster().settings, job));
 }
 
+// Whether the script has ended by itself with one of these exit codes.
+bool ExitedWith(const Job& job, JobState outcome, const IndexSet& codes) {
+  const StepResult& result = job.attempt->result;
+  return (outcome == JobState::kFailed || outcome == JobState::kCompleted) &&
+         !job.spec->interactive && !result.stopped && result.signal == 0 &&
+         result.launch_error.empty() && codes.Contains(static_cast<uint32_t>(result.exit_code));
+}
+
 }  // namespace
 
 bool MayRequeue(const Settings& settings, const Job& job) {
@@ -66,7 +74,19 @@ void RequeueJob(State& state, Job job) {
 }
 
 void ConcludeAttempt(State& state, Job job) {
-  const JobState outcome = FinalState(*job.attempt);
+  JobState outcome = FinalState(*job.attempt);
+  const Settings& settings = state.cluster().settings;
+  const bool is_held = ExitedWith(job, outcome, settings.requeue_exit_hold);
+  if (is_held || ExitedWith(job, outcome, settings.requeue_exit)) {
+    outcome = JobState::kRequeued;
+    ReplaceWarning(job, "requeued after its script exited with ",
+                   absl::StrCat(job.attempt->result.exit_code, ", which is in ",
+                                is_held ? "RequeueExitHold" : "RequeueExit"));
+  }
+  if (is_held) {
+    job.hold = std::max(job.hold, Hold::kByUser);
+    job.special_exit = job.attempt->result.exit_code;
+  }
   job.end_time = job.WorkEndTime(state.now());
   state.Bill(job, job.end_time);
   const std::optional<Job> larger = Enlarged(state, job, outcome);
