@@ -59,6 +59,7 @@ Core::Core(Cluster cluster, ChangeSet stored, History& history, Time now, Budget
 
 absl::Status Core::CatchUp() {
   WEFT_RETURN_IF_ERROR(state_.CatchUp());
+  RepeatControllerHooks(state_);
   // A controller of format 2 kept all of an ending job's nodes until the last was clean.
   std::vector<Job> ending;
   for (const Job* job : live().StartedJobs()) {
@@ -118,6 +119,7 @@ void Core::ShiftClock(Duration jump) {
   keepalive_.ShiftClock(jump);
   timers_ran_at_ = std::min(timers_ran_at_, state_.now());
   health_checked_at_ += jump;
+  triggers_tested_at_ = kNoTime;
 }
 
 Time Core::NextHealthCheck() const {
@@ -125,6 +127,22 @@ Time Core::NextHealthCheck() const {
   return hooks.health_check.programs.empty() || hooks.health_interval == Duration()
              ? kNever
              : health_checked_at_ + hooks.health_interval;
+}
+
+Time Core::NextTriggerTest() const {
+  return live().triggers->all.empty() ? kNever : triggers_tested_at_ + kTriggerInterval;
+}
+
+void Core::RunUpkeep() {
+  // A change to a node requests another round, which finds nothing more to do or notes a later
+  // time.
+  while (state_.nodes().TakeDueUpkeep()) {
+    for (NodeIndex index = 0; index < state_.cluster().nodes.size(); ++index) {
+      TendResumeAfter(state_, index);
+      TendReboot(state_, index);
+    }
+    power_saving_.Run(state_);
+  }
 }
 
 void Core::RunTimers() {
@@ -139,6 +157,11 @@ void Core::RunTimers() {
     EndExhausted(state_);
   }
   if (state_.usage().NextReweigh() <= now) state_.Reweigh();
+  RunUpkeep();
+  if (NextTriggerTest() <= now) {
+    triggers_tested_at_ = now;
+    TestTriggers(state_);
+  }
   if (NextHealthCheck() <= now) {
     health_checked_at_ = now;
     CheckHealth(state_);
@@ -150,6 +173,8 @@ void Core::Schedule() {
   state_.RunPass([this](JobId id, const Booking& booking,
                         uint32_t priority) { StartJob(state_, id, booking, priority); },
                  [this](JobId victim, JobId by) { Preempt(state_, victim, by); }, budgets_.pass);
+  power_saving_.WatchPlan(state_);
+  RunUpkeep();
 }
 
 BatchResult Core::Finish() {
@@ -169,7 +194,8 @@ Time Core::NextWake() {
   return std::min({state_.jobs().NextWake(), state_.nodes().response_check_due(),
                    keepalive_.NextWake(),
                    NextReservationChange(*state_.live().reservations, timers_ran_at_),
-                   NextPeriod(state_), state_.usage().NextReweigh(), NextHealthCheck()});
+                   NextPeriod(state_), state_.usage().NextReweigh(), NextHealthCheck(),
+                   state_.nodes().upkeep_due(), NextTriggerTest()});
 }
 
 }  // namespace weft

@@ -9,6 +9,8 @@
 #include "core/admin/account_control.h"
 #include "core/admin/reconfigure.h"
 #include "core/admin/reservations.h"
+#include "core/admin/triggers.h"
+#include "core/attempts/booting.h"
 #include "core/attempts/idle_gpus.h"
 #include "core/attempts/steps.h"
 #include "core/jobs/admission.h"
@@ -17,6 +19,8 @@
 #include "core/nodes/agents.h"
 #include "core/nodes/node_control.h"
 #include "core/nodes/not_responding.h"
+#include "core/nodes/power_saving.h"
+#include "core/nodes/reboots.h"
 #include "core/nodes/trust.h"
 #include "model/steps.h"
 #include "state/state.h"
@@ -68,6 +72,18 @@ class Core {
   absl::Status UpdateNodes(const Caller& caller, const NodeUpdate& update) {
     return weft::UpdateNodes(state_, caller, update);
   }
+  absl::Status EditNodes(const Caller& caller, Cluster cluster) {
+    return weft::EditNodes(state_, caller, std::move(cluster));
+  }
+  absl::Status RebootNodes(const Caller& caller, const RebootRequest& request) {
+    return weft::RebootNodes(state_, caller, request);
+  }
+  absl::Status SetTrigger(const Caller& caller, Trigger trigger) {
+    return weft::SetTrigger(state_, caller, std::move(trigger));
+  }
+  absl::Status ClearTriggers(const TriggerFilter& filter) {
+    return weft::ClearTriggers(state_, filter);
+  }
   absl::Status EditPartition(const Caller& caller, const PartitionEdit& edit) {
     return weft::EditPartition(state_, caller, edit);
   }
@@ -95,6 +111,9 @@ class Core {
     weft::AcceptIdleAlert(state_, agent, alert);
   }
   void AcceptFence(const FenceRequest& fence) { weft::AcceptFence(state_, fence); }
+  void AcceptControllerHookEnd(const StepId& id, const std::string& failure) {
+    weft::AcceptControllerHookEnd(state_, id, failure);
+  }
   // The caller of these two has checked the host's token, or the user's right.
   absl::Status EnrolHost(const std::string& name, const std::string& enrolment,
                          uint64_t token_sequence) {
@@ -117,7 +136,9 @@ class Core {
  private:
   void RunTimers();
   void Schedule();
+  void RunUpkeep();
   Time NextHealthCheck() const;
+  Time NextTriggerTest() const;
 
   std::set<std::string> stored_nodes_;  // Only for the constructor.
   State state_;
@@ -125,6 +146,8 @@ class Core {
   Budgets budgets_;
   Time timers_ran_at_;
   Time health_checked_at_;
+  Time triggers_tested_at_;
+  PowerSaving power_saving_;
 };
 
 }  // namespace weft

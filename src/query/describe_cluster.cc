@@ -35,6 +35,7 @@ NodeView DescribeNode(const Snapshot& snapshot, NodeIndex index) {
   NodeView view{.node = snapshot.cluster().nodes[index],
                 .status = StatusOf(entry.record),
                 .responding = entry.agent && entry.agent->HasAnswered()};
+  view.address = view.node.address;
   if (entry.agent && entry.agent->registration)
     view.unenforced = entry.agent->registration->unenforced;
   for (const Gres& gres : view.node.gres) view.used_gres.push_back({gres.name, gres.type, 0, {}});

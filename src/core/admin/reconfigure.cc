@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "config/partition_lines.h"
+#include "core/admin/triggers.h"
 #include "core/nodes/agents.h"
 #include "core/nodes/node_control.h"
 #include "policy/access.h"
@@ -32,6 +33,29 @@ absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Ed
         index && !state.live().node(*index).agent)
       state.batch().Dismiss(agent);
     SendSetup(state, *link);
+  }
+  NoteReconfiguration(state);
+  return absl::OkStatus();
+}
+
+absl::Status EditNodes(State& state, const Caller& caller, Cluster cluster) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "change a node"));
+  std::vector<PartitionEdit> edits = *state.live().partition_edits;
+  if (const std::vector<std::string> lost = ReplayEdits(edits, cluster); !lost.empty())
+    return Refused("Requested nodes are busy: a change to a partition would be ", lost.front());
+  state.nodes().AdoptDetectedGpus(cluster);
+  WEFT_RETURN_IF_ERROR(WithContext("Requested nodes are busy",
+                                   CheckNoneStranded(state.live(), state.jobs().index(), cluster)));
+  const std::shared_ptr<const Layout> before = state.live().layout;
+  state.SetCluster(std::move(cluster), std::move(edits), *state.live().stored_accounts,
+                   state.live().accounts);
+  ApplyConfiguredStates(state,
+                        [&before](const Node& node) { return !before->FindNode(node.name); });
+  // The agent of a node that has come or gone must connect again.
+  for (const auto& [agent, link] : state.nodes().links()) {
+    if (before->FindNode(link->node).has_value() !=
+        state.live().layout->FindNode(link->node).has_value())
+      state.batch().Dismiss(agent);
   }
   return absl::OkStatus();
 }

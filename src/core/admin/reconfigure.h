@@ -13,6 +13,8 @@ enum class Edits : uint8_t { kUndo, kKeep };
 
 // Replaces the whole configuration, or fails and changes nothing. DescribeChange lists the effects.
 absl::Status Reconfigure(State& state, const Caller& caller, Cluster cluster, Edits edits);
+// Replaces the configuration with one that WithNodeEdits has made from it.
+absl::Status EditNodes(State& state, const Caller& caller, Cluster cluster);
 // Gives the nodes the GPUs that their agents have detected.
 void TakeDetectedGpus(State& state);
 absl::Status EditPartition(State& state, const Caller& caller, const PartitionEdit& edit);

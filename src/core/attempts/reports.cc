@@ -129,10 +129,11 @@ void AcceptEnd(State& state, AgentId agent, const Report& report) {
     AcceptEnd(state, {&slot, 1}, report);
 }
 
-void StopJobsOnNode(State& state, NodeIndex index) {
+void StopJobsOnNode(State& state, NodeIndex index, bool spare_untouched) {
   const std::vector<NodeJob> jobs = state.live().node(index).jobs;
   for (const NodeJob& running : jobs) {
     const Job& job = *state.live().FindJob(running.job);
+    if (spare_untouched && job.attempt->nodes[running.slot].IsUntouched()) continue;
     if (!job.attempt->IsEnding()) StopJob(state, job, JobState::kNodeFail);
   }
 }

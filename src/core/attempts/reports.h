@@ -19,7 +19,8 @@ void AcceptEnd(State& state, std::span<const Slot> slots, const Report& report);
 void AcceptEnd(State& state, AgentId agent, const Report& report);
 
 // Has the node's jobs stopped. Each is requeued once it is known to have ended.
-void StopJobsOnNode(State& state, NodeIndex index);
+// With `spare_untouched`, those that have not begun there go on.
+void StopJobsOnNode(State& state, NodeIndex index, bool spare_untouched = false);
 // For a node on which nothing of the job runs any more, and from which no report will come.
 void FailJobOnDeadNode(State& state, NodeJob running);
 void FailJobsOnDeadNode(State& state, NodeIndex index);

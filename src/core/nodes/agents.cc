@@ -7,10 +7,13 @@
 
 #include "absl/strings/str_join.h"
 #include "base/text.h"
+#include "core/attempts/booting.h"
 #include "core/attempts/repeat_orders.h"
 #include "core/attempts/reports.h"
 #include "core/nodes/health_check.h"
 #include "core/nodes/node_events.h"
+#include "core/nodes/power_saving.h"
+#include "core/nodes/reboots.h"
 #include "core/nodes/trust.h"
 
 namespace weft {
@@ -25,7 +28,7 @@ void Reconcile(State& state, const AgentLink& link, const Hello& hello) {
   for (const JobId id : jobs) RepeatOrders(state, id, link.id, known);
   // The controller no longer waits for these. Each is forgotten once its end is reported.
   for (const StepId& stray : known) {
-    if (stray.kind != StepKind::kHealthCheck)
+    if (stray.job != kNoJob)
       state.batch().Send(link.id, {.kind = OrderKind::kStop, .step_id = stray});
   }
 }
@@ -58,6 +61,17 @@ void AcceptFault(State& state, const AgentLink& link, const Report& report) {
         {.actor = NodeActor::kJobFault, .reason = report.result.fault, .job = report.step_id.job});
 }
 
+void AcceptHardware(State& state, NodeIndex index, const Registration& registration) {
+  NodeRecord record = state.live().node(index).record;
+  if (state.cluster().nodes[index].detects_gpus && !registration.gpus.empty())
+    record.gpus = registration.gpus;
+  state.nodes().SetRecord(index, std::move(record));
+  if (registration.faults.empty()) return WithdrawFromNode(state, index, NodeActor::kHardwareCheck);
+  const std::string faults = absl::StrJoin(registration.faults, "; ");
+  DrainNode(state, index, {NodeActor::kHardwareCheck, faults});
+  StopBootingJobs(state, index, faults);
+}
+
 }  // namespace
 
 absl::Status ConnectAgent(State& state, AgentId agent, const Hello& hello) {
@@ -84,14 +98,20 @@ absl::Status ConnectAgent(State& state, AgentId agent, const Hello& hello) {
     NodeRecord record = state.live().node(index).record;
     const std::string last_boot = std::exchange(record.boot_id, hello.boot_id);
     state.nodes().SetRecord(index, std::move(record));
-    if (!last_boot.empty() && last_boot != hello.boot_id) rebooted.push_back(index);
+    const bool has_rebooted = !last_boot.empty() && last_boot != hello.boot_id;
+    if (has_rebooted) {
+      rebooted.push_back(index);
+      FinishReboot(state, index);
+    }
+    NoteHelloForPower(state, index, has_rebooted || (last_boot.empty() && !link->ServesAllNodes()));
     if (cluster.settings.hosts.return_to_service)
       ApplyNodeEvent(state, index, NodeEvent::kWithdraw, {NodeActor::kResponseCheck});
   }
   state.nodes().SetLink(link);
   SendSetup(state, *link);
-  for (const NodeIndex index : rebooted) StopJobsOnNode(state, index);
+  for (const NodeIndex index : rebooted) StopJobsOnNode(state, index, /*spare_untouched=*/true);
   Reconcile(state, *link, hello);
+  for (const NodeIndex index : state.nodes().NodesOf(*link)) AdvanceBootingJobs(state, index);
   CheckHealth(state, agent);
   return absl::OkStatus();
 }
@@ -125,18 +145,10 @@ void AcceptRegistration(State& state, AgentId agent, Registration registration) 
   if (!registration.unasked) --link->registrations_due;
   link->registration = std::move(registration);
   state.nodes().SetLink(link);
-  if (link->registrations_due > 0 || link->node.empty()) return;
+  if (link->registrations_due > 0) return;
   for (const NodeIndex index : state.nodes().NodesOf(*link)) {
-    NodeRecord record = state.live().node(index).record;
-    if (state.cluster().nodes[index].detects_gpus && !link->registration->gpus.empty())
-      record.gpus = link->registration->gpus;
-    state.nodes().SetRecord(index, std::move(record));
-    if (link->registration->faults.empty()) {
-      WithdrawFromNode(state, index, NodeActor::kHardwareCheck);
-    } else {
-      DrainNode(state, index,
-                {NodeActor::kHardwareCheck, absl::StrJoin(link->registration->faults, "; ")});
-    }
+    if (!link->ServesAllNodes()) AcceptHardware(state, index, *link->registration);
+    AdvanceBootingJobs(state, index);
   }
 }
 
@@ -145,6 +157,7 @@ void AcceptReport(State& state, AgentId agent, const Report& report) {
   const AgentLink* link = state.nodes().FindLink(agent);
   if (link == nullptr || !state.nodes().IsLatest(link->node, agent)) return;
   if (report.step_id.kind == StepKind::kHealthCheck) AcceptHealth(state, agent, report);
+  if (report.step_id.kind == StepKind::kReboot) AcceptRebootReport(state, agent, report);
   if (!report.result.fault.empty()) AcceptFault(state, *link, report);
   AcceptEnd(state, agent, report);
   state.batch().Send(agent, {.kind = OrderKind::kForget, .step_id = report.step_id});

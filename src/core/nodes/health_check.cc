@@ -27,7 +27,8 @@ void CheckHealth(State& state, AgentId only) {
   for (NodeIndex index = 0; !hook.programs.empty() && index < state.cluster().nodes.size();
        ++index) {
     const std::shared_ptr<const AgentLink>& agent = state.live().node(index).agent;
-    if (agent && (only == AgentId() ? IsChecked(state.live(), index) : agent->id == only))
+    if (agent && state.live().node(index).record.ShouldRespond() &&
+        (only == AgentId() ? IsChecked(state.live(), index) : agent->id == only))
       state.batch().Send(agent->id, HookOrder(state, {kNoJob, 0, StepKind::kHealthCheck, index},
                                               hook, state.cluster().nodes[index].name,
                                               {{"SLURM_SCRIPT_CONTEXT", "health_check"}}));

@@ -11,6 +11,9 @@ absl::StatusOr<std::vector<NodeIndex>> CheckNodeUpdate(const Snapshot& live, con
                                                        const NodeUpdate& update);
 absl::Status UpdateNodes(State& state, const Caller& caller, const NodeUpdate& update);
 
+// Returns the node to service if its ResumeAfter has run out.
+void TendResumeAfter(State& state, NodeIndex index);
+
 // Gives nodes their State= and Reason= from the configuration, by the rule of TakesConfiguredState.
 void ApplyConfiguredStates(State& state, absl::FunctionRef<bool(const Node&)> is_news);
 

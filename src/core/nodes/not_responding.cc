@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/attempts/booting.h"
 #include "core/attempts/reports.h"
 #include "core/nodes/node_events.h"
 
@@ -17,6 +18,7 @@ Duration LeaseMargin(Duration lease) { return Duration(5) + (lease / 100); }
 
 void SetDownAsUnresponsive(State& state, NodeIndex index) {
   ApplyNodeEvent(state, index, NodeEvent::kSetDown, {NodeActor::kResponseCheck, "Not responding"});
+  StopBootingJobs(state, index, "it does not respond");
 }
 
 // Returns when to look again.
@@ -50,7 +52,8 @@ Time CheckNode(State& state, NodeIndex index) {
 void CheckUnresponsiveNodes(State& state) {
   Time next = kNever;
   for (NodeIndex index = 0; index < state.cluster().nodes.size(); ++index) {
-    if (!state.live().node(index).agent) next = std::min(next, CheckNode(state, index));
+    const NodeEntry& node = state.live().node(index);
+    if (!node.agent && node.record.ShouldRespond()) next = std::min(next, CheckNode(state, index));
   }
   state.nodes().set_response_check_due(next);
 }

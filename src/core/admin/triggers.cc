@@ -1,0 +1,176 @@
+#include "core/admin/triggers.h"
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/hostlist.h"
+#include "base/text.h"
+
+namespace weft {
+namespace {
+
+bool IsOfNodes(const Trigger& trigger) {
+  return trigger.event != TriggerEvent::kJobEnd && trigger.event != TriggerEvent::kJobTime &&
+         trigger.event != TriggerEvent::kReconfiguration;
+}
+
+bool IsInEventState(const NodeEntry& node, const Trigger& trigger, Time now) {
+  const NodeRecord& record = node.record;
+  switch (trigger.event) {
+    case TriggerEvent::kNodeDown:
+      return record.down.has_value();
+    case TriggerEvent::kNodeDrained:
+      return record.drain && node.jobs.empty();
+    case TriggerEvent::kNodeDraining:
+      return record.drain && !node.jobs.empty();
+    case TriggerEvent::kNodeIdle:
+      return record.InService() && node.jobs.empty() && node.idle_since + trigger.offset <= now;
+    case TriggerEvent::kNodeUp:
+      return !record.down;
+    default:
+      return record.InService();
+  }
+}
+
+// The watched nodes that are in the event's state, as a folded list.
+std::string MatchingNodes(const State& state, const Trigger& trigger) {
+  const Cluster& cluster = state.cluster();
+  const Job* job = state.live().FindJob(trigger.job);
+  const std::string watched =
+      trigger.job == kNoJob            ? (trigger.nodes.empty() ? "ALL" : trigger.nodes)
+      : job != nullptr && job->attempt ? job->attempt->allocation->HostList()
+                                       : "";
+  std::vector<NodeIndex> nodes = cluster.ResolveNodes(watched).value_or(std::vector<NodeIndex>());
+  std::erase_if(nodes, [&](NodeIndex index) {
+    return !IsInEventState(state.live().node(index), trigger, state.now());
+  });
+  return cluster.HostList(nodes);
+}
+
+std::vector<std::string> NamesIn(Text list) {
+  return ExpandHostList(list).value_or(std::vector<std::string>());
+}
+
+void Fire(Trigger& trigger, std::string argument, Time due) {
+  trigger.argument = std::move(argument);
+  if (trigger.due == kNoTime) trigger.due = due;
+}
+
+void TestNodes(const State& state, Trigger& trigger) {
+  std::string matching = MatchingNodes(state, trigger);
+  if (matching == trigger.matched) return;
+  const std::vector<std::string> old = NamesIn(trigger.matched);
+  const std::set<std::string> known(old.begin(), old.end());
+  std::vector<std::string> names = NamesIn(matching);
+  trigger.matched = std::move(matching);
+  std::erase_if(names, [&known](const std::string& name) { return known.contains(name); });
+  if (names.empty()) return;
+  const Time due =
+      state.now() + (trigger.event == TriggerEvent::kNodeIdle ? Duration() : trigger.offset);
+  if (trigger.job != kNoJob) return Fire(trigger, absl::StrCat(trigger.job.value()), due);
+  std::ranges::copy(NamesIn(trigger.argument), std::back_inserter(names));
+  std::ranges::sort(names, HostLess);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  Fire(trigger, FoldHostList(names), due);
+}
+
+// Returns whether the trigger stays.
+bool TestTrigger(State& state, Trigger& trigger) {
+  const Time now = state.now();
+  const bool job_is_gone = trigger.job != kNoJob && !state.live().AnyNamed({.id = trigger.job});
+  if (IsOfNodes(trigger)) TestNodes(state, trigger);
+  if (trigger.event == TriggerEvent::kJobEnd && job_is_gone)
+    Fire(trigger, absl::StrCat(trigger.job.value()), now + trigger.offset);
+  if (const Job* job =
+          trigger.event == TriggerEvent::kJobTime ? state.live().FindJob(trigger.job) : nullptr;
+      job != nullptr && DisplayState(*job) == JobState::kRunning &&
+      job->LimitTime(now) + trigger.offset <= now)
+    Fire(trigger, absl::StrCat(trigger.job.value()), now);
+  if (trigger.due == kNoTime) return !job_is_gone;
+  if (trigger.due > now) return true;
+  ProgramRun run{absl::StrCat("trigger ", trigger.id, trigger.job == kNoJob ? " for " : " for job ",
+                              trigger.argument.empty() ? "the reconfiguration" : trigger.argument),
+                 HookOfCommand(trigger.program)};
+  if (!trigger.argument.empty()) run.hook.arguments.push_back(std::exchange(trigger.argument, ""));
+  state.batch().Run(std::move(run));
+  trigger.due = kNoTime;
+  return trigger.permanent;
+}
+
+absl::Status CheckTrigger(const State& state, const Trigger& trigger) {
+  if (trigger.event > TriggerEvent::kReconfiguration)
+    return Invalid("Invalid request: unknown event");
+  if (trigger.program.size() > kMaxTextBytes || trigger.nodes.size() > kMaxListBytes)
+    return Invalid("Invalid request: a trigger's program may have ", kMaxTextBytes,
+                   " bytes, and its nodes ", kMaxListBytes);
+  if (!trigger.program.starts_with('/'))
+    return Invalid("Invalid request: the program ", Quoted(trigger.program),
+                   " is not an absolute path");
+  if (std::chrono::abs(trigger.offset) > kUnlimited ||
+      (trigger.offset < Duration() && trigger.event != TriggerEvent::kJobTime))
+    return Invalid("Invalid request: the offset is too large, or is negative without --time");
+  const bool needs_job =
+      trigger.event == TriggerEvent::kJobEnd || trigger.event == TriggerEvent::kJobTime;
+  if ((needs_job || trigger.job != kNoJob) && !state.live().AnyNamed({.id = trigger.job}))
+    return Invalid("Invalid job id specified: no job ", trigger.job.value(), " waits or runs");
+  if (trigger.job != kNoJob && (trigger.permanent || !trigger.nodes.empty()))
+    return Invalid("Invalid request: a job's trigger cannot be permanent, or name nodes");
+  return WithContext("Invalid node name specified",
+                     state.cluster().ResolveNodes(trigger.nodes).status());
+}
+
+}  // namespace
+
+absl::Status SetTrigger(State& state, const Caller& caller, Trigger trigger) {
+  constexpr int64_t kMostTriggers = 1000;
+  constexpr int64_t kMostOfNodes = 16;  // Each of these looks at all its nodes every second.
+  WEFT_RETURN_IF_ERROR(CheckTrigger(state, trigger));
+  Triggers triggers = *state.live().triggers;
+  if (std::ssize(triggers.all) >= kMostTriggers ||
+      (IsOfNodes(trigger) && std::ranges::count_if(triggers.all, IsOfNodes) >= kMostOfNodes))
+    return Refused("Resource temporarily unavailable: a cluster may have ", kMostTriggers,
+                   " triggers, of which ", kMostOfNodes, " may watch nodes");
+  trigger.id = ++triggers.last_id;
+  trigger.uid = caller.owner.uid;
+  trigger.user = caller.owner.user;
+  trigger.matched = IsOfNodes(trigger) && trigger.event != TriggerEvent::kNodeIdle
+                        ? MatchingNodes(state, trigger)
+                        : "";
+  trigger.due = kNoTime;
+  trigger.argument.clear();
+  triggers.all.push_back(std::move(trigger));
+  state.SetTriggers(std::move(triggers));
+  return absl::OkStatus();
+}
+
+absl::Status ClearTriggers(State& state, const TriggerFilter& filter) {
+  if (filter.id == 0 && filter.job == kNoJob && filter.user.empty())
+    return Invalid("Invalid request: name the triggers by id, job or user");
+  Triggers triggers = *state.live().triggers;
+  if (std::erase_if(triggers.all,
+                    [&filter](const Trigger& each) { return filter.Matches(each); }) == 0)
+    return Invalid("No such process: no trigger matches");
+  state.SetTriggers(std::move(triggers));
+  return absl::OkStatus();
+}
+
+void NoteReconfiguration(State& state) {
+  Triggers triggers = *state.live().triggers;
+  for (Trigger& each : triggers.all) {
+    if (each.event == TriggerEvent::kReconfiguration) Fire(each, "", state.now() + each.offset);
+  }
+  if (triggers.all != state.live().triggers->all) state.SetTriggers(std::move(triggers));
+}
+
+void TestTriggers(State& state) {
+  Triggers kept{state.live().triggers->last_id};
+  for (Trigger trigger : state.live().triggers->all) {
+    if (TestTrigger(state, trigger)) kept.all.push_back(std::move(trigger));
+  }
+  if (kept.all != state.live().triggers->all) state.SetTriggers(std::move(kept));
+}
+
+}  // namespace weft
