@@ -3,6 +3,7 @@
 #include "codec/controller.h"
 #include "core/nodes/node_control.h"
 #include "daemon/controller/client_service.h"
+#include "policy/access.h"
 
 namespace weft {
 namespace {
@@ -44,10 +45,12 @@ absl::Status HandleUpdateNodes(const ClientCall& call, const v1::NodeUpdate& req
                         CheckNodeUpdate(*snapshot, call.caller, update));
   const auto set_each = [&](const std::string& state) {
     absl::Status status;
+    NodeUpdate part = update;
+    part.state = state;
     size_t next = 0;
     const auto set_next = [&](Core& core) {
-      status.Update(core.UpdateNodes(
-          call.caller, {snapshot->cluster().nodes[nodes[next]].name, state, update.reason}));
+      part.nodes = snapshot->cluster().nodes[nodes[next]].name;
+      status.Update(core.UpdateNodes(call.caller, part));
       return ++next < nodes.size();
     };
     size_t committed = 0;
@@ -59,6 +62,42 @@ absl::Status HandleUpdateNodes(const ClientCall& call, const v1::NodeUpdate& req
   if (nodes.size() > 1 && absl::EqualsIgnoreCase(update.state, "DOWN"))
     WEFT_RETURN_IF_ERROR(set_each("DRAIN"));
   return set_each(update.state);
+}
+
+absl::Status HandleEditNodes(const ClientCall& call, const v1::NodeEdit& request,
+                             v1::Notices& reply) {
+  WEFT_ASSIGN_OR_RETURN(const auto lines, call.services.configurator.EditNodes(
+                                              call.engine, call.caller, Decode<NodeEdit>(request)));
+  codec::Put(lines, *reply.mutable_lines());
+  return absl::OkStatus();
+}
+
+absl::Status HandleRebootNodes(const ClientCall& call, const v1::RebootRequest& request,
+                               v1::Empty& /*reply*/) {
+  return call.Commit(
+      [&](Core& core) { return core.RebootNodes(call.caller, Decode<RebootRequest>(request)); });
+}
+
+absl::Status HandleSetTrigger(const ClientCall& call, const v1::Trigger& request,
+                              v1::Empty& /*reply*/) {
+  return call.Commit(
+      [&](Core& core) { return core.SetTrigger(call.caller, Decode<Trigger>(request)); });
+}
+
+absl::Status HandleClearTriggers(const ClientCall& call, const v1::TriggerFilter& request,
+                                 v1::Empty& /*reply*/) {
+  return call.Commit(
+      [&](Core& core) { return core.ClearTriggers(Decode<TriggerFilter>(request)); });
+}
+
+absl::Status HandleListTriggers(const ClientCall& call, const v1::TriggerFilter& request,
+                                v1::Triggers& reply) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(call.caller, "list the triggers"));
+  const auto filter = Decode<TriggerFilter>(request);
+  Triggers triggers = *call.engine.snapshot()->triggers;
+  std::erase_if(triggers.all, [&filter](const Trigger& each) { return !filter.Matches(each); });
+  reply = Encode(triggers);
+  return absl::OkStatus();
 }
 
 absl::Status HandleEditPartition(const ClientCall& call, const v1::PartitionEdit& request,
@@ -92,6 +131,11 @@ void ClientService::AddAdminMethods() {
   Add(methods::kEditLease, Needs::kUser, HandleEditLease);
   Add(methods::kEditAccounts, Needs::kUser, HandleEditAccounts);
   Add(methods::kUpdateNodes, Needs::kUserOrNodeRoot, HandleUpdateNodes);
+  Add(methods::kEditNodes, Needs::kUser, HandleEditNodes);
+  Add(methods::kRebootNodes, Needs::kUser, HandleRebootNodes);
+  Add(methods::kSetTrigger, Needs::kRoot, HandleSetTrigger);
+  Add(methods::kClearTriggers, Needs::kRoot, HandleClearTriggers);
+  Add(methods::kListTriggers, Needs::kUser, HandleListTriggers);
   Add(methods::kEditPartition, Needs::kUser, HandleEditPartition);
   Add(methods::kReconfigure, Needs::kUser, HandleReconfigure);
   Add(methods::kPreviewConfig, Needs::kUser, HandlePreviewConfig);

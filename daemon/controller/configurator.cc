@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "config/build_tree.h"
+#include "config/node_edits.h"
 #include "os/config_files.h"
 #include "policy/access.h"
 #include "query/config_change.h"
@@ -42,6 +43,20 @@ bool NeedsDaemonRestart(const HostSettings& before, const HostSettings& after) {
   return endpoints(before) != endpoints(after);
 }
 
+// Gives `next` those of the node edits of `live` that stay. Returns notices of the others.
+absl::StatusOr<std::vector<std::string>> CarryNodeEdits(const Cluster& live, Edits edits,
+                                                        Cluster& next) {
+  std::vector<std::string> notices;
+  if (!live.node_edits) return notices;
+  NodeEdits kept = edits == Edits::kKeep ? *live.node_edits : LastingNodeEdits(live, notices);
+  WEFT_ASSIGN_OR_RETURN(
+      next,
+      WithContext(
+          "The configuration is unchanged, since it does not fit a node that scontrol has made",
+          WithNodeEdits(next, std::move(kept))));
+  return notices;
+}
+
 absl::Status CheckUsable(const LoadedConfig& config, const ChangeSet& stored) {
   if (!config.ok())
     return Invalid(
@@ -56,12 +71,16 @@ absl::Status CheckUsable(const LoadedConfig& config, const ChangeSet& stored) {
 Cluster Configurator::AdaptToHost(Cluster cluster) const {
   cluster.settings.zone = absl::LocalTimeZone();
   HookSettings& hooks = cluster.settings.hooks;
-  for (Hook* hook : {&hooks.prolog, &hooks.epilog, &hooks.task_prolog, &hooks.health_check}) {
+  for (Hook* hook : {&hooks.prolog, &hooks.epilog, &hooks.task_prolog, &hooks.health_check,
+                     &hooks.controller_prolog, &hooks.controller_epilog, &hooks.reboot}) {
     if (hooks_ || hook->programs.empty()) continue;
     spdlog::info("{} is not run, as hooks are off", absl::StrJoin(hook->programs, ", "));
     hook->programs.clear();
   }
-  if (!hooks_) cluster.settings.hosts.fence_program.clear();
+  if (!hooks_) {
+    cluster.settings.hosts.fence_program.clear();
+    cluster.settings.power = {};
+  }
   return cluster;
 }
 
@@ -116,6 +135,8 @@ absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, con
   LoadedConfig config = LoadConfigFile(path_);
   WEFT_RETURN_IF_ERROR(CheckLoads(config));
   Cluster cluster = AdaptToHost(std::move(config.cluster));
+  WEFT_ASSIGN_OR_RETURN(const auto undone,
+                        CarryNodeEdits(engine.snapshot()->cluster(), edits, cluster));
   const bool needs_restart =
       NeedsDaemonRestart(engine.snapshot()->cluster().settings.hosts, cluster.settings.hosts);
   Snapshot before;
@@ -130,6 +151,7 @@ absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, con
                         DescribeChange(before, after.cluster(), *after.partition_edits));
   spdlog::info("{} has applied {}", caller.owner.user, path_);
   std::vector<std::string> lines = WithWarnings(config, notices);
+  lines.insert(lines.end(), undone.begin(), undone.end());
   if (needs_restart)
     lines.emplace_back("warning: the daemons take up ports and etcd only when they start");
   for (const std::string& line : lines) spdlog::info("{}", Printable(line));
@@ -144,7 +166,28 @@ absl::StatusOr<std::vector<std::string>> Configurator::Preview(const Snapshot& l
   WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "try a configuration against the cluster"));
   LoadedConfig config = LoadConfig(text);
   WEFT_RETURN_IF_ERROR(CheckLoads(config));
-  return WithContext("It would be refused", DescribeChange(live, config.cluster, {}));
+  WEFT_ASSIGN_OR_RETURN(const auto undone,
+                        CarryNodeEdits(live.cluster(), Edits::kUndo, config.cluster));
+  WEFT_ASSIGN_OR_RETURN(
+      auto notices, WithContext("It would be refused", DescribeChange(live, config.cluster, {})));
+  notices.insert(notices.end(), undone.begin(), undone.end());
+  return notices;
+}
+
+absl::StatusOr<std::vector<std::string>> Configurator::EditNodes(Engine& engine,
+                                                                 const Caller& caller,
+                                                                 const NodeEdit& edit) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "change a node"));
+  const std::scoped_lock applying(applying_);
+  const std::shared_ptr<const Snapshot> live = engine.snapshot();
+  WEFT_ASSIGN_OR_RETURN(NodeEdits edits, AddNodeEdit(live->cluster(), edit));
+  std::vector<std::string> warnings;
+  WEFT_ASSIGN_OR_RETURN(Cluster cluster,
+                        WithNodeEdits(live->cluster(), std::move(edits),
+                                      edit.kind == EditKind::kCreate ? &warnings : nullptr));
+  WEFT_RETURN_IF_ERROR(
+      engine.Call(caller, [&](Core& core) { return core.EditNodes(caller, std::move(cluster)); }));
+  return warnings;
 }
 
 std::string Configurator::StartupError() {

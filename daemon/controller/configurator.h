@@ -29,11 +29,14 @@ class Configurator {
                                                           const Caller& caller,
                                                           const ConfigText& text);
 
+  // Returns warnings about the edited nodes.
+  absl::StatusOr<std::vector<std::string>> EditNodes(Engine& engine, const Caller& caller,
+                                                     const NodeEdit& edit);
   // Why the files were not applied at start-up. Empty if they were, or have been since.
   std::string StartupError();
 
  private:
-  // Sets this machine's time zone, and removes the hooks and FenceProgram if hooks are off.
+  // Sets this machine's time zone, and removes the site's programs if hooks are off.
   Cluster AdaptToHost(Cluster cluster) const;
 
   std::string path_;

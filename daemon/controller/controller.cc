@@ -91,7 +91,8 @@ class Controller {
     // the stored times for a clock step.
     WEFT_ASSIGN_OR_RETURN(const auto engine,
                           configurator_.StartEngine({std::move(journal), outboxes, mailer,
-                                                     log_ ? "" : folder_.PathOf("clock")}));
+                                                     log_ ? "" : folder_.PathOf("clock"),
+                                                     config_path_, !options_.no_hooks}));
     ServiceContext services{OwnName(engine->snapshot()->cluster().settings.hosts),
                             *engine,
                             outboxes,

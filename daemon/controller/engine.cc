@@ -5,6 +5,7 @@
 #include <future>
 
 #include "base/text.h"
+#include "config/node_edits.h"
 #include "core/admin/reconfigure.h"
 #include "daemon/controller/restart.h"
 #include "os/process.h"
@@ -23,6 +24,11 @@ constexpr std::chrono::milliseconds kLongestBatch(10);
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(Cluster cluster, ChangeSet stored,
                                                       EngineContext context) {
+  if (stored.node_edits && !stored.node_edits->nodes.empty())
+    WEFT_RETURN_IF_ERROR(
+        Assign(WithContext("the nodes that scontrol has changed do not fit the configuration",
+                           WithNodeEdits(cluster, *stored.node_edits)),
+               cluster));
   for (const std::string& warning : ReplayEdits(stored.partition_edits, cluster))
     spdlog::warn("{}", warning);
   spdlog::info("epoch {} begins with {} jobs", stored.epoch, stored.jobs.size());
@@ -111,7 +117,8 @@ absl::Status Engine::RunBatch(size_t waiting, std::vector<Task>& tasks) {
   BatchResult result = core_->Finish();
   if (!result.changes.empty()) {
     WEFT_RETURN_IF_ERROR(journal_->Commit(result.changes));
-  } else if (!tasks.empty() || !result.orders.empty() || !result.fences.empty()) {
+  } else if (!tasks.empty() || !result.orders.empty() || !result.fences.empty() ||
+             !result.programs.empty()) {
     WEFT_RETURN_IF_ERROR(journal_->Confirm());
   }
   if (jump != Duration()) {
@@ -124,6 +131,7 @@ absl::Status Engine::RunBatch(size_t waiting, std::vector<Task>& tasks) {
   for (const FenceRequest& fence : result.fences)
     fencer_.Start(snapshot()->cluster().settings.hosts.fence_program, fence);
   outboxes_.Deliver(std::move(result.orders));
+  programs_.Start(std::move(result.programs));
   mailer_.Send(snapshot()->cluster().settings.mail_program, std::move(result.mail));
   for (const Job& job : result.changes.jobs) {
     if (spdlog::should_log(spdlog::level::debug))

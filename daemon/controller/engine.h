@@ -17,6 +17,7 @@
 #include "daemon/controller/fencer.h"
 #include "daemon/controller/mailer.h"
 #include "daemon/controller/outbox.h"
+#include "daemon/controller/program_runner.h"
 #include "store/journal.h"
 
 namespace weft {
@@ -26,6 +27,9 @@ struct EngineContext {
   Outboxes& outboxes;
   Mailer& mailer;
   std::string clock_offset_path;  // See ClockWatch.
+  // See ProgramRunner.
+  std::string config_path;
+  bool runs_programs = true;
 };
 
 class Engine {
@@ -82,7 +86,11 @@ class Engine {
         outboxes_(context.outboxes),
         mailer_(context.mailer),
         clock_(std::move(context.clock_offset_path)),
-        epoch_(epoch) {}
+        epoch_(epoch),
+        programs_(context.config_path, context.runs_programs,
+                  [this](const StepId& id, const std::string& failure) {
+                    Post([id, failure](Core& core) { core.AcceptControllerHookEnd(id, failure); });
+                  }) {}
 
   template <typename Event>
   auto CallAs(Sender sender, Event event) {
@@ -121,6 +129,7 @@ class Engine {
   std::shared_ptr<const Snapshot> snapshot_;
 
   std::thread thread_;
+  ProgramRunner programs_;
   Fencer fencer_{[this](const FenceRequest& fence) {
     Post([fence](Core& core) { core.AcceptFence(fence); });
   }};

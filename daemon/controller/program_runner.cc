@@ -1,0 +1,66 @@
+#include "daemon/controller/program_runner.h"
+
+#include <utility>
+
+#include "codec/codec.h"
+#include "exec/hook.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "os/program.h"
+#include "spdlog/spdlog.h"
+
+namespace weft {
+
+ProgramRunner::ProgramRunner(const std::string& config_path, bool enabled, Ended ended)
+    : environment_{"SLURM_CONF=" + config_path,
+                   absl::StrCat("PATH=", ClientDirectory(),
+                                ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")},
+      enabled_(enabled),
+      ended_(std::move(ended)) {}
+
+void ProgramRunner::Start(std::vector<ProgramRun> runs) {
+  constexpr int kMostPerLane = 64;
+  if (runs.empty()) return;
+  std::erase_if(workers_, [](const std::future<void>& worker) {
+    return worker.wait_for(Duration()) == std::future_status::ready;
+  });
+  const std::scoped_lock lock(mutex_);
+  for (ProgramRun& run : runs) {
+    Lane& lane = lanes_.at(run.awaited ? 1 : 0);
+    lane.waiting.push_back(std::move(run));
+    if (lane.workers == kMostPerLane) continue;
+    ++lane.workers;
+    workers_.push_back(std::async(std::launch::async, [this, &lane] { Work(lane); }));
+  }
+}
+
+void ProgramRunner::Work(Lane& lane) {
+  std::unique_lock lock(mutex_);
+  while (!lane.waiting.empty() && !stopping_) {
+    const ProgramRun run = std::move(lane.waiting.front());
+    lane.waiting.pop_front();
+    lock.unlock();
+    Run(run);
+    lock.lock();
+  }
+  --lane.workers;
+}
+
+void ProgramRunner::Run(const ProgramRun& run) {
+  spool::HookSpec spec;
+  if (enabled_) codec::Put(run.hook.programs, *spec.mutable_programs());
+  codec::Put(run.hook.arguments, *spec.mutable_arguments());
+  spec.set_timeout(run.hook.timeout.count());
+  std::vector<std::string> environment = environment_;
+  environment.insert(environment.end(), run.variables.begin(), run.variables.end());
+  spdlog::log(run.awaited ? spdlog::level::debug : spdlog::level::info, "{} {}", run.title,
+              enabled_ ? "is run" : "is not run, as hooks are off");
+  const HookOutcome outcome =
+      RunHook(spec, environment, /*own_errors=*/false, [this] { return stopping_.load(); });
+  if (stopping_) return;  // The next controller runs an awaited hook again.
+  const std::string failure(WithLastLine(outcome.status, outcome.output).message());
+  if (!failure.empty()) spdlog::warn("{} has failed: {}", run.title, failure);
+  if (run.awaited) ended_(*run.awaited, failure);
+}
+
+}  // namespace weft
