@@ -152,8 +152,9 @@ absl::Status HandleAttendJob(const ClientCall& call, const v1::Attendance& reque
       if (request.hung_up() || !call.relayed) PostHangUp(call, id);
       return absl::CancelledError();
     }
+    const auto known = static_cast<JobState>(request.state());
     if (!request.until_end() &&
-        (job->state != static_cast<JobState>(request.state()) || SinceBoot() >= until))
+        ((job->state != known && DisplayState(*job) != known) || SinceBoot() >= until))
       break;
     seen = call.engine.AwaitChange(seen.get(), std::chrono::milliseconds(200));
   }

@@ -13,7 +13,10 @@ namespace weft {
 
 ProgramRunner::ProgramRunner(const std::string& config_path, bool enabled, Ended ended)
     : environment_{"SLURM_CONF=" + config_path,
-                   absl::StrCat("PATH=", ClientDirectory(),
+                   // Slurm's command names are in lib/weft/bin once installed, and beside the
+                   // daemons in a build.
+                   absl::StrCat("PATH=", ProgramDirectory(),
+                                "/../lib/weft/bin:", ProgramDirectory(),
                                 ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")},
       enabled_(enabled),
       ended_(std::move(ended)) {}

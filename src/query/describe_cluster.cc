@@ -32,9 +32,10 @@ void AddRunningJob(const Job& job, const NodeAllocation& held, NodeView& view,
 
 NodeView DescribeNode(const Snapshot& snapshot, NodeIndex index) {
   const NodeEntry& entry = snapshot.node(index);
-  NodeView view{.node = snapshot.cluster().nodes[index],
-                .status = StatusOf(entry.record),
-                .responding = entry.agent && entry.agent->HasAnswered()};
+  NodeView view{
+      .node = snapshot.cluster().nodes[index],
+      .status = StatusOf(entry.record),
+      .responding = !entry.record.ShouldRespond() || (entry.agent && entry.agent->HasAnswered())};
   view.address = view.node.address;
   if (entry.agent && entry.agent->registration)
     view.unenforced = entry.agent->registration->unenforced;

@@ -44,7 +44,9 @@ class NodeTable {
   Time upkeep_due() const { return upkeep_due_; }
   void RequestUpkeep(Time time) { upkeep_due_ = std::min(upkeep_due_, time); }
   bool TakeDueUpkeep() {
-    return upkeep_due_ <= tables_.now && std::exchange(upkeep_due_, kNever) < kNever;
+    if (upkeep_due_ > tables_.now) return false;
+    upkeep_due_ = kNever;
+    return true;
   }
 
   // Gives the nodes of `cluster` the GPUs that were last detected on them.

@@ -17,8 +17,11 @@ void SetPower(State& state, NodeIndex index, PowerState power) {
   NodeRecord record = state.live().node(index).record;
   record.power = power;
   record.power_since = state.now();
-  // A request to power up that comes while the node is powering down is for afterwards.
-  if (power != PowerState::kOff) record.power_request = PowerRequest::kNone;
+  // A request for the other direction is kept for afterwards.
+  const bool is_up = power == PowerState::kOn || power == PowerState::kPoweringUp;
+  if (record.power_request == (is_up ? PowerRequest::kUp : PowerRequest::kDown) ||
+      !state.cluster().settings.power.IsOn())
+    record.power_request = PowerRequest::kNone;
   // The node's next boot does what the reboot would have done.
   if (power == PowerState::kPoweringDown) record.reboot.reset();
   state.nodes().SetRecord(index, std::move(record));
@@ -121,7 +124,7 @@ class PowerSaving::Round {
     if (!node.jobs.empty()) return;
     // A cloud node that has never been on does not exist yet.
     if (state_.cluster().nodes[index].is_cloud && node.record.power_since == kNoTime &&
-        (!node.agent || node.agent->ServesAllNodes()))
+        (node.agent ? node.agent->ServesAllNodes() : node.record.boot_id.empty()))
       return SetPower(state_, index, PowerState::kOff);
     const Duration idle_time = saving_.rules_[index].suspend_time;
     if (node.record.power_request != PowerRequest::kDown &&
@@ -151,7 +154,8 @@ class PowerSaving::Round {
     };
     const bool is_wanted = std::ranges::any_of(node.jobs, waits) ||
                            node.record.power_request == PowerRequest::kUp ||
-                           (start < kNever && IsDue(start - saving_.LeadOf(state_.live(), index)));
+                           (start < kNever && node.record.InService() &&
+                            IsDue(start - saving_.LeadOf(state_.live(), index)));
     if (!is_wanted || !saving_.resumptions_.Take(state_, settings_.resume_rate)) return;
     SetPower(state_, index, PowerState::kPoweringUp);
     resumed_.push_back(index);
