@@ -62,6 +62,7 @@ std::string ExitCode(const StepResult& result) {
 }
 
 std::string ExitCode(const Job& job) {
+  if (job.special_exit) return ExitCode(StepResult{.exit_code = *job.special_exit});
   if (job.state == JobState::kOutOfMemory) return ExitCode(StepResult{.out_of_memory = true});
   // If the scheduler stopped the job, the signal is shown only on the job's steps.
   return job.attempt && !job.attempt->result.stopped ? ExitCode(job.attempt->result) : "0:0";

@@ -115,7 +115,7 @@ std::string JobJson(const JobView& view, const ClusterHeader& header) {
   Json json;
   json["job_id"] = job.id.value();
   json["name"] = spec.name;
-  json["job_state"] = std::string(StateName(job.state));
+  json["job_state"] = std::string(StateName(DisplayState(job)));
   json["state_reason"] = view.reason;
   json["account"] = spec.account;
   json["accrue_time"] = UnixSeconds(job.accrue_time);

@@ -14,9 +14,21 @@ ShownState UseOf(const NodeView& view) {
   return view.used_cpus < view.node.cpus ? ShownState::kMixed : ShownState::kAllocated;
 }
 
+// The character after a state's name.
+Text StateSuffix(const NodeView& view) {
+  const NodeStatus& status = view.status;
+  constexpr auto kOfPower = std::to_array<Text>({"", "%", "~", "#"});
+  if (status.reboot_issued) return "^";
+  if (status.reboot_requested) return "@";
+  if (status.power != PowerState::kOn) return kOfPower.at(static_cast<size_t>(status.power));
+  if (status.power_down_requested) return "!";
+  return view.responding ? "" : "*";
+}
+
 }  // namespace
 
 ShownState StateOf(const NodeView& view) {
+  if (view.status.reboot_issued) return ShownState::kDown;
   if (view.in_maintenance && view.used_cpus == 0 && view.status.state == NodeState::kInService)
     return ShownState::kMaintenance;
   if (view.status.state == NodeState::kDown) return ShownState::kDown;
@@ -34,17 +46,33 @@ Cell ShowNodeState(const NodeView& view, bool compact) {
   constexpr auto kShort = std::to_array<Text>(
       {"idle", "alloc", "mix", "comp", "drain", "drng", "down", "resv", "maint"});
   const auto state = static_cast<size_t>(StateOf(view));
-  return {absl::StrCat((compact ? kShort : kLong).at(state), view.responding ? "" : "*"),
+  const Text rebooting = compact ? "boot" : "reboot";
+  return {absl::StrCat(view.status.reboot_issued ? rebooting : (compact ? kShort : kLong).at(state),
+                       StateSuffix(view)),
           static_cast<int64_t>(state)};
 }
 
 std::string ShowNodeFlags(const NodeView& view) {
   constexpr auto kUse = std::to_array<Text>({"IDLE", "ALLOCATED", "MIXED"});
-  return absl::StrCat(
-      view.status.state == NodeState::kDown ? "DOWN" : kUse.at(static_cast<size_t>(UseOf(view))),
-      view.completing ? "+COMPLETING" : "", view.status.state == NodeState::kDrain ? "+DRAIN" : "",
-      view.in_maintenance ? "+MAINTENANCE" : "", view.reserved ? "+RESERVED" : "",
-      view.responding ? "" : "+NOT_RESPONDING");
+  const NodeStatus& status = view.status;
+  std::string text(StateOf(view) == ShownState::kDown ? "DOWN"
+                                                      : kUse.at(static_cast<size_t>(UseOf(view))));
+  for (const auto& [is_set, flag] : {std::pair{view.node.is_cloud, "CLOUD"},
+                                     {view.completing, "COMPLETING"},
+                                     {status.state == NodeState::kDrain, "DRAIN"},
+                                     {view.node.is_dynamic, "DYNAMIC_NORM"},
+                                     {view.in_maintenance, "MAINTENANCE"},
+                                     {status.power_down_requested, "POWER_DOWN"},
+                                     {status.power == PowerState::kOff, "POWERED_DOWN"},
+                                     {status.reboot_requested, "REBOOT_REQUESTED"},
+                                     {status.reboot_issued, "REBOOT_ISSUED"},
+                                     {view.reserved, "RESERVED"},
+                                     {status.power == PowerState::kPoweringDown, "POWERING_DOWN"},
+                                     {!view.responding, "NOT_RESPONDING"},
+                                     {status.power == PowerState::kPoweringUp, "POWERING_UP"}}) {
+    if (is_set) absl::StrAppend(&text, "+", flag);
+  }
+  return text;
 }
 
 std::string NodeReason(const NodeView& view) {

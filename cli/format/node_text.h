@@ -20,7 +20,8 @@ enum class ShownState : uint8_t {
   kMaintenance
 };
 ShownState StateOf(const NodeView& view);
-// The state's name, with a '*' if the node is not responding.
+// The state's name, with a suffix such as '*' for a node that is not responding, or '~' for one
+// that is off.
 Cell ShowNodeState(const NodeView& view, bool compact);
 // "MIXED+DRAIN"
 std::string ShowNodeFlags(const NodeView& view);

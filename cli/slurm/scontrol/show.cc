@@ -40,7 +40,7 @@ void AddIdentity(Record& record, const JobView& view, const ClusterHeader& heade
                 spec.owner.uid.value(), spec.owner.group, spec.owner.gid.value()),
       StrFormat("Priority=%d Nice=%d Account=%s QOS=%s%s", view.priority, job.nice,
                 OrNull(spec.account), spec.Qos(), spec.wckey.empty() ? "" : " WCKey=" + spec.wckey),
-      StrFormat("JobState=%s Reason=%s Dependency=%s", StateName(job.state), reason,
+      StrFormat("JobState=%s Reason=%s Dependency=%s", StateName(DisplayState(job)), reason,
                 OrNull(job.dependencies.ToString())),
       StrFormat("Requeue=%d Restarts=%d BatchFlag=%d Reboot=0 ExitCode=%s",
                 !spec.interactive && spec.requeue.value_or(header.requeue), job.restarts,
@@ -208,7 +208,8 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
   record.insert(
       record.end(),
       {
-          StrFormat("NodeAddr=%s NodeHostName=%s", node.name, node.name),
+          StrFormat("NodeAddr=%s NodeHostName=%s", view.address.empty() ? node.name : view.address,
+                    node.name),
           StrFormat("RealMemory=%d AllocMem=%d FreeMem=N/A Sockets=%d Boards=1",
                     node.memory.value(), view.used_memory.value(), node.sockets),
           StrFormat("State=%s ThreadsPerCore=%d TmpDisk=%d Weight=%d Owner=N/A MCS_label=N/A",
@@ -227,6 +228,12 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
       record, "Reason",
       NodeReason(view) +
           (status.reason.empty() ? "" : StrFormat(" [%s@%s]", status.set_by, When(status.set_at))));
+  if (status.next_state)
+    record.emplace_back(status.next_state == NodeState::kDown ? "NextState=DOWN"
+                                                              : "NextState=RESUME");
+  if (status.resume_at != kNoTime) record.push_back("ResumeAfterTime=" + When(status.resume_at));
+  AddIfGiven(record, "Comment", status.comment);
+  AddIfGiven(record, "Extra", status.extra);
   for (const std::string& gap : view.unenforced) record.push_back("Unenforced=" + gap);
   return record;
 }

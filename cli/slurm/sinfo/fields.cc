@@ -110,7 +110,20 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
      false,
      [](G g) { return Least(g, [](const NodeView& v) { return v.node.memory.value(); }); }},
     {{'n', "NodeHost", "HOSTNAMES"}, kSame, false, Hosts},
-    {{'o', "NodeAddr", "NODE_ADDR"}, kSame, false, Hosts},
+    {{'o', "NodeAddr", "NODE_ADDR"},
+     kSame,
+     false,
+     [](G g) {
+       return g.nodes.size() == 1 && !First(g).address.empty() ? Cell(First(g).address) : Hosts(g);
+     }},
+    {{0, "Comment", "COMMENT"},
+     kSame,
+     false,
+     [](G g) -> Cell { return OrNull(First(g).status.comment); }},
+    {{0, "Extra", "EXTRA"},
+     kSame,
+     false,
+     [](G g) -> Cell { return OrNull(First(g).status.extra); }},
     {{'I', "PriorityJobFactor", "PRIO_JOB_FACTOR"},
      kSame,
      true,
@@ -169,9 +182,8 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
     {{'M', "PreemptMode", "PREEMPT_MODE"},
      kSame,
      true,
-     [](G g) -> Cell {
-       return PreemptModeName(g.partition().preempt_mode.value_or(PreemptMode::kOff));
-     }},
+     [](G g)
+         -> Cell { return PreemptModeName(g.partition().preempt_mode.value_or(PreemptMode::kOff)); }},
     {{'N', "NodeList", "NODELIST"}, kSum, true, Hosts},
     {{'O', "CPUsLoad", "CPU_LOAD"}, kSum, false, [](G) -> Cell { return "N/A"; }},
     {{'P', "Partition", "PARTITION"},

@@ -56,11 +56,17 @@ std::optional<bool> HasState(const NodeView& view, Text name) {
   if (name == "no_respond") return !view.responding;
   if (name == "resv" || name == "reserved") return view.reserved;
   if (name == "maint") return view.in_maintenance;
+  const NodeStatus& status = view.status;
+  if (name == "cloud") return view.node.is_cloud;
+  if (name == "power_down") return status.power_down_requested;
+  if (name == "powering_down") return status.power == PowerState::kPoweringDown;
+  if (name == "powered_down") return status.power == PowerState::kOff;
+  if (name == "powering_up" || name == "power_up") return status.power == PowerState::kPoweringUp;
+  if (name == "reboot" || name == "reboot_requested") return status.reboot_requested;
+  if (name == "reboot^" || name == "reboot_issued") return status.reboot_issued;
   // Slurm's other states are accepted, and match no node.
-  const std::set<Text> others = {
-      "cloud",   "fail",       "futr",          "future",           "npc",           "perfctrs",
-      "planned", "power_down", "power_up",      "powered_down",     "powering_down", "powering_up",
-      "reboot",  "reboot^",    "reboot_issued", "reboot_requested", "unk",           "unknown"};
+  const std::set<Text> others = {"fail",     "futr",    "future", "npc",
+                                 "perfctrs", "planned", "unk",    "unknown"};
   return others.contains(name) ? std::optional(false) : std::nullopt;
 }
 
@@ -69,15 +75,15 @@ absl::Status SetNodeStates(Text value, std::vector<std::string>& states) {
   for (const Text state :
        absl::StrSplit(absl::AsciiStrToLower(value), absl::ByAnyChar(",& "), absl::SkipEmpty())) {
     if (!HasState({}, state))
-      return Invalid(
-          Quoted(state),
-          " is not idle, alloc, mix, comp, drain, drained, draining, down or no_respond");
+      return Invalid(Quoted(state),
+                     " is not a state such as idle, alloc, mix, comp, drain, drained, draining, "
+                     "down, no_respond or powered_down");
   }
   return absl::OkStatus();
 }
 
 constexpr Text kFieldLimit =
-    "load and free memory are N/A, a node's host name and address show as its NodeName, and the "
+    "load and free memory are N/A, a node's host name shows as its NodeName, and the "
     "fields that --help does not list are refused";
 
 void AddOptions(Options& options, SinfoRequest& request) {

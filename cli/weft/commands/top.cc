@@ -141,7 +141,7 @@ class Frame {
     Add(StrFormat(
             "%-12s %s %s %-2s %5d %4d %-16s %s", job.Label(),
             FitText(Printable(job.spec->owner.user), 8, false),
-            FitText(Printable(job.spec->name), 12, false), StateCode(job.state), tres.cpus,
+            FitText(Printable(job.spec->name), 12, false), StateCode(DisplayState(job)), tres.cpus,
             CountGpus(tres.gres),
             StartTime(view) == kNoTime ? "-" : ShowMoment(StartTime(view), listing_.header.now),
             job.attempt ? NodeList(job) : view.reason),
