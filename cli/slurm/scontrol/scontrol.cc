@@ -12,6 +12,7 @@
 #include "cli/format/output_filter.h"
 #include "cli/options/partly.h"
 #include "cli/options/values.h"
+#include "cli/slurm/scontrol/nodes.h"
 #include "cli/slurm/scontrol/session.h"
 #include "cli/slurm/scontrol/settings.h"
 #include "os/file.h"
@@ -60,16 +61,6 @@ absl::Status Act(Session& session, const Words& words) {
     }
   }
   return Control(session, control);
-}
-
-// Removes the setting whose key is a prefix of `name`, and returns its value.
-std::optional<std::string> Take(std::vector<Setting>& settings, Text name, size_t shortest) {
-  const auto found = std::ranges::find_if(
-      settings, [&](const Setting& setting) { return Abbreviates(setting.key, name, shortest); });
-  if (found == settings.end()) return std::nullopt;
-  std::string value = found->value;
-  settings.erase(found);
-  return value;
 }
 
 // Converts times to utsSECONDS, because the controller may be in another time zone.
@@ -141,15 +132,8 @@ absl::Status Update(Session& session, const Words& words) {
     return UpdateJobs(session, {.names = {*name}}, std::move(settings));
   if (const auto name = Take(settings, "ReservationName", 3))
     return EditReservation(session, {EditKind::kUpdate, *name, std::move(settings)});
-  if (const auto nodes = Take(settings, "NodeName", 4)) {
-    const NodeUpdate update{*nodes, Take(settings, "State", 2).value_or(""),
-                            Take(settings, "Reason", 1).value_or("")};
-    if (!settings.empty()) {
-      return Invalid("Update of this parameter is not supported: ", settings.front().key,
-                     "; change slurm.conf and reconfigure");
-    }
-    return WithContext("slurm_update error", session.client.UpdateNodes(update));
-  }
+  if (const auto nodes = Take(settings, "NodeName", 4))
+    return UpdateNodeSettings(session, *nodes, std::move(settings));
   if (const auto name = Take(settings, "PartitionName", 3)) {
     return WithContext("slurm_update error", session.client.EditPartition(
                                                  {EditKind::kUpdate, *name, std::move(settings)}));
@@ -176,8 +160,11 @@ absl::Status CreateOrDelete(Session& session, const Words& words) {
         Take(settings, "ReservationName", 3).value_or(Take(settings, "Name", 4).value_or(*name));
     return EditReservation(session, {kKind, given, std::move(settings)});
   }
+  // A partition has a key Nodes, which begins like NodeName.
   const auto name = Take(settings, "PartitionName", 3);
-  if (!name) return Invalid("Invalid entity: give PartitionName= or ReservationName=");
+  if (const auto nodes = name ? std::nullopt : Take(settings, "NodeName", 4))
+    return SendNodeEdit(session, {kKind, *nodes, std::move(settings)});
+  if (!name) return Invalid("Invalid entity: give NodeName=, PartitionName= or ReservationName=");
   return session.client.EditPartition({kKind, *name, std::move(settings)});
 }
 
@@ -224,7 +211,9 @@ constexpr auto kVerbs = std::to_array<Verb>({
      "job|step|node|partition|reservation|topology|licenses|config|hostnames|hostlist|"
      "hostlistsorted [NAME]"},
     {"update", 1, Update,
-     "JobId=ID KEY=VALUE... | NodeName=HOSTS State=DRAIN|DOWN|RESUME Reason=TEXT | "
+     "JobId=ID KEY=VALUE... | NodeName=HOSTS "
+     "[State=DRAIN|DOWN|RESUME|POWER_UP|POWER_DOWN[_ASAP|_FORCE] Reason= ResumeAfter= Comment= "
+     "Extra= Features= Weight= NodeAddr=] | "
      "PartitionName=|ReservationName=NAME KEY=VALUE..."},
     {"hold", 4, Act<JobAction::kHold>, "JOBS: keep them from starting"},
     {"uhold", 2, Act<JobAction::kUserHold>, "JOBS: like hold, but their owner may release them"},
@@ -234,10 +223,15 @@ constexpr auto kVerbs = std::to_array<Verb>({
     {"suspend", 2, Act<JobAction::kSuspend>, "JOBS: freeze them, and free their cores"},
     {"resume", 3, Act<JobAction::kResume>, "JOBS"},
     {"create", 2, CreateOrDelete<EditKind::kCreate>,
-     "PartitionName=NAME KEY=VALUE... | reservation [ReservationName=] StartTime= "
+     "NodeName=HOSTS|PartitionName=NAME KEY=VALUE... | reservation [ReservationName=] StartTime= "
      "Duration=|EndTime= Users=|Groups=|Accounts= Nodes=|NodeCnt=|CoreCnt= [PartitionName= "
      "Features= Flags=]"},
-    {"delete", 3, CreateOrDelete<EditKind::kDelete>, "PartitionName=NAME | ReservationName=NAME"},
+    {"delete", 3, CreateOrDelete<EditKind::kDelete>,
+     "NodeName=HOSTS | PartitionName=NAME | ReservationName=NAME"},
+    {"reboot_nodes", 3, RequestReboot,
+     "[ASAP] [nextstate=RESUME|DOWN] [reason=TEXT] HOSTS|ALL: reboot each node once it has no "
+     "jobs"},
+    {"cancel_reboot", 3, CancelReboot, "HOSTS"},
     {"reconfigure", 3, Reconfigure,
      "Apply the configuration files; if they have an error, nothing changes"},
     {"write", 2, Write, "batch_script JOB [FILE|-]"},
@@ -285,7 +279,7 @@ int Scontrol(const Words& words) {
   const auto commands = [] {
     std::string text = "Commands:\n";
     for (const Verb& verb : kVerbs)
-      absl::StrAppendFormat(&text, "  %-12s %s\n", verb.name, verb.help);
+      absl::StrAppendFormat(&text, "  %-13s %s\n", verb.name, verb.help);
     return text;
   };
   AddHelp(options,

@@ -65,6 +65,15 @@ absl::StatusOr<std::vector<Setting>> ReadSettings(const Words& words) {
   return settings;
 }
 
+std::optional<std::string> Take(std::vector<Setting>& settings, Text name, size_t shortest) {
+  const auto found = std::ranges::find_if(
+      settings, [&](const Setting& setting) { return Abbreviates(setting.key, name, shortest); });
+  if (found == settings.end()) return std::nullopt;
+  std::string value = found->value;
+  settings.erase(found);
+  return value;
+}
+
 absl::StatusOr<std::vector<Setting>> ReadUpdate(const Words& words) {
   Words joined;
   for (size_t i = 0; i < words.size(); ++i) {
