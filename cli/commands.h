@@ -26,6 +26,7 @@ int Sreport(const Words& words);
 int Srun(const Words& words);
 int Sshare(const Words& words);
 int Sstat(const Words& words);
+int Strigger(const Words& words);
 int Token(const Words& words);
 int Top(const Words& words);
 int Wait(const Words& words);

@@ -50,6 +50,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"sshare", Sshare, "List accounts, with their shares and usage"},
     {"sprio", Sprio, "Show what makes up the priority of waiting jobs"},
     {"sreport", Sreport, "Report usage by cluster, account or user"},
+    {"strigger", Strigger, "Run a program when something happens to nodes or to a job"},
     {"why", Why, "Say why a job waits, or why it ended"},
     {"watch", Watch, "Print jobs' state changes as they happen"},
     {"wait", Wait, "Wait until jobs have ended"},
