@@ -63,6 +63,11 @@ absl::StatusOr<HeldJob> HeldJob::Acquire(Client& client, JobOptions& options,
   for (bool first = true;; first = false) {
     WEFT_ASSIGN_OR_RETURN(JobListing listing, LookUpJob(client, absl::StrCat(receipt.id.value())));
     JobView& view = listing.jobs.front();
+    if (DisplayState(view.job) == JobState::kConfiguring) {
+      // The resources are granted, so the caller's patience has been met.
+      WEFT_RETURN_IF_ERROR(client.AttendJob(receipt.id, JobState::kConfiguring));
+      continue;
+    }
     if (view.job.state == JobState::kRunning)
       return HeldJob(std::move(view.job), std::move(listing.header));
     if (IsRevoked(view.job.state))
