@@ -10,6 +10,7 @@
 #include "config/parameter_lists.h"
 #include "config/passive_keys.h"
 #include "config/policy_keys.h"
+#include "config/power_keys.h"
 
 namespace weft {
 namespace {
@@ -94,6 +95,13 @@ void ReadLimitNames(const ConfigField& field, std::vector<std::string>& names) {
   field.Store(ParseLimitNames(field.value()), names);
 }
 
+void ReadExitCodes(const ConfigField& field, IndexSet& codes) {
+  if (field.value().empty()) return;
+  field.Store(IndexSet::Parse(field.value()), codes);
+  if (!codes.empty() && codes.back() > UINT8_MAX)
+    field.Say(Severity::kError, codes.back(), " is above the last exit code, ", UINT8_MAX);
+}
+
 void ReadLaunchParameters(const ConfigField& field, Settings& settings) {
   for (const std::string& item : SplitList(field.value())) {
     if (absl::EqualsIgnoreCase(item, "use_interactive_step")) {
@@ -150,6 +158,8 @@ constexpr auto kClusterKeys = std::to_array<HonouredKey<Settings>>({
     {"OverTimeLimit", [](F f, Settings& s) { f.Store(ParseTimeLimit(f.value()), s.over_time_limit); }},
     {"PropagateResourceLimits", [](F f, Settings& s) { ReadLimitNames(f, s.propagated_limits); }},
     {"PropagateResourceLimitsExcept", [](F f, Settings& s) { ReadLimitNames(f, s.withheld_limits); }},
+    {"RequeueExit", [](F f, Settings& s) { ReadExitCodes(f, s.requeue_exit); }},
+    {"RequeueExitHold", [](F f, Settings& s) { ReadExitCodes(f, s.requeue_exit_hold); }},
     {"SchedulerParameters", ReadSchedulerParameters},
     {"SchedulerType",
      [](F f, Settings& s) {
@@ -172,7 +182,7 @@ void DescribeMemory(Text prefix, const MemoryRequest& memory,
 const KeyTable<Settings>& ClusterKeys() {
   static const std::vector<HonouredKey<Settings>> keys = [] {
     std::vector<HonouredKey<Settings>> all(kClusterKeys.begin(), kClusterKeys.end());
-    for (const auto more : {PolicyKeys(), NodeRuleKeys(), HostKeys()})
+    for (const auto more : {PolicyKeys(), NodeRuleKeys(), HostKeys(), PowerKeys()})
       all.insert(all.end(), more.begin(), more.end());
     return all;
   }();

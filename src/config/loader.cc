@@ -11,6 +11,7 @@
 #include "config/node_lines.h"
 #include "config/partition_lines.h"
 #include "config/policy_keys.h"
+#include "config/power_keys.h"
 #include "config/topology_lines.h"
 #include "config/unread_files.h"
 
@@ -60,7 +61,9 @@ void ReadSettings(const std::vector<Statement>& lines, Cluster& cluster, Diagnos
       const Text name = ClusterKeys().Apply(field, cluster.settings);
       if (name.empty() || name == "SlurmctldHost") continue;
       // These keys may be repeated, and each use adds a program.
-      if (ConfigField::IsOneOf(name, "Prolog Epilog TaskProlog HealthCheckProgram")) {
+      if (ConfigField::IsOneOf(
+              name,
+              "Prolog Epilog PrologSlurmctld EpilogSlurmctld TaskProlog HealthCheckProgram")) {
         std::string& shown = cluster.shown[std::string(name)];
         absl::StrAppend(&shown, shown.empty() ? "" : ",", setting.value);
         continue;
@@ -122,7 +125,7 @@ void CheckAccounts(const Cluster& cluster, const std::string& path, Diagnostics&
 // The folder of `path` with a slash at its end, or "" if the path has none.
 std::string FolderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
-LoadedConfig Load(const std::string& path, const FileReader& read) {
+LoadedConfig Load(const std::string& path, const FileReader& read, const NodeEdits& edits) {
   LoadedConfig loaded;
   auto& [cluster, diagnostics, files, inclusions] = loaded;
   const std::string folder = FolderOf(path);
@@ -134,10 +137,11 @@ LoadedConfig Load(const std::string& path, const FileReader& read) {
   }
   const Lines lines = SortLines(*std::move(statements), diagnostics);
   ReadSettings(lines.settings, cluster, diagnostics);
-  const NodeOrigins origins = ReadNodes(lines.nodes, cluster, diagnostics);
+  const NodeOrigins origins = ReadNodes(lines.nodes, edits, cluster, diagnostics);
   for (const Statement& line : lines.node_sets) ReadNodeSet(line, cluster, diagnostics);
   for (const Statement& line : lines.down_nodes) ReadDownNodes(line, cluster, diagnostics);
   ReadPartitions(lines.partitions, cluster, diagnostics);
+  CheckPowerSaving(cluster, {path}, diagnostics);
   ReadGresLines(ReadOptional(reader, folder + "gres.conf", diagnostics), origins, cluster,
                 diagnostics);
   if (cluster.settings.uses_topology) {
@@ -153,7 +157,8 @@ LoadedConfig Load(const std::string& path, const FileReader& read) {
   if (loaded.ok()) CheckAccounts(cluster, path, diagnostics);
   ReadCgroupLines(ReadOptional(reader, folder + "cgroup.conf", diagnostics),
                   cluster.settings.node_rules, diagnostics);
-  if (loaded.ok() && cluster.nodes.empty()) diagnostics.Error({path}, "there is no NodeName line");
+  if (loaded.ok() && cluster.nodes.empty() && cluster.settings.max_node_count == 0)
+    diagnostics.Error({path}, "there is no NodeName line");
   if (loaded.ok() && cluster.partitions.empty()) {
     diagnostics.Warn({path}, "there is no PartitionName line, so no job can be submitted");
   }
@@ -162,15 +167,17 @@ LoadedConfig Load(const std::string& path, const FileReader& read) {
   return loaded;
 }
 
-}  // namespace
-
-LoadedConfig LoadConfig(const std::string& path, const FileReader& read) {
+LoadedConfig LoadAndKeepText(const std::string& path, const FileReader& read,
+                             const NodeEdits& edits) {
   ConfigText text;
-  LoadedConfig loaded = Load(path, [&](const std::string& pattern) {
-    auto files = read(pattern);
-    if (files.ok()) text.reads.push_back({pattern, *files});
-    return files;
-  });
+  LoadedConfig loaded = Load(
+      path,
+      [&](const std::string& pattern) {
+        auto files = read(pattern);
+        if (files.ok()) text.reads.push_back({pattern, *files});
+        return files;
+      },
+      edits);
   // These files are read outside `text`, which is sent to every host, because they may hold
   // passwords.
   if (!loaded.files.empty())
@@ -179,15 +186,22 @@ LoadedConfig LoadConfig(const std::string& path, const FileReader& read) {
   return loaded;
 }
 
-LoadedConfig LoadConfig(const ConfigText& text) {
-  return LoadConfig(text.reads.empty() ? "slurm.conf" : text.reads.front().pattern,
-                    [&text](const std::string& pattern) -> absl::StatusOr<std::vector<SourceFile>> {
-                      const auto found =
-                          std::ranges::find(text.reads, pattern, &SourceRead::pattern);
-                      if (found == text.reads.end())
-                        return absl::NotFoundError(pattern + ": No such file or directory");
-                      return found->files;
-                    });
+}  // namespace
+
+LoadedConfig LoadConfig(const std::string& path, const FileReader& read) {
+  return LoadAndKeepText(path, read, {});
+}
+
+LoadedConfig LoadConfig(const ConfigText& text, const NodeEdits& edits) {
+  return LoadAndKeepText(
+      text.reads.empty() ? "slurm.conf" : text.reads.front().pattern,
+      [&text](const std::string& pattern) -> absl::StatusOr<std::vector<SourceFile>> {
+        const auto found = std::ranges::find(text.reads, pattern, &SourceRead::pattern);
+        if (found == text.reads.end())
+          return absl::NotFoundError(pattern + ": No such file or directory");
+        return found->files;
+      },
+      edits);
 }
 
 }  // namespace weft

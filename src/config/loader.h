@@ -7,6 +7,7 @@
 #include "config/diagnostics.h"
 #include "config/reader.h"
 #include "model/cluster.h"
+#include "model/node_edits.h"
 
 namespace weft {
 
@@ -23,6 +24,6 @@ struct LoadedConfig {
 LoadedConfig LoadConfig(const std::string& path, const FileReader& read);
 
 // Loads from the text of the files that an earlier load read.
-LoadedConfig LoadConfig(const ConfigText& text);
+LoadedConfig LoadConfig(const ConfigText& text, const NodeEdits& edits = {});
 
 }  // namespace weft

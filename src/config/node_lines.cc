@@ -26,6 +26,7 @@ struct NodeDraft {
   std::vector<std::string> addresses;
   std::vector<std::string> host_names;
   std::vector<uint32_t> ports;
+  bool saves_power = false;  // The cluster has power saving.
 };
 
 // Drops "(S:0-1)", which slurmd -C prints after a count.
@@ -66,7 +67,12 @@ void ReadState(const ConfigField& field, NodeDraft& draft) {
                                {"DRAIN DRAINED FAIL FAILING", NodeState::kDrain},
                                {"DOWN FUTURE CLOUD EXTERNAL", NodeState::kDown}},
                               draft.node.state);
-  if (field.Is("FUTURE CLOUD EXTERNAL")) {
+  draft.node.is_cloud = field.Is("CLOUD");
+  if (!field.Is("FUTURE CLOUD EXTERNAL")) return;
+  // Such a node has no agent yet, which is enough to keep jobs away until it has one or is woken.
+  if (draft.node.is_dynamic || (draft.node.is_cloud && draft.saves_power)) {
+    draft.node.state = NodeState::kInService;
+  } else {
     field.Say(Severity::kWarning, "a ", field.value(),
               " node is listed, and is down until it is resumed");
   }
@@ -237,12 +243,44 @@ void ApplyRest(const KeyTable<Target>& table, const Statement& line, Target& tar
 
 constexpr KeyTable<NodeDraft> kNodeTable{"for a node", kNodeKeys, kPassiveNodeKeys};
 
+Statement LineOf(const EditedNode& edited) {
+  Statement line{{std::string(kEditsOrigin)}, {{"NodeName", edited.name}}};
+  line.settings.insert(line.settings.end(), edited.settings.begin(), edited.settings.end());
+  return line;
+}
+
+void CreateNodes(const NodeEdits& edits, Cluster& cluster, NodeOrigins& origins,
+                 Diagnostics& diagnostics) {
+  for (const EditedNode& edited : edits.nodes) {
+    if (!edited.created || origins.contains(edited.name)) continue;
+    const Statement line = LineOf(edited);
+    NodeDraft draft{.node = {.is_dynamic = true}};
+    ApplyRest(kNodeTable, line, draft, diagnostics);
+    SettleTopology(draft, line.where, diagnostics);
+    CheckNode(draft.node, cluster.settings, line.where, diagnostics);
+    AddNodes(line, draft, cluster, origins, diagnostics);
+  }
+}
+
+void ChangeNodes(const NodeEdits& edits, Cluster& cluster, Diagnostics& diagnostics) {
+  for (const EditedNode& edited : edits.nodes) {
+    const std::optional<NodeIndex> index =
+        edited.created ? std::nullopt : cluster.FindNode(edited.name);
+    if (!index) continue;
+    NodeDraft draft{.node = cluster.nodes[*index]};
+    ApplyRest(kNodeTable, LineOf(edited), draft, diagnostics);
+    if (!draft.host_names.empty()) draft.node.address = draft.host_names.front();
+    if (!draft.addresses.empty()) draft.node.address = draft.addresses.front();
+    cluster.nodes[*index] = std::move(draft.node);
+  }
+}
+
 }  // namespace
 
-NodeOrigins ReadNodes(const std::vector<Statement>& lines, Cluster& cluster,
+NodeOrigins ReadNodes(const std::vector<Statement>& lines, const NodeEdits& edits, Cluster& cluster,
                       Diagnostics& diagnostics) {
   NodeOrigins origins;
-  NodeDraft defaults;
+  NodeDraft defaults{.saves_power = cluster.settings.power.IsOn()};
   for (const Statement& line : lines) {
     NodeDraft draft = defaults;
     ApplyRest(kNodeTable, line, draft, diagnostics);
@@ -254,7 +292,9 @@ NodeOrigins ReadNodes(const std::vector<Statement>& lines, Cluster& cluster,
     CheckNode(draft.node, cluster.settings, line.where, diagnostics);
     AddNodes(line, draft, cluster, origins, diagnostics);
   }
+  CreateNodes(edits, cluster, origins, diagnostics);
   std::ranges::sort(cluster.nodes, HostLess, &Node::name);
+  ChangeNodes(edits, cluster, diagnostics);
   return origins;
 }
 

@@ -51,7 +51,7 @@ constexpr auto kDifferences = std::to_array<Difference>({
     {"preempt_reorder_count preempt_strict_order preempt_youngest_first",
      "the victims of preemption are those that lose the least work"},
     {"preempt_send_user_signal", "set PreemptParameters=send_user_signal instead"},
-    {"allow_user_triggers", "there is no strigger"},
+    {"allow_user_triggers", "only root and the controller's user may set triggers"},
     {"user_resv_delete", "only operators may delete a reservation"},
     {"rl_enable rl_bucket_size rl_log_freq rl_refill_period rl_refill_rate rl_table_size",
      "a user who floods the controller is always slowed, at Weft's own rate"},

@@ -5,6 +5,7 @@
 
 #include "config/account_keys.h"
 #include "config/key_table.h"
+#include "config/power_keys.h"
 
 namespace weft {
 namespace {
@@ -92,6 +93,9 @@ constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({
     {"PriorityJobFactor", [](F f, P d) { f.ReadCount(d.partition.priority_factor, 0, 65533); }},
     {"QOS", [](F f, P d) { d.partition.qos = f.Is("N/A") ? "" : absl::AsciiStrToLower(f.value()); }},
     {"ReqResv", [](F f, P d) { f.ReadFlag(d.partition.requires_reservation); }},
+    {"SuspendTime", [](F f, P d) { d.partition.power.suspend_time = ReadSuspendTime(f); }},
+    {"SuspendTimeout", [](F f, P d) { f.ReadSeconds(d.partition.power.suspend_timeout.emplace()); }},
+    {"ResumeTimeout", [](F f, P d) { f.ReadSeconds(d.partition.power.resume_timeout.emplace(), 1); }},
     {"TRESBillingWeights", ReadBilling},
     {"AllowGroups",
      [](F f, P d) { d.partition.allow_groups = SplitList(f.Is("ALL") ? "" : f.value()); }},
@@ -135,8 +139,8 @@ constexpr auto kPassivePartitionKeys = std::to_array<PassiveKeys>({
      "the cluster's setting applies instead"},
     {"CpuBind Topology", Severity::kWarning,
      "it is not honoured; a job may use any of the cores that it holds"},
-    {"SuspendTime SuspendTimeout ResumeTimeout PowerDownOnIdle", Severity::kWarning,
-     "nodes are never powered down or up", "-1 INFINITE NO"},
+    {"PowerDownOnIdle", Severity::kWarning, "a node is powered down only after its SuspendTime",
+     "NO"},
 });
 
 constexpr KeyTable<PartitionDraft> kPartitionTable{"for a partition", kPartitionKeys,

@@ -67,7 +67,7 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
      "its State; put lasting changes in the file"},
     {"CompleteWait", kWarning, "jobs go on starting while others are completing", "0"},
     {"MaxJobId", kWarning, "job ids grow past it, and never begin again at FirstJobId"},
-    {"MaxNodeCount", kWarning, "no node can add itself; each needs a line in slurm.conf"},
+
     {"TmpFS", kWarning,
      "a node's TmpDisk is not checked, and jobs' scratch space is set by ScratchDir", "/tmp"},
     {"AllowSpecResourcesUsage", kWarning, "no cores are set aside, and --core-spec is refused",
@@ -81,7 +81,7 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
     {"MetricsType", kWarning,
      "the controller serves no metrics; weft web does, under its own names"},
     {"PrEpPlugins SlurmctldPlugstack", kWarning,
-     "Slurm's plugins do not load; only the Prolog and Epilog programs are run",
+     "Slurm's plugins do not load; only the programs that the Prolog and Epilog keys name are run",
      "prep/script script"},
     {"PriorityParameters PrioritySiteFactorParameters PrioritySiteFactorPlugin "
      "FairShareDampeningFactor",
@@ -90,8 +90,8 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
      "shares",
      "1"},
     {"SchedulerTimeSlice", kWarning, "jobs never take turns on a core"},
-    {"PrologSlurmctld EpilogSlurmctld TaskEpilog SrunProlog SrunEpilog ResvProlog ResvEpilog "
-     "RebootProgram UnkillableStepProgram "
+    {"TaskEpilog SrunProlog SrunEpilog ResvProlog ResvEpilog "
+     "UnkillableStepProgram "
      "SlurmctldPrimaryOnProg SlurmctldPrimaryOffProg",
      kWarning, "the program is not run"},
     {"JobSubmitPlugins CliFilterPlugins PlugStackConfig", kWarning,
@@ -112,13 +112,11 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
     {"X11Parameters", kWarning, "X11 is not forwarded", "none"},
     {"TopologyParam SwitchType SwitchParameters", kWarning,
      "of the network, only the tree in topology.conf counts", "none switch/none"},
-    {"SuspendProgram SuspendTime SuspendRate SuspendTimeout SuspendExcNodes SuspendExcParts "
-     "SuspendExcStates ResumeProgram ResumeFailProgram ResumeRate ResumeTimeout PowerPlugin "
-     "PowerParameters NodeFeaturesPlugins",
-     kWarning, "nodes are never powered down, powered up or rebooted", "-1 INFINITE NONE"},
+    {"PowerPlugin PowerParameters NodeFeaturesPlugins", kWarning,
+     "a node's power is not capped, and no node is rebooted to change its features", "NONE"},
     {"CpuFreqDef CpuFreqGovernors GpuFreqDef", kWarning, "clock frequencies are left alone"},
-    {"RequeueExit RequeueExitHold MaxBatchRequeue", kWarning,
-     "no job is requeued or held because of its exit code"},
+    {"MaxBatchRequeue", kWarning,
+     "a job that keeps failing to launch is requeued ever more slowly, but never held"},
 
     {"BurstBufferType BurstBufferParameters", kWarning, "no burst buffer is set up"},
     {"FederationParameters", kWarning, "the cluster joins no federation"},
@@ -138,7 +136,7 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
     {"in slurm.conf", "HealthCheckNodeState", "CYCLE has no effect, with a warning"},
     {"in slurm.conf", "HealthCheckProgram",
      "a check that fails drains the node, where Slurm ignores its status"},
-    {"in slurm.conf", "Prolog Epilog",
+    {"in slurm.conf", "Prolog Epilog PrologSlurmctld EpilogSlurmctld",
      "the program gets only some of Slurm's variables, and is stopped after 600 seconds unless a "
      "time-out is set"},
     {"in slurm.conf", "JobContainerType NamespaceType",
@@ -170,8 +168,10 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
      "boards only multiply SocketsPerBoard, and a node is shown as having one"},
     {"for a node", "Gres", "no_consume has no effect and mps is only counted, each with a warning"},
     {"for a node", "NodeAddr NodeHostname",
-     "srun reaches the node by them, but commands show and accept only its NodeName"},
-    {"for a node", "State", "a CLOUD or FUTURE node is listed, and is down until it is resumed"},
+     "srun reaches the node by them, but commands accept only its NodeName"},
+    {"for a node", "State",
+     "a FUTURE node, or a CLOUD node without power saving, is listed, and is down until it is "
+     "resumed"},
     {"for a partition", "OverSubscribe Shared",
      "jobs that share a core run at once, and never take turns"},
     {"in accounts.conf and sacctmgr", "Flags",

@@ -23,21 +23,20 @@ namespace {
 struct EventWord {
   Text option;
   char letter;
-  Text shown;
   Text help;
 };
 
 // In the order of TriggerEvent.
 constexpr auto kEventWords = std::to_array<EventWord>({
-    {"down", 'd', "down", "When a node goes down"},
-    {"drained", 'D', "drained", "When a node is drained, and has no jobs left"},
-    {"draining", 0, "draining", "When a node is drained, and still has jobs"},
-    {"idle", 'I', "idle", "When a node has been idle for the offset"},
-    {"up", 'u', "up", "When a node is no longer down"},
-    {"resume", 'R', "resume", "When a node returns to service"},
-    {"fini", 'f', "fini", "When the job has ended"},
-    {"time", 't', "time", "When the job reaches its time limit, plus the offset"},
-    {"reconfig", 'r', "reconfig", "When the cluster is reconfigured"},
+    {"down", 'd', "When a node goes down"},
+    {"drained", 'D', "When a node is drained, and has no jobs left"},
+    {"draining", 0, "When a node is drained, and still has jobs"},
+    {"idle", 'I', "When a node has been idle for the offset"},
+    {"up", 'u', "When a node is no longer down"},
+    {"resume", 'R', "When a node returns to service"},
+    {"fini", 'f', "When the job has ended"},
+    {"time", 't', "When the job reaches its time limit, plus the offset"},
+    {"reconfig", 'r', "When the cluster is reconfigured"},
 });
 
 struct StriggerRequest {
@@ -71,7 +70,7 @@ void PrintTrigger(const Trigger& trigger) {
                                                        : trigger.nodes;
   PrintLine(absl::StrFormat("%7d %-9s %7s %-35s %6d %-8s %-5s %s", trigger.id,
                             of_job ? "job" : "node", Printable(resource),
-                            kEventWords.at(static_cast<size_t>(trigger.event)).shown,
+                            kEventWords.at(static_cast<size_t>(trigger.event)).option,
                             trigger.offset.count(), Printable(trigger.user),
                             trigger.permanent ? "PERM" : "", Printable(trigger.program)));
 }
