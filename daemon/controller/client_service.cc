@@ -20,8 +20,9 @@ grpc::Status ClientService::Serve(const grpc::ServerContext& context, Needs need
                                   absl::FunctionRef<absl::Status(const ClientCall&)> handler) {
   const auto serve = [&] {
     const Origin origin = listener_.OriginOf(context);
-    WEFT_ASSIGN_OR_RETURN(const Caller caller,
+    WEFT_ASSIGN_OR_RETURN(Caller caller,
                           Identify(*services_.engine.snapshot(), origin, services_.users));
+    caller.host = origin.remote ? origin.host : services_.name;
     if (needs != Needs::kAnyone && origin.anonymous)
       return Denied("an anonymous call can only look");
     if (needs != Needs::kAnyone && caller.read_only &&

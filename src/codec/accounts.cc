@@ -16,6 +16,8 @@ WEFT_DEFINE_CODEC(Outage, start, end, tres, planned);
 WEFT_DEFINE_CODEC(ShareView, entity, depth, normal_shares, normal_usage, effective_usage, level,
                   fair_share, shows_usage, used, uncharged, run_seconds);
 WEFT_DEFINE_CODEC(AccountListing, cluster, associations, accounts);
+WEFT_DEFINE_CODEC(AuditRecord, time, actor, uid, host, action, where, info);
+WEFT_DEFINE_CODEC(AuditQuery, since, until, actors, actions, hosts);
 WEFT_DEFINE_CODEC(UsageQuery, since, until);
 WEFT_DEFINE_CODEC(UsageReport, since, until, records, capacity, allocated, down, planned_down,
                   planned);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/job.h"
+#include "model/audit.h"
 #include "model/usage.h"
 #include "weft/v1/accounts.pb.h"
 
@@ -20,6 +21,8 @@ WEFT_DECLARE_CODEC(UsageBook);
 WEFT_DECLARE_CODEC(Outage);
 WEFT_DECLARE_CODEC(ShareView);
 WEFT_DECLARE_CODEC(AccountListing);
+WEFT_DECLARE_CODEC(AuditRecord);
+WEFT_DECLARE_CODEC(AuditQuery);
 WEFT_DECLARE_CODEC(UsageQuery);
 WEFT_DECLARE_CODEC(UsageReport);
 

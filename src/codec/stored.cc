@@ -21,7 +21,7 @@ WEFT_DEFINE_CODEC(UntoldNews, targets);
 WEFT_DEFINE_CODEC(ChangeSet, epoch, sequence, next_job_id, submissions, jobs, removed,
                   attempt_nodes, nodes, edits_changed, partition_edits, steps, accounts,
                   reservations_changed, reservations, usage, outages, config, hosts, events, untold,
-                  node_edits, triggers);
+                  node_edits, triggers, audit);
 
 #define WEFT_STORED_JOB_FIELDS                                                                \
   (attempt), id, array_id, array_tasks, array_throttle, spec, request, requested, time_limit, \

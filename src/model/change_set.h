@@ -9,6 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "model/accounts.h"
+#include "model/audit.h"
 #include "model/events.h"
 #include "model/hosts.h"
 #include "model/job.h"
@@ -72,13 +73,14 @@ struct ChangeSet {
   std::shared_ptr<const Triggers> triggers;
   bool reservations_changed = false;
   Reservations reservations;
-  std::vector<Outage> outages;   // Those that have ended. The core never reads them back.
-  std::vector<JobEvent> events;  // Nor does it read these back.
+  std::vector<Outage> outages;     // Those that have ended. The core never reads them back.
+  std::vector<JobEvent> events;    // Nor does it read these back.
+  std::vector<AuditRecord> audit;  // Nor these.
 
   bool empty() const {
     return jobs.empty() && attempt_nodes.empty() && removed.empty() && nodes.empty() &&
            !edits_changed && !accounts && !usage && !config && !hosts && !untold && !node_edits &&
-           !triggers && !reservations_changed && outages.empty();
+           !triggers && !reservations_changed && outages.empty() && audit.empty();
   }
 };
 

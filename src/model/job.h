@@ -95,7 +95,8 @@ struct JobSpec {
   Owner owner;
   ArrayBounds array;
   uint32_t retries = 0;
-  std::string notice;  // The first line in the log of the job's next attempt.
+  std::string notice;         // The first line in the log of the job's next attempt.
+  std::string admin_comment;  // The owner may read it, and only operators may write it.
 
   bool operator==(const JobSpec&) const = default;
   Text Qos() const { return qos.empty() ? kNormalQos : Text(qos); }

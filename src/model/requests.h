@@ -37,6 +37,10 @@ struct Caller {
   // Set if the caller is root on a compute node. That caller sees the jobs on this node, and may
   // drain and resume it.
   std::string own_node;
+
+  // Where the call came from, according to its connection. For a call on the controller's own
+  // socket, the controller's name.
+  std::string host;
 };
 
 inline constexpr auto kLimitNames = std::to_array<Text>(

@@ -64,6 +64,7 @@ class Batch {
   void KeepEarlierAttempt(Job job) { result_.changes.jobs.push_back(std::move(job)); }
   void KeepStep(EndedStep step) { result_.changes.steps.push_back(std::move(step)); }
   void KeepOutage(Outage outage) { result_.changes.outages.push_back(std::move(outage)); }
+  void KeepAuditRecord(AuditRecord record) { result_.changes.audit.push_back(std::move(record)); }
 
  private:
   // Only the tables record changes to what they hold.

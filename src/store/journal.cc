@@ -108,6 +108,7 @@ class SqliteJournal final : public Journal {
              Encode(step).SerializeAsString()}));
       }
       WEFT_RETURN_IF_ERROR(WriteEvents(changes));
+      WEFT_RETURN_IF_ERROR(Write(changes.audit));
       return WritePolicy(changes);
     });
   }
@@ -233,6 +234,15 @@ class SqliteJournal final : public Journal {
       WEFT_RETURN_IF_ERROR(database_->Run(
           "INSERT INTO events VALUES ((SELECT coalesce(max(last), 0) FROM events) + ?, ?, ?)",
           {row.events_size(), static_cast<int64_t>(changes.sequence), row.SerializeAsString()}));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Write(const std::vector<AuditRecord>& records) {
+    for (const AuditRecord& record : records) {
+      WEFT_RETURN_IF_ERROR(
+          database_->Run("INSERT INTO audit VALUES (?, ?)",
+                         {UnixSeconds(record.time), Encode(record).SerializeAsString()}));
     }
     return absl::OkStatus();
   }

@@ -81,6 +81,10 @@ CREATE TABLE attempt_nodes (
   PRIMARY KEY (attempt, slot)
 ) STRICT, WITHOUT ROWID;
 )sql",
+    R"sql(
+CREATE TABLE audit (time INTEGER NOT NULL, record BLOB NOT NULL) STRICT;  -- weft.v1.AuditRecord
+CREATE INDEX audit_by_time ON audit (time);
+)sql",
 });
 
 absl::StatusOr<int64_t> ReadNumber(Database& database, const char* sql) {

@@ -205,6 +205,7 @@ absl::StatusOr<DependencyTargets> ReadDependency(const Snapshot& snapshot, Histo
 absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmission& prepared) {
   Submission& submission = prepared.submission;
   JobSpec& spec = submission.spec;
+  spec.admin_comment = prepared.admin_comment;
   WEFT_RETURN_IF_ERROR(CheckRoom(state));
   WEFT_RETURN_IF_ERROR(CheckSpec(spec));
   WEFT_RETURN_IF_ERROR(CheckTexts({{"--array", submission.array}}, kMaxListBytes));
@@ -258,6 +259,7 @@ absl::Status CheckSpec(const JobSpec& spec) {
                                    {"--qos", spec.qos},
                                    {"--wckey", spec.wckey},
                                    {"--comment", spec.comment},
+                                   {"AdminComment", spec.admin_comment},
                                    {"the script's path", spec.command},
                                    {"the working directory", spec.work_dir},
                                    {"the submission directory", spec.submit_dir},

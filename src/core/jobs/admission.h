@@ -22,6 +22,8 @@ struct PreparedSubmission {
   Submission submission;
   absl::StatusOr<DependencyTargets> targets;
   std::optional<RefusedJob> refused;
+  // The job's AdminComment. Only the controller sets this; the one in the submission is dropped.
+  std::string admin_comment;
 };
 PreparedSubmission Prepare(const Snapshot& snapshot, HistoryReader history, Submission submission);
 
