@@ -8,7 +8,9 @@
 #include "absl/strings/strip.h"
 #include "base/text.h"
 #include "cli/options/help.h"
+#include "os/config_files.h"
 #include "os/process.h"
+#include "rpc/channel.h"
 
 namespace weft {
 namespace {
@@ -186,8 +188,13 @@ absl::Status ApplyVariables(const Options& options, Text prefix) {
   return absl::OkStatus();
 }
 
-// Tools read the first two words to learn which version of Slurm's interface they face.
-std::string VersionLine() { return "slurm 22.05.8 (Weft " WEFT_VERSION ")"; }
+// Tools read the first two words to learn which version of Slurm's interface they face. Those that
+// were written for 24.11 expect no third word.
+std::string VersionLine() {
+  const Compatibility release = ReadSettingsFile(ConfigPath()).value_or(Settings()).compatibility;
+  return absl::StrCat("slurm ", SlurmVersion(release),
+                      release == Compatibility::k2205 ? " (Weft " WEFT_VERSION ")" : "");
+}
 
 void AddHelp(Options& options, const Usage& usage, char help_letter) {
   options.push_back(

@@ -4,7 +4,7 @@ namespace weft {
 
 WEFT_DEFINE_CODEC(Submission, spec, request, array, dependency, begin_time, hold, nice, priority,
                   idempotency_key);
-WEFT_DEFINE_CODEC(Receipt, id, cluster, warnings, expected_start, partition, nodes, cpus);
+WEFT_DEFINE_CODEC(Receipt, id, cluster, warnings, messages, expected_start, partition, nodes, cpus);
 WEFT_DEFINE_CODEC(JobFilter, jobs, users, groups, states, names, partitions, accounts, qos, wckeys,
                   licenses, nodes, reservations);
 WEFT_DEFINE_CODEC(JobControl, action, filter, signal, scope, settings, step, exit_code);

@@ -167,6 +167,11 @@ constexpr auto kClusterKeys = std::to_array<HonouredKey<Settings>>({
                           s.backfill);
      }},
     {"SelectType", ReadSelectType},
+    {"SlurmCompatibility",
+     [](F f, Settings& s) {
+       f.ReadChoice<Compatibility>(
+           {{"22.05", Compatibility::k2205}, {"24.11", Compatibility::k2411}}, s.compatibility);
+     }},
     {"SelectTypeParameters", ReadSelectParameters},
     
 });

@@ -161,6 +161,9 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
     {"in slurm.conf", "SelectTypeParameters",
      "only the unit, Memory and CR_ONE_TASK_PER_CORE count; the rest have no effect, with a "
      "warning"},
+    {"in slurm.conf", "SlurmCompatibility",
+     "24.11 changes only `--version` and the values of `scontrol show config`; all other output "
+     "and behaviour is that of 22.05"},
     {"in slurm.conf", "SlurmctldPort", "only the first port of a range is used"},
     {"in slurm.conf", "TopologyPlugin",
      "only topology/tree is honoured; any other has no effect, with a warning"},

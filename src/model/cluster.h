@@ -13,6 +13,7 @@
 #include "base/size.h"
 #include "base/time.h"
 #include "model/accounts.h"
+#include "model/compatibility.h"
 #include "model/hosts.h"
 #include "model/node_rules.h"
 #include "model/policy.h"
@@ -146,8 +147,18 @@ struct StepDefaults {
   std::string interactive_options = "--interactive --preserve-env --pty $SHELL";
 };
 
+// The site's Lua scripts. The limits hold for each call of a script.
+struct LuaSettings {
+  bool job_submit = false;  // JobSubmitPlugins=lua
+  bool cli_filter = false;  // CliFilterPlugins=lua
+  Duration time_limit{10};
+  Mib memory_limit{256};
+};
+
 struct Settings {
   std::string cluster_name = "weft";
+  Compatibility compatibility = Compatibility::k2205;
+  LuaSettings lua;
 
   uint32_t first_job_id = 1;
   uint32_t max_array_size = 1001;
@@ -231,6 +242,11 @@ struct Cluster {
   std::vector<Switch> switches;  // By level.
   Accounts accounts;             // Those of accounts.conf.
   std::shared_ptr<const ConfigText> text;
+  // What hosts are sent: `text` without job_submit.lua, which may hold a site's secrets.
+  std::shared_ptr<const ConfigText> host_text;
+  // Each is set only if slurm.conf turns the script on and the file exists.
+  std::optional<SourceFile> job_submit_script;
+  std::optional<SourceFile> cli_filter_script;
   std::shared_ptr<const NodeEdits> node_edits;  // Those that were applied to `text`. May be null.
 
   std::optional<NodeIndex> FindNode(Text name) const;

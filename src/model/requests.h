@@ -86,7 +86,8 @@ struct Receipt {
   JobId id;
   std::string cluster;
   std::vector<std::string> warnings;
-  // The remaining fields are set only by a will-run test.
+  std::vector<std::string> messages;  // What job_submit.lua says to the user.
+                                      // The remaining fields are set only by a will-run test.
   Time expected_start;
   std::string partition;
   std::string nodes;
