@@ -18,15 +18,15 @@ WEFT_DEFINE_CODEC(LaunchNode, slot, configured_cpus, held, part);
 WEFT_DEFINE_CODEC(BatchFiles, input, output, error);
 WEFT_DEFINE_PARTIAL_CODEC(Launch, (for_protocol1), job, nodes, allocation, files, step, own_host,
                           extern_has_shepherd, scratch_size, cluster, append_output,
-                          propagated_limits, withheld_limits, task_prolog);
+                          propagated_limits, withheld_limits, task_prolog, task_epilog);
 WEFT_DEFINE_CODEC(OwnerEntry, name, home, shell, groups, may_lack_groups);
 WEFT_DEFINE_CODEC(HookLaunch, hook, node, variables);
 WEFT_DEFINE_CODEC(ScratchRules, directory, mount, gres, default_size);
 WEFT_DEFINE_CODEC(NiceRule, time_limit, nice);
 WEFT_DEFINE_CODEC(IdleGpuRule, percent, warn_after, cancel_after);
 WEFT_DEFINE_CODEC(NodeRules, scratch, private_shm, max_processes, swap_percent, nice,
-                  unkillable_timeout, gpu_sample_interval, idle_gpu);
-WEFT_DEFINE_CODEC(NodeSetup, rules, node, device_files, config, heartbeat);
+                  unkillable_timeout, gpu_sample_interval, idle_gpu, unkillable_program);
+WEFT_DEFINE_CODEC(NodeSetup, rules, node, device_files, config, heartbeat, port);
 WEFT_DEFINE_PARTIAL_CODEC(Registration, (unasked), gpus, faults, unenforced);
 WEFT_DEFINE_CODEC(IdleAlert, step_id, idleness);
 

@@ -10,8 +10,10 @@ WEFT_DEFINE_CODEC(NodeStatus, name, (state, mark), reason, (set_by, marked_by),
                   (set_by_uid, marked_by_uid), (set_at, marked_at), boot_id, gpus, power,
                   power_down_requested, reboot_requested, reboot_issued, next_state, resume_at,
                   comment, extra);
+WEFT_DEFINE_CODEC(NodeVitals, load, free_memory, architecture, operating_system, boot_time,
+                  agent_start_time, agent_version);
 WEFT_DEFINE_CODEC(NodeView, node, status, responding, completing, used_cpus, used_memory, used_gres,
-                  unenforced, reserved, in_maintenance, address);
+                  unenforced, reserved, in_maintenance, address, vitals);
 WEFT_DEFINE_CODEC(JobDefaults, memory, max_memory, memory_per_gpu, cpus_per_gpu);
 WEFT_DEFINE_PARTIAL_CODEC(Partition, (power, shown), name, nodes, state, is_default, hidden,
                           exclusive, root_only, no_root_jobs, default_time, max_time, min_nodes,
@@ -48,7 +50,8 @@ WEFT_DEFINE_CODEC(SourceFile, path, text);
 WEFT_DEFINE_CODEC(SourceRead, pattern, files);
 WEFT_DEFINE_CODEC(ConfigText, reads);
 WEFT_DEFINE_CODEC(DetectedGpu, name, uuid, files, cores);
-WEFT_DEFINE_CODEC(HostRecord, name, enrolment, changed_at, sequence);
-WEFT_DEFINE_CODEC(Hosts, records);
+WEFT_DEFINE_CODEC(HostRecord, name, enrolment, changed_at, sequence, token);
+WEFT_DEFINE_CODEC(ReusableToken, name, id, hosts, made_at, expires, revoked_at, sequence);
+WEFT_DEFINE_CODEC(Hosts, records, tokens);
 
 }  // namespace weft

@@ -12,6 +12,7 @@ namespace weft {
 WEFT_DECLARE_CODEC(Gres);
 WEFT_DECLARE_CODEC(Node);
 WEFT_DECLARE_CODEC(NodeStatus);
+WEFT_DECLARE_CODEC(NodeVitals);
 WEFT_DECLARE_CODEC(NodeView);
 WEFT_DECLARE_CODEC(JobDefaults);
 WEFT_DECLARE_CODEC(Partition);
@@ -36,6 +37,7 @@ WEFT_DECLARE_CODEC(SourceRead);
 WEFT_DECLARE_CODEC(ConfigText);
 WEFT_DECLARE_CODEC(DetectedGpu);
 WEFT_DECLARE_CODEC(HostRecord);
+WEFT_DECLARE_CODEC(ReusableToken);
 WEFT_DECLARE_CODEC(Hosts);
 
 }  // namespace weft

@@ -114,12 +114,19 @@ class Core {
   void AcceptControllerHookEnd(const StepId& id, const std::string& failure) {
     weft::AcceptControllerHookEnd(state_, id, failure);
   }
-  // The caller of these two has checked the host's token, or the user's right.
+  // The caller of these five has checked the host's token, or the user's right.
   absl::Status EnrolHost(const std::string& name, const std::string& enrolment,
                          uint64_t token_sequence) {
     return weft::EnrolHost(state_, name, enrolment, token_sequence);
   }
   absl::Status RevokeHosts(Text host_list) { return weft::RevokeHosts(state_, host_list); }
+  absl::Status AddReusableToken(ReusableToken token) {
+    return weft::AddReusableToken(state_, std::move(token));
+  }
+  absl::Status EnrolNode(const std::string& name, const std::string& enrolment, Text token_id) {
+    return weft::EnrolNode(state_, name, enrolment, token_id);
+  }
+  absl::Status RevokeToken(Text name) { return weft::RevokeToken(state_, name); }
   // The clock has been stepped by `jump`. Begin was given the time without that step.
   void ShiftClock(Duration jump);
 

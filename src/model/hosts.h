@@ -40,10 +40,24 @@ struct HostRecord {
   Time changed_at;
   // The sequence number of the last change. The host cannot join with a token made before it.
   uint64_t sequence = 0;
+  // The name of the reusable token with which it joined. Revoking the host by name clears it.
+  std::string token;
+};
+
+// A token that admits some compute nodes any number of times. The token itself is not stored.
+struct ReusableToken {
+  std::string name;
+  std::string id;  // Tells it from a revoked token of the same name.
+  std::string hosts;
+  Time made_at;
+  Time expires;           // kNoTime: it does not.
+  Time revoked_at;        // kNoTime: it is not revoked.
+  uint64_t sequence = 0;  // The sequence number when it was made.
 };
 
 struct Hosts {
   std::vector<HostRecord> records;  // Sorted by name.
+  std::vector<ReusableToken> tokens;
 
   // Null if the host has never joined.
   const HostRecord* Find(Text name) const {

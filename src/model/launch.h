@@ -120,6 +120,7 @@ struct Launch {
   std::vector<std::string> propagated_limits;
   std::vector<std::string> withheld_limits;
   Hook task_prolog;
+  Hook task_epilog;
 
   // Set only for an agent of protocol 1, which is then sent the launch in that protocol's form.
   std::shared_ptr<const WholeJob> for_protocol1;

@@ -42,6 +42,7 @@ struct NodeRules {
   Duration unkillable_timeout{60};
   Duration gpu_sample_interval{30};
   IdleGpuRule idle_gpu;
+  std::string unkillable_program;
 };
 
 }  // namespace weft

@@ -35,6 +35,7 @@ struct NodeSetup {
   std::vector<std::string> device_files;  // The files of all devices that jobs can be given there.
   std::shared_ptr<const ConfigText> config;
   Duration heartbeat{};  // How often the agent is to send one.
+  uint32_t port = 0;  // The node's own Port=. The text lacks it if scontrol has created the node.
 };
 
 // An agent's answer to a NodeSetup: the result of its hardware check.

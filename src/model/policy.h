@@ -100,6 +100,7 @@ struct HookSettings {
   Hook prolog;
   Hook epilog;
   Hook task_prolog;
+  Hook task_epilog;
   Hook controller_prolog;  // PrologSlurmctld
   Hook controller_epilog;
   Hook reboot;

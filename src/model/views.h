@@ -71,6 +71,18 @@ struct NodeStatus {
   bool operator==(const NodeStatus&) const = default;
 };
 
+// What a node's agent last said about its machine. It is neither stored nor known to the core.
+struct NodeVitals {
+  // These two are missing while the agent is not connected.
+  std::optional<uint32_t> load;  // The load average of five minutes, in hundredths.
+  std::optional<Mib> free_memory;
+  std::string architecture;
+  std::string operating_system;
+  Time boot_time;
+  Time agent_start_time;
+  std::string agent_version;
+};
+
 struct NodeView {
   Node node;
   NodeStatus status;
@@ -83,6 +95,7 @@ struct NodeView {
   bool reserved = false;
   bool in_maintenance = false;
   std::string address;  // Empty: its name.
+  NodeVitals vitals;
 };
 
 struct LicenseView {

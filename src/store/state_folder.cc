@@ -51,6 +51,8 @@ absl::Status PrepareBackup(const std::string& backup, const std::string& replace
     auto hosts = std::make_shared<Hosts>(*latest.hosts);
     for (HostRecord& record : hosts->records)
       record.sequence = std::min(record.sequence, changes.sequence);
+    for (ReusableToken& token : hosts->tokens)
+      token.sequence = std::min(token.sequence, state.sequence);
     changes.hosts = std::move(hosts);
   }
   for (Job& job : state.jobs) changes.jobs.push_back(AfterRestore(std::move(job)));

@@ -23,7 +23,8 @@ Launch NewLaunch(const State& state, const Job& job) {
           .append_output = settings.append_output,
           .propagated_limits = settings.propagated_limits,
           .withheld_limits = settings.withheld_limits,
-          .task_prolog = settings.hooks.task_prolog};
+          .task_prolog = settings.hooks.task_prolog,
+          .task_epilog = settings.hooks.task_epilog};
 }
 
 LaunchNode& AddLaunchNode(const State& state, const Job& job, uint32_t slot, Launch& launch) {

@@ -60,7 +60,7 @@ void SendToAllProcesses(State& state, const Job& job, Order order) {
   order.step_id = {job.id, job.restarts, StepKind::kExtern};
   std::set<AgentId> agents;
   for (Slot slot = 0; slot < job.attempt->nodes.size(); ++slot) {
-    if (job.attempt->nodes[slot].extern_step == ExternStep::kProcess)
+    if (job.attempt->nodes[slot].extern_step != ExternStep::kNone)
       agents.insert(state.nodes().AgentOf(job, slot));
   }
   for (const AgentId agent : agents) state.batch().Send(agent, order);

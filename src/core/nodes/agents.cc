@@ -129,6 +129,7 @@ void SendSetup(State& state, AgentLink link) {
       files.insert(device.files.begin(), device.files.end());
   }
   setup.device_files = {files.begin(), files.end()};
+  setup.port = setup.node ? setup.node->port : 0;
   state.batch().Send(
       link.id, {.kind = OrderKind::kSetUp, .setup = std::make_shared<NodeSetup>(std::move(setup))});
   ++link.registrations_due;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "base/hostlist.h"
 #include "base/text.h"
 
@@ -15,12 +16,29 @@ bool IsForAdministrators(const HostSettings& hosts, Text name) {
          std::ranges::count(hosts.controllers, name, &ControllerHost::name) > 0;
 }
 
-void Record(State& state, const std::vector<std::string>& names, const std::string& enrolment) {
+absl::Status CheckTokenName(Text name) {
+  constexpr size_t kLongest = 64;
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
+  };
+  if (!name.empty() && name.size() <= kLongest && std::ranges::all_of(name, is_plain))
+    return absl::OkStatus();
+  return Invalid(Quoted(name), " cannot name a token: use 1 to ", kLongest,
+                 " letters, digits, dots, dashes and underscores");
+}
+
+absl::Status CheckNoRelay(const HostSettings& hosts, Text name) {
+  if (!IsRelay(hosts, name)) return absl::OkStatus();
+  return Denied(name, " is a login, admin or controller host, which no reusable token admits");
+}
+
+void Record(State& state, const std::vector<std::string>& names, const std::string& enrolment,
+            const std::string& token = "") {
   Hosts hosts = *state.live().hosts;
   for (const std::string& name : names) {
     auto place = std::ranges::lower_bound(hosts.records, name, {}, &HostRecord::name);
     if (place == hosts.records.end() || place->name != name) place = hosts.records.emplace(place);
-    *place = {name, enrolment, state.now(), state.live().sequence + 1};
+    *place = {name, enrolment, state.now(), state.live().sequence + 1, token};
   }
   state.SetHosts(std::move(hosts));
   const std::set<std::string> named(names.begin(), names.end());
@@ -51,8 +69,12 @@ absl::Status CheckEnrolled(const Snapshot& live, Text host, Text enrolment) {
 
 TrustLevel TrustLevelOf(const Snapshot& live, const std::string& host, Uid uid, bool privileged) {
   const HostSettings& hosts = live.cluster().settings.hosts;
-  if (privileged && IsForAdministrators(hosts, host)) return TrustLevel::kAdministrator;
-  if (!privileged && IsRelay(hosts, host)) return TrustLevel::kUser;
+  // A host that joined with a reusable token stays a compute node, whatever it is listed as later.
+  if (const HostRecord* record = live.hosts->Find(host);
+      record == nullptr || record->token.empty()) {
+    if (privileged && IsForAdministrators(hosts, host)) return TrustLevel::kAdministrator;
+    if (!privileged && IsRelay(hosts, host)) return TrustLevel::kUser;
+  }
   const std::optional<NodeIndex> index = live.cluster().FindNode(host);
   const auto is_theirs = [&](const NodeJob& running) {
     return live.FindJob(running.job)->spec->owner.uid == uid;
@@ -87,6 +109,72 @@ absl::Status RevokeHosts(State& state, Text host_list) {
       return Invalid("Invalid node name specified: ", Quoted(name), " has never joined");
   }
   Record(state, names, "");
+  return absl::OkStatus();
+}
+
+absl::Status AddReusableToken(State& state, ReusableToken token) {
+  constexpr size_t kMostTokens = 1000;
+  WEFT_RETURN_IF_ERROR(CheckTokenName(token.name));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, ExpandHostList(token.hosts));
+  for (const std::string& name : names)
+    WEFT_RETURN_IF_ERROR(CheckNoRelay(state.cluster().settings.hosts, name));
+  Hosts hosts = *state.live().hosts;
+  // A revoked token stays on the list until its name or its place is needed.
+  const bool is_full = hosts.tokens.size() >= kMostTokens;
+  std::erase_if(hosts.tokens, [&](const ReusableToken& each) {
+    return each.revoked_at != kNoTime && (is_full || each.name == token.name);
+  });
+  if (std::ranges::count(hosts.tokens, token.name, &ReusableToken::name) > 0)
+    return Refused("there is a token ", Quoted(token.name),
+                   " already; choose another name, or revoke it");
+  if (hosts.tokens.size() >= kMostTokens)
+    return Refused("there are ", hosts.tokens.size(), " reusable tokens, and the limit is ",
+                   kMostTokens);
+  token.made_at = state.now();
+  token.sequence = state.live().sequence;
+  hosts.tokens.push_back(std::move(token));
+  state.SetHosts(std::move(hosts));
+  return absl::OkStatus();
+}
+
+absl::Status EnrolNode(State& state, const std::string& name, const std::string& enrolment,
+                       Text token_id) {
+  const std::shared_ptr<const Hosts> hosts = state.live().hosts;
+  const auto token = std::ranges::find_if(
+      hosts->tokens, [token_id](const ReusableToken& each) { return each.id == token_id; });
+  if (token == hosts->tokens.end() || token->revoked_at != kNoTime)
+    return Denied("the token is revoked");
+  if (token->expires != kNoTime && state.now() >= token->expires)
+    return Denied("the token expired ", FormatCompact(state.now() - token->expires), " ago");
+  WEFT_RETURN_IF_ERROR(CheckNoRelay(state.cluster().settings.hosts, name));
+  const std::optional<NodeIndex> index = state.cluster().FindNode(name);
+  if (!index) return Invalid("Invalid node name specified: ", Quoted(name), " is no NodeName");
+  if (const HostRecord* record = hosts->Find(name)) {
+    if (record->enrolment == enrolment) return absl::OkStatus();
+    if (record->enrolment.empty() && record->token.empty() && record->sequence > token->sequence)
+      return Denied(name, " was revoked since the token was made");
+  }
+  // Otherwise any node with the token could take over the jobs of another.
+  if (const auto& agent = state.live().node(*index).agent; agent && !agent->ServesAllNodes())
+    return Denied("the agent of ", name,
+                  " is connected, and a reusable token does not displace it");
+  Record(state, {name}, enrolment, token->name);
+  return absl::OkStatus();
+}
+
+absl::Status RevokeToken(State& state, Text name) {
+  Hosts hosts = *state.live().hosts;
+  const auto token = std::ranges::find_if(
+      hosts.tokens, [name](const ReusableToken& each) { return each.name == name; });
+  if (token == hosts.tokens.end()) return Invalid("there is no reusable token ", Quoted(name));
+  if (token->revoked_at != kNoTime) return absl::OkStatus();
+  token->revoked_at = state.now();
+  std::vector<std::string> joined;
+  for (const HostRecord& record : hosts.records) {
+    if (record.token == name) joined.push_back(record.name);
+  }
+  state.SetHosts(std::move(hosts));
+  Record(state, joined, "", std::string(name));
   return absl::OkStatus();
 }
 

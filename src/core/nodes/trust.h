@@ -33,4 +33,12 @@ absl::Status EnrolHost(State& state, const std::string& name, const std::string&
                        uint64_t token_sequence);
 absl::Status RevokeHosts(State& state, Text host_list);
 
+// `token` has its name, id, hosts and expiry. The hosts need not be nodes yet.
+absl::Status AddReusableToken(State& state, ReusableToken token);
+// Admits a compute node that shows a reusable token, and voids any earlier certificate of it.
+absl::Status EnrolNode(State& state, const std::string& name, const std::string& enrolment,
+                       Text token_id);
+// Revokes a reusable token, and the hosts that have joined with it.
+absl::Status RevokeToken(State& state, Text name);
+
 }  // namespace weft
