@@ -38,7 +38,7 @@ std::string NodeJson(const ClusterView& cluster, NodeIndex index) {
   json["gres"] = node.gres.empty() ? "" : ShowGres(node);
   json["gres_used"] = ShowHeldGres(view.used_gres, &node);
   json["hostname"] = node.name;
-  json["idle_cpus"] = node.cpus - view.used_cpus;
+  json["idle_cpus"] = std::max(node.EffectiveCpus(), view.used_cpus) - view.used_cpus;
   json["partitions"] = Json::array();
   for (const Partition* each : PartitionsOf(cluster, index))
     json["partitions"].push_back(each->name);

@@ -11,7 +11,7 @@ namespace {
 
 ShownState UseOf(const NodeView& view) {
   if (view.used_cpus == 0) return ShownState::kIdle;
-  return view.used_cpus < view.node.cpus ? ShownState::kMixed : ShownState::kAllocated;
+  return view.used_cpus < view.node.EffectiveCpus() ? ShownState::kMixed : ShownState::kAllocated;
 }
 
 // The character after a state's name.
@@ -134,7 +134,7 @@ int64_t BillingIn(const ClusterView& cluster, const Partition& partition, const 
 Tres CapacityOf(const std::vector<const NodeView*>& nodes) {
   Tres tres;
   for (const NodeView* view : nodes) {
-    tres.cpus += view->node.cpus;
+    tres.cpus += view->node.EffectiveCpus();
     tres.memory += view->node.memory;
     for (const Gres& gres : view->node.gres)
       AddResource(tres.gres, {gres.name, gres.type, gres.count});

@@ -5,7 +5,7 @@
 namespace weft {
 
 void NodeTotals::Add(const NodeView& view) {
-  cpus = {cpus.used + view.used_cpus, cpus.total + view.node.cpus};
+  cpus = {cpus.used + view.used_cpus, cpus.total + view.node.EffectiveCpus()};
   memory = {memory.used + view.used_memory.value(), memory.total + view.node.memory.value()};
   for (const Gres& gres : view.node.gres) gpus.total += gres.name == kGpu ? gres.count : 0;
   for (const GresAllocation& gres : view.used_gres) gpus.used += gres.name == kGpu ? gres.count : 0;

@@ -27,6 +27,7 @@ Facts FactsOf(const Node& node) {
       {"S:C:T", absl::StrCat(node.sockets, ":", node.cores_per_socket, ":", node.threads_per_core)},
       {"RealMemory", size(node.memory)},
       {"MemSpecLimit", size(node.reserved_memory)},
+      {"CpuSpecList", node.system_cpus.ToRanges()},
       {"TmpDisk", size(node.tmp_disk)},
       {"Weight", node.weight == 1 ? "" : absl::StrCat(node.weight)},
       {"Features", absl::StrJoin(node.features, ",")},

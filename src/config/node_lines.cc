@@ -22,6 +22,8 @@ struct NodeDraft {
   uint32_t boards = 0;
   uint32_t sockets = 0;
   uint32_t sockets_per_board = 0;
+  uint32_t system_cores = 0;    // CoreSpecCount
+  IndexSet listed_system_cpus;  // CpuSpecList
   // Each list has one entry for each node of the line, or a single entry for all.
   std::vector<std::string> addresses;
   std::vector<std::string> host_names;
@@ -104,6 +106,8 @@ constexpr auto kNodeKeys = std::to_array<HonouredKey<NodeDraft>>({
     {"ThreadsPerCore", [](F f, N d) { f.ReadCount(d.node.threads_per_core, 1, kMaxCpus); }},
     {"RealMemory", [](F f, N d) { f.Store(ParseSize(f.value()), d.node.memory); }},
     {"MemSpecLimit", [](F f, N d) { f.Store(ParseSize(f.value()), d.node.reserved_memory); }},
+    {"CoreSpecCount", [](F f, N d) { f.ReadCount(d.system_cores, 0, kMaxCpus); }},
+    {"CpuSpecList", [](F f, N d) { f.Store(IndexSet::Parse(f.value()), d.listed_system_cpus); }},
     {"TmpDisk", [](F f, N d) { f.Store(ParseSize(f.value()), d.node.tmp_disk); }},
     {"Weight", [](F f, N d) { f.Store(ParseInteger(f.value(), 0, UINT32_MAX), d.node.weight); }},
     {"Features Feature", [](F f, N d) { d.node.features = SplitList(f.value()); }},
@@ -117,8 +121,7 @@ constexpr auto kNodeKeys = std::to_array<HonouredKey<NodeDraft>>({
 
 constexpr auto kPassiveNodeKeys = std::to_array<PassiveKeys>({
     {"BcastAddr", Severity::kNote, "no meaning in Weft, which has no sbcast"},
-    {"CoreSpecCount CpuSpecList RestrictedCoresPerGPU", Severity::kWarning,
-     "no cores are set aside for the system", "0"},
+    {"RestrictedCoresPerGPU", Severity::kWarning, "no cores are set aside for jobs with GPUs", "0"},
     {"CpuBind Parameters Topology", Severity::kWarning,
      "it is not honoured; a job may use any of the cores that it holds"},
 });
@@ -149,6 +152,32 @@ void SettleTopology(NodeDraft& draft, const Location& where, Diagnostics& diagno
   } else if (cpus != 0 && cpus != node.cpus) {
     diagnostics.Warn(where, "CPUs=", cpus, " is neither the ", sockets * node.cores_per_socket,
                      " cores nor the ", node.cpus, " threads described; jobs get the ", node.cpus);
+  }
+}
+
+// Works out which CPUs are kept from jobs. Call it after SettleTopology.
+void SettleSystemCpus(NodeDraft& draft, const Location& where, Diagnostics& diagnostics) {
+  Node& node = draft.node;
+  const IndexSet& listed = draft.listed_system_cpus;
+  if (listed.empty() && draft.system_cores == 0) return;
+  if (!listed.empty() && draft.system_cores > 0)
+    return diagnostics.Error(where, "CoreSpecCount and CpuSpecList are mutually exclusive");
+  if (!listed.empty() && listed.back() >= node.cpus)
+    return diagnostics.Error(where, "CpuSpecList: there is no CPU ", listed.back(),
+                             ", since the last is ", node.cpus - 1);
+  const uint32_t all_cores = node.sockets * node.cores_per_socket;
+  std::vector<uint32_t> cores;
+  listed.ForEach([&](uint32_t cpu) { cores.push_back(cpu / node.CpusPerCore()); });
+  // As in Slurm, the sockets take turns from the last down, and each gives its last free core.
+  for (uint32_t i = 0; i < std::min(draft.system_cores, all_cores); ++i)
+    cores.push_back(all_cores - 1 - (i % node.sockets * node.cores_per_socket) -
+                    (i / node.sockets));
+  const IndexSet kept = IndexSet::From(std::move(cores));
+  if (kept.size() == all_cores)
+    return diagnostics.Error(where, listed.empty() ? "CoreSpecCount" : "CpuSpecList",
+                             " leaves none of the node's ", Plural(all_cores, "core"), " for jobs");
+  for (uint32_t cpu = 0; cpu < node.cpus; ++cpu) {
+    if (kept.Contains(cpu / node.CpusPerCore())) node.system_cpus.Append(cpu);
   }
 }
 
@@ -257,6 +286,7 @@ void CreateNodes(const NodeEdits& edits, Cluster& cluster, NodeOrigins& origins,
     NodeDraft draft{.node = {.is_dynamic = true}};
     ApplyRest(kNodeTable, line, draft, diagnostics);
     SettleTopology(draft, line.where, diagnostics);
+    SettleSystemCpus(draft, line.where, diagnostics);
     CheckNode(draft.node, cluster.settings, line.where, diagnostics);
     AddNodes(line, draft, cluster, origins, diagnostics);
   }
@@ -289,6 +319,7 @@ NodeOrigins ReadNodes(const std::vector<Statement>& lines, const NodeEdits& edit
       continue;
     }
     SettleTopology(draft, line.where, diagnostics);
+    SettleSystemCpus(draft, line.where, diagnostics);
     CheckNode(draft.node, cluster.settings, line.where, diagnostics);
     AddNodes(line, draft, cluster, origins, diagnostics);
   }

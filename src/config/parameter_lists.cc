@@ -41,7 +41,8 @@ constexpr auto kDifferences = std::to_array<Difference>({
      "bf_job_part_count_reserve bf_min_age_reserve bf_min_prio_reserve bf_one_resv_per_job",
      "any job may be backfilled, and bf_reservations alone says how many waiting jobs get a "
      "reserved start"},
-    {"bf_busy_nodes pack_serial_at_end spec_cores_first", "nodes are filled in order of weight"},
+    {"bf_busy_nodes pack_serial_at_end", "nodes are filled in order of weight"},
+    {"spec_cores_first", "CoreSpecCount takes a node's last cores; name others with CpuSpecList"},
     {"enable_user_top",
      "there is no scontrol top, but users may lower the priority of their other jobs with Nice"},
     {"max_array_tasks", "only MaxArraySize limits an array"},

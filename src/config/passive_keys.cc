@@ -70,8 +70,8 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
 
     {"TmpFS", kWarning,
      "a node's TmpDisk is not checked, and jobs' scratch space is set by ScratchDir", "/tmp"},
-    {"AllowSpecResourcesUsage", kWarning, "no cores are set aside, and --core-spec is refused",
-     "0 no"},
+    {"AllowSpecResourcesUsage", kWarning,
+     "no job gets the cores that are set aside, and --core-spec is refused", "0 no"},
     {"MemLimitEnforce", kWarning, "a job's memory limit is always enforced", "1 yes"},
     {"ScronParameters", kWarning, "there is no scrontab, so no periodic job is submitted"},
     {"AuthAltTypes", kWarning,

@@ -28,7 +28,7 @@ TresValues Node::Capacity() const {
   std::vector<ResourceCount> counts;
   counts.reserve(gres.size());
   for (const Gres& each : gres) counts.push_back({each.name, each.type, each.count});
-  return TresOf(cpus, memory, 1, counts, {});
+  return TresOf(EffectiveCpus(), memory, 1, counts, {});
 }
 
 std::optional<NodeIndex> Cluster::FindNode(Text name) const {

@@ -70,6 +70,10 @@ struct Node {
   bool is_cloud = false;      // State=CLOUD: the node is off until a job needs it.
   bool is_dynamic = false;    // It was made with `scontrol create`.
 
+  IndexSet system_cpus;  // CoreSpecCount or CpuSpecList: whole cores that are kept from jobs.
+
+  // The CPUs that jobs may have.
+  uint32_t EffectiveCpus() const { return cpus - system_cpus.size(); }
   TresValues Capacity() const;
   // 1 where CPUs= counts cores rather than threads.
   uint32_t CpusPerCore() const { return cpus / (sockets * cores_per_socket); }

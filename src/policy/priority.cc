@@ -16,7 +16,7 @@ uint32_t ArrivalPriority(JobId submission, int32_t nice) {
 
 PriorityScale::PriorityScale(const Cluster& cluster) {
   if (!cluster.settings.priority.multifactor) return;
-  for (const Node& node : cluster.nodes) cpus_ += node.cpus;
+  for (const Node& node : cluster.nodes) cpus_ += node.EffectiveCpus();
   for (const Partition& partition : cluster.partitions) {
     highest_factor_ = std::max(highest_factor_, partition.priority_factor);
     TresValues& total = partitions_.emplace_back();

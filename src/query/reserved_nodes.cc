@@ -60,7 +60,8 @@ class FreeCores {
     const Node& node = live_.cluster().nodes[index];
     const std::vector<uint32_t> cores = On(index);
     if (part.socket_cpus.empty())
-      return std::accumulate(cores.begin(), cores.end(), 0U) * node.CpusPerCore() >= node.cpus;
+      return std::accumulate(cores.begin(), cores.end(), 0U) * node.CpusPerCore() >=
+             node.EffectiveCpus();
     return std::ranges::equal(part.socket_cpus, cores, [&node](uint32_t cpus, uint32_t free) {
       return cpus <= free * node.CpusPerCore();
     });

@@ -46,7 +46,7 @@ ForecastError ErrorOf(std::vector<double> errors) {
 Metrics MetricsOf(const Cluster& cluster, const Replay& replay) {
   Metrics metrics;
   for (const Node& node : cluster.nodes) {
-    metrics.cpus += node.cpus;
+    metrics.cpus += node.EffectiveCpus();
     for (const Gres& gres : node.gres) metrics.gpus += gres.name == kGpu ? gres.count : 0;
   }
   JobOutcomes all;

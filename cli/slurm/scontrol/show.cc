@@ -194,8 +194,8 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
   const std::string features = OrNull(absl::StrJoin(node.features, ","));
   Record record = {
       StrFormat("NodeName=%s CoresPerSocket=%d", node.name, node.cores_per_socket),
-      StrFormat("CPUAlloc=%d CPUEfctv=%d CPUTot=%d CPULoad=N/A", view.used_cpus, node.cpus,
-                node.cpus),
+      StrFormat("CPUAlloc=%d CPUEfctv=%d CPUTot=%d CPULoad=N/A", view.used_cpus,
+                node.EffectiveCpus(), node.cpus),
       "AvailableFeatures=" + features,
       "ActiveFeatures=" + features,
       "Gres=" + ShowGres(node),
@@ -221,6 +221,9 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
           "CfgTRES=" + ShowTres(ConfiguredTres(cluster, index), cluster.header),
           "AllocTRES=" + ShowTres(UsedTres(view), cluster.header),
       });
+  if (!node.system_cpus.empty())
+    record.push_back(StrCat("CoreSpecCount=", node.system_cpus.size() / node.CpusPerCore(),
+                            " CPUSpecList=", node.system_cpus.ToRanges()));
   if (node.reserved_memory > Mib())
     record.push_back(StrCat("MemSpecLimit=", node.reserved_memory.value()));
   const NodeStatus& status = view.status;
@@ -244,6 +247,8 @@ Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
   Tres tres = CapacityOf(nodes);
   tres.nodes = static_cast<int64_t>(nodes.size());
   tres.billing = BillingIn(cluster, partition, tres);
+  int64_t all_cpus = 0;
+  for (const NodeView* view : nodes) all_cpus += view->node.cpus;
   std::vector<std::string> per_gpu;
   if (defaults.cpus_per_gpu > 0) per_gpu.push_back(StrCat("DefCpuPerGPU=", defaults.cpus_per_gpu));
   if (defaults.memory_per_gpu > Mib())
@@ -270,7 +275,7 @@ Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
       StrCat("OverTimeLimit=NONE PreemptMode=",
              PreemptModeName(partition.preempt_mode.value_or(PreemptMode::kOff))),
       StrFormat("State=%s TotalCPUs=%d TotalNodes=%d SelectTypeParameters=NONE",
-                PartitionStateName(partition.state), tres.cpus, tres.nodes),
+                PartitionStateName(partition.state), all_cpus, tres.nodes),
       "JobDefaults=" + OrNull(absl::StrJoin(per_gpu, ",")),
       StrCat(MemoryLimit("Def", defaults.memory), " ", MemoryLimit("Max", defaults.max_memory)),
       "TRES=" + ShowTres(tres, cluster.header),

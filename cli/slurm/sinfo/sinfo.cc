@@ -47,7 +47,7 @@ std::optional<bool> HasState(const NodeView& view, Text name) {
   if (name == "idle") return view.used_cpus == 0 && state != kDown;
   if (name == "alloc" || name == "allocated") return view.used_cpus > 0;
   if (name == "mix" || name == "mixed")
-    return view.used_cpus > 0 && view.used_cpus < view.node.cpus;
+    return view.used_cpus > 0 && view.used_cpus < view.node.EffectiveCpus();
   if (name == "comp" || name == "completing") return view.completing;
   if (name == "drain") return state == kDrained || state == kDraining;
   if (name == "drained") return state == kDrained;

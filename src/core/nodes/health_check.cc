@@ -15,9 +15,9 @@ bool IsChecked(const Snapshot& live, NodeIndex index) {
   if (!node.record.InService() && !hooks.checks_drained &&
       !node.record.IsSetBy(NodeActor::kHealthCheck))
     return false;
-  return cpus == 0                                 ? hooks.checks_idle
-         : cpus < live.cluster().nodes[index].cpus ? hooks.checks_mixed
-                                                   : hooks.checks_full;
+  return cpus == 0                                            ? hooks.checks_idle
+         : cpus < live.cluster().nodes[index].EffectiveCpus() ? hooks.checks_mixed
+                                                              : hooks.checks_full;
 }
 
 }  // namespace

@@ -13,8 +13,8 @@ double LargestPart(const NodeLayout& node, const Amounts& taken) {
   const auto part = [](int64_t some, int64_t all) {
     return all > 0 ? static_cast<double>(some) / static_cast<double>(all) : 0;
   };
-  double largest = part(std::accumulate(taken.begin(), taken.begin() + node.pools, int64_t{0}),
-                        node.pools * node.UnitsPerPool());
+  double largest =
+      part(std::accumulate(taken.begin(), taken.begin() + node.pools, int64_t{0}), node.units);
   for (size_t column = node.pools; column < taken.size(); ++column)
     largest = std::max(largest, part(taken[column], node.capacity[column]));
   return largest;

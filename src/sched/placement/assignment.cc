@@ -10,10 +10,11 @@ namespace {
 
 enum class Use : uint8_t { kFree, kSuspended, kBusy, kPicked };
 
-IndexSet PickCpus(const NodeLayout& node, const NodeClaim& node_claim,
+IndexSet PickCpus(const NodeLayout& node, const IndexSet& system_cpus, const NodeClaim& node_claim,
                   const std::vector<Neighbour>& neighbours) {
-  const auto per_pool = static_cast<size_t>(node.UnitsPerPool());
+  const auto per_pool = static_cast<size_t>(node.units_per_pool);
   std::vector<Use> units(node.pools * per_pool, Use::kFree);
+  system_cpus.ForEach([&](uint32_t cpu) { units[cpu / node.cpus_per_unit] = Use::kBusy; });
   for (const auto& [held, suspended] : neighbours) {
     const Use use = suspended ? Use::kSuspended : Use::kBusy;
     held->cpus.ForEach([&](uint32_t cpu) {
@@ -39,10 +40,10 @@ IndexSet PickCpus(const NodeLayout& node, const NodeClaim& node_claim,
 }
 
 // Picks `count` CPUs from the units that the fewest other jobs use.
-IndexSet PickSharedCpus(const NodeLayout& node, int64_t count,
+IndexSet PickSharedCpus(const NodeLayout& node, const IndexSet& system_cpus, int64_t count,
                         const std::vector<Neighbour>& neighbours) {
   std::vector<uint32_t> cpus(
-      static_cast<size_t>(node.pools * node.UnitsPerPool() * node.cpus_per_unit));
+      static_cast<size_t>(node.pools * node.units_per_pool * node.cpus_per_unit));
   std::iota(cpus.begin(), cpus.end(), 0);
   std::vector<int> jobs(cpus.size());
   for (const Neighbour& neighbour : neighbours) {
@@ -50,6 +51,7 @@ IndexSet PickSharedCpus(const NodeLayout& node, int64_t count,
       if (!neighbour.suspended && cpu < cpus.size()) ++jobs[cpu / node.cpus_per_unit];
     });
   }
+  std::erase_if(cpus, [&system_cpus](uint32_t cpu) { return system_cpus.Contains(cpu); });
   std::ranges::stable_sort(cpus, {}, [&](uint32_t cpu) { return jobs[cpu / node.cpus_per_unit]; });
   cpus.resize(static_cast<size_t>(count));
   return IndexSet::From(std::move(cpus));
@@ -109,8 +111,9 @@ NodeAllocation AssignIds(const Layout& layout, const NodeClaim& node_claim,
   NodeAllocation result{.node = node.name,
                         .tasks = node_claim.tasks,
                         .usable_cpus = node_claim.usable_cpus,
-                        .cpus = shared > 0 ? PickSharedCpus(columns, shared, neighbours)
-                                           : PickCpus(columns, node_claim, neighbours),
+                        .cpus = shared > 0
+                                    ? PickSharedCpus(columns, node.system_cpus, shared, neighbours)
+                                    : PickCpus(columns, node.system_cpus, node_claim, neighbours),
                         .memory = node_claim.memory,
                         .shared = shared > 0};
   const std::vector<ResourceCount> counts = layout.GresOf(node_claim);

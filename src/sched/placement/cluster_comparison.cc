@@ -50,9 +50,9 @@ auto ClassInputs(const Gres& gres) {
 auto ClassInputs(const Node& node) {
   const auto& [name, cpus, sockets, cores_per_socket, threads_per_core, memory, reserved_memory,
                tmp_disk, weight, features, gres, state, reason, devices, detects_gpus, address,
-               port, is_cloud, is_dynamic] = node;
+               port, is_cloud, is_dynamic, system_cpus] = node;
   return std::tie(cpus, sockets, cores_per_socket, threads_per_core, memory, reserved_memory,
-                  tmp_disk, weight, features, devices);
+                  tmp_disk, weight, features, devices, system_cpus);
 }
 
 // `AnyPartition` is Partition, const or not. Placement sees only the fields that are listed here.

@@ -30,7 +30,7 @@ void AddColumns(const Partition& partition, const Node& node, NodeLayout& layout
   }
   if (partition.jobs_per_core > 1) {
     columns.shared_cpus = capacity.size();
-    capacity.push_back(int64_t{node.cpus} * partition.jobs_per_core);
+    capacity.push_back(int64_t{node.EffectiveCpus()} * partition.jobs_per_core);
   }
   if (columns.cap || columns.socket_caps || columns.shared_cpus)
     layout.partitions.push_back(columns);
@@ -159,11 +159,17 @@ NodeLayout Layout::LayOut(const Node& node) {
   layout.cpus_per_core = node.CpusPerCore();
   const Granularity granularity = cluster_.settings.granularity;
   if (granularity != Granularity::kThread) {
-    layout.cpus_per_unit =
-        layout.cpus_per_core * (granularity == Granularity::kSocket ? node.cores_per_socket : 1);
+    // A socket that has given cores to the system cannot be handed out whole.
+    const bool by_socket = granularity == Granularity::kSocket && node.system_cpus.empty();
+    layout.cpus_per_unit = layout.cpus_per_core * (by_socket ? node.cores_per_socket : 1);
   }
   layout.counts_memory = cluster_.settings.memory_policy != MemoryPolicy::kLimitOnly;
-  layout.capacity.assign(layout.pools, node.cpus / layout.pools / layout.cpus_per_unit);
+  layout.units_per_pool = node.cpus / layout.pools / layout.cpus_per_unit;
+  layout.units = node.EffectiveCpus() / layout.cpus_per_unit;
+  layout.capacity.assign(layout.pools, layout.units_per_pool);
+  node.system_cpus.ForEach([&](uint32_t cpu) {
+    if (cpu % layout.cpus_per_unit == 0) --layout.capacity[cpu / (node.cpus / layout.pools)];
+  });
   layout.capacity.push_back(node.memory.value() - node.reserved_memory.value());
   for (size_t position = 0; position < node.gres.size(); ++position)
     AddLots(node, position, layout);
@@ -296,9 +302,12 @@ Amounts Layout::AmountsOf(NodeIndex index, const NodeAllocation& held, const Par
     amounts[*own->shared_cpus] = held.cpus.size();
   } else if (with_cpus) {
     int64_t last_unit = -1;
+    // A CPU may have been given to the system since the job started.
+    const IndexSet& system_cpus = cluster_.nodes[index].system_cpus;
     held.cpus.ForEach([&](uint32_t cpu) {
+      if (!system_cpus.empty() && system_cpus.Contains(cpu)) return;
       const int64_t unit = cpu / layout.cpus_per_unit;
-      const auto pool = static_cast<size_t>(unit / layout.UnitsPerPool());
+      const auto pool = static_cast<size_t>(unit / layout.units_per_pool);
       if (std::exchange(last_unit, unit) != unit && pool < layout.pools) ++amounts[pool];
     });
     for (size_t pool = 0; own != nullptr && own->socket_caps && pool < layout.pools; ++pool)

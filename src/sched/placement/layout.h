@@ -63,13 +63,14 @@ struct NodeLayout {
   uint32_t pools = 1;
   uint32_t cpus_per_unit = 1;
   uint32_t cpus_per_core = 1;
+  int64_t units_per_pool = 1;  // Including those that are kept for the system.
+  int64_t units = 1;           // Those of all pools that jobs may have.
   bool counts_memory = true;
   std::vector<GresLot> gres;
   bool has_near_gpus = false;
   std::vector<PartitionColumns> partitions;  // Only the partitions that add columns.
   Amounts capacity;
 
-  int64_t UnitsPerPool() const { return capacity.front(); }
   size_t MemoryColumn() const { return pools; }
   size_t GresColumn(size_t index) const { return pools + 1 + index; }
   bool CountsCpus(size_t column) const {

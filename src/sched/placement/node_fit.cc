@@ -20,10 +20,9 @@ int64_t UsableThreads(const Demand& demand, const NodeLayout& node) {
 
 int64_t UnitsNeeded(const Demand& demand, const NodeLayout& node, Portion portion) {
   if (demand.exclusive) {
-    const int64_t all = node.pools * node.UnitsPerPool();
     const int64_t cores =
         DivideUp(demand.CpusOn(portion.task_groups, portion.job_gpus), UsableThreads(demand, node));
-    return std::max(all, DivideUp(cores * node.cpus_per_core, node.cpus_per_unit));
+    return std::max(node.units, DivideUp(cores * node.cpus_per_core, node.cpus_per_unit));
   }
   int64_t per_core = UsableThreads(demand, node);
   if (demand.tasks_per_core > 0) {
@@ -116,8 +115,7 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
   const PartitionColumns* listed = node.ColumnsOf(shape.partition);
   static const PartitionColumns none;
   const PartitionColumns& own = listed != nullptr ? *listed : none;
-  const bool shares =
-      demand.shares_cores && own.shared_cpus && free_units == node.pools * node.UnitsPerPool();
+  const bool shares = demand.shares_cores && own.shared_cpus && free_units == node.units;
   if (node.HasSharers(free, shares ? shape.partition : nullptr)) return Shortfall{kCpus, cpus, 0};
   if (shares && free[*own.shared_cpus] < cpus)
     return Shortfall{kCpus, cpus, free[*own.shared_cpus]};

@@ -20,9 +20,9 @@ std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservatio
       for (size_t pool = 0; pool < node.pools; ++pool) {
         const int64_t cpus = pool < reserved.socket_cpus.size() ? reserved.socket_cpus[pool] : 0;
         units[pool] = reserved.socket_cpus.empty()
-                          ? node.UnitsPerPool()
+                          ? node.capacity[pool]
                           : std::min((cpus + node.cpus_per_unit - 1) / node.cpus_per_unit,
-                                     node.UnitsPerPool());
+                                     node.capacity[pool]);
       }
       entry.cores.nodes.push_back({.node = *index, .amounts = std::move(units)});
     }

@@ -209,7 +209,7 @@ std::optional<Booking> ResourcePlan::PlaceInOrder(const Shape& shape, const Node
       }
       if (only_idle && layout.HasSharers(free)) {
         const size_t column = *layout.ColumnsOf(shape.partition)->shared_cpus;
-        free[column] -= layout.capacity[column] - layout_->cluster().nodes[node].cpus;
+        free[column] -= layout.capacity[column] - layout.units * layout.cpus_per_unit;
       }
       return free;
     });

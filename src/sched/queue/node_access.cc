@@ -13,7 +13,8 @@ NodeAccessTable::Reserved LookUpNodes(const Layout& layout, const Reservation& r
   for (const auto& [name, socket_cpus] : reservation.nodes) {
     const std::optional<NodeIndex> index = layout.FindNode(name);
     if (index) reserved.nodes.push_back(*index);
-    if (index && socket_cpus.empty()) reserved.cpus += layout.cluster().nodes[*index].cpus;
+    if (index && socket_cpus.empty())
+      reserved.cpus += layout.cluster().nodes[*index].EffectiveCpus();
     reserved.cpus = std::accumulate(socket_cpus.begin(), socket_cpus.end(), reserved.cpus);
   }
   std::ranges::sort(reserved.nodes);
