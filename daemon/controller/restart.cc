@@ -1,10 +1,10 @@
 #include "daemon/controller/restart.h"
 
-#include <linux/close_range.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include "absl/strings/str_split.h"
+#include "os/descriptors.h"
 #include "os/file.h"
 #include "os/process.h"
 
@@ -15,7 +15,7 @@ void Restart(Text why) {
   std::vector<std::string> words =
       absl::StrSplit(ReadFile("/proc/self/cmdline").value_or(""), '\0');
   words.pop_back();
-  close_range(STDERR_FILENO + 1, UINT32_MAX, CLOSE_RANGE_CLOEXEC);
+  CloseOnExecFrom(STDERR_FILENO + 1);
   execv((ProgramDirectory() + "/weftctld").c_str(), Pointers(words).data());
   spdlog::critical("{}", std::string(SystemError("cannot start again").message()));
   std::_Exit(1);

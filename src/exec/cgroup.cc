@@ -1,7 +1,6 @@
 #include "exec/cgroup.h"
 
 #include <fcntl.h>
-#include <linux/sched.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "os/file.h"
+#include "os/newer_calls.h"
 #include "os/process.h"
 
 namespace weft {
@@ -36,16 +36,19 @@ std::optional<int64_t> ReadCounter(const std::string& directory, Text file, Text
   return FindCounter(ReadCounters(directory, file), key);
 }
 
+void KillMembers(const std::string& directory) {
+  if (SetCgroupFile(directory, "cgroup.kill", "1").ok()) return;
+  const std::string members = ReadFile(directory + "/cgroup.procs").value_or("");
+  for (const Text line : absl::StrSplit(members, '\n')) {
+    if (pid_t pid = 0; absl::SimpleAtoi(line, &pid) && pid > 0) kill(pid, SIGKILL);
+  }
+}
+
 // One round of killing and removing. True once the directory is gone.
 // NOLINTNEXTLINE(misc-no-recursion): the kernel bounds the depth.
 bool KillAndRemove(const std::string& directory) {
   if (rmdir(directory.c_str()) == 0 || errno == ENOENT) return true;
-  if (!SetCgroupFile(directory, "cgroup.kill", "1").ok()) {
-    const std::string members = ReadFile(directory + "/cgroup.procs").value_or("");
-    for (const Text line : absl::StrSplit(members, '\n')) {
-      if (pid_t pid = 0; absl::SimpleAtoi(line, &pid) && pid > 0) kill(pid, SIGKILL);
-    }
-  }
+  KillMembers(directory);
   for (const std::string& child : ChildCgroups(directory)) KillAndRemove(child);
   return rmdir(directory.c_str()) == 0;
 }
@@ -144,10 +147,10 @@ absl::Status Cgroup::AllowChildren() const {
 pid_t Cgroup::Fork() {
   // Moving a process afterwards can take the kernel tens of milliseconds.
   if (const auto directory = Open(paths_.unified(), O_PATH | O_DIRECTORY); directory.ok()) {
-    clone_args arguments{.flags = CLONE_INTO_CGROUP,
-                         .exit_signal = SIGCHLD,
-                         .cgroup = static_cast<uint64_t>(directory->get())};
-    const auto pid = static_cast<pid_t>(syscall(SYS_clone3, &arguments, sizeof arguments));
+    CloneArguments arguments{.flags = kCloneIntoCgroup,
+                             .exit_signal = SIGCHLD,
+                             .cgroup = static_cast<uint64_t>(directory->get())};
+    const auto pid = static_cast<pid_t>(syscall(kClone3Call, &arguments, sizeof arguments));
     born_inside_ = pid >= 0;
     if (born_inside_) return pid;
   }
@@ -172,7 +175,8 @@ bool Cgroup::Freeze(bool frozen) const {
 }
 
 void Cgroup::Kill() const {
-  if (!paths_.unified().empty()) SetCgroupFile(paths_.unified(), "cgroup.kill", "1").IgnoreError();
+  if (const std::vector<std::string> directories = Hierarchies(paths_); !directories.empty())
+    KillMembers(directories.front());
   if (paths_.freezer() != paths_.unified()) Freeze(false);  // In v1 a frozen process does not die.
 }
 

@@ -44,7 +44,7 @@ class Cgroup {
 
   // False if there is no freezer.
   bool Freeze(bool frozen) const;
-  // Kills the processes through cgroup.kill, and does nothing if the kernel lacks that file.
+  // Kills the group's processes. Before Linux 5.14 one that forks meanwhile may leave a child.
   void Kill() const;
   // Kills all in it and below it, and removes the directories.
   void Remove() const;

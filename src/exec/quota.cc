@@ -8,11 +8,16 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_split.h"
+#include "os/newer_calls.h"
 #include "os/program.h"
 
 namespace weft {
@@ -21,9 +26,27 @@ namespace {
 constexpr int64_t kBlockBytes = 4096;
 constexpr const char* kLoopControl = "/dev/loop-control";
 
+// The block device of the file system that holds the folder, or "" if it is not known.
+std::string DeviceUnder(const Fd& folder) {
+  struct stat facts{};
+  if (fstat(folder.get(), &facts) != 0) return "";
+  const std::string number = absl::StrCat(major(facts.st_dev), ":", minor(facts.st_dev));
+  const std::string mounts = ReadFile("/proc/self/mountinfo").value_or("");
+  for (const Text line : absl::StrSplit(mounts, '\n', absl::SkipEmpty())) {
+    // "ID PARENT DEVICE ROOT MOUNT-POINT ... - TYPE SOURCE OPTIONS"
+    const std::vector<Text> fields = absl::StrSplit(line, ' ');
+    if (std::string source;
+        fields.at(2) == number && absl::CUnescape(fields.at(fields.size() - 2), &source))
+      return source;
+  }
+  return "";
+}
+
 bool AskQuota(const Fd& folder, uint32_t command, uint32_t project, void* data) {
-  return syscall(SYS_quotactl_fd, folder.get(), (command << SUBCMDSHIFT) | PRJQUOTA, project,
-                 data) == 0;
+  const uint32_t operation = (command << SUBCMDSHIFT) | PRJQUOTA;
+  if (syscall(kQuotactlFdCall, folder.get(), operation, project, data) == 0) return true;
+  return errno == ENOSYS &&
+         syscall(SYS_quotactl, operation, DeviceUnder(folder).c_str(), project, data) == 0;
 }
 
 std::string FindMkfs() {
@@ -50,12 +73,38 @@ Geometry GeometryFor(int64_t bytes) {
   return geometry;
 }
 
+// The kernel's struct loop_config.
+struct LoopConfig {
+  uint32_t fd = 0;
+  uint32_t block_size = kBlockBytes;
+  loop_info64 info{};
+  std::array<uint64_t, 8> reserved{};
+};
+
+bool ConfigureLoop(const Fd& device, const Fd& image) {
+  LoopConfig config{.fd = static_cast<uint32_t>(image.get())};
+  config.info.lo_flags = LO_FLAGS_AUTOCLEAR | LO_FLAGS_DIRECT_IO;
+  if (ioctl(device.get(), kLoopConfigure, &config) == 0) return true;
+  // An older kernel needs a call for each setting, which is slower.
+  if ((errno != EINVAL && errno != ENOTTY) || ioctl(device.get(), LOOP_SET_FD, image.get()) != 0)
+    return false;
+  config.info.lo_flags = LO_FLAGS_AUTOCLEAR;
+  if (ioctl(device.get(), LOOP_SET_STATUS64, &config.info) != 0) {
+    const int error = errno;
+    ioctl(device.get(), LOOP_CLR_FD);
+    errno = error == EAGAIN ? EBUSY : error;
+    return false;
+  }
+  // These two only keep the image's pages from being cached twice.
+  ioctl(device.get(), LOOP_SET_BLOCK_SIZE, kBlockBytes);
+  ioctl(device.get(), LOOP_SET_DIRECT_IO, int64_t{1});
+  return true;
+}
+
 // The device lasts as long as a descriptor or a mount does.
 absl::StatusOr<std::pair<std::string, Fd>> AttachLoop(const Fd& image) {
   constexpr int kAttempts = 1000;  // Another process may take the free one first.
   WEFT_ASSIGN_OR_RETURN(const Fd control, Open(kLoopControl, O_RDWR));
-  loop_config config{.fd = static_cast<uint32_t>(image.get()), .block_size = kBlockBytes};
-  config.info.lo_flags = LO_FLAGS_AUTOCLEAR | LO_FLAGS_DIRECT_IO;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const int number = ioctl(control.get(), LOOP_CTL_GET_FREE);
     if (number < 0) break;
@@ -63,8 +112,7 @@ absl::StatusOr<std::pair<std::string, Fd>> AttachLoop(const Fd& image) {
     absl::StatusOr<Fd> device = Open(path, O_RDWR);
     if (absl::IsNotFound(device.status())) return device.status();
     if (!device.ok()) continue;  // Its last user is still releasing it.
-    if (ioctl(device->get(), LOOP_CONFIGURE, &config) == 0)
-      return std::pair(std::move(path), *std::move(device));
+    if (ConfigureLoop(*device, image)) return std::pair(std::move(path), *std::move(device));
     if (errno != EBUSY) break;
   }
   return SystemError("cannot get a loop device");
@@ -112,8 +160,12 @@ absl::StatusOr<Fd> MountImage(const std::string& folder, int64_t bytes, bool res
     return SystemError("cannot reserve " + path);
   WEFT_ASSIGN_OR_RETURN(const auto loop, AttachLoop(image));
   constexpr uint64_t kFlags = MS_NOSUID | MS_NODEV;
-  if (syscall(SYS_mount, loop.first.c_str(), folder.c_str(), "ext4", kFlags,
-              "noinit_itable,nobarrier,no_prefetch_block_bitmaps") != 0)
+  const auto mount_with = [&](const char* options) {
+    return syscall(SYS_mount, loop.first.c_str(), folder.c_str(), "ext4", kFlags, options) == 0;
+  };
+  // Before Linux 5.13 the last option is unknown, and is the default.
+  if (!mount_with("noinit_itable,nobarrier,no_prefetch_block_bitmaps") &&
+      (errno != EINVAL || !mount_with("noinit_itable,nobarrier")))
     return SystemError("cannot mount " + path);
   rmdir((folder + "/lost+found").c_str());
   return Open(folder, O_RDONLY | O_DIRECTORY);

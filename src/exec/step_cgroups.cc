@@ -3,7 +3,9 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "os/file.h"
 #include "os/process.h"
 
 namespace weft {
@@ -57,6 +59,19 @@ bool StepCgroups::Freeze(bool frozen) {
 
 void StepCgroups::Kill() { std::ranges::for_each(own_, &Cgroup::Kill); }
 
+bool StepCgroups::LacksPeakMemory() const {
+  return !own_.front().PeakMemory() && own_.front().CurrentMemory();
+}
+
+void StepCgroups::SampleMemory() {
+  int64_t peak = sampled_peak_;
+  for (const Cgroup& group : own_) peak = std::max(peak, group.CurrentMemory().value_or(0));
+  for (const Cgroup& job : job_)
+    sampled_job_peak_ = std::max(sampled_job_peak_, job.CurrentMemory().value_or(0));
+  if (std::exchange(sampled_peak_, peak) != peak && !spec_.peak_file().empty())
+    ReplaceFile(spec_.peak_file(), absl::StrCat(peak), 0600).IgnoreError();
+}
+
 void StepCgroups::Measure(v1::RunResult& result) const {
   rusage reaped{};
   getrusage(RUSAGE_CHILDREN, &reaped);
@@ -67,13 +82,14 @@ void StepCgroups::Measure(v1::RunResult& result) const {
     const auto [user, system] = group.CpuMicros().value_or(all);
     result.set_user_cpu_micros(result.user_cpu_micros() + user);
     result.set_system_cpu_micros(result.system_cpu_micros() + system);
-    result.set_peak_memory_bytes(
-        std::max(result.peak_memory_bytes(), group.PeakMemory().value_or(reaped.ru_maxrss * 1024)));
+    result.set_peak_memory_bytes(std::max(
+        result.peak_memory_bytes(),
+        group.PeakMemory().value_or(std::max<int64_t>(sampled_peak_, reaped.ru_maxrss * 1024))));
     result.set_out_of_memory(result.out_of_memory() || group.SawOomKill());
   }
   for (const Cgroup& job : job_)
     result.set_job_peak_memory_bytes(
-        std::max(result.job_peak_memory_bytes(), job.PeakMemory().value_or(0)));
+        std::max(result.job_peak_memory_bytes(), job.PeakMemory().value_or(sampled_job_peak_)));
 }
 
 bool StepCgroups::SawForkRefused() const {

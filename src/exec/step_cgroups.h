@@ -20,6 +20,10 @@ class StepCgroups {
   // Returns false if there is no freezer.
   bool Freeze(bool frozen);
   void Kill();
+  // Whether the kernel counts the groups' memory, but keeps no peak, as v2 before Linux 5.19.
+  bool LacksPeakMemory() const;
+  // Measure then reports the highest of these samples.
+  void SampleMemory();
   // Adds the cgroups' usage to `result`. Without cgroups, it adds that of the children reaped so
   // far.
   void Measure(v1::RunResult& result) const;
@@ -32,6 +36,8 @@ class StepCgroups {
   const spool::ShepherdSpec& spec_;
   std::vector<Cgroup> job_;
   std::vector<Cgroup> own_;
+  int64_t sampled_peak_ = 0;
+  int64_t sampled_job_peak_ = 0;
 };
 
 }  // namespace weft

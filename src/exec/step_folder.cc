@@ -64,7 +64,7 @@ void StepFolder::Remove() const {
   for (const Text name : {"control", "data", "spec", "script", "result"})
     unlink(absl::StrCat(path_, "/", name).c_str());
   if (rmdir(path_.c_str()) == 0) return;
-  for (const Text name : {"sweep", "gpus", ".gpus.new", ".result.new"})
+  for (const Text name : {"sweep", "gpus", ".gpus.new", "peak", ".peak.new", ".result.new"})
     unlink(absl::StrCat(path_, "/", name).c_str());
   rmdir(path_.c_str());
 }

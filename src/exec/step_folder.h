@@ -7,6 +7,7 @@
 //            connect to an extern step's.
 //   sweep    For an extern step: the spec of the shepherd that cleans up if the first one dies.
 //   gpus     For an extern step: the agent's samples of the job's GPUs.
+//   peak     The most memory that the step was seen to use, where the kernel keeps no peak.
 //   result   Written once every process is gone.
 #pragma once
 
@@ -27,6 +28,9 @@ inline constexpr int kControlFd = 3;
 // socket.
 inline constexpr int kDataFd = 4;
 
+// The start of a result's fault if a process could not be killed. The phrase is Slurm's.
+inline constexpr Text kKillTaskFailed = "Kill task failed";
+
 class StepFolder {
  public:
   explicit StepFolder(std::string path) : path_(std::move(path)) {}
@@ -37,6 +41,7 @@ class StepFolder {
   std::string DataPath() const { return path_ + "/data"; }
 
   std::string GpusPath() const { return path_ + "/gpus"; }
+  std::string PeakPath() const { return path_ + "/peak"; }
 
   // For the agent. Create returns the shepherd's end of the pipe.
   absl::StatusOr<Fd> Create(const spool::ShepherdSpec& spec, Text script) const;

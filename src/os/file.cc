@@ -24,9 +24,9 @@ namespace weft {
 absl::Status SystemError(Text what, int error) {
   const absl::StatusCode code =
       error == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kInternal;
-  const char* description = strerrordesc_np(error);
+  std::array<char, 128> buffer{};
   return {code, absl::StrCat(what, what.empty() ? "" : ": ",
-                             description == nullptr ? "Unknown error" : description)};
+                             strerror_r(error, buffer.data(), buffer.size()))};
 }
 
 void Fd::Close() {

@@ -1,8 +1,9 @@
 #include "os/process.h"
 
 #include <fcntl.h>
-#include <spawn.h>
+#include <pthread.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,12 +13,12 @@
 #include <map>
 #include <thread>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
+#include "os/descriptors.h"
 #include "os/file.h"
 
 namespace weft {
@@ -28,6 +29,49 @@ namespace {
 std::vector<std::string> StatFields(const std::string& pid) {
   const std::string stat = ReadFile("/proc/" + pid + "/stat").value_or("");
   return absl::StrSplit(Text(stat).substr(stat.rfind(')') + 1), ' ');
+}
+
+using DescriptorPairs = std::vector<std::pair<int, int>>;
+
+bool ArrangeDescriptors(const DescriptorPairs& descriptors) {
+  int last = STDERR_FILENO;
+  for (const auto& [ours, theirs] : descriptors) {
+    if (dup2(ours, theirs) < 0 || fcntl(theirs, F_SETFD, 0) != 0) return false;
+    last = std::max(last, theirs);
+  }
+  CloseFrom(last + 1);
+  for (int fd = 0; fd <= last; ++fd) {
+    if (std::ranges::count(descriptors, fd, &std::pair<int, int>::second) > 0) continue;
+    close(fd);
+    // All lower descriptors are open, so the new one gets this number.
+    if (open("/dev/null", O_RDWR) != fd) return false;
+  }
+  return true;
+}
+
+// Runs in the child of vfork, which shares its parent's memory, so it makes only system calls.
+[[noreturn, gnu::noinline]] void ExecuteDetached(char* const* arguments, char* const* environment,
+                                                 const DescriptorPairs& descriptors,
+                                                 volatile int& error) {
+  struct sigaction by_default{};
+  by_default.sa_handler = SIG_DFL;
+  for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, &by_default, nullptr);
+  sigset_t none;
+  sigemptyset(&none);
+  if (setsid() >= 0 && ArrangeDescriptors(descriptors) && chdir("/") == 0 &&
+      sigprocmask(SIG_SETMASK, &none, nullptr) == 0)
+    execve(*arguments, arguments, environment);
+  error = errno;
+  _exit(1);
+}
+
+// posix_spawn would do, but before glibc 2.34 it cannot close the descriptors that it is not given.
+[[gnu::noinline]] pid_t ForkAndExecute(char* const* arguments, char* const* environment,
+                                       const DescriptorPairs& descriptors, volatile int& error) {
+  const pid_t pid = vfork();
+  if (pid == 0) ExecuteDetached(arguments, environment, descriptors, error);
+  if (pid < 0) error = errno;
+  return pid;
 }
 
 }  // namespace
@@ -88,38 +132,18 @@ std::vector<char*> Pointers(const std::vector<std::string>& words) {
 absl::StatusOr<pid_t> SpawnDetached(const std::vector<std::string>& command,
                                     const std::vector<std::string>& environment,
                                     const std::vector<std::pair<int, int>>& descriptors) {
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_init(&attributes);
-  posix_spawn_file_actions_init(&actions);
-  const absl::Cleanup destroy = [&] {
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-  };
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  int last = STDERR_FILENO;
-  for (const auto& [ours, theirs] : descriptors) {
-    posix_spawn_file_actions_adddup2(&actions, ours, theirs);
-    last = std::max(last, theirs);
-  }
-  for (int fd = 0; fd <= last; ++fd) {
-    if (std::ranges::find(descriptors, fd, &std::pair<int, int>::second) == descriptors.end()) {
-      posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
-    }
-  }
-  posix_spawn_file_actions_addclosefrom_np(&actions, last + 1);
-  posix_spawn_file_actions_addchdir_np(&actions, "/");
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, command.front().c_str(), &actions, &attributes,
-                                Pointers(command).data(), Pointers(environment).data());
-  if (error != 0) return SystemError(command.front(), error);
-  return pid;
+  // No handler of this process may run in the child.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  volatile int error = 0;
+  const pid_t pid =
+      ForkAndExecute(Pointers(command).data(), Pointers(environment).data(), descriptors, error);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (error == 0) return pid;
+  if (pid > 0) waitpid(pid, nullptr, 0);
+  return SystemError(command.front(), error);
 }
 
 std::vector<pid_t> Descendants(pid_t ancestor) {

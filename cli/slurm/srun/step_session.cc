@@ -247,7 +247,7 @@ void StepSession::OnTaskEnded(uint32_t rank, const v1::RunResult& result) {
   if (!result.stopped()) mpi_ranks_.OnTaskEnded(rank);
   WatchForEarlyExit();
   if (status == 0 || (aborted_ && result.signal() == SIGKILL)) return;
-  const char* signal = sigdescr_np(result.signal());
+  const char* signal = result.signal() <= SIGSYS ? strsignal(result.signal()) : nullptr;
   Tell(absl::StrCat("srun: error: ", plan_.tasks[rank].node, ": task ", rank, ": ",
                     result.signal() != 0 && signal != nullptr
                         ? signal

@@ -18,6 +18,7 @@
 #include "cli/client/console.h"
 #include "cli/weft/admin/install_config.h"
 #include "os/file.h"
+#include "os/newer_calls.h"
 #include "os/process.h"
 #include "rpc/channel.h"
 
@@ -192,9 +193,14 @@ class LocalCluster {
     for (const int signal : {SIGTERM, SIGKILL}) {
       const pid_t pid = LockHolder(daemon.lock);
       if (pid == 0) break;
-      const Fd process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+      const Fd process(static_cast<int>(syscall(kPidfdOpenCall, pid, 0)));
       if (kill(pid, signal) != 0 && errno != ESRCH) return SystemError(daemon.name);
-      if (pollfd end{process.get(), POLLIN, 0}; process) poll(&end, 1, kPatienceMillis);
+      if (pollfd end{process.get(), POLLIN, 0}; process) {
+        poll(&end, 1, kPatienceMillis);
+      } else {
+        WaitUntil(std::chrono::milliseconds(kPatienceMillis),
+                  [&] { return LockHolder(daemon.lock) != pid; });
+      }
     }
     unlink(Path("pids/" + daemon.name).c_str());
     return LockHolder(daemon.lock) == 0 ? absl::OkStatus() : Refused(daemon.name, " did not stop");
