@@ -16,6 +16,7 @@ add_subdirectory(proto)
 add_subdirectory(src)
 add_subdirectory(daemon)
 add_subdirectory(cli)
+add_subdirectory(pam)
 
 include(cmake/package.cmake)
 

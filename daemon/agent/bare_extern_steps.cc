@@ -10,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "daemon/agent/node_spec.h"
 #include "daemon/agent/shepherd_spec.h"
+#include "exec/logins.h"
 #include "exec/step_cgroups.h"
 #include "os/process.h"
 
@@ -62,6 +63,7 @@ std::vector<StepId> BareExternSteps::Recover() {
     Entry entry{.made = true};
     *entry.spec.mutable_cgroups() = roots_;
     entry.spec.set_cgroup_name(StepCgroupName(*step_id));
+    entry.spec.set_login_record(LoginRecordPath(spool_, *step_id));
     const std::string prefix = JobCgroupName(*step_id, "");
     for (auto each = std::ranges::lower_bound(job_cgroups, prefix);
          each != job_cgroups.end() && each->starts_with(prefix); ++each)
@@ -158,6 +160,9 @@ std::optional<StepResult> BareExternSteps::Make(StepId step_id,
                       .node = spec.nodes(0).name(),
                       .fault = absl::StrCat("No cgroup can be made: ", made.message())};
   }
+  if (const absl::StatusOr<Fd> allowed = AllowLogins(spec); !allowed.ok())
+    spdlog::warn("job {} takes no SSH session: {}", step_id.job.value(),
+                 std::string(allowed.status().message()));
   // The job can run without the record. A restarted agent is then told to start this step again.
   if (const absl::Status recorded = WriteFile(RecordPath(step_id), "", 0600); !recorded.ok())
     spdlog::warn("{}", std::string(recorded.message()));
@@ -167,6 +172,7 @@ std::optional<StepResult> BareExternSteps::Make(StepId step_id,
 // The record goes first. If the agent dies before it has removed the cgroups, the next agent
 // removes them as strays.
 void BareExternSteps::Remove(StepId step_id, const spool::ShepherdSpec& spec) const {
+  RefuseLogins(spec);
   unlink(RecordPath(step_id).c_str());
   StepCgroups(spec).Remove();
 }

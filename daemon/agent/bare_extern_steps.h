@@ -19,9 +19,9 @@
 
 namespace weft {
 
-// A bare extern step is the job's cgroup with its limits and an empty child, which keeps the job's
-// shepherds from removing the cgroup. An empty file, such as "12.0.extern", records it in the
-// spool.
+// A bare extern step is the job's cgroup with its limits and a child, which holds the job's SSH
+// sessions and keeps its shepherds from removing the cgroup. An empty file, such as "12.0.extern",
+// records it in the spool.
 //
 // A thread of this class makes and removes the cgroups, so no call waits for the kernel, however
 // many nodes the agent stands in for. A script or step does not wait for that thread either,

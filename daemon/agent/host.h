@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "exec/login_record.h"
 #include "exec/machine.h"
 #include "model/orders.h"
 #include "weft/agent/spool.pb.h"
@@ -28,6 +29,7 @@ struct Host {
   std::vector<DetectedGpu> gpus;  // In the driver's order. Empty if the agent stands in.
 
   std::string LeasePath() const { return spool + "/lease"; }
+  std::string LoginsPath() const { return spool + kLoginsFolder; }
 };
 
 }  // namespace weft

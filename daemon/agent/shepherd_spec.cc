@@ -70,6 +70,18 @@ Variables MakeVariables(const Host& host, const Order& order, const std::vector<
   return variables;
 }
 
+// Lets SSH sessions join the step on this node.
+void DescribeLoginsOn(const Host& host, const Order& order, const std::vector<VisibleGpu>& gpus,
+                      spool::NodeSpec& node) {
+  const std::string job = absl::StrCat(order.step_id.job.value());
+  Variables variables = {{"SLURM_CONF", host.config_path},
+                         {"SLURM_JOB_ID", job},
+                         {"SLURM_JOBID", job},
+                         {"SLURMD_NODENAME", node.name()}};
+  SetVisibleGpus(gpus, variables);
+  codec::Put(JoinVariables(variables), *node.mutable_login_variables());
+}
+
 void DescribeBatch(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
   const LaunchedJob& job = order.launch->job;
   const Environment& environment = order.payload->environment;
@@ -78,6 +90,11 @@ void DescribeBatch(const Host& host, const Order& order, spool::ShepherdSpec& sp
   const LaunchNode& own = order.launch->nodes.front();
   const std::vector<VisibleGpu> gpus =
       GrantDevices(host, own.held, own.held.Gpus(), AddNode(host, order.step_id, own, spec));
+  // The job may have no extern step. If it has a namespace, only its extern step knows the way in.
+  if (!order.launch->extern_has_shepherd) {
+    spec.set_login_record(LoginRecordPath(host.spool, order.step_id));
+    DescribeLoginsOn(host, order, gpus, *spec.mutable_nodes(0));
+  }
   if (environment.from_login) {
     for (const Text word :
          std::initializer_list<Text>{"/bin/bash", "-l", "-c", kAfterLogin, "bash"})
@@ -172,7 +189,12 @@ void DescribeStep(const Host& host, const Order& order, spool::ShepherdSpec& spe
 
 void DescribeExternStep(const Host& host, const Order& order, spool::ShepherdSpec& spec) {
   constexpr size_t kRandomBytes = 6;  // Users may be able to make files in the scratch directory.
-  for (const LaunchNode& own : order.launch->nodes) AddNode(host, order.step_id, own, spec);
+  for (const LaunchNode& own : order.launch->nodes) {
+    spool::NodeSpec& node = AddNode(host, order.step_id, own, spec);
+    DescribeLoginsOn(host, order, GrantDevices(host, own.held, own.held.Gpus(), node), node);
+  }
+  spec.set_login_record(LoginRecordPath(host.spool, order.step_id));
+  spec.set_lease(order.launch->job.lease.count());
   if (!order.launch->extern_has_shepherd) return;
   const NodeRules& rules = host.setup.rules;
   spool::ExternSpec& extern_step = *spec.mutable_extern_step();
@@ -196,6 +218,7 @@ void AddUserProcessRules(const Host& host, const Order& order, spool::ShepherdSp
   spec.set_unkillable_timeout(host.setup.rules.unkillable_timeout.count());
   spec.set_lease(job.lease.count());
   spec.set_lease_file(host.LeasePath());
+  spec.set_peak_file(FolderOf(host, order.step_id).PeakPath());
   if (host.machine) {
     codec::Put(host.machine->domains, *spec.mutable_domains());
     codec::Put(host.machine->domain_ids, *spec.mutable_domain_ids());
@@ -221,14 +244,17 @@ spool::ShepherdSpec MakeHookSpec(const Host& host, const Order& order, const Hoo
   *spec.mutable_hook() = SpecOf(launch.hook);
   v1::Environment& environment = *spec.mutable_environment();
   codec::Put(launch.variables, *environment.mutable_variables());
-  environment.add_variables("SLURM_CONF=" + host.config_path);
-  environment.add_variables(
-      absl::StrCat("PATH=", host.client_dir, host.client_dir.empty() ? "" : ":",
-                   "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"));
+  codec::Put(HookVariables(host), *environment.mutable_variables());
   return spec;
 }
 
 }  // namespace
+
+std::vector<std::string> HookVariables(const Host& host) {
+  return {"SLURM_CONF=" + host.config_path,
+          absl::StrCat("PATH=", host.client_dir, host.client_dir.empty() ? "" : ":",
+                       "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")};
+}
 
 std::string BashEnvText(const std::string& client_dir) {
   const std::string directory = ShellQuoted(client_dir);
@@ -248,6 +274,8 @@ spool::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order) {
   *spec.mutable_cgroups() = host.cgroups;
   if (!order.launch->task_prolog.programs.empty())
     *spec.mutable_task_prolog() = SpecOf(order.launch->task_prolog);
+  if (!order.launch->task_epilog.programs.empty())
+    *spec.mutable_task_epilog() = SpecOf(order.launch->task_epilog);
   spec.set_cgroup_name(StepCgroupName(order.step_id));
   spec.set_kill_wait(order.kill_wait.count());
   spec.set_swap_percent(host.setup.rules.swap_percent);
@@ -273,6 +301,10 @@ std::string StepCgroupName(StepId step_id) {
 
 StepFolder FolderOf(const Host& host, StepId step_id) {
   return StepFolder(host.spool + "/" + StepFolderName(step_id));
+}
+
+std::string LoginRecordPath(const std::string& spool, StepId step_id) {
+  return absl::StrCat(spool, kLoginsFolder, "/", StepFolderName(step_id));
 }
 
 std::optional<StepId> ParseStepFolderName(Text name) {

@@ -16,6 +16,9 @@ namespace weft {
 // The contents of Host::bash_env.
 std::string BashEnvText(const std::string& client_dir);
 
+// PATH and SLURM_CONF, for a site's program that runs as root.
+std::vector<std::string> HookVariables(const Host& host);
+
 // The order for a script or an srun step must have its owner's entry. The spec of a bare extern
 // step describes only its cgroups.
 spool::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order);
@@ -24,6 +27,8 @@ spool::ShepherdSpec MakeShepherdSpec(const Host& host, const Order& order);
 std::string StepFolderName(StepId step_id);
 std::optional<StepId> ParseStepFolderName(Text name);
 StepFolder FolderOf(const Host& host, StepId step_id);
+// The login record of a batch script or an extern step. It has the name of the step's folder.
+std::string LoginRecordPath(const std::string& spool, StepId step_id);
 // Names a step's cgroup within its job's.
 std::string StepCgroupName(StepId step_id);
 

@@ -13,6 +13,7 @@
 #include "daemon/agent/gpu_watch.h"
 #include "daemon/agent/node_spec.h"
 #include "daemon/agent/registration.h"
+#include "daemon/agent/sessions.h"
 #include "daemon/agent/spool_space.h"
 #include "exec/cgroup.h"
 #include "exec/cgroup_roots.h"
@@ -76,6 +77,7 @@ absl::Status Spool::Prepare() {
   poller_ = Fd(epoll_create1(EPOLL_CLOEXEC));
   struct stat identity{};
   if (!poller_ || stat(host_.spool.c_str(), &identity) != 0) return SystemError(host_.spool);
+  WEFT_RETURN_IF_ERROR(MakeDirectory(host_.LoginsPath(), 0700));
   if (!host_.client_dir.empty()) {
     host_.bash_env = host_.spool + "/bash_env";
     WEFT_RETURN_IF_ERROR(ReplaceFile(host_.bash_env, BashEnvText(host_.client_dir), 0644));
@@ -196,6 +198,7 @@ std::optional<StepResult> Spool::ResultOf(StepId step_id) {
     if (ReplaceShepherd(step_id, HasSocket(step_id))) return std::nullopt;
     return StepResult{.exit_code = 1, .launch_error = "the job's shepherd ended before it began"};
   }
+  unlink(LoginRecordPath(host_.spool, step_id).c_str());
   spdlog::error(
       "the shepherd of step {} is gone without a result; its processes and cgroups are removed",
       StepFolderName(step_id));
@@ -219,10 +222,14 @@ std::map<StepId, std::optional<StepResult>> Spool::Recover() {
       back.set_kind(spool::ShepherdCommand::AGENT_BACK);
       SendCommand(controls_.at(*step_id).get(), back).IgnoreError();
     } else if (FolderOf(*step_id).WasStarted()) {
-      steps[*step_id] = ResultOf(*step_id);
+      const std::optional<StepResult>& result = steps[*step_id] = ResultOf(*step_id);
+      if (result) unkillable_program_.NoteResult(*step_id, *result);
     } else {
       FolderOf(*step_id).Remove();  // The controller will order it again.
     }
+  }
+  for (const StepId& step_id : StepsWithLogins(host_)) {
+    if (!steps.contains(step_id)) unlink(LoginRecordPath(host_.spool, step_id).c_str());
   }
   return steps;
 }
@@ -248,6 +255,8 @@ absl::StatusOr<Fd> Spool::CreateFolder(const Order& order, const spool::Shepherd
 }
 
 std::optional<Report> Spool::Launch(const Order& order) {
+  if (order.hook && order.step_id.kind == StepKind::kEpilog)
+    EndSessions(host_, order.step_id, order.hook->node);
   spool::ShepherdSpec spec = MakeShepherdSpec(host_, order);
   if (order.step_id.kind == StepKind::kExtern && !order.launch->extern_has_shepherd) {
     bare_steps_->Start(order.step_id, std::move(spec));
@@ -281,6 +290,9 @@ std::optional<Report> Spool::Launch(const Order& order) {
 
 void Spool::Command(const Order& order) {
   if (order.kind == OrderKind::kStop) bare_steps_->Stop(order.step_id);
+  if (order.step_id.kind == StepKind::kExtern &&
+      (order.kind == OrderKind::kSuspend || order.kind == OrderKind::kResume))
+    FreezeSessions(host_, order.step_id, order.kind == OrderKind::kSuspend);
   const auto control = controls_.find(order.step_id);
   if (control == controls_.end()) return;
   if (order.step_id.kind == StepKind::kExtern && order.kind != OrderKind::kStop)
@@ -314,6 +326,7 @@ void Spool::CollectResult(StepId step_id, std::vector<Report>& reports) {
   if (!result) return watchdogs_.at(step_id).NoteNewShepherd();
   if (const std::string& fault = watchdogs_.at(step_id).fault(); !fault.empty())
     result->fault = fault;
+  unkillable_program_.NoteResult(step_id, *result);
   reports.push_back({step_id, *std::move(result)});
 }
 
@@ -342,6 +355,8 @@ std::vector<Report> Spool::CheckShepherds() {
   if (now - checked_at_ < Duration(1)) return reports;
   checked_at_ = now;
   if (spawner_.KillIfStopped()) spdlog::warn("the idle shepherd was stopped, and is replaced");
+  unkillable_program_.Advance(host_);
+  EndSessionsPastLease(host_);
   std::vector<StepId> unkillable;
   for (const auto& [step_id, control] : controls_) {
     if (!watchdogs_.at(step_id).Check(host_, control.get())) unkillable.push_back(step_id);

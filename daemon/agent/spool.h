@@ -10,6 +10,7 @@
 
 #include "daemon/agent/bare_extern_steps.h"
 #include "daemon/agent/shepherd_spec.h"
+#include "daemon/agent/unkillable_program.h"
 #include "daemon/agent/watchdog.h"
 #include "exec/spawner.h"
 #include "model/orders.h"
@@ -86,6 +87,7 @@ class Spool {
   std::map<int, StepId> steps_by_fd_;
   std::map<StepId, Watchdog> watchdogs_;  // Kept until the step is forgotten.
   std::set<StepId> replaced_;             // The steps that may get no further shepherd.
+  UnkillableProgram unkillable_program_;
   std::chrono::steady_clock::time_point checked_at_;
   NodeSetup setup_;  // As the controller sent it.
 };

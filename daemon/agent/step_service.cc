@@ -127,8 +127,11 @@ absl::Status StepService::MeasureAt(const Origin& origin, const v1::MeasureReque
   for (const auto& [group, job] : FindCgroups(spool_.cgroups(), step_id, request.node())) {
     const auto [user, system] = group.CpuMicros().value_or(std::pair(0, 0));
     usage.set_memory_bytes(usage.memory_bytes() + group.CurrentMemory().value_or(0));
-    usage.set_peak_memory_bytes(
-        std::max(usage.peak_memory_bytes(), group.PeakMemory().value_or(0)));
+    std::optional<int64_t> peak = group.PeakMemory();
+    if (!peak)
+      peak = std::max(group.CurrentMemory().value_or(0),
+                      ReadNumberFile(spool_.FolderOf(step_id).PeakPath()).value_or(0));
+    usage.set_peak_memory_bytes(std::max(usage.peak_memory_bytes(), *peak));
     usage.set_user_cpu_micros(usage.user_cpu_micros() + user);
     usage.set_system_cpu_micros(usage.system_cpu_micros() + system);
   }

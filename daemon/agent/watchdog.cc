@@ -54,7 +54,7 @@ bool Watchdog::Check(const Host& host, int control) {
 
   if (IsOverdue(host, now)) {
     fault_ = absl::StrCat(
-        "Kill task failed: the shepherd of ",
+        kKillTaskFailed, ": the shepherd of ",
         step_id_.job == kNoJob ? "the health check" : absl::StrCat("job ", step_id_.job.value()),
         shepherd == 0 ? "" : ", process " + DescribeProcess(shepherd) + ",",
         " did not respond within UnkillableStepTimeout=",

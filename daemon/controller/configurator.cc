@@ -71,14 +71,16 @@ absl::Status CheckUsable(const LoadedConfig& config, const ChangeSet& stored) {
 Cluster Configurator::AdaptToHost(Cluster cluster) const {
   cluster.settings.zone = absl::LocalTimeZone();
   HookSettings& hooks = cluster.settings.hooks;
-  for (Hook* hook : {&hooks.prolog, &hooks.epilog, &hooks.task_prolog, &hooks.health_check,
-                     &hooks.controller_prolog, &hooks.controller_epilog, &hooks.reboot}) {
+  for (Hook* hook :
+       {&hooks.prolog, &hooks.epilog, &hooks.task_prolog, &hooks.task_epilog, &hooks.health_check,
+        &hooks.controller_prolog, &hooks.controller_epilog, &hooks.reboot}) {
     if (hooks_ || hook->programs.empty()) continue;
     spdlog::info("{} is not run, as hooks are off", absl::StrJoin(hook->programs, ", "));
     hook->programs.clear();
   }
   if (!hooks_) {
     cluster.settings.hosts.fence_program.clear();
+    cluster.settings.node_rules.unkillable_program.clear();
     cluster.settings.power = {};
   }
   return cluster;

@@ -10,6 +10,26 @@
 
 namespace weft {
 
+Task BatchShepherd::Describe(const v1::JobSpec& options) const {
+  const spool::BatchSpec& batch = spec().batch();
+  const auto& cpus = spec().nodes(0).job_cpus();
+  Task task{.options = &options,
+            .identity = spec().identity(),
+            .command = {batch.command().begin(), batch.command().end()},
+            .environment = spec().environment(),
+            .work_dir = batch.work_dir(),
+            .input = batch.input(),
+            .output = batch.output(),
+            .error = batch.error(),
+            .append_output = batch.append_output(),
+            .cpus = {cpus.begin(), cpus.end()},
+            .log_preamble = batch.log_preamble(),
+            .prolog = spec().task_prolog(),
+            .nice = spec().nice()};
+  job_namespace().ApplyTo(spec().nodes(0).name(), task);
+  return task;
+}
+
 absl::Status BatchShepherd::Start() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return SystemError("cannot make a pipe");
@@ -20,23 +40,9 @@ absl::Status BatchShepherd::Start() {
   if (child < 0) return SystemError("cannot fork");
   if (child == 0) {
     const spool::BatchSpec& batch = spec().batch();
-    const auto& cpus = spec().nodes(0).job_cpus();
     v1::JobSpec options = batch.options();
     if (!batch.has_options()) options.set_memory_binding(batch.memory_binding());
-    Task task{.options = &options,
-              .identity = spec().identity(),
-              .command = {batch.command().begin(), batch.command().end()},
-              .environment = spec().environment(),
-              .work_dir = batch.work_dir(),
-              .input = batch.input(),
-              .output = batch.output(),
-              .error = batch.error(),
-              .append_output = batch.append_output(),
-              .cpus = {cpus.begin(), cpus.end()},
-              .log_preamble = batch.log_preamble(),
-              .prolog = spec().task_prolog(),
-              .nice = spec().nice()};
-    job_namespace().ApplyTo(spec().nodes(0).name(), task);
+    Task task = Describe(options);
     absl::Status status = BindMemory(spec(), 0, task);
     if (status.ok()) status = group.Enter();
     if (status.ok()) status = ExecuteTask(task);
@@ -44,6 +50,8 @@ absl::Status BatchShepherd::Start() {
     _exit(1);
   }
   script_ = child;
+  if (spec().has_task_epilog())
+    epilogs().Follow(child, spec().nodes(0), Describe(spec().batch().options()));
   return absl::OkStatus();
 }
 

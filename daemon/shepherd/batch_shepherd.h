@@ -16,6 +16,9 @@ class BatchShepherd final : public Shepherd {
   void Finish() override;
   void Note(Text message) override;
 
+  // The task refers to `options`.
+  Task Describe(const v1::JobSpec& options) const;
+
   Fd launch_errors_;
   pid_t script_ = 0;  // Zero once it has ended.
 };

@@ -6,6 +6,7 @@
 #include <list>
 
 #include "daemon/shepherd/poller.h"
+#include "exec/logins.h"
 #include "exec/mount_space.h"
 #include "exec/scratch.h"
 #include "exec/step_cgroups.h"
@@ -37,6 +38,8 @@ class ExternShepherd {
   // has been told to stop and they have all disconnected.
   void Serve(const Fd& signals) {
     const std::string answer = job_namespace_.SerializeAsString();
+    const absl::StatusOr<Fd> logins =
+        AllowLogins(spec_, job_namespace_);  // On a full disk the job runs without them.
     std::list<Fd> shepherds;  // Connections. A list keeps references valid while it grows.
     for (bool stopping = false; !stopping || !shepherds.empty();) {
       Poller poller;
@@ -62,11 +65,12 @@ class ExternShepherd {
     v1::RunResult used;
     cgroups_.Measure(used);
     result.set_job_peak_memory_bytes(used.job_peak_memory_bytes());
+    RefuseLogins(spec_);
+    cgroups_.Remove();  // This ends the SSH sessions, which may be using the scratch space.
     std::ranges::for_each(scratch_, &Scratch::Abandon);
     mount_spaces_.clear();
     absl::Status status;
     for (const Scratch& scratch : scratch_) status.Update(scratch.Remove());
-    cgroups_.Remove();
     return status;
   }
 

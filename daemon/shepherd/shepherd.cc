@@ -11,6 +11,7 @@
 #include <ctime>
 
 #include "base/size.h"
+#include "exec/logins.h"
 #include "exec/step_folder.h"
 #include "os/process.h"
 
@@ -34,8 +35,22 @@ absl::Status Shepherd::Prepare() {
   }
   WEFT_RETURN_IF_ERROR(job_namespace_.Join(spec_));
   absl::Status created = cgroups_.Create();
-  if (!created.ok()) SetNodeFault(absl::StrCat("No cgroup can be made: ", created.message()));
-  return created;
+  if (!created.ok()) {
+    SetNodeFault(absl::StrCat("No cgroup can be made: ", created.message()));
+    return created;
+  }
+  if (cgroups_.LacksPeakMemory()) sample_at_ = Clock::now();
+  AllowLogins(spec_).IgnoreError();  // On a full disk the job runs without them.
+  return absl::OkStatus();
+}
+
+void Shepherd::SampleMemory(Poller& poller) {
+  constexpr std::chrono::milliseconds kInterval(500);
+  if (Clock::now() >= sample_at_) {
+    cgroups_.SampleMemory();
+    sample_at_ = Clock::now() + kInterval;
+  }
+  poller.WakeAt(sample_at_);
 }
 
 void Shepherd::SetNodeFault(const std::string& fault) {
@@ -50,6 +65,7 @@ void Shepherd::CheckLease() {
   lease_ends_at_ = Clock::now() + (renewed + Duration(spec_.lease()) - now);
   if (renewed <= now && now < renewed + Duration(spec_.lease())) return;
   lease_ends_at_ = Poller::kNoDeadline;
+  epilogs_.Cancel();
   // The kill comes before Stop, whose note in the log may block on an unreachable file server.
   cgroups_.Kill();
   SignalAll(SIGKILL);
@@ -63,7 +79,7 @@ bool Shepherd::GiveUpOnUnkillable() {
   if (!ending() || Clock::now() < kill_at_ + Duration(spec_.unkillable_timeout())) return false;
   const std::vector<pid_t> left = Descendants(getpid());
   if (left.empty()) return false;
-  SetNodeFault(absl::StrCat("Kill task failed: process ", DescribeProcess(left.front()),
+  SetNodeFault(absl::StrCat(kKillTaskFailed, ": process ", DescribeProcess(left.front()),
                             ", of job ", spec_.job(), " outlived SIGKILL by ",
                             spec_.unkillable_timeout(), " s"));
   Note("error: " + result_.fault());
@@ -77,7 +93,33 @@ void Shepherd::SignalAll(int signal) const {
 }
 
 void Shepherd::KillLeftovers() {
-  if (!ending()) KillAll();
+  if (ending()) return;
+  if (!epilogs_.AnyRuns()) return KillAll();
+  // An epilog enforces its own time-out, but its user could stop it.
+  kill_at_ = Clock::now() + Duration(spec_.task_epilog().timeout() + 2);
+  kills_after_epilogs_ = true;
+}
+
+void Shepherd::NoteEpilogFailures() {
+  for (const std::string& failure : epilogs_.TakeFailures())
+    Note("warning: TaskEpilog failed: " + failure);
+}
+
+bool Shepherd::StartLateEpilogs() {
+  // The agent expects a step that it has stopped to end within seconds of the kill.
+  constexpr Duration kLongest(10);
+  if (!epilogs_.StartDue()) return false;
+  kill_at_ = Clock::now() + kLongest;
+  kills_after_epilogs_ = true;
+  return true;
+}
+
+bool Shepherd::AwaitProcesses() {
+  while (Reap()) {
+    if (GiveUpOnUnkillable()) return false;
+    AwaitEvent();
+  }
+  return true;
 }
 
 bool Shepherd::Reap() {
@@ -88,8 +130,12 @@ bool Shepherd::Reap() {
     v1::RunResult ending;
     ending.set_exit_code(WIFEXITED(status) ? WEXITSTATUS(status) : 0);
     ending.set_signal(WIFSIGNALED(status) ? WTERMSIG(status) : 0);
+    epilogs_.NoteExit(pid, WIFSIGNALED(status));
+    if (!this->ending()) epilogs_.StartDue();
     OnExit(pid, ending);
+    NoteEpilogFailures();
   }
+  if (kills_after_epilogs_ && !epilogs_.AnyRuns()) KillAll();
   return pid == 0;
 }
 
@@ -98,6 +144,7 @@ void Shepherd::AwaitEvent() {
   Poller poller;
   CheckLease();
   if (spec_.lease() > 0) poller.WakeAt(lease_ends_at_);
+  SampleMemory(poller);
   if (Clock::now() < kill_at_) {
     poller.WakeAt(kill_at_);
   } else if (siginfo_t child{}; waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0) {
@@ -183,7 +230,9 @@ v1::RunResult Shepherd::Run() {
     KillAll();
     result_.set_launch_error(std::string(started.message()));
   }
-  while (Reap() && !GiveUpOnUnkillable()) AwaitEvent();
+  if (AwaitProcesses() && StartLateEpilogs()) AwaitProcesses();
+  NoteEpilogFailures();
+  RefuseLogins(spec_);
   lease_ends_at_ = Poller::kNoDeadline;
   if (!started.ok()) result_.set_exit_code(1);
   cgroups_.Measure(result_);
@@ -193,6 +242,7 @@ v1::RunResult Shepherd::Run() {
     Note(absl::StrCat("warning: the job reached its limit of ", spec_.nodes(0).max_processes(),
                       " processes and threads"));
   Finish();
+  epilogs_.Cancel();
   if (!Reap()) cgroups_.Remove();
   return result_;
 }

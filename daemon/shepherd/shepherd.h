@@ -10,6 +10,7 @@
 
 #include "daemon/shepherd/job_namespace.h"
 #include "daemon/shepherd/poller.h"
+#include "daemon/shepherd/task_epilogs.h"
 #include "exec/step_cgroups.h"
 #include "os/file.h"
 
@@ -19,7 +20,8 @@ namespace weft {
 // cgroup; and the work is over exactly when it has no children left.
 class Shepherd {
  public:
-  explicit Shepherd(spool::ShepherdSpec spec) : spec_(std::move(spec)), cgroups_(spec_) {}
+  explicit Shepherd(spool::ShepherdSpec spec)
+      : spec_(std::move(spec)), cgroups_(spec_), epilogs_(spec_) {}
   Shepherd(const Shepherd&) = delete;
   Shepherd& operator=(const Shepherd&) = delete;
   virtual ~Shepherd() = default;
@@ -44,13 +46,15 @@ class Shepherd {
   const spool::ShepherdSpec& spec() const { return spec_; }
   v1::RunResult& result() { return result_; }
   StepCgroups& cgroups() { return cgroups_; }
+  TaskEpilogs& epilogs() { return epilogs_; }
   const JobNamespace& job_namespace() const { return job_namespace_; }
   bool ending() const { return kill_at_ != Poller::kNoDeadline; }
   bool told_to_stop() const { return told_to_stop_; }
 
   void AwaitEvent();
   void SignalAll(int signal) const;
-  // Kills the remaining processes at once, unless a stop has already given them KillWait.
+  // Kills the remaining processes as soon as no TaskEpilog runs, unless a stop has already given
+  // them KillWait.
   void KillLeftovers();
   void KillAll() { kill_at_ = std::min(kill_at_, Clock::now()); }
   void Stop(const spool::ShepherdCommand& command);
@@ -61,6 +65,12 @@ class Shepherd {
   absl::Status Prepare();
   // Reaps the children that have ended. Returns false once there are none left.
   bool Reap();
+  // Returns false if it has given up on processes that do not die.
+  bool AwaitProcesses();
+  // Starts the TaskEpilogs of tasks that ended while the step was being stopped.
+  bool StartLateEpilogs();
+  void NoteEpilogFailures();
+  void SampleMemory(Poller& poller);
   void HandleCommand(const spool::ShepherdCommand& command);
   void SetSuspended(bool suspended);
   void NoteOutOfMemory();
@@ -73,6 +83,9 @@ class Shepherd {
 
   spool::ShepherdSpec spec_;
   StepCgroups cgroups_;
+  TaskEpilogs epilogs_;
+  bool kills_after_epilogs_ = false;
+  Clock::time_point sample_at_ = Poller::kNoDeadline;
   JobNamespace job_namespace_;
   Fd signals_;
   Clock::time_point lease_ends_at_;

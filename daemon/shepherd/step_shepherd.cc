@@ -64,7 +64,7 @@ absl::Status StepShepherd::StartTasks(v1::StepStart& start) {
     if (!status.ok()) Note(absl::StrCat("warning: ", status.message()));
     if (lone_task) start.set_offer_pmi(false);  // The task gets PMI_PORT instead of PMI_FD.
   }
-  const TaskStarter starter(spec(), start, job_namespace());
+  const TaskStarter starter(spec(), start, job_namespace(), epilogs());
   for (int index = 0; index < spec().nodes_size(); ++index) {
     const spool::NodeSpec& node = spec().nodes(index);
     for (int local_id = 0; local_id < node.ranks_size(); ++local_id) {
@@ -142,7 +142,7 @@ void StepShepherd::GiveUpOnSrun() {
   srun_gone_ = true;
   agent_ = {};
   if (!ending() && result().end_time() == 0) result().set_stopped(true);
-  KillLeftovers();
+  if (!ending()) KillAll();
 }
 
 void StepShepherd::SwitchToNextAgent() {

@@ -107,8 +107,8 @@ void SetWindow(int terminal, uint32_t rows, uint32_t columns) {
 }
 
 TaskStarter::TaskStarter(const spool::ShepherdSpec& spec, const v1::StepStart& start,
-                         const JobNamespace& job_namespace)
-    : spec_(spec), start_(start), job_namespace_(job_namespace) {
+                         const JobNamespace& job_namespace, TaskEpilogs& epilogs)
+    : spec_(spec), start_(start), job_namespace_(job_namespace), epilogs_(epilogs) {
   const auto environment = Decode<Environment>(start.environment());
   Variables described;
   SetAll(
@@ -255,8 +255,9 @@ absl::StatusOr<RunningTask> TaskStarter::Start(
 
   running.pid = group.Fork();
   if (running.pid < 0) return SystemError("cannot fork");
-  if (running.pid > 0) return running;
-  BecomeTask(group, ends, running.on_terminal, described, node.name());
+  if (running.pid == 0) BecomeTask(group, ends, running.on_terminal, described, node.name());
+  epilogs_.Follow(running.pid, node, described);
+  return running;
 }
 
 }  // namespace weft

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "daemon/shepherd/job_namespace.h"
+#include "daemon/shepherd/task_epilogs.h"
 #include "exec/cgroup.h"
 #include "node/cpu_binding.h"
 #include "node/job_environment.h"
@@ -32,7 +33,7 @@ struct RunningTask {
 class TaskStarter {
  public:
   TaskStarter(const spool::ShepherdSpec& spec, const v1::StepStart& start,
-              const JobNamespace& job_namespace);
+              const JobNamespace& job_namespace, TaskEpilogs& epilogs);
 
   absl::StatusOr<RunningTask> Start(Cgroup& group, const spool::NodeSpec& node, int local_id,
                                     const v1::TaskStart& task,
@@ -50,6 +51,7 @@ class TaskStarter {
   const spool::ShepherdSpec& spec_;
   const v1::StepStart& start_;
   const JobNamespace& job_namespace_;
+  TaskEpilogs& epilogs_;
   Variables variables_;
   CpuGroups sockets_;
   CpuGroups cores_;

@@ -61,9 +61,9 @@ void ReadSettings(const std::vector<Statement>& lines, Cluster& cluster, Diagnos
       const Text name = ClusterKeys().Apply(field, cluster.settings);
       if (name.empty() || name == "SlurmctldHost") continue;
       // These keys may be repeated, and each use adds a program.
-      if (ConfigField::IsOneOf(
-              name,
-              "Prolog Epilog PrologSlurmctld EpilogSlurmctld TaskProlog HealthCheckProgram")) {
+      if (ConfigField::IsOneOf(name,
+                               "Prolog Epilog PrologSlurmctld EpilogSlurmctld TaskProlog "
+                               "TaskEpilog HealthCheckProgram")) {
         std::string& shown = cluster.shown[std::string(name)];
         absl::StrAppend(&shown, shown.empty() ? "" : ",", setting.value);
         continue;

@@ -68,6 +68,7 @@ constexpr auto kNodeRuleKeys = std::to_array<HonouredKey<Settings>>({
     {"MaxJobProcesses", ReadMaxProcesses},
     {"NiceByTimeLimit", ReadNiceRules},
     {"UnkillableStepTimeout", [](F f, S s) { f.ReadSeconds(s.node_rules.unkillable_timeout, 1); }},
+    {"UnkillableStepProgram", [](F f, S s) { f.ReadPath(s.node_rules.unkillable_program); }},
     {"GpuSampleInterval", [](F f, S s) { f.ReadSeconds(s.node_rules.gpu_sample_interval, 1); }},
     {"IdleGpuPercent", [](F f, S s) { f.ReadCount(s.node_rules.idle_gpu.percent, 1, 100); }},
     {"IdleGpuWarn",

@@ -90,8 +90,7 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
      "shares",
      "1"},
     {"SchedulerTimeSlice", kWarning, "jobs never take turns on a core"},
-    {"TaskEpilog SrunProlog SrunEpilog ResvProlog ResvEpilog "
-     "UnkillableStepProgram "
+    {"SrunProlog SrunEpilog ResvProlog ResvEpilog "
      "SlurmctldPrimaryOnProg SlurmctldPrimaryOffProg",
      kWarning, "the program is not run"},
     {"JobSubmitPlugins CliFilterPlugins PlugStackConfig", kWarning,
@@ -154,8 +153,8 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
      "warning"},
     {"in slurm.conf", "PriorityUsageResetPeriod", "NOW has no effect, with a warning"},
     {"in slurm.conf", "PrologFlags",
-     "only Alloc is honoured in full; Contain makes no extern step that pam_slurm_adopt could "
-     "join, and the rest have no effect, each with a warning"},
+     "Alloc and Contain always hold, with pam_weft.so in place of pam_slurm_adopt; the rest have "
+     "no effect, each with a warning"},
     {"in slurm.conf", "ReturnToService",
      "2 is the same as 1, which is also the default, where Slurm's is 0"},
     {"in slurm.conf", "SelectTypeParameters",

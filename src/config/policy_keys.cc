@@ -143,15 +143,11 @@ void ReadCheckedStates(F field, S settings) {
 }
 
 void ReadPrologFlags(F field, S /*settings*/) {
-  bool contain = false;
+  // Every job is contained and takes SSH sessions, with or without Contain.
   ReadWords(
-      field, {{"Alloc", {}}, {"Contain", {&contain}}},
+      field, {{"Alloc", {}}, {"Contain", {}}},
       "DeferBatch NoHold ForceRequeueOnFail RunInJob Serial X11",
       "a job waits for the Prolog on all its nodes, and those of several jobs may run at once");
-  if (contain)
-    field.Say(Severity::kWarning,
-              "Contain is not honoured; jobs are confined anyway, but pam_slurm_adopt does not "
-              "work, so an ssh session joins no job");
 }
 
 constexpr auto kPolicyKeys = std::to_array<HonouredKey<Settings>>({
@@ -186,10 +182,11 @@ constexpr auto kPolicyKeys = std::to_array<HonouredKey<Settings>>({
     {"PrologSlurmctld", [](F f, S s) { ReadProgram(f, s.hooks.controller_prolog); }},
     {"EpilogSlurmctld", [](F f, S s) { ReadProgram(f, s.hooks.controller_epilog); }},
     {"TaskProlog", [](F f, S s) { ReadProgram(f, s.hooks.task_prolog); }},
+    {"TaskEpilog", [](F f, S s) { ReadProgram(f, s.hooks.task_epilog); }},
     {"HealthCheckProgram", [](F f, S s) { ReadProgram(f, s.hooks.health_check); }},
-    {"PrologEpilogTimeout", [](F f, S s) { ReadTimeout(f, {&s.hooks.prolog, &s.hooks.epilog, &s.hooks.task_prolog, &s.hooks.controller_prolog, &s.hooks.controller_epilog}); }},
+    {"PrologEpilogTimeout", [](F f, S s) { ReadTimeout(f, {&s.hooks.prolog, &s.hooks.epilog, &s.hooks.task_prolog, &s.hooks.task_epilog, &s.hooks.controller_prolog, &s.hooks.controller_epilog}); }},
     {"PrologTimeout", [](F f, S s) { ReadTimeout(f, {&s.hooks.prolog, &s.hooks.task_prolog, &s.hooks.controller_prolog}); }},
-    {"EpilogTimeout", [](F f, S s) { ReadTimeout(f, {&s.hooks.epilog, &s.hooks.controller_epilog}); }},
+    {"EpilogTimeout", [](F f, S s) { ReadTimeout(f, {&s.hooks.epilog, &s.hooks.task_epilog,  &s.hooks.controller_epilog}); }},
     {"HealthCheckTimeout", [](F f, S s) { ReadTimeout(f, {&s.hooks.health_check}); }},
     {"HealthCheckInterval", [](F f, S s) { f.ReadSeconds(s.hooks.health_interval); }},
     {"HealthCheckNodeState", ReadCheckedStates},

@@ -15,10 +15,12 @@
 #include <vector>
 
 #include "exec/hook.h"
+#include "os/descriptors.h"
 #include "os/file.h"
 #include "os/output_folder.h"
 #include "os/privileges.h"
 #include "os/process.h"
+#include "os/program.h"
 
 namespace weft {
 namespace {
@@ -174,6 +176,21 @@ absl::Status ExecuteTask(const Task& task) {
                            ? script.substr(0, std::min<size_t>(script.find('\n'), 256))
                            : command.front()),
       error);
+}
+
+absl::Status RunTaskEpilog(const Task& task, pid_t task_pid, const spool::HookSpec& epilog) {
+  std::vector<std::string> variables(task.environment.variables().begin(),
+                                     task.environment.variables().end());
+  variables.push_back(absl::StrCat("SLURM_TASK_PID=", task_pid));
+  UnblockSignals();
+  setsid();
+  if (task.mounts != nullptr) WEFT_RETURN_IF_ERROR(task.mounts->Enter());
+  CloseFrom(STDERR_FILENO + 1);
+  WEFT_RETURN_IF_ERROR(BecomeUser(task.identity));
+  umask(task.environment.umask());
+  const HookOutcome outcome =
+      RunHook(epilog, variables, /*own_errors=*/false, [] { return false; });
+  return WithLastLine(outcome.status, outcome.output);
 }
 
 void AppendAsUser(const spool::Identity& identity, const std::string& path, Text line) {

@@ -48,6 +48,10 @@ void UnblockSignals();
 // fails; with NotFound if there is no such program.
 absl::Status ExecuteTask(const Task& task);
 
+// Runs the TaskEpilog as the task's user, with its variables and its view of the file systems. The
+// caller is a new child, all of whose descriptors but the standard streams are closed.
+absl::Status RunTaskEpilog(const Task& task, pid_t task_pid, const spool::HookSpec& epilog);
+
 // Appends a line to a file, from a child that has become the user.
 void AppendAsUser(const spool::Identity& identity, const std::string& path, Text line);
 

@@ -44,7 +44,7 @@ TEST(Unhonoured, ASettingThatChangesBehaviourEarnsAWarning) {
   for (const std::string line :
        {"ReconfigFlags=KeepPartInfo", "CompleteWait=30", "MaxJobId=9999", "TmpFS=/local",
         "ScronParameters=enable", "AuthAltTypes=auth/jwt", "SlurmctldAddr=10.0.0.1",
-        "TaskPlugin=task/none", "TaskPluginParam=Cores", "PrologFlags=Contain", "PreemptMode=GANG",
+        "TaskPlugin=task/none", "TaskPluginParam=Cores", "PrologFlags=X11", "PreemptMode=GANG",
         "SlurmdParameters=config_overrides", "SlurmctldParameters=user_resv_delete",
         "CommunicationParameters=NoInAddrAny", "JobAcctGatherParams=UsePss",
         "LaunchParameters=enable_nss_slurm", "SchedulerParameters=bf_max_job_user=5",
@@ -56,9 +56,9 @@ TEST(Unhonoured, ASettingThatChangesBehaviourEarnsAWarning) {
 }
 
 TEST(Unhonoured, ASettingThatOnlyTunesSlurmEarnsNone) {
-  for (const char* line :
-       {"CompleteWait=0", "TmpFS=/tmp", "TaskPlugin=task/affinity,task/cgroup", "PrologFlags=Alloc",
-        "SlurmctldParameters=enable_configless", "SchedulerParameters=bf_window=10080,defer"})
+  for (const char* line : {"CompleteWait=0", "TmpFS=/tmp", "TaskPlugin=task/affinity,task/cgroup",
+                           "PrologFlags=Alloc,Contain", "SlurmctldParameters=enable_configless",
+                           "SchedulerParameters=bf_window=10080,defer"})
     EXPECT_EQ(Warnings(line), "");
 }
 

@@ -1,0 +1,67 @@
+#include "daemon/agent/unkillable_program.h"
+
+#include <spdlog/spdlog.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "daemon/agent/shepherd_spec.h"
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+constexpr std::chrono::minutes kLongestUnkillableRun(5);
+
+std::vector<std::string> UnkillableVariables(const Host& host, StepId step_id,
+                                             const std::string& node) {
+  const std::string step =
+      step_id.kind == StepKind::kSrun ? absl::StrCat(step_id.number) : StepCgroupName(step_id);
+  std::vector<std::string> variables = HookVariables(host);
+  variables.insert(variables.end(),
+                   {absl::StrCat("SLURM_JOB_ID=", step_id.job.value()),
+                    absl::StrCat("SLURM_JOBID=", step_id.job.value()),
+                    "SLURMD_NODENAME=" + (host.setup.node ? host.setup.node->name : node)});
+  if (!step_id.IsHook())
+    variables.insert(variables.end(), {"SLURM_STEP_ID=" + step, "SLURM_STEPID=" + step});
+  return variables;
+}
+
+}  // namespace
+
+void UnkillableProgram::NoteResult(StepId step_id, const StepResult& result) {
+  if (step_id.job != kNoJob && absl::StartsWith(result.fault, kKillTaskFailed))
+    due_.push_back({step_id, result.node});
+}
+
+void UnkillableProgram::Advance(const Host& host) {
+  std::erase_if(deadlines_, [](const auto& run) {
+    const auto& [pid, deadline] = run;
+    if (waitpid(pid, nullptr, WNOHANG) != 0) return true;  // It has ended.
+    if (Clock::now() < deadline) return false;
+    spdlog::warn("UnkillableStepProgram, process {}, is killed after {} minutes", pid,
+                 kLongestUnkillableRun.count());
+    kill(-pid, SIGKILL);
+    return true;
+  });
+  if (host.setup.heartbeat == Duration()) return;
+  const std::string& program = host.setup.rules.unkillable_program;
+  for (const auto& [step_id, node] : std::exchange(due_, {})) {
+    if (program.empty()) continue;
+    const absl::StatusOr<pid_t> pid =
+        SpawnDetached({program}, UnkillableVariables(host, step_id, node),
+                      {{STDERR_FILENO, STDOUT_FILENO}, {STDERR_FILENO, STDERR_FILENO}});
+    if (pid.ok()) {
+      spdlog::info("UnkillableStepProgram runs for job {}", step_id.job.value());
+      deadlines_[*pid] = Clock::now() + kLongestUnkillableRun;
+    } else {
+      spdlog::error("cannot run UnkillableStepProgram for job {}: {}", step_id.job.value(),
+                    std::string(pid.status().message()));
+    }
+  }
+}
+
+}  // namespace weft

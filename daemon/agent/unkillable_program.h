@@ -1,0 +1,34 @@
+// Runs the site's UnkillableStepProgram for each step that has a process that could not be killed.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <map>
+#include <vector>
+
+#include "daemon/agent/host.h"
+
+namespace weft {
+
+// The program runs beside the agent and writes to its log. Nothing waits for it.
+class UnkillableProgram {
+ public:
+  // Call it with the result of each step.
+  void NoteResult(StepId step_id, const StepResult& result);
+  // Starts the runs that are due, once the host has its setup, and kills those that take too long.
+  void Advance(const Host& host);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Due {
+    StepId step_id;
+    std::string node;
+  };
+
+  std::vector<Due> due_;
+  std::map<pid_t, Clock::time_point> deadlines_;
+};
+
+}  // namespace weft
