@@ -14,7 +14,7 @@ WEFT_DEFINE_CODEC(NodeStatus, name, (state, mark), reason, (set_by, marked_by),
 WEFT_DEFINE_CODEC(NodeVitals, load, free_memory, architecture, operating_system, boot_time,
                   agent_start_time, agent_version);
 WEFT_DEFINE_CODEC(NodeView, node, status, responding, completing, used_cpus, used_memory, used_gres,
-                  unenforced, reserved, in_maintenance, address, vitals);
+                  unenforced, reserved, in_maintenance, owner, owner_uid, address, vitals);
 WEFT_DEFINE_CODEC(JobDefaults, memory, max_memory, memory_per_gpu, cpus_per_gpu);
 WEFT_DEFINE_PARTIAL_CODEC(Partition, (power, shown), name, nodes, state, is_default, hidden,
                           exclusive, root_only, no_root_jobs, default_time, max_time, min_nodes,
@@ -22,7 +22,8 @@ WEFT_DEFINE_PARTIAL_CODEC(Partition, (power, shown), name, nodes, state, is_defa
                           allow_accounts, deny_accounts, allow_qos, deny_qos, qos,
                           requires_reservation, required_gres, denied_gres, max_cpus_per_socket,
                           jobs_per_core, forces_sharing, priority_factor, billing_text,
-                          billing_weights, preempt_mode, grace_time);
+                          billing_weights, preempt_mode, grace_time, exclusive_user, least_loaded,
+                          submit_hosts, alternate);
 WEFT_DEFINE_CODEC(PartitionView, partition, visible);
 WEFT_DEFINE_CODEC(LicenseView, name, total, used);
 WEFT_DEFINE_CODEC(Setting, key, value);

@@ -39,9 +39,11 @@ void ReadSelectParameters(const ConfigField& field, Settings& settings) {
       settings.memory_policy = memory ? MemoryPolicy::kCountAll : MemoryPolicy::kLimitOnly;
     } else if (upper == "CR_ONE_TASK_PER_CORE") {
       settings.one_task_per_core = true;
+    } else if (upper == "CR_LLN") {
+      settings.least_loaded = true;
     } else if (ConfigField::IsOneOf(
                    item,
-                   "CR_CORE_DEFAULT_DIST_BLOCK CR_LLN CR_PACK_NODES LL_SHARED_GRES "
+                   "CR_CORE_DEFAULT_DIST_BLOCK CR_PACK_NODES LL_SHARED_GRES "
                    "CR_NO_DIST_BLOCK ENFORCE_BINDING_GRES MULTIPLE_SHARING_GRES_PJ "
                    "ONE_TASK_PER_SHARING_GRES OTHER_CONS_RES OTHER_CONS_TRES")) {
       field.Say(Severity::kWarning, item, " is not honoured; Weft fills nodes in order of weight");

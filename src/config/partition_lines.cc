@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/hostlist.h"
 #include "config/account_keys.h"
 #include "config/key_table.h"
 #include "config/power_keys.h"
@@ -78,10 +79,20 @@ void ReadMaxTime(const ConfigField& field, PartitionDraft& draft) {
               draft.partition.max_time);
 }
 
+void ReadSubmitHosts(const ConfigField& field, PartitionDraft& draft) {
+  std::vector<std::string>& hosts = draft.partition.submit_hosts;
+  field.Store(ExpandHostList(field.Is("ALL") ? "" : field.value()), hosts);
+  std::ranges::sort(hosts, HostLess);
+}
+
 using F = const ConfigField&;
 using P = PartitionDraft&;
 constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({
-    {"AllowAccounts", ReadNames<&Partition::allow_accounts>},
+    {"AllocNodes", ReadSubmitHosts},
+{"Alternate", [](F f, P d) { d.partition.alternate = std::string(f.Is("NONE") ? "" : f.value()); }},
+{"ExclusiveUser", [](F f, P d) { f.ReadFlag(d.partition.exclusive_user); }},
+{"LLN", [](F f, P d) { f.ReadFlag(d.partition.least_loaded); }},
+{"AllowAccounts", ReadNames<&Partition::allow_accounts>},
     {"AllowQos", ReadNames<&Partition::allow_qos>},
     {"DenyAccounts", ReadNames<&Partition::deny_accounts>},
     {"DenyQos", ReadNames<&Partition::deny_qos>},
@@ -130,11 +141,8 @@ constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({
 });
 
 constexpr auto kPassivePartitionKeys = std::to_array<PassiveKeys>({
-    {"AllocNodes", Severity::kWarning, "jobs may be submitted from any host", "ALL"},
-    {"Alternate", Severity::kWarning, "jobs are not sent on to another partition"},
-    {"ExclusiveUser ExclusiveTopo Exclusive", Severity::kWarning,
-     "jobs of any users may share a node", "NO"},
-    {"LLN", Severity::kWarning, "nodes are filled in order of weight", "NO"},
+    {"ExclusiveTopo Exclusive", Severity::kWarning,
+     "jobs of any users may share a node or a switch; see ExclusiveUser and OverSubscribe", "NO"},
     {"OverTimeLimit SelectTypeParameters", Severity::kWarning,
      "the cluster's setting applies instead"},
     {"CpuBind Topology", Severity::kWarning,
@@ -171,6 +179,12 @@ void CheckPartition(Partition& partition, const Location& where, Diagnostics& di
   }
 }
 
+std::string DescribeMissingAlternate(const Cluster& cluster, const std::string& alternate) {
+  if (alternate.empty() || cluster.FindPartition(alternate) != nullptr) return "";
+  return absl::StrCat("Alternate: there is no partition ", Quoted(alternate),
+                      cluster.SuggestPartition(alternate));
+}
+
 // Adds or replaces a partition. The last partition to claim to be the default is the only default.
 void PutPartition(Partition partition, Cluster& cluster) {
   for (Partition& other : cluster.partitions) other.is_default &= !partition.is_default;
@@ -188,6 +202,7 @@ void ReadPartitions(const std::vector<Statement>& lines, Cluster& cluster,
                     Diagnostics& diagnostics) {
   PartitionDraft defaults{.cluster = &cluster, .partition = {}};
   defaults.partition.no_root_jobs = cluster.settings.no_root_jobs;
+  std::vector<std::pair<Location, std::string>> alternates;
   for (const Statement& line : lines) {
     PartitionDraft draft = defaults;
     Partition& partition = draft.partition;
@@ -212,7 +227,12 @@ void ReadPartitions(const std::vector<Statement>& lines, Cluster& cluster,
                        ", which is used instead");
     }
     CheckPartition(partition, line.where, diagnostics);
+    alternates.emplace_back(line.where, partition.alternate);
     PutPartition(std::move(partition), cluster);
+  }
+  for (const auto& [where, alternate] : alternates) {
+    if (const std::string fault = DescribeMissingAlternate(cluster, alternate); !fault.empty())
+      diagnostics.Warn(where, fault);
   }
 }
 
@@ -236,6 +256,9 @@ absl::Status ApplyPartitionEdit(const PartitionEdit& edit, Cluster& cluster) {
   Diagnostics diagnostics;
   ApplySettings(edit.settings, {}, draft, diagnostics);
   CheckPartition(draft.partition, {}, diagnostics);
+  if (const std::string fault = DescribeMissingAlternate(cluster, draft.partition.alternate);
+      !fault.empty() && (existing == nullptr || existing->alternate != draft.partition.alternate))
+    return Invalid(fault);
   for (const Diagnostic& diagnostic : diagnostics.Sorted()) {
     if (diagnostic.severity == Severity::kError) return Invalid(diagnostic.message);
     if (diagnostic.severity == Severity::kWarning)

@@ -158,7 +158,8 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
     {"in slurm.conf", "ReturnToService",
      "2 is the same as 1, which is also the default, where Slurm's is 0"},
     {"in slurm.conf", "SelectTypeParameters",
-     "only the unit, Memory and CR_ONE_TASK_PER_CORE count; the rest have no effect, with a "
+     "only the unit, Memory, CR_LLN and CR_ONE_TASK_PER_CORE count; the rest have no effect, with "
+     "a "
      "warning"},
     {"in slurm.conf", "SlurmCompatibility",
      "24.11 changes only `--version` and the values of `scontrol show config`; all other output "

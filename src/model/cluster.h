@@ -126,6 +126,10 @@ struct Partition {
   std::optional<PreemptMode> preempt_mode;  // Otherwise the cluster's.
   Duration grace_time{};
   PowerTimes power;
+  bool exclusive_user = false;            // Its jobs share a node only with jobs of the same user.
+  bool least_loaded = false;              // LLN: its jobs get the nodes with the most idle CPUs.
+  std::vector<std::string> submit_hosts;  // AllocNodes, in HostLess order. Empty: any host.
+  std::string alternate;  // The partition that takes its new jobs while it is closed.
   std::map<std::string, std::string> shown;  // Each key that was given, except Nodes.
 };
 
@@ -173,6 +177,7 @@ struct Settings {
   Granularity granularity = Granularity::kCore;
   MemoryPolicy memory_policy = MemoryPolicy::kCountRequests;
   bool one_task_per_core = false;
+  bool least_loaded = false;  // CR_LLN: as LLN in every partition.
   Enforcement enforce_limits = Enforcement::kNo;
   bool backfill = true;
   uint32_t reservation_depth = 16;

@@ -94,6 +94,10 @@ struct NodeView {
   std::vector<std::string> unenforced;    // What its agent cannot do.
   bool reserved = false;
   bool in_maintenance = false;
+  // The user to whom ExclusiveUser keeps the node. Empty if there is none, or the caller may not
+  // know.
+  std::string owner;
+  Uid owner_uid;
   std::string address;  // Empty: its name.
   NodeVitals vitals;
 };

@@ -3,9 +3,14 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
+#include "base/hostlist.h"
 
 namespace weft {
 namespace {
+
+bool IsClosedToNewJobs(const Partition& partition) {
+  return partition.state == PartitionState::kDrain || partition.state == PartitionState::kInactive;
+}
 
 bool InAllowedGroup(const Caller& caller, const Partition& partition) {
   return caller.is_admin || partition.allow_groups.empty() ||
@@ -96,7 +101,7 @@ absl::Status RequireOwnerOrAdmin(const Caller& caller, const Job& job) {
 }
 
 absl::Status CheckPartitionAccess(const Caller& caller, const Partition& partition) {
-  if (partition.state == PartitionState::kDrain || partition.state == PartitionState::kInactive) {
+  if (IsClosedToNewJobs(partition)) {
     return Refused("Required partition not available (inactive or drain): partition ",
                    partition.name, " is in state ", PartitionStateName(partition.state));
   }
@@ -110,6 +115,26 @@ absl::Status CheckPartitionAccess(const Caller& caller, const Partition& partiti
                    ", but ", caller.owner.user, " is in ", absl::StrJoin(caller.groups, ", "));
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckSubmitHost(const Caller& caller, const Partition& partition) {
+  const std::vector<std::string>& hosts = partition.submit_hosts;
+  const std::string short_name = caller.host.substr(0, caller.host.find('.'));
+  if (hosts.empty() || std::ranges::binary_search(hosts, caller.host, HostLess) ||
+      std::ranges::binary_search(hosts, short_name, HostLess))
+    return absl::OkStatus();
+  return Denied("partition ", partition.name, " takes jobs only from ", FoldHostList(hosts),
+                " (AllocNodes), and this host is ", Quoted(caller.host));
+}
+
+const Partition& FollowAlternates(const Cluster& cluster, const Partition& partition) {
+  const Partition* next = &partition;
+  // A chain that is longer than the list of partitions is a loop.
+  for (size_t left = cluster.partitions.size(); next != nullptr && left > 0; --left) {
+    if (!IsClosedToNewJobs(*next)) return *next;
+    next = cluster.FindPartition(next->alternate);
+  }
+  return partition;
 }
 
 bool IsVisible(const Caller& caller, const Partition& partition) {

@@ -40,6 +40,13 @@ bool MaySee(const AccountTree& tree, const Caller& caller, const Reservation& re
 
 // Whether the partition takes new jobs from this caller.
 absl::Status CheckPartitionAccess(const Caller& caller, const Partition& partition);
+// Whether AllocNodes lets the partition take jobs from the host that the caller is on.
+absl::Status CheckSubmitHost(const Caller& caller, const Partition& partition);
+
+// The partition that takes the jobs that are sent to this one: itself, or while it is closed the
+// first open one along its chain of Alternates. If that chain has none, the partition itself.
+const Partition& FollowAlternates(const Cluster& cluster, const Partition& partition);
+
 // Whether listings show the partition to this caller without --all.
 bool IsVisible(const Caller& caller, const Partition& partition);
 

@@ -181,6 +181,7 @@ absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& 
       request.exclusive || partition.exclusive || settings.granularity == Granularity::kNode;
   demand.shares_cores =
       partition.jobs_per_core > 1 && (partition.forces_sharing || request.shares_cores);
+  demand.least_loaded = partition.least_loaded || settings.least_loaded;
   demand.overcommit = request.overcommit;
   demand.contiguous = request.contiguous;
   demand.spread = request.spread;

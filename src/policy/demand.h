@@ -47,6 +47,8 @@ struct Demand {
   bool contiguous = false;
   bool spread = false;
   bool shares_cores = false;
+  bool least_loaded =
+      false;  // Among nodes of equal weight, those with the most idle CPUs go first.
 
   // For a node that holds `node_task_groups` of the task groups and `job_gpus` of gpus_per_job.
   int64_t GpusOn(uint32_t node_task_groups, int64_t job_gpus) const {

@@ -66,8 +66,13 @@ ClusterView DescribeCluster(const QueryContext& context) {
 
   for (const auto& [key, value] : cluster.shown) view.config.push_back({key, value});
   const Privacy privacy = IsOperator(context.caller) ? Privacy() : cluster.settings.privacy;
-  for (NodeIndex index = 0; !privacy.nodes && index < cluster.nodes.size(); ++index)
-    view.nodes.push_back(DescribeNode(context.snapshot, index));
+  for (NodeIndex index = 0; !privacy.nodes && index < cluster.nodes.size(); ++index) {
+    NodeView& node = view.nodes.emplace_back(DescribeNode(context.snapshot, index));
+    const Job* owning = FindOwningJob(context.snapshot, index);
+    if (owning == nullptr || (privacy.jobs && !HasSayOver(context.caller, *owning))) continue;
+    node.owner = owning->spec->owner.user;
+    node.owner_uid = owning->spec->owner.uid;
+  }
   // A health check on a node reads that node's state before it drains or resumes it.
   const std::optional<NodeIndex> own = cluster.FindNode(context.caller.own_node);
   if (privacy.nodes && own) view.nodes.push_back(DescribeNode(context.snapshot, *own));

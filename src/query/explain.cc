@@ -66,6 +66,18 @@ std::optional<UnresponsiveNodes> FindUnresponsiveNodes(const Snapshot& snapshot,
                                                                                      : "be fenced"};
 }
 
+const Job* FindOwningJob(const Snapshot& snapshot, NodeIndex node) {
+  const NodeLayout& layout = snapshot.layout->node(node);
+  if (!layout.tracks_users) return nullptr;
+  for (const NodeJob& running : snapshot.node(node).jobs) {
+    const Job* job = snapshot.FindJob(running.job);
+    const PartitionColumns* columns = layout.ColumnsOf(
+        snapshot.layout->PlacementRules(job->attempt->allocation->partition).get());
+    if (columns != nullptr && columns->exclusive_user) return job;
+  }
+  return nullptr;
+}
+
 std::vector<LicenseView> LicenseUse(const Snapshot& snapshot) {
   std::vector<LicenseView> pools;
   for (const ResourceCount& pool : snapshot.cluster().settings.licenses)

@@ -55,6 +55,9 @@ struct UnresponsiveNodes {
 };
 std::optional<UnresponsiveNodes> FindUnresponsiveNodes(const Snapshot& snapshot, const Job& job);
 
+// A job that keeps the node to its user (ExclusiveUser), or null.
+const Job* FindOwningJob(const Snapshot& snapshot, NodeIndex node);
+
 // For each licence, how many there are and how many started jobs hold.
 std::vector<LicenseView> LicenseUse(const Snapshot& snapshot);
 

@@ -203,6 +203,34 @@ void ExplainShortfall(Inquiry& inquiry, const Shape& shape, NodeIndex node,
   SayHolders(inquiry, std::move(holdings));
 }
 
+// Whether the job would fit now if ExclusiveUser did not keep it off some nodes. Says so if it
+// would.
+bool ExplainOtherUsers(Inquiry& inquiry, ResourcePlan& resources, const Shape& shape) {
+  if (!shape.user) return false;
+  Shape any_user = shape;
+  any_user.user.reset();
+  const std::optional<Booking> booking = resources.PlaceAt(any_user, inquiry.now());
+  if (!booking) return false;
+  std::vector<NodeIndex> closed;
+  std::map<JobId, double> nodes_by_job;
+  for (const NodeClaim& node_claim : booking->claim.nodes) {
+    if (!resources.HasOtherUsers(shape, node_claim.node, booking->start, booking->end)) continue;
+    closed.push_back(node_claim.node);
+    for (const NodeJob& running : inquiry.live().node(node_claim.node).jobs) {
+      if (inquiry.live().FindJob(running.job)->spec->owner.uid != shape.user)
+        ++nodes_by_job[running.job];
+    }
+  }
+  inquiry.Say("why", "there is room for it on ", inquiry.Name(closed),
+              ", but another user has jobs there, and only one user may at a time (ExclusiveUser)");
+  std::vector<Holding> holdings;
+  holdings.reserve(nodes_by_job.size());
+  for (const auto& [id, nodes] : nodes_by_job)
+    holdings.push_back({inquiry.live().FindJob(id), nodes, "runs there"});
+  SayHolders(inquiry, std::move(holdings));
+  return true;
+}
+
 // For a job that does not fit now: reports the node that comes closest, or the total that is free.
 void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shape& shape) {
   const Snapshot& live = inquiry.live();
@@ -286,7 +314,8 @@ void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry) {
     if (const std::optional<Booking> booking = resources.PlaceAt(*shape, inquiry.now()))
       return ExplainPrecedence(inquiry, entry.job, *booking);
   }
-  ExplainShortage(inquiry, resources, *job_class.OpenShapes().front());
+  const Shape& first = *job_class.OpenShapes().front();
+  if (!ExplainOtherUsers(inquiry, resources, first)) ExplainShortage(inquiry, resources, first);
 }
 
 }  // namespace weft

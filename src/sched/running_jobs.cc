@@ -19,6 +19,7 @@ Candidate CandidateOf(const Layout& layout, JobId id, const RunningJob& running,
       kSlight *
       (running.stage == RunningJob::Stage::kYielded ? kSlight : std::max(running.billing, 1.0));
   candidate.freed.licenses.clear();
+  candidate.freed.user.reset();  // It stays on its nodes.
   for (NodeClaim& node_claim : candidate.freed.nodes) {
     for (size_t column = 0; column < node_claim.amounts.size(); ++column) {
       if (!layout.node(node_claim.node).CountsCpus(column)) node_claim.amounts[column] = 0;
@@ -54,7 +55,8 @@ void RunningJobs::RemoveNode(JobId id, NodeIndex node, ResourcePlan& plan) {
   positions[nodes.back().node] = position;
   positions.erase(node);
   std::swap(nodes[position], nodes.back());
-  plan.Give({{std::move(nodes.back())}, {}, job.claim.reservation_id}, kNoTime, job.until);
+  plan.Give({{std::move(nodes.back())}, {}, job.claim.reservation_id, job.claim.user}, kNoTime,
+            job.until);
   nodes.pop_back();
 }
 

@@ -122,6 +122,7 @@ Claim ClaimOf(const Snapshot& snapshot, const Job& job) {
   const bool with_cpus = job.state != JobState::kSuspended || job.attempt->preempted_by != kNoJob;
   Claim claim = snapshot.layout->ClaimOf(*job.attempt->HeldAllocation(), with_cpus);
   claim.reservation_id = ReservationIdOf(job.request->reservation);
+  claim.user = job.spec->owner.uid;
   return claim;
 }
 

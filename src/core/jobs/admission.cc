@@ -73,8 +73,9 @@ absl::Status CheckPayload(const Payload& payload) {
   return CheckSize("the environment", TotalSize(environment.variables), kMaxEnvironmentBytes);
 }
 
+// `before` is the request of a job that is being updated, and null for a new job.
 absl::Status ChoosePartitions(const Cluster& cluster, const Caller& caller,
-                              std::vector<std::string>& names) {
+                              const ResourceRequest* before, std::vector<std::string>& names) {
   const bool check_all = cluster.settings.enforce_limits == Enforcement::kAll;
   if (names.empty() && cluster.DefaultPartition() != nullptr)
     names = {cluster.DefaultPartition()->name};
@@ -86,9 +87,15 @@ absl::Status ChoosePartitions(const Cluster& cluster, const Caller& caller,
       return Invalid("Invalid partition name specified: there is no partition ", Quoted(name),
                      cluster.SuggestPartition(name));
     }
-    const absl::Status access = CheckPartitionAccess(caller, *partition);
+    const bool enters = before == nullptr || std::ranges::count(before->partitions, name) == 0;
+    if (enters) partition = &FollowAlternates(cluster, *partition);
+    absl::Status access = CheckPartitionAccess(caller, *partition);
+    // An operator may move a job from any host.
+    if (enters && (before == nullptr || !IsOperator(caller)))
+      access.Update(CheckSubmitHost(caller, *partition));
     refusal.Update(access);
-    if (access.ok() && std::ranges::find(open, name) == open.end()) open.push_back(name);
+    if (access.ok() && std::ranges::count(open, partition->name) == 0)
+      open.push_back(partition->name);
   }
   if (open.empty() || check_all) WEFT_RETURN_IF_ERROR(refusal);
   names = std::move(open);
@@ -303,7 +310,8 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
   const Reservation* reservation = FindReservation(*live.reservations, request.reservation);
   if (request.partitions.empty() && reservation != nullptr && !reservation->partition.empty())
     request.partitions = {reservation->partition};
-  WEFT_RETURN_IF_ERROR(ChoosePartitions(state.cluster(), caller, request.partitions));
+  WEFT_RETURN_IF_ERROR(
+      ChoosePartitions(state.cluster(), caller, job.request.get(), request.partitions));
   ChooseAccount(*live.accounts, caller,
                 request.partitions.empty() ? "" : request.partitions.front(), spec);
 

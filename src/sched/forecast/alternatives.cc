@@ -222,7 +222,9 @@ std::shared_ptr<const JobClass> ClassWith(const ResourceRequest& request, Job jo
   const PartitionChoice& best = changed->Best();
   if (best.obstacle) return nullptr;
   const Partition& partition = *classifier.cluster().FindPartition(best.shape->partition->name);
-  return moves && !CheckPartitionAccess(caller, partition).ok() ? nullptr : changed;
+  const bool may_enter =
+      CheckPartitionAccess(caller, partition).ok() && CheckSubmitHost(caller, partition).ok();
+  return moves && !may_enter ? nullptr : changed;
 }
 
 std::optional<Alternative> NearestThatWorks(const Job& job, const JobClass& job_class,

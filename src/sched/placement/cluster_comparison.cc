@@ -29,14 +29,14 @@ auto DefaultsFields(Defaults& defaults) {
 auto ClassInputs(const Settings& settings) {
   const auto& [cluster_name, compatibility, lua, first_job_id, max_array_size, max_job_count,
                kill_wait, min_job_age, over_time_limit, granularity, memory_policy,
-               one_task_per_core, enforce_limits, backfill, reservation_depth, reserves_whole_nodes,
-               kill_invalid_dependents, requeue, inactive_limit, max_step_count, mail_program,
-               mail_domain, step_defaults, append_output, no_root_jobs, defaults, gres_types,
-               tracked_tres, licenses, propagated_limits, withheld_limits, enforce, privacy,
-               priority, preemption, hooks, node_rules, hosts, power, max_node_count, requeue_exit,
-               requeue_exit_hold, uses_topology, reservation_overrun, limit_patience, zone] =
-      settings;
-  return std::tuple_cat(std::tie(granularity, memory_policy, one_task_per_core,
+               one_task_per_core, least_loaded, enforce_limits, backfill, reservation_depth,
+               reserves_whole_nodes, kill_invalid_dependents, requeue, inactive_limit,
+               max_step_count, mail_program, mail_domain, step_defaults, append_output,
+               no_root_jobs, defaults, gres_types, tracked_tres, licenses, propagated_limits,
+               withheld_limits, enforce, privacy, priority, preemption, hooks, node_rules, hosts,
+               power, max_node_count, requeue_exit, requeue_exit_hold, uses_topology,
+               reservation_overrun, limit_patience, zone] = settings;
+  return std::tuple_cat(std::tie(granularity, memory_policy, one_task_per_core, least_loaded,
                                  node_rules.scratch.gres, node_rules.scratch.default_size),
                         DefaultsFields(defaults), ClassInputs(priority));
 }
@@ -63,7 +63,7 @@ auto PlacementFields(AnyPartition& partition) {
                partition.default_time, partition.max_time, partition.min_nodes, partition.max_nodes,
                partition.max_cpus_per_node, partition.max_cpus_per_socket, partition.required_gres,
                partition.denied_gres, partition.jobs_per_core, partition.forces_sharing,
-               partition.billing_weights),
+               partition.billing_weights, partition.exclusive_user, partition.least_loaded),
       DefaultsFields(partition.defaults));
 }
 

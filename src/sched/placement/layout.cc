@@ -15,7 +15,7 @@ namespace weft {
 namespace {
 
 void AddColumns(const Partition& partition, const Node& node, NodeLayout& layout) {
-  PartitionColumns columns{&partition};
+  PartitionColumns columns{.partition = &partition, .exclusive_user = partition.exclusive_user};
   Amounts& capacity = layout.capacity;
   if (partition.max_cpus_per_node > 0) {
     columns.cap = capacity.size();
@@ -32,7 +32,7 @@ void AddColumns(const Partition& partition, const Node& node, NodeLayout& layout
     columns.shared_cpus = capacity.size();
     capacity.push_back(int64_t{node.EffectiveCpus()} * partition.jobs_per_core);
   }
-  if (columns.cap || columns.socket_caps || columns.shared_cpus)
+  if (columns.cap || columns.socket_caps || columns.shared_cpus || columns.exclusive_user)
     layout.partitions.push_back(columns);
 }
 
@@ -96,6 +96,11 @@ int64_t NodeLayout::SharedCpus(AmountsView taken) const {
   return cpus;
 }
 
+int64_t NodeLayout::IdleCpus(AmountsView free) const {
+  const int64_t free_units = std::accumulate(free.begin(), free.begin() + pools, int64_t{0});
+  return (free_units * cpus_per_unit) - (SharedCpus(capacity) - SharedCpus(free));
+}
+
 bool NodeLayout::HasSharers(AmountsView free, const Partition* except) const {
   return std::ranges::any_of(partitions, [&](const PartitionColumns& each) {
     return each.shared_cpus && each.partition != except &&
@@ -113,11 +118,27 @@ Layout::Layout(Cluster cluster, const Layout* previous)
       by_feature_.try_emplace(feature, cluster_.nodes.size()).first->second.Set(nodes_.size());
     nodes_.push_back(LayOut(node));
   }
+  FindWhereUsersAreTracked();
   for (const Partition& partition : cluster_.partitions) {
+    // Shapes name a user only where users are tracked, so they outlast no change in that.
+    const bool same_tracking =
+        previous != nullptr && previous->TracksUsers(partition.name) == TracksUsers(partition.name);
     const auto& rules = placement_rules_[partition.name] =
-        SharePlacementRules(cluster_, partition, previous);
+        SharePlacementRules(cluster_, partition, same_tracking ? previous : nullptr);
     for (const NodeIndex index : partition.nodes)
       AddColumns(*rules, cluster_.nodes[index], nodes_[index]);
+  }
+}
+
+void Layout::FindWhereUsersAreTracked() {
+  for (const Partition& partition : cluster_.partitions) {
+    if (!partition.exclusive_user) continue;
+    for (const NodeIndex index : partition.nodes) nodes_[index].tracks_users = true;
+  }
+  for (const Partition& partition : cluster_.partitions) {
+    if (std::ranges::any_of(partition.nodes,
+                            [this](NodeIndex index) { return nodes_[index].tracks_users; }))
+      tracking_users_.insert(partition.name);
   }
 }
 
@@ -129,7 +150,8 @@ std::shared_ptr<const Partition> Layout::PlacementRules(Text partition) const {
 bool Layout::SameColumns(const Layout& other, NodeIndex index) const {
   const auto same = [](const PartitionColumns& a, const PartitionColumns& b) {
     return a.partition->name == b.partition->name && a.cap == b.cap &&
-           a.socket_caps == b.socket_caps && a.shared_cpus == b.shared_cpus;
+           a.socket_caps == b.socket_caps && a.shared_cpus == b.shared_cpus &&
+           a.exclusive_user == b.exclusive_user;
   };
   return SameResources(cluster_.nodes[index], other.cluster_.nodes[index]) &&
          std::ranges::equal(nodes_[index].partitions, other.nodes_[index].partitions, same);
@@ -324,9 +346,11 @@ Claim Layout::ClaimOf(const Allocation& allocation, bool with_cpus) const {
   const Partition* partition = PlacementRules(allocation.partition).get();
   for (const NodeAllocation& held : allocation.nodes) {
     if (const auto index = FindNode(held.node)) {
+      const PartitionColumns* own = nodes_[*index].ColumnsOf(partition);
       claim.nodes.push_back({*index, held.tasks, held.usable_cpus, held.memory,
                              AmountsOf(*index, held, partition, with_cpus),
-                             std::ranges::count(held.gres, kShard, &GresAllocation::name) > 0});
+                             std::ranges::count(held.gres, kShard, &GresAllocation::name) > 0,
+                             own != nullptr && own->exclusive_user});
     }
   }
   return claim;

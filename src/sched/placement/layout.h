@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "base/strong.h"
 #include "model/cluster.h"
 #include "model/constraint.h"
 #include "policy/limit_counters.h"
@@ -54,6 +56,7 @@ struct PartitionColumns {
   // For OverSubscribe: jobs that share cores take from this column instead of the pools. They never
   // run on a node together with jobs that do not share.
   std::optional<size_t> shared_cpus;
+  bool exclusive_user = false;  // This needs no column, since NodeUsers enforces it.
 };
 
 // The columns of one node, in order: the units of each pool, memory, each GresLot, and the
@@ -68,7 +71,9 @@ struct NodeLayout {
   bool counts_memory = true;
   std::vector<GresLot> gres;
   bool has_near_gpus = false;
-  std::vector<PartitionColumns> partitions;  // Only the partitions that add columns.
+  std::vector<PartitionColumns>
+      partitions;             // Only the partitions that add columns or have ExclusiveUser.
+  bool tracks_users = false;  // The node is in a partition with ExclusiveUser.
   Amounts capacity;
 
   size_t MemoryColumn() const { return pools; }
@@ -80,6 +85,8 @@ struct NodeLayout {
   const PartitionColumns* ColumnsOf(const Partition* partition) const;
   // Given what a job has taken, how many CPUs it shares with other jobs.
   int64_t SharedCpus(AmountsView taken) const;
+  // Given what is free, how many CPUs no job uses. Negative if there are more jobs than cores.
+  int64_t IdleCpus(AmountsView free) const;
   // Given what is free, whether jobs of any partition but `except` share cores on this node.
   bool HasSharers(AmountsView free, const Partition* except = nullptr) const;
 };
@@ -91,7 +98,8 @@ struct NodeClaim {
   uint32_t usable_cpus = 0;
   Mib memory;
   Amounts amounts;
-  bool takes_shards = false;  // The GRES amounts are shards rather than whole GPUs.
+  bool takes_shards = false;    // The GRES amounts are shards rather than whole GPUs.
+  bool exclusive_user = false;  // No other user's job may be on the node meanwhile.
 };
 
 // See ReservationIdOf. Zero means no reservation.
@@ -103,6 +111,7 @@ struct Claim {
   std::vector<NodeClaim> nodes;  // In ascending order of node.
   Amounts licenses;              // Empty if the job takes none.
   ReservationId reservation_id = 0;
+  std::optional<Uid> user;  // May be missing if none of the nodes tracks users.
 };
 
 class Layout {
@@ -122,6 +131,8 @@ class Layout {
   std::optional<NodeIndex> FindNode(Text name) const;
   // The partition as shapes and columns point to it: see PlacementRulesOf. Null if there is none.
   std::shared_ptr<const Partition> PlacementRules(Text partition) const;
+  // Whether any node of the partition tracks users, so that where a job fits depends on its user.
+  bool TracksUsers(Text partition) const { return tracking_users_.contains(partition); }
   // Whether a claim on this node in the other layout is valid in this one.
   bool SameColumns(const Layout& other, NodeIndex index) const;
   NodeMask NodesPassing(const FeatureTest& test) const;
@@ -139,6 +150,7 @@ class Layout {
 
  private:
   NodeLayout LayOut(const Node& node);
+  void FindWhereUsersAreTracked();
   GresKind Intern(const Gres& gres);
   void AddLots(const Node& node, size_t position, NodeLayout& layout);
   Amounts AmountsOf(NodeIndex index, const NodeAllocation& held, const Partition* partition,
@@ -148,6 +160,7 @@ class Layout {
   PriorityScale scale_;
   std::vector<NodeLayout> nodes_;
   absl::flat_hash_map<Text, std::shared_ptr<const Partition>> placement_rules_;
+  absl::flat_hash_set<Text> tracking_users_;  // Names of partitions.
   absl::flat_hash_map<Text, NodeIndex> by_name_;
   absl::flat_hash_map<Text, NodeMask> by_feature_;
   std::vector<std::string> words_ = {""};  // Names and types of generic resources.

@@ -169,6 +169,7 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
   node_claim->usable_cpus = static_cast<uint32_t>(usable_cpus);
   node_claim->memory = memory;
   node_claim->takes_shards = shape.takes_shards && !demand.exclusive;
+  node_claim->exclusive_user = own.exclusive_user;
   node_claim->amounts = std::move(take);
   return std::nullopt;
 }

@@ -106,6 +106,8 @@ std::optional<size_t> ResourcePlan::ViewOf(NodeIndex node, ReservationId reserva
 void ResourcePlan::Take(const Claim& claim, Time from, Time to) {
   for (const NodeClaim& node_claim : claim.nodes) {
     nodes_[node_claim.node].Take(from, to, node_claim.amounts);
+    if (claim.user && layout_->node(node_claim.node).tracks_users)
+      users_[node_claim.node].Add({from, to, *claim.user, node_claim.exclusive_user});
     if (from == kNoTime) {
       vacancies_.Hold(node_claim, to, 1);
     } else if (from < to) {
@@ -120,6 +122,8 @@ void ResourcePlan::Take(const Claim& claim, Time from, Time to) {
 void ResourcePlan::Give(const Claim& claim, Time from, Time to) {
   for (const NodeClaim& node_claim : claim.nodes) {
     nodes_[node_claim.node].Give(from, to, node_claim.amounts);
+    if (claim.user && layout_->node(node_claim.node).tracks_users)
+      users_[node_claim.node].Remove({from, to, *claim.user, node_claim.exclusive_user});
     if (from == kNoTime) vacancies_.Hold(node_claim, to, -1);
     vacancies_.ForgetBookings(node_claim.node);
     if (const auto view = ViewOf(node_claim.node, claim.reservation_id))
@@ -141,8 +145,10 @@ Amounts ResourcePlan::Least(NodeIndex node, ReservationId reservation_id, Time f
 
 Time ResourcePlan::NextChange(NodeIndex node, ReservationId reservation_id, Time time) const {
   const auto view = ViewOf(node, reservation_id);
-  return std::min(nodes_[node].NextChange(time),
-                  view ? views_[node][*view].second.NextChange(time) : kNever);
+  const auto users = users_.find(node);
+  return std::min({nodes_[node].NextChange(time),
+                   view ? views_[node][*view].second.NextChange(time) : kNever,
+                   users == users_.end() ? kNever : users->second.NextEnd(time)});
 }
 
 Window ResourcePlan::Opening(const Shape& shape) const {
@@ -163,6 +169,14 @@ Time ResourcePlan::NextLicenses(const Shape& shape, Time from) const {
   });
 }
 
+Time ResourcePlan::NextOpeningForUser(const Shape& shape, NodeIndex node, Time from,
+                                      Duration length) const {
+  const auto users = shape.user ? users_.find(node) : users_.end();
+  if (users == users_.end()) return from;
+  return users->second.NextOpening(
+      {from, from + length, *shape.user, shape.partition->exclusive_user});
+}
+
 Time ResourcePlan::NextChance(const Shape& shape, NodeIndex node, Time from) {
   const NodeLayout& layout = layout_->node(node);
   const Portion least = SmallestPortion(shape.demand);
@@ -174,7 +188,7 @@ Time ResourcePlan::NextChance(const Shape& shape, NodeIndex node, Time from) {
   // In a reservation, a job that starts later is cut shorter, so only the moment of its start can
   // rule a time out.
   const Duration length = shape.reservation_id == 0 ? shape.PlannedLength() : Duration(1);
-  from = nodes_[node].NextWindow(from, length, enough);
+  from = nodes_[node].NextWindow(NextOpeningForUser(shape, node, from, length), length, enough);
   const auto view = ViewOf(node, shape.reservation_id);
   return view && from < kNever ? views_[node][*view].second.NextWindow(from, length, enough) : from;
 }
@@ -200,7 +214,9 @@ std::optional<Booking> ResourcePlan::PlaceInOrder(const Shape& shape, const Node
       ++work_;
       const NodeLayout& layout = layout_->node(node);
       // Most nodes are ruled out by what is free at the start, without a look at later times.
-      if (!usable_[node] || Fit(shape, layout, nodes_[node].At(start), least)) return Amounts();
+      if (!usable_[node] || Fit(shape, layout, nodes_[node].At(start), least) ||
+          HasOtherUsers(shape, node, start, end))
+        return Amounts();
       Amounts free = Least(node, shape.reservation_id, start, end);
       for (size_t i = 0; i < layout.gres.size(); ++i) {
         if (std::ranges::any_of(excluded,

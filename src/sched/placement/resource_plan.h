@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "sched/placement/layout.h"
+#include "sched/placement/node_users.h"
 #include "sched/placement/reservation_windows.h"
 #include "sched/placement/shape.h"
 #include "sched/placement/timeline.h"
@@ -51,6 +52,11 @@ class ResourcePlan {
 
   // What is free during the whole interval for a job of this reservation (zero for none).
   Amounts Least(NodeIndex node, ReservationId reservation_id, Time from, Time to) const;
+  // Whether ExclusiveUser keeps the job off the node at some time in the interval.
+  bool HasOtherUsers(const Shape& shape, NodeIndex node, Time from, Time to) const {
+    return NextOpeningForUser(shape, node, from, to - from) != from;
+  }
+
   // When a job that starts at `start` is planned to end: at its time limit, or when its reservation
   // and the allowed overrun end.
   Time EndOf(const Shape& shape, Time start) const;
@@ -97,6 +103,7 @@ class ResourcePlan {
   Time NextChange(NodeIndex node, ReservationId reservation_id, Time time) const;
   Time NextChance(const Shape& shape, NodeIndex node, Time from);
   Time NextLicenses(const Shape& shape, Time from) const;
+  Time NextOpeningForUser(const Shape& shape, NodeIndex node, Time from, Duration length) const;
 
   std::shared_ptr<const Layout> layout_;
   std::vector<ReservationWindows> reservations_;
@@ -105,6 +112,7 @@ class ResourcePlan {
   // By node. If a node has views, the first is the one for jobs without a reservation.
   std::vector<std::vector<std::pair<ReservationId, Timeline>>> views_;
   Timeline licenses_;
+  absl::flat_hash_map<NodeIndex, NodeUsers> users_;  // Only for the nodes that track users.
   std::vector<bool> usable_;
   NodeMask needs_boot_{usable_.size()};
   Vacancies vacancies_;

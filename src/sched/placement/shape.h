@@ -54,6 +54,7 @@ struct Shape {
   ReservationId reservation_id = 0;
   GresBinding binding = GresBinding::kPrefer;
   bool takes_shards = false;
+  std::optional<Uid> user;  // Set only if a node of the partition tracks users.
 
   // How long the resource plan holds resources for the job. A job without a time limit is assumed
   // to run for a year.

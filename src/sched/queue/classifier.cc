@@ -54,9 +54,11 @@ PartitionFit Classifier::Fit(const Family& family, const FitKey& key) {
                                       cluster().SuggestPartition(partition)));
   if (!family.parsed.ok())
     return ImpossibleFit("BadConstraints", "", family.parsed.status().message());
-  return FitRequest(*layout_, shapes_, std::move(rules), *family.request, *family.parsed,
-                    key.limit_defaults,
-                    access_.AccessOf(family.request->reservation, partition, key.lease_holder));
+  PartitionFit fit = FitRequest(
+      *layout_, shapes_, std::move(rules), *family.request, *family.parsed, key.limit_defaults,
+      access_.AccessOf(family.request->reservation, partition, key.lease_holder));
+  if (fit.shape) fit.shape->user = key.user;
+  return fit;
 }
 
 bool Classifier::MayUseReservation(const Reservation& reservation, const AccountTree& tree,
@@ -96,8 +98,10 @@ PartitionChoice Classifier::Choose(Family& family, const ClassKey& key,
   const AssociationKey& submitter = key.submitter;
   PartitionChoice choice{.effective = LimitsIn(submitter, partition)};
   const EffectiveLimits& effective = *choice.effective;
-  const FitKey fit_key{partition, effective.limit_defaults,
-                       access_.HoldsLease(submitter.user, partition) ? submitter.user : ""};
+  const FitKey fit_key{
+      partition, effective.limit_defaults,
+      access_.HoldsLease(submitter.user, partition) ? submitter.user : "",
+      layout_->TracksUsers(partition) ? std::optional(submitter.uid) : std::nullopt};
   std::shared_ptr<const PartitionFit>& fit = family.fits[fit_key];
   if (!fit) fit = std::make_shared<PartitionFit>(Fit(family, fit_key));
   choice.fit = fit;

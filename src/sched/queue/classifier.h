@@ -59,6 +59,7 @@ class Classifier {
     std::string partition;
     LimitDefaults limit_defaults;
     std::string lease_holder;  // The job's user, if they lease a node of the partition.
+    std::optional<Uid> user;   // Set only if a node of the partition tracks users.
     auto operator<=>(const FitKey&) const = default;
   };
   // The classes that have the same request, and what they share.

@@ -19,7 +19,7 @@
 namespace weft {
 
 // How a request fits one partition. Users with the same LimitDefaults share one PartitionFit,
-// unless they lease nodes of the partition.
+// unless they lease nodes of the partition, or ExclusiveUser applies to one of its nodes.
 struct PartitionFit {
   std::optional<Shape> shape;  // Missing only if the obstacle is kImpossible.
   std::optional<Obstacle> obstacle;
