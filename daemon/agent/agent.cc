@@ -14,6 +14,7 @@
 #include "codec/agent.h"
 #include "daemon/agent/gpu_watch.h"
 #include "daemon/agent/registration.h"
+#include "daemon/agent/vitals.h"
 #include "os/process.h"
 #include "rpc/channel.h"
 
@@ -33,6 +34,7 @@ Agent::Agent(Spool& spool, Uplink& uplink, std::string node)
     : spool_(spool),
       uplink_(uplink),
       node_(std::move(node)),
+      started_at_(Now()),
       looked_up_(std::make_shared<Fd>(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))),
       owners_(users_, [event = looked_up_] { eventfd_write(event->get(), 1); }),
       steps_(spool.ReadEpoch()) {
@@ -74,6 +76,7 @@ void Agent::CarryOut(AgentActions actions) {
 void Agent::SendHello() {
   agent::AgentMessage message;
   *message.mutable_hello() = Encode(Hello{node_, BootId(), steps_.Known(), /*awaits_setup=*/true});
+  *message.mutable_vitals() = Encode(ReadVitals(started_at_));
   Send(message);
   sent_idleness_.clear();
   CarryOut({.reports = steps_.Unacknowledged()});
@@ -81,7 +84,7 @@ void Agent::SendHello() {
 
 void Agent::SetUp(const NodeSetup& setup) {
   if (const absl::Status status =
-          setup.config ? uplink_.TakeConfig(*setup.config) : absl::OkStatus();
+          setup.config ? uplink_.TakeConfig(*setup.config, setup.port) : absl::OkStatus();
       !status.ok())
     spdlog::error("cannot keep the configuration: {}", std::string(status.message()));
   users_.Expire();
@@ -195,7 +198,8 @@ void Agent::KeepConnected() {
   absl::Status before_last;
   while (true) {
     const auto began = steady_clock::now();
-    const absl::Status status = ServeOneConnection();
+    absl::Status status = ServeOneConnection();
+    if (absl::IsUnauthenticated(status)) status = uplink_.JoinAgain(status);
     pause = steady_clock::now() - began > kLongest
                 ? kShortest
                 : std::min(pause * 5 / 4 + milliseconds(1), kLongest);
@@ -244,6 +248,7 @@ void Agent::Repeat(absl::FunctionRef<Duration()> period, absl::FunctionRef<void(
 void Agent::SendHeartbeat() {
   agent::AgentMessage message;
   message.set_heartbeat(SinceBoot().count());
+  *message.mutable_vitals() = Encode(ReadVitals(started_at_));
   const std::scoped_lock lock(mutex_);
   Send(message);
 }

@@ -57,6 +57,7 @@ class Agent {
   Spool& spool_;
   Uplink& uplink_;
   std::string node_;
+  const Time started_at_;
 
   UserCache users_;
   std::shared_ptr<const Fd> looked_up_;  // An eventfd, which is written when a look-up ends.

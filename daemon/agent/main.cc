@@ -8,6 +8,7 @@
 #include "daemon/startup.h"
 #include "exec/nvml.h"
 #include "rpc/channel.h"
+#include "tls/joining.h"
 
 namespace weft {
 namespace {
@@ -17,6 +18,8 @@ struct Options {
   std::string spool = "/var/spool/weft";
   std::string node = ShortHostName();
   std::string host_folder;
+  std::string token_file = "/etc/weft/token";
+  bool names_token = false;
   bool names_node = false;
   bool stand_in = false;
   bool describe = false;
@@ -37,6 +40,37 @@ absl::Status Listen(const std::string& path, grpc::Service& service, Listener& l
   return absl::OkStatus();
 }
 
+// Joins a host that has a token and no certificate. The controller may be down, or may not have
+// the node yet, so this keeps trying until one of `signals` comes.
+absl::Status JoinAtBoot(const Options& options, const HostFolder& folder, const sigset_t& signals) {
+  constexpr timespec kPause{.tv_sec = 2};
+  if (Exists(folder.IdentityPath()) || (!options.names_token && !Exists(options.token_file)))
+    return absl::OkStatus();
+  for (absl::Status last;;) {
+    WEFT_ASSIGN_OR_RETURN(const std::string token, ReadTokenFile(options.token_file));
+    const absl::Status status = JoinWithToken(token, options.node, folder);
+    if (status.ok()) break;
+    if (std::exchange(last, status) != status)
+      spdlog::warn("{} cannot join yet, and keeps trying: {}", options.node,
+                   std::string(status.message()));
+    if (sigtimedwait(&signals, nullptr, &kPause) > 0)
+      return Refused("stopped before ", options.node, " had joined");
+  }
+  spdlog::info("{} has joined, with the token in {}", options.node, options.token_file);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<Uplink>> OpenHostUplink(const Options& options,
+                                                       const HostFolder& folder,
+                                                       const sigset_t& signals) {
+  WEFT_RETURN_IF_ERROR(JoinAtBoot(options, folder, signals));
+  WEFT_ASSIGN_OR_RETURN(auto uplink, Uplink::OfHost(folder, options.token_file));
+  if (options.names_node && uplink->name() != options.node)
+    return Invalid("--node is ", options.node, ", and ", folder.IdentityPath(),
+                   " is the certificate of ", uplink->name());
+  return uplink;
+}
+
 absl::Status Serve(Options& options) {
   const sigset_t signals = PrepareProcess();
   const bool joined = !options.host_folder.empty();
@@ -48,7 +82,7 @@ absl::Status Serve(Options& options) {
   }
   WEFT_ASSIGN_OR_RETURN(auto spool, Spool::Open(AbsolutePath(options.spool), options.host));
   if (options.shut_down) return spool->ShutDown();
-  WEFT_ASSIGN_OR_RETURN(const auto uplink, joined ? Uplink::OfHost(folder)
+  WEFT_ASSIGN_OR_RETURN(const auto uplink, joined ? OpenHostUplink(options, folder, signals)
                                                   : std::make_unique<Uplink>(SocketBeside(config)));
   const std::string node = joined                                    ? uplink->name()
                            : options.stand_in && !options.names_node ? ""
@@ -88,11 +122,15 @@ int Main(int argc, char** argv) {
                      "slurm.conf, beside which a controller on this machine listens");
   app.add_option("--spool", options.spool, "Where running jobs are recorded");
   CLI::Option* node = app.add_option("--node", options.node, "This machine's NodeName");
-  app.add_option("--host", options.host_folder,
-                 "The folder that `weft join` made: reach the controller over TLS, and relay "
-                 "users' commands")
-      ->excludes(config)
-      ->excludes(node);
+  CLI::Option* host =
+      app.add_option("--host", options.host_folder,
+                     "The folder that `weft join` made: reach the controller over TLS, and relay "
+                     "users' commands")
+          ->excludes(config);
+  CLI::Option* token =
+      app.add_option("--token-file", options.token_file,
+                     "Join with the token in this file if the host has no valid certificate")
+          ->needs(host);
   app.add_flag("--stand-in", options.stand_in,
                "Run the jobs of every node here, or of the one named, without pinning cores or "
                "checking hardware");
@@ -108,6 +146,7 @@ int Main(int argc, char** argv) {
   AddLogOption(app);
   CLI11_PARSE(app, argc, argv);
   options.names_node = node->count() > 0;
+  options.names_token = token->count() > 0;
   return ExitCode(options.describe ? Describe(options.node) : Serve(options));
 }
 

@@ -280,6 +280,7 @@ std::optional<Report> Spool::Launch(const Order& order) {
   const absl::StatusOr<Fd> control = CreateFolder(order, spec);
   if (control.ok()) {
     const absl::Status started = StartShepherd(order.step_id, *control, HasSocket(order.step_id));
+    if (started.ok()) unkillable_program_.NoteLaunch(order.step_id, spec.label());
     return started.ok() ? std::nullopt : std::optional(BlameNode(order, started));
   }
   FolderOf(order.step_id).Remove();  // At once, since other steps may need the space.

@@ -17,24 +17,23 @@ namespace {
 constexpr std::chrono::minutes kLongestUnkillableRun(5);
 
 std::vector<std::string> UnkillableVariables(const Host& host, StepId step_id,
-                                             const std::string& node) {
-  const std::string step =
-      step_id.kind == StepKind::kSrun ? absl::StrCat(step_id.number) : StepCgroupName(step_id);
+                                             const std::string& node, const std::string& label) {
   std::vector<std::string> variables = HookVariables(host);
   variables.insert(variables.end(),
                    {absl::StrCat("SLURM_JOB_ID=", step_id.job.value()),
                     absl::StrCat("SLURM_JOBID=", step_id.job.value()),
                     "SLURMD_NODENAME=" + (host.setup.node ? host.setup.node->name : node)});
-  if (!step_id.IsHook())
-    variables.insert(variables.end(), {"SLURM_STEP_ID=" + step, "SLURM_STEPID=" + step});
+  if (!label.empty())
+    variables.insert(variables.end(), {"SLURM_STEP_ID=" + label, "SLURM_STEPID=" + label});
   return variables;
 }
 
 }  // namespace
 
 void UnkillableProgram::NoteResult(StepId step_id, const StepResult& result) {
+  const auto label = labels_.extract(step_id);
   if (step_id.job != kNoJob && absl::StartsWith(result.fault, kKillTaskFailed))
-    due_.push_back({step_id, result.node});
+    due_.push_back({step_id, result.node, label ? label.mapped() : ""});
 }
 
 void UnkillableProgram::Advance(const Host& host) {
@@ -49,10 +48,10 @@ void UnkillableProgram::Advance(const Host& host) {
   });
   if (host.setup.heartbeat == Duration()) return;
   const std::string& program = host.setup.rules.unkillable_program;
-  for (const auto& [step_id, node] : std::exchange(due_, {})) {
+  for (const auto& [step_id, node, label] : std::exchange(due_, {})) {
     if (program.empty()) continue;
     const absl::StatusOr<pid_t> pid =
-        SpawnDetached({program}, UnkillableVariables(host, step_id, node),
+        SpawnDetached({program}, UnkillableVariables(host, step_id, node, label),
                       {{STDERR_FILENO, STDOUT_FILENO}, {STDERR_FILENO, STDERR_FILENO}});
     if (pid.ok()) {
       spdlog::info("UnkillableStepProgram runs for job {}", step_id.job.value());

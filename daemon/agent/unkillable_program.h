@@ -14,7 +14,8 @@ namespace weft {
 // The program runs beside the agent and writes to its log. Nothing waits for it.
 class UnkillableProgram {
  public:
-  // Call it with the result of each step.
+  // Call them with the label and the result of each step.
+  void NoteLaunch(StepId step_id, const std::string& label) { labels_[step_id] = label; }
   void NoteResult(StepId step_id, const StepResult& result);
   // Starts the runs that are due, once the host has its setup, and kills those that take too long.
   void Advance(const Host& host);
@@ -25,7 +26,10 @@ class UnkillableProgram {
   struct Due {
     StepId step_id;
     std::string node;
+    std::string label;  // Empty for a hook or an extern step, or if an earlier agent launched it.
   };
+
+  std::map<StepId, std::string> labels_;
 
   std::vector<Due> due_;
   std::map<pid_t, Clock::time_point> deadlines_;

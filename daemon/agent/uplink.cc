@@ -1,13 +1,17 @@
 #include "daemon/agent/uplink.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 
 #include "absl/strings/strip.h"
 #include "base/text.h"
 #include "codec/cluster.h"
 #include "config/loader.h"
+#include "os/file.h"
 #include "os/process.h"
 #include "rpc/origin.h"
+#include "tls/joining.h"
 #include "weft/agent/service.grpc.pb.h"
 
 namespace weft {
@@ -29,12 +33,14 @@ uint32_t PortOf(const Cluster& cluster, std::optional<NodeIndex> index) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Uplink>> Uplink::OfHost(const HostFolder& folder) {
+absl::StatusOr<std::unique_ptr<Uplink>> Uplink::OfHost(const HostFolder& folder,
+                                                       std::string token_file) {
   auto uplink = std::make_unique<Uplink>("");
   WEFT_ASSIGN_OR_RETURN(const CertificateFacts identity, folder.ReadIdentity());
   WEFT_ASSIGN_OR_RETURN(const v1::ConfigText config, folder.ReadConfig());
   WEFT_ASSIGN_OR_RETURN(uplink->cluster_, Load(Decode<ConfigText>(config)));
   uplink->folder_ = folder;
+  uplink->token_file_ = std::move(token_file);
   uplink->name_ = std::string(absl::StripSuffix(identity.dns_name, kHostCertificateSuffix));
   return uplink;
 }
@@ -46,14 +52,16 @@ std::shared_ptr<const Cluster> Uplink::cluster() {
 
 uint32_t Uplink::OwnPort() {
   const std::shared_ptr<const Cluster> known = cluster();
-  return PortOf(*known, known->FindNode(name_));
+  const std::optional<NodeIndex> index = known->FindNode(name_);
+  const uint32_t saved = index ? 0 : folder_->ReadPort();
+  return saved > 0 ? saved : PortOf(*known, index);
 }
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Uplink::Open() {
   if (!folder_) return OpenChannel(socket_path_);
   WEFT_ASSIGN_OR_RETURN(const CertificateFacts identity, folder_->ReadIdentity());
   if (identity.expires <= Now())
-    return Refused("this host's certificate has expired; it must join again");
+    return absl::UnauthenticatedError("this host's certificate has expired; it must join again");
   WEFT_ASSIGN_OR_RETURN(const Credentials credentials, folder_->ReadCredentials());
   std::unique_lock lock(mutex_);
   const HostSettings& hosts = cluster_->settings.hosts;
@@ -78,19 +86,50 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Uplink::Attached() {
   return attached_;
 }
 
-absl::StatusOr<std::shared_ptr<grpc::Channel>> Uplink::OpenToNode(const std::string& node) {
+// Only the controller knows the nodes that scontrol has created, and the addresses that it has set.
+// The configuration serves with a controller of the last release, and while there is none.
+absl::StatusOr<std::string> Uplink::AddressOf(const std::string& node) {
+  if (const auto channel = Attached(); channel.ok()) {
+    grpc::ClientContext context;
+    v1::Name request;
+    request.set_name(node);
+    agent::NodeAddress found;
+    const absl::Status status =
+        FromGrpc(v1::Agents::NewStub(*channel)->Locate(&context, request, &found));
+    if (status.ok()) return JoinAddress(found.address(), found.port());
+  }
   const std::shared_ptr<const Cluster> known = cluster();
   const std::optional<NodeIndex> index = known ? known->FindNode(node) : std::nullopt;
+  if (!index && !Attached().ok()) return absl::UnavailableError(kNotRelayed);
   if (!index) return absl::NotFoundError(absl::StrCat("this host knows no way to ", Quoted(node)));
   const std::string& address = known->nodes[*index].address;
+  return JoinAddress(address.empty() ? node : address, PortOf(*known, index));
+}
+
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Uplink::OpenToNode(const std::string& node) {
+  WEFT_ASSIGN_OR_RETURN(const std::string address, AddressOf(node));
   WEFT_ASSIGN_OR_RETURN(const Credentials credentials, folder_->ReadCredentials());
-  return OpenTlsChannel({JoinAddress(address.empty() ? node : address, PortOf(*known, index)),
-                         absl::StrCat(node, kHostCertificateSuffix), Duration(5)},
+  return OpenTlsChannel({address, absl::StrCat(node, kHostCertificateSuffix), Duration(5)},
                         credentials);
 }
 
-absl::Status Uplink::TakeConfig(const ConfigText& text) {
-  if (!folder_ || *cluster()->text == text) return absl::OkStatus();
+absl::Status Uplink::JoinAgain(const absl::Status& refusal) {
+  constexpr Duration kInterval(5);
+  if (!folder_ || !Exists(token_file_)) return refusal;
+  if (std::chrono::steady_clock::now() < may_join_at_) return last_join_;
+  const absl::StatusOr<std::string> token = ReadTokenFile(token_file_);
+  const absl::Status joined = token.ok() ? JoinWithToken(*token, name_, *folder_) : token.status();
+  may_join_at_ = std::chrono::steady_clock::now() + kInterval;
+  if (joined.ok()) spdlog::info("{} has joined again, with the token in {}", name_, token_file_);
+  last_join_ =
+      joined.ok() ? refusal : WithContext(absl::StrCat(refusal.message(), ", and cannot"), joined);
+  return last_join_;
+}
+
+absl::Status Uplink::TakeConfig(const ConfigText& text, uint32_t port) {
+  if (!folder_) return absl::OkStatus();
+  folder_->SavePort(port).IgnoreError();  // A full disk must not keep the configuration from use.
+  if (*cluster()->text == text) return absl::OkStatus();
   WEFT_ASSIGN_OR_RETURN(std::shared_ptr<const Cluster> next, Load(text));
   {
     const std::scoped_lock lock(mutex_);

@@ -1,6 +1,7 @@
 // Opens the agent's channels to the controller and to other hosts, and renews its certificate.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -17,7 +18,9 @@ class Uplink {
   // For a controller on this machine.
   explicit Uplink(std::string socket_path) : socket_path_(std::move(socket_path)) {}
   // For a host that has joined the cluster with `weft join`.
-  static absl::StatusOr<std::unique_ptr<Uplink>> OfHost(const HostFolder& folder);
+  // With the token in `token_file`, if there is such a file, it can join again.
+  static absl::StatusOr<std::unique_ptr<Uplink>> OfHost(const HostFolder& folder,
+                                                        std::string token_file);
 
   // The name in the host's certificate. It is empty unless the host has joined.
   const std::string& name() const { return name_; }
@@ -31,17 +34,25 @@ class Uplink {
   absl::StatusOr<std::shared_ptr<grpc::Channel>> Attached();
   absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenToNode(const std::string& node);
 
-  // Uses and saves the configuration that the controller has sent.
-  absl::Status TakeConfig(const ConfigText& text);
+  // Uses and saves the configuration that the controller has sent, and the node's own port.
+  absl::Status TakeConfig(const ConfigText& text, uint32_t port);
+  // Replaces a certificate that has expired or been revoked, at most once in a few seconds. Returns
+  // `refusal` if the host has no token. For one thread only.
+  absl::Status JoinAgain(const absl::Status& refusal);
   // Renews the host's certificate once half of its lifetime has passed.
   absl::Status RenewIfDue();
 
  private:
   std::shared_ptr<const Cluster> cluster();
+  // Returns "HOST:PORT".
+  absl::StatusOr<std::string> AddressOf(const std::string& node);
 
   std::string socket_path_;
   std::optional<HostFolder> folder_;
   std::string name_;
+  std::string token_file_;
+  std::chrono::steady_clock::time_point may_join_at_;
+  absl::Status last_join_;
 
   std::mutex mutex_;
   std::shared_ptr<const Cluster> cluster_;

@@ -242,7 +242,6 @@ v1::RunResult Shepherd::Run() {
     Note(absl::StrCat("warning: the job reached its limit of ", spec_.nodes(0).max_processes(),
                       " processes and threads"));
   Finish();
-  epilogs_.Cancel();
   if (!Reap()) cgroups_.Remove();
   return result_;
 }

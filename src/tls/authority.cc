@@ -68,7 +68,7 @@ absl::StatusOr<agent::TokenClaims> Authority::CheckToken(Text token, Text host, 
   if (!HasSeal(KeyFor("tokens"), read.claims(), read.seal()) ||
       !claims.ParseFromString(read.claims()))
     return Denied("the token is not one of this cluster's");
-  if (UnixSeconds(now) >= claims.expires())
+  if (claims.reusable_id().empty() && UnixSeconds(now) >= claims.expires())
     return Denied("the token expired ", FormatCompact(now - FromUnixSeconds(claims.expires())),
                   " ago");
   WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, ExpandHostList(claims.hosts()));

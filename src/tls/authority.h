@@ -22,7 +22,8 @@ class Authority {
   std::string KeyFor(Text purpose) const;
 
   std::string MakeToken(const agent::TokenClaims& claims, const HostSettings& hosts) const;
-  // Fails unless the token was made by this authority, covers `host`, and has not expired.
+  // Fails unless the token was made by this authority, covers `host`, and has not expired. The
+  // core checks whether a reusable token has expired or is revoked.
   absl::StatusOr<agent::TokenClaims> CheckToken(Text token, Text host, Time now) const;
   absl::StatusOr<std::string> CertifyHost(Text host, const std::string& enrolment, Text public_key,
                                           Duration lifetime) const;

@@ -32,6 +32,15 @@ absl::Status HostFolder::SaveConfig(const v1::ConfigText& config) const {
   return SaveFile(path_ + "/config", config.SerializeAsString(), 0600);
 }
 
+absl::Status HostFolder::SavePort(uint32_t port) const {
+  return port == ReadPort() ? absl::OkStatus()
+                            : SaveFile(path_ + "/port", absl::StrCat(port), 0644);
+}
+
+uint32_t HostFolder::ReadPort() const {
+  return static_cast<uint32_t>(ReadNumberFile(path_ + "/port").value_or(0));
+}
+
 absl::StatusOr<Credentials> HostFolder::ReadCredentials() const {
   Credentials credentials;
   WEFT_ASSIGN_OR_RETURN(credentials.authority, ReadFile(AuthorityPath()));
