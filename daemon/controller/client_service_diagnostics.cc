@@ -1,0 +1,173 @@
+// The methods of ClientService that are about the controllers themselves: their statistics, their
+// log, and which of them leads.
+#include <spdlog/spdlog.h>
+
+#include <array>
+
+#include "absl/strings/match.h"
+#include "base/text.h"
+#include "daemon/controller/client_service.h"
+#include "os/process.h"
+#include "policy/access.h"
+#include "weft/v1/controller.pb.h"
+
+namespace weft {
+namespace {
+
+void AddJobTotals(const Snapshot& live, Time now, v1::ClusterTotals& totals) {
+  std::map<JobState, uint64_t> counts = {{JobState::kPending, 0},
+                                         {JobState::kRunning, 0},
+                                         {JobState::kSuspended, 0},
+                                         {JobState::kCompleting, 0}};
+  Time eligible_since = now;
+  live.jobs.ForEach([&](const JobEntry& entry) {
+    const Job& job = entry.job;
+    counts[job.state] += std::max(job.array_tasks.size(), 1U);
+    if (!job.attempt && job.accrue_time != kNoTime)
+      eligible_since = std::min(eligible_since, job.accrue_time);
+  });
+  for (const auto& [state, count] : counts) {
+    v1::JobCount& jobs = *totals.add_jobs();
+    jobs.set_state(static_cast<v1::JobState>(state));
+    jobs.set_count(count);
+  }
+  totals.set_longest_wait((now - eligible_since).count());
+}
+
+void AddNodeTotals(const Snapshot& live, v1::ClusterTotals& totals) {
+  live.nodes.ForEach([&totals](const NodeEntry& node) {
+    if (node.record.down) return totals.set_nodes_down(totals.nodes_down() + 1);
+    if (node.record.drain) return totals.set_nodes_drained(totals.nodes_drained() + 1);
+    if (!node.record.ShouldRespond())
+      return totals.set_nodes_powered_down(totals.nodes_powered_down() + 1);
+    if (!node.agent) return totals.set_nodes_not_responding(totals.nodes_not_responding() + 1);
+    totals.set_nodes_up(totals.nodes_up() + 1);
+  });
+}
+
+void AddResourceTotals(const Snapshot& live, Time now, v1::ClusterTotals& totals) {
+  const auto add = [](v1::ResourceTotal* sum, int64_t allocated, int64_t total) {
+    sum->set_allocated(sum->allocated() + allocated);
+    sum->set_total(sum->total() + total);
+  };
+  const Caller sees_all{.is_admin = true};
+  for (const NodeView& view : DescribeCluster({live, sees_all, now}).nodes) {
+    add(totals.mutable_cpus(), view.used_cpus, view.node.EffectiveCpus());
+    add(totals.mutable_memory(), view.used_memory.value(), view.node.memory.value());
+    for (const Gres& gres : view.node.gres)
+      add(totals.mutable_gpus(), 0, gres.name == kGpu ? gres.count : 0);
+    for (const GresAllocation& gres : view.used_gres)
+      add(totals.mutable_gpus(), gres.name == kGpu ? gres.count : 0, 0);
+  }
+}
+
+absl::Status HandleGetStatistics(const ClientCall& call, const v1::Empty& /*request*/,
+                                 v1::Statistics& reply) {
+  const auto live = call.engine.snapshot();
+  const Time now = Now();
+  reply = call.engine.statistics().Read();
+  reply.set_now(UnixSeconds(now));
+  reply.set_queued_events(call.engine.QueueLength());
+  const auto [agents, orders] = call.services.outboxes.Count();
+  reply.set_agents(agents);
+  reply.set_queued_orders(orders);
+  WEFT_ASSIGN_OR_RETURN(const uint64_t bytes, call.services.archive.ReadUsedBytes());
+  reply.set_database_bytes(bytes);
+  if (const Privacy& privacy = live->cluster().settings.privacy;
+      (privacy.jobs || privacy.users || privacy.usage) && !IsOperator(call.caller)) {
+    auto& users = *reply.mutable_users();
+    const auto others = std::remove_if(users.begin(), users.end(), [&](const auto& user) {
+      return user.id() != call.caller.owner.uid.value();
+    });
+    users.erase(others, users.end());
+  }
+  const std::scoped_lock turn(call.services.listings);
+  AddJobTotals(*live, now, *reply.mutable_totals());
+  AddNodeTotals(*live, *reply.mutable_totals());
+  AddResourceTotals(*live, now, *reply.mutable_totals());
+  return absl::OkStatus();
+}
+
+absl::Status HandleResetStatistics(const ClientCall& call, const v1::Empty& /*request*/,
+                                   v1::Empty& /*reply*/) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(call.caller, "reset the statistics"));
+  call.engine.statistics().Reset();
+  return absl::OkStatus();
+}
+
+absl::Status HandleSetLogLevel(const ClientCall& call, const v1::Name& request,
+                               v1::Empty& /*reply*/) {
+  using Level = spdlog::level::level_enum;
+  // Slurm's levels, in the order of their numbers, and then one that only Weft has.
+  constexpr size_t kNumbered = 10;
+  constexpr auto kLevels = std::to_array<std::pair<Text, Level>>({{"quiet", Level::off},
+                                                                  {"fatal", Level::critical},
+                                                                  {"error", Level::err},
+                                                                  {"info", Level::info},
+                                                                  {"verbose", Level::debug},
+                                                                  {"debug", Level::debug},
+                                                                  {"debug2", Level::debug},
+                                                                  {"debug3", Level::debug},
+                                                                  {"debug4", Level::debug},
+                                                                  {"debug5", Level::debug},
+                                                                  {"warning", Level::warn}});
+  WEFT_RETURN_IF_ERROR(RequireAdmin(call.caller, "set the log level"));
+  for (size_t number = 0; number < kLevels.size(); ++number) {
+    const auto& [name, level] = kLevels.at(number);
+    if (!absl::EqualsIgnoreCase(name, request.name()) &&
+        (number >= kNumbered || request.name() != absl::StrCat(number)))
+      continue;
+    // The change itself is logged whatever the levels.
+    spdlog::set_level(Level::info);
+    spdlog::info("{} on {} has set the log level to {}", call.caller.owner.user, call.caller.host,
+                 std::string(name));
+    spdlog::set_level(level);
+    return absl::OkStatus();
+  }
+  return Invalid("invalid debug level: ", Printable(request.name().substr(0, 64)),
+                 "; use quiet, fatal, error, warning, info, verbose, debug, or 0 to 9");
+}
+
+v1::Controllers ControllersOf(const ClientCall& call) {
+  const auto live = call.engine.snapshot();
+  return call.services.standbys.Describe(live->cluster().settings.hosts, call.services.name,
+                                         live->sequence);
+}
+
+absl::Status HandleListControllers(const ClientCall& call, const v1::Empty& /*request*/,
+                                   v1::Controllers& reply) {
+  reply = ControllersOf(call);
+  return absl::OkStatus();
+}
+
+absl::Status HandleTakeOver(const ClientCall& call, const v1::Name& request, v1::Empty& /*reply*/) {
+  constexpr int64_t kLongestLag = 5;
+  WEFT_RETURN_IF_ERROR(RequireAdmin(call.caller, "make a standby take over"));
+  const std::string& name = request.name();
+  const v1::Controllers controllers = ControllersOf(call);
+  const auto successor = std::ranges::find(controllers.all(), name, &v1::ControllerStatus::name);
+  if (successor == controllers.all().end()) return Invalid(Quoted(name), " is no SlurmctldHost");
+  if (successor->leads()) return absl::OkStatus();
+  if (!call.services.hand_over)
+    return Refused(call.services.name, " was started without a standby, and must be restarted");
+  if (!successor->is_up())
+    return Refused(name, " is down, so ", call.services.name, " keeps the lead");
+  if (successor->lag() > kLongestLag)
+    return Refused(name, " is ", successor->lag(), " seconds behind, and may be at most ",
+                   kLongestLag, ", so ", call.services.name, " keeps the lead");
+  spdlog::info("{} on {} asks the controller {} to take over", call.caller.owner.user,
+               call.caller.host, name);
+  return call.services.hand_over(name);
+}
+
+}  // namespace
+
+void ClientService::AddDiagnosticMethods() {
+  Add(methods::kGetStatistics, Needs::kAnyone, HandleGetStatistics);
+  Add(methods::kResetStatistics, Needs::kUser, HandleResetStatistics);
+  Add(methods::kSetLogLevel, Needs::kUser, HandleSetLogLevel);
+  Add(methods::kListControllers, Needs::kAnyone, HandleListControllers);
+  Add(methods::kTakeOver, Needs::kUser, HandleTakeOver);
+}
+
+}  // namespace weft

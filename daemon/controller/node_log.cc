@@ -1,0 +1,134 @@
+#include "daemon/controller/node_log.h"
+
+#include <spdlog/spdlog.h>
+
+#include <map>
+#include <set>
+
+#include "base/hostlist.h"
+
+namespace weft {
+namespace {
+
+// "by root: bad disk"
+std::string DescribeCause(const NodeCause& cause) {
+  const std::string actor = StatusOf({.down = cause}).set_by;
+  return absl::StrCat("by ", actor.empty() ? "the controller" : actor,
+                      cause.reason.empty() ? "" : ": ", cause.reason);
+}
+
+// Says what one batch has done to one node, in phrases that follow the node's name.
+class NodeChange {
+ public:
+  NodeChange(const NodeRecord& before, const NodeEntry& after, const BatchResult& batch)
+      : before_(before), after_(after.record), jobs_(after.jobs), batch_(batch) {}
+
+  std::vector<std::string> Describe() && {
+    AddService();
+    AddPower();
+    AddReboot();
+    return std::move(phrases_);
+  }
+
+ private:
+  template <typename... Parts>
+  void Add(const Parts&... parts) {
+    phrases_.push_back(absl::StrCat(parts...));
+  }
+
+  void AddService() {
+    if (after_.down && after_.down != before_.down) Add("set down ", DescribeCause(*after_.down));
+    if (after_.drain && after_.drain != before_.drain)
+      Add("drained ", DescribeCause(*after_.drain));
+    if (after_.InService() && !before_.InService()) {
+      Add("back in service, ", WhyResumed(), "; it was ", before_.drain ? "drained " : "set down ",
+          DescribeCause(*before_.cause()));
+    } else if (before_.down && !after_.down) {
+      Add("no longer down, but drained; it was set down ", DescribeCause(*before_.down));
+    }
+  }
+
+  std::string WhyResumed() const {
+    if (const auto user = batch_.resumed_by.find(after_.name); user != batch_.resumed_by.end())
+      return "resumed by " + user->second;
+    return before_.resume_at != after_.resume_at ? "as ResumeAfter has passed"
+                                                 : "as the cause has passed";
+  }
+
+  void AddPower() {
+    if (after_.power_request != before_.power_request &&
+        after_.power_request != PowerRequest::kNone)
+      Add("to be powered ", after_.power_request == PowerRequest::kUp ? "up" : "down",
+          " on request");
+    if (after_.power == before_.power) return;
+    const bool has_not_come_up = before_.power == PowerState::kPoweringUp && after_.down;
+    switch (after_.power) {
+      case PowerState::kOn:
+        return Add("powered up");
+      case PowerState::kPoweringUp:
+        return Add("powering up", WhyPoweredUp());
+      case PowerState::kPoweringDown:
+        return Add("powering down", has_not_come_up ? ", as it has not come up" : WhyPoweredDown());
+      case PowerState::kOff:
+        return Add("powered down", has_not_come_up ? ", as it has not come up" : "");
+    }
+  }
+
+  std::string WhyPoweredUp() const {
+    if (!jobs_.empty()) return absl::StrCat(" for job ", jobs_.front().job.value());
+    return ", on request or ahead of a planned start";
+  }
+
+  std::string WhyPoweredDown() const {
+    return before_.power_request == PowerRequest::kDown ? ", as requested"
+                                                        : ", on request or after SuspendTime";
+  }
+
+  void AddReboot() {
+    if (after_.reboot && !before_.reboot)
+      Add("reboot requested ", DescribeCause(after_.reboot->cause));
+    if (after_.IsRebooting() && !before_.IsRebooting()) Add("rebooting");
+    const bool has_booted = !before_.boot_id.empty() && after_.boot_id != before_.boot_id;
+    if (before_.reboot && !after_.reboot && !has_booted)
+      Add(before_.IsRebooting() ? "no longer rebooting" : "reboot cancelled");
+    if (has_booted)
+      Add(before_.ShouldRespond() ? "has rebooted without being told to" : "has booted");
+  }
+
+  const NodeRecord& before_;
+  const NodeRecord& after_;
+  const std::vector<NodeJob>& jobs_;
+  const BatchResult& batch_;
+  std::vector<std::string> phrases_;
+};
+
+}  // namespace
+
+void LogNodeChanges(const Snapshot* before, const Snapshot& after, const BatchResult& batch) {
+  // A line for each node is easy to search for, but thousands would hold up the core.
+  constexpr size_t kMostLinesEach = 256;
+  const NodeRecord unknown;
+  std::set<std::string> seen;
+  // By the phrase's position among the node's, so that each node's lines keep their order.
+  std::map<std::pair<size_t, std::string>, std::vector<std::string>> nodes_by_phrase;
+  for (const NodeRecord& record : batch.changes.nodes) {
+    const std::optional<NodeIndex> index = after.layout->FindNode(record.name);
+    if (!index || !seen.insert(record.name).second) continue;
+    const std::optional<NodeIndex> earlier =
+        before == nullptr ? std::nullopt : before->layout->FindNode(record.name);
+    size_t position = 0;
+    for (std::string& phrase :
+         NodeChange(earlier ? before->node(*earlier).record : unknown, after.node(*index), batch)
+             .Describe())
+      nodes_by_phrase[{position++, std::move(phrase)}].push_back(record.name);
+  }
+  for (const auto& [phrase, names] : nodes_by_phrase) {
+    if (names.size() > kMostLinesEach) {
+      spdlog::info("nodes {}: {}", FoldHostList(names), phrase.second);
+      continue;
+    }
+    for (const std::string& name : names) spdlog::info("node {}: {}", name, phrase.second);
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,108 @@
+#include "daemon/controller/purger.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/calendar.h"
+#include "os/process.h"
+#include "store/archive_file.h"
+
+namespace weft {
+namespace {
+
+// In the order of RecordKind.
+constexpr auto kRecordNames = std::to_array<const char*>(
+    {"environments", "scripts", "steps", "job records", "batches of job events", "node events",
+     "audit records", "batches of usage"});
+
+// The rule for each RecordKind.
+std::array<RetentionRule, kRecordNames.size()> RulesOf(const RetentionSettings& settings) {
+  const auto part_of_job = [&settings](RetentionRule rule) {
+    rule.purge_after = std::min(rule.purge_after, settings.jobs.purge_after);
+    return rule;
+  };
+  return {part_of_job(settings.environments),
+          part_of_job(settings.scripts),
+          part_of_job(settings.steps),
+          settings.jobs,
+          RetentionRule{settings.jobs.purge_after},
+          settings.node_events,
+          settings.audit,
+          settings.usage};
+}
+
+}  // namespace
+
+void Purger::SweepIfDue() {
+  const Settings settings = services_.engine.snapshot()->cluster().settings;
+  const auto rules = RulesOf(settings.retention);
+  const Duration shortest = std::ranges::min(rules, {}, &RetentionRule::purge_after).purge_after;
+  if (SinceBoot() < swept_at_ + std::min(shortest / 10, Duration(60))) return;
+  swept_at_ = SinceBoot();
+  // A job may be stored long after its end, as when its node was cut off.
+  const Time earliest_end = services_.engine.TakeEarliestEnd();
+  for (auto& [kind, until] : swept_until_) until = std::min(until, earliest_end);
+  bool job_parts_are_gone = true;
+  for (size_t i = 0; i < rules.size(); ++i) {
+    const auto kind = static_cast<RecordKind>(i);
+    if (rules.at(i).purge_after == kUnlimited || (kind == RecordKind::kJobs && !job_parts_are_gone))
+      continue;
+    const absl::Status status = Sweep(settings, kind, rules.at(i));
+    job_parts_are_gone &= status.ok();
+    // Aborted means that a job was requeued meanwhile. The next sweep leaves that job out.
+    if (std::exchange(logged_failures_[kind], status) != status && !status.ok() &&
+        !absl::IsAborted(status))
+      spdlog::error("old {} are kept, since they cannot be archived or purged: {}",
+                    kRecordNames.at(i), std::string(status.message()));
+  }
+}
+
+absl::Status Purger::Sweep(const Settings& settings, RecordKind kind, RetentionRule rule) {
+  if (!database_) {
+    // A crash may have left purged bytes in the write-ahead log, which any purge empties.
+    WEFT_RETURN_IF_ERROR(Commit({}, kNoTime));
+    WEFT_ASSIGN_OR_RETURN(database_,
+                          Database::Open(folder_.DatabasePath(), Database::Access::kRead));
+  }
+  const std::string& named = settings.retention.archive_dir;
+  const std::string archive_dir = named.empty() ? folder_.PathOf("archive") : named;
+  // The current second is not over, so its records are not as old as they seem.
+  const Time until = Now() - rule.purge_after - Duration(1);
+  PurgePlanner planner(*database_, kind, swept_until_[kind], until);
+  size_t purged = 0;
+  for (bool more = true; more;) {
+    if (stopping_) return absl::AbortedError("the controller stops");
+    WEFT_ASSIGN_OR_RETURN(PurgeSlice slice, planner.Next(*services_.engine.snapshot()));
+    more = !slice.is_last;
+    if (slice.records == 0) continue;
+    if (rule.archives)
+      WEFT_RETURN_IF_ERROR(ArchiveSlice(*database_, slice, archive_dir, settings.cluster_name));
+    WEFT_RETURN_IF_ERROR(
+        Commit(std::move(slice.purge), kind == RecordKind::kJobs ? until : kNoTime));
+    purged += slice.records;
+  }
+  // The records of an array's earlier tasks fall due with its last, so they must be seen again.
+  if (kind != RecordKind::kJobs) swept_until_[kind] = until;
+  if (purged > 0)
+    spdlog::info("{} {} from before {}: {}", rule.archives ? "archived and purged" : "purged",
+                 kRecordNames.at(static_cast<size_t>(kind)),
+                 FormatTime(until + Duration(1), settings.zone), purged);
+  return absl::OkStatus();
+}
+
+// Then rests for as long as the commit took, which leaves the core at least half of its time.
+absl::Status Purger::Commit(Purge purge, Time until) {
+  std::unique_lock reports(services_.usage_reports, std::defer_lock);
+  if (!purge.usage.all.empty()) reports.lock();
+  const auto began = std::chrono::steady_clock::now();
+  absl::Status status =
+      services_.engine.Call([&](Core& core) { return core.PurgeRecords(std::move(purge), until); });
+  if (reports) reports.unlock();
+  std::this_thread::sleep_for(
+      std::min<std::chrono::nanoseconds>(std::chrono::steady_clock::now() - began, Duration(1)));
+  return status;
+}
+
+}  // namespace weft

@@ -1,0 +1,52 @@
+#include "daemon/controller/standbys.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "os/process.h"
+
+namespace weft {
+namespace {
+
+// A standby reports several times a second.
+constexpr Duration kLongestStandbySilence(3);
+
+}  // namespace
+
+void Standbys::NoteReport(const v1::StandbyReport& report) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = heard_.try_emplace(report.name());
+  if (is_new || SinceBoot() - entry->second.at > kLongestStandbySilence)
+    spdlog::info("the controller {} stands by, at batch {}", report.name(), report.sequence());
+  entry->second = {SinceBoot(), report};
+}
+
+v1::Controllers Standbys::Describe(const HostSettings& hosts, const std::string& leader,
+                                   uint64_t sequence) {
+  std::vector<ControllerHost> all =
+      hosts.HasStandby() ? hosts.controllers : std::vector<ControllerHost>();
+  if (std::ranges::count(all, leader, &ControllerHost::name) == 0) all.push_back({leader});
+  v1::Controllers controllers;
+  const std::scoped_lock lock(mutex_);
+  for (const ControllerHost& host : all) {
+    v1::ControllerStatus& status = *controllers.add_all();
+    status.set_name(host.name);
+    status.set_leads(host.name == leader);
+    status.set_is_up(host.name == leader);
+    const auto heard = heard_.find(host.name);
+    if (status.leads() || heard == heard_.end()) continue;
+    const auto& [at, report] = heard->second;
+    const std::chrono::milliseconds silence = SinceBoot() - at;
+    status.set_is_up(silence <= kLongestStandbySilence);
+    status.set_heard_at(UnixSeconds(Now() - std::chrono::floor<Duration>(silence)));
+    if (report.sequence() >= sequence) continue;
+    status.set_lag_batches(sequence - report.sequence());
+    status.set_lag(std::chrono::floor<Duration>(
+                       silence + std::chrono::milliseconds(report.millis_since_up_to_date()))
+                       .count());
+  }
+  return controllers;
+}
+
+}  // namespace weft
