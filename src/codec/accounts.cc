@@ -12,12 +12,13 @@ WEFT_DEFINE_CODEC(UsageRecord, account, user, partition, qos, used);
 WEFT_DEFINE_CODEC(PastRun, end, job, limit, cpus, length);
 WEFT_DEFINE_CODEC(RecentRuns, user, runs);
 WEFT_DEFINE_CODEC(UsageBook, began, reset_at, charged_until, records, recent_runs);
-WEFT_DEFINE_CODEC(Outage, start, end, tres, planned);
+WEFT_DEFINE_CODEC(Outage, start, end, tres, planned, node, state, reason, user, uid);
 WEFT_DEFINE_CODEC(ShareView, entity, depth, normal_shares, normal_usage, effective_usage, level,
                   fair_share, shows_usage, used, uncharged, run_seconds);
 WEFT_DEFINE_CODEC(AccountListing, cluster, associations, accounts);
 WEFT_DEFINE_CODEC(AuditRecord, time, actor, uid, host, action, where, info);
-WEFT_DEFINE_CODEC(AuditQuery, since, until, actors, actions, hosts);
+WEFT_DEFINE_CODEC(AuditQuery, since, until, actors, actions, hosts, after);
+WEFT_DEFINE_CODEC(AuditPage, records, next);
 WEFT_DEFINE_CODEC(UsageQuery, since, until);
 WEFT_DEFINE_CODEC(UsageReport, since, until, records, capacity, allocated, down, planned_down,
                   planned);

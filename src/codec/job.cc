@@ -25,7 +25,8 @@ WEFT_DEFINE_CODEC(JobSpec, name, account, qos, wckey, comment, command, argument
                   submit_dir, submit_host, input, output, error, mail_user, mail_type,
                   warning_signal, deadline, append_output, requeue, kill_on_invalid_dependency,
                   warnings, owner, array, interactive, attended, retry_memory, retry_time,
-                  gpu_binding, memory_binding, retries, script_changes, notice, admin_comment);
+                  gpu_binding, memory_binding, retries, script_changes, notice, admin_comment,
+                  imported);
 WEFT_DEFINE_CODEC(StepResult, exit_code, signal, stopped, out_of_memory, lost, launch_error,
                   end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros, timed_out, node,
                   fault, at_own_limit, job_peak_memory_bytes, gpus);

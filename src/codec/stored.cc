@@ -14,14 +14,14 @@ WEFT_DEFINE_CODEC(AttemptNodeChange, job, attempt, slot, node);
 WEFT_DEFINE_CODEC(NodeCause, actor, reason, since, user, uid, job);
 WEFT_DEFINE_CODEC(Reboot, cause, next_state, issued_at);
 WEFT_DEFINE_CODEC(EditedNode, name, created, settings);
-WEFT_DEFINE_CODEC(NodeEdits, nodes);
+WEFT_DEFINE_CODEC(NodeEdits, nodes, licenses);
 WEFT_DEFINE_CODEC(StoredSubmission, id, uid, idempotency_key, payload);
 WEFT_DEFINE_CODEC(EndedStep, id, step);
 WEFT_DEFINE_CODEC(UntoldNews, targets);
 WEFT_DEFINE_CODEC(ChangeSet, epoch, sequence, next_job_id, submissions, jobs, removed,
                   attempt_nodes, nodes, edits_changed, partition_edits, steps, accounts,
                   reservations_changed, reservations, usage, outages, config, hosts, events, untold,
-                  node_edits, triggers, audit);
+                  node_edits, triggers, audit, imported_jobs, amended_jobs, last_import);
 
 #define WEFT_STORED_JOB_FIELDS                                                                \
   (attempt), id, array_id, array_tasks, array_throttle, spec, request, requested, time_limit, \

@@ -3,6 +3,7 @@
 
 #include "codec/accounts.h"
 #include "codec/cluster.h"
+#include "codec/import.h"
 #include "model/change_set.h"
 #include "weft/stored/state.pb.h"
 

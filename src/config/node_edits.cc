@@ -94,7 +94,13 @@ absl::StatusOr<Cluster> WithNodeEdits(const Cluster& cluster, NodeEdits edits,
     const std::optional<NodeIndex> index = edited.FindNode(each.name);
     return !index || edited.nodes[*index].is_dynamic != each.created;
   });
+  std::vector<ResourceCount> licenses = std::move(edited.settings.licenses);
+  for (const ResourceCount& license : edits.licenses) {
+    if (std::ranges::count(licenses, license.name, &ResourceCount::name) == 0)
+      licenses.push_back(license);
+  }
   edited.settings = cluster.settings;
+  edited.settings.licenses = std::move(licenses);
   edited.text = cluster.text;
   edited.node_edits = std::make_shared<NodeEdits>(std::move(edits));
   return std::move(edited);
@@ -123,6 +129,7 @@ absl::StatusOr<NodeEdits> AddNodeEdit(const Cluster& cluster, const NodeEdit& ed
     }
   }
   NodeEdits edits;
+  if (cluster.node_edits) edits.licenses = cluster.node_edits->licenses;
   for (auto& [name, edited] : by_name) edits.nodes.push_back(std::move(edited));
   return edits;
 }

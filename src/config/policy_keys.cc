@@ -46,16 +46,19 @@ void ReadEnforcement(F field, S settings) {
 }
 
 void ReadPrivacy(F field, S settings) {
-  auto& [jobs, usage, users, accounts, reservations, nodes, partitions] = settings.privacy;
-  ReadWords(field, {{"jobs job", {&jobs}},
-                    {"usage", {&usage}},
-                    {"users user", {&users}},
-                    {"accounts account", {&accounts}},
-                    {"reservations reservation", {&reservations}},
-                    {"nodes node", {&nodes}},
-                    {"partitions partition", {&partitions}},
-                    {"all", {&jobs, &usage, &users, &accounts, &reservations, &nodes, &partitions}},
-                    {"none events cloud", {}}});
+  auto& [jobs, usage, users, accounts, reservations, nodes, partitions, events] = settings.privacy;
+  ReadWords(
+      field,
+      {{"jobs job", {&jobs}},
+       {"usage", {&usage}},
+       {"users user", {&users}},
+       {"accounts account", {&accounts}},
+       {"reservations reservation", {&reservations}},
+       {"nodes node", {&nodes}},
+       {"partitions partition", {&partitions}},
+       {"events event", {&events}},
+       {"all", {&jobs, &usage, &users, &accounts, &reservations, &nodes, &partitions, &events}},
+       {"none cloud", {}}});
 }
 
 void ReadPriorityFlags(F field, S settings) {

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "core/admin/account_control.h"
+#include "core/admin/audit.h"
+#include "core/admin/importing.h"
 #include "core/admin/reconfigure.h"
 #include "core/admin/reservations.h"
 #include "core/admin/triggers.h"
@@ -89,6 +91,21 @@ class Core {
   }
   absl::Status Reconfigure(const Caller& caller, Cluster cluster, Edits edits = Edits::kUndo) {
     return weft::Reconfigure(state_, caller, std::move(cluster), edits);
+  }
+
+  // For a change that has been made in this batch.
+  void Audit(const Caller& caller, AuditedChange change) {
+    weft::Audit(state_, caller, std::move(change));
+  }
+
+  uint32_t ReserveJobIds(const Caller& caller, uint32_t least) {
+    return weft::ReserveJobIds(state_, caller, least);
+  }
+  void AddImportedJob(Job job, const std::vector<Step>& steps) {
+    weft::AddImportedJob(state_, std::move(job), steps);
+  }
+  void FinishImport(const Caller& caller, const UsageBook& earlier, ImportRecord record) {
+    weft::FinishImport(state_, caller, earlier, std::move(record));
   }
 
   // From the srun or salloc of an interactive job. A sign changes nothing that is stored.

@@ -1,6 +1,8 @@
 // The audit trail: who changed what, when and from where.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +30,15 @@ struct AuditQuery {
   std::vector<std::string> actors;
   std::vector<std::string> actions;
   std::vector<std::string> hosts;
+  // Set in the query for a further page: the last row that was read among those of the time
+  // `since`.
+  int64_t after = 0;
+};
+
+// Some records, oldest first.
+struct AuditPage {
+  std::vector<AuditRecord> records;
+  std::optional<AuditQuery> next;  // The query for the next page, if there may be more.
 };
 
 }  // namespace weft

@@ -12,6 +12,7 @@
 #include "model/audit.h"
 #include "model/events.h"
 #include "model/hosts.h"
+#include "model/import.h"
 #include "model/job.h"
 #include "model/node_edits.h"
 #include "model/node_record.h"
@@ -76,11 +77,15 @@ struct ChangeSet {
   std::vector<Outage> outages;     // Those that have ended. The core never reads them back.
   std::vector<JobEvent> events;    // Nor does it read these back.
   std::vector<AuditRecord> audit;  // Nor these.
+  std::vector<Job> imported_jobs;  // Ended attempts that were never live here.
+  std::vector<Job> amended_jobs;   // Each replaces a stored attempt that has ended.
+  std::shared_ptr<const ImportRecord> last_import;  // Replaces the stored one, unless it is null.
 
   bool empty() const {
     return jobs.empty() && attempt_nodes.empty() && removed.empty() && nodes.empty() &&
            !edits_changed && !accounts && !usage && !config && !hosts && !untold && !node_edits &&
-           !triggers && !reservations_changed && outages.empty() && audit.empty();
+           !triggers && !reservations_changed && outages.empty() && audit.empty() &&
+           imported_jobs.empty() && amended_jobs.empty() && !last_import;
   }
 };
 

@@ -82,7 +82,9 @@ std::string StepHostList(const Job& job, const Step& step) {
 
 std::string Job::Label() const {
   if (!IsArray()) return absl::StrCat(id.value());
-  if (id != array_id) return JobRef{array_id, array_tasks}.ToString();
+  // In Slurm, and so in an imported array, the last task to start has the array's own id.
+  if (id != array_id || (spec && spec->imported && attempt))
+    return JobRef{array_id, array_tasks}.ToString();
   return absl::StrCat(array_id.value(), "_[", array_tasks.ToString(),
                       array_throttle > 0 ? absl::StrCat("%", array_throttle) : "", "]");
 }

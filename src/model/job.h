@@ -98,7 +98,8 @@ struct JobSpec {
   // What job_submit.lua has changed, as in "partition from main to gpu".
   std::vector<std::string> script_changes;
   std::string notice;         // The first line in the log of the job's next attempt.
-  std::string admin_comment;  // The owner may read it, and only operators may write it.
+  std::string admin_comment;  // The owner may read it, and only administrators may write it.
+  bool imported = false;      // The job ran under Slurm, and `weft import` has added its record.
 
   bool operator==(const JobSpec&) const = default;
   Text Qos() const { return qos.empty() ? kNormalQos : Text(qos); }

@@ -27,6 +27,7 @@ struct Privacy {
   bool reservations = false;
   bool nodes = false;
   bool partitions = false;
+  bool events = false;
 };
 
 // The factors of a priority, or their weights.

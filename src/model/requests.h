@@ -125,6 +125,7 @@ enum class JobAction : uint8_t {
   kUpdate,
   kComplete,  // Releases an interactive job's allocation.
   kAbandon,   // Like kComplete, for a job whose client has stopped its keepalive.
+  kAmend,     // Like kUpdate, for only Comment and AdminComment, and also for a job that has ended.
 };
 
 // Which of a job's processes a signal is for.

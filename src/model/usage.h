@@ -58,6 +58,12 @@ struct Outage {
   Time end;
   TresValues tres;
   bool planned = false;
+  // The rest is set for one node that was out of service.
+  std::string node;
+  std::string state;  // DRAIN or DOWN.
+  std::string reason;
+  std::string user;  // Or the name of the check or file that set the state.
+  Uid uid;
 };
 
 // A row of sshare.

@@ -123,6 +123,23 @@ void DecayedUsage::Advance(Time now, const Settings& settings) {
   charged_until_ = now;
 }
 
+void DecayedUsage::Import(const UsageBook& earlier, const UsageBook& latest,
+                          const Settings& settings) {
+  DecayedUsage left(earlier, tree_);
+  left.Advance(charged_until_, settings);
+  const DecayedUsage added(latest, tree_);
+  for (size_t i = 0; i < own_.size(); ++i) {
+    Add(own_[i], added.own_[i]);
+    Add(own_[i], left.own_[i], -1);
+  }
+  for (size_t i = 0; i < qos_.size(); ++i) {
+    Add(qos_[i], added.qos_[i]);
+    Add(qos_[i], left.qos_[i], -1);
+  }
+  if (latest.began != kNoTime) began_ = std::min(began_, latest.began);
+  SumUp();
+}
+
 void DecayedUsage::SetUsage(HolderIndex holder, bool of_qos, double seconds) {
   for (std::vector<HolderIndex> open(of_qos ? 0 : 1, holder); !open.empty();) {
     const HolderIndex index = open.back();

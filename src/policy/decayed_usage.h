@@ -24,6 +24,9 @@ class DecayedUsage {
   // Sets the usage of an association or QOS to this many CPU-seconds, and clears that of any
   // associations below it.
   void SetUsage(HolderIndex holder, bool of_qos, double seconds);
+  // Adds the `latest` usage of another scheduler, and takes away what decay has left of the
+  // `earlier` one, which was added before. So what this cluster's own jobs have used stays.
+  void Import(const UsageBook& earlier, const UsageBook& latest, const Settings& settings);
   // Recomputes the totals. Call it once after any number of calls to SetUsage.
   void SumUp();
 

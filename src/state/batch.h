@@ -65,6 +65,14 @@ class Batch {
   void KeepStep(EndedStep step) { result_.changes.steps.push_back(std::move(step)); }
   void KeepOutage(Outage outage) { result_.changes.outages.push_back(std::move(outage)); }
   void KeepAuditRecord(AuditRecord record) { result_.changes.audit.push_back(std::move(record)); }
+  void KeepImportedJob(Job job) { result_.changes.imported_jobs.push_back(std::move(job)); }
+  void KeepImportRecord(std::shared_ptr<const ImportRecord> record) {
+    result_.changes.last_import = std::move(record);
+  }
+  // Null if this batch has none yet.
+  AuditRecord* LastAuditRecord() {
+    return result_.changes.audit.empty() ? nullptr : &result_.changes.audit.back();
+  }
 
  private:
   // Only the tables record changes to what they hold.

@@ -154,10 +154,22 @@ absl::StatusOr<std::vector<Job>> JobTable::Ended(const JobRef& ref) {
   std::erase_if(jobs, [this](const Job& job) {
     return live_.FindJob(job.id) != nullptr || ended_.contains(job.id);
   });
+  for (const Job& amended : tables_.batch.changes().amended_jobs) {
+    const auto same = std::ranges::find(jobs, amended.id, &Job::id);
+    if (same != jobs.end()) same->spec = amended.spec;
+  }
   for (const auto& [id, job] : ended_) {
     if (PartNamed(ref, job)) jobs.push_back(job);
   }
   return jobs;
+}
+
+void JobTable::Amend(Job job) {
+  if (const auto unstored = ended_.find(job.id); unstored != ended_.end()) {
+    unstored->second.spec = std::move(job.spec);
+  } else {
+    tables_.batch.changes().amended_jobs.push_back(std::move(job));
+  }
 }
 
 void JobTable::AddSubmission(StoredSubmission submission) {

@@ -1,6 +1,7 @@
 // The live jobs, and every index that follows from them.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <set>
@@ -28,6 +29,7 @@ class JobTable {
   size_t size() const { return by_name_.size(); }
   uint32_t next_id() const { return next_job_id_; }
   JobId NewId() { return JobId(next_job_id_++); }
+  void SkipIdsBelow(uint32_t least) { next_job_id_ = std::max(next_job_id_, least); }
 
   // Adds or replaces a record. A job that has ended leaves memory. If only some node records of a
   // started job have changed, the cost does not grow with its other nodes.
@@ -42,6 +44,8 @@ class JobTable {
 
   // The ended jobs that `ref` names, whether or not their end is committed yet.
   absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref);
+  // Replaces the spec in one of the records that Ended has returned.
+  void Amend(Job job);
   // The states in which the records of an array that asks for mail have ended. History is read only
   // if the array is from before a restart, or was requeued after some of it had ended.
   absl::StatusOr<std::set<JobState>> EndStatesOf(JobId array_id);

@@ -63,7 +63,8 @@ absl::Status State::CatchUp() {
   WEFT_RETURN_IF_ERROR(jobs_.dependents().ReadUntold(history_));
   return history_.VisitEnded(
       tables_.usage->usage().charged_until() + Duration(1), [this](const Job& job) {
-        if (!job.attempt) return;
+        // An imported job is already in the usage that came with it.
+        if (!job.attempt || job.spec->imported) return;
         tables_.live.run_times.Learn(job);
         const Charge charge =
             ChargeOf(*tables_.live.layout,
@@ -91,6 +92,12 @@ void State::CloseUsagePeriod() {
   tables_.usage->ClosePeriod(live(), std::max(now(), usage().usage().charged_until()));
   stores_usage_ = true;
   RequestPass();
+}
+
+void State::ImportUsage(const UsageBook& earlier, const UsageBook& latest) {
+  CloseUsagePeriod();
+  tables_.usage->Import(earlier, latest, cluster().settings, now());
+  tables_.live.began = usage().usage().began();
 }
 
 void State::Reweigh() {

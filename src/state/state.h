@@ -66,6 +66,8 @@ class State {
   void CloseUsagePeriod();
   // For RawUsage=.
   void SetUsage(const std::vector<RawUsage>& values) { tables_.usage->SetUsage(values, now()); }
+  // Takes `latest` in place of what is left of `earlier`. Both are another scheduler's usage.
+  void ImportUsage(const UsageBook& earlier, const UsageBook& latest);
   // Works out the fair shares anew from the usage.
   void Reweigh();
 

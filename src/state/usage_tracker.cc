@@ -74,6 +74,12 @@ void UsageTracker::SetUsage(const std::vector<RawUsage>& usages, Time now) {
   Reweigh(now);
 }
 
+void UsageTracker::Import(const UsageBook& earlier, const UsageBook& latest,
+                          const Settings& settings, Time now) {
+  usage_.Import(earlier, latest, settings);
+  Reweigh(now);
+}
+
 Time UsageTracker::NextReweigh() const {
   constexpr size_t kAssociationsPerSecond = 2000;
   return has_new_charges_

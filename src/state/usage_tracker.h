@@ -45,6 +45,9 @@ class UsageTracker {
   // Decays the usage, and charges the running jobs.
   void ClosePeriod(const Snapshot& live, Time now);
   void SetUsage(const std::vector<RawUsage>& usages, Time now);
+  // See DecayedUsage::Import.
+  void Import(const UsageBook& earlier, const UsageBook& latest, const Settings& settings,
+              Time now);
 
   // When Reweigh is next due: soon after a charge, but less often the larger the tree is.
   Time NextReweigh() const;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "codec/accounts.h"
+#include "codec/import.h"
 #include "codec/job.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -59,6 +60,41 @@ absl::StatusOr<std::vector<Outage>> Archive::ReadOutages(Time ended_since) {
                           });
   }));
   return outages;
+}
+
+absl::StatusOr<AuditPage> Archive::ReadAudit(const AuditQuery& query) {
+  constexpr int64_t kPageRecords = 500;
+  AuditPage page;
+  AuditQuery next = query;
+  WEFT_RETURN_IF_ERROR(WithConnection([&](Database& database) {
+    return database.Query(
+        "SELECT rowid, record FROM audit WHERE (time, rowid) > (?, ?) AND time <= ? "
+        "ORDER BY time, rowid LIMIT ?",
+        {UnixSeconds(query.since), query.after,
+         UnixSeconds(query.until == kNoTime ? kNever : query.until), kPageRecords},
+        [&](const Row& row) {
+          WEFT_ASSIGN_OR_RETURN(const v1::AuditRecord record, row.Parse<v1::AuditRecord>(1));
+          next.since = page.records.emplace_back(Decode<AuditRecord>(record)).time;
+          next.after = row.Integer(0);
+          return absl::OkStatus();
+        });
+  }));
+  if (std::ssize(page.records) == kPageRecords) page.next = std::move(next);
+  return page;
+}
+
+absl::StatusOr<ImportRecord> Archive::ReadLastImport() {
+  ImportRecord record;
+  WEFT_RETURN_IF_ERROR(WithConnection([&record](Database& database) {
+    return database.Query("SELECT document FROM documents WHERE name = ?",
+                          {v1::ImportRecord().GetTypeName()}, [&record](const Row& row) {
+                            WEFT_ASSIGN_OR_RETURN(const v1::ImportRecord stored,
+                                                  row.Parse<v1::ImportRecord>(0));
+                            record = Decode<ImportRecord>(stored);
+                            return absl::OkStatus();
+                          });
+  }));
+  return record;
 }
 
 absl::StatusOr<Payload> Archive::ReadPayload(JobId submission) {

@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "model/audit.h"
 #include "model/events.h"
+#include "model/import.h"
 #include "query/queries.h"
 #include "store/database.h"
 
@@ -23,6 +25,10 @@ class Archive {
   // The job's steps that had ended by the batch `sequence`.
   absl::StatusOr<std::vector<Step>> ReadSteps(const Job& job, uint64_t sequence);
   absl::StatusOr<std::vector<Outage>> ReadOutages(Time ended_since);
+  // The next records within the query's window. Its lists are not applied.
+  absl::StatusOr<AuditPage> ReadAudit(const AuditQuery& query);
+  // Empty if there has been no import.
+  absl::StatusOr<ImportRecord> ReadLastImport();
   absl::StatusOr<Payload> ReadPayload(JobId submission);
   // ReadEvents returns the next few events after a cursor, up to the batch `sequence`.
   // ReadLastCursor returns the cursor of the last event up to that batch.

@@ -109,6 +109,7 @@ class SqliteJournal final : public Journal {
       }
       WEFT_RETURN_IF_ERROR(WriteEvents(changes));
       WEFT_RETURN_IF_ERROR(Write(changes.audit));
+      WEFT_RETURN_IF_ERROR(WritePastJobs(changes));
       return WritePolicy(changes);
     });
   }
@@ -236,6 +237,20 @@ class SqliteJournal final : public Journal {
           {row.events_size(), static_cast<int64_t>(changes.sequence), row.SerializeAsString()}));
     }
     return absl::OkStatus();
+  }
+
+  // An amended attempt keeps the batch in which it ended, so that no query misses it.
+  absl::Status WritePastJobs(const ChangeSet& changes) {
+    for (const Job& job : changes.imported_jobs)
+      WEFT_RETURN_IF_ERROR(Write(job, static_cast<int64_t>(changes.sequence)));
+    for (const Job& job : changes.amended_jobs) {
+      stored::Job message;
+      codec::Put(job, message);
+      WEFT_RETURN_IF_ERROR(
+          database_->Run("UPDATE runs SET job = ? WHERE key = ?",
+                         {message.SerializeAsString(), AttemptKey(job.id, job.restarts)}));
+    }
+    return WriteDocument(*database_, changes.last_import);
   }
 
   absl::Status Write(const std::vector<AuditRecord>& records) {

@@ -56,6 +56,13 @@ absl::Status PrepareBackup(const std::string& backup, const std::string& replace
     changes.hosts = std::move(hosts);
   }
   for (Job& job : state.jobs) changes.jobs.push_back(AfterRestore(std::move(job)));
+  // A restore needs only access to the state's folder, so the controller never learns who made it.
+  changes.audit.push_back({.time = now,
+                           .actor = "weft restore",
+                           .uid = Uid(geteuid()),
+                           .action = "Restore Backup",
+                           .where = "database",
+                           .info = "later records are in weft.db.replaced"});
   return journal->Commit(changes);
 }
 

@@ -223,6 +223,7 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   spec.array = {};
   spec.retries = 0;
   spec.notice.clear();
+  spec.imported = false;
   if (spec.retry_memory != Retry() || spec.retry_time != Retry()) spec.requeue = true;
   WarnOfHiddenFolder(state.cluster().settings.node_rules.scratch, spec);
 

@@ -42,6 +42,7 @@ class Actions {
       case JobAction::kResume:
         return Suspend(std::move(job));
       case JobAction::kUpdate:
+      case JobAction::kAmend:
         return UpdateJob(state_, caller_, job, tasks, update);
     }
     return Invalid("Invalid request: unknown action");
@@ -49,6 +50,10 @@ class Actions {
 
   absl::Status Revive(Job job, const IndexSet& tasks) {
     WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller_, job));
+    if (job.spec->imported)
+      return Refused(
+          "Requested operation is presently disabled: the job ran under Slurm, and its script was "
+          "not imported");
     if (!tasks.empty() && !job.array_tasks.Minus(tasks).empty()) {
       return Refused(
           "Requested operation is presently disabled: these tasks were cancelled together, and can "

@@ -1,6 +1,7 @@
 #include "core/nodes/node_events.h"
 
 #include "absl/strings/str_join.h"
+#include "query/history_listings.h"
 
 namespace weft {
 
@@ -8,9 +9,14 @@ void ApplyNodeEvent(State& state, NodeIndex index, NodeEvent event, NodeCause ca
   const NodeRecord& before = state.live().node(index).record;
   cause.since = state.now();
   NodeRecord after = AfterEvent(before, event, std::move(cause));
-  if (const std::optional<NodeCause>& last = before.cause();
-      last && last != after.cause() && last->since < state.now())
-    state.batch().KeepOutage({last->since, state.now(), state.cluster().nodes[index].Capacity()});
+  if (const std::optional<NodeCause>& last = before.cause(); last && last != after.cause()) {
+    Outage outage = OutageOf(state.cluster().nodes[index], before);
+    outage.end = state.now();
+    // A node that is set down is drained first. That moment is no spell of its own.
+    const bool is_passing =
+        last->since == state.now() && after.cause() && after.cause()->reason == last->reason;
+    if (!is_passing) state.batch().KeepOutage(std::move(outage));
+  }
   state.nodes().SetRecord(index, std::move(after));
 }
 
