@@ -18,10 +18,15 @@ WEFT_DEFINE_CODEC(NodeEdits, nodes, licenses);
 WEFT_DEFINE_CODEC(StoredSubmission, id, uid, idempotency_key, payload);
 WEFT_DEFINE_CODEC(EndedStep, id, step);
 WEFT_DEFINE_CODEC(UntoldNews, targets);
+WEFT_DEFINE_CODEC(UsageSpan, kind, start, end, tres, account, user, uid);
+WEFT_DEFINE_CODEC(UsageSpans, all);
+WEFT_DEFINE_CODEC(PurgedAttempt, job, attempt, submission, last_step);
+WEFT_DEFINE_CODEC(Purge, environments, scripts, steps, attempts, job_events_until, outages_until,
+                  audit_until, usage_until, usage);
 WEFT_DEFINE_CODEC(ChangeSet, epoch, sequence, next_job_id, submissions, jobs, removed,
                   attempt_nodes, nodes, edits_changed, partition_edits, steps, accounts,
                   reservations_changed, reservations, usage, outages, config, hosts, events, untold,
-                  node_edits, triggers, audit, imported_jobs, amended_jobs, last_import);
+                  node_edits, triggers, purges, audit, imported_jobs, amended_jobs, last_import);
 
 #define WEFT_STORED_JOB_FIELDS                                                                \
   (attempt), id, array_id, array_tasks, array_throttle, spec, request, requested, time_limit, \

@@ -21,6 +21,10 @@ WEFT_DECLARE_CODEC_AS(NodeEdits, stored::NodeEdits);
 WEFT_DECLARE_CODEC_AS(StoredSubmission, stored::StoredSubmission);
 WEFT_DECLARE_CODEC_AS(EndedStep, stored::EndedStep);
 WEFT_DECLARE_CODEC_AS(UntoldNews, stored::UntoldNews);
+WEFT_DECLARE_CODEC_AS(UsageSpan, stored::UsageSpan);
+WEFT_DECLARE_CODEC_AS(UsageSpans, stored::UsageSpans);
+WEFT_DECLARE_CODEC_AS(PurgedAttempt, stored::PurgedAttempt);
+WEFT_DECLARE_CODEC_AS(Purge, stored::Purge);
 WEFT_DECLARE_CODEC_AS(ChangeSet, stored::ChangeSet);
 
 template <>

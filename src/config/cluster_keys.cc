@@ -11,6 +11,7 @@
 #include "config/passive_keys.h"
 #include "config/policy_keys.h"
 #include "config/power_keys.h"
+#include "config/retention_keys.h"
 
 namespace weft {
 namespace {
@@ -189,7 +190,7 @@ void DescribeMemory(Text prefix, const MemoryRequest& memory,
 const KeyTable<Settings>& ClusterKeys() {
   static const std::vector<HonouredKey<Settings>> keys = [] {
     std::vector<HonouredKey<Settings>> all(kClusterKeys.begin(), kClusterKeys.end());
-    for (const auto more : {PolicyKeys(), NodeRuleKeys(), HostKeys(), PowerKeys()})
+    for (const auto more : {PolicyKeys(), NodeRuleKeys(), HostKeys(), PowerKeys(), RetentionKeys()})
       all.insert(all.end(), more.begin(), more.end());
     return all;
   }();

@@ -48,7 +48,12 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
      kNote, "not used; Weft's daemons keep their files in the folder that they are started with"},
     {"SlurmctldDebug SlurmdDebug SlurmctldSyslogDebug SlurmdSyslogDebug SlurmSchedLogLevel "
      "DebugFlags LogTimeFormat",
-     kNote, "no meaning in Weft, whose daemons take --log-level"},
+     kNote, "no meaning in Weft, whose daemons take --log-level; see also scontrol setdebug"},
+    {"PurgeResvAfter PurgeSuspendAfter ArchiveResvs ArchiveSuspend", kNote,
+     "no meaning in Weft, which keeps no records of past reservations or of suspensions"},
+    {"ArchiveUsage", kWarning, "usage is not archived; the jobs of ArchiveJobs have it", "NO"},
+    {"ArchiveJobEnv", kWarning, "environments are never archived, since they hold secrets", "NO"},
+    {"ArchiveScript", kWarning, "no program is run; the controller writes the archive itself"},
     {"PluginDir LaunchType PrEpParameters DataParserParameters GetEnvTimeout GroupUpdateForce "
      "GroupUpdateTime BcastExclude BcastParameters HttpParserType UrlParserType MetricsParameters",
      kNote, "no meaning in Weft"},

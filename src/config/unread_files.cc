@@ -34,7 +34,7 @@ constexpr auto kUnread = std::to_array<UnreadFiles>({
     {"resources.yaml", "its hierarchical resources do not exist; only Licenses are counted"},
     {"nonstop.conf", "no spare nodes are kept, and a job ends if one of its nodes fails"},
     {"slurmdbd.conf",
-     "job records are never purged or archived, and only the PrivateData of slurm.conf hides them"},
+     "its Purge and Archive keys, and its PrivateData, take effect only in slurm.conf"},
 });
 
 // The lines of the files that are neither blank nor comments.

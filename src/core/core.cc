@@ -113,6 +113,17 @@ absl::Status Core::ConnectAgent(AgentId agent, const Hello& hello) {
   return absl::OkStatus();
 }
 
+absl::Status Core::PurgeRecords(Purge purge, Time ended_until) {
+  WEFT_RETURN_IF_ERROR(state_.jobs().AddPurge(std::move(purge)));
+  // A controller that restarts charges for the latest jobs from their records, so the usage has to
+  // be stored before those go.
+  if (state_.usage().usage().charged_until() < ended_until) {
+    state_.CloseUsagePeriod();
+    EndExhausted(state_);
+  }
+  return absl::OkStatus();
+}
+
 void Core::ShiftClock(Duration jump) {
   state_.CloseUsagePeriod();
   state_.ShiftClock(jump);

@@ -144,6 +144,8 @@ class Core {
     return weft::EnrolNode(state_, name, enrolment, token_id);
   }
   absl::Status RevokeToken(Text name) { return weft::RevokeToken(state_, name); }
+  // The jobs whose records the purge deletes have ended by `ended_until`.
+  absl::Status PurgeRecords(Purge purge, Time ended_until);
   // The clock has been stepped by `jump`. Begin was given the time without that step.
   void ShiftClock(Duration jump);
 

@@ -74,6 +74,9 @@ class LeadingJournal final : public Journal {
   absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& idempotency_key) override {
     return local_->FindSubmission(uid, idempotency_key);
   }
+  absl::StatusOr<bool> IsPayloadPurged(JobId submission) override {
+    return local_->IsPayloadPurged(submission);
+  }
 
  private:
   // Every final failure becomes Aborted, which ends the lead: this controller cannot know whether

@@ -25,10 +25,10 @@ std::string SharedLog::EntryKey(uint64_t sequence) const {
 
 absl::StatusOr<LeaderState> SharedLog::ReadLeaderState() {
   etcd::TxnRequest request;
-  for (const char* name : {"leader", "head"})
+  for (const char* name : {"leader", "head", "successor"})
     request.add_success()->mutable_read()->set_key(prefix_ + name);
   WEFT_ASSIGN_OR_RETURN(const etcd::TxnResponse response, etcd_->Transact(request));
-  if (response.responses_size() != 2) return absl::DataLossError("etcd's answer is incomplete");
+  if (response.responses_size() != 3) return absl::DataLossError("etcd's answer is incomplete");
   LeaderState seen;
   for (const etcd::KeyValue& leader : response.responses(0).read().kvs())
     seen = {leader.value(), leader.create_revision()};
@@ -40,6 +40,8 @@ absl::StatusOr<LeaderState> SharedLog::ReadLeaderState() {
       return absl::DataLossError(head.key() + " in etcd is damaged");
     seen.head_revision = head.mod_revision();
   }
+  for (const etcd::KeyValue& successor : response.responses(2).read().kvs())
+    seen.successor = successor.value();
   return seen;
 }
 
@@ -81,6 +83,7 @@ absl::StatusOr<int64_t> SharedLog::Guarded(etcd::TxnRequest request, const Leade
 absl::Status SharedLog::Claim(const std::string& name, int64_t lease, LeaderState& seen) {
   etcd::TxnRequest request;
   AddPut(prefix_ + "leader", name, request).set_lease(lease);
+  request.add_success()->mutable_erase()->set_key(prefix_ + "successor");
   WEFT_ASSIGN_OR_RETURN(seen.leader_revision, Guarded(std::move(request), seen));
   seen.leader = name;
   return absl::OkStatus();
@@ -130,6 +133,14 @@ absl::Status SharedLog::Append(Position next, Text sealed, LeaderState& seen) {
   WEFT_RETURN_IF_ERROR(Assign(std::move(revision), seen.head_revision));
   seen.head = next;
   return absl::OkStatus();
+}
+
+absl::Status SharedLog::NameSuccessor(const std::string& name) {
+  constexpr Duration kKeptFor(15);
+  WEFT_ASSIGN_OR_RETURN(const int64_t lease, etcd_->GrantLease(kKeptFor));
+  etcd::TxnRequest request;
+  AddPut(prefix_ + "successor", name, request).set_lease(lease);
+  return etcd_->Transact(request).status();
 }
 
 absl::Status SharedLog::Trim(uint64_t last) {

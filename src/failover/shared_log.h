@@ -2,6 +2,7 @@
 // then applies it to its own database.
 //
 //   weft/CLUSTER/leader        The name of the controller that leads, under its etcd lease.
+//   weft/CLUSTER/successor     For a few seconds, the only controller that may take the lead.
 //   weft/CLUSTER/head          The epoch and sequence of the last batch.
 //   weft/CLUSTER/log/SEQ/PART  A weft.stored.LogEntry, encrypted, in parts small enough for etcd.
 #pragma once
@@ -27,6 +28,7 @@ struct LeaderState {
   int64_t leader_revision = 0;
   std::optional<Position> head;  // Unset until some controller has led.
   int64_t head_revision = 0;
+  std::string successor;  // Empty if any controller may take the lead.
 };
 
 class SharedLog {
@@ -48,6 +50,10 @@ class SharedLog {
   // After any failure, the call may be repeated with the same bytes.
   absl::Status Append(Position next, Text sealed, LeaderState& seen);
   absl::StatusOr<std::string> Seal(const stored::LogEntry& entry) const;
+
+  // Keeps the lead, once it is free, for this controller. If that one does not take it soon, any
+  // other may.
+  absl::Status NameSuccessor(const std::string& name);
 
   // Erases the entries up to `last`. This is safe without checking the lead, since every later
   // leader already has them.

@@ -17,6 +17,7 @@
 #include "model/node_edits.h"
 #include "model/node_record.h"
 #include "model/orders.h"
+#include "model/purge.h"
 #include "model/requests.h"
 #include "model/trigger.h"
 #include "model/usage.h"
@@ -81,10 +82,13 @@ struct ChangeSet {
   std::vector<Job> amended_jobs;   // Each replaces a stored attempt that has ended.
   std::shared_ptr<const ImportRecord> last_import;  // Replaces the stored one, unless it is null.
 
+  // Applied after everything else.
+  std::vector<Purge> purges;
+
   bool empty() const {
-    return jobs.empty() && attempt_nodes.empty() && removed.empty() && nodes.empty() &&
-           !edits_changed && !accounts && !usage && !config && !hosts && !untold && !node_edits &&
-           !triggers && !reservations_changed && outages.empty() && audit.empty() &&
+    return purges.empty() && jobs.empty() && attempt_nodes.empty() && removed.empty() &&
+           nodes.empty() && !edits_changed && !accounts && !usage && !config && !hosts && !untold &&
+           !node_edits && !triggers && !reservations_changed && outages.empty() && audit.empty() &&
            imported_jobs.empty() && amended_jobs.empty() && !last_import;
   }
 };
@@ -107,6 +111,9 @@ class History {
   virtual absl::Status VisitEnded(Time since, absl::FunctionRef<void(const Job&)> visit) = 0;
   // kNoJob if the user has not used the key.
   virtual absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& idempotency_key) = 0;
+  // Whether the submission's script or environment has been purged. A history that never purges
+  // need not override this.
+  virtual absl::StatusOr<bool> IsPayloadPurged(JobId /*submission*/) { return false; }
 };
 
 }  // namespace weft

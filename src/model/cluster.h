@@ -19,6 +19,7 @@
 #include "model/policy.h"
 #include "model/power.h"
 #include "model/resources.h"
+#include "model/retention.h"
 
 namespace weft {
 
@@ -206,6 +207,7 @@ struct Settings {
   NodeRules node_rules;
   HostSettings hosts;
   PowerSettings power;
+  RetentionSettings retention;
   uint32_t max_node_count = 0;  // The limit for `scontrol create`. Zero: none.
   // The exit codes after which a batch job is requeued, or requeued and held.
   IndexSet requeue_exit;

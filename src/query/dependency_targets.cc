@@ -127,7 +127,10 @@ absl::Status DependencyTargets::CatchUp(const Snapshot& live, const RecentEnding
   for (const Dependency& term : dependencies_.terms) {
     const JobRef& ref = term.target;
     if (ref.id != kNoJob && !OutcomesOf(ref.id).AnyEnded(ref) && !live.AnyNamed(ref))
-      return Invalid("Job dependency problem: there has never been a job ", ref.ToString());
+      return Invalid("Job dependency problem: there has never been a job ", ref.ToString(),
+                     live.cluster().settings.retention.jobs.purge_after == kUnlimited
+                         ? ""
+                         : ", or its record has been purged (PurgeJobAfter)");
   }
   return absl::OkStatus();
 }

@@ -6,6 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "model/events.h"
+#include "model/purge.h"
 #include "model/usage.h"
 #include "query/estimates.h"
 #include "query/filter.h"
@@ -48,8 +49,15 @@ ClusterView DescribeCluster(const QueryContext& context);
 
 // The listing includes the accounts that the caller would join by submitting a job.
 AccountListing DescribeAccounts(const QueryContext& context);
+// Visits what purged jobs and outages have left, as far as it may overlap the period.
+using UsageSpanVisitor = absl::FunctionRef<void(const UsageSpan&)>;
+using PurgedUsageReader = absl::FunctionRef<absl::Status(const UsageQuery&, UsageSpanVisitor)>;
+inline absl::Status NoPurgedUsage(const UsageQuery& /*period*/, UsageSpanVisitor /*visit*/) {
+  return absl::OkStatus();
+}
 // `outages` holds the past outages that overlap the query's period. Current ones are added here.
 absl::StatusOr<UsageReport> ReportUsage(const QueryContext& context, const UsageQuery& query,
-                                        HistoryReader history, std::vector<Outage> outages);
+                                        HistoryReader history, std::vector<Outage> outages,
+                                        PurgedUsageReader purged = NoPurgedUsage);
 
 }  // namespace weft

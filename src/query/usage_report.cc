@@ -3,6 +3,7 @@
 
 #include "policy/access.h"
 #include "query/queries.h"
+#include "query/usage_spans.h"
 
 namespace weft {
 namespace {
@@ -55,33 +56,29 @@ class Reporter {
       : context_(context),
         report_{since, until},
         allocated_(since, until),
-        waiting_(since, until) {}
+        waiting_(since, until),
+        down_(since, until),
+        maintenance_(since, until) {}
 
   void Add(const Job& job) {
-    const Time end = HasEnded(job.state) ? job.end_time : context_.now;
-    const Footprint& asked = job.requested;
-    if (job.accrue_time != kNoTime)
-      waiting_.Add(job.accrue_time, job.attempt ? job.attempt->start_time : end,
-                   TresOf(asked.cpus, asked.total_memory, 0, asked.gres, {}),
-                   std::max(job.array_tasks.size(), 1U));
-    if (!job.attempt || end <= job.attempt->start_time) return;
-    // The record does not say when a job was suspended, so that time is spread evenly over the
-    // attempt.
-    const double running = static_cast<double>(job.Elapsed(context_.now).count()) /
-                           static_cast<double>((end - job.attempt->start_time).count());
-    const Duration within =
-        std::min(end, report_.until) - std::max(job.attempt->start_time, report_.since);
-    if (within <= Duration()) return;
-    const TresValues tres = TresOf(*job.attempt->allocation);
-    allocated_.Add(job.attempt->start_time, end, tres, running);
-    AddTres(report_.allocated, tres, running * static_cast<double>(within.count()));
-    const Privacy& privacy = context_.snapshot.cluster().settings.privacy;
-    if (!(privacy.usage || privacy.users || privacy.accounts) || HasSayOver(context_.caller, job))
-      AddTres(used_[{job.spec->account, job.spec->owner.user}], tres,
-              running * static_cast<double>(within.count()));
+    for (const UsageSpan& span : SpansOf(job, context_.now)) Add(span);
+  }
+
+  void Add(const UsageSpan& span) {
+    switch (span.kind) {
+      case UsageSpan::Kind::kAllocated:
+        return AddAllocated(span);
+      case UsageSpan::Kind::kWaiting:
+        return waiting_.Add(span.start, span.end, span.tres);
+      case UsageSpan::Kind::kDown:
+        return down_.Add(span.start, span.end, span.tres);
+      case UsageSpan::Kind::kPlannedDown:
+        return maintenance_.Add(span.start, span.end, span.tres);
+    }
   }
 
   UsageReport Finish(const std::vector<Outage>& outages) && {
+    for (const Outage& outage : outages) Add(SpanOf(outage));
     for (auto& [who, tres] : used_)
       report_.records.push_back(
           {.account = who.first, .user = who.second, .used = {.tres = std::move(tres)}});
@@ -91,30 +88,44 @@ class Reporter {
     const Time first = std::clamp(context_.snapshot.began, report_.since, report_.until);
     AddTres(report_.capacity, capacity, static_cast<double>((report_.until - first).count()));
     Hours room(report_.since, report_.until);
-    Hours down = room;
-    Hours maintenance = room;
+
     room.Add(first, report_.until, capacity);
-    for (const Outage& outage : outages)
-      (outage.planned ? maintenance : down).Add(outage.start, outage.end, outage.tres);
+
     allocated_.TakeFrom(room);
-    report_.planned_down = maintenance.TakeFrom(room);
-    report_.down = down.TakeFrom(room);
+    report_.planned_down = maintenance_.TakeFrom(room);
+    report_.down = down_.TakeFrom(room);
     report_.planned = waiting_.TakeFrom(room);
     return std::move(report_);
   }
 
  private:
+  void AddAllocated(const UsageSpan& span) {
+    const auto within = static_cast<double>(
+        (std::min(span.end, report_.until) - std::max(span.start, report_.since)).count());
+    if (within <= 0) return;
+    allocated_.Add(span.start, span.end, span.tres);
+    AddTres(report_.allocated, span.tres, within);
+    const Privacy& privacy = context_.snapshot.cluster().settings.privacy;
+    if (!(privacy.usage || privacy.users || privacy.accounts) ||
+        HasSayOver(context_.caller,
+                   JobOf({.uid = span.uid, .user = span.user, .account = span.account})))
+      AddTres(used_[{span.account, span.user}], span.tres, within);
+  }
+
   const QueryContext& context_;
   UsageReport report_;
   Hours allocated_;
   Hours waiting_;
+  Hours down_;
+  Hours maintenance_;
   std::map<std::pair<std::string, std::string>, TresValues> used_;
 };
 
 }  // namespace
 
 absl::StatusOr<UsageReport> ReportUsage(const QueryContext& context, const UsageQuery& query,
-                                        HistoryReader history, std::vector<Outage> outages) {
+                                        HistoryReader history, std::vector<Outage> outages,
+                                        PurgedUsageReader purged) {
   const Snapshot& live = context.snapshot;
   if (query.since < kNoTime || query.since > query.until)
     return Invalid("Invalid time specified: the start is after the end");
@@ -126,6 +137,7 @@ absl::StatusOr<UsageReport> ReportUsage(const QueryContext& context, const Usage
                 reporter.Add(job);
                 return true;
               }));
+  WEFT_RETURN_IF_ERROR(purged(query, [&reporter](const UsageSpan& span) { reporter.Add(span); }));
   live.jobs.ForEach([&reporter](const JobEntry& entry) { reporter.Add(entry.job); });
   for (NodeIndex index = 0; index < live.cluster().nodes.size(); ++index) {
     if (const std::optional<NodeCause>& cause = live.node(index).record.cause())

@@ -110,6 +110,9 @@ bool Scheduler::HasWaitedLong(const Turn& turn) const {
 void Scheduler::Start(const Turn& turn, const Booking& booking) {
   CancelBooking(turn.rank.key().id);
   --starts_left_;
+  ++plan_->counts.started;
+  if (blocked_queues_.contains(PartitionQueueOf(&turn.job_class.ChoiceOf(booking.shape))))
+    ++plan_->counts.backfilled;
   turn.context.start(turn.rank.key().id, booking, turn.rank.priority());
 }
 
@@ -226,6 +229,7 @@ bool Scheduler::TryBook(Turn& turn) {
 }
 
 Scheduler::Next Scheduler::Visit(Turn turn, const Choices& choices) {
+  ++plan_->counts.visited;
   // The job may be booked already: in another partition, or at the front of the queue as a
   // preemptor.
   const bool booked = plan_->starts.contains(turn.rank.key().id);
@@ -251,6 +255,7 @@ void Scheduler::Skim(const Context& context, const PriorityContext& priorities, 
   int visits = 0;
   const auto visit = [&](const JobClass& job_class, const Choices& choices, const QueueRank& rank) {
     ++visits;
+    ++plan_->counts.visited;
     Turn turn{context, gate, job_class, rank};
     std::ranges::copy_if(choices, std::back_inserter(turn.open),
                          [&gate](const PartitionChoice* choice) { return !gate.Check(*choice); });
@@ -314,6 +319,7 @@ void Scheduler::Pass(const Context& context) {
   const PriorityContext priorities{layout_->cluster().settings.priority, context.shares,
                                    context.run_times, context.now};
   const std::optional<QueueRank> reached = WalkInOrder(context, priorities, gate);
+  plan_->counts.out_of_budget = reached || starts_left_ == 0;
   if (changed || !reached) unskimmed_ = reached ? queue_.groups() : 0;
   if (unskimmed_ > 0 && starts_left_ > 0) Skim(context, priorities, gate, *reached);
 }

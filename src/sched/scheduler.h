@@ -29,7 +29,16 @@ struct PlannedStart {
   std::vector<NodeIndex> Nodes() const;
 };
 
+// What one pass has done, for sdiag.
+struct PassCounts {
+  uint32_t visited = 0;  // Jobs.
+  uint32_t started = 0;
+  uint32_t backfilled = 0;  // Started although a job before them in their partition has to wait.
+  bool out_of_budget = false;
+};
+
 struct Plan {
+  PassCounts counts;
   std::map<JobId, PlannedStart> starts;
   // The classes whose jobs without a planned start are held back by a limit. An entry may dangle
   // unless its class still has a queued job.

@@ -1,6 +1,7 @@
 // All that the events of one batch come to: changes to store, and effects to carry out.
 #pragma once
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -43,7 +44,8 @@ struct BatchResult {
   std::vector<Mail> mail;
   std::vector<FenceRequest> fences;
   std::vector<ProgramRun> programs;
-  std::vector<AgentId> dismissed;  // Their connections are to be closed.
+  std::vector<AgentId> dismissed;                 // Their connections are to be closed.
+  std::map<std::string, std::string> resumed_by;  // For the log: who has resumed which node.
 };
 
 // Collects the result of the current batch.
@@ -59,6 +61,10 @@ class Batch {
   void Post(Mail mail) { result_.mail.push_back(std::move(mail)); }
   void Run(ProgramRun run) { result_.programs.push_back(std::move(run)); }
   void Dismiss(AgentId agent) { result_.dismissed.push_back(agent); }
+
+  void NoteResume(const std::string& node, const std::string& user) {
+    result_.resumed_by[node] = user;
+  }
 
   // These add to history, which is not kept in memory.
   void KeepEarlierAttempt(Job job) { result_.changes.jobs.push_back(std::move(job)); }

@@ -184,6 +184,22 @@ absl::StatusOr<JobId> JobTable::FindSubmission(Uid uid, const std::string& key) 
   return history_.FindSubmission(uid, key);
 }
 
+absl::Status JobTable::AddPurge(Purge purge) {
+  for (const JobId id : purge.Submissions()) {
+    if (live_.AnyNamed({.id = id}))
+      return absl::AbortedError(absl::StrCat("job ", id.value(), " has been requeued"));
+  }
+  tables_.batch.changes().purges.push_back(std::move(purge));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> JobTable::IsPayloadPurged(JobId submission) {
+  for (const Purge& purge : tables_.batch.changes().purges) {
+    if (std::ranges::count(purge.Submissions(), submission) > 0) return true;
+  }
+  return history_.IsPayloadPurged(submission);
+}
+
 void JobTable::RecordChanges() {
   ChangeSet& changes = tables_.batch.changes();
   for (auto& [id, job] : ended_) {

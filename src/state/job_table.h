@@ -42,6 +42,11 @@ class JobTable {
   void AddSubmission(StoredSubmission submission);
   absl::StatusOr<JobId> FindSubmission(Uid uid, const std::string& key);
 
+  // Has the store delete old records. Fails with Aborted if a job that needs them is live again.
+  absl::Status AddPurge(Purge purge);
+  // Whether the submission's script or environment is purged, or will be by the current batch.
+  absl::StatusOr<bool> IsPayloadPurged(JobId submission);
+
   // The ended jobs that `ref` names, whether or not their end is committed yet.
   absl::StatusOr<std::vector<Job>> Ended(const JobRef& ref);
   // Replaces the spec in one of the records that Ended has returned.

@@ -6,6 +6,7 @@
 #include "codec/accounts.h"
 #include "codec/import.h"
 #include "codec/job.h"
+#include "codec/stored.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "store/attempts.h"
@@ -95,6 +96,52 @@ absl::StatusOr<ImportRecord> Archive::ReadLastImport() {
                           });
   }));
   return record;
+}
+
+absl::Status Archive::ReadPurgedUsage(const UsageQuery& period, UsageSpanVisitor visit) {
+  return WithConnection([&](Database& database) {
+    return database.Query(
+        "SELECT spans FROM purged_usage WHERE end_time >= ? AND start_time <= ?",
+        {UnixSeconds(period.since), UnixSeconds(period.until)}, [visit](const Row& row) {
+          WEFT_ASSIGN_OR_RETURN(const auto spans, row.Parse<stored::UsageSpans>(0));
+          for (const stored::UsageSpan& span : spans.all()) visit(Decode<UsageSpan>(span));
+          return absl::OkStatus();
+        });
+  });
+}
+
+absl::StatusOr<std::string> Archive::ReadScript(JobId submission) {
+  absl::StatusOr<std::string> script =
+      absl::NotFoundError(absl::StrCat("the script of job ", submission.value(), " is not stored"));
+  WEFT_RETURN_IF_ERROR(WithConnection([&](Database& database) {
+    return database.Query(
+        "SELECT script = x'', bytes FROM submissions LEFT JOIN contents ON hash = script "
+        "WHERE id = ?",
+        {submission.value()}, [&](const Row& row) {
+          if (row.Integer(0) == 0) {
+            script = std::string(row.Blob(1));
+          } else {
+            script = absl::NotFoundError(absl::StrCat("the script of job ", submission.value(),
+                                                      " has been purged (PurgeJobScriptAfter)"));
+          }
+          return absl::OkStatus();
+        });
+  }));
+  return script;
+}
+
+absl::StatusOr<uint64_t> Archive::ReadUsedBytes() {
+  uint64_t bytes = 0;
+  WEFT_RETURN_IF_ERROR(WithConnection([&](Database& database) {
+    return database.Query(
+        "SELECT (page_count - freelist_count) * page_size "
+        "FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
+        {}, [&bytes](const Row& row) {
+          bytes = static_cast<uint64_t>(row.Integer(0));
+          return absl::OkStatus();
+        });
+  }));
+  return bytes;
 }
 
 absl::StatusOr<Payload> Archive::ReadPayload(JobId submission) {

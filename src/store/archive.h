@@ -29,7 +29,12 @@ class Archive {
   absl::StatusOr<AuditPage> ReadAudit(const AuditQuery& query);
   // Empty if there has been no import.
   absl::StatusOr<ImportRecord> ReadLastImport();
+  absl::Status ReadPurgedUsage(const UsageQuery& period, UsageSpanVisitor visit);
   absl::StatusOr<Payload> ReadPayload(JobId submission);
+  // Works for longer than ReadPayload, if environments are purged sooner than scripts.
+  absl::StatusOr<std::string> ReadScript(JobId submission);
+  // The size of the database, without the free space that purges have left in it.
+  absl::StatusOr<uint64_t> ReadUsedBytes();
   // ReadEvents returns the next few events after a cursor, up to the batch `sequence`.
   // ReadLastCursor returns the cursor of the last event up to that batch.
   absl::StatusOr<std::vector<JobEvent>> ReadEvents(uint64_t after, uint64_t sequence);

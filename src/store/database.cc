@@ -7,6 +7,8 @@
 namespace weft {
 namespace {
 
+constexpr int kBusyMillis = 10'000;
+
 int Bind(sqlite3_stmt* statement, int index, const SqlValue& value) {
   if (const auto* number = std::get_if<int64_t>(&value))
     return sqlite3_bind_int64(statement, index, *number);
@@ -21,13 +23,17 @@ int Bind(sqlite3_stmt* statement, int index, const SqlValue& value) {
 
 int64_t Row::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
 
+SqlValue Row::IntegerOrNull(int column) const {
+  if (sqlite3_column_type(statement_, column) == SQLITE_NULL) return std::nullopt;
+  return Integer(column);
+}
+
 Text Row::Blob(int column) const {
   const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
   return {data, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
 }
 
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path, Access access) {
-  constexpr int kBusyMillis = 10'000;
   std::unique_ptr<Database> database(new Database(path));
   const int flags =
       access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
@@ -74,6 +80,14 @@ absl::Status Database::Query(const char* sql, std::initializer_list<SqlValue> va
   while ((result = sqlite3_step(statement)) == SQLITE_ROW)
     WEFT_RETURN_IF_ERROR(visit(Row(statement)));
   return result == SQLITE_DONE ? absl::OkStatus() : Error();
+}
+
+bool Database::EmptyLog() {
+  sqlite3_busy_timeout(connection_, 0);
+  const int result =
+      sqlite3_wal_checkpoint_v2(connection_, nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(connection_, kBusyMillis);
+  return result == SQLITE_OK;
 }
 
 absl::Status Database::Transaction(absl::FunctionRef<absl::Status()> work) {

@@ -25,6 +25,7 @@ class Row {
   explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
 
   int64_t Integer(int column) const;
+  SqlValue IntegerOrNull(int column) const;
   Text Blob(int column) const;
 
   template <typename Message>
@@ -56,6 +57,9 @@ class Database {
                      absl::FunctionRef<absl::Status(const Row&)> visit);
   // Commits if `work` succeeds, and otherwise leaves the database as it was.
   absl::Status Transaction(absl::FunctionRef<absl::Status()> work);
+  // Moves all of the write-ahead log into the database, and cuts the log to nothing. Returns false,
+  // without waiting, if a reader still needs it.
+  bool EmptyLog();
 
  private:
   explicit Database(std::string path) : path_(std::move(path)) {}

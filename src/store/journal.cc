@@ -5,8 +5,10 @@
 #include "codec/accounts.h"
 #include "codec/cluster.h"
 #include "codec/stored.h"
+#include "os/process.h"
 #include "store/attempts.h"
 #include "store/database.h"
+#include "store/purge.h"
 #include "store/schema.h"
 
 namespace weft {
@@ -85,33 +87,28 @@ class SqliteJournal final : public Journal {
   }
 
   absl::Status Commit(const ChangeSet& changes) override {
-    return database_->Transaction([&] {
-      WEFT_RETURN_IF_ERROR(Advance(changes));
-      WEFT_RETURN_IF_ERROR(Write(changes.submissions));
-      for (const Job& job : changes.jobs)
-        WEFT_RETURN_IF_ERROR(Write(job, static_cast<int64_t>(changes.sequence)));
-      for (const JobId id : changes.removed)
-        WEFT_RETURN_IF_ERROR(Remove(id, static_cast<int64_t>(changes.sequence)));
-      for (const AttemptNodeChange& change : changes.attempt_nodes) {
-        WEFT_RETURN_IF_ERROR(database_->Run("REPLACE INTO attempt_nodes VALUES (?, ?, ?)",
-                                            {AttemptKey(change.job, change.attempt), change.slot,
-                                             Encode(change).SerializeAsString()}));
-      }
-      for (const NodeRecord& node : changes.nodes) {
-        WEFT_RETURN_IF_ERROR(database_->Run("REPLACE INTO nodes VALUES (?, ?)",
-                                            {node.name, Encode(node).SerializeAsString()}));
-      }
-      for (const auto& [id, step] : changes.steps) {
-        WEFT_RETURN_IF_ERROR(database_->Run(
-            "INSERT INTO steps VALUES (?, ?, ?, ?)",
-            {AttemptKey(id.job, id.attempt), step.id, static_cast<int64_t>(changes.sequence),
-             Encode(step).SerializeAsString()}));
-      }
-      WEFT_RETURN_IF_ERROR(WriteEvents(changes));
-      WEFT_RETURN_IF_ERROR(Write(changes.audit));
-      WEFT_RETURN_IF_ERROR(WritePastJobs(changes));
-      return WritePolicy(changes);
-    });
+    WEFT_RETURN_IF_ERROR(database_->Transaction([&] {
+      WEFT_RETURN_IF_ERROR(WriteChanges(changes));
+      for (const Purge& purge : changes.purges) WEFT_RETURN_IF_ERROR(ApplyPurge(*database_, purge));
+      return absl::OkStatus();
+    }));
+    // The log still has purged bytes as they were written. If a reader is in the way of emptying
+    // it, a later commit tries again.
+    if (!changes.purges.empty() || (empty_log_at_ && *empty_log_at_ <= SinceBoot()))
+      empty_log_at_ =
+          database_->EmptyLog() ? std::nullopt : std::optional(SinceBoot() + Duration(1));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<bool> IsPayloadPurged(JobId submission) override {
+    bool is_purged = false;
+    WEFT_RETURN_IF_ERROR(database_->Query(
+        "SELECT 1 FROM submissions WHERE id = ? AND (script = x'' OR environment = x'')",
+        {submission.value()}, [&is_purged](const Row&) {
+          is_purged = true;
+          return absl::OkStatus();
+        }));
+    return is_purged;
   }
 
   absl::Status VisitEnded(Time since, absl::FunctionRef<void(const Job&)> visit) override {
@@ -156,6 +153,34 @@ class SqliteJournal final : public Journal {
   }
 
  private:
+  absl::Status WriteChanges(const ChangeSet& changes) {
+    WEFT_RETURN_IF_ERROR(Advance(changes));
+    WEFT_RETURN_IF_ERROR(Write(changes.submissions));
+    for (const Job& job : changes.jobs)
+      WEFT_RETURN_IF_ERROR(Write(job, static_cast<int64_t>(changes.sequence)));
+    for (const JobId id : changes.removed)
+      WEFT_RETURN_IF_ERROR(Remove(id, static_cast<int64_t>(changes.sequence)));
+    for (const AttemptNodeChange& change : changes.attempt_nodes) {
+      WEFT_RETURN_IF_ERROR(database_->Run("REPLACE INTO attempt_nodes VALUES (?, ?, ?)",
+                                          {AttemptKey(change.job, change.attempt), change.slot,
+                                           Encode(change).SerializeAsString()}));
+    }
+    for (const NodeRecord& node : changes.nodes) {
+      WEFT_RETURN_IF_ERROR(database_->Run("REPLACE INTO nodes VALUES (?, ?)",
+                                          {node.name, Encode(node).SerializeAsString()}));
+    }
+    for (const auto& [id, step] : changes.steps) {
+      WEFT_RETURN_IF_ERROR(database_->Run(
+          "INSERT INTO steps VALUES (?, ?, ?, ?)",
+          {AttemptKey(id.job, id.attempt), step.id, static_cast<int64_t>(changes.sequence),
+           Encode(step).SerializeAsString()}));
+    }
+    WEFT_RETURN_IF_ERROR(WriteEvents(changes));
+    WEFT_RETURN_IF_ERROR(Write(changes.audit));
+    WEFT_RETURN_IF_ERROR(WritePastJobs(changes));
+    return WritePolicy(changes);
+  }
+
   absl::Status Advance(const ChangeSet& changes) {
     WEFT_ASSIGN_OR_RETURN(const ChangeSet stored, ReadProgress());
     if (changes.epoch < stored.epoch || changes.sequence != stored.sequence + 1) {
@@ -185,8 +210,9 @@ class SqliteJournal final : public Journal {
     for (const auto& [id, uid, key, payload] : submissions) {
       if (std::exchange(written, payload.get()) != payload.get()) {
         WEFT_ASSIGN_OR_RETURN(script, WriteContent(payload->script));
-        WEFT_ASSIGN_OR_RETURN(environment,
-                              WriteContent(Encode(payload->environment).SerializeAsString()));
+        WEFT_ASSIGN_OR_RETURN(
+            environment,
+            WriteContent(PaddedEnvironment(Encode(payload->environment).SerializeAsString())));
       }
       WEFT_RETURN_IF_ERROR(database_->Run(
           "INSERT INTO submissions VALUES (?, ?, ?, ?, ?)",
@@ -284,6 +310,7 @@ class SqliteJournal final : public Journal {
   }
 
   std::unique_ptr<Database> database_;
+  std::optional<std::chrono::milliseconds> empty_log_at_;
 };
 
 }  // namespace

@@ -85,7 +85,21 @@ CREATE TABLE attempt_nodes (
 CREATE TABLE audit (time INTEGER NOT NULL, record BLOB NOT NULL) STRICT;  -- weft.v1.AuditRecord
 CREATE INDEX audit_by_time ON audit (time);
 )sql",
+    // From here on, the script or environment of a submission is empty once it has been purged.
+    R"sql(
+CREATE INDEX submissions_by_script ON submissions (script);
+CREATE INDEX submissions_by_environment ON submissions (environment);
+
+-- What the jobs and outages of one purge have left for reports.
+CREATE TABLE purged_usage (
+  start_time INTEGER NOT NULL,
+  end_time INTEGER NOT NULL,
+  spans BLOB NOT NULL  -- weft.stored.UsageSpans
+) STRICT;
+CREATE INDEX purged_usage_by_end ON purged_usage (end_time, start_time);
+)sql",
 });
+constexpr auto kCurrent = static_cast<int64_t>(kMigrations.size());
 
 absl::StatusOr<int64_t> ReadNumber(Database& database, const char* sql) {
   int64_t number = 0;
@@ -96,10 +110,8 @@ absl::StatusOr<int64_t> ReadNumber(Database& database, const char* sql) {
   return number;
 }
 
-}  // namespace
-
-absl::Status Migrate(Database& database, bool may_create) {
-  constexpr auto kCurrent = static_cast<int64_t>(kMigrations.size());
+// Fails unless the file is empty, or has a format that this release can read.
+absl::StatusOr<int64_t> ReadFormat(Database& database, bool may_create) {
   WEFT_ASSIGN_OR_RETURN(const int64_t application, ReadNumber(database, "PRAGMA application_id"));
   WEFT_ASSIGN_OR_RETURN(const int64_t tables,
                         ReadNumber(database, "SELECT count(*) FROM sqlite_schema"));
@@ -112,7 +124,10 @@ absl::Status Migrate(Database& database, bool may_create) {
                                               ", from a later release; this one reads up to ",
                                               kCurrent));
   }
-  WEFT_RETURN_IF_ERROR(database.RunScript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"));
+  return version;
+}
+
+absl::Status MigrateFrom(Database& database, int64_t version) {
   if (version == kCurrent) return absl::OkStatus();
   return database.Transaction([&] {
     for (int64_t step = version; step < kCurrent; ++step) {
@@ -122,6 +137,20 @@ absl::Status Migrate(Database& database, bool may_create) {
     return database.RunScript(absl::StrCat("PRAGMA application_id = ", kApplicationId,
                                            "; PRAGMA user_version = ", kCurrent));
   });
+}
+
+}  // namespace
+
+absl::Status Migrate(Database& database, bool may_create) {
+  WEFT_ASSIGN_OR_RETURN(const int64_t version, ReadFormat(database, may_create));
+  WEFT_RETURN_IF_ERROR(database.RunScript(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"));
+  return MigrateFrom(database, version);
+}
+
+absl::Status MigrateTables(Database& database) {
+  WEFT_ASSIGN_OR_RETURN(const int64_t version, ReadFormat(database, /*may_create=*/true));
+  return MigrateFrom(database, version);
 }
 
 }  // namespace weft

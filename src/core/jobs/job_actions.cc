@@ -67,6 +67,12 @@ class Actions {
     WEFT_RETURN_IF_ERROR(CheckSubmitLimits(state_, caller_, *state_.ClassOf(job),
                                            std::max(job.array_tasks.size(), 1U)));
     WEFT_RETURN_IF_ERROR(PrepareRequeue(job));
+    WEFT_ASSIGN_OR_RETURN(const bool is_purged, state_.jobs().IsPayloadPurged(job.SubmissionId()));
+    if (is_purged) {
+      return Refused(
+          "Requested operation is presently disabled: the job's environment or script has been "
+          "purged (PurgeJobEnvAfter, PurgeJobScriptAfter), so it must be submitted anew");
+    }
     RequeueJob(state_, std::move(job));
     return absl::OkStatus();
   }

@@ -8,6 +8,8 @@ namespace weft {
 void ApplyNodeEvent(State& state, NodeIndex index, NodeEvent event, NodeCause cause) {
   const NodeRecord& before = state.live().node(index).record;
   cause.since = state.now();
+  if (event == NodeEvent::kResume && !cause.user.empty())
+    state.batch().NoteResume(before.name, cause.user);
   NodeRecord after = AfterEvent(before, event, std::move(cause));
   if (const std::optional<NodeCause>& last = before.cause(); last && last != after.cause()) {
     Outage outage = OutageOf(state.cluster().nodes[index], before);

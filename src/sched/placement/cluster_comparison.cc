@@ -34,7 +34,7 @@ auto ClassInputs(const Settings& settings) {
                max_step_count, mail_program, mail_domain, step_defaults, append_output,
                no_root_jobs, defaults, gres_types, tracked_tres, licenses, propagated_limits,
                withheld_limits, enforce, privacy, priority, preemption, hooks, node_rules, hosts,
-               power, max_node_count, requeue_exit, requeue_exit_hold, uses_topology,
+               power, retention, max_node_count, requeue_exit, requeue_exit_hold, uses_topology,
                reservation_overrun, limit_patience, zone] = settings;
   return std::tuple_cat(std::tie(granularity, memory_policy, one_task_per_core, least_loaded,
                                  node_rules.scratch.gres, node_rules.scratch.default_size),
