@@ -9,6 +9,7 @@ int Backup(const Words& words);
 int Balance(const Words& words);
 int Lease(const Words& words);
 int ListHosts(const Words& words);
+int ListTokens(const Words& words);
 int Logs(const Words& words);
 int Nodes(const Words& words);
 int Revoke(const Words& words);

@@ -66,7 +66,8 @@ constexpr auto kCommands = std::to_array<Command>({
     {"token", Token, "Print a token with which hosts can join the cluster"},
     {"join", RunAdmin, "Join this host to a cluster"},
     {"hosts", ListHosts, "List the hosts that have joined"},
-    {"revoke", Revoke, "Revoke hosts' certificates"},
+    {"tokens", ListTokens, "List the reusable tokens"},
+    {"revoke", Revoke, "Revoke hosts' certificates, or a reusable token"},
     {"backup", Backup, "Back up the controller's state"},
     {"restore", RunAdmin, "Restore the controller's state from a backup"},
 });

@@ -6,6 +6,7 @@ weft_program_library(weft_pmix weft_link weft_pmi PkgConfig::PMIX)
 foreach(daemon controller agent shepherd pmix)
   weft_sources(weft_${daemon} ${daemon})
 endforeach()
+target_compile_definitions(weft_agent PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 weft_optimise_lightly(weft_controller weft_agent weft_shepherd weft_pmix)
 
 weft_program(weftctld controller/main.cc weft_controller CLI11::CLI11 grpc_shared)

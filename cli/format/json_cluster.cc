@@ -32,6 +32,14 @@ std::string NodeJson(const ClusterView& cluster, NodeIndex index) {
   json["address"] = node.address.empty() ? node.name : node.address;
   json["alloc_cpus"] = view.used_cpus;
   json["alloc_memory"] = view.used_memory.value();
+  const NodeVitals& vitals = view.vitals;
+  json["architecture"] = vitals.architecture;
+  json["boot_time"] = UnixSeconds(vitals.boot_time);
+  json["cpu_load"] = vitals.load ? Json(*vitals.load) : Json();
+  json["free_memory"] = vitals.free_memory ? Json(vitals.free_memory->value()) : Json();
+  json["operating_system"] = vitals.operating_system;
+  json["slurmd_start_time"] = UnixSeconds(vitals.agent_start_time);
+  json["slurmd_version"] = vitals.agent_version;
   json["cores"] = node.cores_per_socket;
   json["cpus"] = node.cpus;
   json["features"] = Commas(node.features);

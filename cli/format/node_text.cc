@@ -159,4 +159,8 @@ Tres UsedTres(const NodeView& view) {
   return used;
 }
 
+std::string ShowLoad(std::optional<int64_t> load) {
+  return load ? absl::StrCat(*load / 100, ".", absl::Dec(*load % 100, absl::kZeroPad2)) : "N/A";
+}
+
 }  // namespace weft

@@ -48,4 +48,7 @@ Tres UsedTres(const NodeView& view);
 // "NO", "FORCE:2" and so on.
 std::string ShowSharing(const Partition& partition);
 
+// "1.25", from hundredths, or "N/A".
+std::string ShowLoad(std::optional<int64_t> load);
+
 }  // namespace weft

@@ -116,7 +116,12 @@ absl::Status AgentService::ServeAgent(Context& context, Stream& stream) {
                hello.node.empty() ? "all nodes" : hello.node, hello.steps.size());
 
   const std::jthread reader([&] {
-    while (stream.Read(&message)) HandleMessage(agent, message, outbox);
+    const auto take_vitals = [&] {
+      if (message.has_vitals())
+        services_.vitals.Set(hello.node, agent, Decode<NodeVitals>(message.vitals()));
+    };
+    for (take_vitals(); stream.Read(&message); take_vitals()) HandleMessage(agent, message, outbox);
+    services_.vitals.NoteGone(hello.node, agent);
     outbox.Close();
   });
   absl::Status status = SendOrders(agent, opened.second, stream);
@@ -141,10 +146,16 @@ absl::Status AgentService::AdmitHost(const agent::JoinRequest& request, agent::C
       const std::string pem,
       services_.authority->CertifyHost(request.name(), enrolment, request.public_key(),
                                        live->cluster().settings.hosts.certificate_lifetime));
-  WEFT_RETURN_IF_ERROR(engine_.Call(
-      [&](Core& core) { return core.EnrolHost(request.name(), enrolment, claims.sequence()); }));
-  spdlog::info("{} has joined", request.name());
+  WEFT_RETURN_IF_ERROR(engine_.Call([&](Core& core) {
+    return claims.reusable_id().empty()
+               ? core.EnrolHost(request.name(), enrolment, claims.sequence())
+               : core.EnrolNode(request.name(), enrolment, claims.reusable_id());
+  }));
+  spdlog::info("{} has joined{}", request.name(),
+               claims.reusable_id().empty() ? "" : " with a reusable token");
   reply.set_pem(pem);
+  if (const std::optional<NodeIndex> index = live->layout->FindNode(request.name()))
+    reply.set_port(live->cluster().nodes[*index].port);
   *reply.mutable_config() = Encode(*live->cluster().text);
   return absl::OkStatus();
 }
@@ -175,6 +186,19 @@ grpc::Status AgentService::Vouch(Context* context, const agent::Voucher* request
       (request->as_administrator() && trust != TrustLevel::kAdministrator))
     status.Update(Denied(Printable(request->host()), " does not speak for user ", uid.value()));
   return ToGrpc(status);
+}
+
+grpc::Status AgentService::Locate(Context* context, const v1::Name* request,
+                                  agent::NodeAddress* reply) {
+  if (const absl::Status status = RequireHost(listener_.OriginOf(*context)); !status.ok())
+    return ToGrpc(status);
+  const auto live = engine_.snapshot();
+  const std::optional<NodeIndex> index = live->layout->FindNode(request->name());
+  if (!index) return ToGrpc(absl::NotFoundError("there is no node " + Quoted(request->name())));
+  const Node& node = live->cluster().nodes[*index];
+  reply->set_address(node.address.empty() ? node.name : node.address);
+  reply->set_port(node.port > 0 ? node.port : live->cluster().settings.hosts.agent_port);
+  return grpc::Status::OK;
 }
 
 grpc::Status AgentService::Copy(Context* context, const v1::Empty* /*request*/,

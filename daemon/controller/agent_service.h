@@ -21,6 +21,8 @@ class AgentService final : public v1::Agents::Service {
   grpc::Status Renew(Context* context, const agent::JoinRequest* request,
                      agent::Certificate* reply) override;
   grpc::Status Vouch(Context* context, const agent::Voucher* request, v1::Empty* reply) override;
+  grpc::Status Locate(Context* context, const v1::Name* request,
+                      agent::NodeAddress* reply) override;
   grpc::Status Copy(Context* context, const v1::Empty* request,
                     grpc::ServerWriter<v1::Chunk>* writer) override;
 

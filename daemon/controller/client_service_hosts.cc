@@ -15,26 +15,61 @@ absl::Status HandleListHosts(const ClientCall& call, const v1::Empty& /*request*
   return absl::OkStatus();
 }
 
+// Returns the claims of a token for these hosts, with nothing else filled in.
+absl::StatusOr<agent::TokenClaims> ClaimsFor(const ClientCall& call, const HostSettings& hosts,
+                                             Text host_list) {
+  if (call.services.authority == nullptr)
+    return Refused("the cluster has no authority: run `weft init`, and restart weftctld");
+  if (hosts.controllers.empty())
+    return Refused("slurm.conf has no SlurmctldHost for hosts to call");
+  WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, ExpandHostList(host_list));
+  if (names.empty()) return Invalid("no host is named");
+  agent::TokenClaims claims;
+  claims.set_hosts(FoldHostList(names));
+  return claims;
+}
+
 absl::Status HandleMakeToken(const ClientCall& call, const v1::TokenRequest& request,
                              v1::Name& reply) {
   constexpr Duration kLongest = std::chrono::days(1);
   const auto live = call.engine.snapshot();
   const HostSettings& hosts = live->cluster().settings.hosts;
-  if (call.services.authority == nullptr)
-    return Refused("the cluster has no authority: run `weft init`, and restart weftctld");
-  if (hosts.controllers.empty())
-    return Refused("slurm.conf has no SlurmctldHost for hosts to call");
+  WEFT_ASSIGN_OR_RETURN(agent::TokenClaims claims, ClaimsFor(call, hosts, request.hosts()));
   if (request.lifetime() <= 0 || request.lifetime() > kLongest.count())
     return Invalid("a token of ", request.lifetime(), " seconds is not between 1 and ",
                    kLongest.count());
-  WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, ExpandHostList(request.hosts()));
-  if (names.empty()) return Invalid("no host is named");
-  agent::TokenClaims claims;
-  claims.set_hosts(FoldHostList(names));
   claims.set_expires(UnixSeconds(Now()) + request.lifetime());
   claims.set_sequence(live->sequence);
   reply.set_name(call.services.authority->MakeToken(claims, hosts));
   return absl::OkStatus();
+}
+
+absl::Status HandleMakeReusableToken(const ClientCall& call,
+                                     const v1::ReusableTokenRequest& request, v1::Name& reply) {
+  constexpr size_t kIdBytes = 16;
+  const auto live = call.engine.snapshot();
+  const HostSettings& hosts = live->cluster().settings.hosts;
+  WEFT_ASSIGN_OR_RETURN(agent::TokenClaims claims, ClaimsFor(call, hosts, request.hosts()));
+  if (claims.hosts().size() > kMaxListBytes)
+    return Invalid("the list of hosts has ", claims.hosts().size(), " bytes, and the limit is ",
+                   kMaxListBytes);
+  if (request.lifetime() < 0 || request.lifetime() > kUnlimited.count())
+    return Invalid("a token of ", request.lifetime(), " seconds is not between 0 and ",
+                   kUnlimited.count());
+  claims.set_reusable_id(RandomHex(kIdBytes));
+  const ReusableToken token{
+      .name = request.name(),
+      .id = claims.reusable_id(),
+      .hosts = claims.hosts(),
+      .expires = request.lifetime() == 0 ? kNoTime : Now() + Duration(request.lifetime())};
+  WEFT_RETURN_IF_ERROR(call.Commit([&](Core& core) { return core.AddReusableToken(token); }));
+  reply.set_name(call.services.authority->MakeToken(claims, hosts));
+  return absl::OkStatus();
+}
+
+absl::Status HandleRevokeToken(const ClientCall& call, const v1::Name& request,
+                               v1::Empty& /*reply*/) {
+  return call.Commit([&](Core& core) { return core.RevokeToken(request.name()); });
 }
 
 absl::Status HandleRevokeHosts(const ClientCall& call, const v1::Name& request,
@@ -53,6 +88,8 @@ void ClientService::AddHostMethods() {
   Add(methods::kListHosts, Needs::kUser, HandleListHosts);
   Add(methods::kMakeToken, Needs::kRoot, HandleMakeToken);
   Add(methods::kRevokeHosts, Needs::kRoot, HandleRevokeHosts);
+  Add(methods::kMakeReusableToken, Needs::kRoot, HandleMakeReusableToken);
+  Add(methods::kRevokeToken, Needs::kRoot, HandleRevokeToken);
   Add(methods::kBackup, Needs::kRoot, HandleBackup);
 }
 

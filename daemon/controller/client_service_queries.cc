@@ -131,6 +131,7 @@ absl::Status HandleDescribe(const ClientCall& call, const v1::Empty& /*request*/
                             v1::ClusterView& reply) {
   ClusterView view = DescribeCluster({*call.engine.snapshot(), call.caller, Now()});
   view.controller_host = call.services.name;
+  call.services.vitals.AddTo(view);
   if (const std::string error = call.services.configurator.StartupError();
       !error.empty() && call.caller.is_admin)
     view.config.push_back({std::string(kConfigErrorKey), error});

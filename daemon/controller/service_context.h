@@ -12,6 +12,7 @@
 #include "daemon/controller/forecaster.h"
 #include "daemon/controller/step_queues.h"
 #include "daemon/controller/throttle.h"
+#include "daemon/controller/vitals_table.h"
 #include "os/user_cache.h"
 #include "store/archive.h"
 #include "tls/authority.h"
@@ -38,6 +39,7 @@ struct ServiceContext {
   std::array<std::mutex, 64> dependency_updates;
   StepQueues step_queues;
   UserCache users;
+  VitalsTable vitals;
 };
 
 inline absl::Status SendDatabase(Archive& archive, grpc::ServerWriter<v1::Chunk>& writer) {

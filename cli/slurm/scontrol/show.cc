@@ -192,10 +192,13 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
   const NodeView& view = cluster.nodes[index];
   const Node& node = view.node;
   const std::string features = OrNull(absl::StrJoin(node.features, ","));
+  const NodeVitals& vitals = view.vitals;
   Record record = {
-      StrFormat("NodeName=%s CoresPerSocket=%d", node.name, node.cores_per_socket),
-      StrFormat("CPUAlloc=%d CPUEfctv=%d CPUTot=%d CPULoad=N/A", view.used_cpus,
-                node.EffectiveCpus(), node.cpus),
+      StrFormat("NodeName=%s%s CoresPerSocket=%d", node.name,
+                vitals.architecture.empty() ? "" : " Arch=" + vitals.architecture,
+                node.cores_per_socket),
+      StrFormat("CPUAlloc=%d CPUEfctv=%d CPUTot=%d CPULoad=%s", view.used_cpus,
+                node.EffectiveCpus(), node.cpus, ShowLoad(vitals.load)),
       "AvailableFeatures=" + features,
       "ActiveFeatures=" + features,
       "Gres=" + ShowGres(node),
@@ -205,13 +208,16 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
                             OrNull(absl::StrJoin(device.files, ",")), " UUID=", OrNull(device.uuid),
                             " Cores=", OrNull(device.cores.ToRanges())));
   if (details) record.push_back("GresUsed=" + OrNull(ShowHeldGres(view.used_gres, &node)));
+  record.push_back(
+      StrFormat("NodeAddr=%s NodeHostName=%s%s", view.address.empty() ? node.name : view.address,
+                node.name, vitals.agent_version.empty() ? "" : " Version=" + vitals.agent_version));
+  AddIfGiven(record, "OS", vitals.operating_system);
   record.insert(
       record.end(),
       {
-          StrFormat("NodeAddr=%s NodeHostName=%s", view.address.empty() ? node.name : view.address,
-                    node.name),
-          StrFormat("RealMemory=%d AllocMem=%d FreeMem=N/A Sockets=%d Boards=1",
-                    node.memory.value(), view.used_memory.value(), node.sockets),
+          StrFormat("RealMemory=%d AllocMem=%d FreeMem=%s Sockets=%d Boards=1", node.memory.value(),
+                    view.used_memory.value(),
+                    vitals.free_memory ? StrCat(vitals.free_memory->value()) : "N/A", node.sockets),
           StrFormat(
               "State=%s ThreadsPerCore=%d TmpDisk=%d Weight=%d Owner=%s MCS_label=N/A",
               ShowNodeFlags(view), node.threads_per_core, node.tmp_disk.value(), node.weight,
@@ -220,6 +226,8 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
                                         [](std::string* out, const Partition* each) {
                                           out->append(each->name);
                                         }),
+          StrCat("BootTime=", When(vitals.boot_time, "None"),
+                 " SlurmdStartTime=", When(vitals.agent_start_time, "None")),
           "CfgTRES=" + ShowTres(ConfiguredTres(cluster, index), cluster.header),
           "AllocTRES=" + ShowTres(UsedTres(view), cluster.header),
       });

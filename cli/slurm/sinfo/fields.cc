@@ -32,6 +32,35 @@ Cell Geometry(G g) {
                       LeastOf<&Node::threads_per_core>(g).text);
 }
 
+// "LEAST-MOST", or one value if the nodes agree. As in Slurm, N/A comes after every number.
+Cell Range(G g, std::optional<int64_t> (*value)(const NodeVitals&),
+           std::string (*show)(std::optional<int64_t>)) {
+  const auto rank = [value](const NodeView* view) {
+    return value(view->vitals).value_or(INT64_MAX);
+  };
+  const auto [least, most] = std::ranges::minmax(g.nodes, {}, rank);
+  std::string text = show(value(least->vitals));
+  if (rank(least) != rank(most)) absl::StrAppend(&text, "-", show(value(most->vitals)));
+  return {text, rank(least)};
+}
+
+Cell Load(G g) {
+  return Range(
+      g, [](const NodeVitals& vitals) -> std::optional<int64_t> { return vitals.load; }, ShowLoad);
+}
+
+Cell FreeMemory(G g) {
+  return Range(
+      g,
+      [](const NodeVitals& vitals) {
+        return vitals.free_memory ? std::optional<int64_t>(vitals.free_memory->value())
+                                  : std::nullopt;
+      },
+      [](std::optional<int64_t> size) -> std::string {
+        return size ? absl::StrCat(*size) : "N/A";
+      });
+}
+
 bool TakesJobs(const NodeView& view) {
   return view.responding && view.status.state == NodeState::kInService;
 }
@@ -88,7 +117,7 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
      kSimilar,
      false,
      [](G g) { return Least(g, [](const NodeView& v) { return v.node.tmp_disk.value(); }); }},
-    {{'e', "FreeMem", "FREE_MEM"}, kSum, false, [](G) -> Cell { return "N/A"; }},
+    {{'e', "FreeMem", "FREE_MEM"}, kSimilar, false, FreeMemory},
     {{'f', "Features", "AVAIL_FEATURES"}, kSame, false, Features},
     {{'g', "Groups", "GROUPS"},
      kSame,
@@ -142,6 +171,10 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
      false,
      [](G g) { return ShowNodeState(First(g), true); }},
     {{'u', "User", "USER"}, kSame, false, [](G g) { return ReasonAuthor(g, false); }},
+    {{'v', "Version", "VERSION"},
+     kSame,
+     false,
+     [](G g) -> Cell { return OrNotApplicable(First(g).vitals.agent_version); }},
     {{'w', "Weight", "WEIGHT"}, kSimilar, false, LeastOf<&Node::weight>},
     {{'z', "SocketCoreThread", "S:C:T"}, kSimilar, false, Geometry},
     {{'A', "NodeAI", "NODES(A/I)"},
@@ -185,7 +218,7 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
      [](G g)
          -> Cell { return PreemptModeName(g.partition().preempt_mode.value_or(PreemptMode::kOff)); }},
     {{'N', "NodeList", "NODELIST"}, kSum, true, Hosts},
-    {{'O', "CPUsLoad", "CPU_LOAD"}, kSum, false, [](G) -> Cell { return "N/A"; }},
+    {{'O', "CPUsLoad", "CPU_LOAD"}, kSimilar, false, Load},
     {{'P', "Partition", "PARTITION"},
      kSame,
      true,

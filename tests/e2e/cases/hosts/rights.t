@@ -49,7 +49,10 @@ there; a login host, for its root; and a login host and the local socket, for a 
   > Controller/ListHosts Empty
   > Controller/MakeToken TokenRequest hosts: "n3" lifetime: 60
   > Controller/RevokeHosts Name name: "n1"
+  > Controller/MakeReusableToken ReusableTokenRequest name: "image" hosts: "n3"
+  > Controller/RevokeToken Name name: "image"
   > Controller/Backup Empty
+  > Agents/Locate Name name: "n1"
   > Agents/Attach agent.AgentMessage hello { node: "n3" protocol: 1 }
   > Agents/Join agent.JoinRequest name: "n3" token: "weft1.none"
   > Agents/Renew agent.JoinRequest
@@ -93,7 +96,10 @@ A dot is a refusal, by TLS or for want of a right. Anything else got past that c
   Controller/ListHosts . . . . . . .
   Controller/MakeToken . . . . . . .
   Controller/RevokeHosts . . . . . . .
+  Controller/MakeReusableToken . . . . . . .
+  Controller/RevokeToken . . . . . . .
   Controller/Backup . . . . . . .
+  Agents/Locate . . . node root user .
   Agents/Attach . . . . . . .
   Agents/Join . . . . . . .
   Agents/Renew . . . node root user .
