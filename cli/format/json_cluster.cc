@@ -116,10 +116,18 @@ std::string ReservationJson(const Reservation& reservation) {
                {"users", Commas(reservation.users)},
                {"groups", Commas(reservation.groups)},
                {"accounts", Commas(reservation.accounts)},
+               {"licenses", FormatLicenses(reservation.licenses)},
                {"flags", Flags({{"MAINT", reservation.maintenance},
                                 {"OVERLAP", reservation.overlaps},
                                 {"IGNORE_JOBS", reservation.ignores_jobs},
                                 {"SPEC_NODES", reservation.named_nodes},
+                                {"FLEX", reservation.flex},
+                                {"ANY_NODES", reservation.any_nodes},
+                                {"STATIC", reservation.static_nodes},
+                                {"PART_NODES", reservation.partition_nodes},
+                                {"REPLACE_DOWN", reservation.replaces_down},
+                                {"PURGE_COMP", reservation.purge_after > Duration()},
+                                {"MAGNETIC", reservation.magnetic},
                                 {"HOURLY", repeats == kHourly},
                                 {"DAILY", repeats == kDaily},
                                 {"WEEKDAY", repeats == kWeekdays},
@@ -131,7 +139,8 @@ std::string LicenseJson(const LicenseView& license) {
   return Dump({{"LicenseName", license.name},
                {"Total", license.total},
                {"Used", license.used},
-               {"Free", license.total - license.used}});
+               {"Free", license.total - license.used},
+               {"Reserved", license.reserved}});
 }
 
 std::string PlainJson(const std::vector<Setting>& fields) {

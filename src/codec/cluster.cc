@@ -25,7 +25,7 @@ WEFT_DEFINE_PARTIAL_CODEC(Partition, (power, shown), name, nodes, state, is_defa
                           billing_weights, preempt_mode, grace_time, exclusive_user, least_loaded,
                           submit_hosts, alternate);
 WEFT_DEFINE_CODEC(PartitionView, partition, visible);
-WEFT_DEFINE_CODEC(LicenseView, name, total, used);
+WEFT_DEFINE_CODEC(LicenseView, name, total, used, reserved);
 WEFT_DEFINE_CODEC(Setting, key, value);
 WEFT_DEFINE_CODEC(StepDefaults, mpi, kill_on_bad_exit, wait, interactive_step, interactive_options);
 WEFT_DEFINE_CODEC(ClusterHeader, name, now, tracked_tres, requeue, step_defaults, append_output);
@@ -44,10 +44,11 @@ WEFT_DEFINE_PARTIAL_CODEC(PrioritySettings,
                            predictive, predictive_patience),
                           multifactor, weights, billing);
 WEFT_DEFINE_CODEC(Switch, name, level, nodes);
-WEFT_DEFINE_CODEC(ReservedNode, name, socket_cpus);
+WEFT_DEFINE_CODEC(ReservedNode, name, socket_cpus, gres);
 WEFT_DEFINE_CODEC(Reservation, name, start, end, recurrence, nodes, partition, features, users,
                   groups, accounts, maintenance, overlaps, ignores_jobs, named_nodes, is_lease,
-                  comment);
+                  comment, licenses, magnetic, flex, any_nodes, replaces_down, static_nodes,
+                  partition_nodes, purge_after);
 WEFT_DEFINE_CODEC(SourceFile, path, text);
 WEFT_DEFINE_CODEC(SourceRead, pattern, files);
 WEFT_DEFINE_CODEC(ConfigText, reads);

@@ -10,7 +10,7 @@ WEFT_DEFINE_CODEC(ResourceRequest, partitions, time_limit, time_limit_by_admin, 
                   cores_per_socket, threads_per_core, memory, tmp_disk, gres, gpus, gpus_per_node,
                   gpus_per_socket, gpus_per_task, licenses, constraint, prefer, required_nodes,
                   excluded_nodes, exclusive, overcommit, contiguous, spread, use_min_nodes,
-                  shares_cores, reservation, gres_binding);
+                  shares_cores, reservation, gres_binding, reservation_is_magnetic);
 WEFT_DEFINE_CODEC(Footprint, nodes, cpus, tasks, memory, total_memory, gres, billing);
 WEFT_DEFINE_CODEC(GresAllocation, name, type, count, devices, gpu_variables);
 WEFT_DEFINE_CODEC(NodeAllocation, node, tasks, usable_cpus, cpus, memory, gres, shared, devices);

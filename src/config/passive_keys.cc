@@ -186,9 +186,8 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
      "DenyOnLimit, NoDecay, NoReserve, OverPartQOS, PartitionMaxNodes, PartitionMinNodes, "
      "PartitionTimeLimit and RequiresReservation are honoured, and any other is refused"},
     {"for a reservation", "Flags",
-     "MAINT, OVERLAP, IGNORE_JOBS, PART_NODES, STATIC_ALLOC and the five flags for recurring "
-     "reservations are "
-     "honoured, and any other is refused"},
+     "REPLACE, TIME_FLOAT, NO_HOLD_JOBS_AFTER and USER_DELETE are refused, and so is MAGNETIC "
+     "together with Groups"},
 });
 
 }  // namespace

@@ -34,14 +34,27 @@ void ReadMembers(F field, char sign, std::vector<std::string>& list, bool lower)
   }
 }
 
+// `time` is what follows PURGE_COMP: nothing, or "=TIME".
+void ReadPurge(F field, Text time, bool on, Duration& purge_after) {
+  if (!on || !absl::ConsumePrefix(&time, "=")) {
+    purge_after = std::chrono::minutes(on ? 5 : 0);
+    return;
+  }
+  field.Store(ParseTimeLimit(time), purge_after);
+  if (purge_after <= Duration() || purge_after >= kUnlimited)
+    field.Say(Severity::kError, "PURGE_COMP needs a time of a minute or more");
+}
+
 void ReadFlags(F field, R draft) {
   using enum Recurrence;
   Reservation& reservation = draft.reservation;
-  const std::map<Text, bool*> switches = {{"MAINT", &reservation.maintenance},
-                                          {"MAINTENANCE", &reservation.maintenance},
-                                          {"OVERLAP", &reservation.overlaps},
-                                          {"IGNORE_JOBS", &reservation.ignores_jobs},
-                                          {"PART_NODES", &draft.wanted.whole_partition}};
+  const std::map<Text, bool*> switches = {
+      {"MAINT", &reservation.maintenance},          {"MAINTENANCE", &reservation.maintenance},
+      {"OVERLAP", &reservation.overlaps},           {"IGNORE_JOBS", &reservation.ignores_jobs},
+      {"MAGNETIC", &reservation.magnetic},          {"FLEX", &reservation.flex},
+      {"ANY_NODES", &reservation.any_nodes},        {"LICENSE_ONLY", &reservation.any_nodes},
+      {"REPLACE_DOWN", &reservation.replaces_down}, {"STATIC_ALLOC", &reservation.static_nodes},
+      {"STATIC", &reservation.static_nodes}};
   const std::map<Text, Recurrence> recurrences = {{"HOURLY", kHourly},
                                                   {"DAILY", kDaily},
                                                   {"WEEKDAY", kWeekdays},
@@ -55,24 +68,70 @@ void ReadFlags(F field, R draft) {
     } else if (recurrences.contains(name)) {
       if (on || reservation.recurrence == recurrences.at(name))
         reservation.recurrence = on ? recurrences.at(name) : kOnce;
-    } else if (!ConfigField::IsOneOf(
-                   name,
-                   "STATIC_ALLOC SPEC_NODES")) {  // Nodes are never replaced anyway.
-      field.Say(Severity::kError, Quoted(name),
-                " is not MAINT, OVERLAP, IGNORE_JOBS, PART_NODES, STATIC_ALLOC, HOURLY, DAILY, "
-                "WEEKDAY, WEEKEND or WEEKLY");
+    } else if (name == "PART_NODES") {
+      reservation.partition_nodes = draft.wanted.whole_partition = on;
+    } else if (name == "PURGE_COMP" || absl::StartsWith(name, "PURGE_COMP=")) {
+      ReadPurge(field, absl::StripPrefix(name, "PURGE_COMP"), on, reservation.purge_after);
+    } else if (!ConfigField::IsOneOf(name, "SPEC_NODES ALL_NODES")) {  // These follow from Nodes.
+      field.Say(
+          Severity::kError, Quoted(name),
+          " is not MAINT, OVERLAP, IGNORE_JOBS, PART_NODES, STATIC_ALLOC, MAGNETIC, FLEX, "
+          "ANY_NODES, "
+          "LICENSE_ONLY, REPLACE_DOWN, PURGE_COMP, HOURLY, DAILY, WEEKDAY, WEEKEND or WEEKLY");
     }
   }
 }
 
-void ReadTres(F field, R draft) {
+// In a list of TRES, "gres/gpu" includes the typed GPUs. This leaves only the rest to it.
+void SeparateTypes(std::vector<ResourceCount>& gres) {
+  for (ResourceCount& all : gres) {
+    for (const ResourceCount& typed : gres) {
+      if (all.type.empty() && !typed.type.empty() && typed.name == all.name)
+        all.count -= typed.count;
+    }
+  }
+  std::erase_if(gres, [](const ResourceCount& each) { return each.count <= 0; });
+  std::ranges::stable_sort(gres, {}, [](const ResourceCount& each) { return each.type.empty(); });
+}
+
+void ReadTres(F field, R draft, bool per_node) {
+  constexpr double kMostGres = 0x1p44;  // Times the most nodes, this still fits an int64_t.
+  constexpr size_t kMostBytes = 1024;
+  if (field.value().size() > kMostBytes)
+    return field.Say(Severity::kError, "it has ", field.value().size(), " bytes, and the limit is ",
+                     kMostBytes);
+  Wanted& wanted = draft.wanted;
+  std::vector<ResourceCount>& gres = per_node ? wanted.gres_per_node : wanted.gres;
+  gres.clear();
   TresValues values;
   field.Store(ParseTresCounts(field.value()), values);
-  for (const auto& [name, count] : values) {
-    if ((name != kCpuTres && name != kNodeTres) || count < 1 || count > kLargestCount)
-      return field.Say(Severity::kError, "only cpu=N and node=N can be reserved");
-    (name == kCpuTres ? draft.wanted.cpus : draft.wanted.node_count) = static_cast<uint32_t>(count);
+  for (const auto& [tres, value] : values) {
+    Text name = tres;
+    const bool is_gres = absl::ConsumePrefix(&name, kGresPrefix);
+    if (const double most = is_gres ? kMostGres : kLargestCount; value < 1 || value > most)
+      return field.Say(Severity::kError, Printable(tres), " must be from 1 to ",
+                       static_cast<int64_t>(most));
+    const auto count = static_cast<int64_t>(value);
+    const std::pair<std::string, std::string> kind = absl::StrSplit(name, absl::MaxSplits(':', 1));
+    if (is_gres && kind.first != kShard) {
+      gres.push_back({kind.first, kind.second, count});
+    } else if (tres == kCpuTres) {
+      (per_node ? wanted.cpus_per_node : wanted.cpus) = static_cast<uint32_t>(count);
+    } else if (tres == kNodeTres && !per_node) {
+      wanted.node_count = static_cast<uint32_t>(count);
+    } else if (!per_node && absl::ConsumePrefix(&name, "license/")) {
+      std::vector<ResourceCount>& licenses = draft.reservation.licenses;
+      std::erase_if(licenses, [name](const ResourceCount& each) {
+        return absl::EqualsIgnoreCase(each.name, name);
+      });
+      licenses.push_back({std::string(name), "", count});
+    } else {
+      return field.Say(Severity::kError, Printable(tres), " cannot be reserved; only cpu",
+                       per_node ? "" : ", node, license/NAME",
+                       " and gres/NAME can, but for shards");
+    }
   }
+  SeparateTypes(gres);
 }
 
 void ReadDuration(F field, R draft) {
@@ -99,15 +158,17 @@ constexpr auto kReservationKeys = std::to_array<HonouredKey<Draft>>({
     {"NodeCnt NodeCount", [](F f, R d) { f.ReadCount(d.wanted.node_count, 1); }},
     {"CoreCnt CoreCount", [](F f, R d) { f.ReadCount(d.wanted.cores, 1); }},
     {"CPUCnt CPUCount", [](F f, R d) { f.ReadCount(d.wanted.cpus, 1); }},
-    {"TRES", ReadTres},
+    {"TRES", [](F f, R d) { ReadTres(f, d, /*per_node=*/false); }},
+    {"TRESPerNode", [](F f, R d) { ReadTres(f, d, /*per_node=*/true); }},
+    {"Licenses", [](F f, R d) { f.Store(ParseLicenses(f.value()), d.reservation.licenses); }},
     {"PartitionName Partition", [](F f, R d) { d.reservation.partition = std::string(f.value()); }},
     {"Features Feature", [](F f, R d) { d.reservation.features = std::string(f.value()); }},
     {"Flags", ReadFlags},
     {"Comment", [](F f, R d) { d.reservation.comment = std::string(f.value()); }},
 });
 constexpr auto kPassiveReservationKeys =
-    std::to_array<PassiveKeys>({{"Licenses BurstBuffer Watts MaxStartDelay TRESPerNode QOS Skip",
-                                 Severity::kError, "it is not supported for a reservation"}});
+    std::to_array<PassiveKeys>({{"BurstBuffer Watts MaxStartDelay QOS Skip", Severity::kError,
+                                 "it is not supported for a reservation"}});
 
 absl::Status SettleTimes(const Reservation& before, Draft& draft) {
   Reservation& reservation = draft.reservation;
@@ -138,6 +199,28 @@ absl::Status SettleTimes(const Reservation& before, Draft& draft) {
   return absl::OkStatus();
 }
 
+absl::Status CheckCombination(const Reservation& reservation, const Wanted& wanted) {
+  if (reservation.users.empty() && reservation.groups.empty() && reservation.accounts.empty())
+    return Invalid("Either Users/Groups and/or Accounts must be specified");
+  if (!reservation.users.empty() && !reservation.groups.empty())
+    return Invalid("Users and Groups are mutually exclusive");
+  if (wanted.cores > 0 && wanted.cpus > 0)
+    return Invalid("give a count of cores or a count of CPUs, but not both");
+  if ((wanted.cpus_per_node > 0 && wanted.cores + wanted.cpus > 0) ||
+      (!wanted.gres_per_node.empty() && !wanted.gres.empty()))
+    return Invalid("give CPUs, and likewise generic resources, in total or per node, but not both");
+  if ((wanted.cpus_per_node > 0 || !wanted.gres_per_node.empty()) && wanted.nodes.empty() &&
+      wanted.node_count == 0 && !wanted.whole_partition)
+    return Invalid("TRESPerNode needs Nodes, NodeCnt or Flags=PART_NODES");
+  if (reservation.replaces_down && (reservation.static_nodes || reservation.maintenance))
+    return Invalid("REPLACE_DOWN cannot be used with STATIC_ALLOC or MAINT");
+  if (reservation.magnetic && !reservation.groups.empty())
+    return Invalid(
+        "MAGNETIC cannot be used with Groups, since a job's groups are known only as it is "
+        "submitted; give Users or Accounts");
+  return absl::OkStatus();
+}
+
 constexpr KeyTable<Draft> kReservationTable{"for a reservation", kReservationKeys,
                                             kPassiveReservationKeys};
 
@@ -152,6 +235,8 @@ absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
     if (setting.value.size() > kMaxListBytes)
       return Invalid(Printable(setting.key), " has ", setting.value.size(),
                      " bytes, and the limit is ", kMaxListBytes);
+    // `scontrol show reservation` prints this for a key that is not set.
+    if (setting.value == "(null)" && before.start == kNoTime) continue;
     draft.sign =
         setting.key.ends_with('+') || setting.key.ends_with('-') ? setting.key.back() : '\0';
     if (draft.sign != 0) setting.key.pop_back();
@@ -162,13 +247,7 @@ absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
   for (const Diagnostic& diagnostic : diagnostics.Sorted()) {
     if (diagnostic.severity == Severity::kError) return Invalid(diagnostic.message);
   }
-  const Reservation& reservation = draft.reservation;
-  if (reservation.users.empty() && reservation.groups.empty() && reservation.accounts.empty())
-    return Invalid("Either Users/Groups and/or Accounts must be specified");
-  if (!reservation.users.empty() && !reservation.groups.empty())
-    return Invalid("Users and Groups are mutually exclusive");
-  if (draft.wanted.cores > 0 && draft.wanted.cpus > 0)
-    return Invalid("give a count of cores or a count of CPUs, but not both");
+  WEFT_RETURN_IF_ERROR(CheckCombination(draft.reservation, draft.wanted));
   WEFT_RETURN_IF_ERROR(SettleTimes(before, draft));
   return ReservationDraft{std::move(draft.reservation), std::move(draft.wanted)};
 }

@@ -9,12 +9,17 @@
 
 namespace weft {
 
-// Which nodes or cores a reservation should have. If nothing is set, it keeps the ones it has.
+// Which nodes, cores and generic resources a reservation should have. If nothing is set, it keeps
+// the ones it has.
 struct Wanted {
   std::string nodes;
   uint32_t node_count = 0;
   uint32_t cores = 0;
   uint32_t cpus = 0;
+  uint32_t cpus_per_node = 0;
+  // The names are in lower case. Those with a type come first, and do not count towards the others.
+  std::vector<ResourceCount> gres;
+  std::vector<ResourceCount> gres_per_node;
   bool whole_partition = false;
   bool operator==(const Wanted&) const = default;
 };

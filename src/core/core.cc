@@ -131,6 +131,7 @@ void Core::ShiftClock(Duration jump) {
   timers_ran_at_ = std::min(timers_ran_at_, state_.now());
   health_checked_at_ += jump;
   triggers_tested_at_ = kNoTime;
+  node_replacement_ = {};  // The nodes were entered anew, which asks for another try.
 }
 
 Time Core::NextHealthCheck() const {
@@ -153,6 +154,7 @@ void Core::RunUpkeep() {
       TendReboot(state_, index);
     }
     power_saving_.Run(state_);
+    node_replacement_.NoteNodeChange(state_);
   }
 }
 
@@ -161,7 +163,9 @@ void Core::RunTimers() {
   if (state_.nodes().response_check_due() <= now) CheckUnresponsiveNodes(state_);
   while (const Job* job = state_.jobs().FirstDue()) WakeJob(state_, *job);
   keepalive_.RunTimers(state_);
-  if (NextReservationChange(*state_.live().reservations, std::exchange(timers_ran_at_, now)) <= now)
+  if (NextReservationChange(*state_.live().reservations, std::exchange(timers_ran_at_, now)) <=
+          now ||
+      NextPurge(state_) <= now)
     AdvanceReservations(state_);
   if (NextPeriod(state_) <= now) {
     state_.CloseUsagePeriod();
@@ -169,6 +173,7 @@ void Core::RunTimers() {
   }
   if (state_.usage().NextReweigh() <= now) state_.Reweigh();
   RunUpkeep();
+  node_replacement_.Run(state_);
   if (NextTriggerTest() <= now) {
     triggers_tested_at_ = now;
     TestTriggers(state_);
@@ -202,11 +207,11 @@ BatchResult Core::Finish() {
 
 Time Core::NextWake() {
   if (state_.NeedsPass() || state_.jobs().dependents().HasNews()) return kNoTime;
-  return std::min({state_.jobs().NextWake(), state_.nodes().response_check_due(),
-                   keepalive_.NextWake(),
-                   NextReservationChange(*state_.live().reservations, timers_ran_at_),
-                   NextPeriod(state_), state_.usage().NextReweigh(), NextHealthCheck(),
-                   state_.nodes().upkeep_due(), NextTriggerTest()});
+  return std::min(
+      {state_.jobs().NextWake(), state_.nodes().response_check_due(), keepalive_.NextWake(),
+       NextReservationChange(*state_.live().reservations, timers_ran_at_), NextPeriod(state_),
+       state_.usage().NextReweigh(), NextHealthCheck(), state_.nodes().upkeep_due(),
+       NextPurge(state_), node_replacement_.NextWake(), NextTriggerTest()});
 }
 
 }  // namespace weft

@@ -9,6 +9,7 @@
 #include "core/admin/account_control.h"
 #include "core/admin/audit.h"
 #include "core/admin/importing.h"
+#include "core/admin/node_replacement.h"
 #include "core/admin/reconfigure.h"
 #include "core/admin/reservations.h"
 #include "core/admin/triggers.h"
@@ -174,6 +175,7 @@ class Core {
   Time health_checked_at_;
   Time triggers_tested_at_;
   PowerSaving power_saving_;
+  NodeReplacement node_replacement_;
 };
 
 }  // namespace weft

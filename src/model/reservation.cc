@@ -12,6 +12,15 @@ std::string Reservation::HostList() const {
   return FoldHostList(names);
 }
 
+std::vector<ResourceCount> Reservation::GresCounts() const {
+  std::vector<ResourceCount> counts;
+  for (const ReservedNode& node : nodes) {
+    for (const GresAllocation& each : node.gres)
+      AddResource(counts, {each.name, each.type, each.count});
+  }
+  return counts;
+}
+
 Window Reservation::After(Window window, absl::TimeZone zone) const {
   constexpr std::chrono::hours kHour(1);
   if (recurrence == Recurrence::kHourly) return {window.start + kHour, window.end + kHour};

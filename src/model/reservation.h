@@ -1,5 +1,5 @@
-// Nodes or cores that are set aside, either for a time or, as a node lease, until they are handed
-// back.
+// Nodes, cores, generic resources or licences that are set aside, either for a time or, as a node
+// lease, until they are handed back.
 #pragma once
 
 #include <string>
@@ -15,7 +15,9 @@ enum class Recurrence : uint8_t { kOnce, kHourly, kDaily, kWeekdays, kWeekends, 
 
 struct ReservedNode {
   std::string name;
-  std::vector<uint32_t> socket_cpus;  // Empty: the whole node.
+  std::vector<uint32_t> socket_cpus;  // Empty: all of the node's cores.
+  // A device's number stands for any device of the same type on the same socket.
+  std::vector<GresAllocation> gres;
   bool operator==(const ReservedNode&) const = default;
 };
 
@@ -44,8 +46,19 @@ struct Reservation {
   // A node lease has one user and no end, and that user's jobs use it without naming it.
   bool is_lease = false;
   std::string comment;
-
+  std::vector<ResourceCount> licenses;
+  bool magnetic = false;   // Jobs that do not name it may run in it too.
+  bool flex = false;       // Its jobs may also run outside its resources and its time.
+  bool any_nodes = false;  // Its jobs may run on any nodes.
+  bool replaces_down = false;
+  bool static_nodes = false;     // STATIC_ALLOC, which only rules out `replaces_down`.
+  bool partition_nodes = false;  // It was made with PART_NODES.
+  Duration purge_after{};        // It ends once no job has named it for so long. Zero: never.
   bool operator==(const Reservation&) const = default;
+
+  bool ConfinesToNodes() const { return !flex && !any_nodes; }
+  // Summed over the nodes, by name and type.
+  std::vector<ResourceCount> GresCounts() const;
   bool IsActive(Time now) const { return start <= now && now < end; }
   std::string HostList() const;
   // The occurrence after `window`, at the same local time of day. The reservation must recur.

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/hostlist.h"
@@ -69,6 +70,12 @@ absl::StatusOr<std::vector<ResourceCount>> ParseLicenses(Text text) {
       WEFT_ASSIGN_OR_RETURN(license.count, ParseCount(item.substr(colon + 1)));
     }
     return license;
+  });
+}
+
+std::string FormatLicenses(const std::vector<ResourceCount>& licenses) {
+  return absl::StrJoin(licenses, ",", [](std::string* text, const ResourceCount& each) {
+    absl::StrAppend(text, each.name, ":", each.count);
   });
 }
 

@@ -39,6 +39,7 @@ absl::StatusOr<std::vector<ResourceCount>> ParseGres(Text text);
 absl::StatusOr<std::vector<ResourceCount>> ParseGpus(Text text);
 // "matlab:2,ansys".
 absl::StatusOr<std::vector<ResourceCount>> ParseLicenses(Text text);
+std::string FormatLicenses(const std::vector<ResourceCount>& licenses);
 
 // "gpu:a100", or "gpu" without a type.
 std::string ResourceName(Text name, Text type);
@@ -88,6 +89,8 @@ struct ResourceRequest {
   bool shares_cores = false;  // --oversubscribe
   std::string reservation;
   GresBinding gres_binding = GresBinding::kPrefer;
+  // The job did not name `reservation`, but was started in it because it is MAGNETIC.
+  bool reservation_is_magnetic = false;
 
   auto operator<=>(const ResourceRequest&) const = default;
 };

@@ -106,6 +106,7 @@ struct LicenseView {
   std::string name;
   int64_t total = 0;
   int64_t used = 0;
+  int64_t reserved = 0;  // By the reservations that are active, whether or not their jobs use them.
 };
 
 struct PartitionView {

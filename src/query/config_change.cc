@@ -162,6 +162,10 @@ absl::Status CheckNoneStranded(const Snapshot& live, const JobIndex& index, cons
     const auto lost = std::ranges::find_if(each.nodes, loses_node, &ReservedNode::name);
     if (lost != each.nodes.end())
       parts.push_back(absl::StrCat("removing node ", lost->name, " would strand ", holder));
+    for (const ResourceCount& license : each.licenses) {
+      if (std::ranges::count(next.settings.licenses, license.name, &ResourceCount::name) == 0)
+        parts.push_back(absl::StrCat("removing licence ", license.name, " would strand ", holder));
+    }
     if (loses_partition(each.partition))
       parts.push_back(
           absl::StrCat("removing partition ", each.partition, " would strand ", holder));

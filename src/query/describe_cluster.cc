@@ -61,7 +61,8 @@ ClusterHeader DescribeHeader(const QueryContext& context) {
 
 ClusterView DescribeCluster(const QueryContext& context) {
   const Cluster& cluster = context.snapshot.cluster();
-  ClusterView view{.header = DescribeHeader(context), .licenses = LicenseUse(context.snapshot)};
+  ClusterView view{.header = DescribeHeader(context),
+                   .licenses = LicenseUse(context.snapshot, context.now)};
   view.priority = cluster.settings.priority;
 
   for (const auto& [key, value] : cluster.shown) view.config.push_back({key, value});

@@ -38,14 +38,6 @@ std::string StartedReason(const Snapshot& snapshot, const Job& job) {
                       awaited->alternative);
 }
 
-bool LacksLicenses(const Snapshot& snapshot, const JobClass& job_class) {
-  if (job_class.licenses.empty()) return false;
-  return std::ranges::any_of(LicenseUse(snapshot), [&job_class](const LicenseView& pool) {
-    const auto wanted = std::ranges::find(job_class.licenses, pool.name, &ResourceCount::name);
-    return wanted != job_class.licenses.end() && wanted->count > pool.total - pool.used;
-  });
-}
-
 }  // namespace
 
 // A node that is still in service has been out of touch only briefly. That is worth reporting only
@@ -78,11 +70,17 @@ const Job* FindOwningJob(const Snapshot& snapshot, NodeIndex node) {
   return nullptr;
 }
 
-std::vector<LicenseView> LicenseUse(const Snapshot& snapshot) {
+std::vector<LicenseView> LicenseUse(const Snapshot& snapshot, Time now) {
   std::vector<LicenseView> pools;
   for (const ResourceCount& pool : snapshot.cluster().settings.licenses)
     pools.push_back({pool.name, pool.count, 0});
   if (pools.empty()) return pools;
+  for (const Reservation& reservation : *snapshot.reservations) {
+    for (const ResourceCount& held : reservation.licenses) {
+      const auto pool = std::ranges::find(pools, held.name, &LicenseView::name);
+      if (pool != pools.end() && reservation.IsActive(now)) pool->reserved += held.count;
+    }
+  }
   for (const Job* job : snapshot.StartedJobs()) {
     for (const ResourceCount& held : job->attempt->allocation->licenses) {
       const auto pool = std::ranges::find(pools, held.name, &LicenseView::name);
@@ -90,6 +88,38 @@ std::vector<LicenseView> LicenseUse(const Snapshot& snapshot) {
     }
   }
   return pools;
+}
+
+// A plan in which jobs hold their licences, but nothing of the nodes. It is made on first use.
+ResourcePlan& Explainer::PlanOfReservations() {
+  if (reservations_) return *reservations_;
+  reservations_ =
+      EmptyResourcePlan(snapshot_, WindowsOf(*snapshot_.layout, *snapshot_.reservations));
+  if (snapshot_.cluster().settings.licenses.empty()) return *reservations_;
+  for (const Job* job : snapshot_.StartedJobs()) {
+    reservations_->Take(
+        {.licenses = snapshot_.layout->LicenseAmounts(job->attempt->allocation->licenses),
+         .reservation_id = ReservationIdOf(job->request->reservation)},
+        kNoTime, ExpectedEnd(*job, now_));
+  }
+  return *reservations_;
+}
+
+Amounts Explainer::FreeLicenses(const JobClass& job_class) {
+  const ResourcePlan& plan = PlanOfReservations();
+  Amounts most(snapshot_.cluster().settings.licenses.size());
+  for (const Shape* shape : job_class.OpenShapes()) {
+    if (shape->magnetic && !plan.Opening(*shape).Overlaps({now_, now_ + Duration(1)})) continue;
+    const Amounts free = plan.LeastLicenses(shape->reservation_id, now_, plan.EndOf(*shape, now_));
+    for (size_t i = 0; i < most.size(); ++i) most[i] = std::max(most[i], free[i]);
+  }
+  return most;
+}
+
+bool Explainer::LacksLicenses(const JobClass& job_class) {
+  return !job_class.licenses.empty() &&
+         !std::ranges::equal(job_class.Best().shape->licenses, FreeLicenses(job_class),
+                             std::less_equal());
 }
 
 bool Explainer::LacksNodes(const Shape& shape) {
@@ -125,11 +155,11 @@ std::string Explainer::UnavailableNodes(const JobClass& job_class) {
 std::string Explainer::ReservationReason(const JobClass& job_class) {
   const Reservations& all = *snapshot_.reservations;
   if (all.empty()) return "";
-  if (!reservations_)
-    reservations_ = EmptyResourcePlan(snapshot_, WindowsOf(*snapshot_.layout, all));
+
   bool maintenance = false;
   for (const Shape* shape : job_class.OpenShapes()) {
-    if (reservations_->PlaceAt(*shape, now_)) return "";
+    if (PlanOfReservations().PlaceAt(*shape, now_)) return "";
+    if (shape->magnetic) continue;
     if (shape->reservation_id != 0) return "Reservation";
     maintenance |= std::ranges::any_of(all, [&](const Reservation& each) {
       return each.maintenance && each.start < now_ + shape->PlannedLength();
@@ -144,7 +174,7 @@ void Explainer::AddPriorities(const Job& job, const JobClass& job_class, JobView
   for (const PartitionChoice& choice : job_class.choices) {
     const uint32_t priority = choice.ranking.PriorityOf(key, snapshot_.PriorityContextAt(now_));
     view.priority = std::max(view.priority, priority);
-    if (with_factors_ && choice.shape != nullptr)
+    if (with_factors_ && choice.shape != nullptr && !choice.IsMagnetic())
       view.priorities.push_back(
           {choice.shape->partition->name, priority,
            job_class.Factors(choice, job.accrue_time, snapshot_.PriorityContextAt(now_))});
@@ -160,7 +190,7 @@ const ClassBlocker& Explainer::BlockerOf(const JobClass& job_class) {
     blocker = {Kind::kObstacle, obstacle->reason};
   } else if (const std::string nodes = UnavailableNodes(job_class); !nodes.empty()) {
     blocker = {Kind::kUnavailableNodes, "ReqNodeNotAvail, UnavailableNodes:" + nodes};
-  } else if (LacksLicenses(snapshot_, job_class)) {
+  } else if (LacksLicenses(job_class)) {
     blocker = {Kind::kLicenses, "Licenses"};
   } else if (std::string reason = ReservationReason(job_class); !reason.empty()) {
     blocker = {Kind::kReservation, std::move(reason)};
@@ -187,7 +217,7 @@ std::string Explainer::WaitReason(const Job& job, const JobClass& job_class) {
           ? planned->second.first_in_partition
           : !plan.roomless.empty() &&
                 std::ranges::any_of(job_class.choices, [&plan](const PartitionChoice& choice) {
-                  return plan.roomless.contains(choice.shape);
+                  return plan.roomless.contains(choice.shape) && !choice.IsMagnetic();
                 });
   return first ? "Resources" : "Priority";
 }

@@ -31,7 +31,14 @@ class Explainer {
   JobView View(Job job, const JobClass* job_class);
   const ClassBlocker& BlockerOf(const JobClass& job_class);
 
+  // The licences that jobs and reservations leave to a job of the class that starts now, in the
+  // order
+  // of Settings::licenses. The class must have no obstacle.
+  Amounts FreeLicenses(const JobClass& job_class);
+
  private:
+  ResourcePlan& PlanOfReservations();
+  bool LacksLicenses(const JobClass& job_class);
   std::string WaitReason(const Job& job, const JobClass& job_class);
   bool LacksNodes(const Shape& shape);
   std::string UnavailableNodes(const JobClass& job_class);
@@ -42,7 +49,7 @@ class Explainer {
   const Estimates* estimates_;
   Time now_;
   bool with_factors_;
-  std::optional<ResourcePlan> reservations_;  // A plan without jobs, made on first use.
+  std::optional<ResourcePlan> reservations_;  // See PlanOfReservations.
   absl::flat_hash_map<const JobClass*, ClassBlocker> blockers_;
   absl::flat_hash_map<const Shape*, bool> lacking_;
 };
@@ -58,7 +65,7 @@ std::optional<UnresponsiveNodes> FindUnresponsiveNodes(const Snapshot& snapshot,
 // A job that keeps the node to its user (ExclusiveUser), or null.
 const Job* FindOwningJob(const Snapshot& snapshot, NodeIndex node);
 
-// For each licence, how many there are and how many started jobs hold.
-std::vector<LicenseView> LicenseUse(const Snapshot& snapshot);
+// For each licence, how many there are, and how many started jobs and active reservations hold.
+std::vector<LicenseView> LicenseUse(const Snapshot& snapshot, Time now);
 
 }  // namespace weft

@@ -5,80 +5,25 @@
 #include <set>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "model/constraint.h"
+#include "query/reserved_gres.h"
+#include "query/unreserved.h"
 
 namespace weft {
 namespace {
 
 constexpr Text kBusy = "Requested nodes are busy: ";
 
-// Finds the cores that no job and no other reservation holds in any of a reservation's windows.
-class FreeCores {
- public:
-  FreeCores(const Snapshot& live, const Reservation& reservation, Time now)
-      : live_(live),
-        windows_(Bounded(reservation.Windows(live.cluster().settings.zone))),
-        now_(now),
-        resources_(live.layout) {
-    std::vector<ReservationWindows> windows = WindowsOf(*live.layout, *live.reservations);
-    for (size_t i = 0; i < windows.size(); ++i) {
-      const Reservation& other = (*live.reservations)[i];
-      const bool may_overlap =
-          reservation.maintenance || reservation.overlaps || other.maintenance || other.overlaps;
-      if (other.is_lease && !may_overlap)
-        std::ranges::copy(NodesOf(live.cluster(), other), std::inserter(leased_, leased_.end()));
-      windows[i].windows = may_overlap || other.name == reservation.name
-                               ? std::vector<Window>()
-                               : Bounded(windows[i].windows);
-    }
-    resources_ = ResourcePlan(live.layout, std::move(windows));
-    for (const Job* job : live.StartedJobs()) {
-      if (!reservation.ignores_jobs && job->request->reservation != reservation.name)
-        resources_.Take(ClaimOf(live, *job), kNoTime, ExpectedEnd(*job, now));
-    }
-  }
-
-  // The number of free cores in each of the node's CPU pools.
-  std::vector<uint32_t> On(NodeIndex index) const {
-    const NodeLayout& node = live_.layout->node(index);
-    std::vector<uint32_t> cores(node.pools, leased_.contains(index) ? 0 : UINT32_MAX);
-    for (const Window& window : windows_) {
-      const Amounts free = resources_.Least(index, 0, std::max(window.start, now_), window.end);
-      for (size_t pool = 0; pool < node.pools; ++pool)
-        cores[pool] =
-            node.HasSharers(free)
-                ? 0
-                : std::clamp<int64_t>(free[pool] * node.cpus_per_unit / node.cpus_per_core, 0,
-                                      cores[pool]);
-    }
-    return cores;
-  }
-
-  bool HasRoomFor(NodeIndex index, const ReservedNode& part) const {
-    const Node& node = live_.cluster().nodes[index];
-    const std::vector<uint32_t> cores = On(index);
-    if (part.socket_cpus.empty())
-      return std::accumulate(cores.begin(), cores.end(), 0U) * node.CpusPerCore() >=
-             node.EffectiveCpus();
-    return std::ranges::equal(part.socket_cpus, cores, [&node](uint32_t cpus, uint32_t free) {
-      return cpus <= free * node.CpusPerCore();
-    });
-  }
-
- private:
-  static std::vector<Window> Bounded(std::vector<Window> windows) {
-    if (windows.size() > 1) windows.pop_back();
-    return windows;
-  }
-
-  const Snapshot& live_;
-  std::vector<Window> windows_;
-  Time now_;
-  ResourcePlan resources_;
-  std::set<NodeIndex> leased_;
-};
+// The number of free cores in each of the node's CPU pools.
+std::vector<uint32_t> FreeCoresOf(const NodeLayout& node, const Amounts& free) {
+  std::vector<uint32_t> cores(node.pools);
+  for (size_t pool = 0; pool < node.pools; ++pool)
+    cores[pool] = static_cast<uint32_t>(free[pool] * node.cpus_per_unit / node.cpus_per_core);
+  return cores;
+}
 
 absl::StatusOr<std::vector<NodeIndex>> Candidates(const Cluster& cluster,
                                                   const ReservationDraft& draft) {
@@ -126,9 +71,52 @@ uint32_t TakeCores(const Node& node, std::vector<uint32_t> free, uint32_t wanted
   return got;
 }
 
-// Picks `count` nodes and spreads the wanted cores evenly over them. If `count` is zero, takes
-// nodes until the cores are covered.
-absl::StatusOr<std::vector<ReservedNode>> Pick(const Snapshot& live, const FreeCores& free,
+// Whether the node has all of `gres` free. If so, `part` gets them.
+bool TakeAllGres(const Layout& layout, NodeIndex index, const Amounts& free,
+                 std::vector<ResourceCount> gres, ReservedNode& part) {
+  if (gres.empty()) return true;
+  part.gres = ReservedGresOf(layout, index, TakeReservedGres(layout, index, free, gres));
+  return gres.empty();
+}
+
+// For a total of generic resources without a count of nodes: the first nodes that cover it.
+absl::StatusOr<std::vector<NodeIndex>> NodesCovering(const Snapshot& live, const Unreserved& free,
+                                                     const std::vector<NodeIndex>& nodes,
+                                                     Wanted wanted) {
+  const bool whole_nodes = wanted.cores + wanted.cpus == 0;
+  int64_t cores_left = wanted.cores + wanted.cpus;
+  std::vector<NodeIndex> chosen;
+  for (const NodeIndex index : nodes) {
+    if (wanted.gres.empty() && cores_left <= 0) break;
+    const NodeLayout& node = live.layout->node(index);
+    const Amounts room = free.On(index);
+    const int64_t cpus = node.IdleCpus(room);
+    if (!live.node(index).Usable() || cpus < (whole_nodes ? node.units * node.cpus_per_unit : 1))
+      continue;
+    if (!wanted.gres.empty() &&
+        TakeReservedGres(*live.layout, index, room, wanted.gres) == Amounts(room.size()))
+      continue;
+    cores_left -= wanted.cpus > 0 ? cpus : cpus / node.cpus_per_core;
+    chosen.push_back(index);
+  }
+  if (!wanted.gres.empty()) return RefuseForGres(wanted.gres.front());
+  return chosen;
+}
+
+absl::Status RefuseAsBusy(const Cluster& cluster, Text needed, size_t got,
+                          std::vector<NodeIndex> busy) {
+  std::ranges::sort(busy);
+  return Refused(
+      kBusy, "the reservation needs ", needed, ", but ", got, " would be free",
+      busy.empty()
+          ? ""
+          : absl::StrCat("; jobs, reservations, node leases or outages stand in the way on ",
+                         cluster.HostList(busy), " (see Flags=IGNORE_JOBS,OVERLAP)"));
+}
+
+// Picks `count` nodes, each with Wanted::gres_per_node, and spreads the wanted cores evenly over
+// them. If `count` is zero, takes nodes until the cores are covered.
+absl::StatusOr<std::vector<ReservedNode>> Pick(const Snapshot& live, const Unreserved& free,
                                                const std::vector<NodeIndex>& nodes, uint32_t count,
                                                const Wanted& wanted) {
   const uint32_t total = wanted.cores + wanted.cpus;
@@ -143,12 +131,17 @@ absl::StatusOr<std::vector<ReservedNode>> Pick(const Snapshot& live, const FreeC
     const Node& node = live.cluster().nodes[index];
     ReservedNode part{node.name};
     const auto nodes_left = static_cast<uint32_t>(count - picked.size());
-    const uint32_t on_this_node =
-        count > 0 ? std::max((left + nodes_left - 1) / nodes_left, 1U) : left;
-    const uint32_t got =
-        total > 0 ? TakeCores(node, free.On(index), on_this_node, wanted.cpus > 0, part) : 0;
+    const uint32_t on_this_node = wanted.cpus_per_node > 0 ? wanted.cpus_per_node
+                                  : count > 0 ? std::max((left + nodes_left - 1) / nodes_left, 1U)
+                                              : left;
+    const bool whole = total == 0 && wanted.cpus_per_node == 0;
+    const Amounts room = free.On(index);
+    const uint32_t got = whole ? 0
+                               : TakeCores(node, FreeCoresOf(live.layout->node(index), room),
+                                           on_this_node, wanted.cores == 0, part);
     const bool enough =
-        total == 0 ? free.HasRoomFor(index, part) : got >= (count > 0 ? on_this_node : 1);
+        (whole ? free.HasRoomFor(index, part) : got >= (count > 0 ? on_this_node : 1)) &&
+        TakeAllGres(*live.layout, index, room, wanted.gres_per_node, part);
     // A node that is named is taken even while it is out of service.
     if (!enough || (count != nodes.size() && !live.node(index).Usable())) {
       busy.push_back(index);
@@ -158,15 +151,50 @@ absl::StatusOr<std::vector<ReservedNode>> Pick(const Snapshot& live, const FreeC
     picked.push_back(std::move(part));
   }
   if (count > 0 ? picked.size() == count : left == 0) return picked;
-  std::ranges::sort(busy);
-  return Refused(
-      kBusy, "the reservation needs ",
-      count > 0 ? Plural(count, "node") : Plural(total, wanted.cpus > 0 ? "CPU" : "core"), ", but ",
-      count > 0 ? picked.size() : total - left, " would be free",
-      busy.empty()
-          ? ""
-          : absl::StrCat("; jobs, reservations, node leases or outages stand in the way on ",
-                         live.cluster().HostList(busy), " (see Flags=IGNORE_JOBS,OVERLAP)"));
+  if (count == 0)
+    return RefuseAsBusy(live.cluster(), Plural(total, wanted.cpus > 0 ? "CPU" : "core"),
+                        total - left, std::move(busy));
+  std::string needed = Plural(count, "node");
+  for (Text joint = " with "; const ResourceCount& gres : wanted.gres_per_node)
+    absl::StrAppend(&needed, std::exchange(joint, " and "), FormatAmount(gres.count), " of ",
+                    Printable(ResourceName(gres.name, gres.type)));
+  return RefuseAsBusy(live.cluster(), needed, picked.size(), std::move(busy));
+}
+
+// The part of another node that would hold as much as `lost` does, if it has that free.
+std::optional<ReservedNode> PartLike(const Snapshot& live, const ReservedNode& lost,
+                                     NodeIndex index, const Amounts& free) {
+  const Node& node = live.cluster().nodes[index];
+  const NodeLayout& layout = live.layout->node(index);
+  ReservedNode part{node.name};
+  const uint32_t cpus = std::accumulate(lost.socket_cpus.begin(), lost.socket_cpus.end(), 0U);
+  if (lost.socket_cpus.empty()
+          ? layout.IdleCpus(free) < node.EffectiveCpus()
+          : TakeCores(node, FreeCoresOf(layout, free), cpus, true, part) < cpus)
+    return std::nullopt;
+  const std::vector<ResourceCount> gres = Reservation{.nodes = {lost}}.GresCounts();
+  return TakeAllGres(*live.layout, index, free, gres, part) ? std::optional(part) : std::nullopt;
+}
+
+bool ShareAPartition(const Cluster& cluster, NodeIndex a, NodeIndex b) {
+  return std::ranges::any_of(cluster.partitions, [a, b](const Partition& each) {
+    return std::ranges::binary_search(each.nodes, a) && std::ranges::binary_search(each.nodes, b);
+  });
+}
+
+// The usable nodes that suit the reservation, are not in it, and have some core free for it.
+std::vector<std::pair<NodeIndex, Amounts>> SpareNodes(const Snapshot& live,
+                                                      const Reservation& reservation, Time now) {
+  const Unreserved free(live, reservation, now);
+  const std::vector<NodeIndex> own = NodesOf(live.cluster(), reservation);
+  std::vector<std::pair<NodeIndex, Amounts>> spares;
+  for (const NodeIndex index :
+       Candidates(live.cluster(), {reservation}).value_or(std::vector<NodeIndex>())) {
+    if (!live.node(index).Usable() || std::ranges::binary_search(own, index)) continue;
+    if (Amounts room = free.On(index); live.layout->node(index).IdleCpus(room) > 0)
+      spares.emplace_back(index, std::move(room));
+  }
+  return spares;
 }
 
 }  // namespace
@@ -175,7 +203,7 @@ absl::StatusOr<std::vector<ReservedNode>> PickReservedNodes(const Snapshot& live
                                                             const ReservationDraft& draft,
                                                             Time now) {
   const auto& [reservation, wanted] = draft;
-  const FreeCores free(live, reservation, now);
+  const Unreserved free(live, reservation, now);
   if (wanted == Wanted()) {
     for (const ReservedNode& part : reservation.nodes) {
       const auto index = live.cluster().FindNode(part.name);
@@ -184,13 +212,57 @@ absl::StatusOr<std::vector<ReservedNode>> PickReservedNodes(const Snapshot& live
     }
     return reservation.nodes;
   }
-  WEFT_ASSIGN_OR_RETURN(const std::vector<NodeIndex> nodes, Candidates(live.cluster(), draft));
-  const bool takes_all = !wanted.nodes.empty() || wanted.whole_partition;
+  WEFT_ASSIGN_OR_RETURN(std::vector<NodeIndex> nodes, Candidates(live.cluster(), draft));
+  bool takes_all = !wanted.nodes.empty() || wanted.whole_partition;
+  if (!takes_all && wanted.node_count == 0 && !wanted.gres.empty()) {
+    WEFT_ASSIGN_OR_RETURN(nodes, NodesCovering(live, free, nodes, wanted));
+    takes_all = true;
+  }
   const uint32_t count =
       wanted.node_count > 0 || !takes_all ? wanted.node_count : static_cast<uint32_t>(nodes.size());
-  WEFT_ASSIGN_OR_RETURN(std::vector<ReservedNode> picked, Pick(live, free, nodes, count, wanted));
+  // Where there is a choice of nodes, each must have an equal part of the generic resources.
+  Wanted each = wanted;
+  if (!wanted.gres.empty() && count != nodes.size())
+    each.gres_per_node = GresPerNode(wanted.gres, count);
+  WEFT_ASSIGN_OR_RETURN(std::vector<ReservedNode> picked, Pick(live, free, nodes, count, each));
   std::ranges::sort(picked, HostLess, &ReservedNode::name);
+  WEFT_RETURN_IF_ERROR(SpreadGres(*live.layout, free, wanted.gres, picked));
   return picked;
+}
+
+absl::Status CheckLicensesAreFree(const Snapshot& live, const Reservation& reservation, Time now) {
+  if (reservation.licenses.empty()) return absl::OkStatus();
+  const Amounts wanted = live.layout->LicenseAmounts(reservation.licenses);
+  const Amounts free = Unreserved(live, reservation, now).Licenses();
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i] > free[i])
+      return Refused("Licenses currently unavailable: the reservation needs ", wanted[i], " of ",
+                     live.cluster().settings.licenses[i].name, ", but ", free[i],
+                     " would be free (see Flags=IGNORE_JOBS,OVERLAP)");
+  }
+  return absl::OkStatus();
+}
+
+Replacements ReplaceFailedNodes(const Snapshot& live, const Reservation& reservation, Time now) {
+  Replacements result{reservation.nodes};
+  std::optional<std::vector<std::pair<NodeIndex, Amounts>>> spares;
+  for (ReservedNode& part : result.nodes) {
+    const std::optional<NodeIndex> failed = live.layout->FindNode(part.name);
+    if (!failed || live.node(*failed).record.InService()) continue;
+    if (!spares) spares = SpareNodes(live, reservation, now);
+    std::optional<ReservedNode> other;
+    const auto spare = std::ranges::find_if(*spares, [&](const auto& each) {
+      if (ShareAPartition(live.cluster(), *failed, each.first))
+        other = PartLike(live, part, each.first, each.second);
+      return other.has_value();
+    });
+    result.complete &= other.has_value();
+    if (!other) continue;
+    part = *std::move(other);
+    spares->erase(spare);
+  }
+  if (spares) std::ranges::sort(result.nodes, HostLess, &ReservedNode::name);
+  return result;
 }
 
 }  // namespace weft

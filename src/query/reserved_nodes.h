@@ -14,4 +14,16 @@ absl::StatusOr<std::vector<ReservedNode>> PickReservedNodes(const Snapshot& live
                                                             const ReservationDraft& draft,
                                                             Time now);
 
+// Fails if jobs or other reservations would leave too few of the reservation's licences.
+absl::Status CheckLicensesAreFree(const Snapshot& live, const Reservation& reservation, Time now);
+
+struct Replacements {
+  std::vector<ReservedNode> nodes;  // All of the reservation's.
+  bool complete =
+      true;  // Otherwise some node that is out of service has stayed for want of a spare.
+};
+
+// Exchanges each node that is down or drained for one that can hold the same.
+Replacements ReplaceFailedNodes(const Snapshot& live, const Reservation& reservation, Time now);
+
 }  // namespace weft

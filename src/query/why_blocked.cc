@@ -74,13 +74,34 @@ void ExplainOutage(Inquiry& inquiry, const JobClass& job_class) {
   }
 }
 
-void ExplainLicenses(Inquiry& inquiry, const JobClass& job_class) {
-  for (const LicenseView& pool : LicenseUse(inquiry.live())) {
-    const auto wanted = std::ranges::find(job_class.licenses, pool.name, &ResourceCount::name);
-    if (wanted == job_class.licenses.end() || wanted->count <= pool.total - pool.used) continue;
-    inquiry.Say("why", "it needs ", Plural(wanted->count, pool.name + " licence"), ", but only ",
-                std::max<int64_t>(pool.total - pool.used, 0), " of ", pool.total,
-                pool.total - pool.used == 1 ? " is free" : " are free");
+// Names the other reservations that hold some of the licence while the job would run.
+void SayLicenseReservations(Inquiry& inquiry, const JobClass& job_class,
+                            const std::string& license) {
+  const Snapshot& live = inquiry.live();
+  for (size_t named = 0; const Reservation& each : *live.reservations) {
+    const auto held = std::ranges::find(each.licenses, license, &ResourceCount::name);
+    if (held == each.licenses.end() || each.name == job_class.request->reservation ||
+        each.start >= inquiry.now() + job_class.Best().shape->PlannedLength() ||
+        ++named > kMostNamed)
+      continue;
+    const bool seen =
+        !inquiry.privacy().reservations || MaySee(*live.accounts, inquiry.caller(), each);
+    const bool is_active = each.IsActive(inquiry.now());
+    inquiry.SayWhen("holder", is_active ? each.end : each.start,
+                    seen ? "reservation " + each.name : "a reservation", " holds ",
+                    Plural(held->count, "licence"), is_active ? " until" : " from");
+  }
+}
+
+void ExplainLicenses(Inquiry& inquiry, const JobClass& job_class, const Amounts& free_licenses) {
+  for (size_t i = 0; i < free_licenses.size(); ++i) {
+    const ResourceCount& pool = inquiry.live().cluster().settings.licenses[i];
+    const int64_t wanted = job_class.Best().shape->licenses[i];
+    const int64_t free = free_licenses[i];
+    if (wanted <= free) continue;
+    inquiry.Say("why", "it needs ", Plural(wanted, pool.name + " licence"), ", but only ", free,
+                " of ", pool.count, free == 1 ? " is free" : " are free");
+    SayLicenseReservations(inquiry, job_class, pool.name);
     std::vector<Holding> holdings;
     for (const Job* job : inquiry.live().StartedJobs()) {
       for (const ResourceCount& held : job->attempt->allocation->licenses) {
@@ -98,7 +119,7 @@ void ExplainReservations(Inquiry& inquiry, const JobClass& job_class) {
   const Shape& shape = *job_class.OpenShapes().front();
   if (shape.reservation_id != 0) {
     const Reservation& own = *FindReservationById(*live.reservations, shape.reservation_id);
-    if (own.start > inquiry.now())
+    if (own.start > inquiry.now() && !own.flex)
       return inquiry.SayWhen("why", own.start, "its reservation, ", own.name, ", begins");
     return inquiry.Say("why", "other reservations overlap its reservation, ", own.name,
                        ", and leave too little room for it");
@@ -305,9 +326,11 @@ void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry) {
       limited != plan.limited.end() && !plan.starts.contains(entry.job.id))
     return ExplainLimit(inquiry, limited->second);
   using Kind = ClassBlocker::Kind;
-  const Kind blocker = Explainer(inquiry.live(), nullptr, inquiry.now()).BlockerOf(job_class).kind;
+  Explainer explainer(inquiry.live(), nullptr, inquiry.now());
+  const Kind blocker = explainer.BlockerOf(job_class).kind;
   if (blocker == Kind::kUnavailableNodes) return ExplainOutage(inquiry, job_class);
-  if (blocker == Kind::kLicenses) return ExplainLicenses(inquiry, job_class);
+  if (blocker == Kind::kLicenses)
+    return ExplainLicenses(inquiry, job_class, explainer.FreeLicenses(job_class));
   if (blocker == Kind::kReservation) return ExplainReservations(inquiry, job_class);
   ResourcePlan resources = PlanOfStartedJobs(inquiry.live(), inquiry.now(), nullptr);
   for (const Shape* shape : job_class.OpenShapes()) {

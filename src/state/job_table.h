@@ -69,6 +69,10 @@ class JobTable {
   const Job* FirstDue() const;
 
   const JobIndex& index() const { return job_index_; }
+  // For a reservation with PURGE_COMP: since when no job has named it, or kNever while one does.
+  // That
+  // is not stored, so it is never before the controller's start.
+  Time IdleSince(const std::string& reservation) const;
   // The jobs that are suspended in favour of others.
   const absl::btree_set<JobId>& yielded() const { return yielded_; }
   // Of all a started job's nodes. The list is folded only once, though each node's hooks need it.
@@ -89,6 +93,9 @@ class JobTable {
   // Asks the classifier again for each of these classes. Puts the answer in the class's place if
   // nothing that its jobs hold depends on the difference. Returns the jobs of the other classes.
   std::vector<JobId> RenewClasses(const std::vector<ClassId>& ids);
+  // Follows a change of the reservations, for IdleSince.
+  void TrackReservations();
+  void CountInReservation(const Job& job, int sign);
   // Adds the records that the batch has changed to its change set.
   void RecordChanges();
   void CheckInvariants() const;
@@ -123,6 +130,11 @@ class JobTable {
   absl::btree_set<std::pair<Time, JobId>> timers_;
   absl::btree_set<std::pair<JobId, JobId>> singletons_;  // Submission, then record.
   absl::btree_set<JobId> yielded_;
+  struct ReservationUse {
+    int64_t jobs = 0;
+    Time changed_at;
+  };
+  std::map<std::string, ReservationUse> reservation_uses_;  // By name.
   DependentIndex dependents_;
   RecentEndings recent_endings_;
   std::map<JobId, std::set<JobState>> end_states_;

@@ -29,6 +29,8 @@ void JobTable::Build(std::vector<Job> jobs) {
   timers_.clear();
   yielded_.clear();
   singletons_.clear();
+  reservation_uses_.clear();
+  TrackReservations();
   live_.jobs = {};
   live_.arrays = {};
   std::map<JobId, ArrayEntry> arrays;
@@ -96,6 +98,7 @@ void JobTable::Insert(Job job, std::shared_ptr<const JobClass> known_class) {
   }
   tables_.usage->Count(live_, entry, 1);
   job_index_.Add(entry);
+  CountInReservation(stored, 1);
   entry.wake = NextDue(live_.cluster().settings, stored, tables_.now);
   if (entry.wake != kNever) timers_.emplace(entry.wake, stored.id);
   by_name_.insert(NameKeyOf(stored));
@@ -164,6 +167,7 @@ void JobTable::Erase(JobId id) {
   tables_.usage->Count(live_, entry, -1);
   if (entry.class_id != kNoClass) classes_.Remove(entry.class_id);
   job_index_.Remove(entry);
+  CountInReservation(entry.job, -1);
   yielded_.erase(id);
   host_lists_.erase(id);
   timers_.erase({entry.wake, id});
@@ -236,6 +240,29 @@ std::vector<JobId> JobTable::SingletonsOf(JobId submission) const {
        each != singletons_.end() && each->first == submission; ++each)
     found.push_back(each->second);
   return found;
+}
+
+void JobTable::CountInReservation(const Job& job, int sign) {
+  if (job.request->reservation.empty()) return;
+  ReservationUse& use = reservation_uses_[job.request->reservation];
+  use = {use.jobs + sign, tables_.now};
+}
+
+void JobTable::TrackReservations() {
+  std::map<std::string, ReservationUse> before = std::exchange(reservation_uses_, {});
+  for (const Reservation& each : *live_.reservations) {
+    if (each.purge_after == Duration()) continue;
+    reservation_uses_[each.name] =
+        before.try_emplace(each.name, ReservationUse{0, tables_.now}).first->second;
+  }
+  for (const auto& [name, use] : before) {
+    if (use.jobs > 0) reservation_uses_[name] = use;
+  }
+}
+
+Time JobTable::IdleSince(const std::string& reservation) const {
+  const ReservationUse& use = reservation_uses_.at(reservation);
+  return use.jobs > 0 ? kNever : use.changed_at;
 }
 
 const Job* JobTable::FirstDue() const {

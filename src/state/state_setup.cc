@@ -97,6 +97,9 @@ void State::SetAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree
 void State::SetReservations(Reservations reservations) {
   tables_.live.reservations = std::make_shared<Reservations>(std::move(reservations));
   tables_.batch.changes().reservations_changed = true;
+  jobs_.TrackReservations();
+  if (std::ranges::any_of(*tables_.live.reservations, &Reservation::replaces_down))
+    nodes_.RequestUpkeep(now());
   tables_.scheduler->ResetResourcePlan(tables_.live.layout,
                                        WindowsOf(*tables_.live.layout, *tables_.live.reservations));
   jobs_.InsertAll(jobs_.EraseAll(UpdateClassifier()));

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "cli/client/console.h"
 #include "cli/options/values.h"
+#include "model/tres.h"
 
 namespace weft {
 namespace {
@@ -24,13 +25,36 @@ std::string List(const std::vector<std::string>& names) {
 std::string Flags(const Reservation& reservation) {
   constexpr auto kRecurrences =
       std::to_array<Text>({"", "HOURLY", "DAILY", "WEEKDAY", "WEEKEND", "WEEKLY"});
-  std::vector<Text> flags = {reservation.maintenance ? "MAINT" : "",
-                             reservation.overlaps ? "OVERLAP" : "",
-                             reservation.ignores_jobs ? "IGNORE_JOBS" : "",
-                             kRecurrences.at(static_cast<size_t>(reservation.recurrence)),
-                             reservation.named_nodes ? "SPEC_NODES" : ""};
+  const std::string purge = reservation.purge_after == Duration()
+                                ? ""
+                                : "PURGE_COMP=" + FormatClock(reservation.purge_after);
+  std::vector<std::string> flags = {
+      reservation.maintenance ? "MAINT" : "",
+      reservation.overlaps ? "OVERLAP" : "",
+      reservation.ignores_jobs ? "IGNORE_JOBS" : "",
+      reservation.flex ? "FLEX" : "",
+      std::string(kRecurrences.at(static_cast<size_t>(reservation.recurrence))),
+      reservation.named_nodes ? "SPEC_NODES" : "",
+      reservation.any_nodes ? "ANY_NODES" : "",
+      reservation.static_nodes ? "STATIC" : "",
+      reservation.partition_nodes ? "PART_NODES" : "",
+      reservation.replaces_down ? "REPLACE_DOWN" : "",
+      purge,
+      reservation.magnetic ? "MAGNETIC" : ""};
   std::erase(flags, "");
   return absl::StrJoin(flags, ",");
+}
+
+// A type of generic resource is shown only if AccountingStorageTRES has it.
+std::string ReservedTres(const ClusterHeader& header, const Reservation& reservation,
+                         int64_t cpus) {
+  if (reservation.nodes.empty()) return "(null)";
+  std::string text = absl::StrCat("cpu=", cpus);
+  for (const auto& [name, count] : TresOf(0, Mib(), 0, reservation.GresCounts(), {})) {
+    if (name.find(':') == std::string::npos || std::ranges::count(header.tracked_tres, name) > 0)
+      absl::StrAppend(&text, ",", name, "=", FormatTresCount(name, count));
+  }
+  return text;
 }
 
 }  // namespace
@@ -54,13 +78,13 @@ Record ReservationRecord(const ClusterView& cluster, const Reservation& reservat
                       ShowTime(reservation.start, "").text, ShowTime(reservation.end, "").text,
                       FormatClock(reservation.end - reservation.start)),
       absl::StrFormat("Nodes=%s NodeCnt=%d CoreCnt=%d Features=%s PartitionName=%s Flags=%s",
-                      reservation.HostList(), reservation.nodes.size(), cores,
+                      OrNull(reservation.HostList()), reservation.nodes.size(), cores,
                       OrNull(reservation.features), OrNull(reservation.partition),
                       Flags(reservation)),
-      absl::StrCat("TRES=cpu=", cpus),
-      absl::StrFormat("Users=%s Groups=%s Accounts=%s Licenses=(null) State=%s BurstBuffer=(null)",
+      "TRES=" + ReservedTres(cluster.header, reservation, cpus),
+      absl::StrFormat("Users=%s Groups=%s Accounts=%s Licenses=%s State=%s BurstBuffer=(null)",
                       List(reservation.users), List(reservation.groups), List(reservation.accounts),
-                      StateOf(cluster, reservation)),
+                      OrNull(FormatLicenses(reservation.licenses)), StateOf(cluster, reservation)),
       "MaxStartDelay=(null)"};
   if (!reservation.comment.empty()) record.push_back("Comment=" + reservation.comment);
   return record;

@@ -313,8 +313,8 @@ Record StepRecord(const UsageRow& step) {
 
 Record LicenseRecord(const LicenseView& license) {
   return {"LicenseName=" + license.name,
-          StrFormat(" Total=%d Used=%d Free=%d Reserved=0 Remote=no", license.total, license.used,
-                    license.total - license.used)};
+          StrFormat(" Total=%d Used=%d Free=%d Reserved=%d Remote=no", license.total, license.used,
+                    license.total - license.used, license.reserved)};
 }
 
 void PrintRecord(const Record& record, bool one_line) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
 #include "config/key_table.h"
@@ -55,6 +56,45 @@ absl::Status CheckNames(const Snapshot& live, const Reservation& reservation) {
   return absl::OkStatus();
 }
 
+// Checks the licences, and gives them their names as configured, since TRES= has them in lower
+// case.
+absl::Status SettleLicenses(const Settings& settings, std::vector<ResourceCount>& licenses) {
+  std::vector<ResourceCount> settled;
+  for (const ResourceCount& license : licenses) {
+    auto pool = std::ranges::find(settings.licenses, license.name, &ResourceCount::name);
+    if (pool == settings.licenses.end())
+      pool = std::ranges::find_if(settings.licenses, [&license](const ResourceCount& each) {
+        return absl::EqualsIgnoreCase(each.name, license.name);
+      });
+    if (pool == settings.licenses.end())
+      return Invalid("Invalid license specification: the cluster has no licence ",
+                     Quoted(license.name));
+    if (license.count > pool->count)
+      return Invalid("Invalid license specification: the reservation asks for ", license.count,
+                     " of ", pool->name, ", but the cluster has only ", pool->count);
+    if (license.count > 0) AddResource(settled, {pool->name, "", license.count});
+  }
+  licenses = std::move(settled);
+  return absl::OkStatus();
+}
+
+// Refuses to take a node from under a job that may run only in the reservation.
+absl::Status CheckJobsKeepNodes(const Snapshot& live, const Reservation& before,
+                                const Reservation& after) {
+  if (!after.ConfinesToNodes()) return absl::OkStatus();
+  std::set<Text> lost;
+  for (const ReservedNode& node : before.nodes) lost.insert(node.name);
+  for (const ReservedNode& node : after.nodes) lost.erase(node.name);
+  for (const Job& job : JobsRunningIn(live, after.name)) {
+    for (const NodeAllocation& held : job.attempt->allocation->nodes) {
+      if (lost.contains(held.node))
+        return Refused("Requested reservation is in use: job ", job.Label(), " runs on ",
+                       held.node);
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Reservation> EditedReservation(const State& state, const Reservation& before,
                                               const ReservationEdit& edit) {
   const Snapshot& live = state.live();
@@ -62,9 +102,12 @@ absl::StatusOr<Reservation> EditedReservation(const State& state, const Reservat
                         ReadReservation(before, edit.settings, state.now()));
   auto& [reservation, wanted] = draft;
   reservation.name = edit.name.empty() ? NewName(*live.reservations, reservation) : edit.name;
-  if (wanted == Wanted() && before.nodes.empty()) {
+  WEFT_RETURN_IF_ERROR(SettleLicenses(live.cluster().settings, reservation.licenses));
+  const bool needs_nodes = !reservation.any_nodes || reservation.licenses.empty();
+  if (wanted == Wanted() && before.nodes.empty() && needs_nodes) {
     if (reservation.partition.empty())
-      return Invalid("Nodes, NodeCnt, CoreCnt, TRES or PartitionName must be specified");
+      return Invalid("Nodes, NodeCnt, CoreCnt, TRES or PartitionName must be specified",
+                     reservation.licenses.empty() ? "" : ", or Flags=LICENSE_ONLY");
     wanted.whole_partition = true;
   }
   const Partition* default_partition = live.cluster().DefaultPartition();
@@ -73,18 +116,21 @@ absl::StatusOr<Reservation> EditedReservation(const State& state, const Reservat
     reservation.partition = default_partition->name;
   if (wanted != Wanted()) reservation.named_nodes = !wanted.nodes.empty() && wanted.node_count == 0;
   WEFT_RETURN_IF_ERROR(CheckNames(live, reservation));
-  if (wanted != Wanted() || reservation.start != before.start || reservation.end > before.end ||
-      reservation.recurrence != before.recurrence) {
+  const bool has_new_times = reservation.start != before.start || reservation.end > before.end ||
+                             reservation.recurrence != before.recurrence;
+  if (wanted != Wanted() || has_new_times) {
     WEFT_ASSIGN_OR_RETURN(reservation.nodes, PickReservedNodes(live, draft, state.now()));
   }
-  for (const Job& job : JobsRunningIn(live, reservation.name)) {
-    for (const NodeAllocation& held : job.attempt->allocation->nodes) {
-      if (std::ranges::count(reservation.nodes, held.node, &ReservedNode::name) == 0)
-        return Refused("Requested reservation is in use: job ", job.Label(), " runs on ",
-                       held.node);
-    }
-  }
+  if (reservation.licenses != before.licenses || has_new_times)
+    WEFT_RETURN_IF_ERROR(CheckLicensesAreFree(live, reservation, state.now()));
+  WEFT_RETURN_IF_ERROR(CheckJobsKeepNodes(live, before, reservation));
   return std::move(reservation);
+}
+
+Time PurgeTime(const State& state, const Reservation& reservation) {
+  if (reservation.purge_after == Duration()) return kNever;
+  const Time idle_since = std::max(reservation.start, state.jobs().IdleSince(reservation.name));
+  return std::min(idle_since + reservation.purge_after, kNever);
 }
 
 void RecordMaintenance(State& state, const Reservation& reservation) {
@@ -166,7 +212,7 @@ absl::Status EditLease(State& state, const Caller& caller, const LeaseEdit& edit
   Reservations all = *state.live().reservations;
   if (edit.user.empty()) {
     WEFT_RETURN_IF_ERROR(RemoveFromLeases(caller, state.cluster(), nodes, all));
-    std::erase_if(all, [](const Reservation& each) { return each.nodes.empty(); });
+    std::erase_if(all, [](const Reservation& each) { return each.is_lease && each.nodes.empty(); });
   } else {
     WEFT_RETURN_IF_ERROR(RequireOperator(caller, "lease nodes"));
     WEFT_RETURN_IF_ERROR(CheckFreeToLease(state, nodes));
@@ -189,17 +235,26 @@ Time NextReservationChange(const Reservations& reservations, Time time) {
   return next;
 }
 
+Time NextPurge(const State& state) {
+  Time next = kNever;
+  for (const Reservation& each : *state.live().reservations)
+    next = std::min(next, PurgeTime(state, each));
+  return next;
+}
+
 void AdvanceReservations(State& state) {
-  Reservations all = *state.live().reservations;
-  for (Reservation& each : all) {
-    if (each.end <= state.now()) RecordMaintenance(state, each);
-    while (each.end <= state.now() && each.recurrence != Recurrence::kOnce) {
+  Reservations all;
+  for (Reservation each : *state.live().reservations) {
+    bool is_over = std::min(each.end, PurgeTime(state, each)) <= state.now();
+    if (is_over) RecordMaintenance(state, each);
+    while (is_over && each.recurrence != Recurrence::kOnce) {
       const Window next = each.After({each.start, each.end}, state.cluster().settings.zone);
       each.start = next.start;
       each.end = next.end;
+      is_over = std::min(each.end, PurgeTime(state, each)) <= state.now();
     }
+    if (!is_over) all.push_back(std::move(each));
   }
-  std::erase_if(all, [&state](const Reservation& each) { return each.end <= state.now(); });
   if (all != *state.live().reservations) state.SetReservations(std::move(all));
   state.RequestPass();
 }
@@ -207,7 +262,9 @@ void AdvanceReservations(State& state) {
 Time CutoffOf(const Snapshot& live, const Job& job) {
   const Reservation* reservation = FindReservation(*live.reservations, job.request->reservation);
   const Duration overrun = live.cluster().settings.reservation_overrun;
-  return reservation == nullptr || overrun >= kUnlimited ? kNoTime : reservation->end + overrun;
+  return reservation == nullptr || reservation->flex || overrun >= kUnlimited
+             ? kNoTime
+             : reservation->end + overrun;
 }
 
 }  // namespace weft

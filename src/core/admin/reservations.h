@@ -14,10 +14,14 @@ absl::Status EditLease(State& state, const Caller& caller, const LeaseEdit& edit
 
 // The first start or end of a reservation after `time`, or kNever.
 Time NextReservationChange(const Reservations& reservations, Time time);
-// Moves each reservation that has ended to its next occurrence, or deletes it if it does not recur.
+// When PURGE_COMP next ends a reservation that no job names, or kNever.
+Time NextPurge(const State& state);
+
+// Moves each reservation that has ended or is to be purged to its next occurrence, or deletes it if
+// it does not recur.
 void AdvanceReservations(State& state);
 // When a running job is stopped because its reservation has ended, ResvOverRun included. Returns
-// kNoTime if the job has no reservation or the overrun is unlimited.
+// kNoTime if the job has no reservation, or one with FLEX, or the overrun is unlimited.
 Time CutoffOf(const Snapshot& live, const Job& job);
 
 }  // namespace weft

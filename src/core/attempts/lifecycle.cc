@@ -62,6 +62,13 @@ void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority)
     const IndexSet first = IndexSet::Of(job.array_tasks.front());
     job = state.jobs().Detach(std::move(job), first);
   }
+  if (booking.shape->magnetic) {
+    auto request = std::make_shared<ResourceRequest>(*job.request);
+    request->reservation =
+        FindReservationById(*state.live().reservations, booking.shape->reservation_id)->name;
+    request->reservation_is_magnetic = true;
+    job.request = std::move(request);
+  }
   job.state = StateIn(Phase::kBooting);
   job.time_limit = booking.shape->demand.time_limit;
   job.dependencies = {};

@@ -231,6 +231,9 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   if (spec.interactive && !submission.array.empty())
     return Invalid("Invalid job array specification: an interactive job cannot be an array");
   submission.request.time_limit_by_admin = false;
+  // `weft rerun` sends an earlier job's request.
+  if (std::exchange(submission.request.reservation_is_magnetic, false))
+    submission.request.reservation.clear();
 
   if (!submission.array.empty()) {
     WEFT_RETURN_IF_ERROR(

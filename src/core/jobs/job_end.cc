@@ -66,6 +66,12 @@ void RequeueJob(State& state, Job job) {
   job.end_time = kNoTime;
   job.cancelled_by.reset();
   job.accrue_time = kNoTime;
+  if (job.request->reservation_is_magnetic) {
+    auto request = std::make_shared<ResourceRequest>(*job.request);
+    request->reservation.clear();
+    request->reservation_is_magnetic = false;
+    job.request = std::move(request);
+  }
   job.attempt = nullptr;
   job.dependencies = {};
   ++job.restarts;

@@ -26,7 +26,11 @@ class Planner {
   std::optional<Booking> Book(const WaitingJob& job) {
     const auto [entry, is_new] = classes_.try_emplace(job.job_class, Progress{{}, now_});
     Progress& progress = entry->second;
-    if (is_new) progress.shapes = job.job_class->OpenShapes();
+    if (is_new) {
+      progress.shapes = job.job_class->OpenShapes();
+      std::ranges::stable_partition(progress.shapes,
+                                    &Shape::magnetic);  // As the scheduler tries them.
+    }
     std::optional<Booking> best =
         plan_.Earliest(progress.shapes, std::max(progress.floor, job.not_before), work_limit_);
     if (!best) {
@@ -85,7 +89,7 @@ void Forecast(ResourcePlan& plan, std::vector<WaitingJob> jobs, const RunTimes* 
     const PartitionChoice* chosen = nullptr;
     for (const PartitionChoice& choice : job->job_class->choices) {
       const std::optional<Time> start =
-          choice.obstacle ? std::nullopt : backlog.Soonest(*choice.shape);
+          choice.obstacle || choice.IsMagnetic() ? std::nullopt : backlog.Soonest(*choice.shape);
       if (!start || (best && *best <= *start)) continue;
       best = start;
       chosen = &choice;

@@ -4,27 +4,38 @@
 
 namespace weft {
 
+Amounts ReservedAmounts(const Layout& layout, NodeIndex index, const ReservedNode& reserved) {
+  const NodeLayout& node = layout.node(index);
+  Amounts amounts(node.capacity.size());
+  if (!reserved.gres.empty()) {
+    const Allocation devices{
+        .nodes = {NodeAllocation{.node = reserved.name, .gres = reserved.gres}}};
+    amounts = layout.ClaimOf(devices, /*with_cpus=*/false).nodes.front().amounts;
+  }
+  for (size_t pool = 0; pool < node.pools; ++pool) {
+    const int64_t cpus = pool < reserved.socket_cpus.size() ? reserved.socket_cpus[pool] : 0;
+    amounts[pool] = reserved.socket_cpus.empty()
+                        ? node.capacity[pool]
+                        : std::min(DivideUp(cpus, node.cpus_per_unit), node.capacity[pool]);
+  }
+  return amounts;
+}
+
 std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservations& reservations) {
   std::vector<ReservationWindows> result;
   for (const Reservation& reservation : reservations) {
-    ReservationWindows& entry =
-        result.emplace_back(ReservationWindows{reservation.Windows(layout.cluster().settings.zone),
-                                               {},
-                                               reservation.maintenance,
-                                               ReservationIdOf(reservation.name)});
+    ReservationWindows& entry = result.emplace_back(
+        ReservationWindows{.windows = reservation.Windows(layout.cluster().settings.zone),
+                           .held = {.licenses = layout.LicenseAmounts(reservation.licenses)},
+                           .maintenance = reservation.maintenance,
+                           .id = ReservationIdOf(reservation.name),
+                           .flex = reservation.flex,
+                           .any_nodes = reservation.any_nodes});
     for (const ReservedNode& reserved : reservation.nodes) {
       const auto index = layout.FindNode(reserved.name);
-      if (!index || reservation.is_lease) continue;
-      const NodeLayout& node = layout.node(*index);
-      Amounts units(node.capacity.size());
-      for (size_t pool = 0; pool < node.pools; ++pool) {
-        const int64_t cpus = pool < reserved.socket_cpus.size() ? reserved.socket_cpus[pool] : 0;
-        units[pool] = reserved.socket_cpus.empty()
-                          ? node.capacity[pool]
-                          : std::min((cpus + node.cpus_per_unit - 1) / node.cpus_per_unit,
-                                     node.capacity[pool]);
-      }
-      entry.cores.nodes.push_back({.node = *index, .amounts = std::move(units)});
+      if (index && !reservation.is_lease)
+        entry.held.nodes.push_back(
+            {.node = *index, .amounts = ReservedAmounts(layout, *index, reserved)});
     }
   }
   return result;
@@ -62,6 +73,10 @@ TresValues TresOf(const Cluster& cluster, const Reservation& reservation) {
     for (const uint32_t cpus : reserved.socket_cpus) AddTres(tres, kCpuTres, cpus);
     if (const auto index = cluster.FindNode(reserved.name); index && reserved.socket_cpus.empty())
       AddTres(tres, cluster.nodes[*index].Capacity(), 1);
+    for (const GresAllocation& gres : reserved.gres) {
+      if (!reserved.socket_cpus.empty())
+        AddTres(tres, TresOf(0, Mib(), 0, {{gres.name, gres.type, gres.count}}, {}), 1);
+    }
   }
   return tres;
 }

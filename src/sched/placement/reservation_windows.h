@@ -10,11 +10,16 @@ namespace weft {
 
 struct ReservationWindows {
   std::vector<Window> windows;
-  // The reserved cores. Empty for a node lease, which is enforced through each job's NodeAccess.
-  Claim cores;
+  // What is reserved. Empty for a node lease, which is enforced through each job's NodeAccess.
+  Claim held;
   bool maintenance = false;
   ReservationId id = 0;
+  bool flex = false;
+  bool any_nodes = false;
 };
+
+// What a reservation holds of one node, in the node's columns.
+Amounts ReservedAmounts(const Layout& layout, NodeIndex index, const ReservedNode& reserved);
 
 // One entry for each reservation, in the same order.
 std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservations& reservations);

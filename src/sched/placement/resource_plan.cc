@@ -12,34 +12,18 @@ namespace {
 constexpr int64_t kScannedPerTest = 16;
 constexpr int64_t kMaskedPerTest = 1024;
 
-// Takes a reservation's amounts from timelines, in each of its windows. Most nodes are alike and
-// have no other reservation, so the result for one empty timeline is cached and copied to the next.
-class WindowTaker {
- public:
-  explicit WindowTaker(const std::vector<Window>& windows) : windows_(windows) {}
-
-  void Take(const Amounts& amounts, Timeline& timeline) {
-    const bool is_flat = timeline.NextChange(kNoTime) == kNever;
-    if (is_flat && result_ && amounts == amounts_ &&
-        std::ranges::equal(timeline.At(kNoTime), capacity_)) {
-      timeline = *result_;
-      return;
+// The columns that a reservation's jobs take from its part of a node: the cores, and each generic
+// resource of which it holds any.
+ReservedParts::Columns OwnColumnsOf(const NodeLayout& node, const Amounts& reserved) {
+  ReservedParts::Columns own(reserved.size());
+  std::fill_n(own.begin(), node.pools, true);
+  for (size_t held = 0; held < node.gres.size(); ++held) {
+    for (size_t i = 0; reserved[node.GresColumn(held)] > 0 && i < node.gres.size(); ++i) {
+      if (node.gres[i].kind.name == node.gres[held].kind.name) own[node.GresColumn(i)] = true;
     }
-    const Amounts before = timeline.Least(kNoTime, kNever);
-    for (const Window& window : windows_) timeline.Take(window.start, window.end, amounts);
-    if (!is_flat) return;
-    capacity_ = before;
-    amounts_ = amounts;
-    result_ = timeline;
   }
-
- private:
-  const std::vector<Window>& windows_;
-  // The cached inputs and result for the last timeline that was empty.
-  Amounts capacity_;
-  Amounts amounts_;
-  std::optional<Timeline> result_;
-};
+  return own;
+}
 
 // The same nodes and tiers, but with those in `last` after all others.
 NodePool PutLast(const NodePool& pool, const NodeMask& last) {
@@ -61,46 +45,30 @@ NodePool PutLast(const NodePool& pool, const NodeMask& last) {
 ResourcePlan::ResourcePlan(std::shared_ptr<const Layout> layout,
                            std::vector<ReservationWindows> reservations)
     : layout_(std::move(layout)),
-      reservations_(std::move(reservations)),
-      views_(layout_->cluster().nodes.size()),
+      reservations_(std::make_shared<std::vector<ReservationWindows>>(std::move(reservations))),
+      reserved_(layout_->cluster().nodes.size()),
       licenses_(layout_->LicenseAmounts(layout_->cluster().settings.licenses)),
-      usable_(views_.size()),
+      usable_(reserved_.size()),
       vacancies_(*layout_) {
   nodes_.reserve(usable_.size());
   for (NodeIndex node = 0; node < usable_.size(); ++node)
     nodes_.emplace_back(layout_->node(node).capacity);
-  for (size_t i = 0; i < reservations_.size(); ++i) {
-    positions_.emplace(reservations_[i].id, i);
-    AddViews(reservations_[i]);
-  }
-  // Maintenance keeps out the jobs of other reservations too.
-  for (const ReservationWindows& reservation : reservations_) {
-    WindowTaker taker(reservation.windows);
-    for (const NodeClaim& node_claim : reservation.cores.nodes) {
-      for (auto& [owner, view] : views_[node_claim.node]) {
-        if (owner == 0 || (reservation.maintenance && !ReservationOf(owner).maintenance))
-          taker.Take(node_claim.amounts, view);
-      }
-    }
+  for (size_t i = 0; i < reservations_->size(); ++i) {
+    positions_.emplace((*reservations_)[i].id, i);
+    AddParts((*reservations_)[i]);
   }
 }
 
-void ResourcePlan::AddViews(const ReservationWindows& reservation) {
-  for (const NodeClaim& node_claim : reservation.cores.nodes) {
-    const NodeLayout& node = layout_->node(node_claim.node);
-    Amounts own = node.capacity;
-    std::copy_n(node_claim.amounts.begin(), node.pools, own.begin());
-    if (views_[node_claim.node].empty())
-      views_[node_claim.node].emplace_back(0, Timeline(node.capacity));
-    views_[node_claim.node].emplace_back(reservation.id, Timeline(own));
-  }
-}
-
-std::optional<size_t> ResourcePlan::ViewOf(NodeIndex node, ReservationId reservation_id) const {
-  if (views_[node].empty()) return std::nullopt;
-  size_t position = views_[node].size() - 1;
-  while (position > 0 && views_[node][position].first != reservation_id) --position;
-  return position;
+void ResourcePlan::AddParts(const ReservationWindows& reservation) {
+  for (const NodeClaim& part : reservation.held.nodes)
+    reserved_[part.node].Add(reservation, part.amounts,
+                             OwnColumnsOf(layout_->node(part.node), part.amounts),
+                             reservation.flex || reservation.any_nodes);
+  const Amounts& licenses = reservation.held.licenses;
+  if (licenses.empty()) return;
+  ReservedParts::Columns own;
+  for (const int64_t count : licenses) own.push_back(count > 0);
+  reserved_licenses_.Add(reservation, licenses, std::move(own), reservation.flex);
 }
 
 void ResourcePlan::Take(const Claim& claim, Time from, Time to) {
@@ -113,9 +81,10 @@ void ResourcePlan::Take(const Claim& claim, Time from, Time to) {
     } else if (from < to) {
       vacancies_.NoteBooking(node_claim.node, from, nodes_[node_claim.node].At(from));
     }
-    if (const auto view = ViewOf(node_claim.node, claim.reservation_id))
-      views_[node_claim.node][*view].second.Take(from, to, node_claim.amounts);
+    if (claim.reservation_id != 0)
+      reserved_[node_claim.node].Take(claim.reservation_id, from, to, node_claim.amounts);
   }
+  reserved_licenses_.Take(claim.reservation_id, from, to, claim.licenses);
   licenses_.Take(from, to, claim.licenses);
 }
 
@@ -126,47 +95,61 @@ void ResourcePlan::Give(const Claim& claim, Time from, Time to) {
       users_[node_claim.node].Remove({from, to, *claim.user, node_claim.exclusive_user});
     if (from == kNoTime) vacancies_.Hold(node_claim, to, -1);
     vacancies_.ForgetBookings(node_claim.node);
-    if (const auto view = ViewOf(node_claim.node, claim.reservation_id))
-      views_[node_claim.node][*view].second.Give(from, to, node_claim.amounts);
+    if (claim.reservation_id != 0)
+      reserved_[node_claim.node].Give(claim.reservation_id, from, to, node_claim.amounts);
   }
+  reserved_licenses_.Give(claim.reservation_id, from, to, claim.licenses);
   licenses_.Give(from, to, claim.licenses);
 }
 
 Amounts ResourcePlan::Least(NodeIndex node, ReservationId reservation_id, Time from,
                             Time to) const {
-  Amounts least = nodes_[node].Least(from, to);
-  if (const auto view = ViewOf(node, reservation_id)) {
-    const Amounts allowed = views_[node][*view].second.Least(from, to);
-    for (size_t i = 0; i < least.size(); ++i)
-      least[i] = std::min(least[i], std::max<int64_t>(allowed[i], 0));
-  }
-  return least;
+  return reserved_[node].Least(nodes_[node], reservation_id, from, to, layout_->node(node).pools);
 }
 
-Time ResourcePlan::NextChange(NodeIndex node, ReservationId reservation_id, Time time) const {
-  const auto view = ViewOf(node, reservation_id);
+Time ResourcePlan::NextChange(NodeIndex node, Time time) const {
   const auto users = users_.find(node);
-  return std::min({nodes_[node].NextChange(time),
-                   view ? views_[node][*view].second.NextChange(time) : kNever,
-                   users == users_.end() ? kNever : users->second.NextEnd(time)});
+  return std::min(reserved_[node].NextChange(nodes_[node], time),
+                  users == users_.end() ? kNever : users->second.NextEnd(time));
+}
+
+bool ResourcePlan::EndsWithReservation(const Shape& shape) const {
+  return shape.reservation_id != 0 && !shape.magnetic && !ReservationOf(shape.reservation_id).flex;
+}
+
+// A job that ends with its reservation is cut shorter the later it starts.
+Duration ResourcePlan::ShortestLength(const Shape& shape) const {
+  return EndsWithReservation(shape) ? Duration(1) : shape.PlannedLength();
 }
 
 Window ResourcePlan::Opening(const Shape& shape) const {
-  return shape.reservation_id == 0 ? Window{kNoTime, kNever}
-                                   : ReservationOf(shape.reservation_id).windows.front();
+  if (!shape.magnetic && !EndsWithReservation(shape)) return {kNoTime, kNever};
+  Window window = ReservationOf(shape.reservation_id).windows.front();
+  // A job that has not asked for the reservation must not be cut short by it.
+  if (shape.magnetic) window.end -= shape.PlannedLength() - Duration(1);
+  return window;
 }
 
 Time ResourcePlan::EndOf(const Shape& shape, Time start) const {
-  return std::min(start + shape.PlannedLength(),
-                  Opening(shape).end + layout_->cluster().settings.reservation_overrun);
+  const Time end = start + shape.PlannedLength();
+  return EndsWithReservation(shape)
+             ? std::min(end, Opening(shape).end + layout_->cluster().settings.reservation_overrun)
+             : end;
 }
 
 Time ResourcePlan::NextLicenses(const Shape& shape, Time from) const {
   if (shape.licenses.empty()) return from;
-  return licenses_.NextWindow(from, shape.PlannedLength(), [&shape](AmountsView free) {
+  const auto enough = [&shape](AmountsView free) {
     return std::ranges::equal(shape.licenses, free,
                               [](int64_t need, int64_t has) { return need == 0 || need <= has; });
-  });
+  };
+  if (!EndsWithReservation(shape))
+    return reserved_licenses_.NextWindow(licenses_, shape.reservation_id, from,
+                                         shape.PlannedLength(), enough);
+  while (from < Opening(shape).end &&
+         !enough(LeastLicenses(shape.reservation_id, from, EndOf(shape, from))))
+    from = reserved_licenses_.NextChange(licenses_, from);
+  return from;
 }
 
 Time ResourcePlan::NextOpeningForUser(const Shape& shape, NodeIndex node, Time from,
@@ -185,12 +168,10 @@ Time ResourcePlan::NextChance(const Shape& shape, NodeIndex node, Time from) {
     return !Fit(shape, layout, free, least);
   };
   if (!usable_[node] || !enough(layout.capacity)) return kNever;
-  // In a reservation, a job that starts later is cut shorter, so only the moment of its start can
-  // rule a time out.
-  const Duration length = shape.reservation_id == 0 ? shape.PlannedLength() : Duration(1);
+  const Duration length = ShortestLength(shape);
   from = nodes_[node].NextWindow(NextOpeningForUser(shape, node, from, length), length, enough);
-  const auto view = ViewOf(node, shape.reservation_id);
-  return view && from < kNever ? views_[node][*view].second.NextWindow(from, length, enough) : from;
+  if (reserved_[node].empty()) return from;
+  return reserved_[node].NextWindow(nodes_[node], shape.reservation_id, from, length, enough);
 }
 
 std::optional<Booking> ResourcePlan::PlaceAt(const Shape& shape, const NodePool& pool,
@@ -298,7 +279,7 @@ std::optional<Booking> ResourcePlan::Sweep(const Shape& shape, const NodePool& p
     if (!std::exchange(thorough, true) && found > shape.demand.min_nodes) continue;
     Time next = until;
     for (const auto& [node, chance] : chances_)
-      next = std::min(next, chance > time ? chance : NextChange(node, shape.reservation_id, time));
+      next = std::min(next, chance > time ? chance : NextChange(node, time));
     if (work_ > work_limit) stride *= 2;
     time = std::max(next, time + stride);
   }

@@ -11,6 +11,7 @@
 #include "sched/placement/layout.h"
 #include "sched/placement/node_users.h"
 #include "sched/placement/reservation_windows.h"
+#include "sched/placement/reserved_parts.h"
 #include "sched/placement/shape.h"
 #include "sched/placement/timeline.h"
 #include "sched/placement/vacancies.h"
@@ -28,9 +29,7 @@ struct Booking {
 // Kinds of generic resource that the job must not get in this placement.
 using ExcludedGres = std::vector<GresKind>;
 
-// A node with reservations has extra timelines, called views: one for the jobs of each reservation,
-// and one for all other jobs. A job takes from both the node's own timeline and the view for its
-// reservation, and must fit in both.
+// Reservations hold parts of these timelines, so what is free for a job depends on its reservation.
 class ResourcePlan {
  public:
   // Every node starts empty and unusable.
@@ -52,6 +51,9 @@ class ResourcePlan {
 
   // What is free during the whole interval for a job of this reservation (zero for none).
   Amounts Least(NodeIndex node, ReservationId reservation_id, Time from, Time to) const;
+  Amounts LeastLicenses(ReservationId reservation_id, Time from, Time to) const {
+    return reserved_licenses_.Least(licenses_, reservation_id, from, to, 0);
+  }
   // Whether ExclusiveUser keeps the job off the node at some time in the interval.
   bool HasOtherUsers(const Shape& shape, NodeIndex node, Time from, Time to) const {
     return NextOpeningForUser(shape, node, from, to - from) != from;
@@ -94,24 +96,27 @@ class ResourcePlan {
   std::optional<Booking> PlaceInOrder(const Shape& shape, const NodePool& pool,
                                       const NodeMask& only, Time start,
                                       const ExcludedGres& excluded);
-  void AddViews(const ReservationWindows& reservation);
+  void AddParts(const ReservationWindows& reservation);
   const ReservationWindows& ReservationOf(ReservationId id) const {
-    return reservations_[positions_.at(id)];
+    return (*reservations_)[positions_.at(id)];
   }
-  // The index in views_[node] of the view for this reservation. Empty if the node has no views.
-  std::optional<size_t> ViewOf(NodeIndex node, ReservationId reservation_id) const;
-  Time NextChange(NodeIndex node, ReservationId reservation_id, Time time) const;
+  // Whether the job is stopped when its reservation ends.
+  bool EndsWithReservation(const Shape& shape) const;
+  // For how long after its start a job surely needs its resources, whenever it starts.
+  Duration ShortestLength(const Shape& shape) const;
+  Time NextChange(NodeIndex node, Time time) const;
   Time NextChance(const Shape& shape, NodeIndex node, Time from);
   Time NextLicenses(const Shape& shape, Time from) const;
   Time NextOpeningForUser(const Shape& shape, NodeIndex node, Time from, Duration length) const;
 
   std::shared_ptr<const Layout> layout_;
-  std::vector<ReservationWindows> reservations_;
+  std::shared_ptr<const std::vector<ReservationWindows>>
+      reservations_;                                      // The parts point to these.
   absl::flat_hash_map<ReservationId, size_t> positions_;  // In reservations_.
   std::vector<Timeline> nodes_;
-  // By node. If a node has views, the first is the one for jobs without a reservation.
-  std::vector<std::vector<std::pair<ReservationId, Timeline>>> views_;
+  std::vector<ReservedParts> reserved_;  // By node.
   Timeline licenses_;
+  ReservedParts reserved_licenses_;
   absl::flat_hash_map<NodeIndex, NodeUsers> users_;  // Only for the nodes that track users.
   std::vector<bool> usable_;
   NodeMask needs_boot_{usable_.size()};

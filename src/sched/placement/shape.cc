@@ -12,7 +12,7 @@ std::vector<NodeIndex> Among(std::vector<NodeIndex> nodes, const NodeMask& mask)
   return nodes;
 }
 
-// Preferred nodes come first, then nodes leased to the job's owner, and then the lowest weight.
+// Preferred nodes come first, then the job's `own` nodes, and then the lowest weight.
 NodePool MakePool(const Cluster& cluster, const std::vector<NodeIndex>& nodes,
                   const NodeMask& preferred, const std::vector<NodeIndex>& own) {
   std::vector<std::pair<std::tuple<bool, bool, uint32_t>, NodeIndex>> ranked;
@@ -39,10 +39,10 @@ Eligibility FindEligible(const Layout& layout, const Partition& partition,
   const NodeMatcher matcher(layout, request, parsed);
   NodeMask eligible(layout.cluster().nodes.size());
   for (const NodeIndex index : partition.nodes) {
-    eligible.Set(index, matcher.FindMismatch(index) == Mismatch::kNone &&
-                            !std::ranges::binary_search(access.lent_out, index) &&
-                            (access.reservation_id == 0 ||
-                             std::ranges::binary_search(access.reserved, index)));
+    eligible.Set(index,
+                 matcher.FindMismatch(index) == Mismatch::kNone &&
+                     !std::ranges::binary_search(access.lent_out, index) &&
+                     (!access.confined || std::ranges::binary_search(access.reserved, index)));
   }
   const auto passing = [&](const FeatureTest& test) {
     NodeMask mask = layout.NodesPassing(test);

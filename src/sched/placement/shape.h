@@ -52,6 +52,7 @@ struct Shape {
   std::vector<NodeIndex> required;  // Ascending.
   std::vector<GresKind> denied_gres;
   ReservationId reservation_id = 0;
+  bool magnetic = false;  // The job has not named that reservation.
   GresBinding binding = GresBinding::kPrefer;
   bool takes_shards = false;
   std::optional<Uid> user;  // Set only if a node of the partition tracks users.
@@ -84,8 +85,11 @@ class NodeMatcher {
 // Which nodes reservations and node leases allow a job to use. Each list is ascending.
 struct NodeAccess {
   ReservationId reservation_id = 0;
-  std::vector<NodeIndex> reserved;  // A job in a reservation may use only these nodes.
-  std::vector<NodeIndex> own;       // Nodes leased to the job's owner, which are taken first.
+  bool confined = false;  // The job may use only the `reserved` nodes.
+  std::vector<NodeIndex> reserved;
+  // These are taken first: the nodes leased to the job's owner, and those of a reservation that
+  // does not confine the job.
+  std::vector<NodeIndex> own;
   // Nodes leased to other users, which the job may not use.
   std::vector<NodeIndex> lent_out;
 

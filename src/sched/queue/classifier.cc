@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "policy/access.h"
+#include "policy/breach.h"
 #include "sched/queue/partition_fit.h"
 
 namespace weft {
@@ -54,10 +55,14 @@ PartitionFit Classifier::Fit(const Family& family, const FitKey& key) {
                                       cluster().SuggestPartition(partition)));
   if (!family.parsed.ok())
     return ImpossibleFit("BadConstraints", "", family.parsed.status().message());
-  PartitionFit fit = FitRequest(
-      *layout_, shapes_, std::move(rules), *family.request, *family.parsed, key.limit_defaults,
-      access_.AccessOf(family.request->reservation, partition, key.lease_holder));
-  if (fit.shape) fit.shape->user = key.user;
+  const std::string& reservation = key.magnet.empty() ? family.request->reservation : key.magnet;
+  PartitionFit fit =
+      FitRequest(*layout_, shapes_, std::move(rules), *family.request, *family.parsed,
+                 key.limit_defaults, access_.AccessOf(reservation, partition, key.lease_holder));
+  if (fit.shape) {
+    fit.shape->user = key.user;
+    fit.shape->magnetic = !key.magnet.empty();
+  }
   return fit;
 }
 
@@ -68,47 +73,56 @@ bool Classifier::MayUseReservation(const Reservation& reservation, const Account
   });
 }
 
-std::optional<Obstacle> Classifier::CheckReservation(const ResourceRequest& request,
+std::optional<Obstacle> Classifier::CheckReservation(const std::string& name,
                                                      const AssociationKey& submitter,
                                                      const PartitionChoice& choice) const {
   const auto refusal = [](std::string reason, Text phrase, const auto&... parts) {
     return Obstacle{Obstacle::Kind::kImpossible, std::move(reason), phrase, absl::StrCat(parts...)};
   };
-  if (request.reservation.empty()) {
+  if (name.empty()) {
     if (!choice.effective->requires_reservation) return std::nullopt;
     return refusal("Reservation", "Access/permission denied",
                    "the job's partition or QOS is only for jobs in a reservation");
   }
-  const NodeAccessTable::Reserved* reserved = access_.Find(request.reservation);
+  const NodeAccessTable::Reserved* reserved = access_.Find(name);
   if (reserved == nullptr)
     return refusal("ReservationDeleted", "Requested reservation is invalid",
-                   "there is no reservation ", Quoted(request.reservation));
+                   "there is no reservation ", Quoted(name));
   if (!MayUseReservation(*reserved->reservation, *tree_, submitter, choice))
-    return refusal("Reservation", "Access denied to requested reservation", request.reservation,
-                   " is not for ", submitter.user, submitter.account.empty() ? "" : " in account ",
+    return refusal("Reservation", "Access denied to requested reservation", name, " is not for ",
+                   submitter.user, submitter.account.empty() ? "" : " in account ",
                    Printable(submitter.account));
-  if (choice.fit->footprint.cpus <= reserved->cpus) return std::nullopt;
+  for (const auto& [tres, most] : reserved->most) {
+    if (const double needed = ValueOf(choice.fit->load.tres, tres); needed > most)
+      return refusal("Reservation", "Requested node configuration is not available",
+                     "the job needs ", DescribeTres(tres, needed), ", but reservation ", name,
+                     " has only ", FormatTresCount(tres, most));
+  }
+  if (!reserved->reservation->ConfinesToNodes() || choice.fit->footprint.cpus <= reserved->cpus)
+    return std::nullopt;
   return refusal("Reservation", "More processors requested than permitted", "the job needs ",
-                 Plural(choice.fit->footprint.cpus, "CPU"), ", but reservation ",
-                 request.reservation, " has only ", reserved->cpus);
+                 Plural(choice.fit->footprint.cpus, "CPU"), ", but reservation ", name,
+                 " has only ", reserved->cpus);
 }
 
 PartitionChoice Classifier::Choose(Family& family, const ClassKey& key,
-                                   const std::string& partition) {
+                                   const std::string& partition, const std::string& magnet) {
   const AssociationKey& submitter = key.submitter;
   PartitionChoice choice{.effective = LimitsIn(submitter, partition)};
   const EffectiveLimits& effective = *choice.effective;
   const FitKey fit_key{
       partition, effective.limit_defaults,
       access_.HoldsLease(submitter.user, partition) ? submitter.user : "",
-      layout_->TracksUsers(partition) ? std::optional(submitter.uid) : std::nullopt};
+      layout_->TracksUsers(partition) ? std::optional(submitter.uid) : std::nullopt, magnet};
   std::shared_ptr<const PartitionFit>& fit = family.fits[fit_key];
   if (!fit) fit = std::make_shared<PartitionFit>(Fit(family, fit_key));
   choice.fit = fit;
   choice.shape = fit->shape ? &*fit->shape : nullptr;
 
   choice.obstacle = effective.obstacle;
-  KeepMoreSevere(choice.obstacle, CheckReservation(*family.request, submitter, choice));
+  KeepMoreSevere(
+      choice.obstacle,
+      CheckReservation(magnet.empty() ? family.request->reservation : magnet, submitter, choice));
   KeepMoreSevere(choice.obstacle, fit->obstacle);
   Load load = fit->load;
   if (family.request->time_limit_by_admin) load.length = {};
@@ -130,10 +144,27 @@ PartitionChoice Classifier::Choose(Family& family, const ClassKey& key,
   return choice;
 }
 
+// Follows the choice of `partition` itself.
+void Classifier::AddMagneticChoices(Family& family, const std::string& partition,
+                                    JobClass& job_class) {
+  const size_t own = job_class.choices.size() - 1;
+  if (job_class.choices[own].obstacle || !family.request->reservation.empty()) return;
+  for (const std::string& name : access_.magnetic()) {
+    const Reservation& reservation = *access_.Find(name)->reservation;
+    if ((reservation.nodes.empty() && family.parsed->licenses.empty()) ||
+        !MayUseReservation(reservation, *tree_, job_class.key.submitter, job_class.choices[own]))
+      continue;
+    PartitionChoice choice = Choose(family, job_class.key, partition, name);
+    if (!choice.obstacle) job_class.choices.push_back(std::move(choice));
+  }
+}
+
 JobClass Classifier::Classify(Family& family, ClassKey key) {
   JobClass result{family.request, std::move(key)};
-  for (const std::string& name : family.request->partitions)
+  for (const std::string& name : family.request->partitions) {
     result.choices.push_back(Choose(family, result.key, name));
+    AddMagneticChoices(family, name, result);
+  }
   if (result.choices.empty()) result.choices.push_back(Choose(family, result.key, ""));
   std::set<CounterKey> counters;
   for (const PartitionChoice& choice : result.choices)

@@ -60,6 +60,7 @@ class Classifier {
     LimitDefaults limit_defaults;
     std::string lease_holder;  // The job's user, if they lease a node of the partition.
     std::optional<Uid> user;   // Set only if a node of the partition tracks users.
+    std::string magnet;        // The MAGNETIC reservation to fit the request into, if any.
     auto operator<=>(const FitKey&) const = default;
   };
   // The classes that have the same request, and what they share.
@@ -71,14 +72,15 @@ class Classifier {
   };
 
   JobClass Classify(Family& family, ClassKey key);
-  PartitionChoice Choose(Family& family, const ClassKey& key, const std::string& partition);
+  PartitionChoice Choose(Family& family, const ClassKey& key, const std::string& partition,
+                         const std::string& magnet = "");
+  void AddMagneticChoices(Family& family, const std::string& partition, JobClass& job_class);
   PartitionFit Fit(const Family& family, const FitKey& key);
   EffectiveLimits ComputeLimits(const AssociationKey& submitter,
                                 const std::string& partition) const;
   static bool MayUseReservation(const Reservation& reservation, const AccountTree& tree,
                                 const AssociationKey& submitter, const PartitionChoice& choice);
-  std::optional<Obstacle> CheckReservation(const ResourceRequest& request,
-                                           const AssociationKey& submitter,
+  std::optional<Obstacle> CheckReservation(const std::string& name, const AssociationKey& submitter,
                                            const PartitionChoice& choice) const;
   void ForgetUnused();
 

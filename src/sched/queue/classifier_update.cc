@@ -130,13 +130,14 @@ class Classifier::Updater {
       outdated_fits.push_back(fit);
       return true;
     });
-    if (outdated_fits.empty() && outdated_limits_.empty() && family.request->reservation.empty())
+    if (outdated_fits.empty() && outdated_limits_.empty() && family.request->reservation.empty() &&
+        old_access_.magnetic().empty() && classifier_.access_.magnetic().empty())
       return;
     classifier_.class_count_ -= absl::erase_if(family.classes, [&](const auto& job_class) {
       const auto is_outdated = [&](const PartitionChoice& choice) {
         return outdated_limits_.contains(choice.effective.get()) ||
                std::ranges::count(outdated_fits, choice.fit) > 0 ||
-               PermissionChanged(*job_class, choice);
+               PermissionChanged(*job_class, choice) || MagnetsChanged(*job_class, choice);
       };
       if (std::ranges::none_of(job_class->choices, is_outdated)) return false;
       outdated_.classes.push_back(job_class);
@@ -154,8 +155,8 @@ class Classifier::Updater {
   }
 
   bool IsValid(const Family& family, const FitKey& key, const PartitionFit& fit) const {
-    if (!classifier_.access_.SameAccess(old_access_, family.request->reservation, key.partition))
-      return false;
+    const std::string& reservation = key.magnet.empty() ? family.request->reservation : key.magnet;
+    if (!classifier_.access_.SameAccess(old_access_, reservation, key.partition)) return false;
     if (!placement_changed_) return true;
     // A fit without a shape is only a refusal, whose text may name other partitions.
     if (!fit.shape) {
@@ -177,6 +178,26 @@ class Classifier::Updater {
     return before != nullptr && after != nullptr &&
            MayUseReservation(*before->reservation, *old_tree_, submitter, choice) !=
                MayUseReservation(*after->reservation, *classifier_.tree_, submitter, choice);
+  }
+
+  // Whether the MAGNETIC reservations that are open to the class are others, or hold something
+  // else.
+  bool MagnetsChanged(const JobClass& job_class, const PartitionChoice& choice) const {
+    if (choice.obstacle || !job_class.request->reservation.empty()) return false;
+    const auto open_in = [&](const NodeAccessTable& access, const AccountTree& tree) {
+      std::vector<std::string> names = access.magnetic();
+      std::erase_if(names, [&](const std::string& name) {
+        return !MayUseReservation(*access.Find(name)->reservation, tree, job_class.key.submitter,
+                                  choice);
+      });
+      return names;
+    };
+    const std::vector<std::string> names = open_in(classifier_.access_, *classifier_.tree_);
+    return names != open_in(old_access_, *old_tree_) ||
+           std::ranges::any_of(names, [&](const std::string& name) {
+             return !classifier_.access_.SameAccess(old_access_, name,
+                                                    choice.shape->partition->name);
+           });
   }
 
   Classifier& classifier_;

@@ -107,13 +107,15 @@ struct Ranking {
   QueueRank RankOf(QueueKey job, const PriorityContext& priorities) const;
 };
 
-// One of the partitions that a job names.
+// One of the partitions that a job names, or a MAGNETIC reservation within one of them.
 struct PartitionChoice {
   std::shared_ptr<const PartitionFit> fit;
   std::shared_ptr<const EffectiveLimits> effective;
   const Shape* shape = nullptr;
   std::optional<Obstacle> obstacle;  // Missing if the job can run there.
   Ranking ranking;
+
+  bool IsMagnetic() const { return shape != nullptr && shape->magnetic; }
 };
 
 // What jobs with the same request must also have in common to be in one class.
@@ -129,8 +131,10 @@ struct ClassKey {
 struct JobClass {
   std::shared_ptr<const ResourceRequest> request;
   ClassKey key;
-  std::vector<PartitionChoice> choices;  // One for each partition named, and never empty.
-  std::vector<CounterKey> counters;      // The limit counters of all the choices.
+  // One for each partition named, and never empty. Each is followed by one for each MAGNETIC
+  // reservation in which the jobs could run there.
+  std::vector<PartitionChoice> choices;
+  std::vector<CounterKey> counters;  // The limit counters of all the choices.
   std::vector<ResourceCount> licenses;
   std::vector<std::string> warnings;
 

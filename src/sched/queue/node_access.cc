@@ -18,6 +18,9 @@ NodeAccessTable::Reserved LookUpNodes(const Layout& layout, const Reservation& r
     reserved.cpus = std::accumulate(socket_cpus.begin(), socket_cpus.end(), reserved.cpus);
   }
   std::ranges::sort(reserved.nodes);
+  if (reservation.ConfinesToNodes())
+    reserved.most = TresOf(0, Mib(), 0, reservation.GresCounts(), {});
+  if (!reservation.flex) AddTres(reserved.most, TresOf(0, Mib(), 0, {}, reservation.licenses), 1);
   return reserved;
 }
 
@@ -36,6 +39,7 @@ NodeAccessTable::NodeAccessTable(const Layout& layout,
       AddLease(layout.cluster(), reservation.users.front(), reserved.nodes);
     } else {
       reserved_.emplace(reservation.name, std::move(reserved));
+      if (reservation.magnetic) magnetic_.push_back(reservation.name);
     }
   }
 }
@@ -68,9 +72,13 @@ bool NodeAccessTable::HoldsLease(const std::string& user, const std::string& par
 
 NodeAccess NodeAccessTable::AccessOf(const std::string& reservation, const std::string& partition,
                                      const std::string& user) const {
-  if (const Reserved* reserved = Find(reservation))
-    return {.reservation_id = ReservationIdOf(reservation), .reserved = reserved->nodes};
   NodeAccess access;
+  if (const Reserved* reserved = Find(reservation)) {
+    access.reservation_id = ReservationIdOf(reservation);
+    access.confined = reserved->reservation->ConfinesToNodes();
+    (access.confined ? access.reserved : access.own) = reserved->nodes;
+    if (access.confined) return access;
+  }
   for (const auto& [holder, nodes] : LeasesIn(partition))
     MergeAscending(nodes, holder == user ? access.own : access.lent_out);
   return access;
@@ -80,9 +88,16 @@ bool NodeAccessTable::SameAccess(const NodeAccessTable& other, const std::string
                                  const std::string& partition) const {
   const Reserved* ours = Find(reservation);
   const Reserved* theirs = other.Find(reservation);
-  if (ours == nullptr && theirs == nullptr) return LeasesIn(partition) == other.LeasesIn(partition);
-  return ours != nullptr && theirs != nullptr && ours->cpus == theirs->cpus &&
-         ours->nodes == theirs->nodes;
+  if ((ours == nullptr) != (theirs == nullptr)) return false;
+  const auto facts = [](const Reserved& each) {
+    return std::tuple(each.reservation->ConfinesToNodes(), each.reservation->licenses.empty(),
+                      each.cpus);
+  };
+  if (ours != nullptr && (facts(*ours) != facts(*theirs) || ours->nodes != theirs->nodes ||
+                          ours->most != theirs->most))
+    return false;
+  return (ours != nullptr && ours->reservation->ConfinesToNodes()) ||
+         LeasesIn(partition) == other.LeasesIn(partition);
 }
 
 }  // namespace weft

@@ -19,6 +19,7 @@ class NodeAccessTable {
     const Reservation* reservation = nullptr;
     std::vector<NodeIndex> nodes;  // Ascending.
     int64_t cpus = 0;
+    TresValues most;  // The generic resources and licences of which its jobs can have no more.
   };
 
   NodeAccessTable(const Layout& layout, std::shared_ptr<const Reservations> reservations);
@@ -26,13 +27,15 @@ class NodeAccessTable {
   const std::shared_ptr<const Reservations>& reservations() const { return reservations_; }
   // Null if no reservation has this name.
   const Reserved* Find(const std::string& reservation) const;
+  // The names of the MAGNETIC reservations, in order of creation.
+  const std::vector<std::string>& magnetic() const { return magnetic_; }
   bool HoldsLease(const std::string& user, const std::string& partition) const;
-  // `reservation` is the name that the job gives, if any. Node leases do not apply to a job in a
-  // reservation.
+  // `reservation` is the name that the job gives, if any. Node leases do not apply to a job that is
+  // confined to a reservation.
   NodeAccess AccessOf(const std::string& reservation, const std::string& partition,
                       const std::string& user) const;
 
-  // Whether AccessOf, for any user, and the reservation's CPUs are the same in both tables.
+  // Whether AccessOf, for any user, and what the reservation holds are the same in both tables.
   bool SameAccess(const NodeAccessTable& other, const std::string& reservation,
                   const std::string& partition) const;
 
@@ -46,6 +49,7 @@ class NodeAccessTable {
   std::shared_ptr<const Reservations> reservations_;  // Keeps alive what reserved_ points to.
   std::map<std::string, Reserved> reserved_;          // By name.
   std::map<std::string, Leases> leases_;              // By partition.
+  std::vector<std::string> magnetic_;
 };
 
 }  // namespace weft

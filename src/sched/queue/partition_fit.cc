@@ -38,10 +38,10 @@ void EstimateLoad(const Settings& settings, const Partition& partition,
 
 std::optional<Obstacle> CheckAccess(const Layout& layout, const Shape& shape,
                                     const ResourceRequest& request, const NodeAccess& access) {
-  if ((access.reservation_id == 0 && access.lent_out.empty()) ||
+  if ((!access.confined && access.lent_out.empty()) ||
       Place(layout, shape, [&layout](NodeIndex node) { return layout.node(node).capacity; }))
     return std::nullopt;
-  if (access.reservation_id == 0) {
+  if (!access.confined) {
     return Obstacle{Obstacle::Kind::kClosed, "ReqNodeNotAvail, May be reserved for other job", "",
                     "it needs some of the nodes " + layout.cluster().HostList(access.lent_out) +
                         ", which are leased to others"};

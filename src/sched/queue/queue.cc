@@ -21,7 +21,11 @@ JobQueue::ClassQueue& JobQueue::QueueOf(const std::shared_ptr<const JobClass>& j
       Head& head = queue->heads.back();
       head.queue = queue.get();
       head.ranking = choice->ranking;
-      head.choices.push_back(choice);
+      // A job goes into a MAGNETIC reservation if it can.
+      head.choices.insert(choice->IsMagnetic() ? std::ranges::partition_point(
+                                                     head.choices, &PartitionChoice::IsMagnetic)
+                                               : head.choices.end(),
+                          choice);
     }
   }
   return *queue;
