@@ -1,5 +1,5 @@
 # Nothing here is built by default: the target `tests` builds it all, with the programs.
-add_custom_target(tests DEPENDS weft weft-admin weftctld weftd weft-shepherd weft-pmix manual)
+add_custom_target(tests DEPENDS weft weft-admin weftctld weftd weft-shepherd weft-pmix pam_weft manual)
 
 add_subdirectory(fuzz)
 
@@ -56,6 +56,10 @@ test_program(call tools/call.cc weft_tls)
 file(GLOB sources CONFIGURE_DEPENDS sim/*.cc)
 test_program(simulate "${sources}" test_support weft_store CLI11::CLI11)
 add_test(NAME sim/seeds COMMAND simulate --seeds $<IF:$<BOOL:${WEFT_SANITIZE}>,30,300>)
+
+add_executable(old_kernel EXCLUDE_FROM_ALL tools/old_kernel.cc)
+set_target_properties(old_kernel PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(tests old_kernel)
 
 add_library(nvml SHARED EXCLUDE_FROM_ALL tools/nvml.cc)
 set_target_properties(nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY nvml)
