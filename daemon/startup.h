@@ -22,24 +22,35 @@ namespace weft {
 // Its further lines are indented, so that none can pass for an entry of its own.
 class PrintableMessage final : public spdlog::custom_flag_formatter {
  public:
+  explicit PrintableMessage(std::string prefix) : prefix_(std::move(prefix)) {}
+
   void format(const spdlog::details::log_msg& entry, const std::tm& /*time*/,
               spdlog::memory_buf_t& out) override {
-    Text separator;
+    Text separator = prefix_;
     for (const Text line : absl::StrSplit(Text(entry.payload.data(), entry.payload.size()), '\n')) {
       const std::string shown = absl::StrCat(std::exchange(separator, "\n  "), Printable(line));
       out.append(shown.data(), shown.data() + shown.size());
     }
   }
   std::unique_ptr<custom_flag_formatter> clone() const override {
-    return std::make_unique<PrintableMessage>();
+    return std::make_unique<PrintableMessage>(prefix_);
   }
+
+ private:
+  std::string prefix_;
 };
+
+// Begins each later message with the host's name, unless that is empty.
+inline void SetLogSubject(const std::string& host) {
+  auto formatter = std::make_unique<spdlog::pattern_formatter>();
+  formatter->add_flag<PrintableMessage>('*', host.empty() ? "" : Printable(host) + ": ")
+      .set_pattern("[%Y-%m-%d %H:%M:%S.%e] [%n] [%l] %*");
+  spdlog::set_formatter(std::move(formatter));
+}
 
 inline void AddLogOption(CLI::App& app) {
   spdlog::set_default_logger(spdlog::stderr_logger_mt(app.get_name()));
-  auto formatter = std::make_unique<spdlog::pattern_formatter>();
-  formatter->add_flag<PrintableMessage>('*').set_pattern("[%Y-%m-%d %H:%M:%S.%e] [%n] [%l] %*");
-  spdlog::set_formatter(std::move(formatter));
+  SetLogSubject("");
   app.add_option_function<std::string>(
          "--log-level",
          [](const std::string& level) { spdlog::set_level(spdlog::level::from_str(level)); },

@@ -3,11 +3,11 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "daemon/agent/agent.h"
-#include "daemon/agent/client_relay.h"
 #include "daemon/agent/step_service.h"
 #include "daemon/startup.h"
 #include "exec/nvml.h"
 #include "rpc/channel.h"
+#include "rpc/client_relay.h"
 #include "tls/joining.h"
 
 namespace weft {
@@ -87,6 +87,7 @@ absl::Status Serve(Options& options) {
   const std::string node = joined                                    ? uplink->name()
                            : options.stand_in && !options.names_node ? ""
                                                                      : options.node;
+  SetLogSubject(node);
   Agent agent(*spool, *uplink, node);
 
   Listener local;
@@ -94,7 +95,7 @@ absl::Status Serve(Options& options) {
   Listener clients;
   StepService local_steps(local, *spool, *uplink);
   StepService remote_steps(remote, *spool, *uplink);
-  ClientRelay relay(clients, *uplink);
+  ClientRelay relay(clients, [&uplink] { return uplink->Attached(); });
   const absl::Cleanup stop = [&] {
     local_steps.Close();
     remote_steps.Close();

@@ -53,7 +53,7 @@ absl::StatusOr<Caller> Identify(const Snapshot& live, const Origin& origin, User
     return absl::UnauthenticatedError("Access/permission denied: the caller is unknown");
   const auto [uid, gid] = *origin.user;
   TrustLevel trust = IsPrivileged(uid) ? TrustLevel::kAdministrator : TrustLevel::kUser;
-  if (origin.remote) {
+  if (origin.remote && !origin.is_controller) {
     WEFT_RETURN_IF_ERROR(CheckEnrolled(live, origin.host, origin.enrolment));
     trust = TrustLevelOf(live, origin.host, uid, IsPrivileged(uid));
   }

@@ -8,15 +8,27 @@
 
 namespace weft {
 
+namespace {
+
+// Whether a call of this method lasts for as long as some job or step takes.
+bool WaitsForJobs(Text path) {
+  return path == methods::kAttendJob.path || path == methods::kWaitJob.path ||
+         path == methods::kWatchJobs.path || path == methods::kCreateStep.path;
+}
+
+}  // namespace
+
 ClientService::ClientService(Listener& listener, ServiceContext& services)
     : listener_(listener), services_(services) {
   AddJobMethods();
   AddQueryMethods();
   AddAdminMethods();
   AddHostMethods();
+  AddDiagnosticMethods();
 }
 
-grpc::Status ClientService::Serve(const grpc::ServerContext& context, Needs needs, int weight,
+grpc::Status ClientService::Serve(const grpc::ServerContext& context, const char* path, Needs needs,
+                                  int weight,
                                   absl::FunctionRef<absl::Status(const ClientCall&)> handler) {
   const auto serve = [&] {
     const Origin origin = listener_.OriginOf(context);
@@ -33,7 +45,12 @@ grpc::Status ClientService::Serve(const grpc::ServerContext& context, Needs need
     if (needs == Needs::kRoot && (!caller.is_admin || caller.appointed))
       return Denied("only root and the controller's own user may do that");
     const ClientCall call{caller, context, origin.remote, services_, services_.engine};
-    if (caller.is_admin) return handler(call);
+    const auto run = [&] {
+      return Statistics::OpenCall(services_.engine.statistics(), path, caller.owner,
+                                  WaitsForJobs(path))
+          .Finish(handler(call));
+    };
+    if (caller.is_admin) return run();
     WEFT_ASSIGN_OR_RETURN(const auto delay, services_.throttle.Enter(
                                                 origin.user->uid, Throttle::Clock::now(), weight));
     const absl::Cleanup leave = [&] { services_.throttle.Leave(origin.user->uid); };
@@ -41,7 +58,7 @@ grpc::Status ClientService::Serve(const grpc::ServerContext& context, Needs need
         WaitUntil(std::chrono::ceil<std::chrono::milliseconds>(delay),
                   [&context] { return context.IsCancelled(); }))
       return absl::CancelledError();
-    return handler(call);
+    return run();
   };
   return ToGrpc(serve());
 }

@@ -51,6 +51,7 @@ class ClientService final : public ServiceByPath {
   void AddQueryMethods();
   void AddAdminMethods();
   void AddHostMethods();
+  void AddDiagnosticMethods();
 
   // The throttle counts a request as one call, or as the number that `weigh` returns.
   template <typename Request, typename Reply>
@@ -59,7 +60,7 @@ class ClientService final : public ServiceByPath {
            std::type_identity_t<int (*)(const Request&)> weigh = nullptr) {
     AddUnary<Request, Reply>(
         method.path, [=, this](grpc::ServerContext& context, const Request& request, Reply& reply) {
-          return Serve(context, needs, weigh == nullptr ? 1 : weigh(request),
+          return Serve(context, method.path, needs, weigh == nullptr ? 1 : weigh(request),
                        [&](const ClientCall& call) { return handler(call, request, reply); });
         });
   }
@@ -70,13 +71,13 @@ class ClientService final : public ServiceByPath {
     AddStreaming<Request, Part>(
         method.path, [=, this](grpc::ServerContext& context, const Request& request,
                                grpc::ServerWriter<Part>& writer) {
-          return Serve(context, needs, 1,
+          return Serve(context, method.path, needs, 1,
                        [&](const ClientCall& call) { return handler(call, request, writer); });
         });
   }
 
-  // Identifies, authorises and throttles the caller, and then runs the handler.
-  grpc::Status Serve(const grpc::ServerContext& context, Needs needs, int weight,
+  // Identifies, authorises and throttles the caller, and then runs and counts the handler.
+  grpc::Status Serve(const grpc::ServerContext& context, const char* path, Needs needs, int weight,
                      absl::FunctionRef<absl::Status(const ClientCall&)> handler);
 
   Listener& listener_;

@@ -72,7 +72,9 @@ absl::Status HandleImportJobs(const ClientCall& call, const v1::JobImport& reque
   std::vector<OfferedJob> news;
   for (OfferedJob& offer : offers) {
     using enum ImportedJobChecker::Novelty;
-    WEFT_ASSIGN_OR_RETURN(const auto novelty, checker.Check(offer.job));
+    WEFT_ASSIGN_OR_RETURN(auto novelty, checker.Check(offer.job));
+    WEFT_ASSIGN_OR_RETURN(const bool is_purged, call.services.archive.IsPurgedImport(offer.job));
+    if (is_purged) novelty = kKnown;
     if (novelty == kKnown) reply.set_known(reply.known() + 1);
     if (novelty == kClash) reply.add_clashes(offer.job.id.value());
     if (novelty == kNew) news.push_back(std::move(offer));

@@ -80,6 +80,8 @@ Cluster Configurator::AdaptToHost(Cluster cluster) const {
   }
   if (!hooks_) {
     cluster.settings.hosts.fence_program.clear();
+    // A trial of a site's configuration must not write into the site's archive.
+    cluster.settings.retention.archive_dir.clear();
     cluster.settings.node_rules.unkillable_program.clear();
     cluster.settings.power = {};
   }

@@ -2,10 +2,12 @@
 
 #include <spdlog/spdlog.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "absl/cleanup/cleanup.h"
 #include "daemon/controller/agent_service.h"
 #include "daemon/controller/client_service.h"
+#include "daemon/controller/purger.h"
 #include "daemon/controller/restart.h"
 #include "daemon/controller/standby.h"
 #include "os/file.h"
@@ -14,6 +16,9 @@
 
 namespace weft {
 namespace {
+
+// The controller sends this to itself once it has named a successor.
+constexpr int kHandOverSignal = SIGUSR2;
 
 class Controller {
  public:
@@ -26,7 +31,7 @@ class Controller {
         signals_(stop_signals) {}
 
   absl::Status Run(const std::function<void()>& on_listening) {
-    for (const int signal : {SIGHUP, kRestoreSignal}) sigaddset(&signals_, signal);
+    for (const int signal : {SIGHUP, kRestoreSignal, kHandOverSignal}) sigaddset(&signals_, signal);
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
     WEFT_RETURN_IF_ERROR(MakeParents(AbsolutePath(options_.state)));
     umask(S_IRWXG | S_IRWXO);  // The state holds every user's scripts and environments.
@@ -47,15 +52,22 @@ class Controller {
     // epoch that either database counted up to without a standby.
     WEFT_RETURN_IF_ERROR(
         folder_.BeginEpoch(*journal, log_ ? static_cast<uint64_t>(UnixSeconds(Now())) : 0));
-    return Lead(std::move(journal));
+    WEFT_RETURN_IF_ERROR(Lead(std::move(journal)));
+    if (hands_over_) Restart("it has given up the lead, as asked");
+    return absl::OkStatus();
   }
 
  private:
   bool IsStop(int signal) const { return sigismember(&stop_signals_, signal) == 1; }
 
-  absl::Status OpenSocket() {
-    return Assign(ListenOn(SocketBeside(config_path_), options_.only_own_user ? 0600 : 0666),
-                  socket_);
+  absl::StatusOr<Fd> Listen() const {
+    return ListenOn(SocketBeside(config_path_), options_.only_own_user ? 0600 : 0666);
+  }
+  absl::Status OpenSocket() { return Assign(Listen(), socket_); }
+
+  absl::Status HandOver(const std::string& successor) {
+    WEFT_RETURN_IF_ERROR(log_->NameSuccessor(successor));
+    return kill(getpid(), kHandOverSignal) == 0 ? absl::OkStatus() : SystemError("kill");
   }
 
   // The name that this controller goes by. With a standby it must be one of the SlurmctldHosts.
@@ -73,14 +85,16 @@ class Controller {
     socket_.Close();
     WEFT_ASSIGN_OR_RETURN(std::unique_ptr<Etcd> etcd, Etcd::Connect(settings_.hosts));
     log_.emplace(std::move(etcd), settings_.cluster_name, authority_->KeyFor("log"));
-    WEFT_ASSIGN_OR_RETURN(
-        journal, StandBy({OwnName(settings_.hosts), settings_.hosts, folder_, *authority_, *log_},
-                         std::move(journal), [this] {
-                           const timespec pause{.tv_nsec = 200'000'000};
-                           const int signal = sigtimedwait(&signals_, nullptr, &pause);
-                           if (signal == kRestoreSignal) Restart("a backup is to be taken in");
-                           return IsStop(signal);
-                         }));
+    WEFT_ASSIGN_OR_RETURN(journal, StandBy({OwnName(settings_.hosts), settings_.hosts, folder_,
+                                            *authority_, *log_, [this] { return Listen(); }},
+                                           std::move(journal), [this] {
+                                             const timespec pause{.tv_nsec = 200'000'000};
+                                             const int signal =
+                                                 sigtimedwait(&signals_, nullptr, &pause);
+                                             if (signal == kRestoreSignal)
+                                               Restart("a backup is to be taken in");
+                                             return IsStop(signal);
+                                           }));
     return OpenSocket();
   }
 
@@ -99,6 +113,9 @@ class Controller {
                             configurator_,
                             authority_ ? &*authority_ : nullptr,
                             Archive(folder_.DatabasePath())};
+
+    if (log_) services.hand_over = [this](const std::string& name) { return HandOver(name); };
+    const Purger purger(services, folder_);
 
     Listener local;
     Listener remote;
@@ -122,6 +139,11 @@ class Controller {
 
     for (int signal = 0; sigwait(&signals_, &signal) == 0 && !IsStop(signal);) {
       if (signal == kRestoreSignal) Restart("a backup is to be taken in");
+      if (signal == kHandOverSignal) {
+        hands_over_ = log_.has_value();
+        if (hands_over_) break;
+        continue;
+      }
       services.users.Expire();
       const auto applied =
           configurator_.Apply(*engine, {.owner = {.user = "SIGHUP"}, .is_admin = true});
@@ -135,7 +157,8 @@ class Controller {
   StateFolder folder_;
   Configurator configurator_;
   sigset_t stop_signals_;
-  sigset_t signals_;  // The stop signals, SIGHUP and kRestoreSignal.
+  sigset_t signals_;  // The stop signals, SIGHUP, kRestoreSignal and kHandOverSignal.
+  bool hands_over_ = false;
   Fd socket_;
   std::optional<Authority> authority_;
   Settings settings_;             // Loaded only if there is an authority.

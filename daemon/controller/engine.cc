@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "config/node_edits.h"
 #include "core/admin/reconfigure.h"
+#include "daemon/controller/node_log.h"
 #include "daemon/controller/restart.h"
 #include "os/process.h"
 
@@ -105,6 +106,34 @@ void Engine::PassClientSigns(Time now) {
   for (const ClientSign& sign : attend_calls_.TakeSigns(SinceBoot())) core_->AcceptClientSign(sign);
 }
 
+absl::Status Engine::Commit(const ChangeSet& changes) {
+  const Clock::time_point began = Clock::now();
+  absl::Status status = journal_->Commit(changes);
+  status.ok() ? statistics_.CountCommit(changes.events, Clock::now() - began)
+              : statistics_.CountFailedCommit();
+  return status;
+}
+
+void Engine::NoteBatch(const Snapshot* before, const BatchResult& result,
+                       Statistics::Elapsed finishing) {
+  const std::shared_ptr<const Snapshot> after = snapshot();
+  if (before == nullptr || before->plan != after->plan)
+    statistics_.CountPass(*after->plan, finishing);
+  LogNodeChanges(before, *after, result);
+  Time earliest = kNever;
+  for (const auto* jobs : {&result.changes.jobs, &result.changes.imported_jobs}) {
+    for (const Job& job : *jobs) {
+      if (HasEnded(job.state)) earliest = std::min(earliest, job.end_time);
+    }
+  }
+  // Only this thread lowers the value, so a TakeEarliestEnd in between loses nothing.
+  earliest_end_ = std::min(earliest_end_.load(), earliest);
+  if (!spdlog::should_log(spdlog::level::debug)) return;
+  for (const JobEvent& event : result.changes.events)
+    spdlog::debug("job {} is {}{}{}", JobOf(event).Label(), std::string(StateName(event.state)),
+                  event.nodes.empty() ? "" : " on ", event.nodes);
+}
+
 absl::Status Engine::RunBatch(size_t waiting, std::vector<Task>& tasks) {
   const auto [without_jump, jump] = clock_.Read();
   core_->Begin(without_jump);
@@ -114,9 +143,11 @@ absl::Status Engine::RunBatch(size_t waiting, std::vector<Task>& tasks) {
        tasks.size() < waiting && (tasks.empty() || Clock::now() < until);)
     tasks.emplace_back(TakeTask()).event(*core_);
   has_room_.notify_all();
+  const Clock::time_point events_done = Clock::now();
   BatchResult result = core_->Finish();
+  const Clock::duration finishing = Clock::now() - events_done;
   if (!result.changes.empty()) {
-    WEFT_RETURN_IF_ERROR(journal_->Commit(result.changes));
+    WEFT_RETURN_IF_ERROR(Commit(result.changes));
   } else if (!tasks.empty() || !result.orders.empty() || !result.fences.empty() ||
              !result.programs.empty()) {
     WEFT_RETURN_IF_ERROR(journal_->Confirm());
@@ -126,6 +157,7 @@ absl::Status Engine::RunBatch(size_t waiting, std::vector<Task>& tasks) {
     spdlog::warn("the clock was set by {} s; running jobs keep the time that they have left",
                  jump.count());
   }
+  const std::shared_ptr<const Snapshot> before = snapshot();
   Publish();
   for (const AgentId agent : result.dismissed) outboxes_.Close(agent);
   for (const FenceRequest& fence : result.fences)
@@ -133,10 +165,7 @@ absl::Status Engine::RunBatch(size_t waiting, std::vector<Task>& tasks) {
   outboxes_.Deliver(std::move(result.orders));
   programs_.Start(std::move(result.programs));
   mailer_.Send(snapshot()->cluster().settings.mail_program, std::move(result.mail));
-  for (const Job& job : result.changes.jobs) {
-    if (spdlog::should_log(spdlog::level::debug))
-      spdlog::debug("job {} is {}", job.Label(), std::string(StateName(job.state)));
-  }
+  NoteBatch(before.get(), result, finishing);
   return absl::OkStatus();
 }
 

@@ -2,6 +2,7 @@
 // only then answers callers, publishes a snapshot and sends orders.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <memory>
@@ -18,6 +19,7 @@
 #include "daemon/controller/mailer.h"
 #include "daemon/controller/outbox.h"
 #include "daemon/controller/program_runner.h"
+#include "daemon/controller/statistics.h"
 #include "store/journal.h"
 
 namespace weft {
@@ -66,6 +68,9 @@ class Engine {
   size_t QueueLength();
 
   AttendCalls& attend_calls() { return attend_calls_; }
+  Statistics& statistics() { return statistics_; }
+  // The earliest end time among the jobs whose end has been published since the last call.
+  Time TakeEarliestEnd() { return earliest_end_.exchange(kNever); }
   uint64_t epoch() const { return epoch_; }
   bool Leads() const { return journal_->Leads(); }
 
@@ -104,6 +109,9 @@ class Engine {
   void Loop();
   // Runs up to `waiting` of the queued tasks, and moves them to `tasks`.
   absl::Status RunBatch(size_t waiting, std::vector<Task>& tasks);
+  absl::Status Commit(const ChangeSet& changes);
+  // Logs and counts what a published batch has done. `before` is the snapshot before it.
+  void NoteBatch(const Snapshot* before, const BatchResult& result, Statistics::Elapsed finishing);
   Task TakeTask();
   void PassClientSigns(Time now);
   void Recover(const absl::Status& failure);
@@ -117,6 +125,8 @@ class Engine {
   std::unique_ptr<Core> core_;
   AttendCalls attend_calls_;
   Time signs_taken_at_;
+  Statistics statistics_;
+  std::atomic<Time> earliest_end_{kNever};
 
   std::mutex mutex_;
   std::condition_variable has_work_;

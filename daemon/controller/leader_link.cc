@@ -9,12 +9,13 @@
 namespace weft {
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenToLeader(const StandbyContext& self,
-                                                            const std::string& leader) {
+                                                            const std::string& leader,
+                                                            Duration patience) {
   const auto host = std::ranges::find(self.hosts.controllers, leader, &ControllerHost::name);
   if (host == self.hosts.controllers.end())
     return Refused(leader, " leads, and is no SlurmctldHost here");
   return OpenTlsChannel({JoinAddress(host->address, self.hosts.controller_port),
-                         std::string(kControllerCertificateName), Duration(2)},
+                         std::string(kControllerCertificateName), patience},
                         self.authority.credentials());
 }
 
@@ -41,6 +42,8 @@ void LeaderLink::NoteUpToDate(uint64_t sequence) {
 }
 
 void LeaderLink::Report() {
+  // Short, since a standby that takes the lead first waits for the report that is under way.
+  constexpr Duration kPatience(1);
   std::unique_lock lock(mutex_);
   const std::string leader = leader_;
   std::shared_ptr<grpc::Channel> channel = channel_;
@@ -51,9 +54,9 @@ void LeaderLink::Report() {
   lock.unlock();
   if (leader.empty()) return;
   const absl::Status status = [&] {
-    if (!channel) WEFT_RETURN_IF_ERROR(Assign(OpenToLeader(self_, leader), channel));
+    if (!channel) WEFT_RETURN_IF_ERROR(Assign(OpenToLeader(self_, leader, kPatience), channel));
     grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + Duration(2));
+    context.set_deadline(std::chrono::system_clock::now() + kPatience);
     v1::Empty reply;
     return FromGrpc(v1::Agents::NewStub(channel)->ReportStandby(&context, report, &reply));
   }();

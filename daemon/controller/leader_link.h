@@ -15,7 +15,8 @@
 namespace weft {
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenToLeader(const StandbyContext& self,
-                                                            const std::string& leader);
+                                                            const std::string& leader,
+                                                            Duration patience);
 
 class LeaderLink {
  public:

@@ -40,7 +40,8 @@ void Mailer::Loop(const std::stop_token& stop) {
     if (const absl::Status status =
             RunProgram({command}, [&] { return stop.stop_requested() || SinceBoot() >= until; });
         !status.ok()) {
-      spdlog::warn("not mailed to {}: {}", command.back(), std::string(status.message()));
+      spdlog::warn("not mailed to {}: {}: {}", command.back(), command.at(2),
+                   std::string(status.message()));
     }
     lock.lock();
   }

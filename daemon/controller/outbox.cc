@@ -28,6 +28,11 @@ bool Outbox::IsClosed() {
   return closed_;
 }
 
+size_t Outbox::size() {
+  const std::scoped_lock lock(mutex_);
+  return orders_.size();
+}
+
 void Outbox::Detach() {
   const std::scoped_lock lock(mutex_);
   disconnect_ = nullptr;
@@ -89,6 +94,13 @@ void Outboxes::Close(AgentId agent) {
 void Outboxes::CloseUnresponsive() {
   const std::scoped_lock lock(mutex_);
   for (const auto& [agent, box] : boxes_) box->CloseIfUnresponsive();
+}
+
+std::pair<size_t, size_t> Outboxes::Count() {
+  const std::scoped_lock lock(mutex_);
+  size_t orders = 0;
+  for (const auto& [agent, box] : boxes_) orders += box->size();
+  return {boxes_.size(), orders};
 }
 
 void Outboxes::CloseAll() {

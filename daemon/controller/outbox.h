@@ -23,6 +23,7 @@ class Outbox {
 
   void Add(Order order);
   bool IsClosed();
+  size_t size();
   // Call this for each message from the agent.
   void NoteHeard();
   // Closes the outbox if the agent was told to send heartbeats and has missed several.
@@ -53,6 +54,8 @@ class Outboxes {
   void Deliver(std::vector<AddressedOrder> orders);
   void Close(AgentId agent);
   void CloseAll();
+  // How many agents are connected, and how many orders wait for them.
+  std::pair<size_t, size_t> Count();
 
  private:
   void CloseUnresponsive();

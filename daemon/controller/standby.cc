@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "daemon/controller/leader_link.h"
 #include "daemon/controller/restart.h"
 #include "failover/follower.h"
 #include "failover/leading_journal.h"
@@ -18,13 +19,7 @@ namespace {
 
 absl::Status Download(const StandbyContext& self, const std::string& leader,
                       const std::string& path) {
-  const auto host = std::ranges::find(self.hosts.controllers, leader, &ControllerHost::name);
-  if (host == self.hosts.controllers.end())
-    return Refused(leader, " leads, and is no SlurmctldHost here");
-  WEFT_ASSIGN_OR_RETURN(const auto channel,
-                        OpenTlsChannel({JoinAddress(host->address, self.hosts.controller_port),
-                                        std::string(kControllerCertificateName), Duration(2)},
-                                       self.authority.credentials()));
+  WEFT_ASSIGN_OR_RETURN(const auto channel, OpenToLeader(self, leader, Duration(2)));
   WEFT_ASSIGN_OR_RETURN(const Fd file, Open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600));
   grpc::ClientContext context;
   const auto reader = v1::Agents::NewStub(channel)->Copy(&context, {});
@@ -46,7 +41,10 @@ class Standby {
   // log.
   absl::StatusOr<std::string> Poll() {
     WEFT_ASSIGN_OR_RETURN(const LeaderState leader_state, self_.log.ReadLeaderState());
+    if (!leader_state.leader.empty() && leader_state.leader != self_.name)
+      WEFT_RETURN_IF_ERROR(link_.Follow(leader_state.leader));
     WEFT_ASSIGN_OR_RETURN(const Following following, CatchUp(self_.log, leader_state, *local_));
+    if (following == Following::kUpToDate) link_.NoteUpToDate(leader_state.head->sequence);
     if (leader_state.leader == self_.name)
       return "waiting for its own earlier etcd lease to run out";
     if (!leader_state.leader.empty()) {
@@ -57,6 +55,8 @@ class Standby {
     if (following == Following::kDiverged)
       return "nobody leads, and this controller lacks batches that another has; waiting for that "
              "one";
+    if (!leader_state.successor.empty() && leader_state.successor != self_.name)
+      return "waiting for " + leader_state.successor + " to take over";
     // An empty etcd does not say whose database is newer, so the first SlurmctldHost leads first.
     if (!leader_state.head && self_.name != self_.hosts.controllers.front().name)
       return "waiting for " + self_.hosts.controllers.front().name + " to lead for the first time";
@@ -85,6 +85,7 @@ class Standby {
   const StandbyContext& self_;
   std::unique_ptr<Journal> local_;
   std::unique_ptr<Journal> leading_;
+  LeaderLink link_{self_};
 };
 
 }  // namespace

@@ -1,11 +1,13 @@
 // What a controller does until it becomes the leader.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
 #include "absl/functional/function_ref.h"
 #include "failover/shared_log.h"
+#include "os/file.h"
 #include "store/state_folder.h"
 #include "tls/authority.h"
 
@@ -17,6 +19,7 @@ struct StandbyContext {
   const StateFolder& folder;
   const Authority& authority;
   SharedLog& log;
+  std::function<absl::StatusOr<Fd>()> open_socket;  // For the commands of this host's users.
 };
 
 // Copies the leader's commits until there is no leader, then takes over and returns the journal to

@@ -11,6 +11,7 @@ namespace {
 constexpr const char* kUidKey = "weft-uid";
 constexpr const char* kGidKey = "weft-gid";
 constexpr const char* kAnonymousKey = "weft-anonymous";
+constexpr const char* kStandbyKey = "weft-standby-bin";
 
 // Empty unless the certificate has exactly one value of the property.
 std::string PropertyOf(const grpc::AuthContext& certificate, const char* name) {
@@ -41,6 +42,9 @@ Origin RemoteOrigin(const grpc::ServerContext& context) {
     origin.host = std::string(host);
     origin.enrolment = PropertyOf(*certificate, "x509_common_name");
   }
+  if (const auto standby = context.client_metadata().find(kStandbyKey);
+      origin.is_controller && standby != context.client_metadata().end())
+    origin.host.assign(standby->second.data(), standby->second.size());
   const std::optional<uint32_t> uid = IdOf(context, kUidKey);
   const std::optional<uint32_t> gid = IdOf(context, kGidKey);
   if (!origin.host.empty() && uid && gid) origin.user = {Uid(*uid), Gid(*gid)};
@@ -50,6 +54,10 @@ Origin RemoteOrigin(const grpc::ServerContext& context) {
 void SpeakFor(const Peer& user, grpc::ClientContext& context) {
   context.AddMetadata(kUidKey, absl::StrCat(user.uid.value()));
   context.AddMetadata(kGidKey, absl::StrCat(user.gid.value()));
+}
+
+void SpeakAsStandby(const std::string& name, grpc::ClientContext& context) {
+  context.AddMetadata(kStandbyKey, name);
 }
 
 bool IsAnonymous(const grpc::ServerContext& context) {

@@ -17,7 +17,8 @@ inline constexpr Text kHostCertificateSuffix = ".host.weft";
 
 struct Origin {
   bool remote = false;
-  // The next three fields come from the caller's certificate, if it showed one.
+  // The next three fields come from the caller's certificate, if it showed one. All controllers
+  // have the same certificate, so a standby says which host it is.
   bool is_controller = false;
   std::string host;
   std::string enrolment;
@@ -29,6 +30,8 @@ struct Origin {
 Origin RemoteOrigin(const grpc::ServerContext& context);
 // Marks an outgoing call as relayed for `user`.
 void SpeakFor(const Peer& user, grpc::ClientContext& context);
+
+void SpeakAsStandby(const std::string& name, grpc::ClientContext& context);
 
 bool IsAnonymous(const grpc::ServerContext& context);
 void MakeAnonymous(grpc::ClientContext& context);

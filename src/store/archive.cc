@@ -130,6 +130,18 @@ absl::StatusOr<std::string> Archive::ReadScript(JobId submission) {
   return script;
 }
 
+absl::StatusOr<bool> Archive::IsPurgedImport(const Job& job) {
+  bool found = false;
+  WEFT_RETURN_IF_ERROR(WithConnection([&](Database& database) {
+    return database.Query("SELECT 1 FROM purged_imports WHERE job = ? AND submit_time = ?",
+                          {job.id.value(), UnixSeconds(job.submit_time)}, [&found](const Row&) {
+                            found = true;
+                            return absl::OkStatus();
+                          });
+  }));
+  return found;
+}
+
 absl::StatusOr<uint64_t> Archive::ReadUsedBytes() {
   uint64_t bytes = 0;
   WEFT_RETURN_IF_ERROR(WithConnection([&](Database& database) {

@@ -33,6 +33,8 @@ class Archive {
   absl::StatusOr<Payload> ReadPayload(JobId submission);
   // Works for longer than ReadPayload, if environments are purged sooner than scripts.
   absl::StatusOr<std::string> ReadScript(JobId submission);
+  // Whether this attempt has been imported before, and purged since.
+  absl::StatusOr<bool> IsPurgedImport(const Job& job);
   // The size of the database, without the free space that purges have left in it.
   absl::StatusOr<uint64_t> ReadUsedBytes();
   // ReadEvents returns the next few events after a cursor, up to the batch `sequence`.

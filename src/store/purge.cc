@@ -40,6 +40,11 @@ absl::Status DropScript(Database& database, JobId submission) {
 absl::Status DeleteAttempt(Database& database, const PurgedAttempt& purged) {
   const int64_t key = AttemptKey(purged.job, purged.attempt);
   const JobId id = purged.submission;
+  // Only an imported job has no submission.
+  WEFT_RETURN_IF_ERROR(
+      database.Run("INSERT OR IGNORE INTO purged_imports SELECT ?, submit_time FROM runs "
+                   "WHERE key = ? AND NOT EXISTS (SELECT 1 FROM submissions WHERE id = ?)",
+                   {purged.job.value(), key, id.value()}));
   WEFT_RETURN_IF_ERROR(database.Run("DELETE FROM steps WHERE run = ?", {key}));
   WEFT_RETURN_IF_ERROR(database.Run("DELETE FROM runs WHERE key = ? AND ended IS NOT NULL", {key}));
   WEFT_RETURN_IF_ERROR(DropEnvironment(database, id));

@@ -97,6 +97,13 @@ CREATE TABLE purged_usage (
   spans BLOB NOT NULL  -- weft.stored.UsageSpans
 ) STRICT;
 CREATE INDEX purged_usage_by_end ON purged_usage (end_time, start_time);
+
+-- The imported attempts that have been purged, so that a later import does not count them again.
+CREATE TABLE purged_imports (
+  job INTEGER NOT NULL,
+  submit_time INTEGER NOT NULL,
+  PRIMARY KEY (job, submit_time)
+) STRICT, WITHOUT ROWID;
 )sql",
 });
 constexpr auto kCurrent = static_cast<int64_t>(kMigrations.size());

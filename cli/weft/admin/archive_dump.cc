@@ -32,10 +32,11 @@ absl::Status DumpScript(const Row& row) {
 
 absl::Status DumpNodeEvent(const Row& row) {
   WEFT_ASSIGN_OR_RETURN(const v1::Outage outage, row.Parse<v1::Outage>(0));
-  const Json event = {{"start", outage.start()},
-                      {"end", outage.end()},
-                      {"planned", outage.planned()},
-                      {"tres", FormatTresCounts(Decode<Outage>(outage).tres)}};
+  const Json event = {
+      {"node", outage.node()},       {"state", outage.state()},
+      {"reason", outage.reason()},   {"user", outage.user()},
+      {"start", outage.start()},     {"end", outage.end()},
+      {"planned", outage.planned()}, {"tres", FormatTresCounts(Decode<Outage>(outage).tres)}};
   PrintLine(R"({"event":)", Dump(event), "}");
   return absl::OkStatus();
 }

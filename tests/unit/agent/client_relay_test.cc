@@ -1,10 +1,11 @@
-#include "daemon/agent/client_relay.h"
+#include "rpc/client_relay.h"
 
 #include <grpcpp/generic/generic_stub.h>
 #include <unistd.h>
 
 #include <future>
 
+#include "daemon/agent/uplink.h"
 #include "os/process.h"
 #include "rpc/channel.h"
 #include "tests/unit/support/matchers.h"
@@ -112,7 +113,7 @@ class ClientRelayTest : public testing::Test {
   Listener controller_listener_;
   Uplink uplink_{"unused"};
   Listener relay_listener_;
-  ClientRelay relay_{relay_listener_, uplink_};
+  ClientRelay relay_{relay_listener_, [this] { return uplink_.Attached(); }};
   std::shared_ptr<grpc::Channel> channel_;
 };
 

@@ -1,4 +1,4 @@
-#include "daemon/agent/client_relay.h"
+#include "rpc/client_relay.h"
 
 #include "absl/functional/bind_front.h"
 #include "rpc/channel.h"
@@ -14,8 +14,8 @@ grpc::Status MissingRequest() { return {grpc::StatusCode::INTERNAL, "the call ha
 
 }  // namespace
 
-ClientRelay::ClientRelay(Listener& listener, Uplink& uplink)
-    : listener_(listener), uplink_(uplink) {
+ClientRelay::ClientRelay(Listener& listener, ChannelSource channel, std::string standby)
+    : listener_(listener), channel_(std::move(channel)), standby_(std::move(standby)) {
   for (const char* path : methods::kUnaryPaths)
     AddUnary<Bytes, Bytes>(path, absl::bind_front(&ClientRelay::RelayUnary, this, path));
   for (const char* path : methods::kStreamingPaths)
@@ -26,9 +26,10 @@ grpc::Status ClientRelay::CallAsUser(const grpc::ServerContext& incoming,
                                      grpc::ClientContext& onward, OnwardCall call) {
   const absl::StatusOr<Peer> user = listener_.PeerOfCall(incoming);
   if (!user.ok()) return ToGrpc(user.status());
-  const absl::StatusOr<std::shared_ptr<grpc::Channel>> channel = uplink_.Attached();
+  const absl::StatusOr<std::shared_ptr<grpc::Channel>> channel = channel_();
   if (!channel.ok()) return ToGrpc(channel.status());
   SpeakFor(*user, onward);
+  if (!standby_.empty()) SpeakAsStandby(standby_, onward);
   if (IsAnonymous(incoming)) MakeAnonymous(onward);
   return call(**channel, onward);
 }

@@ -3,10 +3,13 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
 
 #include "absl/functional/function_ref.h"
-#include "daemon/agent/uplink.h"
 #include "rpc/by_path.h"
+#include "rpc/channel.h"
 #include "rpc/listener.h"
 
 namespace weft {
@@ -15,7 +18,11 @@ namespace weft {
 // carries the host's certificate, so a user who reached weft.v1.Agents could act as the host.
 class ClientRelay final : public ServiceByPath {
  public:
-  ClientRelay(Listener& listener, Uplink& uplink);
+  // Gives the channel to the controller, or an error that begins with kNotRelayed.
+  using ChannelSource = std::function<absl::StatusOr<std::shared_ptr<grpc::Channel>>()>;
+
+  // A standby controller gives its name, since its certificate has none.
+  ClientRelay(Listener& listener, ChannelSource channel, std::string standby = "");
 
   // Call this before stopping the listener. Stopping cancels every call, which must not be reported
   // to the controller as clients hanging up.
@@ -35,7 +42,8 @@ class ClientRelay final : public ServiceByPath {
                           OnwardCall call);
 
   Listener& listener_;
-  Uplink& uplink_;
+  ChannelSource channel_;
+  std::string standby_;
   std::atomic<bool> closing_ = false;
 };
 
