@@ -1,4 +1,4 @@
-set(commands sacct sacctmgr salloc sbatch scancel scontrol seff sinfo sprio squeue sreport srun sshare sstat strigger)
+set(commands sacct sacctmgr salloc sbatch scancel scontrol sdiag seff sinfo sprio squeue sreport srun sshare sstat strigger)
 list(JOIN commands , command_list)
 
 add_compile_definitions(WEFT_VERSION="${PROJECT_VERSION}" WEFT_COMMANDS="${command_list}")
@@ -9,7 +9,7 @@ weft_sources(weft_cli client options)
 weft_sources(weft_cli format)
 weft_sources(weft_cli slurm/srun slurm/salloc slurm/sbatch slurm/scancel)
 weft_sources(weft_cli slurm/sacct slurm/sacctmgr slurm/seff slurm/sreport slurm/sshare slurm/sstat)
-weft_sources(weft_cli slurm/scontrol slurm/sinfo slurm/sprio slurm/squeue slurm/strigger)
+weft_sources(weft_cli slurm/scontrol slurm/sdiag slurm/sinfo slurm/sprio slurm/squeue slurm/strigger)
 weft_sources(weft_cli weft/commands)
 weft_program(weft main.cc weft_cli grpc_static)
 # main.cc reports a thread that could not be started, which gRPC would ignore.

@@ -19,6 +19,7 @@ int Salloc(const Words& words);
 int Sbatch(const Words& words);
 int Scancel(const Words& words);
 int Scontrol(const Words& words);
+int Sdiag(const Words& words);
 int Seff(const Words& words);
 int Sinfo(const Words& words);
 int Sprio(const Words& words);

@@ -50,6 +50,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"sshare", Sshare, "List accounts, with their shares and usage"},
     {"sprio", Sprio, "Show what makes up the priority of waiting jobs"},
     {"sreport", Sreport, "Report usage by cluster, account or user"},
+    {"sdiag", Sdiag, "Show the controller's statistics"},
     {"strigger", Strigger, "Run a program when something happens to nodes or to a job"},
     {"why", Why, "Say why a job waits, or why it ended"},
     {"watch", Watch, "Print jobs' state changes as they happen"},
@@ -69,6 +70,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"tokens", ListTokens, "List the reusable tokens"},
     {"revoke", Revoke, "Revoke hosts' certificates, or a reusable token"},
     {"backup", Backup, "Back up the controller's state"},
+    {"archive", RunAdmin, "Print the records of an archive file, as JSON"},
     {"restore", RunAdmin, "Restore the controller's state from a backup"},
 });
 

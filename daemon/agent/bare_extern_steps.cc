@@ -165,7 +165,7 @@ std::optional<StepResult> BareExternSteps::Make(StepId step_id,
                  std::string(allowed.status().message()));
   // The job can run without the record. A restarted agent is then told to start this step again.
   if (const absl::Status recorded = WriteFile(RecordPath(step_id), "", 0600); !recorded.ok())
-    spdlog::warn("{}", std::string(recorded.message()));
+    spdlog::warn("cannot record {}: {}", StepInWords(step_id), std::string(recorded.message()));
   return std::nullopt;
 }
 

@@ -40,7 +40,7 @@ Text ScriptOf(const Order& order) { return order.payload ? order.payload->script
 
 // Reports a launch that failed through no fault of the node.
 Report RefuseLaunch(StepId step_id, const std::string& cause, Remedy remedy = Remedy::kNone) {
-  spdlog::error("cannot start step {}: {}", StepFolderName(step_id), cause);
+  spdlog::error("cannot start {}: {}", StepInWords(step_id), cause);
   return {step_id, {.exit_code = 1, .launch_error = cause}, remedy};
 }
 
@@ -166,7 +166,8 @@ uint64_t Spool::ReadEpoch() const {
 
 void Spool::SaveEpoch(uint64_t epoch) const {
   const absl::Status status = ReplaceFile(host_.spool + "/epoch", absl::StrCat(epoch), 0600);
-  if (!status.ok()) spdlog::warn("{}", std::string(status.message()));
+  if (!status.ok())
+    spdlog::warn("cannot note the controller's epoch: {}", std::string(status.message()));
 }
 
 absl::Status Spool::Watch(StepId step_id) {
@@ -200,8 +201,8 @@ std::optional<StepResult> Spool::ResultOf(StepId step_id) {
   }
   unlink(LoginRecordPath(host_.spool, step_id).c_str());
   spdlog::error(
-      "the shepherd of step {} is gone without a result; its processes and cgroups are removed",
-      StepFolderName(step_id));
+      "the shepherd of {} is gone without a result; its processes and cgroups are removed",
+      StepInWords(step_id));
   if (step_id.kind == StepKind::kExtern && ReplaceShepherd(step_id, false)) return std::nullopt;
   for (const auto& [own, job] : FindCgroups(host_.cgroups, step_id)) {
     own.Remove();
@@ -306,7 +307,7 @@ void Spool::Command(const Order& order) {
   command.set_kill_wait(order.kill_wait.count());
   command.set_cause(order.cause);
   if (const absl::Status status = SendCommand(control->second.get(), command); !status.ok()) {
-    spdlog::debug("step {} takes no more commands: {}", StepFolderName(order.step_id),
+    spdlog::debug("{} takes no more commands: {}", StepInWords(order.step_id),
                   std::string(status.message()));
   }
 }

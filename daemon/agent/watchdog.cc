@@ -47,8 +47,8 @@ bool Watchdog::Check(const Host& host, int control) {
   const pid_t shepherd = ShepherdOf(control);
   const bool stopped = shepherd != 0 && IsStopped(shepherd);
   if (stopped && stopped_since_ == kNotYet)
-    spdlog::warn("the shepherd of step {}, process {}, was stopped, and is sent SIGCONT",
-                 StepFolderName(step_id_), shepherd);
+    spdlog::warn("the shepherd of {}, process {}, was stopped, and is sent SIGCONT",
+                 StepInWords(step_id_), shepherd);
   stopped_since_ = stopped ? std::min(stopped_since_, now) : kNotYet;
   if (stopped) kill(shepherd, SIGCONT);
 

@@ -81,8 +81,9 @@ void AgentService::HandleMessage(AgentId agent, const agent::AgentMessage& messa
   }
 }
 
-absl::Status AgentService::ServeAgent(Context& context, Stream& stream) {
+absl::Status AgentService::ServeAgent(Context& context, Stream& stream, std::string& node) {
   const Origin origin = listener_.OriginOf(context);
+  if (!origin.host.empty()) node = origin.host;
   if (origin.remote) {
     WEFT_RETURN_IF_ERROR(RequireHost(origin));
   } else if (!origin.user || !IsPrivileged(origin.user->uid)) {
@@ -105,6 +106,7 @@ absl::Status AgentService::ServeAgent(Context& context, Stream& stream) {
 
   if (origin.remote && hello.node != origin.host)
     return Denied(origin.host, " may attach only for itself");
+  node = hello.node.empty() ? "all nodes" : hello.node;
   WEFT_RETURN_IF_ERROR(engine_.Call([&](Core& core) {
     // The connection may have been closed, or the host revoked, while this call was queued.
     if (outbox.IsClosed()) return absl::CancelledError();
@@ -112,8 +114,7 @@ absl::Status AgentService::ServeAgent(Context& context, Stream& stream) {
       WEFT_RETURN_IF_ERROR(CheckEnrolled(core.live(), origin.host, origin.enrolment));
     return core.ConnectAgent(agent, hello);
   }));
-  spdlog::info("the agent for {} is attached, with {} steps",
-               hello.node.empty() ? "all nodes" : hello.node, hello.steps.size());
+  spdlog::info("the agent for {} is attached, with {} steps", node, hello.steps.size());
 
   const std::jthread reader([&] {
     const auto take_vitals = [&] {
@@ -130,8 +131,10 @@ absl::Status AgentService::ServeAgent(Context& context, Stream& stream) {
 }
 
 grpc::Status AgentService::Attach(Context* context, Stream* stream) {
-  const absl::Status status = ServeAgent(*context, *stream);
-  spdlog::log(status.ok() ? spdlog::level::info : spdlog::level::warn, "an agent is gone. {}",
+  std::string node = "an unknown host at " + context->peer();
+  const absl::Status status = ServeAgent(*context, *stream, node);
+  spdlog::log(status.ok() ? spdlog::level::info : spdlog::level::warn,
+              "the agent for {} is gone{}{}", node, status.message().empty() ? "" : ": ",
               std::string(status.message()));
   return ToGrpc(status);
 }
@@ -198,6 +201,14 @@ grpc::Status AgentService::Locate(Context* context, const v1::Name* request,
   const Node& node = live->cluster().nodes[*index];
   reply->set_address(node.address.empty() ? node.name : node.address);
   reply->set_port(node.port > 0 ? node.port : live->cluster().settings.hosts.agent_port);
+  return grpc::Status::OK;
+}
+
+grpc::Status AgentService::ReportStandby(Context* context, const v1::StandbyReport* request,
+                                         v1::Empty* /*reply*/) {
+  if (!listener_.OriginOf(*context).is_controller)
+    return ToGrpc(Denied("only a controller may stand by"));
+  services_.standbys.NoteReport(*request);
   return grpc::Status::OK;
 }
 

@@ -26,8 +26,12 @@ class AgentService final : public v1::Agents::Service {
   grpc::Status Copy(Context* context, const v1::Empty* request,
                     grpc::ServerWriter<v1::Chunk>* writer) override;
 
+  grpc::Status ReportStandby(Context* context, const v1::StandbyReport* request,
+                             v1::Empty* reply) override;
+
  private:
-  absl::Status ServeAgent(Context& context, Stream& stream);
+  // Sets `node` to what the agent is for, as soon as that is known.
+  absl::Status ServeAgent(Context& context, Stream& stream, std::string& node);
   void HandleMessage(AgentId agent, const agent::AgentMessage& message, Outbox& outbox);
   absl::Status SendOrders(AgentId agent, const std::shared_ptr<Outbox>& outbox, Stream& stream);
   // Tells the core that a step has ended before its launch was sent to its agent.

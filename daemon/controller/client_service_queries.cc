@@ -87,6 +87,10 @@ absl::Status HandleWatchJobs(const ClientCall& call, const v1::WatchRequest& req
     WEFT_ASSIGN_OR_RETURN(part.events,
                           call.services.archive.ReadEvents(part.cursor, seen->sequence));
     const bool caught_up = part.events.empty();
+    if (!caught_up && part.cursor != 0 && part.events.front().cursor > part.cursor + 1)
+      return absl::OutOfRangeError(absl::StrCat(
+          "the cursor is ", part.cursor, ", and the events before ", part.events.front().cursor,
+          " have been purged (PurgeJobAfter); cursor 0 gives all that are left"));
     if (!caught_up) part.cursor = part.events.back().cursor;
     std::erase_if(part.events, [&](const JobEvent& event) {
       return !IsWatched({*seen, call.caller}, selector, event);
@@ -122,9 +126,7 @@ absl::Status HandleGetScript(const ClientCall& call, const v1::JobRef& request, 
                            .status());
   if (!job) return absl::NotFoundError("Invalid job id specified");
   WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(call.caller, *job));
-  WEFT_ASSIGN_OR_RETURN(Payload payload, call.services.archive.ReadPayload(job->SubmissionId()));
-  reply.set_text(std::move(payload.script));
-  return absl::OkStatus();
+  return Assign(call.services.archive.ReadScript(job->SubmissionId()), *reply.mutable_text());
 }
 
 absl::Status HandleDescribe(const ClientCall& call, const v1::Empty& /*request*/,
@@ -148,13 +150,16 @@ absl::Status HandleListAccounts(const ClientCall& call, const v1::Empty& /*reque
 absl::Status HandleReportUsage(const ClientCall& call, const v1::UsageQuery& request,
                                v1::UsageReport& reply) {
   const auto query = Decode<UsageQuery>(request);
+  const std::shared_lock without_purge(call.services.usage_reports);
   const auto snapshot = call.engine.snapshot();
-
+  const auto purged = [&call](const UsageQuery& period, UsageSpanVisitor visit) {
+    return call.services.archive.ReadPurgedUsage(period, visit);
+  };
   WEFT_ASSIGN_OR_RETURN(std::vector<Outage> outages,
                         call.services.archive.ReadOutages(query.since));
-  WEFT_ASSIGN_OR_RETURN(
-      const UsageReport report,
-      ReportUsage({*snapshot, call.caller, Now()}, query, call.History(), std::move(outages)));
+  WEFT_ASSIGN_OR_RETURN(const UsageReport report,
+                        ReportUsage({*snapshot, call.caller, Now()}, query, call.History(),
+                                    std::move(outages), purged));
   reply = Encode(report);
   return absl::OkStatus();
 }

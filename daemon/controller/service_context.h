@@ -5,11 +5,14 @@
 
 #include <array>
 #include <atomic>
+#include <functional>
+#include <shared_mutex>
 
 #include "daemon/controller/configurator.h"
 #include "daemon/controller/engine.h"
 #include "daemon/controller/fair_semaphore.h"
 #include "daemon/controller/forecaster.h"
+#include "daemon/controller/standbys.h"
 #include "daemon/controller/step_queues.h"
 #include "daemon/controller/throttle.h"
 #include "daemon/controller/vitals_table.h"
@@ -37,6 +40,12 @@ struct ServiceContext {
   // A user's updates of dependencies take turns, because two that were checked on the same snapshot
   // could together make a cycle. The uid picks the mutex.
   std::array<std::mutex, 64> dependency_updates;
+  // Shared by reports of usage. A purge holds it alone while it turns records into sums, so that no
+  // report counts both or neither.
+  std::shared_mutex usage_reports;
+  Standbys standbys;
+  // Gives the lead to the named controller. Null unless this one was started with a standby.
+  std::function<absl::Status(const std::string&)> hand_over;
   StepQueues step_queues;
   UserCache users;
   VitalsTable vitals;

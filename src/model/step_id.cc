@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/str_cat.h"
+
 namespace weft {
 namespace {
 
@@ -16,6 +18,14 @@ uint32_t CodeOffset(StepKind kind) {
 }
 
 }  // namespace
+
+std::string StepInWords(const StepId& id) {
+  constexpr auto kKinds =
+      std::to_array<const char*>({"the script", "a step", "the extern step", "the Prolog",
+                                  "the Epilog", "the health check", "RebootProgram"});
+  const char* kind = kKinds.at(static_cast<size_t>(id.kind));
+  return id.job == kNoJob ? kind : absl::StrCat(kind, " of job ", id.job.value());
+}
 
 uint32_t StepCode(const StepId& id) { return CodeOffset(id.kind) + id.number; }
 

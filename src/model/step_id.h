@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <string>
 
 #include "base/strong.h"
 
@@ -34,6 +35,9 @@ struct StepId {
 };
 
 inline constexpr uint32_t kMaxSrunSteps = 0x7FFFFFFE;
+
+// For the log: "the script of job 12", or "the health check".
+std::string StepInWords(const StepId& id);
 
 // Messages, and the names of folders in the spool, carry the kind and the number as one code.
 uint32_t StepCode(const StepId& id);

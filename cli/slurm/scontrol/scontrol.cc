@@ -12,6 +12,7 @@
 #include "cli/format/output_filter.h"
 #include "cli/options/partly.h"
 #include "cli/options/values.h"
+#include "cli/slurm/scontrol/controllers.h"
 #include "cli/slurm/scontrol/nodes.h"
 #include "cli/slurm/scontrol/session.h"
 #include "cli/slurm/scontrol/settings.h"
@@ -178,14 +179,6 @@ absl::Status Reconfigure(Session& session, const Words& /*words*/) {
   return absl::OkStatus();
 }
 
-absl::Status Ping(Session& session, const Words& /*words*/) {
-  session.client.SetPatience({});
-  const auto cluster = session.client.Describe();
-  PrintLine("Slurmctld(primary) at ", cluster.ok() ? cluster->controller_host : HostName(), " is ",
-            cluster.ok() ? "UP" : "DOWN");
-  return cluster.status();
-}
-
 absl::Status Write(Session& session, const Words& words) {
   if (words.size() < 2 || words.size() > 3 ||
       !absl::StartsWithIgnoreCase("batch_script", words[0])) {
@@ -235,13 +228,18 @@ constexpr auto kVerbs = std::to_array<Verb>({
     {"reconfigure", 3, Reconfigure,
      "Apply the configuration files; if they have an error, nothing changes"},
     {"write", 2, Write, "batch_script JOB [FILE|-]"},
-    {"ping", 3, Ping, "Say whether the controller answers"},
+    {"ping", 3, PingControllers, "Say which controllers are up, and how far a standby lags"},
+    {"takeover", 8, RequestTakeOver,
+     "[INDEX|NAME]: have this SlurmctldHost lead; the default is 1, the first standby"},
+    {"setdebug", 4, SetDebugLevel,
+     "error|warning|info|debug: set how much the controller logs, until it restarts"},
 });
 
 int RunCommand(Session& session, const Words& words) {
   absl::Status status = session.client.CheckCluster(std::exchange(session.clusters, {}));
-  if (session.json && !Abbreviates(words.front(), "show", 2))
-    status = Invalid("--json works only with show");
+  if (session.json && !Abbreviates(words.front(), "show", 2) &&
+      !Abbreviates(words.front(), "ping", 3))
+    status = Invalid("--json works only with show and ping");
   if (status.ok()) status = Dispatch(kVerbs, session, words, "invalid keyword: ");
   if (!status.ok()) SayPlain(status.message());
   return status.ok() ? 0 : 1;

@@ -8,8 +8,9 @@
 
 namespace weft {
 
-int CheckConfig(const std::string& path, bool as_json) {
-  const LoadedConfig config = LoadConfigFile(path);
+namespace {
+
+int PrintCheck(const LoadedConfig& config, const std::string& path, bool as_json) {
   const Cluster& cluster = config.cluster;
   int64_t cpus = 0;
   int64_t gpus = 0;
@@ -46,8 +47,21 @@ int CheckConfig(const std::string& path, bool as_json) {
   return 0;
 }
 
+}  // namespace
+
+int CheckConfig(const std::string& path, bool as_json) {
+  LoadedConfig config = LoadConfigFile(path);
+  if (const Cluster& cluster = config.cluster;
+      config.ok() && !cluster.shown.contains("PurgeJobEnvAfter") &&
+      cluster.settings.retention.jobs.purge_after == kUnlimited)
+    config.diagnostics.Add({path}, Severity::kNote,
+                           "jobs' environments often hold secrets, and are kept for ever; set "
+                           "PurgeJobEnvAfter=7days, and consider PurgeJobAfter");
+  return PrintCheck(config, path, as_json);
+}
+
 int PreviewConfig(const std::string& path) {
-  if (const int status = CheckConfig(path, false); status != 0) return status;
+  if (const int status = PrintCheck(LoadConfigFile(path), path, false); status != 0) return status;
   const auto notices = Client().PreviewConfig(*LoadConfigFile(path).cluster.text);
   if (!notices.ok()) return Fail(notices.status());
   if (notices->empty()) PrintLine("Nothing would change.");

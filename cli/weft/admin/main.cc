@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/client/threads.h"
 #include "cli/options/options.h"
+#include "cli/weft/admin/archive_dump.h"
 #include "cli/weft/admin/check.h"
 #include "cli/weft/admin/default_folders.h"
 #include "cli/weft/admin/key_manual.h"
@@ -134,10 +135,20 @@ int Restore(const Words& words) {
   return ExitStatus(chosen.ok() ? RestoreState(backup, *chosen) : chosen.status());
 }
 
+int ShowArchive(const Words& words) {
+  return ExitStatus(DumpArchive(
+      Read({},
+           {"FILE",
+            "Prints the jobs, scripts, node events and audit records of a file in ArchiveDir, as "
+            "one JSON object a line."},
+           words, "FILE")));
+}
+
 int Main(const Words& words) {
   const std::initializer_list<std::pair<Text, int (*)(const Words&)>> commands = {
-      {"up", Up},     {"down", Down},       {"check", Check}, {"init", Init},
-      {"join", Join}, {"restore", Restore}, {"sim", Sim},     {"web", Web}};
+      {"up", Up},     {"down", Down},       {"check", Check},         {"init", Init},
+      {"join", Join}, {"restore", Restore}, {"archive", ShowArchive}, {"sim", Sim},
+      {"web", Web}};
   for (const auto& [name, run] : commands) {
     if (words.size() < 2 || words[1] != name) continue;
     SetCommandName(words[1], "weft");

@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "cli/format/usage_totals.h"
+#include "weft/v1/controller.pb.h"
 
 namespace weft {
 namespace {
@@ -57,6 +58,11 @@ absl::Status DashboardCache::Fetch(DashboardData& data) {
   WEFT_ASSIGN_OR_RETURN(data.cluster, client_.Describe());
   WEFT_ASSIGN_OR_RETURN(data.listing, client_.ListJobs(LiveJobsQuery()));
   WEFT_ASSIGN_OR_RETURN(data.accounts, client_.ListAccounts());
+  absl::Status status =
+      Assign(client_.Call(methods::kGetStatistics, v1::Empty(), Repeat::kSafe), data.statistics);
+  status.Update(Assign(client_.Call(methods::kListControllers, v1::Empty(), Repeat::kSafe),
+                       data.controllers));
+  if (!absl::IsUnimplemented(status)) WEFT_RETURN_IF_ERROR(status);
   const Time now = data.listing.header.now;
   WEFT_RETURN_IF_ERROR(FetchEnded(now));
   data.queue = InQueueOrder(data.listing);

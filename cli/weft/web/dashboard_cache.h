@@ -9,6 +9,7 @@
 
 #include "cli/client/client.h"
 #include "sim/series.h"
+#include "weft/v1/diagnostics.pb.h"
 
 namespace weft {
 
@@ -18,6 +19,9 @@ struct DashboardData {
   std::vector<const JobView*> queue;  // As InQueueOrder sorts them.
   AccountListing accounts;
   std::optional<Series> series;
+  // These two are empty if the controller is of the previous release.
+  v1::Statistics statistics;
+  v1::Controllers controllers;
 };
 
 // Thread-safe. While the controller is stalled, each call fails within seconds.

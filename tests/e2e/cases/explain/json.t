@@ -34,5 +34,5 @@ fixture: tiny
   n1
   n2
   $ scontrol --json hold $job
-  --json works only with show
+  --json works only with show and ping
   [1]
