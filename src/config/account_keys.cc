@@ -72,6 +72,13 @@ constexpr auto kAccountKeys = std::to_array<AccountKey>({
     {"MaxTRESPerAccount MaxTRESPA", "Q", kTres, "MaxTRESPA", 13, {{Scope::kAccount, Measure::kTres}}},
     {"MaxTRESRunMinsPerAccount MaxTRESRunMinsPA", "Q", kTres, "MaxTRESRunMinsPA", 16, {{Scope::kAccount, Measure::kTresRunMinutes}}},
 
+    {"GrpJobsAccrue", "AMQ", kCount, "GrpJobsAccrue", 13, {{Scope::kGroup, Measure::kAccruing}}},
+    {"MaxJobsAccrue", "AM", kCount, "MaxJobsAccrue", 13, {{Scope::kUser, Measure::kAccruing}}},
+    {"MaxJobsAccruePerUser MaxJobsAccruePU MaxJobsAccrue", "Q", kCount, "MaxJobsAccruePU", 15, {{Scope::kUser, Measure::kAccruing}}},
+    {"MaxJobsAccruePerAccount MaxJobsAccruePA", "Q", kCount, "MaxJobsAccruePA", 15, {{Scope::kAccount, Measure::kAccruing}}},
+    {"MinPrioThreshold MinPrioThresh MinPrioThres", "AMQ", kCount, "MinPrioThres", 12},
+    {"UsageThreshold UsageThres", "Q", kFactor, "UsageThres", 10},
+    {"LimitFactor", "Q", kFactor, "LimitFactor", 11},
     {"GrpCPUs", "AMQ", kTres, "GrpCPUs", 8, kGroupTres, kCpuTres},
     {"GrpMemory GrpMem", "AMQ", kTres, "GrpMem", 7, kGroupTres, kMemoryTres},
     {"GrpNodes", "AMQ", kTres, "GrpNodes", 8, kGroupTres, kNodeTres},
@@ -86,20 +93,20 @@ constexpr auto kAccountKeys = std::to_array<AccountKey>({
 });
 // clang-format on
 
-constexpr Text kForeignKeys =
-    "GrpJobsAccrue MaxJobsAccrue MaxJobsAccruePerUser MaxJobsAccruePU MaxJobsAccruePerAccount "
-    "MaxJobsAccruePA "
-    "MinPrioThreshold MinPrioThresh UsageThreshold UsageThres LimitFactor WCKeys Classification";
+constexpr Text kForeignKeys = "WCKeys Classification";
 
 constexpr auto kQosFlags = std::to_array<std::pair<Text, bool QosFlags::*>>({
     {"DenyOnLimit", &QosFlags::deny_on_limit},
+    {"EnforceUsageThreshold", &QosFlags::enforces_usage_threshold},
     {"NoDecay", &QosFlags::no_decay},
     {"NoReserve", &QosFlags::no_reserve},
     {"OverPartQOS", &QosFlags::over_partition_qos},
     {"PartitionMaxNodes", &QosFlags::lifts_max_nodes},
     {"PartitionMinNodes", &QosFlags::lifts_min_nodes},
     {"PartitionTimeLimit", &QosFlags::lifts_time_limit},
+    {"Relative", &QosFlags::relative},
     {"RequiresReservation", &QosFlags::requires_reservation},
+    {"UsageFactorSafe", &QosFlags::usage_factor_safe},
 });
 
 absl::StatusOr<std::string> ParseFlag(Text word) {
@@ -223,7 +230,10 @@ absl::StatusOr<const AccountKey*> FindAccountKey(EntityKind kind, Text word, boo
     if (!key.IsFor(kind)) continue;
     for (const Text name : absl::StrSplit(key.names, ' ')) {
       if (absl::EqualsIgnoreCase(name, word)) return &key;
-      if (absl::StartsWithIgnoreCase(name, word)) longer.insert(&key);
+      // "GrpJob" is short for GrpJobs, and not for GrpJobsAccrue too.
+      const size_t accrue = name.find("Accrue");
+      if (absl::StartsWithIgnoreCase(name, word) && (accrue == Text::npos || word.size() > accrue))
+        longer.insert(&key);
       names.emplace_back(name);
     }
   }

@@ -70,6 +70,17 @@ uint32_t CountOr(Text text, uint32_t otherwise) {
   return ParseCount(text, 0, UINT32_MAX).value_or(otherwise);
 }
 
+std::optional<uint32_t> MinPlannedPriorityOf(const Entity& entity,
+                                             std::optional<uint32_t> otherwise) {
+  const Text text = entity.Value("MinPrioThreshold");
+  return text.empty() ? otherwise : CountOr(text, 0);
+}
+
+double FactorOr(Text text, double otherwise) {
+  double factor = 0;
+  return absl::SimpleAtod(text, &factor) ? factor : otherwise;
+}
+
 class Builder {
  public:
   explicit Builder(Accounts merged) { tree_.merged = std::move(merged); }
@@ -109,12 +120,16 @@ class Builder {
     Qos qos{.name = entity.name,
             .priority = CountOr(entity.Value("Priority"), 0),
             .flags = FlagsOf(entity),
+            .usage_factor = FactorOr(entity.Value("UsageFactor"), 1),
+            .limit_factor = FactorOr(entity.Value("LimitFactor"), 1),
+            .usage_threshold = FactorOr(entity.Value("UsageThreshold"), 0),
+            .min_planned_priority = MinPlannedPriorityOf(entity, std::nullopt),
             .limits = LimitsOf(entity),
             .preempt_mode = words.mode,
             .preempts_within = words.within,
             .preempts_by_priority = words.by_priority,
             .grace_time = ParseExactDuration(entity.Value("GraceTime")).value_or(Duration())};
-    if (!absl::SimpleAtod(entity.Value("UsageFactor"), &qos.usage_factor)) qos.usage_factor = 1;
+    if (qos.limit_factor == 0) qos.limit_factor = 1;  // As in Slurm, zero turns it off.
     if (const auto exempt = ParseExactDuration(entity.Value("PreemptExemptTime")); exempt.ok())
       qos.exempt_time = *exempt;
     tree_.highest_qos_priority = std::max(tree_.highest_qos_priority, qos.priority);
@@ -159,6 +174,7 @@ class Builder {
         .shares = CountOr(entity.Value("Fairshare"), 1),
         .shares_of_parent = entity.Value("Fairshare") == "parent" && parent != kNoHolder,
         .priority = CountOr(entity.Value("Priority"), above.priority),
+        .min_planned_priority = MinPlannedPriorityOf(entity, above.min_planned_priority),
         .qos = above.qos,
         .default_qos = std::string(entity.Value("DefaultQOS")),
         .limits = LimitsOf(entity)};

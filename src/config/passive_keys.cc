@@ -182,9 +182,7 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
      "resumed"},
     {"for a partition", "OverSubscribe Shared",
      "jobs that share a core run at once, and never take turns"},
-    {"in accounts.conf and sacctmgr", "Flags",
-     "DenyOnLimit, NoDecay, NoReserve, OverPartQOS, PartitionMaxNodes, PartitionMinNodes, "
-     "PartitionTimeLimit and RequiresReservation are honoured, and any other is refused"},
+
     {"for a reservation", "Flags",
      "REPLACE, TIME_FLOAT, NO_HOLD_JOBS_AFTER and USER_DELETE are refused, and so is MAGNETIC "
      "together with Groups"},

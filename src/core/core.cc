@@ -7,6 +7,7 @@
 #include "core/attempts/advance.h"
 #include "core/attempts/lifecycle.h"
 #include "core/attempts/preemption.h"
+#include "core/jobs/accrual.h"
 #include "core/jobs/dependents.h"
 #include "core/nodes/health_check.h"
 
@@ -197,6 +198,7 @@ BatchResult Core::Finish() {
   if (state_.nodes().TakeNewGpus()) TakeDetectedGpus(state_);
   RunTimers();
   TellDependents(state_, budgets_.dependents);
+  BeginAccruing(state_, budgets_.accruals);
   if (state_.NeedsPass()) Schedule();
   TellDependents(state_, budgets_.dependents);  // Of the jobs that have just started.
   BatchResult result = state_.TakeBatchResult();
@@ -206,7 +208,9 @@ BatchResult Core::Finish() {
 }
 
 Time Core::NextWake() {
-  if (state_.NeedsPass() || state_.jobs().dependents().HasNews()) return kNoTime;
+  if (state_.NeedsPass() || state_.jobs().dependents().HasNews() ||
+      state_.jobs().accruals().MayHaveTurns())
+    return kNoTime;
   return std::min(
       {state_.jobs().NextWake(), state_.nodes().response_check_due(), keepalive_.NextWake(),
        NextReservationChange(*state_.live().reservations, timers_ran_at_), NextPeriod(state_),

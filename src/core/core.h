@@ -35,6 +35,7 @@ namespace weft {
 struct Budgets {
   PassBudgets pass;
   int64_t dependents = 20'000;  // How many terms of dependencies are looked at.
+  size_t accruals = 1000;       // How many records begin to gain priority with age under a limit.
 };
 
 // Use it in batches: Begin, any number of events, Finish. An event's answer may be passed on only

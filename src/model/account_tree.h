@@ -31,6 +31,8 @@ enum class Measure : uint8_t {
   kTres,
   kTresMinutes,     // For a job, the minutes it asks for. For a group, the minutes used.
   kTresRunMinutes,  // The TRES-minutes that running jobs have left.
+  kAccruing,        // The waiting jobs that gain priority with age.
+  kFairShare,       // The fair share of the job's association, from 0 to 1.
 };
 
 struct Limit {
@@ -59,6 +61,7 @@ struct Association {
   uint32_t shares = 1;
   bool shares_of_parent = false;
   uint32_t priority = 0;
+  std::optional<uint32_t> min_planned_priority;  // MinPrioThreshold
   std::set<std::string> qos;
   std::string default_qos;
   // The association's own limits, and those that it inherits. Grp* limits are not inherited.
@@ -74,6 +77,9 @@ struct QosFlags {
   bool no_decay = false;
   bool no_reserve = false;
   bool requires_reservation = false;
+  bool relative = false;  // The limits on counts of TRES are percentages.
+  bool usage_factor_safe = false;
+  bool enforces_usage_threshold = false;
 };
 
 struct Qos {
@@ -81,6 +87,10 @@ struct Qos {
   uint32_t priority = 0;
   QosFlags flags;
   double usage_factor = 1;
+  double limit_factor = 1;  // Multiplies the TRES counts that its jobs' associations allow.
+  double usage_threshold =
+      0;  // The least fair share with which a job starts, if a flag enforces it.
+  std::optional<uint32_t> min_planned_priority;  // MinPrioThreshold
   std::vector<Limit> limits;
 
   std::vector<HolderIndex> preempts;

@@ -45,6 +45,8 @@ absl::Status CheckWithin(const Association& own, const Association& above) {
     if (!above.qos.contains(qos)) return Denied(ceiling, "it lacks the QOS ", qos);
   }
   if (own.priority > above.priority) return Denied(ceiling, "its Priority is ", above.priority);
+  if (own.min_planned_priority.value_or(0) < above.min_planned_priority.value_or(0))
+    return Denied(ceiling, "its MinPrioThreshold is higher");
   for (const Limit& limit : own.limits) {
     if (std::ranges::any_of(above.limits, [&limit](const Limit& theirs) {
           return theirs.SameKind(limit) && theirs.value < limit.value;

@@ -76,6 +76,9 @@ std::string DescribeUse(const Breach& breach, Text reader) {
     case Measure::kTresMinutes:
       return StrCat(who, have, " already used ",
                     breach.needs_any_remainder ? "" : "or committed to running jobs ", amount);
+    case Measure::kAccruing:
+    case Measure::kFairShare:
+      break;
   }
   return "";
 }
@@ -93,6 +96,10 @@ std::string DescribeNeed(const Breach& breach) {
 }  // namespace
 
 std::string Breach::Cause(Text reader) const {
+  if (limit->limit.measure == Measure::kFairShare) {
+    return StrCat("the job's fair share is ", needed, ", but ", limit->holder,
+                  " requires at least ", limit->limit.value, " (", limit->limit.key, ")");
+  }
   if (CountsJobs(limit->limit) && needed == 1 && used > 0 && used == limit->limit.value) {
     return StrCat(DescribeUse(*this, reader), ", the most that ", limit->holder, " allows (",
                   limit->limit.key, ")");

@@ -69,23 +69,62 @@ BoundLimit AssociationLimit(const AccountTree& tree, HolderIndex index, const Li
   return bound;
 }
 
-void BindLimits(const AccountTree& tree, const AssociationKey& submitter,
-                EffectiveLimits& effective) {
+// The limits of the job's QOS, of its partition's, and of its associations, in order of precedence.
+std::vector<BoundLimit> CollectLimits(const Cluster& cluster, const AccountTree& tree,
+                                      const AssociationKey& submitter, const Partition& partition,
+                                      const EffectiveLimits& effective, TresTotals& totals) {
+  const Qos* own = effective.qos == kNoHolder ? nullptr : &tree.qos[effective.qos];
+  std::vector<BoundLimit> all;
   std::array order = {effective.partition_qos, effective.qos};
-  if (effective.qos != kNoHolder && tree.qos[effective.qos].flags.over_partition_qos)
-    std::swap(order[0], order[1]);
+  if (own != nullptr && own->flags.over_partition_qos) std::swap(order[0], order[1]);
   for (const HolderIndex index : order) {
     if (index == kNoHolder) continue;
-    effective.deny_on_limit |= tree.qos[index].flags.deny_on_limit;
-    for (const Limit& limit : tree.qos[index].limits)
-      Bind(QosLimit(tree, index, limit, submitter), effective);
+    const Qos& qos = tree.qos[index];
+    for (Limit limit : qos.limits) {
+      // As in Slurm, the accrue limits of a partition's QOS do not apply.
+      if (limit.measure == Measure::kAccruing && &qos != own) continue;
+      if (limit.measure == Measure::kTres && qos.flags.relative) {
+        const TresValues& total =
+            totals.Of(cluster, qos.name == partition.qos ? &partition : nullptr);
+        limit.value = PercentOf(limit.value, ValueOf(total, limit.tres));
+      }
+      all.push_back(QosLimit(tree, index, limit, submitter));
+    }
   }
   for (HolderIndex index = effective.association; index != kNoHolder;
        index = tree.associations[index].parent) {
-    for (const Limit& limit : tree.associations[index].limits) {
-      if (index == effective.association || limit.scope == Scope::kGroup)
-        Bind(AssociationLimit(tree, index, limit), effective);
+    for (Limit limit : tree.associations[index].limits) {
+      if (index != effective.association && limit.scope != Scope::kGroup) continue;
+      if (limit.measure == Measure::kTres && own != nullptr)
+        limit.value = std::floor(limit.value * own->limit_factor);
+      all.push_back(AssociationLimit(tree, index, limit));
     }
+  }
+  if (own != nullptr && own->flags.enforces_usage_threshold && own->usage_threshold > 0 &&
+      effective.association != kNoHolder) {
+    const Limit least{Scope::kJobFloor, Measure::kFairShare, "UsageThreshold", "",
+                      own->usage_threshold};
+    all.push_back(QosLimit(tree, effective.qos, least, submitter));
+  }
+  return all;
+}
+
+void BindLimits(const AccountTree& tree, const std::vector<BoundLimit>& all,
+                EffectiveLimits& effective) {
+  for (const HolderIndex index : {effective.qos, effective.partition_qos})
+    effective.deny_on_limit |= index != kNoHolder && tree.qos[index].flags.deny_on_limit;
+  for (auto bound = all.begin(); bound != all.end(); ++bound) {
+    const Limit& limit = bound->limit;
+    if (limit.measure != Measure::kAccruing) {
+      Bind(*bound, effective);
+      continue;
+    }
+    const bool overridden = std::any_of(all.begin(), bound, [&](const BoundLimit& earlier) {
+      return Overrides(earlier, limit, bound->counter.of_qos);
+    });
+    effective.accrue_limits.push_back({bound->counter,
+                                       overridden ? INT64_MAX : static_cast<int64_t>(limit.value),
+                                       absl::StrCat(limit.key, " of ", bound->holder)});
   }
   for (const BoundLimit& bound : effective.limits) {
     const Limit& limit = bound.limit;
@@ -189,6 +228,16 @@ void SetPreemption(const Cluster& cluster, const Qos* qos, const Partition& part
   if (own.mode == PreemptMode::kSuspend) own.grace_time = own.exempt_time = {};
 }
 
+uint32_t MinPlannedPriority(const AccountTree& tree, const EffectiveLimits& effective) {
+  for (const HolderIndex index : {effective.qos, effective.partition_qos}) {
+    if (index != kNoHolder && tree.qos[index].min_planned_priority)
+      return *tree.qos[index].min_planned_priority;
+  }
+  return effective.association == kNoHolder
+             ? 0
+             : tree.associations[effective.association].min_planned_priority.value_or(0);
+}
+
 double Fraction(uint32_t priority, uint32_t highest, bool raw) {
   return raw ? priority : priority / std::max<double>(highest, 1);
 }
@@ -196,7 +245,8 @@ double Fraction(uint32_t priority, uint32_t highest, bool raw) {
 }  // namespace
 
 EffectiveLimits EffectiveLimitsOf(const Cluster& cluster, const AccountTree& tree,
-                                  const AssociationKey& submitter, const Partition& partition) {
+                                  const AssociationKey& submitter, const Partition& partition,
+                                  TresTotals& totals) {
   const Settings& settings = cluster.settings;
   EffectiveLimits effective{
       .association = tree.FindMember(submitter.user, submitter.account, partition.name),
@@ -206,7 +256,11 @@ EffectiveLimits EffectiveLimitsOf(const Cluster& cluster, const AccountTree& tre
   effective.obstacle = CheckIdentity(settings.enforce, tree, submitter, effective);
   if (!effective.obstacle)
     effective.obstacle = CheckPartition(tree, submitter, effective, partition);
-  if (settings.enforce.limits) BindLimits(tree, submitter, effective);
+  if (settings.enforce.limits)
+    BindLimits(tree, CollectLimits(cluster, tree, submitter, partition, effective, totals),
+               effective);
+  effective.min_planned_priority = MinPlannedPriority(tree, effective);
+  if (settings.priority.accrue_always) effective.accrue_limits.clear();
 
   const Qos* qos = effective.qos == kNoHolder ? nullptr : &tree.qos[effective.qos];
   effective.requires_reservation = partition.requires_reservation;
@@ -217,6 +271,10 @@ EffectiveLimits EffectiveLimitsOf(const Cluster& cluster, const AccountTree& tre
     effective.no_reserve = qos->flags.no_reserve;
     effective.requires_reservation |= qos->flags.requires_reservation;
     effective.usage_factor = qos->usage_factor;
+    const bool always_safe = settings.compatibility == Compatibility::k2205;
+    effective.safe_usage_factor = qos->flags.usage_factor_safe || always_safe
+                                      ? qos->usage_factor
+                                      : std::min(qos->usage_factor, 1.0);
     effective.qos_factor =
         Fraction(qos->priority, tree.highest_qos_priority, settings.priority.raw_qos);
   }

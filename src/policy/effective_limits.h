@@ -10,6 +10,7 @@
 #include "model/account_tree.h"
 #include "model/cluster.h"
 #include "policy/limits.h"
+#include "policy/tres_totals.h"
 
 namespace weft {
 
@@ -48,6 +49,14 @@ struct BoundLimit {
   std::string group;
 };
 
+// How many of the waiting jobs under one counter may gain priority with age.
+struct AccrueLimit {
+  CounterKey counter;
+  int64_t jobs = 0;  // INT64_MAX if another limit overrides this one, and the jobs only count here.
+  std::string rule;  // As in "MaxJobsAccruePerUser of QOS slow".
+  auto operator<=>(const AccrueLimit&) const = default;
+};
+
 struct Preemptibility {
   PreemptMode mode = PreemptMode::kOff;  // Also kOff if no job could preempt it.
   Duration grace_time{};
@@ -81,10 +90,16 @@ struct EffectiveLimits {
   std::vector<HolderIndex> preempts;
   bool preempts_within = false;
   bool preempts_by_priority = false;
+
+  std::vector<AccrueLimit> accrue_limits;
+  uint32_t min_planned_priority = 0;  // A job of a lower priority gets no planned start.
+  // With AccountingStorageEnforce=safe: the factor on a job's time limit when it asks to start.
+  double safe_usage_factor = 1;
 };
 
 EffectiveLimits EffectiveLimitsOf(const Cluster& cluster, const AccountTree& tree,
-                                  const AssociationKey& submitter, const Partition& partition);
+                                  const AssociationKey& submitter, const Partition& partition,
+                                  TresTotals& totals);
 
 // The QOS for a job that has no --qos.
 std::string DefaultQos(const AccountTree& tree, HolderIndex association);

@@ -22,7 +22,10 @@ double NeededAlone(const Limit& limit, const EffectiveLimits& effective, const L
   switch (limit.measure) {
     case Measure::kJobs:
     case Measure::kSubmitted:
+    case Measure::kAccruing:
       return 1;
+    case Measure::kFairShare:
+      return limit.value;  // This is for CheckFairShare to test.
     case Measure::kWall:
       return static_cast<double>(load.length.count());
     case Measure::kTres:
@@ -50,6 +53,15 @@ std::optional<Breach> CheckAlone(const EffectiveLimits& effective, const Load& l
     const double needed = NeededAlone(limit, effective, load);
     if (limit.scope == Scope::kJobFloor ? !placed && needed < limit.value : needed > limit.value)
       return Breach{&bound, 0, needed};
+  }
+  return std::nullopt;
+}
+
+std::optional<Breach> CheckFairShare(const EffectiveLimits& effective, const Shares& shares) {
+  for (const BoundLimit& bound : effective.limits) {
+    if (bound.limit.measure != Measure::kFairShare) continue;
+    const double share = shares.figures[effective.association].fair_share;
+    if (share < bound.limit.value) return Breach{&bound, 0, share};
   }
   return std::nullopt;
 }
@@ -126,6 +138,9 @@ Breach LimitCounters::Weigh(const BoundLimit& bound, const EffectiveLimits& effe
     // Without `safe`, the job may start as long as any of the budget is left.
     breach.needs_any_remainder = !safe;
     if (!safe) breach.needed = std::min(breach.needed, 1 / kMinute);
+    if (safe && limit.measure == Measure::kTresMinutes)
+      breach.needed =
+          ValueOf(load.tres, limit.tres) * Minutes(load.length) * effective.safe_usage_factor;
   } else if (limit.tres == kNodeTres) {
     // A node counts once, however many of the jobs are on it.
     breach.used = static_cast<double>(counter.nodes.size());

@@ -12,6 +12,7 @@
 #include "policy/breach.h"
 #include "policy/decayed_usage.h"
 #include "policy/effective_limits.h"
+#include "policy/fair_tree.h"
 
 namespace weft {
 
@@ -26,6 +27,9 @@ struct Load {
 // Finds a limit that the job would exceed even if no other job counted against it. With `placed`,
 // the minimums (MinTRESPerJob) are not tested again.
 std::optional<Breach> CheckAlone(const EffectiveLimits& effective, const Load& load, bool placed);
+
+// Whether the fair share of the job's association is below its QOS's UsageThreshold.
+std::optional<Breach> CheckFairShare(const EffectiveLimits& effective, const Shares& shares);
 
 class LimitCounters {
  public:

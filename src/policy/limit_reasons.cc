@@ -32,6 +32,7 @@ Text ResourceWord(const Limit& limit, bool of_qos) {
 }  // namespace
 
 std::string LimitReason(const Limit& limit, bool of_qos) {
+  if (limit.measure == Measure::kFairShare) return "QOSUsageThreshold";
   if (limit.tres.empty()) return CountReason(limit, of_qos);
   const Text owner = of_qos ? "QOS" : "Assoc";
   const Text word = ResourceWord(limit, of_qos);

@@ -75,6 +75,17 @@ void SayPriority(Inquiry& inquiry, const JobEntry& entry, const PartitionChoice&
     absl::StrAppend(&text, "; short jobs go first, and this one is expected to run for ",
                     FormatCompact(live.run_times.Length(choice.ranking.traits)));
   inquiry.Say("priority", text);
+  if (job.accrue_time == kNoTime) {
+    std::vector<std::string> rules;
+    for (const AccrueLimit& limit : live.ClassOf(entry)->AccrueLimits()) {
+      if (limit.jobs != INT64_MAX) rules.push_back(StrCat(limit.rule, " is ", limit.jobs));
+    }
+    inquiry.Say("priority", "it gains none with age until fewer waiting jobs do: ",
+                absl::StrJoin(rules, ", and "));
+  }
+  if (const uint32_t least = choice.effective->min_planned_priority; priority < least)
+    inquiry.Say("priority", "no room is kept for a job whose priority is below ", least,
+                " (MinPrioThreshold)");
 }
 
 void SayStart(Inquiry& inquiry, const JobEntry& entry, const JobView& view) {
@@ -129,7 +140,7 @@ class WillRunTest {
     for (const auto& [id, planned] : live_.plan->starts) {
       if (id != entry_.job.id && planned.rank < rank) ahead.push_back(&planned);
     }
-    const LimitGate gate(*live_.layout, counters_, usage_, inquiry_.now());
+    const LimitGate gate(*live_.layout, counters_, usage_, *live_.shares, inquiry_.now());
     if ((!live_.cluster().settings.backfill && !ahead.empty()) || gate.Check(choice)) return false;
     for (const PlannedStart* planned : ahead)
       resources_.Take(planned->claim, planned->start, planned->end);

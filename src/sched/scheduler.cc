@@ -211,7 +211,10 @@ bool Scheduler::TryBook(Turn& turn) {
   if (!first && DepthIsReached()) return false;
   std::optional<Booking> best;
   for (const PartitionChoice* choice : turn.open) {
-    if (choice->effective->no_reserve || plan_->roomless.contains(choice->shape)) continue;
+    if (choice->effective->no_reserve ||
+        turn.rank.priority() < choice->effective->min_planned_priority ||
+        plan_->roomless.contains(choice->shape))
+      continue;
     const auto search = [&](const ExcludedGres& excluded) {
       auto booking = resources_.Earliest({choice->shape}, turn.context.now + Duration(1),
                                          work_limit_, excluded);
@@ -315,7 +318,7 @@ std::optional<QueueRank> Scheduler::WalkInOrder(const Context& context,
 void Scheduler::Pass(const Context& context) {
   const bool changed = dirty_;
   BeginPass(context);
-  LimitGate gate(*layout_, context.counters, context.usage, context.now);
+  LimitGate gate(*layout_, context.counters, context.usage, context.shares, context.now);
   const PriorityContext priorities{layout_->cluster().settings.priority, context.shares,
                                    context.run_times, context.now};
   const std::optional<QueueRank> reached = WalkInOrder(context, priorities, gate);

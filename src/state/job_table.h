@@ -12,6 +12,7 @@
 
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
+#include "state/accrual_table.h"
 #include "state/class_table.h"
 #include "state/dependent_index.h"
 #include "state/job_index.h"
@@ -58,6 +59,7 @@ class JobTable {
 
   // Put has it watch the targets of each new record's dependencies.
   DependentIndex& dependents() { return dependents_; }
+  AccrualTable& accruals() { return accruals_; }
   // The records of a submission that wait for their turn as singletons.
   std::vector<JobId> SingletonsOf(JobId submission) const;
   // The submission that is first among its user's jobs of this name: started ones, then by age.
@@ -107,6 +109,7 @@ class JobTable {
   void UpdateStarted(const JobEntry& old, Job job);
   void Insert(Job job, std::shared_ptr<const JobClass> known_class);
   void EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_class);
+  void SettleAccrueTime(Job& job, const JobClass& job_class);
   void EnterStarted(JobEntry& entry);
   void Erase(JobId id);
   void PutPreemptorsFirst();
@@ -135,6 +138,7 @@ class JobTable {
     Time changed_at;
   };
   std::map<std::string, ReservationUse> reservation_uses_;  // By name.
+  AccrualTable accruals_;
   DependentIndex dependents_;
   RecentEndings recent_endings_;
   std::map<JobId, std::set<JobState>> end_states_;

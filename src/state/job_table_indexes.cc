@@ -14,6 +14,7 @@ bool AreSameToJobs(const JobClass& before, const JobClass& after) {
   const PartitionChoice& was = before.Best();
   const PartitionChoice& is = after.Best();
   if (before.request != after.request || before.counters != after.counters ||
+      before.AccrueLimits() != after.AccrueLimits() ||
       was.obstacle.has_value() != is.obstacle.has_value())
     return false;
   return is.shape == nullptr || (was.shape != nullptr && was.fit->footprint == is.fit->footprint &&
@@ -25,6 +26,7 @@ bool AreSameToJobs(const JobClass& before, const JobClass& after) {
 void JobTable::Build(std::vector<Job> jobs) {
   classes_.Clear();
   job_index_ = {};
+  accruals_ = {};
   by_name_.clear();
   timers_.clear();
   yielded_.clear();
@@ -106,18 +108,32 @@ void JobTable::Insert(Job job, std::shared_ptr<const JobClass> known_class) {
   live_.jobs.Set(id.value(), std::move(entry));
 }
 
-void JobTable::EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_class) {
-  Job& job = entry.job;
+// Under an accrue limit, a job gets its accrue_time only when its turn comes.
+void JobTable::SettleAccrueTime(Job& job, const JobClass& job_class) {
+  const std::vector<AccrueLimit>& limits = job_class.AccrueLimits();
+  const bool is_limited = !limits.empty();
   if (live_.cluster().settings.priority.accrue_always) {
     job.accrue_time = job.submit_time;
-  } else if (job.hold != Hold::kNone || job.dependencies.Overall() != Verdict::kSatisfied) {
+  } else if (job.hold != Hold::kNone || job.dependencies.Overall() != Verdict::kSatisfied ||
+             (is_limited && job.begin_time > tables_.now)) {
     job.accrue_time = kNoTime;
+  } else if (is_limited) {
+    if (job.accrue_time > tables_.now) job.accrue_time = kNoTime;
+    accruals_.Add(job, limits);
   } else if (job.accrue_time == kNoTime || job.accrue_time > tables_.now ||
              job.begin_time > tables_.now) {
     job.accrue_time = std::max(job.begin_time, tables_.now);
   }
+}
+
+void JobTable::EnterPending(JobEntry& entry, std::shared_ptr<const JobClass> known_class) {
+  Job& job = entry.job;
   entry.class_id = classes_.Add(tables_.classifier->ClassOf(job, std::move(known_class)));
   const JobClass& job_class = *live_.ClassOf(entry);
+  const Time accrued_since = job.accrue_time;
+  SettleAccrueTime(job, job_class);
+  // An edit of the limits enters a job without storing it.
+  if ((accrued_since == kNoTime) != (job.accrue_time == kNoTime)) changed_.insert(job.id);
   job.request = job_class.request;
   if (const PartitionChoice& best = job_class.Best(); best.shape != nullptr) {
     job.requested = best.fit->footprint;
@@ -160,6 +176,7 @@ void JobTable::Erase(JobId id) {
   if (entry.job.state == JobState::kPending) {
     tables_.scheduler->Dequeue(live_.ClassOf(entry).get(), KeyOf(entry.job));
     singletons_.erase({entry.job.SubmissionId(), id});
+    accruals_.Remove(entry.job, live_.ClassOf(entry)->AccrueLimits());
   } else {
     tables_.scheduler->Release(id);
     nodes_.SetJobOnNodes(entry.job, false);

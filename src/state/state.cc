@@ -102,13 +102,19 @@ void State::ImportUsage(const UsageBook& earlier, const UsageBook& latest) {
 
 void State::Reweigh() {
   tables_.usage->Reweigh(now());
-  if (cluster().settings.priority.multifactor) RequestPass();
+  const auto has_threshold = [](const Qos& qos) { return qos.flags.enforces_usage_threshold; };
+  if (cluster().settings.priority.multifactor ||
+      std::ranges::any_of(live().accounts->qos, has_threshold))
+    RequestPass();
 }
 
 void State::RunPass(absl::FunctionRef<void(JobId, const Booking&, uint32_t)> start,
                     absl::FunctionRef<void(JobId, JobId)> preempt, const PassBudgets& budgets) {
   UsageTracker& tracker = *tables_.usage;
-  const auto waited = [this](JobId id) { return now() - live().FindJob(id)->accrue_time; };
+  const auto waited = [this](JobId id) {
+    const Time since = live().FindJob(id)->accrue_time;
+    return since == kNoTime ? Duration() : now() - since;
+  };
   tables_.scheduler->Pass({now(), *tracker.shares(), live().run_times, tracker.counters(),
                            tracker.usage(), start, preempt, waited, budgets});
 }

@@ -33,7 +33,6 @@ enum Fixed : uint8_t {
   kNameField,
   kHostField,
   kOriginField,
-  kThresholdField,
   kFirstKey
 };
 
@@ -63,8 +62,7 @@ class Lister {
                {0, "Partition", "Partition", 10},
                {0, "Name", "Name", 10},
                {0, "ControlHost", "ControlHost", 15},
-               {0, "Origin", "Origin", 30},
-               {0, "UsageThreshold", "UsageThres", 10}};
+               {0, "Origin", "Origin", 30}};
     for (const AccountKey& key : AccountKeys()) {
       if (command.noun == Noun::kQos ? !key.IsFor(kQos) : key.kinds == "Q") continue;
       keys_.push_back(&key);
@@ -215,8 +213,7 @@ class Lister {
         return own.partition;
       case kNameField:
         return own.name;
-      case kThresholdField:  // Always empty; keeps the other columns in Slurm's positions.
-        return "";
+
       case kHostField:
         return cluster_.controller_host;
       case kOriginField:

@@ -236,6 +236,9 @@ absl::Status Readmit(State& state, const Job& job, int64_t count, Edit& edit) {
   std::vector<std::string> warnings = std::move(edit.spec.warnings);
   edit.spec = *edit.job.spec;
   edit.spec.warnings = std::move(warnings);
+  // Age that was gained outside an accrue limit cannot be brought in under it.
+  if (!after->AccrueLimits().empty() && after->AccrueLimits() != before->AccrueLimits())
+    edit.job.accrue_time = kNoTime;
   if (after->counters == before->counters) return absl::OkStatus();
   return state.CheckWithout(*before, count,
                             [&] { return CheckSubmitLimits(state, edit.caller, *after, count); });

@@ -31,8 +31,8 @@ Classifier::Classifier(std::shared_ptr<const Layout> layout,
 EffectiveLimits Classifier::ComputeLimits(const AssociationKey& submitter,
                                           const std::string& partition) const {
   if (const Partition* found = cluster().FindPartition(partition))
-    return EffectiveLimitsOf(cluster(), *tree_, submitter, *found);
-  return EffectiveLimitsOf(cluster(), *tree_, submitter, {.name = partition});
+    return EffectiveLimitsOf(cluster(), *tree_, submitter, *found, totals_);
+  return EffectiveLimitsOf(cluster(), *tree_, submitter, {.name = partition}, totals_);
 }
 
 std::shared_ptr<const EffectiveLimits> Classifier::LimitsIn(const AssociationKey& submitter,

@@ -92,6 +92,7 @@ class Classifier {
   std::map<std::pair<AssociationKey, std::string>, std::shared_ptr<const EffectiveLimits>>
       effective_limits_;
   ShapeMaker shapes_;
+  mutable TresTotals totals_;  // A cache for layout_.
   size_t class_count_ = 0;
   size_t forget_at_ = 0;  // The class count at which ForgetUnused next runs.
 };

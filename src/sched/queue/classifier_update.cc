@@ -36,12 +36,14 @@ bool SameEffectiveLimits(const EffectiveLimits& a, const EffectiveLimits& b) {
     const auto& [association, qos, partition_qos, obstacle, limit_defaults, limits, counters,
                  deny_on_limit, no_reserve, requires_reservation, usage_factor, association_factor,
                  qos_factor, tier, preemptibility, may_preempt, preempts, preempts_within,
-                 preempts_by_priority] = effective;
+                 preempts_by_priority, accrue_limits, min_planned_priority, safe_usage_factor] =
+        effective;
     const auto& [mode, grace_time, exempt_time, depth] = preemptibility;
     return std::tie(association, qos, partition_qos, limit_defaults, counters, deny_on_limit,
                     no_reserve, requires_reservation, usage_factor, association_factor, qos_factor,
                     tier, mode, grace_time, exempt_time, depth, may_preempt, preempts,
-                    preempts_within, preempts_by_priority);
+                    preempts_within, preempts_by_priority, accrue_limits, min_planned_priority,
+                    safe_usage_factor);
   };
   return plain_fields(a) == plain_fields(b) && SameObstacle(a.obstacle, b.obstacle) &&
          std::ranges::equal(a.limits, b.limits, SameBoundLimit);
@@ -97,6 +99,7 @@ class Classifier::Updater {
 
   Outdated Run() && {
     if (placement_changed_) classifier_.shapes_ = {};
+    if (layout_replaced_) classifier_.totals_ = {};
     if (layout_replaced_ || old_tree_ != classifier_.tree_) DropOutdatedLimits();
     // Many edits, such as a user's first job, need not even look at the classes. An account that
     // moves may gain or lose the right to use a reservation.

@@ -144,6 +144,7 @@ struct JobClass {
   // The first choice without an obstacle, or else the one with the mildest obstacle.
   const PartitionChoice& Best() const;
   const PartitionChoice& ChoiceOf(const Shape* shape) const;
+  const std::vector<AccrueLimit>& AccrueLimits() const { return Best().effective->accrue_limits; }
 
   PriorityParts Factors(const PartitionChoice& choice, Time accrue_time,
                         const PriorityContext& priorities) const;

@@ -9,6 +9,7 @@ LimitGate::~LimitGate() {
 
 std::optional<Breach> LimitGate::Check(const EffectiveLimits& effective, const Load& load) const {
   if (effective.limits.empty()) return std::nullopt;
+  if (auto breach = CheckFairShare(effective, shares_)) return breach;
   if (auto breach = counters_.CheckStart(effective, load, usage_,
                                          layout_.cluster().settings.enforce.safe, now_))
     return breach;

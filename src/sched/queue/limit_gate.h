@@ -18,8 +18,9 @@ class LimitGate {
  public:
   using Search = absl::FunctionRef<std::optional<Booking>(const ExcludedGres&)>;
 
-  LimitGate(const Layout& layout, LimitCounters& counters, const DecayedUsage& usage, Time now)
-      : layout_(layout), counters_(counters), usage_(usage), now_(now) {}
+  LimitGate(const Layout& layout, LimitCounters& counters, const DecayedUsage& usage,
+            const Shares& shares, Time now)
+      : layout_(layout), counters_(counters), usage_(usage), shares_(shares), now_(now) {}
   LimitGate(const LimitGate&) = delete;
   LimitGate& operator=(const LimitGate&) = delete;
   ~LimitGate();
@@ -43,6 +44,7 @@ class LimitGate {
   const Layout& layout_;
   LimitCounters& counters_;
   const DecayedUsage& usage_;
+  const Shares& shares_;
   Time now_;
   std::vector<std::pair<std::shared_ptr<const EffectiveLimits>, Load>> counted_bookings_;
   std::set<std::tuple<CounterKey, Measure, std::string>> blocked_;

@@ -15,8 +15,8 @@ What accounts.conf declares is changed there. What it leaves open, sacctmgr may 
   
 A site brings its tree from Slurm's dump, and its QOS from Slurm's table.
 
-  $ printf 'Name|Priority|MaxWall|UsageThres|Flags\r\nlong|5|7-00:00:00|0.5|DenyOnLimit\r\n' > qos; sacctmgr -iQ load qos
-  qos:2: warning: UsageThres is not supported, so it is skipped
+  $ printf 'Name|Priority|MaxWall|Classification|Flags\r\nlong|5|7-00:00:00|open|DenyOnLimit\r\n' > qos; sacctmgr -iQ load qos
+  qos:2: warning: Classification is not supported, so it is skipped
   $ cat > slurm.cfg <<'END'
   > Cluster - 'old':Fairshare=1
   > Parent - 'root'
