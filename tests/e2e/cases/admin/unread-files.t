@@ -2,7 +2,7 @@ fixture: tiny
 
 weft check warns of the files and keys that would change what Slurm does. The configuration still loads.
 
-  $ mkdir -p site/plugstack.conf.d; cd site; printf '%s\n' 'NodeName=n1' 'PartitionName=main Nodes=ALL' ReconfigFlags=KeepPartState > slurm.conf
+  $ mkdir -p site/plugstack.conf.d; cd site; printf '%s\n' 'NodeName=n1' 'PartitionName=main Nodes=ALL' ReconfigFlags=KeepPartState PurgeJobEnvAfter=7days > slurm.conf
   $ echo '- topology: blocks' > topology.yaml; echo 'include plugstack.conf.d/*.conf' > plugstack.conf; echo '# nothing yet' > oci.conf
   $ weft check slurm.conf
   slurm.conf:3: warning: ReconfigFlags: scontrol reconfigure undoes every change that scontrol has made to a partition* (glob)

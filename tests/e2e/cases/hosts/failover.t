@@ -6,7 +6,7 @@ A controller, its standby, a login host and three nodes.
   $ lay_out 'ctl standby etcd login n1 n2 n3' 'SlurmctldHost=standby(10.9.0.2)' EtcdServers=10.9.0.3:2379
   $ mkdir -m 700 "$SCRATCH/standby/state"; cp "$SCRATCH/ctl/state/authority.pem" "$SCRATCH/standby/state"; cp "$SLURM_CONF" "$SCRATCH/standby"
   $ start etcd ctl standby; enlist login n1 n2 n3; SLURM_CONF=$(config_of login); ready() { wait_output 'sinfo -h -r -o %D' 3; }; ready
-  $ leader() { scontrol ping | cut -d' ' -f3; }; leader; wait_for 'logged standby "standing by for ctl"'
+  $ leader() { scontrol ping | awk '$2 == "leads;" {print $1}'; }; leader; wait_for 'logged standby "standing by for ctl"'
   ctl
 
 An MPI job spans the nodes. It runs on while every daemon is killed, and then starts another step.

@@ -52,12 +52,18 @@ there; a login host, for its root; and a login host and the local socket, for a 
   > Controller/MakeReusableToken ReusableTokenRequest name: "image" hosts: "n3"
   > Controller/RevokeToken Name name: "image"
   > Controller/Backup Empty
+  > Controller/GetStatistics Empty
+  > Controller/ListControllers Empty
+  > Controller/ResetStatistics Empty
+  > Controller/SetLogLevel Name name: "quiet"
+  > Controller/TakeOver Name name: "ctl"
   > Agents/Locate Name name: "n1"
   > Agents/Attach agent.AgentMessage hello { node: "n3" protocol: 1 }
   > Agents/Join agent.JoinRequest name: "n3" token: "weft1.none"
   > Agents/Renew agent.JoinRequest
   > Agents/Vouch agent.Voucher host: "login" enrolment: "guess" uid: $a
   > Agents/Copy Empty
+  > Agents/ReportStandby StandbyReport name: "ctl"
   > Steps/Attach StepFrame kind: OPEN node: "n1" run { job: $job step: 1 }
   > Steps/Measure MeasureRequest node: "n1" run { job: $job step: 1 }
   > END
@@ -99,12 +105,18 @@ A dot is a refusal, by TLS or for want of a right. Anything else got past that c
   Controller/MakeReusableToken . . . . . . .
   Controller/RevokeToken . . . . . . .
   Controller/Backup . . . . . . .
+  Controller/GetStatistics . . . node root user local
+  Controller/ListControllers . . . node root user local
+  Controller/ResetStatistics . . . . . . .
+  Controller/SetLogLevel . . . . . . .
+  Controller/TakeOver . . . . . . .
   Agents/Locate . . . node root user .
   Agents/Attach . . . . . . .
   Agents/Join . . . . . . .
   Agents/Renew . . . node root user .
   Agents/Vouch . . . . . . .
   Agents/Copy . . . . . . .
+  Agents/ReportStandby . . . . . . .
   Steps/Attach . . . . . . .
   Steps/Measure . . . . . . .
 
