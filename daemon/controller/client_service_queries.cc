@@ -147,6 +147,13 @@ absl::Status HandleListAccounts(const ClientCall& call, const v1::Empty& /*reque
   return absl::OkStatus();
 }
 
+absl::Status HandleListLimitUses(const ClientCall& call, const v1::Empty& /*request*/,
+                                 v1::LimitUses& reply) {
+  const std::scoped_lock turn(call.services.listings);
+  reply = Encode(ListLimitUses({*call.engine.snapshot(), call.caller, Now()}));
+  return absl::OkStatus();
+}
+
 absl::Status HandleReportUsage(const ClientCall& call, const v1::UsageQuery& request,
                                v1::UsageReport& reply) {
   const auto query = Decode<UsageQuery>(request);
@@ -175,6 +182,7 @@ void ClientService::AddQueryMethods() {
   Add(methods::kDescribe, Needs::kAnyone, HandleDescribe);
   Add(methods::kListAccounts, Needs::kAnyone, HandleListAccounts);
   Add(methods::kReportUsage, Needs::kAnyone, HandleReportUsage);
+  Add(methods::kListLimitUses, Needs::kAnyone, HandleListLimitUses);
 }
 
 }  // namespace weft

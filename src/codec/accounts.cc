@@ -19,6 +19,9 @@ WEFT_DEFINE_CODEC(AccountListing, cluster, associations, accounts);
 WEFT_DEFINE_CODEC(AuditRecord, time, actor, uid, host, action, where, info);
 WEFT_DEFINE_CODEC(AuditQuery, since, until, actors, actions, hosts, after);
 WEFT_DEFINE_CODEC(AuditPage, records, next);
+WEFT_DEFINE_CODEC(LimitUse, qos, account, user, partition, id, running, accruing, submitted, tres,
+                  run_seconds, used, relative_to);
+WEFT_DEFINE_CODEC(LimitUses, uses);
 WEFT_DEFINE_CODEC(UsageQuery, since, until);
 WEFT_DEFINE_CODEC(UsageReport, since, until, records, capacity, allocated, down, planned_down,
                   planned);

@@ -87,6 +87,27 @@ struct AccountListing {
   Accounts accounts;                    // As administrators wrote them, without inheritance.
 };
 
+// What counts against the limits of an association if `qos` is empty. Otherwise against those of a
+// QOS: for one account or one user, or for all jobs if both of these are empty.
+struct LimitUse {
+  std::string qos;
+  std::string account;
+  std::string user;
+  std::string partition;
+  uint32_t id = 0;  // Of the association or QOS. It may change when the controller restarts.
+  int64_t running = 0;
+  int64_t accruing = 0;
+  int64_t submitted = 0;
+  TresValues tres;
+  TresValues run_seconds;  // The TRES-seconds that running jobs have left.
+  Consumption used;        // Only for an association or a whole QOS.
+  TresValues relative_to;  // For a whole QOS with the flag Relative: what 100 per cent is.
+};
+
+struct LimitUses {
+  std::vector<LimitUse> uses;
+};
+
 struct UsageQuery {
   Time since;
   Time until;

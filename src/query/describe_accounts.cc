@@ -7,6 +7,7 @@
 #include "config/build_tree.h"
 #include "policy/access.h"
 #include "policy/accounts.h"
+#include "query/account_visibility.h"
 #include "query/open_accounts.h"
 #include "query/queries.h"
 #include "state/usage_tracker.h"
@@ -38,37 +39,6 @@ Entity Describe(const AccountTree& tree, const Association& association) {
   }
   return entity;
 }
-
-// Decides which accounts, users and usage PrivateData lets the caller see.
-class Visibility {
- public:
-  Visibility(const AccountTree& tree, const Caller& caller, const Privacy& privacy)
-      : caller_(caller), privacy_(IsOperator(caller) ? Privacy() : privacy) {
-    if (const UserRecord* user = tree.FindUser(caller.owner.user)) {
-      for (const HolderIndex index : user->associations)
-        own_accounts_.insert(tree.associations[index].account);
-    }
-  }
-
-  bool Shows(const Entity& entity) const {
-    if (entity.kind == EntityKind::kQos || IsOwn(entity)) return true;
-    if (entity.kind == EntityKind::kAccount) return !privacy_.accounts;
-    return !privacy_.users && (entity.kind == EntityKind::kUser || !privacy_.accounts ||
-                               own_accounts_.contains(entity.account));
-  }
-  bool ShowsUsage(const Entity& entity) const { return !privacy_.usage || IsOwn(entity); }
-
- private:
-  bool IsOwn(const Entity& entity) const {
-    if (entity.kind == EntityKind::kAccount)
-      return own_accounts_.contains(entity.name) || Coordinates(caller_, entity.name);
-    return entity.name == caller_.owner.user || Coordinates(caller_, entity.account);
-  }
-
-  const Caller& caller_;
-  Privacy privacy_;
-  std::set<std::string> own_accounts_;
-};
 
 void AddRunningJobs(const QueryContext& context, std::vector<ShareView>& views) {
   const Snapshot& live = context.snapshot;
@@ -113,7 +83,7 @@ AccountListing DescribeAccounts(const QueryContext& context) {
   const std::vector<ShareFigures> figures =
       enrolled.ok() ? FairTree(tree, usage) : live.shares->figures;
 
-  const Visibility visibility(tree, context.caller, live.cluster().settings.privacy);
+  const AccountVisibility visibility(tree, context.caller, live.cluster().settings.privacy);
   AccountListing listing{.cluster = live.cluster().settings.cluster_name};
   std::vector<uint32_t> depths(views.size());
   for (const HolderIndex index : tree.InOrder()) {

@@ -49,6 +49,8 @@ ClusterView DescribeCluster(const QueryContext& context);
 
 // The listing includes the accounts that the caller would join by submitting a job.
 AccountListing DescribeAccounts(const QueryContext& context);
+// Leaves out the associations, accounts and users whose jobs or usage PrivateData hides.
+LimitUses ListLimitUses(const QueryContext& context);
 // Visits what purged jobs and outages have left, as far as it may overlap the period.
 using UsageSpanVisitor = absl::FunctionRef<void(const UsageSpan&)>;
 using PurgedUsageReader = absl::FunctionRef<absl::Status(const UsageQuery&, UsageSpanVisitor)>;

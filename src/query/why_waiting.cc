@@ -75,7 +75,7 @@ void SayPriority(Inquiry& inquiry, const JobEntry& entry, const PartitionChoice&
     absl::StrAppend(&text, "; short jobs go first, and this one is expected to run for ",
                     FormatCompact(live.run_times.Length(choice.ranking.traits)));
   inquiry.Say("priority", text);
-  if (job.accrue_time == kNoTime) {
+  if (job.accrue_time == kNoTime && !live.ClassOf(entry)->AccrueLimits().empty()) {
     std::vector<std::string> rules;
     for (const AccrueLimit& limit : live.ClassOf(entry)->AccrueLimits()) {
       if (limit.jobs != INT64_MAX) rules.push_back(StrCat(limit.rule, " is ", limit.jobs));

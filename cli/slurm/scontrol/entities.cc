@@ -10,6 +10,7 @@
 #include "cli/format/job_text.h"
 #include "cli/format/json_views.h"
 #include "cli/format/node_text.h"
+#include "cli/slurm/scontrol/assoc_mgr.h"
 #include "cli/slurm/scontrol/reservation_text.h"
 #include "cli/slurm/scontrol/session.h"
 #include "cli/slurm/scontrol/show.h"
@@ -204,6 +205,7 @@ constexpr auto kEntities = std::to_array<Verb>({
     {"reservationname", 12, ShowReservations},
     {"steps", 1, ShowSteps},
     {"topology", 1, ShowTopology},
+    {"assoc_mgr", 2, ShowAssociationManager},
     {"hostnames", 5, ShowHostNames},
     {"hostlist", 5, ShowHostList<false>},
     {"hostlistsorted", 9, ShowHostList<true>},

@@ -202,7 +202,7 @@ absl::Status Write(Session& session, const Words& words) {
 constexpr auto kVerbs = std::to_array<Verb>({
     {"show", 2, Show,
      "job|step|node|partition|reservation|topology|licenses|config|hostnames|hostlist|"
-     "hostlistsorted [NAME]"},
+     "hostlistsorted [NAME] | assoc_mgr [users=] [accounts=] [qos=] [flags=users,assoc,qos]"},
     {"update", 1, Update,
      "JobId=ID KEY=VALUE... | NodeName=HOSTS "
      "[State=DRAIN|DOWN|RESUME|POWER_UP|POWER_DOWN[_ASAP|_FORCE] Reason= ResumeAfter= Comment= "

@@ -39,6 +39,7 @@ there; a login host, for its root; and a login host and the local socket, for a 
   > Controller/CreateStep StepRequest job: $job
   > Controller/ListAccounts Empty
   > Controller/ReportUsage UsageQuery since: 1 until: 2
+  > Controller/ListLimitUses Empty
   > Controller/EditAccounts AccountEdit changes { entity { name: "mine" } }
   > Controller/EditReservation ReservationEdit name: "mine"
   > Controller/EditLease LeaseEdit nodes: "n1" user: "weftb"
@@ -92,6 +93,7 @@ A dot is a refusal, by TLS or for want of a right. Anything else got past that c
   Controller/CreateStep . . . . . . .
   Controller/ListAccounts . . . node root user local
   Controller/ReportUsage . . . node root user local
+  Controller/ListLimitUses . . . node root user local
   Controller/EditAccounts . . . . . . .
   Controller/EditReservation . . . . . . .
   Controller/EditLease . . . . . . .
