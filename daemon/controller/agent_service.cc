@@ -149,10 +149,15 @@ absl::Status AgentService::AdmitHost(const agent::JoinRequest& request, agent::C
       const std::string pem,
       services_.authority->CertifyHost(request.name(), enrolment, request.public_key(),
                                        live->cluster().settings.hosts.certificate_lifetime));
+  const bool is_reusable = !claims.reusable_id().empty();
   WEFT_RETURN_IF_ERROR(engine_.Call([&](Core& core) {
-    return claims.reusable_id().empty()
-               ? core.EnrolHost(request.name(), enrolment, claims.sequence())
-               : core.EnrolNode(request.name(), enrolment, claims.reusable_id());
+    absl::Status status = is_reusable
+                              ? core.EnrolNode(request.name(), enrolment, claims.reusable_id())
+                              : core.EnrolHost(request.name(), enrolment, claims.sequence());
+    if (status.ok())
+      core.Audit({.owner = {.user = "weft join"}, .host = request.name()},
+                 {"Add Hosts", request.name(), is_reusable ? "with a reusable token" : ""});
+    return status;
   }));
   spdlog::info("{} has joined{}", request.name(),
                claims.reusable_id().empty() ? "" : " with a reusable token");

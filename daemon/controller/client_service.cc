@@ -24,6 +24,8 @@ ClientService::ClientService(Listener& listener, ServiceContext& services)
   AddQueryMethods();
   AddAdminMethods();
   AddHostMethods();
+  AddHistoryMethods();
+  AddImportMethods();
   AddDiagnosticMethods();
 }
 

@@ -25,6 +25,19 @@ struct ClientCall {
   auto Commit(Event event) const {
     return engine.Call(caller, std::move(event));
   }
+  // The same for an administrative change. If the event succeeds, its batch has the audit record.
+  template <typename Event>
+  auto CommitAudited(const AuditedChange& change, Event event) const {
+    return Commit([&](Core& core) {
+      auto result = event(core);
+      if (result.ok()) core.Audit(caller, change);
+      return result;
+    });
+  }
+  // For an action outside the core, such as a backup. It may be taken only if this succeeds.
+  absl::Status Audit(const AuditedChange& change) const {
+    return CommitAudited(change, [](Core& /*core*/) { return absl::OkStatus(); });
+  }
   // Reads ended jobs from the database, for the functions that take a HistoryReader.
   auto History() const {
     return [&archive = services.archive](const HistoryQuery& query, JobVisitor visit) {
@@ -51,6 +64,8 @@ class ClientService final : public ServiceByPath {
   void AddQueryMethods();
   void AddAdminMethods();
   void AddHostMethods();
+  void AddHistoryMethods();
+  void AddImportMethods();
   void AddDiagnosticMethods();
 
   // The throttle counts a request as one call, or as the number that `weigh` returns.

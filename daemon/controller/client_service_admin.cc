@@ -11,14 +11,20 @@ namespace {
 absl::Status HandleEditReservation(const ClientCall& call, const v1::ReservationEdit& request,
                                    v1::Name& reply) {
   const auto edit = Decode<ReservationEdit>(request);
-  return Assign(call.Commit([&](Core& core) { return core.EditReservation(call.caller, edit); }),
-                *reply.mutable_name());
+  const auto apply = [&](Core& core) {
+    absl::StatusOr<std::string> name = core.EditReservation(call.caller, edit);
+    if (name.ok())
+      core.Audit(call.caller, AuditedChangeOf(ReservationEdit{edit.kind, *name, edit.settings}));
+    return name;
+  };
+  return Assign(call.Commit(apply), *reply.mutable_name());
 }
 
 absl::Status HandleEditLease(const ClientCall& call, const v1::LeaseEdit& request,
                              v1::Empty& /*reply*/) {
-  return call.Commit(
-      [&](Core& core) { return core.EditLease(call.caller, Decode<LeaseEdit>(request)); });
+  const auto edit = Decode<LeaseEdit>(request);
+  return call.CommitAudited(AuditedChangeOf(edit),
+                            [&](Core& core) { return core.EditLease(call.caller, edit); });
 }
 
 absl::Status HandleEditAccounts(const ClientCall& call, const v1::AccountEdit& request,
@@ -30,8 +36,12 @@ absl::Status HandleEditAccounts(const ClientCall& call, const v1::AccountEdit& r
   while (!call.IsCancelled()) {
     WEFT_ASSIGN_OR_RETURN(AccountChange change,
                           PlanAccountChange(*call.engine.snapshot(), call.caller, edit));
-    absl::Status status =
-        call.Commit([&](Core& core) { return core.EditAccounts(std::move(change)); });
+    const std::vector<AuditedChange> audited = AuditedChangesOf(edit);
+    absl::Status status = call.Commit([&](Core& core) {
+      WEFT_RETURN_IF_ERROR(core.EditAccounts(std::move(change)));
+      for (const AuditedChange& each : audited) core.Audit(call.caller, each);
+      return absl::OkStatus();
+    });
     if (!absl::IsAborted(status)) return status;
   }
   return absl::CancelledError();
@@ -43,6 +53,7 @@ absl::Status HandleUpdateNodes(const ClientCall& call, const v1::NodeUpdate& req
   const auto snapshot = call.engine.snapshot();
   WEFT_ASSIGN_OR_RETURN(const std::vector<NodeIndex> nodes,
                         CheckNodeUpdate(*snapshot, call.caller, update));
+  bool is_audited = false;
   const auto set_each = [&](const std::string& state) {
     absl::Status status;
     NodeUpdate part = update;
@@ -50,7 +61,10 @@ absl::Status HandleUpdateNodes(const ClientCall& call, const v1::NodeUpdate& req
     size_t next = 0;
     const auto set_next = [&](Core& core) {
       part.nodes = snapshot->cluster().nodes[nodes[next]].name;
-      status.Update(core.UpdateNodes(call.caller, part));
+      const absl::Status updated = core.UpdateNodes(call.caller, part);
+      if (updated.ok() && !std::exchange(is_audited, true))
+        core.Audit(call.caller, AuditedChangeOf(update));
+      status.Update(updated);
       return ++next < nodes.size();
     };
     size_t committed = 0;
@@ -74,20 +88,23 @@ absl::Status HandleEditNodes(const ClientCall& call, const v1::NodeEdit& request
 
 absl::Status HandleRebootNodes(const ClientCall& call, const v1::RebootRequest& request,
                                v1::Empty& /*reply*/) {
-  return call.Commit(
-      [&](Core& core) { return core.RebootNodes(call.caller, Decode<RebootRequest>(request)); });
+  const auto reboot = Decode<RebootRequest>(request);
+  return call.CommitAudited(AuditedChangeOf(reboot),
+                            [&](Core& core) { return core.RebootNodes(call.caller, reboot); });
 }
 
 absl::Status HandleSetTrigger(const ClientCall& call, const v1::Trigger& request,
                               v1::Empty& /*reply*/) {
-  return call.Commit(
-      [&](Core& core) { return core.SetTrigger(call.caller, Decode<Trigger>(request)); });
+  const auto trigger = Decode<Trigger>(request);
+  return call.CommitAudited(AuditedChangeOf(trigger),
+                            [&](Core& core) { return core.SetTrigger(call.caller, trigger); });
 }
 
 absl::Status HandleClearTriggers(const ClientCall& call, const v1::TriggerFilter& request,
                                  v1::Empty& /*reply*/) {
-  return call.Commit(
-      [&](Core& core) { return core.ClearTriggers(Decode<TriggerFilter>(request)); });
+  const auto filter = Decode<TriggerFilter>(request);
+  return call.CommitAudited(AuditedChangeOf(filter),
+                            [&](Core& core) { return core.ClearTriggers(filter); });
 }
 
 absl::Status HandleListTriggers(const ClientCall& call, const v1::TriggerFilter& request,
@@ -102,8 +119,9 @@ absl::Status HandleListTriggers(const ClientCall& call, const v1::TriggerFilter&
 
 absl::Status HandleEditPartition(const ClientCall& call, const v1::PartitionEdit& request,
                                  v1::Empty& /*reply*/) {
-  return call.Commit(
-      [&](Core& core) { return core.EditPartition(call.caller, Decode<PartitionEdit>(request)); });
+  const auto edit = Decode<PartitionEdit>(request);
+  return call.CommitAudited(AuditedChangeOf(edit),
+                            [&](Core& core) { return core.EditPartition(call.caller, edit); });
 }
 
 absl::Status HandleReconfigure(const ClientCall& call, const v1::Empty& /*request*/,

@@ -91,6 +91,7 @@ absl::Status HandleGetStatistics(const ClientCall& call, const v1::Empty& /*requ
 absl::Status HandleResetStatistics(const ClientCall& call, const v1::Empty& /*request*/,
                                    v1::Empty& /*reply*/) {
   WEFT_RETURN_IF_ERROR(RequireAdmin(call.caller, "reset the statistics"));
+  WEFT_RETURN_IF_ERROR(call.Audit({"Reset Statistics", call.services.name}));
   call.engine.statistics().Reset();
   return absl::OkStatus();
 }
@@ -117,12 +118,13 @@ absl::Status HandleSetLogLevel(const ClientCall& call, const v1::Name& request,
     if (!absl::EqualsIgnoreCase(name, request.name()) &&
         (number >= kNumbered || request.name() != absl::StrCat(number)))
       continue;
+    const Level before = spdlog::get_level();
     // The change itself is logged whatever the levels.
     spdlog::set_level(Level::info);
-    spdlog::info("{} on {} has set the log level to {}", call.caller.owner.user, call.caller.host,
-                 std::string(name));
-    spdlog::set_level(level);
-    return absl::OkStatus();
+    absl::Status audited =
+        call.Audit({"Set Log Level", call.services.name, absl::StrCat("Level=", name)});
+    spdlog::set_level(audited.ok() ? level : before);
+    return audited;
   }
   return Invalid("invalid debug level: ", Printable(request.name().substr(0, 64)),
                  "; use quiet, fatal, error, warning, info, verbose, debug, or 0 to 9");
@@ -155,8 +157,7 @@ absl::Status HandleTakeOver(const ClientCall& call, const v1::Name& request, v1:
   if (successor->lag() > kLongestLag)
     return Refused(name, " is ", successor->lag(), " seconds behind, and may be at most ",
                    kLongestLag, ", so ", call.services.name, " keeps the lead");
-  spdlog::info("{} on {} asks the controller {} to take over", call.caller.owner.user,
-               call.caller.host, name);
+  WEFT_RETURN_IF_ERROR(call.Audit({"Take Over", name, "From=" + call.services.name}));
   return call.services.hand_over(name);
 }
 

@@ -40,6 +40,8 @@ absl::Status HandleMakeToken(const ClientCall& call, const v1::TokenRequest& req
                    kLongest.count());
   claims.set_expires(UnixSeconds(Now()) + request.lifetime());
   claims.set_sequence(live->sequence);
+  WEFT_RETURN_IF_ERROR(
+      call.Audit({"Add Tokens", claims.hosts(), absl::StrCat("Lifetime=", request.lifetime())}));
   reply.set_name(call.services.authority->MakeToken(claims, hosts));
   return absl::OkStatus();
 }
@@ -62,23 +64,31 @@ absl::Status HandleMakeReusableToken(const ClientCall& call,
       .id = claims.reusable_id(),
       .hosts = claims.hosts(),
       .expires = request.lifetime() == 0 ? kNoTime : Now() + Duration(request.lifetime())};
-  WEFT_RETURN_IF_ERROR(call.Commit([&](Core& core) { return core.AddReusableToken(token); }));
+  const AuditedChange change{
+      "Add Tokens", token.hosts,
+      absl::StrCat("Name=", token.name, " Lifetime=",
+                   request.lifetime() == 0 ? "UNLIMITED" : absl::StrCat(request.lifetime()))};
+  WEFT_RETURN_IF_ERROR(
+      call.CommitAudited(change, [&](Core& core) { return core.AddReusableToken(token); }));
   reply.set_name(call.services.authority->MakeToken(claims, hosts));
   return absl::OkStatus();
 }
 
 absl::Status HandleRevokeToken(const ClientCall& call, const v1::Name& request,
                                v1::Empty& /*reply*/) {
-  return call.Commit([&](Core& core) { return core.RevokeToken(request.name()); });
+  return call.CommitAudited({"Revoke Tokens", request.name()},
+                            [&](Core& core) { return core.RevokeToken(request.name()); });
 }
 
 absl::Status HandleRevokeHosts(const ClientCall& call, const v1::Name& request,
                                v1::Empty& /*reply*/) {
-  return call.Commit([&](Core& core) { return core.RevokeHosts(request.name()); });
+  return call.CommitAudited({"Revoke Hosts", request.name()},
+                            [&](Core& core) { return core.RevokeHosts(request.name()); });
 }
 
 absl::Status HandleBackup(const ClientCall& call, const v1::Empty& /*request*/,
                           grpc::ServerWriter<v1::Chunk>& writer) {
+  WEFT_RETURN_IF_ERROR(call.Audit({"Make Backup", "database"}));
   return SendDatabase(call.services.archive, writer);
 }
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "config/build_tree.h"
+#include "config/differences.h"
 #include "config/node_edits.h"
 #include "os/config_files.h"
 #include "policy/access.h"
@@ -55,6 +56,15 @@ absl::StatusOr<std::vector<std::string>> CarryNodeEdits(const Cluster& live, Edi
           "The configuration is unchanged, since it does not fit a node that scontrol has made",
           WithNodeEdits(next, std::move(kept))));
   return notices;
+}
+
+absl::Status CommitEditedCluster(Engine& engine, const Caller& caller, Cluster cluster,
+                                 const AuditedChange& change) {
+  return engine.Call(caller, [&](Core& core) {
+    absl::Status status = core.EditNodes(caller, std::move(cluster));
+    if (status.ok()) core.Audit(caller, change);
+    return status;
+  });
 }
 
 absl::Status CheckUsable(const LoadedConfig& config, const ChangeSet& stored) {
@@ -143,11 +153,15 @@ absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, con
                         CarryNodeEdits(engine.snapshot()->cluster(), edits, cluster));
   const bool needs_restart =
       NeedsDaemonRestart(engine.snapshot()->cluster().settings.hosts, cluster.settings.hosts);
+  const AuditedChange change{
+      "Reconfigure", path_,
+      absl::StrJoin(DescribeDifferences(engine.snapshot()->cluster(), cluster), "; ")};
   Snapshot before;
   Snapshot after;
   WEFT_RETURN_IF_ERROR(engine.Call(caller, [&](Core& core) {
     before = core.TakeSnapshot();
     absl::Status status = core.Reconfigure(caller, std::move(cluster), edits);
+    if (status.ok()) core.Audit(caller, change);
     after = core.TakeSnapshot();
     return status;
   }));
@@ -190,8 +204,40 @@ absl::StatusOr<std::vector<std::string>> Configurator::EditNodes(Engine& engine,
                         WithNodeEdits(live->cluster(), std::move(edits),
                                       edit.kind == EditKind::kCreate ? &warnings : nullptr));
   WEFT_RETURN_IF_ERROR(
-      engine.Call(caller, [&](Core& core) { return core.EditNodes(caller, std::move(cluster)); }));
+      CommitEditedCluster(engine, caller, std::move(cluster), AuditedChangeOf(edit)));
   return warnings;
+}
+
+absl::StatusOr<std::vector<std::string>> Configurator::ImportLicenses(
+    Engine& engine, const Caller& caller, const std::vector<ResourceCount>& licenses,
+    bool dry_run) {
+  const std::scoped_lock applying(applying_);
+  const std::shared_ptr<const Snapshot> live = engine.snapshot();
+  const std::vector<ResourceCount> declared =
+      LoadConfig(*live->cluster().text).cluster.settings.licenses;
+  NodeEdits edits = live->cluster().node_edits ? *live->cluster().node_edits : NodeEdits();
+  const std::vector<ResourceCount> before = std::exchange(edits.licenses, {});
+  std::vector<std::string> lines;
+  std::vector<std::string> items;
+  for (const ResourceCount& license : licenses) {
+    const std::string item = absl::StrCat(license.name, ":", license.count);
+    const auto own = std::ranges::find(declared, license.name, &ResourceCount::name);
+    if (const auto parsed = ParseLicenses(item); !parsed.ok() || *parsed != std::vector{license}) {
+      lines.push_back(absl::StrCat("licence ", Quoted(item), ", which is not NAME:COUNT"));
+    } else if (own == declared.end()) {
+      edits.licenses.push_back(license);
+      items.push_back(item);
+    } else if (own->count != license.count) {
+      lines.push_back(absl::StrCat("licence ", license.name, ": the count of ", license.count,
+                                   ", since slurm.conf gives it ", own->count));
+    }
+  }
+  if (dry_run || edits.licenses == before) return lines;
+  WEFT_ASSIGN_OR_RETURN(Cluster cluster, WithNodeEdits(live->cluster(), std::move(edits)));
+  WEFT_RETURN_IF_ERROR(
+      CommitEditedCluster(engine, caller, std::move(cluster),
+                          {"Import Licenses", "Licenses", absl::StrJoin(items, ",")}));
+  return lines;
 }
 
 std::string Configurator::StartupError() {

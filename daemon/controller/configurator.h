@@ -32,6 +32,11 @@ class Configurator {
   // Returns warnings about the edited nodes.
   absl::StatusOr<std::vector<std::string>> EditNodes(Engine& engine, const Caller& caller,
                                                      const NodeEdit& edit);
+  // Replaces the licences of the last import. Returns a line for each that the files give another
+  // count.
+  absl::StatusOr<std::vector<std::string>> ImportLicenses(
+      Engine& engine, const Caller& caller, const std::vector<ResourceCount>& licenses,
+      bool dry_run);
   // Why the files were not applied at start-up. Empty if they were, or have been since.
   std::string StartupError();
 

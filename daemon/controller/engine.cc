@@ -21,11 +21,19 @@ constexpr size_t kLongestQueue = 4096;  // For each sender.
 constexpr std::chrono::milliseconds kLongestSlice(4);
 constexpr std::chrono::milliseconds kLongestBatch(10);
 
+void LogAuditRecord(const AuditRecord& record) {
+  spdlog::info("audit: {}",
+               Printable(absl::StrCat(record.actor, record.host.empty() ? "" : " on ", record.host,
+                                      ": ", record.action, ": ", record.where,
+                                      record.info.empty() ? "" : ": ", record.info)));
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(Cluster cluster, ChangeSet stored,
                                                       EngineContext context) {
-  if (stored.node_edits && !stored.node_edits->nodes.empty())
+  if (stored.node_edits &&
+      !(stored.node_edits->nodes.empty() && stored.node_edits->licenses.empty()))
     WEFT_RETURN_IF_ERROR(
         Assign(WithContext("the nodes that scontrol has changed do not fit the configuration",
                            WithNodeEdits(cluster, *stored.node_edits)),
@@ -119,6 +127,7 @@ void Engine::NoteBatch(const Snapshot* before, const BatchResult& result,
   const std::shared_ptr<const Snapshot> after = snapshot();
   if (before == nullptr || before->plan != after->plan)
     statistics_.CountPass(*after->plan, finishing);
+  for (const AuditRecord& record : result.changes.audit) LogAuditRecord(record);
   LogNodeChanges(before, *after, result);
   Time earliest = kNever;
   for (const auto* jobs : {&result.changes.jobs, &result.changes.imported_jobs}) {

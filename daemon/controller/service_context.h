@@ -37,6 +37,7 @@ struct ServiceContext {
   FairSemaphore listings;      // Held while one part of a listing is made.
   FairSemaphore explanations;  // Held by `weft why` and by will-run tests.
   std::mutex account_edits;    // Held so that each edit is planned on the result of the last.
+  std::mutex imports;          // Held from the check of what is imported until it is stored.
   // A user's updates of dependencies take turns, because two that were checked on the same snapshot
   // could together make a cycle. The uid picks the mutex.
   std::array<std::mutex, 64> dependency_updates;
