@@ -207,8 +207,7 @@ class Printer {
 
   void PrintAssociations() const {
     PrintHeading("Association Records");
-    // The shares of each account's children together, and the path of the latest account at each
-    // depth.
+    // The shares of each account's children together, and the path of each account.
     std::map<Text, int64_t> shares_below;
     for (const ShareView& view : listing_.associations)
       shares_below[ParentOf(view.entity)] +=

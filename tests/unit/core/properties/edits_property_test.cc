@@ -63,6 +63,8 @@ std::string LimitsText(const AccountTree& tree, const EffectiveLimits& effective
     StrAppend(&text, " ", reason, "=", limit.value, "@", CounterName(tree, counter));
   for (const CounterKey& key : effective.counters)
     StrAppend(&text, " counts in ", CounterName(tree, key));
+  for (const auto& [counter, jobs, rule] : effective.accrue_limits)
+    StrAppend(&text, " ", rule, "=", jobs, "@", CounterName(tree, counter));
   return text;
 }
 
@@ -76,7 +78,9 @@ std::string ChoiceText(const AccountTree& tree, const PartitionChoice& choice) {
   if (choice.shape == nullptr) return text;
   const Shape& shape = *choice.shape;
   StrAppend(&text, "; ", shape.partition->name, " for ", shape.demand.time_limit.count(),
-            " s in reservation ", shape.reservation_id, " shares ", shape.demand.shares_cores);
+            " s in reservation ", shape.reservation_id, " shares ", shape.demand.shares_cores,
+            " for user ", shape.user.value_or(Uid()).value(), " least loaded ",
+            shape.demand.least_loaded);
   for (const NodePool& pool : shape.eligible->pools)
     StrAppend(&text, " on ", absl::StrJoin(pool.nodes, ","), "/",
               absl::StrJoin(pool.tier_ends, ","));
@@ -90,7 +94,9 @@ void DescribeJobs(TestCluster& cluster, Texts& facts) {
     const JobEntry* entry = live.jobs.Find(view.job.id.value());
     if (entry == nullptr) continue;
     facts.push_back(StrCat(job, StateName(view.job.state), " ", view.reason, " priority ",
-                           view.priority, " wakes ", UnixSeconds(entry->wake)));
+                           view.priority, " wakes ", UnixSeconds(entry->wake), " accrues since ",
+                           UnixSeconds(view.job.accrue_time), " in ",
+                           view.job.request->reservation));
     if (entry->charge) {
       facts.push_back(StrCat(job, view.job.attempt->allocation->HostList(), " ",
                              LimitsText(*live.accounts, *entry->charge->effective)));
@@ -192,12 +198,14 @@ class Site {
         "PriorityWeightJobSize=1000 PriorityWeightPartition=500 PriorityWeightQOS=2000 "
         "PriorityWeightAssoc=300"}},
       {"settings", {"", "KillWait=5", "OverTimeLimit=5", "DefMemPerCPU=100", "ResvOverRun=5"}},
-      {"a", {"CPUs=4", "CPUs=6", "CPUs=4 Features=fast"}},
+      {"a", {"CPUs=4", "CPUs=6", "CPUs=4 Features=fast", "CPUs=6 CoreSpecCount=1"}},
       {"b1", {"", "Features=fast", "Features=big", "Weight=5", "Gres=gpu:k80:1"}},
       {"b2", {"gpu:a100:2", "gpu:v100:2", "gpu:v100:1,gpu:a100:1"}},
       {"extra node", {"", "NodeName=a3"}},
       {"pb", {"", "MaxTime=20", "PriorityJobFactor=5", "QOS=low", "AllowAccounts=x,open"}},
-      {"both", {"", "MaxCPUsPerNode=2", "OverSubscribe=FORCE:2", "PriorityTier=2"}},
+      {"both",
+       {"", "MaxCPUsPerNode=2", "OverSubscribe=FORCE:2", "PriorityTier=2", "ExclusiveUser=YES",
+        "LLN=YES"}},
       {"open", {"", "GrpTRES=cpu=6", "MaxJobs=1", "Parent=x"}}};
   std::map<std::string, std::string> values_;
 };
@@ -245,7 +253,8 @@ Action Waiting() {
 
 Action AccountsEdit() {
   const std::string limit = OneOf({"MaxJobs=1", "MaxJobs=-1", "GrpTRES=cpu=4", "GrpTRES=node=2",
-                                   "GrpSubmitJobs=50", "MaxWall=30", "Priority=7", "Fairshare=3"});
+                                   "GrpSubmitJobs=50", "MaxWall=30", "Priority=7", "Fairshare=3",
+                                   "MaxJobsAccrue=1", "GrpJobsAccrue=2", "GrpJobsAccrue=-1"});
   const std::string command = OneOf({
       StrCat("add account ", OneOf({"u", "v"}), " parent=", OneOf({"root", "x", "u"})),
       StrCat("add user ", AnyUser(), " account=", AnyAccount(), OneOf({"", " partition=pb"})),
@@ -256,9 +265,11 @@ Action AccountsEdit() {
       StrCat("modify user ", AnyUser(), " set ", limit),
       StrCat("modify account ", AnyAccount(), " set QOS=", OneOf({"normal", "normal,low,extra"})),
       StrCat(OneOf({"add", "add", "delete"}), " qos ", OneOf({"extra", "spare"})),
-      StrCat("modify qos ", OneOf({"normal", "low", "extra"}), " set ",
-             OneOf({"Priority=10", "Priority=3", "MaxJobsPerUser=1", "GrpTRES=cpu=5",
-                    "UsageFactor=2", "Preempt=low", "Preempt=spare", "Flags=NoReserve"})),
+      StrCat(
+          "modify qos ", OneOf({"normal", "low", "extra"}), " set ",
+          OneOf({"Priority=10", "Priority=3", "MaxJobsPerUser=1", "GrpTRES=cpu=5", "UsageFactor=2",
+                 "Preempt=low", "Preempt=spare", "Flags=NoReserve", "Flags=Relative",
+                 "GrpTRES=cpu=50", "LimitFactor=2", "MaxJobsAccruePerUser=2"})),
   });
   return {"sacctmgr " + command, [=](TestCluster& c) { return c.Manage(command); }};
 }
@@ -269,10 +280,12 @@ Action ReservationsEdit(TestCluster& cluster) {
   std::string settings =
       StrCat(OneOf({"StartTime=now", "StartTime=now+30minutes"}), " Duration=40 Nodes=", AnyNode(),
              ",", AnyNode(), " Accounts=", OneOf({"root", "x"}), " Flags=IGNORE_JOBS,",
-             OneOf({"OVERLAP", "MAINT", "HOURLY"}));
+             OneOf({"OVERLAP", "MAINT", "HOURLY", "MAGNETIC", "FLEX", "MAGNETIC,FLEX",
+                    "ANY_NODES Licenses=lic:1"}));
   if (FindReservation(*cluster.snapshot().reservations, name) != nullptr) {
     settings = OneOf({"", "Nodes=" + AnyNode(), "Accounts=" + AnyAccount(), "Users=" + AnyUser(),
-                      "Duration=55"});
+                      "Duration=55", "Flags+=MAGNETIC", "Flags-=MAGNETIC,FLEX", "Licenses=lic:2",
+                      "Nodes=b2 TRES=cpu=2,gres/gpu=1"});
     kind = settings.empty() ? EditKind::kDelete : EditKind::kUpdate;
   }
   return {StrCat("reservation ", name, " ", settings),
@@ -288,10 +301,11 @@ Action LeasesEdit() {
 
 Action PartitionsEdit() {
   const std::vector<Setting> settings = {
-      {"MaxTime", "30"},       {"State", "DOWN"},         {"State", "UP"},
-      {"Nodes", "a1,b2"},      {"MaxCPUsPerNode", "3"},   {"Default", "YES"},
-      {"PriorityTier", "3"},   {"DenyQos", "low"},        {"MaxNodes", "1"},
-      {"DefMemPerCPU", "300"}, {"PriorityJobFactor", "9"}};
+      {"MaxTime", "30"},       {"State", "DOWN"},          {"State", "UP"},
+      {"Nodes", "a1,b2"},      {"MaxCPUsPerNode", "3"},    {"Default", "YES"},
+      {"PriorityTier", "3"},   {"DenyQos", "low"},         {"MaxNodes", "1"},
+      {"DefMemPerCPU", "300"}, {"PriorityJobFactor", "9"}, {"ExclusiveUser", "YES"},
+      {"ExclusiveUser", "NO"}};
   const Setting& setting = settings[Below(settings.size())];
   const std::vector<PartitionEdit> edits = {
       {EditKind::kCreate, "more", {{"Nodes", "a1,b1"}, {"MaxCPUsPerNode", "3"}}},

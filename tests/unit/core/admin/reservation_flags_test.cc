@@ -1,0 +1,190 @@
+// Reservations of GPUs and licences, and MAGNETIC, FLEX, REPLACE_DOWN and PURGE_COMP.
+#include "tests/unit/support/matchers.h"
+#include "tests/unit/support/test_cluster.h"
+
+namespace weft {
+namespace {
+
+using std::chrono::minutes;
+
+class ReservationFlags : public testing::Test {
+ protected:
+  // For user1 and for an hour from now, unless `more` says otherwise.
+  absl::Status Reserve(const std::string& name, const std::string& more) {
+    return c_.Reserve(name, "StartTime=now Duration=60 Users=user1 " + more);
+  }
+  std::string NodesOf(const std::string& name) {
+    const Snapshot live = c_.snapshot();
+    const Reservation* reservation = FindReservation(*live.reservations, name);
+    return reservation == nullptr ? "gone" : reservation->HostList();
+  }
+  void SetState(const std::string& node, const std::string& state) {
+    ASSERT_OK(c_.Do([&](Core& core) { return core.UpdateNodes(Admin(), {node, state, "test"}); }));
+    c_.Advance(Duration(1));
+  }
+  bool Starts(const std::string& options, uint32_t uid) {
+    const std::string job = c_.Submit("-t10 " + options, User(uid));
+    const bool starts = c_.Status(job) == "RUNNING";
+    if (!starts) c_.Control(JobAction::kCancel, job);
+    return starts;
+  }
+
+  TestCluster c_{
+      "GresTypes=gpu Licenses=Solver:4\nNodeName=n[1-3] CPUs=4\nNodeName=g[1-2] CPUs=8 "
+      "Gres=gpu:a100:4\n"
+      "PartitionName=p Nodes=n[1-3] Default=YES\nPartitionName=gpu Nodes=g[1-2]\n"};
+};
+
+TEST_F(ReservationFlags, GpusAreKeptFromEveryOtherJob) {
+  ASSERT_OK(Reserve("cards", "Nodes=g1 TRESPerNode=cpu=2,gres/gpu=3"));
+  ASSERT_OK(Reserve("cores", "Nodes=g1 CoreCnt=2"));
+  const std::string on_g1 = "-p gpu -w g1 --gres=gpu:1";
+  EXPECT_TRUE(Starts(on_g1, 2));
+  EXPECT_FALSE(Starts(on_g1, 2));
+  EXPECT_FALSE(Starts(on_g1 + " --reservation=cores", 1));
+  EXPECT_FAILS(c_.TrySubmit("-p gpu --gres=gpu:4 --reservation=cards", User(1)),
+               "needs 4 GPUs, but reservation cards has only 3");
+  EXPECT_TRUE(Starts("-p gpu --gres=gpu:3 --reservation=cards", 1));
+}
+
+TEST_F(ReservationFlags, ATotalOfGpusIsSpreadOverTheNodesThatHaveThem) {
+  ASSERT_TRUE(Starts("-p gpu -w g1 --gres=gpu:3", 2));
+  EXPECT_FAILS(Reserve("r", "PartitionName=gpu TRES=cpu=2,gres/gpu=6"), "needs 1 more of gpu");
+  EXPECT_FAILS(Reserve("r", "PartitionName=gpu NodeCnt=2 TRESPerNode=cpu=1,gres/gpu=2"),
+               "needs 2 nodes with 2 of gpu, but 1 would be free");
+  ASSERT_OK(Reserve("r", "PartitionName=gpu TRES=cpu=2,gres/gpu=5,gres/gpu:a100=5"));
+  EXPECT_EQ(NodesOf("r"), "g[1-2]");
+  c_.Restart();
+  c_.Attach();
+  EXPECT_FALSE(Starts("-p gpu --gres=gpu:1", 2));
+  EXPECT_TRUE(Starts("--reservation=r -n2 --gpus=5", 1));
+}
+
+TEST_F(ReservationFlags, LicencesAreKeptFromJobsThatWouldRunIntoTheReservation) {
+  ASSERT_OK(Reserve("r", "StartTime=now+30minutes TRES=license/solver=3 Flags=LICENSE_ONLY"));
+  const std::string longer = c_.Submit("-t31 -L Solver:2", User(2));
+  EXPECT_EQ(c_.Status(longer), "Licenses");
+  EXPECT_EQ(c_.View(longer).expected_start, c_.now() + minutes(90));
+  EXPECT_THAT(c_.Why(longer), testing::HasSubstr("reservation r holds 3 licences from"));
+  EXPECT_TRUE(Starts("-L Solver:4", 2));
+  EXPECT_FAILS(Reserve("s", "Licenses=Solver:1 Flags=ANY_NODES"),
+               "needs 1 of Solver, but 0 would be free");
+  EXPECT_FAILS(c_.TrySubmit("--reservation=r -L Solver:4", User(1)), "reservation r has only 3");
+}
+
+TEST_F(ReservationFlags, ALicenceReservationsJobsRespectOtherReservationsAndLeases) {
+  ASSERT_OK(Reserve("seats", "Licenses=Solver:2 Flags=LICENSE_ONLY"));
+  ASSERT_OK(Reserve("other", "Nodes=n1"));
+  ASSERT_OK(c_.Do([](Core& core) { return core.EditLease(Admin(), {"n2", "user3"}); }));
+  EXPECT_EQ(c_.Nodes(c_.Submit("--reservation=seats -L Solver:2", User(1))), "n3");
+  EXPECT_FALSE(Starts("--reservation=seats -L Solver:1", 1));
+  EXPECT_TRUE(Starts("-L Solver:2", 2));
+  ASSERT_OK(c_.Do([](Core& core) { return core.EditLease(Admin(), {"n2"}); }));
+  EXPECT_EQ(NodesOf("seats"), "");
+}
+
+TEST_F(ReservationFlags, MagneticDrawsInOnlyJobsThatEndInTime) {
+  ASSERT_OK(Reserve("class", "Nodes=n3 Flags=MAGNETIC"));
+  const std::string drawn = c_.Submit("-t60 -c4", User(1));
+  EXPECT_EQ(c_.Nodes(drawn), "n3");
+  EXPECT_EQ(c_.View(drawn).job.request->reservation, "class");
+  const std::string overflow = c_.Submit("-t5 -c4", User(1));
+  EXPECT_EQ(c_.View(overflow).job.request->reservation, "");
+  c_.Control(JobAction::kRequeueHold, drawn);
+  c_.End(drawn, {.stopped = true});
+  EXPECT_EQ(c_.View(drawn).job.request->reservation, "");
+  EXPECT_EQ(c_.Nodes(c_.Submit("-t61 -c4", User(1))), "n2");
+  EXPECT_FALSE(Starts("", 2));
+}
+
+TEST_F(ReservationFlags, MagneticDrawsInJobsThatWereWaitingAlready) {
+  ASSERT_OK(Reserve("class", "Nodes=n[1-3]"));
+  const std::string job = c_.Submit("-t5 -a1-2", User(1));
+  EXPECT_EQ(c_.Running(), "");
+  ASSERT_OK(c_.Reserve("class", "Flags+=MAGNETIC", EditKind::kUpdate));
+  EXPECT_EQ(c_.Running(), job + "_1 " + job + "_2");
+}
+
+TEST_F(ReservationFlags, AFlexJobMayOutgrowAndOutlastItsReservation) {
+  ASSERT_OK(Reserve("loose", "StartTime=now+10minutes Nodes=n3 CoreCnt=2 Flags=FLEX"));
+  const std::string job = c_.Submit("--reservation=loose -t120 -c3", User(1));
+  EXPECT_EQ(c_.Nodes(job), "n3");
+  c_.Advance(minutes(10));
+  // The job uses the two reserved cores and one more, which leaves one.
+  EXPECT_FALSE(Starts("-w n3 -c2", 2));
+  EXPECT_TRUE(Starts("--reservation=loose -N3", 1));
+  c_.Advance(minutes(61));
+  EXPECT_EQ(NodesOf("loose"), "gone");
+  EXPECT_EQ(c_.Status(job), "RUNNING");
+}
+
+TEST_F(ReservationFlags, AFlexJobStaysOutOfOtherReservations) {
+  ASSERT_OK(Reserve("first", "Nodes=n[1-3]"));
+  ASSERT_OK(Reserve("loose", "StartTime=now+2hours Nodes=n3 Flags=FLEX"));
+  const std::string job = c_.Submit("--reservation=loose -t5", User(1));
+  EXPECT_EQ(c_.View(job).expected_start, c_.now() + minutes(60));
+}
+
+TEST_F(ReservationFlags, ReplaceDownWaitsForASpareThatIsFree) {
+  ASSERT_OK(Reserve("pair", "NodeCnt=2 Flags=REPLACE_DOWN"));
+  const std::string inside = c_.Submit("--reservation=pair", User(1));
+  const std::string outside = c_.Submit("", User(2));
+  SetState("n1", "DRAIN");
+  EXPECT_EQ(NodesOf("pair"), "n[1-2]");
+  c_.End(outside);
+  c_.Advance(Duration(10));
+  EXPECT_EQ(NodesOf("pair"), "n[2-3]");
+  EXPECT_EQ(c_.Status(inside), "RUNNING");
+  EXPECT_OK(c_.Reserve("pair", "Duration=90", EditKind::kUpdate));
+}
+
+TEST_F(ReservationFlags, AReplacementHoldsTheSameCoresAndGpus) {
+  ASSERT_OK(Reserve("cards", "Nodes=g1 TRES=cpu=2,gres/gpu=3 Flags=REPLACE_DOWN"));
+  ASSERT_OK(Reserve("fixed", "Nodes=n1"));
+  SetState("g1,n1", "DOWN");
+  EXPECT_EQ(NodesOf("cards") + " " + NodesOf("fixed"), "g2 n1");
+  EXPECT_FALSE(Starts("-p gpu --gres=gpu:2", 2));
+  EXPECT_TRUE(Starts("-p gpu -c6 --gres=gpu:1", 2));
+}
+
+TEST_F(ReservationFlags, PurgeCompCountsFromTheLastJob) {
+  ASSERT_OK(Reserve("r", "Nodes=n1 Flags=PURGE_COMP"));
+  ASSERT_OK(Reserve("daily", "Nodes=n2 Flags=DAILY,PURGE_COMP=00:02:00"));
+  c_.Advance(minutes(4));
+  EXPECT_EQ(c_.snapshot().reservations->back().start, TestCluster::kStart + std::chrono::days(1));
+  const std::string job = c_.Submit("--reservation=r", User(1));
+  c_.Advance(minutes(10));
+  c_.End(job);
+  c_.Advance(minutes(5) - Duration(1));
+  EXPECT_EQ(NodesOf("r"), "n1");
+  c_.Advance(Duration(1));
+  EXPECT_EQ(NodesOf("r"), "gone");
+}
+
+TEST_F(ReservationFlags, WhatSlurmShowsIsAccepted) {
+  EXPECT_OK(Reserve("r",
+                    "Nodes=n[1-3] Features=(null) PartitionName=p Licenses=(null) Groups=(null) "
+                    "Flags=MAINT,SPEC_NODES,STATIC,PART_NODES,ALL_NODES MaxStartDelay=(null)"));
+}
+
+TEST_F(ReservationFlags, BadSettingsAreRefused) {
+  for (const auto& [settings, phrase] : std::vector<std::pair<std::string, std::string>>{
+           {"Licenses=Solver:1", "or Flags=LICENSE_ONLY"},
+           {"Flags=LICENSE_ONLY", "Nodes, NodeCnt"},
+           {"Licenses=Solver:5 Flags=ANY_NODES",
+            "asks for 5 of Solver, but the cluster has only 4"},
+           {"Licenses=none:1 Flags=ANY_NODES", "has no licence 'none'"},
+           {"TRESPerNode=gres/gpu=1", "TRESPerNode needs Nodes"},
+           {"Nodes=g1 TRES=mem=1G", "mem cannot be reserved"},
+           {"Nodes=g1 TRES=gres/gpu=0", "gres/gpu must be from 1"},
+           {"Nodes=n1 TRES=gres/gpu=1", "needs 1 more of gpu"},
+           {"Nodes=g1 TRES=cpu=1 TRESPerNode=cpu=1", "but not both"},
+           {"NodeCnt=1 Flags=REPLACE_DOWN,STATIC_ALLOC", "cannot be used with STATIC_ALLOC"},
+           {"NodeCnt=1 Flags=PURGE_COMP=0", "a minute or more"},
+           {"NodeCnt=1 Users= Groups=staff Flags=MAGNETIC", "MAGNETIC cannot be used with Groups"}})
+    EXPECT_FAILS(Reserve("r", settings), phrase);
+  EXPECT_EQ(NodesOf("r"), "gone");
+}
+
+}  // namespace
+}  // namespace weft
