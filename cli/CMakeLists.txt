@@ -18,6 +18,7 @@ target_link_options(weft PRIVATE -Wl,--wrap=pthread_create)
 # The heavy commands, which `weft` runs through the separate program weft-admin.
 weft_program_library(weft_admin GRPC weft_cli weft_exec weft_sim weft_store weft_tls PkgConfig::HTTPLIB PkgConfig::HWLOC ZLIB::ZLIB)
 weft_sources(weft_admin weft/admin weft/sim weft/web)
+weft_sources(weft_admin weft/import)
 weft_optimise_lightly(weft_admin)
 weft_program(weft-admin weft/admin/main.cc weft_admin grpc_shared)
 

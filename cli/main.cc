@@ -63,6 +63,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"lease", Lease, "Lend nodes to one user, or list the node leases"},
     {"nodes", Nodes, "List the cluster's hardware"},
     {"who", Who, "List who holds which cores, memory and GPUs"},
+    {"import", RunAdmin, "Bring a running Slurm's accounts, usage and history into this cluster"},
     {"init", RunAdmin, "Create the certificate authority for a cluster of several hosts"},
     {"token", Token, "Print a token with which hosts can join the cluster"},
     {"join", RunAdmin, "Join this host to a cluster"},

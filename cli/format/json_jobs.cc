@@ -129,6 +129,7 @@ std::string JobJson(const JobView& view, const ClusterHeader& header) {
   json["cluster"] = header.name;
   json["command"] = spec.command;
   json["comment"] = spec.comment;
+  json["admin_comment"] = spec.admin_comment;
   json["contiguous"] = request.contiguous;
   json["cores_per_socket"] = IfGiven(request.cores_per_socket);
   json["cpus"] = tres.cpus;
@@ -214,6 +215,7 @@ std::string AccountingJson(const std::vector<UsageRow>& rows) {
       {"account", spec.account}, {"cluster", row.header->name}, {"user", spec.owner.user}};
   json["cluster"] = row.header->name;
   json["comment"]["job"] = spec.comment;
+  json["comment"]["administrator"] = spec.admin_comment;
   json["constraints"] = job.request->constraint;
   json["exit_code"] = ExitOf(row.exit_code);
   json["derived_exit_code"] =

@@ -124,14 +124,15 @@ constexpr auto kSacctFields = std::to_array<Field<UsageRow>>({
     {{0, "UserCPU", "UserCPU", 10}, [](R r) -> Cell { return CpuTime(r.usage.user_cpu_micros); }},
     {{0, "WCKey", "WCKey", 10}, [](R r) { return OfJob(r, r.spec().wckey); }},
     {{0, "WorkDir", "WorkDir", 20}, [](R r) { return OfJob(r, r.spec().work_dir); }},
+    {{0, "AdminComment", "AdminComment", 12}, [](R r) { return OfJob(r, r.spec().admin_comment); }},
 });
 
 // Fields that Weft does not measure. They are blank, as they are in Slurm when it does not gather
 // them.
 constexpr auto kUnmeasured = std::to_array<Text>(
-    {"AdminComment", "AveCPUFreq", "AveDiskRead", "AveDiskWrite", "AvePages", "AveVMSize",
-     "ConsumedEnergy", "ConsumedEnergyRaw", "Flags", "Layout", "MaxDiskRead", "MaxDiskWrite",
-     "MaxPages", "MaxRSSNode", "MaxRSSTask", "MaxVMSize", "MinCPU", "SubmitLine", "SystemComment",
+    {"AveCPUFreq", "AveDiskRead", "AveDiskWrite", "AvePages", "AveVMSize", "ConsumedEnergy",
+     "ConsumedEnergyRaw", "Flags", "Layout", "MaxDiskRead", "MaxDiskWrite", "MaxPages",
+     "MaxRSSNode", "MaxRSSTask", "MaxVMSize", "MinCPU", "SubmitLine", "SystemComment",
      "TRESUsageInMax", "TRESUsageInTot", "TRESUsageOutTot",
      // The fields below come last, so that they neither move a column of --format=all nor capture
      // an abbreviation.

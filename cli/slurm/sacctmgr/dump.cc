@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
@@ -55,6 +56,18 @@ absl::StatusOr<std::vector<std::string>> SplitWords(Text line) {
 
 class DumpReader {
  public:
+  explicit DumpReader(DumpFaults faults) : skips_faults_(faults == DumpFaults::kSkip) {}
+
+  absl::Status ReadOrSkip(Text line, const std::string& where) {
+    const absl::Status status = Read(line, where);
+    if (status.ok() || !skips_faults_) return WithContext(where, status);
+    loaded_.warnings.push_back(absl::StrCat("the line ", Quoted(line), ": ", status.message()));
+    return absl::OkStatus();
+  }
+
+  LoadedDump Take() { return std::move(loaded_); }
+
+ private:
   absl::Status Read(Text line, const std::string& where) {
     where_ = where;
     if (absl::StartsWithIgnoreCase(line, "Name|")) columns_ = absl::StrSplit(line, '|');
@@ -66,13 +79,19 @@ class DumpReader {
                           SplitWords(absl::StripAsciiWhitespace(parts.second)));
     std::vector<Setting> settings;
     for (const std::string& word : std::span(words).subspan(1)) {
+      // Portals such as ColdFront end a line with a colon.
+      if (absl::StripAsciiWhitespace(word).empty()) continue;
       const std::pair<Text, Text> setting = absl::StrSplit(word, absl::MaxSplits('=', 1));
       if (!absl::StrContains(word, '=')) return Invalid(Quoted(word), " is not Key=Value");
       settings.push_back(
           {std::string(absl::StripAsciiWhitespace(setting.first)), std::string(setting.second)});
     }
     const std::string& name = words.front();
-    if (kind == "parent") return Assign(ParseAccountName(name), parent_);
+    if (kind == "parent") {
+      parent_.clear();
+      return Assign(ParseAccountName(name), parent_);
+    }
+    if (parent_.empty()) return Invalid("the name of its Parent is not valid");
     if (kind == "user") return ReadUser(name, std::move(settings));
     if (kind == "qos") return Put({kQos, name}, settings);
     if (kind == "cluster" || kind == "machine")
@@ -83,9 +102,24 @@ class DumpReader {
     return Put({kAccount, name}, settings);
   }
 
-  LoadedDump Take() { return std::move(loaded_); }
+  // Adds as much of a setting as is valid. Flags and TRES are tried one at a time.
+  void AddValidPart(Entity& entity, const Setting& setting) {
+    const auto key = FindAccountKey(entity.kind, setting.key, false);
+    const bool is_list =
+        key.ok() && ((*key)->type == ValueType::kFlags || (*key)->type == ValueType::kTres);
+    std::vector<std::string> items =
+        is_list ? SplitList(setting.value) : std::vector{setting.value};
+    std::erase_if(items, [&](const std::string& item) {
+      Entity tried{entity.kind};
+      const absl::Status status = SetAttribute(tried, {setting.key, item});
+      if (!status.ok())
+        loaded_.warnings.push_back(absl::StrCat(entity.Label(), ": ", setting.key, "=", item, " (",
+                                                status.message(), ")"));
+      return !status.ok();
+    });
+    if (!items.empty()) entity.attributes.push_back({setting.key, absl::StrJoin(items, ",")});
+  }
 
- private:
   absl::Status Put(Entity entity, const std::vector<Setting>& settings) {
     WEFT_ASSIGN_OR_RETURN(entity.name, entity.kind == kAccount || entity.kind == kQos
                                            ? ParseAccountName(entity.name)
@@ -93,6 +127,10 @@ class DumpReader {
     Entity tried = entity;
     for (const auto& [key, value] : settings) {
       const absl::Status status = SetAttribute(tried, {key, value});
+      if (!status.ok() && skips_faults_) {
+        AddValidPart(entity, {key, value});
+        continue;
+      }
       if (absl::IsUnimplemented(status)) {
         loaded_.warnings.push_back(
             absl::StrCat(where_, ": warning: ", status.message(), ", so it is skipped"));
@@ -122,7 +160,10 @@ class DumpReader {
   }
 
   absl::Status ReadRow(Text line) {
-    const std::vector<std::string> cells = absl::StrSplit(line, '|');
+    // A description that comes last may contain the separator.
+    const int most_splits =
+        columns_.back() == "Descr" ? static_cast<int>(columns_.size()) - 1 : INT32_MAX;
+    const std::vector<std::string> cells = absl::StrSplit(line, absl::MaxSplits('|', most_splits));
     if (cells.size() != columns_.size())
       return Invalid("the row has ", cells.size(), " cells, and the heading has ", columns_.size());
     std::vector<Setting> settings;
@@ -133,6 +174,7 @@ class DumpReader {
     return Put({kQos, cells.front()}, settings);
   }
 
+  bool skips_faults_;
   LoadedDump loaded_;
   std::string where_;
   std::string parent_{kRootAccount};
@@ -172,14 +214,13 @@ std::string WriteDump(const AccountListing& listing) {
   return text;
 }
 
-absl::StatusOr<LoadedDump> ReadDump(Text path, Text text) {
-  DumpReader reader;
+absl::StatusOr<LoadedDump> ReadDump(Text path, Text text, DumpFaults faults) {
+  DumpReader reader(faults);
   int number = 0;
   for (Text line : SplitLines(text)) {
     const std::string where = absl::StrCat(path, ":", ++number);
     line = absl::StripAsciiWhitespace(line);
-    if (!line.empty() && line[0] != '#')
-      WEFT_RETURN_IF_ERROR(WithContext(where, reader.Read(line, where)));
+    if (!line.empty() && line[0] != '#') WEFT_RETURN_IF_ERROR(reader.ReadOrSkip(line, where));
   }
   LoadedDump loaded = reader.Take();
   if (loaded.edit.changes.empty()) return Invalid(path, " has no account, user or QOS");

@@ -2,6 +2,7 @@
 #include <span>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "cli/client/client.h"
 #include "cli/commands.h"
@@ -9,6 +10,8 @@
 #include "cli/options/values.h"
 #include "cli/slurm/sacctmgr/dump.h"
 #include "cli/slurm/sacctmgr/edits.h"
+#include "cli/slurm/sacctmgr/history.h"
+#include "cli/slurm/sacctmgr/job_comments.h"
 #include "cli/slurm/sacctmgr/listing.h"
 #include "os/file.h"
 
@@ -74,11 +77,29 @@ absl::Status Transfer(Client& client, const SacctmgrRequest& request, const Word
   return WriteOutputFile(path.empty() ? listing.cluster + ".cfg" : path, WriteDump(listing));
 }
 
+absl::Status AmendJobs(Client& client, const SacctmgrRequest& request, const Words& words) {
+  WEFT_ASSIGN_OR_RETURN(const JobControl control, ReadJobAmendment(client, words));
+  const std::string jobs =
+      absl::StrCat("  ", Printable(absl::StrJoin(control.filter.jobs, ",")), "\n");
+  if (!request.confirmed &&
+      !Confirm(" Modifying jobs...\n" + jobs + "Would you like to commit changes? (N/y): "))
+    return Refused("Changes Discarded");
+  WEFT_ASSIGN_OR_RETURN(const std::vector<JobFault> faults, client.ControlJobs(control));
+  Words lines;
+  for (const JobFault& fault : faults)
+    lines.push_back(absl::StrCat("job ", fault.job, ": ", fault.message));
+  if (!lines.empty()) return Refused(absl::StrJoin(lines, "\n"));
+  if (request.confirmed && !request.quiet) Print(" Modified jobs...\n" + jobs);
+  return absl::OkStatus();
+}
+
 absl::Status RunManagerCommand(const SacctmgrRequest& request, const Words& words) {
   Client client;
   if (!words.empty() && (absl::EqualsIgnoreCase(words.front(), "dump") ||
                          absl::EqualsIgnoreCase(words.front(), "load")))
     return Transfer(client, request, words);
+  if (AsksForHistory(words)) return PrintHistory(client, request.style, words);
+  if (ModifiesJobs(words)) return AmendJobs(client, request, words);
   WEFT_ASSIGN_OR_RETURN(ManagerCommand command, ParseManagerCommand(words));
   command.with_associations |= request.with_associations;
   WEFT_RETURN_IF_ERROR(client.CheckCluster(command.clusters));
@@ -113,13 +134,22 @@ int Sacctmgr(const Words& words) {
        "  delete account|qos NAMES | delete user NAMES [Account=NAMES]\n"
        "  show account|user|association|qos|cluster|coordinator|tres [NAMES] [WithAssoc] "
        "[WithCoord] [Tree] [Format=]\n"
+       "  show transactions [Actor=] [Action=] [Host=] [Accounts=] [Users=] [Start=] [End=] "
+       "[Format=]\n"
+       "  show event [Nodes=] [States=] [User=] [Reason=] [CondFlags=Open] [Start=] [End=] "
+       "[All_Time] [Format=]\n"
+       "  modify job JobID=IDS set AdminComment=TEXT|Comment=TEXT\n"
        "  dump [File=PATH] | load PATH\n\n"
        "A value of -1 removes a limit. A list takes += and -=. RawUsage=SECONDS sets the usage.",
        DescribeAccountKeys},
       'h');
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
-  return operands.ok() ? ExitStatus(RunManagerCommand(request, *operands))
-                       : FailUsage(operands.status());
+  if (!operands.ok()) return FailUsage(operands.status());
+  const absl::Status status = RunManagerCommand(request, *operands);
+  if (!absl::IsNotFound(status) || !absl::StartsWith(status.message(), "Nothing deleted"))
+    return ExitStatus(status);
+  PrintLine(" ", Printable(status.message()));  // Tools look for it on standard output.
+  return 1;
 }
 
 }  // namespace weft

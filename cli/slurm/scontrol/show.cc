@@ -163,6 +163,7 @@ Record JobRecord(const JobView& view, const ClusterHeader& header, bool details)
   AddIfGiven(record, "Reservation", request.reservation);
   record.push_back("Command=" + OrNull(spec.command));
   record.push_back("WorkDir=" + spec.work_dir);
+  AddIfGiven(record, "AdminComment", spec.admin_comment);
   AddIfGiven(record, "Comment", spec.comment);
   if (!spec.interactive) {
     record.push_back("StdErr=" + StreamPath(job, Stream::kError));

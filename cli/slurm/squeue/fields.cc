@@ -100,6 +100,7 @@ constexpr auto kJobFields = std::to_array<Field<QueueRow>>({
     {{'Y', "SchedNodes", "SCHEDNODES"}, [](R r) -> Cell { return OrNull(r.view.expected_nodes); }},
     {{'Z', "WorkDir", "WORK_DIR"}, [](R r) -> Cell { return r.spec().work_dir; }},
     {{0, "AccrueTime", "ACCRUE_TIME"}, [](R r) { return ShowTime(r.job().accrue_time, "N/A"); }},
+    {{0, "admin_comment AdminComment", "ADMIN_COMMENT"}, [](R r) -> Cell { return OrNull(r.spec().admin_comment); }},
     {{0, "AllocNodes", "ALLOC_NODES"}, [](R r) -> Cell { return r.spec().submit_host; }},
     {{0, "BatchFlag", "BATCH_FLAG"}, [](R r) -> Cell { return r.spec().interactive ? 0 : 1; }},
     {{0, "Cluster", "CLUSTER"}, [](R r) -> Cell { return r.header.name; }},

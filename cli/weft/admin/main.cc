@@ -9,6 +9,7 @@
 #include "cli/weft/admin/local_cluster.h"
 #include "cli/weft/admin/membership.h"
 #include "cli/weft/admin/restore.h"
+#include "cli/weft/import/import.h"
 #include "cli/weft/sim/sim.h"
 #include "cli/weft/web/web.h"
 #include "os/process.h"
@@ -148,7 +149,7 @@ int Main(const Words& words) {
   const std::initializer_list<std::pair<Text, int (*)(const Words&)>> commands = {
       {"up", Up},     {"down", Down},       {"check", Check},         {"init", Init},
       {"join", Join}, {"restore", Restore}, {"archive", ShowArchive}, {"sim", Sim},
-      {"web", Web}};
+      {"web", Web},   {"import", Import}};
   for (const auto& [name, run] : commands) {
     if (words.size() < 2 || words[1] != name) continue;
     SetCommandName(words[1], "weft");

@@ -49,6 +49,19 @@ absl::Status CheckRequest(const SimRequest& request) {
              : absl::OkStatus();
 }
 
+// A site that keeps its accounts with sacctmgr has none in its files, and would refuse every job.
+void ChooseAccounts(const SimRequest& request, Cluster& cluster) {
+  if (request.history) {
+    if (const absl::Status status = AddStoredAccounts(cluster); !status.ok())
+      Say(absl::StrCat("warning: the accounts made with sacctmgr are left out: ",
+                       status.message()));
+  } else if (cluster.settings.enforce.associations && cluster.accounts.entities.empty()) {
+    Say("warning: there is no accounts.conf, so accounts, QOS and limits are not enforced; "
+        "--history uses the cluster's");
+    cluster.settings.enforce = {};
+  }
+}
+
 absl::StatusOr<Side> MakeSide(const SimRequest& request, const Workload& workload, size_t number) {
   const auto pick = [number](const auto& given) {
     return given[std::min(number, given.size() - 1)];
@@ -66,6 +79,7 @@ absl::StatusOr<Side> MakeSide(const SimRequest& request, const Workload& workloa
       return Invalid(pick(request.configs), " does not load:\n",
                      absl::StripSuffix(config.diagnostics.ToString(Severity::kError), "\n"));
     side.cluster = std::move(config.cluster);
+    ChooseAccounts(request, side.cluster);
   }
   side.title = std::string(kPolicyNames.at(static_cast<size_t>(side.policy)));
   if (request.configs.size() > 1)

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cli/client/client.h"
+#include "config/build_tree.h"
 #include "os/file.h"
 #include "store/archive.h"
 
@@ -51,6 +52,23 @@ absl::StatusOr<Workload> FetchWorkload(Time since) {
   for (const JobView& view : listing.jobs) workload.Add(view.job);
   workload.Finish();
   return workload;
+}
+
+absl::Status AddStoredAccounts(Cluster& cluster) {
+  WEFT_ASSIGN_OR_RETURN(AccountListing listing, Client().ListAccounts());
+  std::vector<Entity>& stored = listing.accounts.entities;
+  // What the running cluster's own accounts.conf declares is for the configuration to replace.
+  std::erase_if(stored, [](const Entity& entity) {
+    return !entity.origin.empty() || !entity.through.empty();
+  });
+  for (Entity& entity : stored)
+    std::erase_if(entity.attributes, [](const Attribute& each) { return !each.origin.empty(); });
+  std::erase_if(stored, [](const Entity& entity) {
+    return entity.kind == EntityKind::kUser && entity.attributes.empty();
+  });
+  WEFT_ASSIGN_OR_RETURN(AccountTree tree, BuildTree(cluster.accounts, listing.accounts));
+  cluster.accounts = std::move(tree.merged);
+  return absl::OkStatus();
 }
 
 }  // namespace weft

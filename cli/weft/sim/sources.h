@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "model/cluster.h"
 #include "sim/workload.h"
 
 namespace weft {
@@ -12,5 +13,9 @@ absl::StatusOr<Workload> LoadWorkload(const std::string& path);
 // Fetches the jobs that have ended on the running cluster after `since`, as far as the caller may
 // see them.
 absl::StatusOr<Workload> FetchWorkload(Time since);
+
+// Adds to the configuration's accounts those that the running cluster has from sacctmgr or an
+// import.
+absl::Status AddStoredAccounts(Cluster& cluster);
 
 }  // namespace weft

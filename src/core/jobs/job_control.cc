@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/signal_names.h"
+#include "core/admin/audit.h"
 #include "core/jobs/admission.h"
 #include "core/jobs/job_actions.h"
 #include "policy/access.h"
@@ -24,6 +25,8 @@ absl::StatusOr<JobControlTask> JobControlTask::Plan(const QueryContext& context,
                                                control.scope > SignalScope::kEverything)) {
     return Invalid("Invalid request: there is no signal ", control.signal);
   }
+  if (control.action == JobAction::kAmend && !IsAmendment(control))
+    return Invalid("Invalid request: only Comment and AdminComment can be amended");
   if (control.filter == JobFilter()) return Invalid("No job identification provided");
   WEFT_ASSIGN_OR_RETURN(Selector selector, Selector::Make(std::move(control.filter)));
   JobControlTask task(context.caller, std::move(control), std::move(selector));
@@ -33,7 +36,7 @@ absl::StatusOr<JobControlTask> JobControlTask::Plan(const QueryContext& context,
     WEFT_RETURN_IF_ERROR(task.FindByIds(context.snapshot, history));
   }
   if (task.control_.action == JobAction::kCancel) task.OrderForCancelling(context.snapshot);
-  if (task.control_.action == JobAction::kUpdate) {
+  if (task.control_.action == JobAction::kUpdate || task.amends_) {
     WEFT_ASSIGN_OR_RETURN(
         task.update_, PrepareUpdate(context.snapshot, history, std::move(task.control_.settings),
                                     task.targets_.size()));
@@ -41,8 +44,9 @@ absl::StatusOr<JobControlTask> JobControlTask::Plan(const QueryContext& context,
   return task;
 }
 
-bool JobControlTask::Requeues() const {
-  return control_.action == JobAction::kRequeue || control_.action == JobAction::kRequeueHold;
+bool JobControlTask::ReachesEnded() const {
+  return amends_ || control_.action == JobAction::kRequeue ||
+         control_.action == JobAction::kRequeueHold;
 }
 
 void JobControlTask::AddTarget(size_t operand, const Job& job, const IndexSet& tasks) {
@@ -105,7 +109,7 @@ absl::Status JobControlTask::FindEnded(const Snapshot& snapshot, HistoryReader h
     const std::optional<IndexSet> tasks = PartNamed(operands_[operand].ref, job);
     if (!tasks) return;
     if (operands_[operand].records++ == 0) --unknown;
-    if (Requeues()) AddTarget(operand, job, *tasks);
+    if (ReachesEnded()) AddTarget(operand, job, *tasks);
   };
   const JobRef& first = operands_[operands.front()].ref;
   WEFT_RETURN_IF_ERROR(history(
@@ -115,14 +119,14 @@ absl::Status JobControlTask::FindEnded(const Snapshot& snapshot, HistoryReader h
                                        : by_task.end();
              each != by_task.end() && each->first <= job.array_tasks.back(); ++each)
           offer(each->second, job);
-        return Requeues() || unknown > 0;
+        return ReachesEnded() || unknown > 0;
       }));
   for (const size_t position : operands) {
     Operand& operand = operands_[position];
     if (operand.records == 0) {
       operand.faults.push_back(
           {operand.ref.ToString(), FaultKind::kUnknownJob, "Invalid job id specified"});
-    } else if (!Requeues()) {
+    } else if (!ReachesEnded()) {
       operand.faults.push_back(AlreadyEnded(operand.ref));
     }
   }
@@ -165,7 +169,7 @@ void JobControlTask::Advance(State& state) {
   }
   const Job job = *live.FindJob(target.id);
   if (!selector_.MatchesState(job.state)) return;
-  Note(target.operand, job,
+  Note(state, target, job,
        ActOnJob(state, caller_, control_, job, target.whole ? IndexSet() : target.tasks, update_));
 }
 
@@ -174,7 +178,7 @@ void JobControlTask::ActOnEnded(State& state, const Target& target) {
   // A record that has ended since the snapshot is skipped, unless it is the last one that an id
   // names.
   if (operand.ref.id == kNoJob || (!operand.has_ended && --operand.records > 0)) return;
-  if (!Requeues()) return operand.faults.push_back(AlreadyEnded(operand.ref));
+  if (!ReachesEnded()) return operand.faults.push_back(AlreadyEnded(operand.ref));
   // Naming the tasks lets an array's first record be found without reading all the others.
   const auto ended =
       state.jobs().Ended({target.id, target.id == target.array_id ? target.tasks : IndexSet()});
@@ -182,11 +186,17 @@ void JobControlTask::ActOnEnded(State& state, const Target& target) {
     return operand.faults.push_back(
         {operand.ref.ToString(), FaultKind::kRefused, std::string(ended.status().message())});
   for (const Job& job : *ended)
-    Note(target.operand, job, RequeueEnded(state, caller_, control_, job, operand.ref.tasks));
+    Note(state, target, job,
+         amends_ ? AmendEndedJob(state, caller_, job, update_)
+                 : RequeueEnded(state, caller_, control_, job, operand.ref.tasks));
 }
 
-void JobControlTask::Note(size_t operand, const Job& job, const absl::Status& status) {
-  if (status.ok()) return;
+void JobControlTask::Note(State& state, const Target& target, const Job& job,
+                          const absl::Status& status) {
+  if (status.ok())
+    return AuditJobAction(state, caller_, control_, update_.settings, job,
+                          target.whole ? IndexSet() : target.tasks);
+  const size_t operand = target.operand;
   std::vector<JobFault>& faults = operands_[operand].faults;
   if (update_.refused && !refused_) {
     refused_ = update_.refused;

@@ -44,9 +44,13 @@ class JobControlTask {
   };
 
   JobControlTask(Caller caller, JobControl control, Selector selector)
-      : caller_(std::move(caller)), control_(std::move(control)), selector_(std::move(selector)) {}
+      : caller_(std::move(caller)),
+        control_(std::move(control)),
+        selector_(std::move(selector)),
+        amends_(IsAmendment(control_)) {}
 
-  bool Requeues() const;
+  // Whether the action also applies to jobs that have ended.
+  bool ReachesEnded() const;
   void AddTarget(size_t operand, const Job& job, const IndexSet& tasks);
   void FindByFilter(const Snapshot& snapshot);
   absl::Status FindByIds(const Snapshot& snapshot, HistoryReader history);
@@ -54,11 +58,13 @@ class JobControlTask {
                          const std::vector<size_t>& operands);
   void OrderForCancelling(const Snapshot& snapshot);
   void ActOnEnded(State& state, const Target& target);
-  void Note(size_t operand, const Job& job, const absl::Status& status);
+  // Audits an action that has succeeded, or keeps the fault.
+  void Note(State& state, const Target& target, const Job& job, const absl::Status& status);
 
   Caller caller_;
   JobControl control_;
   Selector selector_;
+  bool amends_;
   JobUpdate update_;
   std::vector<Operand> operands_;
   std::deque<Target> targets_;

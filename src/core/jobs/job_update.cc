@@ -106,6 +106,14 @@ absl::Status Priority(Edit& edit, Text value) {
   return absl::OkStatus();
 }
 
+constexpr Text kAdminCommentKey = "AdminComment";
+
+absl::Status SetAdminComment(Edit& edit, Text value) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(edit.caller, "set AdminComment"));
+  edit.spec.admin_comment = std::string(value);
+  return absl::OkStatus();
+}
+
 constexpr Text kDependencyKey = "Dependency";
 
 // PrepareUpdate has read the value.
@@ -146,6 +154,7 @@ constexpr auto kKeys = std::to_array<Key>({
     {"JobName", kAlways, SpecText<&JobSpec::name>},
     {"Name", kAlways, SpecText<&JobSpec::name>},
     {"Comment", kAlways, SpecText<&JobSpec::comment>},
+    {kAdminCommentKey, kAlways, SetAdminComment},
     {"MailUser", kAlways, SpecText<&JobSpec::mail_user>},
     {"TimeLimit", kAlways, TimeLimit},
     {"EndTime", kAlways, EndTime},
@@ -278,6 +287,25 @@ absl::StatusOr<JobUpdate> PrepareUpdate(const Snapshot& snapshot, HistoryReader 
   targets.FollowChains(snapshot);
   update.dependency = std::move(targets);
   return update;
+}
+
+bool IsAmendment(const JobControl& control) {
+  const bool amends = control.action == JobAction::kAmend;
+  return (amends || control.action == JobAction::kUpdate) && !control.settings.empty() &&
+         std::ranges::all_of(control.settings, [amends](const Setting& each) {
+           return absl::EqualsIgnoreCase(each.key, kAdminCommentKey) ||
+                  (amends && absl::EqualsIgnoreCase(each.key, "Comment"));
+         });
+}
+
+absl::Status AmendEndedJob(State& state, const Caller& caller, Job job, JobUpdate& update) {
+  if (!HasSayOver(caller, job)) return RequireOwnerOrAdmin(caller, job);
+  Edit edit{caller, state.now(), job, *job.spec, *job.request, update};
+  for (const Setting& setting : update.settings) WEFT_RETURN_IF_ERROR(Apply(edit, setting));
+  WEFT_RETURN_IF_ERROR(CheckSpec(edit.spec));
+  job.spec = std::make_shared<JobSpec>(std::move(edit.spec));
+  state.jobs().Amend(std::move(job));
+  return absl::OkStatus();
 }
 
 absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const IndexSet& tasks,

@@ -25,4 +25,9 @@ absl::StatusOr<JobUpdate> PrepareUpdate(const Snapshot& snapshot, HistoryReader 
 absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const IndexSet& tasks,
                        JobUpdate& update);
 
+// Whether the request sets only what can still change once a job has ended.
+bool IsAmendment(const JobControl& control);
+// Applies the settings of such a request to a record that has ended, or else applies none.
+absl::Status AmendEndedJob(State& state, const Caller& caller, Job job, JobUpdate& update);
+
 }  // namespace weft
