@@ -26,7 +26,7 @@ TEST(SystemCpus, ACountTakesTheLastCoreOfEachSocketInTurn) {
 
 TEST(SystemCpus, BadValuesAreErrors) {
   const auto first_fault = [](const std::string& keys) {
-    return LoadFiles({{"slurm.conf", WithSystemCpus(keys)}}).diagnostics.front().message;
+    return LoadFiles({{"slurm.conf", WithSystemCpus(keys)}}).diagnostics.Sorted().front().message;
   };
   EXPECT_EQ(first_fault("CoreSpecCount=9"),
             "CoreSpecCount leaves none of the node's 4 cores for jobs");

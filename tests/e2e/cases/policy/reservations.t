@@ -5,7 +5,7 @@ A reservation's GPUs, licences and flags are shown as Slurm shows them, and outl
   $ admin add account lab; enrol lab wefta; enrol lab weftb
   $ scontrol -Q create reservation ReservationName=class StartTime=now Duration=120 Accounts=lab PartitionName=gpu \
   >   TRES=cpu=2,gres/gpu=2 Licenses=solver:3 Flags=MAGNETIC,REPLACE_DOWN,PURGE_COMP=10
-  $ old=$(cat "$CLUSTER_DIR/pids/weftctld"); kill -9 $old; wait_for "! grep -qs '^State:.[RSD]' /proc/$old/status"; weft up --dir "$CLUSTER_DIR" >/dev/null 2>&1
+  $ old=$(cat "$WEFT_DIR/pids/weftctld"); kill -KILL $old; wait_for "! ps -o stat= -p $old | grep -v Z"; weft up >/dev/null 2>&1
   $ scontrol show reservation class | fields Nodes CoreCnt Flags TRES Licenses
   Nodes=g1 CoreCnt=2 Flags=REPLACE_DOWN,PURGE_COMP=00:10:00,MAGNETIC TRES=cpu=2,gres/gpu=2 Licenses=solver:3
   $ scontrol show licenses | fields Total Used Reserved
