@@ -6,13 +6,16 @@ add_accounts() {
     admin add qos spot Description='cheap: may be preempted' UsageFactor=2 Flags=NoDecay,DenyOnLimit,NoReserve GraceTime=60
     admin add qos long Priority=10 MaxWall=7-0 MaxTRESPerUser=cpu=64,mem=1500M,gres/gpu:a100=2 Preempt=spot GrpTRESMins=cpu=600000
     admin add qos odd Flags=PartitionMaxNodes UsageThreshold=0.5
-    admin add account science Description='the faculty' Organization=university Fairshare=3 GrpTRESMins=cpu=6000000,gres/gpu=90000
+    admin add account science Description='the faculty' Organization=university Fairshare=3 GrpTRESMins=cpu=6000000,gres/gpu=90000,energy=5
     admin add account optics Parent=science QOS=normal,spot,long DefaultQOS=normal
     admin add account ocean MaxJobs=8
     enrol optics wefta
     admin add user wefta Account=ocean Partition=main Fairshare=parent
     enrol ocean weftb MaxSubmitJobs=40 AdminLevel=Operator
     admin add coordinator Account=science Names=wefta
+    # The key for a cluster's part of a licence was renamed in Slurm 23.02.
+    admin add resource Name=ansys Server=flex Count=50 Type=License Cluster=tiny \
+        "$([[ $(sinfo --version) == *22.05* ]] && echo PercentAllowed || echo Allowed)=50"
 }
 
 run_jobs() {
@@ -27,13 +30,14 @@ run_jobs() {
     scontrol requeuehold "$job" && wait_state "$job" PENDING && scancel "$job"
     as_user weftb srun -J shell sleep 1
     wait_gone
+    wait_output "sacct -anXD -S now-1hour -E now+1hour -s CA,CD,F,RQ | wc -l" 9
 } >/dev/null
 
 set_aside() {
-    scontrol create ReservationName=course Start=now Duration=infinite Accounts=optics Nodes=n3 Flags=IGNORE_JOBS
+    scontrol create ReservationName=course Start=now End=2088-01-01 Accounts=optics Nodes=n3 Flags=IGNORE_JOBS
     scontrol create ReservationName=service Start=2090-01-06T08:00 Duration=4:00:00 Users=root Nodes=ALL Flags=MAINT,WEEKLY
     scontrol create ReservationName=debug Start=2089-06-01T08:00 Duration=60 Users=wefta,weftb Nodes=n1 CoreCnt=2
-    scontrol create ReservationName=solver Start=2089-07-01T08:00 Duration=60 Users=wefta Nodes=g1 Licenses=matlab:1 Flags=MAGNETIC,PURGE_COMP=5
+    scontrol create ReservationName=solver Start=2089-07-01T08:00 Duration=60 Users=wefta Nodes=g1 Licenses=matlab:1 Flags=MAGNETIC MaxStartDelay=5
     scontrol update NodeName=n4 State=DRAIN Reason='bad memory [slot 3]'
     scontrol update NodeName=n5 State=DOWN Reason=power
 } >/dev/null
