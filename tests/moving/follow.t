@@ -3,8 +3,8 @@ fixture: moving
 Runs the commands of docs/admin/moving.md against a real Slurm. `./dev moving` does so for each version. The case's own
 cluster plays the one that is installed in step 3, and folders of the case play /usr/bin and /etc/profile.d.
 
-  $ version=24.11; lab=$REPOSITORY/tests/bench/slurm-lab; trap '$lab down --dir $SCRATCH/slurm; finish &>/dev/null' EXIT
-  $ XDG_CACHE_HOME=~root/.cache PATH=$PATH:/usr/sbin $lab --slurm $version up --config $SCRATCH/fixture/slurm.conf --dir $SCRATCH/slurm >/dev/null
+  $ version=24.11; lab() { HOME=~root PATH=/usr/sbin:/usr/bin:/bin $REPOSITORY/tests/bench/slurm-lab --dir $SCRATCH/slurm "$@"; }
+  $ trap 'lab down; finish &>/dev/null' EXIT; lab --slurm $version up --config $SCRATCH/fixture/slurm.conf >/dev/null
   $ in_slurm() { (. $SCRATCH/slurm/env; "$@"); }; . $REPOSITORY/tests/moving/populate.sh; in_slurm populate
   $ step() { eval "$(awk -v heading="$1" '/^#/ {inside = index($0, heading) == 1} inside && sub(/^    /, "")' $REPOSITORY/docs/admin/moving.md)"; }
   $ step '# Moving'; slurm_conf=$SCRATCH/slurm/etc/slurm.conf slurm_bin=$SCRATCH/usr-bin slurm_kept=$SCRATCH/kept weft_lib=$SCRATCH/lib/weft profile_d=$SCRATCH/profile.d

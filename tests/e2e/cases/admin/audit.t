@@ -14,7 +14,7 @@ Every administrative change leaves a record. `trail` prints those that are new.
   root|Remove QOS|urgent|
 
   $ as_user wefta scontrol create reservation Users=weftb Nodes=n4 StartTime=uts4000000000 Duration=60 >/dev/null; scontrol delete ReservationName=weftb_1
-  $ weft lease --user weftb n4 >/dev/null; as_user weftb weft lease --end n4 >/dev/null
+  $ weft lease add n4 weftb >/dev/null; as_user weftb weft lease end n4 >/dev/null
   $ scontrol update PartitionName=short MaxTime=45; scontrol update NodeName=n[3-4] State=DOWN Reason='no power'; scontrol update NodeName=n[3-4] State=RESUME
   $ scontrol update NodeName=n2 Weight=7; scontrol create NodeName=extra CPUs=2 State=CLOUD; scontrol delete NodeName=extra
   $ strigger --set --down --program=/bin/true; strigger --clear --id=1; trail

@@ -53,6 +53,13 @@ there; a login host, for its root; and a login host and the local socket, for a 
   > Controller/MakeReusableToken ReusableTokenRequest name: "image" hosts: "n3"
   > Controller/RevokeToken Name name: "image"
   > Controller/Backup Empty
+  > Controller/ListNodeEvents UsageQuery
+  > Controller/ListTransactions AuditQuery
+  > Controller/GetLastImport Empty
+  > Controller/ImportJobs JobImport next_job_id: 999
+  > Controller/ImportLicenses LicenseImport
+  > Controller/PreviewAccounts AccountEdit
+  > Controller/FinishImport ImportRecord
   > Controller/GetStatistics Empty
   > Controller/ListControllers Empty
   > Controller/ResetStatistics Empty
@@ -107,6 +114,13 @@ A dot is a refusal, by TLS or for want of a right. Anything else got past that c
   Controller/MakeReusableToken . . . . . . .
   Controller/RevokeToken . . . . . . .
   Controller/Backup . . . . . . .
+  Controller/ListNodeEvents . . . node root user local
+  Controller/ListTransactions . . . . . user local
+  Controller/GetLastImport . . . . . . .
+  Controller/ImportJobs . . . . . . .
+  Controller/ImportLicenses . . . . . . .
+  Controller/PreviewAccounts . . . . . . .
+  Controller/FinishImport . . . . . . .
   Controller/GetStatistics . . . node root user local
   Controller/ListControllers . . . node root user local
   Controller/ResetStatistics . . . . . . .
