@@ -114,6 +114,8 @@ absl::Status UpdateJobs(Session& session, JobFilter filter, std::vector<Setting>
     if (setting.key.ends_with('+') || setting.key.ends_with('-')) {
       setting.value.insert(0, 1, setting.key.back());  // TimeLimit+=10
       setting.key.pop_back();
+      if (Abbreviates(setting.key, "AdminComment", 3))
+        return Invalid("Invalid syntax, AdminComment can not be added/subtracted from");
     }
     setting.key = ExpandJobKey(setting.key);
   }
