@@ -93,6 +93,12 @@ std::set<NodeIndex> HeldNodes(const Snapshot& live, const Job& job) {
     const auto index = live.layout->FindNode(job.attempt->allocation->nodes[slot].node);
     if (!index || !job.attempt->Holds(slot)) continue;
     held.insert(*index);
+    const NodeRecord& record = live.node(*index).record;
+    WEFT_INVARIANT(
+        record.ShouldRespond() || (live.node(*index).NeedsBoot() &&
+                                   job.attempt->nodes[slot].phase != NodePhase::kProlog &&
+                                   job.attempt->nodes[slot].phase != NodePhase::kRunning),
+        "job ", job.id.value(), " is on ", record.name, ", which is not on");
     const auto is_listed = [&](const NodeJob& each) {
       return each.job == job.id && each.slot == slot;
     };

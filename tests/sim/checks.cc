@@ -77,7 +77,7 @@ void CheckProcesses(const std::deque<SimulatedNode>& nodes, const Cluster& clust
 }
 
 void CheckGrants(const Snapshot& live, const Site& site, const std::vector<Job>& started) {
-  for (NodeIndex index = 0; index < kNodes; ++index) {
+  for (NodeIndex index = 0; index < live.cluster().nodes.size(); ++index) {
     std::vector<const NodeAllocation*> jobs;
     for (const NodeJob& running : live.node(index).jobs)
       jobs.push_back(&live.FindJob(running.job)->attempt->allocation->nodes[running.slot]);

@@ -94,6 +94,11 @@ bool SimulatedNode::MayEnd(StepId step_id) const {
 }
 
 void SimulatedNode::Tick(Time now) {
+  if (std::ranges::any_of(processes_,
+                          [](const auto& each) { return each.first.kind == StepKind::kReboot; })) {
+    CutPower();
+    return StartAgent();
+  }
   std::vector<Report> ended;
   for (auto next = processes_.begin(); next != processes_.end();) {
     const auto& [step_id, process] = *next;

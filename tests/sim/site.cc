@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "config/node_edits.h"
 #include "tests/unit/support/test_cluster.h"
 
 namespace weft {
@@ -20,13 +21,29 @@ const Cluster& Site::cluster() const {
                      scratch ? "ScratchDir=/disk\n" : "",
                      hooks ? "Prolog=/before\nEpilog=/after\n" : "",
                      generous ? "" : "InactiveLimit=20\n",
-                     "NodeName=DEFAULT Sockets=2 CoresPerSocket=2 RealMemory=4000\nNodeName=n0 "
-                     "Gres=gpu:2\nNodeName=n1 Gres=gpu:2,shard:4\nNodeName=n2 Weight=",
+                     power ? "SuspendProgram=/off ResumeProgram=/on SuspendTime=6 SuspendTimeout=4 "
+                             "ResumeTimeout=20 RebootProgram=/reboot\n"
+                           : "",
+                     power && hooks ? "PrologSlurmctld=/before EpilogSlurmctld=/after\n" : "",
+                     "NodeName=DEFAULT Sockets=2 CoresPerSocket=2 RealMemory=4000\n",
+                     dynamic ? "" : "NodeName=n0 Gres=gpu:2 Features=fast\n",
+                     "NodeSet=fast Feature=fast\nNodeName=n1 Gres=gpu:2,shard:4 "
+                     "Features=fast\nNodeName=n2 Weight=",
                      generous ? 1 : 5, kStates.at(file_state),
-                     "\nPartitionName=all Nodes=ALL Default=YES\nPartitionName=urgent Nodes=n[0-1] "
+                     "\nPartitionName=all Nodes=ALL Default=YES\nPartitionName=urgent Nodes=fast "
                      "PriorityTier=2 MaxCPUsPerNode=",
                      generous ? 4 : 3, "\n"),
         absl::StrCat("QOS=normal MaxJobsPerUser=", JobsPerUser(), "\nAccount=users Users=ALL\n"));
+    NodeEdits edits;
+    if (!lacks_n0)
+      edits.nodes.push_back({"n0",
+                             true,
+                             {{"Sockets", "2"},
+                              {"CoresPerSocket", "2"},
+                              {"RealMemory", "4000"},
+                              {"Gres", "gpu:2"},
+                              {"Features", "fast"}}});
+    if (dynamic) loaded[*this] = WithNodeEdits(loaded[*this], edits).value();
   }
   return loaded.at(*this);
 }

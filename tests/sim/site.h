@@ -12,7 +12,7 @@ namespace weft {
 
 inline constexpr uint32_t kNodes = 3;
 
-// Drawn for each seed. Reconfiguration changes `generous`.
+// Drawn for each seed. Reconfiguration changes `generous`, and scontrol changes `lacks_n0`.
 struct Site {
   bool leases = false;
   bool fencing = false;
@@ -20,9 +20,17 @@ struct Site {
   bool hooks = false;
   bool generous = false;
   uint32_t file_state = 0;  // Of the last node: none, CLOUD or DRAIN.
+  bool power = false;       // Power saving, reboots and the controller's hooks.
+  bool dynamic = false;     // The node n0 is not in the file, but is made with scontrol.
+  bool lacks_n0 = false;
   auto operator<=>(const Site&) const = default;
 
   const Cluster& cluster() const;
+  const Cluster& ClusterWithAllNodes() const {
+    Site whole = *this;
+    whole.lacks_n0 = false;
+    return whole.cluster();
+  }
   int64_t JobsPerUser() const { return generous ? 3 : 2; }
 };
 

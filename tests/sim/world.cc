@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "absl/strings/match.h"
+#include "base/hostlist.h"
 #include "tests/sim/checks.h"
 #include "tests/unit/support/liveness.h"
 #include "tests/unit/support/test_cluster.h"
@@ -14,7 +15,8 @@ World::World(uint64_t seed, bool verbose, Totals& totals)
     : dice_(seed),
       verbose_(verbose),
       totals_(totals),
-      site_{dice_.OneIn(3), dice_.OneIn(2), dice_.OneIn(2), dice_.OneIn(4), false, dice_.Below(3)},
+      site_{dice_.OneIn(3), dice_.OneIn(2), dice_.OneIn(2), dice_.OneIn(4),
+            false,          dice_.Below(3), dice_.OneIn(3), dice_.OneIn(3)},
       budgets_(dice_.OneIn(2) ? kTinyBudgets : Budgets()),
       clients_(seed) {
   for (uint32_t number = 0; number < kNodes; ++number)
@@ -61,13 +63,53 @@ void World::Work() {
     node.Connect(connections_.back(), now_);
   } else if (choice == 6 && !inbox_.empty()) {
     RunBatch();
+  } else if (choice == 7 && !programs_.empty()) {
+    RunProgram();
   } else if (choice == 7 && !fences_.empty() && dice_.OneIn(4)) {
     const FenceRequest fence = fences_.back();
     fences_.pop_back();
     Trace("the fence switches ", fence.node, " off");
-    nodes_[*site_.cluster().FindNode(fence.node)].CutPower();
+    NodeNamed(fence.node).CutPower();
     Post([fence](Core& core) { core.AcceptFence(fence); });
   }
+}
+
+void World::RunProgram() {
+  const auto chosen = programs_.begin() + dice_.Below(programs_.size());
+  const ProgramRun run = *chosen;
+  programs_.erase(chosen);
+  Trace(run.title, " runs");
+  const bool fails = faulty_ && dice_.OneIn(8);
+  if (run.awaited)
+    return Post([id = *run.awaited, fails](Core& core) {
+      core.AcceptControllerHookEnd(id, fails ? "it has failed" : "");
+    });
+  if (fails) return;
+  for (const std::string& name : Must(ExpandHostList(run.hook.arguments.front()))) {
+    NodeNamed(name).CutPower();
+    if (run.hook.programs.front() == "/off") continue;
+    NodeNamed(name).StartAgent();
+    ++totals_.boots;
+  }
+}
+
+void World::SetN0(bool exists) {
+  Post([this, exists](Core& core) {
+    Site next = next_site_;
+    next.lacks_n0 = !exists;
+    if (next != next_site_ && core.EditNodes(Admin(), next.cluster()).ok()) next_site_ = next;
+  });
+}
+
+void World::ChangeNodes(SimulatedNode& node) {
+  const uint32_t choice = dice_.Below(6);
+  if (choice < 2 && site_.dynamic) return SetN0(choice == 0);
+  if (!site_.power) return;
+  Post([name = node.name(), choice, flag = dice_.OneIn(2)](Core& core) {
+    if (choice < 4) return core.RebootNodes(Admin(), {name, choice == 0, flag}).IgnoreError();
+    const char* down = choice == 4 ? "POWER_DOWN" : "POWER_DOWN_ASAP";
+    core.UpdateNodes(Admin(), {name, flag ? "POWER_UP" : down}).IgnoreError();
+  });
 }
 
 void World::UseCluster() {
@@ -123,10 +165,11 @@ void World::Break() {
     Post([this](Core& core) {
       Site next = next_site_;
       next.generous = !next.generous;
-      const NodeRecord before = core.live().node(kNodes - 1).record;
+      const NodeIndex last = *next.cluster().FindNode("n2");
+      const NodeRecord before = core.live().node(last).record;
       if (core.Reconfigure(Admin(), next.cluster()).ok()) next_site_ = next;
-      Expect(core.live().node(kNodes - 1).record == before, "a reconfiguration has changed ",
-             before.name, ", whose state in the file is unchanged");
+      Expect(core.live().node(last).record == before, "a reconfiguration has changed ", before.name,
+             ", whose state in the file is unchanged");
     });
   } else if (choice == 9) {
     // An administrator who sets a silent node down has made sure that it is off.
@@ -138,6 +181,8 @@ void World::Break() {
                                  "why"})
           .IgnoreError();
     });
+  } else if (choice == 10) {
+    ChangeNodes(node);
   } else {
     node.StartAgent();
   }
@@ -146,9 +191,12 @@ void World::Break() {
 void World::Heal() {
   cut_off_ = {};
   for (SimulatedNode& node : nodes_) node.StartAgent();
-  // A hook that a power cut has ended drains its node, whenever that is heard of.
+  if (site_.lacks_n0) SetN0(true);
+  // A hook that a power cut has ended drains its node, whenever that is heard of. A boot whose
+  // order was lost sets it down.
   core_->live().nodes.ForEach([this](const NodeEntry& node) {
-    if (absl::StrContains(StatusOf(node.record).reason, "log error for job"))
+    if (absl::StrContains(StatusOf(node.record).reason, "log error for job") ||
+        StatusOf(node.record).set_by == "weftctld")
       Post([name = node.record.name](Core& core) {
         core.UpdateNodes(Admin(), {name, "RESUME", ""}).IgnoreError();
       });
@@ -168,7 +216,8 @@ void World::Run() {
     // Only a new process can break what is checked here.
     size_t starts = 0;
     for (const SimulatedNode& node : nodes_) starts += node.starts();
-    if (std::exchange(checked, starts) != starts) CheckProcesses(nodes_, site_.cluster());
+    if (std::exchange(checked, starts) != starts)
+      CheckProcesses(nodes_, site_.ClusterWithAllNodes());
     ++totals_.events;
   };
   for (int event = 0; event < kFaultyEvents; ++event) {

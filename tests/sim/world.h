@@ -24,6 +24,7 @@ struct Totals {
   int64_t jobs = 0;
   int64_t crashes = 0;  // Of the controller.
   int64_t requeues = 0;
+  int64_t boots = 0;         // Of nodes that power saving has woken.
   int64_t lost_clients = 0;  // Interactive jobs that were ended for that reason.
 };
 
@@ -49,6 +50,12 @@ class World {
   void Work();
   void UseCluster();
   void Break();
+  void ChangeNodes(SimulatedNode& node);
+  void SetN0(bool exists);
+  void RunProgram();
+  SimulatedNode& NodeNamed(const std::string& name) {
+    return *std::ranges::find(nodes_, name, &SimulatedNode::name);
+  }
   void Heal();
   void PassTime();
 
@@ -85,6 +92,7 @@ class World {
   std::vector<std::shared_ptr<Connection>> connections_;  // That the controller has.
   uint64_t last_connection_ = 0;
   std::vector<FenceRequest> fences_;
+  std::vector<ProgramRun> programs_;
 
   std::vector<Request> requests_;
   std::map<std::string, JobId> committed_;  // By key.

@@ -14,6 +14,7 @@ void World::StartController() {
   Expect(journal_->Commit(begun).ok(), "the epoch cannot begin");
   ChangeSet stored = Must(journal_->Load());
   if (stored.config && *stored.config != *site_.cluster().text) site_.generous = !site_.generous;
+  site_.lacks_n0 = stored.node_edits && stored.node_edits->nodes.empty();
   next_site_ = site_;
   core_ = std::make_unique<Core>(site_.cluster(), std::move(stored), *journal_, now_, budgets_);
   Expect(core_->CatchUp().ok(), "the usage cannot be read");
@@ -31,6 +32,7 @@ void World::KillController(bool cut_power) {
   if (cut_power) disk_.CutPower(dice_.engine());
   inbox_.clear();
   fences_.clear();
+  programs_.clear();
   for (const auto& connection : std::exchange(connections_, {}))
     connection->controller_has_it = false;
 }
@@ -59,7 +61,9 @@ void World::Submit(size_t request) {
   Post([this, request](Core& core) {
     static const auto payload = std::make_shared<const Payload>(Payload{"#!/bin/sh\n"});
     const Request& asked = requests_[request];
-    receipts_.emplace_back(request, Must(core.Submit(asked.caller, asked.submission, payload)).id);
+    const absl::StatusOr<Receipt> receipt = core.Submit(asked.caller, asked.submission, payload);
+    // The job may not fit on the remaining nodes. It is submitted again later.
+    if (receipt.ok() || !next_site_.lacks_n0) receipts_.emplace_back(request, Must(receipt).id);
   });
 }
 
@@ -107,6 +111,7 @@ void World::Deliver(BatchResult& outcome, size_t most_orders) {
     if (const auto connection = find(agent)) Close(*connection);
   }
   std::ranges::move(outcome.fences, std::back_inserter(fences_));
+  std::ranges::move(outcome.programs, std::back_inserter(programs_));
   for (auto& [agent, order] : std::span(outcome.orders).first(most_orders)) {
     if (const auto connection = find(agent)) connection->down.push_back(std::move(order));
   }
