@@ -165,6 +165,7 @@ void TestCluster::Settle() {
       commits_.push_back(outcome.changes);
     }
     for (const Mail& mail : outcome.mail) mail_.push_back(mail.subject);
+    for (const ProgramRun& run : outcome.programs) programs_.push_back(run.title);
     for (auto& [agent, order] : outcome.orders) {
       if (order.kind == OrderKind::kLaunch) agent_steps_.push_back(order.step_id);
       if (order.kind == OrderKind::kForget) std::erase(agent_steps_, order.step_id);

@@ -116,6 +116,8 @@ class TestCluster {
   Snapshot snapshot() { return core_->TakeSnapshot(); }
   std::vector<Order> TakeOrders() { return std::exchange(orders_, {}); }
   std::vector<std::string> TakeMail() { return std::exchange(mail_, {}); }
+  // The titles of the programs that the controller was to run.
+  std::vector<std::string> TakePrograms() { return std::exchange(programs_, {}); }
   const std::vector<ChangeSet>& commits() const { return commits_; }
   std::vector<StepId>& agent_steps() { return agent_steps_; }
 
@@ -132,6 +134,7 @@ class TestCluster {
   std::unique_ptr<Core> core_;
   std::vector<Order> orders_;
   std::vector<std::string> mail_;  // The subjects.
+  std::vector<std::string> programs_;
   std::vector<StepId> agent_steps_;
   std::vector<ChangeSet> commits_;
 };
