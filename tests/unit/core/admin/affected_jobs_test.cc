@@ -163,6 +163,14 @@ TEST_F(AffectedJobs, AChangedNodeAffectsOnlyTheJobsOfItsPartitions) {
   EXPECT_EQ(Status("wants_v100"), "RUNNING");
 }
 
+TEST_F(AffectedJobs, ANodeThatComesOrGoesLeavesTheWaitingJobsAlone) {
+  // The new node comes first in the list of nodes, so every index shifts.
+  EXPECT_EQ(Reconfigure("NodeName=a[1-2]", "NodeName=a[0-2]"), "a_runs b_runs");
+  EXPECT_EQ(Reconfigure("NodeName=a[0-2]", "NodeName=a[1-2]"), "a_runs b_runs");
+  c_.End(labels_["b_runs"]);
+  EXPECT_EQ(c_.Nodes(labels_["b_waits"]), "b1");
+}
+
 TEST_F(AffectedJobs, FewerLicencesAffectOnlyTheJobsThatNeedMore) {
   Submit("one", "-L lic:1 -t5", 1);
   Submit("two", "-L lic:2 -t5", 1);
