@@ -1,4 +1,4 @@
-fixture: none
+fixture: tiny
 
 Power saving and reboots on real hosts. A host's agent is ended as the machine would be, and each start gives it a new boot id.
 

@@ -43,6 +43,11 @@ there; a login host, for its root; and a login host and the local socket, for a 
   > Controller/EditReservation ReservationEdit name: "mine"
   > Controller/EditLease LeaseEdit nodes: "n1" user: "weftb"
   > Controller/UpdateNodes NodeUpdate nodes: "n1" state: "DOWN" reason: "mine"
+  > Controller/EditNodes NodeEdit nodes: "n1" settings { key: "Weight" value: "2" }
+  > Controller/RebootNodes RebootRequest nodes: "n1" cancel: true
+  > Controller/SetTrigger Trigger program: "/bin/true"
+  > Controller/ClearTriggers TriggerFilter id: 1
+  > Controller/ListTriggers TriggerFilter
   > Controller/EditPartition PartitionEdit name: "main"
   > Controller/Reconfigure Empty
   > Controller/PreviewConfig ConfigText
@@ -87,6 +92,11 @@ A dot is a refusal, by TLS or for want of a right. Anything else got past that c
   Controller/EditReservation . . . . . . .
   Controller/EditLease . . . . . . .
   Controller/UpdateNodes . . . . . . .
+  Controller/EditNodes . . . . . . .
+  Controller/RebootNodes . . . . . . .
+  Controller/SetTrigger . . . . . . .
+  Controller/ClearTriggers . . . . . . .
+  Controller/ListTriggers . . . . . . .
   Controller/EditPartition . . . . . . .
   Controller/Reconfigure . . . . . . .
   Controller/PreviewConfig . . . . . . .
