@@ -4,7 +4,7 @@ Power saving and reboots on real hosts. A host's agent is ended as the machine w
 
   $ . "$REPOSITORY/tests/e2e/hosts.sh"
   $ for program in off on reboot; do printf '#!/bin/sh\necho "$@" >>%s\n' "$PWD/$program.log" >"$SCRATCH/bin/do-$program"; chmod +x "$SCRATCH/bin/do-$program"; done
-  $ lay_out 'ctl n1 n2' "SuspendProgram=$SCRATCH/bin/do-off" "ResumeProgram=$SCRATCH/bin/do-on" "RebootProgram=$SCRATCH/bin/do-reboot -r now" \
+  $ lay_out 'ctl n1 n2' "SuspendProgram=$SCRATCH/bin/do-off" "ResumeProgram=$SCRATCH/bin/do-on" "RebootProgram=\"$SCRATCH/bin/do-reboot -r now\"" \
   >   SuspendTimeout=1 ResumeTimeout=200
   $ start ctl; enlist n1 n2; state() { sinfo -h -n $1 -o %t; }; wait_output 'state n1,n2' idle
   $ boot() {
