@@ -58,10 +58,10 @@ void EndJob(State& state, Job job, JobState outcome) {
   NotifyDependents(state, job);
 }
 
-void RequeueJob(State& state, Job job) {
+void RequeueJob(State& state, Job job, Duration delay) {
   const bool quick = job.attempt && job.Elapsed(state.now()) < kQuickAttempt;
   job.quick_restarts = quick ? job.quick_restarts + 1 : 0;
-  job.begin_time = state.now() + RestartDelay(job.quick_restarts);
+  job.begin_time = state.now() + std::max(delay, RestartDelay(job.quick_restarts));
   job.state = JobState::kPending;
   job.end_time = kNoTime;
   job.cancelled_by.reset();
@@ -77,7 +77,8 @@ void ConcludeAttempt(State& state, Job job) {
   JobState outcome = FinalState(*job.attempt);
   const Settings& settings = state.cluster().settings;
   const bool is_held = ExitedWith(job, outcome, settings.requeue_exit_hold);
-  if (is_held || ExitedWith(job, outcome, settings.requeue_exit)) {
+  const bool asks_for_requeue = is_held || ExitedWith(job, outcome, settings.requeue_exit);
+  if (asks_for_requeue) {
     outcome = JobState::kRequeued;
     ReplaceWarning(job, "requeued after its script exited with ",
                    absl::StrCat(job.attempt->result.exit_code, ", which is in ",
@@ -94,7 +95,9 @@ void ConcludeAttempt(State& state, Job job) {
   job.state = outcome;
   state.batch().KeepEarlierAttempt(job);
   MailRequeue(state, job);
-  RequeueJob(state, larger.value_or(job));
+  // As in Slurm. Such a script usually waits for something outside the cluster.
+  constexpr Duration kExitDelay = std::chrono::minutes(2);
+  RequeueJob(state, larger.value_or(job), asks_for_requeue ? kExitDelay : Duration());
 }
 
 }  // namespace weft
