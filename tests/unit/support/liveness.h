@@ -30,7 +30,7 @@ inline const Job* FindStartableJob(const Snapshot& snapshot, Time now,
         snapshot.Throttled(job) || job.dependencies.Overall() != Verdict::kSatisfied ||
         is_limited(job))
       return;
-    for (const Shape* shape : entry.job_class->OpenShapes()) {
+    for (const Shape* shape : snapshot.ClassOf(entry)->OpenShapes()) {
       if (resources.PlaceAt(*shape, now)) found = &job;
     }
   });
