@@ -73,7 +73,8 @@ TEST_F(AffectedJobs, AReservationAffectsOnlyTheJobsThatNameIt) {
   Submit("user1_in_r2", "--reservation=r2 -p b -t5", 1);
   Submit("user2_in_r2", "--reservation=r2 -p b -t5", 2);
 
-  EXPECT_EQ(Reserve("r1", "Nodes=a2", EditKind::kUpdate), "in_r1");
+  EXPECT_EQ(Reserve("r1", "Nodes=a2", EditKind::kUpdate), "");
+  EXPECT_EQ(c_.View(labels_["in_r1"]).expected_nodes, "a2");
   EXPECT_EQ(Reserve("r1", "", EditKind::kDelete), "in_r1");
   EXPECT_EQ(Status("in_r1"), "ReservationDeleted");
   EXPECT_EQ(Reserve("r2", "Users=user2", EditKind::kUpdate), "user1_in_r2");
@@ -95,7 +96,8 @@ TEST_F(AffectedJobs, AnAccountThatMovesOutOfAReservationsAccountLosesIt) {
 TEST_F(AffectedJobs, ANodeLeaseAffectsOnlyTheWaitingJobsOfItsPartitions) {
   EXPECT_EQ(Lease({"b[1-2]", "user1"}), "b_waits");
   EXPECT_EQ(Status("b_waits"), "ReqNodeNotAvail, May be reserved for other job");
-  EXPECT_EQ(Lease({"a1", "user2"}), "a_waits");
+  EXPECT_EQ(Lease({"a1", "user2"}), "");
+  EXPECT_EQ(c_.View(labels_["a_waits"]).expected_nodes, "a2");
   EXPECT_EQ(Lease({"b[1-2]", ""}), "b_waits");
   EXPECT_EQ(Status("b_waits"), "Resources");
 }
@@ -145,9 +147,9 @@ TEST_F(AffectedJobs, APartitionEditAffectsOnlyJobsOnItsNodes) {
 }
 
 TEST_F(AffectedJobs, JobsFromBeforeAndAfterAnEditShareTheirPartitionsQueueAndCap) {
-  EXPECT_EQ(Reconfigure("Default=YES", "Default=YES MaxCPUsPerNode=1"), "a_runs a_waits");
+  EXPECT_EQ(Reconfigure("Default=YES", "Default=YES MaxCPUsPerNode=1"), "a_runs");
   Submit("second", "-p a -t60", 1);
-  EXPECT_EQ(EditPartition({EditKind::kUpdate, "b", {{"MaxTime", "90"}}}), "b_waits");
+  EXPECT_EQ(EditPartition({EditKind::kUpdate, "b", {{"MaxTime", "90"}}}), "");
   Submit("third", "-p a -t61", 1);
   EXPECT_EQ(Status("third"), "Priority");
   c_.End(labels_["a_runs"]);
@@ -158,7 +160,7 @@ TEST_F(AffectedJobs, JobsFromBeforeAndAfterAnEditShareTheirPartitionsQueueAndCap
 TEST_F(AffectedJobs, AChangedNodeAffectsOnlyTheJobsOfItsPartitions) {
   Submit("wants_v100", "-p b --gres=gpu:v100:1 -t5", 2);
   // The new type comes before the old one in the list of nodes.
-  EXPECT_EQ(Reconfigure("Weight=1", "Weight=1 Gres=gpu:a100:1"), "a_runs a_waits");
+  EXPECT_EQ(Reconfigure("Weight=1", "Weight=1 Gres=gpu:a100:1"), "a_runs");
   c_.End(labels_["b_runs"]);
   EXPECT_EQ(Status("wants_v100"), "RUNNING");
 }
