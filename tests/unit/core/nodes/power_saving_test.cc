@@ -67,8 +67,9 @@ TEST(PowerSaving, ANodeIsWokenAheadOfAPlannedStart) {
   EXPECT_THAT(c.TakePrograms(), ElementsAre("SuspendProgram for n[2-4]"));
   PassSeconds(c, 1);
   EXPECT_THAT(c.TakePrograms(), ElementsAre("ResumeProgram for n[2-4]"));
+  PassSeconds(c, 15);
   c.Attach();
-  PassSeconds(c, 119);  // Longer than SuspendTime.
+  PassSeconds(c, 104);  // Longer than SuspendTime.
   c.End(first);
   EXPECT_EQ(DisplayState(c.View(wide).job), JobState::kRunning);
   EXPECT_THAT(c.TakePrograms(), IsEmpty());
