@@ -45,7 +45,7 @@ A rolling reboot takes each node as it becomes free, and returns it to service w
   drng@
   boot^
   $ murder n2; boot n2; wait_output 'state n2' idle; scancel $j; wait_output 'state n1' 'boot\^'
-  $ murder n1; boot n1; wait_output 'state n1,n2' idle; on n1 srun -N2 hostname | sort
+  $ murder n1; boot n1; wait_output 'state n1,n2' idle; sbatch -Q -W -N2 -o out --wrap 'srun hostname | sort'; cat out
   n1
   n2
 
