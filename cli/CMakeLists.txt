@@ -4,7 +4,7 @@ list(JOIN commands , command_list)
 add_compile_definitions(WEFT_VERSION="${PROJECT_VERSION}" WEFT_COMMANDS="${command_list}")
 
 # The commands of the multi-call client, and all that they share.
-weft_program_library(weft_cli GRPC weft_codec weft_policy weft_link weft_node weft_pmi weft_rpc nlohmann_json::nlohmann_json)
+weft_program_library(weft_cli GRPC weft_codec weft_policy weft_link weft_lua weft_node weft_pmi weft_rpc nlohmann_json::nlohmann_json)
 weft_sources(weft_cli client options)
 weft_sources(weft_cli format)
 weft_sources(weft_cli slurm/srun slurm/salloc slurm/sbatch slurm/scancel)

@@ -1,5 +1,5 @@
 # Each daemon is a library, which the unit tests link too, and a main.cc.
-weft_program_library(weft_controller GRPC weft_core weft_failover weft_exec spdlog::spdlog)
+weft_program_library(weft_controller GRPC weft_core weft_rules weft_failover weft_exec spdlog::spdlog)
 weft_program_library(weft_agent GRPC weft_exec weft_link weft_node weft_codec weft_tls spdlog::spdlog CLI11::CLI11 PkgConfig::HWLOC)
 weft_program_library(weft_shepherd weft_exec weft_node weft_codec weft_link)
 weft_program_library(weft_pmix weft_link weft_pmi PkgConfig::PMIX)
@@ -18,7 +18,16 @@ if(NOT WEFT_SANITIZE)
 endif()
 weft_program(weft-pmix pmix/main.cc weft_pmix grpc_static)
 
-install(TARGETS weftctld weftd weft-shepherd weft-pmix)
+# The process of a site's Lua script. It links Lua's shared library, as Lua's C modules expect.
+file(READ lua/prelude.lua prelude)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS lua/prelude.lua)
+configure_file(lua/prelude.h.in generated/prelude.h @ONLY)
+add_executable(weft-lua lua/main.cc)
+set_target_properties(weft-lua PROPERTIES UNITY_BUILD OFF)
+target_include_directories(weft-lua PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(weft-lua PRIVATE PkgConfig::LUA)
+
+install(TARGETS weft-lua weftctld weftd weft-shepherd weft-pmix)
 foreach(unit weftctld weftd weft-jobs weft-web)
   weft_install_filled(../config/systemd/${unit}.service lib/systemd/system)
 endforeach()

@@ -19,5 +19,7 @@ target_link_libraries(weft_tls PUBLIC OpenSSL::Crypto)
 weft_library(failover GRPC USES base model codec os rpc store tls)
 weft_library(link USES base os messages)
 weft_library(pmi PURE USES base)
+weft_library(lua USES base model config os)
+weft_library(rules USES base model config policy state core node lua)
 
-weft_optimise_lightly(weft_config weft_tls weft_failover)
+weft_optimise_lightly(weft_config weft_lua weft_rules weft_tls weft_failover)

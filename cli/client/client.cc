@@ -10,10 +10,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "cli/client/console.h"
 #include "codec/controller.h"
 #include "codec/listing.h"
+#include "model/script_messages.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "rpc/by_path.h"
@@ -127,20 +129,28 @@ absl::Status Client::CallByPath(const char* path, const google::protobuf::Messag
   });
 }
 
+absl::StatusOr<Receipt> Client::TakeReceipt(const absl::StatusOr<v1::Receipt>& reply) const {
+  if (reply.ok()) {
+    auto receipt = Decode<Receipt>(*reply);
+    if (!quiet_) std::ranges::for_each(receipt.messages, Say);
+    return receipt;
+  }
+  const std::vector<Text> parts = absl::StrSplit(reply.status().message(), kScriptMessageMark);
+  for (size_t i = 1; i < parts.size(); ++i) Say(absl::StrCat("error: ", parts[i]));
+  return absl::Status(reply.status().code(), parts.empty() ? "" : parts.front());
+}
+
 absl::StatusOr<Receipt> Client::Submit(Submission submission, const Payload& payload) {
   submission.idempotency_key = NewIdempotencyKey();
   v1::SubmitRequest request;
   *request.mutable_submission() = Encode(submission);
   *request.mutable_payload() = Encode(payload);
   const Repeat repeat = submission.idempotency_key.empty() ? Repeat::kNever : Repeat::kSafe;
-  WEFT_ASSIGN_OR_RETURN(const v1::Receipt reply, Call(methods::kSubmit, request, repeat));
-  return Decode<Receipt>(reply);
+  return TakeReceipt(Call(methods::kSubmit, request, repeat));
 }
 
 absl::StatusOr<Receipt> Client::WillRun(const Submission& submission) {
-  WEFT_ASSIGN_OR_RETURN(const v1::Receipt reply,
-                        Call(methods::kRehearse, Encode(submission), Repeat::kSafe));
-  return Decode<Receipt>(reply);
+  return TakeReceipt(Call(methods::kRehearse, Encode(submission), Repeat::kSafe));
 }
 
 absl::StatusOr<std::vector<JobFault>> Client::ControlJobs(const JobControl& control) {
@@ -152,6 +162,8 @@ absl::StatusOr<std::vector<JobFault>> Client::ControlJobs(const JobControl& cont
                                                         safe ? Repeat::kSafe : Repeat::kNever));
   std::vector<JobFault> faults;
   codec::Get(reply.faults(), faults);
+  for (const std::string& message : reply.messages())
+    Say(absl::StrCat(faults.empty() ? "" : "error: ", message));
   return faults;
 }
 

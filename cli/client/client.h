@@ -86,6 +86,8 @@ class Client {
   void SetPatience(Duration patience);
   // Later calls see only what every user may see, whoever runs this process.
   void BeAnonymous();
+  // Later calls print the messages of the site's job_submit.lua only if they are refused.
+  void BeQuiet() { quiet_ = true; }
 
  private:
   class Connection;
@@ -93,7 +95,11 @@ class Client {
   absl::Status CallByPath(const char* path, const google::protobuf::MessageLite& request,
                           google::protobuf::MessageLite& reply, Repeat repeat);
 
+  // Prints the messages of job_submit.lua, and returns the answer without them.
+  absl::StatusOr<Receipt> TakeReceipt(const absl::StatusOr<v1::Receipt>& reply) const;
+
   std::unique_ptr<Connection> connection_;
+  bool quiet_ = false;
 };
 
 }  // namespace weft

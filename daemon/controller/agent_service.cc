@@ -164,7 +164,7 @@ absl::Status AgentService::AdmitHost(const agent::JoinRequest& request, agent::C
   reply.set_pem(pem);
   if (const std::optional<NodeIndex> index = live->layout->FindNode(request.name()))
     reply.set_port(live->cluster().nodes[*index].port);
-  *reply.mutable_config() = Encode(*live->cluster().text);
+  *reply.mutable_config() = Encode(*live->cluster().host_text);
   return absl::OkStatus();
 }
 

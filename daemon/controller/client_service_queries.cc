@@ -1,9 +1,15 @@
 // The methods of ClientService that change nothing. They read a snapshot and the archive.
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include "base/calendar.h"
 #include "codec/accounts.h"
 #include "codec/controller.h"
 #include "codec/listing.h"
+#include "config/effective_config.h"
 #include "daemon/controller/client_service.h"
 #include "os/process.h"
+#include "os/users.h"
 #include "policy/access.h"
 #include "query/filter.h"
 #include "query/why.h"
@@ -129,9 +135,27 @@ absl::Status HandleGetScript(const ClientCall& call, const v1::JobRef& request, 
   return Assign(call.services.archive.ReadScript(job->SubmissionId()), *reply.mutable_text());
 }
 
+// What `scontrol show config` says of the controller itself.
+std::vector<Setting> ControllerFacts(const ClientCall& call, const Cluster& cluster) {
+  static const std::string user = absl::StrCat(FindUser(Uid(getuid())).name, "(", getuid(), ")");
+  const Configurator& configurator = call.services.configurator;
+  const auto level = spdlog::level::to_string_view(spdlog::get_level());
+  std::vector<Setting> facts = {
+      {"AccountingStorageHost", call.services.name},
+      {"BOOT_TIME", FormatTime(configurator.started_at(), cluster.settings.zone)},
+      {"SLURM_CONF", configurator.path()},
+      {"SlurmctldDebug", std::string(level.data(), level.size())},
+      {"SlurmUser", user}};
+  if (cluster.settings.hosts.controllers.empty())
+    facts.push_back({"SlurmctldHost[0]", call.services.name});
+  return facts;
+}
+
 absl::Status HandleDescribe(const ClientCall& call, const v1::Empty& /*request*/,
                             v1::ClusterView& reply) {
-  ClusterView view = DescribeCluster({*call.engine.snapshot(), call.caller, Now()});
+  const auto live = call.engine.snapshot();
+  ClusterView view = DescribeCluster({*live, call.caller, Now()});
+  view.config = EffectiveConfig(live->cluster(), ControllerFacts(call, live->cluster()));
   view.controller_host = call.services.name;
   call.services.vitals.AddTo(view);
   if (const std::string error = call.services.configurator.StartupError();

@@ -1,6 +1,7 @@
 #include "daemon/controller/configurator.h"
 
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
@@ -9,7 +10,9 @@
 #include "config/build_tree.h"
 #include "config/differences.h"
 #include "config/node_edits.h"
+#include "lua/site_scripts.h"
 #include "os/config_files.h"
+#include "os/file.h"
 #include "policy/access.h"
 #include "query/config_change.h"
 
@@ -76,6 +79,13 @@ absl::Status CheckUsable(const LoadedConfig& config, const ChangeSet& stored) {
       .status();
 }
 
+// The commands run cli_filter.lua without asking the controller.
+absl::Status TellCommandsOfHooks(const std::string& config_path, bool hooks) {
+  const std::string marker = absl::StrCat(DirectoryOf(config_path), "/", kNoHooksFile);
+  if (!hooks) return WriteFile(marker, "", 0644);
+  return !Exists(marker) || unlink(marker.c_str()) == 0 ? absl::OkStatus() : SystemError(marker);
+}
+
 }  // namespace
 
 Cluster Configurator::AdaptToHost(Cluster cluster) const {
@@ -94,8 +104,31 @@ Cluster Configurator::AdaptToHost(Cluster cluster) const {
     cluster.settings.retention.archive_dir.clear();
     cluster.settings.node_rules.unkillable_program.clear();
     cluster.settings.power = {};
+    if (std::exchange(cluster.settings.lua.job_submit, false))
+      spdlog::info("job_submit.lua is not run, as hooks are off");
   }
   return cluster;
+}
+
+std::unique_ptr<LuaScript> Configurator::TryScripts(LoadedConfig& config) const {
+  return hooks_ && config.ok() ? CheckSiteScripts(config, path_, SubmitRules::LoggingHost())
+                               : nullptr;
+}
+
+void Configurator::UseSubmitRules(const Cluster& cluster, std::unique_ptr<LuaScript> loaded) {
+  std::shared_ptr<SubmitRules> rules;
+  if (const auto& file = cluster.job_submit_script; file && cluster.settings.lua.job_submit) {
+    if (!loaded)
+      loaded = std::make_unique<LuaScript>(*file, cluster.settings, SiteSurroundings(path_));
+    rules = std::make_shared<SubmitRules>(std::move(loaded), cluster.settings, path_);
+  }
+  const std::scoped_lock lock(submit_rules_mutex_);
+  submit_rules_.swap(rules);
+}
+
+std::shared_ptr<SubmitRules> Configurator::submit_rules() {
+  const std::scoped_lock lock(submit_rules_mutex_);
+  return submit_rules_;
 }
 
 absl::StatusOr<Settings> Configurator::StartupSettings(Journal& journal) const {
@@ -120,12 +153,17 @@ absl::StatusOr<std::unique_ptr<Engine>> Configurator::StartEngine(EngineContext 
     starts_on_stored = CheckUsable(last, stored).ok();
     if (starts_on_stored) config = std::move(last);
   }
+  // A stored script has loaded before. If it no longer does, it refuses jobs until it does again,
+  // but the controller must start.
+  std::unique_ptr<LuaScript> script = stored.config ? nullptr : TryScripts(config);
   WEFT_RETURN_IF_ERROR(CheckUsable(config, stored));
+  WEFT_RETURN_IF_ERROR(TellCommandsOfHooks(path_, hooks_));
   for (const std::string& warning :
        starts_on_stored ? std::vector<std::string>() : WithWarnings(config, {}))
     spdlog::warn("{}", warning);
   WEFT_ASSIGN_OR_RETURN(auto engine, Engine::Start(AdaptToHost(std::move(config.cluster)),
                                                    std::move(stored), std::move(context)));
+  UseSubmitRules(engine->snapshot()->cluster(), std::move(script));
   if (!starts_on_stored) return engine;
   if (const absl::Status status =
           may_apply_files
@@ -147,6 +185,7 @@ absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, con
   WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "reconfigure the cluster"));
   const std::scoped_lock applying(applying_);
   LoadedConfig config = LoadConfigFile(path_);
+  std::unique_ptr<LuaScript> script = TryScripts(config);
   WEFT_RETURN_IF_ERROR(CheckLoads(config));
   Cluster cluster = AdaptToHost(std::move(config.cluster));
   WEFT_ASSIGN_OR_RETURN(const auto undone,
@@ -165,6 +204,7 @@ absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, con
     after = core.TakeSnapshot();
     return status;
   }));
+  UseSubmitRules(after.cluster(), std::move(script));
   WEFT_ASSIGN_OR_RETURN(const auto notices,
                         DescribeChange(before, after.cluster(), *after.partition_edits));
   spdlog::info("{} has applied {}", caller.owner.user, path_);

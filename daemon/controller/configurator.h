@@ -8,6 +8,8 @@
 
 #include "config/loader.h"
 #include "daemon/controller/engine.h"
+#include "daemon/controller/submit_rules.h"
+#include "os/process.h"
 
 namespace weft {
 
@@ -39,16 +41,28 @@ class Configurator {
       bool dry_run);
   // Why the files were not applied at start-up. Empty if they were, or have been since.
   std::string StartupError();
+  // Null unless a job_submit.lua is in force.
+  std::shared_ptr<SubmitRules> submit_rules();
+  const std::string& path() const { return path_; }
+  Time started_at() const { return started_at_; }
 
  private:
   // Sets this machine's time zone, and removes the site's programs if hooks are off.
   Cluster AdaptToHost(Cluster cluster) const;
+
+  // Puts the cluster's job_submit.lua in force, or none. `loaded` may be null.
+  void UseSubmitRules(const Cluster& cluster, std::unique_ptr<LuaScript> loaded);
+  // Adds the scripts' faults to the diagnostics. Returns job_submit.lua if it has loaded.
+  std::unique_ptr<LuaScript> TryScripts(LoadedConfig& config) const;
 
   std::string path_;
   bool hooks_;
   std::mutex applying_;  // Held so that older files never replace newer ones.
   std::mutex startup_error_mutex_;
   std::string startup_error_;
+  std::mutex submit_rules_mutex_;
+  std::shared_ptr<SubmitRules> submit_rules_;
+  Time started_at_ = Now();
 };
 
 }  // namespace weft

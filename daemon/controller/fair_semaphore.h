@@ -12,6 +12,9 @@ namespace weft {
 // A lock that several threads may hold at once. Waiting threads get it in order of arrival.
 class FairSemaphore {
  public:
+  FairSemaphore() = default;
+  explicit FairSemaphore(unsigned holders) : free_(holders) {}
+
   // NOLINTBEGIN(readability-identifier-naming): as std::unique_lock needs them.
   void lock() {
     std::unique_lock held(mutex_);

@@ -3,7 +3,7 @@
 namespace weft {
 
 WEFT_DEFINE_CODEC(Submission, spec, request, array, dependency, begin_time, hold, nice, priority,
-                  idempotency_key);
+                  idempotency_key, payload);
 WEFT_DEFINE_CODEC(Receipt, id, cluster, warnings, messages, expected_start, partition, nodes, cpus);
 WEFT_DEFINE_CODEC(JobFilter, jobs, users, groups, states, names, partitions, accounts, qos, wckeys,
                   licenses, nodes, reservations);

@@ -12,6 +12,7 @@
 #include "config/policy_keys.h"
 #include "config/power_keys.h"
 #include "config/retention_keys.h"
+#include "config/script_files.h"
 
 namespace weft {
 namespace {
@@ -190,7 +191,8 @@ void DescribeMemory(Text prefix, const MemoryRequest& memory,
 const KeyTable<Settings>& ClusterKeys() {
   static const std::vector<HonouredKey<Settings>> keys = [] {
     std::vector<HonouredKey<Settings>> all(kClusterKeys.begin(), kClusterKeys.end());
-    for (const auto more : {PolicyKeys(), NodeRuleKeys(), HostKeys(), PowerKeys(), RetentionKeys()})
+    for (const auto more :
+         {PolicyKeys(), NodeRuleKeys(), HostKeys(), PowerKeys(), ScriptKeys(), RetentionKeys()})
       all.insert(all.end(), more.begin(), more.end());
     return all;
   }();

@@ -7,6 +7,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_join.h"
 #include "base/hostlist.h"
+#include "config/script_files.h"
 
 namespace weft {
 namespace {
@@ -114,6 +115,13 @@ std::vector<std::string> DescribeDifferences(const Cluster& before, const Cluste
                     [&lines](Text verb, const std::string& name, const std::string& rest) {
                       lines.push_back(absl::StrCat(verb, " ", name, rest));
                     });
+  const auto compare = [&lines](Text name, const std::optional<SourceFile>& was,
+                                const std::optional<SourceFile>& is) {
+    if (was.value_or(SourceFile()).text != is.value_or(SourceFile()).text)
+      lines.push_back(absl::StrCat(!was ? "added " : is ? "changed " : "removed ", name));
+  };
+  compare(kJobSubmitFile, before.job_submit_script, after.job_submit_script);
+  compare(kCliFilterFile, before.cli_filter_script, after.cli_filter_script);
   return lines;
 }
 

@@ -12,6 +12,7 @@
 #include "config/partition_lines.h"
 #include "config/policy_keys.h"
 #include "config/power_keys.h"
+#include "config/script_files.h"
 #include "config/topology_lines.h"
 #include "config/unread_files.h"
 
@@ -164,6 +165,7 @@ LoadedConfig Load(const std::string& path, const FileReader& read, const NodeEdi
   }
   files = reader.files();
   inclusions = reader.inclusions();
+  ReadScriptFiles(folder, read, loaded);
   return loaded;
 }
 
@@ -183,6 +185,7 @@ LoadedConfig LoadAndKeepText(const std::string& path, const FileReader& read,
   if (!loaded.files.empty())
     WarnOfUnreadFiles(FolderOf(path), read, loaded.files, loaded.diagnostics);
   loaded.cluster.text = std::make_shared<ConfigText>(std::move(text));
+  loaded.cluster.host_text = TextForHosts(loaded.cluster);
   return loaded;
 }
 

@@ -102,6 +102,7 @@ absl::StatusOr<Cluster> WithNodeEdits(const Cluster& cluster, NodeEdits edits,
   edited.settings = cluster.settings;
   edited.settings.licenses = std::move(licenses);
   edited.text = cluster.text;
+  edited.host_text = cluster.host_text;
   edited.node_edits = std::make_shared<NodeEdits>(std::move(edits));
   return std::move(edited);
 }

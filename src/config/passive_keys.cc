@@ -98,8 +98,7 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
     {"SrunProlog SrunEpilog ResvProlog ResvEpilog "
      "SlurmctldPrimaryOnProg SlurmctldPrimaryOffProg",
      kWarning, "the program is not run"},
-    {"JobSubmitPlugins CliFilterPlugins PlugStackConfig", kWarning,
-     "Slurm's plugins do not load, so jobs are queued as they were submitted"},
+    {"PlugStackConfig", kWarning, "SPANK plugins do not load"},
     {"JobCompType", kWarning, "no completion log is written; sacct lists finished jobs",
      "jobcomp/none none"},
     {"JobCompHost JobCompLoc JobCompParams JobCompPass JobCompPassScript JobCompPort JobCompUser",
@@ -167,8 +166,11 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
      "a "
      "warning"},
     {"in slurm.conf", "SlurmCompatibility",
-     "24.11 changes only `--version` and the values of `scontrol show config`; all other output "
-     "and behaviour is that of 22.05"},
+     "24.11 changes only `--version`, the values of `scontrol show config`, and how job_submit.lua "
+     "sees generic resources; all other output and behaviour is that of 22.05"},
+    {"in slurm.conf", "JobSubmitPlugins CliFilterPlugins",
+     "only lua is honoured, as [The site's rules](../admin/rules.md) describes; any other plugin "
+     "gets a warning"},
     {"in slurm.conf", "SlurmctldPort", "only the first port of a range is used"},
     {"in slurm.conf", "TopologyPlugin",
      "only topology/tree is honoured; any other has no effect, with a warning"},

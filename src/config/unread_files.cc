@@ -19,8 +19,10 @@ constexpr auto kUnread = std::to_array<UnreadFiles>({
     {"plugstack.conf",
      "SPANK plugins do not load, so their options are refused and jobs start without what they "
      "set up, such as containers or private folders"},
-    {"job_submit.lua cli_filter.lua",
-     "jobs are queued as they were submitted, without the script's checks and changes"},
+    {"job_submit.lua",
+     "without JobSubmitPlugins=lua, jobs are queued without the script's checks and changes"},
+    {"cli_filter.lua",
+     "without CliFilterPlugins=lua, jobs are submitted without the script's checks and changes"},
     {"job_container.conf namespace.yaml",
      "jobs get a /tmp of their own only with ScratchDir and ScratchMount=/tmp in slurm.conf"},
     {"oci.conf scrun.lua", "no container is started for a job, and --container is refused"},

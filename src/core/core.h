@@ -56,6 +56,10 @@ class Core {
   absl::StatusOr<Receipt> Submit(const Caller& caller, PreparedSubmission& prepared,
                                  std::shared_ptr<const Payload> payload);
   absl::StatusOr<Job> WillRun(const Caller& caller, PreparedSubmission& prepared);
+  // The job that the user has submitted with this idempotency key, or kNoJob.
+  absl::StatusOr<JobId> FindSubmission(Uid user, const std::string& key) {
+    return state_.jobs().FindSubmission(user, key);
+  }
   void Advance(JobControlTask& task) { task.Advance(state_); }
   absl::Status EditAccounts(AccountChange change);
   // The same requests in one step, for simulations and for requests that are known to be small.

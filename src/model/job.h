@@ -95,7 +95,7 @@ struct JobSpec {
   Owner owner;
   ArrayBounds array;
   uint32_t retries = 0;
-  // What job_submit.lua has changed, as in "partition from main to gpu".
+  // What job_submit.lua has changed, as in "changed partition from main to gpu".
   std::vector<std::string> script_changes;
   std::string notice;         // The first line in the log of the job's next attempt.
   std::string admin_comment;  // The owner may read it, and only administrators may write it.

@@ -80,6 +80,8 @@ struct Submission {
   uint32_t priority = 0;
   // If the same user submits the same key again, the answer is the first job's id.
   std::string idempotency_key;
+  // Only for a will-run test: what job_submit.lua is to see of the script and the environment.
+  Payload payload;
 };
 
 struct Receipt {

@@ -289,6 +289,8 @@ absl::StatusOr<std::vector<Explanation>> ExplainJob(const QueryContext& context,
     } else {
       ExplainOwnState(inquiry, view);
     }
+    for (const std::string& change : view.job.spec->script_changes)
+      inquiry.Say("rules", "job_submit.lua ", change);
     for (const std::string& warning : view.job.spec->warnings) inquiry.Say("warning", warning);
   }
   return explanations;

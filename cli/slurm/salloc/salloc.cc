@@ -9,6 +9,7 @@
 #include "cli/client/allocation.h"
 #include "cli/client/threads.h"
 #include "cli/commands.h"
+#include "cli/options/cli_filter.h"
 #include "node/job_environment.h"
 #include "os/file.h"
 #include "os/process.h"
@@ -20,6 +21,7 @@ namespace {
 struct SallocRequest {
   JobOptions job;
   Words command;
+  CliFilter filter;
   std::optional<Duration> immediate;
   std::optional<int> kill_signal;
   bool no_shell = false;
@@ -131,6 +133,7 @@ absl::StatusOr<int> Allocate(SallocRequest& request) {
     if (!request.quiet) Say(absl::StrCat(parts...));
   };
   Client client;
+  if (request.quiet) client.BeQuiet();
   bool queued = false;
   const auto say_queued = [&](const JobView& view) {
     queued = true;
@@ -146,6 +149,7 @@ absl::StatusOr<int> Allocate(SallocRequest& request) {
   if (request.bell && (queued || isatty(STDERR_FILENO) != 0))
     WriteAll(STDERR_FILENO, "\a").IgnoreError();
   say("Granted job allocation ", id);
+  request.filter.AfterSubmit(held.job().id);
   if (request.no_shell) return 0;
   absl::StatusOr<int> status = RunCommand(request, held);
   say("Relinquishing job allocation ", id);
@@ -159,6 +163,8 @@ int Salloc(const Words& words) {
   SallocRequest request;
   Options options;
   AddOptions(options, request);
+  if (const absl::Status status = request.filter.SetDefaults(options, request.job); !status.ok())
+    return Fail(status);
   absl::Status read = ApplyVariables(options, "SALLOC_");
   request.job.source = "the command line";
   if (read.ok())
@@ -170,6 +176,8 @@ int Salloc(const Words& words) {
         "components; ask for one allocation that covers them all");
   }
   if (!read.ok()) return FailUsage(read, kUsageStatus);
+  if (const absl::Status status = request.filter.BeforeSubmit(request.command); !status.ok())
+    return Fail(status);
   const absl::StatusOr<int> status = Allocate(request);
   return status.ok() ? *status : FailJob(status.status());
 }

@@ -10,6 +10,7 @@
 #include "cli/client/job_end.h"
 #include "cli/commands.h"
 #include "cli/options/batch_script.h"
+#include "cli/options/cli_filter.h"
 #include "cli/options/job_options.h"
 #include "cli/options/values.h"
 #include "os/file.h"
@@ -184,12 +185,16 @@ absl::StatusOr<Payload> MakePayload(SbatchRequest& request, BatchScript script) 
   return payload;
 }
 
-absl::StatusOr<int> Submit(SbatchRequest& request, BatchScript script) {
+absl::StatusOr<int> Submit(SbatchRequest& request, BatchScript script, CliFilter& filter) {
   WEFT_RETURN_IF_ERROR(FinishJobOptions(request.job));
   WEFT_ASSIGN_OR_RETURN(const Payload payload, MakePayload(request, std::move(script)));
   Client client;
   WEFT_RETURN_IF_ERROR(client.CheckCluster(request.job.clusters));
-  if (request.test_only) return ExitStatus(WillRun(client, request.job.submission));
+  if (request.quiet) client.BeQuiet();
+  if (request.test_only) {
+    request.job.submission.payload = payload;
+    return ExitStatus(WillRun(client, request.job.submission));
+  }
   WEFT_ASSIGN_OR_RETURN(
       const Receipt receipt,
       WithContext("Batch job submission failed", client.Submit(request.job.submission, payload)));
@@ -205,6 +210,7 @@ absl::StatusOr<int> Submit(SbatchRequest& request, BatchScript script) {
     PrintLine("Submitted batch job ", receipt.id.value(),
               name_cluster ? " on cluster " + receipt.cluster : "");
   }
+  filter.AfterSubmit(receipt.id);
   if (!request.wait) return 0;
   WEFT_ASSIGN_OR_RETURN(const JobListing ended, AwaitEnd(client, {.id = receipt.id}));
   return ExitStatusOf(ended);
@@ -225,12 +231,18 @@ int Sbatch(const Words& words) {
   const std::optional<std::string> wrap = std::exchange(request, {}).wrap;
   auto script = LoadScript(wrap, *operands, request.job.submission.spec);
   if (!script.ok()) return Fail(script.status());
+  CliFilter filter;
+  if (const absl::Status status = filter.SetDefaults(options, request.job); !status.ok())
+    return Fail(status);
   if (const absl::Status status = ApplyAllOptions(options, *script, words, request.job);
       !status.ok()) {
     return FailUsage(status, kUsageStatus);
   }
   if (request.wrap && !wrap) return Fail(Invalid("--wrap cannot be given in a script"));
-  const absl::StatusOr<int> status = Submit(request, *std::move(script));
+  Words command = *operands;
+  if (!command.empty()) command.front() = request.job.submission.spec.command;
+  if (const absl::Status status = filter.BeforeSubmit(command); !status.ok()) return Fail(status);
+  const absl::StatusOr<int> status = Submit(request, *std::move(script), filter);
   return status.ok() ? *status : FailJob(status.status());
 }
 

@@ -45,7 +45,11 @@ class Launcher {
     Submission& submission = options_.job.submission;
     if (submission.spec.name.empty()) submission.spec.name = BaseName(options_.command.front());
     options_.step.name = submission.spec.name;
-    if (options_.test_only) return ExitStatus(WillRun(client_, submission));
+    if (options_.quiet) client_.BeQuiet();
+    if (options_.test_only) {
+      submission.spec.interactive = true;
+      return ExitStatus(WillRun(client_, submission));
+    }
     return options_.job_id.empty() ? InOwnJob() : InExistingJob();
   }
 
@@ -94,6 +98,8 @@ class Launcher {
     if (options_.step.distribution == Distribution::kArbitrary)
       options_.step.resources = options_.job.submission.request;
     WEFT_ASSIGN_OR_RETURN(const StepGrant grant, AwaitStep(client_, options_, options_.step));
+    const absl::StatusOr<uint32_t> number = ParseCount(grant.step.label);
+    options_.filter.AfterSubmit(job, number.ok() ? std::optional(*number) : std::nullopt);
     if (options_.verbose) {
       Say(absl::StrCat("launching StepId=", job.value(), ".", grant.step.label, " on ",
                        StepHostList(grant.job, grant.step), ", ",
@@ -122,7 +128,7 @@ class Launcher {
 int Srun(const Words& words) {
   StepOptions options;
   if (const absl::Status status = ReadStepOptions(words, options); !status.ok())
-    return FailUsage(status, kUsageStatus);
+    return absl::IsAborted(status) ? Fail(status) : FailUsage(status, kUsageStatus);
   // Slurm's srun splits its arguments at every ':' word, even among the program's own arguments.
   if (std::ranges::find(options.command, ":") != options.command.end()) {
     return FailUsage(Invalid("heterogeneous jobs and steps are not supported, and a ':' by itself "

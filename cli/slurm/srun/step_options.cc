@@ -245,10 +245,17 @@ absl::Status ReadStepOptions(const Words& words, StepOptions& options) {
           'h');
   options.job_id = GetVariable("SLURM_JOB_ID").value_or(GetVariable("SLURM_JOBID").value_or(""));
   AdaptJobOptions(table, !options.job_id.empty());
+  WEFT_RETURN_IF_ERROR(options.filter.SetDefaults(table, options.job));
   WEFT_RETURN_IF_ERROR(ApplyVariables(table, "SLURM_"));
   options.job.source = "the command line";
   WEFT_ASSIGN_OR_RETURN(options.command, ApplyOptions(table, words, Operands::kEndOptions));
   if (options.command.empty()) return Invalid("No command given to execute");
+  const std::set<Text> written_by_user = options.job.written;
+  WEFT_RETURN_IF_ERROR(options.filter.BeforeSubmit(options.command));
+  // The user is not warned that the script's options for a job have no effect on a step.
+  for (const Text name : kJobOnlyOptions) {
+    if (!written_by_user.contains(name)) options.job.written.erase(name);
+  }
   const bool own_job = options.job_id.empty();
   if (own_job && options.step.first_node > 0)
     return Invalid(

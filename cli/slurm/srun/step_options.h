@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "cli/options/cli_filter.h"
 #include "cli/options/distribution.h"
 #include "cli/options/job_options.h"
 #include "model/steps.h"
@@ -45,6 +46,7 @@ struct StepOptions {
   JobOptions job;
   StepRequest step;
   Words command;
+  CliFilter filter;
   std::string job_id;
   std::optional<Duration> immediate;
   TaskDistribution distribution;
@@ -73,7 +75,7 @@ struct StepOptions {
 };
 
 // Reads the variables and then the command line. For a step of an existing job, ShapeStepInJob
-// does the rest.
+// does the rest. Aborted means that cli_filter.lua has refused the command.
 absl::Status ReadStepOptions(const Words& words, StepOptions& options);
 
 }  // namespace weft

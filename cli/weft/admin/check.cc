@@ -4,6 +4,7 @@
 #include "cli/client/client.h"
 #include "cli/client/console.h"
 #include "cli/format/json.h"
+#include "lua/site_scripts.h"
 #include "os/config_files.h"
 
 namespace weft {
@@ -51,6 +52,7 @@ int PrintCheck(const LoadedConfig& config, const std::string& path, bool as_json
 
 int CheckConfig(const std::string& path, bool as_json) {
   LoadedConfig config = LoadConfigFile(path);
+  CheckSiteScripts(config, path, {});
   if (const Cluster& cluster = config.cluster;
       config.ok() && !cluster.shown.contains("PurgeJobEnvAfter") &&
       cluster.settings.retention.jobs.purge_after == kUnlimited)

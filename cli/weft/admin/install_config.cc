@@ -48,8 +48,24 @@ std::string AnchorInclusions(const LoadedConfig& config, const SourceFile& file,
   return std::ranges::equal(lines, original) ? file.text : absl::StrJoin(lines, "\n") + "\n";
 }
 
+// Adds to the configuration's files those beside it that its scripts may `require`.
+absl::Status AddLuaModules(const std::string& source, LoadedConfig& config) {
+  if (!config.cluster.job_submit_script && !config.cluster.cli_filter_script)
+    return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names, ListDirectory(DirectoryOf(source)));
+  for (const std::string& name : names) {
+    const std::string path = source.substr(0, source.rfind('/') + 1) + name;
+    if (!name.ends_with(".lua") || std::ranges::count(config.files, path, &SourceFile::path) > 0)
+      continue;
+    WEFT_ASSIGN_OR_RETURN(std::string text, ReadFile(path));
+    config.files.push_back({path, std::move(text)});
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Copy(const std::string& source, const std::string& etc) {
-  WEFT_ASSIGN_OR_RETURN(const LoadedConfig config, LoadAndReport(source, Severity::kWarning));
+  WEFT_ASSIGN_OR_RETURN(LoadedConfig config, LoadAndReport(source, Severity::kWarning));
+  WEFT_RETURN_IF_ERROR(AddLuaModules(source, config));
   const std::string prefix = source.substr(0, source.rfind('/') + 1);
   const std::string folder = AbsolutePath(DirectoryOf(source));
   // slurm.conf is written last, because its presence shows that the copy is complete.

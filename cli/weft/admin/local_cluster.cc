@@ -12,6 +12,7 @@
 #include <filesystem>
 #include <span>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "cli/client/client.h"
@@ -51,6 +52,8 @@ class LocalCluster {
 
     for (const auto& [key, value] : cluster.config) {
       if (key == kConfigErrorKey) Say("warning: " + value);
+      if (!hooks && key.ends_with("Plugins") && absl::StrContains(value, "lua"))
+        Say(absl::StrCat("note: the script of ", key, " is run only with --hooks"));
     }
     PrintLine("Cluster ", cluster.header.name, " is up, with ",
               Plural(static_cast<int64_t>(cluster.nodes.size()), "node"), ".");

@@ -22,7 +22,7 @@ void ShowExplanation(const Explanation& explanation) {
   Text last;
   bool of_root = false;
   for (const auto& [topic, text, time] : explanation.findings) {
-    of_root &= topic != "warning";
+    of_root &= topic != "warning" && topic != "rules";
     const std::string label =
         absl::StrFormat("%-9s", std::exchange(last, topic) == topic ? "" : topic);
     PrintLine(of_root ? "    " : "  ", Paint(topic == "sooner" ? Ink::kGreen : Ink::kCyan, label),

@@ -223,6 +223,7 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   spec.array = {};
   spec.retries = 0;
   spec.notice.clear();
+  spec.script_changes = prepared.script.changes;
   spec.imported = false;
   if (spec.retry_memory != Retry() || spec.retry_time != Retry()) spec.requeue = true;
   WarnOfHiddenFolder(state.cluster().settings.node_rules.scratch, spec);
@@ -243,8 +244,8 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   WEFT_RETURN_IF_ERROR(prepared.targets.status());
   job.dependencies = prepared.targets->dependencies();
   WEFT_RETURN_IF_ERROR(CheckCounterparts(job));
-  job.nice = submission.nice;
-  job.fixed_priority = submission.priority;
+  job.nice = prepared.script.nice.value_or(submission.nice);
+  job.fixed_priority = prepared.script.priority.value_or(submission.priority);
   WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<const JobClass> job_class,
                         AdmitJob(state, caller, std::move(submission.request), std::move(spec), job,
                                  prepared.refused));

@@ -16,6 +16,13 @@ struct RefusedJob {
   Obstacle obstacle;
 };
 
+// What job_submit.lua has decided beyond the submission. It needs none of the submitter's rights.
+struct ScriptChoices {
+  std::optional<int32_t> nice;
+  std::optional<uint32_t> priority;
+  std::vector<std::string> changes;  // For JobSpec::script_changes.
+};
+
 // A submission on its way through the core. The slow parts run on other threads: Prepare before the
 // core sees the submission, and WithAdvice after a refusal.
 struct PreparedSubmission {
@@ -24,6 +31,7 @@ struct PreparedSubmission {
   std::optional<RefusedJob> refused;
   // The job's AdminComment. Only the controller sets this; the one in the submission is dropped.
   std::string admin_comment;
+  ScriptChoices script;
 };
 PreparedSubmission Prepare(const Snapshot& snapshot, HistoryReader history, Submission submission);
 

@@ -49,6 +49,35 @@ bool JobControlTask::ReachesEnded() const {
          control_.action == JobAction::kRequeueHold;
 }
 
+absl::Status JobControlTask::ConsultScript(
+    const Snapshot& snapshot, HistoryReader history,
+    absl::FunctionRef<absl::Status(const Job& job, ScriptedUpdate& update)> script) {
+  const auto consult = [&](const Job& job, Target& target) -> absl::Status {
+    if (!HasSayOver(caller_, job)) WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller_, job));
+    ScriptedUpdate scripted{update_.settings};
+    WEFT_RETURN_IF_ERROR(script(job, scripted));
+    if (scripted.changes.empty()) return absl::OkStatus();
+    WEFT_ASSIGN_OR_RETURN(JobUpdate update,
+                          PrepareUpdate(snapshot, history, std::move(scripted.settings), 1));
+    update.privileged_settings = std::move(scripted.privileged_settings);
+    update.script_changes = std::move(scripted.changes);
+    target.update = std::make_shared<JobUpdate>(std::move(update));
+    return absl::OkStatus();
+  };
+  for (Target& target : std::exchange(targets_, {})) {
+    const Job* job = snapshot.FindJob(target.id);
+    const absl::Status status = job == nullptr ? absl::OkStatus() : consult(*job, target);
+    if (absl::IsCancelled(status)) return status;
+    if (status.ok()) {
+      targets_.push_back(std::move(target));
+    } else {
+      operands_[target.operand].faults.push_back(
+          {job->Label(), FaultKind::kRefused, std::string(status.message())});
+    }
+  }
+  return absl::OkStatus();
+}
+
 void JobControlTask::AddTarget(size_t operand, const Job& job, const IndexSet& tasks) {
   targets_.push_back(
       {operand, job.id, job.array_id, tasks.empty() ? job.array_tasks : tasks, tasks.empty()});
@@ -162,15 +191,16 @@ void JobControlTask::Advance(State& state) {
     });
     operands_[target.operand].records += parts.size() - 1;
     for (; parts.size() > 1; parts.pop_back())
-      targets_.push_front(
-          {target.operand, parts.back().id, target.array_id, parts.back().tasks, target.whole});
+      targets_.push_front({target.operand, parts.back().id, target.array_id, parts.back().tasks,
+                           target.whole, target.update});
     target.id = parts.front().id;
     target.tasks = parts.front().tasks;
   }
   const Job job = *live.FindJob(target.id);
   if (!selector_.MatchesState(job.state)) return;
   Note(state, target, job,
-       ActOnJob(state, caller_, control_, job, target.whole ? IndexSet() : target.tasks, update_));
+       ActOnJob(state, caller_, control_, job, target.whole ? IndexSet() : target.tasks,
+                target.update ? *target.update : update_));
 }
 
 void JobControlTask::ActOnEnded(State& state, const Target& target) {

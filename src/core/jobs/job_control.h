@@ -19,6 +19,12 @@ class JobControlTask {
   static absl::StatusOr<JobControlTask> Plan(const QueryContext& context, HistoryReader history,
                                              JobControl control);
 
+  // Lets job_submit.lua refuse or change the request for each live record. `snapshot` is the one
+  // that the task was planned on. Fails only if `script` fails with Cancelled.
+  absl::Status ConsultScript(
+      const Snapshot& snapshot, HistoryReader history,
+      absl::FunctionRef<absl::Status(const Job& job, ScriptedUpdate& update)> script);
+
   bool done() const { return targets_.empty(); }
   // Acts on the next record.
   void Advance(State& state);
@@ -32,8 +38,9 @@ class JobControlTask {
     size_t operand = 0;
     JobId id;
     JobId array_id;
-    IndexSet tasks;      // The array tasks that the request names.
-    bool whole = false;  // The request names the whole record.
+    IndexSet tasks;                     // The array tasks that the request names.
+    bool whole = false;                 // The request names the whole record.
+    std::shared_ptr<JobUpdate> update;  // Null unless job_submit.lua has changed the request's.
   };
   // One id of the request, or else its whole filter.
   struct Operand {

@@ -222,6 +222,24 @@ absl::Status Apply(Edit& edit, const Setting& setting) {
              : status;
 }
 
+// Applies the settings that only job_submit.lua has the right to, and records all its changes.
+absl::Status ApplyScriptChoices(Edit& edit) {
+  constexpr size_t kMostChangesKept = 128;
+  if (edit.update.script_changes.empty()) return absl::OkStatus();
+  const Caller site{.is_admin = true};
+  Edit privileged{site, edit.now, edit.job, edit.spec, edit.request, edit.update};
+  for (const Setting& setting : edit.update.privileged_settings)
+    WEFT_RETURN_IF_ERROR(Apply(privileged, setting));
+  edit.job = std::move(privileged.job);
+  edit.spec = std::move(privileged.spec);
+  std::vector<std::string>& changes = edit.spec.script_changes;
+  for (const std::string& change : edit.update.script_changes)
+    changes.push_back(change + ", in an update");
+  if (changes.size() > kMostChangesKept)
+    changes.erase(changes.begin(), changes.end() - kMostChangesKept);
+  return absl::OkStatus();
+}
+
 // A new job may be accepted beyond a limit, and then waits. But an update must not push a job that
 // could run beyond one.
 absl::Status CheckRaisedLimit(const JobClass& before, const JobClass& after, const Edit& edit) {
@@ -312,6 +330,7 @@ absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const
                        JobUpdate& update) {
   Edit edit{caller, state.now(), job, *job.spec, *job.request, update};
   for (const Setting& setting : update.settings) WEFT_RETURN_IF_ERROR(Apply(edit, setting));
+  WEFT_RETURN_IF_ERROR(ApplyScriptChoices(edit));
   if (edit.job.array_throttle != job.array_throttle && (!tasks.empty())) {
     return Invalid("Invalid ArrayTaskThrottle value: it applies to a whole array");
   }

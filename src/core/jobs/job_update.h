@@ -10,11 +10,21 @@
 
 namespace weft {
 
+// The update of one job, as job_submit.lua has left it.
+struct ScriptedUpdate {
+  std::vector<Setting> settings;
+  std::vector<Setting> privileged_settings;  // These are applied with an administrator's rights.
+  std::vector<std::string> changes;          // For JobSpec::script_changes.
+};
+
 // The settings of one request, for any number of jobs.
 struct JobUpdate {
   std::vector<Setting> settings;
   std::optional<absl::StatusOr<DependencyTargets>> dependency;  // If the settings have one.
   std::optional<RefusedJob> refused;  // Set if the last call of UpdateJob refused the new request.
+  // As in ScriptedUpdate.
+  std::vector<Setting> privileged_settings;
+  std::vector<std::string> script_changes;
 };
 
 // Does the slow parts of an update, on any thread. `records` is how many records are to be changed.

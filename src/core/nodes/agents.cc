@@ -120,7 +120,7 @@ void SendSetup(State& state, AgentLink link) {
   if (!link.takes_setup) return;
   const Cluster& cluster = state.cluster();
   NodeSetup setup{.rules = cluster.settings.node_rules,
-                  .config = link.node.empty() ? nullptr : cluster.text,
+                  .config = link.node.empty() ? nullptr : cluster.host_text,
                   .heartbeat = HeartbeatOf(cluster.settings.hosts)};
   std::set<std::string> files;
   for (const NodeIndex index : state.nodes().NodesOf(link)) {
