@@ -88,8 +88,9 @@ void SimulatedClients::Observe(const Snapshot& live, Time now) {
       clients_[job.id] = {now, now, now, now, now + Duration(20 + dice_.Below(130))};
     Client& client = clients_.at(job.id);
     if (!job.attempt) return;
-    const auto& agent =
-        live.node(*live.cluster().FindNode(job.attempt->allocation->nodes.front().node)).agent;
+    // A job that is ending may have given back its first node, which may then have been deleted.
+    const auto index = live.cluster().FindNode(job.attempt->allocation->nodes.front().node);
+    const auto agent = index ? live.node(*index).agent : nullptr;
     const bool exempt = !agent || !job.attempt->steps.empty();
     if (std::exchange(client.was_exempt, exempt) || exempt) client.exempt = now;
     if (agent && std::exchange(client.agent, agent->id) != agent->id) client.new_agent = now;

@@ -61,8 +61,10 @@ Submission DrawSubmission(Dice& dice, const std::string& key, const std::vector<
   if (dice.OneIn(4)) request.licenses = "seat";
   if (dice.OneIn(6)) submission.array = "0-2%2";
   if (dice.OneIn(8)) submission.spec.requeue = false;
-  if (dice.OneIn(6) && !earlier.empty())
-    submission.dependency = absl::StrCat("afterany:", earlier[dice.Below(earlier.size())].value());
+  // Many depend on the first job, so that one batch cannot tell them all of its end.
+  if (dice.OneIn(3) && !earlier.empty())
+    submission.dependency =
+        absl::StrCat("afterany:", earlier[dice.OneIn(3) ? dice.Below(earlier.size()) : 0].value());
   return submission;
 }
 

@@ -128,7 +128,7 @@ void World::RunBatch() {
   }
   BatchResult outcome = core_->Finish();
   core_->CheckInvariants();
-  const bool dies = faulty_ && dice_.OneIn(60);
+  const bool dies = faulty_ && dice_.OneIn(outcome.changes.untold ? 3 : 60);
   if (dies) disk_.FailAfter(static_cast<int>(dice_.Below(24)));
   if (!outcome.changes.empty() && !journal_->Commit(outcome.changes).ok()) {
     Expect(dies, "a commit failed on a sound disk");
