@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <iostream>
@@ -16,6 +18,7 @@
 #include "cli/slurm/scontrol/nodes.h"
 #include "cli/slurm/scontrol/session.h"
 #include "cli/slurm/scontrol/settings.h"
+#include "os/config_files.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "os/users.h"
@@ -174,9 +177,17 @@ absl::Status CreateOrDelete(Session& session, const Words& words) {
 absl::Status Reconfigure(Session& session, const Words& /*words*/) {
   WEFT_ASSIGN_OR_RETURN(const Words notices,
                         WithContext("slurm_reconfigure error", session.client.Reconfigure()));
-  for (const std::string& notice : notices) {
-    if (!session.quiet)
-      absl::StrContains(notice, "warning: ") ? SayPlain(notice) : PrintLine(Printable(notice));
+  // Slurm prints nothing. Under 22.05 Weft has been released with the list of changes in any
+  // output.
+  const bool lists_changes =
+      isatty(STDOUT_FILENO) == 1 ||
+      ReadSettingsFile(ConfigPath()).value_or(Settings()).compatibility == Compatibility::k2205;
+  for (const std::string& notice : session.quiet ? Words() : notices) {
+    if (absl::StrContains(notice, "warning: ")) {
+      SayPlain(notice);
+    } else if (lists_changes) {
+      PrintLine(Printable(notice));
+    }
   }
   return absl::OkStatus();
 }
