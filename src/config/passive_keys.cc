@@ -166,7 +166,8 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
      "a "
      "warning"},
     {"in slurm.conf", "SlurmCompatibility",
-     "24.11 changes only `--version`, the values of `scontrol show config`, and how job_submit.lua "
+     "24.11 changes only `--version`, the values of `scontrol show config`, that `scontrol "
+     "reconfigure` lists its changes only on a terminal, and how job_submit.lua "
      "sees generic resources; all other output and behaviour is that of 22.05"},
     {"in slurm.conf", "JobSubmitPlugins CliFilterPlugins",
      "only lua is honoured, as [The site's rules](../admin/rules.md) describes; any other plugin "

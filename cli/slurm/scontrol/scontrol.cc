@@ -22,6 +22,7 @@
 #include "os/file.h"
 #include "os/process.h"
 #include "os/users.h"
+#include "rpc/channel.h"
 
 namespace weft {
 
