@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "base/hostlist.h"
+#include "base/text.h"
 
 namespace weft {
 namespace {
