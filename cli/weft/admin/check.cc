@@ -63,8 +63,10 @@ int CheckConfig(const std::string& path, bool as_json) {
 }
 
 int PreviewConfig(const std::string& path) {
-  if (const int status = PrintCheck(LoadConfigFile(path), path, false); status != 0) return status;
-  const auto notices = Client().PreviewConfig(*LoadConfigFile(path).cluster.text);
+  LoadedConfig config = LoadConfigFile(path);
+  CheckSiteScripts(config, path, {});
+  if (const int status = PrintCheck(config, path, false); status != 0) return status;
+  const auto notices = Client().PreviewConfig(*config.cluster.text);
   if (!notices.ok()) return Fail(notices.status());
   if (notices->empty()) PrintLine("Nothing would change.");
   for (const std::string& notice : *notices) PrintLine(Printable(notice));
