@@ -10,7 +10,7 @@ namespace {
 
 NodeAccessTable::Reserved LookUpNodes(const Layout& layout, const Reservation& reservation) {
   NodeAccessTable::Reserved reserved{&reservation};
-  for (const auto& [name, socket_cpus] : reservation.nodes) {
+  for (const auto& [name, socket_cpus, gres] : reservation.nodes) {
     const std::optional<NodeIndex> index = layout.FindNode(name);
     if (index) reserved.nodes.push_back(*index);
     if (index && socket_cpus.empty())
