@@ -13,6 +13,7 @@
 #include "cli/options/options.h"
 #include "cli/slurm/scontrol/settings.h"
 #include "codec/accounts.h"
+#include "codec/controller.h"
 #include "os/users.h"
 #include "policy/tres_totals.h"
 
