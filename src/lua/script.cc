@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
@@ -43,7 +42,12 @@ LuaScript::LuaScript(SourceFile file, const Settings& settings, LuaSurroundings 
 absl::Status LuaScript::Load(const LuaHost& host) {
   if (worker_) return absl::OkStatus();
   WEFT_ASSIGN_OR_RETURN(worker_, LuaWorker::Start(limits_, surroundings_));
-  absl::Cleanup unload = [this] { worker_.reset(); };
+  absl::Status status = RunTopLevel(host);
+  if (!status.ok()) worker_.reset();
+  return status;
+}
+
+absl::Status LuaScript::RunTopLevel(const LuaHost& host) {
   WEFT_ASSIGN_OR_RETURN(
       const std::optional<int64_t> result,
       Run({"load", AbsolutePath(file_.path), file_.text, SlurmConstants(cluster_name_)}, host));
@@ -53,7 +57,7 @@ absl::Status LuaScript::Load(const LuaHost& host) {
     WEFT_ASSIGN_OR_RETURN(const auto defined, Run({"defines", std::string(name)}, host));
     if (defined == 1) functions_.push_back(name);
   }
-  std::move(unload).Cancel();
+
   return absl::OkStatus();
 }
 

@@ -42,6 +42,7 @@ class LuaScript {
                                               const LuaHost& host);
 
  private:
+  absl::Status RunTopLevel(const LuaHost& host);
   // Sends the request and answers the script until it is done.
   absl::StatusOr<std::optional<int64_t>> Run(const LuaMessage& request, const LuaHost& host);
   absl::StatusOr<LuaMessage> Converse(const LuaMessage& request, const LuaHost& host);
