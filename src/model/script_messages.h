@@ -17,8 +17,9 @@ inline absl::Status WithScriptMessages(const absl::Status& refusal,
   std::string text(refusal.message());
   for (const std::string& message : messages) {
     if (text.size() + kScriptMessageMark.size() >= kLongestText) break;
-    absl::StrAppend(&text, kScriptMessageMark, message);
-    if (text.size() > kLongestText) text = text.substr(0, kLongestText) + "...";
+    const size_t room = kLongestText - text.size() - kScriptMessageMark.size();
+    absl::StrAppend(&text, kScriptMessageMark, Text(message).substr(0, room),
+                    message.size() > room ? "..." : "");
   }
   return {refusal.code(), text};
 }
