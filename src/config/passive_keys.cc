@@ -167,8 +167,9 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
      "warning"},
     {"in slurm.conf", "SlurmCompatibility",
      "24.11 changes only `--version`, the values of `scontrol show config`, that `scontrol "
-     "reconfigure` lists its changes only on a terminal, and how job_submit.lua "
-     "sees generic resources; all other output and behaviour is that of 22.05"},
+     "reconfigure` lists its changes only on a terminal, what a QOS's UsageFactor does without "
+     "UsageFactorSafe, and how job_submit.lua sees generic resources; all other output and "
+     "behaviour is that of 22.05"},
     {"in slurm.conf", "JobSubmitPlugins CliFilterPlugins",
      "only lua is honoured, as [The site's rules](../admin/rules.md) describes; any other plugin "
      "gets a warning"},

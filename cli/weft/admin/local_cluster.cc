@@ -158,6 +158,7 @@ class LocalCluster {
       return error ? SystemError(Path("bin/" + name), error.value()) : absl::OkStatus();
     };
     WEFT_RETURN_IF_ERROR(install("weft", ""));
+    WEFT_RETURN_IF_ERROR(install("weft-lua", ""));
     WEFT_RETURN_IF_ERROR(install("weft-admin", programs + "/weft-admin"));
     for (const Text command : absl::StrSplit(WEFT_COMMANDS, ','))
       WEFT_RETURN_IF_ERROR(install(std::string(command), "weft"));

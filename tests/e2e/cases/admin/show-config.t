@@ -6,7 +6,7 @@ Tools read one key at a time.
 
 Under 22.05 a key is shown as it was typed, and one that was not has its default.
 
-  $ echo PrivateData=Users,jobs SlurmdTimeout=90 AccountingStoragePass=sesame >> "$SLURM_CONF"; scontrol reconfigure 2>/dev/null
+  $ echo PrivateData=Users,jobs SlurmdTimeout=90 AccountingStoragePass=sesame >> "$SLURM_CONF"; scontrol reconfigure &>/dev/null
   $ key SLURM_VERSION SlurmCompatibility SelectTypeParameters PrivateData SlurmdTimeout ResumeTimeout Prolog SlurmUser; sinfo --version
   SLURM_VERSION=22.05.8
   SlurmCompatibility=22.05
@@ -23,7 +23,7 @@ Under 22.05 a key is shown as it was typed, and one that was not has its default
 
 Under 24.11 each has Slurm's form, and every command gives the version in two words.
 
-  $ echo SlurmCompatibility=24.11 >> "$SLURM_CONF"; scontrol reconfigure 2>/dev/null; key SelectTypeParameters PrivateData SlurmdTimeout
+  $ echo SlurmCompatibility=24.11 >> "$SLURM_CONF"; scontrol reconfigure &>/dev/null; key SelectTypeParameters PrivateData SlurmdTimeout
   SelectTypeParameters=CR_CORE_MEMORY
   PrivateData=jobs,users
   SlurmdTimeout=90 sec

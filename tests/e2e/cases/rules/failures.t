@@ -21,7 +21,7 @@ A script that goes wrong refuses that one job, and says how. `calls` shows wheth
   > end
   > function slurm_job_modify() return slurm.SUCCESS end
   > END
-  $ scontrol reconfigure 2>/dev/null; try() { sleeper -H -J "$1" 2>&1 | sed 's/.*job_submit.lua has failed: //'; }; count() { squeue -h -j $(sleeper -H -J count) -o %k; }
+  $ scontrol reconfigure &>/dev/null; try() { sleeper -H -J "$1" 2>&1 | sed 's/.*job_submit.lua has failed: //'; }; count() { squeue -h -j $(sleeper -H -J count) -o %k; }
   $ sleeper -J index
   sbatch: error: Batch job submission failed: Unspecified error: the site's job_submit.lua has failed: job_submit.lua:2: attempt to index a nil value (field 'comment')
   [1]

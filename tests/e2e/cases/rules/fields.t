@@ -15,7 +15,7 @@ This script runs the Lua in the job's comment.
   > end
   > function slurm_job_modify() return slurm.SUCCESS end
   > END
-  $ scontrol reconfigure 2>/dev/null; admin add account lab; enrol lab wefta; printf '#!/bin/sh\necho "$SITE/$GONE"\n' > job.sh
+  $ scontrol reconfigure &>/dev/null; admin add account lab; enrol lab wefta; printf '#!/bin/sh\necho "$SITE/$GONE"\n' > job.sh
   $ run() { as_user wefta sbatch --parsable --comment "$@" job.sh a b; }; said() { run "$1" -H "${@:2}" 2>&1 >/dev/null | sed 's/^sbatch: //'; }
 
 Fields read as they do in Slurm 24.11.
@@ -74,5 +74,5 @@ A write that cannot be honoured refuses the job.
 
 Under 22.05, generic resources have that release's form.
 
-  $ sed -i /SlurmCompatibility/d "$SLURM_CONF"; scontrol reconfigure 2>/dev/null; said 'show("gres tres_per_task")' -p gpu -c2 --gpus-per-node=1
+  $ sed -i /SlurmCompatibility/d "$SLURM_CONF"; scontrol reconfigure &>/dev/null; said 'show("gres tres_per_task")' -p gpu -c2 --gpus-per-node=1
   gres=gres:gpu:1 tres_per_task=nil

@@ -10,7 +10,7 @@ The script sees a request once, however often it is sent: at the same time, late
   > end
   > function slurm_job_modify() return slurm.SUCCESS end
   > END
-  $ scontrol reconfigure 2>/dev/null; cp -r "$REPOSITORY/proto" .; eval "$(sed -n 's/^    \(.*python_out.*\)/\1/p' "$REPOSITORY/docs/reference/api.md")"
+  $ scontrol reconfigure &>/dev/null; cp -r "$REPOSITORY/proto" .; eval "$(sed -n 's/^    \(.*python_out.*\)/\1/p' "$REPOSITORY/docs/reference/api.md")"
   $ cat > api.py <<'END'
   > import grpc, os
   > from weft.v1 import controller_pb2 as api, controller_pb2_grpc as services

@@ -16,7 +16,7 @@ fixture: current-site-lua
   >     return slurm.SUCCESS
   > end
   > END
-  $ scontrol reconfigure 2>/dev/null; scontrol update NodeName=n1 AvailableFeatures=fast; admin add account lab; enrol lab wefta
+  $ scontrol reconfigure &>/dev/null; scontrol update NodeName=n1 AvailableFeatures=fast; admin add account lab; enrol lab wefta
   $ held=$(sleeper_as wefta -H -t 10 -C fast); frozen=$(sleeper_as wefta -H -t 10 -J frozen); running=$(sleeper_as wefta -t 10); wait_state $running RUNNING
 
 The script judges each job by itself. It sees a relative limit as the limit that would result.
