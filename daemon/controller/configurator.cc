@@ -192,6 +192,9 @@ absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, con
                         CarryNodeEdits(engine.snapshot()->cluster(), edits, cluster));
   const bool needs_restart =
       NeedsDaemonRestart(engine.snapshot()->cluster().settings.hosts, cluster.settings.hosts);
+  // A controller that takes over applies its own copy of the same files, which changes nothing.
+  const bool is_change =
+      edits != Edits::kKeep || !SameTexts(*engine.snapshot()->cluster().text, *cluster.text);
   const AuditedChange change{
       "Reconfigure", path_,
       absl::StrJoin(DescribeDifferences(engine.snapshot()->cluster(), cluster), "; ")};
@@ -200,7 +203,7 @@ absl::StatusOr<std::vector<std::string>> Configurator::Apply(Engine& engine, con
   WEFT_RETURN_IF_ERROR(engine.Call(caller, [&](Core& core) {
     before = core.TakeSnapshot();
     absl::Status status = core.Reconfigure(caller, std::move(cluster), edits);
-    if (status.ok()) core.Audit(caller, change);
+    if (status.ok() && is_change) core.Audit(caller, change);
     after = core.TakeSnapshot();
     return status;
   }));

@@ -139,7 +139,7 @@ absl::StatusOr<SacctTres> TresIn(const SacctRow& row, SacctColumn column) {
   return tres;
 }
 
-// Slurm records only a job's totals, so they are spread evenly over its nodes.
+// Slurm records only the totals of a job or a step, so they are spread evenly over its nodes.
 int64_t PartOnNode(int64_t total, size_t node, size_t nodes) {
   const auto count = static_cast<int64_t>(nodes);
   return (total / count) + (std::cmp_less(node, total % count) ? 1 : 0);
@@ -150,18 +150,28 @@ absl::StatusOr<IndexSet> IndexRun(int64_t first, int64_t count) {
   return IndexSet::Parse(absl::StrCat(first, "-", first + count - 1));
 }
 
-absl::StatusOr<Allocation> AllocationIn(const SacctRow& row) {
+// The same, where the first node's part is known, as it is from the batch step. Zero: not known.
+int64_t PartOnNode(int64_t total, int64_t on_first, size_t node, size_t nodes) {
+  if (nodes == 1 || on_first == 0 || on_first >= total) return PartOnNode(total, node, nodes);
+  return node == 0 ? on_first : PartOnNode(total - on_first, node - 1, nodes - 1);
+}
+
+absl::StatusOr<Allocation> AllocationIn(const SacctRow& row, const SacctRow* script) {
   WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> names,
                         ExpandHostList(CellOf(row, "NodeList")));
   WEFT_ASSIGN_OR_RETURN(const SacctTres tres, TresIn(row, "AllocTRES"));
+  SacctTres first;
+  if (script != nullptr) WEFT_RETURN_IF_ERROR(Assign(TresIn(*script, "AllocTRES"), first));
   Allocation allocation{.partition = TextIn(row, "Partition"),
                         .licenses = tres.licenses,
                         .billing = tres.amounts.billing};
   for (size_t i = 0; i < names.size(); ++i) {
     NodeAllocation& node = allocation.nodes.emplace_back(NodeAllocation{names[i]});
-    WEFT_ASSIGN_OR_RETURN(node.cpus, IndexRun(0, PartOnNode(tres.amounts.cpus, i, names.size())));
+    WEFT_ASSIGN_OR_RETURN(
+        node.cpus, IndexRun(0, PartOnNode(tres.amounts.cpus, first.amounts.cpus, i, names.size())));
     node.tasks = node.usable_cpus = node.cpus.size();
-    node.memory = Mib(PartOnNode(tres.amounts.total_memory.value(), i, names.size()));
+    node.memory = Mib(PartOnNode(tres.amounts.total_memory.value(),
+                                 first.amounts.total_memory.value(), i, names.size()));
     for (const auto& [name, type, total] : tres.amounts.gres) {
       if (const int64_t count = PartOnNode(total, i, names.size()); count > 0)
         node.gres.push_back({name, type, count});
@@ -312,7 +322,7 @@ void AddSteps(std::span<const SacctRow> rows, Attempt& attempt, SacctRecord::Con
 // `script` is the row of the batch step, or null.
 absl::StatusOr<Attempt> AttemptIn(const SacctRow& row, const SacctRow* script) {
   Attempt attempt;
-  WEFT_ASSIGN_OR_RETURN(Allocation allocation, AllocationIn(row));
+  WEFT_ASSIGN_OR_RETURN(Allocation allocation, AllocationIn(row, script));
   attempt.allocation = std::make_shared<Allocation>(std::move(allocation));
   attempt.phase = Phase::kEnded;
   attempt.script = ScriptState::kEnded;

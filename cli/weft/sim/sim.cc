@@ -80,6 +80,7 @@ absl::StatusOr<Side> MakeSide(const SimRequest& request, const Workload& workloa
                      absl::StripSuffix(config.diagnostics.ToString(Severity::kError), "\n"));
     side.cluster = std::move(config.cluster);
     ChooseAccounts(request, side.cluster);
+    if (request.history) WEFT_RETURN_IF_ERROR(AddStoredLicenses(side.cluster));
   }
   side.title = std::string(kPolicyNames.at(static_cast<size_t>(side.policy)));
   if (request.configs.size() > 1)

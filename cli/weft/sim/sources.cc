@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "cli/client/client.h"
@@ -52,6 +53,16 @@ absl::StatusOr<Workload> FetchWorkload(Time since) {
   for (const JobView& view : listing.jobs) workload.Add(view.job);
   workload.Finish();
   return workload;
+}
+
+absl::Status AddStoredLicenses(Cluster& cluster) {
+  WEFT_ASSIGN_OR_RETURN(const ClusterView running, Client().Describe());
+  std::vector<ResourceCount>& licenses = cluster.settings.licenses;
+  for (const LicenseView& license : running.licenses) {
+    if (std::ranges::count(licenses, license.name, &ResourceCount::name) == 0)
+      licenses.push_back({license.name, "", license.total});
+  }
+  return absl::OkStatus();
 }
 
 absl::Status AddStoredAccounts(Cluster& cluster) {

@@ -17,5 +17,7 @@ absl::StatusOr<Workload> FetchWorkload(Time since);
 // Adds to the configuration's accounts those that the running cluster has from sacctmgr or an
 // import.
 absl::Status AddStoredAccounts(Cluster& cluster);
+// Adds the running cluster's licences that the configuration lacks, such as imported ones.
+absl::Status AddStoredLicenses(Cluster& cluster);
 
 }  // namespace weft

@@ -31,7 +31,7 @@ Every administrative change leaves a record. `trail` prints those that are new.
   root|Add Triggers|down|Program=/bin/true
   root|Remove Triggers|Id=1|
 
-  $ scontrol reconfigure 2>/dev/null; trail >/dev/null; echo MaxArraySize=77 >>$SLURM_CONF; scontrol reconfigure 2>/dev/null; trail Action,Info
+  $ scontrol reconfigure &>/dev/null; trail >/dev/null; echo MaxArraySize=77 >>$SLURM_CONF; scontrol reconfigure &>/dev/null; trail Action,Info
   Reconfigure|*MaxArraySize*77* (glob)
   $ weft backup saved.db >/dev/null; scontrol setdebug error; scontrol setdebug info; sdiag --reset >/dev/null; trail Action,Info
   Make Backup|
@@ -56,7 +56,7 @@ Each record is also one line of the log, whatever its text holds.
 
   $ scontrol update NodeName=n1 State=DRAIN Reason=$'one\naudit: two'; grep -o 'audit: .* n1: .*' $SCRATCH/cluster/log/weftctld.log
   audit: root on *: Modify Nodes: n1: State=DRAIN Reason='one\naudit: two' (glob)
-  $ [[ $(grep -c 'audit: ' $SCRATCH/cluster/log/weftctld.log) == $(sacctmgr -n show transactions | wc -l) ]]
+  $ [[ $(grep -c 'audit: [a-z]* on ' $SCRATCH/cluster/log/weftctld.log) == $(sacctmgr -n show transactions | wc -l) ]]
 
 Conditions select records. A user who is no operator sees only their own.
 
@@ -77,7 +77,7 @@ Conditions select records. A user who is no operator sees only their own.
 
 A long trail comes in pages, each record once. A large load shares records, and names every account.
 
-  $ trail >/dev/null; for round in 1 2 3 4; do admin add account $(seq -s, -f "r${round}_%g" 150); done; trail Where | sort -u | wc -l
+  $ trail >/dev/null; for round in 1 2 3 4; do admin add account $(seq -s, -f "r${round}_%g" 150); done; trail Where >new; sort -u new | wc -l
   600
   $ seq -f "Account - 'big%g':Fairshare=2" 3000 >big.cfg; admin load big.cfg; trail Where >new; tr , '\n' <new | sort -u | wc -l; (($(wc -l <new) < 30))
   3000

@@ -23,5 +23,5 @@ The history outlives the controller. PrivateData=events hides it from users.
 
   $ weft down --dir $SCRATCH/cluster >/dev/null; weft up --dir $SCRATCH/cluster &>/dev/null; as_user wefta sacctmgr -nP show event Reason=fan format=NodeName
   n1
-  $ echo PrivateData=events >>$SLURM_CONF; scontrol reconfigure 2>/dev/null; as_user wefta sacctmgr -n show event; events Reason=fan
+  $ echo PrivateData=events >>$SLURM_CONF; scontrol reconfigure &>/dev/null; as_user wefta sacctmgr -n show event; events Reason=fan
   n1|DRAIN|fan|root(0)|ended
