@@ -271,7 +271,6 @@ std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodeP
   const bool by_switch = !layout.cluster().switches.empty();
   size_t next = 0;
   for (const size_t tier_end : pool.tier_ends) {
-    const auto earlier_tiers = std::ssize(offers);
     for (; next < tier_end; ++next) {
       if (!only.Has(pool.nodes[next])) continue;
       auto offer = MakeOffer(layout, shape, pool.nodes[next], free);
@@ -281,14 +280,11 @@ std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodeP
           offer->most.job_gpus * demand.wanted_nodes >= demand.gpus_per_job;
       offers.push_back(*std::move(offer));
       if (is_ample && ++ample == demand.wanted_nodes && !demand.contiguous &&
-          !demand.least_loaded && (!by_switch || demand.wanted_nodes == 1)) {
+          (!by_switch || demand.wanted_nodes == 1)) {
         if (auto claim = Distribute(layout, shape, offers)) return claim;
       }
     }
-    if (demand.least_loaded)
-      std::ranges::stable_sort(
-          offers.begin() + earlier_tiers, offers.end(), std::greater(),
-          [&layout](const Offer& offer) { return layout.node(offer.node).IdleCpus(offer.free); });
+
     if (offers.size() < (tier_end == pool.nodes.size() ? demand.min_nodes : demand.wanted_nodes))
       continue;
     const auto place = demand.contiguous ? PlaceContiguous : by_switch ? PlaceBySwitch : Distribute;

@@ -13,10 +13,10 @@ namespace weft {
 using FreeOn = absl::FunctionRef<Amounts(NodeIndex)>;
 
 // Places a job on those nodes of `pool` that are in `only`. Takes the first nodes that fit, by
-// weight, then with LLN by idle CPUs, and then by name, and as few as the job allows. With a
-// topology, uses the fewest switches, and never combines nodes that no switch connects. If any
-// placement exists, one is found, except in two cases that are searched greedily: a constraint with
-// counts, and a job that needs both a total of tasks and a total of GPUs from nodes of its choice.
+// weight and then by name, and as few as the job allows. With a topology, uses the fewest switches,
+// and never combines nodes that no switch connects. If any placement exists, one is found, except
+// in two cases that are searched greedily: a constraint with counts, and a job that needs both a
+// total of tasks and a total of GPUs from nodes of its choice.
 std::optional<Claim> Place(const Layout& layout, const Shape& shape, const NodePool& pool,
                            const NodeMask& only, FreeOn free);
 

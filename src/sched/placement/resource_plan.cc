@@ -174,9 +174,29 @@ Time ResourcePlan::NextChance(const Shape& shape, NodeIndex node, Time from) {
   return reserved_[node].NextWindow(nodes_[node], shape.reservation_id, from, length, enough);
 }
 
-std::optional<Booking> ResourcePlan::PlaceAt(const Shape& shape, const NodePool& pool,
+NodePool ResourcePlan::LeastLoadedFirst(const NodePool& pool, const NodeMask& only, Time time) {
+  NodePool reordered{.members = pool.members};
+  std::vector<std::pair<int64_t, NodeIndex>> tier;  // Each node with its idle CPUs.
+  size_t next = 0;
+  for (const size_t tier_end : pool.tier_ends) {
+    for (tier.clear(); next < tier_end; ++next) {
+      if (const NodeIndex node = pool.nodes[next]; only.Has(node))
+        tier.emplace_back(layout_->node(node).IdleCpus(nodes_[node].At(time)), node);
+    }
+    std::ranges::stable_sort(tier, std::greater(), &std::pair<int64_t, NodeIndex>::first);
+    for (const auto& [idle, node] : tier) reordered.nodes.push_back(node);
+    reordered.tier_ends.push_back(reordered.nodes.size());
+  }
+  work_ += std::ssize(reordered.nodes);
+  return reordered;
+}
+
+std::optional<Booking> ResourcePlan::PlaceAt(const Shape& shape, const NodePool& by_name,
                                              const NodeMask& only, Time start,
                                              const ExcludedGres& excluded) {
+  const bool by_load = shape.demand.least_loaded;
+  const NodePool reordered = by_load ? LeastLoadedFirst(by_name, only, start) : NodePool();
+  const NodePool& pool = by_load ? reordered : by_name;
   std::optional<Booking> booking = PlaceInOrder(shape, pool, only, start, excluded);
   const auto needs_boot = [this](const NodeClaim& each) { return NeedsBoot(each.node); };
   if (!booking || std::ranges::none_of(booking->claim.nodes, needs_boot)) return booking;

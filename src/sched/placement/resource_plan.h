@@ -90,8 +90,11 @@ class ResourcePlan {
   std::optional<Booking> Sweep(const Shape& shape, const NodePool& pool, Time& time, Time until,
                                int64_t work_limit, const ExcludedGres& excluded);
   bool MayStart(const Shape& shape, Time start) const;
-  std::optional<Booking> PlaceAt(const Shape& shape, const NodePool& pool, const NodeMask& only,
+  std::optional<Booking> PlaceAt(const Shape& shape, const NodePool& by_name, const NodeMask& only,
                                  Time start, const ExcludedGres& excluded);
+  // For LLN: the nodes of `only`, and within each tier those with the most idle CPUs at `time`
+  // first.
+  NodePool LeastLoadedFirst(const NodePool& pool, const NodeMask& only, Time time);
   // Takes the nodes strictly in the pool's order.
   std::optional<Booking> PlaceInOrder(const Shape& shape, const NodePool& pool,
                                       const NodeMask& only, Time start,
