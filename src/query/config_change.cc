@@ -129,7 +129,10 @@ std::string Describe(const PartitionEdit& edit) {
 absl::Status CheckNoneStranded(const Snapshot& live, const JobIndex& index, const Cluster& next) {
   const std::set<Text> lost_partitions = LostNames(live.cluster().partitions, next.partitions);
   const std::set<Text> lost_nodes = LostNames(live.cluster().nodes, next.nodes);
-  if (lost_partitions.empty() && lost_nodes.empty()) return absl::OkStatus();
+  const std::set<Text> lost_licenses =
+      LostNames(live.cluster().settings.licenses, next.settings.licenses);
+  if (lost_partitions.empty() && lost_nodes.empty() && lost_licenses.empty())
+    return absl::OkStatus();
   const auto loses_partition = [&](const std::string& name) {
     return lost_partitions.contains(name);
   };
@@ -163,7 +166,7 @@ absl::Status CheckNoneStranded(const Snapshot& live, const JobIndex& index, cons
     if (lost != each.nodes.end())
       parts.push_back(absl::StrCat("removing node ", lost->name, " would strand ", holder));
     for (const ResourceCount& license : each.licenses) {
-      if (std::ranges::count(next.settings.licenses, license.name, &ResourceCount::name) == 0)
+      if (lost_licenses.contains(license.name))
         parts.push_back(absl::StrCat("removing licence ", license.name, " would strand ", holder));
     }
     if (loses_partition(each.partition))
