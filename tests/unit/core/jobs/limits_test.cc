@@ -159,6 +159,7 @@ TEST(Limits, NoTwoShareAReason) {
     std::set<std::string> reasons;
     for (const AccountKey& key : AccountKeys()) {
       if (!key.limit || !key.IsFor(kind) || !key.only_tres.empty()) continue;
+      if (key.limit->second == Measure::kAccruing) continue;  // No job waits for these.
       const Limit limit{key.limit->first, key.limit->second, key.name(),
                         key.type == ValueType::kTres ? "cpu" : ""};
       EXPECT_TRUE(reasons.insert(LimitReason(limit, kind == EntityKind::kQos)).second)

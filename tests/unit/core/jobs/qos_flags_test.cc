@@ -14,7 +14,7 @@ std::string FlagsConfig(const std::string& more = "", const std::string& partiti
 
 class Accrual : public testing::Test {
  protected:
-  Accrual() { c_.Submit("-N2 --exclusive", Admin()); }
+  Accrual() { c_.Submit("-N2 --exclusive", User(1)); }
 
   // The labels of the waiting records that accrue.
   std::string Accruing() {
