@@ -39,7 +39,7 @@ A broken script is refused by a reconfiguration, and the last good one stays, th
 
 As in Slurm, an edit that loads takes effect at once.
 
-  $ sed 's/job_desc.partition = choice/job_desc.partition = "long"; job_desc.qos = "normal"/' good > "$script"; placed; weft check --against "$SLURM_CONF" 2>&1 | grep lua
+  $ sed 's/job_desc.partition = choice/job_desc.partition = "long"; job_desc.qos = "normal"/' good > "$script"; placed; weft check --diff "$SLURM_CONF" 2>&1 | grep lua
   long
   changed job_submit.lua
   $ sed -i /JobSubmitPlugins/d "$SLURM_CONF"; scontrol reconfigure 2>&1 | grep -c 'job_submit.lua is not read'; placed
