@@ -134,6 +134,7 @@ class CliFilter::Session {
     if (name == "spank") return LuaTable({});
     if (name == "argv") {
       LuaItems words;
+      words.reserve(command_.size());
       for (const std::string& word : command_) words.emplace_back(std::ssize(words) + 1, word);
       return LuaTable(std::move(words));
     }

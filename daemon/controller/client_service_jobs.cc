@@ -114,6 +114,7 @@ absl::Status HandleSubmitMany(const ClientCall& call, const v1::SubmitRequests& 
     return Invalid("Invalid request: it has ", requests.requests_size(), " jobs, and the limit is ",
                    kMostJobsPerCall);
   std::vector<const v1::SubmitRequest*> each_request;
+  each_request.reserve(static_cast<size_t>(requests.requests_size()));
   for (const v1::SubmitRequest& each : requests.requests()) each_request.push_back(&each);
   WEFT_ASSIGN_OR_RETURN(std::vector<NewJob> jobs, PrepareNewJobs(call, each_request));
   if (jobs.empty()) return absl::OkStatus();

@@ -67,6 +67,13 @@ ScriptedSubmission RunSubmitScript(LuaScript& script, const RuleContext& context
                              result.messages);
   if (!result.refusal.ok()) return result;
   desc.Finish();
+  if (const ResourceRequest& request = draft.submission.request;
+      request.max_nodes > 0 && request.min_nodes > request.max_nodes) {
+    result.refusal =
+        Invalid("Node count specification invalid: after job_submit.lua, min_nodes is ",
+                request.min_nodes, " and max_nodes is ", request.max_nodes);
+    return result;
+  }
   result.choices.changes = desc.Changes();
   result.choices.nice = draft.nice.value_or(0);
   if (draft.priority != asked_priority) {

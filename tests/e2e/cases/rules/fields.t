@@ -71,6 +71,8 @@ A write that cannot be honoured refuses the job.
   comment:1: job_desc.num_tasks: ?many? is not a number (glob)
   comment:1: qos cannot be set to a table
   comment:1: max_time is read-only
+  $ said 'job.min_nodes = 3' -N1
+  error: Batch job submission failed: Node count specification invalid: after job_submit.lua, min_nodes is 3 and max_nodes is 1
 
 Under 22.05, generic resources have that release's form.
 
