@@ -26,7 +26,8 @@ void CheckAttemptNode(const Job& job, Slot slot) {
   WEFT_INVARIANT(!node.IsUntouched() || node.extern_step == ExternStep::kNone, where(),
                  "nothing is started on a node before all are up");
   WEFT_INVARIANT(node.phase != NodePhase::kReleasing || node.extern_step == ExternStep::kProcess ||
-                     (slot == 0 && attempt.controller_epilog != ControllerEpilog::kNone),
+                     (attempt.controller_epilog != ControllerEpilog::kNone &&
+                      attempt.nodes.Count(NodePhase::kReleased) + 1 == attempt.nodes.size()),
                  where(), "a node is given back as soon as it is clean");
   WEFT_INVARIANT(node.phase != NodePhase::kReleased || node.extern_step != ExternStep::kProcess,
                  where(), "a node is given back only when it is clean");

@@ -18,7 +18,7 @@ Charge ChargeOf(const Layout& layout, std::shared_ptr<const EffectiveLimits> eff
 }
 
 Duration Uncharged(const Job& job, Time charged_until, Time until) {
-  if (job.state == JobState::kSuspended) return {};
+  if (job.state == JobState::kSuspended || job.attempt->phase == Phase::kBooting) return {};
   const Time running_since = std::max(job.attempt->start_time, job.attempt->suspend_time);
   return std::max(until, running_since) - std::max(charged_until, running_since);
 }

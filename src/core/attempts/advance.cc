@@ -25,6 +25,7 @@ class Advancer {
     if (progress.agents_expected) hooks_.ExpectAgents();
     if (progress.wanted) Enter(*progress.wanted);
     for (const Slot slot : progress.slots) AdvanceNode(slot);
+    if (attempt_->phase == Phase::kBooting && NextPhase()) AwaitNodesThatHaveGone();
     while (const std::optional<Phase> next = NextPhase()) Enter(*next);
     LaunchScriptIfReady();
     NoteEndWithoutScript();
@@ -69,6 +70,7 @@ class Advancer {
     const Phase last = attempt_->phase;
     WEFT_INVARIANT(IsLegalTransition(last, next), "job ", job_.id.value(), " cannot go from ",
                    PhaseName(last), " to ", PhaseName(next));
+    if (last == Phase::kBooting) LeaveBooting();
     if (last == Phase::kSuspended) LeaveSuspension(/*resumes=*/next != Phase::kStopping);
     if (next == Phase::kSuspended) BeginSuspension();
     attempt_->phase = next;
@@ -79,14 +81,24 @@ class Advancer {
     if (next == Phase::kEnded) SumUpNodes();
   }
 
-  // The time that the job has waited for its nodes counts neither as run time nor as usage.
-  void BeginOnNodes() {
-    if (attempt_->start_time < state_.now()) {
-      state_.Bill(job_, attempt_->start_time);
-      if (attempt_->exempt_until != kNoTime)
-        attempt_->exempt_until += state_.now() - attempt_->start_time;
-      attempt_->start_time = state_.now();
+  // A node that was up may have lost its agent while the job waited for something else.
+  void AwaitNodesThatHaveGone() {
+    for (Slot slot = 0; slot < attempt_->nodes.size(); ++slot) {
+      if (IsUp(slot)) continue;
+      AttemptNode node = attempt_->nodes[slot];
+      node.phase = NodePhase::kBooting;
+      attempt_->nodes.Set(slot, std::move(node));
     }
+  }
+
+  // The time that the job has waited for its nodes counts neither as run time nor as usage.
+  void LeaveBooting() {
+    if (attempt_->exempt_until != kNoTime)
+      attempt_->exempt_until += state_.now() - attempt_->start_time;
+    attempt_->start_time = state_.now();
+  }
+
+  void BeginOnNodes() {
     const std::vector<ExternStep> extern_steps = ChooseExternSteps(state_, job_);
     for (Slot slot = 0; slot < extern_steps.size(); ++slot) {
       AttemptNode node = attempt_->nodes[slot];
@@ -184,9 +196,10 @@ class Advancer {
       case NodePhase::kEpilog:
         return once(!node.hook_runs, NodePhase::kReleasing);
       case NodePhase::kReleasing:
-        // The job keeps its first node until EpilogSlurmctld has ended.
+        // The job keeps one node until EpilogSlurmctld has ended.
         return once(node.extern_step != ExternStep::kProcess &&
-                        (slot > 0 || attempt_->controller_epilog == ControllerEpilog::kNone),
+                        (attempt_->controller_epilog == ControllerEpilog::kNone ||
+                         Count(NodePhase::kReleased) + 1 < attempt_->nodes.size()),
                     NodePhase::kReleased);
       case NodePhase::kReleased:
         break;
