@@ -8,6 +8,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "core/nodes/node_control.h"
 
 namespace weft {
 namespace {
@@ -43,7 +44,7 @@ std::string MatchingNodes(const State& state, const Trigger& trigger) {
       trigger.job == kNoJob            ? (trigger.nodes.empty() ? "ALL" : trigger.nodes)
       : job != nullptr && job->attempt ? job->attempt->allocation->HostList()
                                        : "";
-  std::vector<NodeIndex> nodes = cluster.ResolveNodes(watched).value_or(std::vector<NodeIndex>());
+  std::vector<NodeIndex> nodes = KnownNodes(cluster, watched);
   std::erase_if(nodes, [&](NodeIndex index) {
     return !IsInEventState(state.live().node(index), trigger, state.now());
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "core/attempts/reports.h"
 #include "core/nodes/agents.h"
@@ -91,6 +92,8 @@ void UpdateNode(State& state, NodeIndex index, const NodeUpdate& update, const S
     ApplyNodeEvent(state, index, EventFor(change.state.value_or(before)), cause);
   state.nodes().SetRecord(
       index, UpdatedRecord(state.live().node(index).record, update, change, state.now()));
+  if (change.power == PowerRequest::kUp && !state.live().node(index).record.down)
+    WithdrawFromNode(state, index, NodeActor::kPowerSaving);
   if (change.drains_first && state.live().node(index).record.power_request == PowerRequest::kDown) {
     cause.actor = NodeActor::kPowerSaving;
     if (cause.reason.empty()) cause.reason = "Powering down";
@@ -145,7 +148,17 @@ void TendResumeAfter(State& state, NodeIndex index) {
   const Time due = state.live().node(index).record.resume_at;
   if (due == kNoTime) return;
   if (due > state.now()) return state.nodes().RequestUpkeep(due);
-  UpdateNode(state, index, {}, {NodeState::kInService}, {});
+  ApplyNodeEvent(state, index, NodeEvent::kResume, {});
+  if (const auto agent = state.live().node(index).agent; agent && !agent->ServesAllNodes())
+    SendSetup(state, *agent);
+}
+
+std::vector<NodeIndex> KnownNodes(const Cluster& cluster, Text host_list) {
+  std::vector<std::string> names = ExpandHostList(host_list).value_or(std::vector<std::string>());
+  std::erase_if(names, [&cluster](const std::string& name) {
+    return !cluster.FindNode(name) && !cluster.node_sets.contains(name) && name != "ALL";
+  });
+  return cluster.ResolveNodes(FoldHostList(names)).value_or(std::vector<NodeIndex>());
 }
 
 void ApplyConfiguredStates(State& state, absl::FunctionRef<bool(const Node&)> is_news) {

@@ -11,6 +11,9 @@ absl::StatusOr<std::vector<NodeIndex>> CheckNodeUpdate(const Snapshot& live, con
                                                        const NodeUpdate& update);
 absl::Status UpdateNodes(State& state, const Caller& caller, const NodeUpdate& update);
 
+// The nodes of a list that was written earlier, without those that no longer exist.
+std::vector<NodeIndex> KnownNodes(const Cluster& cluster, Text host_list);
+
 // Returns the node to service if its ResumeAfter has run out.
 void TendResumeAfter(State& state, NodeIndex index);
 

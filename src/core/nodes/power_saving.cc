@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/attempts/booting.h"
+#include "core/nodes/node_control.h"
 #include "core/nodes/node_events.h"
 #include "sched/placement/reservation_windows.h"
 
@@ -80,8 +81,7 @@ class PowerSaving::Round {
     kept_.resize(cluster.nodes.size());
     for (const KeptNodes& item : settings_.kept_nodes) {
       uint32_t idle = 0;
-      for (const NodeIndex index :
-           cluster.ResolveNodes(item.nodes).value_or(std::vector<NodeIndex>())) {
+      for (const NodeIndex index : KnownNodes(cluster, item.nodes)) {
         const NodeEntry& node = Entry(index);
         const bool is_ready = node.jobs.empty() && node.IsUp() && node.record.InService();
         if (item.count == 0 || (is_ready && ++idle <= item.count)) kept_[index] = true;
@@ -163,7 +163,16 @@ class PowerSaving::Round {
 
   void TendPoweringUp(NodeIndex index) {
     constexpr Text kReason = "ResumeTimeout reached";
-    if (!IsDue(Entry(index).record.power_since + saving_.rules_[index].resume_timeout)) return;
+    // A controller that has just started gives the agent time to connect.
+    const NodeEntry& node = Entry(index);
+    if (!IsDue(std::max(node.record.power_since, node.unresponsive_since) +
+               saving_.rules_[index].resume_timeout))
+      return;
+    // SuspendProgram has evidently not turned this machine off.
+    if (node.agent && !node.agent->ServesAllNodes()) {
+      SetPower(state_, index, PowerState::kOn);
+      return AdvanceBootingJobs(state_, index);
+    }
     SetPower(state_, index, PowerState::kOff);
     ApplyNodeEvent(
         state_, index, NodeEvent::kSetDown,
@@ -265,7 +274,7 @@ void NoteHelloForPower(State& state, NodeIndex index, bool has_booted) {
     state.nodes().SetRecord(index, std::move(record));
   }
   SetPower(state, index, PowerState::kOn);
-  if (state.cluster().settings.hosts.return_to_service)
+  if (state.cluster().settings.hosts.return_to_service && state.live().node(index).record.down)
     ApplyNodeEvent(state, index, NodeEvent::kWithdraw, {NodeActor::kPowerSaving});
 }
 

@@ -1,5 +1,6 @@
 #include "core/nodes/reboots.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -35,10 +36,15 @@ void DropReboot(State& state, NodeIndex index) {
 }
 
 void FailReboot(State& state, NodeIndex index, NodeEvent event, const std::string& reason) {
+  // What a reboot sets ends when the node is back, so a node that was to stay down is set down in
+  // the user's name.
+  const std::optional<Reboot> reboot = state.live().node(index).record.reboot;
+  NodeCause cause{.actor = NodeActor::kReboot, .user = "weftctld"};
+  if (reboot && reboot->next_state == NodeState::kDown)
+    cause = {.user = reboot->cause.user, .uid = reboot->cause.uid};
+  cause.reason = reason.substr(0, kMaxTextBytes);
   DropReboot(state, index);
-  ApplyNodeEvent(
-      state, index, event,
-      {.actor = NodeActor::kReboot, .reason = reason.substr(0, kMaxTextBytes), .user = "weftctld"});
+  ApplyNodeEvent(state, index, event, std::move(cause));
 }
 
 }  // namespace
@@ -64,7 +70,9 @@ absl::Status RebootNodes(State& state, const Caller& caller, const RebootRequest
     // A node that is off or is rebooting will start afresh anyway.
     if (!record.ShouldRespond()) continue;
     if (request.cancel) {
-      if (record.reboot) DropReboot(state, index);
+      if (!record.reboot) continue;
+      SetReboot(state, index, std::nullopt);
+      WithdrawFromNode(state, index, NodeActor::kReboot);
       continue;
     }
     SetReboot(state, index, Reboot{cause, next_state});
@@ -87,7 +95,9 @@ void TendReboot(State& state, NodeIndex index) {
     reboot.issued_at = state.now();
     SetReboot(state, index, reboot);
   }
-  const Time deadline = reboot.issued_at + settings.power.resume_timeout;
+  // A controller that has just started gives the agent time to connect.
+  const Time deadline = std::max(reboot.issued_at, state.live().node(index).unresponsive_since) +
+                        settings.power.resume_timeout;
   if (deadline > state.now()) return state.nodes().RequestUpkeep(deadline);
   FailReboot(state, index, NodeEvent::kSetDown, "reboot timed out");
 }
