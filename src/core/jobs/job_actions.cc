@@ -115,7 +115,8 @@ class Actions {
 
   absl::Status Cancel(Job job, const IndexSet& tasks) {
     if (job.state == JobState::kCompleting && job.attempt->outcome != JobState::kRequeued &&
-        job.attempt->outcome != JobState::kNodeFail && job.attempt->preempt_time == kNoTime) {
+        job.attempt->outcome != JobState::kNodeFail && job.attempt->preempt_time == kNoTime &&
+        !AsksForRequeue(state_.cluster().settings, job)) {
       return absl::OkStatus();
     }
     job.cancelled_by = caller_.owner.uid;

@@ -46,6 +46,12 @@ bool ExitedWith(const Job& job, JobState outcome, const IndexSet& codes) {
 
 }  // namespace
 
+bool AsksForRequeue(const Settings& settings, const Job& job) {
+  const JobState outcome = FinalState(*job.attempt);
+  return ExitedWith(job, outcome, settings.requeue_exit) ||
+         ExitedWith(job, outcome, settings.requeue_exit_hold);
+}
+
 bool MayRequeue(const Settings& settings, const Job& job) {
   return !job.spec->interactive && job.spec->requeue.value_or(settings.requeue);
 }
@@ -83,7 +89,7 @@ void ConcludeAttempt(State& state, Job job) {
   JobState outcome = FinalState(*job.attempt);
   const Settings& settings = state.cluster().settings;
   const bool is_held = ExitedWith(job, outcome, settings.requeue_exit_hold);
-  const bool asks_for_requeue = is_held || ExitedWith(job, outcome, settings.requeue_exit);
+  const bool asks_for_requeue = AsksForRequeue(settings, job);
   if (asks_for_requeue) {
     outcome = JobState::kRequeued;
     ReplaceWarning(job, "requeued after its script exited with ",

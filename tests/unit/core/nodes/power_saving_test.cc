@@ -110,6 +110,67 @@ TEST(PowerSaving, PoweringDownAsapDrainsTheNodeOnlyUntilItIsOff) {
   EXPECT_EQ(DisplayState(c.View(next).job), JobState::kConfiguring);
 }
 
+TEST(PowerSaving, AnUnknownNameDoesNotVoidTheOtherExclusions) {
+  TestCluster c(PowerConfig("SuspendExcNodes=n[2-9]\n"));
+  PassSeconds(c, 110);
+  EXPECT_THAT(c.TakePrograms(), ElementsAre("SuspendProgram for n1"));
+}
+
+TEST(PowerSaving, ResumeTimeoutBeginsAnewAfterARestart) {
+  TestCluster c(PowerConfig(""));
+  PassSeconds(c, 110);
+  const std::string job = c.Submit();
+  PassSeconds(c, 119);
+  c.Restart();
+  PassSeconds(c, 10);
+  c.Attach();
+  EXPECT_EQ(DisplayState(c.View(job).job), JobState::kRunning);
+}
+
+TEST(PowerSaving, AJobThatIsCancelledWhileItsNodeBootsHasNotRun) {
+  TestCluster c(PowerConfig(""));
+  PassSeconds(c, 110);
+  const std::string job = c.Submit();
+  PassSeconds(c, 50);
+  c.Control(JobAction::kCancel, job);
+  EXPECT_EQ(c.View(job).job.Elapsed(c.now()), Duration());
+}
+
+TEST(Reboots, ANodeThatIsBackLateStaysDownIfItWasToBe) {
+  TestCluster c("RebootProgram=/r\nNodeName=n1\n");
+  ASSERT_OK(c.Do(
+      [](Core& core) { return core.RebootNodes(Admin(), {.nodes = "n1", .next_state = "DOWN"}); }));
+  PassSeconds(c, 61);
+  c.Attach("second boot");
+  EXPECT_EQ(c.snapshot().node(0).record.state(), NodeState::kDown);
+}
+
+TEST(RequeueExit, ACancellationDuringTheEpilogStands) {
+  TestCluster c(
+      "RequeueExit=75 EpilogSlurmctld=/b\nNodeName=n1\nPartitionName=p Nodes=ALL Default=YES\n");
+  const std::string job = c.Submit();
+  c.End(job, {.exit_code = 75});
+  c.Control(JobAction::kCancel, job);
+  c.Do([](Core& core) {
+    core.AcceptControllerHookEnd({JobId(1), 0, StepKind::kEpilog}, "");
+    return true;
+  });
+  EXPECT_EQ(c.Status(job), "CANCELLED");
+}
+
+TEST(ControllerHooks, AJobDoesNotBeginOnANodeThatHasLostItsAgentMeanwhile) {
+  TestCluster c("PrologSlurmctld=/a\nNodeName=n1\nPartitionName=p Nodes=ALL Default=YES\n");
+  const std::string job = c.Submit();
+  c.Restart();
+  c.Do([](Core& core) {
+    core.AcceptControllerHookEnd({JobId(1), 0, StepKind::kProlog}, "");
+    return true;
+  });
+  EXPECT_EQ(DisplayState(c.View(job).job), JobState::kConfiguring);
+  c.Attach();
+  EXPECT_EQ(DisplayState(c.View(job).job), JobState::kRunning);
+}
+
 TEST(ControllerHooks, AreRunAgainAfterARestartAndHoldTheJobUntilTheyEnd) {
   TestCluster c(
       "PrologSlurmctld=/a EpilogSlurmctld=/b\nNodeName=n[1-2]\nPartitionName=p Nodes=ALL "
