@@ -262,7 +262,8 @@ void AdvanceReservations(State& state) {
 Time CutoffOf(const Snapshot& live, const Job& job) {
   const Reservation* reservation = FindReservation(*live.reservations, job.request->reservation);
   const Duration overrun = live.cluster().settings.reservation_overrun;
-  return reservation == nullptr || reservation->flex || overrun >= kUnlimited
+  return reservation == nullptr || reservation->flex || job.request->reservation_is_magnetic ||
+                 overrun >= kUnlimited
              ? kNoTime
              : reservation->end + overrun;
 }
