@@ -92,6 +92,7 @@ Amounts ReservedParts::Least(const Timeline& whole, ReservationId id, Time from,
 
 Time ReservedParts::NextWindow(const Timeline& whole, ReservationId id, Time from, Duration length,
                                Enough enough) const {
+  if (parts_.empty()) return whole.NextWindow(from, length, enough);
   for (Time time = from; time < kNever && time < from + length;) {
     const Time end = NextChange(whole, time);
     if (!enough(At(whole, id, time))) from = end;
