@@ -89,8 +89,24 @@ absl::Status HandleEditNodes(const ClientCall& call, const v1::NodeEdit& request
 absl::Status HandleRebootNodes(const ClientCall& call, const v1::RebootRequest& request,
                                v1::Empty& /*reply*/) {
   const auto reboot = Decode<RebootRequest>(request);
-  return call.CommitAudited(AuditedChangeOf(reboot),
-                            [&](Core& core) { return core.RebootNodes(call.caller, reboot); });
+  WEFT_RETURN_IF_ERROR(RequireAdmin(call.caller, "reboot a node"));
+  const auto snapshot = call.engine.snapshot();
+  WEFT_ASSIGN_OR_RETURN(
+      const std::vector<NodeIndex> nodes,
+      WithContext("Invalid node name specified", snapshot->cluster().ResolveNodes(reboot.nodes)));
+  if (nodes.empty()) return Invalid("Invalid node name specified: none was given");
+  absl::Status status;
+  RebootRequest part = reboot;
+  size_t next = 0;
+  const auto reboot_next = [&](Core& core) {
+    part.nodes = snapshot->cluster().nodes[nodes[next]].name;
+    status = core.RebootNodes(call.caller, part);
+    if (status.ok() && next == 0) core.Audit(call.caller, AuditedChangeOf(reboot));
+    return status.ok() && ++next < nodes.size();
+  };
+  size_t committed = 0;
+  const absl::Status stored = call.engine.CallInSlices(call.caller, reboot_next, committed);
+  return stored.ok() ? status : AfterPartialCommit(stored, committed, "node");
 }
 
 absl::Status HandleSetTrigger(const ClientCall& call, const v1::Trigger& request,
