@@ -94,6 +94,12 @@ void BareExternSteps::Stop(StepId step_id) {
   changed_.notify_all();
 }
 
+void BareExternSteps::NoteSuspension(StepId step_id, bool suspended) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = steps_.find(step_id); found != steps_.end())
+    found->second.suspended = suspended;
+}
+
 void BareExternSteps::StopAllAndWait() {
   for (const StepId& step_id : Live()) Stop(step_id);
   std::unique_lock lock(mutex_);
@@ -139,6 +145,7 @@ void BareExternSteps::WorkOffQueue() {
     lock.lock();
 
     entry.made = true;
+    if (!result && entry.suspended) StepCgroups(entry.spec).Freeze(true);
     if (!result) continue;
     result->end_time = Now();
     ended_.push_back({step_id, *std::move(result)});

@@ -40,6 +40,8 @@ class BareExternSteps {
   void Start(StepId step_id, spool::ShepherdSpec spec);
   // Does nothing unless the step is one of these.
   void Stop(StepId step_id);
+  // Says whether cgroups that are yet to be made for the step begin frozen.
+  void NoteSuspension(StepId step_id, bool suspended);
   // Stops every step, and returns when their cgroups and records are gone.
   void StopAllAndWait();
 
@@ -57,6 +59,7 @@ class BareExternSteps {
     spool::ShepherdSpec spec;
     bool made = false;  // Its cgroups and its record exist.
     bool stopping = false;
+    bool suspended = false;
   };
 
   std::string RecordPath(StepId step_id) const;

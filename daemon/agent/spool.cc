@@ -293,12 +293,14 @@ std::optional<Report> Spool::Launch(const Order& order) {
 void Spool::Command(const Order& order) {
   if (order.kind == OrderKind::kStop) bare_steps_->Stop(order.step_id);
   if (order.step_id.kind == StepKind::kExtern &&
-      (order.kind == OrderKind::kSuspend || order.kind == OrderKind::kResume))
+      (order.kind == OrderKind::kSuspend || order.kind == OrderKind::kResume)) {
+    bare_steps_->NoteSuspension(order.step_id, order.kind == OrderKind::kSuspend);
     FreezeSessions(host_, order.step_id, order.kind == OrderKind::kSuspend);
+  }
   const auto control = controls_.find(order.step_id);
   if (control == controls_.end()) return;
   if (order.step_id.kind == StepKind::kExtern && order.kind != OrderKind::kStop)
-    return GpuWatch(FolderOf(order.step_id)).SetPaused(order.kind == OrderKind::kSuspend);
+    GpuWatch(FolderOf(order.step_id)).SetPaused(order.kind == OrderKind::kSuspend);
   if (order.kind == OrderKind::kStop) watchdogs_.at(order.step_id).NoteStop(order.kill_wait);
   spool::ShepherdCommand command;
   command.set_kind(CommandKind(order.kind));

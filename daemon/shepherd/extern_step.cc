@@ -52,10 +52,7 @@ class ExternShepherd {
       for (Fd& shepherd : shepherds)
         poller.Watch(shepherd.get(), 0, [&shepherd] { shepherd.Close(); });
       poller.Watch(signals.get(), POLLIN, [&] { stopping |= TakeStopSignal(signals); });
-      poller.Watch(kControlFd, POLLIN, [&] {
-        while (const auto command = ReceiveCommand(kControlFd))
-          stopping |= command->kind() == spool::ShepherdCommand::STOP;
-      });
+      poller.Watch(kControlFd, POLLIN, [&] { stopping |= TakeCommands(); });
       poller.Wait();
       std::erase_if(shepherds, [](const Fd& shepherd) { return !shepherd; });
     }
@@ -75,6 +72,18 @@ class ExternShepherd {
   }
 
  private:
+  // Returns whether the step is to stop. The agent freezes the SSH sessions too, but may have tried
+  // before their cgroups were made.
+  bool TakeCommands() {
+    bool stops = false;
+    while (const auto command = ReceiveCommand(kControlFd)) {
+      stops |= command->kind() == spool::ShepherdCommand::STOP;
+      if (command->kind() == spool::ShepherdCommand::SUSPEND) cgroups_.Freeze(true);
+      if (command->kind() == spool::ShepherdCommand::RESUME) cgroups_.Freeze(false);
+    }
+    return stops;
+  }
+
   // All the nodes of an agent that stands in share one /dev/shm, since MPI sees them as one host.
   absl::Status MakeInNamespace() {
     WEFT_RETURN_IF_ERROR(UnshareMounts());

@@ -36,13 +36,15 @@ void RepeatOrders(State& state, JobId id, AgentId agent, std::set<StepId>& known
   std::vector<Report> never_began;
   for (const StepId& step_id : UnreportedSteps(job, slots)) {
     const bool launched = known.erase(step_id) > 0;
-    // These two can safely be run again, and take no other order while they are awaited.
-    if (step_id.IsHook() || (step_id.kind == StepKind::kExtern && extern_is_bare)) {
+    // A hook can safely be run again, and takes no other order while it is awaited.
+    if (step_id.IsHook()) {
       if (!launched) Relaunch(state, job, step_id, agent, slots);
       continue;
     }
     const bool stopping = IsToStop(attempt, step_id, slots);
-    if (!launched && (stopping || attempt.from_backup)) {
+    // A bare extern step is only a cgroup, which can safely be made again.
+    const bool is_bare = step_id.kind == StepKind::kExtern && extern_is_bare;
+    if (!launched && !is_bare && (stopping || attempt.from_backup)) {
       never_began.push_back({step_id, {.stopped = stopping, .lost = !stopping}});
       continue;
     }
