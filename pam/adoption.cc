@@ -85,12 +85,14 @@ std::vector<LocalJob> FindJobs(const std::string& spool, const std::string& node
     });
     if (own == record->nodes.end() || (by_id.contains(record->job) && !record->of_extern_step))
       continue;
-    by_id[record->job] = {.id = record->job,
-                          .node = *own,
-                          .record_path = path,
-                          .started = std::chrono::seconds(facts.st_mtim.tv_sec) +
-                                     std::chrono::nanoseconds(facts.st_mtim.tv_nsec),
-                          .suspended = std::ranges::any_of(own->cgroups, IsFrozen)};
+    by_id[record->job] = {
+        .id = record->job,
+        .node = *own,
+        .record_path = path,
+        .started = std::chrono::seconds(facts.st_mtim.tv_sec) +
+                   std::chrono::nanoseconds(facts.st_mtim.tv_nsec),
+        .suspended = std::ranges::any_of(own->cgroups, IsFrozen),
+        .awaits_prolog = access(PrologBarPath(path, own->name).c_str(), F_OK) == 0};
   }
   std::vector<LocalJob> jobs;
   jobs.reserve(by_id.size());

@@ -18,6 +18,7 @@ struct LocalJob {
   std::string record_path;
   std::chrono::nanoseconds started{};
   bool suspended = false;
+  bool awaits_prolog = false;  // Its Prolog runs on the node, or has failed there.
 };
 
 // The user's jobs on `node`, or on any node of the spool if that is empty. The newest is first.

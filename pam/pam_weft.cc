@@ -73,7 +73,7 @@ class Login {
     constexpr std::chrono::milliseconds kPause(100);
     for (int round = 0;; ++round) {
       std::vector<LocalJob> jobs = FindJobs(options_.spool, options_.node, uid);
-      if (!jobs.empty() || round == kRounds) return jobs;
+      if (!std::ranges::all_of(jobs, &LocalJob::awaits_prolog) || round == kRounds) return jobs;
       std::this_thread::sleep_for(kPause);
     }
   }
@@ -81,6 +81,11 @@ class Login {
   int ChooseJob(std::vector<LocalJob> jobs) {
     const bool any_suspended =
         std::erase_if(jobs, [](const LocalJob& job) { return job.suspended; }) > 0;
+    const bool any_in_prolog =
+        std::erase_if(jobs, [](const LocalJob& job) { return job.awaits_prolog; }) > 0;
+    if (jobs.empty() && any_in_prolog)
+      return Act(options_.no_jobs, LOG_INFO,
+                 "the Prolog has not yet prepared this node for your job");
     if (jobs.empty())
       return Act(options_.no_jobs, LOG_INFO,
                  any_suspended ? "your jobs on this node are suspended"

@@ -66,8 +66,11 @@ std::vector<StepId> BareExternSteps::Recover() {
     entry.spec.set_login_record(LoginRecordPath(spool_, *step_id));
     const std::string prefix = JobCgroupName(*step_id, "");
     for (auto each = std::ranges::lower_bound(job_cgroups, prefix);
-         each != job_cgroups.end() && each->starts_with(prefix); ++each)
-      entry.spec.add_nodes()->set_job_cgroup(*each);
+         each != job_cgroups.end() && each->starts_with(prefix); ++each) {
+      spool::NodeSpec& node = *entry.spec.add_nodes();
+      node.set_name(each->substr(prefix.size()));
+      node.set_job_cgroup(*each);
+    }
     steps_.emplace(*step_id, std::move(entry));
     adopted.push_back(*step_id);
   }
@@ -139,7 +142,8 @@ void BareExternSteps::WorkOffQueue() {
     const bool stopping = entry.stopping;
 
     lock.unlock();
-    // A step that is stopped before its turn has come costs no work at all.
+    // A step that is stopped before its turn has come touches no cgroup.
+    if (stopping) RefuseLogins(entry.spec);
     if (stopping && made) Remove(step_id, entry.spec);
     std::optional<StepResult> result = stopping ? StepResult() : Make(step_id, entry.spec);
     lock.lock();
@@ -179,7 +183,6 @@ std::optional<StepResult> BareExternSteps::Make(StepId step_id,
 // The record goes first. If the agent dies before it has removed the cgroups, the next agent
 // removes them as strays.
 void BareExternSteps::Remove(StepId step_id, const spool::ShepherdSpec& spec) const {
-  RefuseLogins(spec);
   unlink(RecordPath(step_id).c_str());
   StepCgroups(spec).Remove();
 }

@@ -41,6 +41,19 @@ void EndSessionsPastLease(const Host& host) {
   }
 }
 
+void RemoveStrayPrologBars(const Host& host, const std::set<StepId>& steps) {
+  std::set<StepId> extern_steps;
+  for (const StepId& step_id : steps) extern_steps.insert(ExternStepOf(step_id));
+  for (const std::string& name :
+       ListDirectory(host.LoginsPath()).value_or(std::vector<std::string>())) {
+    const size_t at = name.find('@');
+    if (at == std::string::npos) continue;
+    const std::optional<StepId> step_id = ParseStepFolderName(name.substr(0, at));
+    if (step_id && !extern_steps.contains(*step_id))
+      unlink(absl::StrCat(host.LoginsPath(), "/", name).c_str());
+  }
+}
+
 std::vector<StepId> StepsWithLogins(const Host& host) {
   std::vector<StepId> steps;
   for (const std::string& name :

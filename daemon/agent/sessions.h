@@ -2,6 +2,8 @@
 // cgroup are suspended and killed by its shepherd, with the script.
 #pragma once
 
+#include <set>
+
 #include "daemon/agent/host.h"
 
 namespace weft {
@@ -12,6 +14,8 @@ void FreezeSessions(const Host& host, StepId step_id, bool frozen);
 void EndSessions(const Host& host, StepId step_id, Text node = "");
 // Does that for the jobs whose job lease has run out.
 void EndSessionsPastLease(const Host& host);
+// Removes the bars of Prologs whose attempts have none of these steps.
+void RemoveStrayPrologBars(const Host& host, const std::set<StepId>& steps);
 // The steps that have a login record.
 std::vector<StepId> StepsWithLogins(const Host& host);
 

@@ -242,6 +242,8 @@ spool::ShepherdSpec MakeHookSpec(const Host& host, const Order& order, const Hoo
   spec.set_kill_wait(order.kill_wait.count());
   spec.add_nodes()->set_name(launch.node);
   *spec.mutable_hook() = SpecOf(launch.hook);
+  if (const StepId id = order.step_id; id.kind == StepKind::kProlog)
+    spec.set_login_record(LoginRecordPath(host.spool, {id.job, id.attempt, StepKind::kExtern}));
   v1::Environment& environment = *spec.mutable_environment();
   codec::Put(launch.variables, *environment.mutable_variables());
   codec::Put(HookVariables(host), *environment.mutable_variables());

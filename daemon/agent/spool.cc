@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <ranges>
 #include <span>
 
 #include "codec/job.h"
@@ -17,6 +18,7 @@
 #include "daemon/agent/spool_space.h"
 #include "exec/cgroup.h"
 #include "exec/cgroup_roots.h"
+#include "exec/login_record.h"
 #include "exec/mount_space.h"
 #include "os/process.h"
 
@@ -232,6 +234,8 @@ std::map<StepId, std::optional<StepResult>> Spool::Recover() {
   for (const StepId& step_id : StepsWithLogins(host_)) {
     if (!steps.contains(step_id)) unlink(LoginRecordPath(host_.spool, step_id).c_str());
   }
+  const auto ids = std::views::keys(steps);
+  RemoveStrayPrologBars(host_, {ids.begin(), ids.end()});
   return steps;
 }
 
@@ -252,6 +256,9 @@ absl::StatusOr<Fd> Spool::CreateFolder(const Order& order, const spool::Shepherd
   WEFT_ASSIGN_OR_RETURN(Fd control, folder.Create(spec, ScriptOf(order)));
   if (order.step_id.kind == StepKind::kExtern)
     WEFT_RETURN_IF_ERROR(GpuWatch(folder).Begin(*order.launch));
+  if (order.step_id.kind == StepKind::kProlog)
+    WEFT_RETURN_IF_ERROR(
+        WriteFile(PrologBarPath(spec.login_record(), spec.nodes(0).name()), "", 0600));
   return control;
 }
 

@@ -1,9 +1,12 @@
 #include "daemon/shepherd/hook_shepherd.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "exec/hook.h"
+#include "exec/login_record.h"
 #include "exec/step_folder.h"
 #include "os/process.h"
 #include "os/program.h"
@@ -27,6 +30,8 @@ v1::RunResult RunHookStep(const spool::ShepherdSpec& spec) {
   v1::RunResult result;
   result.set_node(spec.nodes(0).name());
   result.set_end_time(UnixSeconds(Now()));
+  if (outcome.status.ok() && !spec.login_record().empty())
+    unlink(PrologBarPath(spec.login_record(), result.node()).c_str());
   if (outcome.status.ok()) return result;
   result.set_launch_error(std::string(WithLastLine(outcome.status, outcome.output).message()));
   result.set_stopped(Now() >= stop_at);

@@ -16,6 +16,12 @@ namespace weft {
 // The records' folder, within the spool.
 inline constexpr const char* kLoginsFolder = "/logins";
 
+// An empty file that keeps sessions out of the job on that node. It is made when the Prolog starts
+// there, which is before the extern step writes its record, and is removed if the Prolog succeeds.
+inline std::string PrologBarPath(const std::string& extern_record_path, const std::string& node) {
+  return extern_record_path + "@" + node;
+}
+
 // What a job has on one node.
 struct LoginNode {
   std::string name;

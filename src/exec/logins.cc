@@ -49,7 +49,11 @@ absl::StatusOr<Fd> AllowLogins(const spool::ShepherdSpec& spec,
 }
 
 void RefuseLogins(const spool::ShepherdSpec& spec) {
-  if (!spec.login_record().empty()) unlink(spec.login_record().c_str());
+  if (spec.login_record().empty()) return;
+  unlink(spec.login_record().c_str());
+  if (spec.has_batch()) return;
+  for (const spool::NodeSpec& node : spec.nodes())
+    unlink(PrologBarPath(spec.login_record(), node.name()).c_str());
 }
 
 }  // namespace weft

@@ -11,7 +11,7 @@ namespace weft {
 // in `job_namespace` count as valid for as long as this process keeps the returned descriptor.
 absl::StatusOr<Fd> AllowLogins(const spool::ShepherdSpec& spec,
                                const spool::JobNamespace& job_namespace = {});
-// Removes the record. Sessions that have begun go on.
+// Removes the record, and the bars that failed Prologs have left. Sessions that have begun go on.
 void RefuseLogins(const spool::ShepherdSpec& spec);
 
 }  // namespace weft

@@ -51,8 +51,10 @@ AgentActions StepTable::Ended(StepId step_id, StepResult result, Remedy remedy) 
                         std::back_inserter(actions.orders));
     }
   }
-  std::ranges::stable_partition(
-      actions.orders, [](const Order& order) { return order.step_id.kind == StepKind::kExtern; });
+  // As the controller sends them: the Prolog, the extern step, and then the others.
+  for (const StepKind first : {StepKind::kExtern, StepKind::kProlog})
+    std::ranges::stable_partition(
+        actions.orders, [first](const Order& order) { return order.step_id.kind == first; });
   return actions;
 }
 

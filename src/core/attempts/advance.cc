@@ -105,8 +105,9 @@ class Advancer {
       node.extern_step = extern_steps[slot];
       attempt_->nodes.Set(slot, std::move(node));
     }
-    LaunchExternSteps(state_, job_);
+    // The Prolog is ordered first, so that it bars SSH sessions before the extern step admits any.
     for (Slot slot = 0; slot < attempt_->nodes.size(); ++slot) AdvanceNode(slot);
+    LaunchExternSteps(state_, job_);
   }
 
   void BeginEpilog() {
