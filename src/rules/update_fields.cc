@@ -79,6 +79,23 @@ absl::StatusOr<Duration> LimitAfter(const Setting& setting, const Job& job, Time
   return limit == Duration() ? kUnlimited : limit;
 }
 
+// As in the core, each relative limit counts from the result of the settings before it.
+void MakeLimitsAbsolute(std::vector<Setting>& settings, Job job, Time now) {
+  for (Setting& setting : settings) {
+    if (!ConfigField::IsOneOf(setting.key, "TimeLimit EndTime")) continue;
+    const absl::StatusOr<Duration> limit = LimitAfter(setting, job, now);
+    const bool is_relative = ConfigField::IsOneOf(setting.key, "TimeLimit") &&
+                             setting.value != "-1" &&
+                             (setting.value.starts_with('+') || setting.value.starts_with('-'));
+    // The core refuses these.
+    if (!limit.ok() || *limit <= Duration() || (is_relative && job.time_limit >= kUnlimited))
+      return;
+    if (is_relative)
+      setting.value = *limit >= kUnlimited ? "UNLIMITED" : LuaText(LuaMinutes(*limit));
+    job.time_limit = std::min(*limit, kUnlimited);
+  }
+}
+
 absl::StatusOr<LuaValue> FieldValueOf(const UpdateField& row, const Setting& setting,
                                       const Job& job, Time now) {
   const auto convert = [](const auto& parsed, auto to_value) -> absl::StatusOr<LuaValue> {
@@ -137,8 +154,9 @@ bool IsUnsetInUpdate(const UpdateField& row, const LuaValue& value) {
 
 }  // namespace
 
-UpdateFields::UpdateFields(const std::vector<Setting>& settings, const Job& job, Time now,
+UpdateFields::UpdateFields(std::vector<Setting>& settings, const Job& job, Time now,
                            JobDesc& desc) {
+  MakeLimitsAbsolute(settings, job, now);
   const auto gives = [&settings](Text keys) {
     return std::ranges::any_of(
         settings, [keys](const Setting& each) { return ConfigField::IsOneOf(each.key, keys); });

@@ -52,13 +52,14 @@ bool JobControlTask::ReachesEnded() const {
 absl::Status JobControlTask::ConsultScript(
     const Snapshot& snapshot, HistoryReader history,
     absl::FunctionRef<absl::Status(const Job& job, ScriptedUpdate& update)> script) {
+  const size_t records = targets_.size();
   const auto consult = [&](const Job& job, Target& target) -> absl::Status {
     if (!HasSayOver(caller_, job)) WEFT_RETURN_IF_ERROR(RequireOwnerOrAdmin(caller_, job));
     ScriptedUpdate scripted{update_.settings};
     WEFT_RETURN_IF_ERROR(script(job, scripted));
-    if (scripted.changes.empty()) return absl::OkStatus();
+    if (scripted.changes.empty() && scripted.settings == update_.settings) return absl::OkStatus();
     WEFT_ASSIGN_OR_RETURN(JobUpdate update,
-                          PrepareUpdate(snapshot, history, std::move(scripted.settings), 1));
+                          PrepareUpdate(snapshot, history, std::move(scripted.settings), records));
     update.privileged_settings = std::move(scripted.privileged_settings);
     update.script_changes = std::move(scripted.changes);
     target.update = std::make_shared<JobUpdate>(std::move(update));

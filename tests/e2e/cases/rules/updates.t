@@ -26,6 +26,13 @@ The script judges each job by itself. It sees a relative limit as the limit that
   Requested operation is presently disabled for job <frozen>: refused by the site's job_submit.lua
   1:00:00 10:00
 
+Several relative limits do not get a job past it, nor does naming the job several times.
+
+  $ job=$(sleeper_as wefta -H -t 10); as_user wefta scontrol update JobId=$job TimeLimit=+30 TimeLimit=+30 TimeLimit=+30; squeue -h -j $job -o %l
+  1:00:00
+  $ as_user wefta scontrol update JobId=$job TimeLimit=10; as_user wefta scontrol update JobId=$job,$job,$job TimeLimit=+30; squeue -h -j $job -o %l
+  40:00
+
 It sees a text that is being cleared, and may take the setting back. It sees a release.
 
   $ as_user wefta scontrol update JobId=$held Features=; squeue -h -j $held -o %f
