@@ -462,7 +462,7 @@ constexpr auto kJobFields = std::to_array<JobField>({
      nullptr},
     {"alloc_node",
      [](Seen d) {
-       const std::string& host = d.submission.spec.submit_host;
+       const std::string& host = d.caller_host;
        return TextOrNil(host.substr(0, host.find('.')));
      },
      nullptr},

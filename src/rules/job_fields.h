@@ -18,6 +18,7 @@ struct JobDraft {
   std::optional<int32_t> nice;
   std::optional<uint32_t> priority;  // Zero holds the job.
   std::string admin_comment;
+  std::string caller_host;  // By the connection. The spec's submit_host is only the client's word.
   Compatibility release = Compatibility::k2205;
 };
 

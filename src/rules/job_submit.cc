@@ -59,6 +59,7 @@ ScriptedSubmission RunSubmitScript(LuaScript& script, const RuleContext& context
   JobDesc desc(DraftOfSubmission(context, std::move(submission), std::move(payload)), context.live,
                context.caller);
   JobDraft& draft = desc.draft();
+  draft.caller_host = context.caller.host;
   const std::optional<uint32_t> asked_priority = draft.priority;
   ScriptedSubmission result;
   result.refusal = CallRules(script, context, "slurm_job_submit",

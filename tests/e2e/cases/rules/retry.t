@@ -39,6 +39,11 @@ A corrected request is a new one, even under the key of the refused one.
   70004 b''
   a b bad mended c
 
+The script is told the host that a request comes from, and not the one that it names.
+
+  $ sed -i 's/"hello, %s", job.name/"%s", job.alloc_node/' "$WEFT_DIR/etc/job_submit.lua"
+  $ [[ $(api 'forged = job(b"d"); forged.submission.spec.submit_host = b"login9"; print(controller.Submit(forged).messages[0].decode())') == $(hostname -s) ]]
+
 A client cannot claim that the script has changed its job.
 
   $ weft why 70001 | grep -c forged
