@@ -59,6 +59,7 @@ std::string ShowFieldValue(Text name, const LuaValue& value) {
     return absl::StrCat(LuaNumber(value).value_or(0) - kMemoryPerCpuFlag, " for each CPU");
   if (name == "time_limit")
     return *number == kInfiniteValue ? "UNLIMITED" : FormatCompact(std::chrono::minutes(*number));
+  if (name.starts_with("retry_") && *number == kInfiniteValue) return "UNLIMITED";
   if (name == "nice") return absl::StrCat(*number - kNiceOffset);
   return *number == kNoValue16 ? "" : absl::StrCat(*number);
 }
@@ -196,7 +197,8 @@ std::vector<std::string> JobDesc::Changes() {
   std::vector<std::string> changes;
   for (const auto& [name, old] : before_) {
     const LuaValue value = Get(name);
-    if (SameValue(old, value)) continue;
+    // allow_retry is a permission, and no part of the job.
+    if (SameValue(old, value) || name == "allow_retry") continue;
     const std::string was = ShowFieldValue(name, old);
     const std::string is = ShowFieldValue(name, value);
     if (name == "script") {

@@ -370,6 +370,32 @@ absl::Status WriteTmpDisk(Draft draft, Given value) {
   return absl::OkStatus();
 }
 
+// The most that retries may give the job, in units of `kUnit` MiB or seconds. A write cannot add a
+// retry that the user has not asked for.
+template <Retry JobSpec::* kMember, int64_t kUnit>
+constexpr JobField RetryLimitField(Text names) {
+  return {names,
+          [](Seen draft) -> LuaValue {
+            const Retry& retry = draft.submission.spec.*kMember;
+            if (retry == Retry()) return kNoValue;
+            return retry.most == 0 ? kInfiniteValue : retry.most / kUnit;
+          },
+          [](Draft draft, Given value) -> absl::Status {
+            Retry& retry = draft.submission.spec.*kMember;
+            if (MeansUnset(value)) retry = {};
+            if (retry == Retry()) return absl::OkStatus();
+            WEFT_ASSIGN_OR_RETURN(const int64_t most, LuaInteger(value, 1, kInfiniteValue));
+            retry.most = most == kInfiniteValue ? 0 : most * kUnit;
+            return absl::OkStatus();
+          }};
+}
+
+absl::Status WriteAllowRetry(Draft draft, Given value) {
+  WEFT_ASSIGN_OR_RETURN(const std::optional<bool> choice, ChoiceOf(value));
+  draft.allows_retry = choice.value_or(false);
+  return absl::OkStatus();
+}
+
 using Asked = ResourceRequest;
 constexpr auto kJobFields = std::to_array<JobField>({
     TextField<&JobSpec::account>("account"),
@@ -403,6 +429,9 @@ constexpr auto kJobFields = std::to_array<JobField>({
     CountField<&Asked::threads_per_core, kNoValue16>("threads_per_core"),
     TimeField<&Submission::begin_time>("begin_time"),
     TimeField<&JobSpec::deadline>("deadline"),
+        RetryLimitField<&JobSpec::retry_memory, 1>("retry_max_mem"),
+    RetryLimitField<&JobSpec::retry_time, 60>("retry_max_time"),
+    {"allow_retry", [](Seen d) -> LuaValue { return int64_t{d.allows_retry}; }, WriteAllowRetry},
     GpuField<&Asked::gpus>("tres_per_job"),
     GpuField<&Asked::gpus_per_socket>("tres_per_socket"),
     {"tres_per_node gres", ReadTresPerNode, WriteTresPerNode},

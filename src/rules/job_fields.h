@@ -19,6 +19,7 @@ struct JobDraft {
   std::optional<uint32_t> priority;  // Zero holds the job.
   std::string admin_comment;
   std::string caller_host;  // By the connection. The spec's submit_host is only the client's word.
+  bool allows_retry = false;  // The script accepts --retry-mem and --retry-time.
   Compatibility release = Compatibility::k2205;
 };
 

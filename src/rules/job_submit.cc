@@ -40,6 +40,17 @@ absl::Status CallRules(LuaScript& script, const RuleContext& context, Text funct
                    : Refused(SlurmErrorPhrase(code), ": refused by the site's job_submit.lua");
 }
 
+// The script is not asked at a retry, so the job would outgrow the limits of a script that knows
+// nothing of retries.
+absl::Status CheckRetryIsAllowed(const JobDraft& draft) {
+  const JobSpec& spec = draft.submission.spec;
+  if (draft.allows_retry || (spec.retry_memory == Retry() && spec.retry_time == Retry()))
+    return absl::OkStatus();
+  return Denied("the site's job_submit.lua does not allow ",
+                spec.retry_memory == Retry() ? "--retry-time" : "--retry-mem",
+                " (it has not set job_desc.allow_retry)");
+}
+
 JobDraft DraftOfSubmission(const RuleContext& context, Submission submission,
                            std::shared_ptr<const Payload> payload) {
   JobDraft draft{.payload = std::move(payload),
@@ -66,6 +77,7 @@ ScriptedSubmission RunSubmitScript(LuaScript& script, const RuleContext& context
                              {desc.AsLua(), PartitionTables(context.live, context.caller),
                               context.caller.owner.uid.value()},
                              result.messages);
+  result.refusal.Update(CheckRetryIsAllowed(draft));
   if (!result.refusal.ok()) return result;
   desc.Finish();
   if (const ResourceRequest& request = draft.submission.request;

@@ -63,6 +63,17 @@ It may change the environment and the script.
   here/
   added
 
+A job may grow by retries only as far as the script allows.
+
+  $ said 'show("retry_max_mem retry_max_time")' -t 5 --mem=10 --retry-mem=2 --retry-time=2:90
+  error: retry_max_mem=4294967295 retry_max_time=90
+  error: Batch job submission failed: Access/permission denied: the site's job_submit.lua does not allow --retry-mem (it has not set job_desc.allow_retry)
+  $ j=$(run 'job.allow_retry = 1; job.retry_max_mem = math.min(job.retry_max_mem, 30); job.retry_max_time = nil' -H -t 5 --mem=10 --retry-mem=2 --retry-time=2:90); weft why $j | grep -o 'job_submit.*'
+  job_submit.lua changed retry_max_mem from UNLIMITED to 30
+  job_submit.lua cleared retry_max_time, which was 90
+  $ said 'job.retry_max_time = 60; show("retry_max_time")'
+  retry_max_time=4294967294
+
 A write that cannot be honoured refuses the job.
 
   $ for code in 'job.burst_buffer = "x"' 'job.user_id = 0' 'job.num_tasks = "many"' 'job.qos = {}' 'parts.main.max_time = 1'; do said "$code" | sed 's/.*has failed: //'; done
