@@ -194,9 +194,7 @@ absl::Status HandleControlJobs(const ClientCall& call, const v1::JobControl& req
   const std::shared_ptr<SubmitRules> rules =
       modifies ? call.services.configurator.submit_rules() : nullptr;
   // Under a script, a user's updates take turns too, so that it sees the result of the last.
-  auto& mutexes = call.services.dependency_updates;
-  std::unique_lock turn(mutexes.at(call.caller.owner.uid.value() % mutexes.size()),
-                        std::defer_lock);
+  std::unique_lock turn(call.services.job_updates.Of(call.caller.owner.uid), std::defer_lock);
   if (rules || std::ranges::any_of(control.settings, [](const Setting& setting) {
         return absl::EqualsIgnoreCase(setting.key, "Dependency");
       }))

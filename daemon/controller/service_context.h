@@ -3,7 +3,6 @@
 
 #include <grpcpp/support/sync_stream.h>
 
-#include <array>
 #include <atomic>
 #include <functional>
 #include <shared_mutex>
@@ -15,6 +14,7 @@
 #include "daemon/controller/standbys.h"
 #include "daemon/controller/step_queues.h"
 #include "daemon/controller/throttle.h"
+#include "daemon/controller/user_mutexes.h"
 #include "daemon/controller/vitals_table.h"
 #include "os/user_cache.h"
 #include "store/archive.h"
@@ -39,8 +39,8 @@ struct ServiceContext {
   std::mutex account_edits;    // Held so that each edit is planned on the result of the last.
   std::mutex imports;          // Held from the check of what is imported until it is stored.
   // A user's updates of dependencies take turns, because two that were checked on the same snapshot
-  // could together make a cycle. The uid picks the mutex.
-  std::array<std::mutex, 64> dependency_updates;
+  // could together make a cycle.
+  UserMutexes job_updates;
   // Shared by reports of usage. A purge holds it alone while it turns records into sums, so that no
   // report counts both or neither.
   std::shared_mutex usage_reports;

@@ -44,8 +44,7 @@ RuleContext RuleContextOf(const SubmitRules::Asker& asker, const Snapshot& live,
 class SubmitRules::Turn {
  public:
   Turn(SubmitRules& rules, const Caller& caller)
-      : among_own_(rules.user_queues_.at(caller.owner.uid.value() % rules.user_queues_.size())),
-        among_all_(rules.turn_) {}
+      : among_own_(rules.user_queues_.Of(caller.owner.uid)), among_all_(rules.turn_) {}
 
  private:
   std::scoped_lock<std::mutex> among_own_;

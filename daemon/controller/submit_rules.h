@@ -1,7 +1,6 @@
 // Keeps the site's job_submit.lua loaded, and runs it on the threads of clients' calls.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <deque>
 #include <memory>
@@ -9,6 +8,7 @@
 #include <string>
 
 #include "daemon/controller/fair_semaphore.h"
+#include "daemon/controller/user_mutexes.h"
 #include "rules/job_submit.h"
 
 namespace weft {
@@ -53,7 +53,7 @@ class SubmitRules {
   std::string config_path_;
   std::string path_;
   // A user's calls queue here first, so that users take turns however many calls each has made.
-  std::array<std::mutex, 64> user_queues_;
+  UserMutexes user_queues_;
   FairSemaphore turn_{1};  // Guards all that follows.
   std::unique_ptr<LuaScript> script_;
   std::string file_stamp_;
