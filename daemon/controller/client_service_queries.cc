@@ -155,7 +155,7 @@ absl::Status HandleDescribe(const ClientCall& call, const v1::Empty& /*request*/
                             v1::ClusterView& reply) {
   const auto live = call.engine.snapshot();
   ClusterView view = DescribeCluster({*live, call.caller, Now()});
-  view.config = EffectiveConfig(live->cluster(), ControllerFacts(call, live->cluster()));
+  view.config = call.services.shown_config.Lines(*live, ControllerFacts(call, live->cluster()));
   view.controller_host = call.services.name;
   call.services.vitals.AddTo(view);
   if (const std::string error = call.services.configurator.StartupError();

@@ -11,6 +11,7 @@
 #include "daemon/controller/engine.h"
 #include "daemon/controller/fair_semaphore.h"
 #include "daemon/controller/forecaster.h"
+#include "daemon/controller/shown_config.h"
 #include "daemon/controller/standbys.h"
 #include "daemon/controller/step_queues.h"
 #include "daemon/controller/throttle.h"
@@ -50,6 +51,7 @@ struct ServiceContext {
   StepQueues step_queues;
   UserCache users;
   VitalsTable vitals;
+  ShownConfig shown_config;
 };
 
 inline absl::Status SendDatabase(Archive& archive, grpc::ServerWriter<v1::Chunk>& writer) {
