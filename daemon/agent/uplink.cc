@@ -86,31 +86,55 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Uplink::Attached() {
   return attached_;
 }
 
+std::optional<std::string> Uplink::RecentAddressOf(const std::string& node) {
+  constexpr Duration kLifetime(30);
+  const std::scoped_lock lock(mutex_);
+  const auto found = located_.find(node);
+  if (found == located_.end() || std::chrono::steady_clock::now() - found->second.at > kLifetime)
+    return std::nullopt;
+  return found->second.address;
+}
+
+absl::StatusOr<std::string> Uplink::Locate(const std::string& node) {
+  constexpr Duration kPatience(2);
+  WEFT_ASSIGN_OR_RETURN(const auto channel, Attached());
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + kPatience);
+  v1::Name request;
+  request.set_name(node);
+  agent::NodeAddress found;
+  WEFT_RETURN_IF_ERROR(FromGrpc(v1::Agents::NewStub(channel)->Locate(&context, request, &found)));
+  const std::string address = JoinAddress(found.address(), found.port());
+  const std::scoped_lock lock(mutex_);
+  located_[node] = {address, std::chrono::steady_clock::now()};
+  return address;
+}
+
 // Only the controller knows the nodes that scontrol has created, and the addresses that it has set.
-// The configuration serves with a controller of the last release, and while there is none.
+// The configuration serves with a controller of the last release, and while none answers.
 absl::StatusOr<std::string> Uplink::AddressOf(const std::string& node) {
-  if (const auto channel = Attached(); channel.ok()) {
-    grpc::ClientContext context;
-    v1::Name request;
-    request.set_name(node);
-    agent::NodeAddress found;
-    const absl::Status status =
-        FromGrpc(v1::Agents::NewStub(*channel)->Locate(&context, request, &found));
-    if (status.ok()) return JoinAddress(found.address(), found.port());
-  }
+  absl::StatusOr<std::string> located = Locate(node);
+  if (located.ok()) return located;
   const std::shared_ptr<const Cluster> known = cluster();
   const std::optional<NodeIndex> index = known ? known->FindNode(node) : std::nullopt;
-  if (!index && !Attached().ok()) return absl::UnavailableError(kNotRelayed);
+  if (!index &&
+      (absl::IsUnavailable(located.status()) || absl::IsDeadlineExceeded(located.status())))
+    return absl::UnavailableError(kNotRelayed);
   if (!index) return absl::NotFoundError(absl::StrCat("this host knows no way to ", Quoted(node)));
   const std::string& address = known->nodes[*index].address;
   return JoinAddress(address.empty() ? node : address, PortOf(*known, index));
 }
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Uplink::OpenToNode(const std::string& node) {
-  WEFT_ASSIGN_OR_RETURN(const std::string address, AddressOf(node));
   WEFT_ASSIGN_OR_RETURN(const Credentials credentials, folder_->ReadCredentials());
-  return OpenTlsChannel({address, absl::StrCat(node, kHostCertificateSuffix), Duration(5)},
-                        credentials);
+  const std::string certificate_name = absl::StrCat(node, kHostCertificateSuffix);
+  // If the node has moved since, no other host can pass for it, and the controller is asked again.
+  if (const std::optional<std::string> recent = RecentAddressOf(node)) {
+    auto channel = OpenTlsChannel({*recent, certificate_name, Duration(2)}, credentials);
+    if (channel.ok() && (*channel)->GetState(false) == GRPC_CHANNEL_READY) return channel;
+  }
+  WEFT_ASSIGN_OR_RETURN(const std::string address, AddressOf(node));
+  return OpenTlsChannel({address, certificate_name, Duration(5)}, credentials);
 }
 
 absl::Status Uplink::JoinAgain(const absl::Status& refusal) {

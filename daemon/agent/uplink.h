@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -43,7 +44,15 @@ class Uplink {
   absl::Status RenewIfDue();
 
  private:
+  struct Located {
+    std::string address;
+    std::chrono::steady_clock::time_point at;
+  };
+
   std::shared_ptr<const Cluster> cluster();
+  // The address that the controller has given for the node a short while ago, if any.
+  std::optional<std::string> RecentAddressOf(const std::string& node);
+  absl::StatusOr<std::string> Locate(const std::string& node);
   // Returns "HOST:PORT".
   absl::StatusOr<std::string> AddressOf(const std::string& node);
 
@@ -58,6 +67,7 @@ class Uplink {
   std::shared_ptr<const Cluster> cluster_;
   std::shared_ptr<grpc::Channel> attached_;
   size_t attempts_ = 0;
+  std::map<std::string, Located> located_;
 };
 
 }  // namespace weft
