@@ -154,6 +154,9 @@ absl::Status HandleTakeOver(const ClientCall& call, const v1::Name& request, v1:
     return Refused(call.services.name, " was started without a standby, and must be restarted");
   if (!successor->is_up())
     return Refused(name, " is down, so ", call.services.name, " keeps the lead");
+  if (!call.services.standbys.HasCaughtUp(name))
+    return Refused(name, " has not caught up since it was started, so ", call.services.name,
+                   " keeps the lead");
   if (successor->lag() > kLongestLag)
     return Refused(name, " is ", successor->lag(), " seconds behind, and may be at most ",
                    kLongestLag, ", so ", call.services.name, " keeps the lead");

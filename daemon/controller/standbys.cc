@@ -22,6 +22,12 @@ void Standbys::NoteReport(const v1::StandbyReport& report) {
   entry->second = {SinceBoot(), report};
 }
 
+bool Standbys::HasCaughtUp(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  const auto heard = heard_.find(name);
+  return heard != heard_.end() && heard->second.report.sequence() > 0;
+}
+
 v1::Controllers Standbys::Describe(const HostSettings& hosts, const std::string& leader,
                                    uint64_t sequence) {
   std::vector<ControllerHost> all =

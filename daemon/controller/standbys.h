@@ -16,6 +16,9 @@ namespace weft {
 class Standbys {
  public:
   void NoteReport(const v1::StandbyReport& report);
+  // Whether the standby has been up to date since it was started. Until then, its lag counts only
+  // from that start.
+  bool HasCaughtUp(const std::string& name);
   // Lists the leader, whose last batch is `sequence`, and the other SlurmctldHosts if they can
   // stand by.
   v1::Controllers Describe(const HostSettings& hosts, const std::string& leader, uint64_t sequence);

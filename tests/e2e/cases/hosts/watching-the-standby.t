@@ -14,9 +14,17 @@ A standby that is missing cannot take over.
   slurm_takeover error: standby is down, so ctl keeps the lead
   [1]
 
+Nor can one that has never caught up. This one has another cluster's state, and cannot store a copy of the right one.
+
+  $ obstacle=$SCRATCH/standby/state/.weft.db.new; mkdir $obstacle
+  $ python3 -c 'import sqlite3, sys; copy = sqlite3.connect(sys.argv[2]); sqlite3.connect(sys.argv[1]).backup(copy); copy.executescript("UPDATE progress SET sequence = 1000000")' "$SCRATCH"/{cluster,standby}/state/weft.db
+  $ start standby; wait_for 'scontrol ping | grep "standby is UP"'; on ctl scontrol takeover
+  slurm_takeover error: standby has not caught up since it was started, so ctl keeps the lead
+  [1]
+
 Every host gives the same answer.
 
-  $ start standby; settled; for host in ctl standby login n1; do on $host scontrol ping | head -2; done | sort | uniq -c
+  $ rmdir $obstacle; settled; for host in ctl standby login n1; do on $host scontrol ping | head -2; done | sort | uniq -c
         4 Slurmctld(backup) at standby is UP
         4 Slurmctld(primary) at ctl is UP
 
