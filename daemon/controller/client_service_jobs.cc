@@ -259,6 +259,17 @@ absl::Status HandleAttendJob(const ClientCall& call, const v1::Attendance& reque
   return absl::OkStatus();
 }
 
+// Root may run a step in another user's job, and that is audited.
+absl::StatusOr<StepGrant> CreateAuditedStep(Core& core, const Caller& caller,
+                                            const StepRequest& request) {
+  absl::StatusOr<StepGrant> grant = core.CreateStep(caller, request);
+  if (grant.ok() && !Owns(caller, grant->job))
+    core.Audit(caller,
+               {"Add Steps", absl::StrCat(grant->job.Label(), ".", grant->step.label),
+                absl::StrCat("User=", grant->job.spec->owner.user, " Name=", grant->step.name)});
+  return grant;
+}
+
 absl::Status HandleCreateStep(const ClientCall& call, const v1::StepRequest& request,
                               v1::StepGrant& reply) {
   const auto asked = Decode<StepRequest>(request);
@@ -277,7 +288,7 @@ absl::Status HandleCreateStep(const ClientCall& call, const v1::StepRequest& req
       WEFT_RETURN_IF_ERROR(CheckOwnerExists(*job, call.services.users));
     const auto tried = attempt_of(*seen);
     const absl::StatusOr<StepGrant> grant =
-        call.Commit([&](Core& core) { return core.CreateStep(call.caller, asked); });
+        call.Commit([&](Core& core) { return CreateAuditedStep(core, call.caller, asked); });
     if (grant.ok()) reply = Encode(*grant);
     if (!absl::IsResourceExhausted(grant.status())) return grant.status();
     while (!turn && !turn.try_lock_for(std::chrono::seconds(1))) {

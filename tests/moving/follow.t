@@ -16,21 +16,37 @@ The trial replays the history under the accounts that are enforced, and loses no
 
   $ step '## 1.' &>out; grep error: out
   [1]
-  $ step '## 2.' &>out; grep -E 'error|did not run|^Jobs|Job records' out
+  $ step '## 2.' &>out; grep -E 'error|did not run|Job records' out; awk '/^Jobs/ {print ($2 >= 6 && $2 == $3 ? "replayed" : $0)}' out
+    Job records   9 added, 0 there already
+  replayed
 
-The import leaves Slurm as it was, and Weft then answers as Slurm does.
+The import leaves Slurm as it was, and Weft then answers as Slurm does, but for the order within a list of TRES.
 
   $ slurm_state() { slurm sacctmgr -nP show transactions; slurm sinfo -NR; slurm scontrol show reservation; slurm scontrol show config | grep NEXT_JOB_ID; }
   $ slurm_state >before; step '## 3.' >out; slurm_state | diff before -; sed -n '/^Importing/,$p' out | sed 1d
-  $ same() { diff <(slurm "$@" | sort) <(weft "$@" | sort); }
+    Next job id   100011; Slurm's is 11
+    Job records   9 added, 0 there already
+    Accounts      4 accounts, 4 associations and 4 QOS: 15 added or changed, 0 deleted
+    Licences      2 with Slurm's counts
+    Reservations  4 added or changed, 0 deleted
+    Usage         of 2 associations and 2 QOS
+    Nodes         2 taken out of service, 0 put back as they were
+  Not carried over:
+    account science: GrpTRESMins=energy=5 (GrpTRESMins: 'energy' is not cpu, mem, node, billing, gres/NAME[:TYPE] or license/NAME)
+    reservation solver: MaxStartDelay=00:05:00 (MaxStartDelay: it is not supported for a reservation)
+  $ same() { diff <(slurm "$@" | sort_cells) <(weft "$@" | sort_cells); }
+  $ sort_cells() { perl -pe 's/[^|\n]*=[^|\n]*/join ",", sort split ",", $&/ge' | sort; }
   $ same sacctmgr -nP show assoc format=Account,User,Partition,Share,MaxJobs,MaxSubmit,QOS
   $ same sacctmgr -nP show user format=User,DefaultAccount,AdminLevel
   $ same sacctmgr -nP show qos format=Name,Priority,GraceTime,Preempt,UsageFactor,MaxWall,MaxTRESPU,GrpTRESMins
   $ same sshare -anP -o Account,User,RawShares,RawUsage
   $ jobs='-aDnP -S now-1hour -E now+1hour -s CA,CD,F,RQ'
   $ same sacct $jobs -X -o JobID,JobIDRaw,User,Account,QOS,Partition,Submit,End,Elapsed,Timelimit,State,ExitCode,NodeList,ReqTRES,AllocTRES,JobName,AdminComment
-  $ same sacct $jobs -o JobID,JobName,State,ExitCode,NodeList,Elapsed,AllocCPUS
+  $ same sacct $jobs -o JobID,JobName,State,ExitCode,NodeList,Elapsed,NTasks,AllocTRES
   $ weft sinfo -hR -o '%N %E' | sort
+  g1,n[1-3] still in Slurm
+  n4 bad memory [slot 3]
+  n5 power
 
 A Slurm job runs through the switch. Afterwards it starts a login shell, and still gets Slurm's srun.
 
@@ -38,10 +54,11 @@ A Slurm job runs through the switch. Afterwards it starts a login shell, and sti
   > #!/bin/bash
   > $SCRATCH/bin/await $PWD/switched
   > PATH=$real:\$PATH; for script in $profile_d/*.sh; do . \$script; done
-  > srun echo step of \$SLURM_JOB_ID
+  > srun /bin/echo step of \$SLURM_JOB_ID
   > END
   $ old=$(as_user wefta env SLURM_CONF=$slurm_conf $slurm_bin/sbatch --parsable --export=NONE -A optics -w n1 -o old.out through.sh); in_slurm wait_state $old RUNNING
   $ step '## 4.' | sed -n '/^Not carried/,$p' | grep queue; slurm_bin=$slurm_kept
+    1 job in Slurm's queue; import again when they have ended
 
 A tool with the old path built in, and a new login shell, both reach Weft.
 
@@ -58,4 +75,10 @@ The last import adds that job and its usage. It keeps what was used in Weft, and
 
   $ in_slurm wait_recorded $old; used() { "$1" sshare -nP -A optics -o RawUsage | head -1; }
   $ step '## 6.' | sed -n '/Job records/p; /Nodes/p'; sacct -anXP -j $old,$new -o State; sinfo -hN -n n[1-2] -o %T
+    Job records   1 added, 9 there already
+    Nodes         0 taken out of service, 0 put back as they were
+  COMPLETED
+  COMPLETED
+  idle
+  idle
   $ (($(used weft) >= $(used slurm) && $(used weft) <= $(used slurm) + $(sacct -nXP -j $new -o CPUTimeRAW)))

@@ -25,7 +25,7 @@ run_jobs() {
     submit wefta -A optics -q spot -p gpu -J train --gres=gpu:a100:2 -L matlab:2 --mem=1500 --wrap 'sleep 3'
     submit weftb -J sweep -a 1-3 --wrap 'sleep 1; exit $((SLURM_ARRAY_TASK_ID - 1))'
     job=$(submit weftb -J dropped -H -a 0-19:2%3 --wrap true) && as_user weftb scancel "$job"
-    job=$(submit wefta -A ocean -J again --wrap 'sleep 600') && wait_state "$job" RUNNING
+    job=$(submit wefta -A ocean -J again --wrap 'touch started; exec sleep 600') && wait_for 'test -e started'
     scontrol update JobId="$job" AdminComment=watched
     scontrol requeuehold "$job" && wait_state "$job" PENDING && scancel "$job"
     as_user weftb srun -J shell sleep 1

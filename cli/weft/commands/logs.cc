@@ -98,6 +98,9 @@ absl::Status ShowLogs(const Words& operands, Stream stream, bool follow) {
     WEFT_RETURN_IF_ERROR(AssumeUser(owner.uid, owner.gid, groups));
   }
   for (const JobView& view : listing.jobs) {
+    if (view.job.spec->imported)
+      return Refused("job ", view.job.Label(),
+                     " ran under Slurm, whose record does not say where its output went");
     const std::string path = StreamPath(view.job, stream);
     if (many) PrintLine("==> ", Printable(path), " <==");
     Tail tail(path, OutputFilter::ForStandardOutput(foreign ? OutputFilter::Keep::kLines

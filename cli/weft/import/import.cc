@@ -54,7 +54,8 @@ absl::Status ImportNextJobId(ImportRun& run, const SlurmConfig& config, uint32_t
   request.set_dry_run(run.dry_run);
   WEFT_ASSIGN_OR_RETURN(const v1::JobImportResult result,
                         run.client.Call(methods::kImportJobs, request, Repeat::kSafe));
-  PrintImported("Next job id", result.next_job_id(), "; Slurm's is ", theirs);
+  run.next_job_id = result.next_job_id();
+  PrintImported("Next job id", run.next_job_id, "; Slurm's is ", theirs);
   return absl::OkStatus();
 }
 

@@ -15,8 +15,9 @@ struct ImportRun {
   Client& client;
   bool dry_run = false;
   ImportRecord last;
-  ImportRecord next;  // Each part fills in its own members.
-  Words omissions;    // Printed at the end.
+  ImportRecord next;         // Each part fills in its own members.
+  uint32_t next_job_id = 0;  // As it has been reported.
+  Words omissions;           // Printed at the end.
 
   // Notes something that is not carried over.
   template <typename... Parts>

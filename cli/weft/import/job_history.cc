@@ -56,6 +56,9 @@ class HistoryImporter {
   void Report() const {
     constexpr size_t kMostIdsShown = 10;
     PrintImported("Job records", added_, " added, ", known_, " there already");
+    // Slurm's ids start again from the bottom when they reach MaxJobId.
+    if (highest_id_ >= run_.next_job_id)
+      PrintImported("Next job id", highest_id_ + 1, " instead, to be above every imported job's");
     for (const auto& [what, ids] : losses_) {
       const Words shown(ids.begin(),
                         ids.begin() + static_cast<ptrdiff_t>(std::min(ids.size(), kMostIdsShown)));
@@ -140,6 +143,8 @@ class HistoryImporter {
       losses_[std::string(loss)].emplace_back(record.raw_id());
     if (Time& began = run_.next.usage.began; record.submit_time() != kNoTime)
       began = began == kNoTime ? record.submit_time() : std::min(began, record.submit_time());
+    highest_id_ =
+        std::max({highest_id_, converted->job.id.value(), converted->job.array_id.value()});
     v1::ImportedJob& offer = *request_.add_jobs();
     *offer.mutable_job() = Encode(converted->job);
     codec::Put(converted->steps, *offer.mutable_steps());
@@ -165,6 +170,7 @@ class HistoryImporter {
   std::string delimiter_ = absl::StrCat("<", RandomHex(4), ">");
   v1::JobImport request_;
   size_t request_bytes_ = 0;
+  uint32_t highest_id_ = 0;
   int64_t added_ = 0;
   int64_t known_ = 0;
   std::map<std::string, Words> losses_;  // The ids of the jobs that have lost each thing.

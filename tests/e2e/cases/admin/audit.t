@@ -51,6 +51,8 @@ another's job is, and so is an operator's change to their own.
   wefta|Modify Jobs|<own>|User=wefta Priority=99
   wefta|Modify Jobs|<a>|User=weftb TimeLimit=5
   wefta|Cancel Jobs|<b>,<a>|User=weftb
+  $ a=$(sleeper_as weftb); wait_state $a RUNNING; srun --jobid $a --overlap true; as_user weftb scancel $a; trail >new; mask a <new
+  root|Add Steps|<a>.0|User=weftb Name=true
 
 Each record is also one line of the log, whatever its text holds.
 

@@ -27,6 +27,7 @@ A dry run changes nothing.
 Accounts, QOS and usage arrive.
 
   $ play 24.11; scontrol update NodeName=n4 State=DRAIN Reason='still in Slurm'; import
+  Importing from the cluster tiny, Slurm 24.11.5:
     Next job id   100011; Slurm's is 11
     Job records   9 added, 0 there already
     Accounts      4 accounts, 4 associations and 4 QOS: 15 added or changed, 0 deleted
@@ -59,12 +60,14 @@ Accounts, QOS and usage arrive.
   ocean|wefta|0|
   ocean|weftb|4|mem=33
   science||1224|mem=300,billing=20
+  optics||1224|mem=300,billing=20
+  optics|wefta|1224|mem=300,billing=20
 
 So do the jobs, with their steps, arrays and earlier attempts. A name may hold sacct's separator, and a comment a newline.
 
   $ sacct -aDnP -S 2020-01-01 -o JobID,JobName,User,QOS,State,ExitCode,NodeList,NTasks,AllocTRES
   3|a|b c|wefta|normal|COMPLETED|0:0|n[1-2]||billing=6,cpu=6,mem=3000M,node=2
-  3.batch|batch|||COMPLETED|0:0|n1|1|cpu=3,mem=1500M,node=1
+  3.batch|batch|||COMPLETED|0:0|n1|1|cpu=4,mem=2000M,node=1
   3.0|solver|||COMPLETED|0:0|n[1-2]|4|cpu=6,mem=3000M,node=2
   4|train|wefta|spot|COMPLETED|0:0|g1||billing=201,cpu=1,gres/gpu=2,gres/gpu:a100=2,license/matlab=2,mem=1500M,node=1
   4.batch|batch|||COMPLETED|0:0|g1|1|cpu=1,gres/gpu=2,gres/gpu:a100=2,mem=1500M,node=1
@@ -91,15 +94,15 @@ So do the jobs, with their steps, arrays and earlier attempts. A name may hold s
   science||6
   optics||6
   optics|wefta|6
-  $ scontrol requeue 3; weft why 4 | head -1
+  $ scontrol requeue 3; weft logs 3; weft why 4 | head -1
   Requested operation is presently disabled for job 3: the job ran under Slurm, and its script was not imported
+  logs: error: job 3 ran under Slurm, whose record does not say where its output went
   Job 4 (train) is COMPLETED
 
 So do licences, reservations and the nodes' reasons.
 
   $ scontrol show licenses | grep -oE '(LicenseName|Total)=[^ ]*' | xargs; sinfo -hNR -o '%N %T %E'
-  LicenseName=matlab
-  LicenseName=ansys@flex
+  LicenseName=matlab Total=4 LicenseName=ansys@flex Total=25
   n4 drained bad memory [slot 3]
   n5 down power
   $ for name in course debug solver service; do scontrol show reservation $name | fields Nodes CoreCnt Flags Users Accounts Licenses; done
@@ -143,7 +146,7 @@ Slurm moves on. A later import applies what has changed there, and leaves what w
   $ awk '/Account=(ocean|root) UserName=(weftb| )/ {split($0, part, /UsageRaw.Norm.Efctv=/); sub(/Efctv=[0-9.]+/, "Efctv=" part[2] + 500)} 1' slurm/usage >usage; mv usage slurm/usage
   $ job() { awk -F'<>' -v OFS='<>' -v id=$1 -v now=$(date +%s) '$1 == 4 {$1 = $2 = id; $10 = $11 = $12 = now - 9; $13 = now - 5; print; exit}' slurm/jobs; }
   $ { job 11; job $own; } >more; cat more >>slurm/jobs; echo 12 >slurm/queue; import | tail -n +3 | sed 's/ (.*)$//'
-    Job records   1 added, 9 there already
+    Job records   1 added, 0 there already
     Accounts      4 accounts, 4 associations and 4 QOS: 4 added or changed, 1 deleted
     Licences      1 with Slurm's counts
     Reservations  1 added or changed, 1 deleted
@@ -165,6 +168,8 @@ Slurm moves on. A later import applies what has changed there, and leaves what w
   $ sinfo -hNR -o '%N %T %E'; scontrol -o show reservation | cut -d' ' -f1 | sort | xargs; scontrol show reservation solver | fields Users; scontrol show licenses ansys@flex | fields Total; sacct -anPX -j 11,$own -o JobID,JobName
   n4 drained still in Slurm
   ReservationName=course ReservationName=service ReservationName=solver
+  Users=weftb
+  Total=30
   11|train
   100011|wrap
 

@@ -36,9 +36,7 @@ The standby has the trail and all that was imported, and goes on from there.
   $ state() { on $1 sh -c 'sacct -aDnP -S 2020-01-01; sshare -anP -o Account,User,FairShare; scontrol show licenses; sacctmgr -nP show transactions'; }
   $ state ctl >before; wait_for 'scontrol takeover'; wait_for 'logged standby "epoch .* begins"'; wait_for 'on standby sinfo'
   $ state standby | diff before - | sed -n 's/^> [^|]*|//p; /^</p'
-  69a70,71
   Take Over|root|standby|From=ctl
-  Reconfigure|the restart|/tmp/case-1tlhnjbe/standby/slurm.conf|
   $ import standby --since 2020-01-01 | grep -E 'Job records|Accounts'
     Job records   0 added, 9 there already
     Accounts      4 accounts, 4 associations and 4 QOS: 0 added or changed, 0 deleted
