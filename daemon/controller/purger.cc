@@ -8,6 +8,7 @@
 #include "base/calendar.h"
 #include "os/process.h"
 #include "store/archive_file.h"
+#include "store/purge.h"
 
 namespace weft {
 namespace {
@@ -74,6 +75,7 @@ absl::Status Purger::Sweep(const Settings& settings, RecordKind kind, RetentionR
   size_t purged = 0;
   for (bool more = true; more;) {
     if (stopping_) return absl::AbortedError("the controller stops");
+    if (kind <= RecordKind::kJobs) WEFT_RETURN_IF_ERROR(CatchUpContentUses());
     WEFT_ASSIGN_OR_RETURN(PurgeSlice slice, planner.Next(*services_.engine.snapshot()));
     more = !slice.is_last;
     if (slice.records == 0) continue;
@@ -90,6 +92,16 @@ absl::Status Purger::Sweep(const Settings& settings, RecordKind kind, RetentionR
                  kRecordNames.at(static_cast<size_t>(kind)),
                  FormatTime(until + Duration(1), settings.zone), purged);
   return absl::OkStatus();
+}
+
+// In small commits, since a slice that deletes contents would do all that is left in its own.
+absl::Status Purger::CatchUpContentUses() {
+  while (!stopping_) {
+    WEFT_ASSIGN_OR_RETURN(const bool are_behind, AreContentUsesBehind(*database_));
+    if (!are_behind) return absl::OkStatus();
+    WEFT_RETURN_IF_ERROR(Commit({}, kNoTime));
+  }
+  return absl::AbortedError("the controller stops");
 }
 
 // Then rests for as long as the commit took, which leaves the core at least half of its time.

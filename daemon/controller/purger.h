@@ -25,6 +25,7 @@ class Purger {
  private:
   void SweepIfDue();
   absl::Status Sweep(const Settings& settings, RecordKind kind, RetentionRule rule);
+  absl::Status CatchUpContentUses();
   absl::Status Commit(Purge purge, Time until);
 
   ServiceContext& services_;

@@ -8,32 +8,54 @@
 namespace weft {
 namespace {
 
-// Runs `clear`, which makes a submission let go of one hash, that `select` reads. The content goes
-// too, unless another submission has the same.
-absl::Status DropContent(Database& database, const char* select, const char* clear,
-                         JobId submission) {
-  std::string hash;
-  WEFT_RETURN_IF_ERROR(database.Query(select, {submission.value()}, [&hash](const Row& row) {
-    hash = std::string(row.Blob(0));
-    return absl::OkStatus();
-  }));
-  if (hash.empty()) return absl::OkStatus();
-  WEFT_RETURN_IF_ERROR(database.Run(clear, {submission.value()}));
+constexpr int64_t kUsesPerSlice = 256;  // In submissions.
+
+// Enters the next `most` submissions in content_uses. Their ids only ever rise.
+absl::Status EnterContentUses(Database& database, int64_t most) {
+  WEFT_RETURN_IF_ERROR(database.Run(
+      "WITH next AS (SELECT id, script, environment FROM submissions "
+      "WHERE id > (SELECT last_submission FROM content_uses_progress) ORDER BY id LIMIT ?) "
+      "INSERT INTO content_uses "
+      "SELECT script, id, 1 FROM next UNION ALL SELECT environment, id, 0 FROM next",
+      {most}));
   return database.Run(
-      "DELETE FROM contents WHERE hash = ?1 "
-      "AND NOT EXISTS (SELECT 1 FROM submissions WHERE environment = ?1) "
-      "AND NOT EXISTS (SELECT 1 FROM submissions WHERE script = ?1)",
+      "UPDATE content_uses_progress SET last_submission = coalesce((SELECT max(id) FROM ("
+      "SELECT id FROM submissions WHERE id > (SELECT last_submission FROM content_uses_progress) "
+      "ORDER BY id LIMIT ?)), last_submission)",
+      {most});
+}
+
+// Makes a submission let go of its script or environment. The content goes too, unless another
+// submission has the same.
+absl::Status DropContent(Database& database, JobId submission, bool is_script) {
+  const int64_t flag = is_script ? 1 : 0;
+  std::string hash;
+  WEFT_RETURN_IF_ERROR(
+      database.Query("SELECT iif(?, script, environment) FROM submissions WHERE id = ?",
+                     {flag, submission.value()}, [&hash](const Row& row) {
+                       hash = std::string(row.Blob(0));
+                       return absl::OkStatus();
+                     }));
+  if (hash.empty()) return absl::OkStatus();
+  WEFT_RETURN_IF_ERROR(database.Run(is_script
+                                        ? "UPDATE submissions SET script = x'' WHERE id = ?"
+                                        : "UPDATE submissions SET environment = x'' WHERE id = ?",
+                                    {submission.value()}));
+  WEFT_RETURN_IF_ERROR(
+      database.Run("DELETE FROM content_uses WHERE hash = ? AND submission = ? AND is_script = ?",
+                   {hash, submission.value(), flag}));
+  return database.Run(
+      "DELETE FROM contents WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM content_uses WHERE hash "
+      "= ?1)",
       {hash});
 }
 
 absl::Status DropEnvironment(Database& database, JobId submission) {
-  return DropContent(database, "SELECT environment FROM submissions WHERE id = ?",
-                     "UPDATE submissions SET environment = x'' WHERE id = ?", submission);
+  return DropContent(database, submission, /*is_script=*/false);
 }
 
 absl::Status DropScript(Database& database, JobId submission) {
-  return DropContent(database, "SELECT script FROM submissions WHERE id = ?",
-                     "UPDATE submissions SET script = x'' WHERE id = ?", submission);
+  return DropContent(database, submission, /*is_script=*/true);
 }
 
 // The submission's row goes with the last of its attempts.
@@ -66,7 +88,21 @@ absl::Status StoreUsage(Database& database, const UsageSpans& usage) {
 
 }  // namespace
 
+absl::StatusOr<bool> AreContentUsesBehind(Database& database) {
+  bool are_behind = false;
+  WEFT_RETURN_IF_ERROR(database.Query(
+      "SELECT 1 FROM submissions WHERE id > (SELECT last_submission FROM content_uses_progress) "
+      "LIMIT 1 OFFSET ?",
+      {kUsesPerSlice}, [&are_behind](const Row&) {
+        are_behind = true;
+        return absl::OkStatus();
+      }));
+  return are_behind;
+}
+
 absl::Status ApplyPurge(Database& database, const Purge& purge) {
+  WEFT_RETURN_IF_ERROR(
+      EnterContentUses(database, purge.Submissions().empty() ? kUsesPerSlice : INT64_MAX));
   for (const JobId id : purge.environments) WEFT_RETURN_IF_ERROR(DropEnvironment(database, id));
   for (const JobId id : purge.scripts) WEFT_RETURN_IF_ERROR(DropScript(database, id));
   for (const PurgedAttempt& each : purge.steps) {

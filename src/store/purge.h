@@ -9,7 +9,12 @@
 namespace weft {
 
 // To be called within the transaction of the purge's batch.
+//
+// A purge of scripts, environments or job records first enters all new submissions in the table
+// content_uses. Any other purge, even an empty one, enters a slice of them.
 absl::Status ApplyPurge(Database& database, const Purge& purge);
+// Whether more than such a slice is waiting, so that entering all at once might take long.
+absl::StatusOr<bool> AreContentUsesBehind(Database& database);
 
 // Puts a page of zeros, which a parser skips, in front of an encoded environment.
 //

@@ -87,8 +87,16 @@ CREATE INDEX audit_by_time ON audit (time);
 )sql",
     // From here on, the script or environment of a submission is empty once it has been purged.
     R"sql(
-CREATE INDEX submissions_by_script ON submissions (script);
-CREATE INDEX submissions_by_environment ON submissions (environment);
+-- Which submissions have each row of contents. It is filled by purges, so that a submission does
+-- not pay for it.
+CREATE TABLE content_uses (
+  hash BLOB NOT NULL,
+  submission INTEGER NOT NULL,
+  is_script INTEGER NOT NULL,
+  PRIMARY KEY (hash, submission, is_script)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE content_uses_progress (last_submission INTEGER NOT NULL) STRICT;  -- That it covers.
+INSERT INTO content_uses_progress VALUES (0);
 
 -- What the jobs and outages of one purge have left for reports.
 CREATE TABLE purged_usage (
