@@ -45,14 +45,15 @@ void Purger::SweepIfDue() {
   // A job may be stored long after its end, as when its node was cut off.
   const Time earliest_end = services_.engine.TakeEarliestEnd();
   for (auto& [kind, until] : swept_until_) until = std::min(until, earliest_end);
+  const Time now = Now();  // One for all kinds, so that no record is due before its parts.
   bool job_parts_are_gone = true;
   for (size_t i = 0; i < rules.size(); ++i) {
     const auto kind = static_cast<RecordKind>(i);
     if (rules.at(i).purge_after == kUnlimited || (kind == RecordKind::kJobs && !job_parts_are_gone))
       continue;
-    const absl::Status status = Sweep(settings, kind, rules.at(i));
+    const absl::Status status = Sweep(settings, kind, rules.at(i), now);
     job_parts_are_gone &= status.ok();
-    // Aborted means that a job was requeued meanwhile. The next sweep leaves that job out.
+    // Aborted means that a job was requeued or stored meanwhile. The next sweep allows for that.
     if (std::exchange(logged_failures_[kind], status) != status && !status.ok() &&
         !absl::IsAborted(status))
       spdlog::error("old {} are kept, since they cannot be archived or purged: {}",
@@ -60,7 +61,17 @@ void Purger::SweepIfDue() {
   }
 }
 
-absl::Status Purger::Sweep(const Settings& settings, RecordKind kind, RetentionRule rule) {
+// An old job may have been stored since its parts were looked for, as by an import. They would go
+// with its record, without being archived.
+absl::Status Purger::CheckPartsAreGone(const Purge& purge) {
+  WEFT_ASSIGN_OR_RETURN(const bool takes_parts, TakesJobParts(*database_, purge));
+  if (!takes_parts) return absl::OkStatus();
+  swept_until_.clear();
+  return absl::AbortedError("an old job has been stored");
+}
+
+absl::Status Purger::Sweep(const Settings& settings, RecordKind kind, RetentionRule rule,
+                           Time now) {
   if (!database_) {
     // A crash may have left purged bytes in the write-ahead log, which any purge empties.
     WEFT_RETURN_IF_ERROR(Commit({}, kNoTime));
@@ -70,7 +81,7 @@ absl::Status Purger::Sweep(const Settings& settings, RecordKind kind, RetentionR
   const std::string& named = settings.retention.archive_dir;
   const std::string archive_dir = named.empty() ? folder_.PathOf("archive") : named;
   // The current second is not over, so its records are not as old as they seem.
-  const Time until = Now() - rule.purge_after - Duration(1);
+  const Time until = now - rule.purge_after - Duration(1);
   PurgePlanner planner(*database_, kind, swept_until_[kind], until);
   size_t purged = 0;
   for (bool more = true; more;) {
@@ -79,6 +90,7 @@ absl::Status Purger::Sweep(const Settings& settings, RecordKind kind, RetentionR
     WEFT_ASSIGN_OR_RETURN(PurgeSlice slice, planner.Next(*services_.engine.snapshot()));
     more = !slice.is_last;
     if (slice.records == 0) continue;
+    WEFT_RETURN_IF_ERROR(CheckPartsAreGone(slice.purge));
     if (rule.archives)
       WEFT_RETURN_IF_ERROR(ArchiveSlice(*database_, slice, archive_dir, settings.cluster_name));
     WEFT_RETURN_IF_ERROR(

@@ -24,7 +24,8 @@ class Purger {
 
  private:
   void SweepIfDue();
-  absl::Status Sweep(const Settings& settings, RecordKind kind, RetentionRule rule);
+  absl::Status Sweep(const Settings& settings, RecordKind kind, RetentionRule rule, Time now);
+  absl::Status CheckPartsAreGone(const Purge& purge);
   absl::Status CatchUpContentUses();
   absl::Status Commit(Purge purge, Time until);
 

@@ -123,6 +123,20 @@ absl::Status ApplyPurge(Database& database, const Purge& purge) {
   return StoreUsage(database, purge.usage);
 }
 
+absl::StatusOr<bool> TakesJobParts(Database& database, const Purge& purge) {
+  bool takes_parts = false;
+  for (const PurgedAttempt& each : purge.attempts) {
+    WEFT_RETURN_IF_ERROR(database.Query(
+        "SELECT 1 WHERE EXISTS (SELECT 1 FROM steps WHERE run = ?) "
+        "OR EXISTS (SELECT 1 FROM submissions, contents WHERE id = ? AND hash = script)",
+        {AttemptKey(each.job, each.attempt), each.submission.value()}, [&takes_parts](const Row&) {
+          takes_parts = true;
+          return absl::OkStatus();
+        }));
+  }
+  return takes_parts;
+}
+
 std::string PaddedEnvironment(const std::string& encoded) {
   constexpr size_t kPageBytes = 4096;
   if (encoded.empty()) return encoded;

@@ -16,6 +16,9 @@ absl::Status ApplyPurge(Database& database, const Purge& purge);
 // Whether more than such a slice is waiting, so that entering all at once might take long.
 absl::StatusOr<bool> AreContentUsesBehind(Database& database);
 
+// Whether one of the purge's attempts still has steps or a script, which would go with it.
+absl::StatusOr<bool> TakesJobParts(Database& database, const Purge& purge);
+
 // Puts a page of zeros, which a parser skips, in front of an encoded environment.
 //
 // SQLite keeps the start of a row in its b-tree, and may leave copies of that behind when it moves
