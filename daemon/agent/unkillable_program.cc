@@ -37,12 +37,12 @@ void UnkillableProgram::NoteResult(StepId step_id, const StepResult& result) {
 }
 
 void UnkillableProgram::Advance(const Host& host) {
-  std::erase_if(deadlines_, [](const auto& run) {
-    const auto& [pid, deadline] = run;
+  std::erase_if(runs_, [](const auto& entry) {
+    const auto& [pid, run] = entry;
     if (waitpid(pid, nullptr, WNOHANG) != 0) return true;  // It has ended.
-    if (Clock::now() < deadline) return false;
-    spdlog::warn("UnkillableStepProgram, process {}, is killed after {} minutes", pid,
-                 kLongestUnkillableRun.count());
+    if (Clock::now() < run.deadline) return false;
+    spdlog::warn("UnkillableStepProgram for job {}, process {}, is killed after {} minutes",
+                 run.job.value(), pid, kLongestUnkillableRun.count());
     kill(-pid, SIGKILL);
     return true;
   });
@@ -55,7 +55,7 @@ void UnkillableProgram::Advance(const Host& host) {
                       {{STDERR_FILENO, STDOUT_FILENO}, {STDERR_FILENO, STDERR_FILENO}});
     if (pid.ok()) {
       spdlog::info("UnkillableStepProgram runs for job {}", step_id.job.value());
-      deadlines_[*pid] = Clock::now() + kLongestUnkillableRun;
+      runs_[*pid] = {step_id.job, Clock::now() + kLongestUnkillableRun};
     } else {
       spdlog::error("cannot run UnkillableStepProgram for job {}: {}", step_id.job.value(),
                     std::string(pid.status().message()));

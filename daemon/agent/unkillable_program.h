@@ -32,7 +32,11 @@ class UnkillableProgram {
   std::map<StepId, std::string> labels_;
 
   std::vector<Due> due_;
-  std::map<pid_t, Clock::time_point> deadlines_;
+  struct Run {
+    JobId job;
+    Clock::time_point deadline;
+  };
+  std::map<pid_t, Run> runs_;
 };
 
 }  // namespace weft

@@ -101,7 +101,8 @@ Cluster Configurator::AdaptToHost(Cluster cluster) const {
   if (!hooks_) {
     cluster.settings.hosts.fence_program.clear();
     // A trial of a site's configuration must not write into the site's archive.
-    cluster.settings.retention.archive_dir.clear();
+    if (!std::exchange(cluster.settings.retention.archive_dir, "").empty())
+      spdlog::info("archives go to the state's folder and not to ArchiveDir, as hooks are off");
     cluster.settings.node_rules.unkillable_program.clear();
     cluster.settings.power = {};
     if (std::exchange(cluster.settings.lua.job_submit, false))

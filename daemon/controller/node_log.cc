@@ -2,8 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <map>
-#include <set>
 
 #include "base/hostlist.h"
 
@@ -20,8 +20,14 @@ std::string DescribeCause(const NodeCause& cause) {
 // Says what one batch has done to one node, in phrases that follow the node's name.
 class NodeChange {
  public:
-  NodeChange(const NodeRecord& before, const NodeEntry& after, const BatchResult& batch)
-      : before_(before), after_(after.record), jobs_(after.jobs), batch_(batch) {}
+  // `power_requested` says that the node had a request to power up or down during the batch.
+  NodeChange(const NodeRecord& before, const NodeEntry& after, const BatchResult& batch,
+             bool power_requested)
+      : before_(before),
+        after_(after.record),
+        jobs_(after.jobs),
+        batch_(batch),
+        power_requested_(power_requested || before.power_request != PowerRequest::kNone) {}
 
   std::vector<std::string> Describe() && {
     AddService();
@@ -76,12 +82,11 @@ class NodeChange {
 
   std::string WhyPoweredUp() const {
     if (!jobs_.empty()) return absl::StrCat(" for job ", jobs_.front().job.value());
-    return ", on request or ahead of a planned start";
+    return power_requested_ ? ", as requested" : ", ahead of a planned start";
   }
 
   std::string WhyPoweredDown() const {
-    return before_.power_request == PowerRequest::kDown ? ", as requested"
-                                                        : ", on request or after SuspendTime";
+    return power_requested_ ? ", as requested" : ", as it has been idle for SuspendTime";
   }
 
   void AddReboot() {
@@ -99,6 +104,7 @@ class NodeChange {
   const NodeRecord& after_;
   const std::vector<NodeJob>& jobs_;
   const BatchResult& batch_;
+  bool power_requested_;
   std::vector<std::string> phrases_;
 };
 
@@ -108,21 +114,25 @@ void LogNodeChanges(const Snapshot* before, const Snapshot& after, const BatchRe
   // A line for each node is easy to search for, but thousands would hold up the core.
   constexpr size_t kMostLinesEach = 256;
   const NodeRecord unknown;
-  std::set<std::string> seen;
+  // By name, since a batch may have several records of one node.
+  std::map<std::string, bool> power_requested;
+  for (const NodeRecord& record : batch.changes.nodes)
+    power_requested[record.name] |= record.power_request != PowerRequest::kNone;
   // By the phrase's position among the node's, so that each node's lines keep their order.
   std::map<std::pair<size_t, std::string>, std::vector<std::string>> nodes_by_phrase;
-  for (const NodeRecord& record : batch.changes.nodes) {
-    const std::optional<NodeIndex> index = after.layout->FindNode(record.name);
-    if (!index || !seen.insert(record.name).second) continue;
+  for (const auto& [name, requested] : power_requested) {
+    const std::optional<NodeIndex> index = after.layout->FindNode(name);
+    if (!index) continue;
     const std::optional<NodeIndex> earlier =
-        before == nullptr ? std::nullopt : before->layout->FindNode(record.name);
+        before == nullptr ? std::nullopt : before->layout->FindNode(name);
+    NodeChange change(earlier ? before->node(*earlier).record : unknown, after.node(*index), batch,
+                      requested);
     size_t position = 0;
-    for (std::string& phrase :
-         NodeChange(earlier ? before->node(*earlier).record : unknown, after.node(*index), batch)
-             .Describe())
-      nodes_by_phrase[{position++, std::move(phrase)}].push_back(record.name);
+    for (std::string& phrase : std::move(change).Describe())
+      nodes_by_phrase[{position++, std::move(phrase)}].push_back(name);
   }
-  for (const auto& [phrase, names] : nodes_by_phrase) {
+  for (auto& [phrase, names] : nodes_by_phrase) {
+    std::ranges::sort(names, HostLess);
     if (names.size() > kMostLinesEach) {
       spdlog::info("nodes {}: {}", FoldHostList(names), phrase.second);
       continue;

@@ -11,7 +11,7 @@ namespace {
 
 // A slice ends once it has reached either limit.
 constexpr size_t kRecordsPerSlice = 128;
-constexpr int64_t kBytesPerSlice = int64_t{1} << 20U;
+constexpr int64_t kBytesPerSlice = int64_t{512} << 10U;
 
 PurgedAttempt AttemptOfKey(int64_t key, JobId submission) {
   const JobId job = JobOfKey(key);

@@ -2,6 +2,7 @@ fixture: tiny
 
 The controller logs each change of a node's state, with its cause.
 
+  $ weft down; weft up --hooks > /dev/null
   $ log=$WEFT_DIR/log/weftctld.log; about() { sed -n "s/^[^]]*] [^]]*] [^]]*] node $1: //p" $log; }
   $ scontrol update NodeName=n[1-2] State=DRAIN Reason=$'bad\e[2J disk'; scontrol update NodeName=n1 State=RESUME; wait_for 'about n1 | grep back'; about n1
   drained by root: bad\x1b[2J disk
@@ -14,7 +15,7 @@ Power saving and reboots are logged too.
 
   $ printf '%s\n' SuspendProgram=/bin/true ResumeProgram=/bin/true SuspendTime=3600 SuspendTimeout=1 RebootProgram=/bin/true >> "$SLURM_CONF"; scontrol -Q reconfigure
   $ scontrol update NodeName=n4 State=POWER_DOWN; wait_for 'about n4 | grep -x "powered down"'; j=$(sleeper -w n4); wait_for 'about n4 | grep "powering up"'; about n4 | head -3; scancel $j
-  powering down, on request or after SuspendTime
+  powering down, as requested
   powered down
   powering up for job 70001
   $ j=$(sleeper -w n1); wait_state $j RUNNING; scontrol reboot reason=kernel n1; scontrol cancel_reboot n1; wait_for 'about n1 | grep cancelled'; about n1 | tail -2
@@ -25,11 +26,11 @@ Power saving and reboots are logged too.
 
   $ grep -c "job $j is" $log; scontrol setdebug debug; scancel $j; wait_for "grep 'job $j is CANCELLED' $log"
   0
-  $ scontrol setdebug 2; scontrol update NodeName=n2 State=RESUME; scontrol setdebug info; about n2 | grep -c back; grep -o 'set the log level.*' $log
+  $ scontrol setdebug 2; scontrol update NodeName=n2 State=RESUME; scontrol setdebug info; about n2 | grep -c back; grep -o 'Level=.*' $log
   0
-  set the log level to debug
-  set the log level to error
-  set the log level to info
+  Level=debug
+  Level=error
+  Level=info
   $ scontrol setdebug loud; scontrol setdebug; scontrol setdebug debug nodes=n1; as_user wefta scontrol setdebug debug
   invalid debug level: loud; use quiet, fatal, error, warning, info, verbose, debug, or 0 to 9
   too few arguments for keyword:setdebug
