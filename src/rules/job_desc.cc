@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
@@ -59,7 +60,7 @@ std::string ShowFieldValue(Text name, const LuaValue& value) {
     return absl::StrCat(LuaNumber(value).value_or(0) - kMemoryPerCpuFlag, " for each CPU");
   if (name == "time_limit")
     return *number == kInfiniteValue ? "UNLIMITED" : FormatCompact(std::chrono::minutes(*number));
-  if (name.starts_with("retry_") && *number == kInfiniteValue) return "UNLIMITED";
+  if (absl::StartsWith(name, "retry_") && *number == kInfiniteValue) return "UNLIMITED";
   if (name == "nice") return absl::StrCat(*number - kNiceOffset);
   return *number == kNoValue16 ? "" : absl::StrCat(*number);
 }
