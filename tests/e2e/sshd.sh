@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2154
+# shellcheck shell=bash disable=SC2016,SC2119,SC2120,SC2154
 # For the cases about pam_weft.so, after node.sh. The sshd has a network namespace with nothing but loopback, and a
 # mount namespace with its own /etc/pam.d, /etc/passwd and /run. `./dev test` unpacks it, and does not install it.
 
@@ -39,7 +39,7 @@ start_sshd() {
 
 # ssh_as USER [SSH OPTION]... COMMAND
 ssh_as() {
-    nsenter --target "$(cat "$site/pid")" --net ssh -F none -n -i "$site/user" -o BatchMode=yes -o IdentitiesOnly=yes \
+    nsenter --target "$(cat "$site/pid")" --net ssh -F none -n -i "$site/user" -o StrictHostKeyChecking=yes -o IdentitiesOnly=yes \
         -o UserKnownHostsFile="$site/known" -l "$1" 127.0.0.1 "${@:2}" 2>&1 | tr -d '\r' | grep -v -e '^Connection .*closed' -e '^$'
     return 0
 }

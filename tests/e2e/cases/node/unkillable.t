@@ -2,7 +2,7 @@ fixture: tiny
 
 UnkillableStepProgram runs once, as root, for a step whose process will not die. This one writes to a frozen file system.
 
-  $ . "$REPOSITORY/tests/e2e/node.sh"
+  $ . "$REPOSITORY/tests/e2e/node.sh"; weft down; weft up --hooks > /dev/null
   $ printf '%s\n' '#!/bin/sh' "echo \$(id -un) \$SLURM_JOB_ID.\$SLURM_STEP_ID \$SLURMD_NODENAME [\$MINE] >> $PWD/calls" 'echo the program has spoken' > program; chmod +x program
   $ configure "\$a UnkillableStepTimeout=2 UnkillableStepProgram=$PWD/program ScratchDir=/missing ScratchGres=tmp ScratchDefault=16M GresTypes=tmp
   > s/RealMemory=4000/& Gres=tmp:1G/"

@@ -7,7 +7,7 @@ TaskEpilog follows the batch script and each task, as the user, in the step's cg
   > echo \$(id -un) \$(grep -om1 '@.*' /proc/self/cgroup) \$SLURM_PROCID \$(cat \$TMPDIR/note 2> /dev/null) >> $PWD/log
   > case \$SLURM_JOB_NAME in bad) echo out of order; exit 4 ;; slow) exec sleep 600 ;; esac
   > END
-  $ chmod +x epilog; mkdir "$SCRATCH/local"; printf '%s\n' TaskEpilog=$PWD/epilog EpilogTimeout=3 ScratchDir=$SCRATCH/local >> "$SLURM_CONF"; scontrol reconfigure
+  $ chmod +x epilog; mkdir "$SCRATCH/local"; printf '%s\n' TaskEpilog=$PWD/epilog EpilogTimeout=3 ScratchDir=$SCRATCH/local >> "$SLURM_CONF"; weft down; weft up --hooks > /dev/null
   $ logged() { sort log; rm log; }; as_user wefta sbatch -Q -W -w n1 -n2 --wrap 'echo kept > $TMPDIR/note; srun true; wc -l < log > seen'; cat seen; logged
   2
   wefta @n1/batch 0 kept
