@@ -48,7 +48,7 @@ class ReservedParts {
     Timeline left;
   };
 
-  Amounts At(const Timeline& whole, ReservationId id, Time time) const;
+  class Walk;
 
   std::vector<Part> parts_;
 };
