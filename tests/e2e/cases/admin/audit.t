@@ -66,7 +66,7 @@ Conditions select records. A user who is no operator sees only their own.
   $ list Actor=weftb; list action='add qos,Remove QOS'; list Users=weftb Actor=root; list Accounts=lab End=now+60; list Start=now+60; list Host=elsewhere
   Remove Leases
   Add QOS,Remove QOS
-  Add Associations,Modify Associations,Add Leases
+  Add Associations,Modify Associations,Add Leases,Add Steps
   Add Accounts,Add Associations,Add Associations,Modify Associations
   
   

@@ -173,6 +173,12 @@ Slurm moves on. A later import applies what has changed there, and leaves what w
   11|train
   100011|wrap
 
+Where usage decays, an import takes away only what is left of the last one's.
+
+  $ science() { sshare -nP -A science -o RawUsage | head -1; }; theirs=$(science)
+  $ sed -i 's/HalfLife=0/HalfLife=0:30/; s/CalcPeriod=1/CalcPeriod=60/' $SLURM_CONF; scontrol reconfigure &>/dev/null
+  $ wait_for 'admin modify account science set Comment=$RANDOM; (($(science) < theirs - 20))'; import >/dev/null; (($(science) >= theirs - 1 && $(science) <= theirs))
+
 What Weft would refuse is listed, and does not stop the rest.
 
   $ printf '%s\n' "Parent - 'root'" "Account - 'new':DefaultQOS='spot':MaxJobs=2:Colour='red'" "Account - 'two words'" "Parent - 'two words'" "User - 'dave'" >>slurm/accounts
