@@ -76,6 +76,9 @@ class Client::Connection {
     constexpr Text kUnknown = "; the request may or may not have been carried out";
     if (absl::IsDeadlineExceeded(status))
       return {status.code(), absl::StrCat("Socket timed out on send/recv operation", kUnknown)};
+    if (absl::IsUnimplemented(status) && status.message().empty())
+      return absl::UnimplementedError(
+          "the controller, or this host's agent, is of an earlier release that cannot do this");
     if (!absl::IsUnavailable(status)) return status;
     return absl::UnavailableError(
         absl::StrCat("Unable to contact slurm controller (connect failure): ", status.message(),
