@@ -145,12 +145,12 @@ Amounts ReservedParts::Least(const Timeline& whole, ReservationId id, Time from,
   return least;
 }
 
-Time ReservedParts::NextWindow(const Timeline& whole, ReservationId id, Time from, Duration length,
-                               Enough enough) const {
+Time ReservedParts::NextWindow(const Timeline& whole, ReservationId id, Time from, Time until,
+                               Duration length, Enough enough) const {
   if (parts_.empty()) return whole.NextWindow(from, length, enough);
   for (Walk walk(*this, whole, id, from);; walk.Next()) {
     if (!enough(walk.Free())) from = walk.end();
-    if (walk.end() >= std::min(from + length, kNever)) return from;
+    if (from >= until || walk.end() >= std::min(from + length, kNever)) return from;
   }
 }
 

@@ -34,7 +34,8 @@ class ReservedParts {
   // all used up, and may then overestimate the others.
   Amounts Least(const Timeline& whole, ReservationId id, Time from, Time to, size_t vital) const;
   Time NextChange(const Timeline& whole, Time time) const;
-  Time NextWindow(const Timeline& whole, ReservationId id, Time from, Duration length,
+  // If no window begins before `until`, this returns some time from `until` up to the next window.
+  Time NextWindow(const Timeline& whole, ReservationId id, Time from, Time until, Duration length,
                   Enough enough) const;
 
  private:

@@ -144,7 +144,7 @@ Time ResourcePlan::NextLicenses(const Shape& shape, Time from) const {
                               [](int64_t need, int64_t has) { return need == 0 || need <= has; });
   };
   if (!EndsWithReservation(shape))
-    return reserved_licenses_.NextWindow(licenses_, shape.reservation_id, from,
+    return reserved_licenses_.NextWindow(licenses_, shape.reservation_id, from, kNever,
                                          shape.PlannedLength(), enough);
   while (from < Opening(shape).end &&
          !enough(LeastLicenses(shape.reservation_id, from, EndOf(shape, from))))
@@ -160,7 +160,7 @@ Time ResourcePlan::NextOpeningForUser(const Shape& shape, NodeIndex node, Time f
       {from, from + length, *shape.user, shape.partition->exclusive_user});
 }
 
-Time ResourcePlan::NextChance(const Shape& shape, NodeIndex node, Time from) {
+Time ResourcePlan::NextChance(const Shape& shape, NodeIndex node, Time from, Time until) {
   const NodeLayout& layout = layout_->node(node);
   const Portion least = SmallestPortion(shape.demand);
   const auto enough = [&](AmountsView free) {
@@ -171,7 +171,8 @@ Time ResourcePlan::NextChance(const Shape& shape, NodeIndex node, Time from) {
   const Duration length = ShortestLength(shape);
   from = nodes_[node].NextWindow(NextOpeningForUser(shape, node, from, length), length, enough);
   if (reserved_[node].empty()) return from;
-  return reserved_[node].NextWindow(nodes_[node], shape.reservation_id, from, length, enough);
+  return reserved_[node].NextWindow(nodes_[node], shape.reservation_id, from, until, length,
+                                    enough);
 }
 
 NodePool ResourcePlan::LeastLoadedFirst(const NodePool& pool, const NodeMask& only, Time time) {
@@ -280,7 +281,7 @@ std::optional<Booking> ResourcePlan::Sweep(const Shape& shape, const NodePool& p
       if (chance < time) checked[i] = false;
       chance = std::max(chance, time);
       if (chance == time && !checked[i] && (thorough || found < shape.demand.min_nodes)) {
-        chance = NextChance(shape, node, time);
+        chance = NextChance(shape, node, time, until);
         checked[i] = true;
       }
       found += chance == time ? 1 : 0;

@@ -108,7 +108,8 @@ class ResourcePlan {
   // For how long after its start a job surely needs its resources, whenever it starts.
   Duration ShortestLength(const Shape& shape) const;
   Time NextChange(NodeIndex node, Time time) const;
-  Time NextChance(const Shape& shape, NodeIndex node, Time from);
+  // No part of the job can start on the node from `from` until the time returned.
+  Time NextChance(const Shape& shape, NodeIndex node, Time from, Time until);
   Time NextLicenses(const Shape& shape, Time from) const;
   Time NextOpeningForUser(const Shape& shape, NodeIndex node, Time from, Duration length) const;
 
