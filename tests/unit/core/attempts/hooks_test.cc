@@ -48,7 +48,7 @@ TEST_F(Hooks, AJobThatIsCancelledDuringItsPrologNeverRunsAndIsCleanedUpAfter) {
 TEST_F(Hooks, OnlyThoseThatTheAgentMissedAreOrderedAgain) {
   c_.Submit("-N2");
   Ordered();
-  c_.agent_steps().pop_back();
+  std::erase(c_.agent_steps(), StepId{JobId(1), 0, StepKind::kProlog, 1});
   c_.Restart();
   c_.Attach();
   EXPECT_EQ(Ordered(), "/p@n2");
