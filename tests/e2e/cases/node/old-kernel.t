@@ -21,7 +21,7 @@ The peak of memory is sampled. It is that of all the step's processes together, 
   $ hold='import os, time; held = b"x" * (60 << 20)
   > while not os.path.exists("release"): time.sleep(0.1)'; export hold
   $ j=$(sbatch --parsable --mem=1G --wrap "srun sh -c 'for n in 1 2 3; do python3 -Sc \"\$hold\" & done; wait; touch released; await go'")
-  $ over() { awk '{print ($1 + 0) * (/M/ ? 1 : /K/ ? 1 / 1024 : 0) >= 180 ? "all three" : $1}'; }
+  $ over() { awk '{mb = ($1 + 0) * (/M/ ? 1 : /K/ ? 1 / 1024 : 0); print (mb >= 180 ? "all three" : $1)}'; }
   $ wait_for "[[ \$(cat $WEFT_DIR/spool/$j.0.1/peak) -ge $((180 << 20)) ]]"; touch release; await released
   $ sstat -nP -j $j.0 -o MaxRSS | over; touch go; wait_recorded $j; sacct -nP -j $j.0 -o MaxRSS | over
   all three
