@@ -104,7 +104,7 @@ absl::StatusOr<std::string> Uplink::Locate(const std::string& node) {
   request.set_name(node);
   agent::NodeAddress found;
   WEFT_RETURN_IF_ERROR(FromGrpc(v1::Agents::NewStub(channel)->Locate(&context, request, &found)));
-  const std::string address = JoinAddress(found.address(), found.port());
+  std::string address = JoinAddress(found.address(), found.port());
   const std::scoped_lock lock(mutex_);
   located_[node] = {address, std::chrono::steady_clock::now()};
   return address;

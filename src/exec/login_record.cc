@@ -7,9 +7,8 @@ namespace {
 
 template <typename Number>
 bool ReadLoginNumber(std::string_view text, Number& number) {
-  const char* const end = text.data() + text.size();
-  const std::from_chars_result read = std::from_chars(text.data(), end, number);
-  return read.ec == std::errc() && read.ptr == end;
+  const std::from_chars_result read = std::from_chars(text.begin(), text.end(), number);
+  return read.ec == std::errc() && read.ptr == text.end();
 }
 
 void ReadLoginNodeField(std::string_view key, std::string_view value, LoginNode& node) {

@@ -68,7 +68,7 @@ bool ArrangeDescriptors(const DescriptorPairs& descriptors) {
 // posix_spawn would do, but before glibc 2.34 it cannot close the descriptors that it is not given.
 [[gnu::noinline]] pid_t ForkAndExecute(char* const* arguments, char* const* environment,
                                        const DescriptorPairs& descriptors, volatile int& error) {
-  const pid_t pid = vfork();
+  const pid_t pid = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (pid == 0) ExecuteDetached(arguments, environment, descriptors, error);
   if (pid < 0) error = errno;
   return pid;

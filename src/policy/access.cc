@@ -129,13 +129,14 @@ absl::Status CheckSubmitHost(const Caller& caller, const Partition& partition) {
 }
 
 const Partition& FollowAlternates(const Cluster& cluster, const Partition& partition) {
-  const Partition* next = &partition;
+  const Partition* const first = &partition;
+  const Partition* next = first;
   // A chain that is longer than the list of partitions is a loop.
   for (size_t left = cluster.partitions.size(); next != nullptr && left > 0; --left) {
     if (!IsClosedToNewJobs(*next)) return *next;
     next = cluster.FindPartition(next->alternate);
   }
-  return partition;
+  return *first;
 }
 
 bool IsVisible(const Caller& caller, const Partition& partition) {

@@ -34,7 +34,7 @@ void ClassTable::Replace(ClassId id, std::shared_ptr<const JobClass> job_class) 
 
 void ClassTable::Clear() {
   ids_.clear();
-  job_counts_ = {0};
+  job_counts_.assign(1, 0);
   free_ids_.clear();
   live_.classes = {};
 }

@@ -58,7 +58,7 @@ void NodeTable::SetAgent(NodeIndex index, std::shared_ptr<const AgentLink> agent
 std::vector<NodeIndex> NodeTable::NodesOf(const AgentLink& link) const {
   std::vector<NodeIndex> nodes(link.ServesAllNodes() ? live_.cluster().nodes.size() : 0);
   std::iota(nodes.begin(), nodes.end(), 0);
-  if (const auto index = live_.layout->FindNode(link.node)) nodes = {*index};
+  if (const auto index = live_.layout->FindNode(link.node)) nodes.assign(1, *index);
   if (!links_.contains(link.id)) return nodes;
   std::erase_if(nodes, [&](NodeIndex index) {
     return !live_.node(index).agent || live_.node(index).agent->id != link.id;

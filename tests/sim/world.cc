@@ -76,7 +76,7 @@ void World::Work() {
 
 void World::RunProgram() {
   const auto chosen = programs_.begin() + dice_.Below(programs_.size());
-  const ProgramRun run = *chosen;
+  const ProgramRun run = std::move(*chosen);
   programs_.erase(chosen);
   Trace(run.title, " runs");
   const bool fails = faulty_ && dice_.OneIn(8);

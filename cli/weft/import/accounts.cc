@@ -135,7 +135,7 @@ class EditPruner {
     constexpr int kMostFaults = 500;
     std::set<EntityIdentity> pruned;
     for (int faults = 0;; ++faults) {
-      const absl::Status whole = Preview(changes_.size());
+      absl::Status whole = Preview(changes_.size());
       if (whole.ok()) return pruned;
       if (!IsRefusal(whole) || faults == kMostFaults) return whole;
       const size_t index = FirstRefused();
@@ -187,7 +187,7 @@ absl::StatusOr<size_t> RemoveEntities(ImportRun& run, const EntityChanges& remov
     return removals.size();
   size_t removed = 0;
   for (const EntityChange& removal : removals) {
-    const absl::Status status = run.client.EditAccounts({{removal}});
+    absl::Status status = run.client.EditAccounts({{removal}});
     if (status.ok() || absl::IsNotFound(status)) {
       ++removed;
       continue;
