@@ -11,14 +11,11 @@ weft_optimise_lightly(weft_controller weft_agent weft_shepherd weft_pmix)
 
 weft_program(weftctld controller/main.cc weft_controller CLI11::CLI11 grpc_shared)
 weft_program(weftd agent/main.cc weft_agent grpc_shared)
-# Static, which makes it cheap to fork. It takes nothing of gRPC from the archives.
+# It loads no shared library but glibc, which makes it cheap to fork. It takes nothing of gRPC from the archives.
 weft_program(weft-shepherd shepherd/main.cc weft_shepherd grpc_static)
-if(NOT WEFT_SANITIZE)
-  target_link_options(weft-shepherd PRIVATE -static-pie)
-endif()
 weft_program(weft-pmix pmix/main.cc weft_pmix grpc_static)
 
-# The process of a site's Lua script. It links Lua's shared library, as Lua's C modules expect.
+# The process of a site's Lua script.
 file(READ lua/prelude.lua prelude)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS lua/prelude.lua)
 configure_file(lua/prelude.h.in generated/prelude.h @ONLY)
