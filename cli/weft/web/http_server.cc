@@ -146,7 +146,15 @@ std::string HttpServer::Respond(Text request_line) {
   const std::string request = absl::StrCat(request_line, "\r\n");
   stream.write(request.data(), request.size());
   bool closed = false;
-  process_request(stream, /*close_connection=*/true, closed, nullptr);
+  // Version 0.18 also takes the addresses of the connection's two ends, which no page uses.
+  const auto process = [&](auto& buffer) {
+    if constexpr (requires { process_request(buffer, true, closed, nullptr); }) {
+      process_request(buffer, /*close_connection=*/true, closed, nullptr);
+    } else {
+      process_request(buffer, "", 0, "", 0, /*close_connection=*/true, closed, nullptr);
+    }
+  };
+  process(stream);
   return stream.get_buffer().substr(request.size());
 }
 
