@@ -20,5 +20,7 @@ add_subdirectory(pam)
 
 include(cmake/package.cmake)
 
-enable_testing()
-add_subdirectory(tests)
+if(NOT WEFT_PORTABLE)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

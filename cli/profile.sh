@@ -10,6 +10,10 @@ case $PATH in
 @CMAKE_INSTALL_PREFIX@/lib/weft/bin:*) ;;
 *) export PATH="@CMAKE_INSTALL_PREFIX@/lib/weft/bin:$PATH" ;;
 esac
+case :$PATH: in
+*:@CMAKE_INSTALL_PREFIX@/bin:*) ;;
+*) PATH="$PATH:@CMAKE_INSTALL_PREFIX@/bin" ;;
+esac
 if [ -n "${BASH_VERSION-}" ]; then
     . "@CMAKE_INSTALL_PREFIX@/lib/weft/share/completion.bash"
 elif [ -n "${ZSH_VERSION-}" ] && command -v compdef >/dev/null; then

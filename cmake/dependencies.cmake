@@ -2,6 +2,14 @@
 # link them shared or static.
 
 find_package(PkgConfig REQUIRED)
+find_program(WEFT_PROTOC protoc REQUIRED)
+find_program(WEFT_GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
+add_library(weft_absent STATIC EXCLUDE_FROM_ALL cmake/portable/absent.cc)
+if(WEFT_PORTABLE)
+  include(cmake/portable/dependencies.cmake)
+  return()
+endif()
+
 find_package(Threads REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -14,8 +22,6 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua>=5.3)
 pkg_check_modules(PMIX REQUIRED IMPORTED_TARGET pmix)
 pkg_check_modules(GRPC REQUIRED grpc++ protobuf)
-find_program(WEFT_PROTOC protoc REQUIRED)
-find_program(WEFT_GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
 
 add_library(grpc_shared INTERFACE)
 # Without its compiler flags, which are for Windows and would void the precompiled headers.

@@ -1,5 +1,5 @@
 # Nothing here is built by default: the target `tests` builds it all, with the programs.
-add_custom_target(tests DEPENDS weft weft-admin weftctld weftd weft-shepherd weft-pmix weft-lua pam_weft manual)
+add_custom_target(tests DEPENDS weft weft-admin weftctld weftd weft-shepherd weft-pmix weft-lua pam_weft weft_absent manual)
 
 add_subdirectory(fuzz)
 
