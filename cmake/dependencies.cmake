@@ -21,7 +21,7 @@ pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua>=5.3)
 pkg_check_modules(PMIX REQUIRED IMPORTED_TARGET pmix)
-pkg_check_modules(GRPC REQUIRED grpc++ protobuf)
+pkg_check_modules(GRPC REQUIRED grpc++ protobuf re2)  # gRPC does not say what its RE2 needs.
 
 add_library(grpc_shared INTERFACE)
 # Without its compiler flags, which are for Windows and would void the precompiled headers.

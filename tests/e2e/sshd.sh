@@ -27,6 +27,8 @@ start_sshd() {
     for helper in Session Auth; do # Since OpenSSH 9.8, sshd is several programs.
         [[ ! -e $openssh/usr/lib/openssh/sshd-${helper,} ]] || echo "Sshd${helper}Path $openssh/usr/lib/openssh/sshd-${helper,}"
     done >>"$site/config"
+    # Since then, it also shuts out an address after a few refused logins.
+    [[ ! -e $openssh/usr/lib/openssh/sshd-session ]] || echo 'PerSourcePenalties no' >>"$site/config"
     pam_options
     "$@" unshare --mount --net sh -ec '
         ip link set lo up

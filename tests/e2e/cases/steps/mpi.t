@@ -12,9 +12,9 @@ Without --mpi, a program of either library is one job of four ranks. It also wor
   2 of 4 on icsnode17: 30
   2 of 4 on icsnode18: 30
 
-80 tasks span four of Rosa's nodes under mpirun.
+80 tasks span four of Rosa's nodes under mpirun. It must not bind them, since this machine lacks those nodes' cores.
 
-  $ batch --ntasks=80 --wrap 'mpirun.openmpi printenv SLURMD_NODENAME' | summary
+  $ batch --ntasks=80 --wrap 'mpirun.openmpi --bind-to none printenv SLURMD_NODENAME' | summary
   20 icsnode17
   20 icsnode18
   20 icsnode19
