@@ -114,14 +114,14 @@ class Actions {
   }
 
   absl::Status Cancel(Job job, const IndexSet& tasks) {
-    if (job.state == JobState::kCompleting && job.attempt->outcome != JobState::kRequeued &&
-        job.attempt->outcome != JobState::kNodeFail && job.attempt->preempt_time == kNoTime &&
-        !AsksForRequeue(state_.cluster().settings, job)) {
-      return absl::OkStatus();
-    }
+    if (job.state == JobState::kCompleting && job.cancelled_by) return absl::OkStatus();
     job.cancelled_by = caller_.owner.uid;
     if (job.state == JobState::kPending) {
       EndJob(state_, state_.jobs().Detach(std::move(job), tasks), JobState::kCancelled);
+    } else if (job.state == JobState::kCompleting && job.attempt->outcome != JobState::kRequeued &&
+               job.attempt->outcome != JobState::kNodeFail &&
+               job.attempt->preempt_time == kNoTime) {
+      state_.jobs().Put(job);  // It ends as it would have, but ConcludeAttempt will not rerun it.
     } else {
       StopJob(state_, std::move(job), JobState::kCancelled);
     }
@@ -173,6 +173,7 @@ class Actions {
     if (job.state == JobState::kSuspended)
       WEFT_RETURN_IF_ERROR(RequireOperator(caller_, "requeue a suspended job"));
     WEFT_RETURN_IF_ERROR(PrepareRequeue(job));
+    job.cancelled_by.reset();
     StopJob(state_, std::move(job), JobState::kRequeued);
     return absl::OkStatus();
   }

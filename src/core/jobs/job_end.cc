@@ -44,13 +44,13 @@ bool ExitedWith(const Job& job, JobState outcome, const IndexSet& codes) {
          result.launch_error.empty() && codes.Contains(static_cast<uint32_t>(result.exit_code));
 }
 
-}  // namespace
-
-bool AsksForRequeue(const Settings& settings, const Job& job) {
-  const JobState outcome = FinalState(*job.attempt);
+// Whether RequeueExit or RequeueExitHold sends the job back to the queue.
+bool AsksForRequeue(const Settings& settings, const Job& job, JobState outcome) {
   return ExitedWith(job, outcome, settings.requeue_exit) ||
          ExitedWith(job, outcome, settings.requeue_exit_hold);
 }
+
+}  // namespace
 
 bool MayRequeue(const Settings& settings, const Job& job) {
   return !job.spec->interactive && job.spec->requeue.value_or(settings.requeue);
@@ -88,8 +88,16 @@ void RequeueJob(State& state, Job job, Duration delay) {
 void ConcludeAttempt(State& state, Job job) {
   JobState outcome = FinalState(*job.attempt);
   const Settings& settings = state.cluster().settings;
+  job.end_time = job.WorkEndTime(state.now());
+  state.Bill(job, job.end_time);
+  const bool asks_for_requeue = AsksForRequeue(settings, job, outcome);
+  // A cancelled job never runs again, however late in the attempt the cancellation came.
+  if (job.cancelled_by) {
+    if (asks_for_requeue || RunsAgain(state, job, outcome)) outcome = JobState::kCancelled;
+    if (outcome != JobState::kCancelled) job.cancelled_by.reset();
+    return EndJob(state, std::move(job), outcome);
+  }
   const bool is_held = ExitedWith(job, outcome, settings.requeue_exit_hold);
-  const bool asks_for_requeue = AsksForRequeue(settings, job);
   if (asks_for_requeue) {
     outcome = JobState::kRequeued;
     ReplaceWarning(job, "requeued after its script exited with ",
@@ -100,8 +108,6 @@ void ConcludeAttempt(State& state, Job job) {
     job.hold = std::max(job.hold, Hold::kByUser);
     job.special_exit = job.attempt->result.exit_code;
   }
-  job.end_time = job.WorkEndTime(state.now());
-  state.Bill(job, job.end_time);
   const std::optional<Job> larger = Enlarged(state, job, outcome);
   if (!larger && !RunsAgain(state, job, outcome)) return EndJob(state, std::move(job), outcome);
   job.state = outcome;

@@ -13,8 +13,6 @@ void RequeueJob(State& state, Job job, Duration delay = {});
 // it, and then ends or requeues it.
 void ConcludeAttempt(State& state, Job job);
 
-// For a job that is ending: whether RequeueExit or RequeueExitHold will send it back to the queue.
-bool AsksForRequeue(const Settings& settings, const Job& job);
 bool MayRequeue(const Settings& settings, const Job& job);
 
 }  // namespace weft

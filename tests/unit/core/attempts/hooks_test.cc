@@ -27,7 +27,8 @@ class Hooks : public testing::Test {
 
   TestCluster c_{
       "Prolog=/p Epilog=/e "
-      "SchedulerParameters=nohold_on_prolog_fail\nNodeName=n[1-3]\nPartitionName=p Nodes=ALL "
+      "SchedulerParameters=nohold_on_prolog_fail\nNodeName=n[1-3] RealMemory=1000\nPartitionName=p "
+      "Nodes=ALL "
       "Default=YES\n"};
 };
 
@@ -79,6 +80,34 @@ TEST_F(Hooks, AJobThatEndedBeforeItsEpilogKeepsItsOutcomeAndItsTime) {
   EndHook(StepKind::kEpilog, 0);
   EXPECT_EQ(c_.Status("1"), "COMPLETED");
   EXPECT_EQ(c_.View("1").job.Elapsed(c_.now()), Duration(50));
+}
+
+class CancelledDuringItsEpilog : public Hooks {
+ protected:
+  std::string OutcomeAfter(const std::string& options, const StepResult& result) {
+    c_.Submit(options);
+    EndHook(StepKind::kProlog, 0);
+    c_.End("1", result);
+    EXPECT_EQ(c_.Status("1"), "COMPLETING");
+    c_.Control(JobAction::kCancel, "1");
+    c_.Restart();
+    c_.Attach();
+    EndHook(StepKind::kEpilog, 0);
+    return c_.Status("1");
+  }
+};
+
+TEST_F(CancelledDuringItsEpilog, AJobKeepsItsOutcome) {
+  EXPECT_EQ(OutcomeAfter("", {}), "COMPLETED");
+  EXPECT_FALSE(c_.View("1").job.cancelled_by);
+}
+
+TEST_F(CancelledDuringItsEpilog, AJobThatItsNodeStoppedIsNotRequeued) {
+  EXPECT_EQ(OutcomeAfter("", {.stopped = true}), "CANCELLED");
+}
+
+TEST_F(CancelledDuringItsEpilog, AJobThatRanOutOfMemoryIsNotRetried) {
+  EXPECT_EQ(OutcomeAfter("--mem=100 --retry-mem=2", {.out_of_memory = true}), "OUT_OF_MEMORY");
 }
 
 }  // namespace
