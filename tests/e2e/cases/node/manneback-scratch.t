@@ -23,7 +23,8 @@ The cluster's own files stay in view where the mount would hide them.
 
 A node that cannot make the space is drained, and the job runs elsewhere.
 
-  $ configure 's|^ScratchMount=.*|ScratchMount=/scratch|'; wait_output leftovers ''; rmdir "$WEFT_DIR/spool/scratch"
+  $ configure 's|^ScratchMount=.*|ScratchMount=/scratch|'; wait_output "batch -p cp3 --wrap 'printenv TMPDIR'" /scratch
+  $ wait_output leftovers ''; rmdir "$WEFT_DIR/spool/scratch"
   $ j=$(sbatch --parsable -p cp3 --wrap true); wait_for 'sinfo -R | grep -q space'; mkdir -m 711 "$WEFT_DIR/spool/scratch"; wait_state $j COMPLETED
   $ sinfo -h -R -o %E | sort -u | head -1
   The space of job * cannot be made: *: No such file or directory (glob)
