@@ -21,10 +21,11 @@ The cluster's own files stay in view where the mount would hide them.
 
   $ configure "s|^ScratchMount=.*|ScratchMount=$SCRATCH|"; sbatch -Q -W -D / -o /dev/null --wrap "srun test ! -e $SCRATCH/cwd"
 
-A node that cannot make the space is drained, and the job runs elsewhere.
+A node that cannot make the space is drained, and the job runs elsewhere. A file takes the folder's place, since
+the agent makes a missing folder again whenever it checks the hardware.
 
-  $ configure 's|^ScratchMount=.*|ScratchMount=/scratch|'; wait_output "batch -p cp3 --wrap 'printenv TMPDIR'" /scratch
-  $ wait_output leftovers ''; rmdir "$WEFT_DIR/spool/scratch"
-  $ j=$(sbatch --parsable -p cp3 --wrap true); wait_for 'sinfo -R | grep -q space'; mkdir -m 711 "$WEFT_DIR/spool/scratch"; wait_state $j COMPLETED
+  $ configure 's|^ScratchMount=.*|ScratchMount=/scratch|'; wait_output leftovers ''
+  $ folder=$WEFT_DIR/spool/scratch; wait_for "rmdir $folder && touch $folder && test -f $folder"
+  $ j=$(sbatch --parsable -p cp3 --wrap true); wait_for 'sinfo -R | grep -q space'; rm $folder; mkdir -p -m 711 $folder; wait_state $j COMPLETED
   $ sinfo -h -R -o %E | sort -u | head -1
-  The space of job * cannot be made: *: No such file or directory (glob)
+  The space of job * cannot be made: *: Not a directory (glob)
