@@ -1,6 +1,6 @@
 // weft-pmix: the PMIx server for one step on one host. Its standard input is a socket to the step's
 // shepherd: it reads the job's layout, answers with each rank's variables, and ends when that
-// closes.
+// closes. For a step of one task, its arguments are the descriptors of the two LoneTaskPorts.
 #include <pmix.h>
 #include <pmix_server.h>
 #include <unistd.h>
@@ -13,8 +13,11 @@
 #include <span>
 #include <thread>
 
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "daemon/pmix/pmi_port.h"
+#include "daemon/pmix/relay.h"
 #include "link/frames.h"
 #include "weft/agent/spool.pb.h"
 
@@ -26,7 +29,8 @@ constexpr int kSocket = STDIN_FILENO;
 // PMIx's callbacks take no context.
 struct Server {
   spool::PmixJob job;
-  bool lone_task = false;  // See StartPmixServer in the shepherd.
+  bool lone_task = false;  // See StartPmixServerOnPorts in the shepherd.
+  Fd pmix_listener;
   std::mutex mutex;
   std::deque<std::pair<pmix_modex_cbfunc_t, void*>> fences;  // Those that wait for the other hosts.
 };
@@ -204,6 +208,19 @@ absl::Status Register(const spool::PmixJob& job, const spool::HostRanks& own,
                                            nullptr, nullptr));
 }
 
+// The library's port is at the end of its URI, which is among a rank's variables.
+absl::Status RelayToLibrary(char** variables) {
+  for (char** word = variables; word != nullptr && *word != nullptr; ++word) {
+    const Text text = *word;
+    if (uint32_t port = 0; absl::StartsWith(text, "PMIX_SERVER_URI") &&
+                           absl::SimpleAtoi(text.substr(text.rfind(':') + 1), &port)) {
+      RelayToPort(std::move(TheServer().pmix_listener), static_cast<uint16_t>(port));
+      return absl::OkStatus();
+    }
+  }
+  return Refused("the library has no port");
+}
+
 absl::Status Start(spool::PmixJob& job, const std::string& directory) {
   for (spool::HostRanks& host : *job.mutable_hosts()) std::ranges::sort(*host.mutable_ranks());
   const spool::HostRanks& own = job.hosts(static_cast<int>(job.own_host()));
@@ -218,11 +235,6 @@ absl::Status Start(spool::PmixJob& job, const std::string& directory) {
       .String(PMIX_HOSTNAME, own.name());
   WEFT_RETURN_IF_ERROR(Check("starting", PMIx_server_init(&module, infos.data(), infos.size())));
   WEFT_RETURN_IF_ERROR(Register(job, own, directory));
-  std::string pmi_words;
-  if (TheServer().lone_task) {
-    WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> words, ServePmiOnPort(job.name()));
-    for (const std::string& word : words) pmi_words.append(word).push_back('\0');
-  }
   for (const uint32_t rank : own.ranks()) {
     pmix_proc_t proc{.nspace = {}, .rank = rank};
     job.name().copy(proc.nspace, PMIX_MAX_NSLEN);
@@ -231,7 +243,8 @@ absl::Status Start(spool::PmixJob& job, const std::string& directory) {
         Check("registering a rank",
               PMIx_server_register_client(&proc, getuid(), getgid(), nullptr, nullptr, nullptr)));
     WEFT_RETURN_IF_ERROR(Check("preparing a rank", PMIx_server_setup_fork(&proc, &variables)));
-    std::string words = pmi_words;
+    if (TheServer().lone_task) return RelayToLibrary(variables);
+    std::string words;
     for (char** word = variables; word != nullptr && *word != nullptr; ++word)
       words.append(*word).push_back('\0');
     Tell(Frame(v1::StepFrame::START, rank, std::move(words)));
@@ -239,7 +252,7 @@ absl::Status Start(spool::PmixJob& job, const std::string& directory) {
   return absl::OkStatus();
 }
 
-int Main() {
+int Main(std::span<char*> arguments) {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   Server& server = TheServer();
   v1::StepFrame frame;
@@ -248,12 +261,25 @@ int Main() {
         .IgnoreError();
     return 2;
   }
-  server.lone_task = frame.value() != 0;
+  if (int pmi = -1, pmix = -1; arguments.size() == 2 && absl::SimpleAtoi(arguments[0], &pmi) &&
+                               absl::SimpleAtoi(arguments[1], &pmix)) {
+    server.lone_task = true;
+    server.pmix_listener = Fd(pmix);
+    ServePmiOnPort(Fd(pmi), static_cast<uint32_t>(frame.value()), server.job.name());
+  }
   std::string directory = "/tmp/weft-pmix-XXXXXX";
   const absl::Status started =
       mkdtemp(directory.data()) == nullptr ? SystemError(directory) : Start(server.job, directory);
-  if (!started.ok()) Tell(Frame(v1::StepFrame::NOTE, 0, std::string(started.message())));
-  while (started.ok() && ReadFrame(kSocket, frame)) {
+  if (!started.ok() && server.lone_task) {
+    // The task is running already, and may need only PMI.
+    PrintForRank(
+        nullptr,
+        absl::StrCat("weft: warning: the PMIx server did not start: ", started.message()).c_str());
+    server.pmix_listener.Close();
+  } else if (!started.ok()) {
+    Tell(Frame(v1::StepFrame::NOTE, 0, std::string(started.message())));
+  }
+  while ((started.ok() || server.lone_task) && ReadFrame(kSocket, frame)) {
     std::unique_lock lock(server.mutex);
     if (server.fences.empty()) continue;
     const auto [done, context] = server.fences.front();
@@ -271,4 +297,4 @@ int Main() {
 
 // The server holds nothing but its directory, and shutting it down in order takes milliseconds.
 // NOLINTNEXTLINE(bugprone-exception-escape)
-int main() { _exit(weft::Main()); }
+int main(int argc, char** argv) { _exit(weft::Main({argv + 1, argv + argc})); }

@@ -1,6 +1,5 @@
 #include "daemon/pmix/pmi_port.h"
 
-#include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -9,7 +8,7 @@
 #include <list>
 #include <thread>
 
-#include "os/file.h"
+#include "absl/strings/str_cat.h"
 #include "pmi/pmi_server.h"
 
 namespace weft {
@@ -71,21 +70,9 @@ void ServeAll(const Fd& listener, const std::string& job_name, const std::string
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> ServePmiOnPort(const std::string& job_name) {
-  Fd listener(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t length = sizeof address;
-  auto* const generic = reinterpret_cast<sockaddr*>(&address);
-  uint32_t random = 0;
-  if (!listener || bind(listener.get(), generic, length) != 0 ||
-      listen(listener.get(), SOMAXCONN) != 0 ||
-      getsockname(listener.get(), generic, &length) != 0 || getentropy(&random, sizeof random) != 0)
-    return SystemError("cannot open a port for PMI");
-  const uint32_t id = random >> 1U;  // MPICH reads it as an int.
+void ServePmiOnPort(Fd listener, uint32_t id, const std::string& job_name) {
   std::thread(ServeAll, std::move(listener), job_name, absl::StrCat("cmd=initack pmiid=", id, "\n"))
       .detach();
-  return std::vector{absl::StrCat("PMI_PORT=127.0.0.1:", ntohs(address.sin_port)),
-                     absl::StrCat("PMI_ID=", id)};
 }
 
 }  // namespace weft

@@ -6,15 +6,15 @@
 // process where it sees the variables of PMIx.
 #pragma once
 
+#include <cstdint>
 #include <string>
-#include <vector>
 
-#include "base/status.h"
+#include "os/file.h"
 
 namespace weft {
 
-// Starts a thread that treats each connection as a separate MPI program of one rank. Returns the
-// NAME=VALUE words that lead a program to the port.
-absl::StatusOr<std::vector<std::string>> ServePmiOnPort(const std::string& job_name);
+// Starts a thread that treats each connection as a separate MPI program of one rank. A program must
+// begin by sending `id`, which it has in PMI_ID.
+void ServePmiOnPort(Fd listener, uint32_t id, const std::string& job_name);
 
 }  // namespace weft

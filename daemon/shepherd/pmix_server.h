@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/shepherd/lone_task_ports.h"
 #include "link/frames.h"
 #include "weft/agent/spool.pb.h"
 
@@ -21,8 +22,11 @@ struct PmixServer {
 };
 
 // The server runs as the job's user. Returns once it is ready; `server.pid` is set even on failure.
-// `lone_task` is for a step of one task that is offered both PMI and PMIx. The server then serves
-// PMI too, on a port, and an abort ends only the program that asks for it.
-absl::Status StartPmixServer(const spool::ShepherdSpec& spec, bool lone_task, PmixServer& server);
+absl::Status StartPmixServer(const spool::ShepherdSpec& spec, PmixServer& server);
+
+// The same for a task that is running already, so it does not wait. The server takes the ports over
+// and serves PMI too. An abort then ends only the program that asks for it.
+absl::Status StartPmixServerOnPorts(const spool::ShepherdSpec& spec, const LoneTaskPorts& ports,
+                                    PmixServer& server);
 
 }  // namespace weft

@@ -57,12 +57,16 @@ absl::Status StepShepherd::Start() {
 absl::Status StepShepherd::StartTasks(v1::StepStart& start) {
   if (start.offer_pmix()) {
     const bool lone_task = start.offer_pmi() && spec().step().pmix().size() == 1;
-    const absl::Status status = StartPmixServer(spec(), lone_task, pmix_);
+    const absl::Status status = lone_task ? Assign(OpenLoneTaskPorts(spec().step().pmix()), ports_)
+                                          : StartPmixServer(spec(), pmix_);
     Spare(status.ok() ? pmix_.pid : 0);
     // If PMI is offered too, the user did not ask for PMIx, so its failure is only a warning.
     if (!start.offer_pmi()) WEFT_RETURN_IF_ERROR(status);
     if (!status.ok()) Note(absl::StrCat("warning: ", status.message()));
-    if (lone_task) start.set_offer_pmi(false);  // The task gets PMI_PORT instead of PMI_FD.
+    if (lone_task) {
+      pmix_.variables[0] = ports_.variables;
+      start.set_offer_pmi(false);  // The task gets PMI_PORT instead of PMI_FD.
+    }
   }
   const TaskStarter starter(spec(), start, job_namespace(), epilogs());
   for (int index = 0; index < spec().nodes_size(); ++index) {
@@ -86,6 +90,14 @@ absl::Status StepShepherd::StartTasks(v1::StepStart& start) {
   return absl::OkStatus();
 }
 
+void StepShepherd::ServePorts() {
+  const LoneTaskPorts ports = std::exchange(ports_, {});
+  if (!ports.pmi) return;
+  const absl::Status status = StartPmixServerOnPorts(spec(), ports, pmix_);
+  Spare(pmix_.pid);
+  if (!status.ok()) Note(absl::StrCat("warning: ", status.message()));
+}
+
 void StepShepherd::ForwardPmix() {
   for (v1::StepFrame frame; pmix_.socket.Receive(frame);) {
     // The server runs as the user, so it may not speak for the shepherd in other matters.
@@ -97,6 +109,7 @@ void StepShepherd::ForwardPmix() {
 
 // The socket stays open for reading, since the server may still have a rank's last message.
 void StepShepherd::ClosePmix() {
+  ports_ = {};
   if (pmix_.socket) shutdown(pmix_.socket.fd(), SHUT_WR);
   if (pmix_.pid != 0) kill_pmix_at_ = Clock::now() + kStopPatience;
 }
@@ -291,6 +304,8 @@ void StepShepherd::AddSources(Poller& poller) {
       ForwardPmix();
     });
   }
+  for (const Fd* listener : {&ports_.pmi, &ports_.pmix})
+    poller.Watch(listener->get(), POLLIN, [this] { ServePorts(); });
   ++first_watched_;
   for (size_t i = 0; i < tasks_.size(); ++i)
     WatchTask(poller, tasks_[(first_watched_ + i) % tasks_.size()]);

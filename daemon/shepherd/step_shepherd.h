@@ -40,6 +40,7 @@ class StepShepherd final : public Shepherd {
   void TakeInput(const std::string& data);
   void WriteInput(RunningTask& task);
   void ConfirmInput();
+  void ServePorts();
   void ForwardPmix();
   void ClosePmix();
 
@@ -56,6 +57,7 @@ class StepShepherd final : public Shepherd {
   size_t first_watched_ = 0;  // Rotates, so that one task's flood does not starve the others.
   bool owes_input_taken_ = false;
   PmixServer pmix_;
+  LoneTaskPorts ports_;  // Open until a program connects, and the server takes them over.
 };
 
 }  // namespace weft

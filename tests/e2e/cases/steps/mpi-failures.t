@@ -50,6 +50,12 @@ descriptors that it inherited. An abort ends only its program.
   9
   9
 
+A single task has no server until a program connects.
+
+  $ srun -Q -n1 bash -c 'pgrep -c -P $PPID weft-pmix; ./allreduce-openmpi > /dev/null; pgrep -c -P $PPID weft-pmix'
+  0
+  1
+
 The port on which a single task gets PMI answers only those who know its PMI_ID.
 
   $ srun -Q -n1 bash -c 'for id in $PMI_ID $((PMI_ID ^ 1)); do
