@@ -67,8 +67,8 @@ class Site {
     }
   }
 
-  // One batch as the controller runs it, without the disk: a job ends, or one comes. Ten take a
-  // second.
+  // What the controller does, without the disk, when a job comes or ends. Ten take a second. The
+  // end of a job with an extern step takes a second batch.
   void Decide() {
     if (++batches_ % 10 == 0) now_ += Duration(1);
     core_.Begin(now_);
@@ -79,6 +79,11 @@ class Site {
       core_.AcceptReport(kAgent, {running_.back(), {}});
       running_.pop_back();
     }
+    Finish();
+    if (stopped_.empty()) return;
+    core_.Begin(now_);
+    for (const StepId& extern_step : std::exchange(stopped_, {}))
+      core_.AcceptReport(kAgent, {extern_step, {}});
     Finish();
   }
 
@@ -101,6 +106,10 @@ class Site {
 
   void Finish() {
     for (const auto& [agent, order] : core_.Finish().orders) {
+      if (order.step_id.kind == StepKind::kExtern) {
+        if (order.kind == OrderKind::kStop) stopped_.push_back(order.step_id);
+        continue;
+      }
       if (order.kind != OrderKind::kLaunch) continue;
       running_.push_back(order.step_id);
       --waiting_;
@@ -117,6 +126,7 @@ class Site {
   std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): the same site each time.
   std::shared_ptr<const Payload> payload_ = std::make_shared<Payload>(Payload{"#!/bin/sh\n", {}});
   std::vector<StepId> running_;
+  std::vector<StepId> stopped_;  // Extern steps whose end is yet to be reported.
   uint32_t submitted_ = 0;
   int64_t waiting_ = 0;
   int64_t starts_ = 0;
