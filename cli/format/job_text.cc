@@ -81,6 +81,11 @@ Time EligibleTime(const Job& job) {
   return blocked && !job.attempt ? kNoTime : job.begin_time;
 }
 
+Duration TimeSuspended(const Job& job, Time now) {
+  if (!job.attempt) return {};
+  return job.attempt->suspended +
+         (job.state == JobState::kSuspended ? now - job.attempt->suspend_time : Duration());
+}
 std::string ExitCode(const StepResult& result) {
   return result.out_of_memory ? "0:125" : absl::StrCat(result.exit_code, ":", result.signal);
 }

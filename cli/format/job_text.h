@@ -26,6 +26,8 @@ Time EndTime(const JobView& view, Time now);
 // kNoTime while a hold or a dependency blocks the job.
 Time EligibleTime(const Job& job);
 
+// All of the job's suspensions, with the one that it may be in.
+Duration TimeSuspended(const Job& job, Time now);
 // "STATUS:SIGNAL"
 std::string ExitCode(const StepResult& result);
 std::string ExitCode(const Job& job);

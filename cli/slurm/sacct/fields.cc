@@ -150,7 +150,7 @@ return Id(r, r.is_one_task ? JobRef{job.array_id, job.array_tasks}.ToString() : 
     {{0, "StdErr", "StdErr", 20}, PathOf<Stream::kError>},
     {{0, "StdOut", "StdOut", 20}, PathOf<Stream::kOutput>},
     {{0, "Submit", "Submit", 19}, [](R r) { return ShowTime(r.step.empty() ? r.job().submit_time : r.start, "Unknown"); }},
-    {{0, "Suspended", "Suspended", 10}, [](R r) -> Cell { return FormatClock(r.job().attempt ? r.job().attempt->suspended : Duration()); }},
+    {{0, "Suspended", "Suspended", 10}, [](R r) -> Cell { return FormatClock(TimeSuspended(r.job(), r.header->now)); }},
     {{0, "SystemCPU", "SystemCPU", 10}, [](R r) -> Cell { return CpuTime(r.usage.system_cpu_micros); }},
     {{0, "Timelimit", "Timelimit", 10}, [](R r) { return OfJob(r, FormatClock(r.job().time_limit)); }},
     {{0, "TimelimitRaw", "TimelimitRaw", 10}, [](R r) { return OfJob(r, r.job().time_limit >= kUnlimited ? Cell("UNLIMITED") : r.job().time_limit.count() / 60); }},
