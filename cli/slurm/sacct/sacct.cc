@@ -189,20 +189,9 @@ absl::Status CompleteQuery(SacctRequest& request) {
   AddLowerCase(filter.accounts);
   AddLowerCase(filter.qos);
   request.matches_nothing &= filter.states.empty();
-  // `sacct -s RUNNING -S TIME` asks which jobs were running at that moment.
-  const bool asks_for_live_states =
-      !filter.states.empty() && std::ranges::none_of(filter.states, HasEnded);
-  if (asks_for_live_states && query.until == kNoTime) query.until = query.since;
-  if (!filter.jobs.empty()) return absl::OkStatus();
-  if (!request.all_users && filter.users.empty() && getuid() != 0) filter.users = {Uid(getuid())};
-  if (query.since == kNoTime) {
-    WEFT_ASSIGN_OR_RETURN(query.since, ReadTime("today", Outlook::kPast));
-    // `sacct -s RUNNING` asks what is running now, not what was running since midnight.
-    if (asks_for_live_states && query.until == kNoTime) query.since = kNoTime;
-  }
-  if (query.until == kNoTime || query.since <= query.until) return absl::OkStatus();
-  return Invalid("Start time (", ShowTime(query.since, "").text, ") requested is after end time (",
-                 ShowTime(query.until, "").text, ")");
+  if (filter.jobs.empty() && !request.all_users && filter.users.empty() && getuid() != 0)
+    filter.users = {Uid(getuid())};
+  return SettleWindow(query);
 }
 
 void Truncate(const JobQuery& query, UsageRow& row) {

@@ -56,6 +56,22 @@ bool Selection::Selects(const JobView& view) const {
             HasWord(flags, job.attempt->was_backfilled ? "SchedBackfill" : "SchedMain"))));
 }
 
+absl::Status SettleWindow(JobQuery& query) {
+  const JobFilter& filter = query.filter;
+  // `sacct -s RUNNING -S TIME` asks which jobs were running at that moment.
+  const bool asks_for_live_states =
+      !filter.states.empty() && std::ranges::none_of(filter.states, HasEnded);
+  if (asks_for_live_states && query.until == kNoTime) query.until = query.since;
+  if (!filter.jobs.empty()) return absl::OkStatus();
+  if (query.since == kNoTime) {
+    WEFT_ASSIGN_OR_RETURN(query.since, ReadTime("today", Outlook::kPast));
+    // `sacct -s RUNNING` asks what is running now, not what was running since midnight.
+    if (asks_for_live_states && query.until == kNoTime) query.since = kNoTime;
+  }
+  if (query.until == kNoTime || query.since <= query.until) return absl::OkStatus();
+  return Invalid("Start time (", ShowTime(query.since, "").text, ") requested is after end time (",
+                 ShowTime(query.until, "").text, ")");
+}
 Options SelectionOptions(Selection& selection) {
   return {
       {"nnodes", 'i', "MIN[-MAX]", "Only jobs with this many nodes", SetRange(selection.nodes)},

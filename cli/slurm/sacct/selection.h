@@ -28,4 +28,7 @@ struct Selection {
 
 Options SelectionOptions(Selection& selection);
 
+// Gives the query the start or the end that sacct assumes where none was given.
+absl::Status SettleWindow(JobQuery& query);
+
 }  // namespace weft
