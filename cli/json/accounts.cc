@@ -44,7 +44,7 @@ constexpr auto kAssociationTres =
 constexpr auto kQosCounts =
     std::to_array<LimitPath>({{"limits.max.active_jobs.accruing", "GrpJobsAccrue"},
                               {"limits.max.active_jobs.count", "GrpJobs"},
-                              {"limits.max.jobs.count", "GrpSubmitJobs"},
+
                               {"limits.max.jobs.active_jobs.per.account", "MaxJobsPerAccount"},
                               {"limits.max.jobs.active_jobs.per.user", "MaxJobsPerUser"},
                               {"limits.max.jobs.per.account", "MaxSubmitJobsPerAccount"},
@@ -56,7 +56,7 @@ constexpr auto kQosCounts =
                               {"limits.min.priority_threshold", "MinPrioThreshold"}});
 constexpr auto kQosTres =
     std::to_array<LimitPath>({{"limits.max.tres.total", "GrpTRES"},
-                              {"limits.max.tres.minutes.total", "GrpTRESMins"},
+
                               {"limits.max.tres.minutes.per.qos", "GrpTRESRunMins"},
                               {"limits.max.tres.minutes.per.job", "MaxTRESMinsPerJob"},
                               {"limits.max.tres.minutes.per.account", "MaxTRESRunMinsPerAccount"},
@@ -67,6 +67,10 @@ constexpr auto kQosTres =
                               {"limits.max.tres.per.user", "MaxTRESPerUser"},
                               {"limits.min.tres.per.job", "MinTRESPerJob"}});
 
+constexpr auto kQosCountsSince42 =
+    std::to_array<LimitPath>({{"limits.max.jobs.count", "GrpSubmitJobs"}});
+constexpr auto kQosTresSince42 =
+    std::to_array<LimitPath>({{"limits.max.tres.minutes.total", "GrpTRESMins"}});
 template <const auto& kPaths>
 Text AllPaths() {
   static const std::string kAll = absl::StrJoin(
@@ -172,19 +176,44 @@ struct JsonAssociationName {
   }
 };
 
-// A coordinator, or a WCKey.
-struct JsonName {
+// A user who coordinates an account, or the account that a user coordinates.
+struct JsonCoordinator {
   std::string name;
 
   static const JsonSchema& Schema() {
-    static const JsonSchema kSchema =
-        JsonSchema::Of<JsonName>("name", {{"name", [](const JsonName& r) { return r.name; }}});
+    using R = const JsonCoordinator&;
+    static const JsonSchema kSchema = JsonSchema::Of<JsonCoordinator>(
+        "coord", {{"name", [](R r) { return r.name; }}, {"direct", [](R) { return true; }}});
     return kSchema;
   }
 
-  static std::vector<JsonName> Of(const Words& names) {
-    std::vector<JsonName> list;
-    for (const std::string& name : names) list.push_back({name});
+  static std::vector<JsonCoordinator> Of(const AccountDirectory& directory, const Entity& entity) {
+    std::vector<JsonCoordinator> list;
+    for (const std::string& name : directory.CoordinationOf(entity)) list.push_back({name});
+    return list;
+  }
+};
+
+struct JsonWcKey {
+  const JsonUser* user;
+  std::string name;
+
+  static const JsonSchema& Schema() {
+    using R = const JsonWcKey&;
+    static const JsonSchema kSchema = JsonSchema::Of<JsonWcKey>(
+        "wckey", {
+                     {"cluster", [](R r) { return r.user->directory->listing().cluster; }},
+                     {"name", [](R r) { return r.name; }},
+                     {"user", [](R r) { return r.user->entity->name; }},
+                     {"id", Absent<int>()},
+                     {"accounting flags", Absent<Words>()},
+                 });
+    return kSchema;
+  }
+
+  static std::vector<JsonWcKey> Of(const JsonUser& user) {
+    std::vector<JsonWcKey> list;
+    for (const std::string& name : WcKeysOf(*user.entity)) list.push_back({&user, name});
     return list;
   }
 };
@@ -237,9 +266,9 @@ struct JsonShare {
         {"shares_normalized", [](R r) { return JsonFraction{r.of.view->normal_shares}; }},
         {"usage", [](R r) { return static_cast<int64_t>(r.of.view->used.billed); }},
         {"usage_normalized", [](R r) { return r.IfShown(r.of.view->normal_usage); }},
-        {"effective_usage", [](R r) { return r.of.view->effective_usage; }, 41, 41},
-        {"fairshare.factor", [](R r) { return r.of.view->fair_share; }, 41, 41},
-        {"fairshare.level", [](R r) { return r.of.view->level; }, 41, 41},
+        {"effective_usage", [](R r) { return r.of.view->effective_usage; }, 40, 41},
+        {"fairshare.factor", [](R r) { return r.of.view->fair_share; }, 40, 41},
+        {"fairshare.level", [](R r) { return r.of.view->level; }, 40, 41},
         {"effective_usage", [](R r) { return r.IfShown(r.of.view->effective_usage); }, 42},
         {"fairshare.factor", [](R r) { return r.IfShown(r.of.view->fair_share); }, 42},
         {"fairshare.level", [](R r) { return r.IfShown(r.of.view->level); }, 42},
@@ -307,7 +336,8 @@ const JsonSchema& JsonAssociation::Schema() {
       {"cluster", [](R r) { return r.directory->listing().cluster; }},
       {"comment", [](R r) { return r.entity().Value("Comment"); }},
       {"default.qos", [](R r) { return r.entity().Value("DefaultQOS"); }},
-      {"id", [](R r) { return IdOf(r); }},
+      {"id", [](R r) { return JsonAssociationName{r}; }, 40, 40},
+      {"id", [](R r) { return IdOf(r); }, 41},
       {"is_default", [](R r) { return IsDefault(r); }},
       {"lineage", [](R r) { return LineageOf(r); }},
       {"parent_account", [](R r) { return r.entity().Value("Parent"); }},
@@ -342,7 +372,7 @@ const JsonSchema& JsonAccount::Schema() {
   using R = const JsonAccount&;
   static const JsonSchema kSchema = JsonSchema::Of<JsonAccount>("account", {
       {"associations", [](R r) { return JsonAssociationName::Of(*r.directory, *r.entity); }},
-      {"coordinators", [](R r) { return JsonName::Of(r.directory->CoordinationOf(*r.entity)); }},
+      {"coordinators", [](R r) { return JsonCoordinator::Of(*r.directory, *r.entity); }},
       {"description", [](R r) { return ShownValue(*r.entity, "Description"); }},
       {"name", [](R r) { return r.entity->name; }},
       {"organization", [](R r) { return ShownValue(*r.entity, "Organization"); }},
@@ -357,12 +387,13 @@ const JsonSchema& JsonUser::Schema() {
   static const JsonSchema kSchema = JsonSchema::Of<JsonUser>("user", {
       {"administrator_level", [](R r) { return Words{ShownValue(*r.entity, "AdminLevel")}; }},
       {"associations", [](R r) { return JsonAssociationName::Of(*r.directory, *r.entity); }},
-      {"coordinators", [](R r) { return JsonName::Of(r.directory->CoordinationOf(*r.entity)); }},
+      {"coordinators", [](R r) { return JsonCoordinator::Of(*r.directory, *r.entity); }},
       {"default.account", [](R r) { return r.entity->Value("DefaultAccount"); }},
       {"default.wckey", [](R r) { return r.entity->Value("DefaultWCKey"); }},
       {"name", [](R r) { return r.entity->name; }},
-      {"wckeys", [](R r) { return JsonName::Of(WcKeysOf(*r.entity)); }},
+      {"wckeys", [](R r) { return JsonWcKey::Of(r); }},
       {"old_name", Absent<Text>()},
+      {"default.qos", Absent<int>(), 44},
       {"flags", Absent<Words>()},
   });
   return kSchema;
@@ -386,6 +417,8 @@ const JsonSchema& JsonQos::Schema() {
       {"usage_threshold", [](R r) { return FactorOf(*r.entity, "UsageThreshold", INFINITY); }},
       {AllPaths<kQosCounts>(), [](R r, Text path) { return LimitAt(*r.entity, kQosCounts, path); }},
       {AllPaths<kQosTres>(), [](R r, Text path) { return TresLimitAt(*r.entity, kQosTres, path); }},
+      {AllPaths<kQosCountsSince42>(), [](R r, Text path) { return LimitAt(*r.entity, kQosCountsSince42, path); }, 42},
+      {AllPaths<kQosTresSince42>(), [](R r, Text path) { return TresLimitAt(*r.entity, kQosTresSince42, path); }, 42},
   });
   return kSchema;
 }

@@ -30,6 +30,13 @@ Words PartitionNames(const JsonNode& node) {
   return names;
 }
 
+// What the node's jobs hold, billed as in the dearest of its partitions.
+double BillingInUse(const JsonNode& node) {
+  int64_t most = 0;
+  for (const Partition* each : PartitionsOf(*node.cluster, node.index))
+    most = std::max(most, BillingIn(*node.cluster, *each, UsedTres(node.view())));
+  return static_cast<double>(most);
+}
 // `path` ends in "cpu" or "node".
 JsonNumber PartitionMemory(const Partition& partition, Text path) {
   const MemoryRequest& memory = absl::StartsWith(path, "defaults") ? partition.defaults.memory
@@ -127,10 +134,13 @@ const JsonSchema& JsonNode::Schema() {
       {"tres_used", [](R r) { return ShowTres(UsedTres(r.view()), r.cluster->header); }},
       {"version", [](R r) { return r.view().vitals.agent_version; }},
       {"weight", [](R r) { return r.node().weight; }},
-      {"burstbuffer_network_address cluster_name gpu_spec instance_id instance_type mcs_label", Absent<Text>()},
-      {"cpu_binding port res_cores_per_gpu energy.average_watts energy.base_consumed_energy energy.consumed_energy energy.previous_consumed_energy energy.last_collected", Absent<int>()},
+      {"burstbuffer_network_address cluster_name instance_id instance_type mcs_label", Absent<Text>()},
+      {"gpu_spec", Absent<Text>(), 41},
+      {"res_cores_per_gpu", Absent<int>(), 41},
+      {"external_sensors power", [](R) { return Json::object(); }},
+      {"cpu_binding port energy.average_watts energy.base_consumed_energy energy.consumed_energy energy.previous_consumed_energy energy.last_collected", Absent<int>()},
       {"energy.current_watts last_busy", Absent<N>()},
-      {"tres_weighted", Absent<double>()},
+      {"tres_weighted", [](R r) { return BillingInUse(r); }},
       {"topology", Absent<Text>(), 43},
       {"cert_flags", Absent<Words>(), 43},
       {"tls_cert_last_renewal", Absent<N>(), 43},
@@ -177,7 +187,7 @@ const JsonSchema& JsonPartition::Schema() {
       {"cluster node_sets", Absent<Text>()},
       {"cpus.task_binding", Absent<int>()},
       {"maximums.over_time_limit", Absent<N>()},
-      {"select_type", Absent<Words>()},
+      {"select_type", Absent<Words>(), 41},
       {"topology", Absent<Text>(), 43},
   });
   return kSchema;
@@ -268,6 +278,17 @@ const JsonSchema& JsonPing::Schema() {
       {"mode", [](R r) { return ControllerMode(*r.controllers, r.index); }},
       {"responding", [](R r) { return r.status().is_up(); }, 42},
       {"primary", [](R r) { return r.index == 0; }, 42},
+      {"latency", Absent<int>()},
+  });
+  return kSchema;
+}
+
+const JsonSchema& JsonDatabasePing::Schema() {
+  using R = const JsonDatabasePing&;
+  static const JsonSchema kSchema = JsonSchema::Of<JsonDatabasePing>("slurmdbd_ping", {
+      {"hostname", [](R r) { return r.of.status().name(); }},
+      {"responding", [](R r) { return r.of.status().is_up(); }},
+      {"primary", [](R r) { return r.of.index == 0; }},
       {"latency", Absent<int>()},
   });
   return kSchema;

@@ -54,6 +54,11 @@ struct JsonPing {
 
 std::vector<JsonPing> JsonPingsOf(const v1::Controllers& controllers);
 
+// The same, as Slurm's accounting database would answer.
+struct JsonDatabasePing {
+  JsonPing of;
+  static const JsonSchema& Schema();
+};
 struct JsonStatistics {
   const v1::Statistics* all;
   static const JsonSchema& Schema();

@@ -39,6 +39,12 @@ const JsonSchema& JsonError::Schema() {
   return kSchema;
 }
 
+const JsonSchema& JsonWarning::Schema() {
+  static const JsonSchema kSchema = JsonSchema::Of<JsonWarning>(
+      "warning", {{"description", [](const JsonWarning& r) { return r.description; }},
+                  {"source", Absent<Text>()}});
+  return kSchema;
+}
 const JsonSchema& JsonMeta::Schema() {
   using R = const JsonMeta&;
   static const JsonSchema kSchema = JsonSchema::Of<JsonMeta>(
@@ -58,6 +64,11 @@ const JsonSchema& JsonMeta::Schema() {
   return kSchema;
 }
 
+void JsonDocument::AddTimesOf(Text key, Time now) {
+  Add("last_update", JsonNumber::At(now));
+  // The scheduler backfills after every change, so its plan is never older than the list.
+  if (key == "jobs") Add("last_backfill", JsonNumber::At(now));
+}
 std::string JsonDocument::Finish() && {
   Add("meta", meta_);
   Add("errors", errors_);

@@ -10,7 +10,7 @@
 
 namespace weft {
 
-// An entry of a document's `errors` or `warnings`.
+// An entry of a document's `errors`.
 struct JsonError {
   std::string description;
   std::string error;  // Slurm's phrase for it.
@@ -19,6 +19,10 @@ struct JsonError {
   static const JsonSchema& Schema();
 };
 
+struct JsonWarning {
+  std::string description;
+  static const JsonSchema& Schema();
+};
 struct JsonMeta {
   uint32_t version;
   std::string cluster;
@@ -37,8 +41,10 @@ class JsonDocument {
     AppendJson(value, meta_.version, text_);
     text_ += ",\n";
   }
+  // Adds the times that go with a list of the controller's records, which was added as `key`.
+  void AddTimesOf(Text key, Time now);
   void AddError(JsonError error) { errors_.push_back(std::move(error)); }
-  void AddWarning(std::string text) { warnings_.push_back({.description = std::move(text)}); }
+  void AddWarning(std::string text) { warnings_.push_back({std::move(text)}); }
 
   // Adds `meta`, `errors` and `warnings`, and returns the text.
   std::string Finish() &&;
@@ -47,7 +53,7 @@ class JsonDocument {
   JsonMeta meta_;
   std::string text_ = "{";
   std::vector<JsonError> errors_;
-  std::vector<JsonError> warnings_;
+  std::vector<JsonWarning> warnings_;
 };
 
 // What --json or --yaml has asked for.

@@ -62,16 +62,31 @@ struct JsonJobNode {
     return sockets;
   }
 
+  // In v0.0.40, the keys are the numbers of the sockets and cores that the job holds.
+  Json SocketsByNumber() const {
+    Json sockets = Json::object();
+    for (const JsonSocket& socket : Sockets()) {
+      for (const JsonCore& core : socket.cores) {
+        if (core.is_held)
+          sockets[absl::StrCat(socket.index)]["cores"][absl::StrCat(core.index)] = "allocated";
+      }
+    }
+    return sockets;
+  }
   static const JsonSchema& Schema() {
     using R = const JsonJobNode&;
     static const JsonSchema kSchema = JsonSchema::Of<JsonJobNode>(
         "job_node",
         {
-            {"index", [](R r) { return r.index; }},
-            {"name", [](R r) { return r.held->node; }},
-            {"cpus.count cpus.used", [](R r) { return r.held->cpus.size(); }},
-            {"memory.allocated memory.used", [](R r) { return r.held->memory.value(); }},
-            {"sockets", [](R r) { return r.Sockets(); }},
+            {"nodename", [](R r) { return r.held->node; }, 40, 40},
+            {"cpus_used", [](R r) { return r.held->cpus.size(); }, 40, 40},
+            {"memory_allocated memory_used", [](R r) { return r.held->memory.value(); }, 40, 40},
+            {"sockets", [](R r) { return r.SocketsByNumber(); }, 40, 40},
+            {"index", [](R r) { return r.index; }, 41},
+            {"name", [](R r) { return r.held->node; }, 41},
+            {"cpus.count cpus.used", [](R r) { return r.held->cpus.size(); }, 41},
+            {"memory.allocated memory.used", [](R r) { return r.held->memory.value(); }, 41},
+            {"sockets", [](R r) { return r.Sockets(); }, 41},
         });
     return kSchema;
   }
@@ -89,21 +104,32 @@ struct JsonJobResources {
     return nodes;
   }
 
+  uint32_t Cores() const {
+    uint32_t cores = 0;
+    for (const JsonJobNode& node : Nodes())
+      cores += node.held->cpus.size() / (node.view == nullptr ? 1 : node.view->node.CpusPerCore());
+    return cores;
+  }
   static const JsonSchema& Schema() {
     using R = const JsonJobResources&;
     static const JsonSchema kSchema = JsonSchema::Of<JsonJobResources>(
         "job_resources",
         {
-            {"select_type", [](R) { return Words{"CORE"}; }},
+            {"nodes", [](R r) { return r.allocation->HostList(); }, 40, 40},
+            {"allocated_cores", [](R r) { return r.Cores(); }, 40, 40},
+            {"allocated_cpus", [](R r) { return r.allocation->Cpus(); }, 40, 40},
+            {"allocated_hosts", [](R r) { return r.allocation->nodes.size(); }, 40, 40},
+            {"allocated_nodes", [](R r) { return r.Nodes(); }, 40, 40},
+            {"select_type", [](R) { return Words{"CORE"}; }, 41},
             {"nodes.select_type",
-             [](R r) { return Words{r.of->request().exclusive ? "RESERVED" : "ONE_ROW"}; }},
-            {"nodes.count", [](R r) { return r.allocation->nodes.size(); }},
-            {"nodes.list", [](R r) { return r.allocation->HostList(); }},
-            {"nodes.whole", [](R r) { return r.of->request().exclusive; }},
-            {"nodes.allocation", [](R r) { return r.Nodes(); }},
-            {"cpus", [](R r) { return r.allocation->Cpus(); }},
+             [](R r) { return Words{r.of->request().exclusive ? "RESERVED" : "ONE_ROW"}; }, 41},
+            {"nodes.count", [](R r) { return r.allocation->nodes.size(); }, 41},
+            {"nodes.list", [](R r) { return r.allocation->HostList(); }, 41},
+            {"nodes.whole", [](R r) { return r.of->request().exclusive; }, 41},
+            {"nodes.allocation", [](R r) { return r.Nodes(); }, 41},
+            {"cpus", [](R r) { return r.allocation->Cpus(); }, 41},
             {"threads_per_core",
-             [](R r) { return JsonNumber::IfGiven(r.of->request().threads_per_core); }},
+             [](R r) { return JsonNumber::IfGiven(r.of->request().threads_per_core); }, 41},
         });
     return kSchema;
   }
@@ -228,7 +254,7 @@ const JsonSchema& JsonJob::Schema() {
       {"eligible_time", [](R r) { return N::At(EligibleTime(r.job())); }},
       {"end_time", [](R r) { return N::At(EndTime(*r.view, r.header->now)); }},
       {"excluded_nodes", [](R r) { return r.request().excluded_nodes; }},
-      {"exclusive", [](R r) { return JsonFlags({{"true", r.request().exclusive}, {"user", r.request().exclusive_user}}); }, 41, 41},
+      {"exclusive", [](R r) { return JsonFlags({{"true", r.request().exclusive}, {"user", r.request().exclusive_user}}); }, 40, 41},
       {"exit_code", [](R r) { return JsonExitCode::Of(ExitCode(r.job())); }},
       {"extra", [](R r) { return r.spec().extra; }},
       {"failed_node", [](R r) { return r.job().attempt ? r.job().attempt->failed_node : ""; }},
@@ -260,7 +286,7 @@ const JsonSchema& JsonJob::Schema() {
       {"nice", [](R r) { return r.job().nice; }},
       {"node_count", [](R r) { return N::Of(NodeCount(r.job())); }},
       {"nodes", [](R r) { return NodeList(r.job()); }},
-      {"oversubscribe", [](R r) { return r.request().shares_cores; }, 41, 41},
+      {"oversubscribe", [](R r) { return r.request().shares_cores; }, 40, 41},
       {"partition", [](R r) { return r.job().Partitions(); }},
       {"pre_sus_time", [](R r) { return N::Of(r.job().state == JobState::kSuspended ? r.job().Elapsed(r.header->now).count() : 0); }},
       {"preempt_time", [](R r) { return AttemptTime(r.job(), &Attempt::preempt_time); }},
@@ -298,8 +324,8 @@ const JsonSchema& JsonJob::Schema() {
       {"threads_per_core", [](R r) { return N::IfGiven(r.request().threads_per_core); }},
       {"time_limit", [](R r) { return N::Minutes(r.job().time_limit); }},
       {"time_minimum", [](R r) { return N::Minutes(r.request().least_time); }},
-{"maximum_switch_wait_time", [](R r) { return r.request().switch_wait.value_or(Duration()).count(); }},
-      {"minimum_switches", [](R r) { return r.request().switches; }, 41, 41},
+      {"maximum_switch_wait_time", [](R r) { return r.request().switch_wait.value_or(Duration()).count(); }},
+      {"minimum_switches", [](R r) { return r.request().switches; }, 40, 41},
       {"required_switches", [](R r) { return r.request().switches; }, 42},
       {"segment_size", [](R r) { return r.request().segment; }, 43},
       {"tres_alloc_str", [](R r) { return r.job().attempt ? ShowTres(HeldTres(r.job()), *r.header) : ""; }},
@@ -317,8 +343,7 @@ const JsonSchema& JsonJob::Schema() {
       {"cpu_frequency_minimum cpu_frequency_maximum cpu_frequency_governor delay_boot max_cpus tasks_per_board", Absent<N>()},
       {"reboot", Absent<bool>()},
       {"power.flags", Absent<Words>()},
-      {"show_flags", Absent<Words>(), 41, 41},
-      
+      {"show_flags", Absent<Words>(), 40, 41},
       {"step_id.sluid step_id.step_id", Absent<Text>(), 44},
       {"step_id.step_het_component", Absent<N>(), 44},
   });

@@ -1,8 +1,8 @@
 // Tables of keys, which give both the JSON of a record and its description for OpenAPI.
 //
 // A record is a small struct with a function `static const JsonSchema& Schema()`. A key's type is
-// the one that its getter returns: a text, a number, a bool, another record, or a vector or an
-// optional of one of these.
+// the one that its getter returns: a text, a number, a bool, another record, a vector or an
+// optional of one of these, or a Json for an object whose keys are not fixed.
 #pragma once
 
 #include <array>
@@ -19,7 +19,7 @@
 namespace weft {
 
 // The N of Slurm's schema v0.0.N.
-inline constexpr uint32_t kFirstJsonVersion = 41;
+inline constexpr uint32_t kFirstJsonVersion = 40;
 inline constexpr uint32_t kLastJsonVersion = 44;
 
 // "v0.0.42"
@@ -34,6 +34,8 @@ template <typename T>
 void AppendJson(const T& value, uint32_t version, std::string& out) {
   if constexpr (std::is_same_v<T, bool>) {
     out += value ? "true" : "false";
+  } else if constexpr (std::is_same_v<T, Json>) {
+    out += Dump(value);
   } else if constexpr (std::is_integral_v<T>) {
     absl::StrAppend(&out, value);
   } else if constexpr (std::is_floating_point_v<T>) {
@@ -61,6 +63,8 @@ Json DescribeJson(uint32_t version, Json& components) {
     return DescribeJsonScalar(std::is_same_v<T, bool> ? "boolean"
                               : std::is_integral_v<T> ? "integer"
                                                       : "number");
+  } else if constexpr (std::is_same_v<T, Json>) {
+    return DescribeJsonScalar("object");
   } else if constexpr (std::is_convertible_v<T, Text>) {
     return DescribeJsonScalar("string");
   } else if constexpr (requires { T::Schema(); }) {

@@ -1,5 +1,5 @@
 // The record of sdiag.
-#include "absl/strings/str_join.h"
+
 #include "cli/json/cluster.h"
 #include "cli/slurm/sdiag/figures.h"
 
@@ -19,9 +19,11 @@ struct JsonCalls {
             {kIsUser ? "user" : "message_type", [](R r) { return r.calls->name(); }},
             {"count", [](R r) { return r.calls->timing().count(); }},
             {"total_time", [](R r) { return r.calls->timing().total(); }},
+            {"average_time", [](R r) { return MeanOf(r.calls->timing()); }, 40, 40},
             {"average_time",
-             [](R r) { return JsonNumber::Of(static_cast<int64_t>(MeanOf(r.calls->timing()))); }},
-            {kIsUser ? "" : "queued dropped cycle_last cycle_max", Absent<int>()},
+             [](R r) { return JsonNumber::Of(static_cast<int64_t>(MeanOf(r.calls->timing()))); },
+             41},
+            {kIsUser ? "" : "queued dropped cycle_last cycle_max", Absent<int>(), 41},
         });
     return kSchema;
   }
@@ -34,21 +36,31 @@ struct JsonCalls {
   }
 };
 
+// The keys of the figures that came with this version of the schema.
+std::string FigurePaths(uint32_t since_version) {
+  std::string paths;
+  for (const DiagFigure& each : AllFigures({})) {
+    if (each.since_version == since_version) absl::StrAppend(&paths, each.key, " ");
+  }
+  return paths;
+}
+
+uint64_t FigureAt(const JsonStatistics& statistics, Text path) {
+  const DiagFigures figures = AllFigures(*statistics.all);
+  return std::ranges::find(figures, path, &DiagFigure::key)->value;
+}
+
 }  // namespace
 
 const JsonSchema& JsonStatistics::Schema() {
   using R = const JsonStatistics&;
-  static const std::string kFigurePaths = absl::StrJoin(
-      AllFigures({}), " ",
-      [](std::string* text, const DiagFigure& each) { absl::StrAppend(text, each.key); });
+  static const std::string kFigures = FigurePaths(0);
+  static const std::string kFiguresSince41 = FigurePaths(41);
   static const JsonSchema kSchema = JsonSchema::Of<JsonStatistics>(
       "statistics",
       {
-          {kFigurePaths,
-           [](R r, Text path) {
-             const DiagFigures figures = AllFigures(*r.all);
-             return std::ranges::find(figures, path, &DiagFigure::key)->value;
-           }},
+          {kFigures, [](R r, Text path) { return FigureAt(r, path); }},
+          {kFiguresSince41, [](R r, Text path) { return FigureAt(r, path); }, 41},
           {"req_time job_states_ts", [](R r) { return JsonNumber::Of(r.all->now()); }},
           {"req_time_start", [](R r) { return JsonNumber::Of(r.all->since()); }},
           {"bf_when_last_cycle",
@@ -57,19 +69,14 @@ const JsonSchema& JsonStatistics::Schema() {
           {"rpcs_by_user", [](R r) { return JsonCalls<true>::Of(r.all->users()); }},
           {"parts_packed", [](R) { return 1; }},
           {"agent_thread_count gettimeofday_latency bf_backfilled_het_jobs bf_depth_mean_try "
-           "bf_last_depth_try "
-           "bf_depth_try_sum bf_queue_len bf_queue_len_mean bf_queue_len_sum bf_table_size_sum "
-           "bf_table_size_mean "
-           "schedule_exit.end_job_queue schedule_exit.default_queue_depth "
-           "schedule_exit.max_job_start "
-           "schedule_exit.max_rpc_cnt schedule_exit.max_sched_time schedule_exit.licenses "
-           "bf_exit.end_job_queue "
-           "bf_exit.bf_max_job_start bf_exit.bf_max_job_test bf_exit.bf_max_time "
-           "bf_exit.bf_node_space_size "
-           "bf_exit.state_changed",
+           "bf_last_depth_try bf_depth_try_sum bf_queue_len_mean bf_queue_len_sum "
+           "bf_table_size_mean schedule_exit.default_queue_depth schedule_exit.max_job_start "
+           "schedule_exit.max_rpc_cnt schedule_exit.licenses bf_exit.bf_max_job_start "
+           "bf_exit.bf_max_job_test bf_exit.bf_node_space_size bf_exit.state_changed",
            Absent<int>()},
+          {"bf_table_size_sum", Absent<int>(), 41},
           {"bf_active", Absent<bool>()},
-          {"pending_rpcs pending_rpcs_by_hostlist", Absent<std::vector<std::string>>()},
+          {"pending_rpcs pending_rpcs_by_hostlist", Absent<std::vector<std::string>>(), 41},
       });
   return kSchema;
 }

@@ -27,7 +27,7 @@ namespace {
 std::string Joined(const Words& words) { return absl::StrJoin(words, ","); }
 
 // Prints records as they come or, with --json, collects them for one document. `Nested` is the
-// record's type in the schemas from v0.0.41 on.
+// record's type in the schemas from v0.0.40 on.
 template <typename Nested = std::string>
 class RecordPrinter {
  public:
@@ -37,6 +37,7 @@ class RecordPrinter {
       : session_(session),
         name_(name),
         cluster_(header.name),
+        now_(header.now),
         is_flat_(session.json.IsFlat(header.interface())) {}
 
   void Add(absl::FunctionRef<Record()> record, absl::FunctionRef<std::string()> flat,
@@ -58,8 +59,13 @@ class RecordPrinter {
     if (!found_ && !words.empty()) return Invalid(kind, " ", Joined(words), " not found");
     if (!session_.json.is_wanted) {
       if (!found_ && !none.empty()) PrintLine(none);
+    } else if (is_flat_) {
+      PrintJsonList(name_, flat_);
     } else {
-      is_flat_ ? PrintJsonList(name_, flat_) : session_.json.Print(cluster_, name_, nested_);
+      JsonDocument document = session_.json.Begin(cluster_);
+      document.Add(name_, nested_);
+      document.AddTimesOf(name_, now_);
+      session_.json.Print(std::move(document));
     }
     return absl::OkStatus();
   }
@@ -70,6 +76,7 @@ class RecordPrinter {
   const Session& session_;
   Text name_;
   std::string cluster_;
+  Time now_;
   bool is_flat_ = true;
   Words flat_;
   std::vector<Nested> nested_;

@@ -61,9 +61,10 @@ DiagFigures PassFigures(const v1::Statistics& all) {
            MeanPer(passes.total_depth(), timing.count())},
           {"Cycles per minute", "schedule_cycle_per_minute", timing.count() * kMinute / seconds},
           {"Last queue length", "schedule_queue_length", PendingJobs(all)},
-          {"Cycles out of budget", "schedule_cycle_out_of_budget", passes.out_of_budget()},
-          {"", "schedule_cycle_sum", timing.total()},
-          {"", "schedule_cycle_depth", passes.total_depth()}};
+          {"Cycles out of budget", "schedule_exit.max_sched_time", passes.out_of_budget()},
+          {"", "schedule_exit.end_job_queue", timing.count() - passes.out_of_budget()},
+          {"", "schedule_cycle_sum", timing.total(), 41},
+          {"", "schedule_cycle_depth", passes.total_depth(), 41}};
 }
 
 DiagFigures BackfillFigures(const v1::Statistics& all) {
@@ -75,28 +76,30 @@ DiagFigures BackfillFigures(const v1::Statistics& all) {
            all.jobs_backfilled()},
           {"Total cycles", "bf_cycle_counter", timing.count()},
           {"Last cycle", "bf_cycle_last", timing.last()},
-          {"Max cycle", "bf_cycle_max", timing.longest()},
+          {"Max cycle", "bf_cycle_max", timing.longest(), 41},
           {"Mean cycle", "bf_cycle_mean", MeanOf(timing)},
           {"Last depth cycle", "bf_last_depth", passes.last_depth()},
           {"Depth Mean", "bf_depth_mean", MeanPer(passes.total_depth(), timing.count())},
+          {"Last queue length", "bf_queue_len", PendingJobs(all)},
           {"Last table size", "bf_table_size", passes.last_planned_starts()},
+          {"", "bf_exit.bf_max_time", passes.out_of_budget()},
+          {"", "bf_exit.end_job_queue", timing.count() - passes.out_of_budget()},
           {"", "bf_cycle_sum", timing.total()},
           {"", "bf_depth_sum", passes.total_depth()}};
 }
 
 DiagFigures CommitFigures(const v1::Statistics& all) {
   const v1::Timing& timing = all.commits();
-  return {{"Last commit", "commit_last", timing.last()},
-          {"Max commit", "commit_max", timing.longest()},
-          {"Total commits", "commit_total", timing.count()},
-          {"Mean commit", "commit_mean", MeanOf(timing)},
-          {"Failed commits", "commit_failed", all.failed_commits()}};
+  return {{"Last commit", "", timing.last()},
+          {"Max commit", "", timing.longest()},
+          {"Total commits", "", timing.count()},
+          {"Mean commit", "", MeanOf(timing)},
+          {"Failed commits", "", all.failed_commits()}};
 }
 
 DiagFigures AllFigures(const v1::Statistics& all) {
   DiagFigures figures;
-  for (const auto group :
-       {ServerFigures, JobFigures, StateFigures, PassFigures, BackfillFigures, CommitFigures})
+  for (const auto group : {ServerFigures, JobFigures, StateFigures, PassFigures, BackfillFigures})
     std::ranges::copy(group(all), std::back_inserter(figures));
   return figures;
 }

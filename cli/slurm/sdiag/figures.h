@@ -8,11 +8,13 @@
 
 namespace weft {
 
-// One number, with its label in the text and its key in JSON. Either may be empty.
+// One number, with its label in the text and its key in JSON. Either may be empty. Only the keys of
+// Slurm's schema are used, since clients that were generated from it refuse any other.
 struct DiagFigure {
   Text label;
   Text key;
   uint64_t value;
+  uint32_t since_version = 0;  // Of the schema.
 };
 using DiagFigures = std::vector<DiagFigure>;
 

@@ -202,7 +202,7 @@ absl::Status PrintQueueAsJson(Client& client, const SqueueRequest& request,
                   : job_records.push_back({&listing.jobs[row], &listing.header, &cluster});
   JsonDocument document = request.json.Begin(listing.header.name);
   request.steps ? document.Add(key, step_records) : document.Add(key, job_records);
-  document.Add("last_update", JsonNumber::At(listing.header.now));
+  document.AddTimesOf(key, listing.header.now);
   request.json.Print(std::move(document));
   return absl::OkStatus();
 }
