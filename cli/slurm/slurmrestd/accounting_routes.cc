@@ -8,7 +8,9 @@
 #include "cli/json/cluster.h"
 #include "cli/json/jobs.h"
 #include "cli/json/tres.h"
+#include "cli/slurm/sacct/selection.h"
 #include "cli/slurm/slurmrestd/routes.h"
+#include "codec/controller.h"
 #include "os/users.h"
 
 namespace weft {
@@ -24,7 +26,9 @@ absl::StatusOr<Time> TimeParameter(RestCall& call, const char* name) {
   if (text.empty()) return kNoTime;
   constexpr size_t kLongestDate = 6;  // MMDDYY
   const bool is_seconds =
-      (text == "0" || text.size() > kLongestDate) && std::ranges::all_of(text, absl::ascii_isdigit);
+      text.size() > kLongestDate && std::ranges::all_of(text, absl::ascii_isdigit);
+  // No job is older than the first second, and the time before it stands for none.
+  if (text == "0") return Text(name) == "start_time" ? FromUnixSeconds(1) : kNoTime;
   return WithContext(name, ReadTime(is_seconds ? "uts" + text : text, Outlook::kPast));
 }
 
@@ -54,9 +58,7 @@ absl::StatusOr<JobQuery> PastJobsQuery(RestCall& call) {
   }
   WEFT_ASSIGN_OR_RETURN(query.since, TimeParameter(call, "start_time"));
   WEFT_ASSIGN_OR_RETURN(query.until, TimeParameter(call, "end_time"));
-  // As in sacct, and so that one request does not ask for all of history by accident.
-  if (query.filter.jobs.empty() && call.query["start_time"].empty() && query.until == kNoTime)
-    WEFT_RETURN_IF_ERROR(Assign(ReadTime("today", Outlook::kPast), query.since));
+  WEFT_RETURN_IF_ERROR(SettleWindow(query));
   return query;
 }
 
@@ -64,15 +66,16 @@ absl::Status GetPastJobs(RestCall& call) {
   WEFT_ASSIGN_OR_RETURN(const JobQuery query, PastJobsQuery(call));
   WEFT_RETURN_IF_ERROR(call.client.CheckCluster(call.List("cluster")));
   WEFT_ASSIGN_OR_RETURN(JobListing listing, call.client.ListJobs(query));
-  std::ranges::sort(listing.jobs, {}, [](const JobView& view) {
-    return std::pair(JobRank(view.job), view.job.restarts);
-  });
+  SortById(listing);
+  const Selection selection{.constraints = call.List("constraints"),
+                            .reasons = call.List("reason")};
   std::vector<JsonPastJob> jobs;
   for (const JobView& view : listing.jobs) {
+    if (!selection.Selects(view)) continue;
     jobs.push_back({UsageRows(view, listing.header)});
     if (!query.ended_steps) jobs.back().rows.resize(1);
   }
-  call.answer.Add(call.key, jobs);
+  call.Set("jobs", jobs);
   return absl::OkStatus();
 }
 
@@ -93,7 +96,7 @@ absl::Status GetAssociations(RestCall& call) {
         IsAmong(partitions, entity.partition) && IsAmong(parents, entity.Value("Parent")))
       associations.push_back(each);
   }
-  call.answer.Add(call.key, associations);
+  call.Set("associations", associations);
   return absl::OkStatus();
 }
 
@@ -107,66 +110,63 @@ absl::Status GetEntities(RestCall& call) {
     if (entity.kind == kKind && IsAmong(names, entity.name))
       records.push_back({&directory, &entity});
   }
-  call.answer.Add(call.key, records);
+  call.Set(call.unset_keys.front().name, records);
   return absl::OkStatus();
 }
 
 absl::Status GetClusters(RestCall& call) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, call.client.Describe());
-  call.answer.Add(call.key,
-                  std::vector<JsonCluster>(
-                      call.name.empty() || call.name == cluster.header.name ? 1 : 0, {&cluster}));
+  call.Set("clusters",
+           std::vector<JsonCluster>(call.name.empty() || call.name == cluster.header.name ? 1 : 0,
+                                    {&cluster}));
   return absl::OkStatus();
 }
 
 absl::Status GetTres(RestCall& call) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, call.client.Describe());
-  call.answer.Add(call.key, TrackedJsonTres(cluster.header));
+  call.Set("TRES", TrackedJsonTres(cluster.header));
   return absl::OkStatus();
 }
 
-template <typename Record>
-constexpr JsonDescriber kRecords = DescribeJson<std::vector<Record>>;
+absl::Status GetDatabasePings(RestCall& call) {
+  WEFT_ASSIGN_OR_RETURN(const v1::Controllers controllers,
+                        call.client.Call(methods::kListControllers, v1::Empty(), Repeat::kSafe));
+  std::vector<JsonDatabasePing> pings;
+  for (const JsonPing& each : JsonPingsOf(controllers)) pings.push_back({each});
+  call.Set("pings", pings);
+  return absl::OkStatus();
+}
 
 // A record always has its associations and coordinators, and nothing that was deleted is kept.
 constexpr Text kWith =
     "with_assocs with_coords with_wckeys with_deleted WithAssociations WithCoordinators DELETED";
-using enum EntityKind;
-
-constexpr auto kAccountingRoutes = std::to_array<RestRoute>({
-    {"GET", "slurmdb", "jobs", "List jobs with what they used; by default, since midnight",
-     GetPastJobs,
-     "account cluster disable_truncate_usage_time end_time groups job_name node partition qos "
-     "reservation show_duplicates skip_steps start_time state step users wckey",
-     "jobs", kRecords<JsonPastJob>},
-    {"GET", "slurmdb", "job/{job_id}", "Show what a job used", GetPastJobs, "", "jobs",
-     kRecords<JsonPastJob>},
-    {"GET", "slurmdb", "associations", "List the associations", GetAssociations,
-     "account cluster parent_account partition user", "associations", kRecords<JsonAssociation>},
-    {"GET", "slurmdb", "association", "Show an association", GetAssociations,
-     "account cluster parent_account partition user", "associations", kRecords<JsonAssociation>},
-    {"GET", "slurmdb", "accounts", "List the accounts", GetEntities<kAccount>, kWith, "accounts",
-     kRecords<JsonAccount>},
-    {"GET", "slurmdb", "account/{account_name}", "Show an account", GetEntities<kAccount>, kWith,
-     "accounts", kRecords<JsonAccount>},
-    {"GET", "slurmdb", "users", "List the users", GetEntities<kUser>, kWith, "users",
-     kRecords<JsonUser>},
-    {"GET", "slurmdb", "user/{name}", "Show a user", GetEntities<kUser>, kWith, "users",
-     kRecords<JsonUser>},
-    {"GET", "slurmdb", "qos", "List the QOS", GetEntities<kQos>, "name with_deleted", "qos",
-     kRecords<JsonQos>},
-    {"GET", "slurmdb", "qos/{qos}", "Show a QOS", GetEntities<kQos>, "with_deleted", "qos",
-     kRecords<JsonQos>},
-    {"GET", "slurmdb", "clusters", "List the one cluster", GetClusters, "update_time", "clusters",
-     kRecords<JsonCluster>},
-    {"GET", "slurmdb", "cluster/{cluster_name}", "Show the cluster", GetClusters, "", "clusters",
-     kRecords<JsonCluster>},
-    {"GET", "slurmdb", "tres", "List the resources that are tracked", GetTres, "", "TRES",
-     kRecords<JsonTres>},
-});
 
 }  // namespace
 
-std::span<const RestRoute> AccountingRoutes() { return kAccountingRoutes; }
+// clang-format off
+const std::vector<RestRoute>& AccountingRoutes() {
+  using enum EntityKind;
+  using K = AnswerKey;
+  constexpr Text kOfAssociations = "account cluster parent_account partition user";
+  static const std::vector<RestRoute> kRoutes = {
+      {"GET", "slurmdb", "ping", "Say which controllers are up; they keep the accounts too", GetDatabasePings, "", {K::ListOf<JsonDatabasePing>("pings")}},
+      {"GET", "slurmdb", "jobs", "List jobs with what they used; by default, since midnight", GetPastJobs,
+       "account cluster constraints disable_truncate_usage_time end_time groups job_name node partition qos reason reservation show_duplicates skip_steps start_time state step users wckey", {K::ListOf<JsonPastJob>("jobs")}},
+      {"GET", "slurmdb", "job/{job_id}", "Show what a job used", GetPastJobs, "", {K::ListOf<JsonPastJob>("jobs")}},
+      {"GET", "slurmdb", "associations", "List the associations", GetAssociations, kOfAssociations, {K::ListOf<JsonAssociation>("associations")}},
+      {"GET", "slurmdb", "association", "Show an association", GetAssociations, kOfAssociations, {K::ListOf<JsonAssociation>("associations")}},
+      {"GET", "slurmdb", "accounts", "List the accounts", GetEntities<kAccount>, kWith, {K::ListOf<JsonAccount>("accounts")}},
+      {"GET", "slurmdb", "account/{account_name}", "Show an account", GetEntities<kAccount>, kWith, {K::ListOf<JsonAccount>("accounts")}},
+      {"GET", "slurmdb", "users", "List the users", GetEntities<kUser>, kWith, {K::ListOf<JsonUser>("users")}},
+      {"GET", "slurmdb", "user/{name}", "Show a user", GetEntities<kUser>, kWith, {K::ListOf<JsonUser>("users")}},
+      {"GET", "slurmdb", "qos", "List the QOS", GetEntities<kQos>, "name with_deleted", {K::ListOf<JsonQos>("qos")}},
+      {"GET", "slurmdb", "qos/{qos}", "Show a QOS", GetEntities<kQos>, "with_deleted", {K::ListOf<JsonQos>("qos")}},
+      {"GET", "slurmdb", "clusters", "List the one cluster", GetClusters, "update_time", {K::ListOf<JsonCluster>("clusters")}},
+      {"GET", "slurmdb", "cluster/{cluster_name}", "Show the cluster", GetClusters, "", {K::ListOf<JsonCluster>("clusters")}},
+      {"GET", "slurmdb", "tres", "List the resources that are tracked", GetTres, "", {K::ListOf<JsonTres>("TRES")}},
+  };
+  return kRoutes;
+}
+// clang-format on
 
 }  // namespace weft

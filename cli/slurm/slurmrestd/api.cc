@@ -30,6 +30,7 @@ constexpr auto kErrorNumbers = std::to_array<std::pair<Text, int32_t>>({
     {"Requested reservation is invalid", 2053},
     {"Invalid qos specification", 2066},
     {"Invalid generic resource (gres) specification", 2072},
+    {"Job has already finished", 2084},
     {"Failure during parsing", 9001},
 });
 
@@ -68,8 +69,8 @@ int HttpStatusOf(const absl::Status& status) {
 
 std::vector<const RestRoute*> RoutesOf(const Words& apis) {
   std::vector<const RestRoute*> routes;
-  for (const auto table : {ControllerRoutes(), AccountingRoutes()}) {
-    for (const RestRoute& route : table) {
+  for (const std::vector<RestRoute>* table : {&ControllerRoutes(), &AccountingRoutes()}) {
+    for (const RestRoute& route : *table) {
       if (std::ranges::count(apis, route.api) > 0) routes.push_back(&route);
     }
   }
@@ -101,11 +102,12 @@ Json DescribeOperation(const RestRoute& route, uint32_t version, Json& component
     return Json{{"application/json", {{"schema", std::move(schema)}}}};
   };
   Json answer = {{"type", "object"}};
-  if (route.describe_answer != nullptr)
-    answer["properties"][std::string(route.key)] = route.describe_answer(version, components);
-  answer["properties"]["meta"] = DescribeJson<JsonMeta>(version, components);
-  for (const char* key : {"errors", "warnings"})
-    answer["properties"][key] = DescribeJson<std::vector<JsonError>>(version, components);
+  Json& keys = answer["properties"];
+  for (const AnswerKey& key : route.AnswerIn(version))
+    keys[std::string(key.name)] = key.describe(version, components);
+  keys["meta"] = DescribeJson<JsonMeta>(version, components);
+  keys["errors"] = DescribeJson<std::vector<JsonError>>(version, components);
+  keys["warnings"] = DescribeJson<std::vector<JsonWarning>>(version, components);
   const size_t brace = route.path.find('{');
   Json operation = {
       {"summary", std::string(route.summary)},
@@ -134,6 +136,12 @@ Json DescribeOperation(const RestRoute& route, uint32_t version, Json& component
 
 }  // namespace
 
+std::vector<AnswerKey> RestRoute::AnswerIn(uint32_t version) const {
+  std::vector<AnswerKey> keys = answer;
+  std::erase_if(
+      keys, [version](const AnswerKey& key) { return version < key.since || version > key.until; });
+  return keys;
+}
 Words RestCall::List(const char* parameter) const {
   return query.contains(parameter) ? SplitList(query.at(parameter)) : Words();
 }
@@ -163,16 +171,12 @@ RestResponse RestApi::Answer(const RestRequest& request, Client& client) const {
         !MatchesPath(*route, parts[2], name))
       continue;
     JsonDocument answer(*version, cluster_);
-    RestCall call{client, std::move(name), request.query, request.body, route->key, answer};
+    RestCall call{client,       std::move(name), request.query,
+                  request.body, answer,          route->AnswerIn(*version)};
     absl::Status status = CheckParameters(*route, request);
     if (status.ok()) status = route->handle(call);
-    if (!status.ok()) {
-      // Clients read a list's key before they look for errors.
-      if (route->method == "GET" && route->key != "statistics" && route->key != "shares" &&
-          !route->key.empty())
-        answer.Add(route->key, Words());
-      answer.AddError(ErrorOf(request, status));
-    }
+    if (!status.ok()) answer.AddError(ErrorOf(request, status));
+    for (const AnswerKey& key : call.unset_keys) key.add_empty(answer, key.name);
     return {HttpStatusOf(status), std::move(answer).Finish()};
   }
   return Refuse(request, absl::NotFoundError("there is no such route; /openapi/v3 lists them"));

@@ -56,8 +56,8 @@ Every answer has exactly the keys and the types that the OpenAPI document gives 
   >     if "$ref" in schema: schema = api["components"]["schemas"][schema["$ref"].split("/")[-1]]
   >     if value is None: return
   >     assert type(value) is kinds[schema["type"]], where
-  >     if type(value) is dict:
-  >         assert set(value) - {"last_update"} == set(schema["properties"]), where
+  >     if type(value) is dict and "properties" in schema:
+  >         assert set(value) == set(schema["properties"]), where
   >         for key in schema["properties"]: check(value[key], schema["properties"][key], f"{where} {key}")
   >     for item in value if type(value) is list else []: check(item, schema["items"], where)
   > paths = [path for path, methods in api["paths"].items() if "get" in methods and "{" not in path and "reconfigure" not in path]
@@ -65,7 +65,7 @@ Every answer has exactly the keys and the types that the OpenAPI document gives 
   > print(len(paths))
   > END
   $ as_user wefta /usr/bin/python3 check.py
-  72
+  90
 
 A port without a host is on the loopback interface, and may speak TLS.
 
