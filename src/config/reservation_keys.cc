@@ -4,10 +4,12 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "base/calendar.h"
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "config/keys/key_table.h"
 
@@ -18,6 +20,7 @@ struct Draft : ReservationDraft {
   Time now;
   std::optional<Time> end;
   std::optional<Duration> duration;
+  bool floats = false;
   char sign = 0;  // The sign of the current setting, as in Users+=ann.
 };
 
@@ -48,13 +51,21 @@ void ReadPurge(F field, Text time, bool on, Duration& purge_after) {
 void ReadFlags(F field, R draft) {
   using enum Recurrence;
   Reservation& reservation = draft.reservation;
-  const std::map<Text, bool*> switches = {
-      {"MAINT", &reservation.maintenance},          {"MAINTENANCE", &reservation.maintenance},
-      {"OVERLAP", &reservation.overlaps},           {"IGNORE_JOBS", &reservation.ignores_jobs},
-      {"MAGNETIC", &reservation.magnetic},          {"FLEX", &reservation.flex},
-      {"ANY_NODES", &reservation.any_nodes},        {"LICENSE_ONLY", &reservation.any_nodes},
-      {"REPLACE_DOWN", &reservation.replaces_down}, {"STATIC_ALLOC", &reservation.static_nodes},
-      {"STATIC", &reservation.static_nodes}};
+  const std::map<Text, bool*> switches = {{"MAINT", &reservation.maintenance},
+                                          {"MAINTENANCE", &reservation.maintenance},
+                                          {"OVERLAP", &reservation.overlaps},
+                                          {"IGNORE_JOBS", &reservation.ignores_jobs},
+                                          {"MAGNETIC", &reservation.magnetic},
+                                          {"FLEX", &reservation.flex},
+                                          {"ANY_NODES", &reservation.any_nodes},
+                                          {"LICENSE_ONLY", &reservation.any_nodes},
+                                          {"REPLACE_DOWN", &reservation.replaces_down},
+                                          {"STATIC_ALLOC", &reservation.static_nodes},
+                                          {"STATIC", &reservation.static_nodes},
+                                          {"USER_DELETE", &reservation.users_may_delete},
+                                          {"NO_HOLD_JOBS_AFTER", &reservation.frees_jobs},
+                                          {"NO_HOLD_JOBS_AFTER_END", &reservation.frees_jobs},
+                                          {"TIME_FLOAT", &draft.floats}};
   const std::map<Text, Recurrence> recurrences = {{"HOURLY", kHourly},
                                                   {"DAILY", kDaily},
                                                   {"WEEKDAY", kWeekdays},
@@ -76,8 +87,8 @@ void ReadFlags(F field, R draft) {
       field.Say(
           Severity::kError, Quoted(name),
           " is not MAINT, OVERLAP, IGNORE_JOBS, PART_NODES, STATIC_ALLOC, MAGNETIC, FLEX, "
-          "ANY_NODES, "
-          "LICENSE_ONLY, REPLACE_DOWN, PURGE_COMP, HOURLY, DAILY, WEEKDAY, WEEKEND or WEEKLY");
+          "ANY_NODES, LICENSE_ONLY, REPLACE_DOWN, PURGE_COMP, TIME_FLOAT, NO_HOLD_JOBS_AFTER, "
+          "USER_DELETE, HOURLY, DAILY, WEEKDAY, WEEKEND or WEEKLY");
     }
   }
 }
@@ -142,11 +153,33 @@ void ReadDuration(F field, R draft) {
   draft.duration = draft.sign == 0 ? span : before + (draft.sign == '+' ? span : -span);
 }
 
+// With a sign, the nodes are added to those that it has, or taken from them.
+void ReadNodes(F field, R draft) {
+  std::string& nodes = draft.wanted.nodes;
+  if (draft.sign == 0) return void(nodes = std::string(field.value()));
+  const auto is_part = [](const ReservedNode& each) {
+    return !each.socket_cpus.empty() || !each.gres.empty();
+  };
+  if (std::ranges::any_of(draft.reservation.nodes, is_part))
+    return field.Say(Severity::kError, "+= and -= need a reservation of whole nodes");
+  std::vector<std::string> names;
+  std::vector<std::string> changed;
+  field.Store(ExpandHostList(nodes.empty() ? draft.reservation.HostList() : nodes), names);
+  field.Store(ExpandHostList(field.value()), changed);
+  std::set<std::string> all(names.begin(), names.end());
+  for (const std::string& name : changed) {
+    if (draft.sign == '+') all.insert(name);
+    if (draft.sign == '-' && all.erase(name) == 0)
+      return field.Say(Severity::kError, Quoted(name), " is not in the reservation");
+  }
+  if (all.empty()) return field.Say(Severity::kError, "no node would be left");
+  nodes = FoldHostList(std::vector<std::string>(all.begin(), all.end()));
+}
 absl::StatusOr<Time> TimeOf(F field, R draft) {
   return ParseTime(field.value(), draft.now, Outlook::kFuture, absl::UTCTimeZone());
 }
 
-constexpr Text kSignedKeys = "Users User Groups Group Accounts Account Flags Duration";
+constexpr Text kSignedKeys = "Users User Groups Group Accounts Account Flags Duration Nodes";
 constexpr auto kReservationKeys = std::to_array<HonouredKey<Draft>>({
     {"StartTime Start", [](F f, R d) { f.Store(TimeOf(f, d), d.reservation.start); }},
     {"EndTime End", [](F f, R d) { f.Store(TimeOf(f, d), d.end); }},
@@ -154,7 +187,8 @@ constexpr auto kReservationKeys = std::to_array<HonouredKey<Draft>>({
     {"Users User", [](F f, R d) { ReadMembers(f, d.sign, d.reservation.users, false); }},
     {"Groups Group", [](F f, R d) { ReadMembers(f, d.sign, d.reservation.groups, false); }},
     {"Accounts Account", [](F f, R d) { ReadMembers(f, d.sign, d.reservation.accounts, true); }},
-    {"Nodes", [](F f, R d) { d.wanted.nodes = std::string(f.value()); }},
+    {"Nodes", ReadNodes},
+    {"Skip", [](F /*f*/, R d) { d.skips = true; }},
     {"NodeCnt NodeCount", [](F f, R d) { f.ReadCount(d.wanted.node_count, 1); }},
     {"CoreCnt CoreCount", [](F f, R d) { f.ReadCount(d.wanted.cores, 1); }},
     {"CPUCnt CPUCount", [](F f, R d) { f.ReadCount(d.wanted.cpus, 1); }},
@@ -167,7 +201,7 @@ constexpr auto kReservationKeys = std::to_array<HonouredKey<Draft>>({
     {"Comment", [](F f, R d) { d.reservation.comment = std::string(f.value()); }},
 });
 constexpr auto kPassiveReservationKeys =
-    std::to_array<PassiveKeys>({{"BurstBuffer Watts MaxStartDelay QOS Skip", Severity::kError,
+    std::to_array<PassiveKeys>({{"BurstBuffer Watts MaxStartDelay QOS", Severity::kError,
                                  "it is not supported for a reservation"}});
 
 absl::Status SettleTimes(const Reservation& before, Draft& draft) {
@@ -199,6 +233,23 @@ absl::Status SettleTimes(const Reservation& before, Draft& draft) {
   return absl::OkStatus();
 }
 
+// The times must have been settled.
+absl::Status SettleFloating(const Reservation& before, Draft& draft) {
+  Reservation& reservation = draft.reservation;
+  if (before.start != kNoTime && draft.floats != before.IsFloating())
+    return Invalid("TIME_FLOAT can be given only when a reservation is created");
+  if (!draft.floats) return absl::OkStatus();
+  if (reservation.recurrence != Recurrence::kOnce || reservation.purge_after > Duration())
+    return Invalid("TIME_FLOAT cannot be used with a recurrence or with PURGE_COMP");
+  if (draft.end || draft.duration) reservation.end_floats = draft.duration.has_value();
+  if (reservation.start == before.start) return absl::OkStatus();
+  // The client's clock has turned "now+10minutes" into a time, perhaps a moment ago.
+  reservation.float_lead = std::chrono::round<std::chrono::minutes>(reservation.start - draft.now);
+  return reservation.IsFloating()
+             ? absl::OkStatus()
+             : Invalid(
+                   "Invalid time specified: TIME_FLOAT needs a start a minute or more from now");
+}
 absl::Status CheckCombination(const Reservation& reservation, const Wanted& wanted) {
   if (reservation.users.empty() && reservation.groups.empty() && reservation.accounts.empty())
     return Invalid("Either Users/Groups and/or Accounts must be specified");
@@ -229,6 +280,7 @@ constexpr KeyTable<Draft> kReservationTable{"for a reservation", kReservationKey
 absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
                                                  const std::vector<Setting>& settings, Time now) {
   Draft draft{{before}, now};
+  draft.floats = before.IsFloating();
   Diagnostics diagnostics;
   const Location nowhere;
   for (Setting setting : settings) {
@@ -249,7 +301,12 @@ absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
   }
   WEFT_RETURN_IF_ERROR(CheckCombination(draft.reservation, draft.wanted));
   WEFT_RETURN_IF_ERROR(SettleTimes(before, draft));
-  return ReservationDraft{std::move(draft.reservation), std::move(draft.wanted)};
+  WEFT_RETURN_IF_ERROR(SettleFloating(before, draft));
+  if (draft.skips && (before.recurrence == Recurrence::kOnce || settings.size() > 1))
+    return Invalid(
+        "Reservation given is not skipable, try deleting instead: Skip is for a reservation that "
+        "recurs, and goes with no other change");
+  return ReservationDraft{std::move(draft.reservation), std::move(draft.wanted), draft.skips};
 }
 
 KeyList ReservationKeyList() { return kReservationTable.List(); }

@@ -27,6 +27,7 @@ struct Wanted {
 struct ReservationDraft {
   Reservation reservation;
   Wanted wanted;
+  bool skips = false;  // It is to move on to its next occurrence.
 };
 
 // Applies the settings to `before`. For a new reservation, `before` has no times set.

@@ -173,7 +173,7 @@ void Core::RunTimers() {
   keepalive_.RunTimers(state_);
   if (NextReservationChange(*state_.live().reservations, std::exchange(timers_ran_at_, now)) <=
           now ||
-      NextPurge(state_) <= now)
+      NextReservationUpkeep(state_) <= now)
     AdvanceReservations(state_);
   if (NextPeriod(state_) <= now) {
     state_.CloseUsagePeriod();
@@ -230,7 +230,7 @@ Time Core::NextWake() {
       {state_.jobs().NextWake(), state_.nodes().response_check_due(), keepalive_.NextWake(),
        NextReservationChange(*state_.live().reservations, timers_ran_at_), NextPeriod(state_),
        state_.usage().NextReweigh(), NextHealthCheck(), state_.nodes().upkeep_due(),
-       NextPurge(state_), node_replacement_.NextWake(), NextTriggerTest()});
+       NextReservationUpkeep(state_), node_replacement_.NextWake(), NextTriggerTest()});
 }
 
 }  // namespace weft

@@ -40,7 +40,7 @@ Window Reservation::After(Window window, absl::TimeZone zone) const {
 
 std::vector<Window> Reservation::Windows(absl::TimeZone zone) const {
   constexpr size_t kPlanned = 64;
-  std::vector<Window> windows = {{start, end}};
+  std::vector<Window> windows = {{start, end_floats ? kNever : end}};
   if (recurrence == Recurrence::kOnce) return windows;
   while (windows.size() < kPlanned) windows.push_back(After(windows.back(), zone));
   windows.back().end = kNever;

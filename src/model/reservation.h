@@ -54,8 +54,15 @@ struct Reservation {
   bool static_nodes = false;     // STATIC_ALLOC, which only rules out `replaces_down`.
   bool partition_nodes = false;  // It was made with PART_NODES.
   Duration purge_after{};        // It ends once no job has named it for so long. Zero: never.
+  // NO_HOLD_JOBS_AFTER: once it is gone, the jobs that wait for it run outside it.
+  bool frees_jobs = false;
+  bool users_may_delete = false;  // USER_DELETE
+  // TIME_FLOAT: its start is kept this far ahead, so it never begins. Zero for any other.
+  Duration float_lead{};
+  bool end_floats = false;  // It was given a duration, so its end moves with its start.
   bool operator==(const Reservation&) const = default;
 
+  bool IsFloating() const { return float_lead > Duration(); }
   bool ConfinesToNodes() const { return !flex && !any_nodes; }
   // Summed over the nodes, by name and type.
   std::vector<ResourceCount> GresCounts() const;
@@ -64,7 +71,8 @@ struct Reservation {
   // The occurrence after `window`, at the same local time of day. The reservation must recur.
   Window After(Window window, absl::TimeZone zone) const;
   // The next few dozen occurrences. For a recurring reservation the last window never ends, so that
-  // no job is planned into the later occurrences that are not listed.
+  // no job is planned into the later occurrences that are not listed. Nor does the window of one
+  // whose end floats.
   std::vector<Window> Windows(absl::TimeZone zone) const;
 };
 

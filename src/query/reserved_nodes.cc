@@ -27,7 +27,8 @@ std::vector<uint32_t> FreeCoresOf(const NodeLayout& node, const Amounts& free) {
 
 absl::StatusOr<std::vector<NodeIndex>> Candidates(const Cluster& cluster,
                                                   const ReservationDraft& draft) {
-  const auto& [reservation, wanted] = draft;
+  const Reservation& reservation = draft.reservation;
+  const Wanted& wanted = draft.wanted;
   const Partition* partition =
       reservation.partition.empty() ? nullptr : cluster.FindPartition(reservation.partition);
   WEFT_ASSIGN_OR_RETURN(
@@ -202,7 +203,8 @@ std::vector<std::pair<NodeIndex, Amounts>> SpareNodes(const Snapshot& live,
 absl::StatusOr<std::vector<ReservedNode>> PickReservedNodes(const Snapshot& live,
                                                             const ReservationDraft& draft,
                                                             Time now) {
-  const auto& [reservation, wanted] = draft;
+  const Reservation& reservation = draft.reservation;
+  const Wanted& wanted = draft.wanted;
   const Unreserved free(live, reservation, now);
   if (wanted == Wanted()) {
     for (const ReservedNode& part : reservation.nodes) {

@@ -41,9 +41,12 @@ std::string ReservationFlags(const Reservation& reservation) {
       reservation.any_nodes ? "ANY_NODES" : "",
       reservation.static_nodes ? "STATIC" : "",
       reservation.partition_nodes ? "PART_NODES" : "",
+      reservation.IsFloating() ? "TIME_FLOAT" : "",
       reservation.replaces_down ? "REPLACE_DOWN" : "",
       purge,
-      reservation.magnetic ? "MAGNETIC" : ""};
+      reservation.frees_jobs ? "NO_HOLD_JOBS_AFTER_END" : "",
+      reservation.magnetic ? "MAGNETIC" : "",
+      reservation.users_may_delete ? "USER_DELETE" : ""};
   std::erase(flags, "");
   return absl::StrJoin(flags, ",");
 }

@@ -65,7 +65,7 @@ absl::StatusOr<std::vector<Setting>> ReadSettings(const Words& words) {
   std::vector<Setting> settings;
   for (const std::string& word : words) {
     const size_t equals = word.find('=');
-    if (equals == std::string::npos)
+    if (equals == std::string::npos && !absl::EqualsIgnoreCase(word, "Skip"))
       return Invalid("Invalid input: ", Quoted(word), " is not KEY=VALUE");
     settings.push_back({word.substr(0, equals), word.substr(equals + 1)});
   }

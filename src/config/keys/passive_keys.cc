@@ -191,9 +191,7 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
     {"for a partition", "OverSubscribe Shared",
      "jobs that share a core run at once, and never take turns"},
 
-    {"for a reservation", "Flags",
-     "REPLACE, TIME_FLOAT, NO_HOLD_JOBS_AFTER and USER_DELETE are refused, and so is MAGNETIC "
-     "together with Groups"},
+    {"for a reservation", "Flags", "REPLACE is refused, and so is MAGNETIC together with Groups"},
 });
 
 }  // namespace

@@ -95,12 +95,38 @@ absl::Status CheckJobsKeepNodes(const Snapshot& live, const Reservation& before,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Reservation> EditedReservation(const State& state, const Reservation& before,
+void RecordMaintenance(State& state, const Reservation& reservation) {
+  if (reservation.maintenance && !reservation.IsFloating() && reservation.start < state.now())
+    state.batch().KeepOutage({reservation.start, std::min(reservation.end, state.now()),
+                              TresOf(state.cluster(), reservation), true});
+}
+
+void MoveToNextOccurrence(const Settings& settings, Reservation& reservation) {
+  const Window next = reservation.After({reservation.start, reservation.end}, settings.zone);
+  reservation.start = next.start;
+  reservation.end = next.end;
+}
+
+absl::Status CheckUnused(const Snapshot& live, const std::string& name) {
+  const std::vector<Job> running = JobsRunningIn(live, name);
+  return running.empty() ? absl::OkStatus()
+                         : Refused("Requested reservation is in use: job ", running.front().Label(),
+                                   " runs in it");
+}
+
+absl::StatusOr<Reservation> Skipped(State& state, Reservation reservation) {
+  WEFT_RETURN_IF_ERROR(CheckUnused(state.live(), reservation.name));
+  RecordMaintenance(state, reservation);
+  MoveToNextOccurrence(state.cluster().settings, reservation);
+  return reservation;
+}
+absl::StatusOr<Reservation> EditedReservation(State& state, const Reservation& before,
                                               const ReservationEdit& edit) {
   const Snapshot& live = state.live();
   WEFT_ASSIGN_OR_RETURN(ReservationDraft draft,
                         ReadReservation(before, edit.settings, state.now()));
-  auto& [reservation, wanted] = draft;
+  auto& [reservation, wanted, skips] = draft;
+  if (skips) return Skipped(state, before);
   reservation.name = edit.name.empty() ? NewName(*live.reservations, reservation) : edit.name;
   WEFT_RETURN_IF_ERROR(SettleLicenses(live.cluster().settings, reservation.licenses));
   const bool needs_nodes = !reservation.any_nodes || reservation.licenses.empty();
@@ -133,10 +159,32 @@ Time PurgeTime(const State& state, const Reservation& reservation) {
   return std::min(idle_since + reservation.purge_after, kNever);
 }
 
-void RecordMaintenance(State& state, const Reservation& reservation) {
-  if (reservation.maintenance && reservation.start < state.now())
-    state.batch().KeepOutage({reservation.start, std::min(reservation.end, state.now()),
-                              TresOf(state.cluster(), reservation), true});
+// Each move has the scheduler plan anew, so the start may come a twentieth nearer before it moves.
+Time FloatTime(const Reservation& reservation) {
+  if (!reservation.IsFloating()) return kNever;
+  return reservation.start - reservation.float_lead +
+         std::min<Duration>(reservation.float_lead / 20, std::chrono::minutes(1));
+}
+
+void Float(Reservation& reservation, Time now) {
+  const Duration shift = now + reservation.float_lead - reservation.start;
+  reservation.start += shift;
+  if (reservation.end_floats) reservation.end += shift;
+}
+
+// For NO_HOLD_JOBS_AFTER, as the reservation goes.
+void FreeWaitingJobs(State& state, const std::string& name) {
+  std::vector<Job> waiting;
+  state.live().jobs.ForEach([&](const JobEntry& entry) {
+    if (entry.job.state == JobState::kPending && entry.job.request->reservation == name)
+      waiting.push_back(entry.job);
+  });
+  for (Job& job : waiting) {
+    auto request = std::make_shared<ResourceRequest>(*job.request);
+    request->reservation.clear();
+    job.request = std::move(request);
+    state.jobs().Put(std::move(job));
+  }
 }
 
 absl::Status CheckFreeToLease(const State& state, const std::vector<NodeIndex>& nodes) {
@@ -169,7 +217,11 @@ absl::Status RemoveFromLeases(const Caller& caller, const Cluster& cluster,
 
 absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
                                             const ReservationEdit& edit) {
-  WEFT_RETURN_IF_ERROR(RequireOperator(caller, "change a reservation"));
+  const Reservation* named = FindReservation(*state.live().reservations, edit.name);
+  const bool is_users_own = edit.kind == EditKind::kDelete && named != nullptr &&
+                            named->users_may_delete &&
+                            MaySee(*state.live().accounts, caller, *named);
+  if (!is_users_own) WEFT_RETURN_IF_ERROR(RequireOperator(caller, "change a reservation"));
   if (edit.kind > EditKind::kDelete) return Invalid("Invalid request: unknown kind of edit");
   Reservations all = *state.live().reservations;
   const auto existing = std::ranges::find_if(
@@ -178,17 +230,16 @@ absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
     return Refused("Duplicate reservation name: ", Quoted(edit.name), " exists already");
   if (edit.kind != EditKind::kCreate && existing == all.end())
     return Invalid("Requested reservation is invalid: there is no reservation ", Quoted(edit.name));
-  std::vector<Job> running =
-      edit.kind == EditKind::kCreate ? std::vector<Job>() : JobsRunningIn(state.live(), edit.name);
   if (edit.kind == EditKind::kDelete) {
-    if (!running.empty())
-      return Refused("Requested reservation is in use: job ", running.front().Label(),
-                     " runs in it");
+    WEFT_RETURN_IF_ERROR(CheckUnused(state.live(), edit.name));
     RecordMaintenance(state, *existing);
+    if (existing->frees_jobs) FreeWaitingJobs(state, edit.name);
     all.erase(existing);
     state.SetReservations(std::move(all));
     return edit.name;
   }
+  std::vector<Job> running =
+      edit.kind == EditKind::kCreate ? std::vector<Job>() : JobsRunningIn(state.live(), edit.name);
   Reservation& reservation = existing == all.end() ? all.emplace_back() : *existing;
   WEFT_ASSIGN_OR_RETURN(reservation, EditedReservation(state, reservation, edit));
   std::string name = reservation.name;
@@ -235,24 +286,25 @@ Time NextReservationChange(const Reservations& reservations, Time time) {
   return next;
 }
 
-Time NextPurge(const State& state) {
+Time NextReservationUpkeep(const State& state) {
   Time next = kNever;
   for (const Reservation& each : *state.live().reservations)
-    next = std::min(next, PurgeTime(state, each));
+    next = std::min({next, PurgeTime(state, each), FloatTime(each)});
   return next;
 }
 
 void AdvanceReservations(State& state) {
   Reservations all;
   for (Reservation each : *state.live().reservations) {
-    bool is_over = std::min(each.end, PurgeTime(state, each)) <= state.now();
+    if (FloatTime(each) <= state.now()) Float(each, state.now());
+    bool is_over =
+        std::min(each.end, PurgeTime(state, each)) <= state.now() || each.end <= each.start;
     if (is_over) RecordMaintenance(state, each);
     while (is_over && each.recurrence != Recurrence::kOnce) {
-      const Window next = each.After({each.start, each.end}, state.cluster().settings.zone);
-      each.start = next.start;
-      each.end = next.end;
+      MoveToNextOccurrence(state.cluster().settings, each);
       is_over = std::min(each.end, PurgeTime(state, each)) <= state.now();
     }
+    if (is_over && each.frees_jobs) FreeWaitingJobs(state, each.name);
     if (!is_over) all.push_back(std::move(each));
   }
   if (all != *state.live().reservations) state.SetReservations(std::move(all));

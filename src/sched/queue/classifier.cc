@@ -95,6 +95,9 @@ std::optional<Obstacle> Classifier::CheckReservation(const std::string& name,
   if (reserved == nullptr)
     return refusal("ReservationDeleted", "Requested reservation is invalid",
                    "there is no reservation ", Quoted(name));
+  if (reserved->reservation->IsFloating())
+    return refusal("Reservation", "Access denied to requested reservation", name,
+                   " has the flag TIME_FLOAT, and so never begins");
   if (!MayUseReservation(*reserved->reservation, *tree_, submitter, choice))
     return refusal("Reservation", "Access denied to requested reservation", name, " is not for ",
                    submitter.user, submitter.account.empty() ? "" : " in account ",

@@ -1,4 +1,4 @@
-// Reservations of GPUs and licences, and MAGNETIC, FLEX, REPLACE_DOWN and PURGE_COMP.
+// Reservations of GPUs and licences, and the flags that change how a reservation lives and ends.
 #include "tests/unit/support/matchers.h"
 #include "tests/unit/support/test_cluster.h"
 
@@ -161,6 +161,86 @@ TEST_F(ReservationFlags, PurgeCompCountsFromTheLastJob) {
   EXPECT_EQ(NodesOf("r"), "gone");
 }
 
+TEST_F(ReservationFlags, AFloatingReservationKeepsOutOnlyJobsLongerThanItsLead) {
+  ASSERT_OK(Reserve("r", "StartTime=now+30minutes Nodes=n1 Flags=TIME_FLOAT"));
+  EXPECT_FAILS(c_.TrySubmit("--reservation=r", User(1)), "TIME_FLOAT, and so never begins");
+  const std::string longer = c_.Submit("-w n1 -t31", User(2));
+  for (const Duration wait :
+       {Duration(0), Duration(59), Duration(minutes(29)), Duration(minutes(600))}) {
+    c_.Advance(wait);
+    EXPECT_NE(c_.Status(longer), "RUNNING");
+    const std::string shorter = c_.Submit("-w n1 -t29", User(2));
+    EXPECT_EQ(c_.Status(shorter), "RUNNING");
+    c_.End(shorter);
+  }
+  c_.Restart();
+  c_.Attach();
+  c_.Advance(minutes(45));
+  EXPECT_NE(c_.Status(longer), "RUNNING");
+  EXPECT_FAILS(c_.Reserve("r", "Flags-=TIME_FLOAT", EditKind::kUpdate),
+               "only when a reservation is created");
+  ASSERT_OK(c_.Reserve("r", "StartTime=now+40minutes", EditKind::kUpdate));
+  EXPECT_EQ(c_.Status(longer), "RUNNING");
+}
+
+TEST_F(ReservationFlags, AFloatingReservationWithAnEndTimeGoesWhenItsStartGetsThere) {
+  ASSERT_OK(c_.Reserve(
+      "r", "StartTime=now+30minutes EndTime=now+60minutes Users=user1 Nodes=n1 Flags=TIME_FLOAT"));
+  c_.Advance(minutes(29));
+  EXPECT_EQ(NodesOf("r"), "n1");
+  c_.Advance(minutes(2));
+  EXPECT_EQ(NodesOf("r"), "gone");
+}
+
+TEST_F(ReservationFlags, WithNoHoldJobsAfterItsWaitingJobsRunOutsideIt) {
+  ASSERT_OK(Reserve("ends", "Nodes=n1 Flags=NO_HOLD_JOBS_AFTER"));
+  ASSERT_OK(Reserve("deleted", "StartTime=now+30minutes Nodes=n2 Flags=NO_HOLD_JOBS_AFTER"));
+  c_.Submit("--reservation=ends -c4 -t60", User(1));
+  const std::string outlasts = c_.Submit("--reservation=ends -c4 -t10", User(1));
+  const std::string early = c_.Submit("--reservation=deleted -t10", User(1));
+  ASSERT_OK(c_.Reserve("deleted", "", EditKind::kDelete));
+  EXPECT_EQ(c_.Status(early), "RUNNING");
+  EXPECT_NE(c_.Status(outlasts), "RUNNING");
+  c_.Advance(minutes(60));
+  EXPECT_EQ(c_.Status(outlasts), "RUNNING");
+  EXPECT_EQ(c_.View(outlasts).job.request->reservation, "");
+}
+
+TEST_F(ReservationFlags, UserDeleteLetsOnlyItsUsersDeleteIt) {
+  ASSERT_OK(Reserve("theirs", "Nodes=n1 Flags=USER_DELETE"));
+  ASSERT_OK(Reserve("plain", "Nodes=n2"));
+  const auto edit = [this](uint32_t uid, const ReservationEdit& what) {
+    return c_.Do([&](Core& core) { return core.EditReservation(User(uid), what).status(); });
+  };
+  EXPECT_FAILS(edit(2, {EditKind::kDelete, "theirs"}), "Access/permission denied");
+  EXPECT_FAILS(edit(1, {EditKind::kDelete, "plain"}), "Access/permission denied");
+  EXPECT_FAILS(edit(1, {EditKind::kUpdate, "theirs", {{"Duration", "90"}}}),
+               "Access/permission denied");
+  EXPECT_OK(edit(1, {EditKind::kDelete, "theirs"}));
+  EXPECT_EQ(NodesOf("theirs"), "gone");
+}
+
+TEST_F(ReservationFlags, SkipMovesOnToTheNextOccurrence) {
+  ASSERT_OK(Reserve("daily", "Nodes=n1 Flags=DAILY"));
+  ASSERT_OK(Reserve("once", "Nodes=n2"));
+  EXPECT_FAILS(c_.Reserve("once", "Skip=", EditKind::kUpdate), "not skipable");
+  const std::string job = c_.Submit("--reservation=daily -t10", User(1));
+  EXPECT_FAILS(c_.Reserve("daily", "Skip=", EditKind::kUpdate), "is in use");
+  c_.End(job);
+  ASSERT_OK(c_.Reserve("daily", "Skip=", EditKind::kUpdate));
+  EXPECT_EQ(c_.snapshot().reservations->front().start, TestCluster::kStart + std::chrono::days(1));
+  EXPECT_TRUE(Starts("-w n1", 2));
+}
+
+TEST_F(ReservationFlags, NodesAreAddedAndTakenAway) {
+  ASSERT_OK(Reserve("r", "Nodes=n1"));
+  ASSERT_OK(c_.Reserve("r", "Nodes+=n[2-3] Nodes-=n1", EditKind::kUpdate));
+  EXPECT_EQ(NodesOf("r"), "n[2-3]");
+  EXPECT_FAILS(c_.Reserve("r", "Nodes-=n1", EditKind::kUpdate), "'n1' is not in the reservation");
+  EXPECT_FAILS(c_.Reserve("r", "Nodes-=n[2-3]", EditKind::kUpdate), "no node would be left");
+  ASSERT_OK(Reserve("cores", "Nodes=n1 CoreCnt=1"));
+  EXPECT_FAILS(c_.Reserve("cores", "Nodes+=g1", EditKind::kUpdate), "of whole nodes");
+}
 TEST_F(ReservationFlags, WhatSlurmShowsIsAccepted) {
   EXPECT_OK(Reserve("r",
                     "Nodes=n[1-3] Features=(null) PartitionName=p Licenses=(null) Groups=(null) "
@@ -181,6 +261,9 @@ TEST_F(ReservationFlags, BadSettingsAreRefused) {
            {"Nodes=g1 TRES=cpu=1 TRESPerNode=cpu=1", "but not both"},
            {"NodeCnt=1 Flags=REPLACE_DOWN,STATIC_ALLOC", "cannot be used with STATIC_ALLOC"},
            {"NodeCnt=1 Flags=PURGE_COMP=0", "a minute or more"},
+           {"NodeCnt=1 Flags=TIME_FLOAT", "a minute or more from now"},
+           {"NodeCnt=1 StartTime=now+5minutes Flags=TIME_FLOAT,DAILY",
+            "cannot be used with a recurrence"},
            {"NodeCnt=1 Users= Groups=staff Flags=MAGNETIC", "MAGNETIC cannot be used with Groups"}})
     EXPECT_FAILS(Reserve("r", settings), phrase);
   EXPECT_EQ(NodesOf("r"), "gone");

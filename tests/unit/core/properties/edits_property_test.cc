@@ -288,7 +288,7 @@ Action ReservationsEdit(TestCluster& cluster) {
       StrCat(OneOf({"StartTime=now", "StartTime=now+30minutes"}), " Duration=40 Nodes=", AnyNode(),
              ",", AnyNode(), " Accounts=", OneOf({"root", "x"}), " Flags=IGNORE_JOBS,",
              OneOf({"OVERLAP", "MAINT", "HOURLY", "MAGNETIC", "FLEX", "MAGNETIC,FLEX",
-                    "ANY_NODES Licenses=lic:1"}));
+                    "NO_HOLD_JOBS_AFTER", "TIME_FLOAT", "ANY_NODES Licenses=lic:1"}));
   if (FindReservation(*cluster.snapshot().reservations, name) != nullptr) {
     settings = OneOf({"", "Nodes=" + AnyNode(), "Accounts=" + AnyAccount(), "Users=" + AnyUser(),
                       "Duration=55", "Flags+=MAGNETIC", "Flags-=MAGNETIC,FLEX", "Licenses=lic:2",
