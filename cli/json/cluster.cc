@@ -184,9 +184,10 @@ const JsonSchema& JsonPartition::Schema() {
       {"timeouts.suspend", [](R r) { return SecondsIfSet(r.partition->power.suspend_timeout); }},
       {"tres.billing_weights", [](R r) { return r.partition->billing_text; }},
       {"tres.configured", [](R r) { return ShowTres(ConfiguredTres(*r.cluster, *r.partition), r.cluster->header); }},
-      {"cluster node_sets", Absent<Text>()},
+      {"node_sets", [](R r) { return CommaList(r.partition->node_sets); }},
+      {"maximums.over_time_limit", [](R r) { return r.partition->over_time_limit ? N::Minutes(r.partition->over_time_limit.value_or(Duration())) : N(); }},
+      {"cluster", Absent<Text>()},
       {"cpus.task_binding", Absent<int>()},
-      {"maximums.over_time_limit", Absent<N>()},
       {"select_type", Absent<Words>(), 41},
       {"topology", Absent<Text>(), 43},
   });

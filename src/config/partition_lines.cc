@@ -85,6 +85,19 @@ void ReadSubmitHosts(const ConfigField& field, PartitionDraft& draft) {
   std::ranges::sort(hosts, HostLess);
 }
 
+void ReadNodes(const ConfigField& field, PartitionDraft& draft) {
+  field.Store(draft.cluster->ResolveNodes(field.value()), draft.partition.nodes);
+  std::vector<std::string>& sets = draft.partition.node_sets;
+  sets = SplitList(field.value());
+  std::erase_if(
+      sets, [&draft](const std::string& name) { return !draft.cluster->node_sets.contains(name); });
+}
+
+void ReadOverTimeLimit(const ConfigField& field, PartitionDraft& draft) {
+  std::optional<Duration>& limit = draft.partition.over_time_limit;
+  limit.reset();
+  if (!field.Is("NONE")) field.Store(ParseTimeLimit(field.value()), limit.emplace());
+}
 using F = const ConfigField&;
 using P = PartitionDraft&;
 constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({
@@ -122,7 +135,8 @@ constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({
     {"MaxNodes", [](F f, P d) { f.ReadLimit(d.partition.max_nodes); }},
     {"MaxTime", ReadMaxTime},
     {"MinNodes", [](F f, P d) { f.ReadCount(d.partition.min_nodes); }},
-    {"Nodes", [](F f, P d) { f.Store(d.cluster->ResolveNodes(f.value()), d.partition.nodes); }},
+    {"Nodes", ReadNodes},
+    {"OverTimeLimit", ReadOverTimeLimit},
     {"OverSubscribe Shared", ReadOverSubscribe},
     {"Priority", [](F f, P d) {
        f.ReadCount(d.partition.priority_tier, 0, 65533);
@@ -148,8 +162,7 @@ constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({
 constexpr auto kPassivePartitionKeys = std::to_array<PassiveKeys>({
     {"ExclusiveTopo Exclusive", Severity::kWarning,
      "jobs of any users may share a node or a switch; see ExclusiveUser and OverSubscribe", "NO"},
-    {"OverTimeLimit SelectTypeParameters", Severity::kWarning,
-     "the cluster's setting applies instead"},
+    {"SelectTypeParameters", Severity::kWarning, "the cluster's setting applies instead"},
     {"CpuBind", Severity::kWarning,
      "it is not honoured; a job may use any of the cores that it holds"},
     {"PowerDownOnIdle", Severity::kWarning, "a node is powered down only after its SuspendTime",

@@ -135,6 +135,8 @@ struct Partition {
   std::string alternate;  // The partition that takes its new jobs while it is closed.
   std::map<std::string, std::string> shown;  // Each key that was given, except Nodes.
   std::string topology;                      // Empty: the cluster's default.
+  std::optional<Duration> over_time_limit;   // Otherwise the cluster's.
+  std::vector<std::string> node_sets;        // Those that its Nodes name.
 };
 
 // The smallest thing that a job is given.

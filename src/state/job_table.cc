@@ -97,7 +97,7 @@ void JobTable::UpdateStarted(const JobEntry& old, Job job) {
   if (old.wake <= tables_.now) tables_.scheduler->RequestPass();
   JobEntry entry = old;
   timers_.erase({entry.wake, id});
-  entry.wake = NextDue(live_.cluster().settings, job, tables_.now);
+  entry.wake = NextDue(live_.cluster(), job, tables_.now);
   if (entry.wake != kNever) timers_.emplace(entry.wake, id);
   entry.job = std::move(job);
   live_.jobs.Set(id.value(), std::move(entry));

@@ -103,7 +103,7 @@ void JobTable::Insert(Job job, std::shared_ptr<const JobClass> known_class) {
   tables_.usage->Count(live_, entry, 1);
   job_index_.Add(entry);
   CountInReservation(stored, 1);
-  entry.wake = NextDue(live_.cluster().settings, stored, tables_.now);
+  entry.wake = NextDue(live_.cluster(), stored, tables_.now);
   if (entry.wake != kNever) timers_.emplace(entry.wake, stored.id);
   by_name_.insert(NameKeyOf(stored));
   if (MayBeResumer(stored)) resumers_.insert(stored.id);

@@ -4,7 +4,7 @@
 
 #include "sched/placement/cluster_comparison.h"
 #include "state/state.h"
-
+#include "state/timing.h"
 namespace weft {
 namespace {
 
@@ -16,8 +16,11 @@ void AppendIds(const std::vector<JobId>& more, std::vector<JobId>& ids) {
 // changed. A job may be listed more than once.
 std::vector<JobId> StartedJobsAffected(const Layout& before, const Snapshot& live,
                                        const JobIndex& index) {
-  if (before.cluster().settings.over_time_limit != live.cluster().settings.over_time_limit)
-    return index.Started();
+  const auto has_new_over_time = [&](const Partition& each) {
+    return OverTimeLimitOf(before.cluster(), each.name) !=
+           OverTimeLimitOf(live.cluster(), each.name);
+  };
+  if (std::ranges::any_of(before.cluster().partitions, has_new_over_time)) return index.Started();
   std::vector<JobId> ids;
   for (NodeIndex node = 0; node < live.cluster().nodes.size(); ++node) {
     if (live.layout->SameColumns(before, node)) continue;

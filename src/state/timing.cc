@@ -33,10 +33,16 @@ Time WarningTime(const Job& job, Time now) {
   return std::max(due - signal.lead, job.attempt->start_time + kEarliest);
 }
 
-Time TimeoutTime(const Settings& settings, const Job& job, Time now) {
-  if (job.time_limit >= kUnlimited || settings.over_time_limit >= kUnlimited)
-    return CutoffTime(job);
-  return std::min(job.LimitTime(now) + settings.over_time_limit, CutoffTime(job));
+Duration OverTimeLimitOf(const Cluster& cluster, Text partition) {
+  const Partition* found = cluster.FindPartition(partition);
+  return (found == nullptr ? std::nullopt : found->over_time_limit)
+      .value_or(cluster.settings.over_time_limit);
+}
+
+Time TimeoutTime(const Cluster& cluster, const Job& job, Time now) {
+  const Duration over_time = OverTimeLimitOf(cluster, job.attempt->allocation->partition);
+  if (job.time_limit >= kUnlimited || over_time >= kUnlimited) return CutoffTime(job);
+  return std::min(job.LimitTime(now) + over_time, CutoffTime(job));
 }
 
 uint32_t NextMailPercent(const Job& job) {
@@ -71,18 +77,18 @@ Time GiveUpTime(const Job& job) {
   return time;
 }
 
-Time NextDue(const Settings& settings, const Job& job, Time now) {
+Time NextDue(const Cluster& cluster, const Job& job, Time now) {
   // The time limit begins anew once the job's nodes are up.
   if (job.attempt && job.attempt->phase == Phase::kBooting) return CutoffTime(job);
   if (job.state == JobState::kRunning) {
     return std::min({WarningTime(job, now), MailTime(job, now), GiveUpTime(job),
-                     TimeoutTime(settings, job, now),
+                     TimeoutTime(cluster, job, now),
                      job.attempt->exempt_until > now ? job.attempt->exempt_until : kNever});
   }
   if (job.state == JobState::kSuspended) return CutoffTime(job);
   if (job.state != JobState::kPending) return kNever;
   Time due = std::min({TooLateTime(job), job.begin_time > now ? job.begin_time : kNever,
-                       SwitchWaitEnd(settings, job), GiveUpTime(job)});
+                       SwitchWaitEnd(cluster.settings, job), GiveUpTime(job)});
   for (const Dependency& term : job.dependencies.terms) {
     if (term.verdict == Verdict::kUnfulfilled && term.not_before != kNoTime)
       due = std::min(due, term.not_before);

@@ -158,6 +158,11 @@ std::string MemoryLimit(Text kind, const MemoryRequest& memory) {
                 OrUnlimited(memory.size.value()));
 }
 
+std::string OverTimeText(const std::optional<Duration>& limit) {
+  if (!limit) return "NONE";
+  return *limit >= kUnlimited ? "UNLIMITED"
+                              : StrCat(std::chrono::ceil<std::chrono::minutes>(*limit).count());
+}
 // As in Slurm, the deny list is shown in place of an allow list of ALL.
 std::string Admitted(Text what, const std::vector<std::string>& allowed,
                      const std::vector<std::string>& denied) {
@@ -309,14 +314,15 @@ Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
       StrFormat("PriorityJobFactor=%d PriorityTier=%d RootOnly=%s ReqResv=%s OverSubscribe=%s",
                 partition.priority_factor, partition.priority_tier, YesNo(partition.root_only),
                 YesNo(partition.requires_reservation), ShowSharing(partition)),
-      StrCat("OverTimeLimit=NONE PreemptMode=",
-             PreemptModeName(partition.preempt_mode.value_or(PreemptMode::kOff))),
+      StrCat("OverTimeLimit=", OverTimeText(partition.over_time_limit),
+             " PreemptMode=", PreemptModeName(partition.preempt_mode.value_or(PreemptMode::kOff))),
       StrFormat("State=%s TotalCPUs=%d TotalNodes=%d SelectTypeParameters=NONE",
                 PartitionStateName(partition.state), all_cpus, tres.nodes),
       "JobDefaults=" + OrNull(ShowGpuDefaults(partition)),
       StrCat(MemoryLimit("Def", defaults.memory), " ", MemoryLimit("Max", defaults.max_memory)),
       "TRES=" + ShowTres(tres, cluster.header),
   };
+  AddIfGiven(record, "NodeSets", absl::StrJoin(partition.node_sets, ","));
   AddIfGiven(record, "TRESBillingWeights", partition.billing_text);
   AddIfGiven(record, "MaxCPUsPerSocket", absl::StrJoin(partition.max_cpus_per_socket, ","));
   AddIfGiven(record, "RequireGres", absl::StrJoin(partition.required_gres, ","));

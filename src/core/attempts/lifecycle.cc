@@ -209,7 +209,7 @@ void WakeJob(State& state, Job job) {
     return state.jobs().Put(std::move(job));
   }
   if (WarningTime(job, state.now()) <= state.now()) SendWarning(state, job);
-  if (TimeoutTime(state.cluster().settings, job, state.now()) > state.now())
+  if (TimeoutTime(state.cluster(), job, state.now()) > state.now())
     return state.jobs().Put(std::move(job));
   const JobState outcome =
       job.attempt->preempt_time == kNoTime ? JobState::kTimeout : JobState::kPreempted;
