@@ -10,7 +10,7 @@ namespace weft {
 namespace {
 
 ShownState UseOf(const NodeView& view) {
-  if (view.used_cpus == 0) return ShownState::kIdle;
+  if (view.used_cpus == 0) return view.has_suspended_jobs ? ShownState::kMixed : ShownState::kIdle;
   return view.used_cpus < view.node.EffectiveCpus() ? ShownState::kMixed : ShownState::kAllocated;
 }
 
@@ -49,6 +49,12 @@ Cell ShowNodeState(const NodeView& view, bool compact) {
   const auto state = static_cast<size_t>(StateOf(view));
   if (view.planned && StateOf(view) == ShownState::kIdle && StateSuffix(view).empty())
     return {compact ? "plnd" : "planned", static_cast<int64_t>(state)};
+  if (view.failing && !view.status.reboot_issued) {
+    const Text failing = compact ? "failg" : "failing";
+    return {
+        absl::StrCat(StateOf(view) == ShownState::kDraining ? failing : "fail", StateSuffix(view)),
+        static_cast<int64_t>(state)};
+  }
   const Text rebooting = compact ? "boot" : "reboot";
   return {absl::StrCat(view.status.reboot_issued ? rebooting : (compact ? kShort : kLong).at(state),
                        StateSuffix(view)),
@@ -60,20 +66,21 @@ std::string ShowNodeFlags(const NodeView& view) {
   const NodeStatus& status = view.status;
   std::string text(StateOf(view) == ShownState::kDown ? "DOWN"
                                                       : kUse.at(static_cast<size_t>(UseOf(view))));
-  for (const auto& [is_set, flag] : {std::pair{view.node.is_cloud, "CLOUD"},
-                                     {view.completing, "COMPLETING"},
-                                     {status.state == NodeState::kDrain, "DRAIN"},
-                                     {view.node.is_dynamic, "DYNAMIC_NORM"},
-                                     {view.in_maintenance, "MAINTENANCE"},
-                                     {status.power_down_requested, "POWER_DOWN"},
-                                     {status.power == PowerState::kOff, "POWERED_DOWN"},
-                                     {status.reboot_requested, "REBOOT_REQUESTED"},
-                                     {status.reboot_issued, "REBOOT_ISSUED"},
-                                     {view.reserved, "RESERVED"},
-                                     {view.planned, "PLANNED"},
-                                     {status.power == PowerState::kPoweringDown, "POWERING_DOWN"},
-                                     {!view.responding, "NOT_RESPONDING"},
-                                     {status.power == PowerState::kPoweringUp, "POWERING_UP"}}) {
+  for (const auto& [is_set, flag] :
+       {std::pair{view.node.is_cloud, "CLOUD"},
+        {view.completing, "COMPLETING"},
+        {status.state == NodeState::kDrain, view.failing ? "FAIL" : "DRAIN"},
+        {view.node.is_dynamic, "DYNAMIC_NORM"},
+        {view.in_maintenance, "MAINTENANCE"},
+        {status.power_down_requested, "POWER_DOWN"},
+        {status.power == PowerState::kOff, "POWERED_DOWN"},
+        {status.reboot_requested, "REBOOT_REQUESTED"},
+        {status.reboot_issued, "REBOOT_ISSUED"},
+        {view.reserved, "RESERVED"},
+        {view.planned, "PLANNED"},
+        {status.power == PowerState::kPoweringDown, "POWERING_DOWN"},
+        {!view.responding, "NOT_RESPONDING"},
+        {status.power == PowerState::kPoweringUp, "POWERING_UP"}}) {
     if (is_set) absl::StrAppend(&text, "+", flag);
   }
   return text;
@@ -147,6 +154,18 @@ Tres CapacityOf(const std::vector<const NodeView*>& nodes) {
   return tres;
 }
 
+std::vector<const NodeView*> AllNodesOf(const ClusterView& cluster) {
+  std::vector<const NodeView*> nodes;
+  nodes.reserve(cluster.nodes.size());
+  for (const NodeView& view : cluster.nodes) nodes.push_back(&view);
+  return nodes;
+}
+
+Tres ClusterTres(const ClusterView& cluster) {
+  Tres tres = CapacityOf(AllNodesOf(cluster));
+  tres.nodes = std::ssize(cluster.nodes);
+  return tres;
+}
 Tres ConfiguredTres(const ClusterView& cluster, NodeIndex index) {
   Tres tres = CapacityOf({&cluster.nodes[index]});
   const std::vector<const Partition*> partitions = PartitionsOf(cluster, index);

@@ -37,11 +37,14 @@ std::string ShowHeldGres(const std::vector<GresAllocation>& held, const Node* no
 // The host list of some of the cluster's nodes.
 std::string HostListOf(const std::vector<const NodeView*>& nodes);
 std::vector<const NodeView*> NodesOf(const ClusterView& cluster, const Partition& partition);
+std::vector<const NodeView*> AllNodesOf(const ClusterView& cluster);
 
 std::vector<const Partition*> PartitionsOf(const ClusterView& cluster, NodeIndex index);
 
 int64_t BillingIn(const ClusterView& cluster, const Partition& partition, const Tres& tres);
 Tres CapacityOf(const std::vector<const NodeView*>& nodes);
+// All that the cluster's nodes have.
+Tres ClusterTres(const ClusterView& cluster);
 // A node's resources. The billing is the highest among the node's partitions.
 Tres ConfiguredTres(const ClusterView& cluster, NodeIndex index);
 Tres UsedTres(const NodeView& view);

@@ -129,15 +129,7 @@ std::string UserOf(const JsonAssociation& association) {
   return association.is_user() ? association.entity().name : "";
 }
 int64_t IdOf(const JsonAssociation& association) {
-  return association.view - association.directory->listing().associations.data() + 1;
-}
-
-std::string LineageOf(const JsonAssociation& association) {
-  std::string lineage = association.is_user() ? absl::StrCat("/0-", UserOf(association), "/") : "/";
-  for (std::string account = AccountOf(association); !account.empty() && account != kRootAccount;
-       account = association.directory->ParentOf(account))
-    lineage.insert(0, "/" + account);
-  return lineage;
+  return association.directory->IdOf(*association.view);
 }
 
 bool IsDefault(const JsonAssociation& association) {
@@ -281,13 +273,6 @@ struct JsonShare {
 };
 // clang-format on
 
-std::vector<const NodeView*> AllNodesOf(const ClusterView& cluster) {
-  std::vector<const NodeView*> nodes;
-  nodes.reserve(cluster.nodes.size());
-  for (const NodeView& view : cluster.nodes) nodes.push_back(&view);
-  return nodes;
-}
-
 }  // namespace
 
 AccountDirectory::AccountDirectory(const AccountListing& listing)
@@ -328,6 +313,26 @@ std::string AccountDirectory::ParentOf(Text account) const {
              : std::string(own->second->entity.Value("Parent"));
 }
 
+int64_t AccountDirectory::IdOfQos(const Entity& qos) const {
+  return 1 + std::count_if(listing_.accounts.entities.data(), &qos,
+                           [](const Entity& each) { return each.kind == EntityKind::kQos; });
+}
+
+int64_t AccountDirectory::ParentIdOf(const ShareView& association) const {
+  const Entity& entity = association.entity;
+  const Text parent = entity.kind == EntityKind::kMember ? entity.account : entity.Value("Parent");
+  const auto own = associations_.lower_bound({EntityKind::kAccount, parent});
+  return own == associations_.end() || own->first.second != parent ? 0 : IdOf(*own->second);
+}
+
+std::string AccountDirectory::LineageOf(const ShareView& association) const {
+  const JsonAssociation record{this, &association};
+  std::string lineage = record.is_user() ? absl::StrCat("/0-", UserOf(record), "/") : "/";
+  for (std::string account = AccountOf(record); !account.empty() && account != kRootAccount;
+       account = ParentOf(account))
+    lineage.insert(0, "/" + account);
+  return lineage;
+}
 // clang-format off
 const JsonSchema& JsonAssociation::Schema() {
   using R = const JsonAssociation&;
@@ -339,7 +344,7 @@ const JsonSchema& JsonAssociation::Schema() {
       {"id", [](R r) { return JsonAssociationName{r}; }, 40, 40},
       {"id", [](R r) { return IdOf(r); }, 41},
       {"is_default", [](R r) { return IsDefault(r); }},
-      {"lineage", [](R r) { return LineageOf(r); }},
+      {"lineage", [](R r) { return r.directory->LineageOf(*r.view); }},
       {"parent_account", [](R r) { return r.entity().Value("Parent"); }},
       {"partition", [](R r) { return r.entity().partition; }},
       {"qos", [](R r) { return SplitList(r.entity().Value("QOS")); }},
@@ -405,7 +410,7 @@ const JsonSchema& JsonQos::Schema() {
   static const JsonSchema kSchema = JsonSchema::Of<JsonQos>("qos", {
       {"description", [](R r) { return ShownValue(*r.entity, "Description"); }},
       {"flags", [](R r) { return QosFlagWords(*r.entity); }},
-      {"id", [](R r) { return 1 + std::count_if(r.directory->listing().accounts.entities.data(), r.entity, [](const Entity& each) { return each.kind == EntityKind::kQos; }); }},
+      {"id", [](R r) { return r.directory->IdOfQos(*r.entity); }},
       {"limits.factor", [](R r) { return FactorOf(*r.entity, "LimitFactor", INFINITY); }},
       {"limits.grace_time", [](R r) { return ParseExactDuration(r.entity->Value("GraceTime")).value_or(Duration()).count(); }},
       {"name", [](R r) { return r.entity->name; }},
@@ -431,11 +436,7 @@ const JsonSchema& JsonCluster::Schema() {
       {"associations.root.id", [](R) { return 1; }},
       {"controller.host", [](R r) { return r.cluster->controller_host; }},
       {"nodes", [](R r) { return HostListOf(AllNodesOf(*r.cluster)); }},
-      {"tres", [](R r) {
-         Tres tres = CapacityOf(AllNodesOf(*r.cluster));
-         tres.nodes = std::ssize(r.cluster->nodes);
-         return JsonTresOf(tres, r.cluster->header);
-       }},
+      {"tres", [](R r) { return JsonTresOf(ClusterTres(*r.cluster), r.cluster->header); }},
       {"associations.root.partition associations.root.user select_plugin", Absent<Text>()},
       {"controller.port rpc_version", Absent<int>()},
       {"flags", Absent<Words>()},

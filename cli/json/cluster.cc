@@ -30,13 +30,6 @@ Words PartitionNames(const JsonNode& node) {
   return names;
 }
 
-// What the node's jobs hold, billed as in the dearest of its partitions.
-double BillingInUse(const JsonNode& node) {
-  int64_t most = 0;
-  for (const Partition* each : PartitionsOf(*node.cluster, node.index))
-    most = std::max(most, BillingIn(*node.cluster, *each, UsedTres(node.view())));
-  return static_cast<double>(most);
-}
 // `path` ends in "cpu" or "node".
 JsonNumber PartitionMemory(const Partition& partition, Text path) {
   const MemoryRequest& memory = absl::StartsWith(path, "defaults") ? partition.defaults.memory
@@ -111,7 +104,8 @@ const JsonSchema& JsonNode::Schema() {
       {"gres", [](R r) { return GresText(r.node()); }},
       {"gres_drained", [](R) { return "N/A"; }},
       {"gres_used", [](R r) { return ShowHeldGres(r.view().used_gres, &r.node()); }},
-      {"name hostname", [](R r) { return r.node().name; }},
+            {"last_busy", [](R r) { return N::At(r.view().last_busy); }},
+{"name hostname", [](R r) { return r.node().name; }},
       {"next_state_after_reboot", [](R r) { return Words{!r.view().status.next_state ? "INVALID" : r.view().status.next_state == NodeState::kDown ? "DOWN" : "RESUME"}; }},
       {"operating_system", [](R r) { return r.view().vitals.operating_system; }},
       {"owner", [](R r) { return r.view().owner; }},
@@ -139,8 +133,8 @@ const JsonSchema& JsonNode::Schema() {
       {"res_cores_per_gpu", Absent<int>(), 41},
       {"external_sensors power", [](R) { return Json::object(); }},
       {"cpu_binding port energy.average_watts energy.base_consumed_energy energy.consumed_energy energy.previous_consumed_energy energy.last_collected", Absent<int>()},
-      {"energy.current_watts last_busy", Absent<N>()},
-      {"tres_weighted", [](R r) { return BillingInUse(r); }},
+      {"energy.current_watts", Absent<N>()},
+      {"tres_weighted", [](R r) { return static_cast<double>(r.view().used_cpus); }},
       {"topology", Absent<Text>(), 43},
       {"cert_flags", Absent<Words>(), 43},
       {"tls_cert_last_renewal", Absent<N>(), 43},

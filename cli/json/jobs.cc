@@ -192,6 +192,7 @@ std::string ScriptStream(const Job& job, Stream stream) {
 
 }  // namespace
 
+Text BareReason(Text reason) { return reason.substr(0, reason.find_first_of(",:")); }
 JsonExitCode JsonExitCode::Of(Text text, bool is_pending) {
   const std::pair<Text, Text> parts = absl::StrSplit(text, ':');
   return {ParseCount(parts.first).value_or(0), ParseCount(parts.second).value_or(0), is_pending};
@@ -311,7 +312,8 @@ const JsonSchema& JsonJob::Schema() {
       {"stdin_expanded", [](R r) { return ScriptStream(r.job(), Stream::kInput); }, 43},
       {"stdout_expanded", [](R r) { return ScriptStream(r.job(), Stream::kOutput); }, 43},
       {"start_time", [](R r) { return N::At(StartTime(*r.view)); }},
-      {"state_reason", [](R r) { return r.view->reason; }},
+      {"state_description", [](R r) { return BareReason(r.view->reason) == r.view->reason ? Text() : r.view->reason; }},
+      {"state_reason", [](R r) { return BareReason(r.view->reason); }},
       {"step_id.job_id", [](R r) { return N::Of(r.job().id.value()); }, 44},
       {"submit_line", [](R r) { return r.spec().submit_line; }, 44},
       {"submit_time", [](R r) { return N::At(r.job().submit_time); }},
@@ -338,7 +340,7 @@ const JsonSchema& JsonJob::Schema() {
       {"user_id", [](R r) { return r.spec().owner.uid.value(); }},
       {"user_name", [](R r) { return r.spec().owner.user; }},
       {"wckey", [](R r) { return r.spec().wckey; }},
-      {"batch_features burst_buffer burst_buffer_state cluster_features federation_origin federation_siblings_active federation_siblings_viable mcs_label network selinux_context state_description system_comment tres_freq", Absent<Text>()},
+      {"batch_features burst_buffer burst_buffer_state cluster_features federation_origin federation_siblings_active federation_siblings_viable mcs_label network selinux_context system_comment tres_freq", Absent<Text>()},
       {"association_id core_spec thread_spec sockets_per_board", Absent<int>()},
       {"cpu_frequency_minimum cpu_frequency_maximum cpu_frequency_governor delay_boot max_cpus tasks_per_board", Absent<N>()},
       {"reboot", Absent<bool>()},

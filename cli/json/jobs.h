@@ -19,6 +19,9 @@ struct JsonExitCode {
   static const JsonSchema& Schema();
 };
 
+// A reason without the details that may follow it, as in "RaisedSignal:9(Killed)". Exporters make a
+// series of each value.
+Text BareReason(Text reason);
 struct JsonJob {
   const JobView* view;
   const ClusterHeader* header;

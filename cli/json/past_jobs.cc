@@ -137,7 +137,7 @@ const JsonSchema& JsonPastJob::Schema() {
       {"reservation.requested", [](R r) { return r.job().request->reservation_is_magnetic ? "" : r.job().request->reservation; }, 43},
       {"restart_cnt", [](R r) { return r.job().restarts; }, 42},
       {"state.current", [](R r) { return Words{r.row().state.substr(0, r.row().state.find(' '))}; }},
-      {"state.reason", [](R r) { return r.row().view->reason; }},
+      {"state.reason", [](R r) { return BareReason(r.row().view->reason); }},
       {"stdin stdout stderr stdin_expanded stdout_expanded stderr_expanded", [](R r, Text path) { return StreamAt(r.job(), path); }, 41},
       {"steps", [](R r) { return PastStepsOf(r); }},
       {"submit_line", [](R r) { return r.spec().submit_line; }},

@@ -11,32 +11,27 @@ namespace {
 constexpr auto kFixedTres =
     std::to_array<Text>({"cpu", "mem", "energy", "node", "billing", "fs/disk", "vmem", "pages"});
 
-Text TresType(const JsonTres& tres) { return Text(tres.name).substr(0, tres.name.find('/')); }
-Text TresSubtype(const JsonTres& tres) {
-  return Text(tres.name).substr(std::min(TresType(tres).size() + 1, tres.name.size()));
-}
+}  // namespace
 
 // Slurm numbers the others from 1001, in its database. Weft has only names, so the id comes from
 // the name, and is the same in every answer.
-int64_t TresId(const JsonTres& tres) {
+int64_t JsonTres::Id() const {
   constexpr uint32_t kFirstOther = 1001;
-  if (const auto* fixed = std::ranges::find(kFixedTres, tres.name); fixed != kFixedTres.end())
+  if (const auto* fixed = std::ranges::find(kFixedTres, name); fixed != kFixedTres.end())
     return fixed - kFixedTres.begin() + 1;
-  if (tres.name == "gres/gpu") return kFirstOther;
+  if (name == "gres/gpu") return kFirstOther;
   uint32_t hash = 0;
-  for (const char c : tres.name) hash = (hash * 131) + static_cast<unsigned char>(c);
+  for (const char c : name) hash = (hash * 131) + static_cast<unsigned char>(c);
   return kFirstOther + 1 + (hash % 1'000'000'007);
 }
-
-}  // namespace
 
 const JsonSchema& JsonTres::Schema() {
   using R = const JsonTres&;
   static const JsonSchema kSchema =
       JsonSchema::Of<JsonTres>("tres", {
-                                           {"type", [](R r) { return TresType(r); }},
-                                           {"name", [](R r) { return TresSubtype(r); }},
-                                           {"id", [](R r) { return TresId(r); }},
+                                           {"type", [](R r) { return r.Type(); }},
+                                           {"name", [](R r) { return r.Subtype(); }},
+                                           {"id", [](R r) { return r.Id(); }},
                                            {"count", [](R r) { return r.count; }},
                                        });
   return kSchema;
@@ -44,15 +39,15 @@ const JsonSchema& JsonTres::Schema() {
 
 const JsonSchema& JsonTaskTres::Schema() {
   using R = const JsonTaskTres&;
-  static const JsonSchema kSchema = JsonSchema::Of<JsonTaskTres>(
-      "task_tres", {
-                       {"type", [](R r) { return TresType(r.tres); }},
-                       {"name", [](R r) { return TresSubtype(r.tres); }},
-                       {"id", [](R r) { return TresId(r.tres); }},
-                       {"count", [](R r) { return r.tres.count; }},
-                       {"node", [](R r) { return r.node; }},
-                       {"task", [](R r) { return r.task; }},
-                   });
+  static const JsonSchema kSchema =
+      JsonSchema::Of<JsonTaskTres>("task_tres", {
+                                                    {"type", [](R r) { return r.tres.Type(); }},
+                                                    {"name", [](R r) { return r.tres.Subtype(); }},
+                                                    {"id", [](R r) { return r.tres.Id(); }},
+                                                    {"count", [](R r) { return r.tres.count; }},
+                                                    {"node", [](R r) { return r.node; }},
+                                                    {"task", [](R r) { return r.task; }},
+                                                });
   return kSchema;
 }
 

@@ -13,6 +13,10 @@ namespace weft {
 struct JsonTres {
   std::string name;  // As in "gres/gpu".
   int64_t count = 0;
+
+  Text Type() const { return Text(name).substr(0, name.find('/')); }
+  Text Subtype() const { return Text(name).substr(std::min(Type().size() + 1, name.size())); }
+  int64_t Id() const;
   static const JsonSchema& Schema();
 };
 

@@ -15,7 +15,7 @@ WEFT_DEFINE_CODEC(NodeVitals, load, free_memory, architecture, operating_system,
                   agent_start_time, agent_version);
 WEFT_DEFINE_CODEC(NodeView, node, status, responding, completing, used_cpus, used_memory, used_gres,
                   unenforced, reserved, in_maintenance, owner, owner_uid, address, vitals, planned,
-                  reservation);
+                  reservation, last_busy, failing, has_suspended_jobs);
 WEFT_DEFINE_CODEC(JobDefaults, memory, max_memory, memory_per_gpu, cpus_per_gpu);
 WEFT_DEFINE_PARTIAL_CODEC(Partition, (power, shown), name, nodes, state, is_default, hidden,
                           exclusive, root_only, no_root_jobs, default_time, max_time, min_nodes,

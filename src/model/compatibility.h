@@ -33,6 +33,15 @@ struct Interface {
   bool reconfigure_lists_changes;
   bool shows_config_as_typed;
   bool usage_factor_is_always_safe;
+  // sbatch reads #PBS and #BSUB lines even in a script that has #SBATCH lines.
+  bool always_reads_foreign_directives;
+  // With --ntasks and --ntasks-per-node, the nodes get equal parts, and are not filled in turn.
+  bool evens_out_capped_tasks;
+  bool names_fatal_signal;  // The reason of a job that a signal has killed is RaisedSignal.
+  // A node shows as FAIL, as MIXED under a suspended job, and as RESERVED during maintenance.
+  bool has_all_node_states;
+  // Those that scontrol's lines and the default columns of sinfo and sacctmgr have gained.
+  bool has_later_fields;
 };
 
 inline constexpr auto kInterfaces = std::to_array<Interface>({
@@ -51,7 +60,12 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .confirms_as_slurm = false,
      .reconfigure_lists_changes = true,
      .shows_config_as_typed = true,
-     .usage_factor_is_always_safe = true},
+     .usage_factor_is_always_safe = true,
+     .always_reads_foreign_directives = false,
+     .evens_out_capped_tasks = false,
+     .names_fatal_signal = false,
+     .has_all_node_states = false,
+     .has_later_fields = false},
     {.release = "24.11",
      .version = "24.11.5",
      .version_names_weft = false,
@@ -67,7 +81,12 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .confirms_as_slurm = true,
      .reconfigure_lists_changes = false,
      .shows_config_as_typed = false,
-     .usage_factor_is_always_safe = false},
+     .usage_factor_is_always_safe = false,
+     .always_reads_foreign_directives = true,
+     .evens_out_capped_tasks = true,
+     .names_fatal_signal = true,
+     .has_all_node_states = true,
+     .has_later_fields = true},
 });
 
 // A value from a later release of Weft gets the latest interface that this one has.

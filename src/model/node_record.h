@@ -76,6 +76,9 @@ struct NodeRecord {
   // These two are what sinfo shows, where a drain comes before the base state.
   NodeState state() const;
   const std::optional<NodeCause>& cause() const { return drain ? drain : down; }
+  bool IsSetToFail() const {
+    return drain && drain->actor == NodeActor::kUser && !drain->fault.empty();
+  }
   bool IsSetBy(NodeActor actor) const { return cause() && cause()->actor == actor; }
 };
 

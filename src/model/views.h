@@ -105,6 +105,10 @@ struct NodeView {
   NodeVitals vitals;
   bool planned = false;     // A waiting job's planned start needs the node's idle CPUs.
   std::string reservation;  // The name of one that is active on the node.
+  Time last_busy;           // When it last had a job, or else when the controller started.
+  // These two are set only where the interface has these states.
+  bool failing = false;  // Its drain was asked for with State=FAIL.
+  bool has_suspended_jobs = false;
 };
 
 struct LicenseView {

@@ -227,7 +227,8 @@ absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& 
   demand.least_loaded = partition.least_loaded || settings.least_loaded;
   demand.overcommit = request.overcommit;
   demand.contiguous = request.contiguous;
-  demand.spread = request.spread;
+  demand.even_tasks = demand.exclusive || request.overcommit || request.spread ||
+                      (request.tasks_per_node > 0 && settings.interface().evens_out_capped_tasks);
   demand.repair_order = ChooseRepairOrder(settings, request, demand);
   if (demand.overcommit) demand.max_nodes = demand.wanted_nodes;
   WEFT_RETURN_IF_ERROR(ResolveMemory(settings, partition, request, demand));

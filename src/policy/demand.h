@@ -52,7 +52,7 @@ struct Demand {
   bool exclusive_user = false;
   bool overcommit = false;
   bool contiguous = false;
-  bool spread = false;
+  bool even_tasks = false;  // Its nodes get equal parts of the tasks, and are not filled in turn.
   bool shares_cores = false;
   bool least_loaded =
       false;  // Among nodes of equal weight, those with the most idle CPUs go first.

@@ -30,13 +30,17 @@ void AddRunningJob(const Job& job, const NodeAllocation& held, NodeView& view,
   }
 }
 
-NodeView DescribeNode(const Snapshot& snapshot, NodeIndex index) {
+NodeView DescribeNode(const QueryContext& context, NodeIndex index) {
+  const Snapshot& snapshot = context.snapshot;
+  const bool has_all_states = snapshot.cluster().settings.interface().has_all_node_states;
   const NodeEntry& entry = snapshot.node(index);
   NodeView view{
       .node = snapshot.cluster().nodes[index],
       .status = StatusOf(entry.record),
       .responding = !entry.record.ShouldRespond() || (entry.agent && entry.agent->HasAnswered())};
   view.address = view.node.address;
+  view.last_busy = entry.jobs.empty() ? entry.idle_since : context.now;
+  view.failing = has_all_states && entry.record.IsSetToFail();
   if (entry.agent && entry.agent->registration)
     view.unenforced = entry.agent->registration->unenforced;
   for (const Gres& gres : view.node.gres) view.used_gres.push_back({gres.name, gres.type, 0, {}});
@@ -44,6 +48,7 @@ NodeView DescribeNode(const Snapshot& snapshot, NodeIndex index) {
   for (const NodeJob& running : entry.jobs) {
     const Job& job = *snapshot.FindJob(running.job);
     AddRunningJob(job, job.attempt->allocation->nodes[running.slot], view, devices);
+    view.has_suspended_jobs |= has_all_states && job.state == JobState::kSuspended;
   }
   for (size_t i = 0; i < devices.size(); ++i)
     view.used_gres[i].devices = IndexSet::From(std::move(devices[i]));
@@ -70,7 +75,7 @@ ClusterView DescribeCluster(const QueryContext& context) {
   for (const auto& [key, value] : cluster.shown) view.config.push_back({key, value});
   const Privacy privacy = IsOperator(context.caller) ? Privacy() : cluster.settings.privacy;
   for (NodeIndex index = 0; !privacy.nodes && index < cluster.nodes.size(); ++index) {
-    NodeView& node = view.nodes.emplace_back(DescribeNode(context.snapshot, index));
+    NodeView& node = view.nodes.emplace_back(DescribeNode(context, index));
     const Job* owning = FindOwningJob(context.snapshot, index);
     if (owning == nullptr || (privacy.jobs && !HasSayOver(context.caller, *owning))) continue;
     node.owner = owning->spec->owner.user;
@@ -78,7 +83,7 @@ ClusterView DescribeCluster(const QueryContext& context) {
   }
   // A health check on a node reads that node's state before it drains or resumes it.
   const std::optional<NodeIndex> own = cluster.FindNode(context.caller.own_node);
-  if (privacy.nodes && own) view.nodes.push_back(DescribeNode(context.snapshot, *own));
+  if (privacy.nodes && own) view.nodes.push_back(DescribeNode(context, *own));
   if (!privacy.nodes) view.switches = cluster.switches;
   for (const Partition& partition :
        privacy.partitions ? std::span<const Partition>() : cluster.partitions) {
@@ -94,7 +99,8 @@ ClusterView DescribeCluster(const QueryContext& context) {
     if (privacy.nodes || !reservation.IsActive(context.now)) continue;
     for (const NodeIndex index : NodesOf(cluster, reservation)) {
       NodeView& node = view.nodes[index];
-      (reservation.maintenance ? node.in_maintenance : node.reserved) = true;
+      node.in_maintenance |= reservation.maintenance;
+      node.reserved |= !reservation.maintenance || cluster.settings.interface().has_all_node_states;
       if (!reservation.is_lease && !view.reservations.empty() &&
           view.reservations.back().name == reservation.name)
         node.reservation = reservation.name;

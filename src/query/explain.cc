@@ -1,6 +1,7 @@
 #include "query/explain.h"
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 
 #include "sched/placement/placement.h"
@@ -8,7 +9,14 @@
 namespace weft {
 namespace {
 
-std::string EndReason(const Job& job) {
+std::string FailureReason(const Interface& interface, const StepResult& result) {
+  if (result.stalled) return "Stalled";
+  if (!result.launch_error.empty()) return "JobLaunchFailure, " + result.launch_error;
+  if (result.signal == 0 || !interface.names_fatal_signal) return "NonZeroExitCode";
+  return absl::StrCat("RaisedSignal:", result.signal, "(", strsignal(result.signal), ")");
+}
+
+std::string EndReason(const Snapshot& snapshot, const Job& job) {
   switch (job.state) {
     case JobState::kTimeout:
       return job.attempt->stop_cause == StopCause::kInactiveClient ? "InactiveLimit" : "TimeLimit";
@@ -24,9 +32,7 @@ std::string EndReason(const Job& job) {
     case JobState::kDeadline:
       return "DeadLine";
     case JobState::kFailed:
-      if (job.attempt->result.stalled) return "Stalled";
-      if (job.attempt->result.launch_error.empty()) return "NonZeroExitCode";
-      return "JobLaunchFailure, " + job.attempt->result.launch_error;
+      return FailureReason(snapshot.cluster().settings.interface(), job.attempt->result);
     default:
       if (job.attempt && job.attempt->stop_cause == StopCause::kIdleGpus) return "IdleGPU";
       return job.dependencies.Overall() == Verdict::kFailed ? "DependencyNeverSatisfied" : "None";
@@ -37,7 +43,7 @@ std::string StartedReason(const Snapshot& snapshot, const Job& job) {
   const std::optional<UnresponsiveNodes> awaited = FindUnresponsiveNodes(snapshot, job);
   if (!awaited)
     return job.attempt->AwaitsReplacement() && !job.attempt->IsEnding() ? "AutoResume"
-                                                                        : EndReason(job);
+                                                                        : EndReason(snapshot, job);
   return absl::StrCat("NodeDown, waits for ", awaited->nodes, " to answer or ",
                       awaited->alternative);
 }
@@ -255,7 +261,7 @@ void Explainer::Fill(JobView& view, const JobClass* job_class) {
   const Job& job = view.job;
   view.reason = job_class != nullptr    ? HetWaitReason(job, *job_class)
                 : HoldsNodes(job.state) ? StartedReason(snapshot_, job)
-                                        : EndReason(job);
+                                        : EndReason(snapshot_, job);
   if (job.hold == Hold::kNone && job.attempt)
     view.priority = job.fixed_priority > 0 ? job.fixed_priority : job.attempt->priority;
   if (job.hold == Hold::kNone && job_class != nullptr) AddPriorities(job, *job_class, view);

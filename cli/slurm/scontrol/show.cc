@@ -52,8 +52,15 @@ void AddIdentity(Record& record, const JobView& view, const ClusterHeader& heade
   if (job.IsHet()) record.insert(record.begin() + 1, "HetJobIdSet=" + HetJobIds(job));
 }
 
-void AddTimes(Record& record, const JobView& view, Time now) {
+// The scheduler considers a waiting job after every change, and a started one no more.
+std::string LastEvaluation(const Job& job, Time now) {
+  return StrCat(" LastSchedEval=", When(job.attempt ? job.attempt->start_time : now),
+                " Scheduler=", job.attempt && job.attempt->was_backfilled ? "Backfill" : "Main");
+}
+
+void AddTimes(Record& record, const JobView& view, const ClusterHeader& header) {
   const Job& job = view.job;
+  const Time now = header.now;
   const Time suspended = job.state == JobState::kSuspended ? job.attempt->suspend_time : kNoTime;
   record.insert(
       record.end(),
@@ -69,6 +76,7 @@ void AddTimes(Record& record, const JobView& view, Time now) {
           StrFormat("SuspendTime=%s SecsPreSuspend=%d", When(suspended, "None"),
                     suspended == kNoTime ? 0 : job.Elapsed(now).count()),
       });
+  if (header.interface().has_later_fields) record.back() += LastEvaluation(job, now);
   record.push_back("AccrueTime=" + When(job.accrue_time));
   if (job.attempt && job.attempt->preempt_time != kNoTime)
     record.push_back("PreemptTime=" + When(job.attempt->preempt_time));
@@ -147,6 +155,7 @@ void AddResources(Record& record, const JobView& view, const ClusterHeader& head
                     SizeOrZero(memory.basis == MemoryBasis::kPerGpu ? Mib() : memory.size),
                     SizeOrZero(request.tmp_disk)),
           StrCat("Features=", OrNull(request.constraint),
+                 header.interface().has_later_fields ? " DelayBoot=00:00:00" : "",
                  request.prefer.empty() ? "" : " Prefer=", request.prefer),
           StrFormat("OverSubscribe=%s Contiguous=%d Licenses=%s Network=(null)", Sharing(job),
                     request.contiguous, OrNull(request.licenses)),
@@ -180,7 +189,7 @@ Record JobRecord(const JobView& view, const ClusterHeader& header, bool details)
   Record record;
   AddIdentity(record, view, header);
   if (details) record.push_back("DerivedExitCode=" + DerivedExitCode(job));
-  AddTimes(record, view, header.now);
+  AddTimes(record, view, header);
   AddResources(record, view, header, details);
   AddIfGiven(record, "Reservation", request.reservation);
   record.push_back("Command=" + OrNull(spec.command));
@@ -264,6 +273,7 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
                                         }),
           StrCat("BootTime=", When(vitals.boot_time, "None"),
                  " SlurmdStartTime=", When(vitals.agent_start_time, "None")),
+          "LastBusyTime=" + When(view.last_busy),
           "CfgTRES=" + ShowTres(ConfiguredTres(cluster, index), cluster.header),
           "AllocTRES=" + ShowTres(UsedTres(view), cluster.header),
       });

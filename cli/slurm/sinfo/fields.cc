@@ -224,7 +224,7 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
      [](G g) -> Cell { return OrNull(ShowHeldGres(First(g).used_gres, &First(g).node)); }},
     {{0, "AllocNodes", "ALLOCNODES"}, kSame, true,
      [](G g) -> Cell { return g.partition().submit_hosts.empty() ? "all" : FoldHostList(g.partition().submit_hosts); }},
-    {{0, "Reservation", "RESERVATION"}, kSame, false, [](G g) -> Cell { return First(g).reservation; }},
+    {{'i', "Reservation", "RESERVATION"}, kSame, false, [](G g) -> Cell { return First(g).reservation; }},
     {{0, "StateComplete", "STATECOMPLETE"},
      kSame,
      false,

@@ -46,14 +46,17 @@ std::optional<bool> HasState(const NodeView& view, Text name) {
   using enum ShownState;
   const ShownState state = StateOf(view);
   if (name == "all") return true;
-  if (name == "idle") return view.used_cpus == 0 && state != kDown;
+  if (name == "idle") return view.used_cpus == 0 && !view.has_suspended_jobs && state != kDown;
   if (name == "alloc" || name == "allocated") return view.used_cpus > 0;
   if (name == "mix" || name == "mixed")
-    return view.used_cpus > 0 && view.used_cpus < view.node.EffectiveCpus();
+    return (view.used_cpus > 0 || view.has_suspended_jobs) &&
+           view.used_cpus < view.node.EffectiveCpus();
   if (name == "comp" || name == "completing") return view.completing;
-  if (name == "drain") return state == kDrained || state == kDraining;
-  if (name == "drained") return state == kDrained;
-  if (name == "drng" || name == "draining") return state == kDraining;
+  const bool drains = !view.failing;
+  if (name == "fail") return view.failing;
+  if (name == "drain") return drains && (state == kDrained || state == kDraining);
+  if (name == "drained") return drains && state == kDrained;
+  if (name == "drng" || name == "draining") return drains && state == kDraining;
   if (name == "down") return state == kDown;
   if (name == "no_respond") return !view.responding;
   if (name == "resv" || name == "reserved") return view.reserved;
@@ -68,7 +71,7 @@ std::optional<bool> HasState(const NodeView& view, Text name) {
   if (name == "reboot" || name == "reboot_requested") return status.reboot_requested;
   if (name == "reboot^" || name == "reboot_issued") return status.reboot_issued;
   // Slurm's other states are accepted, and match no node.
-  const std::set<Text> others = {"fail", "futr", "future", "npc", "perfctrs", "unk", "unknown"};
+  const std::set<Text> others = {"futr", "future", "npc", "perfctrs", "unk", "unknown"};
   return others.contains(name) ? std::optional(false) : std::nullopt;
 }
 
@@ -136,12 +139,14 @@ void ApplyDefaults(SinfoRequest& request) {
     request.letter_format = GetVariable("SINFO_FORMAT").value_or("");
 }
 
-Text DefaultFormat(const SinfoRequest& request) {
+Text DefaultFormat(const SinfoRequest& request, const Interface& interface) {
   if (request.summary) return "%#P %.5a %.10l %.16F %N";
   if (request.reasons) return request.long_form ? "%20E %12U %19H %6t %N" : "%20E %9u %19H %N";
   if (request.by_node)
     return request.long_form ? "%#9N %.6D %#.P %.11T %4c %.8z %.6m %.8d %.6w %.8f %20E"
                              : "%#9N %.6D %#.P %6t";
+  if (request.long_form && interface.has_later_fields)
+    return "%#P %.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %.11i %N";
   return request.long_form ? "%#P %.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %N"
                            : "%#P %.5a %.10l %.6D %.6t %N";
 }
@@ -261,15 +266,18 @@ void ShowJson(const SinfoRequest& request, const TableFormat& format, const Clus
 }
 
 absl::Status Show(Client& client, const SinfoRequest& request) {
-  const std::vector<FieldName> fields = NamesOf(NodeFields());
+  WEFT_RETURN_IF_ERROR(client.CheckCluster(request.clusters));
+  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
+  const Interface& interface = cluster.header.interface();
+  std::vector<FieldName> fields = NamesOf(NodeFields());
+  // Without its letter, the field is not among those of %all either.
+  if (!interface.has_later_fields) std::ranges::find(fields, 'i', &FieldName::letter)->letter = 0;
   const Text letters =
-      request.letter_format.empty() ? DefaultFormat(request) : request.letter_format;
+      request.letter_format.empty() ? DefaultFormat(request, interface) : request.letter_format;
   WEFT_ASSIGN_OR_RETURN(const TableFormat format,
                         request.named_format.empty()
                             ? ParseLetterFormat(letters, fields)
                             : ParseNamedFormat(request.named_format, fields));
-  WEFT_RETURN_IF_ERROR(client.CheckCluster(request.clusters));
-  WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
   if (request.json.is_wanted || request.reservations) {
     request.json.is_wanted ? ShowJson(request, format, cluster)
                            : PrintReservations(cluster, request.header);

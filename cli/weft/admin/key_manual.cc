@@ -28,8 +28,8 @@ std::string Names(Text names) {
 std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interface) {
   const auto& [release, version, names_weft, json_version, gres_prefix, shows_requested_tres,
                counts_cpus, steps_take_cpus, marks_planned, full_columns, memory_by_task,
-               always_expands, confirms_as_slurm, lists_changes, config_as_typed, factor_is_safe] =
-      interface;
+               always_expands, confirms_as_slurm, lists_changes, config_as_typed, factor_is_safe,
+               reads_foreign, evens_out, names_signal, all_node_states, later_fields] = interface;
   return {
       {"`SlurmCompatibility=`", std::string(release)},
       {"`--version`", absl::StrCat("`slurm ", version, names_weft ? " (Weft ...)`" : "`")},
@@ -54,6 +54,17 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
       {"Values in `scontrol show config`", config_as_typed ? "As typed" : "As Slurm spells them"},
       {"A QOS's `UsageFactor` counts for the time that a job has left",
        factor_is_safe ? "Always" : "Only with `UsageFactorSafe`"},
+      {"`#PBS` and `#BSUB` lines beside `#SBATCH` lines",
+       reads_foreign ? "Read, and they win" : "Ignored, with a warning"},
+      {"`--ntasks=6 --nodes=3 --ntasks-per-node=4`",
+       evens_out ? "2, 2 and 2 tasks" : "4, 1 and 1 tasks"},
+      {"The reason of a job that a signal has killed",
+       names_signal ? "`RaisedSignal:9(Killed)`" : "`NonZeroExitCode`"},
+      {"A node that is set to `FAIL`, holds only suspended jobs, or is in maintenance",
+       all_node_states ? "`FAIL`, `MIXED`, and `MAINTENANCE+RESERVED`"
+                       : "`DRAIN`, `IDLE`, and `MAINTENANCE`"},
+      {"Fields of `scontrol show`, `sinfo --long` and `sacctmgr show`",
+       later_fields ? "With later ones, such as `Scheduler` and `RESERVATION`" : "Without them"},
   };
 }
 

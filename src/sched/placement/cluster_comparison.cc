@@ -38,8 +38,8 @@ auto ClassInputs(const Settings& settings) {
                reservation_overrun, limit_patience, zone, cron, tokens, resume, fault_history,
                packs_gpus, max_switch_wait] = settings;
   return std::tuple_cat(
-      std::tie(granularity, memory_policy, one_task_per_core, least_loaded, node_rules.scratch.gres,
-               node_rules.scratch.default_size, fault_history),
+      std::tie(compatibility, granularity, memory_policy, one_task_per_core, least_loaded,
+               node_rules.scratch.gres, node_rules.scratch.default_size, fault_history),
       DefaultsFields(defaults), ClassInputs(priority));
 }
 

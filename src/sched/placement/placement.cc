@@ -109,8 +109,8 @@ std::optional<Claim> DistributeInRange(const Layout& layout, const Shape& shape,
     most_gpus.push_back(offer->most.job_gpus);
   }
   const Portion least = SmallestPortion(demand);
-  const auto task_groups = Divide(demand.task_groups, least.task_groups, most_task_groups,
-                                  demand.exclusive || demand.overcommit || demand.spread);
+  const auto task_groups =
+      Divide(demand.task_groups, least.task_groups, most_task_groups, demand.even_tasks);
   const auto gpus = Divide(demand.gpus_per_job, least.job_gpus, most_gpus, true);
   Claim claim{.nodes = std::vector<NodeClaim>(chosen.size()),
               .licenses = {shape.licenses.begin(), shape.licenses.end()},
