@@ -135,7 +135,7 @@ enum class JobAction : uint8_t {
   kUpdate,
   kComplete,  // Releases an interactive job's allocation.
   kAbandon,   // Like kComplete, for a job whose client has stopped its keepalive.
-  kAmend,     // Like kUpdate, for only Comment and AdminComment, and also for a job that has ended.
+  kAmend,     // Like kUpdate, for only the comments and Extra, and also for a job that has ended.
   kNotify,    // Writes the value of the one setting to the job's output.
   kReportStall,  // From srun: the step has reached its --stall-timeout.
 };

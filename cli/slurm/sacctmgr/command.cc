@@ -33,7 +33,9 @@ absl::StatusOr<T> Choose(Text word, std::initializer_list<std::pair<Text, T>> ch
 
 Words& OwnNames(ManagerCommand& command) {
   if (command.noun == Noun::kUser || command.noun == Noun::kCoordinator) return command.users;
-  if (command.noun == Noun::kResource || command.noun == Noun::kWcKey) return command.resources;
+  if (command.noun == Noun::kResource || command.noun == Noun::kWcKey ||
+      command.noun == Noun::kReservation)
+    return command.resources;
   return command.noun == Noun::kQos       ? command.qos
          : command.noun == Noun::kCluster ? command.clusters
                                           : command.accounts;
@@ -54,6 +56,13 @@ bool TakeFlag(Text word, ManagerCommand& command) {
        {std::tuple("withassociation", 5U, &command.with_associations),
         std::tuple("withcoordinator", 5U, &command.with_coordinators),
         std::tuple("withcluster", 6U, &command.with_associations),
+        std::tuple("withsubaccount", 5U, &command.with_sub_accounts),
+        std::tuple("withrawqoslevel", 5U, &command.with_raw_qos),
+        std::tuple("withdeleted", 5U, &command.with_deleted),
+        std::tuple("woplimit", 4U, &command.without_parent_limits),
+
+        std::tuple("wopinfo", 4U, &command.without_parent_info),
+        std::tuple("onlydefault", 5U, &command.only_defaults),
         std::tuple("tree", 4U, &command.as_tree)}) {
     if (command.verb == Verb::kShow && Means(word, name, shortest)) return *flag = true;
   }
@@ -118,8 +127,13 @@ absl::StatusOr<ManagerCommand> ParseManagerCommand(const Words& words) {
                                                     {"user", Noun::kUser},
                                                     {"configuration", Noun::kConfiguration},
                                                     {"resource", Noun::kResource},
-                                                    {"wckey", Noun::kWcKey}},
+                                                    {"wckey", Noun::kWcKey},
+                                                    {"problem", Noun::kProblem},
+                                                    {"reservation", Noun::kReservation},
+                                                    {"runawayjob", Noun::kRunawayJob}},
                                                    "an entity"));
+  if (command.noun >= Noun::kProblem && command.verb != Verb::kShow)
+    return Invalid(Quoted(words[1]), " can only be shown");
   bool setting = command.verb == Verb::kAdd;
   for (const std::string& word : std::span(words).subspan(2)) {
     const size_t equals = word.find('=');
@@ -135,7 +149,8 @@ absl::StatusOr<ManagerCommand> ParseManagerCommand(const Words& words) {
         absl::StrContains("\"'", value.front()))
       value = value.substr(1, value.size() - 2);
     if (Words* list = setting && command.verb != Verb::kAdd ? nullptr : ListFor(key, command)) {
-      const Words names = SplitList(list == &command.users || list == &command.partitions
+      const Words names = SplitList(list == &command.users || list == &command.partitions ||
+                                            command.noun == Noun::kReservation
                                         ? value
                                         : absl::AsciiStrToLower(value));
       list->insert(list->end(), names.begin(), names.end());

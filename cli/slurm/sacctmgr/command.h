@@ -22,7 +22,10 @@ struct ManagerCommand {
     kUser,
     kConfiguration,
     kResource,
-    kWcKey
+    kWcKey,
+    kProblem,
+    kReservation,
+    kRunawayJob
   };
 
   Verb verb = Verb::kShow;
@@ -34,13 +37,19 @@ struct ManagerCommand {
   Words qos;
   Words partitions;
   Words clusters;
-  Words resources;                  // Or WCKeys.
+  Words resources;                  // Or WCKeys, or reservations.
   std::vector<Setting> conditions;  // Conditions on other keys than names.
   std::vector<Setting> settings;
   std::string format;
   bool with_associations = false;
   bool with_coordinators = false;
   bool as_tree = false;
+  bool with_sub_accounts = false;
+  bool only_defaults = false;  // Only each user's association with their default account.
+  bool without_parent_limits = false;
+  bool without_parent_info = false;  // Neither the parent's name nor its limits.
+  bool with_raw_qos = false;         // QOS as it was given, without what is inherited.
+  bool with_deleted = false;         // It adds nothing, since nothing that was deleted is kept.
 
   // Whether the entity matches the names, and the conditions on keys that its kind has.
   absl::StatusOr<bool> Selects(const Entity& entity) const;

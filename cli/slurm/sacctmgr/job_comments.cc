@@ -28,9 +28,11 @@ absl::StatusOr<JobControl> ReadJobAmendment(Client& client, const Words& words) 
     } else if (setting && !bare &&
                (Abbreviates(key, "AdminComment") || Abbreviates(key, "Comment"))) {
       control.settings.push_back({Abbreviates(key, "Comment") ? "Comment" : "AdminComment", value});
+    } else if (setting && !bare && Abbreviates(key, "Extra")) {
+      control.settings.push_back({"Extra", value});
     } else if (setting) {
       return Invalid("Unknown option: ", Printable(key),
-                     "; a job takes AdminComment= and Comment=");
+                     "; a job takes AdminComment=, Comment= and Extra=");
     } else if (bare || Abbreviates(key, "JobID")) {
       std::ranges::move(SplitJobRefs(bare ? word : value), std::back_inserter(control.filter.jobs));
     } else if (Abbreviates(key, "Clusters")) {

@@ -4,13 +4,13 @@
 #include <map>
 #include <set>
 
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "base/text.h"
+#include "cli/format/node_text.h"
 #include "cli/json/accounts.h"
 #include "cli/json/tres.h"
 #include "cli/options/values.h"
+#include "cli/slurm/sacctmgr/cluster_listings.h"
 #include "cli/slurm/sacctmgr/resources.h"
 #include "config/account_keys.h"
 #include "config/build_tree.h"
@@ -58,10 +58,34 @@ std::string DefaultValue(const Entity& entity, Text key) {
   return entity.kind == kQos && of_qos.contains(key) ? std::string(of_qos.at(key)) : "";
 }
 
+// What the fields that are not keys are made from.
+struct Context {
+  const Row& row;
+  const AccountDirectory& directory;
+  const ClusterView& cluster;
+};
+
+// They come after the keys, so that no key's abbreviation means one of them.
+// clang-format off
+constexpr auto kDerivedFields = std::to_array<Field<Context>>({
+    {{0, "ID", "ID", 6}, [](const Context& c) -> Cell { return c.row.view != nullptr ? Cell(c.directory.IdOf(*c.row.view)) : c.row.own->kind == kQos ? Cell(c.directory.IdOfQos(*c.row.own)) : Cell(""); }},
+    {{0, "ParentID", "ParentID", 8}, [](const Context& c) -> Cell { return c.row.view != nullptr ? Cell(c.directory.ParentIdOf(*c.row.view)) : Cell(""); }},
+    {{0, "Lineage", "Lineage", -20}, [](const Context& c) -> Cell { return c.row.view != nullptr ? c.directory.LineageOf(*c.row.view) : ""; }},
+    {{0, "NodeCount", "NodeCount", 9}, [](const Context& c) -> Cell { return c.cluster.nodes.size(); }},
+    {{0, "NodeNames", "NodeName", 15}, [](const Context& c) -> Cell { return HostListOf(AllNodesOf(c.cluster)); }},
+    {{0, "TRES", "TRES", 20}, [](const Context& c) -> Cell { return ShowTres(ClusterTres(c.cluster), c.cluster.header); }},
+    {{0, "ControlPort", "ControlPort", 12}, [](const Context& c) -> Cell { const auto port = std::ranges::find(c.cluster.config, "SlurmctldPort", &Setting::key); return port == c.cluster.config.end() ? "" : port->value; }},
+    {{0, "RPC", "RPC", 5}, [](const Context& /*c*/) -> Cell { return ""; }},  // Weft does not speak Slurm's protocol.
+});
+// clang-format on
 class Lister {
  public:
   Lister(const ManagerCommand& command, const AccountListing& listing, const ClusterView& cluster)
-      : command_(command), listing_(listing), cluster_(cluster), written_(listing.accounts) {
+      : command_(command),
+        listing_(listing),
+        cluster_(cluster),
+        directory_(listing),
+        written_(directory_.written()) {
     fields_ = {{0, "Account Acct", "Account", command.as_tree ? -20 : 10},
                {0, "Cluster", "Cluster", 10},
                {0, "User", "User", 10},
@@ -74,6 +98,7 @@ class Lister {
       keys_.push_back(&key);
       fields_.push_back({0, key.names, key.heading, key.width});
     }
+    std::ranges::copy(NamesOf(kDerivedFields), std::back_inserter(fields_));
   }
 
   absl::Status Print(const ReportStyle& style) const {
@@ -87,7 +112,7 @@ class Lister {
   }
 
   absl::Status Print(const JsonStyle& json) const {
-    const AccountDirectory directory(listing_);
+    const AccountDirectory& directory = directory_;
     if (command_.noun == Noun::kCluster) {
       json.Print(listing_.cluster, "clusters", std::vector<JsonCluster>{{&cluster_}});
       return absl::OkStatus();
@@ -122,20 +147,22 @@ class Lister {
     constexpr Text kOldLimits =
         "MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS,";
     const Text coordinators = command_.with_coordinators ? "Coordinator" : "";
+    const bool has_later = cluster_.header.interface().has_later_fields;
     switch (command_.noun) {
       case Noun::kQos:
-        return "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags,UsageThreshold,"
-               "UsageFactor,"
-               "GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpSubmit,GrpWall,"
-               "MaxTRES,MaxTRESPerNode,MaxTRESMins,MaxWall,MaxTRESPU,MaxJobsPU,MaxSubmitPU,"
-               "MaxTRESPA,MaxJobsPA,MaxSubmitPA,MinTRES";
+        return absl::StrCat(
+            "Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags,UsageThreshold,"
+            "UsageFactor,GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpSubmit,GrpWall,MaxTRES,"
+            "MaxTRESPerNode,MaxTRESMins,MaxWall,MaxTRESPU,MaxJobsPU,MaxSubmitPU,MaxTRESPA,",
+            has_later ? "MaxTRESRunMinsPA,MaxTRESRunMinsPU," : "", "MaxJobsPA,MaxSubmitPA,MinTRES");
       case Noun::kAssociation:
         return "Cluster,Account,User,Partition,Share,Priority,GrpJobs,GrpTRES,GrpSubmit,GrpWall,"
                "GrpTRESMins,MaxJobs,MaxTRES,MaxTRESPerNode,MaxSubmit,MaxWall,MaxTRESMins,QOS,"
                "DefaultQOS,GrpTRESRunMins";
       case Noun::kCluster:
-        return "Cluster,ControlHost,Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,MaxSubmit,"
-               "MaxWall,QOS,DefaultQOS";
+        return absl::StrCat(
+            "Cluster,ControlHost,", has_later ? "ControlPort,RPC," : "",
+            "Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,MaxSubmit,MaxWall,QOS,DefaultQOS");
       case Noun::kAccount:
         return absl::StrCat(
             "Account,Description,Organization,",
@@ -153,7 +180,8 @@ class Lister {
   }
 
   absl::StatusOr<bool> Selects(const Row& row) const {
-    bool selected = true;
+    bool selected = !command_.only_defaults ||
+                    (row.user != nullptr && row.user->Value("DefaultAccount") == row.own->account);
     for (const Entity* entity : {row.own, row.user}) {
       WEFT_ASSIGN_OR_RETURN(const bool own, entity == nullptr ? true : command_.Selects(*entity));
       selected &= own;
@@ -213,6 +241,12 @@ class Lister {
     return absl::StrJoin(names, ",");
   }
 
+  // Whether the row shows what it inherits from the accounts above it.
+  bool IsInherited(const AccountKey& key) const {
+    if (key.name() == "Comment" || (key.name() == "QOS" && command_.with_raw_qos)) return false;
+    return key.name() == "Parent" || key.name() == "Fairshare" ||
+           (!command_.without_parent_limits && !command_.without_parent_info);
+  }
   std::string KeyValue(const Row& row, const AccountKey& key) const {
     if (key.name() == "Coordinator" && command_.noun == Noun::kAccount && row.account != nullptr)
       return CoordinatorsOf(*row.account);
@@ -220,7 +254,8 @@ class Lister {
     if (key.kinds == "U") holder = row.user;
     if (row.own->kind != kQos && (key.name() == "Description" || key.name() == "Organization"))
       holder = row.account;
-    if (key.name() == "Comment") holder = written_.Find(*row.own);
+    if (key.name() == "Parent" && command_.without_parent_info) return "";
+    if (holder == row.own && !IsInherited(key)) holder = written_.Find(*row.own);
     if (holder == nullptr || !key.IsFor(holder->kind)) return "";
     const Text value = holder->Value(StoredKey(holder->kind, key).name());
     if (key.only_tres.empty())
@@ -251,74 +286,45 @@ class Lister {
       case kOriginField:
         return written_.Find(own) == nullptr ? "" : written_.Find(own)->origin;
       default:
-        return KeyValue(row, *keys_[field - kFirstKey]);
+        return field < kFirstKey + keys_.size()
+                   ? KeyValue(row, *keys_[field - kFirstKey])
+                   : kDerivedFields.at(field - kFirstKey - keys_.size())
+                         .get({row, directory_, cluster_})
+                         .text;
     }
   }
 
   const ManagerCommand& command_;
   const AccountListing& listing_;
   const ClusterView& cluster_;
-  EntityIndex written_;
+  AccountDirectory directory_;
+  const EntityIndex& written_;
   std::vector<FieldName> fields_;
   std::vector<const AccountKey*> keys_;
 };
 
-absl::Status PrintTres(const ReportStyle& style, const ClusterHeader& header) {
-  WEFT_ASSIGN_OR_RETURN(
-      const ReportPrinter printer,
-      ReportPrinter::Make(style, "Type,Name", {{0, "Type", "Type", 8}, {0, "Name", "Name", 15}}));
-  Words names = {"cpu", "mem", "node", "billing"};
-  names.insert(names.end(), header.tracked_tres.begin(), header.tracked_tres.end());
-  printer.PrintHeader();
-  for (const std::string& name : names) {
-    const std::pair<Text, Text> parts = absl::StrSplit(name, absl::MaxSplits('/', 1));
-    printer.PrintRow([&parts](size_t field) { return field == 0 ? parts.first : parts.second; });
-  }
-  return absl::OkStatus();
-}
-
-absl::Status PrintWcKeys(const ManagerCommand& command, const ReportStyle& style,
-                         const AccountListing& listing) {
-  WEFT_ASSIGN_OR_RETURN(const ReportPrinter printer,
-                        ReportPrinter::Make(style, "WCKey,Cluster,User",
-                                            {{0, "WCKey Name", "WCKey", 10},
-                                             {0, "Cluster", "Cluster", 10},
-                                             {0, "User", "User", 10}}));
-  printer.PrintHeader();
-  for (const Entity& user : listing.accounts.entities) {
-    WEFT_ASSIGN_OR_RETURN(const bool selected, user.kind == kUser ? command.Selects(user) : false);
-    for (const std::string& key : selected ? WcKeysOf(user) : Words()) {
-      const Words cells = {key, listing.cluster, user.name};
-      if (command.resources.empty() || std::ranges::count(command.resources, key) > 0)
-        printer.PrintRow([&cells](size_t field) { return cells[field]; });
-    }
-  }
-  return absl::OkStatus();
-}
-
-// The keys that Slurm's database daemon would show.
-void PrintAccountingConfig(const ClusterView& cluster) {
-  PrintLine("Configuration data as of ", ShowTime(cluster.header.now, "").text);
-  for (const auto& [key, value] : cluster.config) {
-    const auto begins_key = [name = Text(key)](Text start) {
-      return absl::StartsWith(name, start);
-    };
-    if (std::ranges::any_of(std::array<Text, 8>{"Accounting", "Archive", "Auth", "ClusterName",
-                                                "PrivateData", "Purge", "SLURM_", "TrackWCKey"},
-                            begins_key))
-      PrintLine(absl::StrFormat("%-22s = %s", key, Printable(value)));
-  }
-}
-
 }  // namespace
 
-absl::Status PrintListing(const ManagerCommand& command, ReportStyle style, const JsonStyle& json,
+absl::Status PrintListing(ManagerCommand command, ReportStyle style, const JsonStyle& json,
                           const AccountListing& listing, const ClusterView& cluster) {
   style.format += command.format;
+  if (command.with_sub_accounts && !command.accounts.empty()) {
+    // In the order of the tree, an account comes after its parent.
+    for (const ShareView& view : listing.associations) {
+      if (view.entity.kind == kAccount &&
+          std::ranges::count(command.accounts, view.entity.Value("Parent")) > 0)
+        command.accounts.push_back(view.entity.name);
+    }
+  }
   if (json.is_wanted && command.noun > Noun::kUser) return Invalid("that entity has no --json");
   if (command.noun == Noun::kResource) return PrintResources(command, style, cluster);
   if (command.noun == Noun::kWcKey) return PrintWcKeys(command, style, listing);
-  if (command.noun == Noun::kConfiguration) {
+  if (command.noun == Noun::kProblem) return PrintProblems(command, style, listing);
+  if (command.noun == Noun::kReservation) return PrintStoredReservations(command, style, cluster);
+  if (command.noun == Noun::kRunawayJob) {
+    // Slurm's database can lose track of a job's end. Weft's queue and history are one store.
+    PrintLine("Runaway Jobs: No runaway jobs found on cluster ", listing.cluster);
+  } else if (command.noun == Noun::kConfiguration) {
     PrintAccountingConfig(cluster);
   } else if (command.noun != Noun::kTres) {
     const Lister lister(command, listing, cluster);

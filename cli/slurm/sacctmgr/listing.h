@@ -11,7 +11,7 @@
 
 namespace weft {
 
-absl::Status PrintListing(const ManagerCommand& command, ReportStyle style, const JsonStyle& json,
+absl::Status PrintListing(ManagerCommand command, ReportStyle style, const JsonStyle& json,
                           const AccountListing& listing, const ClusterView& cluster);
 
 // The keys that can be set and shown, for the help.

@@ -198,17 +198,21 @@ int Sacctmgr(const Words& words) {
        "  delete account|qos NAMES | delete user NAMES [Account=NAMES]\n"
        "  show account|user|association|qos|cluster|coordinator|tres [NAMES] [WithAssoc] "
        "[WithCoord] [Tree] [Format=]\n"
+       "       [WithSubAccounts] [OnlyDefaults] [WOPLimits] [WOPInfo] [WithRawQOS] [WithDeleted]\n"
+       "  show problem|reservation|runawayjobs\n"
        "  show transactions [Actor=] [Action=] [Host=] [Accounts=] [Users=] [Start=] [End=] "
        "[Format=]\n"
        "  show event [Nodes=] [States=] [User=] [Reason=] [CondFlags=Open] [Start=] [End=] "
        "[All_Time] [Format=]\n"
-       "  modify job JobID=IDS set AdminComment=TEXT|Comment=TEXT\n"
+       "  modify job JobID=IDS set AdminComment=TEXT|Comment=TEXT|Extra=TEXT\n"
        "  dump [File=PATH] | load PATH\n\n"
        "A value of -1 removes a limit. A list takes += and -=. RawUsage=SECONDS sets the usage.",
        DescribeAccountKeys},
       'h');
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
   if (!operands.ok()) return FailUsage(operands.status());
+  if (*operands == Words{"version"} || *operands == Words{"help"})
+    return ExitStatus(ApplyOnlyOptions(options, {"--" + operands->front()}, ""));
   Client client;
   return operands->empty() ? RunManagerLines(client, request)
                            : ManagerStatus(RunManagerCommand(client, request, *operands));

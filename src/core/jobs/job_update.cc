@@ -386,7 +386,8 @@ bool IsAmendment(const JobControl& control) {
          !control.settings.empty() &&
          std::ranges::all_of(control.settings, [amends](const Setting& each) {
            return absl::EqualsIgnoreCase(each.key, kAdminCommentKey) ||
-                  (amends && absl::EqualsIgnoreCase(each.key, "Comment"));
+                  (amends && (absl::EqualsIgnoreCase(each.key, "Comment") ||
+                              absl::EqualsIgnoreCase(each.key, "Extra")));
          });
 }
 

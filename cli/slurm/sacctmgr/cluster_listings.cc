@@ -1,0 +1,131 @@
+#include "cli/slurm/sacctmgr/cluster_listings.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "base/text.h"
+#include "cli/json/tres.h"
+#include "cli/options/values.h"
+#include "cli/slurm/sacctmgr/listing.h"
+#include "cli/slurm/scontrol/reservation_text.h"
+#include "os/users.h"
+
+namespace weft {
+namespace {
+
+void PrintCells(const ReportPrinter& printer, const Words& cells) {
+  printer.PrintRow([&cells](size_t field) { return cells[field]; });
+}
+
+bool IsNamed(const Words& names, const std::string& name) {
+  return names.empty() || std::ranges::count(names, name) > 0;
+}
+
+absl::Status RefuseConditions(const ManagerCommand& command) {
+  return command.conditions.empty()
+             ? absl::OkStatus()
+             : Invalid("Unknown condition: ", Printable(command.conditions.front().key));
+}
+
+}  // namespace
+
+absl::Status PrintTres(const ReportStyle& style, const ClusterHeader& header) {
+  WEFT_ASSIGN_OR_RETURN(
+      const ReportPrinter printer,
+      ReportPrinter::Make(style, header.interface().has_later_fields ? "Type,Name,ID" : "Type,Name",
+                          {{0, "Type", "Type", 8}, {0, "Name", "Name", 15}, {0, "ID", "ID", 6}}));
+  printer.PrintHeader();
+  for (const JsonTres& tres : TrackedJsonTres(header))
+    PrintCells(printer,
+               {std::string(tres.Type()), std::string(tres.Subtype()), absl::StrCat(tres.Id())});
+  return absl::OkStatus();
+}
+
+absl::Status PrintWcKeys(const ManagerCommand& command, const ReportStyle& style,
+                         const AccountListing& listing) {
+  WEFT_ASSIGN_OR_RETURN(const ReportPrinter printer,
+                        ReportPrinter::Make(style, "WCKey,Cluster,User",
+                                            {{0, "WCKey Name", "WCKey", 10},
+                                             {0, "Cluster", "Cluster", 10},
+                                             {0, "User", "User", 10}}));
+  printer.PrintHeader();
+  for (const Entity& user : listing.accounts.entities) {
+    WEFT_ASSIGN_OR_RETURN(const bool selected,
+                          user.kind == EntityKind::kUser ? command.Selects(user) : false);
+    for (const std::string& key : selected ? WcKeysOf(user) : Words()) {
+      if (IsNamed(command.resources, key)) PrintCells(printer, {key, listing.cluster, user.name});
+    }
+  }
+  return absl::OkStatus();
+}
+
+void PrintAccountingConfig(const ClusterView& cluster) {
+  PrintLine("Configuration data as of ", ShowTime(cluster.header.now, "").text);
+  for (const auto& [key, value] : cluster.config) {
+    const auto begins_key = [name = Text(key)](Text start) {
+      return absl::StartsWith(name, start);
+    };
+    if (std::ranges::any_of(std::array<Text, 8>{"Accounting", "Archive", "Auth", "ClusterName",
+                                                "PrivateData", "Purge", "SLURM_", "TrackWCKey"},
+                            begins_key))
+      PrintLine(absl::StrFormat("%-22s = %s", key, Printable(value)));
+  }
+}
+
+absl::Status PrintProblems(const ManagerCommand& command, const ReportStyle& style,
+                           const AccountListing& listing) {
+  WEFT_RETURN_IF_ERROR(RefuseConditions(command));
+  WEFT_ASSIGN_OR_RETURN(const ReportPrinter printer,
+                        ReportPrinter::Make(style, "Cluster,Account,User,Problem",
+                                            {{0, "Cluster", "Cluster", 10},
+                                             {0, "Account", "Account", 10},
+                                             {0, "User", "User", 10},
+                                             {0, "Problem", "Problem", 40}}));
+  std::set<Text> parents;
+  std::set<Text> members;
+  for (const ShareView& view : listing.associations) {
+    const bool is_member = view.entity.kind == EntityKind::kMember;
+    parents.insert(is_member ? view.entity.account : view.entity.Value("Parent"));
+    if (is_member) members.insert(view.entity.name);
+  }
+  printer.PrintHeader();
+  for (const Entity& entity : listing.accounts.entities) {
+    const std::string& name = entity.name;
+    if (entity.kind == EntityKind::kAccount && command.users.empty() &&
+        IsNamed(command.accounts, name) && !parents.contains(name))
+      PrintCells(printer, {listing.cluster, name, "", "Account has no users"});
+    if (entity.kind != EntityKind::kUser || !command.accounts.empty() ||
+        !IsNamed(command.users, name))
+      continue;
+    if (!ParseUser(name).ok()) PrintCells(printer, {"", "", name, "User does not have a uid"});
+    if (!members.contains(name)) PrintCells(printer, {"", "", name, "User has no associations"});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PrintStoredReservations(const ManagerCommand& command, const ReportStyle& style,
+                                     const ClusterView& cluster) {
+  WEFT_RETURN_IF_ERROR(RefuseConditions(command));
+  WEFT_ASSIGN_OR_RETURN(const ReportPrinter printer,
+                        ReportPrinter::Make(style, "Cluster,Name,TRES,Start,End",
+                                            {{0, "Cluster", "Cluster", 10},
+                                             {0, "Name", "Name", 15},
+                                             {0, "TRES", "TRES", 30},
+                                             {0, "Start TimeStart", "TimeStart", 19},
+                                             {0, "End TimeEnd", "TimeEnd", 19},
+                                             {0, "NodeName", "NodeName", 15},
+                                             {0, "Flags", "Flags", 20}}));
+  printer.PrintHeader();
+  for (const Reservation& each : cluster.reservations) {
+    if (!each.is_lease && IsNamed(command.resources, each.name))
+      PrintCells(printer, {cluster.header.name, each.name, ReservedTres(cluster, each),
+                           ShowTime(each.start, "").text, ShowTime(each.end, "").text,
+                           each.HostList(), ReservationFlags(each)});
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace weft

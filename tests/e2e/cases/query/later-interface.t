@@ -1,0 +1,30 @@
+fixture: current
+
+Each line shows what Slurm 24.11 does, and then what Weft was released with, under 22.05.
+
+  $ both() { for release in 24.11 22.05; do sed -i "s/^SlurmCompatibility=.*/SlurmCompatibility=$release/" "$SLURM_CONF"; scontrol -Q reconfigure; eval "$1"; done | paste -sd '|'; }
+  $ both 'batch -N3 -n6 --ntasks-per-node=4 --wrap "printenv SLURM_TASKS_PER_NODE"'
+  2(x3)|4,1(x2)
+  $ j=$(sbatch --parsable -o /dev/null --wrap 'kill -9 $$'); wait_state $j FAILED; both 'scontrol show job $j | fields Reason'
+  Reason=RaisedSignal:9(Killed)|Reason=NonZeroExitCode
+  $ both 'scontrol show job $j | fields Scheduler DelayBoot'
+  Scheduler=Main DelayBoot=00:00:00|no-Scheduler no-DelayBoot
+  $ both 'sinfo -l | grep -c RESERVATION'; both 'sacctmgr -P show tres | head -1 | tr "|" ,'
+  1|0
+  Type,Name,ID|Type,Name
+
+  $ states() { echo $(scontrol show node $1 | fields State) $(sinfo -hN -p main -n $1 -o %t) $(sinfo -hN -p main -n $1 -t $2 -o %N); }
+  $ scontrol update NodeName=n4 State=FAIL Reason=test; both 'states n4 fail'
+  State=IDLE+FAIL fail n4|State=IDLE+DRAIN drain
+  $ r=$(sleeper -w n1); wait_state $r RUNNING; scontrol suspend $r; both 'states n1 mix'
+  State=MIXED mix n1|State=IDLE idle
+  $ scontrol -Q create ReservationName=work StartTime=now Duration=9 Users=root Nodes=n2 Flags=MAINT; both 'states n2 resv'
+  State=IDLE+MAINTENANCE+RESERVED maint n2|State=IDLE+MAINTENANCE maint
+
+In JSON, a reason's details have a key of their own. A node says when it last had a job.
+
+  $ sed -i "s/^SlurmCompatibility=.*/SlurmCompatibility=24.11/" "$SLURM_CONF"; scontrol -Q reconfigure
+  $ scontrol --json show job $j | python3 -c 'import json, sys; job, = json.load(sys.stdin)["jobs"]; print(job["state_reason"], job["state_description"])'
+  RaisedSignal RaisedSignal:9(Killed)
+  $ busy() { scontrol --json show node $1 | python3 -c 'import json, sys; print(json.load(sys.stdin)["nodes"][0]["last_busy"]["number"])'; }
+  $ idle=$(busy n4); wait_for '[ $(busy n1) -gt $idle ]'; [ $(busy n4) = $idle ]
