@@ -85,6 +85,24 @@ absl::StatusOr<JobListing> JobsOn(Session& session, const std::string& node, Wor
                   .nodes = node}});
 }
 
+// Lists the jobs, or their steps, on the node that `words` name, or else on this one.
+absl::Status ListOnNode(Session& session, const Words& words, bool with_steps) {
+  if (words.size() > 1) return Invalid("too many arguments: give at most one node");
+  const std::string node = words.empty() ? OwnNodeName() : words.front();
+  WEFT_ASSIGN_OR_RETURN(const JobListing listing, JobsOn(session, node, {}));
+  if (listing.jobs.empty()) return Refused("No job steps exist on this node.");
+  PrintLine(with_steps ? "JOBID    STEPID" : "JOBID");
+  if (!with_steps) {
+    for (const JobView& view : listing.jobs) PrintLine(view.job.id.value());
+    return absl::OkStatus();
+  }
+  for (const UsageRow& row : RunningSteps(listing, {})) {
+    if (std::ranges::count(ExpandHostList(row.nodes).value_or(Words()), node) > 0)
+      PrintLine(absl::StrFormat("%-8d %s", row.job().id.value(), row.step));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status MoveToTop(Session& session, const Words& words) {
@@ -150,6 +168,13 @@ absl::Status ListProcesses(Session& session, const Words& words) {
   return absl::OkStatus();
 }
 
+absl::Status ListJobsOnNode(Session& session, const Words& words) {
+  return ListOnNode(session, words, /*with_steps=*/false);
+}
+
+absl::Status ListStepsOnNode(Session& session, const Words& words) {
+  return ListOnNode(session, words, /*with_steps=*/true);
+}
 absl::Status DescribePid(Session& session, const Words& words) {
   if (words.size() != 1) return Invalid("Invalid input: use pidinfo PID");
   WEFT_ASSIGN_OR_RETURN(const int64_t pid, ParseInteger(words.front(), 1, INT32_MAX));

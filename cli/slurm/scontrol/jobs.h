@@ -17,4 +17,7 @@ absl::Status AwaitNodes(Session& session, const Words& words);
 absl::Status ListProcesses(Session& session, const Words& words);
 absl::Status DescribePid(Session& session, const Words& words);
 
+// `scontrol listjobs [NODE]` and `scontrol liststeps [NODE]`
+absl::Status ListJobsOnNode(Session& session, const Words& words);
+absl::Status ListStepsOnNode(Session& session, const Words& words);
 }  // namespace weft

@@ -156,6 +156,12 @@ absl::Status UpdateJobs(Session& session, JobFilter filter, std::vector<Setting>
                                             : absl::OkStatus();
 }
 
+// UserId does not change a job, but narrows which jobs are meant.
+absl::Status UpdateOwnersJobs(Session& session, JobFilter filter, std::vector<Setting> settings) {
+  if (const auto user = Take(settings, "UserId", 3))
+    WEFT_RETURN_IF_ERROR(Assign(ParseUser(*user), filter.users.emplace_back()));
+  return UpdateJobs(session, std::move(filter), std::move(settings));
+}
 // Without a step's number, it updates all the steps that srun has started in the job.
 absl::Status UpdateSteps(Session& session, const std::string& name,
                          const std::vector<Setting>& settings) {
@@ -219,12 +225,12 @@ absl::Status UpdatePartitions(Session& session, const std::string& name,
 absl::Status Update(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(std::vector<Setting> settings, ReadUpdate(words));
   if (const auto jobs = Take(settings, "JobId", 3))
-    return UpdateJobs(session, {.jobs = SplitJobRefs(*jobs)}, std::move(settings));
+    return UpdateOwnersJobs(session, {.jobs = SplitJobRefs(*jobs)}, std::move(settings));
   if (const auto step = Take(settings, "StepId", 4)) return UpdateSteps(session, *step, settings);
   // JobName is tested before the other entities, because Partition and Reservation are also keys of
   // a job.
   if (const auto name = Take(settings, "JobName", 4))
-    return UpdateJobs(session, {.names = {*name}}, std::move(settings));
+    return UpdateOwnersJobs(session, {.names = {*name}}, std::move(settings));
   if (const auto name = Take(settings, "ReservationName", 3))
     return EditReservation(session, {EditKind::kUpdate, *name, std::move(settings)});
   if (const auto nodes = Take(settings, "NodeName", 4))
@@ -349,6 +355,8 @@ constexpr auto kVerbs = std::to_array<Verb>({
      "List the jobs that are ending, and the nodes that they wait for"},
     {"wait_job", 2, AwaitNodes, "JOB: return once its nodes have booted"},
     {"listpids", 1, ListProcesses, "[JOB[.STEP] [NODE]]: list the processes of jobs on this node"},
+    {"listjobs", 5, ListJobsOnNode, "[NODE]: list the jobs on this node"},
+    {"liststeps", 5, ListStepsOnNode, "[NODE]: list the steps on this node"},
     {"pidinfo", 3, DescribePid, "PID: say which job a process of this node belongs to"},
     {"token", 3, PrintUserToken,
      "[username=NAME] [lifespan=SECONDS]: print a token for slurmrestd | revoke: void all such "
@@ -372,6 +380,13 @@ constexpr auto kRefusedVerbs = std::to_array<std::pair<Text, Text>>({
     {"cluster", "there is one cluster"},
     {"errnumstr", "errors have texts, and no numbers"},
     {"getaddrs", "show node gives a node's NodeAddr"},
+    {"show aliases", "a node has one name"},
+    {"show bbstat", "there are no burst buffers"},
+    {"show burstbuffer", "there are no burst buffers"},
+    {"show dwstat", "there are no burst buffers"},
+    {"show federation", "there is one cluster"},
+    {"show frontend", "there are no front-end nodes"},
+    {"show slurmd", "show node and weft hosts describe a node's agent"},
 });
 
 int RunCommand(Session& session, const Words& words) {
@@ -380,7 +395,8 @@ int RunCommand(Session& session, const Words& words) {
       !Abbreviates(words.front(), "ping", 3))
     status = Invalid("--json works only with show and ping");
   for (const auto& [verb, why] : kRefusedVerbs) {
-    if (absl::EqualsIgnoreCase(words.front(), verb))
+    if (absl::EqualsIgnoreCase(words.front(), verb) ||
+        (words.size() > 1 && absl::EqualsIgnoreCase(absl::StrCat(words[0], " ", words[1]), verb)))
       status = Refused(verb, " is not supported: ", why);
   }
   if (status.ok()) status = Dispatch(kVerbs, session, words, "invalid keyword: ");
@@ -388,12 +404,22 @@ int RunCommand(Session& session, const Words& words) {
   return status.ok() ? 0 : 1;
 }
 
-int RunLines(Session& session) {
+// Among the commands that scontrol reads from its input, these stand for the options of that name.
+constexpr auto kOptionWords =
+    std::to_array<Text>({"all", "details", "hide", "oneliner", "quiet", "verbose"});
+
+int RunLines(Session& session, const Options& options) {
   int status = 0;
   for (std::string line; Flush(), std::getline(std::cin, line);) {
     const Words words = absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
     if (words == Words{"quit"} || words == Words{"exit"}) break;
-    if (!words.empty()) status |= RunCommand(session, words);
+    if (words == Words{"version"}) {
+      PrintLine(VersionLine());
+    } else if (words.size() == 1 && std::ranges::count(kOptionWords, words.front()) > 0) {
+      status |= ExitStatus(ApplyOnlyOptions(options, {"--" + words.front()}, ""));
+    } else if (!words.empty()) {
+      status |= RunCommand(session, words);
+    }
   }
   return status;
 }
@@ -436,7 +462,7 @@ int Scontrol(const Words& words) {
   if (!operands.ok()) return FailUsage(operands.status());
   if (*operands == Words{"version"} || *operands == Words{"help"})
     return ExitStatus(ApplyOnlyOptions(options, {"--" + operands->front()}, ""));
-  return operands->empty() ? RunLines(session) : RunCommand(session, *operands);
+  return operands->empty() ? RunLines(session, options) : RunCommand(session, *operands);
 }
 
 }  // namespace weft

@@ -52,9 +52,11 @@ constexpr auto kJobKeys = std::to_array<std::pair<Text, size_t>>({
     {"StdErr", 4},
     {"StdIn", 4},
     {"StdOut", 4},
+    {"Switches", 5},
     {"TasksPerNode", 2},
     {"TimeLimit", 5},
     {"TimeMin", 5},
+    {"Wait-for-switch", 5},
     {"WCKey", 2},
     {"WorkDir", 2},
 });
@@ -98,7 +100,12 @@ absl::StatusOr<std::vector<Setting>> ReadUpdate(const Words& words) {
 }
 
 std::string ExpandJobKey(const std::string& key) {
-  if (absl::EqualsIgnoreCase(key, "ReqNodes")) return "NumNodes";
+  for (const auto& [other_name, name] : {std::pair("ReqNodes", "NumNodes"),
+                                         {"ReqCores", "CoresPerSocket"},
+                                         {"ReqSockets", "SocketsPerNode"},
+                                         {"ReqThreads", "ThreadsPerCore"}}) {
+    if (absl::EqualsIgnoreCase(key, other_name)) return name;
+  }
   if (Abbreviates(key, "Shared", 2)) return "OverSubscribe";
   for (const auto& [name, shortest] : kJobKeys) {
     if (Abbreviates(key, name, shortest)) return std::string(name);

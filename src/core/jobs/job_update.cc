@@ -227,6 +227,14 @@ constexpr auto kKeys = std::to_array<Key>({
     {"CoresPerSocket", kWhilePending, RequestCount<&Request::cores_per_socket>},
     {"SocketsPerNode", kWhilePending, RequestCount<&Request::sockets_per_node>},
     {"ThreadsPerCore", kWhilePending, RequestCount<&Request::threads_per_core>},
+    {"Switches", kWhilePending, RequestCount<&Request::switches>},
+    {"Wait-for-switch", kWhilePending,
+     [](Edit& edit, Text value) {
+       edit.request.switch_wait_is_over = false;
+       WEFT_ASSIGN_OR_RETURN(const uint32_t seconds, ParseCount(value));
+       edit.request.switch_wait = Duration(seconds);
+       return absl::OkStatus();
+     }},
     {"Account", kWhilePending, SpecText<&JobSpec::account>},
     {"QOS", kWhilePending, SpecText<&JobSpec::qos>},
     {"WCKey", kWhilePending, SpecText<&JobSpec::wckey>},

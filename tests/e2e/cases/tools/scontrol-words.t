@@ -66,3 +66,26 @@ Each maximum has its task, and the job reports count by size.
   6.00M|1|
   $ sreport -nP job SizesByAccount PrintJobCount Grouping=3 Users=wefta Start=now-1hour End=now+1hour
   tiny|lab|0|1|1|100.00%
+
+Slurm's other names for a job's keys are taken, and UserId narrows which jobs are meant.
+
+  $ mine=$(sleeper -H -J twin); theirs=$(sleeper_as wefta -H -J twin)
+  $ scontrol update JobName=twin UserId=wefta ReqCores=2 Switches=1 wait-for-switch=90; for j in $mine $theirs; do scontrol show job $j | fields ReqB:S:C:T Switches; done
+  ReqB:S:C:T=0:0:*:* no-Switches
+  ReqB:S:C:T=0:0:2:* Switches=1@00:01:30
+
+A node lists its jobs and steps.
+
+  $ j=$(sleeper -w n3); wait_state $j RUNNING; { scontrol listjobs n3; scontrol liststeps n3; } | tr -s ' ' | mask j; scancel $j
+  JOBID
+  <j>
+  JOBID STEPID
+  <j> batch
+
+Among the commands on its input, a word may set an option.
+
+  $ printf 'oneliner\nshow partition main\n' | scontrol | wc -l
+  1
+  $ scontrol -Q create ReservationName=daily StartTime=now Duration=9 Users=root Nodes=n4 Flags=DAILY; scontrol update ReservationName=daily Skip; scontrol show res daily | fields State
+  Reservation updated.
+  State=INACTIVE
