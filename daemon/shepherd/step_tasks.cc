@@ -114,6 +114,20 @@ absl::Status ConnectPmi(Fd& ours, Fd& theirs) {
   _exit(absl::IsNotFound(status) ? ENOENT : 1);
 }
 
+absl::StatusOr<Cpus> CpusOfDomains(const v1::CpuBinding& binding, Text node, const Cpus& cpus,
+                                   const CpuGroups& domains, int local_id) {
+  const int in_turn = local_id % std::max(static_cast<int>(domains.size()), 1);
+  WEFT_ASSIGN_OR_RETURN(const IndexSet chosen,
+                        binding.listed().empty()
+                            ? IndexSet::Of(static_cast<uint32_t>(in_turn))
+                            : IndexSet::Parse(binding.listed(local_id % binding.listed_size())));
+  Cpus own = CpusInGroups(cpus, domains, chosen);
+  if (own.empty())
+    return Invalid("--cpu-bind names the NUMA domains ", chosen.ToRanges(), ", and on ", node,
+                   " the step has no CPU in them");
+  return own;
+}
+
 }  // namespace
 
 void SetWindow(int terminal, uint32_t rows, uint32_t columns) {
@@ -185,6 +199,8 @@ absl::StatusOr<std::vector<uint32_t>> TaskStarter::CpusOf(const spool::NodeSpec&
     std::erase_if(cpus, [&listed](uint32_t cpu) { return !listed.Contains(cpu); });
     return cpus;
   }
+  if (binding.kind() == v1::CpuBinding::LISTED_DOMAINS)
+    return CpusOfDomains(binding, node.name(), cpus, domains_, local_id);
   const auto over_sockets = static_cast<CpuOrder>(binding.over_sockets());
   const auto over_cores = static_cast<CpuOrder>(binding.over_cores());
   const bool by_itself = each * node.ranks_size() == node.cpus_size() ||

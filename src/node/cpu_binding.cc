@@ -68,6 +68,13 @@ Cpus CoresOfTask(const Cpus& cpus, uint32_t each, uint32_t tasks, uint32_t local
   return Widen(own, cpus, cores);
 }
 
+Cpus CpusInGroups(const Cpus& cpus, const CpuGroups& groups, const IndexSet& chosen) {
+  Cpus kept = cpus;
+  std::erase_if(kept, [&](uint32_t cpu) {
+    return !chosen.Contains(static_cast<uint32_t>(GroupOf(cpu, groups)));
+  });
+  return kept;
+}
 Cpus LimitThreads(const Cpus& cpus, uint32_t threads, const CpuGroups& cores) {
   if (threads == 0) return cpus;
   std::vector<uint32_t> seen(cores.size());

@@ -25,6 +25,8 @@ Cpus Widen(const Cpus& own, const Cpus& all, const CpuGroups& groups);
 Cpus CoresOfTask(const Cpus& cpus, uint32_t each, uint32_t tasks, uint32_t local_id,
                  const CpuGroups& cores);
 
+// Those of `cpus` that are in the chosen groups, which are counted from zero.
+Cpus CpusInGroups(const Cpus& cpus, const CpuGroups& groups, const IndexSet& chosen);
 // Leaves out all but the first `threads` CPUs of each core. Zero leaves out none.
 Cpus LimitThreads(const Cpus& cpus, uint32_t threads, const CpuGroups& cores);
 

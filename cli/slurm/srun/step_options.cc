@@ -23,7 +23,7 @@
 namespace weft {
 namespace {
 
-// One item of map_cpu or mask_cpu. A map may also give a task a range of CPUs.
+// One item of a map or of a list of masks. A map may also give a task a range.
 absl::Status AddListedCpus(Text item, bool masks, v1::CpuBinding& binding) {
   if (const absl::StatusOr<IndexSet> cpus = IndexSet::Parse(item); !masks && cpus.ok()) {
     binding.add_listed(cpus->ToString());
@@ -37,16 +37,21 @@ absl::Status AddListedCpus(Text item, bool masks, v1::CpuBinding& binding) {
 absl::Status SetBinding(Text value, v1::CpuBinding& binding) {
   binding.Clear();
   bool masks = false;
+  bool is_listing = false;
   for (std::string word : SplitList(absl::AsciiStrToLower(value))) {
-    if (word.starts_with("map_cpu:") || word.starts_with("mask_cpu:")) {
+    const bool lists_domains = word.starts_with("map_ldom:") || word.starts_with("mask_ldom:");
+    if (lists_domains || word.starts_with("map_cpu:") || word.starts_with("mask_cpu:")) {
+      is_listing = true;
       masks = word.starts_with("mask");
-      binding.set_kind(v1::CpuBinding::LISTED);
+      binding.set_kind(lists_domains ? v1::CpuBinding::LISTED_DOMAINS : v1::CpuBinding::LISTED);
       word.erase(0, word.find(':') + 1);
     }
     if (word == "q" || word == "quiet" || word == "v" || word == "verbose") {
       binding.set_verbose(word[0] == 'v');
-    } else if (binding.kind() == v1::CpuBinding::LISTED) {
+    } else if (is_listing) {
       WEFT_RETURN_IF_ERROR(AddListedCpus(word, masks, binding));
+    } else if (word == "rank_ldom") {
+      binding.set_kind(v1::CpuBinding::LISTED_DOMAINS);
     } else if (word == "no" || word == "none") {
       binding.set_kind(v1::CpuBinding::NONE);
     } else if (absl::StripSuffix(word, "s") == "core") {
@@ -58,7 +63,7 @@ absl::Status SetBinding(Text value, v1::CpuBinding& binding) {
     } else {
       return Invalid(Quoted(word),
                      " is not quiet, verbose, none, rank, cores, threads, sockets, ldoms, "
-                     "map_cpu:LIST or mask_cpu:LIST");
+                     "rank_ldom, map_cpu:LIST, mask_cpu:LIST, map_ldom:LIST or mask_ldom:LIST");
     }
   }
   return absl::OkStatus();
@@ -207,10 +212,9 @@ Options TaskOptions(StepOptions& o) {
        SetFlag(o.terminal)},
       {"multi-prog", 0, "", "The program is a file of lines: RANKS COMMAND",
        SetFlag(o.multi_program)},
-      Partly({"cpu-bind cpu_bind", 0, "TYPE",
-              "none, cores, threads, sockets, ldoms, map_cpu:LIST or mask_cpu:LIST; verbose",
-              [&o](Text v) { return SetBinding(v, o.binding); }, "CPU_BIND"},
-             "rank_ldom, map_ldom and mask_ldom are refused"),
+      {"cpu-bind cpu_bind", 0, "TYPE",
+       "none, cores, threads, sockets, ldoms, rank_ldom, or {map,mask}_{cpu,ldom}:LIST; verbose",
+       [&o](Text v) { return SetBinding(v, o.binding); }, "CPU_BIND"},
       {"mpi", 0, "TYPE", "none, pmi2 or pmix; a step gets both by default",
        [&o](Text v) { return SetMpi(v, o.mpi); }, "MPI_TYPE"},
       {"kill-on-bad-exit", 'K', "[0|1]", "End the step when a task fails", set_kill,

@@ -15,3 +15,11 @@ A task is bound to its own CPU, or to all that the step has of that CPU's socket
   $ first --cpu-bind=threads -m block:cyclic; echo $(($(first --cpu-bind=sockets) == $(sharing SOCKET))) $(($(first --cpu-bind=ldoms) == $(sharing NODE)))
   1
   1 1
+
+It may name the domains, which are counted from zero.
+
+  $ for list in rank_ldom map_ldom:0 mask_ldom:0x1; do echo $(($(first --cpu-bind=$list) == $(sharing NODE))); done | xargs
+  1 1 1
+  $ srun -Q --cpu-bind=map_ldom:999 true
+  srun: error: Application launch failed: --cpu-bind names the NUMA domains 999, and on * the step has no CPU in them; * (glob)
+  [1]

@@ -58,8 +58,8 @@ The part of an option that is not honoured draws a warning, and the manual names
   $ sbatch -v -H --get-user-env=10S --wrap true 2>&1 | cut -d: -f3
    --get-user-env
   Submitted batch job * (glob)
-  $ srun --x-describe=markdown | grep -F '`--cpu-bind`'
-  | `--cpu-bind` `--cpu_bind` | Partly honoured: rank_ldom, map_ldom and mask_ldom are refused |
+  $ srun --x-describe=markdown | grep -F '`--accel-bind`'
+  | `--accel-bind` | Partly honoured: n, for network cards, is refused |
 
 sbatch refuses a wrong distribution at once.
 
