@@ -386,7 +386,7 @@ Options ForeignOptions(JobOptions& job) {
             "usage is read from the cgroup, and the site sets how often GPUs are sampled", warnings,
             "ACCTG_FREQ"),
       Noted("profile", 0, "TYPE", "no profile is recorded", warnings, "PROFILE"),
-      Noted("delay-boot", 0, "MINUTES", "nodes are never rebooted", warnings, "DELAY_BOOT"),
+      Noted("delay-boot", 0, "MINUTES", "no node is rebooted for a job", warnings, "DELAY_BOOT"),
       Implied("wait-all-nodes", 0, "0|1"),
       Implied("stepmgr", 0),
 
@@ -395,12 +395,14 @@ Options ForeignOptions(JobOptions& job) {
       Unsupported("bb", 0, "SPEC", "there are no burst buffers", "BURST_BUFFER"),
       Unsupported("bbf", 0, "FILE", "there are no burst buffers"),
 
-      Unsupported("core-spec", 'S', "N", "no cores are set aside for the system", "CORE_SPEC"),
-      Unsupported("thread-spec", 0, "N", "no threads are set aside for the system", "THREAD_SPEC"),
+      Noted("core-spec", 'S', "N", "only slurm.conf sets cores aside for the system", warnings,
+            "CORE_SPEC"),
+      Noted("thread-spec", 0, "N", "only slurm.conf sets threads aside for the system", warnings,
+            "THREAD_SPEC"),
       Unsupported("cluster-constraint", 0, "FEATURES", "there is one cluster"),
       Unsupported("mcs-label", 0, "LABEL", "jobs have no security labels"),
       Unsupported("power", 0, "FLAGS", "power is not managed", "POWER"),
-      Unsupported("reboot", 0, "", "nodes are never rebooted"),
+      Unsupported("reboot", 0, "", "no node is rebooted for a job; see scontrol reboot"),
       Unsupported("uid", 0, "USER", "a job runs as the user who submits it"),
       Unsupported("gid", 0, "GROUP", "a job has its submitter's group; see sg(1)"),
   };

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/text.h"
 #include "node/gpu_view.h"
 
 namespace weft {
@@ -13,6 +14,7 @@ constexpr Text kSocketGpusLimit =
 constexpr Text kSingleLimit =
     "single:N takes a node's GPUs in order, whichever of them are nearest to the tasks";
 
+constexpr Text kSortLimit = "sort has no effect, since the kernel does not sort free pages";
 constexpr auto kLimits = std::to_array<std::pair<Text, Text>>({
     {"tres-per-task", "resources other than CPUs and GPUs are refused"},
     {"tres-bind", "resources other than GPUs are refused"},
@@ -21,7 +23,7 @@ constexpr auto kLimits = std::to_array<std::pair<Text, Text>>({
     {"gpus-per-task", "a list of several types is refused"},
     {"gpus-per-socket", kSocketGpusLimit},
     {"gpu-bind", kSingleLimit},
-    {"mem-bind", "sort and nosort are refused"},
+    {"mem-bind", kSortLimit},
     {"prefer", "brackets and counts are refused"},
     {"exclusive", "mcs and topo are refused"},
     {"reservation", "a list of several reservations is refused"},
@@ -74,6 +76,9 @@ void WarnOfUnhonouredParts(JobOptions& job) {
       job.written.contains("gpu-bind"))
     spec.warnings.push_back(absl::StrCat("--gpu-bind: ", kSingleLimit));
 
+  if (std::ranges::count(SplitList(spec.memory_binding), "sort") > 0 &&
+      job.written.contains("mem-bind"))
+    spec.warnings.push_back(absl::StrCat("--mem-bind: ", kSortLimit));
   if (!request.gpus_per_node.empty() &&
       std::ranges::count(ParseGres(request.gres).value_or(std::vector<ResourceCount>()), kGpu,
                          &ResourceCount::name) > 0)

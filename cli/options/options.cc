@@ -207,7 +207,29 @@ std::string VersionLine() {
                       interface.version_names_weft ? " (Weft " WEFT_VERSION ")" : "");
 }
 
+namespace {
+
+// The options that take the value "help".
+constexpr auto kExplainedByHelp = std::to_array<Text>({"cpu-bind", "gres", "hint", "mem-bind"});
+
+void PrintGresTypes() {
+  PrintLine("Valid gres options are:");
+  for (const std::string& name : ReadSettingsFile(ConfigPath()).value_or(Settings()).gres_types)
+    PrintLine(name, "[[:type]:count]");
+}
+
+}  // namespace
 void AddHelp(Options& options, const Usage& usage, char help_letter) {
+  for (Option& option : options) {
+    if (std::ranges::count(kExplainedByHelp, FirstName(option)) == 0) continue;
+    option.apply = [name = FirstName(option), help = option.help, value = option.value,
+                    apply = std::move(option.apply)](Text given) {
+      if (given != "help") return apply(given);
+      PrintLine("--", name, "=", value, "\n    ", help);
+      if (name == "gres") PrintGresTypes();
+      Exit(0);
+    };
+  }
   options.push_back(
       {"help usage", help_letter, "", "Show this text", [&options, usage](Text) -> absl::Status {
          Print(RenderHelp(options, usage));

@@ -17,6 +17,8 @@ absl::StatusOr<MemoryBinding> ParseMemoryBinding(Text text) {
       binding.verbose = word[0] == 'v';
     } else if (word == "p" || word == "prefer") {
       binding.prefer = true;
+    } else if (word == "sort" || word == "nosort") {
+      continue;  // Only a module for the Xeon Phi sorts pages.
     } else if (word.starts_with("map_mem:") || word.starts_with("mask_mem:")) {
       binding.kind = kListed;
       masks = word.starts_with("mask");

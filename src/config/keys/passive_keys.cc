@@ -77,7 +77,7 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
     {"TmpFS", kWarning,
      "a node's TmpDisk is not checked, and jobs' scratch space is set by ScratchDir", "/tmp"},
     {"AllowSpecResourcesUsage", kWarning,
-     "no job gets the cores that are set aside, and --core-spec is refused", "0 no"},
+     "no job gets the cores that are set aside, and --core-spec has no effect", "0 no"},
     {"MemLimitEnforce", kWarning, "a job's memory limit is always enforced", "1 yes"},
 
     {"AccountingStorageExternalHost", kWarning, "no job is reported to another database"},

@@ -186,10 +186,13 @@ absl::Status ReadArray(const Settings& settings, Text typed, Job& job, JobSpec& 
   return absl::OkStatus();
 }
 
-absl::Status CheckPrivileges(const Caller& caller, const Submission& submission) {
+// As in Slurm, a priority that the caller may not set does not cost them the job.
+absl::Status CheckPrivileges(const Caller& caller, Submission& submission) {
   if (submission.nice < 0)
     WEFT_RETURN_IF_ERROR(RequireOperator(caller, "give a negative nice value"));
-  if (submission.priority > 0) return RequireOperator(caller, "set a priority");
+  if (!IsOperator(caller) && std::exchange(submission.priority, 0) > 0)
+    submission.spec.warnings.emplace_back(
+        "--priority has no effect: only an administrator or an operator may set a priority");
   return absl::OkStatus();
 }
 
