@@ -140,7 +140,8 @@ class Scanner {
     if (!absl::StartsWith(absl::StripLeadingAsciiWhitespace(comment.substr(word.size())), "-"))
       return;
     if (word == "#PBS" || word == "#BSUB") {
-      if (script_.foreign_directive.empty()) script_.foreign_directive = where;
+      script_.foreign_directives.push_back(
+          {where, word == "#PBS", std::string(comment.substr(word.size()))});
     } else if (word == kMark) {
       Warn(where, "this #SBATCH is ignored, since it is indented");
     } else if (!absl::EndsWith(word, "SBATCH") &&

@@ -13,11 +13,17 @@ struct Directive {
   Words words;
 };
 
+// A #PBS or #BSUB line. It is not yet split into words, since it may never be read.
+struct ForeignDirective {
+  std::string where;
+  bool is_pbs = false;
+  std::string text;  // After the mark.
+};
 struct BatchScript {
   std::string text;  // As the script will run: without a byte-order mark or CRLF line ends.
   std::vector<Directive> directives;
   std::vector<std::string> warnings;  // What the script's author probably did not mean.
-  std::string foreign_directive;      // Where the first #PBS or #BSUB line is, if there is one.
+  std::vector<ForeignDirective> foreign_directives;
 };
 
 // `name` identifies the script in messages.

@@ -16,9 +16,12 @@
 #include "cli/options/components.h"
 #include "cli/options/job_options.h"
 #include "cli/options/values.h"
+#include "cli/slurm/sbatch/foreign_directives.h"
 #include "cli/slurm/sbatch/script_options.h"
 #include "os/file.h"
+#include "os/privileges.h"
 #include "os/process.h"
+#include "os/users.h"
 
 namespace weft {
 namespace {
@@ -27,6 +30,9 @@ struct SbatchRequest {
   JobOptions job;
   std::optional<std::string> wrap;
   std::string export_file;
+  std::string batch_features;
+  std::optional<Uid> uid;
+  std::optional<Gid> gid;
   bool login = false;
   bool ignore_pbs = false;
   bool parsable = false;
@@ -41,6 +47,9 @@ struct SbatchRequest {
 constexpr Text kLoginLimit =
     "a timeout or mode has no effect, since bash's login files always run to their end";
 
+constexpr Text kBatchLimit =
+    "all of the job's nodes get these features, and a --constraint with brackets or counts is "
+    "refused";
 absl::Status SetLogin(Text value, SbatchRequest& request) {
   request.login = true;
   if (!value.empty() && value != "L" && !request.job.source.empty())
@@ -86,10 +95,18 @@ void AddOptions(Options& options, SbatchRequest& request) {
        "WAIT"},
       {"test-only", 0, "", "Say when the job would start, without submitting it",
        SetFlag(request.test_only)},
-      Unsupported("batch", 0, "FEATURES", "the script runs on the job's first node", "BATCH"),
+      Partly({"batch", 0, "FEATURES", "Features that the node of the script must have",
+              SetText(request.batch_features), "BATCH"},
+             kBatchLimit),
   };
   std::ranges::move(ScriptOptions(request.job.submission), std::back_inserter(options));
   AddJobOptions(options, request.job);
+  OptionNamed(options, "uid") = {
+      "uid", 0, "USER", "Submit the job as this user (root only)",
+      [&](Text v) { return Assign(ParseUser(std::string(v)), request.uid); }};
+  OptionNamed(options, "gid") = {
+      "gid", 0, "GROUP", "Submit the job with this group (root only)",
+      [&](Text v) { return Assign(ParseGroup(std::string(v)), request.gid); }};
   AddHelp(options,
           {"[OPTION]... [SCRIPT [ARGUMENT]...]",
            "Queues a script, or standard input. Options may also be given in #SBATCH lines before "
@@ -154,14 +171,60 @@ absl::Status ApplyAllOptions(const Options& options, const std::vector<Directive
   return ApplyOptions(options, words, Operands::kEndOptions).status();
 }
 
+bool IgnoresForeignDirectives(SbatchRequest& first_reading, const BatchScript& script) {
+  const auto says_so = [](const Directive& directive) {
+    return std::ranges::any_of(directive.words,
+                               [](Text word) { return Abbreviates(word, "--ignore-pbs", 4); });
+  };
+  return (ApplyVariable(OptionNamed(first_reading.options, "ignore-pbs"), "SBATCH_IGNORE_PBS")
+              .ok() &&
+          first_reading.ignore_pbs) ||
+         std::ranges::any_of(script.directives, says_so);
+}
+
+// Adds the options of the #PBS and #BSUB lines to `directives`, if those lines are to be read.
+absl::Status AddForeignDirectives(BatchScript& script, std::vector<Directive>& directives) {
+  if (!script.directives.empty() && !ConfiguredInterface().always_reads_foreign_directives) {
+    script.warnings.push_back(script.foreign_directives.front().where +
+                              ": #PBS and #BSUB lines are not read beside #SBATCH lines");
+    return absl::OkStatus();
+  }
+  WEFT_ASSIGN_OR_RETURN(ForeignOptions foreign, TranslateDirectives(script.foreign_directives));
+  std::ranges::move(foreign.directives, std::back_inserter(directives));
+  std::ranges::move(foreign.warnings, std::back_inserter(script.warnings));
+  if (!foreign.umask.empty()) setenv("SLURM_UMASK", foreign.umask.c_str(), 1);
+  return absl::OkStatus();
+}
+
+// The script runs on the job's first node, which is sure to have the features if all nodes do.
+absl::Status ApplyBatchFeatures(SbatchRequest& request) {
+  if (request.batch_features.empty()) return absl::OkStatus();
+  Submission& submission = request.job.submission;
+  std::string& constraint = submission.request.constraint;
+  if ((constraint + request.batch_features).find_first_of("[*") != std::string::npos)
+    return Invalid("--batch is not supported with brackets or counts in it or in --constraint");
+  constraint = constraint.empty()
+                   ? request.batch_features
+                   : absl::StrCat("(", constraint, ")&(", request.batch_features, ")");
+  submission.spec.warnings.emplace_back("--batch: all of the job's nodes get these features");
+  return absl::OkStatus();
+}
+
+// The controller learns a job's owner from the kernel alone, so sbatch has to become that user.
+absl::Status AssumeOwner(const SbatchRequest& request) {
+  if (geteuid() != 0)
+    return Invalid(request.uid ? "--uid" : "--gid", " only permitted by root user");
+  const Uid uid = request.uid.value_or(Uid(0));
+  const UserEntry user = FindUser(uid);
+  const std::optional<Gid> gid = request.gid ? request.gid : user.gid;
+  if (!gid) return Invalid("--uid: ", uid.value(), " is not a user here, so it needs --gid");
+  std::vector<gid_t> groups;
+  for (const Gid group : GroupsOf(user.name, *gid)) groups.push_back(group.value());
+  return AssumeUser(uid, *gid, groups);
+}
+
 absl::StatusOr<Payload> MakePayload(SbatchRequest& request, BatchScript script) {
   std::vector<std::string>& warnings = request.job.submission.spec.warnings;
-  if (!script.foreign_directive.empty() && !request.ignore_pbs) {
-    const std::string problem = script.foreign_directive + ": #PBS and #BSUB lines are not read";
-    if (script.directives.empty())
-      return Invalid(problem, "; write them as #SBATCH lines, or give --ignore-pbs");
-    warnings.push_back(problem);
-  }
   warnings.insert(warnings.begin(), script.warnings.begin(), script.warnings.end());
   Payload payload{.script = std::move(script.text)};
   WEFT_ASSIGN_OR_RETURN(payload.environment, CaptureEnvironment(request.job));
@@ -182,6 +245,7 @@ absl::StatusOr<Payload> MakePayload(SbatchRequest& request, BatchScript script) 
 
 absl::StatusOr<int> Submit(std::deque<SbatchRequest>& components, BatchScript script) {
   JobOptions& job = components.front().job;
+  WEFT_RETURN_IF_ERROR(ApplyBatchFeatures(components.front()));
   for (SbatchRequest& component : components) {
     WEFT_RETURN_IF_ERROR(FinishJobOptions(component.job));
     if (&component.job != &job) AddComponent(component.job, job);
@@ -189,6 +253,9 @@ absl::StatusOr<int> Submit(std::deque<SbatchRequest>& components, BatchScript sc
   WEFT_ASSIGN_OR_RETURN(const Payload payload, MakePayload(components.front(), std::move(script)));
   // The last component has all the options for sbatch itself.
   const SbatchRequest& request = components.back();
+  const auto names_owner = [](const SbatchRequest& each) { return each.uid || each.gid; };
+  const auto owner = std::ranges::find_if(components, names_owner);
+  if (owner != components.end()) WEFT_RETURN_IF_ERROR(AssumeOwner(*owner));
   Client client;
   WEFT_RETURN_IF_ERROR(client.CheckCluster(request.job.clusters));
   if (request.quiet) client.BeQuiet();
@@ -233,6 +300,10 @@ int Sbatch(const Words& words) {
   if (!command.empty()) command.front() = of_script.command;
 
   std::vector<std::vector<Directive>> directives = SplitDirectives(*script);
+  if (!script->foreign_directives.empty() && !IgnoresForeignDirectives(first_reading, *script)) {
+    if (const absl::Status status = AddForeignDirectives(*script, directives.front()); !status.ok())
+      return Fail(status);
+  }
   const size_t count = std::max(directives.size(), typed->options.size());
   directives.resize(count);
   typed->options.resize(count);
