@@ -51,7 +51,6 @@ class CowTable {
       for (const std::shared_ptr<Chunk>& chunk : shelf->items) {
         if (!chunk) continue;
         for (uint32_t i = 0; i < kWidth; ++i) {
-          if (i + kLookAhead < kWidth) Prefetch(chunk->items[i + kLookAhead].get());
           if (chunk->items[i]) visit(*chunk->items[i]);
         }
       }
@@ -60,14 +59,6 @@ class CowTable {
 
  private:
   static constexpr uint32_t kWidth = 64;
-  static constexpr uint32_t kLookAhead = 3;
-
-  // The values lie all over the heap, so a walk would otherwise wait for memory at each one.
-  static void Prefetch(const Value* value) {
-    constexpr size_t kCacheLine = 64;
-    for (size_t offset = 0; value != nullptr && offset < sizeof(Value); offset += kCacheLine)
-      __builtin_prefetch(reinterpret_cast<const char*>(value) + offset);
-  }
 
   template <typename Item>
   struct Level {
