@@ -4,12 +4,12 @@
 
 namespace weft {
 
-JobWaiters::Waiter::Waiter(JobWaiters& all, const std::vector<JobId>& jobs, std::string line,
+JobWaiters::Waiter::Waiter(JobWaiters& all, const std::vector<JobId>& jobs, std::string queue,
                            std::function<void()> wake)
-    : all_(all), line_(std::move(line)), wake_(std::move(wake)) {
+    : all_(all), queue_(std::move(queue)), wake_(std::move(wake)) {
   const std::scoped_lock lock(all_.mutex_);
   for (const JobId job : std::set(jobs.begin(), jobs.end())) {
-    std::list<const Waiter*>& waiters = all_.lines_[job][line_];
+    std::list<const Waiter*>& waiters = all_.queues_[job][queue_];
     places_[job] = waiters.insert(waiters.end(), this);
   }
 }
@@ -17,30 +17,30 @@ JobWaiters::Waiter::Waiter(JobWaiters& all, const std::vector<JobId>& jobs, std:
 JobWaiters::Waiter::~Waiter() {
   const std::scoped_lock lock(all_.mutex_);
   for (const auto& [job, place] : places_) {
-    Lines& lines = all_.lines_[job];
-    std::list<const Waiter*>& waiters = lines[line_];
+    Queues& queues = all_.queues_[job];
+    std::list<const Waiter*>& waiters = queues[queue_];
     const bool was_first = place == waiters.begin();
     waiters.erase(place);
-    if (was_first && !waiters.empty() && !line_.empty()) waiters.front()->wake_();
-    if (waiters.empty()) lines.erase(line_);
-    if (lines.empty()) all_.lines_.erase(job);
+    if (was_first && !waiters.empty() && !queue_.empty()) waiters.front()->wake_();
+    if (waiters.empty()) queues.erase(queue_);
+    if (queues.empty()) all_.queues_.erase(job);
   }
 }
 
 void JobWaiters::Wake(JobId job) {
-  const auto found = lines_.find(job);
-  if (found == lines_.end()) return;
-  for (const auto& [line, waiters] : found->second) {
+  const auto found = queues_.find(job);
+  if (found == queues_.end()) return;
+  for (const auto& [queue, waiters] : found->second) {
     for (const Waiter* waiter : waiters) {
       waiter->wake_();
-      if (!line.empty()) break;
+      if (!queue.empty()) break;
     }
   }
 }
 
 void JobWaiters::Wake(const ChangeSet& changes) {
   const std::scoped_lock lock(mutex_);
-  if (lines_.empty()) return;
+  if (queues_.empty()) return;
   std::set<JobId> jobs(changes.removed.begin(), changes.removed.end());
   for (const Job& job : changes.jobs) jobs.insert({job.id, job.SubmissionId()});
   for (const AttemptNodeChange& change : changes.attempt_nodes) jobs.insert(change.job);

@@ -21,12 +21,12 @@ class JobWaiters {
 
   // Counts as a waiter for as long as it exists. An array's id stands for all of its tasks.
   //
-  // Waiters that name the same `line` want the same thing, so only the first of them is woken, and
+  // Waiters that name the same `queue` want the same thing, so only the first of them is woken, and
   // the next when that one leaves. Otherwise the end of each step would make each of a thousand
   // waiting sruns ask again. `wake` is called with a mutex held, and must only pass the news on.
   class Waiter {
    public:
-    Waiter(JobWaiters& all, const std::vector<JobId>& jobs, std::string line,
+    Waiter(JobWaiters& all, const std::vector<JobId>& jobs, std::string queue,
            std::function<void()> wake);
     Waiter(const Waiter&) = delete;
     Waiter& operator=(const Waiter&) = delete;
@@ -36,7 +36,7 @@ class JobWaiters {
     friend class JobWaiters;
 
     JobWaiters& all_;
-    std::string line_;
+    std::string queue_;
     std::function<void()> wake_;
     std::map<JobId, std::list<const Waiter*>::iterator> places_;
   };
@@ -45,12 +45,13 @@ class JobWaiters {
   void Wake(const ChangeSet& changes);
 
  private:
-  using Lines = std::map<std::string, std::list<const Waiter*>>;  // Those of no line are under "".
+  using Queues =
+      std::map<std::string, std::list<const Waiter*>>;  // Those of no queue are under "".
 
   void Wake(JobId job);
 
   std::mutex mutex_;
-  absl::flat_hash_map<JobId, Lines> lines_;
+  absl::flat_hash_map<JobId, Queues> queues_;
 };
 
 }  // namespace weft

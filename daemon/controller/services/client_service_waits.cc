@@ -134,8 +134,8 @@ Wait AwaitSteps(const ClientCall& call, v1::StepRequest first, std::vector<StepR
   first.clear_patience();
   first.clear_idempotency_key();
   first.clear_submit_line();
-  wait.line = absl::StrCat(call.caller.owner.uid.value(), " ", asked.size(), " ",
-                           first.SerializeAsString());
+  wait.queue = absl::StrCat(call.caller.owner.uid.value(), " ", asked.size(), " ",
+                            first.SerializeAsString());
   wait.check = StepAttempts(call, std::move(asked), std::move(answer));
   return wait;
 }

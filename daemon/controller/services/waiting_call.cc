@@ -41,7 +41,7 @@ void WaitingCall::Admit(const Origin& origin) {
   absl::Status status = admission_->Admit(origin, method_.path, method_.needs, 1);
   if (status.ok()) status = Assign(method_.begin(admission_->call()), wait_);
   if (!status.ok()) return Finish(status);
-  waiter_.emplace(all_waiters_, wait_.jobs, wait_.line, [this] {
+  waiter_.emplace(all_waiters_, wait_.jobs, wait_.queue, [this] {
     if (wait_.on_change) wait_.on_change();
     Wake();
   });

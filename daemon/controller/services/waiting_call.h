@@ -21,7 +21,7 @@ struct Wait {
   std::vector<JobId> jobs;  // See JobWaiters.
   Check check;
   Duration patience = kUnlimited;
-  std::string line;              // See JobWaiters.
+  std::string queue;             // See JobWaiters.
   bool check_may_block = false;  // It then runs on a worker thread.
   // May be null. The engine's thread calls it when it has published a change to one of the jobs.
   std::function<void()> on_change;
