@@ -13,7 +13,7 @@ A job that starts ahead of a waiting one counts as backfilled. Each task of an a
 
 Passes, commits and calls are timed.
 
-  $ for value in $(figures schedule_cycle_{max,sum,total,depth} bf_cycle_{max,counter} commit_{last,max,total}); do (( value > 0 )) || echo zero; done
+  $ for value in $(figures schedule_cycle_{max,sum,total,depth} bf_cycle_{max,counter}) $(sdiag | awk "/(Last|Max|Total) commit/ {print \$NF}"); do (( value > 0 )) || echo zero; done
   $ sdiag -t | grep -P '^\tSubmit '
   \s*Submit +\( +1\) count:3 +ave_time:[1-9]\d* +total_time:[1-9]\d* (re)
 
