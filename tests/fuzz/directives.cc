@@ -1,6 +1,7 @@
 // A job script, and the notations that its options are written in.
 #include "base/calendar.h"
 #include "cli/options/batch_script.h"
+#include "cli/slurm/sbatch/foreign_directives.h"
 #include "model/dependency.h"
 #include "model/resources.h"
 #include "model/tres.h"
@@ -11,6 +12,12 @@ namespace weft {
 void Fuzz(Text input) {
   const absl::StatusOr<BatchScript> script = ReadBatchScript("script", input);
   if (!script.ok()) return;
+  // A foreign line yields only long options, so no value can be taken for the script's name.
+  const ForeignOptions foreign =
+      TranslateDirectives(script->foreign_directives).value_or(ForeignOptions());
+  for (const Directive& directive : foreign.directives) {
+    for (const std::string& word : directive.words) Require(word.starts_with("--"));
+  }
   for (const Directive& directive : script->directives) {
     for (const std::string& word : directive.words) {
       const Text value = Text(word).substr(word.find('=') + 1);
