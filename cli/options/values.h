@@ -1,6 +1,7 @@
 // Values that several commands read or show alike.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,11 @@ inline std::string OrNull(Text text) { return std::string(text.empty() ? "(null)
 
 inline std::string OrNotApplicable(Text text) { return std::string(text.empty() ? "N/A" : text); }
 inline std::string CountOrStar(uint32_t count) { return count == 0 ? "*" : absl::StrCat(count); }
+
+// Whether `name` passes a filter by names. An empty filter lets any name pass.
+inline bool Allows(const Words& names, Text name) {
+  return names.empty() || std::ranges::count(names, name) > 0;
+}
 
 Action SetUsers(std::vector<Uid>& users);
 // Sets `matches_nothing` if none of the given states exists in Weft, because the resulting empty

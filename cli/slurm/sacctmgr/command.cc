@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "base/text.h"
 #include "cli/options/options.h"
+#include "cli/options/values.h"
 #include "config/account_keys.h"
 
 namespace weft {
@@ -67,10 +68,6 @@ bool TakeFlag(Text word, ManagerCommand& command) {
     if (command.verb == Verb::kShow && Means(word, name, shortest)) return *flag = true;
   }
   return false;
-}
-
-bool Allows(const Words& names, Text name) {
-  return names.empty() || std::ranges::count(names, name) > 0;
 }
 
 }  // namespace

@@ -14,6 +14,10 @@ TresValues SecondsHeld(const Job& job, Time since, Time until) {
   return seconds;
 }
 
+std::string ReportedWcKey(const Job& job) {
+  return job.spec->wckey.empty() ? "*" : job.spec->wckey;
+}
+
 Words SizeHeadings(const std::vector<uint32_t>& bounds) {
   Words headings;
   uint32_t least = 0;

@@ -14,6 +14,8 @@ namespace weft {
 // What a job has held between the two times, in seconds.
 TresValues SecondsHeld(const Job& job, Time since, Time until);
 
+// The name under which a job's WCKey is reported.
+std::string ReportedWcKey(const Job& job);
 // The headings for the sizes that these bounds separate, as in "0-49 CPUs" and ">= 50 CPUs".
 Words SizeHeadings(const std::vector<uint32_t>& bounds);
 

@@ -1,13 +1,9 @@
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <set>
-#include <span>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "cli/client/client.h"
 #include "cli/commands.h"
@@ -15,134 +11,17 @@
 #include "cli/options/values.h"
 #include "cli/slurm/scontrol/reservation_text.h"
 #include "cli/slurm/sreport/job_reports.h"
+#include "cli/slurm/sreport/sreport_request.h"
 #include "cli/slurm/sreport/usage_tables.h"
 #include "os/users.h"
 
 namespace weft {
 namespace {
 
-enum class Kind : uint8_t {
-  kUtilization,
-  kAccountByUser,
-  kUserByAccount,
-  kTop,
-  kSizesByAccount,
-  kSizesByWcKey,
-  kReservations
-};
+using Kind = SreportRequest::Kind;
 
-struct Unit {
-  Text word;
-  Text title;
-  double seconds;  // Zero: only the percentage.
-  bool with_percent;
-};
-
-constexpr auto kUnits = std::to_array<Unit>({
-    {"Minutes", "Minutes", 60, false},
-    {"Seconds", "Seconds", 1, false},
-    {"Hours", "Hours", 3600, false},
-    {"Percent", "Percentage of Total", 0, true},
-    {"SecPer", "Seconds/Percentage of Total", 1, true},
-    {"MinPer", "Minutes/Percentage of Total", 60, true},
-    {"HourPer", "Hours/Percentage of Total", 3600, true},
-});
-
-struct SreportRequest {
-  ReportStyle style;
-  Kind kind = Kind::kUtilization;
-  const Unit* unit = kUnits.data();
-  Words tres;  // Empty: CPUs, and the report has no column for the TRES name.
-  Words clusters;
-  Words accounts;
-  Words users;
-  std::string start = "today";
-  std::string end = "today";
-  bool has_start = false;
-  uint32_t top_count = 10;
-  bool grouped = false;
-  bool as_tree = false;
-  bool counts_jobs = false;
-  bool flat = false;
-  std::vector<uint32_t> size_bounds = {50, 250, 500, 1000};
-  Words partitions;
-  Words names;  // Of WCKeys or reservations.
-};
-
-absl::Status SetSizeBounds(Text value, std::vector<uint32_t>& bounds) {
-  bounds.clear();
-  for (const std::string& item : SplitList(value)) {
-    WEFT_ASSIGN_OR_RETURN(const uint32_t bound,
-                          ParseCount(item, bounds.empty() ? 1 : bounds.back() + 1));
-    bounds.push_back(bound);
-  }
-  return absl::OkStatus();
-}
-
-absl::Status SetUnit(Text word, SreportRequest& request) {
-  request.unit = std::ranges::find_if(
-      kUnits, [word](const Unit& unit) { return Abbreviates(word, unit.word); });
-  return request.unit != kUnits.end()
-             ? absl::OkStatus()
-             : Invalid(Quoted(word),
-                       " is not Seconds, Minutes, Hours, Percent, SecPer, MinPer or HourPer");
-}
-
-absl::Status ReadCondition(Text key, Text value, SreportRequest& request) {
-  request.has_start |= Abbreviates(key, "Start");
-  if (Abbreviates(key, "Start") || Abbreviates(key, "End"))
-    return SetText(Abbreviates(key, "End") ? request.end : request.start)(value);
-  if (Abbreviates(key, "Format")) return SetText(request.style.format)(value);
-  if (Abbreviates(key, "Clusters")) return SetList(request.clusters)(value);
-  if (request.kind == Kind::kReservations)
-    return Abbreviates(key, "Names")
-               ? SetList(request.names)(value)
-               : Invalid("Unknown condition for this report: ", Printable(key));
-  if (request.kind >= Kind::kSizesByAccount) {
-    if (Abbreviates(key, "Grouping", 2)) return SetSizeBounds(value, request.size_bounds);
-    if (Abbreviates(key, "PrintJobCount", 2)) return SetFlag(request.counts_jobs)("");
-    if (Abbreviates(key, "FlatView", 2)) return SetFlag(request.flat)("");
-    if (Abbreviates(key, "Partitions", 2)) return SetList(request.partitions)(value);
-    if (Abbreviates(key, "WCKeys")) return SetList(request.names)(value);
-  }
-  if (request.kind != Kind::kUtilization) {
-    if (Abbreviates(key, "Accounts"))
-      return SetList(request.accounts)(absl::AsciiStrToLower(value));
-    if (Abbreviates(key, "Users")) return SetList(request.users)(value);
-  }
-  if (request.kind == Kind::kAccountByUser && Abbreviates(key, "Tree", 2))
-    return SetFlag(request.as_tree)("");
-  if (request.kind == Kind::kTop && Abbreviates(key, "TopCount", 2))
-    return SetCount(request.top_count)(value);
-  if (request.kind == Kind::kTop && Abbreviates(key, "Group")) return SetFlag(request.grouped)("");
-  return Invalid("Unknown condition for this report: ", Printable(key));
-}
-
-absl::Status ReadWords(const Words& words, SreportRequest& request) {
-  constexpr auto kReports =
-      std::to_array<std::pair<Text, Text>>({{"cluster", "Utilization"},
-                                            {"cluster", "AccountUtilizationByUser"},
-                                            {"cluster", "UserUtilizationByAccount"},
-                                            {"user", "TopUsage"},
-                                            {"job", "SizesByAccount"},
-                                            {"job", "SizesByWckey"},
-                                            {"reservation", "Utilization"}});
-  const auto* report = std::ranges::find_if(kReports, [&words](const auto& names) {
-    return words.size() >= 2 && Abbreviates(words[0], names.first) &&
-           Abbreviates(words[1], names.second);
-  });
-  if (report == kReports.end())
-    return Invalid(
-        "the reports are: cluster Utilization, cluster AccountUtilizationByUser, cluster "
-        "UserUtilizationByAccount, user TopUsage, job SizesByAccount, job SizesByWckey, "
-        "reservation Utilization");
-  request.kind = static_cast<Kind>(report - kReports.begin());
-  for (const std::string& word : std::span(words).subspan(2)) {
-    const std::pair<Text, Text> parts = absl::StrSplit(word, absl::MaxSplits('=', 1));
-    WEFT_RETURN_IF_ERROR(
-        WithContext(Printable(word), ReadCondition(parts.first, parts.second, request)));
-  }
-  return absl::OkStatus();
+Text AccountOf(const Job& job) {
+  return job.spec->account.empty() ? kRootAccount : job.spec->account;
 }
 
 class Reporter {
@@ -164,25 +43,27 @@ class Reporter {
       WEFT_RETURN_IF_ERROR(
           Assign(ParseTresName(is_gres ? absl::StrCat(kGresPrefix, name) : name), name));
     }
-    if (request_.kind >= Kind::kSizesByAccount) {
-      WEFT_ASSIGN_OR_RETURN(const JobListing jobs,
-                            client.ListJobs({.filter = {.partitions = request_.partitions},
-                                             .lookback = Lookback::kHistory,
-                                             .since = report_.since,
-                                             .until = report_.until,
-                                             .earlier_runs = true}));
-      if (request_.kind != Kind::kReservations) return PrintSizes(jobs);
-      WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
-      return PrintReservationUse(jobs, cluster);
-    }
-    return request_.kind == Kind::kUtilization ? PrintUtilization() : PrintUsers();
+    if (request_.kind == Kind::kUtilization) return PrintUtilization();
+    if (request_.kind == Kind::kAccountByUser || request_.kind == Kind::kUserByAccount ||
+        request_.kind == Kind::kTop)
+      return PrintUsage(Lines());
+    WEFT_ASSIGN_OR_RETURN(const JobListing jobs,
+                          client.ListJobs({.filter = {.partitions = request_.partitions},
+                                           .lookback = Lookback::kHistory,
+                                           .since = report_.since,
+                                           .until = report_.until,
+                                           .earlier_runs = true}));
+    if (request_.IsOfSizes()) return PrintSizes(jobs);
+    if (request_.kind != Kind::kReservations) return PrintUsage(LinesOf(jobs));
+    WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
+    return PrintReservationUse(jobs, cluster);
   }
 
  private:
-  int Width() const { return request_.unit->seconds > 0 && request_.unit->with_percent ? 20 : 10; }
+  int Width() const { return request_.unit.seconds > 0 && request_.unit.with_percent ? 20 : 10; }
 
   std::string Amount(double seconds, Text tres) const {
-    const Unit& unit = *request_.unit;
+    const TimeUnit& unit = request_.unit;
     const double all = ValueOf(report_.capacity, tres);
     std::string percent = absl::StrFormat("%.2f%%", all > 0 ? 100 * seconds / all : 0);
     if (unit.seconds == 0) return percent;
@@ -201,16 +82,16 @@ class Reporter {
               request_.kind == Kind::kUtilization || request_.kind == Kind::kReservations
                   ? ""
                   : absl::StrCat(" (", (report_.until - report_.since).count(), " secs)"));
-    if (request_.kind == Kind::kSizesByAccount || request_.kind == Kind::kSizesByWcKey) {
+    if (request_.IsOfSizes()) {
       PrintLine(request_.counts_jobs ? "Units are in number of jobs ran"
-                                     : absl::StrCat("Time reported in ", request_.unit->title));
+                                     : absl::StrCat("Time reported in ", request_.unit.title));
     } else {
       const bool of_cpus = request_.tres.empty() && request_.kind != Kind::kReservations;
       PrintLine("Usage reported in ",
-                request_.unit->seconds == 0 ? ""
-                : of_cpus                   ? "CPU "
-                                            : "TRES ",
-                request_.unit->title);
+                request_.unit.seconds == 0 ? ""
+                : of_cpus                  ? "CPU "
+                                           : "TRES ",
+                request_.unit.title);
     }
     PrintLine(rule);
     printer.PrintHeader();
@@ -256,17 +137,18 @@ class Reporter {
 
   std::vector<UsageLine> Lines() const {
     const std::set<std::string> accounts = WantedAccounts();
-    const auto unwanted = [&](const auto& each) {
-      return (!accounts.empty() && !accounts.contains(each.account)) ||
-             (!request_.users.empty() && std::ranges::count(request_.users, each.user) == 0);
+    const auto is_wanted = [&](const std::string& account, Text user) {
+      return (accounts.empty() || accounts.contains(account)) && Allows(request_.users, user);
     };
     if (request_.kind == Kind::kAccountByUser) {
-      std::vector<UsageLine> lines = ByAccount(report_, accounts_);
-      std::erase_if(lines, unwanted);
+      std::vector<UsageLine> lines = ByAccount(report_.records, accounts_);
+      std::erase_if(lines,
+                    [&](const UsageLine& line) { return !is_wanted(line.group, line.user); });
       return lines;
     }
     std::vector<UsageRecord> records = report_.records;
-    std::erase_if(records, unwanted);
+    std::erase_if(records,
+                  [&](const UsageRecord& each) { return !is_wanted(each.account, each.user); });
     std::vector<UsageLine> lines =
         ByUser(records, tres_.empty() ? kCpuTres : tres_.front(), request_.grouped);
     if (request_.kind == Kind::kTop)
@@ -274,30 +156,76 @@ class Reporter {
     return lines;
   }
 
-  absl::Status PrintUsers() const {
-    const bool by_account = request_.kind == Kind::kAccountByUser;
+  // The lines by QOS or by WCKey, which only the jobs' own records can give.
+  std::vector<UsageLine> LinesOf(const JobListing& jobs) const {
+    const std::set<std::string> accounts = WantedAccounts();
+    std::vector<UsageRecord> records;
+    for (const JobView& view : jobs.jobs) {
+      const JobSpec& spec = *view.job.spec;
+      const std::string account(AccountOf(view.job));
+      if (!view.job.attempt || (!accounts.empty() && !accounts.contains(account)) ||
+          !Allows(request_.users, spec.owner.user) || !Allows(request_.qos, spec.qos) ||
+          !Allows(request_.wckeys, spec.wckey))
+        continue;
+      records.push_back({.account = request_.IsOfWcKeys() ? ReportedWcKey(view.job) : account,
+                         .user = spec.owner.user,
+                         .qos = spec.qos,
+                         .used = {.tres = SecondsHeld(view.job, report_.since, report_.until)}});
+    }
+    if (request_.kind == Kind::kWcKeyByUser) return ByWcKey(records);
+    if (request_.kind == Kind::kUserByWcKey)
+      return ByUser(records, tres_.empty() ? kCpuTres : tres_.front(), false);
+    std::vector<UsageLine> lines = ByAccountAndQos(records, accounts_);
+    std::erase_if(lines, [&](const UsageLine& line) {
+      return !accounts.empty() && !accounts.contains(line.group);
+    });
+    return lines;
+  }
+
+  // The title of a report of usage lines, and the columns that tell its lines apart.
+  std::pair<std::string, Text> UsageHeading() const {
+    switch (request_.kind) {
+      case Kind::kAccountByUser:
+        return {"Cluster/Account/User Utilization", "Account,Login,Proper"};
+      case Kind::kAccountByQos:
+        return {"Cluster/Account/QOS Utilization", "Account,QOS"};
+      case Kind::kWcKeyByUser:
+        return {"Cluster/WCKey/User Utilization", "WCKey,Login,Proper"};
+      case Kind::kUserByWcKey:
+        return {"Cluster/User/WCKey Utilization", "Login,Proper,WCKey"};
+      case Kind::kTop:
+        return {absl::StrCat("Top ", request_.top_count, " Users"), "Login,Proper,Account"};
+      default:
+        return {"Cluster/User/Account Utilization", "Login,Proper,Account"};
+    }
+  }
+
+  absl::Status PrintUsage(const std::vector<UsageLine>& lines) const {
+    const auto [title, columns] = UsageHeading();
+    const Text amounts = !request_.tres.empty()  ? "TresName,Used"
+                         : request_.IsOfWcKeys() ? "Used"
+                                                 : "Used,Energy";
+    const FieldName group = request_.IsOfWcKeys() ? FieldName{0, "WCKey", "WCKey", 15}
+                                                  : FieldName{0, "Accounts Account", "Account",
+                                                              request_.as_tree ? -20 : 15};
+    const bool by_qos = request_.kind == Kind::kAccountByQos;
     WEFT_ASSIGN_OR_RETURN(
         const ReportPrinter printer,
-        Begin(request_.kind == Kind::kTop ? absl::StrCat("Top ", request_.top_count, " Users")
-              : by_account                ? "Cluster/Account/User Utilization"
-                                          : "Cluster/User/Account Utilization",
-              absl::StrCat(
-                  by_account ? "Cluster,Account,Login,Proper," : "Cluster,Login,Proper,Account,",
-                  request_.tres.empty() ? "Used,Energy" : "TresName,Used"),
+        Begin(title, absl::StrCat("Cluster,", columns, ",", amounts),
               {{0, "Cluster", "Cluster", 9},
-               {0, "Accounts Account", "Account", request_.as_tree ? -20 : 15},
-               {0, "Login", "Login", 9},
+               group,
+               by_qos ? FieldName{0, "QOS", "QOS", 12} : FieldName{0, "Login", "Login", 9},
                {0, "Proper", "Proper Name", 15},
                {0, "TresName", "TRES Name", 14},
                {0, "Used", "Used", Width()},
                {0, "Energy", "Energy", 8}}));
-    for (const UsageLine& line : Lines()) {
+    for (const UsageLine& line : lines) {
       const auto uid = ParseUser(line.user);
       for (const std::string& name : tres_) {
         // Slurm also shows zero for energy that is not measured.
         const Words cells = {accounts_.cluster,
-                             std::string(request_.as_tree ? line.depth : 0, ' ') + line.account,
-                             line.user,
+                             std::string(request_.as_tree ? line.depth : 0, ' ') + line.group,
+                             by_qos ? line.qos : line.user,
                              uid.ok() ? FindUser(*uid).full_name : "",
                              name,
                              Amount(ValueOf(line.seconds, name), name),
@@ -311,22 +239,19 @@ class Reporter {
   // A job counts under the child of root that its account is in, or with Accounts= under the child
   // of that account. With FlatView it counts under its own account.
   std::string SizeRowOf(const Job& job, const std::map<Text, Text>& parents) const {
-    const auto allows = [](const Words& names, Text name) {
-      return names.empty() || std::ranges::count(names, name) > 0;
-    };
-    if (!allows(request_.users, job.spec->owner.user) || !allows(request_.names, job.spec->wckey))
+    if (!Allows(request_.users, job.spec->owner.user) || !Allows(request_.wckeys, job.spec->wckey))
       return "";
     const Words tops =
         request_.accounts.empty() ? Words{std::string(kRootAccount)} : request_.accounts;
-    const Text own = job.spec->account.empty() ? kRootAccount : job.spec->account;
+    const Text own = AccountOf(job);
     Text row = own;
-    for (Text account = own; !allows(tops, account);) {
+    for (Text account = own; !Allows(tops, account);) {
       if (account == kRootAccount) return "";
       row = std::exchange(account, parents.contains(account) ? parents.at(account) : kRootAccount);
     }
-    if (request_.kind == Kind::kSizesByWcKey)
-      return job.spec->wckey.empty() ? "*" : job.spec->wckey;
-    return std::string(request_.flat ? own : row);
+    if (request_.kind == Kind::kSizesByWcKey) return ReportedWcKey(job);
+    return absl::StrCat(request_.flat ? own : row,
+                        request_.kind == Kind::kSizesByAccount ? "" : ":" + ReportedWcKey(job));
   }
 
   absl::Status PrintSizes(const JobListing& jobs) const {
@@ -340,7 +265,9 @@ class Reporter {
                   [&](const Job& job) { return SizeRowOf(job, parents); });
     const Text title = request_.kind == Kind::kSizesByWcKey ? "Wckey" : "Account";
     const Words headings = SizeHeadings(request_.size_bounds);
-    std::vector<FieldName> fields = {{0, "Cluster", "Cluster", 9}, {0, title, title, 9}};
+    std::vector<FieldName> fields = {
+        {0, "Cluster", "Cluster", 9},
+        {0, title, title, request_.kind == Kind::kSizesByAccountAndWcKey ? -20 : 9}};
     for (const std::string& heading : headings) fields.push_back({0, heading, heading, 13});
     fields.insert(fields.end(),
                   {{0, "Count", "Total Count", 11}, {0, "Percent", "% of cluster", 12}});
@@ -384,7 +311,7 @@ class Reporter {
                 SecondsHeld(view.job, report_.since, report_.until), 1);
     }
     for (const auto& [name, seconds] : used) {
-      if (!request_.names.empty() && std::ranges::count(request_.names, name) == 0) continue;
+      if (!Allows(request_.reservations, name)) continue;
       const Reservation* known = FindReservation(cluster.reservations, name);
       for (const std::string& tres : tres_) {
         Words cells = {
@@ -413,7 +340,7 @@ class Reporter {
 };
 
 absl::Status Show(SreportRequest& request, const Words& words) {
-  WEFT_RETURN_IF_ERROR(ReadWords(words, request));
+  WEFT_RETURN_IF_ERROR(ReadReportWords(words, request));
   UsageQuery query;
   WEFT_ASSIGN_OR_RETURN(query.since, ReadTime(request.start, Outlook::kPast));
   WEFT_ASSIGN_OR_RETURN(query.until, ReadTime(request.end, Outlook::kPast));
@@ -433,7 +360,7 @@ int Sreport(const Words& words) {
   Options options = {
       {"time", 't', "UNIT",
        "Seconds, Minutes (the default), Hours, Percent, SecPer, MinPer or HourPer",
-       [&request](Text v) { return SetUnit(v, request); }},
+       [&request](Text v) { return SetTimeUnit(v, request); }},
       {"tres", 'T', "NAMES", "Report these rather than CPUs, as in cpu,gres/gpu; or ALL",
        SetList(request.tres), "TRES"},
       ClustersOption(request.clusters),
@@ -446,10 +373,14 @@ int Sreport(const Words& words) {
   AddHelp(options,
           {"[OPTION]... REPORT [Start=TIME] [End=TIME] [Accounts=] [Users=] [Format=]",
            "Reports the resources allocated to jobs, by default for yesterday. The reports are:\n\n"
-           "  cluster Utilization\n  cluster AccountUtilizationByUser [Tree]\n  cluster "
-           "UserUtilizationByAccount\n  user TopUsage [TopCount=N] [Group]\n"
-           "  job SizesByAccount|SizesByWckey [Grouping=CPUS,...] [PrintJobCount] [FlatView] "
-           "[Partitions=]\n"
+           "  cluster Utilization\n"
+           "  cluster AccountUtilizationByUser [Tree]\n"
+           "  cluster AccountUtilizationByQOS [Tree] [QOS=]\n"
+           "  cluster UserUtilizationByAccount\n"
+           "  cluster UserUtilizationByWCKey|WCKeyUtilizationByUser [WCKeys=]\n"
+           "  user TopUsage [TopCount=N] [Group]\n"
+           "  job SizesByAccount|SizesByWckey|SizesByAccountAndWckey [Grouping=CPUS,...]\n"
+           "      [PrintJobCount] [FlatView] [Partitions=] [WCKeys=]\n"
            "  reservation Utilization [Names=]"},
           'h');
   if (const absl::Status status = ApplyVariables(options, "SREPORT_"); !status.ok())

@@ -1,7 +1,7 @@
 fixture: site-manneback
 
   $ admin add account physics; admin add account optics parent=physics; enrol optics wefta
-  $ as_user wefta srun -Q -A optics -c100 sleep 1; as_user weftb srun -Q -p gpu --gres=gpu:TeslaV100:2 sleep 1; wait_gone
+  $ as_user wefta srun -Q -A optics --wckey=lens -c100 sleep 1; as_user weftb srun -Q -p gpu --gres=gpu:TeslaV100:2 sleep 1; wait_gone
   $ a=$(sacct -nPX -u wefta -o CPUTimeRaw); b=$(sacct -nPX -u weftb -o CPUTimeRaw); both=$((a + b)); gpus=$((2 * b))
   $ report() { sreport -nP -t seconds "$@" start=now-1hour end=now; }
 
@@ -18,6 +18,27 @@ Each account is listed with those below it.
   $ report cluster UserUtilizationByAccount accounts=physics format=Login,Account
   wefta|optics
 
+Usage is also reported by QOS and by WCKey.
+
+  $ diff <(report cluster AccountUtilizationByQOS tree format=Account,QOS,Used) - <<END
+  > root|normal|$both
+  >  physics|normal|$a
+  >   optics|normal|$a
+  >  users|normal|$b
+  > END
+  $ report cluster AccountUtilizationByQOS accounts=optics format=Account; report cluster AccountUtilizationByQOS qos=other
+  optics
+  $ diff <(report cluster WCKeyUtilizationByUser format=WCKey,Login,Used) - <<END
+  > *||$b
+  > *|weftb|$b
+  > lens||$a
+  > lens|wefta|$a
+  > END
+  $ report cluster UserUtilizationByWCKey wckeys=lens format=Login,WCKey
+  wefta|lens
+  $ report job SizesByAccountAndWckey PrintJobCount grouping=50
+  manneback|physics:lens|0|1|1|50.00%
+  manneback|users:*|1|0|1|50.00%
 The top users depend on the resource.
 
   $ report user top topcount=1 format=Login; report user top -T gres/gpu topcount=1 format=Login,TresName,Used | sed "s/|$gpus$/|twice/"
