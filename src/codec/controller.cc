@@ -21,7 +21,7 @@ WEFT_DEFINE_CODEC(NodeUpdate, nodes, state, reason, comment, extra, resume_after
 WEFT_DEFINE_CODEC(RebootRequest, nodes, cancel, asap, next_state, reason);
 WEFT_DEFINE_CODEC(StepRequest, job, name, resources, distribution, plane_size, first_node, exact,
                   overlap, interactive, patience, idempotency_key, pack, external_launcher,
-                  least_protocol, submit_line, is_helper, container, restarts);
+                  least_protocol, submit_line, is_helper, container, restarts, ports);
 WEFT_DEFINE_CODEC(StepGrant, job, step);
 WEFT_DEFINE_CODEC(PriorityView, partition, priority, factors);
 WEFT_DEFINE_CODEC(ReservationEdit, kind, name, settings);

@@ -249,6 +249,7 @@ struct Settings {
   FaultHistory fault_history = FaultHistory::kAutoResumeJobs;
   bool packs_gpus = false;
   Duration max_switch_wait{300};
+  IndexSet step_ports;  // MpiParams=ports=
 
   const Interface& interface() const { return InterfaceOf(compatibility); }
 };

@@ -76,6 +76,8 @@ struct HetPlace {
 };
 
 inline constexpr uint32_t kMostComponents = 128;
+// A count of ports that stands for one more than the most tasks that the step has on a node.
+inline constexpr uint32_t kPortsByTasks = UINT32_MAX;
 
 // What a submitter says of a job besides its resources. The tasks of an array share one.
 struct JobSpec {
@@ -136,6 +138,10 @@ struct JobSpec {
   Duration stall_timeout{};                    // Zero: the job may be silent for any time.
   std::string stall_file;                      // A change to this file counts as output.
   int32_t site_factor = 0;                     // An operator has added this to the job's priority.
+  // The several reservations that a started job named. While the job waits, its request has them.
+  std::string requested_reservations;
+  bool reboots_nodes = false;  // --reboot
+  uint32_t ports = 0;          // --resv-ports, for each of its steps. It may be kPortsByTasks.
 
   bool operator==(const JobSpec&) const = default;
   Text Qos() const { return qos.empty() ? kNormalQos : Text(qos); }

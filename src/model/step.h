@@ -138,6 +138,7 @@ struct Step {
   bool auto_resume = false;
   Duration resume_lease{};  // See model/witnesses.h. Zero: it has none.
   uint32_t restarts = 0;    // How often srun has run it before.
+  IndexSet ports;           // No other step on its nodes is given these.
 
   uint32_t Tasks() const;
 };

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "model/job.h"
@@ -40,7 +41,8 @@ struct StepRequest {
   // The step does the work of a command such as sbcast. It has no number, and leaves no record.
   bool is_helper = false;
   std::shared_ptr<const Container> container;
-  uint32_t restarts = 0;  // For --auto-resume: how often the step has run before.
+  uint32_t restarts = 0;          // For --auto-resume: how often the step has run before.
+  std::optional<uint32_t> ports;  // As in JobSpec, whose count applies otherwise.
 };
 
 struct StepGrant {

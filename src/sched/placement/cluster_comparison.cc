@@ -36,7 +36,7 @@ auto ClassInputs(const Settings& settings) {
                withheld_limits, enforce, privacy, priority, preemption, hooks, node_rules, hosts,
                power, retention, max_node_count, requeue_exit, requeue_exit_hold, topology,
                reservation_overrun, limit_patience, zone, cron, tokens, resume, fault_history,
-               packs_gpus, max_switch_wait] = settings;
+               packs_gpus, max_switch_wait, step_ports] = settings;
   return std::tuple_cat(
       std::tie(compatibility, granularity, memory_policy, one_task_per_core, least_loaded,
                node_rules.scratch.gres, node_rules.scratch.default_size, fault_history),
