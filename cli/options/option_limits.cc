@@ -26,7 +26,6 @@ constexpr auto kLimits = std::to_array<std::pair<Text, Text>>({
     {"mem-bind", kSortLimit},
     {"prefer", "brackets and counts are refused"},
     {"exclusive", "mcs and topo are refused"},
-    {"reservation", "a list of several reservations is refused"},
 
 });
 

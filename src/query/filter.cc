@@ -25,6 +25,12 @@ bool HasQos(const std::vector<std::string>& wanted, const JobSpec& spec) {
                              [&wanted](const std::string& name) { return Allows(wanted, name); });
 }
 
+bool InReservations(const std::vector<std::string>& wanted, const Job& job) {
+  return Allows(wanted, job.request->reservation) ||
+         std::ranges::any_of(SplitList(job.request->reservation),
+                             [&wanted](const std::string& name) { return Allows(wanted, name); });
+}
+
 bool UsesLicenses(const std::vector<std::string>& wanted, const Job& job) {
   if (wanted.empty()) return true;
   const auto licenses = ParseLicenses(job.request->licenses);
@@ -64,8 +70,7 @@ bool Selector::MatchesTraits(const Job& job) const {
   return Allows(filter_.users, spec.owner.uid) && Allows(filter_.groups, spec.owner.gid) &&
          Allows(filter_.names, spec.name) && Allows(filter_.accounts, spec.account) &&
          HasQos(filter_.qos, spec) && Allows(filter_.wckeys, spec.wckey) &&
-         InPartitions(filter_.partitions, job) &&
-         Allows(filter_.reservations, job.request->reservation) &&
+         InPartitions(filter_.partitions, job) && InReservations(filter_.reservations, job) &&
          UsesLicenses(filter_.licenses, job) &&
          (nodes_.empty() ||
           (job.attempt && std::ranges::any_of(job.attempt->HeldAllocation()->nodes, wanted_node)));

@@ -84,7 +84,8 @@ void SayLicenseReservations(Inquiry& inquiry, const JobClass& job_class,
   const Snapshot& live = inquiry.live();
   for (size_t named = 0; const Reservation& each : *live.reservations) {
     const auto held = std::ranges::find(each.licenses, license, &ResourceCount::name);
-    if (held == each.licenses.end() || each.name == job_class.request->reservation ||
+    if (held == each.licenses.end() ||
+        std::ranges::count(SplitList(job_class.request->reservation), each.name) > 0 ||
         each.start >= inquiry.now() + job_class.Best().shape->PlannedLength() ||
         ++named > kMostNamed)
       continue;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "absl/hash/hash.h"
+#include "base/text.h"
 #include "state/job_table.h"
 #include "state/resumers.h"
 #include "state/timing.h"
@@ -268,8 +269,10 @@ std::vector<JobId> JobTable::SingletonsOf(JobId submission) const {
 
 void JobTable::CountInReservation(const Job& job, int sign) {
   if (job.request->reservation.empty()) return;
-  ReservationUse& use = reservation_uses_[job.request->reservation];
-  use = {use.jobs + sign, tables_.now};
+  for (const std::string& name : SplitList(job.request->reservation)) {
+    ReservationUse& use = reservation_uses_[name];
+    use = {use.jobs + sign, tables_.now};
+  }
 }
 
 void JobTable::TrackReservations() {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
 #include "config/keys/key_table.h"
@@ -120,6 +121,7 @@ absl::StatusOr<Reservation> Skipped(State& state, Reservation reservation) {
   MoveToNextOccurrence(state.cluster().settings, reservation);
   return reservation;
 }
+
 absl::StatusOr<Reservation> EditedReservation(State& state, const Reservation& before,
                                               const ReservationEdit& edit) {
   const Snapshot& live = state.live();
@@ -176,12 +178,15 @@ void Float(Reservation& reservation, Time now) {
 void FreeWaitingJobs(State& state, const std::string& name) {
   std::vector<Job> waiting;
   state.live().jobs.ForEach([&](const JobEntry& entry) {
-    if (entry.job.state == JobState::kPending && entry.job.request->reservation == name)
+    if (entry.job.state == JobState::kPending &&
+        std::ranges::count(SplitList(entry.job.request->reservation), name) > 0)
       waiting.push_back(entry.job);
   });
   for (Job& job : waiting) {
     auto request = std::make_shared<ResourceRequest>(*job.request);
-    request->reservation.clear();
+    std::vector<std::string> others = SplitList(request->reservation);
+    std::erase(others, name);
+    request->reservation = absl::StrJoin(others, ",");
     job.request = std::move(request);
     state.jobs().Put(std::move(job));
   }

@@ -58,6 +58,21 @@ void SettleQos(const AccountTree& tree, const EffectiveLimits& effective, Job& j
   job.spec = std::move(spec);
 }
 
+// Names the reservation in which the job starts, if it named none or several.
+void SettleReservation(const Reservations& all, const Shape& shape, Job& job) {
+  const bool named_several = absl::StrContains(job.request->reservation, ',');
+  if (!shape.magnetic && !named_several) return;
+  auto request = std::make_shared<ResourceRequest>(*job.request);
+  if (named_several) {
+    auto spec = std::make_shared<JobSpec>(*job.spec);
+    spec->requested_reservations = request->reservation;
+    job.spec = std::move(spec);
+  }
+  request->reservation = FindReservationById(all, shape.reservation_id)->name;
+  request->reservation_is_magnetic = shape.magnetic;
+  job.request = std::move(request);
+}
+
 void WakePending(State& state, Job job) {
   if (TooLateTime(job) <= state.now()) return EndJob(state, std::move(job), JobState::kDeadline);
   if (SwitchWaitEnd(state.cluster().settings, job) <= state.now()) {
@@ -94,13 +109,7 @@ void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority)
     const IndexSet first = IndexSet::Of(job.array_tasks.front());
     job = state.jobs().Detach(std::move(job), first);
   }
-  if (booking.shape->magnetic) {
-    auto request = std::make_shared<ResourceRequest>(*job.request);
-    request->reservation =
-        FindReservationById(*state.live().reservations, booking.shape->reservation_id)->name;
-    request->reservation_is_magnetic = true;
-    job.request = std::move(request);
-  }
+  SettleReservation(*state.live().reservations, *booking.shape, job);
   NoteResumption(job, state.now());
   job.state = StateIn(Phase::kBooting);
   job.time_limit = StartingLimit(job, booking, state.now());

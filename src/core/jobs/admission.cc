@@ -136,14 +136,50 @@ absl::Status CheckGroups(const Snapshot& live, const Caller& caller, const JobCl
     if (own != kNoHolder && live.cluster().settings.enforce.associations)
       WEFT_RETURN_IF_ERROR(CheckStillMember(live.accounts->associations[own], caller));
   }
-  const Reservation* reservation =
-      FindReservation(*live.reservations, job_class.request->reservation);
-  if (reservation == nullptr || reservation->groups.empty() ||
-      MayUse({.groups = reservation->groups}, submitter.user, &caller.groups,
-             [](Text) { return true; }))
-    return absl::OkStatus();
-  return Invalid("Access denied to requested reservation: ", reservation->name,
-                 " is not for the groups of ", submitter.user);
+  for (const std::string& name : SplitList(job_class.request->reservation)) {
+    const Reservation* reservation = FindReservation(*live.reservations, name);
+    if (reservation != nullptr && !reservation->groups.empty() &&
+        !MayUse({.groups = reservation->groups}, submitter.user, &caller.groups,
+                [](Text) { return true; }))
+      return Invalid("Access denied to requested reservation: ", name, " is not for the groups of ",
+                     submitter.user);
+  }
+  return absl::OkStatus();
+}
+
+// A job that names several reservations could run in the others, so a wrong name would go
+// unnoticed.
+absl::Status CheckReservationList(const Reservations& all, Text list) {
+  constexpr size_t kMostReservations = 8;
+  const std::vector<std::string> names = SplitList(list);
+  if (names.size() > kMostReservations)
+    return Invalid("Requested reservation is invalid: the job names ", names.size(),
+                   ", and the limit is ", kMostReservations);
+  for (const std::string& name : names) {
+    if (names.size() > 1 && FindReservation(all, name) == nullptr)
+      return Invalid("Requested reservation is invalid: there is no reservation ", Quoted(name));
+  }
+  return absl::OkStatus();
+}
+
+// The partitions that the listed reservations were made in.
+std::vector<std::string> PartitionsOfReservations(const Reservations& all, Text list) {
+  std::vector<std::string> partitions;
+  for (const std::string& name : SplitList(list)) {
+    const Reservation* each = FindReservation(all, name);
+    if (each != nullptr && !each->partition.empty() &&
+        std::ranges::count(partitions, each->partition) == 0)
+      partitions.push_back(each->partition);
+  }
+  return partitions;
+}
+
+absl::Status CheckReboot(const Settings& settings, const Caller& caller) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "reboot a job's nodes"));
+  return settings.hooks.reboot.programs.empty() ? Refused(
+                                                      "Requested operation not supported on this "
+                                                      "system: slurm.conf has no RebootProgram")
+                                                : absl::OkStatus();
 }
 
 // The obstacle for which the job is refused, or null if it may wait in the queue.
@@ -338,6 +374,8 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   // `weft rerun` sends an earlier job's request.
   if (std::exchange(submission.request.reservation_is_magnetic, false))
     submission.request.reservation.clear();
+  if (!spec.requested_reservations.empty())
+    submission.request.reservation = std::exchange(spec.requested_reservations, {});
 
   if (!submission.array.empty()) {
     WEFT_RETURN_IF_ERROR(
@@ -419,9 +457,11 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
                                                          std::optional<RefusedJob>& refused) {
   const Snapshot& live = state.live();
   WEFT_RETURN_IF_ERROR(CheckRequestTexts(request));
-  const Reservation* reservation = FindReservation(*live.reservations, request.reservation);
-  if (request.partitions.empty() && reservation != nullptr && !reservation->partition.empty())
-    request.partitions = {reservation->partition};
+  if (!job.request || job.request->reservation != request.reservation)
+    WEFT_RETURN_IF_ERROR(CheckReservationList(*live.reservations, request.reservation));
+  if (request.partitions.empty())
+    request.partitions = PartitionsOfReservations(*live.reservations, request.reservation);
+  request.exclusive |= spec.reboots_nodes;
   WEFT_RETURN_IF_ERROR(
       ChoosePartitions(state.cluster(), caller, job.request.get(), request.partitions));
   WEFT_RETURN_IF_ERROR(OrderQosList(*live.accounts, spec));

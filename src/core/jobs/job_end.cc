@@ -88,6 +88,13 @@ void RequeueJob(State& state, Job job, Duration delay) {
     request->switch_wait_is_over = false;
     job.request = std::move(request);
   }
+  if (!job.spec->requested_reservations.empty()) {
+    auto spec = std::make_shared<JobSpec>(*job.spec);
+    auto request = std::make_shared<ResourceRequest>(*job.request);
+    request->reservation = std::exchange(spec->requested_reservations, {});
+    job.spec = std::move(spec);
+    job.request = std::move(request);
+  }
   if (!job.spec->requested_qos.empty()) {
     auto spec = std::make_shared<JobSpec>(*job.spec);
     spec->qos = std::exchange(spec->requested_qos, {});

@@ -56,7 +56,7 @@ PartitionFit Classifier::Fit(const Subject& subject, const FitKey& key) {
                                       cluster().SuggestPartition(partition)));
   if (!subject.parsed.ok())
     return ImpossibleFit("BadConstraints", "", subject.parsed.status().message());
-  const std::string& reservation = key.magnet.empty() ? subject.request->reservation : key.magnet;
+  const std::string& reservation = key.ReservationOf(*subject.request);
   std::optional<ParsedRequest> with_other_license;
   if (key.license_choice > 0) {
     with_other_license = *subject.parsed;
@@ -119,7 +119,6 @@ PartitionChoice Classifier::Choose(const Subject& subject, const ClassKey& key, 
   AssociationKey submitter = key.submitter;
   if (!wanted.qos.empty()) submitter.qos = wanted.qos;
   const std::string& partition = wanted.partition;
-  const std::string& magnet = wanted.magnet;
   PartitionChoice choice{.effective = LimitsIn(submitter, partition)};
   const EffectiveLimits& effective = *choice.effective;
   wanted.limit_defaults = effective.limit_defaults;
@@ -134,7 +133,7 @@ PartitionChoice Classifier::Choose(const Subject& subject, const ClassKey& key, 
   choice.shape = fit->shape ? &*fit->shape : nullptr;
 
   choice.obstacle = SharedOrNull(effective.obstacle);
-  const std::string& reservation = magnet.empty() ? subject.request->reservation : magnet;
+  const std::string& reservation = wanted.ReservationOf(*subject.request);
   KeepMoreSevere(choice.obstacle, SharedOrNull(CheckReservation(reservation, submitter, choice)));
   KeepMoreSevere(choice.obstacle, fit->obstacle);
   Load load = fit->load;
@@ -178,12 +177,20 @@ JobClass Classifier::Classify(const Subject& subject, ClassKey key) {
   JobClass result{subject.request, std::move(key)};
   std::vector<std::string> each_qos = SplitList(result.key.submitter.qos);
   if (each_qos.size() < 2) each_qos = {""};
+  std::vector<std::string> reservations = SplitList(subject.request->reservation);
+  if (reservations.size() < 2) reservations = {""};
   const size_t other_licenses = subject.parsed.ok() ? subject.parsed->other_licenses.size() : 0;
   for (const std::string& partition : subject.request->partitions) {
     for (const std::string& qos : each_qos) {
-      for (size_t license = 0; license <= other_licenses; ++license)
-        AddChoices(subject, {.partition = partition, .qos = qos, .license_choice = license},
-                   result);
+      for (size_t license = 0; license <= other_licenses; ++license) {
+        for (const std::string& reservation : reservations)
+          AddChoices(subject,
+                     {.partition = partition,
+                      .qos = qos,
+                      .license_choice = license,
+                      .reservation = reservation},
+                     result);
+      }
     }
   }
   if (result.choices.empty())

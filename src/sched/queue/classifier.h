@@ -65,6 +65,12 @@ class Classifier {
     // Set only if the job names several QOS, whose choices must each have a shape of their own.
     std::string qos;
     size_t license_choice = 0;  // Counts through ParsedRequest::other_licenses, from 1.
+    std::string reservation;    // Set only if the job names several.
+
+    const std::string& ReservationOf(const ResourceRequest& request) const {
+      if (!magnet.empty()) return magnet;
+      return reservation.empty() ? request.reservation : reservation;
+    }
     auto operator<=>(const FitKey&) const = default;
   };
   struct ByValue {

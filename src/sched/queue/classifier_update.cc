@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "base/text.h"
 #include "sched/placement/cluster_comparison.h"
 #include "sched/queue/classifier.h"
 #include "sched/queue/partition_fit.h"
@@ -159,7 +160,7 @@ class Classifier::Updater {
 
   bool IsValid(const std::shared_ptr<const ResourceRequest>& request, Family& family,
                const FitKey& key, const PartitionFit& fit) const {
-    const std::string& reservation = key.magnet.empty() ? request->reservation : key.magnet;
+    const std::string& reservation = key.ReservationOf(*request);
     if (!classifier_.access_.SameAccess(old_access_, reservation, key.partition)) return false;
     if (!placement_changed_) return true;
     // A fit without a shape is only a refusal, whose text may name other partitions.
@@ -174,15 +175,17 @@ class Classifier::Updater {
            PriorityFactorsOf(layout, key.partition, fit.shape->demand, fit.load) == fit.factors;
   }
 
-  // Whether the class has gained or lost the right to use its reservation.
+  // Whether the class has gained or lost the right to use a reservation that it names.
   bool PermissionChanged(const JobClass& job_class, const PartitionChoice& choice) const {
-    const NodeAccessTable::Reserved* before = old_access_.Find(job_class.request->reservation);
-    const NodeAccessTable::Reserved* after =
-        classifier_.access_.Find(job_class.request->reservation);
     const AssociationKey& submitter = job_class.key.submitter;
-    return before != nullptr && after != nullptr &&
-           MayUseReservation(*before->reservation, *old_tree_, submitter, choice) !=
-               MayUseReservation(*after->reservation, *classifier_.tree_, submitter, choice);
+    return std::ranges::any_of(
+        SplitList(job_class.request->reservation), [&](const std::string& name) {
+          const NodeAccessTable::Reserved* before = old_access_.Find(name);
+          const NodeAccessTable::Reserved* after = classifier_.access_.Find(name);
+          return before != nullptr && after != nullptr &&
+                 MayUseReservation(*before->reservation, *old_tree_, submitter, choice) !=
+                     MayUseReservation(*after->reservation, *classifier_.tree_, submitter, choice);
+        });
   }
 
   // Whether the MAGNETIC reservations that are open to the class are others, or hold something

@@ -232,6 +232,31 @@ TEST_F(ReservationFlags, SkipMovesOnToTheNextOccurrence) {
   EXPECT_TRUE(Starts("-w n1", 2));
 }
 
+TEST_F(ReservationFlags, AJobThatNamesSeveralRunsInTheFirstWithRoom) {
+  ASSERT_OK(Reserve("a", "Nodes=n1"));
+  ASSERT_OK(Reserve("b", "Nodes=n2 Duration=30"));
+  ASSERT_OK(Reserve("closed", "Nodes=n3 Users=user2"));
+  EXPECT_FAILS(c_.TrySubmit("--reservation=a,none", User(1)), "there is no reservation 'none'");
+  const std::string first = c_.Submit("--reservation=closed,a,b -c4 -t50", User(1));
+  const std::string second = c_.Submit("--reservation=closed,a,b -c4 -t20", User(1));
+  const std::string third = c_.Submit("--reservation=closed,a,b -c4 -t20", User(1));
+  EXPECT_EQ(c_.Nodes(first), "n1");
+  EXPECT_EQ(c_.View(second).job.request->reservation, "b");
+  EXPECT_EQ(c_.View(second).job.attempt->cutoff, c_.now() + minutes(30));
+  EXPECT_EQ(c_.List({.filter = {.reservations = {"b"}}}).size(), 2);
+  EXPECT_NE(c_.Status(third), "RUNNING");
+
+  ASSERT_OK(c_.Reserve("closed", "Users+=user1", EditKind::kUpdate));
+  EXPECT_EQ(c_.Nodes(third), "n3");
+
+  // A job that is requeued has its choice again.
+  EXPECT_EQ(c_.Control(JobAction::kRequeueHold, second), "");
+  c_.End(second);
+  c_.Restart();
+  c_.Attach();
+  EXPECT_EQ(c_.View(second).job.request->reservation, "closed,a,b");
+}
+
 TEST_F(ReservationFlags, NodesAreAddedAndTakenAway) {
   ASSERT_OK(Reserve("r", "Nodes=n1"));
   ASSERT_OK(c_.Reserve("r", "Nodes+=n[2-3] Nodes-=n1", EditKind::kUpdate));
@@ -241,6 +266,7 @@ TEST_F(ReservationFlags, NodesAreAddedAndTakenAway) {
   ASSERT_OK(Reserve("cores", "Nodes=n1 CoreCnt=1"));
   EXPECT_FAILS(c_.Reserve("cores", "Nodes+=g1", EditKind::kUpdate), "of whole nodes");
 }
+
 TEST_F(ReservationFlags, WhatSlurmShowsIsAccepted) {
   EXPECT_OK(Reserve("r",
                     "Nodes=n[1-3] Features=(null) PartitionName=p Licenses=(null) Groups=(null) "

@@ -230,7 +230,7 @@ Action Submission() {
        OneOf({"", "-c2", "-c4", "-c4", "-N2 -c3", "-a1-3 -c2", "-H", "-L lic:2", "-C fast|big",
               "--gres=gpu:a100:1", "--gres=gpu:1"}),
        OneOf({"", "", "", "", "-q low", "-q extra", "-A open", "-A " + AnyAccount(),
-              "--reservation=r1", "--reservation=r2"})},
+              "--reservation=r1", "--reservation=r2", "--reservation=r1,r2"})},
       " ");
   const auto uid = static_cast<uint32_t>(1 + Below(kUsers));
   return {StrCat("sbatch ", options, " as user", uid), [=](TestCluster& c) {
