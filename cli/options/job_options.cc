@@ -349,6 +349,14 @@ Options QueueOptions(JobOptions& job) {
       {"oom-kill-step", 0, "[0|1]", "End a step as soon as one of its tasks runs out of memory",
        [&](Text v) { return Assign(ParseYesNo(v.empty() ? "1" : v), spec.ends_step_on_oom); },
        "OOM_KILL_STEP"},
+      {"reboot", 0, "",
+       "Take whole nodes, and reboot them before the job starts (administrators only)",
+       SetFlag(spec.reboots_nodes)},
+      {"resv-ports", 0, "[N]", "Give each step N ports of its own, in SLURM_STEP_RESV_PORTS",
+       [&](Text v) {
+         return Assign(v.empty() ? kPortsByTasks : ParseCount(v, 0, UINT16_MAX), spec.ports);
+       },
+       "RESV_PORTS"},
       {"hold", 'H', "", "Submit the job held, until `scontrol release`", SetFlag(submission.hold)},
       {"nice", 0, "[N]", "Lower the priority, by 100 if no number is given",
        [&](Text v) { return SetNice(v, submission.nice); }},
@@ -389,8 +397,6 @@ Options ForeignOptions(JobOptions& job) {
       Noted("delay-boot", 0, "MINUTES", "no node is rebooted for a job", warnings, "DELAY_BOOT"),
       Implied("wait-all-nodes", 0, "0|1"),
       Implied("stepmgr", 0),
-
-      Unsupported("resv-ports", 0, "[N]", "no ports are reserved", "RESV_PORTS"),
 
       Unsupported("bb", 0, "SPEC", "there are no burst buffers", "BURST_BUFFER"),
       Unsupported("bbf", 0, "FILE", "there are no burst buffers"),

@@ -82,6 +82,8 @@ StepRequest RequestOf(const StepOptions& options, bool is_heterogeneous) {
   const Submission& submission = options.job.submission;
   StepRequest request = options.step;
   request.container = submission.spec.container;
+  if (submission.spec.ports > 0 || options.job.written.contains("resv-ports"))
+    request.ports = submission.spec.ports;
   if (request.distribution == Distribution::kArbitrary) request.resources = submission.request;
   request.resources.auto_resume = submission.request.auto_resume;
   if (is_heterogeneous || NeedsCurrentAgent(options)) request.least_protocol = kProtocol;

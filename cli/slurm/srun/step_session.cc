@@ -120,6 +120,8 @@ absl::Status StepSession::AddHosts(const StepComponent& component, uint32_t firs
                                    const v1::HetStep* het) {
   const auto& [job, step] = component.grant;
   WEFT_ASSIGN_OR_RETURN(v1::StepStart common, CommonStart(component.options));
+  if (!step.ports.empty())
+    common.mutable_environment()->add_variables("SLURM_STEP_RESV_PORTS=" + step.ports.ToRanges());
   if (het != nullptr) {
     *common.mutable_het() = *het;
     common.mutable_het()->set_rank_offset(first_rank);

@@ -156,6 +156,19 @@ void ReadLaunchParameters(const ConfigField& field, Settings& settings) {
   }
 }
 
+void ReadMpiParams(const ConfigField& field, Settings& settings) {
+  for (const std::string& item : SplitList(absl::AsciiStrToLower(field.value()))) {
+    if (!item.starts_with("ports=")) {
+      field.Say(Severity::kNote, Quoted(item), " has no meaning in Weft");
+      continue;
+    }
+    IndexSet& ports = settings.step_ports;
+    field.Store(IndexSet::Parse(item.substr(item.find('=') + 1)), ports);
+    if (!ports.empty() && (ports.front() == 0 || ports.back() > UINT16_MAX))
+      field.Say(Severity::kError, "a port is from 1 to ", UINT16_MAX);
+  }
+}
+
 void ReadMpiDefault(const ConfigField& field, Settings& settings) {
   const std::string type = absl::AsciiStrToLower(field.value());
   if (type == "pmi2" || type.starts_with("pmix")) {
@@ -191,6 +204,7 @@ constexpr auto kClusterKeys = std::to_array<HonouredKey<Settings>>({
     {"MailProg", [](F f, Settings& s) { s.mail_program = std::string(f.value()); }},
     {"MaxStepCount", [](F f, Settings& s) { f.Store(ParseCount(f.value(), 1), s.max_step_count); }},
     {"MpiDefault", ReadMpiDefault},
+    {"MpiParams", ReadMpiParams},
     {"SrunProlog", [](F f, Settings& s) { f.ReadPath(s.step_defaults.prolog); }},
     {"SrunEpilog", [](F f, Settings& s) { f.ReadPath(s.step_defaults.epilog); }},
     {"WaitTime", [](F f, Settings& s) { f.ReadSeconds(s.step_defaults.wait); }},

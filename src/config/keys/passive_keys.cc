@@ -114,7 +114,6 @@ constexpr auto kPassiveClusterKeys = std::to_array<PassiveKeys>({
      kWarning, "only CPU time, memory and GPUs are measured",
      "0 none acct_gather_energy/none acct_gather_filesystem/none acct_gather_interconnect/none "
      "acct_gather_profile/none ext_sensors/none"},
-    {"MpiParams", kNote, "no meaning in Weft, which reserves no ports for MPI"},
     {"MaxTasksPerNode", kWarning,
      "a step may have as many tasks on a node as it has CPUs there, or 512 with --overcommit"},
     {"X11Parameters", kNote, "no meaning in Weft, which writes no Xauthority file on a node"},

@@ -8,6 +8,7 @@
 #include "core/attempts/launches.h"
 #include "core/attempts/orders.h"
 #include "core/attempts/resume_leases.h"
+#include "core/attempts/step_ports.h"
 #include "policy/access.h"
 #include "sched/placement/step_layout.h"
 
@@ -129,6 +130,10 @@ absl::Status AddStep(const State& state, const StepRequest& request, Text suffix
   WEFT_RETURN_IF_ERROR(CheckRequest(state, job, request));
   WEFT_ASSIGN_OR_RETURN(Step step, LayOutStep(*state.live().layout, job, request));
   WEFT_RETURN_IF_ERROR(AssignHosts(state, job, request, step));
+  if (!request.is_helper) {
+    WEFT_ASSIGN_OR_RETURN(
+        step.ports, PickPorts(state.live(), job, step, request.ports.value_or(job.spec->ports)));
+  }
   step.name = request.name;
   step.submit_line = request.submit_line;
   step.container = request.container;
