@@ -343,7 +343,7 @@ const JsonSchema& JsonJob::Schema() {
       {"batch_features burst_buffer burst_buffer_state cluster_features federation_origin federation_siblings_active federation_siblings_viable mcs_label network selinux_context system_comment tres_freq", Absent<Text>()},
       {"association_id core_spec thread_spec sockets_per_board", Absent<int>()},
       {"cpu_frequency_minimum cpu_frequency_maximum cpu_frequency_governor delay_boot max_cpus tasks_per_board", Absent<N>()},
-      {"reboot", Absent<bool>()},
+      {"reboot", [](R r) { return r.spec().reboots_nodes; }},
       {"power.flags", Absent<Words>()},
       {"show_flags", Absent<Words>(), 40, 41},
       {"step_id.sluid step_id.step_id", Absent<Text>(), 44},
@@ -384,7 +384,8 @@ const JsonSchema& JsonStep::Schema() {
       {"tres.per.node", [](R r) { return TresPerNode(*r.row); }},
       {"tres.per.task", [](R r) { return TresPerTask(*r.row); }},
       {"user", [](R r) { return r.row->spec().owner.user; }},
-      {"container_id network reserved_ports srun.host tres.binding tres.frequency tres.per.cpu tres.per.memory tres.per.socket tres.per.step", Absent<Text>()},
+      {"reserved_ports", [](R r) { return r.row->own_step == nullptr ? "" : r.row->own_step->ports.ToRanges(); }},
+      {"container_id network srun.host tres.binding tres.frequency tres.per.cpu tres.per.memory tres.per.socket tres.per.step", Absent<Text>()},
       {"cpu.frequency.min cpu.frequency.max cpu.frequency.governor", Absent<JsonNumber>()},
       {"srun.pid", Absent<int>()},
   });

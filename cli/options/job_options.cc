@@ -394,7 +394,8 @@ Options ForeignOptions(JobOptions& job) {
             "usage is read from the cgroup, and the site sets how often GPUs are sampled", warnings,
             "ACCTG_FREQ"),
       Noted("profile", 0, "TYPE", "no profile is recorded", warnings, "PROFILE"),
-      Noted("delay-boot", 0, "MINUTES", "no node is rebooted for a job", warnings, "DELAY_BOOT"),
+      Noted("delay-boot", 0, "MINUTES", "no node is rebooted to change its features", warnings,
+            "DELAY_BOOT"),
       Implied("wait-all-nodes", 0, "0|1"),
       Implied("stepmgr", 0),
 
@@ -408,7 +409,6 @@ Options ForeignOptions(JobOptions& job) {
       Unsupported("cluster-constraint", 0, "FEATURES", "there is one cluster"),
       Unsupported("mcs-label", 0, "LABEL", "jobs have no security labels"),
       Unsupported("power", 0, "FLAGS", "power is not managed", "POWER"),
-      Unsupported("reboot", 0, "", "no node is rebooted for a job; see scontrol reboot"),
       Unsupported("uid", 0, "USER", "a job runs as the user who submits it"),
       Unsupported("gid", 0, "GROUP", "a job has its submitter's group; see sg(1)"),
   };

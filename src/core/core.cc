@@ -194,13 +194,20 @@ void Core::RunTimers() {
 
 void Core::Schedule() {
   ResumeYielded(state_);
-  state_.RunPass([this](JobId id, const Booking& booking,
-                        uint32_t priority) { StartJob(state_, id, booking, priority); },
-                 [this](JobId victim, JobId by) { Preempt(state_, victim, by); },
-                 [this](JobId id, Slot lost, const NodeClaim& node_claim) {
-                   ReplaceNode(state_, id, lost, node_claim);
-                 },
-                 budgets_.pass);
+  // A reboot changes which nodes are usable, and so waits until the pass is over.
+  std::vector<JobId> to_reboot;
+  const auto start = [&](JobId id, const Booking& booking, uint32_t priority) {
+    const bool reboots = state_.live().FindJob(id)->spec->reboots_nodes;
+    const JobId started = StartJob(state_, id, booking, priority);
+    if (reboots) to_reboot.push_back(started);
+  };
+  state_.RunPass(
+      start, [this](JobId victim, JobId by) { Preempt(state_, victim, by); },
+      [this](JobId id, Slot lost, const NodeClaim& node_claim) {
+        ReplaceNode(state_, id, lost, node_claim);
+      },
+      budgets_.pass);
+  for (const JobId id : to_reboot) RebootJobNodes(state_, id);
   power_saving_.WatchPlan(state_);
   RunUpkeep();
 }

@@ -100,11 +100,11 @@ std::set<NodeIndex> HeldNodes(const Snapshot& live, const Job& job) {
     if (!index || !job.attempt->Holds(slot)) continue;
     held.insert(*index);
     const NodeRecord& record = live.node(*index).record;
-    WEFT_INVARIANT(
-        record.ShouldRespond() || (live.node(*index).NeedsBoot() &&
-                                   job.attempt->nodes[slot].phase != NodePhase::kProlog &&
-                                   job.attempt->nodes[slot].phase != NodePhase::kRunning),
-        "job ", job.id.value(), " is on ", record.name, ", which is not on");
+    const NodePhase phase = job.attempt->nodes[slot].phase;
+    const bool awaits_boot = (live.node(*index).NeedsBoot() || record.IsRebooting()) &&
+                             phase != NodePhase::kProlog && phase != NodePhase::kRunning;
+    WEFT_INVARIANT(record.ShouldRespond() || awaits_boot, "job ", job.id.value(), " is on ",
+                   record.name, ", which is not on");
     const auto is_listed = [&](const NodeJob& each) {
       return each.job == job.id && each.slot == slot;
     };

@@ -169,6 +169,11 @@ void World::UseCluster() {
     requests_.push_back(
         {User(1000 + dice_.Below(3)),
          DrawSubmission(dice_, site_, absl::StrCat("key", requests_.size()), known)});
+    if (site_.power && dice_.OneIn(6)) {
+      requests_.back().caller.is_admin = true;
+      requests_.back().submission.spec.reboots_nodes = true;
+      requests_.back().submission.request.partitions.clear();  // Only the default has whole nodes.
+    }
     return Submit(requests_.size() - 1);
   }
   // Even one whose answer was sent, since that may be lost.

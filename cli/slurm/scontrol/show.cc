@@ -45,9 +45,9 @@ void AddIdentity(Record& record, const JobView& view, const ClusterHeader& heade
                 OrNull(spec.account), spec.Qos(), spec.wckey.empty() ? "" : " WCKey=" + spec.wckey),
       StrFormat("JobState=%s Reason=%s Dependency=%s", StateName(DisplayState(job)), reason,
                 OrNull(job.dependencies.ToString())),
-      StrFormat("Requeue=%d Restarts=%d BatchFlag=%d Reboot=0 ExitCode=%s",
+      StrFormat("Requeue=%d Restarts=%d BatchFlag=%d Reboot=%d ExitCode=%s",
                 !spec.interactive && spec.requeue.value_or(header.requeue), job.restarts,
-                !spec.interactive, ExitCode(job)),
+                !spec.interactive, spec.reboots_nodes, ExitCode(job)),
   };
   if (job.IsHet()) record.insert(record.begin() + 1, "HetJobIdSet=" + HetJobIds(job));
 }
@@ -172,6 +172,7 @@ std::string OverTimeText(const std::optional<Duration>& limit) {
   return *limit >= kUnlimited ? "UNLIMITED"
                               : StrCat(std::chrono::ceil<std::chrono::minutes>(*limit).count());
 }
+
 // As in Slurm, the deny list is shown in place of an allow list of ALL.
 std::string Admitted(Text what, const std::vector<std::string>& allowed,
                      const std::vector<std::string>& denied) {
@@ -350,6 +351,7 @@ Record StepRecord(const UsageRow& step) {
                 step.tasks, step.name),
       "TRES=" + ShowTres(step.tres, *step.header)};
   if (step.own_step == nullptr) return record;
+  AddIfGiven(record, "ResvPorts", step.own_step->ports.ToRanges());
   AddIfGiven(record, "Dist", step.own_step->layout);
   AddIfGiven(record, "TresPerNode", TresPerNode(step));
   AddIfGiven(record, "TresPerTask", TresPerTask(step));

@@ -154,7 +154,7 @@ constexpr auto kJobFields = std::to_array<Field<QueueRow>>({
     {{0, "Origin", "ORIGIN"}, NotFederated},
     {{0, "OriginRaw", "ORIGIN_RAW"}, NotFederated},
     {{0, "Profile", "PROFILE"}, [](R) -> Cell { return "NotSet"; }},
-    {{0, "Reboot", "REBOOT"}, Zero},
+    {{0, "Reboot", "REBOOT"}, [](R r) -> Cell { return r.spec().reboots_nodes ? 1 : 0; }},
     {{0, "ReqSwitch", "REQ_SWITCH"}, Zero},
     {{0, "SiblingsActive", "ACTIVE_SIBLINGS"}, NotFederated},
     {{0, "SiblingsActiveRaw", "ACTIVE_SIBLINGS_RAW"}, NotFederated},

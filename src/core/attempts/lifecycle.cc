@@ -91,7 +91,7 @@ void WakePending(State& state, Job job) {
 
 }  // namespace
 
-void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority) {
+JobId StartJob(State& state, JobId id, const Booking& booking, uint32_t priority) {
   const JobEntry& entry = *state.live().jobs.Find(id.value());
   auto allocation =
       std::make_shared<Allocation>(Allocate(state.live(), *state.live().ClassOf(entry), booking));
@@ -138,9 +138,10 @@ void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority)
   attempt->controller_prolog_runs =
       !state.cluster().settings.hooks.controller_prolog.programs.empty();
   if (attempt->controller_prolog_runs) JobHooks(state, job).RunOnController(StepKind::kProlog);
-  AdvanceAllNodes(state, job);
+  job.spec->reboots_nodes ? state.jobs().Put(job) : AdvanceAllNodes(state, job);
   NotifyDependents(state, job);
   MailBegin(state, job);
+  return job.id;
 }
 
 void ReplaceNode(State& state, JobId id, Slot lost, const NodeClaim& node_claim) {

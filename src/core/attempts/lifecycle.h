@@ -7,8 +7,9 @@
 
 namespace weft {
 
-// Starts the job, or the first task of an array's record.
-void StartJob(State& state, JobId id, const Booking& booking, uint32_t priority);
+// Starts the job, or the first task of an array's record, and returns what it has started. A job
+// with --reboot gets no further until RebootJobNodes is called.
+JobId StartJob(State& state, JobId id, const Booking& booking, uint32_t priority);
 // Gives a running job the node that the scheduler has found in place of the one in the slot `lost`.
 void ReplaceNode(State& state, JobId id, Slot lost, const NodeClaim& node_claim);
 

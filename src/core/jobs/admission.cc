@@ -341,6 +341,7 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   WEFT_RETURN_IF_ERROR(CheckSpec(spec));
   WEFT_RETURN_IF_ERROR(CheckTexts({{"--array", submission.array}}, kMaxListBytes));
   WEFT_RETURN_IF_ERROR(CheckPrivileges(caller, submission));
+  if (spec.reboots_nodes) WEFT_RETURN_IF_ERROR(CheckReboot(state.cluster().settings, caller));
   if (spec.container) {
     WEFT_RETURN_IF_ERROR(
         CheckContainer(*spec.container, state.cluster().settings.node_rules.container_runtime));

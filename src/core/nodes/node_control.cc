@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "core/attempts/booting.h"
 #include "core/attempts/reports.h"
 #include "core/nodes/agents.h"
 #include "core/nodes/hardware_faults.h"
@@ -113,6 +114,8 @@ void UpdateNode(State& state, NodeIndex index, const NodeUpdate& update, const S
   // A node that is resumed checks its hardware again.
   if (change.state == NodeState::kInService && agent && !agent->ServesAllNodes())
     SendSetup(state, *agent);
+  // A job may have waited for the reboot that the administrator has declared over.
+  if (change.state == NodeState::kInService) AdvanceBootingJobs(state, index);
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 
 #include "absl/strings/match.h"
 #include "base/text.h"
+#include "core/attempts/advance.h"
+#include "core/attempts/booting.h"
 #include "core/attempts/hooks.h"
 #include "core/nodes/node_events.h"
 #include "policy/access.h"
@@ -45,6 +47,17 @@ void FailReboot(State& state, NodeIndex index, NodeEvent event, const std::strin
   cause.reason = reason.substr(0, kMaxTextBytes);
   DropReboot(state, index);
   ApplyNodeEvent(state, index, event, std::move(cause));
+  StopBootingJobs(state, index, reason);
+}
+
+void IssueReboot(State& state, NodeIndex index, Reboot& reboot) {
+  const NodeEntry& node = state.live().node(index);
+  state.batch().Send(node.agent->id, HookOrder(state, {kNoJob, 0, StepKind::kReboot, index},
+                                               {state.cluster().settings.hooks.reboot,
+                                                node.record.name,
+                                                {"SLURM_SCRIPT_CONTEXT=reboot"}}));
+  reboot.issued_at = state.now();
+  SetReboot(state, index, reboot);
 }
 
 }  // namespace
@@ -81,6 +94,31 @@ absl::Status RebootNodes(State& state, const Caller& caller, const RebootRequest
   return absl::OkStatus();
 }
 
+void RebootJobNodes(State& state, JobId id) {
+  const Job* found = state.live().FindJob(id);
+  if (found == nullptr || !found->attempt || found->attempt->phase != Phase::kBooting) return;
+  Job job = *found;
+  const bool has_program = !state.cluster().settings.hooks.reboot.programs.empty();
+  for (const NodeAllocation& held : job.attempt->allocation->nodes) {
+    const std::optional<NodeIndex> index = state.live().layout->FindNode(held.node);
+    // A node that is off will start afresh anyway.
+    if (!index || !state.live().node(*index).IsUp()) continue;
+    const NodeEntry& node = state.live().node(*index);
+    if (!has_program || node.jobs.size() > 1) {
+      ReplaceWarning(job, "--reboot: ",
+                     absl::StrCat(held.node, " was not rebooted, since ",
+                                  has_program ? "it holds another job" : "RebootProgram is gone"));
+      continue;
+    }
+    const Owner& owner = job.spec->owner;
+    Reboot reboot = node.record.reboot.value_or(Reboot{
+        {NodeActor::kReboot, "Reboot for job " + job.Label(), state.now(), owner.user, owner.uid}});
+    IssueReboot(state, *index, reboot);
+    state.nodes().RequestUpkeep(state.now());
+  }
+  AdvanceAllNodes(state, std::move(job));
+}
+
 void TendReboot(State& state, NodeIndex index) {
   const NodeEntry& node = state.live().node(index);
   if (!node.record.reboot) return;
@@ -89,12 +127,7 @@ void TendReboot(State& state, NodeIndex index) {
   if (reboot.issued_at == kNoTime) {
     if (!node.jobs.empty() || !node.IsUp()) return;
     if (settings.hooks.reboot.programs.empty()) return DropReboot(state, index);
-    state.batch().Send(
-        node.agent->id,
-        HookOrder(state, {kNoJob, 0, StepKind::kReboot, index},
-                  {settings.hooks.reboot, node.record.name, {"SLURM_SCRIPT_CONTEXT=reboot"}}));
-    reboot.issued_at = state.now();
-    SetReboot(state, index, reboot);
+    IssueReboot(state, index, reboot);
   }
   // A controller that has just started gives the agent time to connect.
   const Time deadline = std::max(reboot.issued_at, state.live().node(index).unresponsive_since) +

@@ -49,6 +49,14 @@ A rolling reboot takes each node as it becomes free, and returns it to service w
   n1
   n2
 
+A job with --reboot starts once all its nodes are back.
+
+  $ j=$(sbatch --parsable --reboot -N2 -o out --wrap 'srun hostname | sort'); wait_for '[ $(wc -l < reboot.log) = 4 ]'; murder n1; boot n1
+  $ wait_output 'state n1' alloc; squeue -h -j $j -O State,Reboot | xargs
+  CONFIGURING 1
+  $ murder n2; boot n2; wait_state $j COMPLETED; cat out; wait_output 'state n1,n2' idle
+  n1
+  n2
 With nextstate=DOWN the node stays out, and a RebootProgram that fails drains its node.
 
   $ scontrol reboot nextstate=DOWN reason=firmware n1; wait_output 'state n1' 'boot\^'; murder n1; boot n1

@@ -145,6 +145,51 @@ TEST(Reboots, ANodeThatIsBackLateStaysDownIfItWasToBe) {
   EXPECT_EQ(c.snapshot().node(0).record.state(), NodeState::kDown);
 }
 
+constexpr const char* kRebootingCluster =
+    "RebootProgram=/r\nNodeName=n1 CPUs=4\nPartitionName=p Nodes=ALL Default=YES\n";
+
+TEST(Reboots, AJobWithRebootHasItsNodesToItselfAndWaitsForThem) {
+  TestCluster c(kRebootingCluster);
+  EXPECT_FAILS(c.TrySubmit("--reboot"), "only an administrator may reboot a job's nodes");
+  const std::string earlier = c.Submit("-t5");
+  const std::string job = c.Submit("--reboot -t5", Admin());
+  EXPECT_FALSE(c.snapshot().node(0).record.IsRebooting());
+  c.End(earlier);
+  EXPECT_TRUE(c.snapshot().node(0).record.IsRebooting());
+  EXPECT_EQ(DisplayState(c.View(job).job), JobState::kConfiguring);
+
+  // An agent that connects again has not rebooted.
+  c.Restart();
+  c.Attach();
+  EXPECT_EQ(DisplayState(c.View(job).job), JobState::kConfiguring);
+  PassSeconds(c, 30);
+  c.Attach("second boot");
+  EXPECT_EQ(DisplayState(c.View(job).job), JobState::kRunning);
+  EXPECT_EQ(c.View(job).job.restarts, 0);
+  EXPECT_TRUE(c.snapshot().node(0).record.InService());
+}
+
+TEST(Reboots, AJobWhoseNodeDoesNotComeBackIsRequeued) {
+  TestCluster c(kRebootingCluster);
+  const std::string job = c.Submit("--reboot -t5", Admin());
+  PassSeconds(c, 61);
+  EXPECT_EQ(c.snapshot().node(0).record.state(), NodeState::kDown);
+  EXPECT_EQ(c.View(job).job.state, JobState::kPending);
+}
+
+TEST(Reboots, AJobGoesOnWhenItsRebootingNodeIsResumed) {
+  TestCluster c(kRebootingCluster);
+  const std::string job = c.Submit("--reboot -t5", Admin());
+  EXPECT_EQ(DisplayState(c.View(job).job), JobState::kConfiguring);
+  ASSERT_OK(c.Do([](Core& core) { return core.UpdateNodes(Admin(), {"n1", "RESUME"}); }));
+  EXPECT_EQ(DisplayState(c.View(job).job), JobState::kRunning);
+}
+
+TEST(Reboots, AJobWithRebootNeedsAProgram) {
+  TestCluster c("NodeName=n1\nPartitionName=p Nodes=ALL Default=YES\n");
+  EXPECT_FAILS(c.TrySubmit("--reboot", Admin()), "slurm.conf has no RebootProgram");
+}
+
 TEST(RequeueExit, ACancellationDuringTheEpilogStands) {
   TestCluster c(
       "RequeueExit=75 EpilogSlurmctld=/b\nNodeName=n1\nPartitionName=p Nodes=ALL Default=YES\n");
