@@ -86,6 +86,7 @@ Duration TimeSuspended(const Job& job, Time now) {
   return job.attempt->suspended +
          (job.state == JobState::kSuspended ? now - job.attempt->suspend_time : Duration());
 }
+
 std::string ExitCode(const StepResult& result) {
   return result.out_of_memory ? "0:125" : absl::StrCat(result.exit_code, ":", result.signal);
 }

@@ -166,6 +166,7 @@ Tres ClusterTres(const ClusterView& cluster) {
   tres.nodes = std::ssize(cluster.nodes);
   return tres;
 }
+
 Tres ConfiguredTres(const ClusterView& cluster, NodeIndex index) {
   Tres tres = CapacityOf({&cluster.nodes[index]});
   const std::vector<const Partition*> partitions = PartitionsOf(cluster, index);

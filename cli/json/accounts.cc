@@ -44,7 +44,6 @@ constexpr auto kAssociationTres =
 constexpr auto kQosCounts =
     std::to_array<LimitPath>({{"limits.max.active_jobs.accruing", "GrpJobsAccrue"},
                               {"limits.max.active_jobs.count", "GrpJobs"},
-
                               {"limits.max.jobs.active_jobs.per.account", "MaxJobsPerAccount"},
                               {"limits.max.jobs.active_jobs.per.user", "MaxJobsPerUser"},
                               {"limits.max.jobs.per.account", "MaxSubmitJobsPerAccount"},
@@ -56,7 +55,6 @@ constexpr auto kQosCounts =
                               {"limits.min.priority_threshold", "MinPrioThreshold"}});
 constexpr auto kQosTres =
     std::to_array<LimitPath>({{"limits.max.tres.total", "GrpTRES"},
-
                               {"limits.max.tres.minutes.per.qos", "GrpTRESRunMins"},
                               {"limits.max.tres.minutes.per.job", "MaxTRESMinsPerJob"},
                               {"limits.max.tres.minutes.per.account", "MaxTRESRunMinsPerAccount"},
@@ -333,6 +331,7 @@ std::string AccountDirectory::LineageOf(const ShareView& association) const {
     lineage.insert(0, "/" + account);
   return lineage;
 }
+
 // clang-format off
 const JsonSchema& JsonAssociation::Schema() {
   using R = const JsonAssociation&;

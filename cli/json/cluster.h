@@ -59,6 +59,7 @@ struct JsonDatabasePing {
   JsonPing of;
   static const JsonSchema& Schema();
 };
+
 struct JsonStatistics {
   const v1::Statistics* all;
   static const JsonSchema& Schema();

@@ -45,6 +45,7 @@ const JsonSchema& JsonWarning::Schema() {
                   {"source", Absent<Text>()}});
   return kSchema;
 }
+
 const JsonSchema& JsonMeta::Schema() {
   using R = const JsonMeta&;
   static const JsonSchema kSchema = JsonSchema::Of<JsonMeta>(
@@ -69,6 +70,7 @@ void JsonDocument::AddTimesOf(Text key, Time now) {
   // The scheduler backfills after every change, so its plan is never older than the list.
   if (key == "jobs") Add("last_backfill", JsonNumber::At(now));
 }
+
 std::string JsonDocument::Finish() && {
   Add("meta", meta_);
   Add("errors", errors_);

@@ -23,6 +23,7 @@ struct JsonWarning {
   std::string description;
   static const JsonSchema& Schema();
 };
+
 struct JsonMeta {
   uint32_t version;
   std::string cluster;

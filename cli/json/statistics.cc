@@ -1,5 +1,4 @@
 // The record of sdiag.
-
 #include "cli/json/cluster.h"
 #include "cli/slurm/sdiag/figures.h"
 

@@ -19,6 +19,7 @@ struct ForeignDirective {
   bool is_pbs = false;
   std::string text;  // After the mark.
 };
+
 struct BatchScript {
   std::string text;  // As the script will run: without a byte-order mark or CRLF line ends.
   std::vector<Directive> directives;

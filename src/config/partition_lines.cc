@@ -98,6 +98,7 @@ void ReadOverTimeLimit(const ConfigField& field, PartitionDraft& draft) {
   limit.reset();
   if (!field.Is("NONE")) field.Store(ParseTimeLimit(field.value()), limit.emplace());
 }
+
 using F = const ConfigField&;
 using P = PartitionDraft&;
 constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({

@@ -175,6 +175,7 @@ void ReadNodes(F field, R draft) {
   if (all.empty()) return field.Say(Severity::kError, "no node would be left");
   nodes = FoldHostList(std::vector<std::string>(all.begin(), all.end()));
 }
+
 absl::StatusOr<Time> TimeOf(F field, R draft) {
   return ParseTime(field.value(), draft.now, Outlook::kFuture, absl::UTCTimeZone());
 }
@@ -250,6 +251,7 @@ absl::Status SettleFloating(const Reservation& before, Draft& draft) {
              : Invalid(
                    "Invalid time specified: TIME_FLOAT needs a start a minute or more from now");
 }
+
 absl::Status CheckCombination(const Reservation& reservation, const Wanted& wanted) {
   if (reservation.users.empty() && reservation.groups.empty() && reservation.accounts.empty())
     return Invalid("Either Users/Groups and/or Accounts must be specified");

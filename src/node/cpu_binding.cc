@@ -75,6 +75,7 @@ Cpus CpusInGroups(const Cpus& cpus, const CpuGroups& groups, const IndexSet& cho
   });
   return kept;
 }
+
 Cpus LimitThreads(const Cpus& cpus, uint32_t threads, const CpuGroups& cores) {
   if (threads == 0) return cpus;
   std::vector<uint32_t> seen(cores.size());

@@ -5,6 +5,7 @@
 #include "sched/placement/cluster_comparison.h"
 #include "state/state.h"
 #include "state/timing.h"
+
 namespace weft {
 namespace {
 

@@ -72,6 +72,7 @@ absl::Status SettleWindow(JobQuery& query) {
   return Invalid("Start time (", ShowTime(query.since, "").text, ") requested is after end time (",
                  ShowTime(query.until, "").text, ")");
 }
+
 Options SelectionOptions(Selection& selection) {
   return {
       {"nnodes", 'i', "MIN[-MAX]", "Only jobs with this many nodes", SetRange(selection.nodes)},

@@ -175,6 +175,7 @@ absl::Status ListJobsOnNode(Session& session, const Words& words) {
 absl::Status ListStepsOnNode(Session& session, const Words& words) {
   return ListOnNode(session, words, /*with_steps=*/true);
 }
+
 absl::Status DescribePid(Session& session, const Words& words) {
   if (words.size() != 1) return Invalid("Invalid input: use pidinfo PID");
   WEFT_ASSIGN_OR_RETURN(const int64_t pid, ParseInteger(words.front(), 1, INT32_MAX));

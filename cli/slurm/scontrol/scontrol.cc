@@ -162,6 +162,7 @@ absl::Status UpdateOwnersJobs(Session& session, JobFilter filter, std::vector<Se
     WEFT_RETURN_IF_ERROR(Assign(ParseUser(*user), filter.users.emplace_back()));
   return UpdateJobs(session, std::move(filter), std::move(settings));
 }
+
 // Without a step's number, it updates all the steps that srun has started in the job.
 absl::Status UpdateSteps(Session& session, const std::string& name,
                          const std::vector<Setting>& settings) {

@@ -142,6 +142,7 @@ std::vector<AnswerKey> RestRoute::AnswerIn(uint32_t version) const {
       keys, [version](const AnswerKey& key) { return version < key.since || version > key.until; });
   return keys;
 }
+
 Words RestCall::List(const char* parameter) const {
   return query.contains(parameter) ? SplitList(query.at(parameter)) : Words();
 }
