@@ -155,7 +155,7 @@ void AddOptions(Options& options, SacctRequest& request) {
        "Whether one component of a heterogeneous job brings in the others",
        [&](Text v) { return Assign(ParseYesNo(v.empty() ? "yes" : v), request.whole_het_jobs); }},
       Unsupported("associations", 'x', "IDS",
-                  "associations have no numbers; use --accounts and --user"),
+                  "the id of an association may change; use --accounts and --user"),
       Unsupported("file", 'f', "FILE", "there is no completion log"),
       Implied("use-local-uid", 0),
       VerboseOption(),
