@@ -21,6 +21,7 @@ enum class TriggerEvent : uint8_t {
   kJobEnd,
   kJobTime,
   kReconfiguration,
+  kNodeFailed,
 };
 
 struct Trigger {

@@ -37,6 +37,7 @@ constexpr auto kEventWords = std::to_array<EventWord>({
     {"fini", 'f', "When the job has ended"},
     {"time", 't', "When the job reaches its time limit, plus the offset"},
     {"reconfig", 'r', "When the cluster is reconfigured"},
+    {"fail", 'F', "When a node is set to FAIL"},
 });
 
 struct StriggerRequest {
@@ -144,7 +145,6 @@ Options StriggerOptions(StriggerRequest& request) {
       {"noheader", 'N', "", "Leave out the heading", SetFlag(request.header, false)},
       {"quiet", 'Q', "", "Do not fail if there is no trigger to clear", SetFlag(request.quiet)},
       ClustersOption(request.clusters),
-      Unsupported("fail", 'F', "", "Weft drains a node that is set to FAIL; use --drained"),
       Unsupported("primary_slurmctld_failure primary_slurmctld_resumed_operation "
                   "primary_slurmctld_resumed_control "
                   "backup_slurmctld_failure backup_slurmctld_resumed_operation "

@@ -27,6 +27,8 @@ bool IsInEventState(const NodeEntry& node, const Trigger& trigger, Time now) {
       return record.drain && node.jobs.empty();
     case TriggerEvent::kNodeDraining:
       return record.drain && !node.jobs.empty();
+    case TriggerEvent::kNodeFailed:
+      return record.IsSetToFail();
     case TriggerEvent::kNodeIdle:
       return record.InService() && node.jobs.empty() && node.idle_since + trigger.offset <= now;
     case TriggerEvent::kNodeUp:
@@ -102,8 +104,7 @@ bool TestTrigger(State& state, Trigger& trigger) {
 }
 
 absl::Status CheckTrigger(const State& state, const Trigger& trigger) {
-  if (trigger.event > TriggerEvent::kReconfiguration)
-    return Invalid("Invalid request: unknown event");
+  if (trigger.event > TriggerEvent::kNodeFailed) return Invalid("Invalid request: unknown event");
   if (trigger.program.size() > kMaxTextBytes || trigger.nodes.size() > kMaxListBytes)
     return Invalid("Invalid request: a trigger's program may have ", kMaxTextBytes,
                    " bytes, and its nodes ", kMaxListBytes);
