@@ -27,7 +27,7 @@ absl::StatusOr<JobControlTask> JobControlTask::Plan(const QueryContext& context,
     return Invalid("Invalid request: there is no signal ", control.signal);
   }
   if (control.action == JobAction::kAmend && !IsAmendment(control))
-    return Invalid("Invalid request: only Comment and AdminComment can be amended");
+    return Invalid("Invalid request: only Comment, AdminComment and Extra can be amended");
   if (control.filter == JobFilter()) return Invalid("No job identification provided");
   WEFT_ASSIGN_OR_RETURN(Selector selector, Selector::Make(std::move(control.filter)));
   JobControlTask task(context.caller, std::move(control), std::move(selector));
