@@ -125,6 +125,7 @@ std::string ReservationJson(const Reservation& reservation) {
                                 {"ANY_NODES", reservation.any_nodes},
                                 {"STATIC", reservation.static_nodes},
                                 {"PART_NODES", reservation.partition_nodes},
+                                {"REPLACE", reservation.replaces_busy},
                                 {"REPLACE_DOWN", reservation.replaces_down},
                                 {"PURGE_COMP", reservation.purge_after > Duration()},
                                 {"MAGNETIC", reservation.magnetic},

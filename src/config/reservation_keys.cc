@@ -59,6 +59,7 @@ void ReadFlags(F field, R draft) {
                                           {"FLEX", &reservation.flex},
                                           {"ANY_NODES", &reservation.any_nodes},
                                           {"LICENSE_ONLY", &reservation.any_nodes},
+                                          {"REPLACE", &reservation.replaces_busy},
                                           {"REPLACE_DOWN", &reservation.replaces_down},
                                           {"STATIC_ALLOC", &reservation.static_nodes},
                                           {"STATIC", &reservation.static_nodes},
@@ -84,11 +85,11 @@ void ReadFlags(F field, R draft) {
     } else if (name == "PURGE_COMP" || absl::StartsWith(name, "PURGE_COMP=")) {
       ReadPurge(field, absl::StripPrefix(name, "PURGE_COMP"), on, reservation.purge_after);
     } else if (!ConfigField::IsOneOf(name, "SPEC_NODES ALL_NODES")) {  // These follow from Nodes.
-      field.Say(
-          Severity::kError, Quoted(name),
-          " is not MAINT, OVERLAP, IGNORE_JOBS, PART_NODES, STATIC_ALLOC, MAGNETIC, FLEX, "
-          "ANY_NODES, LICENSE_ONLY, REPLACE_DOWN, PURGE_COMP, TIME_FLOAT, NO_HOLD_JOBS_AFTER, "
-          "USER_DELETE, HOURLY, DAILY, WEEKDAY, WEEKEND or WEEKLY");
+      field.Say(Severity::kError, Quoted(name),
+                " is not MAINT, OVERLAP, IGNORE_JOBS, PART_NODES, STATIC_ALLOC, MAGNETIC, FLEX, "
+                "ANY_NODES, LICENSE_ONLY, REPLACE, REPLACE_DOWN, PURGE_COMP, TIME_FLOAT, "
+                "NO_HOLD_JOBS_AFTER, "
+                "USER_DELETE, HOURLY, DAILY, WEEKDAY, WEEKEND or WEEKLY");
     }
   }
 }
@@ -265,8 +266,8 @@ absl::Status CheckCombination(const Reservation& reservation, const Wanted& want
   if ((wanted.cpus_per_node > 0 || !wanted.gres_per_node.empty()) && wanted.nodes.empty() &&
       wanted.node_count == 0 && !wanted.whole_partition)
     return Invalid("TRESPerNode needs Nodes, NodeCnt or Flags=PART_NODES");
-  if (reservation.replaces_down && (reservation.static_nodes || reservation.maintenance))
-    return Invalid("REPLACE_DOWN cannot be used with STATIC_ALLOC or MAINT");
+  if (reservation.ReplacesNodes() && (reservation.static_nodes || reservation.maintenance))
+    return Invalid("REPLACE and REPLACE_DOWN cannot be used with STATIC_ALLOC or MAINT");
   if (reservation.magnetic && !reservation.groups.empty())
     return Invalid(
         "MAGNETIC cannot be used with Groups, since a job's groups are known only as it is "

@@ -200,6 +200,7 @@ void Core::Schedule() {
     const bool reboots = state_.live().FindJob(id)->spec->reboots_nodes;
     const JobId started = StartJob(state_, id, booking, priority);
     if (reboots) to_reboot.push_back(started);
+    node_replacement_.NoteJobStart(state_);
   };
   state_.RunPass(
       start, [this](JobId victim, JobId by) { Preempt(state_, victim, by); },

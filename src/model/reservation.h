@@ -51,7 +51,7 @@ struct Reservation {
   bool flex = false;       // Its jobs may also run outside its resources and its time.
   bool any_nodes = false;  // Its jobs may run on any nodes.
   bool replaces_down = false;
-  bool static_nodes = false;     // STATIC_ALLOC, which only rules out `replaces_down`.
+  bool static_nodes = false;     // STATIC_ALLOC, which only rules out replacing nodes.
   bool partition_nodes = false;  // It was made with PART_NODES.
   Duration purge_after{};        // It ends once no job has named it for so long. Zero: never.
   // NO_HOLD_JOBS_AFTER: once it is gone, the jobs that wait for it run outside it.
@@ -59,9 +59,11 @@ struct Reservation {
   bool users_may_delete = false;  // USER_DELETE
   // TIME_FLOAT: its start is kept this far ahead, so it never begins. Zero for any other.
   Duration float_lead{};
-  bool end_floats = false;  // It was given a duration, so its end moves with its start.
+  bool end_floats = false;     // It was given a duration, so its end moves with its start.
+  bool replaces_busy = false;  // REPLACE: as `replaces_down`, and also the nodes that have jobs.
   bool operator==(const Reservation&) const = default;
 
+  bool ReplacesNodes() const { return replaces_down || replaces_busy; }
   bool IsFloating() const { return float_lead > Duration(); }
   bool ConfinesToNodes() const { return !flex && !any_nodes; }
   // Summed over the nodes, by name and type.

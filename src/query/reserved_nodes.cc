@@ -245,16 +245,22 @@ absl::Status CheckLicensesAreFree(const Snapshot& live, const Reservation& reser
   return absl::OkStatus();
 }
 
-Replacements ReplaceFailedNodes(const Snapshot& live, const Reservation& reservation, Time now) {
+Replacements ReplaceUnavailableNodes(const Snapshot& live, const Reservation& reservation,
+                                     Time now) {
+  const auto is_available = [&](NodeIndex index) {
+    const NodeEntry& node = live.node(index);
+    return node.record.InService() &&
+           (node.jobs.empty() || !reservation.replaces_busy || !reservation.IsActive(now));
+  };
   Replacements result{reservation.nodes};
   std::optional<std::vector<std::pair<NodeIndex, Amounts>>> spares;
   for (ReservedNode& part : result.nodes) {
-    const std::optional<NodeIndex> failed = live.layout->FindNode(part.name);
-    if (!failed || live.node(*failed).record.InService()) continue;
+    const std::optional<NodeIndex> own = live.layout->FindNode(part.name);
+    if (!own || is_available(*own)) continue;
     if (!spares) spares = SpareNodes(live, reservation, now);
     std::optional<ReservedNode> other;
     const auto spare = std::ranges::find_if(*spares, [&](const auto& each) {
-      if (ShareAPartition(live.cluster(), *failed, each.first))
+      if (is_available(each.first) && ShareAPartition(live.cluster(), *own, each.first))
         other = PartLike(live, part, each.first, each.second);
       return other.has_value();
     });

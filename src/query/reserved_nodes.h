@@ -18,12 +18,15 @@ absl::StatusOr<std::vector<ReservedNode>> PickReservedNodes(const Snapshot& live
 absl::Status CheckLicensesAreFree(const Snapshot& live, const Reservation& reservation, Time now);
 
 struct Replacements {
-  std::vector<ReservedNode> nodes;  // All of the reservation's.
-  bool complete =
-      true;  // Otherwise some node that is out of service has stayed for want of a spare.
+  std::vector<ReservedNode>
+      nodes;  // All of the reservation's.
+              // Otherwise some node that is unavailable has stayed for want of a spare.
+  bool complete = true;
 };
 
-// Exchanges each node that is down or drained for one that can hold the same.
-Replacements ReplaceFailedNodes(const Snapshot& live, const Reservation& reservation, Time now);
+// Exchanges each node that is down or drained for one that can hold the same. Under REPLACE, it
+// also exchanges each node that has a job for an idle one.
+Replacements ReplaceUnavailableNodes(const Snapshot& live, const Reservation& reservation,
+                                     Time now);
 
 }  // namespace weft

@@ -115,7 +115,7 @@ void State::SetReservations(Reservations reservations) {
   tables_.live.reservations = std::make_shared<Reservations>(std::move(reservations));
   tables_.batch.changes().reservations_changed = true;
   jobs_.TrackReservations();
-  if (std::ranges::any_of(*tables_.live.reservations, &Reservation::replaces_down))
+  if (std::ranges::any_of(*tables_.live.reservations, &Reservation::ReplacesNodes))
     nodes_.RequestUpkeep(now());
   tables_.scheduler->ResetResourcePlan(tables_.live.layout,
                                        WindowsOf(*tables_.live.layout, *tables_.live.reservations));

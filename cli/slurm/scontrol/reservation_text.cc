@@ -42,6 +42,7 @@ std::string ReservationFlags(const Reservation& reservation) {
       reservation.static_nodes ? "STATIC" : "",
       reservation.partition_nodes ? "PART_NODES" : "",
       reservation.IsFloating() ? "TIME_FLOAT" : "",
+      reservation.replaces_busy ? "REPLACE" : "",
       reservation.replaces_down ? "REPLACE_DOWN" : "",
       purge,
       reservation.frees_jobs ? "NO_HOLD_JOBS_AFTER_END" : "",

@@ -190,7 +190,7 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
     {"for a partition", "OverSubscribe Shared",
      "jobs that share a core run at once, and never take turns"},
 
-    {"for a reservation", "Flags", "REPLACE is refused, and so is MAGNETIC together with Groups"},
+    {"for a reservation", "Flags", "MAGNETIC together with Groups is refused"},
 });
 
 }  // namespace

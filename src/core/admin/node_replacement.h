@@ -1,4 +1,5 @@
-// REPLACE_DOWN: gives reservations other nodes for those that are down or drained.
+// REPLACE_DOWN and REPLACE: gives reservations other nodes for those that are down, drained or
+// busy.
 #pragma once
 
 #include "state/state.h"
@@ -11,11 +12,14 @@ class NodeReplacement {
  public:
   // Some node may have gone out of service or come back.
   void NoteNodeChange(const State& state);
+  void NoteJobStart(const State& state);
   // Does nothing before NextWake.
   void Run(State& state);
   Time NextWake() const { return due_; }
 
  private:
+  void RunSoon(Time now);
+
   Time due_ = kNever;
   Time ran_at_;
 };

@@ -149,6 +149,10 @@ absl::StatusOr<Reservation> EditedReservation(State& state, const Reservation& b
   if (wanted != Wanted() || has_new_times) {
     WEFT_ASSIGN_OR_RETURN(reservation.nodes, PickReservedNodes(live, draft, state.now()));
   }
+  const auto is_part = [](const ReservedNode& each) { return !each.socket_cpus.empty(); };
+  if (reservation.replaces_busy &&
+      (reservation.named_nodes || std::ranges::any_of(reservation.nodes, is_part)))
+    return Invalid("REPLACE is for whole nodes that are given as NodeCnt, not by name or by cores");
   if (reservation.licenses != before.licenses || has_new_times)
     WEFT_RETURN_IF_ERROR(CheckLicensesAreFree(live, reservation, state.now()));
   WEFT_RETURN_IF_ERROR(CheckJobsKeepNodes(live, before, reservation));

@@ -138,6 +138,38 @@ TEST_F(ReservationFlags, ReplaceDownWaitsForASpareThatIsFree) {
   EXPECT_OK(c_.Reserve("pair", "Duration=90", EditKind::kUpdate));
 }
 
+TEST_F(ReservationFlags, ReplaceKeepsAnIdleNodeWhileThereIsOne) {
+  ASSERT_OK(Reserve("ready", "NodeCnt=1 Flags=REPLACE"));
+  std::vector<std::string> jobs;
+  for (const char* next : {"n2", "n3", "n3"}) {
+    jobs.push_back(c_.Submit("--reservation=ready -t10", User(1)));
+    c_.Advance(Duration(1));
+    EXPECT_EQ(c_.Status(jobs.back()), "RUNNING");
+    EXPECT_EQ(NodesOf("ready"), next);
+  }
+  // A node that has left is open to anyone, apart from what its job holds.
+  EXPECT_FALSE(Starts("-w n2 -c4", 2));
+  EXPECT_TRUE(Starts("-w n2 -c3", 2));
+  c_.Restart();
+  c_.Attach();
+  c_.End(jobs.front());
+  c_.Advance(Duration(10));
+  EXPECT_EQ(NodesOf("ready"), "n1");
+  EXPECT_FALSE(Starts("-w n1", 2));
+}
+
+TEST_F(ReservationFlags, ReplaceExchangesANodeThatIsBusyWhenTheReservationBegins) {
+  ASSERT_OK(Reserve("ready", "StartTime=now+5minutes NodeCnt=1 Flags=REPLACE"));
+  EXPECT_TRUE(Starts("-w n1 -t4", 2));
+  c_.Advance(minutes(1));
+  EXPECT_EQ(NodesOf("ready"), "n1");
+  ASSERT_OK(c_.Reserve("ready", "StartTime=now+1minutes Flags+=IGNORE_JOBS", EditKind::kUpdate));
+  c_.Advance(Duration(59));
+  EXPECT_EQ(NodesOf("ready"), "n1");
+  c_.Advance(Duration(1));
+  EXPECT_EQ(NodesOf("ready"), "n2");
+}
+
 TEST_F(ReservationFlags, AReplacementHoldsTheSameCoresAndGpus) {
   ASSERT_OK(Reserve("cards", "Nodes=g1 TRES=cpu=2,gres/gpu=3 Flags=REPLACE_DOWN"));
   ASSERT_OK(Reserve("fixed", "Nodes=n1"));
@@ -286,6 +318,8 @@ TEST_F(ReservationFlags, BadSettingsAreRefused) {
            {"Nodes=n1 TRES=gres/gpu=1", "needs 1 more of gpu"},
            {"Nodes=g1 TRES=cpu=1 TRESPerNode=cpu=1", "but not both"},
            {"NodeCnt=1 Flags=REPLACE_DOWN,STATIC_ALLOC", "cannot be used with STATIC_ALLOC"},
+           {"Nodes=n1 Flags=REPLACE", "not by name or by cores"},
+           {"CoreCnt=1 Flags=REPLACE", "not by name or by cores"},
            {"NodeCnt=1 Flags=PURGE_COMP=0", "a minute or more"},
            {"NodeCnt=1 Flags=TIME_FLOAT", "a minute or more from now"},
            {"NodeCnt=1 StartTime=now+5minutes Flags=TIME_FLOAT,DAILY",

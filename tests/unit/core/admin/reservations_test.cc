@@ -119,7 +119,7 @@ TEST_F(Reserved, ARequestThatIsWrongSaysWhy) {
            {"StartTime=now Duration=5 Users=a", "Nodes, NodeCnt"},
            {"StartTime=now-1day Duration=5 Users=a Nodes=n1", "in the past"},
            {"StartTime=now Duration=61 Users=a Nodes=n1 Flags=HOURLY", "recurs every 01:00:00"},
-           {"StartTime=now Duration=5 Users=a Nodes=n1 Flags=REPLACE", "is not MAINT"},
+           {"StartTime=now Duration=5 Users=a Nodes=n1 Flags=REFILL", "is not MAINT"},
            {"StartTime=now Duraton=5 Users=a Nodes=n1", "did you mean Duration?"},
            {"StartTime=now Duration=5 Users=a CoreCnt=13", "needs 13 cores, but 12 would be free"}})
     EXPECT_FAILS(c_.Reserve("r", settings), phrase);
