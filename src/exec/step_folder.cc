@@ -121,7 +121,7 @@ void StepFolder::Remove() const {
     unlink(absl::StrCat(path_, "/", name).c_str());
   if (rmdir(path_.c_str()) == 0) return;
   for (const Text name :
-       {"login", "sweep", "gpus", ".gpus.new", "peak", ".peak.new", ".result.new"})
+       {"login", "sweep", "gpus", ".gpus.new", "peak", ".peak.new", ".result.new", ".data.new"})
     unlink(absl::StrCat(path_, "/", name).c_str());
   rmdir(path_.c_str());
 }

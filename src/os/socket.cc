@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdio>
 
 namespace weft {
 namespace {
@@ -38,9 +39,17 @@ absl::StatusOr<Fd> OpenSocket(const std::string& path,
 }  // namespace
 
 absl::StatusOr<Fd> ListenOn(const std::string& path, mode_t mode) {
-  unlink(path.c_str());
-  WEFT_ASSIGN_OR_RETURN(Fd fd, OpenSocket(path, bind));
-  if (chmod(path.c_str(), mode) != 0 || listen(fd.get(), SOMAXCONN) != 0) return SystemError(path);
+  // The socket gets its name last. A client that found it before it had its mode would be denied,
+  // and would not try again.
+  const std::string draft = DraftOf(path);
+  unlink(draft.c_str());
+  WEFT_ASSIGN_OR_RETURN(Fd fd, OpenSocket(draft, bind));
+  if (chmod(draft.c_str(), mode) != 0 || listen(fd.get(), SOMAXCONN) != 0 ||
+      rename(draft.c_str(), path.c_str()) != 0) {
+    const absl::Status status = SystemError(path);
+    unlink(draft.c_str());
+    return status;
+  }
   return fd;
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <future>
 
 #include "rpc/channel.h"
 #include "tests/unit/support/matchers.h"
@@ -76,6 +77,21 @@ TEST(Socket, APathMayBeLongerThanAnAddress) {
   const auto listening = ListenOn(path, 0600);
   ASSERT_OK(listening);
   EXPECT_OK(ConnectTo(path));
+}
+
+TEST(ListenOn, ASocketThatIsReplacedIsNeverSeenWithAnotherMode) {
+  const TemporaryDirectory directory;
+  const std::string path = directory / "socket";
+  ASSERT_OK(ListenOn(path, 0666));
+  auto replaced = std::async(std::launch::async, [&path] {
+    for (int round = 0; round < 2000; ++round) EXPECT_OK(ListenOn(path, 0666));
+  });
+  int wrong = 0;
+  while (replaced.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+    struct stat facts{};
+    wrong += stat(path.c_str(), &facts) != 0 || (facts.st_mode & ALLPERMS) != 0666 ? 1 : 0;
+  }
+  EXPECT_EQ(wrong, 0);
 }
 
 }  // namespace
