@@ -46,7 +46,7 @@ absl::StatusOr<Fd> ListenOn(const std::string& path, mode_t mode) {
   WEFT_ASSIGN_OR_RETURN(Fd fd, OpenSocket(draft, bind));
   if (chmod(draft.c_str(), mode) != 0 || listen(fd.get(), SOMAXCONN) != 0 ||
       rename(draft.c_str(), path.c_str()) != 0) {
-    const absl::Status status = SystemError(path);
+    absl::Status status = SystemError(path);
     unlink(draft.c_str());
     return status;
   }
