@@ -20,10 +20,6 @@ void PrintCells(const ReportPrinter& printer, const Words& cells) {
   printer.PrintRow([&cells](size_t field) { return cells[field]; });
 }
 
-bool IsNamed(const Words& names, const std::string& name) {
-  return names.empty() || std::ranges::count(names, name) > 0;
-}
-
 absl::Status RefuseConditions(const ManagerCommand& command) {
   return command.conditions.empty()
              ? absl::OkStatus()
@@ -56,7 +52,7 @@ absl::Status PrintWcKeys(const ManagerCommand& command, const ReportStyle& style
     WEFT_ASSIGN_OR_RETURN(const bool selected,
                           user.kind == EntityKind::kUser ? command.Selects(user) : false);
     for (const std::string& key : selected ? WcKeysOf(user) : Words()) {
-      if (IsNamed(command.resources, key)) PrintCells(printer, {key, listing.cluster, user.name});
+      if (Allows(command.resources, key)) PrintCells(printer, {key, listing.cluster, user.name});
     }
   }
   return absl::OkStatus();
@@ -95,10 +91,10 @@ absl::Status PrintProblems(const ManagerCommand& command, const ReportStyle& sty
   for (const Entity& entity : listing.accounts.entities) {
     const std::string& name = entity.name;
     if (entity.kind == EntityKind::kAccount && command.users.empty() &&
-        IsNamed(command.accounts, name) && !parents.contains(name))
+        Allows(command.accounts, name) && !parents.contains(name))
       PrintCells(printer, {listing.cluster, name, "", "Account has no users"});
     if (entity.kind != EntityKind::kUser || !command.accounts.empty() ||
-        !IsNamed(command.users, name))
+        !Allows(command.users, name))
       continue;
     if (!ParseUser(name).ok()) PrintCells(printer, {"", "", name, "User does not have a uid"});
     if (!members.contains(name)) PrintCells(printer, {"", "", name, "User has no associations"});
@@ -120,7 +116,7 @@ absl::Status PrintStoredReservations(const ManagerCommand& command, const Report
                                              {0, "Flags", "Flags", 20}}));
   printer.PrintHeader();
   for (const Reservation& each : cluster.reservations) {
-    if (!each.is_lease && IsNamed(command.resources, each.name))
+    if (!each.is_lease && Allows(command.resources, each.name))
       PrintCells(printer, {cluster.header.name, each.name, ReservedTres(cluster, each),
                            ShowTime(each.start, "").text, ShowTime(each.end, "").text,
                            each.HostList(), ReservationFlags(each)});
