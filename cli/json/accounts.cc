@@ -126,9 +126,8 @@ const std::string& AccountOf(const JsonAssociation& association) {
 std::string UserOf(const JsonAssociation& association) {
   return association.is_user() ? association.entity().name : "";
 }
-int64_t IdOf(const JsonAssociation& association) {
-  return association.directory->IdOf(*association.view);
-}
+
+int64_t IdOf(const JsonAssociation& association) { return association.entity().id; }
 
 bool IsDefault(const JsonAssociation& association) {
   const Entity* user =
@@ -311,16 +310,11 @@ std::string AccountDirectory::ParentOf(Text account) const {
              : std::string(own->second->entity.Value("Parent"));
 }
 
-int64_t AccountDirectory::IdOfQos(const Entity& qos) const {
-  return 1 + std::count_if(listing_.accounts.entities.data(), &qos,
-                           [](const Entity& each) { return each.kind == EntityKind::kQos; });
-}
-
 int64_t AccountDirectory::ParentIdOf(const ShareView& association) const {
   const Entity& entity = association.entity;
   const Text parent = entity.kind == EntityKind::kMember ? entity.account : entity.Value("Parent");
   const auto own = associations_.lower_bound({EntityKind::kAccount, parent});
-  return own == associations_.end() || own->first.second != parent ? 0 : IdOf(*own->second);
+  return own == associations_.end() || own->first.second != parent ? 0 : own->second->entity.id;
 }
 
 std::string AccountDirectory::LineageOf(const ShareView& association) const {
@@ -409,7 +403,7 @@ const JsonSchema& JsonQos::Schema() {
   static const JsonSchema kSchema = JsonSchema::Of<JsonQos>("qos", {
       {"description", [](R r) { return ShownValue(*r.entity, "Description"); }},
       {"flags", [](R r) { return QosFlagWords(*r.entity); }},
-      {"id", [](R r) { return r.directory->IdOfQos(*r.entity); }},
+      {"id", [](R r) { return r.entity->id; }},
       {"limits.factor", [](R r) { return FactorOf(*r.entity, "LimitFactor", INFINITY); }},
       {"limits.grace_time", [](R r) { return ParseExactDuration(r.entity->Value("GraceTime")).value_or(Duration()).count(); }},
       {"name", [](R r) { return r.entity->name; }},

@@ -23,12 +23,7 @@ class AccountDirectory {
   // The users who coordinate an account, or the accounts that a user coordinates.
   std::vector<std::string> CoordinationOf(const Entity& entity) const;
   std::string ParentOf(Text account) const;
-  // Associations and QOS have no stored ids. These are their positions in the listing, from 1.
-  int64_t IdOf(const ShareView& association) const {
-    return &association - listing_.associations.data() + 1;
-  }
-  int64_t IdOfQos(const Entity& qos) const;
-  // That of the association above, or zero for the root.
+  // The id of the association above, or zero for the root.
   int64_t ParentIdOf(const ShareView& association) const;
   // As in "/science/lab/0-ann/".
   std::string LineageOf(const ShareView& association) const;

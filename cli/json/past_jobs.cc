@@ -156,7 +156,8 @@ const JsonSchema& JsonPastJob::Schema() {
       {"wckey.wckey", [](R r) { return r.spec().wckey; }},
       {"working_directory", [](R r) { return r.spec().work_dir; }},
       {"association.partition block comment.system mcs.label script used_gres", Absent<Text>()},
-      {"association.id reservation.id", Absent<int>()},
+      {"association.id", [](R r) { return r.spec().association_id; }},
+      {"reservation.id", Absent<int>()},
       {"wckey.flags", Absent<Words>()},
       {"segment_size", [](R r) { return r.job().request->segment; }, 43},
   });

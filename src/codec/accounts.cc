@@ -3,8 +3,8 @@
 namespace weft {
 
 WEFT_DEFINE_CODEC(Attribute, key, value, origin);
-WEFT_DEFINE_CODEC(Entity, kind, name, account, partition, attributes, origin, through, amends);
-WEFT_DEFINE_CODEC(Accounts, entities);
+WEFT_DEFINE_CODEC(Entity, kind, name, account, partition, attributes, origin, through, amends, id);
+WEFT_DEFINE_CODEC(Accounts, entities, ids);
 WEFT_DEFINE_CODEC(EntityChange, kind, entity);
 WEFT_DEFINE_CODEC(AccountEdit, changes);
 WEFT_DEFINE_CODEC(Consumption, billed, wall, tres);

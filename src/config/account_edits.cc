@@ -24,7 +24,8 @@ absl::Status Declared(const std::string& what, const std::string& origin) {
 // of those before it.
 class Editor {
  public:
-  Editor(const AccountTree& tree, const Accounts& stored) : merged_(tree.merged), stored_(stored) {
+  Editor(const AccountTree& tree, const Accounts& stored)
+      : merged_(tree.merged), stored_(stored), ids_(tree.merged.ids) {
     for (const Entity& entity : tree.merged.entities) NoteMentions(entity);
   }
 
@@ -43,7 +44,7 @@ class Editor {
     return Set(named, change.kind != ChangeKind::kModify);
   }
 
-  Accounts Take() { return stored_.Take(); }
+  Accounts Take() { return {stored_.Take(), std::move(ids_)}; }
 
  private:
   using Identity = std::tuple<EntityKind, std::string, std::string, std::string>;
@@ -79,10 +80,10 @@ class Editor {
       }
       return Values(ordered);
     }
-    Accounts Take() {
+    std::vector<Entity> Take() {
       std::map<size_t, Entity> ordered;
       for (auto& [identity, entry] : entities_) ordered.insert(std::move(entry));
-      return {Values(ordered)};
+      return Values(ordered);
     }
 
    private:
@@ -189,6 +190,7 @@ class Editor {
 
   List merged_;
   List stored_;
+  std::vector<Entity> ids_;
   // For each name, the entities that mention it or once did. Removing the entity with that name can
   // affect only these.
   std::map<std::string, std::set<Identity>> mentions_;

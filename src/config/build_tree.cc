@@ -1,6 +1,7 @@
 #include "config/build_tree.h"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <span>
 
@@ -57,6 +58,24 @@ Accounts Merge(const Accounts& declared, const Accounts& stored) {
     }
   }
   return merged;
+}
+
+// Associations and QOS are numbered apart, each from 1.
+void NumberEntities(std::vector<Entity> known, Accounts& merged) {
+  const Accounts numbered{known};
+  const EntityIndex index(numbered);
+  const auto qos_count = static_cast<uint32_t>(std::ranges::count(known, kQos, &Entity::kind));
+  std::array last = {static_cast<uint32_t>(known.size()) - qos_count, qos_count};
+  for (Entity& entity : merged.entities) {
+    entity.id = 0;
+    if (entity.kind == kUser || entity.StandsForMany()) continue;
+    const Entity* earlier = index.Find(entity);
+    entity.id = earlier != nullptr ? earlier->id : ++last.at(entity.kind == kQos ? 1 : 0);
+    if (earlier != nullptr) continue;
+    known.emplace_back(Entity{entity.kind, entity.name, entity.account, entity.partition}).id =
+        entity.id;
+  }
+  merged.ids = std::move(known);
 }
 
 template <typename... Parts>
@@ -128,7 +147,8 @@ class Builder {
             .preempt_mode = words.mode,
             .preempts_within = words.within,
             .preempts_by_priority = words.by_priority,
-            .grace_time = ParseExactDuration(entity.Value("GraceTime")).value_or(Duration())};
+            .grace_time = ParseExactDuration(entity.Value("GraceTime")).value_or(Duration()),
+            .id = entity.id};
     if (qos.limit_factor == 0) qos.limit_factor = 1;  // As in Slurm, zero turns it off.
     if (const auto exempt = ParseExactDuration(entity.Value("PreemptExemptTime")); exempt.ok())
       qos.exempt_time = *exempt;
@@ -177,7 +197,8 @@ class Builder {
         .min_planned_priority = MinPlannedPriorityOf(entity, above.min_planned_priority),
         .qos = above.qos,
         .default_qos = std::string(entity.Value("DefaultQOS")),
-        .limits = LimitsOf(entity)};
+        .limits = LimitsOf(entity),
+        .id = entity.id};
     for (const Limit& limit : above.limits) {
       const auto same = [&limit](const Limit& own) { return own.SameKind(limit); };
       if (limit.scope != Scope::kGroup && std::ranges::none_of(made.limits, same))
@@ -280,7 +301,9 @@ class Builder {
 }  // namespace
 
 absl::StatusOr<AccountTree> BuildTree(const Accounts& declared, const Accounts& stored) {
-  return Builder(Merge(declared, stored)).Build();
+  Accounts merged = Merge(declared, stored);
+  NumberEntities(stored.ids, merged);
+  return Builder(std::move(merged)).Build();
 }
 
 std::vector<std::string> YieldToFile(const Accounts& declared, Accounts& stored) {

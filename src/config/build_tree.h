@@ -11,7 +11,7 @@
 namespace weft {
 
 // Where both set a key, the file wins. The root account and the QOS "normal" always exist. An error
-// in a file begins with FILE:LINE.
+// in a file begins with FILE:LINE. The tree's merged.ids are those of `stored`, and any new ones.
 absl::StatusOr<AccountTree> BuildTree(const Accounts& declared, const Accounts& stored);
 
 // Removes from `stored` whatever the file declares too, so that it disappears if it is later

@@ -66,6 +66,7 @@ struct Association {
   std::string default_qos;
   // The association's own limits, and those that it inherits. Grp* limits are not inherited.
   std::vector<Limit> limits;
+  uint32_t id = 0;  // See Accounts::ids.
 };
 
 struct QosFlags {
@@ -102,6 +103,7 @@ struct Qos {
   // The length of the longest chain of preemptions that ends at this QOS: 0 if no other QOS may
   // preempt it, and otherwise one more than the deepest QOS that may.
   uint32_t depth = 0;
+  uint32_t id = 0;  // See Accounts::ids.
 };
 
 enum class AdminLevel : uint8_t { kNone, kOperator, kAdministrator };

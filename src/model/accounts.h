@@ -41,6 +41,8 @@ struct Entity {
   std::string through;
   // The entity only adds keys to one that a file declares, and is dropped when that one is.
   bool amends = false;
+  // Of an association or a QOS, in a tree's merged entities and in Accounts::ids. Otherwise zero.
+  uint32_t id = 0;
 
   bool operator==(const Entity&) const = default;
   auto Identity() const { return std::tie(kind, name, account, partition); }
@@ -58,6 +60,9 @@ struct Entity {
 
 struct Accounts {
   std::vector<Entity> entities;
+  // Every association and QOS that there has ever been, with only its names and its id. So an id is
+  // never given to another, and one that is deleted and added again gets its old id back.
+  std::vector<Entity> ids;
 };
 
 enum class ChangeKind : uint8_t {

@@ -142,6 +142,10 @@ struct JobSpec {
   std::string requested_reservations;
   bool reboots_nodes = false;  // --reboot
   uint32_t ports = 0;          // --resv-ports, for each of its steps. It may be kPortsByTasks.
+  // Set by the controller: see Accounts::ids. Zero if the job has no association, or is older than
+  // these ids.
+  uint32_t association_id = 0;
+  uint32_t qos_id = 0;
 
   bool operator==(const JobSpec&) const = default;
   Text Qos() const { return qos.empty() ? kNormalQos : Text(qos); }

@@ -302,4 +302,10 @@ bool MayPreempt(PreemptType type, const EffectiveLimits& job, uint32_t priority,
                                : std::ranges::count(job.preempts, victim.qos) > 0;
 }
 
+void SetAccountingIds(const AccountTree& tree, const EffectiveLimits& effective, JobSpec& spec) {
+  spec.association_id =
+      effective.association == kNoHolder ? 0 : tree.associations[effective.association].id;
+  spec.qos_id = effective.qos == kNoHolder ? 0 : tree.qos[effective.qos].id;
+}
+
 }  // namespace weft

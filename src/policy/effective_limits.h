@@ -9,6 +9,7 @@
 #include "base/strong.h"
 #include "model/account_tree.h"
 #include "model/cluster.h"
+#include "model/job.h"
 #include "policy/limits.h"
 #include "policy/tres_totals.h"
 
@@ -96,6 +97,9 @@ struct EffectiveLimits {
   // With AccountingStorageEnforce=safe: the factor on a job's time limit when it asks to start.
   double safe_usage_factor = 1;
 };
+
+// Notes in a job which association and QOS it is under.
+void SetAccountingIds(const AccountTree& tree, const EffectiveLimits& effective, JobSpec& spec);
 
 EffectiveLimits EffectiveLimitsOf(const Cluster& cluster, const AccountTree& tree,
                                   const AssociationKey& submitter, const Partition& partition,

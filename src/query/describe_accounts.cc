@@ -21,6 +21,7 @@ Entity Describe(const AccountTree& tree, const Association& association) {
   Entity entity{member ? EntityKind::kMember : EntityKind::kAccount,
                 member ? association.user : association.account, member ? association.account : "",
                 association.partition};
+  entity.id = association.id;
   entity.Set(
       {"Fairshare", association.shares_of_parent ? "parent" : absl::StrCat(association.shares)});
   entity.Set({"Priority", association.priority > 0 ? absl::StrCat(association.priority) : ""});

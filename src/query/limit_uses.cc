@@ -112,7 +112,7 @@ class LimitUseCounter {
   LimitUse Name(const Key& key, LimitUse use) {
     const auto& [qos, association, user] = key;
     use.user = user;
-    use.id = 1 + (qos == kNoHolder ? association : qos);
+    use.id = qos == kNoHolder ? tree_.associations[association].id : tree_.qos[qos].id;
     if (association != kNoHolder) {
       const Association& each = tree_.associations[association];
       std::tie(use.account, use.user, use.partition) =

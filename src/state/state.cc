@@ -37,6 +37,7 @@ State::State(Cluster cluster, ChangeSet stored, History& history, Time now)
   live.stored_accounts = stored.accounts ? stored.accounts : std::make_shared<Accounts>();
   live.accounts = std::make_shared<AccountTree>(
       BuildTree(live.cluster().accounts, *live.stored_accounts).value());
+  StoreAccounts(*live.stored_accounts);
   tables_.usage = std::make_unique<UsageTracker>(
       stored.usage ? *stored.usage : UsageBook{now, now, now}, live.accounts, now);
   live.began = tables_.usage->usage().began();

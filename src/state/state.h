@@ -102,6 +102,8 @@ class State {
   void ReplaceLayout(std::shared_ptr<const Layout> layout);
   // Brings the classifier up to date, and returns the jobs that have to be entered again.
   std::vector<JobId> UpdateClassifier();
+  // Adds the ids of the tree in force, and stores the result if it differs from what is stored.
+  void StoreAccounts(Accounts stored);
   void ReplaceAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree);
 
   History& history_;

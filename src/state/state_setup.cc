@@ -141,11 +141,18 @@ void State::SetTokenKey(TokenKey key) {
       std::make_shared<TokenKey>(std::move(key));
 }
 
+void State::StoreAccounts(Accounts stored) {
+  const Accounts& before = *tables_.live.stored_accounts;
+  const std::vector<Entity>& ids = tables_.live.accounts->merged.ids;
+  if (stored.entities == before.entities && ids == before.ids) return;
+  stored.ids = ids;
+  tables_.batch.changes().accounts = tables_.live.stored_accounts =
+      std::make_shared<Accounts>(std::move(stored));
+}
+
 void State::ReplaceAccounts(Accounts stored, std::shared_ptr<const AccountTree> tree) {
-  if (stored.entities != tables_.live.stored_accounts->entities)
-    tables_.batch.changes().accounts = tables_.live.stored_accounts =
-        std::make_shared<Accounts>(std::move(stored));
   tables_.live.accounts = std::move(tree);
+  StoreAccounts(std::move(stored));
   tables_.usage->SetTree(tables_.live.accounts, tables_.now);
   tables_.scheduler->RequestPass();
 }

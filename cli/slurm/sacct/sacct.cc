@@ -154,8 +154,6 @@ void AddOptions(Options& options, SacctRequest& request) {
       {"whole-hetjob", 0, "[yes|no]",
        "Whether one component of a heterogeneous job brings in the others",
        [&](Text v) { return Assign(ParseYesNo(v.empty() ? "yes" : v), request.whole_het_jobs); }},
-      Unsupported("associations", 'x', "IDS",
-                  "the id of an association may change; use --accounts and --user"),
       Unsupported("file", 'f', "FILE", "there is no completion log"),
       Implied("use-local-uid", 0),
       VerboseOption(),
@@ -163,18 +161,17 @@ void AddOptions(Options& options, SacctRequest& request) {
   std::ranges::move(SelectionOptions(request.selection), std::back_inserter(options));
   AddJsonOptions(options, request.json);
   AddReportOptions(options, request.style);
-  MarkPartly(
-      options,
-      {{"state",
-        "states of ended jobs are sought from -S, or midnight, until now, where Slurm looks "
-        "at a single moment; with -j and no time, only the present state counts"},
-       {"starttime", "held jobs and others that are not yet eligible are listed too"},
-       {"name", "names must match in letter case"},
-       {"partition", "names must match in letter case"},
-       {"long", "under SlurmCompatibility=22.05 it has fewer columns"},
-       {"format",
-        "the fields for energy, clock frequencies, labels and the database's own numbers (AssocID, "
-        "DBIndex, QOSRAW, ReservationId, SLUID, WCKeyID) are blank"}});
+  MarkPartly(options,
+             {{"state",
+               "states of ended jobs are sought from -S, or midnight, until now, where Slurm looks "
+               "at a single moment; with -j and no time, only the present state counts"},
+              {"starttime", "held jobs and others that are not yet eligible are listed too"},
+              {"name", "names must match in letter case"},
+              {"partition", "names must match in letter case"},
+              {"long", "under SlurmCompatibility=22.05 it has fewer columns"},
+              {"format",
+               "the fields for energy, clock frequencies, labels and the database's own numbers "
+               "(DBIndex, ReservationId, SLUID, WCKeyID) are blank"}});
   AddHelp(options,
           {"[OPTION]...",
            "Lists jobs, past and present, with what they used. By default, your own jobs since "

@@ -21,6 +21,12 @@ Action SetRange(Selection::Range& range) {
   };
 }
 
+absl::Status AddIds(Text value, std::vector<uint32_t>& ids) {
+  for (const std::string& id : SplitList(value))
+    WEFT_RETURN_IF_ERROR(Assign(ParseCount(id, 1, UINT32_MAX), ids.emplace_back()));
+  return absl::OkStatus();
+}
+
 bool HasWord(const Words& words, Text word) {
   return std::ranges::any_of(
       words, [word](const std::string& each) { return absl::EqualsIgnoreCase(each, word); });
@@ -49,6 +55,7 @@ bool Selection::Selects(const JobView& view) const {
   return nodes.Contains(tres.nodes) && cpus.Contains(tres.cpus) &&
          job.time_limit >= shortest_limit.value_or(Duration()) && job.time_limit <= longest &&
          std::ranges::all_of(constraints, is_asked_for) &&
+         (associations.empty() || std::ranges::count(associations, job.spec->association_id) > 0) &&
          (reasons.empty() || HasWord(reasons, view.reason)) &&
          (flags.empty() ||
           (job.attempt &&
@@ -83,6 +90,8 @@ Options SelectionOptions(Selection& selection) {
        [&selection](Text v) { return Assign(ParseTimeLimit(v), selection.longest_limit); }},
       {"constraints", 'C', "FEATURES", "Only jobs that asked for all these features",
        SetList(selection.constraints)},
+      {"associations", 'x', "IDS", "Only jobs of these associations, as sacctmgr numbers them",
+       [&selection](Text v) { return AddIds(v, selection.associations); }},
       {"reason", 'R', "REASONS", "Only jobs with one of these reasons", SetList(selection.reasons)},
       {"flags", 'F', "FLAGS", "Only jobs that started by SchedMain, or by SchedBackfill",
        [&selection](Text v) { return SetSchedulingFlags(v, selection.flags); }},

@@ -22,6 +22,7 @@ struct Selection {
   Words constraints;
   Words reasons;
   Words flags;
+  std::vector<uint32_t> associations;
 
   bool Selects(const JobView& view) const;
 };

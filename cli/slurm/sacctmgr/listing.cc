@@ -68,7 +68,7 @@ struct Context {
 // They come after the keys, so that no key's abbreviation means one of them.
 // clang-format off
 constexpr auto kDerivedFields = std::to_array<Field<Context>>({
-    {{0, "ID", "ID", 6}, [](const Context& c) -> Cell { return c.row.view != nullptr ? Cell(c.directory.IdOf(*c.row.view)) : c.row.own->kind == kQos ? Cell(c.directory.IdOfQos(*c.row.own)) : Cell(""); }},
+    {{0, "ID", "ID", 6}, [](const Context& c) -> Cell { return c.row.own->id > 0 ? Cell(c.row.own->id) : Cell(""); }},
     {{0, "ParentID", "ParentID", 8}, [](const Context& c) -> Cell { return c.row.view != nullptr ? Cell(c.directory.ParentIdOf(*c.row.view)) : Cell(""); }},
     {{0, "Lineage", "Lineage", -20}, [](const Context& c) -> Cell { return c.row.view != nullptr ? c.directory.LineageOf(*c.row.view) : ""; }},
     {{0, "NodeCount", "NodeCount", 9}, [](const Context& c) -> Cell { return c.cluster.nodes.size(); }},

@@ -142,7 +142,7 @@ constexpr auto kJobFields = std::to_array<Field<QueueRow>>({
     {{0, "ResizeTime", "RESIZE_TIME"}, [](R r) { return ShowTime(ResizeTime(r.job()), "N/A"); }},
     // What Weft does not have shows as it does in Slurm for a job that does not use it.
     {{0, "AllocSID", "ALLOC_SID"}, Zero},
-    {{0, "AssocID", "ASSOC_ID"}, Zero},
+    {{0, "AssocID", "ASSOC_ID"}, [](R r) -> Cell { return r.job().spec->association_id; }},
     {{0, "BoardsPerNode", "BOARDS_PER_NODE"}, Zero},
     {{0, "BurstBuffer", "BURST_BUFFER"}, Null},
     {{0, "BurstBufferState", "BURST_BUFFER_STATE"}, Null},

@@ -48,14 +48,16 @@ Duration StartingLimit(const Job& job, const Booking& booking, Time now) {
                             std::chrono::floor<std::chrono::minutes>(job.spec->deadline - now));
 }
 
-// Puts the QOS of `effective` in place of a list of several.
-void SettleQos(const AccountTree& tree, const EffectiveLimits& effective, Job& job) {
-  if (!absl::StrContains(job.spec->qos, ',')) return;
+// Puts the QOS of `effective` in place of a list of several, and notes its ids.
+void SettleAccounting(const AccountTree& tree, const EffectiveLimits& effective, Job& job) {
   auto spec = std::make_shared<JobSpec>(*job.spec);
-  spec->requested_qos = spec->qos;
-  spec->qos =
-      effective.qos == kNoHolder ? SplitList(spec->qos).front() : tree.qos[effective.qos].name;
-  job.spec = std::move(spec);
+  SetAccountingIds(tree, effective, *spec);
+  if (absl::StrContains(spec->qos, ',')) {
+    spec->requested_qos = spec->qos;
+    spec->qos =
+        effective.qos == kNoHolder ? SplitList(spec->qos).front() : tree.qos[effective.qos].name;
+  }
+  if (*spec != *job.spec) job.spec = std::move(spec);
 }
 
 // Names the reservation in which the job starts, if it named none or several.
@@ -113,7 +115,7 @@ JobId StartJob(State& state, JobId id, const Booking& booking, uint32_t priority
   NoteResumption(job, state.now());
   job.state = StateIn(Phase::kBooting);
   job.time_limit = StartingLimit(job, booking, state.now());
-  SettleQos(*state.live().accounts, *effective, job);
+  SettleAccounting(*state.live().accounts, *effective, job);
   job.dependencies = {};
   auto attempt = std::make_shared<Attempt>(
       Attempt{{.allocation = std::move(allocation),

@@ -475,6 +475,7 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
   job.request = std::make_shared<ResourceRequest>(std::move(request));
   auto job_class = state.ClassOf(job);
   job.request = job_class->request;
+  SetAccountingIds(*live.accounts, *job_class->Best().effective, *admitted);
   if (const Obstacle* obstacle = RefusingObstacle(state.cluster().settings, *job_class)) {
     refused = RefusedJob{job, *obstacle};
     return Invalid(obstacle->Message());

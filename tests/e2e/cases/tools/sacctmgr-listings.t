@@ -17,7 +17,7 @@ A word that changes a listing is not taken for a name.
   normal
   wefta|
 
-An association's id is its place in the tree, as in --json.
+An association's lineage and parent follow the tree.
 
   $ show assoc account=lab user=wefta format=lineage; [ $(show assoc account=lab user=wefta format=parentid) = $(show assoc account=lab user= format=id) ]
   /science/lab/0-wefta/
