@@ -274,15 +274,24 @@ struct JsonShare {
 
 AccountDirectory::AccountDirectory(const AccountListing& listing)
     : listing_(listing), written_(listing.accounts) {
+  const auto add_coordinator = [this](const std::string& user, const std::string& account) {
+    coordination_[EntityKind::kAccount].emplace(account, user);
+    coordination_[EntityKind::kUser].emplace(user, account);
+  };
+  bool users_coordinate = false;  // In the account whose users come next.
   for (const ShareView& view : listing.associations) {
     const bool is_user = view.entity.kind == EntityKind::kMember;
     associations_.insert(
         {{EntityKind::kAccount, is_user ? view.entity.account : view.entity.name}, &view});
     if (is_user) associations_.insert({{EntityKind::kUser, view.entity.name}, &view});
+    if (!is_user) users_coordinate = view.entity.Value("Flags") == kUsersAreCoords;
+    if (const Entity* member = is_user && users_coordinate ? written_.Find(view.entity) : nullptr;
+        member != nullptr && member->through.empty())
+      add_coordinator(member->name, member->account);
   }
   for (const Entity& user : listing.accounts.entities) {
     for (const std::string& account : SplitList(user.Value("Coordinator")))
-      coordinators_.emplace(account, user.name);
+      add_coordinator(user.name, account);
   }
 }
 
@@ -295,11 +304,13 @@ std::vector<const ShareView*> AccountDirectory::AssociationsOf(const Entity& ent
 }
 
 Words AccountDirectory::CoordinationOf(const Entity& entity) const {
-  if (entity.kind == EntityKind::kUser) return SplitList(entity.Value("Coordinator"));
-  Words users;
-  for (auto [each, end] = coordinators_.equal_range(entity.name); each != end; ++each)
-    users.push_back(each->second);
-  return users;
+  Words names;
+  const auto pairs = coordination_.find(entity.kind);
+  if (pairs == coordination_.end()) return names;
+  for (auto each = pairs->second.lower_bound({entity.name, ""});
+       each != pairs->second.end() && each->first == entity.name; ++each)
+    names.push_back(each->second);
+  return names;
 }
 
 std::string AccountDirectory::ParentOf(Text account) const {
@@ -374,7 +385,7 @@ const JsonSchema& JsonAccount::Schema() {
       {"description", [](R r) { return ShownValue(*r.entity, "Description"); }},
       {"name", [](R r) { return r.entity->name; }},
       {"organization", [](R r) { return ShownValue(*r.entity, "Organization"); }},
-      {"flags", Absent<Words>()},
+      {"flags", [](R r) { return SplitList(r.entity->Value("Flags")); }},
   });
   return kSchema;
 }

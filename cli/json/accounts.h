@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "cli/json/schema.h"
@@ -32,7 +33,8 @@ class AccountDirectory {
   const AccountListing& listing_;
   EntityIndex written_;
   std::multimap<std::pair<EntityKind, Text>, const ShareView*> associations_;
-  std::multimap<std::string, std::string> coordinators_;
+  // Pairs of names: an account and its coordinator, and the reverse.
+  std::map<EntityKind, std::set<std::pair<std::string, std::string>>> coordination_;
 };
 
 struct JsonAssociation {

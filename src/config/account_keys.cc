@@ -45,8 +45,9 @@ constexpr auto kAccountKeys = std::to_array<AccountKey>({
     {"WCKeys WCKey", "U", kNames, "WCKeys", 20},
     {"AdminLevel", "U", kAdminLevel, "Admin", 9},
     {"Coordinator Coordinators", "U", kNames, "Coord Accounts", 20},
-    {"Flags", "Q", kFlags, "Flags", 40},
-    {"Preempt", "Q", kNames, "Preempt", 10},
+    {"Flags", "Q", kQosFlags, "Flags", 40},
+        {"Flags", "A", kAccountFlags, "Flags", 20},
+{"Preempt", "Q", kNames, "Preempt", 10},
     {"PreemptMode", "Q", kPreemptMode, "PreemptMode", 11},
     {"PreemptExemptTime", "Q", kWall, "PreemptExemptTime", 19},
     {"GraceTime", "Q", kSeconds, "GraceTime", 10},
@@ -97,7 +98,7 @@ constexpr auto kAccountKeys = std::to_array<AccountKey>({
 
 constexpr Text kForeignKeys = "Classification";
 
-constexpr auto kQosFlags = std::to_array<std::pair<Text, bool QosFlags::*>>({
+constexpr auto kQosFlagNames = std::to_array<std::pair<Text, bool QosFlags::*>>({
     {"DenyOnLimit", &QosFlags::deny_on_limit},
     {"EnforceUsageThreshold", &QosFlags::enforces_usage_threshold},
     {"NoDecay", &QosFlags::no_decay},
@@ -113,7 +114,7 @@ constexpr auto kQosFlags = std::to_array<std::pair<Text, bool QosFlags::*>>({
 
 absl::StatusOr<std::string> ParseFlag(Text word) {
   std::vector<std::string> names;
-  for (const auto& [name, flag] : kQosFlags) {
+  for (const auto& [name, flag] : kQosFlagNames) {
     if (absl::EqualsIgnoreCase(name, word)) return std::string(name);
     names.emplace_back(name);
   }
@@ -134,7 +135,7 @@ absl::StatusOr<std::string> EditList(const AccountKey& key, Text before, char si
     const bool removes = (has_sign(item) ? item[0] : sign) == '-';
     const std::string bare = item.substr(has_sign(item) ? 1 : 0);
     WEFT_ASSIGN_OR_RETURN(const std::string name,
-                          key.type == kFlags ? ParseFlag(bare) : ParseAccountName(bare));
+                          key.type == kQosFlags ? ParseFlag(bare) : ParseAccountName(bare));
     for (const Text mark : {"", "+", "-"}) names.erase(absl::StrCat(mark, name));
     if (relative || !removes)
       names.insert(absl::StrCat(!relative ? "" : removes ? "-" : "+", name));
@@ -174,8 +175,16 @@ absl::StatusOr<std::string> SpellAdminLevel(Text typed) {
   return Invalid(Quoted(typed), " is not None, Operator or Administrator");
 }
 
+// An account has only one flag.
+absl::StatusOr<std::string> SpellAccountFlag(char sign, Text typed) {
+  const bool is_on = absl::EqualsIgnoreCase(typed, kUsersAreCoords);
+  if (!is_on && !ConfigField::IsOneOf(typed, "NoUsersAreCoords None"))
+    return Invalid(Quoted(typed), " is not UsersAreCoords or NoUsersAreCoords");
+  return std::string(is_on && sign != '-' ? kUsersAreCoords : "");
+}
+
 absl::StatusOr<std::string> Spell(const AccountKey& key, Text before, char sign, Text typed) {
-  if (sign != 0 && key.type != kNames && key.type != kFlags)
+  if (sign != 0 && key.type != kNames && key.type != kQosFlags && key.type != kAccountFlags)
     return Invalid("only a list takes += or -=");
   if (typed.size() > kMaxTextBytes)
     return Invalid("it has ", typed.size(), " bytes, and the limit is ", kMaxTextBytes);
@@ -188,8 +197,10 @@ absl::StatusOr<std::string> Spell(const AccountKey& key, Text before, char sign,
     case kName:
       return ParseAccountName(typed);
     case kNames:
-    case kFlags:
+    case kQosFlags:
       return EditList(key, before, sign, typed);
+    case kAccountFlags:
+      return SpellAccountFlag(sign, typed);
     case kShares:
       // Slurm's dump writes "parent" as this number.
       if (ConfigField::IsOneOf(typed, "parent 2147483647")) return "parent";
@@ -232,9 +243,10 @@ absl::StatusOr<const AccountKey*> FindAccountKey(EntityKind kind, Text word, boo
     if (!key.IsFor(kind)) continue;
     for (const Text name : absl::StrSplit(key.names, ' ')) {
       if (absl::EqualsIgnoreCase(name, word)) return &key;
-      // "GrpJob" is short for GrpJobs, and not for GrpJobsAccrue too.
-      const size_t accrue = name.find("Accrue");
-      if (absl::StartsWithIgnoreCase(name, word) && (accrue == Text::npos || word.size() > accrue))
+      // "GrpJob" is short for GrpJobs, and not for GrpJobsAccrue too. So is "F" for Fairshare.
+      const size_t too_short = key.type == kAccountFlags ? 1 : name.find("Accrue");
+      if (absl::StartsWithIgnoreCase(name, word) &&
+          (too_short == Text::npos || word.size() > too_short))
         longer[absl::AsciiStrToLower(name)] = &key;
       names.emplace_back(name);
     }
@@ -308,7 +320,7 @@ std::vector<Limit> LimitsOf(const Entity& entity) {
 
 QosFlags FlagsOf(const Entity& entity) {
   QosFlags flags;
-  for (const auto& [name, flag] : kQosFlags)
+  for (const auto& [name, flag] : kQosFlagNames)
     flags.*flag = absl::StrContains(entity.Value("Flags"), name);
   return flags;
 }

@@ -20,10 +20,13 @@ enum class ValueType : uint8_t {
   kWall,
   kSeconds,
   kTres,
-  kFlags,
+  kQosFlags,
+  kAccountFlags,
   kPreemptMode,
   kAdminLevel
 };
+
+inline constexpr Text kUsersAreCoords = "UsersAreCoords";
 
 struct AccountKey {
   Text names;  // Blank-separated. The first is the one that is stored.

@@ -197,6 +197,7 @@ class Builder {
         .min_planned_priority = MinPlannedPriorityOf(entity, above.min_planned_priority),
         .qos = above.qos,
         .default_qos = std::string(entity.Value("DefaultQOS")),
+        .users_coordinate = above.users_coordinate || entity.Value("Flags") == kUsersAreCoords,
         .limits = LimitsOf(entity),
         .id = entity.id};
     for (const Limit& limit : above.limits) {
@@ -264,7 +265,11 @@ class Builder {
       tree_.highest_priority = std::max(tree_.highest_priority, association.priority);
       tree_.open_memberships.push_back(entity);
     } else {
-      tree_.users[entity.name].associations.push_back(Add(std::move(association)));
+      UserRecord& user = tree_.users[entity.name];
+      // Such a right would outlast the user's membership of the group that it came through.
+      if (association.users_coordinate && entity.through.empty())
+        user.coordinates.push_back(entity.account);
+      user.associations.push_back(Add(std::move(association)));
     }
     return absl::OkStatus();
   }
@@ -275,10 +280,10 @@ class Builder {
     user.default_wckey = std::string(entity.Value("DefaultWCKey"));
     if (const Text level = entity.Value("AdminLevel"); !level.empty())
       user.level = level == "Operator" ? AdminLevel::kOperator : AdminLevel::kAdministrator;
-    user.coordinates = SplitList(entity.Value("Coordinator"));
-    for (const std::string& account : user.coordinates) {
+    for (std::string& account : SplitList(entity.Value("Coordinator"))) {
       if (!tree_.accounts.contains(account))
         return Missing(entity, "Coordinator", kAccount, account);
+      user.coordinates.push_back(std::move(account));
     }
     const auto in_default = [&](HolderIndex index) {
       return tree_.associations[index].account == user.default_account;

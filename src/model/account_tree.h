@@ -64,6 +64,7 @@ struct Association {
   std::optional<uint32_t> min_planned_priority;  // MinPrioThreshold
   std::set<std::string> qos;
   std::string default_qos;
+  bool users_coordinate = false;  // UsersAreCoords, on its account or on one above.
   // The association's own limits, and those that it inherits. Grp* limits are not inherited.
   std::vector<Limit> limits;
   uint32_t id = 0;  // See Accounts::ids.

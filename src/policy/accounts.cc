@@ -44,6 +44,8 @@ absl::Status CheckWithin(const Association& own, const Association& above) {
   for (const std::string& qos : own.qos) {
     if (!above.qos.contains(qos)) return Denied(ceiling, "it lacks the QOS ", qos);
   }
+  if (own.users_coordinate && !above.users_coordinate)
+    return Denied(ceiling, "it lacks the flag UsersAreCoords");
   if (own.priority > above.priority) return Denied(ceiling, "its Priority is ", above.priority);
   if (own.min_planned_priority.value_or(0) < above.min_planned_priority.value_or(0))
     return Denied(ceiling, "its MinPrioThreshold is higher");

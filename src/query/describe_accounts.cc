@@ -27,6 +27,7 @@ Entity Describe(const AccountTree& tree, const Association& association) {
   entity.Set({"Priority", association.priority > 0 ? absl::StrCat(association.priority) : ""});
   entity.Set({"QOS", absl::StrJoin(association.qos, ",")});
   entity.Set({"DefaultQOS", association.default_qos});
+  if (!member && association.users_coordinate) entity.Set({"Flags", std::string(kUsersAreCoords)});
   if (association.min_planned_priority)
     entity.Set({"MinPrioThreshold", absl::StrCat(*association.min_planned_priority)});
   if (!member && association.parent != kNoHolder)

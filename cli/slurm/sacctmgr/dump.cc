@@ -106,7 +106,7 @@ class DumpReader {
   void AddValidPart(Entity& entity, const Setting& setting) {
     const auto key = FindAccountKey(entity.kind, setting.key, false);
     const bool is_list =
-        key.ok() && ((*key)->type == ValueType::kFlags || (*key)->type == ValueType::kTres);
+        key.ok() && ((*key)->type == ValueType::kQosFlags || (*key)->type == ValueType::kTres);
     std::vector<std::string> items =
         is_list ? SplitList(setting.value) : std::vector{setting.value};
     std::erase_if(items, [&](const std::string& item) {

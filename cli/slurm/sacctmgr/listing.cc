@@ -50,6 +50,7 @@ std::string DefaultValue(const Entity& entity, Text key) {
     return entity.Value("Parent").empty() || entity.Value("Parent") == kRootAccount
                ? entity.name
                : std::string(entity.Value("Parent"));
+  if (entity.kind == kAccount && key == "Flags") return "None";
   if (entity.kind == kUser) return key == "AdminLevel" ? "None" : "";
   const std::map<Text, Text> of_qos = {{"Priority", "0"},
                                        {"GraceTime", "00:00:00"},
@@ -220,7 +221,7 @@ class Lister {
     std::vector<Row> rows;
     for (const Entity& entity : listing_.accounts.entities) {
       if (entity.kind != kind ||
-          (command_.noun == Noun::kCoordinator && entity.Value("Coordinator").empty()))
+          (command_.noun == Noun::kCoordinator && directory_.CoordinationOf(entity).empty()))
         continue;
       WEFT_ASSIGN_OR_RETURN(const bool selected, command_.Selects(entity));
       if (selected && (kind != kUser || command_.accounts.empty() || members.contains(entity.name)))
@@ -232,15 +233,6 @@ class Lister {
     return rows;
   }
 
-  std::string CoordinatorsOf(const Entity& account) const {
-    Words names;
-    for (const Entity& user : listing_.accounts.entities) {
-      if (std::ranges::count(SplitList(user.Value("Coordinator")), account.name) > 0)
-        names.push_back(user.name);
-    }
-    return absl::StrJoin(names, ",");
-  }
-
   // Whether the row shows what it inherits from the accounts above it.
   bool IsInherited(const AccountKey& key) const {
     if (key.name() == "Comment" || (key.name() == "QOS" && command_.with_raw_qos)) return false;
@@ -248,8 +240,10 @@ class Lister {
            (!command_.without_parent_limits && !command_.without_parent_info);
   }
   std::string KeyValue(const Row& row, const AccountKey& key) const {
-    if (key.name() == "Coordinator" && command_.noun == Noun::kAccount && row.account != nullptr)
-      return CoordinatorsOf(*row.account);
+    if (key.name() == "Coordinator") {
+      const Entity* side = command_.noun == Noun::kAccount ? row.account : row.user;
+      return side == nullptr ? "" : absl::StrJoin(directory_.CoordinationOf(*side), ",");
+    }
     const Entity* holder = row.own;
     if (key.kinds == "U") holder = row.user;
     if (row.own->kind != kQos && (key.name() == "Description" || key.name() == "Organization"))
