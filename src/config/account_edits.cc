@@ -39,6 +39,9 @@ class Editor {
           absl::StrCat(change.kind == ChangeKind::kModify ? "Nothing modified" : "Nothing deleted",
                        ": there is no ", named.Label()));
     if (change.kind == ChangeKind::kRemove) return Remove(named);
+    if (change.kind == ChangeKind::kModify && named.kind == kUser &&
+        named.Find(kNewNameKey) != nullptr)
+      return Rename(named);
     if (change.kind == ChangeKind::kAdd && known != nullptr && known->through.empty())
       return absl::OkStatus();
     return Set(named, change.kind != ChangeKind::kModify);
@@ -71,6 +74,12 @@ class Editor {
              next->second.second.name == user;
     }
     void Erase(const Entity& like) { entities_.erase(like.Identity()); }
+    void Rename(const Entity& like, const std::string& name) {
+      auto entry = entities_.extract(like.Identity());
+      if (!entry) return;
+      entry.mapped().second.name = name;
+      entities_.insert_or_assign(entry.mapped().second.Identity(), entry.mapped());
+    }
     // Copies of the named entities that still exist, in the order in which they were added.
     std::vector<Entity> Copy(const std::set<Identity>& identities) const {
       std::map<size_t, Entity> ordered;
@@ -184,6 +193,31 @@ class Editor {
                        Entity{kMember, entity.through, entity.account}.Label());
       merged_.Erase(entity);
       stored_.Erase(entity);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Rename(const Entity& user) {
+    WEFT_ASSIGN_OR_RETURN(const std::string name,
+                          WithContext(kNewNameKey, ParseMemberName(user.Value(kNewNameKey))));
+    if (user.attributes.size() > 1) return Invalid(kNewNameKey, " goes with no other change");
+    if (user.name == kRootAccount || Entity{kMember, user.name}.StandsForMany())
+      return Refused("The ", user.Label(), " cannot be renamed");
+    if (Entity{kMember, name}.StandsForMany() || merged_.HasMember(name) ||
+        merged_.Find({kUser, name}) != nullptr)
+      return Refused("The name ", name, " is in use already");
+    for (Entity& entity : merged_.Copy(mentions_[user.name])) {
+      if (!GoesWith(entity, user)) continue;
+      if (!entity.origin.empty()) return Declared("The " + entity.Label(), entity.origin);
+      merged_.Rename(entity, name);
+      stored_.Rename(entity, name);
+      entity.name = name;
+      NoteMentions(entity);
+    }
+    // The ids of an earlier user of the new name must stay taken, so the two names swap.
+    for (Entity& each : ids_) {
+      if (each.kind == kMember && (each.name == user.name || each.name == name))
+        each.name = each.name == name ? user.name : name;
     }
     return absl::OkStatus();
   }

@@ -2,8 +2,24 @@
 
 #include <algorithm>
 
-namespace weft {
+#include "absl/container/flat_hash_map.h"
 
+namespace weft {
+namespace {
+
+// A renamed user's associations keep their ids, and so their usage.
+UsageBook UnderNewNames(const AccountTree& before, const AccountTree& after, UsageBook book) {
+  absl::flat_hash_map<uint32_t, Text> users;
+  for (const Association& each : after.associations) users.emplace(each.id, each.user);
+  for (UsageRecord& record : book.records) {
+    const HolderIndex own = before.FindMember(record.user, record.account, record.partition);
+    const auto user = own == kNoHolder ? users.end() : users.find(before.associations[own].id);
+    if (user != users.end()) record.user = std::string(user->second);
+  }
+  return book;
+}
+
+}  // namespace
 Charge ChargeOf(const Layout& layout, std::shared_ptr<const EffectiveLimits> effective,
                 const Job& job) {
   const Attempt& attempt = *job.attempt;
@@ -35,8 +51,8 @@ UsageTracker::UsageTracker(const UsageBook& stored_usage, std::shared_ptr<const 
 }
 
 void UsageTracker::SetTree(std::shared_ptr<const AccountTree> tree, Time now) {
+  usage_ = DecayedUsage(UnderNewNames(*tree_, *tree, usage_.Stored()), tree);
   tree_ = std::move(tree);
-  usage_ = DecayedUsage(usage_.Stored(), tree_);
   Reweigh(now);
 }
 

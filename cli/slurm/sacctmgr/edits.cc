@@ -31,6 +31,13 @@ absl::StatusOr<Attributes> SortSettings(const ManagerCommand& command) {
       attributes[kinds.front()].push_back({std::string(kRawUsageKey), value});
       continue;
     }
+    if (command.noun == Noun::kUser && command.verb == Verb::kModify &&
+        absl::EqualsIgnoreCase(word, kNewNameKey)) {
+      if (command.settings.size() > 1 || command.users.size() != 1)
+        return Invalid(kNewNameKey, " is for one named user, and goes with no other change");
+      attributes[kUser].push_back({std::string(kNewNameKey), value});
+      continue;
+    }
     const size_t bare = word.find_last_not_of("+-") + 1;
     const auto has = [name = word.substr(0, bare)](EntityKind kind) {
       return FindAccountKey(kind, name, true).ok();

@@ -195,6 +195,7 @@ int Sacctmgr(const Words& words) {
        "  add user NAMES Account=NAMES [Partition=NAMES] [KEY=VALUE]...\n"
        "  add|delete coordinator Names=USERS Accounts=NAMES\n"
        "  modify account|user|qos|cluster NAMES [where KEY=VALUE...] set KEY=VALUE...\n"
+       "  modify user NAME set NewName=NAME\n"
        "  delete account|qos NAMES | delete user NAMES [Account=NAMES]\n"
        "  show account|user|association|qos|cluster|coordinator|tres [NAMES] [WithAssoc] "
        "[WithCoord] [Tree] [Format=]\n"

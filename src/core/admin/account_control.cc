@@ -89,7 +89,8 @@ absl::StatusOr<AccountChange> PlanAccountChange(const Snapshot& snapshot, const 
   WEFT_ASSIGN_OR_RETURN(change.usage, ReadRawUsages(tree, edit));
   change.tree = std::make_shared<AccountTree>(std::move(tree));
   change.only_users = std::ranges::all_of(edit.changes, [](const EntityChange& each) {
-    return each.entity.kind == EntityKind::kUser && each.kind != ChangeKind::kRemove;
+    return each.entity.kind == EntityKind::kUser && each.kind != ChangeKind::kRemove &&
+           each.entity.Find(kNewNameKey) == nullptr;
   });
   return change;
 }
