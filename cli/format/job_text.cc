@@ -1,5 +1,7 @@
 #include "cli/format/job_text.h"
 
+#include <sys/wait.h>
+
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
@@ -98,9 +100,15 @@ std::string ExitCode(const Job& job) {
   return job.attempt && !job.attempt->result.stopped ? ExitCode(job.attempt->result) : "0:0";
 }
 
-std::string DerivedExitCode(const Job& job) {
-  return ExitCode(job.attempt ? job.attempt->steps_result : StepResult());
+StepResult DerivedResult(const Job& job) {
+  if (const std::optional<uint32_t> amended = job.spec->derived_status) {
+    const auto status = static_cast<int>(*amended);
+    return {.exit_code = WEXITSTATUS(status), .signal = WTERMSIG(status)};
+  }
+  return job.attempt ? job.attempt->steps_result : StepResult();
 }
+
+std::string DerivedExitCode(const Job& job) { return ExitCode(DerivedResult(job)); }
 
 Time ResizeTime(const Job& job) {
   return job.attempt && !job.attempt->departures.empty()

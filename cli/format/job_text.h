@@ -31,7 +31,8 @@ Duration TimeSuspended(const Job& job, Time now);
 // "STATUS:SIGNAL"
 std::string ExitCode(const StepResult& result);
 std::string ExitCode(const Job& job);
-// The worst of the steps that have ended.
+// The worst result of the job's steps, unless sacctmgr has set another.
+StepResult DerivedResult(const Job& job);
 std::string DerivedExitCode(const Job& job);
 
 // When a node last left the running job, or kNoTime.

@@ -138,7 +138,7 @@ std::string JobJson(const JobView& view, const ClusterHeader& header) {
   json["cpus_per_tres"] = CpusPerTres(header, job);
   json["deadline"] = UnixSeconds(spec.deadline);
   json["dependency"] = job.dependencies.ToString();
-  json["derived_exit_code"] = job.attempt ? WaitStatus(job.attempt->steps_result) : 0;
+  json["derived_exit_code"] = WaitStatus(DerivedResult(job));
   json["eligible_time"] = UnixSeconds(EligibleTime(job));
   json["end_time"] = Seconds(EndTime(view, header.now));
   json["excluded_nodes"] = request.excluded_nodes;
@@ -216,8 +216,7 @@ std::string AccountingJson(const std::vector<UsageRow>& rows) {
   json["comment"]["administrator"] = spec.admin_comment;
   json["constraints"] = job.request->constraint;
   json["exit_code"] = ExitOf(row.exit_code);
-  json["derived_exit_code"] =
-      ExitOf(ExitCode(job.attempt ? job.attempt->steps_result : StepResult()));
+  json["derived_exit_code"] = ExitOf(DerivedExitCode(job));
   json["group"] = spec.owner.group;
   json["kill_request_user"] = job.cancelled_by ? Json(FindUser(*job.cancelled_by).name) : Json();
   json["nodes"] = row.nodes;

@@ -146,6 +146,9 @@ struct JobSpec {
   // these ids.
   uint32_t association_id = 0;
   uint32_t qos_id = 0;
+  // sacctmgr sets these two. The second is a wait status that replaces the steps' worst.
+  std::string system_comment;
+  std::optional<uint32_t> derived_status;
 
   bool operator==(const JobSpec&) const = default;
   Text Qos() const { return qos.empty() ? kNormalQos : Text(qos); }

@@ -1,4 +1,4 @@
-// The keys of `scontrol update` that do to a waiting job what sbatch's options do to a new one.
+// Keys with which a job is changed, where the commands and the controller both need to know them.
 #pragma once
 
 #include <array>
@@ -7,6 +7,11 @@
 
 namespace weft {
 
+// What `sacctmgr modify job` may set, even once the job has ended.
+inline constexpr auto kAmendableKeys = std::to_array<Text>(
+    {"AdminComment", "Comment", "DerivedExitCode", "Extra", "NewWCKey", "SystemComment"});
+
+// An option of sbatch, and the key of `scontrol update` that does the same to a waiting job.
 struct UpdateKey {
   Text option;
   char letter;

@@ -180,7 +180,7 @@ return Id(r, r.is_one_task ? JobRef{job.array_id, job.array_tasks}.ToString() : 
     {{0, "MaxVMSize", "MaxVMSize", 10}, OfTasks<kVirtualBytes, kMost>},
     {{0, "MinCPU", "MinCPU", 10}, OfTasks<kCpuMicros, kLeast>},
     {{0, "SubmitLine", "SubmitLine", 10}, [](R r) -> Cell { return SubmitLineOf(r); }},
-    {{0, "SystemComment", "SystemComment", 13}, Blank},
+    {{0, "SystemComment", "SystemComment", 13}, [](R r) { return OfJob(r, r.spec().system_comment); }},
     {{0, "TRESUsageInMax", "TRESUsageInMax", 14}, TakenIn<kMost>},
     {{0, "TRESUsageInTot", "TRESUsageInTot", 14}, TakenIn<kTotal>},
     {{0, "TRESUsageOutTot", "TRESUsageOutTot", 15}, Written<kTotal>},

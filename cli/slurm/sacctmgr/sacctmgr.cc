@@ -16,7 +16,7 @@
 #include "cli/slurm/sacctmgr/dump.h"
 #include "cli/slurm/sacctmgr/edits.h"
 #include "cli/slurm/sacctmgr/history.h"
-#include "cli/slurm/sacctmgr/job_comments.h"
+#include "cli/slurm/sacctmgr/job_amendment.h"
 #include "cli/slurm/sacctmgr/listing.h"
 #include "cli/slurm/sacctmgr/resources.h"
 #include "codec/controller.h"
@@ -205,7 +205,8 @@ int Sacctmgr(const Words& words) {
        "[Format=]\n"
        "  show event [Nodes=] [States=] [User=] [Reason=] [CondFlags=Open] [Start=] [End=] "
        "[All_Time] [Format=]\n"
-       "  modify job JobID=IDS set AdminComment=TEXT|Comment=TEXT|Extra=TEXT\n"
+       "  modify job JobID=IDS set "
+       "AdminComment=|Comment=|DerivedExitCode=|Extra=|NewWCKey=|SystemComment=\n"
        "  dump [File=PATH] | load PATH\n\n"
        "A value of -1 removes a limit. A list takes += and -=. RawUsage=SECONDS sets the usage.",
        DescribeAccountKeys},

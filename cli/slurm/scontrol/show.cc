@@ -196,6 +196,7 @@ Record JobRecord(const JobView& view, const ClusterHeader& header, bool details)
   record.push_back("Command=" + OrNull(spec.command));
   record.push_back("WorkDir=" + spec.work_dir);
   AddIfGiven(record, "AdminComment", spec.admin_comment);
+  AddIfGiven(record, "SystemComment", spec.system_comment);
   AddIfGiven(record, "Comment", spec.comment);
   AddIfGiven(record, "Extra", spec.extra);
   if (spec.container) AddIfGiven(record, "Container", spec.container->Source());

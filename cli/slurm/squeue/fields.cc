@@ -161,7 +161,7 @@ constexpr auto kJobFields = std::to_array<Field<QueueRow>>({
     {{0, "SiblingsViable", "VIABLE_SIBLINGS"}, NotFederated},
     {{0, "SiblingsViableRaw", "VIABLE_SIBLINGS_RAW"}, NotFederated},
     {{0, "SPerBoard", "SOCKETS_PER_BOARD"}, Zero},
-    {{0, "system_comment", "SYSTEM_COMMENT"}, Null},
+    {{0, "system_comment", "SYSTEM_COMMENT"}, [](R r) -> Cell { return OrNull(r.job().spec->system_comment); }},
     {{0, "tres-freq", "TRES_FREQ"}, [](R) -> Cell { return "N/A"; }},
     {{0, "Wait4Switch", "WAIT4SWITCH"}, [](R) { return Span({}); }},
 });

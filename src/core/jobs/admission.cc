@@ -364,6 +364,8 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   spec.script_changes = prepared.script.changes;
   spec.imported = false;
   spec.site_factor = 0;
+  spec.system_comment.clear();
+  spec.derived_status.reset();
   if (!prepared.is_cron_entry) spec.cron.clear();
   if (spec.retry_memory != Retry() || spec.retry_time != Retry()) spec.requeue = true;
   WarnOfHiddenFolder(state.cluster().settings.node_rules.scratch, spec);
@@ -415,6 +417,7 @@ absl::Status CheckSpec(const JobSpec& spec) {
                                    {"the schedule", spec.cron},
                                    {"the command line", spec.submit_line},
                                    {"AdminComment", spec.admin_comment},
+                                   {"SystemComment", spec.system_comment},
                                    {"the script's path", spec.command},
                                    {"the working directory", spec.work_dir},
                                    {"the submission directory", spec.submit_dir},

@@ -4,11 +4,13 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/str_join.h"
 #include "base/signal_names.h"
 #include "core/admin/audit.h"
 #include "core/jobs/admission.h"
 #include "core/jobs/het_jobs.h"
 #include "core/jobs/job_actions.h"
+#include "model/update_keys.h"
 #include "policy/access.h"
 
 namespace weft {
@@ -27,7 +29,8 @@ absl::StatusOr<JobControlTask> JobControlTask::Plan(const QueryContext& context,
     return Invalid("Invalid request: there is no signal ", control.signal);
   }
   if (control.action == JobAction::kAmend && !IsAmendment(control))
-    return Invalid("Invalid request: only Comment, AdminComment and Extra can be amended");
+    return Invalid("Invalid request: only these can be amended: ",
+                   absl::StrJoin(kAmendableKeys, ", "));
   if (control.filter == JobFilter()) return Invalid("No job identification provided");
   WEFT_ASSIGN_OR_RETURN(Selector selector, Selector::Make(std::move(control.filter)));
   JobControlTask task(context.caller, std::move(control), std::move(selector));

@@ -12,6 +12,7 @@
 #include "core/attempts/departures.h"
 #include "core/jobs/admission.h"
 #include "core/jobs/dependents.h"
+#include "model/update_keys.h"
 #include "policy/access.h"
 #include "state/timing.h"
 
@@ -118,6 +119,16 @@ absl::Status SetAdminComment(Edit& edit, Text value) {
   return absl::OkStatus();
 }
 
+absl::Status SetSystemComment(Edit& edit, Text value) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(edit.caller, "set SystemComment"));
+  return SpecText<&JobSpec::system_comment>(edit, value);
+}
+
+absl::Status CorrectWcKey(Edit& edit, Text value) {
+  WEFT_RETURN_IF_ERROR(RequireOperator(edit.caller, "set NewWCKey"));
+  return SpecText<&JobSpec::wckey>(edit, value);
+}
+
 constexpr Text kDependencyKey = "Dependency";
 
 // PrepareUpdate has read the value.
@@ -207,6 +218,12 @@ constexpr auto kKeys = std::to_array<Key>({
     {"Name", kAlways, SpecText<&JobSpec::name>},
     {"Comment", kAlways, SpecText<&JobSpec::comment>},
     {kAdminCommentKey, kAlways, SetAdminComment},
+    {"SystemComment", kAlways, SetSystemComment},
+    {"NewWCKey", kAlways, CorrectWcKey},
+    {"DerivedExitCode", kAlways,
+     [](Edit& edit, Text value) {
+       return Assign(ParseCount(value, 0, UINT16_MAX), edit.spec.derived_status);
+     }},
     {"MailUser", kAlways, SpecText<&JobSpec::mail_user>},
     {"TimeLimit", kAlways, TimeLimit},
     {"EndTime", kAlways, EndTime},
@@ -394,8 +411,9 @@ bool IsAmendment(const JobControl& control) {
          !control.settings.empty() &&
          std::ranges::all_of(control.settings, [amends](const Setting& each) {
            return absl::EqualsIgnoreCase(each.key, kAdminCommentKey) ||
-                  (amends && (absl::EqualsIgnoreCase(each.key, "Comment") ||
-                              absl::EqualsIgnoreCase(each.key, "Extra")));
+                  (amends && std::ranges::any_of(kAmendableKeys, [&each](Text key) {
+                     return absl::EqualsIgnoreCase(each.key, key);
+                   }));
          });
 }
 

@@ -24,7 +24,7 @@ Once a job has ended, scontrol changes only its AdminComment. Its owner may chan
   sacctmgr: error: job <a>: Access/permission denied: only an administrator may set AdminComment* (glob)
   sacctmgr: error: job <a>: Access/permission denied: * (glob)
   sacctmgr: error: job 9: Invalid job id specified
-  sacctmgr: error: Unknown option: TimeLimit; a job takes AdminComment=, Comment= and Extra=
+  sacctmgr: error: Unknown option: TimeLimit; a job takes AdminComment=, Comment=, DerivedExitCode=, Extra=, NewWCKey=, SystemComment=
   sacctmgr: error: job <a>: Pathname of a file, directory or other parameter too long: AdminComment has 5000 bytes, and the limit is 4096
 
 The job keeps both through a restart, and is listed once.

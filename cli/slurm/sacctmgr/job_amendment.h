@@ -1,4 +1,4 @@
-// `sacctmgr modify job`, which changes the comments of jobs, also after they have ended.
+// `sacctmgr modify job`, which changes the comments and notes of jobs, also after they have ended.
 #pragma once
 
 #include "cli/client/client.h"

@@ -1,12 +1,14 @@
-#include "cli/slurm/sacctmgr/job_comments.h"
+#include "cli/slurm/sacctmgr/job_amendment.h"
 
 #include <algorithm>
 #include <span>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "cli/options/options.h"
+#include "model/update_keys.h"
 
 namespace weft {
 
@@ -25,14 +27,13 @@ absl::StatusOr<JobControl> ReadJobAmendment(Client& client, const Words& words) 
     const bool bare = !absl::StrContains(word, '=');
     if (absl::EqualsIgnoreCase(word, "where") || absl::EqualsIgnoreCase(word, "set")) {
       setting = absl::EqualsIgnoreCase(word, "set");
-    } else if (setting && !bare &&
-               (Abbreviates(key, "AdminComment") || Abbreviates(key, "Comment"))) {
-      control.settings.push_back({Abbreviates(key, "Comment") ? "Comment" : "AdminComment", value});
-    } else if (setting && !bare && Abbreviates(key, "Extra")) {
-      control.settings.push_back({"Extra", value});
     } else if (setting) {
-      return Invalid("Unknown option: ", Printable(key),
-                     "; a job takes AdminComment=, Comment= and Extra=");
+      const auto* known = std::ranges::find_if(
+          kAmendableKeys, [typed = Text(key)](Text name) { return Abbreviates(typed, name); });
+      if (bare || known == kAmendableKeys.end())
+        return Invalid("Unknown option: ", Printable(key), "; a job takes ",
+                       absl::StrJoin(kAmendableKeys, "=, "), "=");
+      control.settings.push_back({std::string(*known), value});
     } else if (bare || Abbreviates(key, "JobID")) {
       std::ranges::move(SplitJobRefs(bare ? word : value), std::back_inserter(control.filter.jobs));
     } else if (Abbreviates(key, "Clusters")) {
