@@ -244,7 +244,7 @@ const JsonSchema& JsonReservation::Schema() {
       {"users", [](R r) { return CommaList(r.reservation->users); }},
       {"burst_buffer", Absent<Text>()},
       {"core_specializations", Absent<Words>()},
-      {"max_start_delay", Absent<int>()},
+      {"max_start_delay", [](R r) { return r.reservation->max_start_delay.count(); }},
       {"watts", Absent<JsonNumber>()},
   });
   return kSchema;

@@ -366,7 +366,8 @@ Options QueueOptions(JobOptions& job) {
                        submission.priority);
        }},
       {"signal", 0, "[BR:]SIGNAL[@SECONDS]",
-       "Send a signal before the time limit; B: to the batch shell; R: before preemption too",
+       "Send a signal before the time limit; B: to the batch shell; R: before preemption too, "
+       "which lets the job use a reservation with MaxStartDelay",
        [&](Text v) { return SetWarningSignal(v, spec.warning_signal); }, "SIGNAL"},
       {"export", 0, "[ALL,]NAME[=VALUE],...",
        "Variables to pass on: ALL (the default), NONE or a list", SetText(job.exports), "EXPORT"},

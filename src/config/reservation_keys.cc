@@ -154,6 +154,12 @@ void ReadDuration(F field, R draft) {
   draft.duration = draft.sign == 0 ? span : before + (draft.sign == '+' ? span : -span);
 }
 
+void ReadStartDelay(F field, R draft) {
+  Duration& delay = draft.reservation.max_start_delay;
+  field.Store(ParseTimeLimit(field.value().empty() ? "0" : field.value()), delay);
+  if (delay >= kUnlimited) field.Say(Severity::kError, "it cannot be unlimited");
+}
+
 // With a sign, the nodes are added to those that it has, or taken from them.
 void ReadNodes(F field, R draft) {
   std::string& nodes = draft.wanted.nodes;
@@ -200,11 +206,11 @@ constexpr auto kReservationKeys = std::to_array<HonouredKey<Draft>>({
     {"PartitionName Partition", [](F f, R d) { d.reservation.partition = std::string(f.value()); }},
     {"Features Feature", [](F f, R d) { d.reservation.features = std::string(f.value()); }},
     {"Flags", ReadFlags},
+    {"MaxStartDelay", ReadStartDelay},
     {"Comment", [](F f, R d) { d.reservation.comment = std::string(f.value()); }},
 });
-constexpr auto kPassiveReservationKeys =
-    std::to_array<PassiveKeys>({{"BurstBuffer Watts MaxStartDelay QOS", Severity::kError,
-                                 "it is not supported for a reservation"}});
+constexpr auto kPassiveReservationKeys = std::to_array<PassiveKeys>(
+    {{"BurstBuffer Watts QOS", Severity::kError, "it is not supported for a reservation"}});
 
 absl::Status SettleTimes(const Reservation& before, Draft& draft) {
   Reservation& reservation = draft.reservation;

@@ -203,7 +203,10 @@ void Core::Schedule() {
     node_replacement_.NoteJobStart(state_);
   };
   state_.RunPass(
-      start, [this](JobId victim, JobId by) { Preempt(state_, victim, by); },
+      start,
+      [this](JobId victim, JobId by, const Preemptibility& rules) {
+        Preempt(state_, victim, by, rules);
+      },
       [this](JobId id, Slot lost, const NodeClaim& node_claim) {
         ReplaceNode(state_, id, lost, node_claim);
       },

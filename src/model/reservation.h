@@ -2,6 +2,7 @@
 // lease, until they are handed back.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,11 @@ struct Window {
   Time end;
   bool Overlaps(const Window& other) const { return start < other.end && other.start < end; }
 };
+
+// Whether a job that makes way within `vacate_time` may be a guest of a reservation.
+inline bool IsWithinStartDelay(std::optional<Duration> vacate_time, Duration max_start_delay) {
+  return vacate_time && max_start_delay > Duration() && *vacate_time <= max_start_delay;
+}
 
 struct Reservation {
   std::string name;
@@ -61,6 +67,10 @@ struct Reservation {
   Duration float_lead{};
   bool end_floats = false;     // It was given a duration, so its end moves with its start.
   bool replaces_busy = false;  // REPLACE: as `replaces_down`, and also the nodes that have jobs.
+                               // Jobs of no reservation that make way within this time may run on
+                               // its nodes as guests, until one
+  // of its own jobs preempts them. Zero: it takes no guests.
+  Duration max_start_delay{};
   bool operator==(const Reservation&) const = default;
 
   bool ReplacesNodes() const { return replaces_down || replaces_busy; }

@@ -103,6 +103,9 @@ struct ResourceRequest {
   uint32_t switches = 0;
   std::optional<Duration> switch_wait;
   bool switch_wait_is_over = false;
+  // --signal=R: the job may be a guest of reservations, and makes way within this time. See
+  // Reservation::max_start_delay.
+  std::optional<Duration> vacate_time;
 
   auto operator<=>(const ResourceRequest&) const = default;
 };

@@ -38,7 +38,10 @@ Unreserved::Unreserved(const Snapshot& live, const Reservation& reservation, Tim
   }
   resources_ = ResourcePlan(live.layout, std::move(windows));
   for (const Job* job : live.StartedJobs()) {
-    if (!reservation.ignores_jobs && job->request->reservation != reservation.name)
+    const bool is_guest =
+        job->request->reservation.empty() &&
+        IsWithinStartDelay(job->request->vacate_time, reservation.max_start_delay);
+    if (!reservation.ignores_jobs && !is_guest && job->request->reservation != reservation.name)
       resources_.Take(ClaimOf(live, *job), kNoTime, ExpectedEnd(*job, now));
   }
 }
@@ -47,7 +50,7 @@ Amounts Unreserved::On(NodeIndex index) const {
   const NodeLayout& node = layout_.node(index);
   Amounts least = node.capacity;
   for (const Window& window : windows_)
-    KeepLesser(resources_.Least(index, 0, window.start, window.end), least);
+    KeepLesser(resources_.Least(index, {}, window.start, window.end), least);
   return leased_.contains(index) || node.HasSharers(least) ? Amounts(least.size()) : least;
 }
 

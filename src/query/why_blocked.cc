@@ -134,7 +134,8 @@ void ExplainReservations(Inquiry& inquiry, const JobClass& job_class) {
   size_t named = 0;
   for (const Reservation& each : *live.reservations) {
     const std::vector<NodeIndex> nodes = NodesOf(live.cluster(), each);
-    if (each.is_lease || each.start >= inquiry.now() + shape.PlannedLength() ||
+    if (each.is_lease || IsWithinStartDelay(shape.vacate_time, each.max_start_delay) ||
+        each.start >= inquiry.now() + shape.PlannedLength() ||
         std::ranges::none_of(nodes,
                              [&shape](NodeIndex node) {
                                return std::ranges::binary_search(shape.partition->nodes, node);
@@ -294,7 +295,7 @@ void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shap
     for (const NodeJob& running : live.node(node).jobs)
       cpus_by_job[running.job] +=
           live.FindJob(running.job)->attempt->allocation->nodes[running.slot].cpus.size();
-    const Amounts free = resources.Least(node, shape.reservation_id, inquiry.now(),
+    const Amounts free = resources.Least(node, shape.entitlement(), inquiry.now(),
                                          inquiry.now() + shape.PlannedLength());
     if (const std::optional<Shortfall> shortfall =
             Fit(shape, layout, free, SmallestPortion(demand))) {

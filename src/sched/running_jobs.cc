@@ -7,9 +7,10 @@ namespace weft {
 namespace {
 
 // A suspended job keeps its memory, GPUs and licences, and loses no work.
-Candidate CandidateOf(const Layout& layout, JobId id, const RunningJob& running, Time now) {
+Candidate CandidateOf(const Layout& layout, JobId id, const RunningJob& running, PreemptMode mode,
+                      Time now) {
   Candidate candidate{id, running.claim, running.until};
-  if (running.effective->preemptibility.mode != PreemptMode::kSuspend) {
+  if (mode != PreemptMode::kSuspend) {
     candidate.loss = std::max(running.billing, 1.0) *
                      static_cast<double>((now - running.working_since).count() + 1);
     return candidate;
@@ -34,6 +35,7 @@ void RunningJobs::Add(JobId id, RunningJob running, ResourcePlan& plan) {
   plan.Take(running.claim, kNoTime, running.until);
   by_end_.emplace(running.until, id);
   if (running.effective->preemptibility.mode != PreemptMode::kOff) preemptible_.insert(id);
+  if (running.vacate_time) possible_guests_.insert(id);
   all_.emplace(id, std::move(running));
 }
 
@@ -42,6 +44,7 @@ void RunningJobs::Remove(JobId id, ResourcePlan& plan) {
   plan.Give(found->second.claim, kNoTime, found->second.until);
   by_end_.erase({found->second.until, id});
   preemptible_.erase(id);
+  possible_guests_.erase(id);
   claim_positions_.erase(id);
   all_.erase(found);
 }
@@ -79,6 +82,14 @@ bool RunningJobs::ExtendOverdue(Time now, ResourcePlan& plan) {
   return any;
 }
 
+Preemptibility RunningJobs::RulesFor(JobId victim, const ResourcePlan& plan, const Shape& shape,
+                                     Time now) const {
+  const RunningJob& running = all_.at(victim);
+  if (!plan.MustMakeWay(running.claim, running.vacate_time, shape, now))
+    return running.effective->preemptibility;
+  return {.mode = PreemptMode::kRequeue, .grace_time = running.vacate_time.value_or(Duration())};
+}
+
 std::optional<Eviction> RunningJobs::Evict(ResourcePlan& plan, const Layout& layout,
                                            const PartitionChoice& choice, const QueueRank& rank,
                                            Time now, const ExcludedGres& excluded) const {
@@ -89,19 +100,27 @@ std::optional<Eviction> RunningJobs::Evict(ResourcePlan& plan, const Layout& lay
   // Keyed by when the candidates would be gone.
   std::map<Time, std::vector<Candidate>> by_departure;
   Time all_left = now;
-  for (const JobId id : preemptible_) {
+  const auto is_preemptible = [&](const RunningJob& other) {
+    return choice.effective->may_preempt &&
+           other.effective->preemptibility.mode != PreemptMode::kOff && other.exempt_until <= now &&
+           MayPreempt(layout.cluster().settings.preemption.type, *choice.effective, rank.priority(),
+                      *other.effective, other.priority);
+  };
+  std::vector<JobId> ids;
+  std::ranges::set_union(preemptible_, possible_guests_, std::back_inserter(ids));
+  for (const JobId id : ids) {
     const RunningJob& other = all_.at(id);
-    if (other.submission == rank.key().submission || other.exempt_until > now ||
-        !MayPreempt(layout.cluster().settings.preemption.type, *choice.effective, rank.priority(),
-                    *other.effective, other.priority) ||
+    if (other.submission == rank.key().submission ||
+        !(is_preemptible(other) ||
+          plan.MustMakeWay(other.claim, other.vacate_time, *choice.shape, now)) ||
         std::ranges::none_of(other.claim.nodes, in_the_way))
       continue;
-    const Preemptibility& rules = other.effective->preemptibility;
+    const Preemptibility rules = RulesFor(id, plan, *choice.shape, now);
     if (other.stage == RunningJob::Stage::kLeaving) {
       by_departure.try_emplace(all_left = std::max(all_left, other.until));
     } else {
       by_departure[rules.mode == PreemptMode::kSuspend ? now : now + rules.grace_time + Duration(1)]
-          .push_back(CandidateOf(layout, id, other, now));
+          .push_back(CandidateOf(layout, id, other, rules.mode, now));
     }
   }
   if (rank.has_victims()) {

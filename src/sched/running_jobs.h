@@ -29,6 +29,7 @@ struct RunningJob {
   double billing = 0;
   Time working_since;  // The start time, moved later by the time spent suspended.
   Time exempt_until;
+  std::optional<Duration> vacate_time;
 };
 
 // The set of started jobs. Each call keeps their claims up to date in the plan that it is given.
@@ -45,6 +46,10 @@ class RunningJobs {
 
   const RunningJob& at(JobId id) const { return all_.at(id); }
   bool AnyPreemptible() const { return !preemptible_.empty(); }
+  bool AnyMayBeGuest() const { return !possible_guests_.empty(); }
+  // How a victim is preempted for a job of this shape. A guest is requeued whatever its QOS says.
+  Preemptibility RulesFor(JobId victim, const ResourcePlan& plan, const Shape& shape,
+                          Time now) const;
 
   // The soonest start that preemption allows, with the victims that lose the least work. The list
   // of victims is empty if jobs that are already leaving free enough. A job whose rank
@@ -57,6 +62,7 @@ class RunningJobs {
   absl::btree_map<JobId, RunningJob> all_;
   absl::btree_set<std::pair<Time, JobId>> by_end_;
   absl::btree_set<JobId> preemptible_;
+  absl::btree_set<JobId> possible_guests_;
   // For the jobs that have given back a node: where each node is in Claim::nodes.
   absl::flat_hash_map<JobId, absl::flat_hash_map<NodeIndex, size_t>> claim_positions_;
 };

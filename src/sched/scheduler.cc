@@ -146,7 +146,8 @@ bool Scheduler::MayTryStart(const PartitionChoice& choice) const {
 }
 
 bool Scheduler::MayTryPreempt(const PartitionChoice& choice) const {
-  return choice.effective->may_preempt && running_jobs_.AnyPreemptible() &&
+  return ((choice.effective->may_preempt && running_jobs_.AnyPreemptible()) ||
+          (choice.shape->reservation_id != 0 && MayHaveGuests())) &&
          !no_victims_.contains({choice.shape, choice.effective->qos});
 }
 
@@ -162,7 +163,7 @@ bool Scheduler::IsSettled(const PartitionChoice& choice) const {
 
 bool Scheduler::AllIsSettled() {
   return DepthIsReached() && blocked_queues_.size() == queue_.partition_queues() &&
-         !running_jobs_.AnyPreemptible() &&
+         !running_jobs_.AnyPreemptible() && !MayHaveGuests() &&
          (!layout_->cluster().settings.backfill || !resources_.AnyCpuFreeNow());
 }
 
@@ -239,10 +240,10 @@ std::optional<Scheduler::Next> Scheduler::TryPreempt(Turn& turn) {
     const std::vector<JobId>& victims = victims_by_nodes[booking->claim.nodes.size()];
     for (const JobId victim : victims) {
       // Nothing is suspended until the job can start at once.
-      const RunningJob& other = running_jobs_.at(victim);
-      if (other.effective->preemptibility.mode != PreemptMode::kSuspend ||
-          (other.stage == RunningJob::Stage::kRunning && booking->start == now))
-        turn.context.preempt(victim, turn.rank.key().id);
+      const Preemptibility rules = running_jobs_.RulesFor(victim, resources_, *choice->shape, now);
+      if (rules.mode != PreemptMode::kSuspend ||
+          (running_jobs_.at(victim).stage == RunningJob::Stage::kRunning && booking->start == now))
+        turn.context.preempt(victim, turn.rank.key().id, rules);
     }
     if (booking->start == now) {
       Start(turn, *booking);

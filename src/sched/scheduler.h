@@ -80,7 +80,7 @@ class Scheduler {
     const DecayedUsage& usage;
     // Must call AddRunning, and also Dequeue unless more tasks of an array wait under the same id.
     absl::FunctionRef<void(JobId, const Booking&, uint32_t priority)> start;
-    absl::FunctionRef<void(JobId victim, JobId by)> preempt;
+    absl::FunctionRef<void(JobId victim, JobId by, const Preemptibility&)> preempt;
     absl::FunctionRef<Duration(JobId)> waited;
     PassBudgets budgets;
     // A queued leader's components, itself first. Empty while any of them is not eligible.
@@ -176,6 +176,7 @@ class Scheduler {
   bool AllIsSettled();  // The same for every job.
   bool MayTryStart(const PartitionChoice& choice) const;
   bool MayTryPreempt(const PartitionChoice& choice) const;
+  bool MayHaveGuests() const { return resources_.TakesGuests() && running_jobs_.AnyMayBeGuest(); }
   bool DepthIsReached() const;
   bool TryStart(Turn& turn);
   std::optional<Booking> PlaceNow(const Shape& shape, Time now, const ExcludedGres& excluded);

@@ -30,7 +30,7 @@ bool Scheduler::StillFits(const Shape& shape, const NodeClaim& node_claim, Time 
   return std::ranges::any_of(shape.eligible->pools, is_member) &&
          !resources_.HasOtherUsers(shape, node_claim.node, from, to) &&
          std::ranges::equal(node_claim.amounts,
-                            resources_.Least(node_claim.node, shape.reservation_id, from, to),
+                            resources_.Least(node_claim.node, shape.entitlement(), from, to),
                             suffices);
 }
 
@@ -44,15 +44,19 @@ std::optional<Booking> Scheduler::FindReplacement(const Turn& turn, const Resume
   if (auto idle = resources_.PlaceNow(shape, now, {})) return idle;
   PartitionChoice choice = *resumer.choice;
   choice.shape = &shape;
-  const auto is_suspended = [this](JobId victim) {
-    return running_jobs_.at(victim).effective->preemptibility.mode == PreemptMode::kSuspend;
+  const auto rules_for = [&](JobId victim) {
+    return running_jobs_.RulesFor(victim, resources_, shape, now);
+  };
+  const auto is_suspended = [&](JobId victim) {
+    return rules_for(victim).mode == PreemptMode::kSuspend;
   };
   // A victim can be suspended only at the moment when the whole job starts.
   if (auto eviction = MayTryPreempt(choice)
                           ? running_jobs_.Evict(resources_, *layout_, choice, turn.rank, now, {})
                           : std::nullopt;
       eviction && std::ranges::none_of(eviction->victims, is_suspended)) {
-    for (const JobId victim : eviction->victims) turn.context.preempt(victim, resumer.key.id);
+    for (const JobId victim : eviction->victims)
+      turn.context.preempt(victim, resumer.key.id, rules_for(victim));
     return std::move(eviction->booking);
   }
   return resources_.Earliest({&shape}, now + Duration(1), work_limit_);

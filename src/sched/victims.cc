@@ -150,7 +150,7 @@ class VictimSearch {
       const auto enough = [&, index = node](const Amounts& free) {
         return !Fit(shape_, layout_.node(index), free, portion);
       };
-      Amounts free = plan_.Least(node, shape_.reservation_id, start_, plan_.EndOf(shape_, start_));
+      Amounts free = plan_.Least(node, shape_.entitlement(), start_, plan_.EndOf(shape_, start_));
       if (plan_.IsUsable(node) && enough(free))
         sets.push_back(ChooseOnNode(on_node, std::move(free), enough));
     }

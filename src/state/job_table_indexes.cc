@@ -171,7 +171,8 @@ void JobTable::EnterStarted(JobEntry& entry) {
   tables_.scheduler->AddRunning(
       job.id, {ClaimOf(live_, job), ExpectedEnd(job, tables_.now), entry.charge->effective, stage,
                job.SubmissionId(), attempt.priority, attempt.allocation->billing,
-               tables_.now - job.Elapsed(tables_.now), is_exempt ? kNever : attempt.exempt_until});
+               tables_.now - job.Elapsed(tables_.now), is_exempt ? kNever : attempt.exempt_until,
+               job.request->vacate_time});
   nodes_.SetJobOnNodes(job, true);
 }
 

@@ -117,7 +117,7 @@ void State::Reweigh() {
 }
 
 void State::RunPass(absl::FunctionRef<void(JobId, const Booking&, uint32_t)> start,
-                    absl::FunctionRef<void(JobId, JobId)> preempt,
+                    absl::FunctionRef<void(JobId, JobId, const Preemptibility&)> preempt,
                     absl::FunctionRef<void(JobId, Slot, const NodeClaim&)> replace,
                     const PassBudgets& budgets) {
   UsageTracker& tracker = *tables_.usage;

@@ -82,7 +82,7 @@ class State {
   std::shared_ptr<const Plan> plan() const { return tables_.scheduler->plan(); }
   // One pass of the scheduler. Each callback must Put the job that it is given.
   void RunPass(absl::FunctionRef<void(JobId, const Booking&, uint32_t priority)> start,
-               absl::FunctionRef<void(JobId victim, JobId by)> preempt,
+               absl::FunctionRef<void(JobId victim, JobId by, const Preemptibility&)> preempt,
                absl::FunctionRef<void(JobId, Slot lost, const NodeClaim&)> replace,
                const PassBudgets& budgets);
 

@@ -92,7 +92,9 @@ Record ReservationRecord(const ClusterView& cluster, const Reservation& reservat
       absl::StrFormat("Users=%s Groups=%s Accounts=%s Licenses=%s State=%s BurstBuffer=(null)",
                       List(reservation.users), List(reservation.groups), List(reservation.accounts),
                       OrNull(FormatLicenses(reservation.licenses)), StateOf(cluster, reservation)),
-      "MaxStartDelay=(null)"};
+      "MaxStartDelay=" + OrNull(reservation.max_start_delay > Duration()
+                                    ? FormatClock(reservation.max_start_delay)
+                                    : "")};
   if (!reservation.comment.empty()) record.push_back("Comment=" + reservation.comment);
   return record;
 }

@@ -37,10 +37,8 @@ bool CoresAreFree(const Snapshot& live, const Job& job) {
 
 }  // namespace
 
-void Preempt(State& state, JobId victim, JobId by) {
-  const JobEntry& entry = *state.live().jobs.Find(victim.value());
-  const Preemptibility rules = entry.charge->effective->preemptibility;
-  Job job = entry.job;
+void Preempt(State& state, JobId victim, JobId by, const Preemptibility& rules) {
+  Job job = *state.live().FindJob(victim);
   EditAttempt(job, [by](Attempt& attempt) { attempt.preempted_by = by; });
   if (rules.mode == PreemptMode::kSuspend)
     return job.state == JobState::kSuspended ? void() : SetSuspended(state, std::move(job), true);

@@ -6,7 +6,7 @@
 namespace weft {
 
 // Suspends the victim, begins its grace time, or stops it, as its PreemptMode says.
-void Preempt(State& state, JobId victim, JobId by);
+void Preempt(State& state, JobId victim, JobId by, const Preemptibility& rules);
 // Resumes the jobs that were suspended in favour of others, if their cores are free again.
 void ResumeYielded(State& state);
 

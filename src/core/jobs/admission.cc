@@ -466,6 +466,8 @@ absl::StatusOr<std::shared_ptr<const JobClass>> AdmitJob(State& state, const Cal
   if (request.partitions.empty())
     request.partitions = PartitionsOfReservations(*live.reservations, request.reservation);
   request.exclusive |= spec.reboots_nodes;
+  const WarningSignal& signal = spec.warning_signal;
+  request.vacate_time = signal.on_preemption ? std::optional(signal.lead) : std::nullopt;
   WEFT_RETURN_IF_ERROR(
       ChoosePartitions(state.cluster(), caller, job.request.get(), request.partitions));
   WEFT_RETURN_IF_ERROR(OrderQosList(*live.accounts, spec));

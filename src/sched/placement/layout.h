@@ -106,6 +106,13 @@ struct NodeClaim {
 // See ReservationIdOf. Zero means no reservation.
 using ReservationId = uint64_t;
 
+// What decides how much of the reserved resources a job may use.
+struct Entitlement {
+  ReservationId reservation_id = 0;
+  // See ResourceRequest. It counts only without a reservation.
+  std::optional<Duration> vacate_time;
+};
+
 // Everything that a job takes from the resource plan, as counts. The ids of cores and devices are
 // picked only at launch.
 struct Claim {

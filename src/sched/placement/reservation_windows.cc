@@ -30,7 +30,8 @@ std::vector<ReservationWindows> WindowsOf(const Layout& layout, const Reservatio
                            .maintenance = reservation.maintenance,
                            .id = ReservationIdOf(reservation.name),
                            .flex = reservation.flex,
-                           .any_nodes = reservation.any_nodes});
+                           .any_nodes = reservation.any_nodes,
+                           .max_start_delay = reservation.max_start_delay});
     for (const ReservedNode& reserved : reservation.nodes) {
       const auto index = layout.FindNode(reserved.name);
       if (index && !reservation.is_lease)

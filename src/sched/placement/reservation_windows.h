@@ -16,6 +16,11 @@ struct ReservationWindows {
   ReservationId id = 0;
   bool flex = false;
   bool any_nodes = false;
+  Duration max_start_delay{};
+
+  bool HasAsGuest(const Entitlement& job) const {
+    return job.reservation_id == 0 && IsWithinStartDelay(job.vacate_time, max_start_delay);
+  }
 };
 
 // What a reservation holds of one node, in the node's columns.

@@ -31,10 +31,12 @@ std::span<const Window> WindowsFrom(const ReservationWindows& reservation, Time 
 // Goes forward through the periods in which nothing changes.
 class ReservedParts::Walk {
  public:
-  Walk(const ReservedParts& parts, const Timeline& whole, ReservationId id, Time from)
-      : whole_{&whole}, id_(id) {
-    for (const Part& part : parts.parts_)
-      cursors_.push_back({&part, {&part.left}, WindowsFrom(*part.reservation, from)});
+  Walk(const ReservedParts& parts, const Timeline& whole, const Entitlement& job, Time from)
+      : whole_{&whole}, id_(job.reservation_id) {
+    for (const Part& part : parts.parts_) {
+      if (!part.reservation->HasAsGuest(job))
+        cursors_.push_back({&part, {&part.left}, WindowsFrom(*part.reservation, from)});
+    }
     MoveTo(from);
   }
 
@@ -111,6 +113,10 @@ void ReservedParts::Add(const ReservationWindows& reservation, const Amounts& re
   parts_.push_back({&reservation, reserved, std::move(own_columns), overflows, Timeline(reserved)});
 }
 
+bool ReservedParts::HasPartOf(ReservationId id) const {
+  return std::ranges::any_of(parts_, [id](const Part& part) { return part.reservation->id == id; });
+}
+
 void ReservedParts::Take(ReservationId id, Time from, Time to, AmountsView amounts) {
   for (Part& part : parts_) {
     if (part.reservation->id == id) part.left.Take(from, to, amounts);
@@ -124,13 +130,13 @@ void ReservedParts::Give(ReservationId id, Time from, Time to, AmountsView amoun
 }
 
 Time ReservedParts::NextChange(const Timeline& whole, Time time) const {
-  return parts_.empty() ? whole.NextChange(time) : Walk(*this, whole, 0, time).end();
+  return parts_.empty() ? whole.NextChange(time) : Walk(*this, whole, {}, time).end();
 }
 
-Amounts ReservedParts::Least(const Timeline& whole, ReservationId id, Time from, Time to,
+Amounts ReservedParts::Least(const Timeline& whole, const Entitlement& job, Time from, Time to,
                              size_t vital) const {
   if (parts_.empty()) return whole.Least(from, to);
-  Walk walk(*this, whole, id, from);
+  Walk walk(*this, whole, job, from);
   const AmountsView first = walk.Free();
   Amounts least(first.begin(), first.end());
   const auto is_used_up = [&least, vital] {
@@ -145,10 +151,10 @@ Amounts ReservedParts::Least(const Timeline& whole, ReservationId id, Time from,
   return least;
 }
 
-Time ReservedParts::NextWindow(const Timeline& whole, ReservationId id, Time from, Time until,
+Time ReservedParts::NextWindow(const Timeline& whole, const Entitlement& job, Time from, Time until,
                                Duration length, Enough enough) const {
   if (parts_.empty()) return whole.NextWindow(from, length, enough);
-  for (Walk walk(*this, whole, id, from);; walk.Next()) {
+  for (Walk walk(*this, whole, job, from);; walk.Next()) {
     if (!enough(walk.Free())) from = walk.end();
     if (from >= until || walk.end() >= std::min(from + length, kNever)) return from;
   }

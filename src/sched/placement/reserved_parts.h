@@ -12,9 +12,9 @@ namespace weft {
 
 // While a reservation is active, whatever its jobs leave of its part is kept from all other jobs.
 // Its own jobs may use that part even if other reservations overlap it, except for maintenance.
+// Its guests may use that part too.
 //
-// Each query is for a job of the reservation `id`, or of none if that is zero. `whole` is the
-// timeline of which these are parts, and counts the jobs of all reservations too.
+// `whole` is the timeline of which these are parts, and counts the jobs of all reservations too.
 class ReservedParts {
  public:
   using Columns = absl::InlinedVector<bool, 16>;
@@ -25,6 +25,7 @@ class ReservedParts {
   void Add(const ReservationWindows& reservation, const Amounts& reserved, Columns own_columns,
            bool overflows);
   bool empty() const { return parts_.empty(); }
+  bool HasPartOf(ReservationId id) const;
 
   // These do nothing if the reservation has no part here.
   void Take(ReservationId id, Time from, Time to, AmountsView amounts);
@@ -32,11 +33,12 @@ class ReservedParts {
 
   // As Timeline's functions of the same names. Least stops early once the first `vital` columns are
   // all used up, and may then overestimate the others.
-  Amounts Least(const Timeline& whole, ReservationId id, Time from, Time to, size_t vital) const;
+  Amounts Least(const Timeline& whole, const Entitlement& job, Time from, Time to,
+                size_t vital) const;
   Time NextChange(const Timeline& whole, Time time) const;
   // If no window begins before `until`, this returns some time from `until` up to the next window.
-  Time NextWindow(const Timeline& whole, ReservationId id, Time from, Time until, Duration length,
-                  Enough enough) const;
+  Time NextWindow(const Timeline& whole, const Entitlement& job, Time from, Time until,
+                  Duration length, Enough enough) const;
 
  private:
   struct Part {

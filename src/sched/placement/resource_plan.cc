@@ -57,6 +57,7 @@ ResourcePlan::ResourcePlan(std::shared_ptr<const Layout> layout,
   for (size_t i = 0; i < reservations_->size(); ++i) {
     positions_.emplace((*reservations_)[i].id, i);
     AddParts((*reservations_)[i]);
+    takes_guests_ |= (*reservations_)[i].max_start_delay > Duration();
   }
 }
 
@@ -105,9 +106,19 @@ void ResourcePlan::Give(const Claim& claim, Time from, Time to) {
   licenses_.Give(from, to, claim.licenses);
 }
 
-Amounts ResourcePlan::Least(NodeIndex node, ReservationId reservation_id, Time from,
-                            Time to) const {
-  return reserved_[node].Least(nodes_[node], reservation_id, from, to, layout_->node(node).pools);
+Amounts ResourcePlan::Least(NodeIndex node, const Entitlement& job, Time from, Time to) const {
+  return reserved_[node].Least(nodes_[node], job, from, to, layout_->node(node).pools);
+}
+
+bool ResourcePlan::MustMakeWay(const Claim& claim, std::optional<Duration> vacate_time,
+                               const Shape& shape, Time now) const {
+  if (shape.reservation_id == 0 || shape.magnetic) return false;
+  const ReservationWindows& host = ReservationOf(shape.reservation_id);
+  return host.HasAsGuest({claim.reservation_id, vacate_time}) &&
+         host.windows.front().start <= now &&
+         std::ranges::any_of(claim.nodes, [&](const NodeClaim& each) {
+           return reserved_[each.node].HasPartOf(host.id);
+         });
 }
 
 Time ResourcePlan::NextChange(NodeIndex node, Time time) const {
@@ -155,7 +166,7 @@ Time ResourcePlan::NextLicenses(const Shape& shape, Time from) const {
                               [](int64_t need, int64_t has) { return need == 0 || need <= has; });
   };
   if (!EndsWithReservation(shape))
-    return reserved_licenses_.NextWindow(licenses_, shape.reservation_id, from, kNever,
+    return reserved_licenses_.NextWindow(licenses_, {shape.reservation_id}, from, kNever,
                                          shape.PlannedLength(), enough);
   while (from < Opening(shape).end &&
          !enough(LeastLicenses(shape.reservation_id, from, EndOf(shape, from))))
@@ -182,8 +193,7 @@ Time ResourcePlan::NextChance(const Shape& shape, Portion least, NodeIndex node,
   from =
       nodes_[node].NextWindow(NextOpeningForUser(shape, node, from, length), length, enough, until);
   if (reserved_[node].empty()) return from;
-  return reserved_[node].NextWindow(nodes_[node], shape.reservation_id, from, until, length,
-                                    enough);
+  return reserved_[node].NextWindow(nodes_[node], shape.entitlement(), from, until, length, enough);
 }
 
 NodePool ResourcePlan::LeastLoadedFirst(const NodePool& pool, const NodeMask& only, Time time) {
@@ -256,7 +266,7 @@ std::optional<Booking> ResourcePlan::PlaceInOrder(const Shape& shape, const Node
       if (!usable_[node] || Fit(shape, layout, nodes_[node].At(start), least) ||
           HasOtherUsers(shape, node, start, end))
         return Amounts();
-      Amounts free = Least(node, shape.reservation_id, start, end);
+      Amounts free = Least(node, shape.entitlement(), start, end);
       for (size_t i = 0; i < layout.gres.size(); ++i) {
         if (std::ranges::any_of(excluded,
                                 [&](GresKind kind) { return kind.Accepts(layout.gres[i].kind); }))
@@ -305,7 +315,7 @@ std::optional<Booking> ResourcePlan::PlaceNow(const Shape& shape, Time now,
 ResourcePlan::NodeOutlook ResourcePlan::OutlookOf(const Shape& shape, NodeIndex node, Time time) {
   ++work_;
   const auto most = LargestPortion(shape, layout_->node(node),
-                                   Least(node, shape.reservation_id, time, EndOf(shape, time)));
+                                   Least(node, shape.entitlement(), time, EndOf(shape, time)));
   return {kNever, NextChange(node, time), most ? most->task_groups : 0};
 }
 

@@ -60,16 +60,21 @@ class ResourcePlan {
   void Take(const Claim& claim, Time from, Time to);
   void Give(const Claim& claim, Time from, Time to);
 
-  // What is free during the whole interval for a job of this reservation (zero for none).
-  Amounts Least(NodeIndex node, ReservationId reservation_id, Time from, Time to) const;
+  // What is free for the job during the whole interval.
+  Amounts Least(NodeIndex node, const Entitlement& job, Time from, Time to) const;
   Amounts LeastLicenses(ReservationId reservation_id, Time from, Time to) const {
-    return reserved_licenses_.Least(licenses_, reservation_id, from, to, 0);
+    return reserved_licenses_.Least(licenses_, {reservation_id}, from, to, 0);
   }
   // Whether ExclusiveUser keeps the job off the node at some time in the interval.
   bool HasOtherUsers(const Shape& shape, NodeIndex node, Time from, Time to) const {
     return NextOpeningForUser(shape, node, from, to - from) != from;
   }
 
+  bool TakesGuests() const { return takes_guests_; }
+  // Whether a running job with this claim is a guest of the reservation that `shape` names, and so
+  // must make way for it now.
+  bool MustMakeWay(const Claim& claim, std::optional<Duration> vacate_time, const Shape& shape,
+                   Time now) const;
   // When a job that starts at `start` is planned to end: at its time limit, or when its reservation
   // and the allowed overrun end.
   Time EndOf(const Shape& shape, Time start) const;
@@ -158,6 +163,7 @@ class ResourcePlan {
   NodeMask needs_boot_{usable_.size()};
   std::vector<Time> repaired_at_ = std::vector<Time>(usable_.size());
   bool any_repaired_ = false;
+  bool takes_guests_ = false;        // Some reservation has a MaxStartDelay.
   std::optional<GpuPacker> packer_;  // Only with pack_gpus.
   Vacancies vacancies_;
   std::vector<Vacancies::Chance> chances_;  // Scratch space for the current search.

@@ -113,6 +113,7 @@ Shape ShapeMaker::Make(const Layout& layout, const Partition& partition,
   shape.licenses.assign(licenses.begin(), licenses.end());
   shape.required = parsed.required_nodes;
   shape.reservation_id = access.reservation_id;
+  shape.vacate_time = request.vacate_time;
   for (const std::string& name : partition.denied_gres)
     shape.denied_gres.push_back(layout.KindOf({name}));
 

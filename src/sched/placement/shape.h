@@ -55,6 +55,7 @@ struct Shape {
   std::vector<GresKind> denied_gres;
   ReservationId reservation_id = 0;
   bool magnetic = false;  // The job has not named that reservation.
+  std::optional<Duration> vacate_time;
   GresBinding binding = GresBinding::kPrefer;
   bool takes_shards = false;
   std::optional<Uid> user;  // Set only if a node of the partition tracks users.
@@ -63,6 +64,7 @@ struct Shape {
   uint32_t most_leaves = UINT32_MAX;
   uint32_t highest_level = UINT32_MAX;
 
+  Entitlement entitlement() const { return {reservation_id, vacate_time}; }
   // How long the resource plan holds resources for the job. A job without a time limit is assumed
   // to run for a year.
   Duration PlannedLength() const { return std::min(demand.time_limit, kPlanningHorizon); }

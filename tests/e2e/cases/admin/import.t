@@ -20,7 +20,6 @@ A dry run changes nothing.
     Nodes         2 taken out of service, 0 put back as they were
   Not carried over:
     account science: GrpTRESMins=energy=5 (GrpTRESMins: 'energy' is not cpu, mem, node, billing, gres/NAME[:TYPE] or license/NAME)
-    reservation solver: MaxStartDelay=00:05:00 (MaxStartDelay: it is not supported for a reservation)
   $ sacctmgr -n show transactions; sacct -an -S 2020-01-01; sinfo -hR; sacctmgr -nP show qos format=Name
   normal
 
@@ -37,7 +36,6 @@ Accounts, QOS and usage arrive.
     Nodes         2 taken out of service, 0 put back as they were
   Not carried over:
     account science: GrpTRESMins=energy=5 (GrpTRESMins: 'energy' is not cpu, mem, node, billing, gres/NAME[:TYPE] or license/NAME)
-    reservation solver: MaxStartDelay=00:05:00 (MaxStartDelay: it is not supported for a reservation)
   Note: commands follow Slurm 22.05; set SlurmCompatibility=24.11 * (glob)
   $ sacctmgr -nP show assoc format=Account,User,Partition,Share,MaxJobs,MaxSubmit,GrpTRESMins,QOS
   root|||1||||normal
@@ -106,6 +104,8 @@ So do licences, reservations and the nodes' reasons.
   LicenseName=matlab Total=4 LicenseName=ansys@flex Total=25
   n4 drained bad memory [slot 3]
   n5 down power
+  $ scontrol show reservation solver | fields MaxStartDelay
+  MaxStartDelay=00:05:00
   $ for name in course debug solver service; do scontrol show reservation $name | fields Nodes CoreCnt Flags Users Accounts Licenses; done
   Nodes=n3 CoreCnt=4 Flags=IGNORE_JOBS,SPEC_NODES Users=(null) Accounts=optics Licenses=(null)
   Nodes=n1 CoreCnt=2 Flags=SPEC_NODES Users=wefta,weftb Accounts=(null) Licenses=(null)
@@ -157,7 +157,6 @@ Slurm moves on. A later import applies what has changed there, and leaves what w
     1 job (100011): the whole record, since another job has the id in Weft
     account science: GrpTRESMins=energy=5
     licence matlab: the count of 6, since slurm.conf gives it 4
-    reservation solver: MaxStartDelay=00:05:00
     1 job in Slurm's queue; import again when they have ended
   Note: commands follow Slurm 22.05; set SlurmCompatibility=24.11 * (glob)
   $ echo $(($(ocean) - used)); sacctmgr -nP show qos long format=Priority; sacctmgr -nP show assoc Accounts=ocean,science format=Account,User,MaxJobs,GrpTRESMins
