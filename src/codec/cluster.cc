@@ -52,7 +52,7 @@ WEFT_DEFINE_CODEC(Reservation, name, start, end, recurrence, nodes, partition, f
                   groups, accounts, maintenance, overlaps, ignores_jobs, named_nodes, is_lease,
                   comment, licenses, magnetic, flex, any_nodes, replaces_down, static_nodes,
                   partition_nodes, purge_after, frees_jobs, users_may_delete, float_lead,
-                  end_floats, replaces_busy, max_start_delay);
+                  end_floats, replaces_busy, max_start_delay, group_members);
 WEFT_DEFINE_CODEC(SourceFile, path, text);
 WEFT_DEFINE_CODEC(SourceRead, pattern, files);
 WEFT_DEFINE_CODEC(ConfigText, reads);

@@ -274,10 +274,6 @@ absl::Status CheckCombination(const Reservation& reservation, const Wanted& want
     return Invalid("TRESPerNode needs Nodes, NodeCnt or Flags=PART_NODES");
   if (reservation.ReplacesNodes() && (reservation.static_nodes || reservation.maintenance))
     return Invalid("REPLACE and REPLACE_DOWN cannot be used with STATIC_ALLOC or MAINT");
-  if (reservation.magnetic && !reservation.groups.empty())
-    return Invalid(
-        "MAGNETIC cannot be used with Groups, since a job's groups are known only as it is "
-        "submitted; give Users or Accounts");
   return absl::OkStatus();
 }
 
@@ -311,6 +307,7 @@ absl::StatusOr<ReservationDraft> ReadReservation(Reservation before,
   WEFT_RETURN_IF_ERROR(CheckCombination(draft.reservation, draft.wanted));
   WEFT_RETURN_IF_ERROR(SettleTimes(before, draft));
   WEFT_RETURN_IF_ERROR(SettleFloating(before, draft));
+  if (draft.reservation.groups != before.groups) draft.reservation.group_members.clear();
   if (draft.skips && (before.recurrence == Recurrence::kOnce || settings.size() > 1))
     return Invalid(
         "Reservation given is not skipable, try deleting instead: Skip is for a reservation that "

@@ -76,6 +76,7 @@ void Core::Begin(Time now) { state_.SetTime(now); }
 absl::StatusOr<Receipt> Core::Submit(const Caller& caller, PreparedSubmission& prepared,
                                      const std::shared_ptr<const Payload>& payload) {
   Enrol(state_, caller);
+  NoteGroupsOfSubmitter(state_, caller);
   return weft::Submit(state_, caller, prepared, payload);
 }
 

@@ -2,6 +2,7 @@
 // lease, until they are handed back.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -71,9 +72,15 @@ struct Reservation {
                                // its nodes as guests, until one
   // of its own jobs preempts them. Zero: it takes no guests.
   Duration max_start_delay{};
+  // If it is magnetic: the users whom `groups` admitted when they last submitted a job, ascending.
+  // A user's groups are known only then.
+  std::vector<std::string> group_members;
   bool operator==(const Reservation&) const = default;
 
   bool ReplacesNodes() const { return replaces_down || replaces_busy; }
+  bool Attracts(const std::string& user) const {
+    return magnetic && (groups.empty() || std::ranges::binary_search(group_members, user));
+  }
   bool IsFloating() const { return float_lead > Duration(); }
   bool ConfinesToNodes() const { return !flex && !any_nodes; }
   // Summed over the nodes, by name and type.

@@ -87,6 +87,11 @@ bool MaySee(const AccountTree& tree, const Caller& caller, const Reservation& re
          });
 }
 
+bool GroupsAdmit(const Reservation& reservation, const Caller& caller) {
+  return Admits(reservation.groups,
+                [&caller](Text name) { return std::ranges::count(caller.groups, name) > 0; });
+}
+
 absl::Status RequireOperator(const Caller& caller, Text action) {
   return IsOperator(caller) ? absl::OkStatus()
                             : Denied("only an administrator or an operator may ", action);

@@ -37,6 +37,8 @@ bool IsOnOwnNode(const Caller& caller, const Job& job);
 bool MayUse(const Reservation& reservation, Text user, const std::vector<std::string>* groups,
             absl::FunctionRef<bool(Text account)> in_account);
 bool MaySee(const AccountTree& tree, const Caller& caller, const Reservation& reservation);
+// True also for a reservation that lists no groups.
+bool GroupsAdmit(const Reservation& reservation, const Caller& caller);
 
 // Whether the partition takes new jobs from this caller.
 absl::Status CheckPartitionAccess(const Caller& caller, const Partition& partition);

@@ -95,7 +95,7 @@ ClusterView DescribeCluster(const QueryContext& context) {
   }
   for (const Reservation& reservation : *context.snapshot.reservations) {
     if (!privacy.reservations || MaySee(*context.snapshot.accounts, context.caller, reservation))
-      view.reservations.push_back(reservation);
+      view.reservations.emplace_back(reservation).group_members.clear();
     if (privacy.nodes || !reservation.IsActive(context.now)) continue;
     for (const NodeIndex index : NodesOf(cluster, reservation)) {
       NodeView& node = view.nodes[index];

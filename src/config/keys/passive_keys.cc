@@ -190,7 +190,8 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
     {"for a partition", "OverSubscribe Shared",
      "jobs that share a core run at once, and never take turns"},
 
-    {"for a reservation", "Flags", "MAGNETIC together with Groups is refused"},
+    {"for a reservation", "Flags",
+     "MAGNETIC together with Groups takes a user's jobs only once they have submitted one since"},
 });
 
 }  // namespace

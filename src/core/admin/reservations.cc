@@ -288,6 +288,21 @@ absl::Status EditLease(State& state, const Caller& caller, const LeaseEdit& edit
   return absl::OkStatus();
 }
 
+void NoteGroupsOfSubmitter(State& state, const Caller& caller) {
+  const std::string& user = caller.owner.user;
+  const auto is_outdated = [&](const Reservation& each) {
+    return each.magnetic && each.Attracts(user) != GroupsAdmit(each, caller);
+  };
+  if (std::ranges::none_of(*state.live().reservations, is_outdated)) return;
+  Reservations all = *state.live().reservations;
+  for (Reservation& each : all) {
+    std::vector<std::string>& members = each.group_members;
+    if (is_outdated(each) && std::erase(members, user) == 0)
+      members.insert(std::ranges::upper_bound(members, user), user);
+  }
+  state.SetReservations(std::move(all));
+}
+
 Time NextReservationChange(const Reservations& reservations, Time time) {
   Time next = kNever;
   for (const Reservation& each : reservations)

@@ -11,6 +11,8 @@ namespace weft {
 absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
                                             const ReservationEdit& edit);
 absl::Status EditLease(State& state, const Caller& caller, const LeaseEdit& edit);
+// Brings Reservation::group_members up to date for a user who is about to submit a job.
+void NoteGroupsOfSubmitter(State& state, const Caller& caller);
 
 // The first start or end of a reservation after `time`, or kNever.
 Time NextReservationChange(const Reservations& reservations, Time time);

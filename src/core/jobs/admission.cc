@@ -138,9 +138,7 @@ absl::Status CheckGroups(const Snapshot& live, const Caller& caller, const JobCl
   }
   for (const std::string& name : SplitList(job_class.request->reservation)) {
     const Reservation* reservation = FindReservation(*live.reservations, name);
-    if (reservation != nullptr && !reservation->groups.empty() &&
-        !MayUse({.groups = reservation->groups}, submitter.user, &caller.groups,
-                [](Text) { return true; }))
+    if (reservation != nullptr && !GroupsAdmit(*reservation, caller))
       return Invalid("Access denied to requested reservation: ", name, " is not for the groups of ",
                      submitter.user);
   }

@@ -164,6 +164,7 @@ void Classifier::AddChoices(const Subject& subject, const FitKey& wanted, JobCla
   for (const std::string& name : access_.magnetic()) {
     const Reservation& reservation = *access_.Find(name)->reservation;
     if ((reservation.nodes.empty() && subject.parsed->licenses.empty()) ||
+        !reservation.Attracts(job_class.key.submitter.user) ||
         !MayUseReservation(reservation, *tree_, job_class.key.submitter, job_class.choices[own]))
       continue;
     FitKey in_reservation = wanted;

@@ -195,8 +195,9 @@ class Classifier::Updater {
     const auto open_in = [&](const NodeAccessTable& access, const AccountTree& tree) {
       std::vector<std::string> names = access.magnetic();
       std::erase_if(names, [&](const std::string& name) {
-        return !MayUseReservation(*access.Find(name)->reservation, tree, job_class.key.submitter,
-                                  choice);
+        const Reservation& reservation = *access.Find(name)->reservation;
+        return !reservation.Attracts(job_class.key.submitter.user) ||
+               !MayUseReservation(reservation, tree, job_class.key.submitter, choice);
       });
       return names;
     };

@@ -323,8 +323,7 @@ TEST_F(ReservationFlags, BadSettingsAreRefused) {
            {"NodeCnt=1 Flags=PURGE_COMP=0", "a minute or more"},
            {"NodeCnt=1 Flags=TIME_FLOAT", "a minute or more from now"},
            {"NodeCnt=1 StartTime=now+5minutes Flags=TIME_FLOAT,DAILY",
-            "cannot be used with a recurrence"},
-           {"NodeCnt=1 Users= Groups=staff Flags=MAGNETIC", "MAGNETIC cannot be used with Groups"}})
+            "cannot be used with a recurrence"}})
     EXPECT_FAILS(Reserve("r", settings), phrase);
   EXPECT_EQ(NodesOf("r"), "gone");
 }
