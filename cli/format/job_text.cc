@@ -53,6 +53,7 @@ uint32_t NodeCount(const Job& job) {
 Text Sharing(const Job& job) {
   const ResourceRequest& request = *job.request;
   if (request.exclusive_user) return "USER";
+  if (request.exclusive_leaves) return "TOPO";
   if (request.shares_cores) return "YES";
   return request.exclusive ? "NO" : "OK";
 }

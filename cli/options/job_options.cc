@@ -118,10 +118,11 @@ absl::Status SetMailType(Text value, JobSpec& spec) {
 }
 
 absl::Status SetExclusive(Text value, ResourceRequest& request) {
-  if (value == "mcs" || value == "topo")
-    return absl::UnimplementedError("a job can keep only nodes to itself, or to its owner's jobs");
+  if (value == "mcs") return absl::UnimplementedError("jobs have no security labels");
   request.exclusive_user = value == "user";
-  if (request.exclusive_user) return SetFlag(request.exclusive, false)("");
+  request.exclusive_leaves = value == "topo";
+  if (request.exclusive_user || request.exclusive_leaves)
+    return SetFlag(request.exclusive, false)("");
   if (!value.empty() && value != "exclusive" && value != "oversubscribe")
     return Assign(ParseYesNo(value), request.exclusive);
   request.shares_cores = value == "oversubscribe";
@@ -276,7 +277,9 @@ Options ShapeOptions(JobOptions& job) {
        [&](Text v) { return ReadNodeFile(v, request.required_nodes); }},
       {"exclude", 'x', "HOSTS", "Nodes that the job must not have",
        SetNodes(request.excluded_nodes)},
-      {"exclusive", 0, "[WHO]", "Take whole nodes; with `user`, share them only with your own jobs",
+      {"exclusive", 0, "[WHO]",
+       "Take whole nodes; with `user`, share them only with your own jobs; with `topo`, keep other "
+       "jobs off their switches too",
        [&](Text v) { return SetExclusive(v, request); }, "EXCLUSIVE"},
       {"oversubscribe", 's', "",
        "Share cores with other jobs that allow it, where the partition allows it",

@@ -25,7 +25,7 @@ constexpr auto kLimits = std::to_array<std::pair<Text, Text>>({
     {"gpu-bind", kSingleLimit},
     {"mem-bind", kSortLimit},
     {"prefer", "brackets and counts are refused"},
-    {"exclusive", "mcs and topo are refused"},
+    {"exclusive", "mcs is refused"},
 
 });
 

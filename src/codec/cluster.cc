@@ -24,7 +24,8 @@ WEFT_DEFINE_PARTIAL_CODEC(Partition, (power, shown), name, nodes, state, is_defa
                           requires_reservation, required_gres, denied_gres, max_cpus_per_socket,
                           jobs_per_core, forces_sharing, priority_factor, billing_text,
                           billing_weights, preempt_mode, grace_time, exclusive_user, least_loaded,
-                          submit_hosts, alternate, topology, over_time_limit, node_sets);
+                          submit_hosts, alternate, topology, over_time_limit, node_sets,
+                          exclusive_leaves);
 WEFT_DEFINE_CODEC(PartitionView, partition, visible);
 WEFT_DEFINE_CODEC(LicenseView, name, total, used, reserved);
 WEFT_DEFINE_CODEC(Setting, key, value);

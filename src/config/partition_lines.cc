@@ -105,6 +105,7 @@ constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({
     {"AllocNodes", ReadSubmitHosts},
 {"Alternate", [](F f, P d) { d.partition.alternate = std::string(f.Is("NONE") ? "" : f.value()); }},
 {"ExclusiveUser", [](F f, P d) { f.ReadFlag(d.partition.exclusive_user); }},
+    {"ExclusiveTopo", [](F f, P d) { f.ReadFlag(d.partition.exclusive_leaves); }},
 {"LLN", [](F f, P d) { f.ReadFlag(d.partition.least_loaded); }},
 {"AllowAccounts", ReadNames<&Partition::allow_accounts>},
     {"AllowQos", ReadNames<&Partition::allow_qos>},
@@ -161,8 +162,8 @@ constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({
 });
 
 constexpr auto kPassivePartitionKeys = std::to_array<PassiveKeys>({
-    {"ExclusiveTopo Exclusive", Severity::kWarning,
-     "jobs of any users may share a node or a switch; see ExclusiveUser and OverSubscribe", "NO"},
+    {"Exclusive", Severity::kWarning,
+     "it is not honoured; see ExclusiveUser, ExclusiveTopo and OverSubscribe", "NO"},
     {"SelectTypeParameters", Severity::kWarning, "the cluster's setting applies instead"},
     {"CpuBind", Severity::kWarning,
      "it is not honoured; a job may use any of the cores that it holds"},

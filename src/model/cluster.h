@@ -137,6 +137,7 @@ struct Partition {
   std::string topology;                      // Empty: the cluster's default.
   std::optional<Duration> over_time_limit;   // Otherwise the cluster's.
   std::vector<std::string> node_sets;        // Those that its Nodes name.
+  bool exclusive_leaves = false;  // ExclusiveTopo: all its jobs run as with --exclusive=topo.
 };
 
 // The smallest thing that a job is given.

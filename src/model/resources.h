@@ -106,6 +106,8 @@ struct ResourceRequest {
   // --signal=R: the job may be a guest of reservations, and makes way within this time. See
   // Reservation::max_start_delay.
   std::optional<Duration> vacate_time;
+  // --exclusive=topo: no other job runs on the leaf switches or base blocks of its nodes.
+  bool exclusive_leaves = false;
 
   auto operator<=>(const ResourceRequest&) const = default;
 };

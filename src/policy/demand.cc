@@ -219,8 +219,12 @@ absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& 
   demand.tasks_per_socket = request.tasks_per_socket;
   demand.sockets = request.sockets_per_node;
   demand.cores_per_socket = request.cores_per_socket;
-  demand.exclusive =
-      request.exclusive || partition.exclusive || settings.granularity == Granularity::kNode;
+  demand.exclusive_leaves = request.exclusive_leaves || partition.exclusive_leaves;
+  if (demand.exclusive_leaves && request.auto_resume)
+    return Invalid(
+        "Invalid request: --auto-resume does not go with --exclusive=topo or ExclusiveTopo");
+  demand.exclusive = demand.exclusive_leaves || request.exclusive || partition.exclusive ||
+                     settings.granularity == Granularity::kNode;
   demand.exclusive_user = request.exclusive_user || partition.exclusive_user;
   demand.shares_cores =
       partition.jobs_per_core > 1 && (partition.forces_sharing || request.shares_cores);

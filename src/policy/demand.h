@@ -50,6 +50,7 @@ struct Demand {
   bool memory_is_default = false;
   bool exclusive = false;
   bool exclusive_user = false;
+  bool exclusive_leaves = false;
   bool overcommit = false;
   bool contiguous = false;
   bool even_tasks = false;  // Its nodes get equal parts of the tasks, and are not filled in turn.

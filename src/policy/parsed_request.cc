@@ -235,6 +235,9 @@ absl::StatusOr<ParsedRequest> ParseRequest(const Cluster& cluster, const Resourc
     parsed.warnings.emplace_back("--segment has no effect: the cluster has no block topology");
   if (request.switches > 0 && cluster.switches.empty())
     parsed.warnings.emplace_back("--switches has no effect: the cluster has no topology");
+  if (request.exclusive_leaves && cluster.switches.empty())
+    parsed.warnings.emplace_back(
+        "--exclusive=topo takes only whole nodes: the cluster has no topology");
   if (!request.node_counts.empty()) {
     WEFT_ASSIGN_OR_RETURN(parsed.node_counts, WithContext("Node count specification invalid",
                                                           IndexSet::Parse(request.node_counts)));

@@ -275,6 +275,34 @@ bool ExplainOtherUsers(Inquiry& inquiry, ResourcePlan& resources, const Shape& s
   return true;
 }
 
+// Whether the job would fit now if no job had --exclusive=topo. Says so if it would.
+bool ExplainExclusiveLeaves(Inquiry& inquiry, ResourcePlan resources, Shape shape) {
+  const bool is_own_wish = std::exchange(shape.demand.exclusive_leaves, false);
+  std::vector<std::pair<const Job*, Claim>> others;
+  for (const Job* job : inquiry.live().StartedJobs()) {
+    const Claim& claim = others.emplace_back(job, ClaimOf(inquiry.live(), *job)).second;
+    resources.Give({.leaf_nodes = claim.leaf_nodes}, kNoTime, ExpectedEnd(*job, inquiry.now()));
+  }
+  const std::optional<Booking> booking = resources.PlaceAt(shape, inquiry.now());
+  if (!booking) return false;
+  const std::vector<NodeIndex> near =
+      inquiry.live().layout->LeafNodesOf(*shape.partition, booking->claim.nodes);
+  std::vector<Holding> holdings;
+  for (const auto& [job, claim] : others) {
+    const auto count = std::ranges::count_if(claim.nodes, [&near](const NodeClaim& each) {
+      return std::ranges::binary_search(near, each.node);
+    });
+    if (is_own_wish || !claim.leaf_nodes.empty())
+      holdings.push_back({job, static_cast<double>(count), "runs on the same switch or block"});
+  }
+  inquiry.Say("why", "there is room for it, but ",
+              is_own_wish ? "it needs its switches or blocks to itself"
+                          : "another job has those switches or blocks to itself",
+              " (--exclusive=topo or ExclusiveTopo)");
+  SayHolders(inquiry, std::move(holdings));
+  return true;
+}
+
 // For a job that does not fit now: reports the node that comes closest, or the total that is free.
 void ExplainShortage(Inquiry& inquiry, const ResourcePlan& resources, const Shape& shape) {
   const Snapshot& live = inquiry.live();
@@ -378,7 +406,10 @@ void ExplainBlockage(Inquiry& inquiry, const JobEntry& entry) {
       return ExplainPrecedence(inquiry, entry.job, *booking);
   }
   const Shape& first = *job_class.OpenShapes().front();
-  if (!ExplainOtherUsers(inquiry, resources, first)) ExplainShortage(inquiry, resources, first);
+  if (ExplainOtherUsers(inquiry, resources, first)) return;
+  if (inquiry.live().cluster().switches.empty() ||
+      !ExplainExclusiveLeaves(inquiry, resources, first))
+    ExplainShortage(inquiry, resources, first);
 }
 
 }  // namespace weft

@@ -13,6 +13,7 @@ void LastPlan::Room::Add(NodeIndex node, Time time) {
 
 void LastPlan::Room::Add(const Claim& claim, Time time) {
   for (const NodeClaim& node_claim : claim.nodes) Add(node_claim.node, time);
+  for (const NodeIndex node : claim.leaf_nodes) Add(node, time);
 }
 
 void LastPlan::NoteRoom(const Claim& claim, Time until) {
@@ -67,7 +68,7 @@ void LastPlan::Book(JobId id, const Booking& booking, ResourcePlan& resources) {
 LastPlan::Hint LastPlan::HintFor(JobId id, const Shape& shape, Time now, ResourcePlan& resources) {
   const auto last = plan_->starts.find(id);
   if (last == plan_->starts.end() || last->second.earliest_of != &shape ||
-      last->second.start <= now || !shape.licenses.empty())
+      last->second.start <= now || !shape.licenses.empty() || shape.demand.exclusive_leaves)
     return {};
   if (!Stands(id)) Unbook(resources);
   const auto position =

@@ -141,6 +141,11 @@ Claim ClaimOf(const Snapshot& snapshot, const Job& job) {
   claim.user = job.spec->owner.uid;
   for (NodeClaim& node_claim : claim.nodes)
     node_claim.exclusive_user |= job.request->exclusive_user;
+  const Partition* partition =
+      snapshot.layout->PlacementRules(job.attempt->allocation->partition).get();
+  if (with_cpus && partition != nullptr &&
+      (job.request->exclusive_leaves || partition->exclusive_leaves))
+    claim.leaf_nodes = snapshot.layout->LeafNodesOf(*partition, claim.nodes);
   return claim;
 }
 

@@ -314,9 +314,12 @@ Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
                 partition.submit_hosts.empty() ? "ALL" : FoldHostList(partition.submit_hosts),
                 partition.alternate.empty() ? "" : " Alternate=" + partition.alternate,
                 YesNo(partition.is_default), OrNotApplicable(partition.qos)),
-      StrFormat("DefaultTime=%s DisableRootJobs=%s ExclusiveUser=%s GraceTime=%d Hidden=%s",
+      StrFormat("DefaultTime=%s DisableRootJobs=%s ExclusiveUser=%s%s GraceTime=%d Hidden=%s",
                 partition.default_time == Duration() ? "NONE" : FormatClock(partition.default_time),
                 YesNo(partition.no_root_jobs), YesNo(partition.exclusive_user),
+                cluster.header.interface().has_later_fields || partition.exclusive_leaves
+                    ? StrCat(" ExclusiveTopo=", YesNo(partition.exclusive_leaves))
+                    : "",
                 partition.grace_time.count(), YesNo(partition.hidden)),
       StrFormat("MaxNodes=%s MaxTime=%s MinNodes=%d LLN=%s MaxCPUsPerNode=%s",
                 OrUnlimited(partition.max_nodes), FormatClock(partition.max_time),

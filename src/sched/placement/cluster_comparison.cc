@@ -66,7 +66,7 @@ auto PlacementFields(AnyPartition& partition) {
                partition.max_cpus_per_node, partition.max_cpus_per_socket, partition.required_gres,
                partition.denied_gres, partition.jobs_per_core, partition.forces_sharing,
                partition.billing_weights, partition.exclusive_user, partition.least_loaded,
-               partition.topology),
+               partition.topology, partition.exclusive_leaves),
       DefaultsFields(partition.defaults));
 }
 

@@ -121,6 +121,8 @@ Layout::Layout(Cluster cluster, const Layout* previous, UserTracking tracking)
   for (const Switch& each : cluster_.switches) {
     std::span<const Switch>& all = by_topology_[each.topology];
     all = {all.empty() ? &each : all.data(), all.size() + 1};
+    if (each.level > 0) continue;
+    for (const NodeIndex node : each.nodes) leaves_.try_emplace({all.data(), node}, &each);
   }
   FindWhereUsersAreTracked();
   for (const Partition& partition : cluster_.partitions) {
@@ -156,6 +158,24 @@ std::span<const Switch> Layout::SwitchesOf(const Partition& partition) const {
   const bool has_own = std::ranges::count(cluster_.topologies, partition.topology) > 0;
   const auto found = by_topology_.find(has_own ? partition.topology : cluster_.default_topology);
   return found == by_topology_.end() ? std::span<const Switch>() : found->second;
+}
+
+std::span<const NodeIndex> Layout::LeafOf(const Partition& partition, NodeIndex node) const {
+  const auto found = leaves_.find(std::pair(SwitchesOf(partition).data(), node));
+  return found == leaves_.end() ? std::span<const NodeIndex>() : found->second->nodes;
+}
+
+std::vector<NodeIndex> Layout::LeafNodesOf(const Partition& partition,
+                                           const std::vector<NodeClaim>& nodes) const {
+  absl::flat_hash_set<const NodeIndex*> seen;
+  std::vector<NodeIndex> all;
+  for (const NodeClaim& each : nodes) {
+    const std::span<const NodeIndex> leaf = LeafOf(partition, each.node);
+    if (seen.insert(leaf.data()).second) all.insert(all.end(), leaf.begin(), leaf.end());
+  }
+  std::ranges::sort(all);
+  all.erase(std::ranges::unique(all).begin(), all.end());
+  return all;
 }
 
 bool Layout::SameColumns(const Layout& other, NodeIndex index) const {

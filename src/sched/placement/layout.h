@@ -120,6 +120,9 @@ struct Claim {
   Amounts licenses;              // Empty if the job takes none.
   ReservationId reservation_id = 0;
   std::optional<Uid> user;  // May be missing if none of the nodes tracks users.
+  // For --exclusive=topo: all nodes on the job's leaves, ascending. The plan takes the whole of
+  // each, on top of `nodes`.
+  std::vector<NodeIndex> leaf_nodes;
 };
 
 // Where the resource plan notes whose jobs are on a node. Each user then needs shapes of their own,
@@ -146,6 +149,11 @@ class Layout {
   std::shared_ptr<const Partition> PlacementRules(Text partition) const;
   // The switches or blocks of the partition's topology, by level. Empty if it has none.
   std::span<const Switch> SwitchesOf(const Partition& partition) const;
+  // The nodes on the same leaf switch or base block as this one. Empty if it is on none.
+  std::span<const NodeIndex> LeafOf(const Partition& partition, NodeIndex node) const;
+  // What Claim::leaf_nodes is for a job on these nodes.
+  std::vector<NodeIndex> LeafNodesOf(const Partition& partition,
+                                     const std::vector<NodeClaim>& nodes) const;
   // Whether any node of the partition tracks users, so that where a job fits depends on its user.
   bool TracksUsers(Text partition) const { return tracking_users_.contains(partition); }
   UserTracking user_tracking() const { return user_tracking_; }
@@ -182,6 +190,8 @@ class Layout {
   absl::flat_hash_map<std::string, NodeIndex> by_name_;
   absl::flat_hash_map<Text, NodeMask> by_feature_;
   absl::flat_hash_map<Text, std::span<const Switch>> by_topology_;
+  // By the topology's first switch, and by node.
+  absl::flat_hash_map<std::pair<const Switch*, NodeIndex>, const Switch*> leaves_;
   std::vector<std::string> words_ = {""};  // Names and types of generic resources.
 };
 

@@ -87,6 +87,8 @@ void ResourcePlan::Take(const Claim& claim, Time from, Time to) {
     if (claim.reservation_id != 0)
       reserved_[node_claim.node].Take(claim.reservation_id, from, to, node_claim.amounts);
   }
+  for (const NodeIndex node : claim.leaf_nodes)
+    nodes_[node].Take(from, to, layout_->node(node).capacity);
   reserved_licenses_.Take(claim.reservation_id, from, to, claim.licenses);
   licenses_.Take(from, to, claim.licenses);
 }
@@ -101,6 +103,10 @@ void ResourcePlan::Give(const Claim& claim, Time from, Time to) {
     vacancies_.ForgetBookings(node_claim.node);
     if (claim.reservation_id != 0)
       reserved_[node_claim.node].Give(claim.reservation_id, from, to, node_claim.amounts);
+  }
+  for (const NodeIndex node : claim.leaf_nodes) {
+    nodes_[node].Give(from, to, layout_->node(node).capacity);
+    vacancies_.ForgetBookings(node);
   }
   reserved_licenses_.Give(claim.reservation_id, from, to, claim.licenses);
   licenses_.Give(from, to, claim.licenses);
@@ -181,6 +187,19 @@ Time ResourcePlan::NextOpeningForUser(const Shape& shape, NodeIndex node, Time f
   return users->second.NextOpening({from, from + length, *shape.user, shape.demand.exclusive_user});
 }
 
+std::span<const NodeIndex> ResourcePlan::LeafOf(const Shape& shape, NodeIndex node) const {
+  return shape.demand.exclusive_leaves ? layout_->LeafOf(*shape.partition, node)
+                                       : std::span<const NodeIndex>();
+}
+
+bool ResourcePlan::AreIdle(std::span<const NodeIndex> nodes, const Shape& shape, Time start) {
+  return std::ranges::all_of(nodes, [&](NodeIndex node) {
+    ++work_;
+    return Least(node, shape.entitlement(), start, EndOf(shape, start)) ==
+           layout_->node(node).capacity;
+  });
+}
+
 Time ResourcePlan::NextChance(const Shape& shape, Portion least, NodeIndex node, Time from,
                               Time until) {
   const NodeLayout& layout = layout_->node(node);
@@ -190,6 +209,15 @@ Time ResourcePlan::NextChance(const Shape& shape, Portion least, NodeIndex node,
   };
   if (!usable_[node]) return kNever;
   const Duration length = ShortestLength(shape);
+  for (const NodeIndex other : LeafOf(shape, node)) {
+    if (from >= until) return from;
+    from = reserved_[other].NextWindow(
+        nodes_[other], shape.entitlement(), from, until, length, [&](AmountsView free) {
+          ++work_;
+          return std::ranges::equal(free, layout_->node(other).capacity);
+        });
+  }
+  if (from >= kNever) return kNever;
   from =
       nodes_[node].NextWindow(NextOpeningForUser(shape, node, from, length), length, enough, until);
   if (reserved_[node].empty()) return from;
@@ -257,6 +285,14 @@ std::optional<Booking> ResourcePlan::PlaceInOrder(const Shape& shape, const Node
                                                   const ExcludedGres& excluded) {
   const Portion least = SmallestPortion(shape);
   const Time end = EndOf(shape, start);
+  absl::flat_hash_map<const NodeIndex*, bool> idle_leaves;
+  const auto has_busy_leaf = [&](NodeIndex node) {
+    const std::span<const NodeIndex> leaf = LeafOf(shape, node);
+    if (leaf.empty()) return false;
+    const auto [known, is_new] = idle_leaves.try_emplace(leaf.data());
+    if (is_new) known->second = AreIdle(leaf, shape, start);
+    return !known->second;
+  };
   // A job that may share cores is first tried on idle cores only.
   for (bool only_idle = shape.demand.shares_cores;; only_idle = false) {
     auto claim = Place(*layout_, shape, pool, only, [&](NodeIndex node) {
@@ -264,7 +300,7 @@ std::optional<Booking> ResourcePlan::PlaceInOrder(const Shape& shape, const Node
       const NodeLayout& layout = layout_->node(node);
       // Most nodes are ruled out by what is free at the start, without a look at later times.
       if (!usable_[node] || Fit(shape, layout, nodes_[node].At(start), least) ||
-          HasOtherUsers(shape, node, start, end))
+          HasOtherUsers(shape, node, start, end) || has_busy_leaf(node))
         return Amounts();
       Amounts free = Least(node, shape.entitlement(), start, end);
       for (size_t i = 0; i < layout.gres.size(); ++i) {
@@ -278,6 +314,8 @@ std::optional<Booking> ResourcePlan::PlaceInOrder(const Shape& shape, const Node
       }
       return free;
     });
+    if (claim && shape.demand.exclusive_leaves)
+      claim->leaf_nodes = layout_->LeafNodesOf(*shape.partition, claim->nodes);
     if (claim) return Booking{&shape, start, end, *std::move(claim)};
     if (!only_idle) return std::nullopt;
   }
@@ -316,7 +354,10 @@ ResourcePlan::NodeOutlook ResourcePlan::OutlookOf(const Shape& shape, NodeIndex 
   ++work_;
   const auto most = LargestPortion(shape, layout_->node(node),
                                    Least(node, shape.entitlement(), time, EndOf(shape, time)));
-  return {kNever, NextChange(node, time), most ? most->task_groups : 0};
+  const std::span<const NodeIndex> leaf = LeafOf(shape, node);
+  Time next = NextChange(node, time);
+  for (const NodeIndex other : leaf) next = std::min(next, NextChange(other, time));
+  return {kNever, next, most && AreIdle(leaf, shape, time) ? most->task_groups : 0};
 }
 
 std::optional<Booking> ResourcePlan::Sweep(const Shape& shape, const NodePool& pool, Time& time,

@@ -147,6 +147,9 @@ class ResourcePlan {
   Duration ShortestLength(const Shape& shape) const;
   Time NextChange(NodeIndex node, Time time) const;
 
+  // The nodes that must be idle for the job to have this one. Empty without --exclusive=topo.
+  std::span<const NodeIndex> LeafOf(const Shape& shape, NodeIndex node) const;
+  bool AreIdle(std::span<const NodeIndex> nodes, const Shape& shape, Time start);
   Time NextLicenses(const Shape& shape, Time from) const;
   Time NextOpeningForUser(const Shape& shape, NodeIndex node, Time from, Duration length) const;
 

@@ -45,6 +45,10 @@ Eligibility FindEligible(const Layout& layout, const Partition& partition,
                      !std::ranges::binary_search(access.lent_out, index) &&
                      (!access.confined || std::ranges::binary_search(access.reserved, index)));
   }
+  for (const NodeIndex lent : access.lent_out) {
+    if (!request.exclusive_leaves) break;
+    for (const NodeIndex index : layout.LeafOf(partition, lent)) eligible.Set(index, false);
+  }
   const auto passing = [&](const FeatureTest& test) {
     NodeMask mask = layout.NodesPassing(test);
     for (size_t i = 0; i < mask.words().size(); ++i) mask.words()[i] &= eligible.words()[i];
@@ -127,7 +131,8 @@ Shape ShapeMaker::Make(const Layout& layout, const Partition& partition,
                                  .constraint = request.constraint,
                                  .prefer = request.prefer,
                                  .required_nodes = request.required_nodes,
-                                 .excluded_nodes = request.excluded_nodes};
+                                 .excluded_nodes = request.excluded_nodes,
+                                 .exclusive_leaves = demand.exclusive_leaves};
   std::shared_ptr<const Eligibility>& known = known_[{of_nodes, all_named, access}];
   if (!known)
     known = std::make_shared<Eligibility>(

@@ -36,7 +36,7 @@ NodeAccessTable::NodeAccessTable(const Layout& layout,
   for (const Reservation& reservation : *reservations_) {
     Reserved reserved = LookUpNodes(layout, reservation);
     if (reservation.is_lease) {
-      AddLease(layout.cluster(), reservation.users.front(), reserved.nodes);
+      AddLease(layout, reservation.users.front(), reserved.nodes);
     } else {
       reserved_.emplace(reservation.name, std::move(reserved));
       if (reservation.magnetic) magnetic_.push_back(reservation.name);
@@ -44,12 +44,16 @@ NodeAccessTable::NodeAccessTable(const Layout& layout,
   }
 }
 
-void NodeAccessTable::AddLease(const Cluster& cluster, const std::string& user,
+void NodeAccessTable::AddLease(const Layout& layout, const std::string& user,
                                const std::vector<NodeIndex>& nodes) {
-  for (const Partition& partition : cluster.partitions) {
+  for (const Partition& partition : layout.cluster().partitions) {
+    const auto is_inside = [&partition](NodeIndex node) {
+      return std::ranges::binary_search(partition.nodes, node);
+    };
+    // A node of another partition counts too if a job with --exclusive=topo could take its leaf.
     std::vector<NodeIndex> inside = nodes;
-    std::erase_if(inside, [&partition](NodeIndex node) {
-      return !std::ranges::binary_search(partition.nodes, node);
+    std::erase_if(inside, [&](NodeIndex node) {
+      return !is_inside(node) && std::ranges::none_of(layout.LeafOf(partition, node), is_inside);
     });
     if (!inside.empty()) MergeAscending(inside, leases_[partition.name][user]);
   }

@@ -42,8 +42,7 @@ class NodeAccessTable {
  private:
   using Leases = std::map<std::string, std::vector<NodeIndex>>;  // By user. Each list is ascending.
 
-  void AddLease(const Cluster& cluster, const std::string& user,
-                const std::vector<NodeIndex>& nodes);
+  void AddLease(const Layout& layout, const std::string& user, const std::vector<NodeIndex>& nodes);
   const Leases& LeasesIn(const std::string& partition) const;
 
   std::shared_ptr<const Reservations> reservations_;  // Keeps alive what reserved_ points to.
