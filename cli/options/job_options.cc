@@ -147,8 +147,13 @@ absl::Status SetOpenMode(Text value, JobSpec& spec) {
 
 absl::Status SetGresFlags(Text value, ResourceRequest& request) {
   for (const std::string& flag : SplitList(absl::AsciiStrToLower(value))) {
+    // Both say what holds anyway: a job's shards are of one GPU, and its tasks may open all its
+    // GPUs.
+    if (flag == "multiple-tasks-per-sharing" || flag == "allow-task-sharing") continue;
     if (flag != "enforce-binding" && flag != "disable-binding")
-      return Invalid(Quoted(flag), " is not enforce-binding or disable-binding");
+      return Invalid(Quoted(flag),
+                     " is not enforce-binding, disable-binding, allow-task-sharing or "
+                     "multiple-tasks-per-sharing");
     request.gres_binding =
         flag == "enforce-binding" ? GresBinding::kEnforce : GresBinding::kDisable;
   }
@@ -164,13 +169,20 @@ Action SetChecked(std::string& text, Parser parse) {
   };
 }
 
-// "gres/gpu:[verbose,]TYPE"
+// "gres/NAME:[verbose,]TYPE", of which several may be joined with '+'.
 absl::Status SetTresBinding(Text value, JobSpec& spec) {
-  Text type = value;
-  if (!absl::ConsumePrefix(&type, "gres/gpu:") || absl::StrContains(type, '+'))
-    return Invalid(Quoted(value), " is not gres/gpu:TYPE; only GPUs are bound to tasks");
-  return SetChecked(spec.gpu_binding, ParseGpuBinding)(
-      absl::StrReplaceAll(type, {{"map:", "map_gpu:"}, {"mask:", "mask_gpu:"}}));
+  for (Text item : absl::StrSplit(value, '+')) {
+    if (absl::ConsumePrefix(&item, "gres/gpu:")) {
+      WEFT_RETURN_IF_ERROR(SetChecked(spec.gpu_binding, ParseGpuBinding)(
+          absl::StrReplaceAll(item, {{"map:", "map_gpu:"}, {"mask:", "mask_gpu:"}})));
+    } else if (absl::StartsWith(item, "gres/") && absl::StrContains(item, ':')) {
+      spec.warnings.push_back(absl::StrCat("--tres-bind: ", Quoted(item),
+                                           " has no effect: only GPUs are bound to tasks"));
+    } else {
+      return Invalid(Quoted(item), " is not gres/NAME:TYPE");
+    }
+  }
+  return absl::OkStatus();
 }
 
 // "FACTOR[:MAX]"
@@ -245,12 +257,12 @@ Options ShapeOptions(JobOptions& job) {
        [&](Text v) { return Assign(ParseSize(v), request.tmp_disk); }},
       {"gres", 0, "NAME[:TYPE][:N],...", "Generic resources on each node", SetText(request.gres),
        "GRES"},
-      {"gpus", 'G', "[TYPE:]N", "GPUs in total", SetText(request.gpus), "GPUS"},
-      {"gpus-per-node", 0, "[TYPE:]N", "GPUs on each node", SetText(request.gpus_per_node),
+      {"gpus", 'G', "[TYPE:]N,...", "GPUs in total", SetText(request.gpus), "GPUS"},
+      {"gpus-per-node", 0, "[TYPE:]N,...", "GPUs on each node", SetText(request.gpus_per_node),
        "GPUS_PER_NODE"},
-      {"gpus-per-socket", 0, "[TYPE:]N", "GPUs for each socket; needs --sockets-per-node",
+      {"gpus-per-socket", 0, "[TYPE:]N,...", "GPUs for each socket; needs --sockets-per-node",
        SetText(request.gpus_per_socket), "GPUS_PER_SOCKET"},
-      {"gpus-per-task", 0, "[TYPE:]N", "GPUs for each task", SetText(request.gpus_per_task),
+      {"gpus-per-task", 0, "[TYPE:]N,...", "GPUs for each task", SetText(request.gpus_per_task),
        "GPUS_PER_TASK"},
       {"cpus-per-gpu", 0, "N", "CPUs for each GPU", SetCount(request.cpus_per_gpu), "CPUS_PER_GPU"},
       {"gres-flags", 0, "FLAG",
@@ -262,7 +274,8 @@ Options ShapeOptions(JobOptions& job) {
       {"mem-bind", 0, "TYPE",
        "Each task's NUMA nodes: none, local, rank, map_mem:LIST or mask_mem:LIST; prefer",
        SetChecked(job.submission.spec.memory_binding, ParseMemoryBinding), "MEM_BIND"},
-      {"tres-per-task", 0, "cpu=N,gres/gpu[:TYPE]=N", "CPUs and GPUs for each task",
+      {"tres-per-task", 0, "cpu=N,gres/NAME[:TYPE]=N,license/NAME=N",
+       "CPUs, generic resources and licences for each task",
        [&](Text v) { return SetTresPerTask(v, request); }, "TRES_PER_TASK"},
       {"tres-bind", 0, "gres/gpu:TYPE", "Like --gpu-bind; map:LIST and mask:LIST need no _gpu",
        [&](Text v) { return SetTresBinding(v, job.submission.spec); }, "TRES_BIND"},

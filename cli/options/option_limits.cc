@@ -16,11 +16,9 @@ constexpr Text kSingleLimit =
 
 constexpr Text kSortLimit = "sort has no effect, since the kernel does not sort free pages";
 constexpr auto kLimits = std::to_array<std::pair<Text, Text>>({
-    {"tres-per-task", "resources other than CPUs and GPUs are refused"},
-    {"tres-bind", "resources other than GPUs are refused"},
+    {"tres-bind", "only GPUs are bound to tasks; any other resource gets a warning"},
     {"hint", "memory_bound gives one thread of each core, as nomultithread does"},
-    {"gpus", "a list of several types is refused"},
-    {"gpus-per-task", "a list of several types is refused"},
+    {"gpus", "with several types, each is divided evenly among the nodes of --nodes"},
     {"gpus-per-socket", kSocketGpusLimit},
     {"gpu-bind", kSingleLimit},
     {"mem-bind", kSortLimit},
@@ -29,10 +27,10 @@ constexpr auto kLimits = std::to_array<std::pair<Text, Text>>({
 
 });
 
-// Zero if the text is not a single count. The controller then reports what is wrong with it.
+// Zero if the text cannot be read. The controller then reports what is wrong with it.
 int64_t GpuCount(Text text) {
   const absl::StatusOr<std::vector<ResourceCount>> gpus = ParseGpus(text);
-  return gpus.ok() && gpus->size() == 1 ? gpus->front().count : 0;
+  return gpus.ok() ? TotalGpus(*gpus).count : 0;
 }
 
 absl::Status CheckGpuCounts(const ResourceRequest& request) {

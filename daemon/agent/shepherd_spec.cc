@@ -133,12 +133,15 @@ void DescribeStepNode(const Host& host, const Order& order, const LaunchNode& ow
   if (host.machine)
     codec::Put(host.machine->ThreadsOf(part.cpus, own.configured_cpus), *node.mutable_cpus());
   part.ranks.ForEach([&node](uint32_t rank) { node.add_ranks(rank); });
-  for (const VisibleGpu& gpu : GrantDevices(host, own.held, part.gpus, node)) {
+  std::vector<VisibleGpu> gpus = GrantDevices(host, own.held, part.gpus, node);
+  DealGpuMix(own.held, part.gpus, step.gpu_mix, part.ranks.size(), gpus);
+  for (const VisibleGpu& gpu : gpus) {
     spool::GpuSpec& seen = *node.add_gpus();
     seen.set_name(gpu.name);
     seen.set_ordinal(gpu.ordinal);
     seen.set_variables(gpu.variables);
     seen.set_cpus(gpu.cpus.ToString());
+    if (gpu.task) seen.set_task(*gpu.task);
   }
   Variables variables;
   SetStepNodeVariables(step, own, variables);

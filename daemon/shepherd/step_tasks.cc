@@ -262,7 +262,7 @@ absl::StatusOr<Task> TaskStarter::Describe(const spool::NodeSpec& node, int loca
   std::vector<VisibleGpu> gpus;
   for (const spool::GpuSpec& gpu : node.gpus())
     gpus.push_back({gpu.name(), gpu.ordinal(), IndexSet::Parse(gpu.cpus()).value_or(IndexSet()),
-                    gpu.variables()});
+                    gpu.variables(), gpu.has_task() ? std::optional(gpu.task()) : std::nullopt});
   WEFT_ASSIGN_OR_RETURN(const GpuBinding binding, ParseGpuBinding(task.options->gpu_binding()));
   WEFT_ASSIGN_OR_RETURN(gpus,
                         GpusOfTask(binding, gpus,

@@ -13,7 +13,8 @@ WEFT_DEFINE_CODEC(AllocationSummary, partition, node_list, nodes, tasks, cpus_pe
 WEFT_DEFINE_CODEC(RankPattern, hosts, first_ranks, shift);
 WEFT_DEFINE_CODEC(LaunchedComponent, job, allocation);
 WEFT_DEFINE_CODEC(StepSummary, label, cpus_per_task, ids_per_task, gpus_per_task, time_limit,
-                  node_list, nodes, tasks, tasks_per_node, host_list, ranks, restart_count);
+                  node_list, nodes, tasks, tasks_per_node, host_list, ranks, restart_count,
+                  gpu_mix);
 WEFT_DEFINE_CODEC(StepPart, node_id, ranks, cpus, gpus, memory, gres);
 WEFT_DEFINE_CODEC(LaunchNode, slot, configured_cpus, held, part);
 WEFT_DEFINE_CODEC(BatchFiles, input, output, error);

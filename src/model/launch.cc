@@ -89,7 +89,8 @@ StepSummary SummarizeStep(const Job& job, const Step& step) {
           .tasks_per_node = FoldCounts(tasks),
           .host_list = hosts.size() == step.nodes.size() ? "" : FoldHostList(hosts),
           .ranks = FoldRanks(ranks_by_host),
-          .restart_count = step.restarts > 0 ? job.restarts + step.restarts : 0};
+          .restart_count = step.restarts > 0 ? job.restarts + step.restarts : 0,
+          .gpu_mix = step.gpu_mix};
 }
 
 StepPart PartOfStep(const Step& step, uint32_t node_id) {

@@ -14,6 +14,9 @@ namespace weft {
 namespace {
 
 constexpr size_t kLongestList = 64;
+constexpr Text kLicenseItem = "license/";
+// Times the most tasks that a node or a job can have, this still fits an int64_t.
+constexpr int64_t kMostPerTask = int64_t{1} << 30U;
 
 absl::StatusOr<ResourceCount> ParseGresItem(Text item) {
   Text rest = item;
@@ -65,7 +68,30 @@ absl::StatusOr<std::vector<ResourceCount>> ParseGres(Text text) {
 }
 
 absl::StatusOr<std::vector<ResourceCount>> ParseGpus(Text text) {
-  return ParseEach(text, [](Text item) { return ParseGresItem(absl::StrCat(kGpu, ":", item)); });
+  auto gpus =
+      ParseEach(text, [](Text item) { return ParseGresItem(absl::StrCat(kGpu, ":", item)); });
+  if (gpus.ok())
+    std::ranges::stable_partition(*gpus,
+                                  [](const ResourceCount& each) { return !each.type.empty(); });
+  return gpus;
+}
+
+ResourceCount TotalGpus(const std::vector<ResourceCount>& gpus) {
+  ResourceCount total{std::string(kGpu), gpus.size() == 1 ? gpus.front().type : ""};
+  for (const ResourceCount& each : gpus) total.count += each.count;
+  return total;
+}
+
+absl::StatusOr<std::vector<ResourceCount>> GpusOnEachNode(std::vector<ResourceCount> gpus,
+                                                          uint32_t nodes) {
+  for (ResourceCount& each : gpus) {
+    if (each.count % nodes != 0)
+      return Invalid("with several types in --gpus every node gets the same of each, but ",
+                     each.count, " of ", Printable(ResourceName(each.name, each.type)),
+                     " cannot be divided among ", nodes, " nodes");
+    each.count /= nodes;
+  }
+  return gpus;
 }
 
 absl::StatusOr<std::vector<ResourceCount>> ParseLicenses(Text text) {
@@ -112,32 +138,55 @@ absl::Status SetNodeRange(Text text, ResourceRequest& request) {
 }
 
 std::string FormatTresPerTask(const ResourceRequest& request, const Interface& interface) {
-  if (!interface.counts_cpus_as_tres_per_task)
-    return request.gpus_per_task.empty()
-               ? ""
-               : absl::StrCat(interface.gres_prefix, "gpu:", request.gpus_per_task);
   std::vector<std::string> items;
-  if (request.cpus_per_task > 0) items.push_back(absl::StrCat("cpu=", request.cpus_per_task));
-  for (const ResourceCount& gpus :
-       ParseGpus(request.gpus_per_task).value_or(std::vector<ResourceCount>()))
-    items.push_back(
-        absl::StrCat(interface.gres_prefix, ResourceName(gpus.name, gpus.type), "=", gpus.count));
+  if (!interface.counts_cpus_as_tres_per_task) {
+    for (const std::string& gpus : SplitList(request.gpus_per_task))
+      items.push_back(absl::StrCat(interface.gres_prefix, "gpu:", gpus));
+  } else {
+    if (request.cpus_per_task > 0) items.push_back(absl::StrCat("cpu=", request.cpus_per_task));
+    for (const ResourceCount& gpus :
+         ParseGpus(request.gpus_per_task).value_or(std::vector<ResourceCount>()))
+      items.push_back(
+          absl::StrCat(interface.gres_prefix, ResourceName(gpus.name, gpus.type), "=", gpus.count));
+  }
+  if (!request.tres_per_task.empty()) items.push_back(request.tres_per_task);
   return absl::StrJoin(items, ",");
 }
 
 absl::Status SetTresPerTask(Text text, ResourceRequest& request) {
+  std::vector<std::string> gpus;
+  std::vector<std::string> others;
   for (const std::string& item : SplitList(text)) {
     WEFT_ASSIGN_OR_RETURN(const ResourceCount tres, ParseGresItem(item));
     if (absl::EqualsIgnoreCase(tres.name, "cpu") && tres.type.empty()) {
       WEFT_ASSIGN_OR_RETURN(request.cpus_per_task, ParseCount(absl::StrCat(tres.count), 1));
     } else if (tres.name == kGpu) {
-      request.gpus_per_task = absl::StrCat(tres.type, tres.type.empty() ? "" : ":", tres.count);
+      gpus.push_back(absl::StrCat(tres.type, tres.type.empty() ? "" : ":", tres.count));
+    } else if (item.starts_with("gres")) {
+      others.push_back(absl::StrCat("gres/", ResourceName(tres.name, tres.type), "=", tres.count));
+    } else if (absl::StartsWith(item, kLicenseItem) && tres.type.empty()) {
+      others.push_back(absl::StrCat(tres.name, "=", tres.count));
     } else {
-      return Invalid(Quoted(item), " is not cpu=N or gres/gpu[:TYPE]=N; ask for other resources ",
-                     "with --gres or --licenses");
+      return Invalid(Quoted(item), " is not cpu=N, gres/NAME[:TYPE]=N or license/NAME=N");
     }
   }
+  if (!gpus.empty()) request.gpus_per_task = absl::StrJoin(gpus, ",");
+  request.tres_per_task = absl::StrJoin(others, ",");
   return absl::OkStatus();
+}
+
+absl::StatusOr<OtherTres> ParseOtherTres(Text text) {
+  WEFT_ASSIGN_OR_RETURN(std::vector<ResourceCount> all, ParseGres(text));
+  OtherTres tres;
+  for (ResourceCount& each : all) {
+    if (each.name == kGpu || each.count > kMostPerTask)
+      return Invalid(Quoted(ResourceName(each.name, each.type)),
+                     " is a GPU, or is over the limit of ", kMostPerTask, " for each task");
+    const bool is_license = absl::StartsWith(each.name, kLicenseItem);
+    if (is_license) each.name.erase(0, kLicenseItem.size());
+    (is_license ? tres.licenses : tres.gres).push_back(std::move(each));
+  }
+  return tres;
 }
 
 void AddResource(std::vector<ResourceCount>& counts, const ResourceCount& more) {

@@ -36,8 +36,13 @@ struct ResourceCount {
 
 // "gpu:a100:2,tmp:200g". A count defaults to 1, and "none" is the empty list.
 absl::StatusOr<std::vector<ResourceCount>> ParseGres(Text text);
-// "[TYPE:]COUNT", as --gpus and its relatives take.
+// "[TYPE:]COUNT,...", as --gpus and its relatives take. Those with a type come first.
 absl::StatusOr<std::vector<ResourceCount>> ParseGpus(Text text);
+// The sum of such a list. It has a type only if the list has a single item.
+ResourceCount TotalGpus(const std::vector<ResourceCount>& gpus);
+// For --gpus with several types: divides each count evenly among the nodes.
+absl::StatusOr<std::vector<ResourceCount>> GpusOnEachNode(std::vector<ResourceCount> gpus,
+                                                          uint32_t nodes);
 // "matlab:2,ansys". Of a choice such as "matlab:2|ansys", it reads the first.
 absl::StatusOr<std::vector<ResourceCount>> ParseLicenses(Text text);
 std::string FormatLicenses(const std::vector<ResourceCount>& licenses);
@@ -108,6 +113,8 @@ struct ResourceRequest {
   std::optional<Duration> vacate_time;
   // --exclusive=topo: no other job runs on the leaf switches or base blocks of its nodes.
   bool exclusive_leaves = false;
+  // --tres-per-task, but for CPUs and GPUs, as in "gres/nic=1,license/solver=2".
+  std::string tres_per_task;
 
   auto operator<=>(const ResourceRequest&) const = default;
 };
@@ -116,9 +123,16 @@ struct ResourceRequest {
 absl::Status SetNodeRange(Text text, ResourceRequest& request);
 // "cpu=2,gres/gpu:a100=1" under 24.11, and "gres:gpu:a100:1" under 22.05.
 std::string FormatTresPerTask(const ResourceRequest& request, const Interface& interface);
-// Reads --tres-per-task into the request's CPUs and GPUs for each task.
+// Reads --tres-per-task into the request's CPUs, GPUs and other resources for each task.
 absl::Status SetTresPerTask(Text text, ResourceRequest& request);
 
+struct OtherTres {
+  std::vector<ResourceCount> gres;
+  std::vector<ResourceCount> licenses;
+};
+
+// Reads ResourceRequest::tres_per_task.
+absl::StatusOr<OtherTres> ParseOtherTres(Text text);
 // The totals of a request, with a partition's defaults filled in.
 struct Footprint {
   uint32_t nodes = 0;

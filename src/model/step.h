@@ -139,6 +139,8 @@ struct Step {
   Duration resume_lease{};  // See model/witnesses.h. Zero: it has none.
   uint32_t restarts = 0;    // How often srun has run it before.
   IndexSet ports;           // No other step on its nodes is given these.
+  // If --gpus-per-task lists several types: what each task gets of each, those with a type first.
+  std::vector<ResourceCount> gpu_mix;
 
   uint32_t Tasks() const;
 };

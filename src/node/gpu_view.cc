@@ -27,11 +27,11 @@ std::vector<uint32_t> DriverNumbers(const NodeAllocation& held, const IndexSet& 
   return by_driver.size() == own.size() ? by_driver : own;
 }
 
-GpuVariables VariablesOf(const NodeAllocation& held, uint32_t number) {
+GresAllocation EntryOfGpu(const NodeAllocation& held, uint32_t number) {
   const auto gres = std::ranges::find_if(held.gres, [number](const GresAllocation& each) {
     return DeviceKind(each.name) == kGpu && each.devices.Contains(number);
   });
-  return gres == held.gres.end() ? 0 : gres->gpu_variables;
+  return gres == held.gres.end() ? GresAllocation() : *gres;
 }
 
 }  // namespace
@@ -57,9 +57,24 @@ std::vector<VisibleGpu> ViewGpus(const NodeAllocation& held, const IndexSet& num
                                 ? FindDevice(held.devices, kGpu, number)->uuid
                                 : absl::StrCat(ordinal),
                     .ordinal = ordinal,
-                    .variables = VariablesOf(held, number)});
+                    .variables = EntryOfGpu(held, number).gpu_variables});
   });
   return gpus;
+}
+
+void DealGpuMix(const NodeAllocation& held, const IndexSet& numbers,
+                const std::vector<ResourceCount>& mix, uint32_t tasks,
+                std::vector<VisibleGpu>& gpus) {
+  for (const ResourceCount& wanted : mix) {
+    int64_t dealt = 0;
+    auto next = gpus.begin();
+    numbers.ForEach([&](uint32_t number) {
+      VisibleGpu& gpu = *next++;
+      if (!gpu.task && dealt < wanted.count * tasks &&
+          (wanted.type.empty() || wanted.type == EntryOfGpu(held, number).type))
+        gpu.task = static_cast<uint32_t>(dealt++ / wanted.count);
+    });
+  }
 }
 
 absl::StatusOr<GpuBinding> ParseGpuBinding(Text text) {
@@ -91,6 +106,7 @@ absl::StatusOr<std::vector<VisibleGpu>> GpusOfTask(const GpuBinding& binding,
   std::ranges::sort(all, {}, &VisibleGpu::ordinal);
   std::vector<VisibleGpu> own;
   if (all.empty()) return own;
+  const auto is_dealt = [&task](const VisibleGpu& gpu) { return gpu.task == task.local_id; };
   if (binding.kind == kListed) {
     const IndexSet& listed = binding.listed[task.local_id % binding.listed.size()];
     if (listed.back() >= all.size())
@@ -103,6 +119,8 @@ absl::StatusOr<std::vector<VisibleGpu>> GpusOfTask(const GpuBinding& binding,
     });
   } else if (binding.kind == kSingle) {
     own = {all[task.local_id / binding.count % all.size()]};
+  } else if (binding.kind == kDefault && std::ranges::any_of(all, is_dealt)) {
+    std::ranges::copy_if(all, std::back_inserter(own), is_dealt);
   } else if (binding.kind != kNone) {
     const size_t each =
         std::min<size_t>(binding.kind == kPerTask ? binding.count : task.gpus_per_task, all.size());

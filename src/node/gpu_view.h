@@ -1,6 +1,7 @@
 // What a job's processes are told of their GPUs, and which of a step's each task gets.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct VisibleGpu {
   uint32_t ordinal = 0;
   IndexSet cpus;  // The CPUs near it, as the kernel numbers them.
   GpuVariables variables = 0;
+  std::optional<uint32_t> task;  // See DealGpuMix.
 };
 
 // One entry for each of `numbers`, in their order. A process that is `confined` can open just these
@@ -22,6 +24,11 @@ struct VisibleGpu {
 std::vector<VisibleGpu> ViewGpus(const NodeAllocation& held, const IndexSet& numbers, bool confined,
                                  const std::vector<DetectedGpu>& detected = {});
 
+// Marks in `gpus`, which are those of `numbers`, the task that each is for, so that every one of
+// the node's tasks has its `mix` of types.
+void DealGpuMix(const NodeAllocation& held, const IndexSet& numbers,
+                const std::vector<ResourceCount>& mix, uint32_t tasks,
+                std::vector<VisibleGpu>& gpus);
 // --gpu-bind. GPUs are numbered among those of the step on the task's node, in the driver's
 // order.
 struct GpuBinding {

@@ -257,10 +257,15 @@ Footprint EstimateFootprint(const Demand& demand, const ParsedRequest& parsed) {
     AddResource(footprint.gres,
                 {gres.name, gres.type, std::min(gres.count, INT64_MAX / 128 / nodes) * nodes});
   }
-  if (demand.gpus_per_node == 0 && gpus > 0) {
-    AddResource(
-        footprint.gres,
-        {std::string(kGpu), Either(parsed.gpus_per_task.type, parsed.gpus_per_job.type), gpus});
+  int64_t other_gpus = demand.gpus_per_node == 0 ? gpus : 0;
+  for (const ResourceCount& gres : parsed.gres_per_task) {
+    AddResource(footprint.gres, {gres.name, gres.type, gres.count * footprint.tasks});
+    if (gres.name == kGpu) other_gpus -= gres.count * footprint.tasks;
+  }
+  if (other_gpus > 0) {
+    AddResource(footprint.gres,
+                {std::string(kGpu), Either(parsed.gpus_per_task.type, parsed.gpus_per_job.type),
+                 other_gpus});
   }
   return footprint;
 }

@@ -56,12 +56,6 @@ absl::Status CheckSizes(const ResourceRequest& request) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<ResourceCount> ParseOneGpuCount(Text option, Text text) {
-  WEFT_ASSIGN_OR_RETURN(const std::vector<ResourceCount> counts, ParseGpus(text));
-  if (counts.size() > 1) return Invalid(option, " takes only one type of GPU");
-  return counts.empty() ? ResourceCount() : counts.front();
-}
-
 absl::Status CheckGres(const Cluster& cluster, const ResourceCount& gres) {
   if (gres.name == kGpu && gres.count > kMaxPerNode) {
     return Invalid(gres.count, " GPUs are over the limit of ", kMaxPerNode);
@@ -78,7 +72,8 @@ absl::Status CheckGres(const Cluster& cluster, const ResourceCount& gres) {
 }
 
 absl::Status CheckShards(const ParsedRequest& parsed) {
-  const auto kinds = std::ranges::count(parsed.gres_per_node, kShard, &ResourceCount::name);
+  const auto kinds = std::ranges::count(parsed.gres_per_node, kShard, &ResourceCount::name) +
+                     std::ranges::count(parsed.gres_per_task, kShard, &ResourceCount::name);
   if (kinds > 1)
     return Invalid("a job can ask for only one type of shard, since its shards come from one GPU");
   const bool has_gpus = parsed.gpus_per_job.count > 0 || parsed.gpus_per_task.count > 0 ||
@@ -101,34 +96,57 @@ void AddScratch(const ScratchRules& rules, const ResourceRequest& request, Parse
   parsed.gres_per_node.push_back({rules.gres, "", size.bytes()});
 }
 
-absl::Status ParseAllGres(const Cluster& cluster, const ResourceRequest& request,
-                          ParsedRequest& parsed) {
-  WEFT_ASSIGN_OR_RETURN(parsed.gres_per_node, ParseGres(request.gres));
-  WEFT_ASSIGN_OR_RETURN(std::vector<ResourceCount> per_node, ParseGpus(request.gpus_per_node));
-  WEFT_ASSIGN_OR_RETURN(ResourceCount per_socket,
-                        ParseOneGpuCount("--gpus-per-socket", request.gpus_per_socket));
-  WEFT_ASSIGN_OR_RETURN(parsed.gpus_per_job, ParseOneGpuCount("--gpus", request.gpus));
-  WEFT_ASSIGN_OR_RETURN(parsed.gpus_per_task,
-                        ParseOneGpuCount("--gpus-per-task", request.gpus_per_task));
-  WEFT_RETURN_IF_ERROR(CheckGres(cluster, per_socket));
-  if (per_socket.count > 0 && per_node.empty()) {
+absl::StatusOr<std::vector<ResourceCount>> ParseKnownGpus(const Cluster& cluster, Text text) {
+  WEFT_ASSIGN_OR_RETURN(std::vector<ResourceCount> gpus, ParseGpus(text));
+  for (const ResourceCount& each : gpus) WEFT_RETURN_IF_ERROR(CheckGres(cluster, each));
+  return gpus;
+}
+
+// Leaves in `parsed` what the four --gpus options ask for. Its gres_per_node must hold --gres.
+absl::Status ParseGpuOptions(const Cluster& cluster, const ResourceRequest& request,
+                             ParsedRequest& parsed) {
+  WEFT_ASSIGN_OR_RETURN(auto per_node, ParseKnownGpus(cluster, request.gpus_per_node));
+  WEFT_ASSIGN_OR_RETURN(auto per_socket, ParseKnownGpus(cluster, request.gpus_per_socket));
+  WEFT_ASSIGN_OR_RETURN(auto per_job, ParseKnownGpus(cluster, request.gpus));
+  WEFT_ASSIGN_OR_RETURN(auto per_task, ParseKnownGpus(cluster, request.gpus_per_task));
+  parsed.gpus_per_job = TotalGpus(per_job);
+  parsed.gpus_per_task = TotalGpus(per_task);
+  if (!per_socket.empty() && per_node.empty()) {
     if (request.sockets_per_node == 0) return Invalid("--gpus-per-socket needs --sockets-per-node");
-    per_socket.count *= request.sockets_per_node;
-    per_node.push_back(per_socket);
+    for (ResourceCount& each : per_socket) each.count *= request.sockets_per_node;
+    per_node = std::move(per_socket);
   }
-  if (!per_node.empty()) {
-    std::erase_if(parsed.gres_per_node,
-                  [](const ResourceCount& gres) { return gres.name == kGpu; });
-    parsed.gres_per_node.insert(parsed.gres_per_node.end(), per_node.begin(), per_node.end());
+  const auto is_gpu = [](const ResourceCount& gres) { return gres.name == kGpu; };
+  if (per_node.empty() && std::ranges::none_of(parsed.gres_per_node, is_gpu)) {
+    if (per_task.size() > 1) {
+      std::erase_if(per_task, [](const ResourceCount& each) { return each.type.empty(); });
+      parsed.gres_per_task = std::move(per_task);
+    } else if (per_job.size() > 1) {
+      WEFT_ASSIGN_OR_RETURN(per_node, GpusOnEachNode(per_job, std::max(request.min_nodes, 1U)));
+    }
   }
+  if (!per_node.empty()) std::erase_if(parsed.gres_per_node, is_gpu);
+  parsed.gres_per_node.insert(parsed.gres_per_node.end(), per_node.begin(), per_node.end());
+  return absl::OkStatus();
+}
+
+absl::Status ParseAllGres(const Cluster& cluster, const ResourceRequest& request,
+                          const std::vector<ResourceCount>& per_task, ParsedRequest& parsed) {
+  WEFT_ASSIGN_OR_RETURN(parsed.gres_per_node, ParseGres(request.gres));
+  WEFT_RETURN_IF_ERROR(ParseGpuOptions(cluster, request, parsed));
+  parsed.gres_per_task.insert(parsed.gres_per_task.end(), per_task.begin(), per_task.end());
   WEFT_RETURN_IF_ERROR(CheckShards(parsed));
   AddScratch(cluster.settings.node_rules.scratch, request, parsed);
-  std::ranges::stable_sort(parsed.gres_per_node, {},
-                           [](const ResourceCount& gres) { return gres.type.empty(); });
-  for (const ResourceCount& gres : parsed.gres_per_node)
-    WEFT_RETURN_IF_ERROR(CheckGres(cluster, gres));
-  WEFT_RETURN_IF_ERROR(CheckGres(cluster, parsed.gpus_per_job));
-  return CheckGres(cluster, parsed.gpus_per_task);
+  for (const ResourceCount& gres : per_task) {
+    if (std::ranges::count(parsed.gres_per_node, gres.name, &ResourceCount::name) > 0)
+      return Invalid("the job has ", Quoted(gres.name), " for each node, and so not for each task");
+  }
+  for (std::vector<ResourceCount>* list : {&parsed.gres_per_node, &parsed.gres_per_task}) {
+    std::ranges::stable_sort(*list, {},
+                             [](const ResourceCount& gres) { return gres.type.empty(); });
+    for (const ResourceCount& gres : *list) WEFT_RETURN_IF_ERROR(CheckGres(cluster, gres));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<ResourceCount>> ParseKnownLicenses(const Settings& settings, Text text) {
@@ -159,6 +177,24 @@ absl::Status ParseLicenseChoices(const Settings& settings, Text text, ParsedRequ
     parsed.other_licenses.push_back(other.front());
   }
   return absl::OkStatus();
+}
+
+// Licences belong to no node, so the job's count of tasks has to be known before it is placed.
+absl::Status AddLicensesOfTasks(const Settings& settings, const ResourceRequest& request,
+                                const std::vector<ResourceCount>& per_task, ParsedRequest& parsed) {
+  if (per_task.empty()) return absl::OkStatus();
+  if (!parsed.other_licenses.empty())
+    return Invalid("a choice with '|' does not go with --tres-per-task");
+  if (request.tasks == 0 && (request.max_nodes > request.min_nodes || request.tasks_per_gpu > 0 ||
+                             request.tasks_per_socket > 0 || !request.gpus_per_task.empty()))
+    return Invalid("licences in --tres-per-task need --ntasks here");
+  const int64_t tasks = request.tasks > 0 ? request.tasks
+                                          : int64_t{std::max(request.min_nodes, 1U)} *
+                                                std::max(request.tasks_per_node, 1U);
+  for (const ResourceCount& each : per_task)
+    AddResource(parsed.licenses,
+                {each.name, "", std::min<int64_t>(each.count * tasks, kLargestCount)});
+  return ParseKnownLicenses(settings, FormatLicenses(parsed.licenses)).status();
 }
 
 // A feature that no node has is an error only if the constraint cannot be met without it.
@@ -224,13 +260,18 @@ Mib ScratchQuota(const ScratchRules& rules, const ResourceRequest& request) {
 
 absl::StatusOr<ParsedRequest> ParseRequest(const Cluster& cluster, const ResourceRequest& request) {
   constexpr Text kBadFeature = "Invalid feature specification";
+  constexpr Text kBadLicense = "Invalid license specification";
   ParsedRequest parsed;
   WEFT_RETURN_IF_ERROR(CheckSizes(request));
+  WEFT_ASSIGN_OR_RETURN(const OtherTres per_task,
+                        WithContext("Invalid Trackable RESource (TRES) specification",
+                                    ParseOtherTres(request.tres_per_task)));
   WEFT_RETURN_IF_ERROR(WithContext("Invalid generic resource (gres) specification",
-                                   ParseAllGres(cluster, request, parsed)));
+                                   ParseAllGres(cluster, request, per_task.gres, parsed)));
   WEFT_RETURN_IF_ERROR(
-      WithContext("Invalid license specification",
-                  ParseLicenseChoices(cluster.settings, request.licenses, parsed)));
+      WithContext(kBadLicense, ParseLicenseChoices(cluster.settings, request.licenses, parsed)));
+  WEFT_RETURN_IF_ERROR(WithContext(
+      kBadLicense, AddLicensesOfTasks(cluster.settings, request, per_task.licenses, parsed)));
   if (request.segment > 0 && std::ranges::none_of(cluster.switches, &Switch::block_size))
     parsed.warnings.emplace_back("--segment has no effect: the cluster has no block topology");
   if (request.switches > 0 && cluster.switches.empty())

@@ -15,6 +15,8 @@ struct ParsedRequest {
   std::vector<ResourceCount> gres_per_node;  // Those with a type come first, and are placed first.
   ResourceCount gpus_per_job;                // A count of zero means not given.
   ResourceCount gpus_per_task;
+  // Other generic resources, and those among gpus_per_task that must be of one of several types.
+  std::vector<ResourceCount> gres_per_task;
   std::vector<ResourceCount> licenses;
   // For "a|b|c": `licenses` has the first, and the job takes any of these in its place.
   std::vector<ResourceCount> other_licenses;

@@ -187,8 +187,8 @@ void ExplainPrecedence(Inquiry& inquiry, const Job& job, const Booking& booking)
 // The name of the generic resource of which the node has too little.
 std::string GresNameOf(const Snapshot& live, const Shape& shape, const Shortfall& shortfall,
                        NodeIndex node) {
-  if (shortfall.gres >= shape.gres_per_node.size()) return std::string(kGpu);
-  const GresNeed& need = shape.gres_per_node[shortfall.gres];
+  if (shortfall.gres >= shape.gres.size()) return std::string(kGpu);
+  const GresNeed& need = shape.gres[shortfall.gres];
   if (need.of_shards) return std::string(kShard);
   for (const GresLot& lot : live.layout->node(node).gres) {
     if (lot.kind.name == need.kind.name) return live.cluster().nodes[node].gres[lot.position].name;
@@ -200,9 +200,8 @@ std::string GresNameOf(const Snapshot& live, const Shape& shape, const Shortfall
 std::string GpuTypeOf(const Snapshot& live, const Shape& shape, const Shortfall& shortfall,
                       NodeIndex node) {
   if (shortfall.what != Shortfall::Of::kGres) return "";
-  const GresKind wanted = shortfall.gres < shape.gres_per_node.size()
-                              ? shape.gres_per_node[shortfall.gres].kind
-                              : shape.gpu;
+  const GresKind wanted =
+      shortfall.gres < shape.gres.size() ? shape.gres[shortfall.gres].kind : shape.gpu;
   for (const GresLot& lot : live.layout->node(node).gres) {
     if (wanted.type != GresKind::kAnyType && wanted.Accepts(lot.kind))
       return live.cluster().nodes[node].gres[lot.position].type;

@@ -183,24 +183,30 @@ absl::Status WriteTresPerNode(Draft draft, Given value) {
 LuaValue ReadTresPerTask(Seen draft) {
   const ResourceRequest& request = draft.submission.request;
   if (!InterfaceOf(draft.release).counts_cpus_as_tres_per_task)
-    return GpuTres(draft, request.gpus_per_task);
+    return TextOrNil(FormatTresPerTask(request, InterfaceOf(draft.release)));
   std::vector<std::string> items = TresItems(draft, "gpu:", request.gpus_per_task);
   for (std::string& item : items) item[item.rfind(':')] = '=';
   if (request.cpus_per_task > 0)
     items.insert(items.begin(), absl::StrCat("cpu=", request.cpus_per_task));
+  if (!request.tres_per_task.empty()) items.push_back(request.tres_per_task);
   return TextOrNil(absl::StrJoin(items, ","));
 }
 
 absl::Status WriteTresPerTask(Draft draft, Given value) {
   ResourceRequest& request = draft.submission.request;
   std::vector<std::string> gpus;
-  for (const std::string& item : SplitList(WithoutTresPrefix(LuaText(value)))) {
+  std::vector<std::string> others;
+  for (const std::string& typed : SplitList(LuaText(value))) {
+    const std::string item = WithoutTresPrefix(typed);
     if (Text count = item; absl::ConsumePrefix(&count, "cpu:")) {
       WEFT_ASSIGN_OR_RETURN(request.cpus_per_task, ParseCount(count));
-    } else {
+    } else if (item.substr(0, item.find(':')) == kGpu) {
       gpus.push_back(item);
+    } else {
+      others.push_back(typed);
     }
   }
+  WEFT_RETURN_IF_ERROR(SetTresPerTask(absl::StrJoin(others, ","), request));
   return Assign(GpusIn(absl::StrJoin(gpus, ",")), request.gpus_per_task);
 }
 

@@ -70,8 +70,10 @@ absl::Status SetBinding(Text value, v1::CpuBinding& binding) {
 }
 
 absl::Status SetAcceleratorBinding(Text letters, JobSpec& spec) {
-  if (letters.find_first_not_of("gv") != Text::npos)
-    return Invalid(Quoted(letters), " has a letter other than g and v");
+  if (letters.find_first_not_of("gnv") != Text::npos)
+    return Invalid(Quoted(letters), " has a letter other than g, n and v");
+  if (absl::StrContains(letters, 'n'))
+    spec.warnings.emplace_back("--accel-bind=n has no effect: only GPUs are bound to tasks");
   if (absl::StrContains(letters, 'g'))
     spec.gpu_binding = absl::StrContains(letters, 'v') ? "verbose,closest" : "closest";
   return absl::OkStatus();
@@ -262,7 +264,7 @@ Options TaskOptions(StepOptions& o) {
       Partly(
           {"accel-bind", 0, "LETTERS", "g gives each task its nearest GPUs; v says which",
            [&o](Text v) { return SetAcceleratorBinding(v, o.job.submission.spec); }, "ACCEL_BIND"},
-          "n, for network cards, is refused"),
+          "n, for network cards, has no effect, with a warning"),
       Noted("slurmd-debug", 0, "LEVEL", "the agent logs only to its own log",
             o.job.submission.spec.warnings),
       Noted("msg-timeout", 0, "SECONDS", "srun waits for a node for as long as it may come back",

@@ -28,7 +28,7 @@ absl::Status CheckRequest(const State& state, const Job& job, const StepRequest&
   const ResourceRequest& asked = request.resources;
   const size_t texts = request.name.size() + request.idempotency_key.size() + asked.gres.size() +
                        asked.gpus.size() + asked.gpus_per_node.size() + asked.gpus_per_task.size() +
-                       asked.constraint.size();
+                       asked.tres_per_task.size() + asked.constraint.size();
   if (std::max(texts, request.submit_line.size()) > kMaxTextBytes ||
       asked.required_nodes.size() + asked.excluded_nodes.size() > kMaxListBytes) {
     return Invalid("Invalid request: a step's texts may have ", kMaxTextBytes,

@@ -56,6 +56,7 @@ absl::Status CheckRequestTexts(const ResourceRequest& request) {
                      {"--gpus-per-node", request.gpus_per_node},
                      {"--gpus-per-socket", request.gpus_per_socket},
                      {"--gpus-per-task", request.gpus_per_task},
+                     {"--tres-per-task", request.tres_per_task},
                      {"--licenses", request.licenses},
                      {"--constraint", request.constraint},
                      {"--reservation", request.reservation},

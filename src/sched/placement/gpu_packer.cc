@@ -123,7 +123,7 @@ NodePool GpuPacker::BestFirst(const Shape& shape, const NodePool& pool,
                   static_cast<int>(std::min<int64_t>(gpus, INT32_MAX))};
   int64_t shards = 0;
   int type = shape.gpu.type;
-  for (const GresNeed& gres : shape.gres_per_node) {
+  for (const GresNeed& gres : shape.gres) {
     if (gres.of_shards) shards = std::min<int64_t>(gres.count, INT32_MAX);
     if (gres.of_shards || gres.kind.name == shape.gpu.name) type = gres.kind.type;
   }

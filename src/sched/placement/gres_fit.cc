@@ -83,11 +83,14 @@ void Retake(const Shape& shape, const NodeLayout& node, AmountsView free, Portio
 
 std::optional<Shortfall> TakeGres(const Shape& shape, const NodeLayout& node, AmountsView free,
                                   Portion portion, Amounts& take) {
-  const size_t listed = shape.gres_per_node.size();
-  const GresNeed gpus{shape.gpu,
-                      (shape.demand.gpus_per_task_group * portion.task_groups) + portion.job_gpus};
+  const size_t listed = shape.gres.size();
+  const int64_t tasks = int64_t{portion.task_groups} * shape.demand.tasks_per_task_group;
+  GresNeed gpus{shape.gpu,
+                (shape.demand.gpus_per_task_group * portion.task_groups) + portion.job_gpus};
   for (size_t i = 0; i <= listed; ++i) {
-    const GresNeed& need = i < listed ? shape.gres_per_node[i] : gpus;
+    GresNeed need = i < listed ? shape.gres[i] : gpus;
+    if (need.is_per_task) need.count *= tasks;
+    if (need.is_per_task && need.kind.name == gpus.kind.name) gpus.count -= need.count;
     if (need.count == 0) continue;
     if (const int64_t found = (need.of_shards ? TakeShards : TakeWhole)(node, free, need, take);
         found < need.count)

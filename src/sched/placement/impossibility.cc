@@ -138,6 +138,8 @@ class Explainer {
         parsed_.gpus_per_task.count > 0 ? parsed_.gpus_per_task : parsed_.gpus_per_job;
     if (shortfall.gres < parsed_.gres_per_node.size())
       asked = parsed_.gres_per_node[shortfall.gres];
+    else if (shortfall.gres < shape_.gres.size())
+      asked = parsed_.gres_per_task[shortfall.gres - parsed_.gres_per_node.size()];
     std::set<std::string> types;
     for (const NodeIndex node : nodes) {
       for (const Gres& gres : cluster_.nodes[node].gres) {

@@ -107,8 +107,10 @@ Shape ShapeMaker::Make(const Layout& layout, const Partition& partition,
   shape.partition = &partition;
   shape.demand = demand;
   for (const ResourceCount& gres : parsed.gres_per_node)
-    shape.gres_per_node.push_back({layout.KindOf(gres), gres.count, gres.name == kShard});
-  shape.takes_shards = std::ranges::any_of(shape.gres_per_node, &GresNeed::of_shards);
+    shape.gres.push_back({layout.KindOf(gres), gres.count, gres.name == kShard});
+  for (const ResourceCount& gres : parsed.gres_per_task)
+    shape.gres.push_back({layout.KindOf(gres), gres.count, gres.name == kShard, true});
+  shape.takes_shards = std::ranges::any_of(shape.gres, &GresNeed::of_shards);
   shape.binding = request.gres_binding;
   const ResourceCount& typed =
       parsed.gpus_per_task.type.empty() ? parsed.gpus_per_job : parsed.gpus_per_task;

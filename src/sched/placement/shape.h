@@ -17,6 +17,7 @@ struct GresNeed {
   GresKind kind;
   int64_t count = 0;
   bool of_shards = false;
+  bool is_per_task = false;  // Otherwise the count is for each node.
 };
 
 // Nodes that a job may have together, in tiers of preference. A tier is used only if the earlier
@@ -47,8 +48,8 @@ struct Eligibility {
 struct Shape {
   const Partition* partition = nullptr;
   Demand demand;
-  std::vector<GresNeed> gres_per_node;
-  GresKind gpu;  // The kind of GPU for Demand::gpus_per_task_group and gpus_per_job.
+  std::vector<GresNeed> gres;  // Those of ParsedRequest::gres_per_node, and then of gres_per_task.
+  GresKind gpu;                // The kind of GPU for Demand::gpus_per_task_group and gpus_per_job.
   std::vector<int64_t> licenses;  // Like Amounts, but smaller while it is empty.
   std::shared_ptr<const Eligibility> eligible;
   std::vector<NodeIndex> required;  // Ascending.

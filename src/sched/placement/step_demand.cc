@@ -24,12 +24,36 @@ bool MentionsGpus(Text gres) {
   });
 }
 
-absl::Status ReadOneGpuCount(Text option, Text text, uint32_t& count, StepDemand& demand) {
-  WEFT_ASSIGN_OR_RETURN(const std::vector<ResourceCount> gpus, ParseGpus(text));
-  if (gpus.size() > 1) return Invalid(option, " takes only one type of GPU");
-  if (gpus.empty()) return absl::OkStatus();
-  count = Capped(gpus.front().count);
-  if (!gpus.front().type.empty()) demand.gpu_type = gpus.front().type;
+absl::Status ReadGpusPerTask(Text text, StepDemand& demand) {
+  WEFT_ASSIGN_OR_RETURN(std::vector<ResourceCount> gpus, ParseGpus(text));
+  const ResourceCount total = TotalGpus(gpus);
+  demand.gpus_per_task = Capped(total.count);
+  if (!total.type.empty()) demand.gpu_type = total.type;
+  for (ResourceCount& each : gpus) each.count = Capped(each.count);
+  if (gpus.size() > 1) demand.gpu_mix = std::move(gpus);
+  return absl::OkStatus();
+}
+
+void AddGpusPerNode(const std::vector<ResourceCount>& per_node, StepDemand& demand) {
+  for (const ResourceCount& gpus : per_node) {
+    demand.gpus_per_node = Capped(int64_t{demand.gpus_per_node} + Capped(gpus.count));
+    if (!gpus.type.empty()) demand.typed_gpus.push_back(gpus);
+  }
+  if (per_node.size() == 1) demand.gpu_type = per_node.front().type;
+}
+
+absl::Status ReadGpusInAll(const Job& job, const ResourceRequest& asked, StepDemand& demand) {
+  WEFT_ASSIGN_OR_RETURN(std::vector<ResourceCount> gpus, ParseGpus(asked.gpus));
+  const ResourceCount total = TotalGpus(gpus);
+  demand.gpus_in_all = Capped(total.count);
+  if (!total.type.empty()) demand.gpu_type = total.type;
+  if (gpus.size() < 2 || demand.gpus_per_node > 0 || !demand.gpu_mix.empty())
+    return absl::OkStatus();
+  const auto of_job = static_cast<uint32_t>(job.attempt->RemainingAllocation()->nodes.size());
+  const uint32_t nodes = asked.min_nodes > 0 ? asked.min_nodes : of_job;
+  WEFT_ASSIGN_OR_RETURN(
+      gpus, GpusOnEachNode(gpus, asked.tasks > 0 ? std::min(nodes, asked.tasks) : nodes));
+  AddGpusPerNode(gpus, demand);
   return absl::OkStatus();
 }
 
@@ -41,14 +65,11 @@ absl::Status ReadGres(const Job& job, const StepRequest& request, StepDemand& de
     if (each.name != kGpu) demand.other_gres.push_back(each);
     if (each.name == kGpu && asked.gpus_per_node.empty()) per_node.push_back(each);
   }
-  for (const ResourceCount& gpus : per_node) {
-    demand.gpus_per_node = Capped(int64_t{demand.gpus_per_node} + Capped(gpus.count));
-    if (!gpus.type.empty()) demand.typed_gpus.push_back(gpus);
-  }
-  if (per_node.size() == 1) demand.gpu_type = per_node.front().type;
-  WEFT_RETURN_IF_ERROR(ReadOneGpuCount("--gpus", asked.gpus, demand.gpus_in_all, demand));
-  WEFT_RETURN_IF_ERROR(
-      ReadOneGpuCount("--gpus-per-task", asked.gpus_per_task, demand.gpus_per_task, demand));
+  WEFT_ASSIGN_OR_RETURN(OtherTres per_task, ParseOtherTres(asked.tres_per_task));
+  demand.other_gres_per_task = std::move(per_task.gres);
+  AddGpusPerNode(per_node, demand);
+  WEFT_RETURN_IF_ERROR(ReadGpusPerTask(asked.gpus_per_task, demand));
+  WEFT_RETURN_IF_ERROR(ReadGpusInAll(job, asked, demand));
   demand.tasks_per_gpu = Capped(asked.tasks_per_gpu);
   if (demand.gpus_per_task > 0 && demand.tasks_per_gpu > 0)
     return Invalid("--gpus-per-task and --ntasks-per-gpu are mutually exclusive");
@@ -60,8 +81,7 @@ absl::Status ReadGres(const Job& job, const StepRequest& request, StepDemand& de
 
   // The step's tasks get the GPUs that the job planned for as many of its own.
   if (job.request->tasks_per_node == 0) demand.tasks_per_gpu = job.request->tasks_per_gpu;
-  WEFT_RETURN_IF_ERROR(
-      ReadOneGpuCount("--gpus-per-task", job.request->gpus_per_task, demand.gpus_per_task, demand));
+  WEFT_RETURN_IF_ERROR(ReadGpusPerTask(job.request->gpus_per_task, demand));
   demand.names_gpus = demand.gpus_per_task > 0 || demand.tasks_per_gpu > 0;
   return absl::OkStatus();
 }
@@ -127,6 +147,22 @@ absl::Status CheckAgainstJob(const Job& job, const ResourceRequest& asked) {
 uint32_t StepDemand::GpusFor(uint32_t node_tasks) const {
   const int64_t shared = tasks_per_gpu > 0 ? DivideUp(node_tasks, tasks_per_gpu) : 0;
   return Capped(std::max({int64_t{gpus_per_node}, int64_t{gpus_per_task} * node_tasks, shared}));
+}
+
+std::vector<ResourceCount> StepDemand::TypedGpusFor(uint32_t node_tasks) const {
+  if (!typed_gpus.empty()) return typed_gpus;
+  std::vector<ResourceCount> typed;
+  for (const auto& [name, type, count] : gpu_mix) {
+    if (!type.empty()) typed.push_back({name, type, count * node_tasks});
+  }
+  return typed;
+}
+
+std::vector<ResourceCount> StepDemand::OtherGresFor(uint32_t node_tasks) const {
+  std::vector<ResourceCount> all = other_gres;
+  for (const auto& [name, type, count] : other_gres_per_task)
+    AddResource(all, {name, type, count * node_tasks});
+  return all;
 }
 
 Mib StepDemand::MemoryFor(int64_t cpus, int64_t gpus) const {

@@ -33,11 +33,16 @@ struct StepDemand {
   uint32_t gpus_in_all = 0;
   uint32_t tasks_per_gpu = 0;
   std::vector<ResourceCount> other_gres;  // On each node.
+  std::vector<ResourceCount> gpu_mix;     // See Step. It adds up to gpus_per_task.
+  std::vector<ResourceCount> other_gres_per_task;
 
   FeatureTest features;
 
   // The fewest GPUs that the step holds on a node with `node_tasks` tasks.
   uint32_t GpusFor(uint32_t node_tasks) const;
+  // Those among them that must be of a type, and the node's other generic resources.
+  std::vector<ResourceCount> TypedGpusFor(uint32_t node_tasks) const;
+  std::vector<ResourceCount> OtherGresFor(uint32_t node_tasks) const;
   // Zero if the step shares the job's memory.
   Mib MemoryFor(int64_t cpus, int64_t gpus) const;
 };

@@ -261,25 +261,24 @@ class StepPlanner {
     return absl::OkStatus();
   }
 
-  // Checks that the node has the typed GPUs and other generic resources that the step asks of each
-  // node.
-  absl::Status CheckGres(const JobNode& job_node) const {
+  // Checks that the node has the typed GPUs and other generic resources for so many tasks.
+  absl::Status CheckGres(const JobNode& job_node, uint32_t tasks) const {
     const auto check = [&job_node](const ResourceCount& wanted, int64_t left) {
       if (wanted.count <= left) return absl::OkStatus();
       return Invalid(kBadStepGres, "the step asks for ", wanted.count, " of ",
                      ResourceName(wanted.name, wanted.type), ", but the job has ", left, " on ",
                      job_node.held->node);
     };
-    for (const ResourceCount& gpus : demand_.typed_gpus)
+    for (const ResourceCount& gpus : demand_.TypedGpusFor(tasks))
       WEFT_RETURN_IF_ERROR(check(gpus, GpusOfType(job_node, gpus.type).size()));
-    for (const ResourceCount& gres : demand_.other_gres)
+    for (const ResourceCount& gres : demand_.OtherGresFor(tasks))
       WEFT_RETURN_IF_ERROR(check(gres, GresLeft(job_node, gres)));
     return absl::OkStatus();
   }
 
   uint32_t MostTasks(const JobNode& job_node) {
     if (!demand_.exact && job_node.cpus.size() < job_node.held->cpus.size()) return 0;
-    if (const absl::Status status = CheckGres(job_node); !status.ok()) {
+    if (const absl::Status status = CheckGres(job_node, 1); !status.ok()) {
       shortage_ = status;
       return 0;
     }
@@ -293,7 +292,8 @@ class StepPlanner {
     if (demand_.tasks_per_node > 0) most = std::min(most, demand_.tasks_per_node);
     if (demand_.tasks > 0) most = std::min(most, demand_.tasks);
     for (; most > 0; --most) {
-      const absl::Status status = CheckFit(job_node, most, demand_.GpusFor(most));
+      absl::Status status = CheckFit(job_node, most, demand_.GpusFor(most));
+      status.Update(CheckGres(job_node, most));
       if (status.ok()) break;
       shortage_ = status;
     }
@@ -414,7 +414,7 @@ class StepPlanner {
   // Picks `count` GPUs: first of the requested types, and then of any type.
   IndexSet PickGpus(const JobNode& job_node, uint32_t count) const {
     IndexSet unpicked = job_node.gpus;
-    for (const ResourceCount& typed : demand_.typed_gpus) {
+    for (const ResourceCount& typed : demand_.TypedGpusFor(job_node.tasks)) {
       const auto wanted = static_cast<uint32_t>(typed.count);
       unpicked = unpicked.Minus(First(GpusOfType(job_node, typed.type), wanted));
       count -= wanted;
@@ -427,7 +427,8 @@ class StepPlanner {
               .ids_per_task = demand_.cpus_per_task * job_nodes_.front().ids_per_cpu,
               .gpus_per_task = demand_.gpus_per_task,
               .overlap = request_.overlap,
-              .holds_gpus = demand_.names_gpus};
+              .holds_gpus = demand_.names_gpus,
+              .gpu_mix = demand_.gpu_mix};
     WEFT_ASSIGN_OR_RETURN(const std::vector<uint32_t> gpus, DealGpus());
     for (size_t i = 0; i < job_nodes_.size(); ++i) {
       const JobNode& job_node = job_nodes_[i];
@@ -438,7 +439,7 @@ class StepPlanner {
                demand_.exact ? First(job_node.cpus, cpus * job_node.ids_per_cpu) : job_node.cpus,
            .gpus = demand_.names_gpus ? PickGpus(job_node, gpus[i]) : job_node.held->Gpus(),
            .memory = std::min(MemoryFor(job_node, job_node.tasks, gpus[i]), job_node.memory),
-           .gres = demand_.other_gres});
+           .gres = demand_.OtherGresFor(job_node.tasks)});
     }
     DealRanks(step);
     return step;

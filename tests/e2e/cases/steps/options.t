@@ -59,7 +59,7 @@ The part of an option that is not honoured draws a warning, and the manual names
    --get-user-env
   Submitted batch job * (glob)
   $ srun --x-describe=markdown | grep -F '`--accel-bind`'
-  | `--accel-bind` | Partly honoured: n, for network cards, is refused |
+  | `--accel-bind` | Partly honoured: n, for network cards, has no effect, with a warning |
 
 sbatch refuses a wrong distribution at once.
 
