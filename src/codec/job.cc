@@ -12,7 +12,8 @@ WEFT_DEFINE_CODEC(ResourceRequest, partitions, time_limit, time_limit_by_admin, 
                   excluded_nodes, exclusive, overcommit, contiguous, spread, use_min_nodes,
                   shares_cores, reservation, gres_binding, reservation_is_magnetic, least_time,
                   node_counts, exclusive_user, auto_resume, segment, switches, switch_wait,
-                  switch_wait_is_over, vacate_time, exclusive_leaves, tres_per_task);
+                  switch_wait_is_over, vacate_time, exclusive_leaves, tres_per_task,
+                  batch_features);
 WEFT_DEFINE_CODEC(Footprint, nodes, cpus, tasks, memory, total_memory, gres, billing,
                   nodes_for_cpus);
 WEFT_DEFINE_CODEC(GresAllocation, name, type, count, devices, gpu_variables);

@@ -41,6 +41,9 @@ struct Constraint {
   std::vector<FeatureTest> one_of;  // "[a|b]": all of the job's nodes must pass the same test.
   std::vector<Quota> quotas;        // "a*2": at least that many of the job's nodes must pass.
   std::vector<std::string> features_named;
+
+  // Whether it has no brackets and no counts, and so is a condition on each node by itself.
+  bool IsPlain() const { return one_of.empty() && quotas.empty(); }
 };
 
 absl::StatusOr<Constraint> ParseConstraint(Text text);

@@ -74,9 +74,8 @@ struct StepSummary {
   // The first node of each host, as a folded list. It is empty if it would equal `node_list`.
   std::string host_list;
   std::vector<RankPattern> ranks;  // For all the hosts, in their order. PMIx needs it.
-  uint32_t restart_count = 0;
-  std::vector<ResourceCount> gpu_mix;  // As in Step.      // The job's restarts and the step's own,
-                                       // if it has any of those.
+  uint32_t restart_count = 0;      // The job's restarts and the step's own, if it has any of those.
+  std::vector<ResourceCount> gpu_mix;  // As in Step.
 };
 
 // What an srun step has of one node. See StepNode for the members.

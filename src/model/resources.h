@@ -115,6 +115,7 @@ struct ResourceRequest {
   bool exclusive_leaves = false;
   // --tres-per-task, but for CPUs and GPUs, as in "gres/nic=1,license/solver=2".
   std::string tres_per_task;
+  std::string batch_features;  // --batch: those of the node on which the script runs.
 
   auto operator<=>(const ResourceRequest&) const = default;
 };

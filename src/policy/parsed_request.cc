@@ -289,8 +289,17 @@ absl::StatusOr<ParsedRequest> ParseRequest(const Cluster& cluster, const Resourc
   WEFT_ASSIGN_OR_RETURN(
       parsed.prefer,
       WithContext(kBadFeature, ParseKnownConstraint(cluster, request.prefer, parsed.warnings)));
-  if (!parsed.prefer.one_of.empty() || !parsed.prefer.quotas.empty()) {
+  if (!parsed.prefer.IsPlain()) {
     return Invalid(kBadFeature, ": --prefer cannot have brackets or counts");
+  }
+  if (!request.batch_features.empty()) {
+    WEFT_ASSIGN_OR_RETURN(
+        Constraint batch,
+        WithContext(kBadFeature,
+                    ParseKnownConstraint(cluster, request.batch_features, parsed.warnings)));
+    if (!batch.IsPlain())
+      return Invalid(kBadFeature, ": --batch is for one node, and so has no brackets or counts");
+    parsed.batch_host = std::move(batch.every_node);
   }
   WEFT_RETURN_IF_ERROR(
       WithContext("Invalid node name specified", ParseNodeLists(cluster, request, parsed)));

@@ -1,6 +1,7 @@
 // The text fields of a request, read and checked against the cluster.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct ParsedRequest {
   IndexSet node_counts;
   Constraint constraint;
   Constraint prefer;
+  std::optional<FeatureTest> batch_host;
   std::vector<NodeIndex> required_nodes;
   std::vector<NodeIndex> excluded_nodes;
   // The job's list names more nodes than it can use, so it chooses among them. All other nodes are

@@ -30,8 +30,7 @@ constexpr auto kForeignFields = std::to_array<ForeignFields>({
      true},
 
     {"reboot", kNoValue16, false},
-    {"batch_features burst_buffer container mcs_label req_context selinux_context", std::nullopt,
-     false},
+    {"burst_buffer container mcs_label req_context selinux_context", std::nullopt, false},
 });
 
 const ForeignFields* FindForeignField(Text name) {

@@ -431,6 +431,7 @@ constexpr auto kJobFields = std::to_array<JobField>({
     TextField<&JobSpec::mail_user>("mail_user"),
     TextField<&JobSpec::name>("name"),
     TextField<&Asked::prefer>("prefer"),
+    TextField<&Asked::batch_features>("batch_features"),
     TextField<&JobSpec::qos>("qos"),
     TextField<&Asked::required_nodes>("req_nodes"),
     TextField<&Asked::reservation>("reservation resv_name"),

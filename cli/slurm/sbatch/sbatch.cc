@@ -30,7 +30,6 @@ struct SbatchRequest {
   JobOptions job;
   std::optional<std::string> wrap;
   std::string export_file;
-  std::string batch_features;
   std::optional<Uid> uid;
   std::optional<Gid> gid;
   bool login = false;
@@ -47,9 +46,6 @@ struct SbatchRequest {
 constexpr Text kLoginLimit =
     "a timeout or mode has no effect, since bash's login files always run to their end";
 
-constexpr Text kBatchLimit =
-    "all of the job's nodes get these features, and a --constraint with brackets or counts is "
-    "refused";
 absl::Status SetLogin(Text value, SbatchRequest& request) {
   request.login = true;
   if (!value.empty() && value != "L" && !request.job.source.empty())
@@ -95,9 +91,6 @@ void AddOptions(Options& options, SbatchRequest& request) {
        "WAIT"},
       {"test-only", 0, "", "Say when the job would start, without submitting it",
        SetFlag(request.test_only)},
-      Partly({"batch", 0, "FEATURES", "Features that the node of the script must have",
-              SetText(request.batch_features), "BATCH"},
-             kBatchLimit),
   };
   std::ranges::move(ScriptOptions(request.job.submission), std::back_inserter(options));
   AddJobOptions(options, request.job);
@@ -197,18 +190,6 @@ absl::Status AddForeignDirectives(BatchScript& script, std::vector<Directive>& d
 }
 
 // The script runs on the job's first node, which is sure to have the features if all nodes do.
-absl::Status ApplyBatchFeatures(SbatchRequest& request) {
-  if (request.batch_features.empty()) return absl::OkStatus();
-  Submission& submission = request.job.submission;
-  std::string& constraint = submission.request.constraint;
-  if ((constraint + request.batch_features).find_first_of("[*") != std::string::npos)
-    return Invalid("--batch is not supported with brackets or counts in it or in --constraint");
-  constraint = constraint.empty()
-                   ? request.batch_features
-                   : absl::StrCat("(", constraint, ")&(", request.batch_features, ")");
-  submission.spec.warnings.emplace_back("--batch: all of the job's nodes get these features");
-  return absl::OkStatus();
-}
 
 // The controller learns a job's owner from the kernel alone, so sbatch has to become that user.
 absl::Status AssumeOwner(const SbatchRequest& request) {
@@ -245,7 +226,6 @@ absl::StatusOr<Payload> MakePayload(SbatchRequest& request, BatchScript script) 
 
 absl::StatusOr<int> Submit(std::deque<SbatchRequest>& components, BatchScript script) {
   JobOptions& job = components.front().job;
-  WEFT_RETURN_IF_ERROR(ApplyBatchFeatures(components.front()));
   for (SbatchRequest& component : components) {
     WEFT_RETURN_IF_ERROR(FinishJobOptions(component.job));
     if (&component.job != &job) AddComponent(component.job, job);

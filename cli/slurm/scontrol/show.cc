@@ -118,6 +118,7 @@ void AddResources(Record& record, const JobView& view, const ClusterHeader& head
           StrCat("NodeList=", NodeList(job),
                  view.expected_nodes.empty() ? "" : " SchedNodeList=", view.expected_nodes),
       });
+  AddIfGiven(record, "BatchFeatures", request.batch_features);
   if (job.attempt) record.push_back("BatchHost=" + job.attempt->allocation->nodes.front().node);
   record.insert(
       record.end(),

@@ -38,6 +38,7 @@ constexpr auto kJobKeys = std::to_array<JobKey>({
     {"admin_comment", kText, "", "AdminComment"},
     {"argv", kList, "", ""},
     {"array", kText, "array", ""},
+    {"batch_features", kText, "batch", ""},
     {"begin_time", kTime, "begin", "StartTime"},
     {"comment", kText, "comment", "Comment"},
     {"constraints", kText, "constraint", "Features"},
@@ -78,6 +79,7 @@ constexpr auto kJobKeys = std::to_array<JobKey>({
     {"open_mode", kList, "open-mode", ""},
     {"overcommit", kFlag, "overcommit", ""},
     {"partition", kText, "partition", "Partition"},
+
     {"prefer", kText, "prefer", "Prefer"},
     {"priority", kNumber, "priority", "Priority"},
     {"qos", kText, "qos", "QOS"},

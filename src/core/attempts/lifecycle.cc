@@ -34,6 +34,14 @@ Allocation Allocate(const Snapshot& live, const JobClass& job_class, const Booki
       booking.shape->partition->name, {}, job_class.ChoiceOf(booking.shape).fit->licenses};
   for (const NodeClaim& node_claim : booking.claim.nodes)
     allocation.nodes.push_back(AllocateNode(live, node_claim));
+  if (const Eligibility& eligible = *booking.shape->eligible; eligible.last_quota_is_batch_host) {
+    const std::vector<NodeClaim>& claimed = booking.claim.nodes;
+    const auto suitable = std::ranges::find_if(claimed, [&eligible](const NodeClaim& each) {
+      return std::ranges::binary_search(eligible.quotas.back().nodes, each.node);
+    });
+    const auto host = allocation.nodes.begin() + (suitable - claimed.begin());
+    if (host != allocation.nodes.end()) std::rotate(allocation.nodes.begin(), host, host + 1);
+  }
   allocation.billing = Billing(*booking.shape->partition, live.cluster().settings.priority.billing,
                                TresOf(allocation));
   return allocation;

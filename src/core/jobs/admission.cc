@@ -61,6 +61,7 @@ absl::Status CheckRequestTexts(const ResourceRequest& request) {
                      {"--constraint", request.constraint},
                      {"--reservation", request.reservation},
                      {"--prefer", request.prefer},
+                     {"--batch", request.batch_features},
                      {"--nodes", request.node_counts}},
                     kMaxTextBytes);
 }

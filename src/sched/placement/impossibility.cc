@@ -34,6 +34,10 @@ class Explainer {
             WhyNone(shape_.partition->nodes, "a node of partition " + shape_.partition->name);
         !why.empty())
       return why;
+    if (const Eligibility& eligible = *shape_.eligible;
+        eligible.last_quota_is_batch_host && eligible.quotas.back().nodes.empty())
+      return absl::StrCat("none of the nodes that the job may use has the features of --batch, ",
+                          Quoted(request_.batch_features));
     return WhyTooFew();
   }
 

@@ -63,6 +63,10 @@ Eligibility FindEligible(const Layout& layout, const Partition& partition,
     named += result.quotas.back().nodes.size();
     if (named > most) return {.too_large = true};
   }
+  if (parsed.batch_host) {
+    result.quotas.push_back({Among(partition.nodes, passing(*parsed.batch_host)), 1});
+    result.last_quota_is_batch_host = true;
+  }
   std::vector<FeatureTest> choices = parsed.constraint.one_of;
   if (choices.empty()) choices.emplace_back();
   const NodeMask preferred = layout.NodesPassing(parsed.prefer.every_node);
@@ -134,7 +138,8 @@ Shape ShapeMaker::Make(const Layout& layout, const Partition& partition,
                                  .prefer = request.prefer,
                                  .required_nodes = request.required_nodes,
                                  .excluded_nodes = request.excluded_nodes,
-                                 .exclusive_leaves = demand.exclusive_leaves};
+                                 .exclusive_leaves = demand.exclusive_leaves,
+                                 .batch_features = request.batch_features};
   std::shared_ptr<const Eligibility>& known = known_[{of_nodes, all_named, access}];
   if (!known)
     known = std::make_shared<Eligibility>(

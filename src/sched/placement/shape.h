@@ -38,6 +38,7 @@ struct NodeQuota {
 struct Eligibility {
   std::vector<NodePool> pools;  // The job takes all its nodes from a single pool.
   std::vector<NodeQuota> quotas;
+  bool last_quota_is_batch_host = false;
   uint32_t most_cpus = 1;  // Of the largest node in the pools.
   // Every scheduling pass tries each pool and quota, so their total size is capped at this multiple
   // of the partition's size. A constraint that exceeds the cap is too_large, and gets no pools.

@@ -116,8 +116,7 @@ bool CountsTasks(const ResourceRequest& request) {
 absl::StatusOr<FeatureTest> ReadFeatures(const Job& job, Text constraint) {
   if (constraint == job.request->constraint) return FeatureTest();
   WEFT_ASSIGN_OR_RETURN(const Constraint parsed, ParseConstraint(constraint));
-  if (!parsed.one_of.empty() || !parsed.quotas.empty())
-    return Invalid("a step's --constraint cannot have brackets or counts");
+  if (!parsed.IsPlain()) return Invalid("a step's --constraint cannot have brackets or counts");
   return parsed.every_node;
 }
 

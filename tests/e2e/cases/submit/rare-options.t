@@ -25,9 +25,8 @@ Options that Slurm passes over do not cost the job.
   $ scontrol update NodeName=n[1-2] Features=old; scontrol update NodeName=n[3-4] Features=new
   $ batch -N2 -C 'old|new' --batch=new --wrap 'echo $SLURMD_NODENAME'
   n3
-  $ sbatch -N2 -C '[old*1&new*1]' --batch=new --wrap true
-  sbatch: error: --batch is not supported with brackets or counts in it or in --constraint
-  [1]
+  $ batch -N2 -C '[old*1&new*1]' --batch=new --wrap 'echo $SLURMD_NODENAME'
+  n3
 
 Some options list their values.
 
