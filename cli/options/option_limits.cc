@@ -22,7 +22,6 @@ constexpr auto kLimits = std::to_array<std::pair<Text, Text>>({
     {"gpus-per-socket", kSocketGpusLimit},
     {"gpu-bind", kSingleLimit},
     {"mem-bind", kSortLimit},
-    {"prefer", "brackets and counts are refused"},
     {"exclusive", "mcs is refused"},
 
 });

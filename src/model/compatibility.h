@@ -42,6 +42,8 @@ struct Interface {
   bool has_all_node_states;
   // Those that scontrol's lines and the default columns of sinfo and sacctmgr have gained.
   bool has_later_fields;
+  // Otherwise a --prefer without brackets or counts only orders the nodes of --constraint.
+  bool prefer_replaces_constraint;
 };
 
 inline constexpr auto kInterfaces = std::to_array<Interface>({
@@ -65,7 +67,8 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .evens_out_capped_tasks = false,
      .names_fatal_signal = false,
      .has_all_node_states = false,
-     .has_later_fields = false},
+     .has_later_fields = false,
+     .prefer_replaces_constraint = false},
     {.release = "24.11",
      .version = "24.11.5",
      .version_names_weft = false,
@@ -86,7 +89,8 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .evens_out_capped_tasks = true,
      .names_fatal_signal = true,
      .has_all_node_states = true,
-     .has_later_fields = true},
+     .has_later_fields = true,
+     .prefer_replaces_constraint = true},
 });
 
 // A value from a later release of Weft gets the latest interface that this one has.

@@ -289,9 +289,9 @@ absl::StatusOr<ParsedRequest> ParseRequest(const Cluster& cluster, const Resourc
   WEFT_ASSIGN_OR_RETURN(
       parsed.prefer,
       WithContext(kBadFeature, ParseKnownConstraint(cluster, request.prefer, parsed.warnings)));
-  if (!parsed.prefer.IsPlain()) {
-    return Invalid(kBadFeature, ": --prefer cannot have brackets or counts");
-  }
+  parsed.tries_prefer_alone =
+      !parsed.prefer.IsPlain() || (!request.prefer.empty() && !request.constraint.empty() &&
+                                   cluster.settings.interface().prefer_replaces_constraint);
   if (!request.batch_features.empty()) {
     WEFT_ASSIGN_OR_RETURN(
         Constraint batch,

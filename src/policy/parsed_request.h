@@ -24,6 +24,9 @@ struct ParsedRequest {
   IndexSet node_counts;
   Constraint constraint;
   Constraint prefer;
+  // The job is first tried with `prefer` as its constraint. In any case it takes the preferred ones
+  // among its nodes first.
+  bool tries_prefer_alone = false;
   std::optional<FeatureTest> batch_host;
   std::vector<NodeIndex> required_nodes;
   std::vector<NodeIndex> excluded_nodes;

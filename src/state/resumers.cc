@@ -15,6 +15,21 @@ bool HasStoppedForTooLong(const Snapshot& live, const Job& job, Time now) {
   return stopped_at != kNoTime && now > stopped_at + live.cluster().settings.resume.wait;
 }
 
+// Of the open choices in the partition, the first that allows all the nodes, or else the first.
+const PartitionChoice* ChoiceFor(const JobClass& job_class, Text partition, const Claim& claim) {
+  const auto has_all = [&claim](const NodePool& pool) {
+    return std::ranges::all_of(
+        claim.nodes, [&pool](const NodeClaim& each) { return pool.members.Has(each.node); });
+  };
+  const PartitionChoice* first = nullptr;
+  for (const PartitionChoice& each : job_class.choices) {
+    if (each.obstacle || each.shape->partition->name != partition) continue;
+    if (std::ranges::any_of(each.shape->eligible->pools, has_all)) return &each;
+    if (first == nullptr) first = &each;
+  }
+  return first;
+}
+
 void DescribeRunning(const Attempt& attempt, const Claim& claim, Resumer& resumer) {
   resumer.stage = Resumer::Stage::kRunning;
   for (Slot slot = 0; slot < claim.nodes.size(); ++slot) {
@@ -51,15 +66,12 @@ std::optional<Resumer> ResumerOf(const Snapshot& live, Classifier& classifier,
                   .length = attempt == nullptr
                                 ? job.recovery->time_left
                                 : std::max(job.time_limit - job.Elapsed(now), Duration(1))};
-  const auto choice =
-      std::ranges::find_if(resumer.job_class->choices, [&allocation](const PartitionChoice& each) {
-        return !each.obstacle && each.shape->partition->name == allocation.partition;
-      });
   Claim claim = live.layout->ClaimOf(allocation, /*with_cpus=*/true);
   // The claim lacks the nodes that have left the configuration.
-  if (choice == resumer.job_class->choices.end() || claim.nodes.size() != allocation.nodes.size())
-    return std::nullopt;
-  resumer.choice = &*choice;
+  if (claim.nodes.size() != allocation.nodes.size()) return std::nullopt;
+  const PartitionChoice* choice = ChoiceFor(*resumer.job_class, allocation.partition, claim);
+  if (choice == nullptr) return std::nullopt;
+  resumer.choice = choice;
   if (attempt != nullptr && !is_stopping) {
     DescribeRunning(*attempt, claim, resumer);
     return resumer;

@@ -29,7 +29,8 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
   const auto& [release, version, names_weft, json_version, gres_prefix, shows_requested_tres,
                counts_cpus, steps_take_cpus, marks_planned, full_columns, memory_by_task,
                always_expands, confirms_as_slurm, lists_changes, config_as_typed, factor_is_safe,
-               reads_foreign, evens_out, names_signal, all_node_states, later_fields] = interface;
+               reads_foreign, evens_out, names_signal, all_node_states, later_fields,
+               prefer_replaces_constraint] = interface;
   return {
       {"`SlurmCompatibility=`", std::string(release)},
       {"`--version`", absl::StrCat("`slurm ", version, names_weft ? " (Weft ...)`" : "`")},
@@ -65,6 +66,9 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
                        : "`DRAIN`, `IDLE`, and `MAINTENANCE`"},
       {"Fields of `scontrol show`, `sinfo --long` and `sacctmgr show`",
        later_fields ? "With later ones, such as `Scheduler` and `RESERVATION`" : "Without them"},
+      {"A `--prefer` that the nodes of `--constraint` lack",
+       prefer_replaces_constraint ? "Tried first, in place of the constraint"
+                                  : "No effect, unless it has brackets or counts"},
   };
 }
 

@@ -57,14 +57,19 @@ PartitionFit Classifier::Fit(const Subject& subject, const FitKey& key) {
   if (!subject.parsed.ok())
     return ImpossibleFit("BadConstraints", "", subject.parsed.status().message());
   const std::string& reservation = key.ReservationOf(*subject.request);
-  std::optional<ParsedRequest> with_other_license;
-  if (key.license_choice > 0) {
-    with_other_license = *subject.parsed;
-    with_other_license->licenses = {subject.parsed->other_licenses.at(key.license_choice - 1)};
+  std::optional<ParsedRequest> varied;
+  if (key.license_choice > 0 || key.is_preferred) varied = *subject.parsed;
+  if (varied && key.license_choice > 0)
+    varied->licenses = {varied->other_licenses.at(key.license_choice - 1)};
+  std::optional<ResourceRequest> preferred;
+  if (varied && key.is_preferred) {
+    varied->constraint = std::exchange(varied->prefer, {});
+    preferred = *subject.request;
+    preferred->constraint = std::exchange(preferred->prefer, {});
   }
   PartitionFit fit =
-      FitRequest(*layout_, shapes_, std::move(rules), *subject.request,
-                 with_other_license ? *with_other_license : *subject.parsed, key.limit_defaults,
+      FitRequest(*layout_, shapes_, std::move(rules), preferred ? *preferred : *subject.request,
+                 varied ? *varied : *subject.parsed, key.limit_defaults,
                  access_.AccessOf(reservation, partition, key.lease_holder));
   if (fit.shape) {
     fit.shape->user = key.user;
@@ -174,6 +179,20 @@ void Classifier::AddChoices(const Subject& subject, const FitKey& wanted, JobCla
   }
 }
 
+void Classifier::AddPreferredAndUsual(const Subject& subject, FitKey wanted, JobClass& job_class) {
+  std::vector<PartitionChoice>& choices = job_class.choices;
+  const size_t preferred = choices.size();
+  wanted.is_preferred = true;
+  if (subject.parsed.ok() && subject.parsed->tries_prefer_alone)
+    AddChoices(subject, wanted, job_class);
+  const size_t usual = choices.size();
+  wanted.is_preferred = false;
+  AddChoices(subject, wanted, job_class);
+  // Of two obstacles, the user must hear of the one that no mere preference has caused.
+  if (usual > preferred && choices[preferred].obstacle && choices[usual].obstacle)
+    std::swap(choices[preferred], choices[usual]);
+}
+
 JobClass Classifier::Classify(const Subject& subject, ClassKey key) {
   JobClass result{subject.request, std::move(key)};
   std::vector<std::string> each_qos = SplitList(result.key.submitter.qos);
@@ -185,12 +204,12 @@ JobClass Classifier::Classify(const Subject& subject, ClassKey key) {
     for (const std::string& qos : each_qos) {
       for (size_t license = 0; license <= other_licenses; ++license) {
         for (const std::string& reservation : reservations)
-          AddChoices(subject,
-                     {.partition = partition,
-                      .qos = qos,
-                      .license_choice = license,
-                      .reservation = reservation},
-                     result);
+          AddPreferredAndUsual(subject,
+                               {.partition = partition,
+                                .qos = qos,
+                                .license_choice = license,
+                                .reservation = reservation},
+                               result);
       }
     }
   }

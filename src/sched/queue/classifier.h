@@ -66,6 +66,7 @@ class Classifier {
     std::string qos;
     size_t license_choice = 0;  // Counts through ParsedRequest::other_licenses, from 1.
     std::string reservation;    // Set only if the job names several.
+    bool is_preferred = false;  // --prefer takes the place of --constraint.
 
     const std::string& ReservationOf(const ResourceRequest& request) const {
       if (!magnet.empty()) return magnet;
@@ -105,6 +106,7 @@ class Classifier {
   // `wanted` has the fields that tell the class's choices apart. Choose fills in the others.
   PartitionChoice Choose(const Subject& subject, const ClassKey& key, FitKey wanted);
   void AddChoices(const Subject& subject, const FitKey& wanted, JobClass& job_class);
+  void AddPreferredAndUsual(const Subject& subject, FitKey wanted, JobClass& job_class);
   PartitionFit Fit(const Subject& subject, const FitKey& key);
   EffectiveLimits ComputeLimits(const AssociationKey& submitter,
                                 const std::string& partition) const;

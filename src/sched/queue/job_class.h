@@ -115,7 +115,8 @@ struct Ranking {
 };
 
 // One of the partitions that a job names, or a MAGNETIC reservation within one of them. A job that
-// names several QOS or reservations, or a choice of licences, has one for each of those too.
+// names several QOS or reservations, a choice of licences or a preference has one for each of those
+// too.
 struct PartitionChoice {
   std::shared_ptr<const PartitionFit> fit;
   std::shared_ptr<const EffectiveLimits> effective;
