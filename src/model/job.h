@@ -149,6 +149,9 @@ struct JobSpec {
   // sacctmgr sets these two. The second is a wait status that replaces the steps' worst.
   std::string system_comment;
   std::optional<uint32_t> derived_status;
+  // srun --no-allocate: the job starts at once on the nodes that it names, and holds nothing of
+  // them.
+  bool takes_nothing = false;
 
   bool operator==(const JobSpec&) const = default;
   Text Qos() const { return qos.empty() ? kNormalQos : Text(qos); }

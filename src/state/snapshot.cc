@@ -135,10 +135,11 @@ std::vector<const Job*> Snapshot::StartedJobs() const {
 }
 
 Claim ClaimOf(const Snapshot& snapshot, const Job& job) {
-  const bool with_cpus = job.state != JobState::kSuspended || job.attempt->preempted_by != kNoJob;
+  const bool with_cpus = !job.spec->takes_nothing &&
+                         (job.state != JobState::kSuspended || job.attempt->preempted_by != kNoJob);
   Claim claim = snapshot.layout->ClaimOf(*job.attempt->HeldAllocation(), with_cpus);
   claim.reservation_id = ReservationIdOf(job.request->reservation);
-  claim.user = job.spec->owner.uid;
+  if (!job.spec->takes_nothing) claim.user = job.spec->owner.uid;
   for (NodeClaim& node_claim : claim.nodes)
     node_claim.exclusive_user |= job.request->exclusive_user;
   const Partition* partition =

@@ -29,9 +29,13 @@ cat >"$draft" && [ "$(wc -c <"$draft")" = "$2" ] && chmod "$3" "$draft" &&
 
 absl::Status RunOnEachNode(const Broadcast& broadcast, Text script, const Words& arguments,
                            int input) {
-  Words command = {
-      ProgramDirectory() + "/weft", "srun",      "--x-helper",          "--quiet",
-      "--job-name=sbcast",          "--chdir=/", "--ntasks-per-node=1", "--jobid=" + broadcast.job};
+  Words command = {ProgramDirectory() + "/weft", "srun",      "--quiet",
+                   "--job-name=sbcast",          "--chdir=/", "--ntasks-per-node=1"};
+  if (broadcast.job.empty()) {
+    command.insert(command.end(), {"--no-allocate", "--mpi=none"});
+  } else {
+    command.insert(command.end(), {"--x-helper", "--jobid=" + broadcast.job});
+  }
   if (!broadcast.nodes.empty()) command.push_back("--nodelist=" + broadcast.nodes);
   command.insert(command.end(), {"/bin/sh", "-c", std::string(script), "sbcast"});
   command.insert(command.end(), arguments.begin(), arguments.end());

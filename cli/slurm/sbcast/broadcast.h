@@ -6,7 +6,7 @@
 namespace weft {
 
 struct Broadcast {
-  std::string job;
+  std::string job;    // Empty: none, as with srun --no-allocate.
   std::string nodes;  // Empty: all of the job's.
   std::string source;
   std::string target;  // An absolute path.

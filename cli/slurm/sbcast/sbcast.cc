@@ -39,6 +39,7 @@ absl::Status SendToJob(Broadcast broadcast, bool verbose) {
 int Sbcast(const Words& words) {
   Broadcast broadcast{.job = GetVariable("SLURM_JOB_ID").value_or("")};
   bool verbose = false;
+  bool is_outside_jobs = false;
   Words warnings;
   Options options = {
       {"jobid", 'j', "JOB[.STEP]", "The job, if it is not the current one; or only a step's nodes",
@@ -53,7 +54,8 @@ int Sbcast(const Words& words) {
             "TIMEOUT"),
       Noted("treewidth fanout", 'F', "N", "each node gets the file from this host", warnings,
             "FANOUT"),
-      Unsupported("no-allocation", 'Z', "", "a file is written by a step of a job"),
+      {"no-allocation", 'Z', "", "Copy to the nodes of -w, outside your jobs (administrators only)",
+       SetFlag(is_outside_jobs)},
   };
   std::ranges::move(LibraryOptions(broadcast, "exclude", warnings), std::back_inserter(options));
   AddHelp(options,
@@ -66,13 +68,16 @@ int Sbcast(const Words& words) {
   if (!operands.ok()) return FailUsage(operands.status());
   if (operands->size() != 2)
     return Fail(Invalid("Need two file names, have ", operands->size(), " names"));
-  if (broadcast.job.empty())
+  if (is_outside_jobs && broadcast.nodes.empty())
+    return Fail(Invalid("--no-allocation needs --nodelist"));
+  if (is_outside_jobs) broadcast.job.clear();
+  if (broadcast.job.empty() && !is_outside_jobs)
     return Fail(Invalid("Need a job id to run this command: run it in a job, or give --jobid"));
   WarnOnTerminal(warnings);
   broadcast.source = operands->front();
   broadcast.target = AbsolutePath(
       operands->back() + (operands->back().ends_with('/') ? BaseName(broadcast.source) : ""));
-  return ExitStatus(SendToJob(std::move(broadcast), verbose));
+  return ExitStatus(is_outside_jobs ? Send(broadcast) : SendToJob(broadcast, verbose));
 }
 
 }  // namespace weft

@@ -248,7 +248,10 @@ Options TaskOptions(StepOptions& o) {
       {"het-group pack-group", 0, "LIST",
        "Run in these components of a heterogeneous job, as in 0,2-3",
        [&o](Text v) { return Assign(IndexSet::Parse(v), o.het_groups); }},
-      Unsupported("no-allocate", 'Z', "", "every task runs in a job"),
+      {"no-allocate", 'Z', "",
+       "Run at once on the nodes of -w, even if they are busy or drained, as a job that holds "
+       "nothing (administrators only)",
+       SetFlag(o.job.submission.spec.takes_nothing)},
 
       X11Option(o.x11),
       {"prolog", 0, "PROGRAM",
@@ -335,6 +338,7 @@ absl::Status ReadComponent(const Words& words, const Words& last_command, size_t
   for (const Text name : kJobOnlyOptions) {
     if (!written_by_user.contains(name)) options.job.written.erase(name);
   }
+  if (options.job.submission.spec.takes_nothing) options.job_id.clear();
   const bool own_job = options.job_id.empty();
   if (own_job && options.step.first_node > 0)
     return Invalid(

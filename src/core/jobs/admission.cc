@@ -8,9 +8,11 @@
 #include "absl/strings/str_join.h"
 #include "base/signal_names.h"
 #include "base/text.h"
+#include "core/attempts/lifecycle.h"
 #include "core/jobs/dependents.h"
 #include "core/jobs/mail.h"
 #include "core/jobs/retry.h"
+#include "core/jobs/unallocated_jobs.h"
 #include "policy/access.h"
 #include "policy/accounts.h"
 #include "sched/forecast/alternatives.h"
@@ -264,8 +266,9 @@ absl::Status CheckComponent(const Submission& submission) {
     return Invalid("Invalid job array specification: a heterogeneous job cannot be an array");
   if (submission.spec.retry_memory != Retry() || submission.spec.retry_time != Retry())
     return Invalid("Invalid request: a heterogeneous job cannot have --retry-mem or --retry-time");
-  if (submission.request.auto_resume)
-    return Invalid("Invalid request: a heterogeneous job cannot have --auto-resume");
+  if (submission.request.auto_resume || submission.spec.takes_nothing)
+    return Invalid(
+        "Invalid request: a heterogeneous job cannot have --auto-resume or --no-allocate");
   return absl::OkStatus();
 }
 
@@ -342,6 +345,8 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   WEFT_RETURN_IF_ERROR(CheckTexts({{"--array", submission.array}}, kMaxListBytes));
   WEFT_RETURN_IF_ERROR(CheckPrivileges(caller, submission));
   if (spec.reboots_nodes) WEFT_RETURN_IF_ERROR(CheckReboot(state.cluster().settings, caller));
+  if (spec.takes_nothing)
+    WEFT_RETURN_IF_ERROR(PrepareUnallocated(state.live(), caller, submission));
   if (spec.container) {
     WEFT_RETURN_IF_ERROR(
         CheckContainer(*spec.container, state.cluster().settings.node_rules.container_runtime));
@@ -548,6 +553,10 @@ absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, PreparedSubmi
   WEFT_RETURN_IF_ERROR(CheckPayload(*payload));
   WEFT_ASSIGN_OR_RETURN(std::vector<Job> jobs, MakeJobs(state, caller, prepared));
   receipt.id = jobs.front().id;
+  std::optional<Booking> unallocated;
+  const std::shared_ptr<const JobClass> job_class =
+      jobs.front().spec->takes_nothing ? state.ClassOf(jobs.front()) : nullptr;
+  if (job_class) WEFT_RETURN_IF_ERROR(Assign(BookUnallocated(state, *job_class), unallocated));
   for (Job& job : jobs) {
     std::ranges::copy(job.spec->warnings, std::back_inserter(receipt.warnings));
     state.jobs().AddSubmission(
@@ -555,6 +564,7 @@ absl::StatusOr<Receipt> Submit(State& state, const Caller& caller, PreparedSubmi
     state.jobs().Put(std::move(job));
   }
   JudgeNew(state, receipt.id, *prepared.targets);
+  if (unallocated) StartJob(state, receipt.id, *unallocated, /*priority=*/0);
   return receipt;
 }
 

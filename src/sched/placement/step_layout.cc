@@ -101,6 +101,9 @@ class StepPlanner {
       const Node& node = layout_.cluster().nodes[*index];
       job_node.ids_per_core = std::max(node.CpusPerCore(), 1U);
       job_node.has_features = demand_.features.Passes(node.features);
+      for (uint32_t cpu = 0; job_.spec->takes_nothing && cpu < node.cpus; ++cpu) {
+        if (!node.system_cpus.Contains(cpu)) job_node.cpus.Append(cpu);
+      }
     }
     if (asked_.threads_per_core > 0) {
       job_node.ids_per_cpu =
