@@ -11,6 +11,7 @@
 #include "daemon/controller/services/client_service.h"
 #include "daemon/controller/standby.h"
 #include "os/file.h"
+#include "os/periodic.h"
 #include "os/process.h"
 #include "rpc/channel.h"
 
@@ -19,6 +20,16 @@ namespace {
 
 // The controller sends this to itself once it has named a successor.
 constexpr int kHandOverSignal = SIGUSR2;
+
+void TellTriggersOfControllers(ServiceContext& services) {
+  if (std::ranges::none_of(services.engine.snapshot()->triggers->all, IsOfControllers,
+                           &Trigger::event))
+    return;
+  std::vector<ControllerSighting> all = services.SightControllers();
+  if (services.standbys.HasWaitedForReports() ||
+      std::ranges::all_of(all, &ControllerSighting::is_up))
+    services.engine.Post([all = std::move(all)](Core& core) { core.NoteControllers(all); });
+}
 
 class Controller {
  public:
@@ -116,6 +127,8 @@ class Controller {
 
     if (log_) services.hand_over = [this](const std::string& name) { return HandOver(name); };
     const Purger purger(services, folder_);
+    const Periodic controller_watch(kTriggerInterval,
+                                    [&services] { TellTriggersOfControllers(services); });
 
     constexpr int kQueueThreads = 3;
     Listener local(kQueueThreads);

@@ -55,4 +55,17 @@ v1::Controllers Standbys::Describe(const HostSettings& hosts, const std::string&
   return controllers;
 }
 
+std::vector<ControllerSighting> Standbys::Sight(const HostSettings& hosts,
+                                                const std::string& leader, uint64_t epoch) {
+  const v1::Controllers controllers = Describe(hosts, leader, /*sequence=*/0);
+  std::vector<ControllerSighting> sightings;
+  for (const v1::ControllerStatus& each : controllers.all())
+    sightings.push_back({each.name(), each.is_up(), each.leads() ? epoch : 0});
+  return sightings;
+}
+
+bool Standbys::HasWaitedForReports() const {
+  return SinceBoot() - made_at_ > 2 * kLongestStandbySilence;
+}
+
 }  // namespace weft

@@ -7,6 +7,8 @@
 #include <string>
 
 #include "model/hosts.h"
+#include "model/trigger.h"
+#include "os/process.h"
 #include "weft/agent/service.pb.h"
 #include "weft/v1/diagnostics.pb.h"
 
@@ -23,12 +25,19 @@ class Standbys {
   // stand by.
   v1::Controllers Describe(const HostSettings& hosts, const std::string& leader, uint64_t sequence);
 
+  // The same list, for triggers.
+  std::vector<ControllerSighting> Sight(const HostSettings& hosts, const std::string& leader,
+                                        uint64_t epoch);
+  // False for the first moments of a lead, in which a standby that is up may not have reported yet.
+  bool HasWaitedForReports() const;
+
  private:
   struct Heard {
     std::chrono::milliseconds at{};  // By SinceBoot.
     v1::StandbyReport report;
   };
 
+  std::chrono::milliseconds made_at_ = SinceBoot();
   std::mutex mutex_;
   std::map<std::string, Heard> heard_;
 };

@@ -94,8 +94,12 @@ class Core {
   absl::Status RebootNodes(const Caller& caller, const RebootRequest& request) {
     return weft::RebootNodes(state_, caller, request);
   }
-  absl::Status SetTrigger(const Caller& caller, Trigger trigger) {
-    return weft::SetTrigger(state_, caller, std::move(trigger));
+  absl::Status SetTrigger(const Caller& caller, Trigger trigger,
+                          const std::vector<ControllerSighting>& controllers = {}) {
+    return weft::SetTrigger(state_, caller, std::move(trigger), controllers);
+  }
+  void NoteControllers(const std::vector<ControllerSighting>& controllers) {
+    weft::NoteControllers(state_, controllers);
   }
   absl::Status ClearTriggers(const TriggerFilter& filter) {
     return weft::ClearTriggers(state_, filter);

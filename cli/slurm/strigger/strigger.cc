@@ -12,6 +12,7 @@
 #include "cli/client/console.h"
 #include "cli/commands.h"
 #include "cli/options/options.h"
+#include "cli/options/partly.h"
 #include "cli/options/values.h"
 #include "codec/cluster.h"
 #include "codec/controller.h"
@@ -21,24 +22,40 @@ namespace weft {
 namespace {
 
 struct EventWord {
-  Text option;
   char letter;
   Text help;
+  Text resource = "node";  // RES_TYPE, for a trigger without a job.
 };
+
+constexpr Text kNeverFires =
+    "it never fires, since the controller keeps the accounting data itself";
 
 // In the order of TriggerEvent.
 constexpr auto kEventWords = std::to_array<EventWord>({
-    {"down", 'd', "When a node goes down"},
-    {"drained", 'D', "When a node is drained, and has no jobs left"},
-    {"draining", 0, "When a node is drained, and still has jobs"},
-    {"idle", 'I', "When a node has been idle for the offset"},
-    {"up", 'u', "When a node is no longer down"},
-    {"resume", 'R', "When a node returns to service"},
-    {"fini", 'f', "When the job has ended"},
-    {"time", 't', "When the job reaches its time limit, plus the offset"},
-    {"reconfig", 'r', "When the cluster is reconfigured"},
-    {"fail", 'F', "When a node is set to FAIL"},
+    {'d', "When a node goes down"},
+    {'D', "When a node is drained, and has no jobs left"},
+    {0, "When a node is drained, and still has jobs"},
+    {'I', "When a node has been idle for the offset"},
+    {'u', "When a node is no longer down"},
+    {'R', "When a node returns to service"},
+    {'f', "When the job has ended"},
+    {'t', "When the job reaches its time limit, plus the offset"},
+    {'r', "When the cluster is reconfigured"},
+    {'F', "When a node is set to FAIL"},
+    {'a', "When the first SlurmctldHost is gone, and a standby leads", "slurmctld"},
+    {'A', "When the first SlurmctldHost is back", "slurmctld"},
+    {'b', "When the first SlurmctldHost takes the lead", "slurmctld"},
+    {'B', "When another SlurmctldHost is gone", "slurmctld"},
+    {'c', "When another SlurmctldHost is back", "slurmctld"},
+    {'C', "When another SlurmctldHost takes the lead", "slurmctld"},
+    {'e', "When Slurm's accounting buffer is full", "slurmctld"},
+    {'g', "When slurmdbd fails", "slurmdbd"},
+    {'G', "When slurmdbd is back", "slurmdbd"},
+    {'h', "When slurmdbd's database fails", "database"},
+    {'H', "When slurmdbd's database is back", "database"},
 });
+
+static_assert(kEventWords.size() == kTriggerEventNames.size());
 
 struct StriggerRequest {
   bool set = false;
@@ -53,27 +70,34 @@ struct StriggerRequest {
 };
 
 absl::Status SendTrigger(Client& client, StriggerRequest& request) {
-  if (request.events.size() != 1) return Invalid("--set needs one event, such as --down or --fini");
+  if (request.events.empty()) return Invalid("--set needs an event, such as --down or --fini");
   if (request.trigger.program.empty()) return Invalid("--set needs --program");
   if (request.filter.id != 0 || !request.filter.user.empty())
     return Invalid("--id and --user are for --get and --clear");
-  request.trigger.event = request.events.front();
   request.trigger.job = request.filter.job;
-  return WithContext(
-      "slurm_set_trigger",
-      client.Call(methods::kSetTrigger, Encode(request.trigger), Repeat::kNever).status());
+  for (const TriggerEvent event : request.events) {
+    request.trigger.event = event;
+    WEFT_RETURN_IF_ERROR(WithContext(
+        "slurm_set_trigger",
+        client.Call(methods::kSetTrigger, Encode(request.trigger), Repeat::kNever).status()));
+    if (event >= TriggerEvent::kAccountingBufferFull)
+      Say(absl::StrCat("warning: --", kTriggerEventNames.at(static_cast<size_t>(event)), ": ",
+                       kNeverFires));
+  }
+  return absl::OkStatus();
 }
 
 void PrintTrigger(const Trigger& trigger) {
   const bool of_job = trigger.job != kNoJob;
+  const auto event = static_cast<size_t>(trigger.event);
   const std::string resource = of_job                  ? absl::StrCat(trigger.job.value())
                                : trigger.nodes.empty() ? "*"
                                                        : trigger.nodes;
   PrintLine(absl::StrFormat("%7d %-9s %7s %-35s %6d %-8s %-5s %s", trigger.id,
-                            of_job ? "job" : "node", Printable(resource),
-                            kEventWords.at(static_cast<size_t>(trigger.event)).option,
-                            trigger.offset.count(), Printable(trigger.user),
-                            trigger.permanent ? "PERM" : "", Printable(trigger.program)));
+                            of_job ? "job" : kEventWords.at(event).resource, Printable(resource),
+                            kTriggerEventNames.at(event), trigger.offset.count(),
+                            Printable(trigger.user), trigger.permanent ? "PERM" : "",
+                            Printable(trigger.program)));
 }
 
 absl::Status PrintTriggers(Client& client, const StriggerRequest& request) {
@@ -145,16 +169,7 @@ Options StriggerOptions(StriggerRequest& request) {
       {"noheader", 'N', "", "Leave out the heading", SetFlag(request.header, false)},
       {"quiet", 'Q', "", "Do not fail if there is no trigger to clear", SetFlag(request.quiet)},
       ClustersOption(request.clusters),
-      Unsupported("primary_slurmctld_failure primary_slurmctld_resumed_operation "
-                  "primary_slurmctld_resumed_control "
-                  "backup_slurmctld_failure backup_slurmctld_resumed_operation "
-                  "backup_slurmctld_assumed_control",
-                  0, "", "watch the controllers with scontrol ping, or with /metrics"),
-      Unsupported(
-          "primary_slurmdbd_failure primary_slurmdbd_resumed_operation primary_database_failure "
-          "primary_database_resumed_operation primary_slurmctld_acct_buffer_full burst_buffer "
-          "front_end",
-          0, "", "Weft has no such part"),
+      Unsupported("burst_buffer front_end", 0, "", "Weft has no such part"),
   };
 }
 
@@ -164,15 +179,18 @@ int Strigger(const Words& words) {
   StriggerRequest request;
   Options options = StriggerOptions(request);
   for (size_t i = 0; i < kEventWords.size(); ++i) {
-    options.push_back({kEventWords[i].option, kEventWords[i].letter, "", kEventWords[i].help,
+    options.push_back({kTriggerEventNames.at(i), kEventWords[i].letter, "", kEventWords[i].help,
                        [&request, i](Text) {
                          request.events.push_back(static_cast<TriggerEvent>(i));
                          return absl::OkStatus();
                        }});
+    if (static_cast<TriggerEvent>(i) >= TriggerEvent::kAccountingBufferFull)
+      options.back() = Partly(options.back(), kNeverFires);
   }
-  AddHelp(options,
-          {"--set|--get|--clear [OPTION]...",
-           "Has the controller run a program when something happens to nodes or to a job."});
+  AddHelp(
+      options,
+      {"--set|--get|--clear [OPTION]...",
+       "Has the controller run a program when something happens to nodes, jobs or controllers."});
   if (const absl::Status status = ApplyOnlyOptions(options, words, "STRIGGER_"); !status.ok())
     return FailUsage(status);
   return ExitStatus(RunStrigger(request));

@@ -118,8 +118,10 @@ absl::Status HandleRebootNodes(const ClientCall& call, const v1::RebootRequest& 
 absl::Status HandleSetTrigger(const ClientCall& call, const v1::Trigger& request,
                               v1::Empty& /*reply*/) {
   const auto trigger = Decode<Trigger>(request);
-  return call.CommitAudited(AuditedChangeOf(trigger),
-                            [&](Core& core) { return core.SetTrigger(call.caller, trigger); });
+  const std::vector<ControllerSighting> controllers = call.services.SightControllers();
+  return call.CommitAudited(AuditedChangeOf(trigger), [&](Core& core) {
+    return core.SetTrigger(call.caller, trigger, controllers);
+  });
 }
 
 absl::Status HandleClearTriggers(const ClientCall& call, const v1::TriggerFilter& request,

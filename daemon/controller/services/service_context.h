@@ -51,6 +51,10 @@ struct ServiceContext {
   UserCache users;
   VitalsTable vitals;
   ShownConfig shown_config;
+
+  std::vector<ControllerSighting> SightControllers() {
+    return standbys.Sight(engine.snapshot()->cluster().settings.hosts, name, engine.epoch());
+  }
 };
 
 inline absl::Status SendDatabase(Archive& archive, grpc::ServerWriter<v1::Chunk>& writer) {

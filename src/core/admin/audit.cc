@@ -216,9 +216,7 @@ AuditedChange AuditedChangeOf(const RebootRequest& request) {
 }
 
 AuditedChange AuditedChangeOf(const Trigger& trigger) {
-  constexpr auto kEvents = std::to_array<Text>(
-      {"down", "drained", "draining", "idle", "up", "resume", "fini", "time", "reconfig"});
-  AuditedChange change{"Add Triggers", std::string(AuditNameOf(kEvents, trigger.event))};
+  AuditedChange change{"Add Triggers", std::string(AuditNameOf(kTriggerEventNames, trigger.event))};
   AddAuditWord(change.info, "Program", trigger.program);
   AddAuditWordIfGiven(change.info, "Nodes", trigger.nodes);
   if (trigger.job != kNoJob) AddAuditWord(change.info, "JobId", absl::StrCat(trigger.job.value()));

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_join.h"
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "core/nodes/node_control.h"
@@ -14,8 +15,27 @@ namespace weft {
 namespace {
 
 bool IsOfNodes(const Trigger& trigger) {
-  return trigger.event != TriggerEvent::kJobEnd && trigger.event != TriggerEvent::kJobTime &&
-         trigger.event != TriggerEvent::kReconfiguration;
+  return trigger.event <= TriggerEvent::kNodeResumed || trigger.event == TriggerEvent::kNodeFailed;
+}
+
+// The controllers that are in the event's state. A name has the epoch after it where each new term
+// as leader is an event: for taking the lead, and for a controller that no other one sees restart.
+std::vector<std::string> MatchingControllers(const std::vector<ControllerSighting>& controllers,
+                                             TriggerEvent event) {
+  using enum TriggerEvent;
+  const bool wants_primary = event <= kPrimaryLeads;
+  const bool wants_failure = event == kPrimaryFailed || event == kBackupFailed;
+  const bool wants_leader = event == kPrimaryLeads || event == kBackupLeads;
+  std::vector<std::string> names;
+  for (const ControllerSighting& each : controllers) {
+    if ((&each == controllers.data()) != wants_primary || each.is_up == wants_failure ||
+        (wants_leader && each.epoch == 0))
+      continue;
+    const bool is_alone = controllers.size() == 1;
+    names.push_back(wants_leader || is_alone ? absl::StrCat(each.name, "@", each.epoch)
+                                             : each.name);
+  }
+  return names;
 }
 
 bool IsInEventState(const NodeEntry& node, const Trigger& trigger, Time now) {
@@ -94,9 +114,13 @@ bool TestTrigger(State& state, Trigger& trigger) {
     Fire(trigger, absl::StrCat(trigger.job.value()), now);
   if (trigger.due == kNoTime) return !job_is_gone;
   if (trigger.due > now) return true;
-  ProgramRun run{absl::StrCat("trigger ", trigger.id, trigger.job == kNoJob ? " for " : " for job ",
-                              trigger.argument.empty() ? "the reconfiguration" : trigger.argument),
-                 HookOfCommand(trigger.program)};
+  const Text cause = trigger.event == TriggerEvent::kReconfiguration ? "the reconfiguration"
+                     : trigger.argument.empty()
+                         ? kTriggerEventNames.at(static_cast<size_t>(trigger.event))
+                         : trigger.argument;
+  ProgramRun run{
+      absl::StrCat("trigger ", trigger.id, trigger.job == kNoJob ? " for " : " for job ", cause),
+      HookOfCommand(trigger.program)};
   if (!trigger.argument.empty()) run.hook.arguments.push_back(std::exchange(trigger.argument, ""));
   state.batch().Run(std::move(run));
   trigger.due = kNoTime;
@@ -104,7 +128,11 @@ bool TestTrigger(State& state, Trigger& trigger) {
 }
 
 absl::Status CheckTrigger(const State& state, const Trigger& trigger) {
-  if (trigger.event > TriggerEvent::kNodeFailed) return Invalid("Invalid request: unknown event");
+  if (trigger.event > TriggerEvent::kDatabaseResumed)
+    return Invalid("Invalid request: unknown event");
+  if (trigger.event >= TriggerEvent::kPrimaryFailed &&
+      (trigger.job != kNoJob || !trigger.nodes.empty()))
+    return Invalid("Invalid request: an event of a controller has no job and no nodes");
   if (trigger.program.size() > kMaxTextBytes || trigger.nodes.size() > kMaxListBytes)
     return Invalid("Invalid request: a trigger's program may have ", kMaxTextBytes,
                    " bytes, and its nodes ", kMaxListBytes);
@@ -126,7 +154,8 @@ absl::Status CheckTrigger(const State& state, const Trigger& trigger) {
 
 }  // namespace
 
-absl::Status SetTrigger(State& state, const Caller& caller, Trigger trigger) {
+absl::Status SetTrigger(State& state, const Caller& caller, Trigger trigger,
+                        const std::vector<ControllerSighting>& controllers) {
   constexpr int64_t kMostTriggers = 1000;
   constexpr int64_t kMostOfNodes = 16;  // Each of these looks at all its nodes every second.
   WEFT_RETURN_IF_ERROR(CheckTrigger(state, trigger));
@@ -141,6 +170,8 @@ absl::Status SetTrigger(State& state, const Caller& caller, Trigger trigger) {
   trigger.matched = IsOfNodes(trigger) && trigger.event != TriggerEvent::kNodeIdle
                         ? MatchingNodes(state, trigger)
                         : "";
+  if (IsOfControllers(trigger.event))
+    trigger.matched = absl::StrJoin(MatchingControllers(controllers, trigger.event), ",");
   trigger.due = kNoTime;
   trigger.argument.clear();
   triggers.all.push_back(std::move(trigger));
@@ -163,6 +194,21 @@ void NoteReconfiguration(State& state) {
   Triggers triggers = *state.live().triggers;
   for (Trigger& each : triggers.all) {
     if (each.event == TriggerEvent::kReconfiguration) Fire(each, "", state.now() + each.offset);
+  }
+  if (triggers.all != state.live().triggers->all) state.SetTriggers(std::move(triggers));
+}
+
+void NoteControllers(State& state, const std::vector<ControllerSighting>& controllers) {
+  Triggers triggers = *state.live().triggers;
+  for (Trigger& each : triggers.all) {
+    if (!IsOfControllers(each.event)) continue;
+    const std::vector<std::string> before = SplitList(each.matched);
+    const std::vector<std::string> matching = MatchingControllers(controllers, each.event);
+    const auto is_new = [&before](const std::string& name) {
+      return std::ranges::count(before, name) == 0;
+    };
+    if (std::ranges::any_of(matching, is_new)) Fire(each, "", state.now() + each.offset);
+    each.matched = absl::StrJoin(matching, ",");
   }
   if (triggers.all != state.live().triggers->all) state.SetTriggers(std::move(triggers));
 }
