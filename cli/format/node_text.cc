@@ -47,6 +47,7 @@ Cell ShowNodeState(const NodeView& view, bool compact) {
   constexpr auto kShort = std::to_array<Text>(
       {"idle", "alloc", "mix", "comp", "drain", "drng", "down", "resv", "maint"});
   const auto state = static_cast<size_t>(StateOf(view));
+  if (view.is_future) return {compact ? "futr" : "future", static_cast<int64_t>(state)};
   if (view.planned && StateOf(view) == ShownState::kIdle && StateSuffix(view).empty())
     return {compact ? "plnd" : "planned", static_cast<int64_t>(state)};
   if (view.failing && !view.status.reboot_issued) {
@@ -62,6 +63,7 @@ Cell ShowNodeState(const NodeView& view, bool compact) {
 }
 
 std::string ShowNodeFlags(const NodeView& view) {
+  if (view.is_future) return "FUTURE";
   constexpr auto kUse = std::to_array<Text>({"IDLE", "ALLOCATED", "MIXED"});
   const NodeStatus& status = view.status;
   std::string text(StateOf(view) == ShownState::kDown ? "DOWN"
@@ -87,7 +89,8 @@ std::string ShowNodeFlags(const NodeView& view) {
 }
 
 std::string NodeReason(const NodeView& view) {
-  return view.status.reason.empty() && !view.responding ? "Not responding" : view.status.reason;
+  return view.status.reason.empty() && !view.responding && !view.is_future ? "Not responding"
+                                                                           : view.status.reason;
 }
 
 std::string ShowGres(const Node& node) {

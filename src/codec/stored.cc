@@ -12,7 +12,7 @@ WEFT_DEFINE_CODEC(AttemptHeader, allocation, start_time, phase, priority, cutoff
                   controller_prolog_runs, controller_epilog, departures, failed_node, is_stopped,
                   was_backfilled, resume_lease, is_interrupted);
 WEFT_DEFINE_CODEC(AttemptNodeChange, job, attempt, slot, node);
-WEFT_DEFINE_CODEC(NodeCause, actor, reason, since, user, uid, job, fault);
+WEFT_DEFINE_CODEC(NodeCause, actor, reason, since, user, uid, job, fault, is_future);
 WEFT_DEFINE_CODEC(Reboot, cause, next_state, issued_at);
 WEFT_DEFINE_CODEC(EditedNode, name, created, settings);
 WEFT_DEFINE_CODEC(NodeEdits, nodes, licenses);

@@ -29,6 +29,7 @@ struct NodeDraft {
   std::vector<std::string> host_names;
   std::vector<uint32_t> ports;
   bool saves_power = false;  // The cluster has power saving.
+  bool hides_future_nodes = false;
 };
 
 // Drops "(S:0-1)", which slurmd -C prints after a count.
@@ -70,11 +71,12 @@ void ReadState(const ConfigField& field, NodeDraft& draft) {
                                {"DOWN FUTURE CLOUD EXTERNAL", NodeState::kDown}},
                               draft.node.state);
   draft.node.is_cloud = field.Is("CLOUD");
+  draft.node.is_future = field.Is("FUTURE");
   if (!field.Is("FUTURE CLOUD EXTERNAL")) return;
   // Such a node has no agent yet, which is enough to keep jobs away until it has one or is woken.
   if (draft.node.is_dynamic || (draft.node.is_cloud && draft.saves_power)) {
     draft.node.state = NodeState::kInService;
-  } else {
+  } else if (!draft.node.is_future || !draft.hides_future_nodes) {
     field.Say(Severity::kWarning, "a ", field.value(),
               " node is listed, and is down until it is resumed");
   }
@@ -312,7 +314,8 @@ void ChangeNodes(const NodeEdits& edits, Cluster& cluster, Diagnostics& diagnost
 NodeOrigins ReadNodes(const std::vector<Statement>& lines, const NodeEdits& edits, Cluster& cluster,
                       Diagnostics& diagnostics) {
   NodeOrigins origins;
-  NodeDraft defaults{.saves_power = cluster.settings.power.IsOn()};
+  NodeDraft defaults{.saves_power = cluster.settings.power.IsOn(),
+                     .hides_future_nodes = cluster.settings.interface().has_all_node_states};
   for (const Statement& line : lines) {
     NodeDraft draft = defaults;
     ApplyRest(kNodeTable, line, draft, diagnostics);

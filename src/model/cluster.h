@@ -73,7 +73,8 @@ struct Node {
   bool is_cloud = false;      // State=CLOUD: the node is off until a job needs it.
   bool is_dynamic = false;    // It was made with `scontrol create`.
 
-  IndexSet system_cpus;  // CoreSpecCount or CpuSpecList: whole cores that are kept from jobs.
+  IndexSet system_cpus;    // CoreSpecCount or CpuSpecList: whole cores that are kept from jobs.
+  bool is_future = false;  // State=FUTURE, which is a kind of kDown.
 
   // The CPUs that jobs may have.
   uint32_t EffectiveCpus() const { return cpus - system_cpus.size(); }

@@ -38,7 +38,8 @@ struct Interface {
   // With --ntasks and --ntasks-per-node, the nodes get equal parts, and are not filled in turn.
   bool evens_out_capped_tasks;
   bool names_fatal_signal;  // The reason of a job that a signal has killed is RaisedSignal.
-  // A node shows as FAIL, as MIXED under a suspended job, and as RESERVED during maintenance.
+  // A node shows as FAIL, as MIXED under a suspended job, as RESERVED during maintenance, and as
+  // FUTURE if slurm.conf says so.
   bool has_all_node_states;
   // Those that scontrol's lines and the default columns of sinfo and sacctmgr have gained.
   bool has_later_fields;

@@ -35,6 +35,7 @@ struct NodeCause {
   Uid uid;
   JobId job;          // With kJobFault.
   std::string fault;  // The kind of fault, such as "Xid 79". Empty if the node is not at fault.
+  bool is_future = false;  // State=FUTURE: the node is down because it does not exist yet.
 
   bool operator==(const NodeCause&) const = default;
 };

@@ -109,6 +109,7 @@ struct NodeView {
   // These two are set only where the interface has these states.
   bool failing = false;  // Its drain was asked for with State=FAIL.
   bool has_suspended_jobs = false;
+  bool is_future = false;  // It is down, and left out of listings unless they ask for it.
 };
 
 struct LicenseView {

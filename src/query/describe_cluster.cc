@@ -41,6 +41,9 @@ NodeView DescribeNode(const QueryContext& context, NodeIndex index) {
   view.address = view.node.address;
   view.last_busy = entry.jobs.empty() ? entry.idle_since : context.now;
   view.failing = has_all_states && entry.record.IsSetToFail();
+  if (const std::optional<NodeCause>& down = entry.record.down)
+    view.is_future = down->is_future || (has_all_states && view.node.is_future &&
+                                         down->actor == NodeActor::kConfiguration);
   if (entry.agent && entry.agent->registration)
     view.unenforced = entry.agent->registration->unenforced;
   for (const Gres& gres : view.node.gres) view.used_gres.push_back({gres.name, gres.type, 0, {}});

@@ -105,8 +105,11 @@ absl::Status ShowJobs(Session& session, const Words& words) {
 absl::Status ShowNodes(Session& session, const Words& words) {
   WEFT_ASSIGN_OR_RETURN(Words names, ExpandHostList(Joined(words)));
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
-  const auto name_of = [](const NodeView& view) -> const std::string& { return view.node.name; };
-  if (names.empty()) std::ranges::transform(cluster.nodes, std::back_inserter(names), name_of);
+  const bool shows_all = names.empty();
+  for (const NodeView& view : cluster.nodes) {
+    if (shows_all && (!view.is_future || session.with_future_nodes))
+      names.push_back(view.node.name);
+  }
   RecordPrinter<JsonNode> printer(session, "nodes", cluster.header);
   for (const std::string& name : names) {
     const NodeView* found = FindNode(cluster, name);

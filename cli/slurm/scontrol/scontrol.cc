@@ -324,7 +324,8 @@ constexpr auto kVerbs = std::to_array<Verb>({
      "hostlistsorted [NAME] | assoc_mgr [users=] [accounts=] [qos=] [flags=users,assoc,qos]"},
     {"update", 1, Update,
      "JobId=ID KEY=VALUE... | StepId=JOB[.STEP] TimeLimit= | NodeName=HOSTS "
-     "[State=DRAIN|DOWN|RESUME|POWER_UP|POWER_DOWN[_ASAP|_FORCE] Reason= ResumeAfter= Comment= "
+     "[State=DRAIN|DOWN|FAIL|FUTURE|RESUME|POWER_UP|POWER_DOWN[_ASAP|_FORCE] Reason= ResumeAfter= "
+     "Comment= "
      "Extra= Features= Weight= NodeAddr=] | "
      "PartitionName=|ReservationName=NAME KEY=VALUE..."},
     {"hold", 4, Act<JobAction::kHold>, "JOBS: keep them from starting"},
@@ -439,7 +440,8 @@ int Scontrol(const Words& words) {
       {"verbose", 'v', "", "Print notices", SetFlag(session.quiet, false)},
       ClustersOption(session.clusters),
       Implied("local federation sibling", 0),
-      Implied("future", 'F'),
+      {"future", 'F', "", "Include the nodes in the state FUTURE",
+       SetFlag(session.with_future_nodes), "FUTURE"},
   };
   AddJsonOptions(options, session.json);
   const auto commands = [] {

@@ -15,6 +15,7 @@ struct Session {
   Client client;
   std::vector<std::string> clusters;
   bool all = false;
+  bool with_future_nodes = false;
   JsonStyle json;
   bool details = false;
   bool one_line = false;

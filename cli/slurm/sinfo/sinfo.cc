@@ -39,6 +39,7 @@ struct SinfoRequest {
   bool dead = false;
   bool responding = false;
   bool reservations = false;
+  bool future = false;
 };
 
 // Whether the node is in the named state. Empty if `name` is not a state.
@@ -46,6 +47,8 @@ std::optional<bool> HasState(const NodeView& view, Text name) {
   using enum ShownState;
   const ShownState state = StateOf(view);
   if (name == "all") return true;
+  if (name == "futr" || name == "future") return view.is_future;
+  if (view.is_future) return false;
   if (name == "idle") return view.used_cpus == 0 && !view.has_suspended_jobs && state != kDown;
   if (name == "alloc" || name == "allocated") return view.used_cpus > 0;
   if (name == "mix" || name == "mixed")
@@ -71,7 +74,7 @@ std::optional<bool> HasState(const NodeView& view, Text name) {
   if (name == "reboot" || name == "reboot_requested") return status.reboot_requested;
   if (name == "reboot^" || name == "reboot_issued") return status.reboot_issued;
   // Slurm's other states are accepted, and match no node.
-  const std::set<Text> others = {"futr", "future", "npc", "perfctrs", "unk", "unknown"};
+  const std::set<Text> others = {"npc", "perfctrs", "unk", "unknown"};
   return others.contains(name) ? std::optional(false) : std::nullopt;
 }
 
@@ -119,7 +122,8 @@ void AddOptions(Options& options, SinfoRequest& request) {
       {"iterate", 'i', "SECONDS", "Repeat at this interval", SetCount(request.interval)},
       ClustersOption(request.clusters),
       Implied("local federation noconvert", 0),
-      Implied("future", 'F'),
+      {"future", 'F', "", "Include the nodes in the state FUTURE", SetFlag(request.future),
+       "FUTURE"},
       VerboseOption(),
       HelpFormatOption("helpformat", NamesOf(NodeFields()), true),
       HelpFormatOption("helpFormat", NamesOf(NodeFields()), false),
@@ -157,6 +161,7 @@ bool Wanted(const SinfoRequest& request, const std::set<std::string>& names, con
     return std::ranges::all_of(
         each, [&view](Text state) { return HasState(view, state).value_or(false); });
   };
+  if (view.is_future && !request.future && request.states.empty()) return false;
   return (names.empty() || names.contains(view.node.name)) &&
          (request.states.empty() || std::ranges::any_of(request.states, has)) &&
          (!request.dead || !view.responding) && (!request.responding || view.responding) &&

@@ -68,8 +68,9 @@ absl::Status AnswerWith(RestCall& call, Text key, const ClusterHeader& header,
   return absl::OkStatus();
 }
 
-// Whether `flags` asks for what is hidden. The other flags ask for what every answer has anyway.
-absl::StatusOr<bool> AsksForHidden(const RestCall& call) {
+// Whether `flags` has ALL, or FUTURE, which bring in what is hidden. The other flags ask for what
+// every answer has anyway.
+absl::StatusOr<bool> AsksForHidden(const RestCall& call, Text wanted = "ALL") {
   const Words known = {"ALL", "DETAIL", "MIXED", "LOCAL", "SIBLING", "FEDERATION", "FUTURE"};
   Words flags = call.List("flags");
   for (std::string& flag : flags) {
@@ -77,7 +78,7 @@ absl::StatusOr<bool> AsksForHidden(const RestCall& call) {
     if (std::ranges::count(known, flag) == 0)
       return Invalid("the flag ", Quoted(flag), " is not among ", absl::StrJoin(known, ", "));
   }
-  return std::ranges::count(flags, "ALL") > 0;
+  return std::ranges::count(flags, wanted) > 0;
 }
 
 absl::Status GetPings(RestCall& call) {
@@ -118,11 +119,12 @@ absl::Status GetJobStates(RestCall& call) {
 }
 
 absl::Status GetNodes(RestCall& call) {
-  WEFT_RETURN_IF_ERROR(AsksForHidden(call).status());
+  WEFT_ASSIGN_OR_RETURN(const bool with_future, AsksForHidden(call, "FUTURE"));
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, call.client.Describe());
   std::vector<JsonNode> nodes;
   for (NodeIndex index = 0; index < cluster.nodes.size(); ++index) {
-    if (call.name.empty() || cluster.nodes[index].node.name == call.name)
+    const NodeView& view = cluster.nodes[index];
+    if (call.name.empty() ? with_future || !view.is_future : view.node.name == call.name)
       nodes.push_back({&cluster, index});
   }
   return AnswerWith(call, "nodes", cluster.header, nodes,

@@ -61,9 +61,10 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
        evens_out ? "2, 2 and 2 tasks" : "4, 1 and 1 tasks"},
       {"The reason of a job that a signal has killed",
        names_signal ? "`RaisedSignal:9(Killed)`" : "`NonZeroExitCode`"},
-      {"A node that is set to `FAIL`, holds only suspended jobs, or is in maintenance",
-       all_node_states ? "`FAIL`, `MIXED`, and `MAINTENANCE+RESERVED`"
-                       : "`DRAIN`, `IDLE`, and `MAINTENANCE`"},
+      {"A node that is set to `FAIL`, holds only suspended jobs, is in maintenance, or is `FUTURE` "
+       "in `slurm.conf`",
+       all_node_states ? "`FAIL`, `MIXED`, `MAINTENANCE+RESERVED`, and `FUTURE`"
+                       : "`DRAIN`, `IDLE`, `MAINTENANCE`, and `DOWN`"},
       {"Fields of `scontrol show`, `sinfo --long` and `sacctmgr show`",
        later_fields ? "With later ones, such as `Scheduler` and `RESERVATION`" : "Without them"},
       {"A `--prefer` that the nodes of `--constraint` lack",

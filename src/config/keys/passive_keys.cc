@@ -185,8 +185,8 @@ constexpr auto kPartly = std::to_array<PartlyHonouredKeys>({
     {"for a node", "NodeAddr NodeHostname",
      "srun reaches the node by them, but commands accept only its NodeName"},
     {"for a node", "State",
-     "a FUTURE node, or a CLOUD node without power saving, is listed, and is down until it is "
-     "resumed"},
+     "a CLOUD node without power saving, and under 22.05 a FUTURE node, is listed, and is down "
+     "until it is resumed"},
     {"for a partition", "OverSubscribe Shared",
      "jobs that share a core run at once, and never take turns"},
 

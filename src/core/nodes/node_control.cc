@@ -22,6 +22,7 @@ struct StateChange {
   bool drains_first = false;  // Until the node is powered down.
   bool stops_jobs = false;
   bool is_fault = false;
+  bool is_future = false;
 };
 
 absl::StatusOr<StateChange> ParseStateChange(const std::string& text) {
@@ -30,6 +31,8 @@ absl::StatusOr<StateChange> ParseStateChange(const std::string& text) {
   if (word == "DRAIN" || word == "FAIL")
     return StateChange{.state = NodeState::kDrain, .is_fault = word == "FAIL"};
   if (word == "DOWN") return StateChange{.state = NodeState::kDown, .stops_jobs = true};
+  if (word == "FUTURE")
+    return StateChange{.state = NodeState::kDown, .stops_jobs = true, .is_future = true};
   if (word == "RESUME" || word == "UNDRAIN" || word == "IDLE")
     return StateChange{NodeState::kInService};
   if (word == "POWER_UP") return StateChange{.power = PowerRequest::kUp};
@@ -37,7 +40,7 @@ absl::StatusOr<StateChange> ParseStateChange(const std::string& text) {
     return StateChange{std::nullopt, PowerRequest::kDown, word != "POWER_DOWN",
                        word == "POWER_DOWN_FORCE"};
   return Invalid("Invalid node state specified: ", Quoted(text),
-                 " is not DRAIN, DOWN, FAIL, RESUME, UNDRAIN, IDLE, POWER_UP, POWER_DOWN, "
+                 " is not DRAIN, DOWN, FAIL, FUTURE, RESUME, UNDRAIN, IDLE, POWER_UP, POWER_DOWN, "
                  "POWER_DOWN_ASAP or POWER_DOWN_FORCE");
 }
 
@@ -56,7 +59,7 @@ absl::Status CheckUpdateValues(const Settings& settings, const NodeUpdate& updat
   }
   const bool changes_more =
       !update.state.empty() || update.comment || update.extra || update.resume_after;
-  if (update.reason.empty() && (TakesOutOfService(change) || !changes_more))
+  if (update.reason.empty() && ((TakesOutOfService(change) && !change.is_future) || !changes_more))
     return Invalid("You must specify a reason when DOWNING or DRAINING a node");
   if (change.power != PowerRequest::kNone && !settings.power.IsOn())
     return Refused("Invalid node state specified: ", Printable(update.state),
@@ -92,9 +95,11 @@ NodeRecord UpdatedRecord(NodeRecord record, const NodeUpdate& update, const Stat
 void UpdateNode(State& state, NodeIndex index, const NodeUpdate& update, const StateChange& change,
                 NodeCause cause) {
   const NodeState before = state.live().node(index).record.state();
+  cause.is_future = change.is_future;
   // Nobody would stop a sound node's jobs.
-  if (change.is_fault || (change.state == NodeState::kDown && before == NodeState::kInService &&
-                          !state.live().node(index).jobs.empty()))
+  if (change.is_fault ||
+      (change.state == NodeState::kDown && !change.is_future && before == NodeState::kInService &&
+       !state.live().node(index).jobs.empty()))
     cause.fault = "reported by an administrator";
   if (change.state || (change.power == PowerRequest::kNone && !update.reason.empty()))
     ApplyNodeEvent(state, index, EventFor(change.state.value_or(before)), cause);
