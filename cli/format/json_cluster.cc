@@ -42,7 +42,7 @@ std::string NodeJson(const ClusterView& cluster, NodeIndex index) {
   json["slurmd_version"] = vitals.agent_version;
   json["cores"] = node.cores_per_socket;
   json["cpus"] = node.cpus;
-  json["features"] = Commas(node.features);
+  json["features"] = Commas(node.AvailableFeatures());
   json["gres"] = node.gres.empty() ? "" : ShowGres(node);
   json["gres_used"] = ShowHeldGres(view.used_gres, &node);
   json["hostname"] = node.name;

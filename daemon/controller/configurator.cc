@@ -243,10 +243,11 @@ absl::StatusOr<std::vector<std::string>> Configurator::EditNodes(Engine& engine,
   const std::scoped_lock applying(applying_);
   const std::shared_ptr<const Snapshot> live = engine.snapshot();
   WEFT_ASSIGN_OR_RETURN(NodeEdits edits, AddNodeEdit(live->cluster(), edit));
+  const bool describes_hardware = edit.kind == EditKind::kCreate ||
+                                  std::ranges::count(edit.settings, "Gres", &Setting::key) > 0;
   std::vector<std::string> warnings;
-  WEFT_ASSIGN_OR_RETURN(Cluster cluster,
-                        WithNodeEdits(live->cluster(), std::move(edits),
-                                      edit.kind == EditKind::kCreate ? &warnings : nullptr));
+  WEFT_ASSIGN_OR_RETURN(Cluster cluster, WithNodeEdits(live->cluster(), std::move(edits),
+                                                       describes_hardware ? &warnings : nullptr));
   WEFT_RETURN_IF_ERROR(
       CommitEditedCluster(engine, caller, std::move(cluster), AuditedChangeOf(edit)));
   return warnings;

@@ -6,7 +6,7 @@ WEFT_DEFINE_CODEC(Gres, name, type, count, devices, gpu_variables);
 WEFT_DEFINE_PARTIAL_CODEC(Node, (state, reason, address, port, is_future), name, cpus, sockets,
                           cores_per_socket, threads_per_core, memory, reserved_memory, tmp_disk,
                           weight, features, gres, devices, detects_gpus, is_cloud, is_dynamic,
-                          system_cpus);
+                          system_cpus, available_features);
 WEFT_DEFINE_CODEC(NodeStatus, name, (state, mark), reason, (set_by, marked_by),
                   (set_by_uid, marked_by_uid), (set_at, marked_at), boot_id, gpus, power,
                   power_down_requested, reboot_requested, reboot_issued, next_state, resume_at,

@@ -29,7 +29,7 @@ absl::Status CheckEditedSettings(const NodeEdit& edit) {
     if (edit.kind == EditKind::kDelete)
       return Invalid("Invalid request: deleting a node takes no ", Printable(key));
     if (edit.kind == EditKind::kUpdate &&
-        !ConfigField::IsOneOf(key, "Features Weight NodeAddr NodeHostname"))
+        !ConfigField::IsOneOf(key, "Features ActiveFeatures Gres Weight NodeAddr NodeHostname"))
       return Invalid("Update of this parameter is not supported: ", Printable(key),
                      "; change slurm.conf and reconfigure");
   }
@@ -124,7 +124,10 @@ absl::StatusOr<NodeEdits> AddNodeEdit(const Cluster& cluster, const NodeEdit& ed
     for (size_t i = 0; i < names.size(); ++i) {
       std::vector<Setting>& settings = by_name.at(names[i]).settings;
       std::erase_if(settings, [&setting](const Setting& each) {
-        return absl::EqualsIgnoreCase(each.key, setting.key);
+        // New features are all active.
+        return absl::EqualsIgnoreCase(each.key, setting.key) ||
+               (absl::EqualsIgnoreCase(setting.key, "Features") &&
+                absl::EqualsIgnoreCase(each.key, kActiveFeaturesKey));
       });
       settings.push_back({setting.key, values[std::min(i, values.size() - 1)]});
     }
@@ -149,9 +152,8 @@ NodeEdits LastingNodeEdits(const Cluster& before, std::vector<std::string>& noti
                 [](const EditedNode& each) { return !each.created && each.settings.empty(); });
   std::ranges::sort(undone, HostLess);
   if (!undone.empty())
-    notices.push_back(
-        "warning: the file replaces the features, weight or address that scontrol has set for " +
-        FoldHostList(undone));
+    notices.push_back("warning: the file replaces the values that scontrol has set for " +
+                      FoldHostList(undone));
   return edits;
 }
 

@@ -261,7 +261,8 @@ constexpr auto kNodeSetKeys = std::to_array<HonouredKey<NodeSetDraft>>({
        Constraint constraint;
        f.Store(ParseConstraint(f.value()), constraint);
        for (NodeIndex i = 0; i < set.cluster.nodes.size(); ++i) {
-         if (constraint.every_node.Passes(set.cluster.nodes[i].features)) set.nodes.push_back(i);
+         if (constraint.every_node.Passes(set.cluster.nodes[i].AvailableFeatures()))
+           set.nodes.push_back(i);
        }
      }},
 });
@@ -278,7 +279,9 @@ constexpr KeyTable<NodeDraft> kNodeTable{"for a node", kNodeKeys, kPassiveNodeKe
 
 Statement LineOf(const EditedNode& edited) {
   Statement line{{std::string(kEditsOrigin)}, {{"NodeName", edited.name}}};
-  line.settings.insert(line.settings.end(), edited.settings.begin(), edited.settings.end());
+  std::ranges::copy_if(edited.settings, std::back_inserter(line.settings), [](const Setting& each) {
+    return !absl::EqualsIgnoreCase(each.key, kActiveFeaturesKey);
+  });
   return line;
 }
 
@@ -296,7 +299,8 @@ void CreateNodes(const NodeEdits& edits, Cluster& cluster, NodeOrigins& origins,
   }
 }
 
-void ChangeNodes(const NodeEdits& edits, Cluster& cluster, Diagnostics& diagnostics) {
+void ChangeNodes(const NodeEdits& edits, Cluster& cluster, NodeOrigins& origins,
+                 Diagnostics& diagnostics) {
   for (const EditedNode& edited : edits.nodes) {
     const std::optional<NodeIndex> index =
         edited.created ? std::nullopt : cluster.FindNode(edited.name);
@@ -305,7 +309,24 @@ void ChangeNodes(const NodeEdits& edits, Cluster& cluster, Diagnostics& diagnost
     ApplyRest(kNodeTable, LineOf(edited), draft, diagnostics);
     if (!draft.host_names.empty()) draft.node.address = draft.host_names.front();
     if (!draft.addresses.empty()) draft.node.address = draft.addresses.front();
+    if (std::ranges::count(edited.settings, "Gres", &Setting::key) > 0) {
+      origins[edited.name] = LineOf(edited).where;
+      CheckNode(draft.node, cluster.settings, origins[edited.name], diagnostics);
+    }
     cluster.nodes[*index] = std::move(draft.node);
+  }
+}
+
+void ActivateFeatures(const EditedNode& edited, Node& node, Diagnostics& diagnostics) {
+  for (const auto& [key, value] : edited.settings) {
+    if (!absl::EqualsIgnoreCase(key, kActiveFeaturesKey)) continue;
+    node.available_features = std::exchange(node.features, SplitList(value));
+    for (const std::string& feature : node.features) {
+      if (std::ranges::count(node.available_features, feature) == 0)
+        diagnostics.Error(LineOf(edited).where,
+                          "Active features not subset of available features: ", node.name,
+                          " lacks ", Quoted(feature));
+    }
   }
 }
 
@@ -330,7 +351,11 @@ NodeOrigins ReadNodes(const std::vector<Statement>& lines, const NodeEdits& edit
   }
   CreateNodes(edits, cluster, origins, diagnostics);
   std::ranges::sort(cluster.nodes, HostLess, &Node::name);
-  ChangeNodes(edits, cluster, diagnostics);
+  ChangeNodes(edits, cluster, origins, diagnostics);
+  for (const EditedNode& edited : edits.nodes) {
+    if (const auto index = cluster.FindNode(edited.name))
+      ActivateFeatures(edited, cluster.nodes[*index], diagnostics);
+  }
   return origins;
 }
 

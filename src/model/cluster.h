@@ -75,7 +75,12 @@ struct Node {
 
   IndexSet system_cpus;    // CoreSpecCount or CpuSpecList: whole cores that are kept from jobs.
   bool is_future = false;  // State=FUTURE, which is a kind of kDown.
+  // Set only if scontrol has left just some of them active. Jobs go by `features`, the active ones.
+  std::vector<std::string> available_features;
 
+  const std::vector<std::string>& AvailableFeatures() const {
+    return available_features.empty() ? features : available_features;
+  }
   // The CPUs that jobs may have.
   uint32_t EffectiveCpus() const { return cpus - system_cpus.size(); }
   TresValues Capacity() const;

@@ -8,7 +8,10 @@
 
 namespace weft {
 
-// A request to create or delete nodes, or to change their features, weight or address.
+// A key that only an edit has. It applies after all the others.
+inline constexpr Text kActiveFeaturesKey = "ActiveFeatures";
+
+// A request to create or delete nodes, or to change such values as their features or weight.
 struct NodeEdit {
   EditKind kind = EditKind::kUpdate;
   std::string nodes;

@@ -1,7 +1,6 @@
 #include "cli/slurm/scontrol/nodes.h"
 
 #include <optional>
-#include <set>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -13,22 +12,6 @@
 
 namespace weft {
 namespace {
-
-// Weft has no features that are available and not active, so the two keys set one list.
-absl::StatusOr<std::optional<std::string>> TakeFeatures(std::vector<Setting>& settings) {
-  std::optional<std::string> available = Take(settings, "AvailableFeatures", 2);
-  if (!available) available = Take(settings, "Features", 1);
-  const std::optional<std::string> active = Take(settings, "ActiveFeatures", 2);
-  const auto as_set = [](Text list) {
-    const Words names = SplitList(list);
-    return std::set(names.begin(), names.end());
-  };
-  if (active && (!available || as_set(*active) != as_set(*available)))
-    return Invalid(
-        "Invalid feature specification: all of a node's features are active, so "
-        "ActiveFeatures needs AvailableFeatures with the same list");
-  return available;
-}
 
 absl::Status SendReboot(Session& session, const RebootRequest& request) {
   return WithContext(
@@ -64,10 +47,14 @@ absl::Status UpdateNodeSettings(Session& session, const std::string& nodes,
   update.extra = Take(settings, "Extra", 2);
 
   NodeEdit edit{EditKind::kUpdate, nodes};
-  WEFT_ASSIGN_OR_RETURN(const std::optional<std::string> features, TakeFeatures(settings));
-  if (features) edit.settings.push_back({"Features", *features});
-  for (const auto& [key, shortest] :
-       {std::pair{"Weight", 1}, {"NodeHostname", 5}, {"NodeAddr", 5}}) {
+  if (const auto value = Take(settings, "AvailableFeatures", 2))
+    edit.settings.push_back({"Features", *value});
+  for (const auto& [key, shortest] : {std::pair{"Features", 1},
+                                      {"ActiveFeatures", 2},
+                                      {"Gres", 1},
+                                      {"Weight", 1},
+                                      {"NodeHostname", 5},
+                                      {"NodeAddr", 5}}) {
     if (const auto value = Take(settings, key, shortest)) edit.settings.push_back({key, *value});
   }
   if (!settings.empty())

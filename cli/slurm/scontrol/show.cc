@@ -239,7 +239,6 @@ Record JobRecord(const JobView& view, const ClusterHeader& header, bool details)
 Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
   const NodeView& view = cluster.nodes[index];
   const Node& node = view.node;
-  const std::string features = OrNull(absl::StrJoin(node.features, ","));
   const NodeVitals& vitals = view.vitals;
   Record record = {
       StrFormat("NodeName=%s%s CoresPerSocket=%d", node.name,
@@ -247,8 +246,8 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
                 node.cores_per_socket),
       StrFormat("CPUAlloc=%d CPUEfctv=%d CPUTot=%d CPULoad=%s", view.used_cpus,
                 node.EffectiveCpus(), node.cpus, ShowLoad(vitals.load)),
-      "AvailableFeatures=" + features,
-      "ActiveFeatures=" + features,
+      "AvailableFeatures=" + OrNull(absl::StrJoin(node.AvailableFeatures(), ",")),
+      "ActiveFeatures=" + OrNull(absl::StrJoin(node.features, ",")),
       "Gres=" + ShowGres(node),
   };
   for (const Device& device : details ? node.devices : std::vector<Device>())

@@ -24,8 +24,8 @@ std::string NodeLinesOf(const ClusterView& cluster) {
         " CPUs=", node.cpus, " Sockets=", node.sockets, " CoresPerSocket=", node.cores_per_socket,
         " ThreadsPerCore=", node.threads_per_core, " RealMemory=", node.memory.value(),
         " TmpDisk=", node.tmp_disk.value(), " Weight=", node.weight);
-    if (!node.features.empty())
-      absl::StrAppend(&keys, " Features=", absl::StrJoin(node.features, ","));
+    if (!node.AvailableFeatures().empty())
+      absl::StrAppend(&keys, " Features=", absl::StrJoin(node.AvailableFeatures(), ","));
     if (!node.gres.empty()) absl::StrAppend(&keys, " Gres=", ShowGres(node));
     if (node.reserved_memory > Mib())
       absl::StrAppend(&keys, " MemSpecLimit=", node.reserved_memory.value());

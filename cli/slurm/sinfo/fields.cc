@@ -83,7 +83,9 @@ Cell JobSize(G g) {
 Cell Name(G g, Text mark) {
   return {absl::StrCat(g.partition().name, mark), static_cast<int64_t>(g.partition_index)};
 }
-Cell Features(G g) { return OrNull(absl::StrJoin(First(g).node.features, ",")); }
+
+Cell ActiveFeatures(G g) { return OrNull(absl::StrJoin(First(g).node.features, ",")); }
+Cell Features(G g) { return OrNull(absl::StrJoin(First(g).node.AvailableFeatures(), ",")); }
 Cell Hosts(G g) { return HostListOf(g.nodes); }
 
 Cell ReasonAuthor(G g, bool with_uid) {
@@ -95,7 +97,7 @@ Cell ReasonAuthor(G g, bool with_uid) {
 
 constexpr auto kSinfoFields = std::to_array<NodeField>({
     {{'a', "Available", "AVAIL"}, kSame, true, Availability},
-    {{'b', "features_act", "ACTIVE_FEATURES"}, kSame, false, Features},
+    {{'b', "features_act", "ACTIVE_FEATURES"}, kSame, false, ActiveFeatures},
     {{'c', "CPUs", "CPUS"}, kSimilar, false, LeastOf<&Node::cpus>},
     {{'d', "Disk", "TMP_DISK"},
      kSimilar,

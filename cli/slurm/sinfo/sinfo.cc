@@ -240,11 +240,11 @@ void ShowGroupsAsJson(const SinfoRequest& request, const ClusterView& cluster) {
     return request.json.Print(cluster.header.name, "reservations", reservations);
   }
   // A record has one value for each of these.
-  const TableFormat format =
-      ParseNamedFormat(
-          "PartitionName,StateComplete,Features,Gres,GresUsed,Reason,Comment,Extra,Reservation",
-          NamesOf(NodeFields()))
-          .value();
+  const TableFormat format = ParseNamedFormat(
+                                 "PartitionName,StateComplete,Features,features_act,Gres,GresUsed,"
+                                 "Reason,Comment,Extra,Reservation",
+                                 NamesOf(NodeFields()))
+                                 .value();
   std::vector<JsonNodeGroup> groups;
   for (NodeGroup& group : GroupNodes(request, format, cluster)) {
     if (!group.nodes.empty())

@@ -51,11 +51,16 @@ absl::Status EditNodes(State& state, const Caller& caller, Cluster cluster) {
                    state.live().accounts);
   ApplyConfiguredStates(state,
                         [&before](const Node& node) { return !before->FindNode(node.name); });
-  // The agent of a node that has come or gone must connect again.
+  // The agent of a node that has come or gone must connect again. Any other learns of new devices.
   for (const auto& [agent, link] : state.nodes().links()) {
-    if (before->FindNode(link->node).has_value() !=
-        state.live().layout->FindNode(link->node).has_value())
+    const std::optional<NodeIndex> was = before->FindNode(link->node);
+    const std::optional<NodeIndex> is = state.live().layout->FindNode(link->node);
+    if (was.has_value() != is.has_value()) {
       state.batch().Dismiss(agent);
+    } else if (was && is &&
+               before->cluster().nodes[*was].devices != state.cluster().nodes[*is].devices) {
+      SendSetup(state, *link);
+    }
   }
   return absl::OkStatus();
 }

@@ -15,7 +15,7 @@ Nodes that scontrol has created outlast a restart and a reconfiguration, and joi
 A reconfiguration puts back what the file says about its own nodes, and warns of that.
 
   $ scontrol reconfigure 2>&1 | grep warning; sinfo -hN -p burst -O NodeList:3,Weight:2,Comment:7
-  warning: the file replaces the features, weight or address that scontrol has set for n2
+  warning: the file replaces the values that scontrol has set for n2
   a1 1 (null) 
   a2 7 spot   
   $ srun -Q -p burst -w a2 printenv SLURMD_NODENAME; scancel $j; wait_state $waiting RUNNING
