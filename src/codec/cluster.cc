@@ -10,7 +10,7 @@ WEFT_DEFINE_PARTIAL_CODEC(Node, (state, reason, address, port, is_future), name,
 WEFT_DEFINE_CODEC(NodeStatus, name, (state, mark), reason, (set_by, marked_by),
                   (set_by_uid, marked_by_uid), (set_at, marked_at), boot_id, gpus, power,
                   power_down_requested, reboot_requested, reboot_issued, next_state, resume_at,
-                  comment, extra);
+                  comment, extra, instance_id, instance_type);
 WEFT_DEFINE_CODEC(NodeVitals, load, free_memory, architecture, operating_system, boot_time,
                   agent_start_time, agent_version);
 WEFT_DEFINE_CODEC(NodeView, node, status, responding, completing, used_cpus, used_memory, used_gres,

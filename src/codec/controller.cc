@@ -17,7 +17,8 @@ WEFT_DEFINE_CODEC(JobQuery, filter, lookback, since, until, earlier_runs, estima
 WEFT_DEFINE_CODEC(JobView, job, reason, priority, expected_start, start_is_reserved, expected_nodes,
                   ended_steps, priorities, start_is_rough);
 
-WEFT_DEFINE_CODEC(NodeUpdate, nodes, state, reason, comment, extra, resume_after);
+WEFT_DEFINE_CODEC(NodeUpdate, nodes, state, reason, comment, extra, resume_after, instance_id,
+                  instance_type);
 WEFT_DEFINE_CODEC(RebootRequest, nodes, cancel, asap, next_state, reason);
 WEFT_DEFINE_CODEC(StepRequest, job, name, resources, distribution, plane_size, first_node, exact,
                   overlap, interactive, patience, idempotency_key, pack, external_launcher,

@@ -63,7 +63,7 @@ void Stored<Job>::Decode(const Message& from, Job& to) {
 
 #define WEFT_NODE_RECORD_FIELDS                                                                   \
   (), name, down, drain, boot_id, gpus, power, power_since, power_request, boot_duration, reboot, \
-      resume_at, comment, extra, repaired_at
+      resume_at, comment, extra, repaired_at, instance_id, instance_type
 
 void Wire<NodeRecord>::Encode(const NodeRecord& from, Message& to) {
   WEFT_ENCODE_FIELDS(WEFT_NODE_RECORD_FIELDS);

@@ -97,7 +97,9 @@ NodeStatus StatusOf(const NodeRecord& record) {
           .next_state = record.reboot ? record.reboot->next_state : std::nullopt,
           .resume_at = record.resume_at,
           .comment = record.comment,
-          .extra = record.extra};
+          .extra = record.extra,
+          .instance_id = record.instance_id,
+          .instance_type = record.instance_type};
 }
 
 NodeRecord RecordOf(const NodeStatus& status) {

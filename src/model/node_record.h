@@ -67,6 +67,9 @@ struct NodeRecord {
   std::string comment;
   std::string extra;
   Time repaired_at;  // When it last came back from a fault. kNever while it is still away.
+  // A cloud's names for the machine, as the site's programs have given them.
+  std::string instance_id;
+  std::string instance_type;
 
   bool operator==(const NodeRecord&) const = default;
 

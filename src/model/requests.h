@@ -179,6 +179,11 @@ struct NodeUpdate {
   std::optional<std::string> comment;
   std::optional<std::string> extra;
   std::optional<Duration> resume_after;  // A negative value cancels the return to service.
+  std::optional<std::string> instance_id;
+  std::optional<std::string> instance_type;
+
+  // Whether it sets any of the texts that only describe a node.
+  bool HasLabels() const { return comment || extra || instance_id || instance_type; }
 };
 
 struct RebootRequest {

@@ -70,6 +70,8 @@ struct NodeStatus {
   Time resume_at;
   std::string comment;
   std::string extra;
+  std::string instance_id;
+  std::string instance_type;
 
   bool operator==(const NodeStatus&) const = default;
 };

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/json/tres.h"
 #include "cli/options/values.h"
@@ -120,6 +122,42 @@ absl::Status PrintStoredReservations(const ManagerCommand& command, const Report
       PrintCells(printer, {cluster.header.name, each.name, ReservedTres(cluster, each),
                            ShowTime(each.start, "").text, ShowTime(each.end, "").text,
                            each.HostList(), ReservationFlags(each)});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status PrintInstances(const ManagerCommand& command, const ReportStyle& style,
+                            const ClusterView& cluster) {
+  const std::vector<FieldName> fields = {{0, "Cluster", "Cluster", 10},
+                                         {0, "NodeName Nodes", "NodeName", -15},
+                                         {0, "Start TimeStart", "TimeStart", 19},
+                                         {0, "End TimeEnd", "TimeEnd", 19},
+                                         {0, "InstanceId", "InstanceId", 20},
+                                         {0, "InstanceType", "InstanceType", 20},
+                                         {0, "Extra", "Extra", 20}};
+  std::map<Text, Words> wanted;
+  for (const auto& [typed, value] : command.conditions) {
+    constexpr auto kKeys = std::to_array<Text>({"Nodes", "InstanceId", "InstanceType", "Extra"});
+    const auto* key = std::ranges::find_if(
+        kKeys, [word = Text(typed)](Text name) { return Abbreviates(word, name); });
+    if (key == kKeys.end()) return Invalid("Unknown condition: ", Printable(typed));
+    WEFT_ASSIGN_OR_RETURN(wanted[*key], *key == "Nodes" ? ExpandHostList(value) : SplitList(value));
+  }
+  WEFT_ASSIGN_OR_RETURN(
+      const ReportPrinter printer,
+      ReportPrinter::Make(style, "Cluster,NodeName,Start,End,InstanceId,InstanceType,Extra",
+                          fields));
+  printer.PrintHeader();
+  for (const NodeView& view : cluster.nodes) {
+    const NodeStatus& status = view.status;
+    if (!(status.instance_id + status.instance_type).empty() &&
+        Allows(wanted["Nodes"], view.node.name) &&
+        Allows(wanted["InstanceId"], status.instance_id) &&
+        Allows(wanted["InstanceType"], status.instance_type) &&
+        Allows(wanted["Extra"], status.extra))
+      PrintCells(printer, {cluster.header.name, view.node.name,
+                           ShowTime(view.vitals.boot_time, "Unknown").text, "Unknown",
+                           status.instance_id, status.instance_type, status.extra});
   }
   return absl::OkStatus();
 }

@@ -19,5 +19,8 @@ absl::Status PrintProblems(const ManagerCommand& command, const ReportStyle& sty
 // Those that have not ended, since no record of the others is kept.
 absl::Status PrintStoredReservations(const ManagerCommand& command, const ReportStyle& style,
                                      const ClusterView& cluster);
+// The nodes that have an InstanceId or an InstanceType now.
+absl::Status PrintInstances(const ManagerCommand& command, const ReportStyle& style,
+                            const ClusterView& cluster);
 
 }  // namespace weft

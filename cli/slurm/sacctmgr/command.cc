@@ -127,7 +127,8 @@ absl::StatusOr<ManagerCommand> ParseManagerCommand(const Words& words) {
                                                     {"wckey", Noun::kWcKey},
                                                     {"problem", Noun::kProblem},
                                                     {"reservation", Noun::kReservation},
-                                                    {"runawayjob", Noun::kRunawayJob}},
+                                                    {"runawayjob", Noun::kRunawayJob},
+                                                    {"instance", Noun::kInstance}},
                                                    "an entity"));
   if (command.noun >= Noun::kProblem && command.verb != Verb::kShow)
     return Invalid(Quoted(words[1]), " can only be shown");

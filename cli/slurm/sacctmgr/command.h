@@ -25,7 +25,8 @@ struct ManagerCommand {
     kWcKey,
     kProblem,
     kReservation,
-    kRunawayJob
+    kRunawayJob,
+    kInstance
   };
 
   Verb verb = Verb::kShow;

@@ -315,6 +315,7 @@ absl::Status PrintListing(ManagerCommand command, ReportStyle style, const JsonS
   if (command.noun == Noun::kWcKey) return PrintWcKeys(command, style, listing);
   if (command.noun == Noun::kProblem) return PrintProblems(command, style, listing);
   if (command.noun == Noun::kReservation) return PrintStoredReservations(command, style, cluster);
+  if (command.noun == Noun::kInstance) return PrintInstances(command, style, cluster);
   if (command.noun == Noun::kRunawayJob) {
     // Slurm's database can lose track of a job's end. Weft's queue and history are one store.
     PrintLine("Runaway Jobs: No runaway jobs found on cluster ", listing.cluster);

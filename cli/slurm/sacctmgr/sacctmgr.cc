@@ -200,7 +200,7 @@ int Sacctmgr(const Words& words) {
        "  show account|user|association|qos|cluster|coordinator|tres [NAMES] [WithAssoc] "
        "[WithCoord] [Tree] [Format=]\n"
        "       [WithSubAccounts] [OnlyDefaults] [WOPLimits] [WOPInfo] [WithRawQOS] [WithDeleted]\n"
-       "  show problem|reservation|runawayjobs\n"
+       "  show instance|problem|reservation|runawayjobs\n"
        "  show transactions [Actor=] [Action=] [Host=] [Accounts=] [Users=] [Start=] [End=] "
        "[Format=]\n"
        "  show event [Nodes=] [States=] [User=] [Reason=] [CondFlags=Open] [Start=] [End=] "

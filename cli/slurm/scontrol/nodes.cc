@@ -36,6 +36,9 @@ absl::Status UpdateNodeSettings(Session& session, const std::string& nodes,
                                 std::vector<Setting> settings) {
   if (settings.empty()) return Invalid("No changes specified");
   NodeUpdate update{nodes, Take(settings, "State", 2).value_or("")};
+  if (absl::EqualsIgnoreCase(update.state, "CANCEL_REBOOT"))
+    return settings.empty() ? CancelReboot(session, {nodes})
+                            : Invalid("CANCEL_REBOOT goes with no other change");
   if (const auto after = Take(settings, "ResumeAfter", 3)) {
     WEFT_ASSIGN_OR_RETURN(
         const int64_t seconds,
@@ -45,6 +48,8 @@ absl::Status UpdateNodeSettings(Session& session, const std::string& nodes,
   update.reason = Take(settings, "Reason", 1).value_or("");
   update.comment = Take(settings, "Comment", 3);
   update.extra = Take(settings, "Extra", 2);
+  update.instance_id = Take(settings, "InstanceId", 9);
+  update.instance_type = Take(settings, "InstanceType", 9);
 
   NodeEdit edit{EditKind::kUpdate, nodes};
   if (const auto value = Take(settings, "AvailableFeatures", 2))
@@ -64,7 +69,7 @@ absl::Status UpdateNodeSettings(Session& session, const std::string& nodes,
   // The address comes first, so that a node that is resumed can be reached.
   absl::Status status = edit.settings.empty() ? absl::OkStatus() : SendNodeEdit(session, edit);
   if (status.ok() && (edit.settings.empty() || !(update.state + update.reason).empty() ||
-                      update.comment || update.extra || update.resume_after))
+                      update.HasLabels() || update.resume_after))
     status = session.client.UpdateNodes(update);
   return WithContext("slurm_update error", status);
 }

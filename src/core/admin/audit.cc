@@ -198,6 +198,8 @@ AuditedChange AuditedChangeOf(const NodeUpdate& update) {
   AddAuditWordIfGiven(change.info, "Reason", update.reason);
   if (update.comment) AddAuditWord(change.info, "Comment", *update.comment);
   if (update.extra) AddAuditWord(change.info, "Extra", *update.extra);
+  if (update.instance_id) AddAuditWord(change.info, "InstanceId", *update.instance_id);
+  if (update.instance_type) AddAuditWord(change.info, "InstanceType", *update.instance_type);
   if (update.resume_after)
     AddAuditWord(change.info, "ResumeAfter", absl::StrCat(update.resume_after->count()));
   return change;

@@ -52,13 +52,14 @@ absl::Status CheckUpdateValues(const Settings& settings, const NodeUpdate& updat
                                const StateChange& change) {
   for (const auto& [what, text] : {std::pair<Text, std::string>("reason", update.reason),
                                    {"comment", update.comment.value_or("")},
-                                   {"extra text", update.extra.value_or("")}}) {
+                                   {"extra text", update.extra.value_or("")},
+                                   {"InstanceId", update.instance_id.value_or("")},
+                                   {"InstanceType", update.instance_type.value_or("")}}) {
     if (text.size() > kMaxTextBytes)
       return Invalid("The ", what, " has ", text.size(), " bytes, and the limit is ",
                      kMaxTextBytes);
   }
-  const bool changes_more =
-      !update.state.empty() || update.comment || update.extra || update.resume_after;
+  const bool changes_more = !update.state.empty() || update.HasLabels() || update.resume_after;
   if (update.reason.empty() && ((TakesOutOfService(change) && !change.is_future) || !changes_more))
     return Invalid("You must specify a reason when DOWNING or DRAINING a node");
   if (change.power != PowerRequest::kNone && !settings.power.IsOn())
@@ -77,6 +78,8 @@ NodeRecord UpdatedRecord(NodeRecord record, const NodeUpdate& update, const Stat
                          Time now) {
   record.comment = update.comment.value_or(record.comment);
   record.extra = update.extra.value_or(record.extra);
+  record.instance_id = update.instance_id.value_or(record.instance_id);
+  record.instance_type = update.instance_type.value_or(record.instance_type);
   if (change.state || update.resume_after)
     record.resume_at = update.resume_after.value_or(Duration(-1)) < Duration()
                            ? kNoTime
@@ -133,9 +136,9 @@ absl::StatusOr<std::vector<NodeIndex>> CheckNodeUpdate(const Snapshot& live, con
       WithContext("Invalid node name specified", live.cluster().ResolveNodes(update.nodes)));
   WEFT_ASSIGN_OR_RETURN(const StateChange change, ParseStateChange(update.state));
   if (nodes.empty()) return Invalid("Invalid node name specified: none was given");
-  if (!caller.is_admin && (nodes.size() > 1 || change.stops_jobs ||
-                           change.power != PowerRequest::kNone || update.comment || update.extra ||
-                           live.cluster().nodes[nodes.front()].name != caller.own_node))
+  if (!caller.is_admin &&
+      (nodes.size() > 1 || change.stops_jobs || change.power != PowerRequest::kNone ||
+       update.HasLabels() || live.cluster().nodes[nodes.front()].name != caller.own_node))
     return Denied(caller.own_node,
                   " is not among AdminHosts, so its root can only drain and resume that node");
   WEFT_RETURN_IF_ERROR(CheckUpdateValues(live.cluster().settings, update, change));
