@@ -45,7 +45,7 @@ std::string NodeJson(const ClusterView& cluster, NodeIndex index) {
   json["features"] = Commas(node.AvailableFeatures());
   json["gres"] = node.gres.empty() ? "" : ShowGres(node);
   json["gres_used"] = ShowHeldGres(view.used_gres, &node);
-  json["hostname"] = node.name;
+  json["hostname"] = node.HostName();
   json["idle_cpus"] = std::max(node.EffectiveCpus(), view.used_cpus) - view.used_cpus;
   json["partitions"] = Json::array();
   for (const Partition* each : PartitionsOf(cluster, index))

@@ -63,6 +63,7 @@ Words NamesIn(const JsonNodeGroup& group, Text path) {
   Words names;
   for (const NodeView* view : group.nodes)
     names.push_back(path == "nodes.addresses" && !view->address.empty() ? view->address
+                    : path == "nodes.hostnames"                         ? view->node.HostName()
                                                                         : view->node.name);
   return names;
 }
@@ -108,7 +109,9 @@ const JsonSchema& JsonNode::Schema() {
       {"instance_id", [](R r) { return r.view().status.instance_id; }},
       {"instance_type", [](R r) { return r.view().status.instance_type; }},
       {"last_busy", [](R r) { return N::At(r.view().last_busy); }},
-      {"name hostname", [](R r) { return r.node().name; }},
+      {"hostname", [](R r) { return r.node().HostName(); }},
+      {"port", [](R r) { return r.view().port; }},
+      {"name", [](R r) { return r.node().name; }},
       {"next_state_after_reboot", [](R r) { return Words{!r.view().status.next_state ? "INVALID" : r.view().status.next_state == NodeState::kDown ? "DOWN" : "RESUME"}; }},
       {"operating_system", [](R r) { return r.view().vitals.operating_system; }},
       {"owner", [](R r) { return r.view().owner; }},
@@ -135,7 +138,7 @@ const JsonSchema& JsonNode::Schema() {
       {"gpu_spec", Absent<Text>(), 41},
       {"res_cores_per_gpu", Absent<int>(), 41},
       {"external_sensors power", [](R) { return Json::object(); }},
-      {"cpu_binding port energy.average_watts energy.base_consumed_energy energy.consumed_energy energy.previous_consumed_energy energy.last_collected", Absent<int>()},
+      {"cpu_binding energy.average_watts energy.base_consumed_energy energy.consumed_energy energy.previous_consumed_energy energy.last_collected", Absent<int>()},
       {"energy.current_watts", Absent<N>()},
       {"tres_weighted", [](R r) { return static_cast<double>(r.view().used_cpus); }},
       {"topology", Absent<Text>(), 43},
@@ -223,7 +226,7 @@ const JsonSchema& JsonNodeGroup::Schema() {
       {"threads.minimum threads.maximum", [](R r, Text path) { return Extreme(r, path, [](V v) -> int64_t { return v.node.threads_per_core; }); }},
       {"weight.minimum weight.maximum", [](R r, Text path) { return Extreme(r, path, [](V v) -> int64_t { return v.node.weight; }); }},
       {"cluster", Absent<Text>()},
-      {"port", Absent<int>()},
+      {"port", [](R r) { return r.first().port; }},
   });
   return kSchema;
 }

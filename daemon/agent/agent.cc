@@ -132,7 +132,7 @@ void Agent::SendHello() {
                                           .steps = steps_.Known(),
                                           .awaits_setup = true,
                                           .can_witness = !uplink_.name().empty()});
-  *message.mutable_vitals() = Encode(ReadVitals(started_at_));
+  *message.mutable_vitals() = Encode(ReadVitals(started_at_, spool_.host().machine));
   Send(message);
   sent_idleness_.clear();
   unanswered_since_ = kAnswered;
@@ -337,7 +337,7 @@ Duration Agent::HeartbeatPeriod() {
 void Agent::SendHeartbeatNow() {
   agent::AgentMessage message;
   message.set_heartbeat(SinceBoot().count());
-  *message.mutable_vitals() = Encode(ReadVitals(started_at_));
+  *message.mutable_vitals() = Encode(ReadVitals(started_at_, spool_.host().machine));
   unanswered_since_ = std::min(unanswered_since_, SinceBoot());
   Send(message);
 }

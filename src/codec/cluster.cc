@@ -6,16 +6,16 @@ WEFT_DEFINE_CODEC(Gres, name, type, count, devices, gpu_variables);
 WEFT_DEFINE_PARTIAL_CODEC(Node, (state, reason, address, port, is_future), name, cpus, sockets,
                           cores_per_socket, threads_per_core, memory, reserved_memory, tmp_disk,
                           weight, features, gres, devices, detects_gpus, is_cloud, is_dynamic,
-                          system_cpus, available_features);
+                          system_cpus, available_features, host_name);
 WEFT_DEFINE_CODEC(NodeStatus, name, (state, mark), reason, (set_by, marked_by),
                   (set_by_uid, marked_by_uid), (set_at, marked_at), boot_id, gpus, power,
                   power_down_requested, reboot_requested, reboot_issued, next_state, resume_at,
                   comment, extra, instance_id, instance_type);
 WEFT_DEFINE_CODEC(NodeVitals, load, free_memory, architecture, operating_system, boot_time,
-                  agent_start_time, agent_version);
+                  agent_start_time, agent_version, agent_pid, sockets, cores, threads, memory);
 WEFT_DEFINE_CODEC(NodeView, node, status, responding, completing, used_cpus, used_memory, used_gres,
                   unenforced, reserved, in_maintenance, owner, owner_uid, address, vitals, planned,
-                  reservation, last_busy, failing, has_suspended_jobs, is_future);
+                  reservation, last_busy, failing, has_suspended_jobs, is_future, port);
 WEFT_DEFINE_CODEC(JobDefaults, memory, max_memory, memory_per_gpu, cpus_per_gpu);
 WEFT_DEFINE_PARTIAL_CODEC(Partition, (power, shown), name, nodes, state, is_default, hidden,
                           exclusive, root_only, no_root_jobs, default_time, max_time, min_nodes,

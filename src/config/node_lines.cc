@@ -230,6 +230,8 @@ void AddNodes(const Statement& line, const NodeDraft& draft, Cluster& cluster, N
   for (size_t i = 0; i < names.size(); ++i) {
     const std::string& name = names[i];
     if (!addresses.empty()) node.address = addresses[std::min(i, addresses.size() - 1)];
+    if (!draft.host_names.empty())
+      node.host_name = draft.host_names[std::min(i, draft.host_names.size() - 1)];
     if (!draft.ports.empty()) node.port = draft.ports[std::min(i, draft.ports.size() - 1)];
     if (const absl::Status status = Assign(ParseName(name), node.name); !status.ok()) {
       field.Say(Severity::kError, status.message());
@@ -307,7 +309,8 @@ void ChangeNodes(const NodeEdits& edits, Cluster& cluster, NodeOrigins& origins,
     if (!index) continue;
     NodeDraft draft{.node = cluster.nodes[*index]};
     ApplyRest(kNodeTable, LineOf(edited), draft, diagnostics);
-    if (!draft.host_names.empty()) draft.node.address = draft.host_names.front();
+    if (!draft.host_names.empty())
+      draft.node.address = draft.node.host_name = draft.host_names.front();
     if (!draft.addresses.empty()) draft.node.address = draft.addresses.front();
     if (std::ranges::count(edited.settings, "Gres", &Setting::key) > 0) {
       origins[edited.name] = LineOf(edited).where;

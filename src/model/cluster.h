@@ -77,7 +77,9 @@ struct Node {
   bool is_future = false;  // State=FUTURE, which is a kind of kDown.
   // Set only if scontrol has left just some of them active. Jobs go by `features`, the active ones.
   std::vector<std::string> available_features;
+  std::string host_name;  // NodeHostname. Empty: its name.
 
+  const std::string& HostName() const { return host_name.empty() ? name : host_name; }
   const std::vector<std::string>& AvailableFeatures() const {
     return available_features.empty() ? features : available_features;
   }

@@ -86,6 +86,12 @@ struct NodeVitals {
   Time boot_time;
   Time agent_start_time;
   std::string agent_version;
+  uint32_t agent_pid = 0;
+  // What the agent has found. These are zero if it only stands in for its nodes.
+  uint32_t sockets = 0;
+  uint32_t cores = 0;
+  uint32_t threads = 0;
+  Mib memory;
 };
 
 struct NodeView {
@@ -112,6 +118,7 @@ struct NodeView {
   bool failing = false;  // Its drain was asked for with State=FAIL.
   bool has_suspended_jobs = false;
   bool is_future = false;  // It is down, and left out of listings unless they ask for it.
+  uint32_t port = 0;       // Its agent's.
 };
 
 struct LicenseView {

@@ -39,6 +39,7 @@ NodeView DescribeNode(const QueryContext& context, NodeIndex index) {
       .status = StatusOf(entry.record),
       .responding = !entry.record.ShouldRespond() || (entry.agent && entry.agent->HasAnswered())};
   view.address = view.node.address;
+  view.port = view.node.port > 0 ? view.node.port : snapshot.cluster().settings.hosts.agent_port;
   view.last_busy = entry.jobs.empty() ? entry.idle_since : context.now;
   view.failing = has_all_states && entry.record.IsSetToFail();
   if (const std::optional<NodeCause>& down = entry.record.down)

@@ -13,6 +13,7 @@
 #include "cli/format/node_text.h"
 #include "cli/json/cluster.h"
 #include "cli/json/jobs.h"
+#include "cli/slurm/scontrol/agents.h"
 #include "cli/slurm/scontrol/assoc_mgr.h"
 #include "cli/slurm/scontrol/reservation_text.h"
 #include "cli/slurm/scontrol/session.h"
@@ -273,6 +274,8 @@ constexpr auto kEntities = std::to_array<Verb>({
     {"topology", 1, ShowTopology},
     {"daemons", 1, ShowDaemons},
     {"assoc_mgr", 2, ShowAssociationManager},
+    {"aliases", 2, ShowAliases},
+    {"slurmd", 2, ShowAgent},
     {"hostnames", 5, ShowHostNames},
     {"hostlist", 5, ShowHostList<false>},
     {"hostlistsorted", 9, ShowHostList<true>},

@@ -4,6 +4,7 @@
 #include <array>
 #include <iostream>
 #include <set>
+#include <system_error>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
@@ -13,11 +14,13 @@
 #include "base/text.h"
 #include "cli/client/allocation.h"
 #include "cli/commands.h"
+#include "cli/format/error_numbers.h"
 #include "cli/format/node_text.h"
 #include "cli/format/output_file.h"
 #include "cli/format/output_filter.h"
 #include "cli/options/partly.h"
 #include "cli/options/values.h"
+#include "cli/slurm/scontrol/agents.h"
 #include "cli/slurm/scontrol/controllers.h"
 #include "cli/slurm/scontrol/jobs.h"
 #include "cli/slurm/scontrol/nodes.h"
@@ -318,9 +321,20 @@ absl::Status SetPower(Session& session, const Words& words) {
                                             absl::StrJoin(words.begin(), words.end() - 1, "_")))}});
 }
 
+absl::Status PrintErrorPhrase(Session& /*session*/, const Words& words) {
+  if (words.size() != 1) return Invalid("Invalid input: use errnumstr NUMBER");
+  WEFT_ASSIGN_OR_RETURN(const uint32_t given, ParseCount(words.front(), 0, INT32_MAX));
+  const auto number = static_cast<int32_t>(given);
+  const auto known = std::ranges::find(ErrorNumbers(), number, &ErrorNumber::number);
+  PrintLine(known != ErrorNumbers().end() ? std::string(known->phrase)
+                                          : std::generic_category().message(number));
+  return absl::OkStatus();
+}
+
 constexpr auto kVerbs = std::to_array<Verb>({
     {"show", 2, Show,
-     "job|step|node|partition|reservation|topology|licenses|config|daemons|hostnames|hostlist|"
+     "job|step|node|partition|reservation|topology|licenses|config|daemons|aliases|slurmd|"
+     "hostnames|hostlist|"
      "hostlistsorted [NAME] | assoc_mgr [users=] [accounts=] [qos=] [flags=users,assoc,qos]"},
     {"update", 1, Update,
      "JobId=ID KEY=VALUE... | StepId=JOB[.STEP] TimeLimit= | NodeName=HOSTS "
@@ -364,6 +378,8 @@ constexpr auto kVerbs = std::to_array<Verb>({
      "[username=NAME] [lifespan=SECONDS]: print a token for slurmrestd | revoke: void all such "
      "tokens"},
     {"power", 2, SetPower, "up HOSTS | down [asap|force] HOSTS"},
+    {"getaddrs", 8, PrintAddresses, "HOSTS: print the address and port of each node's agent"},
+    {"errnumstr", 9, PrintErrorPhrase, "NUMBER: print the text of an error's number"},
     {"ping", 3, PingControllers, "Say which controllers are up, and how far a standby lags"},
     {"takeover", 8, RequestTakeOver,
      "[INDEX|NAME]: have this SlurmctldHost lead; the default is 1, the first standby"},
@@ -371,24 +387,24 @@ constexpr auto kVerbs = std::to_array<Verb>({
      "error|warning|info|debug: set how much the controller logs, until it restarts"},
 });
 
+// Slurm's commands that tune what Weft lacks. A script can go on without them, so they only warn.
+constexpr auto kIdleVerbs = std::to_array<std::pair<Text, Text>>({
+    {"setdebugflags", "the log has only a level; see setdebug"},
+    {"schedloglevel", "there is no log of the scheduler; weft why explains its decisions"},
+    {"fsdampeningfactor", "fair shares come from Fair Tree, which has no such factor"},
+});
+
 // Slurm's other commands.
 constexpr auto kRefusedVerbs = std::to_array<std::pair<Text, Text>>({
     {"shutdown", "stop the daemons with systemctl, or with weft down"},
     {"abort", "stop the daemons with systemctl, or with weft down"},
-    {"setdebugflags", "the log has only a level; see setdebug"},
-    {"schedloglevel", "there is no log of the scheduler; weft why explains its decisions"},
-    {"fsdampeningfactor", "fair shares come from Fair Tree, which has no such factor"},
     {"callerid", "a login joins its user's job without tracing the connection"},
     {"cluster", "there is one cluster"},
-    {"errnumstr", "errors have texts, and no numbers"},
-    {"getaddrs", "show node gives a node's NodeAddr"},
-    {"show aliases", "a node has one name"},
     {"show bbstat", "there are no burst buffers"},
     {"show burstbuffer", "there are no burst buffers"},
     {"show dwstat", "there are no burst buffers"},
     {"show federation", "there is one cluster"},
     {"show frontend", "there are no front-end nodes"},
-    {"show slurmd", "show node and weft hosts describe a node's agent"},
 });
 
 int RunCommand(Session& session, const Words& words) {
@@ -396,6 +412,11 @@ int RunCommand(Session& session, const Words& words) {
   if (session.json.is_wanted && !Abbreviates(words.front(), "show", 2) &&
       !Abbreviates(words.front(), "ping", 3))
     status = Invalid("--json works only with show and ping");
+  for (const auto& [verb, why] : kIdleVerbs) {
+    if (!status.ok() || !absl::EqualsIgnoreCase(words.front(), verb)) continue;
+    Say(absl::StrCat("warning: ", verb, " has no effect: ", why));
+    return 0;
+  }
   for (const auto& [verb, why] : kRefusedVerbs) {
     if (absl::EqualsIgnoreCase(words.front(), verb) ||
         (words.size() > 1 && absl::EqualsIgnoreCase(absl::StrCat(words[0], " ", words[1]), verb)))
@@ -448,6 +469,9 @@ int Scontrol(const Words& words) {
     std::string text = "Commands:\n";
     for (const Verb& verb : kVerbs)
       absl::StrAppendFormat(&text, "  %-13s %s\n", verb.name, verb.help);
+    text += "No effect, with a warning:\n";
+    for (const auto& [verb, why] : kIdleVerbs)
+      absl::StrAppendFormat(&text, "  %-17s %s\n", verb, why);
     text += "Refused:\n";
     for (const auto& [verb, why] : kRefusedVerbs)
       absl::StrAppendFormat(&text, "  %-17s %s\n", verb, why);

@@ -255,9 +255,9 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
                             OrNull(absl::StrJoin(device.files, ",")), " UUID=", OrNull(device.uuid),
                             " Cores=", OrNull(device.cores.ToRanges())));
   if (details) record.push_back("GresUsed=" + OrNull(ShowHeldGres(view.used_gres, &node)));
-  record.push_back(
-      StrFormat("NodeAddr=%s NodeHostName=%s%s", view.address.empty() ? node.name : view.address,
-                node.name, vitals.agent_version.empty() ? "" : " Version=" + vitals.agent_version));
+  record.push_back(StrFormat(
+      "NodeAddr=%s NodeHostName=%s%s", view.address.empty() ? node.name : view.address,
+      node.HostName(), vitals.agent_version.empty() ? "" : " Version=" + vitals.agent_version));
   AddIfGiven(record, "OS", vitals.operating_system);
   record.insert(
       record.end(),

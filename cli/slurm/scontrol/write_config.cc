@@ -32,7 +32,9 @@ std::string NodeLinesOf(const ClusterView& cluster) {
     if (!node.system_cpus.empty())
       absl::StrAppend(&keys, " CpuSpecList=", node.system_cpus.ToRanges());
     if (!view.address.empty()) absl::StrAppend(&keys, " NodeAddr=", view.address);
-    if (node.is_cloud) keys += " State=CLOUD";
+    if (!node.host_name.empty()) absl::StrAppend(&keys, " NodeHostname=", node.host_name);
+    if (view.is_future) keys += " State=FUTURE";
+    if (node.is_cloud && !view.is_future) keys += " State=CLOUD";
     alike[keys].push_back(&view);
   }
   std::string text;

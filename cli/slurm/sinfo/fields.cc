@@ -124,13 +124,14 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
      kSimilar,
      false,
      [](G g) { return Least(g, [](const NodeView& v) { return v.node.memory.value(); }); }},
-    {{'n', "NodeHost", "HOSTNAMES"}, kSame, false, Hosts},
+    {{'n', "NodeHost", "HOSTNAMES"}, kSame, false, [](G g) { return g.nodes.size() == 1 ? Cell(First(g).node.HostName()) : Hosts(g); }},
     {{'o', "NodeAddr", "NODE_ADDR"},
      kSame,
      false,
      [](G g) {
        return g.nodes.size() == 1 && !First(g).address.empty() ? Cell(First(g).address) : Hosts(g);
      }},
+    {{0, "Port", "PORT"}, kSame, false, [](G g) -> Cell { return First(g).port; }},
     {{0, "Comment", "COMMENT"},
      kSame,
      false,

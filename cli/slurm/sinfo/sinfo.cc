@@ -11,7 +11,6 @@
 #include "cli/format/node_text.h"
 #include "cli/json/cluster.h"
 #include "cli/json/document.h"
-#include "cli/options/partly.h"
 #include "cli/slurm/scontrol/reservation_text.h"
 #include "cli/slurm/sinfo/fields.h"
 #include "os/process.h"
@@ -90,8 +89,6 @@ absl::Status SetNodeStates(Text value, std::vector<std::string>& states) {
   return absl::OkStatus();
 }
 
-constexpr Text kFieldLimit = "a node's host name shows as its NodeName, and Port is refused";
-
 void AddOptions(Options& options, SinfoRequest& request) {
   options = {
       {"partition", 'p', "NAMES", "Only these partitions ($SINFO_PARTITION)",
@@ -129,7 +126,6 @@ void AddOptions(Options& options, SinfoRequest& request) {
       HelpFormatOption("helpFormat", NamesOf(NodeFields()), false),
   };
   AddJsonOptions(options, request.json);
-  MarkPartly(options, {{"format", kFieldLimit}, {"Format", kFieldLimit}});
   AddHelp(options, {"[OPTION]...",
                     "Lists partitions and their nodes. Nodes with the same values share a row.",
                     [] { return DescribeFields(NamesOf(NodeFields())); }});

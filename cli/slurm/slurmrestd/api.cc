@@ -7,6 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
+#include "cli/format/error_numbers.h"
 #include "cli/slurm/slurmrestd/routes.h"
 
 namespace weft {
@@ -14,38 +15,15 @@ namespace {
 
 constexpr int kHttpOk = 200;
 
-// Slurm's numbers for the errors that clients tell apart.
-constexpr auto kErrorNumbers = std::to_array<std::pair<Text, int32_t>>({
-    {"Protocol authentication error", 1007},
-    {"Unable to contact slurm controller", 1800},
-    {"Invalid partition name specified", 2000},
-    {"Access/permission denied", 2002},
-    {"Requested node configuration is not available", 2014},
-    {"Invalid job id specified", 2017},
-    {"Invalid node name specified", 2018},
-    {"Job/step already completing or completed", 2021},
-    {"Invalid account or account/partition combination specified", 2045},
-    {"Job violates accounting/QOS policy", 2050},
-    {"Requested time limit is invalid", 2051},
-    {"Requested reservation is invalid", 2053},
-    {"Invalid qos specification", 2066},
-    {"Invalid generic resource (gres) specification", 2072},
-    {"Job has already finished", 2084},
-    {"Failure during parsing", 9001},
-});
-
 JsonError ErrorOf(const RestRequest& request, const absl::Status& status) {
   const Text message = status.message();
-  const auto* known = std::ranges::find_if(kErrorNumbers, [message](const auto& each) {
-    return absl::StrContains(message, each.first);
-  });
+  const ErrorNumber* known = ErrorNumberIn(message);
   const std::pair<std::string, std::string> parts =
       absl::StrSplit(message, absl::MaxSplits(": ", 1));
-  const bool has_phrase = known != kErrorNumbers.end() && absl::StartsWith(message, known->first) &&
-                          !parts.second.empty();
+  const bool has_phrase =
+      known != nullptr && absl::StartsWith(message, known->Stem()) && !parts.second.empty();
   return {has_phrase ? parts.second : std::string(message),
-          has_phrase ? parts.first : std::string(message),
-          known == kErrorNumbers.end() ? -1 : known->second,
+          has_phrase ? parts.first : std::string(message), known == nullptr ? -1 : known->number,
           absl::StrCat(request.method, " ", request.path)};
 }
 
