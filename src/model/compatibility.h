@@ -45,6 +45,8 @@ struct Interface {
   bool has_later_fields;
   // Otherwise a --prefer without brackets or counts only orders the nodes of --constraint.
   bool prefer_replaces_constraint;
+  // A user's default account, and a reservation that jobs wait for, cannot be deleted.
+  bool protects_what_is_in_use;
 };
 
 inline constexpr auto kInterfaces = std::to_array<Interface>({
@@ -69,7 +71,8 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .names_fatal_signal = false,
      .has_all_node_states = false,
      .has_later_fields = false,
-     .prefer_replaces_constraint = false},
+     .prefer_replaces_constraint = false,
+     .protects_what_is_in_use = false},
     {.release = "24.11",
      .version = "24.11.5",
      .version_names_weft = false,
@@ -91,7 +94,8 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .names_fatal_signal = true,
      .has_all_node_states = true,
      .has_later_fields = true,
-     .prefer_replaces_constraint = true},
+     .prefer_replaces_constraint = true,
+     .protects_what_is_in_use = true},
 });
 
 // A value from a later release of Weft gets the latest interface that this one has.

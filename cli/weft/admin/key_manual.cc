@@ -30,7 +30,7 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
                counts_cpus, steps_take_cpus, marks_planned, full_columns, memory_by_task,
                always_expands, confirms_as_slurm, lists_changes, config_as_typed, factor_is_safe,
                reads_foreign, evens_out, names_signal, all_node_states, later_fields,
-               prefer_replaces_constraint] = interface;
+               prefer_replaces_constraint, protects_what_is_in_use] = interface;
   return {
       {"`SlurmCompatibility=`", std::string(release)},
       {"`--version`", absl::StrCat("`slurm ", version, names_weft ? " (Weft ...)`" : "`")},
@@ -70,6 +70,8 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
       {"A `--prefer` that the nodes of `--constraint` lack",
        prefer_replaces_constraint ? "Tried first, in place of the constraint"
                                   : "No effect, unless it has brackets or counts"},
+      {"Deleting a user's default account, or a reservation that jobs wait for",
+       protects_what_is_in_use ? "Refused" : "Allowed"},
   };
 }
 

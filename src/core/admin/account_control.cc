@@ -54,6 +54,24 @@ absl::Status CheckDefaults(const AccountTree& tree, const AccountEdit& edit) {
   return absl::OkStatus();
 }
 
+// Refuses to take a user's default account from them while they keep another.
+absl::Status CheckDefaultsStay(const AccountTree& before, const AccountTree& after,
+                               const Caller& caller, const AccountEdit& edit) {
+  const auto removes = [](const EntityChange& each) { return each.kind == ChangeKind::kRemove; };
+  if (std::ranges::none_of(edit.changes, removes)) return absl::OkStatus();
+  for (const auto& [name, user] : after.users) {
+    const std::string usual = DefaultAccount(before, name, caller);
+    const auto is_usual = [&](HolderIndex index) {
+      return after.associations[index].account == usual;
+    };
+    if (!usual.empty() && user.default_account.empty() && !user.associations.empty() &&
+        std::ranges::none_of(user.associations, is_usual))
+      return Refused("You can not remove the default account of a user: ", usual, " is that of ",
+                     name, "; set their DefaultAccount first");
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<RawUsage>> ReadRawUsages(const AccountTree& tree,
                                                     const AccountEdit& edit) {
   std::vector<RawUsage> usages;
@@ -86,6 +104,8 @@ absl::StatusOr<AccountChange> PlanAccountChange(const Snapshot& snapshot, const 
   tree = KeepIndexes(before, std::move(tree));
   WEFT_RETURN_IF_ERROR(CheckMayGrant(before, tree, caller, edit));
   WEFT_RETURN_IF_ERROR(CheckDefaults(tree, edit));
+  if (snapshot.cluster().settings.interface().protects_what_is_in_use)
+    WEFT_RETURN_IF_ERROR(CheckDefaultsStay(before, tree, caller, edit));
   WEFT_ASSIGN_OR_RETURN(change.usage, ReadRawUsages(tree, edit));
   change.tree = std::make_shared<AccountTree>(std::move(tree));
   change.only_users = std::ranges::all_of(edit.changes, [](const EntityChange& each) {

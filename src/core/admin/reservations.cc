@@ -178,15 +178,28 @@ void Float(Reservation& reservation, Time now) {
   if (reservation.end_floats) reservation.end += shift;
 }
 
-// For NO_HOLD_JOBS_AFTER, as the reservation goes.
-void FreeWaitingJobs(State& state, const std::string& name) {
+std::vector<Job> JobsWaitingFor(const Snapshot& live, const std::string& name) {
   std::vector<Job> waiting;
-  state.live().jobs.ForEach([&](const JobEntry& entry) {
+  live.jobs.ForEach([&](const JobEntry& entry) {
     if (entry.job.state == JobState::kPending &&
         std::ranges::count(SplitList(entry.job.request->reservation), name) > 0)
       waiting.push_back(entry.job);
   });
-  for (Job& job : waiting) {
+  return waiting;
+}
+
+absl::Status CheckNoneWaits(const Snapshot& live, const Reservation& reservation) {
+  if (reservation.frees_jobs || !live.cluster().settings.interface().protects_what_is_in_use)
+    return absl::OkStatus();
+  const std::vector<Job> waiting = JobsWaitingFor(live, reservation.name);
+  return waiting.empty() ? absl::OkStatus()
+                         : Refused("Requested reservation is in use: job ", waiting.front().Label(),
+                                   " waits for it");
+}
+
+// For NO_HOLD_JOBS_AFTER, as the reservation goes.
+void FreeWaitingJobs(State& state, const std::string& name) {
+  for (Job& job : JobsWaitingFor(state.live(), name)) {
     auto request = std::make_shared<ResourceRequest>(*job.request);
     std::vector<std::string> others = SplitList(request->reservation);
     std::erase(others, name);
@@ -241,6 +254,7 @@ absl::StatusOr<std::string> EditReservation(State& state, const Caller& caller,
     return Invalid("Requested reservation is invalid: there is no reservation ", Quoted(edit.name));
   if (edit.kind == EditKind::kDelete) {
     WEFT_RETURN_IF_ERROR(CheckUnused(state.live(), edit.name));
+    WEFT_RETURN_IF_ERROR(CheckNoneWaits(state.live(), *existing));
     RecordMaintenance(state, *existing);
     if (existing->frees_jobs) FreeWaitingJobs(state, edit.name);
     all.erase(existing);
