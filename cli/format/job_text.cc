@@ -101,6 +101,13 @@ std::string ExitCode(const Job& job) {
   return job.attempt && !job.attempt->result.stopped ? ExitCode(job.attempt->result) : "0:0";
 }
 
+std::string QueueExitCode(const ClusterHeader& header, const Job& job) {
+  const bool was_stopped = job.attempt && job.attempt->result.stopped && !job.special_exit &&
+                           job.state != JobState::kOutOfMemory;
+  return was_stopped && header.interface().shows_stop_signal ? ExitCode(job.attempt->result)
+                                                             : ExitCode(job);
+}
+
 StepResult DerivedResult(const Job& job) {
   if (const std::optional<uint32_t> amended = job.spec->derived_status) {
     const auto status = static_cast<int>(*amended);

@@ -31,6 +31,8 @@ Duration TimeSuspended(const Job& job, Time now);
 // "STATUS:SIGNAL"
 std::string ExitCode(const StepResult& result);
 std::string ExitCode(const Job& job);
+// The same for scontrol and squeue, which may also show how the script of a stopped job ended.
+std::string QueueExitCode(const ClusterHeader& header, const Job& job);
 // The worst result of the job's steps, unless sacctmgr has set another.
 StepResult DerivedResult(const Job& job);
 std::string DerivedExitCode(const Job& job);

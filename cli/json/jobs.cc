@@ -257,7 +257,7 @@ const JsonSchema& JsonJob::Schema() {
       {"end_time", [](R r) { return N::At(EndTime(*r.view, r.header->now)); }},
       {"excluded_nodes", [](R r) { return r.request().excluded_nodes; }},
       {"exclusive", [](R r) { return JsonFlags({{"true", r.request().exclusive}, {"user", r.request().exclusive_user}, {"topo", r.request().exclusive_leaves}}); }, 40, 41},
-      {"exit_code", [](R r) { return JsonExitCode::Of(ExitCode(r.job())); }},
+      {"exit_code", [](R r) { return JsonExitCode::Of(QueueExitCode(*r.header, r.job())); }},
       {"extra", [](R r) { return r.spec().extra; }},
       {"failed_node", [](R r) { return r.job().attempt ? r.job().attempt->failed_node : ""; }},
       {"features", [](R r) { return r.request().constraint; }},

@@ -47,6 +47,12 @@ struct Interface {
   bool prefer_replaces_constraint;
   // A user's default account, and a reservation that jobs wait for, cannot be deleted.
   bool protects_what_is_in_use;
+  // In scontrol and squeue, a job that was stopped has the ExitCode of its script.
+  bool shows_stop_signal;
+  // scancel --batch --signal=KILL kills the script, and so the job fails. Otherwise it cancels.
+  bool kill_to_script_is_signal;
+  // srun --kill-on-bad-exit sends SIGTERM, and SIGKILL only after KillWait.
+  bool terminates_on_bad_exit;
 };
 
 inline constexpr auto kInterfaces = std::to_array<Interface>({
@@ -72,7 +78,10 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .has_all_node_states = false,
      .has_later_fields = false,
      .prefer_replaces_constraint = false,
-     .protects_what_is_in_use = false},
+     .protects_what_is_in_use = false,
+     .shows_stop_signal = false,
+     .kill_to_script_is_signal = false,
+     .terminates_on_bad_exit = false},
     {.release = "24.11",
      .version = "24.11.5",
      .version_names_weft = false,
@@ -95,7 +104,10 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .has_all_node_states = true,
      .has_later_fields = true,
      .prefer_replaces_constraint = true,
-     .protects_what_is_in_use = true},
+     .protects_what_is_in_use = true,
+     .shows_stop_signal = true,
+     .kill_to_script_is_signal = true,
+     .terminates_on_bad_exit = true},
 });
 
 // A value from a later release of Weft gets the latest interface that this one has.

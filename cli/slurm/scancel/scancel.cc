@@ -152,14 +152,17 @@ absl::StatusOr<int> Cancel(ScancelRequest& request, const Words& operands) {
   JobControl control{.filter = request.filter,
                      .signal = request.signal.value_or(SIGKILL),
                      .reaches_cron_jobs = request.cron};
-  if (control.signal != SIGKILL) control.action = JobAction::kSignal;
+  if (control.signal != SIGKILL ||
+      (request.signal && request.batch && ConfiguredInterface().kill_to_script_is_signal))
+    control.action = JobAction::kSignal;
   if (request.batch || request.full)
     control.scope = request.full ? SignalScope::kEverything : SignalScope::kBatchShell;
   if (request.verbose) {
     WEFT_ASSIGN_OR_RETURN(const auto targets, ListTargets(client, request.filter));
     for (const auto& [id, description] : targets)
-      Say(absl::StrCat(control.signal == SIGKILL ? "Terminating "
-                                                 : absl::StrCat("Signal ", control.signal, " to "),
+      Say(absl::StrCat(control.action == JobAction::kCancel
+                           ? "Terminating "
+                           : absl::StrCat("Signal ", control.signal, " to "),
                        absl::StrContains(id, '.') ? "step " : "job ", id));
   }
   WEFT_ASSIGN_OR_RETURN(const std::vector<JobFault> faults, ControlJobsAndSteps(client, control));

@@ -47,7 +47,7 @@ void AddIdentity(Record& record, const JobView& view, const ClusterHeader& heade
                 OrNull(job.dependencies.ToString())),
       StrFormat("Requeue=%d Restarts=%d BatchFlag=%d Reboot=%d ExitCode=%s",
                 !spec.interactive && spec.requeue.value_or(header.requeue), job.restarts,
-                !spec.interactive, spec.reboots_nodes, ExitCode(job)),
+                !spec.interactive, spec.reboots_nodes, QueueExitCode(header, job)),
   };
   if (job.IsHet()) record.insert(record.begin() + 1, "HetJobIdSet=" + HetJobIds(job));
 }

@@ -111,7 +111,7 @@ constexpr auto kJobFields = std::to_array<Field<QueueRow>>({
     {{0, "Deadline", "DEADLINE"}, [](R r) { return ShowTime(r.spec().deadline, "N/A"); }},
     {{0, "DerivedEC", "DERIVED_EC"}, [](R r) { return WaitStatus(DerivedExitCode(r.job())); }},
     {{0, "EligibleTime", "ELIGIBLE_TIME"}, [](R r) { return ShowTime(EligibleTime(r.job()), "N/A"); }},
-    {{0, "exit_code", "EXIT_CODE"}, [](R r) { return WaitStatus(ExitCode(r.job())); }},
+    {{0, "exit_code", "EXIT_CODE"}, [](R r) { return WaitStatus(QueueExitCode(r.header, r.job())); }},
     {{0, "HetJobID", "HET_JOB_ID"}, [](R r) { return IfGiven(r.spec().het.leader.value()); }},
     {{0, "HetJobIDSet", "HET_JOB_ID_SET"}, [](R r) -> Cell { return OrNotApplicable(HetJobIds(r.job())); }},
     {{0, "HetJobOffset", "HET_JOB_OFFSET"}, [](R r) { return r.job().IsHet() ? Cell(r.spec().het.offset) : "N/A"; }},

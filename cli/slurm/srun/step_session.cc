@@ -22,6 +22,8 @@
 #include "cli/slurm/srun/signal_queue.h"
 #include "codec/job.h"
 #include "link/frames.h"
+#include "os/config_files.h"
+#include "os/host_paths.h"
 #include "os/process.h"
 #include "os/socket.h"
 
@@ -252,7 +254,8 @@ int StepSession::AwaitEnd() {
   std::unique_lock lock(mutex_);
   while (hosts_left_ > 0) {
     Clock::time_point deadline = Clock::time_point::max();
-    for (const auto& each : {abort_at_, mpi_abort_at_, ask_about_hosts_at_, look_for_stall_at_})
+    for (const auto& each :
+         {abort_at_, kill_at_, mpi_abort_at_, ask_about_hosts_at_, look_for_stall_at_})
       deadline = std::min(deadline, each.value_or(deadline));
     lock.unlock();
     const std::optional<int> signal = AwaitSignal(deadline);
@@ -272,6 +275,7 @@ void StepSession::CheckDeadlines() {
   };
   if (passed(abort_at_) && tasks_left_ > 0)
     Abort(absl::StrCat("error: First task exited ", options_.wait->count(), "s ago"));
+  if (passed(kill_at_)) Abort("");
   if (passed(ask_about_hosts_at_)) GiveUpOnFinishedHosts();
   if (passed(look_for_stall_at_)) CheckForStall();
   if (!passed(mpi_abort_at_) || aborted_) return;
@@ -445,7 +449,17 @@ void StepSession::OnTaskEnded(uint32_t rank, const v1::RunResult& result) {
                     result.signal() != 0 && signal != nullptr
                         ? signal
                         : absl::StrCat("Exited with exit code ", status)));
-  if (options_.kill_on_bad_exit == true && tasks_left_ > 0) Abort("a task has failed");
+  if (options_.kill_on_bad_exit == true && tasks_left_ > 0) EndAfterBadExit();
+}
+
+void StepSession::EndAfterBadExit() {
+  if (aborted_ || kill_at_) return;
+  const Settings settings = ReadSettingsFile(ConfigPath()).value_or(Settings());
+  if (!settings.interface().terminates_on_bad_exit) return Abort("a task has failed");
+  Tell("srun: Terminating StepId=" + name_);
+  Broadcast(Frame(Kind::SIGNAL, 0, "", SIGTERM));
+  kill_at_ = Clock::now() + settings.kill_wait;
+  InterruptAwaitSignal();
 }
 
 void StepSession::OnPmi(const v1::StepFrame& frame) {
@@ -470,7 +484,9 @@ void StepSession::OnMpiProgress(uint32_t rank, bool initialized) {
 }
 
 void StepSession::WatchForEarlyExit() {
-  if (mpi_abort_at_ || options_.kill_on_bad_exit == false || !mpi_ranks_.FindEarlyExit()) return;
+  if (mpi_abort_at_ || kill_at_ || options_.kill_on_bad_exit == false ||
+      !mpi_ranks_.FindEarlyExit())
+    return;
   mpi_abort_at_ = Clock::now() + kEarlyExitGrace;
   InterruptAwaitSignal();
 }

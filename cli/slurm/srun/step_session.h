@@ -85,6 +85,7 @@ class StepSession {
   void OnSignal(int signal);
   void OnInterrupt();
   void Abort(Text why);
+  void EndAfterBadExit();
   void Broadcast(const v1::StepFrame& frame);
   void Tell(Text line) const;
 
@@ -110,7 +111,9 @@ class StepSession {
   Clock::time_point last_interrupt_;
   std::optional<Clock::time_point> abort_at_;      // For --wait.
   std::optional<Clock::time_point> mpi_abort_at_;  // Set once a rank has exited early.
-  std::deque<StepStatus> statuses_;                // One for each component.
+  std::optional<Clock::time_point>
+      kill_at_;                      // For --kill-on-bad-exit, once the tasks have SIGTERM.
+  std::deque<StepStatus> statuses_;  // One for each component.
   std::optional<Clock::time_point> ask_about_hosts_at_;
   std::optional<StallTimer> stall_timer_;
   std::optional<Clock::time_point> look_for_stall_at_;

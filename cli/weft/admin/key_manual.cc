@@ -30,7 +30,8 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
                counts_cpus, steps_take_cpus, marks_planned, full_columns, memory_by_task,
                always_expands, confirms_as_slurm, lists_changes, config_as_typed, factor_is_safe,
                reads_foreign, evens_out, names_signal, all_node_states, later_fields,
-               prefer_replaces_constraint, protects_what_is_in_use] = interface;
+               prefer_replaces_constraint, protects_what_is_in_use, shows_stop_signal,
+               kill_to_script_is_signal, terminates_on_bad_exit] = interface;
   return {
       {"`SlurmCompatibility=`", std::string(release)},
       {"`--version`", absl::StrCat("`slurm ", version, names_weft ? " (Weft ...)`" : "`")},
@@ -72,6 +73,12 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
                                   : "No effect, unless it has brackets or counts"},
       {"Deleting a user's default account, or a reservation that jobs wait for",
        protects_what_is_in_use ? "Refused" : "Allowed"},
+      {"`ExitCode` of a cancelled job, in `scontrol` and `squeue`",
+       shows_stop_signal ? "`0:15`" : "`0:0`"},
+      {"The state after `scancel --batch --signal=KILL`",
+       kill_to_script_is_signal ? "`FAILED`" : "`CANCELLED`"},
+      {"What `srun --kill-on-bad-exit` sends the other tasks",
+       terminates_on_bad_exit ? "`SIGTERM`, and `SIGKILL` after `KillWait`" : "`SIGKILL`"},
   };
 }
 
