@@ -53,6 +53,8 @@ struct Interface {
   bool kill_to_script_is_signal;
   // srun --kill-on-bad-exit sends SIGTERM, and SIGKILL only after KillWait.
   bool terminates_on_bad_exit;
+  // In a job, srun --nodelist names nodes to include, and the job's count of nodes still applies.
+  bool node_list_keeps_count;
 };
 
 inline constexpr auto kInterfaces = std::to_array<Interface>({
@@ -81,7 +83,8 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .protects_what_is_in_use = false,
      .shows_stop_signal = false,
      .kill_to_script_is_signal = false,
-     .terminates_on_bad_exit = false},
+     .terminates_on_bad_exit = false,
+     .node_list_keeps_count = false},
     {.release = "24.11",
      .version = "24.11.5",
      .version_names_weft = false,
@@ -107,7 +110,8 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .protects_what_is_in_use = true,
      .shows_stop_signal = true,
      .kill_to_script_is_signal = true,
-     .terminates_on_bad_exit = true},
+     .terminates_on_bad_exit = true,
+     .node_list_keeps_count = true},
 });
 
 // A value from a later release of Weft gets the latest interface that this one has.

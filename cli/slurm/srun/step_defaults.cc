@@ -185,6 +185,18 @@ void WidenToJob(StepOptions& options) {
   options.job.submission.spec.memory_binding.clear();
 }
 
+// Makes --nodelist name nodes to include among as many as the job has.
+void KeepNodeCount(const Job& job, StepOptions& options) {
+  ResourceRequest& request = options.job.submission.request;
+  if (request.required_nodes.empty() || request.min_nodes > 0 || !request.excluded_nodes.empty() ||
+      options.step.distribution == Distribution::kArbitrary || options.step.first_node > 0 ||
+      !GetVariable("SLURM_JOB_NUM_NODES"))
+    return;
+  const auto nodes = static_cast<uint32_t>(job.attempt->RemainingAllocation()->nodes.size());
+  request.min_nodes = request.max_nodes =
+      request.tasks > 0 ? std::min(nodes, request.tasks) : nodes;
+}
+
 // The tasks see the counts that srun was given, in place of the job's.
 void ExportCounts(JobOptions& job) {
   const ResourceRequest& request = job.submission.request;
@@ -279,6 +291,7 @@ absl::Status ShapeStepInJob(const Job& job, const Job& leader, const ClusterHead
   } else {
     ExportCounts(options.job);
     CountTasksByThreads(options.job, request);
+    if (!given.empty() && cluster.interface().node_list_keeps_count) KeepNodeCount(job, options);
     ApplyUnsetVariables(given, options);
     ChooseBindings(*job.request, options);
     options.step.resources = request;

@@ -31,7 +31,7 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
                always_expands, confirms_as_slurm, lists_changes, config_as_typed, factor_is_safe,
                reads_foreign, evens_out, names_signal, all_node_states, later_fields,
                prefer_replaces_constraint, protects_what_is_in_use, shows_stop_signal,
-               kill_to_script_is_signal, terminates_on_bad_exit] = interface;
+               kill_to_script_is_signal, terminates_on_bad_exit, node_list_keeps_count] = interface;
   return {
       {"`SlurmCompatibility=`", std::string(release)},
       {"`--version`", absl::StrCat("`slurm ", version, names_weft ? " (Weft ...)`" : "`")},
@@ -79,6 +79,8 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
        kill_to_script_is_signal ? "`FAILED`" : "`CANCELLED`"},
       {"What `srun --kill-on-bad-exit` sends the other tasks",
        terminates_on_bad_exit ? "`SIGTERM`, and `SIGKILL` after `KillWait`" : "`SIGKILL`"},
+      {"`srun --nodelist=n2` in a job of two nodes",
+       node_list_keeps_count ? "Runs on both, unless `-N` or `-n` says less" : "Runs on `n2`"},
   };
 }
 

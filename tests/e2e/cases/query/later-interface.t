@@ -28,3 +28,10 @@ In JSON, a reason's details have a key of their own. A node says when it last ha
   RaisedSignal RaisedSignal:9(Killed)
   $ busy() { scontrol --json show node $1 | python3 -c 'import json, sys; print(json.load(sys.stdin)["nodes"][0]["last_busy"]["number"])'; }
   $ idle=$(busy n4); wait_for '[ $(busy n1) -gt $idle ]'; [ $(busy n4) = $idle ]
+
+In a job, --nodelist names nodes to include.
+
+  $ batch -N2 --wrap 'last=$(scontrol show hostnames | tail -1); for more in "" -N1 -n1; do srun -w $last $more echo | wc -l; done'
+  2
+  1
+  1
