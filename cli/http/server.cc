@@ -22,7 +22,6 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr size_t kMostConnections = 256;
 constexpr size_t kLongestHead = size_t{64} << 10U;  // The request line and the headers together.
 constexpr Duration kTimeToSendRequest(10);
 constexpr Duration kTimeToReadResponse(30);
@@ -114,7 +113,7 @@ void HttpServer::Serve() {
 // slow clients cannot keep a prompt one out.
 HttpServer::Connections::iterator HttpServer::Admit(Fd socket) {
   std::unique_lock lock(mutex_);
-  while (connections_.size() >= kMostConnections) {
+  while (connections_.size() >= settings_.most_connections) {
     const auto oldest = std::ranges::find(connections_, false, &Connection::in_handler);
     if (oldest != connections_.end()) shutdown(oldest->socket.get(), SHUT_RDWR);
     changed_.wait(lock);

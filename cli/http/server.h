@@ -32,6 +32,7 @@ class HttpServer : private httplib::Server {
     std::vector<Text> headers;
     size_t longest_body = 0;  // Zero: bodies are not read.
     TlsContext tls;           // May be null.
+    size_t most_connections = 256;
   };
 
   // The server sets this header to the client's uid, if the request came over a Unix socket.

@@ -18,8 +18,10 @@
 #include "cli/slurm/slurmrestd/api.h"
 #include "os/config_files.h"
 #include "os/host_paths.h"
+#include "os/privileges.h"
 #include "os/process.h"
 #include "os/thread.h"
+#include "os/users.h"
 
 namespace weft {
 namespace {
@@ -35,17 +37,22 @@ struct RestSettings {
   std::string certificate;
   std::string key;
   bool prints_openapi = false;
+  uint32_t most_clients = 32;
+  uint32_t most_connections = 256;
+  std::optional<Uid> user;
+  std::optional<Gid> group;
 };
 
 // A request waits here for one of a few connections to the controller. That bounds how many large
 // answers are in the making at once.
 class RestClients {
  public:
+  explicit RestClients(size_t most) : most_(most) {}
+
   RestResponse Use(absl::FunctionRef<RestResponse(Client&)> use) {
-    constexpr size_t kMostClients = 32;
     std::list<Client> own;
     std::unique_lock lock(mutex_);
-    freed_.wait(lock, [this] { return !idle_.empty() || made_ < kMostClients; });
+    freed_.wait(lock, [this] { return !idle_.empty() || made_ < most_; });
     if (idle_.empty()) {
       idle_.emplace_back().SetPatience(Duration(10));
       ++made_;
@@ -65,6 +72,7 @@ class RestClients {
   std::condition_variable freed_;
   std::list<Client> idle_;
   size_t made_ = 0;
+  size_t most_;
 };
 
 // The server's own rights are lent only to the same user, on a Unix socket. Every other caller has
@@ -114,6 +122,15 @@ absl::Status Listen(HttpServer& server, Text address) {
       .status();
 }
 
+// Root may have been needed for the key of TLS, and for the addresses.
+absl::Status DropRoot(const RestSettings& settings) {
+  if (!settings.user) return Invalid("-g needs -u");
+  const std::optional<Gid> group = settings.group ? settings.group : FindUser(*settings.user).gid;
+  if (!group) return Invalid("-u: ", settings.user->value(), " is not a user here, so it needs -g");
+  if (geteuid() == settings.user->value() && getegid() == group->value()) return absl::OkStatus();
+  return AssumeUser(*settings.user, *group, {});
+}
+
 absl::Status ServeRest(const RestSettings& settings, const Words& addresses) {
   constexpr size_t kLongestBody = size_t{8} << 20U;  // Room for the largest script and environment.
   const RestApi api(ReadSettingsFile(ConfigPath()).value_or(Settings()).cluster_name,
@@ -126,7 +143,7 @@ absl::Status ServeRest(const RestSettings& settings, const Words& addresses) {
   if (!settings.certificate.empty() || !settings.key.empty())
     WEFT_RETURN_IF_ERROR(Assign(LoadTlsContext(settings.certificate, settings.key), tls));
   if (addresses.empty()) return Invalid("there is no address to listen on");
-  RestClients clients;
+  RestClients clients(settings.most_clients);
   const auto handle = [&](const httplib::Request& request, httplib::Response& response) {
     RestResponse answer = AnswerHttp(settings, api, clients, request);
     response.status = answer.status;
@@ -138,12 +155,14 @@ absl::Status ServeRest(const RestSettings& settings, const Words& addresses) {
     HttpServer& server =
         servers.emplace_back(HttpServer::Settings{{kTokenHeader, kUserHeader, "Authorization"},
                                                   kLongestBody,
-                                                  address.starts_with("unix:") ? nullptr : tls});
+                                                  address.starts_with("unix:") ? nullptr : tls,
+                                                  settings.most_connections});
     server.Get(".*", handle);
     server.Post(".*", handle);
     server.Delete(".*", handle);
     WEFT_RETURN_IF_ERROR(WithContext(Printable(address), Listen(server, address)));
   }
+  if (settings.user || settings.group) WEFT_RETURN_IF_ERROR(DropRoot(settings));
   Say("listening on " + absl::StrJoin(addresses, " "));
   for (auto other = std::next(servers.begin()); other != servers.end(); ++other)
     RunDetached([other] { other->Serve(); });
@@ -201,11 +220,20 @@ int Slurmrestd(const Words& words) {
       {"generate-openapi-spec", 0, "", "Print the OpenAPI document, and serve nothing",
        SetFlag(settings.prints_openapi)},
       VerboseOption(),
-      Unsupported("config", 'f', "FILE", "set SLURM_CONF"),
-      Unsupported("user", 'u', "USER", "start the server as that user, as its systemd unit does"),
-      Unsupported("group", 'g', "GROUP", "start the server with that group"),
-      Unsupported("threads", 't', "N", "each of up to 256 connections has a thread"),
-      Unsupported("max-connections", 0, "N", "each address takes up to 256"),
+      {"config", 'f', "FILE", "Read this slurm.conf, in place of that of SLURM_CONF",
+       [](Text v) {
+         return setenv("SLURM_CONF", std::string(v).c_str(), 1) == 0 ? absl::OkStatus()
+                                                                     : SystemError("setenv");
+       }},
+      {"user", 'u', "USER", "Become this user, once the addresses are bound (root only)",
+       [&](Text v) { return Assign(ParseUser(std::string(v)), settings.user); }},
+      {"group", 'g', "GROUP", "With -u, take this group in place of the user's own",
+       [&](Text v) { return Assign(ParseGroup(std::string(v)), settings.group); }},
+      {"threads", 't', "N", "Work on at most so many requests at once; the default is 32",
+       SetCount(settings.most_clients)},
+      {"max-connections", 0, "N",
+       "Hold at most so many connections on each address; the default is 256",
+       SetCount(settings.most_connections), "MAX_CONNECTIONS"},
   };
   AddHelp(options,
           {"[OPTION]... [unix:PATH|[HOST:]PORT]...",

@@ -79,3 +79,15 @@ A port without a host is on the loopback interface, and may speak TLS.
   $ slurmrestd --tls-certificate cert --tls-key missing 1
   slurmrestd: error: cannot use the certificate cert with the key missing: * (glob)
   [1]
+
+Root may start it with a config of its choice, and it becomes another user once it listens.
+
+  $ port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+  $ conf=$SLURM_CONF; SLURM_CONF=/nowhere slurmrestd -f $conf -u wefta -g weftb -t 1 --max-connections 8 $port &>dropped.log & server=$!
+  $ client=(curl) base=http://127.0.0.1:$port TOKEN=$(scontrol token | cut -d= -f2); wait_for 'rest /openapi'; ps -o user=,group= -p $server | xargs
+  wefta weftb
+  $ (for n in 1 2 3 4; do status /slurm/v0.0.43/nodes & done; wait) | xargs
+  200 200 200 200
+  $ slurmrestd -g weftb unix:$PWD/other.sock
+  slurmrestd: error: -g needs -u
+  [1]
