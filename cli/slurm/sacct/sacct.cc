@@ -143,7 +143,7 @@ void AddOptions(Options& options, SacctRequest& request) {
        SetFlag(request.convert_sizes, false)},
       ClustersOption(request.clusters),
       Implied("allclusters local federation", 'L'),
-      Unsupported("completion", 'c', "", "there is no completion log"),
+      Unsupported("completion", 'c', "", "Slurm job completion is disabled: there is no such log"),
       {"batch-script", 'B', "", "Print the scripts of the jobs of -j",
        SetFlag(request.shows_scripts)},
       {"env-vars", 0, "", "Print the variables that they were submitted with",

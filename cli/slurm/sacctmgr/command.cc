@@ -60,8 +60,8 @@ bool TakeFlag(Text word, ManagerCommand& command) {
         std::tuple("withsubaccount", 5U, &command.with_sub_accounts),
         std::tuple("withrawqoslevel", 5U, &command.with_raw_qos),
         std::tuple("withdeleted", 5U, &command.with_deleted),
+        std::tuple("wolimit", 3U, &command.without_limits),
         std::tuple("woplimit", 4U, &command.without_parent_limits),
-
         std::tuple("wopinfo", 4U, &command.without_parent_info),
         std::tuple("onlydefault", 5U, &command.only_defaults),
         std::tuple("tree", 4U, &command.as_tree)}) {

@@ -46,7 +46,8 @@ struct ManagerCommand {
   bool with_coordinators = false;
   bool as_tree = false;
   bool with_sub_accounts = false;
-  bool only_defaults = false;  // Only each user's association with their default account.
+  bool only_defaults = false;   // Only each user's association with their default account.
+  bool without_limits = false;  // Only the columns that name each association.
   bool without_parent_limits = false;
   bool without_parent_info = false;  // Neither the parent's name nor its limits.
   bool with_raw_qos = false;         // QOS as it was given, without what is inherited.

@@ -66,6 +66,14 @@ struct Context {
   const ClusterView& cluster;
 };
 
+std::string QosIdsOf(const Context& context) {
+  std::set<uint32_t> ids;
+  for (const std::string& name : SplitList(context.row.own->Value("QOS"))) {
+    if (const Entity* qos = context.directory.written().Find({kQos, name})) ids.insert(qos->id);
+  }
+  return absl::StrJoin(ids, ",");
+}
+
 // They come after the keys, so that no key's abbreviation means one of them.
 // clang-format off
 constexpr auto kDerivedFields = std::to_array<Field<Context>>({
@@ -76,6 +84,7 @@ constexpr auto kDerivedFields = std::to_array<Field<Context>>({
     {{0, "NodeNames", "NodeName", 15}, [](const Context& c) -> Cell { return HostListOf(AllNodesOf(c.cluster)); }},
     {{0, "TRES", "TRES", 20}, [](const Context& c) -> Cell { return ShowTres(ClusterTres(c.cluster), c.cluster.header); }},
     {{0, "ControlPort", "ControlPort", 12}, [](const Context& c) -> Cell { const auto port = std::ranges::find(c.cluster.config, "SlurmctldPort", &Setting::key); return port == c.cluster.config.end() ? "" : port->value; }},
+    {{0, "QosRaw", "QOS_RAW", 10}, [](const Context& c) -> Cell { return QosIdsOf(c); }},
     {{0, "RPC", "RPC", 5}, [](const Context& /*c*/) -> Cell { return ""; }},  // Weft does not speak Slurm's protocol.
 });
 // clang-format on
@@ -157,25 +166,32 @@ class Lister {
             "MaxTRESPerNode,MaxTRESMins,MaxWall,MaxTRESPU,MaxJobsPU,MaxSubmitPU,MaxTRESPA,",
             has_later ? "MaxTRESRunMinsPA,MaxTRESRunMinsPU," : "", "MaxJobsPA,MaxSubmitPA,MinTRES");
       case Noun::kAssociation:
+        if (command_.without_limits) return "Cluster,Account,User,Partition";
         return "Cluster,Account,User,Partition,Share,Priority,GrpJobs,GrpTRES,GrpSubmit,GrpWall,"
                "GrpTRESMins,MaxJobs,MaxTRES,MaxTRESPerNode,MaxSubmit,MaxWall,MaxTRESMins,QOS,"
                "DefaultQOS,GrpTRESRunMins";
       case Noun::kCluster:
+        if (command_.without_limits) return "Cluster,ControlHost,ControlPort,RPC";
         return absl::StrCat(
             "Cluster,ControlHost,", has_later ? "ControlPort,RPC," : "",
             "Share,GrpJobs,GrpTRES,GrpSubmit,MaxJobs,MaxTRES,MaxSubmit,MaxWall,QOS,DefaultQOS");
       case Noun::kAccount:
         return absl::StrCat(
             "Account,Description,Organization,",
-            Detailed() ? absl::StrCat("Cluster,ParentName,User,Share,Priority,GrpJobs,GrpNodes,"
-                                      "GrpCPUs,GrpMem,GrpSubmit,GrpWall,GrpCPUMins,",
-                                      kOldLimits)
-                       : "",
+            !Detailed() ? ""
+            : command_.without_limits
+                ? "Cluster,ParentName,User,"
+                : absl::StrCat("Cluster,ParentName,User,Share,Priority,GrpJobs,GrpNodes,"
+                               "GrpCPUs,GrpMem,GrpSubmit,GrpWall,GrpCPUMins,",
+                               kOldLimits),
             coordinators);
       default:
         return absl::StrCat(
             "User,DefaultAccount,AdminLevel,",
-            Detailed() ? absl::StrCat("Cluster,Account,Partition,Share,Priority,", kOldLimits) : "",
+            !Detailed() ? ""
+            : command_.without_limits
+                ? "Cluster,Account,Partition,"
+                : absl::StrCat("Cluster,Account,Partition,Share,Priority,", kOldLimits),
             command_.noun == Noun::kCoordinator ? "Coordinator" : coordinators);
     }
   }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "cli/client/client.h"
@@ -123,7 +124,31 @@ absl::Status AmendJobs(Client& client, const SacctmgrRequest& request, const Wor
   return absl::OkStatus();
 }
 
+// What Slurm's commands for its accounting daemon come to, since there is no such daemon.
+struct DaemonCommand {
+  Text words;
+  Text why;
+  bool is_refused = false;  // Otherwise it only warns.
+};
+
+constexpr auto kDaemonCommands = std::to_array<DaemonCommand>({
+    {"reconfigure", "scontrol reconfigure applies all of the files"},
+    {"rollup", "reports are made from the records themselves"},
+    {"clear stats", "sdiag --reset clears the controller's statistics"},
+    {"show stats", "sdiag shows the controller's statistics", true},
+    {"archive",
+     "set the Archive and Purge keys in slurm.conf, and read an archive with weft archive", true},
+    {"shutdown", "stop the controller with systemctl, or with weft down", true},
+});
+
 absl::Status RunManagerCommand(Client& client, const SacctmgrRequest& request, const Words& words) {
+  const std::string line = absl::StrJoin(words, " ") + " ";
+  for (const auto& [command, why, is_refused] : kDaemonCommands) {
+    if (!absl::StartsWithIgnoreCase(line, absl::StrCat(command, " "))) continue;
+    if (is_refused) return Refused(command, " is not supported: ", why);
+    Say(absl::StrCat("warning: ", command, " has no effect: ", why));
+    return absl::OkStatus();
+  }
   if (words.size() == 1 && absl::EqualsIgnoreCase(words.front(), "ping")) {
     WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
     PrintLine("slurmdbd(primary) at ", cluster.controller_host, " is UP");
@@ -148,6 +173,14 @@ absl::Status RunManagerCommand(Client& client, const SacctmgrRequest& request, c
     return EditResources(client, request, command);
   WEFT_ASSIGN_OR_RETURN(const AccountEdit edit, EditFor(command, listing));
   return Commit(client, request, edit);
+}
+
+std::string DescribeKeysAndDaemonCommands() {
+  std::string text = DescribeAccountKeys() + "Commands for slurmdbd, which Weft does without:\n";
+  for (const auto& [command, why, is_refused] : kDaemonCommands)
+    absl::StrAppendFormat(&text, "  %-12s %s: %s\n", command, is_refused ? "Refused" : "No effect",
+                          why);
+  return text;
 }
 
 int ManagerStatus(const absl::Status& status) {
@@ -199,7 +232,8 @@ int Sacctmgr(const Words& words) {
        "  delete account|qos NAMES | delete user NAMES [Account=NAMES]\n"
        "  show account|user|association|qos|cluster|coordinator|tres [NAMES] [WithAssoc] "
        "[WithCoord] [Tree] [Format=]\n"
-       "       [WithSubAccounts] [OnlyDefaults] [WOPLimits] [WOPInfo] [WithRawQOS] [WithDeleted]\n"
+       "       [WithSubAccounts] [OnlyDefaults] [WOLimits] [WOPLimits] [WOPInfo] [WithRawQOS] "
+       "[WithDeleted]\n"
        "  show instance|problem|reservation|runawayjobs\n"
        "  show transactions [Actor=] [Action=] [Host=] [Accounts=] [Users=] [Start=] [End=] "
        "[Format=]\n"
@@ -209,7 +243,7 @@ int Sacctmgr(const Words& words) {
        "AdminComment=|Comment=|DerivedExitCode=|Extra=|NewWCKey=|SystemComment=\n"
        "  dump [File=PATH] | load PATH\n\n"
        "A value of -1 removes a limit. A list takes += and -=. RawUsage=SECONDS sets the usage.",
-       DescribeAccountKeys},
+       DescribeKeysAndDaemonCommands},
       'h');
   const auto operands = ApplyOptions(options, words, Operands::kAnywhere);
   if (!operands.ok()) return FailUsage(operands.status());
