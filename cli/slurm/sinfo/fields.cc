@@ -225,7 +225,7 @@ constexpr auto kSinfoFields = std::to_array<NodeField>({
      kSame,
      false,
      [](G g) -> Cell { return OrNull(ShowHeldGres(First(g).used_gres, &First(g).node)); }},
-    {{0, "AllocNodes", "ALLOCNODES"}, kSame, true,
+    {{'S', "AllocNodes", "ALLOCNODES"}, kSame, true,
      [](G g) -> Cell { return g.partition().submit_hosts.empty() ? "all" : FoldHostList(g.partition().submit_hosts); }},
     {{'i', "Reservation", "RESERVATION"}, kSame, false, [](G g) -> Cell { return First(g).reservation; }},
     {{0, "StateComplete", "STATECOMPLETE"},

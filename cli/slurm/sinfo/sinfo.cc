@@ -272,7 +272,10 @@ absl::Status Show(Client& client, const SinfoRequest& request) {
   const Interface& interface = cluster.header.interface();
   std::vector<FieldName> fields = NamesOf(NodeFields());
   // Without its letter, the field is not among those of %all either.
-  if (!interface.has_later_fields) std::ranges::find(fields, 'i', &FieldName::letter)->letter = 0;
+  for (const char letter : {'i', 'S'}) {
+    if (!interface.has_later_fields && (letter == 'i' || request.letter_format == "%all"))
+      std::ranges::find(fields, letter, &FieldName::letter)->letter = 0;
+  }
   const Text letters =
       request.letter_format.empty() ? DefaultFormat(request, interface) : request.letter_format;
   WEFT_ASSIGN_OR_RETURN(const TableFormat format,

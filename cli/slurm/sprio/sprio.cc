@@ -28,6 +28,7 @@ struct Row {
   const Job* job;
   const PriorityView* view;
   const PriorityParts& weights;
+  Text cluster;
 };
 
 using P = const Row&;
@@ -67,7 +68,8 @@ constexpr auto kPriorityFields = std::to_array<Field<Row>>({
     {{'n', "QOSName", "QOSNAME"}, [](P r) -> Cell { return r.job == nullptr ? "" : r.job->spec->Qos(); }},
     {{'Y', "Priority", "PRIORITY"}, [](P r) { return r.job == nullptr ? Cell("") : Cell(r.view->priority); }},
     {{'y', "NormPriority", "PRIORITY"}, [](P r) { return r.job == nullptr ? Cell("") : Cell(absl::StrFormat("%.8f", r.view->priority / double{UINT32_MAX}), r.view->priority); }},
-    {{'S', "Site", "SITE"}, [](P r) -> Cell { return r.job == nullptr ? 1 : 0; }},
+    {{'S', "Site", "SITE"}, [](P r) -> Cell { return r.job == nullptr ? 1 : r.job->spec->site_factor; }},
+    {{'c', "Cluster", "CLUSTER"}, [](P r) -> Cell { return r.cluster; }},
     {{'N', "Nice", "NICE"}, [](P r) { return r.job == nullptr ? Cell("") : Cell(r.job->nice); }},
     {{'A', "Age", "AGE"}, Weighted<&PriorityParts::age>},
     {{'a', "NormAge", "AGE"}, Normalised<&PriorityParts::age>},
@@ -87,14 +89,17 @@ constexpr auto kPriorityFields = std::to_array<Field<Row>>({
 // clang-format on
 
 // Shows the factors that have a weight, or with --long all of them.
-std::string DefaultFormat(const SprioRequest& request, const PriorityParts& weights) {
+std::string DefaultFormat(const SprioRequest& request, const PriorityParts& weights,
+                          const Interface& interface) {
+  const bool has_names = request.long_form && interface.has_later_fields;
   std::string format = absl::StrCat(
       "%.15i %9r", request.long_form || !request.query.filter.users.empty() ? " %.8u" : "",
-      request.normalised ? " %10y" : " %.10Y %.10S");
+      has_names ? " %.8o" : "", request.normalised ? " %10y" : " %.10Y %.10S");
   for (const auto& [letter, weight] :
        {std::pair('A', weights.age), std::pair('B', weights.association),
         std::pair('F', weights.fair_share), std::pair('J', weights.size),
         std::pair('P', weights.partition), std::pair('Q', weights.qos)}) {
+    if (letter == 'Q' && has_names) format += " %.10n";
     if (weight != 0 || request.long_form)
       absl::StrAppend(&format, request.normalised ? " %10" : " %.10",
                       std::string(1, request.normalised ? absl::ascii_tolower(letter) : letter));
@@ -117,17 +122,19 @@ absl::Status Show(const SprioRequest& request) {
   const std::vector<FieldName> fields = NamesOf(kPriorityFields);
   WEFT_ASSIGN_OR_RETURN(
       const TableFormat format,
-      ParseLetterFormat(request.format.empty() ? DefaultFormat(request, weights) : request.format,
+      ParseLetterFormat(request.format.empty()
+                            ? DefaultFormat(request, weights, cluster.header.interface())
+                            : request.format,
                         fields));
   WEFT_ASSIGN_OR_RETURN(const JobListing listing,
                         request.weights ? JobListing() : client.ListJobs(request.query));
   std::vector<Row> rows;
-  if (request.weights) rows.push_back({nullptr, nullptr, weights});
+  if (request.weights) rows.push_back({nullptr, nullptr, weights, ""});
   const Words& partitions = request.query.filter.partitions;
   for (const JobView& job : listing.jobs) {
     for (const PriorityView& view : job.priorities) {
       if (partitions.empty() || std::ranges::count(partitions, view.partition) > 0)
-        rows.push_back({&job.job, &view, weights});
+        rows.push_back({&job.job, &view, weights, cluster.header.name});
     }
   }
   if (rows.empty() && !request.query.filter.jobs.empty())

@@ -45,6 +45,10 @@ Cell WaitStatus(const std::string& exit_code) {
 }
 
 Cell IfGiven(uint32_t count) { return count > 0 ? Cell(count) : "N/A"; }
+Cell ShownExitCode(R r, const std::string& code) {
+  return r.header.interface().has_later_fields ? Cell(code) : WaitStatus(code);
+}
+
 Cell Zero(R /*r*/) { return 0; }
 Cell Null(R /*r*/) { return "(null)"; }
 Cell NotFederated(R /*r*/) { return "NA"; }
@@ -109,9 +113,9 @@ constexpr auto kJobFields = std::to_array<Field<QueueRow>>({
     {{0, "cpus-per-task CPUsPerTask", "CPUS_PER_TASK"}, [](R r) -> Cell { return std::max(r.request().cpus_per_task, 1U); }},
     {{0, "cpus-per-tres", "CPUS_PER_TRES"}, [](R r) -> Cell { return OrNotApplicable(CpusPerTres(r.header, r.job())); }},
     {{0, "Deadline", "DEADLINE"}, [](R r) { return ShowTime(r.spec().deadline, "N/A"); }},
-    {{0, "DerivedEC", "DERIVED_EC"}, [](R r) { return WaitStatus(DerivedExitCode(r.job())); }},
+    {{0, "DerivedEC", "DERIVED_EC"}, [](R r) { return ShownExitCode(r, DerivedExitCode(r.job())); }},
     {{0, "EligibleTime", "ELIGIBLE_TIME"}, [](R r) { return ShowTime(EligibleTime(r.job()), "N/A"); }},
-    {{0, "exit_code", "EXIT_CODE"}, [](R r) { return WaitStatus(QueueExitCode(r.header, r.job())); }},
+    {{0, "exit_code", "EXIT_CODE"}, [](R r) { return ShownExitCode(r, QueueExitCode(r.header, r.job())); }},
     {{0, "HetJobID", "HET_JOB_ID"}, [](R r) { return IfGiven(r.spec().het.leader.value()); }},
     {{0, "HetJobIDSet", "HET_JOB_ID_SET"}, [](R r) -> Cell { return OrNotApplicable(HetJobIds(r.job())); }},
     {{0, "HetJobOffset", "HET_JOB_OFFSET"}, [](R r) { return r.job().IsHet() ? Cell(r.spec().het.offset) : "N/A"; }},

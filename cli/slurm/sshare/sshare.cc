@@ -61,6 +61,7 @@ constexpr auto kShareFields = std::to_array<Field<ShareRow>>({
     {{0, "FairShare", "FairShare", 10}, [](S r) { return Figure(r.view.shows_usage && r.IsUser(), r.view.fair_share); }},
     {{0, "GrpTRESMins", "GrpTRESMins", 30}, [](S r) -> Cell { return r.view.entity.Value("GrpTRESMins"); }},
     {{0, "GrpTRESRaw", "GrpTRESRaw", 30}, [](S r) { return Minutes(r, r.view.used.tres); }},
+    {{0, "ID", "ID", 6}, [](S r) -> Cell { return r.view.entity.id; }},
     {{0, "LevelFS", "LevelFS", 10}, [](S r) { return Figure(r.view.shows_usage && !r.IsRoot() && r.view.entity.Value("Fairshare") != "parent", r.view.level); }},
     {{0, "NormShares", "NormShares", 11}, [](S r) { return Figure(true, r.view.normal_shares); }},
     {{0, "NormUsage", "NormUsage", 11}, [](S r) { return Figure(r.view.shows_usage && !r.IsRoot(), r.view.normal_usage); }},

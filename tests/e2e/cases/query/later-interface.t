@@ -35,3 +35,11 @@ In a job, --nodelist names nodes to include.
   2
   1
   1
+
+squeue shows an exit code as Slurm does. A reservation that a job waits for cannot be deleted.
+
+  $ j=$(sbatch --parsable -o /dev/null --wrap 'exit 3'); wait_state $j FAILED; both 'squeue -h -t all -j $j -O exit_code | xargs'
+  3:0|768
+  $ scontrol -Q create ReservationName=later StartTime=now+1hour Duration=9 Users=root Nodes=n3; j=$(sleeper -t1 --reservation=later)
+  $ both 'scontrol delete ReservationName=later 2>&1 | grep -o "reservation is in use" || echo deleted'
+  reservation is in use|deleted
