@@ -149,20 +149,6 @@ absl::Status ParseAllGres(const Cluster& cluster, const ResourceRequest& request
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<ResourceCount>> ParseKnownLicenses(const Settings& settings, Text text) {
-  WEFT_ASSIGN_OR_RETURN(std::vector<ResourceCount> licenses, ParseLicenses(text));
-  for (const ResourceCount& license : licenses) {
-    const auto pool = std::ranges::find(settings.licenses, license.name, &ResourceCount::name);
-    if (pool == settings.licenses.end())
-      return Invalid("the cluster has no licence ", Quoted(license.name));
-    if (license.count > pool->count) {
-      return Invalid("the job asks for ", license.count, " of ", license.name,
-                     ", but the cluster has only ", pool->count);
-    }
-  }
-  return licenses;
-}
-
 absl::Status ParseLicenseChoices(const Settings& settings, Text text, ParsedRequest& parsed) {
   constexpr size_t kMostChoices = 8;
   const std::vector<Text> choices = absl::StrSplit(text, '|');
@@ -248,6 +234,20 @@ absl::Status ParseNodeLists(const Cluster& cluster, const ResourceRequest& reque
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<ResourceCount>> ParseKnownLicenses(const Settings& settings, Text text) {
+  WEFT_ASSIGN_OR_RETURN(std::vector<ResourceCount> licenses, ParseLicenses(text));
+  for (const ResourceCount& license : licenses) {
+    const auto pool = std::ranges::find(settings.licenses, license.name, &ResourceCount::name);
+    if (pool == settings.licenses.end())
+      return Invalid("the cluster has no licence ", Quoted(license.name));
+    if (license.count > pool->count) {
+      return Invalid("the job asks for ", license.count, " of ", license.name,
+                     ", but the cluster has only ", pool->count);
+    }
+  }
+  return licenses;
+}
 
 Mib ScratchQuota(const ScratchRules& rules, const ResourceRequest& request) {
   if (rules.gres.empty()) return {};

@@ -39,6 +39,8 @@ struct ParsedRequest {
 // Fails, with Slurm's phrase, on any error that does not depend on the partition.
 absl::StatusOr<ParsedRequest> ParseRequest(const Cluster& cluster, const ResourceRequest& request);
 
+// Fails if the cluster lacks one of the licences, or has too few of it.
+absl::StatusOr<std::vector<ResourceCount>> ParseKnownLicenses(const Settings& settings, Text text);
 // The job's scratch space on each node: from --gres, or else --tmp, or else ScratchDefault. Zero if
 // the site sets no quota.
 Mib ScratchQuota(const ScratchRules& rules, const ResourceRequest& request);

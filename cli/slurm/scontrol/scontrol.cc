@@ -138,6 +138,10 @@ absl::Status EditReservation(Session& session, ReservationEdit edit) {
 absl::Status UpdateJobs(Session& session, JobFilter filter, std::vector<Setting> settings,
                         std::string step = "") {
   if (settings.empty()) return Invalid("No changes specified");
+  if (Take(settings, "DelayBoot", 5)) {
+    Say("warning: DelayBoot has no effect: no node is rebooted to change its features");
+    if (settings.empty()) return absl::OkStatus();
+  }
   for (Setting& setting : settings) {
     if (setting.key.ends_with('+') || setting.key.ends_with('-')) {
       setting.value.insert(0, 1, setting.key.back());  // TimeLimit+=10

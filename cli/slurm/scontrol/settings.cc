@@ -67,7 +67,8 @@ absl::StatusOr<std::vector<Setting>> ReadSettings(const Words& words) {
   std::vector<Setting> settings;
   for (const std::string& word : words) {
     const size_t equals = word.find('=');
-    if (equals == std::string::npos && !absl::EqualsIgnoreCase(word, "Skip"))
+    if (equals == std::string::npos && !absl::EqualsIgnoreCase(word, "Skip") &&
+        !absl::EqualsIgnoreCase(word, "ResetAccrueTime"))
       return Invalid("Invalid input: ", Quoted(word), " is not KEY=VALUE");
     settings.push_back({word.substr(0, equals), word.substr(equals + 1)});
   }
@@ -102,6 +103,7 @@ absl::StatusOr<std::vector<Setting>> ReadUpdate(const Words& words) {
 std::string ExpandJobKey(const std::string& key) {
   for (const auto& [other_name, name] : {std::pair("ReqNodes", "NumNodes"),
                                          {"ReqCores", "CoresPerSocket"},
+                                         {"ReqProcs", "NumCPUs"},
                                          {"ReqSockets", "SocketsPerNode"},
                                          {"ReqThreads", "ThreadsPerCore"}}) {
     if (absl::EqualsIgnoreCase(key, other_name)) return name;

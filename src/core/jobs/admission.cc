@@ -176,14 +176,6 @@ std::vector<std::string> PartitionsOfReservations(const Reservations& all, Text 
   return partitions;
 }
 
-absl::Status CheckReboot(const Settings& settings, const Caller& caller) {
-  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "reboot a job's nodes"));
-  return settings.hooks.reboot.programs.empty() ? Refused(
-                                                      "Requested operation not supported on this "
-                                                      "system: slurm.conf has no RebootProgram")
-                                                : absl::OkStatus();
-}
-
 // The obstacle for which the job is refused, or null if it may wait in the queue.
 const Obstacle* RefusingObstacle(const Settings& settings, const JobClass& job_class) {
   using enum Obstacle::Kind;
@@ -322,6 +314,14 @@ absl::StatusOr<std::vector<Job>> MakeJobs(State& state, const Caller& caller,
 }
 
 }  // namespace
+
+absl::Status CheckReboot(const Settings& settings, const Caller& caller) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "reboot a job's nodes"));
+  return settings.hooks.reboot.programs.empty() ? Refused(
+                                                      "Requested operation not supported on this "
+                                                      "system: slurm.conf has no RebootProgram")
+                                                : absl::OkStatus();
+}
 
 absl::Status CheckPayload(const Payload& payload) {
   WEFT_RETURN_IF_ERROR(CheckSize("the script", payload.script.size(), kMaxScriptBytes));

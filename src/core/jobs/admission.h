@@ -68,5 +68,7 @@ absl::Status CheckSubmitLimits(State& state, const Caller& caller, const JobClas
 
 // Checks the sizes and ranges of what a user may set.
 absl::Status CheckSpec(const JobSpec& spec);
+// Whether the caller's job may have --reboot.
+absl::Status CheckReboot(const Settings& settings, const Caller& caller);
 
 }  // namespace weft

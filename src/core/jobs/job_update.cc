@@ -14,6 +14,7 @@
 #include "core/jobs/dependents.h"
 #include "model/update_keys.h"
 #include "policy/access.h"
+#include "policy/parsed_request.h"
 #include "state/timing.h"
 
 namespace weft {
@@ -22,6 +23,7 @@ namespace {
 // Copies of a job's parts, to be checked together once every setting is in.
 struct Edit {
   const Caller& caller;
+  const Settings& settings;
   Time now;
   Job job;
   JobSpec spec;
@@ -197,6 +199,46 @@ absl::Status SetTresPerNode(Edit& edit, Text value) {
   return absl::OkStatus();
 }
 
+absl::Status SetSwitchWait(Edit& edit, Text value) {
+  edit.request.switch_wait_is_over = false;
+  return Assign(ParseExactTime(value), edit.request.switch_wait);
+}
+
+// "COUNT[@TIME]"
+absl::Status SetSwitchCount(Edit& edit, Text value) {
+  const size_t at = value.find('@');
+  WEFT_ASSIGN_OR_RETURN(edit.request.switches, ParseCount(value.substr(0, at)));
+  return at == Text::npos ? absl::OkStatus() : SetSwitchWait(edit, value.substr(at + 1));
+}
+
+absl::Status SetReboot(Edit& edit, Text value) {
+  WEFT_ASSIGN_OR_RETURN(edit.spec.reboots_nodes, ParseYesNo(value));
+  if (!edit.spec.reboots_nodes) return absl::OkStatus();
+  edit.request.exclusive = true;
+  return CheckReboot(edit.settings, edit.caller);
+}
+
+// A job that has started may give licences back. As with its time limit, only an operator may give
+// it more, whatever that delays.
+absl::Status SetLicenses(Edit& edit, Text value) {
+  edit.request.licenses = std::string(value);
+  if (!edit.job.attempt) return absl::OkStatus();
+  if (absl::StrContains(value, '|')) return Invalid("a job that has started has no choice to make");
+  WEFT_ASSIGN_OR_RETURN(std::vector<ResourceCount> licenses,
+                        ParseKnownLicenses(edit.settings, value));
+  auto allocation = std::make_shared<Allocation>(*edit.job.attempt->allocation);
+  for (const ResourceCount& wanted : licenses) {
+    const auto held = std::ranges::find(allocation->licenses, wanted.name, &ResourceCount::name);
+    if (held == allocation->licenses.end() || held->count < wanted.count)
+      WEFT_RETURN_IF_ERROR(
+          RequireOperator(edit.caller, "give more licences to a job that has started"));
+  }
+  allocation->licenses = std::move(licenses);
+  EditAttempt(edit.job,
+              [&allocation](Attempt& attempt) { attempt.allocation = std::move(allocation); });
+  return absl::OkStatus();
+}
+
 absl::Status Partitions(Edit& edit, Text value) {
   edit.request.partitions = SplitList(value);
   return absl::OkStatus();
@@ -244,14 +286,15 @@ constexpr auto kKeys = std::to_array<Key>({
     {"CoresPerSocket", kWhilePending, RequestCount<&Request::cores_per_socket>},
     {"SocketsPerNode", kWhilePending, RequestCount<&Request::sockets_per_node>},
     {"ThreadsPerCore", kWhilePending, RequestCount<&Request::threads_per_core>},
-    {"Switches", kWhilePending, RequestCount<&Request::switches>},
-    {"Wait-for-switch", kWhilePending,
-     [](Edit& edit, Text value) {
-       edit.request.switch_wait_is_over = false;
-       WEFT_ASSIGN_OR_RETURN(const uint32_t seconds, ParseCount(value));
-       edit.request.switch_wait = Duration(seconds);
+    {"Switches", kWhilePending, SetSwitchCount},
+    {"Reboot", kWhilePending, SetReboot},
+    {"ResetAccrueTime", kWhilePending,
+     [](Edit& edit, Text /*value*/) {
+       if (edit.job.accrue_time != kNoTime) edit.job.accrue_time = edit.now;
        return absl::OkStatus();
      }},
+    {"Wait-for-switch", kWhilePending,
+     [](Edit& edit, Text value) { return SetSwitchWait(edit, absl::StrCat("0:", value)); }},
     {"Account", kWhilePending, SpecText<&JobSpec::account>},
     {"QOS", kWhilePending, SpecText<&JobSpec::qos>},
     {"WCKey", kWhilePending, SpecText<&JobSpec::wckey>},
@@ -294,7 +337,7 @@ constexpr auto kKeys = std::to_array<Key>({
     {"TasksPerSocket", kWhilePending, RequestCount<&Request::tasks_per_socket>},
     {"Exclusive", kWhilePending,
      [](Edit& edit, Text value) { return Assign(ParseYesNo(value), edit.request.exclusive); }},
-    {"Licenses", kWhilePending, RequestText<&Request::licenses>},
+    {"Licenses", kAlways, SetLicenses},
     {"ReqNodeList", kWhilePending, RequestText<&Request::required_nodes>},
     {"ExcNodeList", kWhilePending, RequestText<&Request::excluded_nodes>},
 });
@@ -326,7 +369,7 @@ absl::Status ApplyScriptChoices(Edit& edit) {
   constexpr size_t kMostChangesKept = 128;
   if (edit.update.script_changes.empty()) return absl::OkStatus();
   const Caller site{.is_admin = true};
-  Edit privileged{site, edit.now, edit.job, edit.spec, edit.request, edit.update};
+  Edit privileged{site, edit.settings, edit.now, edit.job, edit.spec, edit.request, edit.update};
   for (const Setting& setting : edit.update.privileged_settings)
     WEFT_RETURN_IF_ERROR(Apply(privileged, setting));
   edit.job = std::move(privileged.job);
@@ -419,7 +462,7 @@ bool IsAmendment(const JobControl& control) {
 
 absl::Status AmendEndedJob(State& state, const Caller& caller, Job job, JobUpdate& update) {
   if (!HasSayOver(caller, job)) return RequireOwnerOrAdmin(caller, job);
-  Edit edit{caller, state.now(), job, *job.spec, *job.request, update};
+  Edit edit{caller, state.cluster().settings, state.now(), job, *job.spec, *job.request, update};
   for (const Setting& setting : update.settings) WEFT_RETURN_IF_ERROR(Apply(edit, setting));
   WEFT_RETURN_IF_ERROR(CheckSpec(edit.spec));
   job.spec = std::make_shared<JobSpec>(std::move(edit.spec));
@@ -429,7 +472,7 @@ absl::Status AmendEndedJob(State& state, const Caller& caller, Job job, JobUpdat
 
 absl::Status UpdateJob(State& state, const Caller& caller, const Job& job, const IndexSet& tasks,
                        JobUpdate& update) {
-  Edit edit{caller, state.now(), job, *job.spec, *job.request, update};
+  Edit edit{caller, state.cluster().settings, state.now(), job, *job.spec, *job.request, update};
   for (const Setting& setting : update.settings) WEFT_RETURN_IF_ERROR(Apply(edit, setting));
   WEFT_RETURN_IF_ERROR(ApplyScriptChoices(edit));
   if (edit.job.array_throttle != job.array_throttle && (!tasks.empty())) {
