@@ -6,7 +6,7 @@ WEFT_DEFINE_CODEC(Gres, name, type, count, devices, gpu_variables);
 WEFT_DEFINE_PARTIAL_CODEC(Node, (state, reason, address, port, is_future), name, cpus, sockets,
                           cores_per_socket, threads_per_core, memory, reserved_memory, tmp_disk,
                           weight, features, gres, devices, detects_gpus, is_cloud, is_dynamic,
-                          system_cpus, available_features, host_name);
+                          system_cpus, available_features, host_name, cpu_binding);
 WEFT_DEFINE_CODEC(NodeStatus, name, (state, mark), reason, (set_by, marked_by),
                   (set_by_uid, marked_by_uid), (set_at, marked_at), boot_id, gpus, power,
                   power_down_requested, reboot_requested, reboot_issued, next_state, resume_at,
@@ -25,7 +25,7 @@ WEFT_DEFINE_PARTIAL_CODEC(Partition, (power, shown), name, nodes, state, is_defa
                           jobs_per_core, forces_sharing, priority_factor, billing_text,
                           billing_weights, preempt_mode, grace_time, exclusive_user, least_loaded,
                           submit_hosts, alternate, topology, over_time_limit, node_sets,
-                          exclusive_leaves);
+                          exclusive_leaves, cpu_binding);
 WEFT_DEFINE_CODEC(PartitionView, partition, visible);
 WEFT_DEFINE_CODEC(LicenseView, name, total, used, reserved);
 WEFT_DEFINE_CODEC(Setting, key, value);

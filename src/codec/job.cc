@@ -33,7 +33,7 @@ WEFT_DEFINE_CODEC(JobSpec, name, account, qos, wckey, comment, command, argument
                   imported, requested_qos, extra, site_factor, survives_node_failure, het,
                   ends_step_on_oom, submit_line, cron, container, stall_timeout, stall_file,
                   requested_reservations, reboots_nodes, ports, association_id, qos_id,
-                  system_comment, derived_status, takes_nothing);
+                  system_comment, derived_status, takes_nothing, default_cpu_binding);
 WEFT_DEFINE_CODEC(TaskFailure, unix_millis, node, task, exit_code, signal);
 WEFT_DEFINE_CODEC(StepResult, exit_code, signal, stopped, out_of_memory, lost, launch_error,
                   end_time, peak_memory_bytes, user_cpu_micros, system_cpu_micros, timed_out, node,

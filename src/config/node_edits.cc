@@ -29,7 +29,8 @@ absl::Status CheckEditedSettings(const NodeEdit& edit) {
     if (edit.kind == EditKind::kDelete)
       return Invalid("Invalid request: deleting a node takes no ", Printable(key));
     if (edit.kind == EditKind::kUpdate &&
-        !ConfigField::IsOneOf(key, "Features ActiveFeatures Gres Weight NodeAddr NodeHostname"))
+        !ConfigField::IsOneOf(key,
+                              "Features ActiveFeatures CpuBind Gres Weight NodeAddr NodeHostname"))
       return Invalid("Update of this parameter is not supported: ", Printable(key),
                      "; change slurm.conf and reconfigure");
   }

@@ -114,6 +114,7 @@ constexpr auto kNodeKeys = std::to_array<HonouredKey<NodeDraft>>({
     {"Weight", [](F f, N d) { f.Store(ParseInteger(f.value(), 0, UINT32_MAX), d.node.weight); }},
     {"Features Feature", [](F f, N d) { d.node.features = SplitList(f.value()); }},
     {"Gres", ReadGres},
+    {"CpuBind", [](F f, N d) { ReadCpuBinding(f, d.node.cpu_binding); }},
     {"NodeAddr", [](F f, N d) { f.Store(ExpandHostList(f.value()), d.addresses); }},
     {"NodeHostname", [](F f, N d) { f.Store(ExpandHostList(f.value()), d.host_names); }},
     {"Port", ReadPorts},
@@ -126,8 +127,7 @@ constexpr auto kPassiveNodeKeys = std::to_array<PassiveKeys>({
     {"SuspendTime", Severity::kWarning,
      "a node has the SuspendTime of its partition, or else the cluster's"},
     {"RestrictedCoresPerGPU", Severity::kWarning, "no cores are set aside for jobs with GPUs", "0"},
-    {"CpuBind Parameters Topology", Severity::kWarning,
-     "it is not honoured; a job may use any of the cores that it holds"},
+    {"Parameters Topology", Severity::kWarning, "it is not honoured for a node"},
 });
 
 // Works out the counts of CPUs and sockets, either of which may be omitted.

@@ -106,6 +106,7 @@ constexpr auto kPartitionKeys = std::to_array<HonouredKey<PartitionDraft>>({
 {"Alternate", [](F f, P d) { d.partition.alternate = std::string(f.Is("NONE") ? "" : f.value()); }},
 {"ExclusiveUser", [](F f, P d) { f.ReadFlag(d.partition.exclusive_user); }},
     {"ExclusiveTopo", [](F f, P d) { f.ReadFlag(d.partition.exclusive_leaves); }},
+    {"CpuBind", [](F f, P d) { ReadCpuBinding(f, d.partition.cpu_binding); }},
 {"LLN", [](F f, P d) { f.ReadFlag(d.partition.least_loaded); }},
 {"AllowAccounts", ReadNames<&Partition::allow_accounts>},
     {"AllowQos", ReadNames<&Partition::allow_qos>},
@@ -165,8 +166,6 @@ constexpr auto kPassivePartitionKeys = std::to_array<PassiveKeys>({
     {"Exclusive", Severity::kWarning,
      "it is not honoured; see ExclusiveUser, ExclusiveTopo and OverSubscribe", "NO"},
     {"SelectTypeParameters", Severity::kWarning, "the cluster's setting applies instead"},
-    {"CpuBind", Severity::kWarning,
-     "it is not honoured; a job may use any of the cores that it holds"},
     {"PowerDownOnIdle", Severity::kWarning, "a node is powered down only after its SuspendTime",
      "NO"},
 });

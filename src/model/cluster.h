@@ -77,7 +77,8 @@ struct Node {
   bool is_future = false;  // State=FUTURE, which is a kind of kDown.
   // Set only if scontrol has left just some of them active. Jobs go by `features`, the active ones.
   std::vector<std::string> available_features;
-  std::string host_name;  // NodeHostname. Empty: its name.
+  std::string host_name;    // NodeHostname. Empty: its name.
+  std::string cpu_binding;  // CpuBind, in the words of --cpu-bind. Empty: the partition's.
 
   const std::string& HostName() const { return host_name.empty() ? name : host_name; }
   const std::vector<std::string>& AvailableFeatures() const {
@@ -146,6 +147,7 @@ struct Partition {
   std::optional<Duration> over_time_limit;   // Otherwise the cluster's.
   std::vector<std::string> node_sets;        // Those that its Nodes name.
   bool exclusive_leaves = false;  // ExclusiveTopo: all its jobs run as with --exclusive=topo.
+  std::string cpu_binding;        // CpuBind, for jobs whose nodes do not all have the same.
 };
 
 // The smallest thing that a job is given.

@@ -152,6 +152,8 @@ struct JobSpec {
   // srun --no-allocate: the job starts at once on the nodes that it names, and holds nothing of
   // them.
   bool takes_nothing = false;
+  // Set as the job starts: the CpuBind of its nodes or its partition, in the words of --cpu-bind.
+  std::string default_cpu_binding;
 
   bool operator==(const JobSpec&) const = default;
   Text Qos() const { return qos.empty() ? kNormalQos : Text(qos); }

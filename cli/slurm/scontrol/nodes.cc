@@ -57,6 +57,7 @@ absl::Status UpdateNodeSettings(Session& session, const std::string& nodes,
   for (const auto& [key, shortest] : {std::pair{"Features", 1},
                                       {"ActiveFeatures", 2},
                                       {"Gres", 1},
+                                      {"CpuBind", 3},
                                       {"Weight", 1},
                                       {"NodeHostname", 5},
                                       {"NodeAddr", 5}}) {

@@ -343,9 +343,8 @@ constexpr auto kVerbs = std::to_array<Verb>({
     {"update", 1, Update,
      "JobId=ID KEY=VALUE... | StepId=JOB[.STEP] TimeLimit= | NodeName=HOSTS "
      "[State=DRAIN|DOWN|FAIL|FUTURE|RESUME|POWER_UP|POWER_DOWN[_ASAP|_FORCE] Reason= ResumeAfter= "
-     "Comment= "
-     "Extra= Features= ActiveFeatures= Gres= Weight= NodeAddr= InstanceId= InstanceType=] | "
-     "PartitionName=|ReservationName=NAME KEY=VALUE..."},
+     "Comment= Extra= Features= ActiveFeatures= Gres= CpuBind= Weight= NodeAddr= InstanceId= "
+     "InstanceType=] | PartitionName=|ReservationName=NAME KEY=VALUE..."},
     {"hold", 4, Act<JobAction::kHold>, "JOBS: keep them from starting"},
     {"uhold", 2, Act<JobAction::kUserHold>, "JOBS: like hold, but their owner may release them"},
     {"release", 3, Act<JobAction::kRelease>, "JOBS"},

@@ -282,6 +282,7 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
   if (!node.system_cpus.empty())
     record.push_back(StrCat("CoreSpecCount=", node.system_cpus.size() / node.CpusPerCore(),
                             " CPUSpecList=", node.system_cpus.ToRanges()));
+  AddIfGiven(record, "CpuBind", node.cpu_binding);
   if (node.reserved_memory > Mib())
     record.push_back(StrCat("MemSpecLimit=", node.reserved_memory.value()));
   const NodeStatus& status = view.status;
@@ -340,6 +341,7 @@ Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
       StrCat(MemoryLimit("Def", defaults.memory), " ", MemoryLimit("Max", defaults.max_memory)),
       "TRES=" + ShowTres(tres, cluster.header),
   };
+  AddIfGiven(record, "CpuBind", partition.cpu_binding);
   AddIfGiven(record, "NodeSets", absl::StrJoin(partition.node_sets, ","));
   AddIfGiven(record, "TRESBillingWeights", partition.billing_text);
   AddIfGiven(record, "MaxCPUsPerSocket", absl::StrJoin(partition.max_cpus_per_socket, ","));

@@ -32,6 +32,7 @@ std::string NodeLinesOf(const ClusterView& cluster) {
     if (!node.system_cpus.empty())
       absl::StrAppend(&keys, " CpuSpecList=", node.system_cpus.ToRanges());
     if (!view.address.empty()) absl::StrAppend(&keys, " NodeAddr=", view.address);
+    if (!node.cpu_binding.empty()) absl::StrAppend(&keys, " CpuBind=", node.cpu_binding);
     if (!node.host_name.empty()) absl::StrAppend(&keys, " NodeHostname=", node.host_name);
     if (view.is_future) keys += " State=FUTURE";
     if (node.is_cloud && !view.is_future) keys += " State=CLOUD";

@@ -56,6 +56,7 @@ void ApplyDefaults(const ClusterHeader& header, const Job& job, StepOptions& opt
   std::optional<bool>& append = options.job.submission.spec.append_output;
   append = append.value_or(job.spec->append_output.value_or(header.append_output));
   options.step.job = job.id;
+  ApplyDefaultBinding(job.spec->default_cpu_binding, options);
   options.prolog = options.prolog.value_or(defaults.prolog);
   options.epilog = options.epilog.value_or(defaults.epilog);
   std::optional<bool>& ends_on_oom = options.job.submission.spec.ends_step_on_oom;

@@ -148,13 +148,7 @@ void ChooseBindings(const ResourceRequest& of_job, StepOptions& options) {
     binding.set_kind(v1::CpuBinding::SOCKETS);
   if (binding.kind() != v1::CpuBinding::NONE && binding.kind() != v1::CpuBinding::LISTED)
     binding.set_threads_per_core(count(&ResourceRequest::threads_per_core));
-  // In block order, the first tasks would all be bound to the first socket.
-  const bool wide =
-      binding.kind() == v1::CpuBinding::SOCKETS || binding.kind() == v1::CpuBinding::DOMAINS;
-  binding.set_over_sockets(static_cast<v1::CpuBinding::Order>(
-      options.distribution.over_sockets.value_or(wide ? CpuOrder::kCyclic : CpuOrder::kBlock)));
-  binding.set_over_cores(static_cast<v1::CpuBinding::Order>(
-      options.distribution.over_cores.value_or(CpuOrder::kBlock)));
+  ChooseCpuOrder(options);
 }
 
 // For tasks that start others: keeps the options that say where they run, and drops all that would
@@ -230,6 +224,17 @@ void WarnOfJobOptions(const Job& job, const StepOptions& options) {
 }
 
 }  // namespace
+
+void ChooseCpuOrder(StepOptions& options) {
+  v1::CpuBinding& binding = options.binding;
+  // In block order, the first tasks would all be bound to the first socket.
+  const bool wide =
+      binding.kind() == v1::CpuBinding::SOCKETS || binding.kind() == v1::CpuBinding::DOMAINS;
+  binding.set_over_sockets(static_cast<v1::CpuBinding::Order>(
+      options.distribution.over_sockets.value_or(wide ? CpuOrder::kCyclic : CpuOrder::kBlock)));
+  binding.set_over_cores(static_cast<v1::CpuBinding::Order>(
+      options.distribution.over_cores.value_or(CpuOrder::kBlock)));
+}
 
 bool StartsTasksItself(const StepOptions& options) {
   return options.step.external_launcher || options.step.interactive || options.step.is_helper ||

@@ -21,5 +21,8 @@ absl::Status ShapeStepInJob(const Job& job, const Job& leader, const ClusterHead
 // Whether the step's tasks are the daemons of mpirun or mpiexec, or salloc's shell. They start the
 // real tasks themselves, and so need all that the job has on their nodes.
 bool StartsTasksItself(const StepOptions& options);
+// Sets the order in which tasks are bound to sockets and cores, from the kind of binding and from
+// -m.
+void ChooseCpuOrder(StepOptions& options);
 
 }  // namespace weft

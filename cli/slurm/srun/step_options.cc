@@ -360,6 +360,14 @@ absl::Status ReadComponent(const Words& words, const Words& last_command, size_t
 
 }  // namespace
 
+void ApplyDefaultBinding(Text default_binding, StepOptions& options) {
+  v1::CpuBinding of_site;
+  if (options.binding.kind() != v1::CpuBinding::AUTO || !SetBinding(default_binding, of_site).ok())
+    return;
+  options.binding.set_kind(of_site.kind());
+  ChooseCpuOrder(options);
+}
+
 absl::StatusOr<std::deque<StepOptions>> ReadStepOptions(const Words& words) {
   // As in Slurm, a ':' word begins a component even among a program's own arguments.
   std::vector<Words> split(1);

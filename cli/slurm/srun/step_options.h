@@ -100,4 +100,7 @@ struct StepOptions {
 // refused the command.
 absl::StatusOr<std::deque<StepOptions>> ReadStepOptions(const Words& words);
 
+// Binds the tasks as the site's CpuBind says, unless the options have decided.
+void ApplyDefaultBinding(Text default_binding, StepOptions& options);
+
 }  // namespace weft

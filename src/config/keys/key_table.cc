@@ -63,6 +63,16 @@ void ReportOtherKey(const ConfigField& field, Text line_kind,
             DidYouMean(field.key(), absl::StrSplit(all_names, ' ', absl::SkipEmpty())));
 }
 
+void ReadCpuBinding(const ConfigField& field, std::string& binding) {
+  field.ReadChoice<std::string>({{"off", ""},
+                                 {"none", "none"},
+                                 {"socket sockets", "sockets"},
+                                 {"ldom ldoms", "ldoms"},
+                                 {"core cores", "cores"},
+                                 {"thread threads", "threads"}},
+                                binding);
+}
+
 void ReadJobDefault(const ConfigField& field, JobDefaults& defaults) {
   const std::string key = absl::AsciiStrToLower(field.key());
   if (key == "defcpupergpu") {

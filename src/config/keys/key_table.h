@@ -133,6 +133,8 @@ inline constexpr Text kJobDefaultKeys =
     "DefMemPerCPU DefMemPerNode DefMemPerGPU DefCpuPerGPU MaxMemPerCPU MaxMemPerNode";
 void ReadJobDefault(const ConfigField& field, JobDefaults& defaults);
 
+// CpuBind, which both a node and a partition can set.
+void ReadCpuBinding(const ConfigField& field, std::string& binding);
 // Letters, digits and "-_.+", as the names of nodes, partitions and the cluster must be.
 absl::StatusOr<std::string> ParseName(Text text);
 

@@ -56,10 +56,26 @@ Duration StartingLimit(const Job& job, const Booking& booking, Time now) {
                             std::chrono::floor<std::chrono::minutes>(job.spec->deadline - now));
 }
 
-// Puts the QOS of `effective` in place of a list of several, and notes its ids.
-void SettleAccounting(const AccountTree& tree, const EffectiveLimits& effective, Job& job) {
+std::string DefaultCpuBinding(const Cluster& cluster, const Booking& booking) {
+  const auto binding_of = [&cluster](const NodeClaim& each) -> const std::string& {
+    return cluster.nodes[each.node].cpu_binding;
+  };
+  const std::vector<NodeClaim>& nodes = booking.claim.nodes;
+  const bool nodes_agree =
+      std::ranges::adjacent_find(nodes, std::not_equal_to(), binding_of) == nodes.end();
+  return nodes_agree && !binding_of(nodes.front()).empty()
+             ? binding_of(nodes.front())
+             : cluster.FindPartition(booking.shape->partition->name)->cpu_binding;
+}
+
+// Notes what has been chosen for the job as it starts. Its QOS takes the place of a list of
+// several.
+void SettleSpec(const Snapshot& live, const EffectiveLimits& effective, const Booking& booking,
+                Job& job) {
+  const AccountTree& tree = *live.accounts;
   auto spec = std::make_shared<JobSpec>(*job.spec);
   SetAccountingIds(tree, effective, *spec);
+  spec->default_cpu_binding = DefaultCpuBinding(live.cluster(), booking);
   if (absl::StrContains(spec->qos, ',')) {
     spec->requested_qos = spec->qos;
     spec->qos =
@@ -123,7 +139,7 @@ JobId StartJob(State& state, JobId id, const Booking& booking, uint32_t priority
   NoteResumption(job, state.now());
   job.state = StateIn(Phase::kBooting);
   job.time_limit = StartingLimit(job, booking, state.now());
-  SettleAccounting(*state.live().accounts, *effective, job);
+  SettleSpec(state.live(), *effective, booking, job);
   job.dependencies = {};
   auto attempt = std::make_shared<Attempt>(
       Attempt{{.allocation = std::move(allocation),

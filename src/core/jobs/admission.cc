@@ -370,6 +370,7 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   spec.imported = false;
   spec.site_factor = 0;
   spec.system_comment.clear();
+  spec.default_cpu_binding.clear();
   spec.derived_status.reset();
   if (!prepared.is_cron_entry) spec.cron.clear();
   if (spec.retry_memory != Retry() || spec.retry_time != Retry()) spec.requeue = true;

@@ -52,8 +52,8 @@ auto ClassInputs(const Gres& gres) {
 auto ClassInputs(const Node& node) {
   const auto& [name, cpus, sockets, cores_per_socket, threads_per_core, memory, reserved_memory,
                tmp_disk, weight, features, gres, state, reason, devices, detects_gpus, address,
-               port, is_cloud, is_dynamic, system_cpus, is_future, available_features, host_name] =
-      node;
+               port, is_cloud, is_dynamic, system_cpus, is_future, available_features, host_name,
+               cpu_binding] = node;
   return std::tie(cpus, sockets, cores_per_socket, threads_per_core, memory, reserved_memory,
                   tmp_disk, weight, features, devices, system_cpus);
 }

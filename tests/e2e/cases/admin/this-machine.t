@@ -16,6 +16,15 @@ A task is bound to its own CPU, or to all that the step has of that CPU's socket
   1
   1 1
 
+The node's CpuBind is the default, or else the partition's. The option overrides both.
+
+  $ scontrol update PartitionName=$(sinfo -h -o %R) CpuBind=socket; echo $(($(first) == $(sharing SOCKET)))
+  1
+  $ scontrol update NodeName=$(sinfo -h -o %N) CpuBind=thread; first; echo $(($(first --cpu-bind=none) == $(nproc)))
+  1
+  1
+  $ scontrol -Q reconfigure 2>/dev/null
+
 It may name the domains, which are counted from zero.
 
   $ for list in rank_ldom map_ldom:0 mask_ldom:0x1; do echo $(($(first --cpu-bind=$list) == $(sharing NODE))); done | xargs
