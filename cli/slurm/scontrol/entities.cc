@@ -236,6 +236,7 @@ absl::Status ShowDaemons(Session& session, const Words& /*words*/) {
 // The hosts of a list or of a file, or by default those of the current job.
 absl::StatusOr<Words> HostsOf(const Words& words) {
   std::string list = words.empty() ? GetVariable("SLURM_JOB_NODELIST").value_or("") : Joined(words);
+  if (list == "-") list = "/dev/stdin";
   if (list.starts_with('/')) {
     WEFT_ASSIGN_OR_RETURN(const std::string text, ReadFile(list));
     list = absl::StrJoin(SplitLines(text), ",");

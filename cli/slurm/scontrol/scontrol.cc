@@ -212,8 +212,23 @@ absl::Status FixNodes(const ClusterView& cluster, const Partition& partition, Se
   return absl::OkStatus();
 }
 
+// JobDefaults holds keys that slurm.conf has on the partition's line itself.
+absl::Status UnfoldJobDefaults(std::vector<Setting>& settings) {
+  const std::optional<std::string> list = Take(settings, "JobDefaults", 4);
+  if (!list) return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(const std::vector<Setting> given, ReadSettings(SplitList(*list)));
+  for (const char* key : {"DefCpuPerGPU", "DefMemPerGPU"}) settings.push_back({key, "0"});
+  for (const Setting& each : given) {
+    if (!absl::EndsWithIgnoreCase(each.key, "PerGPU"))
+      return Invalid("JobDefaults: ", Quoted(each.key), " is not DefCpuPerGPU or DefMemPerGPU");
+    settings.push_back(each);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status UpdatePartitions(Session& session, const std::string& name,
-                              const std::vector<Setting>& settings) {
+                              std::vector<Setting> settings) {
+  WEFT_RETURN_IF_ERROR(UnfoldJobDefaults(settings));
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
   const bool is_known = std::ranges::any_of(cluster.partitions, [&name](const PartitionView& each) {
     return each.partition.name == name;
@@ -244,7 +259,7 @@ absl::Status Update(Session& session, const Words& words) {
   if (const auto nodes = Take(settings, "NodeName", 4))
     return UpdateNodeSettings(session, *nodes, std::move(settings));
   if (const auto name = Take(settings, "PartitionName", 3))
-    return WithContext("slurm_update error", UpdatePartitions(session, *name, settings));
+    return WithContext("slurm_update error", UpdatePartitions(session, *name, std::move(settings)));
   return Invalid(
       "No valid entity in update command: give JobId=, StepId=, NodeName=, PartitionName= or "
       "ReservationName=");
@@ -272,6 +287,7 @@ absl::Status CreateOrDelete(Session& session, const Words& words) {
   if (const auto nodes = name ? std::nullopt : Take(settings, "NodeName", 4))
     return SendNodeEdit(session, {kKind, *nodes, std::move(settings)});
   if (!name) return Invalid("Invalid entity: give NodeName=, PartitionName= or ReservationName=");
+  WEFT_RETURN_IF_ERROR(UnfoldJobDefaults(settings));
   return session.client.EditPartition({kKind, *name, std::move(settings)});
 }
 

@@ -240,6 +240,7 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
   const NodeView& view = cluster.nodes[index];
   const Node& node = view.node;
   const NodeVitals& vitals = view.vitals;
+  const bool has_later = cluster.header.interface().has_later_fields;
   Record record = {
       StrFormat("NodeName=%s%s CoresPerSocket=%d", node.name,
                 vitals.architecture.empty() ? "" : " Arch=" + vitals.architecture,
@@ -275,7 +276,8 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
                                         }),
           StrCat("BootTime=", When(vitals.boot_time, "None"),
                  " SlurmdStartTime=", When(vitals.agent_start_time, "None")),
-          "LastBusyTime=" + When(view.last_busy),
+          StrCat("LastBusyTime=", When(view.last_busy),
+                 has_later ? " ResumeAfterTime=" + When(view.status.resume_at, "None") : ""),
           "CfgTRES=" + ShowTres(ConfiguredTres(cluster, index), cluster.header),
           "AllocTRES=" + ShowTres(UsedTres(view), cluster.header),
       });
@@ -293,7 +295,8 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
   if (status.next_state)
     record.emplace_back(status.next_state == NodeState::kDown ? "NextState=DOWN"
                                                               : "NextState=RESUME");
-  if (status.resume_at != kNoTime) record.push_back("ResumeAfterTime=" + When(status.resume_at));
+  if (status.resume_at != kNoTime && !has_later)
+    record.push_back("ResumeAfterTime=" + When(status.resume_at));
   AddIfGiven(record, "Comment", status.comment);
   AddIfGiven(record, "Extra", status.extra);
   if (!(status.instance_id + status.instance_type).empty())
@@ -344,7 +347,10 @@ Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
   AddIfGiven(record, "CpuBind", partition.cpu_binding);
   AddIfGiven(record, "NodeSets", absl::StrJoin(partition.node_sets, ","));
   AddIfGiven(record, "TRESBillingWeights", partition.billing_text);
-  AddIfGiven(record, "MaxCPUsPerSocket", absl::StrJoin(partition.max_cpus_per_socket, ","));
+  const bool shows_no_cap =
+      partition.max_cpus_per_socket.empty() && cluster.header.interface().has_later_fields;
+  AddIfGiven(record, "MaxCPUsPerSocket",
+             shows_no_cap ? "UNLIMITED" : absl::StrJoin(partition.max_cpus_per_socket, ","));
   AddIfGiven(record, "RequireGres", absl::StrJoin(partition.required_gres, ","));
   AddIfGiven(record, "DenyGres", absl::StrJoin(partition.denied_gres, ","));
   return record;

@@ -11,6 +11,7 @@
 #include "cli/slurm/scontrol/show.h"
 #include "os/file.h"
 #include "os/host_paths.h"
+#include "os/process.h"
 
 namespace weft {
 namespace {
@@ -95,7 +96,8 @@ absl::StatusOr<std::string> ClusterLinesOf(const std::string& path, int depth = 
 absl::Status WriteConfig(Session& session, std::string path) {
   WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, session.client.Describe());
   const std::string now = FormatTime(cluster.header.now, absl::LocalTimeZone());
-  if (path.empty()) path = absl::StrCat(ConfigPath(), ".", now);
+  if (path.empty())
+    path = GetVariable("SLURM_CONF_OUT").value_or(absl::StrCat(ConfigPath(), ".", now));
   WEFT_ASSIGN_OR_RETURN(const std::string settings, ClusterLinesOf(ConfigPath()));
   std::string text = absl::StrCat("# Written by scontrol at ", now, "\n", settings, "\n",
                                   NodeLinesOf(cluster), "\n");

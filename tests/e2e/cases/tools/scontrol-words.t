@@ -89,3 +89,19 @@ Among the commands on its input, a word may set an option.
   $ scontrol -Q create ReservationName=daily StartTime=now Duration=9 Users=root Nodes=n4 Flags=DAILY; scontrol update ReservationName=daily Skip; scontrol show res daily | fields State
   Reservation updated.
   State=INACTIVE
+
+A host list may come from the input, and the environment may say where to write the configuration.
+
+  $ printf 'n1\nn2\n' | scontrol show hostlist -
+  n[1-2]
+  $ SLURM_CONF_OUT=$PWD/written.conf scontrol write config >/dev/null; grep -c '^ClusterName' written.conf
+  1
+
+JobDefaults replaces both of a partition's defaults for GPUs.
+
+  $ for given in DefCpuPerGPU=2,DefMemPerGPU=100 DefMemPerGPU=5; do scontrol update PartitionName=main JobDefaults=$given; scontrol show partition main | fields JobDefaults; done
+  JobDefaults=DefCpuPerGPU=2,DefMemPerGPU=100
+  JobDefaults=DefMemPerGPU=5
+  $ scontrol update PartitionName=main JobDefaults=MaxTime=5
+  *JobDefaults: 'MaxTime' is not DefCpuPerGPU or DefMemPerGPU (glob)
+  [1]
