@@ -40,6 +40,7 @@ constexpr auto kOtherNames = std::to_array<Text>({"ARRAY_JOB_ID",
                                                   "JOB_DEPENDENCY",
                                                   "JOB_END_TIME",
                                                   "JOB_GID",
+                                                  "JOB_GROUP",
                                                   "JOB_GPUS",
                                                   "JOB_ID",
                                                   "JOB_LICENSES",
@@ -91,7 +92,9 @@ bool IsAmong(Text name, std::span<const Text> names) {
 }
 
 // srun sets these itself, for its own step.
-constexpr auto kSrunNames = std::to_array<Text>({"LAUNCH_NODE_IPADDR", "SRUN_COMM_HOST"});
+constexpr auto kSrunNames =
+    std::to_array<Text>({"LAUNCH_NODE_IPADDR", "SRUN_COMM_HOST", "MEM_BIND_LIST", "MEM_BIND_PREFER",
+                         "MEM_BIND_TYPE", "MEM_BIND_VERBOSE"});
 constexpr Text kHetSuffix = "_HET_GROUP_";
 
 bool DescribesJob(Text name) {
@@ -233,6 +236,7 @@ void SetJobVariables(const LaunchedJob& job, const AllocationSummary& allocation
   out.Set("JOB_USER", spec.owner.user);
   out.Set("JOB_UID", spec.owner.uid.value());
   out.Set("JOB_GID", spec.owner.gid.value());
+  out.Set("JOB_GROUP", spec.owner.group);
   out.Set("JOB_QOS", spec.Qos());
   out.Set("JOB_START_TIME", UnixSeconds(job.start_time));
   if (job.time_limit < kUnlimited)

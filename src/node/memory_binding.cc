@@ -10,7 +10,7 @@ namespace weft {
 absl::StatusOr<MemoryBinding> ParseMemoryBinding(Text text) {
   using enum MemoryBinding::Kind;
   MemoryBinding binding;
-  std::string list;
+  std::string& list = binding.list;
   bool masks = false;
   for (const std::string& word : SplitList(absl::AsciiStrToLower(text))) {
     if (word == "q" || word == "quiet" || word == "v" || word == "verbose") {
@@ -23,10 +23,12 @@ absl::StatusOr<MemoryBinding> ParseMemoryBinding(Text text) {
       binding.kind = kListed;
       masks = word.starts_with("mask");
       list = word.substr(word.find(':') + 1);
+      binding.type = word.substr(0, word.find(':') + 1);
     } else if (binding.kind == kListed) {
       absl::StrAppend(&list, ",", word);
     } else if (word == "no" || word == "none" || word == "local" || word == "rank") {
       binding.kind = word == "local" ? kLocal : word == "rank" ? kRank : kNone;
+      binding.type = word == "no" ? "none" : word;
     } else {
       return Invalid(
           Quoted(word),

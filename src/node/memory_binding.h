@@ -1,6 +1,7 @@
 // --mem-bind: which NUMA nodes a task's memory comes from.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "node/cpu_binding.h"
@@ -13,6 +14,8 @@ struct MemoryBinding {
   std::vector<IndexSet> listed;  // For a node's tasks in turn.
   bool prefer = false;           // Other nodes may be used when these are full.
   bool verbose = false;
+  std::string type = "none";  // As it was given, such as "local" or "map_mem:".
+  std::string list;           // What follows that colon.
 };
 absl::StatusOr<MemoryBinding> ParseMemoryBinding(Text text);
 

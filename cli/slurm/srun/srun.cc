@@ -14,6 +14,7 @@
 #include "cli/slurm/srun/step_session.h"
 #include "model/orders.h"
 #include "node/job_environment.h"
+#include "node/memory_binding.h"
 #include "os/process.h"
 
 namespace weft {
@@ -44,6 +45,17 @@ absl::StatusOr<std::vector<StepGrant>> AwaitSteps(Client& client, const StepOpti
   }
 }
 
+void DescribeMemoryBinding(JobOptions& job) {
+  const std::string& text = job.submission.spec.memory_binding;
+  if (text.empty()) return;
+  const MemoryBinding binding = ParseMemoryBinding(text).value_or(MemoryBinding());
+  job.added_variables.insert(
+      job.added_variables.end(),
+      {"SLURM_MEM_BIND_TYPE=" + binding.type, "SLURM_MEM_BIND_LIST=" + binding.list,
+       absl::StrCat("SLURM_MEM_BIND_VERBOSE=", binding.verbose ? "verbose" : "quiet")});
+  if (binding.prefer) job.added_variables.emplace_back("SLURM_MEM_BIND_PREFER=prefer");
+}
+
 void ApplyDefaults(const ClusterHeader& header, const Job& job, StepOptions& options) {
   const StepDefaults& defaults = header.step_defaults;
   options.mpi = options.mpi.value_or(defaults.mpi);
@@ -57,6 +69,7 @@ void ApplyDefaults(const ClusterHeader& header, const Job& job, StepOptions& opt
   append = append.value_or(job.spec->append_output.value_or(header.append_output));
   options.step.job = job.id;
   ApplyDefaultBinding(job.spec->default_cpu_binding, options);
+  DescribeMemoryBinding(options.job);
   options.prolog = options.prolog.value_or(defaults.prolog);
   options.epilog = options.epilog.value_or(defaults.epilog);
   std::optional<bool>& ends_on_oom = options.job.submission.spec.ends_step_on_oom;

@@ -78,3 +78,8 @@ Steps inherit sbatch's --export. A step without PATH still runs the program that
   own unset
   own b
   own b
+
+A task is told its job's group, and how its memory is bound.
+
+  $ as_user wefta srun -Q --mem-bind=prefer,map_mem:0 sh -c 'echo $SLURM_JOB_GROUP $SLURM_MEM_BIND_TYPE $SLURM_MEM_BIND_LIST $SLURM_MEM_BIND_PREFER'
+  wefta map_mem: 0 prefer
