@@ -7,6 +7,8 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/calendar.h"
 #include "base/hostlist.h"
@@ -160,24 +162,37 @@ void ReadStartDelay(F field, R draft) {
   if (delay >= kUnlimited) field.Say(Severity::kError, "it cannot be unlimited");
 }
 
-// With a sign, the nodes are added to those that it has, or taken from them.
+// Splits a list of hosts before each sign that begins an item, as in "+n1,n2,-n[3-4]".
+std::vector<std::string> SplitAtSigns(Text list) {
+  return absl::StrSplit(absl::StrReplaceAll(list, {{",+", " +"}, {",-", " -"}}), ' ',
+                        absl::SkipEmpty());
+}
+
+// With a sign, on the key or on its items, the nodes are added to those that it has, or taken from
+// them. Without any nodes, as many as it has are chosen anew.
 void ReadNodes(F field, R draft) {
   std::string& nodes = draft.wanted.nodes;
-  if (draft.sign == 0) return void(nodes = std::string(field.value()));
+  if (field.value().empty() && draft.wanted.node_count == 0)
+    draft.wanted.node_count = static_cast<uint32_t>(draft.reservation.nodes.size());
+  const std::string list =
+      absl::StrCat(draft.sign == 0 ? "" : std::string(1, draft.sign), field.value());
+  if (!list.starts_with('+') && !list.starts_with('-')) return void(nodes = list);
   const auto is_part = [](const ReservedNode& each) {
     return !each.socket_cpus.empty() || !each.gres.empty();
   };
   if (std::ranges::any_of(draft.reservation.nodes, is_part))
     return field.Say(Severity::kError, "+= and -= need a reservation of whole nodes");
   std::vector<std::string> names;
-  std::vector<std::string> changed;
   field.Store(ExpandHostList(nodes.empty() ? draft.reservation.HostList() : nodes), names);
-  field.Store(ExpandHostList(field.value()), changed);
   std::set<std::string> all(names.begin(), names.end());
-  for (const std::string& name : changed) {
-    if (draft.sign == '+') all.insert(name);
-    if (draft.sign == '-' && all.erase(name) == 0)
-      return field.Say(Severity::kError, Quoted(name), " is not in the reservation");
+  for (const std::string& item : SplitAtSigns(list)) {
+    std::vector<std::string> changed;
+    field.Store(ExpandHostList(item.substr(1)), changed);
+    for (const std::string& name : changed) {
+      if (item[0] == '+') all.insert(name);
+      if (item[0] == '-' && all.erase(name) == 0)
+        return field.Say(Severity::kError, Quoted(name), " is not in the reservation");
+    }
   }
   if (all.empty()) return field.Say(Severity::kError, "no node would be left");
   nodes = FoldHostList(std::vector<std::string>(all.begin(), all.end()));
@@ -197,7 +212,8 @@ constexpr auto kReservationKeys = std::to_array<HonouredKey<Draft>>({
     {"Accounts Account", [](F f, R d) { ReadMembers(f, d.sign, d.reservation.accounts, true); }},
     {"Nodes", ReadNodes},
     {"Skip", [](F /*f*/, R d) { d.skips = true; }},
-    {"NodeCnt NodeCount", [](F f, R d) { f.ReadCount(d.wanted.node_count, 1); }},
+    {"NodeCnt NodeCount",
+     [](F f, R d) { f.Store(ParseNodeCount(f.value(), 1), d.wanted.node_count); }},
     {"CoreCnt CoreCount", [](F f, R d) { f.ReadCount(d.wanted.cores, 1); }},
     {"CPUCnt CPUCount", [](F f, R d) { f.ReadCount(d.wanted.cpus, 1); }},
     {"TRES", [](F f, R d) { ReadTres(f, d, /*per_node=*/false); }},

@@ -41,12 +41,6 @@ absl::StatusOr<ResourceCount> ParseGresItem(Text item) {
   return gres;
 }
 
-// A count may have a suffix, as in "2k".
-absl::StatusOr<uint32_t> ParseNodeCount(Text text, uint32_t least) {
-  const absl::StatusOr<int64_t> amount = ParseAmount(text);
-  return ParseCount(amount.ok() ? absl::StrCat(*amount) : text, least, kMaxHosts);
-}
-
 template <typename Parser>
 absl::StatusOr<std::vector<ResourceCount>> ParseEach(Text text, Parser parse) {
   const std::vector<std::string> items = SplitList(text);
@@ -113,6 +107,11 @@ std::string FormatLicenses(const std::vector<ResourceCount>& licenses) {
 
 std::string ResourceName(Text name, Text type) {
   return absl::StrCat(name, type.empty() ? "" : ":", type);
+}
+
+absl::StatusOr<uint32_t> ParseNodeCount(Text text, uint32_t least) {
+  const absl::StatusOr<int64_t> amount = ParseAmount(text);
+  return ParseCount(amount.ok() ? absl::StrCat(*amount) : text, least, kMaxHosts);
 }
 
 absl::Status SetNodeRange(Text text, ResourceRequest& request) {

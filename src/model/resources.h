@@ -120,6 +120,8 @@ struct ResourceRequest {
   auto operator<=>(const ResourceRequest&) const = default;
 };
 
+// A count may have a suffix, as in "2k".
+absl::StatusOr<uint32_t> ParseNodeCount(Text text, uint32_t least);
 // "2", "2-4", "1,2,4" or "2-8:2", as --nodes takes.
 absl::Status SetNodeRange(Text text, ResourceRequest& request);
 // "cpu=2,gres/gpu:a100=1" under 24.11, and "gres:gpu:a100:1" under 22.05.

@@ -34,9 +34,10 @@ absl::StatusOr<std::vector<NodeIndex>> Candidates(const Cluster& cluster,
   WEFT_ASSIGN_OR_RETURN(
       const Constraint constraint,
       WithContext("Invalid feature specification", ParseConstraint(reservation.features)));
-  if (!constraint.one_of.empty() || !constraint.quotas.empty())
+  if (!constraint.IsPlain() && (reservation.ReplacesNodes() || wanted.node_count == 0))
     return Invalid(
-        "Invalid feature specification: a reservation's Features cannot have brackets or counts");
+        "Invalid feature specification: brackets and counts need NodeCnt, and rule out REPLACE and "
+        "REPLACE_DOWN");
   const bool all = wanted.nodes.empty() || absl::EqualsIgnoreCase(wanted.nodes, "ALL");
   WEFT_ASSIGN_OR_RETURN(
       std::vector<NodeIndex> nodes,
@@ -162,6 +163,50 @@ absl::StatusOr<std::vector<ReservedNode>> Pick(const Snapshot& live, const Unres
   return RefuseAsBusy(live.cluster(), needed, picked.size(), std::move(busy));
 }
 
+// Picks `count` nodes that meet the brackets and counts of `constraint`.
+absl::StatusOr<std::vector<ReservedNode>> PickByFeatures(const Snapshot& live,
+                                                         const Unreserved& free,
+                                                         const Constraint& constraint,
+                                                         const std::vector<NodeIndex>& nodes,
+                                                         uint32_t count, const Wanted& wanted) {
+  const Cluster& cluster = live.cluster();
+  const auto passing = [&cluster](const FeatureTest& test) {
+    return
+        [&cluster, &test](NodeIndex index) { return test.Passes(cluster.nodes[index].features); };
+  };
+  Wanted on_one_node = wanted;
+  on_one_node.cores = static_cast<uint32_t>(DivideUp(wanted.cores, std::max(count, 1U)));
+  on_one_node.cpus = static_cast<uint32_t>(DivideUp(wanted.cpus, std::max(count, 1U)));
+  absl::Status refusal;
+  for (const FeatureTest& choice :
+       constraint.one_of.empty() ? std::vector<FeatureTest>(1) : constraint.one_of) {
+    std::vector<NodeIndex> order;
+    std::ranges::copy_if(nodes, std::back_inserter(order), passing(choice));
+    // Pick takes the nodes in order, so those for the counts are moved to the front.
+    auto rest = order.begin();
+    for (const Constraint::Quota& quota : constraint.quotas) {
+      int64_t missing = quota.nodes - std::count_if(order.begin(), rest, passing(quota.test));
+      for (auto next = rest; next != order.end() && missing > 0; ++next) {
+        if (!passing(quota.test)(*next) || !live.node(*next).Usable() ||
+            !Pick(live, free, {*next}, 1, on_one_node).ok())
+          continue;
+        std::rotate(rest++, next, next + 1);
+        --missing;
+      }
+    }
+    auto picked = Pick(live, free, order, count, wanted);
+    const auto is_met = [&](const Constraint::Quota& quota) {
+      return std::ranges::count_if(NodesOf(cluster, {.nodes = *picked}), passing(quota.test)) >=
+             quota.nodes;
+    };
+    if (picked.ok() && std::ranges::all_of(constraint.quotas, is_met)) return picked;
+    refusal.Update(picked.ok() ? Refused(kBusy, "no ", Plural(count, "free node"),
+                                         " have the counts of features")
+                               : picked.status());
+  }
+  return refusal;
+}
+
 // The part of another node that would hold as much as `lost` does, if it has that free.
 std::optional<ReservedNode> PartLike(const Snapshot& live, const ReservedNode& lost,
                                      NodeIndex index, const Amounts& free) {
@@ -226,7 +271,9 @@ absl::StatusOr<std::vector<ReservedNode>> PickReservedNodes(const Snapshot& live
   Wanted each = wanted;
   if (!wanted.gres.empty() && count != nodes.size())
     each.gres_per_node = GresPerNode(wanted.gres, count);
-  WEFT_ASSIGN_OR_RETURN(std::vector<ReservedNode> picked, Pick(live, free, nodes, count, each));
+  WEFT_ASSIGN_OR_RETURN(const Constraint constraint, ParseConstraint(reservation.features));
+  WEFT_ASSIGN_OR_RETURN(std::vector<ReservedNode> picked,
+                        PickByFeatures(live, free, constraint, nodes, count, each));
   std::ranges::sort(picked, HostLess, &ReservedNode::name);
   WEFT_RETURN_IF_ERROR(SpreadGres(*live.layout, free, wanted.gres, picked));
   return picked;

@@ -305,6 +305,32 @@ TEST_F(ReservationFlags, WhatSlurmShowsIsAccepted) {
                     "Flags=MAINT,SPEC_NODES,STATIC,PART_NODES,ALL_NODES MaxStartDelay=(null)"));
 }
 
+TEST_F(ReservationFlags, NodesAreAddedAndTakenInOneListOrChosenAnew) {
+  ASSERT_OK(Reserve("r", "Nodes=n[2-3]"));
+  ASSERT_OK(c_.Reserve("r", "Nodes=+g[1-2],n1,-n3,g1", EditKind::kUpdate));
+  EXPECT_EQ(NodesOf("r"), "g2,n[1-2]");
+  ASSERT_OK(c_.Reserve("r", "Nodes=", EditKind::kUpdate));
+  EXPECT_EQ(NodesOf("r"), "n[1-3]");
+}
+
+TEST(ReservationFeatures, BracketsAndCountsChooseTheNodes) {
+  const auto picked = [](const std::string& settings) {
+    TestCluster c(
+        "NodeName=n[1-3] Features=old\nNodeName=n[4-7] Features=new\nPartitionName=p Nodes=ALL "
+        "Default=YES\n");
+    c.Submit("-w n4");
+    const absl::Status status = c.Reserve("r", "StartTime=now Duration=60 Users=user1 " + settings);
+    return status.ok() ? c.snapshot().reservations->front().HostList() : MessageOf(status);
+  };
+  EXPECT_EQ(picked("NodeCnt=4 Features=[old*1&new*2]"), "n[1-2,5-6]");
+  EXPECT_EQ(picked("NodeCnt=3 Features=[new|old]"), "n[5-7]");
+  EXPECT_THAT(picked("NodeCnt=4 Features=[old|new]"),
+              testing::HasSubstr("Requested nodes are busy"));
+  EXPECT_THAT(picked("NodeCnt=2 Features=[old*1&new*2]"),
+              testing::HasSubstr("the counts of features"));
+  EXPECT_THAT(picked("Nodes=n1 Features=old*1"), testing::HasSubstr("need NodeCnt"));
+}
+
 TEST_F(ReservationFlags, BadSettingsAreRefused) {
   for (const auto& [settings, phrase] : std::vector<std::pair<std::string, std::string>>{
            {"Licenses=Solver:1", "or Flags=LICENSE_ONLY"},
