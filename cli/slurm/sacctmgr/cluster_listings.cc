@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "base/hostlist.h"
@@ -30,13 +31,31 @@ absl::Status RefuseConditions(const ManagerCommand& command) {
 
 }  // namespace
 
-absl::Status PrintTres(const ReportStyle& style, const ClusterHeader& header) {
+absl::StatusOr<std::vector<JsonTres>> SelectedTres(const ManagerCommand& command,
+                                                   const ClusterHeader& header) {
+  Words types;
+  for (const auto& [key, value] : command.conditions) {
+    if (!Abbreviates(key, "Types")) return Invalid("Unknown condition: ", Printable(key));
+    types = SplitList(absl::AsciiStrToLower(value));
+  }
+  std::vector<JsonTres> all = TrackedJsonTres(header);
+  std::erase_if(all, [&](const JsonTres& tres) {
+    return !Allows(types, std::string(tres.Type())) ||
+           !Allows(command.resources, absl::AsciiStrToLower(tres.Subtype())) ||
+           !Allows(command.ids, absl::StrCat(tres.Id()));
+  });
+  return all;
+}
+
+absl::Status PrintTres(const ManagerCommand& command, const ReportStyle& style,
+                       const ClusterHeader& header) {
+  WEFT_ASSIGN_OR_RETURN(const std::vector<JsonTres> selected, SelectedTres(command, header));
   WEFT_ASSIGN_OR_RETURN(
       const ReportPrinter printer,
       ReportPrinter::Make(style, header.interface().has_later_fields ? "Type,Name,ID" : "Type,Name",
                           {{0, "Type", "Type", 8}, {0, "Name", "Name", 15}, {0, "ID", "ID", 6}}));
   printer.PrintHeader();
-  for (const JsonTres& tres : TrackedJsonTres(header))
+  for (const JsonTres& tres : selected)
     PrintCells(printer,
                {std::string(tres.Type()), std::string(tres.Subtype()), absl::StrCat(tres.Id())});
   return absl::OkStatus();

@@ -2,13 +2,17 @@
 #pragma once
 
 #include "cli/format/report.h"
+#include "cli/json/tres.h"
 #include "cli/slurm/sacctmgr/command.h"
 #include "model/usage.h"
 #include "model/views.h"
 
 namespace weft {
 
-absl::Status PrintTres(const ReportStyle& style, const ClusterHeader& header);
+absl::StatusOr<std::vector<JsonTres>> SelectedTres(const ManagerCommand& command,
+                                                   const ClusterHeader& header);
+absl::Status PrintTres(const ManagerCommand& command, const ReportStyle& style,
+                       const ClusterHeader& header);
 absl::Status PrintWcKeys(const ManagerCommand& command, const ReportStyle& style,
                          const AccountListing& listing);
 // The keys that Slurm's database daemon would show.

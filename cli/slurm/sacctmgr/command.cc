@@ -35,7 +35,7 @@ absl::StatusOr<T> Choose(Text word, std::initializer_list<std::pair<Text, T>> ch
 Words& OwnNames(ManagerCommand& command) {
   if (command.noun == Noun::kUser || command.noun == Noun::kCoordinator) return command.users;
   if (command.noun == Noun::kResource || command.noun == Noun::kWcKey ||
-      command.noun == Noun::kReservation)
+      command.noun == Noun::kReservation || command.noun == Noun::kTres)
     return command.resources;
   return command.noun == Noun::kQos       ? command.qos
          : command.noun == Noun::kCluster ? command.clusters
@@ -49,6 +49,7 @@ Words* ListFor(Text key, ManagerCommand& command) {
   if (Means(key, "user", 3)) return &command.users;
   if (Means(key, "partition", 4)) return &command.partitions;
   if (Means(key, "cluster", 2)) return &command.clusters;
+  if (Means(key, "id", 2) && command.verb != Verb::kAdd) return &command.ids;
   return nullptr;
 }
 
@@ -80,6 +81,7 @@ absl::StatusOr<bool> ManagerCommand::Selects(const Entity& entity) const {
                          entity.name);
   if (entity.kind == EntityKind::kMember)
     selected &= Allows(accounts, entity.account) && Allows(partitions, entity.partition);
+  if (entity.kind != EntityKind::kUser) selected &= Allows(ids, absl::StrCat(entity.id));
   for (const auto& [word, value] : conditions) {
     auto key = FindAccountKey(entity.kind, word, true);
     // A condition may be on a key of an association's account or user. Such a key is tested on that
@@ -89,6 +91,10 @@ absl::StatusOr<bool> ManagerCommand::Selects(const Entity& entity) const {
         std::ranges::any_of(
             std::array{EntityKind::kAccount, EntityKind::kMember, EntityKind::kUser},
             [name = Text(word)](EntityKind kind) { return FindAccountKey(kind, name, true).ok(); });
+    // Only the associations of accounts have a parent.
+    if (entity.kind == EntityKind::kMember && noun == Noun::kAssociation &&
+        Means(word, "parent", 4))
+      return false;
     if (!key.ok() && elsewhere) continue;
     WEFT_RETURN_IF_ERROR(WithContext("Unknown condition", key.status()));
     Entity wanted{entity.kind};
@@ -159,6 +165,9 @@ absl::StatusOr<ManagerCommand> ParseManagerCommand(const Words& words) {
       (setting ? command.settings : command.conditions).push_back({key, value});
     }
   }
+  if (!command.ids.empty() && command.noun != Noun::kAssociation && command.noun != Noun::kQos &&
+      command.noun != Noun::kTres)
+    return Invalid("Unknown condition: ID selects only associations, QOS and TRES");
   if (!command.settings.empty() && command.verb > Verb::kModify)
     return Invalid("only add and modify can set values");
   return command;

@@ -38,7 +38,8 @@ struct ManagerCommand {
   Words qos;
   Words partitions;
   Words clusters;
-  Words resources;                  // Or WCKeys, or reservations.
+  Words resources;                  // Or WCKeys, reservations or TRES.
+  Words ids;                        // Of associations, QOS or TRES.
   std::vector<Setting> conditions;  // Conditions on other keys than names.
   std::vector<Setting> settings;
   std::string format;

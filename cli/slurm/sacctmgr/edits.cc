@@ -143,7 +143,7 @@ absl::Status CheckConditions(const ManagerCommand& command) {
                                              .status()));
   }
   const bool any = !command.users.empty() || !command.accounts.empty() || !command.qos.empty() ||
-                   !command.conditions.empty();
+                   !command.conditions.empty() || !command.ids.empty();
   return any ? absl::OkStatus() : Invalid("Need a name or a condition");
 }
 

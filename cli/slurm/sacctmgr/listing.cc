@@ -156,7 +156,8 @@ class Lister {
   std::string DefaultFormat() const {
     constexpr Text kOldLimits =
         "MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS,";
-    const Text coordinators = command_.with_coordinators ? "Coordinator" : "";
+    const Text coordinators =
+        command_.with_coordinators || command_.noun == Noun::kCoordinator ? "Coordinator" : "";
     const bool has_later = cluster_.header.interface().has_later_fields;
     switch (command_.noun) {
       case Noun::kQos:
@@ -187,12 +188,12 @@ class Lister {
             coordinators);
       default:
         return absl::StrCat(
-            "User,DefaultAccount,AdminLevel,",
+            "User,DefaultAccount,AdminLevel,", has_later ? absl::StrCat(coordinators, ",") : "",
             !Detailed() ? ""
             : command_.without_limits
                 ? "Cluster,Account,Partition,"
                 : absl::StrCat("Cluster,Account,Partition,Share,Priority,", kOldLimits),
-            command_.noun == Noun::kCoordinator ? "Coordinator" : coordinators);
+            has_later ? "" : coordinators);
     }
   }
 
@@ -341,9 +342,11 @@ absl::Status PrintListing(ManagerCommand command, ReportStyle style, const JsonS
     const Lister lister(command, listing, cluster);
     return json.is_wanted ? lister.Print(json) : lister.Print(style);
   } else if (json.is_wanted) {
-    json.Print(listing.cluster, "TRES", TrackedJsonTres(cluster.header));
+    WEFT_ASSIGN_OR_RETURN(const std::vector<JsonTres> selected,
+                          SelectedTres(command, cluster.header));
+    json.Print(listing.cluster, "TRES", selected);
   } else {
-    return PrintTres(style, cluster.header);
+    return PrintTres(command, style, cluster.header);
   }
   return absl::OkStatus();
 }

@@ -21,3 +21,12 @@ A job has the ids of its association and QOS.
   $ scancel $j $other; wait_recorded $j $other; sacct -anP -x 5,77 -o JobID,AssocID,QOSRAW | mask j
   <j>|5|3
   <j>.batch|5|
+
+Listings can be narrowed by id, and those of TRES by type.
+
+  $ show assoc id=5,6 format=account,user; show qos id=3 format=name; show assoc parent=root format=account; show tres type=mem,node; show tres id=1
+  lab|wefta new|
+  fast
+  lab new old
+  mem||2 node||4
+  cpu||1
