@@ -156,7 +156,7 @@ absl::StatusOr<std::string> SpellSpan(const AccountKey& key, Text typed) {
   const bool bare_seconds = key.type == kSeconds && !absl::StrContains(typed, ':');
   const bool exact = key.type == kSeconds || !key.limit;
   WEFT_ASSIGN_OR_RETURN(const Duration span,
-                        exact ? ParseExactDuration(absl::StrCat(bare_seconds ? "0:" : "", typed))
+                        exact ? ParseExactTime(absl::StrCat(bare_seconds ? "0:" : "", typed))
                               : ParseTimeLimit(typed));
   return span >= kUnlimited ? "" : FormatClock(span);
 }
@@ -344,14 +344,6 @@ absl::StatusOr<PreemptWords> ParsePreemptMode(Text text) {
     words.gang |= word == "GANG";
   }
   return words;
-}
-
-absl::StatusOr<Duration> ParseExactDuration(Text text) {
-  WEFT_ASSIGN_OR_RETURN(const Duration rounded, ParseTimeLimit(text));
-  const auto colons = std::ranges::count(text, ':');
-  if (rounded >= kUnlimited || colons < (absl::StrContains(text, '-') ? 2 : 1)) return rounded;
-  WEFT_ASSIGN_OR_RETURN(const uint32_t seconds, ParseCount(text.substr(text.rfind(':') + 1)));
-  return rounded - Duration((60 - (seconds % 60)) % 60);
 }
 
 }  // namespace weft

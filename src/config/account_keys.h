@@ -70,7 +70,5 @@ struct PreemptWords {
   bool gang = false;
 };
 absl::StatusOr<PreemptWords> ParsePreemptMode(Text text);
-// Like ParseTimeLimit, but without rounding up to minutes.
-absl::StatusOr<Duration> ParseExactDuration(Text text);
 
 }  // namespace weft

@@ -147,10 +147,10 @@ class Builder {
             .preempt_mode = words.mode,
             .preempts_within = words.within,
             .preempts_by_priority = words.by_priority,
-            .grace_time = ParseExactDuration(entity.Value("GraceTime")).value_or(Duration()),
+            .grace_time = ParseExactTime(entity.Value("GraceTime")).value_or(Duration()),
             .id = entity.id};
     if (qos.limit_factor == 0) qos.limit_factor = 1;  // As in Slurm, zero turns it off.
-    if (const auto exempt = ParseExactDuration(entity.Value("PreemptExemptTime")); exempt.ok())
+    if (const auto exempt = ParseExactTime(entity.Value("PreemptExemptTime")); exempt.ok())
       qos.exempt_time = *exempt;
     tree_.highest_qos_priority = std::max(tree_.highest_qos_priority, qos.priority);
     tree_.qos.push_back(std::move(qos));

@@ -106,9 +106,9 @@ constexpr auto kNodeRuleKeys = std::to_array<HonouredKey<Settings>>({
     {"GpuSampleInterval", [](F f, S s) { f.ReadSeconds(s.node_rules.gpu_sample_interval, 1); }},
     {"IdleGpuPercent", [](F f, S s) { f.ReadCount(s.node_rules.idle_gpu.percent, 1, 100); }},
     {"IdleGpuWarn",
-     [](F f, S s) { f.Store(ParseExactDuration(f.value()), s.node_rules.idle_gpu.warn_after); }},
+     [](F f, S s) { f.Store(ParseExactTime(f.value()), s.node_rules.idle_gpu.warn_after); }},
     {"IdleGpuCancel",
-     [](F f, S s) { f.Store(ParseExactDuration(f.value()), s.node_rules.idle_gpu.cancel_after); }},
+     [](F f, S s) { f.Store(ParseExactTime(f.value()), s.node_rules.idle_gpu.cancel_after); }},
 });
 
 void ReadSwap(F field, NodeRules& rules) {

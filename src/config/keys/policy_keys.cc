@@ -88,7 +88,7 @@ void ReadWeight(F field, S settings) {
 }
 
 void ReadPositive(F field, Duration& target) {
-  field.Store(ParseExactDuration(field.value()), target);
+  field.Store(ParseExactTime(field.value()), target);
   if (target == Duration()) field.Say(Severity::kError, "it must be more than zero");
 }
 
@@ -165,7 +165,7 @@ constexpr auto kPolicyKeys = std::to_array<HonouredKey<Settings>>({
     {"PriorityWeightQOS", ReadWeight<&PriorityParts::qos>},
     {"PriorityWeightTRES", [](F f, S s) { f.Store(ParseTresWeights(f.value()), s.priority.weights.tres); }},
     {"PriorityCalcPeriod", [](F f, S s) { ReadPositive(f, s.priority.period); }},
-    {"PriorityDecayHalfLife", [](F f, S s) { f.Store(ParseExactDuration(f.value()), s.priority.half_life); }},
+    {"PriorityDecayHalfLife", [](F f, S s) { f.Store(ParseExactTime(f.value()), s.priority.half_life); }},
     {"PriorityFavorSmall", [](F f, S s) { f.ReadFlag(s.priority.favor_small); }},
     {"PriorityFlags", ReadPriorityFlags},
     {"PriorityMaxAge", [](F f, S s) { ReadPositive(f, s.priority.max_age); }},
@@ -174,7 +174,7 @@ constexpr auto kPolicyKeys = std::to_array<HonouredKey<Settings>>({
        f.ReadChoice<PreemptType>({{"preempt/none none", PreemptType::kNone}, {"preempt/qos qos", PreemptType::kQos}, {"preempt/partition_prio partition_prio", PreemptType::kPartition}}, s.preemption.type);
      }},
     {"PreemptMode", ReadPreemptMode},
-    {"PreemptExemptTime", [](F f, S s) { f.Store(ParseExactDuration(f.Is("-1 NONE") ? "0" : f.value()), s.preemption.exempt_time); }},
+    {"PreemptExemptTime", [](F f, S s) { f.Store(ParseExactTime(f.Is("-1 NONE") ? "0" : f.value()), s.preemption.exempt_time); }},
     {"PreemptParameters", [](F f, S s) {
        ReadWords(f, {{"send_user_signal", {&s.preemption.send_user_signal}}},
                  "youngest_first strict_order reorder_count min_exempt_priority reclaim_licenses suspend_grace_time", "the victims are those that lose the least work");
