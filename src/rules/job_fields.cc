@@ -252,8 +252,11 @@ absl::Status WriteTresBinding(Draft draft, Given value) {
   return absl::OkStatus();
 }
 
+constexpr int64_t kSharedByUser = 2;
+
 LuaValue ReadShared(Seen draft) {
   const ResourceRequest& request = draft.submission.request;
+  if (request.exclusive_user) return kSharedByUser;
   return request.exclusive ? 0 : request.shares_cores ? 1 : kNoValue16;
 }
 
@@ -265,10 +268,10 @@ absl::StatusOr<std::optional<bool>> ChoiceOf(Given value) {
 }
 
 absl::Status WriteShared(Draft draft, Given value) {
-  constexpr int64_t kSharedByUser = 2;
-  if (LuaNumber(value).value_or(0) == kSharedByUser)
-    return Invalid("a job cannot keep a node for its user; set ExclusiveUser on the partition");
-  WEFT_ASSIGN_OR_RETURN(const std::optional<bool> shares, ChoiceOf(value));
+  const bool by_user = LuaNumber(value).value_or(0) == kSharedByUser;
+  std::optional<bool> shares;
+  if (!by_user) WEFT_RETURN_IF_ERROR(Assign(ChoiceOf(value), shares));
+  draft.submission.request.exclusive_user = by_user;
   draft.submission.request.exclusive = !shares.value_or(true);
   draft.submission.request.shares_cores = shares.value_or(false);
   return absl::OkStatus();

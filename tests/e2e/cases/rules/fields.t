@@ -31,6 +31,11 @@ Fields read as they do in Slurm 24.11.
   $ said 'local n = 0; for _, each in pairs(slurm.jobs) do n = n + (each.user_id == uid and 1 or 0) end; slurm.log_user("%d %s", n, slurm.reservations.course.node_list)'
   3 n3
 
+  $ said 'show("shared"); job.shared = nil; show("shared")' --exclusive=user
+  shared=2
+  shared=65534
+  $ scontrol show job $(run 'job.shared = 2' -H) | fields OverSubscribe
+  OverSubscribe=USER
 A will-run test shows the script too.
 
   $ said 'slurm.log_user(job.script:match("echo"))' --test-only | head -1
