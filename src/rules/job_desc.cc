@@ -23,14 +23,11 @@ struct ForeignFields {
   bool is_dispensable;
 };
 constexpr auto kForeignFields = std::to_array<ForeignFields>({
-    {"cpu_freq_gov cpu_freq_max cpu_freq_min delay_boot max_cpus req_switch site_factor "
-     "wait4switch",
-     kNoValue, true},
+    {"cpu_freq_gov cpu_freq_max cpu_freq_min delay_boot max_cpus site_factor", kNoValue, true},
     {"boards_per_node end_time immediate ntasks_per_board sockets_per_board spank_job_env_size", 0,
      true},
 
-    {"reboot", kNoValue16, false},
-    {"burst_buffer container mcs_label req_context selinux_context", std::nullopt, false},
+    {"burst_buffer mcs_label req_context selinux_context", std::nullopt, false},
 });
 
 const ForeignFields* FindForeignField(Text name) {

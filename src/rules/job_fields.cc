@@ -283,6 +283,31 @@ absl::Status WriteContiguous(Draft draft, Given value) {
   return absl::OkStatus();
 }
 
+absl::Status WriteReboot(Draft draft, Given value) {
+  WEFT_ASSIGN_OR_RETURN(const std::optional<bool> choice, ChoiceOf(value));
+  draft.submission.spec.reboots_nodes = choice.value_or(false);
+  return absl::OkStatus();
+}
+
+LuaValue ReadSwitchWait(Seen draft) {
+  const std::optional<Duration> wait = draft.submission.request.switch_wait;
+  return wait ? std::min(wait->count(), kInfiniteValue) : kNoValue;
+}
+
+absl::Status WriteSwitchWait(Draft draft, Given value) {
+  std::optional<Duration>& wait = draft.submission.request.switch_wait;
+  wait.reset();
+  if (MeansUnset(value)) return absl::OkStatus();
+  WEFT_ASSIGN_OR_RETURN(const int64_t seconds, LuaInteger(value, 0, kInfiniteValue));
+  wait = seconds == kInfiniteValue ? kUnlimited : Duration(seconds);
+  return absl::OkStatus();
+}
+
+LuaValue ReadContainer(Seen draft) {
+  const std::shared_ptr<const Container>& container = draft.submission.spec.container;
+  return container ? TextOrNil(container->Source()) : LuaValue();
+}
+
 LuaValue ReadHetOffset(Seen draft) {
   const HetPlace& het = draft.submission.spec.het;
   return het.size > 0 ? int64_t{het.offset} : kNoValue;
@@ -455,7 +480,7 @@ constexpr auto kJobFields = std::to_array<JobField>({
     CountField<&Asked::threads_per_core, kNoValue16>("threads_per_core"),
     TimeField<&Submission::begin_time>("begin_time"),
     TimeField<&JobSpec::deadline>("deadline"),
-        RetryLimitField<&JobSpec::retry_memory, 1>("retry_max_mem"),
+    RetryLimitField<&JobSpec::retry_memory, 1>("retry_max_mem"),
     RetryLimitField<&JobSpec::retry_time, 60>("retry_max_time"),
     {"allow_retry", [](Seen d) -> LuaValue { return int64_t{d.allows_retry}; }, WriteAllowRetry},
     GpuField<&Asked::gpus>("tres_per_job"),
@@ -493,6 +518,10 @@ constexpr auto kJobFields = std::to_array<JobField>({
      WriteTmpDisk},
     {"shared oversubscribe", ReadShared, WriteShared},
     {"contiguous", [](Seen d) -> LuaValue { return int64_t{d.submission.request.contiguous}; }, WriteContiguous},
+    {"reboot", [](Seen d) -> LuaValue { return d.submission.spec.reboots_nodes ? 1 : kNoValue16; }, WriteReboot},
+    CountField<&Asked::switches, kNoValue>("req_switch"),
+    {"wait4switch", ReadSwitchWait, WriteSwitchWait},
+    {"container", ReadContainer, nullptr},
     {"requeue",
      [](Seen d) -> LuaValue {
        const std::optional<bool> requeue = d.submission.spec.requeue;

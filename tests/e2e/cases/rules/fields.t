@@ -30,12 +30,16 @@ Fields read as they do in Slurm 24.11.
   $ scontrol create reservation=course users=root nodes=n3 start=now+1hour duration=5 >/dev/null
   $ said 'local n = 0; for _, each in pairs(slurm.jobs) do n = n + (each.user_id == uid and 1 or 0) end; slurm.log_user("%d %s", n, slurm.reservations.course.node_list)'
   3 n3
-
   $ said 'show("shared"); job.shared = nil; show("shared")' --exclusive=user
   shared=2
   shared=65534
   $ scontrol show job $(run 'job.shared = 2' -H) | fields OverSubscribe
   OverSubscribe=USER
+  $ said 'show("reboot req_switch wait4switch container"); job.reboot = 0; job.wait4switch = 5; show("reboot wait4switch"); job.container = nil' --reboot --switches=2@1:30 --container=/bundle | sed 's/.*has failed: //'
+  error: reboot=1 req_switch=2 wait4switch=90 container=/bundle
+  error: reboot=65534 wait4switch=5
+  comment:1: job_desc.container: it is read-only
+
 A will-run test shows the script too.
 
   $ said 'slurm.log_user(job.script:match("echo"))' --test-only | head -1
