@@ -13,6 +13,7 @@
 #include "cli/format/output_file.h"
 #include "cli/options/batch_script.h"
 #include "cli/options/values.h"
+#include "cli/slurm/sacctmgr/clean_load.h"
 #include "cli/slurm/sacctmgr/confirmation.h"
 #include "cli/slurm/sacctmgr/dump.h"
 #include "cli/slurm/sacctmgr/edits.h"
@@ -76,16 +77,18 @@ absl::Status EditResources(Client& client, const SacctmgrRequest& request,
   });
 }
 
-// "dump [CLUSTER] [File=PATH]" and "load [File=]PATH".
+// "dump [CLUSTER] [File=PATH]" and "load [File=]PATH [Clean]".
 absl::Status Transfer(Client& client, const SacctmgrRequest& request, const Words& words) {
   const bool loads = absl::EqualsIgnoreCase(words.front(), "load");
   std::string path;
   Words clusters;
+  bool replaces = false;
   for (const std::string& word : std::span(words).subspan(1)) {
     const bool bare = !absl::StrContains(word, '=');
-    if (absl::EqualsIgnoreCase(word, "clean"))
-      return Invalid("clean is not supported: a load adds and changes, and deletes nothing");
-    if (absl::StartsWithIgnoreCase(word, "file=") || (bare && (loads || !clusters.empty()))) {
+    if (loads && absl::EqualsIgnoreCase(word, "clean")) {
+      replaces = true;
+    } else if (absl::StartsWithIgnoreCase(word, "file=") ||
+               (bare && (loads || !clusters.empty()))) {
       path = word.substr(word.find('=') + 1);
     } else if (bare || absl::StartsWithIgnoreCase(word, "cluster=")) {
       clusters.push_back(word.substr(word.find('=') + 1));
@@ -99,7 +102,9 @@ absl::Status Transfer(Client& client, const SacctmgrRequest& request, const Word
     WEFT_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
     WEFT_ASSIGN_OR_RETURN(const LoadedDump loaded, ReadDump(path, text));
     for (const std::string& warning : loaded.warnings) SayPlain(warning);
-    return Commit(client, request, loaded.edit);
+    if (!replaces) return Commit(client, request, loaded.edit);
+    WEFT_ASSIGN_OR_RETURN(const AccountListing listing, client.ListAccounts());
+    return Commit(client, request, ReplacingEdit(loaded.edit, listing));
   }
   WEFT_ASSIGN_OR_RETURN(const AccountListing listing, client.ListAccounts());
   if (path.empty() && !request.quiet)
@@ -241,7 +246,7 @@ int Sacctmgr(const Words& words) {
        "[All_Time] [Format=]\n"
        "  modify job JobID=IDS set "
        "AdminComment=|Comment=|DerivedExitCode=|Extra=|NewWCKey=|SystemComment=\n"
-       "  dump [File=PATH] | load PATH\n\n"
+       "  dump [File=PATH] | load PATH [Clean]\n\n"
        "A value of -1 removes a limit. A list takes += and -=. RawUsage=SECONDS sets the usage.",
        DescribeKeysAndDaemonCommands},
       'h');

@@ -35,6 +35,11 @@ Weft's own dump brings back what was deleted.
 
   $ sacctmgr dump file=first; admin delete account lab; admin delete qos long; sacctmgr -iQ load first; sacctmgr dump file=second; diff first second
 
+A clean load also takes away the accounts, users and values that the file lacks.
+
+  $ admin add account upper; admin add account lower parent=upper; admin add user weftb account=lower,lab AdminLevel=operator DefaultAccount=lower
+  $ admin modify account lab set MaxJobs=3 GrpTRES=mem=5; admin modify user wefta set AdminLevel=operator
+  $ sacctmgr -iQ load first clean; sacctmgr dump file=second; diff first second
 A coordinator keeps the users and the jobs of their account, within what the account has.
 
   $ as_user wefta sacctmgr -iQ add user weftb account=lab MaxJobs=1; j=$(sleeper_as weftb -A lab -H); other=$(sleeper_as weftb -A users -H)
