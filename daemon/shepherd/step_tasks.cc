@@ -111,7 +111,7 @@ absl::Status ConnectPmi(Fd& ours, Fd& theirs) {
   if (status.ok()) status = ExecuteTask(task);
   WriteAll(STDERR_FILENO, absl::StrCat("weft: error: ", node, ": ", status.message(), "\n"))
       .IgnoreError();
-  _exit(absl::IsNotFound(status) ? ENOENT : 1);
+  _exit(absl::IsNotFound(status) ? ENOENT : absl::IsPermissionDenied(status) ? EACCES : 1);
 }
 
 absl::StatusOr<Cpus> CpusOfDomains(const v1::CpuBinding& binding, Text node, const Cpus& cpus,

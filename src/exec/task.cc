@@ -179,11 +179,12 @@ absl::Status ExecuteTask(const Task& task) {
   const int error = errno;
   // If the file exists, ENOENT means that the interpreter on its #! line is missing.
   const std::string script = error == ENOENT ? ReadFile(command.front()).value_or("") : "";
-  return SystemError(
-      "cannot run " + (script.starts_with("#!")
-                           ? script.substr(0, std::min<size_t>(script.find('\n'), 256))
-                           : command.front()),
-      error);
+  const absl::Status failure =
+      SystemError("cannot run " + (script.starts_with("#!")
+                                       ? script.substr(0, std::min<size_t>(script.find('\n'), 256))
+                                       : command.front()),
+                  error);
+  return error == EACCES ? absl::PermissionDeniedError(failure.message()) : failure;
 }
 
 absl::Status RunTaskEpilog(const Task& task, pid_t task_pid, const spool::HookSpec& epilog) {

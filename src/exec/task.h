@@ -53,7 +53,7 @@ absl::Status BecomeUser(const spool::Identity& identity);
 void UnblockSignals();
 
 // Becomes the user before it opens any path, and then executes the command. Returns only if that
-// fails; with NotFound if there is no such program.
+// fails; with NotFound if there is no such program, and with PermissionDenied if it may not run.
 absl::Status ExecuteTask(const Task& task);
 
 // Runs the TaskEpilog as the task's user, with its variables and its view of the file systems. The

@@ -38,6 +38,11 @@ A missing program is named, with its node.
   srun: error: mb-gpu03: task 0: Exited with exit code 2
   [2]
 
+  $ step -n1 /etc/passwd
+  weft: error: mb-gpu03: cannot run /etc/passwd: Permission denied
+  srun: error: mb-gpu03: task 0: Exited with exit code 13
+  [13]
+
 A step is held to its own memory, and to the job's.
 
   $ hog() { step -n1 $1 python3 -c "x = bytearray(b'x') * ($2 << 20)" 2>&1 | grep -o 'the .* limit of .*'; }; hog --mem=50 100; hog '' 1200
