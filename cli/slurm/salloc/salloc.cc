@@ -141,6 +141,7 @@ absl::StatusOr<int> Allocate(std::deque<SallocRequest>& components) {
     WEFT_RETURN_IF_ERROR(FinishJobOptions(component.job));
     JobSpec& spec = component.job.submission.spec;
     spec.attended = !request.no_shell;
+    if (spec.name.empty() && request.no_shell) spec.name = "no-shell";
     if (spec.name.empty())
       spec.name = request.command.empty() ? "interactive" : BaseName(request.command.front());
     if (&component.job != &job) AddComponent(component.job, job);

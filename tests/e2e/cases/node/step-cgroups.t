@@ -5,7 +5,7 @@ job has no script, so only steps use its cgroup. The first srun has been given i
 while the second comes and goes. The node is this machine, so that the job also has a cpuset.
 
   $ . "$REPOSITORY/tests/e2e/node.sh"; this_machine; configure '$a MaxJobProcesses=777'
-  $ salloc -Q --no-shell -n1 --mem=200; j=$(squeue -h -o %i); mkfifo input
+  $ salloc -Q --no-shell -n1 --mem=200; j=$(squeue -h -n no-shell -o %i); mkfifo input
   $ in_job() { cgroup_roots | while read root; do cat $root/$j.0@*/$1; done 2>/dev/null || true; }
   $ srun --jobid=$j --overlap -i input sh -c 'echo started > first; await go' & wait_for 'in_job "step*/cgroup.[ec]*" | grep .'
   $ srun --jobid=$j --overlap true; wait_output "squeue -hs -j $j -o %i | grep -c '[.][0-9]'" 1
