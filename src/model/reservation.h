@@ -68,9 +68,9 @@ struct Reservation {
   Duration float_lead{};
   bool end_floats = false;     // It was given a duration, so its end moves with its start.
   bool replaces_busy = false;  // REPLACE: as `replaces_down`, and also the nodes that have jobs.
-                               // Jobs of no reservation that make way within this time may run on
-                               // its nodes as guests, until one
-  // of its own jobs preempts them. Zero: it takes no guests.
+
+  // MaxStartDelay. A job that names no reservation, and can make way within this time, may run on
+  // these nodes as a guest until a job of the reservation needs them. Zero: it takes no guests.
   Duration max_start_delay{};
   // If it is magnetic: the users whom `groups` admitted when they last submitted a job, ascending.
   // A user's groups are known only then.

@@ -189,8 +189,6 @@ absl::Status AddForeignDirectives(BatchScript& script, std::vector<Directive>& d
   return absl::OkStatus();
 }
 
-// The script runs on the job's first node, which is sure to have the features if all nodes do.
-
 // The controller learns a job's owner from the kernel alone, so sbatch has to become that user.
 absl::Status AssumeOwner(const SbatchRequest& request) {
   if (geteuid() != 0)

@@ -111,8 +111,8 @@ class StepSession {
   Clock::time_point last_interrupt_;
   std::optional<Clock::time_point> abort_at_;      // For --wait.
   std::optional<Clock::time_point> mpi_abort_at_;  // Set once a rank has exited early.
-  std::optional<Clock::time_point>
-      kill_at_;                      // For --kill-on-bad-exit, once the tasks have SIGTERM.
+  // When --kill-on-bad-exit sends SIGKILL. Set once it has sent SIGTERM.
+  std::optional<Clock::time_point> kill_at_;
   std::deque<StepStatus> statuses_;  // One for each component.
   std::optional<Clock::time_point> ask_about_hosts_at_;
   std::optional<StallTimer> stall_timer_;
