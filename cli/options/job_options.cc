@@ -16,6 +16,7 @@
 #include "cli/options/container_options.h"
 #include "cli/options/distribution.h"
 #include "cli/options/option_limits.h"
+#include "cli/options/tres_values.h"
 #include "cli/options/values.h"
 #include "node/gpu_view.h"
 #include "node/memory_binding.h"
@@ -167,22 +168,6 @@ Action SetChecked(std::string& text, Parser parse) {
     text = std::string(value);
     return parse(value).status();
   };
-}
-
-// "gres/NAME:[verbose,]TYPE", of which several may be joined with '+'.
-absl::Status SetTresBinding(Text value, JobSpec& spec) {
-  for (Text item : absl::StrSplit(value, '+')) {
-    if (absl::ConsumePrefix(&item, "gres/gpu:")) {
-      WEFT_RETURN_IF_ERROR(SetChecked(spec.gpu_binding, ParseGpuBinding)(
-          absl::StrReplaceAll(item, {{"map:", "map_gpu:"}, {"mask:", "mask_gpu:"}})));
-    } else if (absl::StartsWith(item, "gres/") && absl::StrContains(item, ':')) {
-      spec.warnings.push_back(absl::StrCat("--tres-bind: ", Quoted(item),
-                                           " has no effect: only GPUs are bound to tasks"));
-    } else {
-      return Invalid(Quoted(item), " is not gres/NAME:TYPE");
-    }
-  }
-  return absl::OkStatus();
 }
 
 // "FACTOR[:MAX]"

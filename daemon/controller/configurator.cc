@@ -10,6 +10,7 @@
 #include "config/build_tree.h"
 #include "config/differences.h"
 #include "config/node_edits.h"
+#include "config/suspend_exclusions.h"
 #include "lua/site_scripts.h"
 #include "os/config_files.h"
 #include "os/file.h"
@@ -317,6 +318,17 @@ absl::Status Configurator::EditLicense(Engine& engine, const Caller& caller,
        license.name, license.count < 0 ? "" : absl::StrCat("Count=", license.count)});
 }
 
+absl::Status Configurator::EditSuspendExclusion(Engine& engine, const Caller& caller,
+                                                const Setting& change) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(caller, "change which nodes power saving leaves on"));
+  const std::scoped_lock applying(applying_);
+  const std::shared_ptr<const Snapshot> live = engine.snapshot();
+  WEFT_ASSIGN_OR_RETURN(NodeEdits edits, AddSuspendExclusion(live->cluster(), change));
+  const Setting result = edits.suspend_exclusions.back();
+  WEFT_ASSIGN_OR_RETURN(Cluster cluster, WithNodeEdits(live->cluster(), std::move(edits)));
+  return CommitEditedCluster(engine, caller, std::move(cluster),
+                             {"Modify Power Saving", result.key, result.value});
+}
 std::string Configurator::StartupError() {
   const std::scoped_lock lock(startup_error_mutex_);
   return startup_error_;

@@ -41,6 +41,8 @@ class Configurator {
       bool dry_run);
   // For `sacctmgr add resource`. A negative count removes the licence.
   absl::Status EditLicense(Engine& engine, const Caller& caller, const ResourceCount& license);
+  // For `scontrol update SuspendExcNodes=` and its like.
+  absl::Status EditSuspendExclusion(Engine& engine, const Caller& caller, const Setting& change);
   // Why the files were not applied at start-up. Empty if they were, or have been since.
   std::string StartupError();
   // Null unless a job_submit.lua is in force.

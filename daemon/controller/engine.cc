@@ -32,8 +32,7 @@ void LogAuditRecord(const AuditRecord& record) {
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Start(Cluster cluster, ChangeSet stored,
                                                       EngineContext context) {
-  if (stored.node_edits &&
-      !(stored.node_edits->nodes.empty() && stored.node_edits->licenses.empty()))
+  if (stored.node_edits && !stored.node_edits->IsEmpty())
     WEFT_RETURN_IF_ERROR(
         Assign(WithContext("the nodes that scontrol has changed do not fit the configuration",
                            WithNodeEdits(cluster, *stored.node_edits)),

@@ -15,7 +15,7 @@ WEFT_DEFINE_CODEC(AttemptNodeChange, job, attempt, slot, node);
 WEFT_DEFINE_CODEC(NodeCause, actor, reason, since, user, uid, job, fault, is_future);
 WEFT_DEFINE_CODEC(Reboot, cause, next_state, issued_at);
 WEFT_DEFINE_CODEC(EditedNode, name, created, settings);
-WEFT_DEFINE_CODEC(NodeEdits, nodes, licenses);
+WEFT_DEFINE_CODEC(NodeEdits, nodes, licenses, suspend_exclusions);
 WEFT_DEFINE_CODEC(StoredSubmission, id, uid, idempotency_key, payload);
 WEFT_DEFINE_CODEC(EndedStep, id, step);
 WEFT_DEFINE_CODEC(UntoldNews, targets);

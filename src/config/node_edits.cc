@@ -10,6 +10,7 @@
 #include "config/keys/key_table.h"
 #include "config/loader.h"
 #include "config/node_lines.h"
+#include "config/suspend_exclusions.h"
 
 namespace weft {
 namespace {
@@ -102,6 +103,7 @@ absl::StatusOr<Cluster> WithNodeEdits(const Cluster& cluster, NodeEdits edits,
   }
   edited.settings = cluster.settings;
   edited.settings.licenses = std::move(licenses);
+  ApplySuspendExclusions(edits.suspend_exclusions, edited);
   edited.text = cluster.text;
   edited.host_text = cluster.host_text;
   edited.node_edits = std::make_shared<NodeEdits>(std::move(edits));
@@ -133,8 +135,8 @@ absl::StatusOr<NodeEdits> AddNodeEdit(const Cluster& cluster, const NodeEdit& ed
       settings.push_back({setting.key, values[std::min(i, values.size() - 1)]});
     }
   }
-  NodeEdits edits;
-  if (cluster.node_edits) edits.licenses = cluster.node_edits->licenses;
+  NodeEdits edits = cluster.node_edits ? *cluster.node_edits : NodeEdits();
+  edits.nodes.clear();
   for (auto& [name, edited] : by_name) edits.nodes.push_back(std::move(edited));
   return edits;
 }
@@ -155,6 +157,9 @@ NodeEdits LastingNodeEdits(const Cluster& before, std::vector<std::string>& noti
   if (!undone.empty())
     notices.push_back("warning: the file replaces the values that scontrol has set for " +
                       FoldHostList(undone));
+  for (const Setting& setting : std::exchange(edits.suspend_exclusions, {}))
+    notices.push_back("warning: the file replaces the value that scontrol has set for " +
+                      setting.key);
   return edits;
 }
 

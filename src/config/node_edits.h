@@ -11,8 +11,9 @@
 namespace weft {
 
 // Reads the cluster's text again with these edits in place of its own, so that node sets,
-// partitions and gres.conf apply to the edited nodes. The settings stay as they are, and edits of
-// partitions are lost. Appends to `warnings` those about the edited nodes.
+// partitions and gres.conf apply to the edited nodes. The settings stay as they are, apart from
+// those among the edits. Edits of partitions are lost. Appends to `warnings` those about the edited
+// nodes.
 absl::StatusOr<Cluster> WithNodeEdits(const Cluster& cluster, NodeEdits edits,
                                       std::vector<std::string>* warnings = nullptr);
 

@@ -29,6 +29,10 @@ struct NodeEdits {
   // Those that sacctmgr or `weft import` has added. Like created nodes, they outlast a
   // reconfiguration.
   std::vector<ResourceCount> licenses;
+  // SuspendExcNodes, SuspendExcParts and SuspendExcStates, each at most once.
+  std::vector<Setting> suspend_exclusions;
+
+  bool IsEmpty() const { return nodes.empty() && licenses.empty() && suspend_exclusions.empty(); }
 };
 
 }  // namespace weft

@@ -92,6 +92,11 @@ absl::Status HandleEditLicense(const ClientCall& call, const v1::ResourceCount& 
                                                 Decode<ResourceCount>(request));
 }
 
+absl::Status HandleEditSuspendExclusion(const ClientCall& call, const v1::Setting& request,
+                                        v1::Empty& /*reply*/) {
+  return call.services.configurator.EditSuspendExclusion(call.engine, call.caller,
+                                                         Decode<Setting>(request));
+}
 absl::Status HandleRebootNodes(const ClientCall& call, const v1::RebootRequest& request,
                                v1::Empty& /*reply*/) {
   const auto reboot = Decode<RebootRequest>(request);
@@ -175,6 +180,7 @@ void ClientService::AddAdminMethods() {
   Add(methods::kUpdateNodes, Needs::kUserOrNodeRoot, HandleUpdateNodes);
   Add(methods::kEditNodes, Needs::kUser, HandleEditNodes);
   Add(methods::kEditLicense, Needs::kUser, HandleEditLicense);
+  Add(methods::kEditSuspendExclusion, Needs::kUser, HandleEditSuspendExclusion);
   Add(methods::kRebootNodes, Needs::kUser, HandleRebootNodes);
   Add(methods::kSetTrigger, Needs::kRoot, HandleSetTrigger);
   Add(methods::kClearTriggers, Needs::kRoot, HandleClearTriggers);

@@ -128,6 +128,16 @@ struct KeyTable {
   }
 };
 
+// For a key of the files that is given in a command. Even a warning makes it fail.
+template <typename Target>
+absl::Status ReadKeyStrictly(std::span<const HonouredKey<Target>> keys, const Setting& setting,
+                             Target& target) {
+  const Location nowhere;
+  Diagnostics diagnostics;
+  KeyTable<Target>{"this command", keys, {}}.Apply({setting, nowhere, diagnostics}, target);
+  const std::vector<Diagnostic> faults = diagnostics.Sorted();
+  return faults.empty() ? absl::OkStatus() : Invalid(faults.front().message);
+}
 // DefMemPerCPU and its relatives, which both the cluster and a partition can set.
 inline constexpr Text kJobDefaultKeys =
     "DefMemPerCPU DefMemPerNode DefMemPerGPU DefCpuPerGPU MaxMemPerCPU MaxMemPerNode";
