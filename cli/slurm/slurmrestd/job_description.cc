@@ -4,10 +4,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "base/text.h"
 #include "cli/options/batch_script.h"
 #include "cli/options/job_options.h"
+#include "cli/options/tres_values.h"
 #include "cli/slurm/sbatch/script_options.h"
 
 namespace weft {
@@ -45,7 +45,7 @@ constexpr auto kJobKeys = std::to_array<JobKey>({
     {"container", kText, "container", ""},
     {"contiguous", kFlag, "contiguous", "Contiguous"},
     {"cpus_per_task", kCount, "cpus-per-task", "CPUsPerTask"},
-    {"cpus_per_tres", kGpus, "cpus-per-gpu", ""},
+    {"cpus_per_tres", kGpus, "cpus-per-gpu", "CPUsPerGPU"},
     {"current_working_directory", kText, "chdir", "WorkDir"},
     {"deadline", kTime, "deadline", "Deadline"},
     {"dependency", kText, "dependency", "Dependency"},
@@ -67,7 +67,7 @@ constexpr auto kJobKeys = std::to_array<JobKey>({
     {"maximum_nodes", kCount, "", ""},
     {"memory_per_cpu", kNumber, "mem-per-cpu", "MinMemoryCPU"},
     {"memory_per_node", kNumber, "mem", "MinMemoryNode"},
-    {"memory_per_tres", kGpus, "mem-per-gpu", ""},
+    {"memory_per_tres", kGpus, "mem-per-gpu", "MinMemoryGPU"},
     {"minimum_cpus", kCount, "", "NumCPUs"},
     {"minimum_cpus_per_node", kCount, "mincpus", "MinCPUsNode"},
     {"minimum_nodes", kCount, "nodes", "NumNodes"},
@@ -79,14 +79,13 @@ constexpr auto kJobKeys = std::to_array<JobKey>({
     {"open_mode", kList, "open-mode", ""},
     {"overcommit", kFlag, "overcommit", ""},
     {"partition", kText, "partition", "Partition"},
-
     {"prefer", kText, "prefer", "Prefer"},
     {"priority", kNumber, "priority", "Priority"},
     {"qos", kText, "qos", "QOS"},
-    {"reboot", kFlag, "reboot", ""},
+    {"reboot", kFlag, "reboot", "Reboot"},
     {"requeue", kFlag, "", "Requeue"},
     {"required_nodes", kHosts, "nodelist", "ReqNodeList"},
-    {"required_switches", kNumber, "switches", ""},
+    {"required_switches", kNumber, "switches", "Switches"},
     {"reservation", kText, "reservation", "ReservationName"},
     {"reserve_ports", kCount, "resv-ports", ""},
     {"script", kText, "", ""},
@@ -100,15 +99,15 @@ constexpr auto kJobKeys = std::to_array<JobKey>({
     {"tasks", kCount, "ntasks", "NumTasks"},
     {"tasks_per_core", kCount, "ntasks-per-core", ""},
     {"tasks_per_node", kCount, "ntasks-per-node", "TasksPerNode"},
-    {"tasks_per_socket", kCount, "ntasks-per-socket", ""},
+    {"tasks_per_socket", kCount, "ntasks-per-socket", "TasksPerSocket"},
     {"temporary_disk_per_node", kCount, "tmp", "MinTmpDiskNode"},
     {"threads_per_core", kCount, "threads-per-core", "ThreadsPerCore"},
     {"time_limit", kNumber, "time", "TimeLimit"},
     {"time_minimum", kNumber, "time-min", "TimeMin"},
-    {"tres_bind", kText, "tres-bind", ""},
-    {"tres_per_job", kGpus, "gpus", ""},
+    {"tres_bind", kText, "tres-bind", "TresBind"},
+    {"tres_per_job", kGpus, "gpus", "GPUs"},
     {"tres_per_node", kText, "gres", "TresPerNode"},
-    {"tres_per_socket", kGpus, "gpus-per-socket", ""},
+    {"tres_per_socket", kGpus, "gpus-per-socket", "GPUsPerSocket"},
     {"tres_per_task", kText, "tres-per-task", "TresPerTask"},
     {"wait_all_nodes", kFlag, "wait-all-nodes", ""},
     {"wckey", kText, "wckey", "WCKey"},
@@ -145,8 +144,7 @@ absl::StatusOr<GivenValues> ReadValues(const RequestJson& job) {
     if (key->form == kTime && std::ranges::all_of(*text, absl::ascii_isdigit))
       text->insert(0, "uts");
     if (key->form == kGpus)
-      *text = absl::StrReplaceAll(
-          *text, {{"gres/gpu:", ""}, {"gres:gpu:", ""}, {"gres/gpu=", ""}, {"=", ":"}});
+      WEFT_RETURN_IF_ERROR(WithContext(name, Assign(GpusOfTres(*text), *text)));
     values.emplace_back(key, *std::move(text));
   }
   return values;
@@ -357,6 +355,8 @@ absl::StatusOr<std::vector<Setting>> ReadJobUpdate(const RequestJson& job) {
       return Invalid("Update of this parameter is not supported: ", key->name);
     settings.push_back({std::string(key->update), value});
   }
+  WEFT_ASSIGN_OR_RETURN(const Words warnings, TranslateTresKeys(settings));
+  if (!warnings.empty()) return Invalid(warnings.front());
   return settings;
 }
 

@@ -32,3 +32,12 @@ A running job may give licences back, and another job then starts. Only an opera
   Used=4
   $ scancel $j $next; wait_gone; scontrol show licenses | fields Used
   Used=0
+
+GPUs may be changed in Slurm's TRES notation.
+
+  $ j=$(sleeper_as wefta -H -p gpu -n1); change() { as_user wefta scontrol update JobId=$j "$@"; }
+  $ change TresPerJob=gres/gpu:2 CpusPerTres=gres/gpu:2 MemPerTres=gres/gpu:100 TresBind=gres/gpu:map:1; shown TresPerJob CpusPerTres MemPerTres TresBind
+  TresPerJob=gres/gpu:2 CpusPerTres=gres/gpu:2 MemPerTres=gres/gpu:100 TresBind=gres/gpu:map_gpu:1
+  $ change TresPerJob=gres/tape:1; change TresBind=gres/gpu:nearest; scancel $j
+  Invalid TresPerJob value: only GPUs can be given here, and not 'gres/tape:1'
+  Invalid TresBind value: * (glob)
