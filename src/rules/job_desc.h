@@ -24,6 +24,7 @@ class JobDesc {
   // From now on, only these fields can be changed, and an empty text differs from nil.
   void LimitToUpdate(std::vector<Text> changeable) { changeable_ = std::move(changeable); }
 
+  bool HasWritten(const std::string& name) const { return before_.contains(name); }
   JobDraft& draft() { return draft_; }
   // Call this after the script has returned. It settles the fields that depend on each other.
   void Finish();

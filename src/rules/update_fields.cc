@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/calendar.h"
 #include "base/text.h"
 #include "config/keys/key_table.h"
+#include "core/jobs/request_keys.h"
 #include "lua/slurm_names.h"
 #include "rules/records.h"
 
@@ -14,13 +18,36 @@ namespace weft {
 namespace {
 
 // How a setting's value is written.
-enum class ValueForm : uint8_t { kText, kCount, kSize, kFlag, kLimit, kTime, kNodes, kNice, kGres };
+enum class ValueForm : uint8_t {
+  kText,
+  kCount,
+  kSize,
+  kFlag,
+  kLimit,
+  kTime,
+  kNodes,
+  kNice,
+  kGres,
+  kGpus,
+  kTresPerTask
+};
 
 struct UpdateField {
   Text field;
-  Text keys;  // Blank-separated. The first is the one for a script's change.
+  Text keys;  // Blank-separated. Their values are read by `form`.
   ValueForm form = ValueForm::kText;
   bool is_privileged = false;  // A script may set it although the user could not.
+  Text request_keys;  // Further keys that set the field. Their values are read by FindRequestKey.
+
+  bool IsSetBy(const Setting& setting) const {
+    return ConfigField::IsOneOf(setting.key, keys) ||
+           ConfigField::IsOneOf(setting.key, request_keys);
+  }
+  // The key for a script's change.
+  std::string FirstKey() const {
+    const Text all = keys.empty() ? request_keys : keys;
+    return std::string(all.substr(0, all.find(' ')));
+  }
 };
 
 constexpr auto kUpdateFields = std::to_array<UpdateField>({
@@ -30,7 +57,9 @@ constexpr auto kUpdateFields = std::to_array<UpdateField>({
     {"begin_time", "StartTime EligibleTime", ValueForm::kTime},
     {"comment", "Comment"},
     {"contiguous", "Contiguous", ValueForm::kFlag},
+    {"cores_per_socket", "CoresPerSocket", ValueForm::kCount},
     {"cpus_per_task", "CPUsPerTask", ValueForm::kCount},
+    {.field = "cpus_per_tres", .form = ValueForm::kGpus, .request_keys = "CPUsPerGPU"},
     {"deadline", "Deadline", ValueForm::kTime},
     {"dependency", "Dependency"},
     {"exc_nodes", "ExcNodeList"},
@@ -38,12 +67,14 @@ constexpr auto kUpdateFields = std::to_array<UpdateField>({
     {"licenses", "Licenses"},
     {"mail_user", "MailUser"},
     {"max_nodes", "NumNodes", ValueForm::kNodes},
+    {.field = "mem_per_tres", .form = ValueForm::kGpus, .request_keys = "MinMemoryGPU"},
     {"min_mem_per_cpu", "MinMemoryCPU", ValueForm::kSize},
     {"min_mem_per_node", "MinMemoryNode", ValueForm::kSize},
     {"min_nodes", "NumNodes", ValueForm::kNodes},
     {"name", "JobName Name"},
     {"nice", "Nice", ValueForm::kNice, true},
     {"ntasks_per_node", "TasksPerNode", ValueForm::kCount},
+    {"ntasks_per_socket", "TasksPerSocket", ValueForm::kCount},
     {"num_tasks", "NumTasks", ValueForm::kCount},
     {"partition", "Partition"},
     {"pn_min_cpus", "MinCPUsNode", ValueForm::kCount},
@@ -54,12 +85,26 @@ constexpr auto kUpdateFields = std::to_array<UpdateField>({
     {"req_nodes", "ReqNodeList"},
     {"requeue", "Requeue", ValueForm::kFlag},
     {"reservation", "ReservationName Reservation"},
-    {"shared", "OverSubscribe", ValueForm::kFlag},
+    {.field = "shared",
+     .keys = "OverSubscribe",
+     .form = ValueForm::kFlag,
+     .request_keys = "Exclusive"},
+    {"sockets_per_node", "SocketsPerNode", ValueForm::kCount},
     {"std_err", "StdErr"},
     {"std_in", "StdIn"},
     {"std_out", "StdOut"},
+    {"threads_per_core", "ThreadsPerCore", ValueForm::kCount},
     {"time_limit", "TimeLimit EndTime", ValueForm::kLimit},
-    {"tres_per_node", "Gres", ValueForm::kGres},
+    {.field = "time_min", .form = ValueForm::kLimit, .request_keys = "TimeMin"},
+    {.field = "tres_per_job", .form = ValueForm::kGpus, .request_keys = "GPUs"},
+    {.field = "tres_per_node",
+     .keys = "TresPerNode Gres",
+     .form = ValueForm::kGres,
+     .request_keys = "GPUsPerNode"},
+    {.field = "tres_per_socket", .form = ValueForm::kGpus, .request_keys = "GPUsPerSocket"},
+    {.field = "tres_per_task",
+     .form = ValueForm::kTresPerTask,
+     .request_keys = "TresPerTask GPUsPerTask"},
     {"wckey", "WCKey"},
     {"work_dir", "WorkDir"},
 });
@@ -93,6 +138,34 @@ void MakeLimitsAbsolute(std::vector<Setting>& settings, Job job, Time now) {
     if (is_relative)
       setting.value = *limit >= kUnlimited ? "UNLIMITED" : LuaText(LuaMinutes(*limit));
     job.time_limit = std::min(*limit, kUnlimited);
+  }
+}
+
+// The request's GPUs, other generic resources and licences for each task, as TresPerTask takes
+// them.
+std::string TresPerTaskWithoutCpus(const ResourceRequest& request) {
+  std::vector<std::string> items = SplitList(request.gpus_per_task);
+  for (std::string& item : items) item.insert(0, "gres/gpu:");
+  if (!request.tres_per_task.empty()) items.push_back(request.tres_per_task);
+  return absl::StrJoin(items, ",");
+}
+
+// NumCPUs and TresPerTask can change the counts of tasks and of their CPUs. This gives those
+// changes the keys under which the script sees them, and can overrule them.
+void SpellOutCpuCounts(std::vector<Setting>& settings, ResourceRequest request) {
+  for (Setting& setting : std::exchange(settings, {})) {
+    const bool had_one_task = request.tasks == 1;
+    const RequestKey* key = FindRequestKey(setting.key);
+    const bool is_valid = key != nullptr && key->set(setting.value, request).ok();
+    if (is_valid && key->name == "NumCPUs")
+      setting = had_one_task ? Setting{"CPUsPerTask", absl::StrCat(request.cpus_per_task)}
+                             : Setting{"NumTasks", absl::StrCat(request.tasks)};
+    if (ResourceRequest own; is_valid && key->name == "TresPerTask" &&
+                             key->set(setting.value, own).ok() && own.cpus_per_task > 0) {
+      settings.push_back({"CPUsPerTask", absl::StrCat(own.cpus_per_task)});
+      setting.value = TresPerTaskWithoutCpus(own);
+    }
+    settings.push_back(std::move(setting));
   }
 }
 
@@ -130,7 +203,7 @@ std::string SettingValueOf(const UpdateField& row, const LuaValue& value, const 
   const ResourceRequest& request = draft.submission.request;
   switch (row.form) {
     case ValueForm::kLimit:
-      return request.time_limit >= kUnlimited ? "UNLIMITED" : LuaText(value);
+      return value == LuaValue(kInfiniteValue) ? "UNLIMITED" : LuaText(value);
     case ValueForm::kTime:
       return "uts" + LuaText(value);
     case ValueForm::kNice:
@@ -139,6 +212,10 @@ std::string SettingValueOf(const UpdateField& row, const LuaValue& value, const 
       return absl::StrCat(request.min_nodes, "-", request.max_nodes);
     case ValueForm::kGres:
       return request.gres;
+    case ValueForm::kGpus:
+      return absl::StrReplaceAll(LuaText(value), {{"gres/gpu:", ""}, {"gres:gpu:", ""}});
+    case ValueForm::kTresPerTask:
+      return TresPerTaskWithoutCpus(request);
     default:
       return row.field == "array_inx" ? LuaText(value).substr(LuaText(value).find('%') + 1)
                                       : LuaText(value);
@@ -152,26 +229,55 @@ bool IsUnsetInUpdate(const UpdateField& row, const LuaValue& value) {
          (*number == kNoValue16 && (row.form == ValueForm::kCount || row.form == ValueForm::kFlag));
 }
 
+// For a setting that no row reads by its form.
+void EnterOtherSetting(const Setting& setting, Submission& draft) {
+  if (const RequestKey* key = FindRequestKey(setting.key))
+    key->set(setting.value, draft.request).IgnoreError();
+  if (ConfigField::IsOneOf(setting.key, "GPUBind")) draft.spec.gpu_binding = setting.value;
+  if (ConfigField::IsOneOf(setting.key, "MailType"))
+    draft.spec.mail_type = absl::AsciiStrToUpper(setting.value);
+  if (ConfigField::IsOneOf(setting.key, "Reboot"))
+    draft.spec.reboots_nodes = ParseYesNo(setting.value).value_or(false);
+}
+
+void EnterSettings(const std::vector<Setting>& settings, const Job& job, Time now,
+                   JobDraft& draft) {
+  std::vector<const Setting*> others;
+  for (const Setting& setting : settings) {
+    bool has_row = false;
+    for (const UpdateField& row : kUpdateFields) {
+      if (!ConfigField::IsOneOf(setting.key, row.keys)) continue;
+      has_row = true;
+      if (const auto value = FieldValueOf(row, setting, job, now); value.ok())
+        FindJobField(row.field)->set(draft, *value).IgnoreError();
+    }
+    if (!has_row) others.push_back(&setting);
+  }
+  // These come last, because setting a field may clear what shares it, and hide that from the
+  // script.
+  for (const Setting* setting : others) EnterOtherSetting(*setting, draft.submission);
+}
+
 }  // namespace
 
 UpdateFields::UpdateFields(std::vector<Setting>& settings, const Job& job, Time now,
                            JobDesc& desc) {
   MakeLimitsAbsolute(settings, job, now);
+  const auto cpus = std::ranges::find_if(
+      settings, [](const Setting& each) { return ConfigField::IsOneOf(each.key, "NumCPUs"); });
+  desc.Pin("min_cpus",
+           cpus == settings.end()
+               ? kNoValue
+               : int64_t{ParseCount(cpus->value.substr(0, cpus->value.find('-'))).value_or(0)});
+  SpellOutCpuCounts(settings, *job.request);
   const auto gives = [&settings](Text keys) {
     return std::ranges::any_of(
         settings, [keys](const Setting& each) { return ConfigField::IsOneOf(each.key, keys); });
   };
-  for (const Setting& setting : settings) {
-    for (const UpdateField& row : kUpdateFields) {
-      if (!ConfigField::IsOneOf(setting.key, row.keys)) continue;
-      if (const auto value = FieldValueOf(row, setting, job, now); value.ok())
-        FindJobField(row.field)->set(desc.draft(), *value).IgnoreError();
-    }
-  }
+  EnterSettings(settings, job, now, desc.draft());
   if (!gives("Contiguous")) desc.Pin("contiguous", kNoValue16);
   if (!gives("MinCPUsNode")) desc.Pin("pn_min_cpus", kNoValue16);
-  desc.Pin("mail_type", kNoValue16);
-  desc.Pin("min_cpus", kNoValue);
+  if (!gives("MailType")) desc.Pin("mail_type", kNoValue16);
   std::vector<Text> changeable = {"pn_min_memory"};
   for (const UpdateField& row : kUpdateFields) {
     const std::string name(row.field);
@@ -190,8 +296,10 @@ void UpdateFields::WriteBack(JobDesc& desc, const Snapshot& live, const Job& job
     const std::string name(row.field);
     const LuaValue value = desc.Get(name);
     if (value == asked_.at(row.field)) continue;
+    // Under 24.11 this field also shows cpus_per_task, which has a row of its own.
+    if (row.form == ValueForm::kTresPerTask && !desc.HasWritten(name)) continue;
     const bool user_gave_it = std::erase_if(update.settings, [&row](const Setting& each) {
-                                return ConfigField::IsOneOf(each.key, row.keys);
+                                return row.IsSetBy(each);
                               }) > 0;
     // Repeating what a running job has would be refused as a change.
     if (IsUnsetInUpdate(row, value) ||
@@ -200,8 +308,7 @@ void UpdateFields::WriteBack(JobDesc& desc, const Snapshot& live, const Job& job
       continue;
     // A value that may follow from the user's gets only the user's rights.
     (row.is_privileged && !user_gave_it ? update.privileged_settings : update.settings)
-        .push_back({std::string(row.keys.substr(0, row.keys.find(' '))),
-                    SettingValueOf(row, value, desc.draft())});
+        .push_back({row.FirstKey(), SettingValueOf(row, value, desc.draft())});
   }
 }
 

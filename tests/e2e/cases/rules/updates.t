@@ -11,7 +11,7 @@ fixture: current-site-lua
   >     if change.features == "" then change.features = nil end
   >     if change.nice ~= slurm.NO_VAL then change.nice = change.nice + 1 end
   >     if change.comment == "urgent" then
-  >         change.nice, change.admin_comment, change.partition, change.threads_per_core = slurm.NICE_OFFSET - 5, "asked", job.partition, 1
+  >         change.nice, change.admin_comment, change.partition, change.ntasks_per_core = slurm.NICE_OFFSET - 5, "asked", job.partition, 1
   >     end
   >     return slurm.SUCCESS
   > end
@@ -51,7 +51,7 @@ A value that the script has adjusted still needs the user's rights.
 What it adds of its own accord does not. The user is told of a write that has no effect.
 
   $ as_user wefta scontrol update JobId=$running Comment=urgent; scontrol show job $running | fields Comment Nice AdminComment
-  scontrol: job_submit.lua sets threads_per_core, which has no effect: this request cannot change it
+  scontrol: job_submit.lua sets ntasks_per_core, which has no effect: this request cannot change it
   Comment=urgent Nice=-5 AdminComment=asked
   $ weft why $held | grep -o 'job_submit.*'
   job_submit.lua changed time_limit from 8:30:00 to 1:00:00, in an update
