@@ -151,7 +151,8 @@ constexpr auto kVerbs = std::to_array<Verb>({
      "hostlistsorted [NAME] | assoc_mgr [users=] [accounts=] [qos=] [flags=users,assoc,qos]"},
     {"update", 1, UpdateEntity,
      "JobId=ID KEY=VALUE... | StepId=JOB[.STEP] TimeLimit= | NodeName=HOSTS "
-     "[State=DRAIN|DOWN|FAIL|FUTURE|RESUME|POWER_UP|POWER_DOWN[_ASAP|_FORCE] Reason= ResumeAfter= "
+     "[State=DRAIN|DOWN|FAIL|FUTURE|NoResp|RESUME|POWER_UP|POWER_DOWN[_ASAP|_FORCE] Reason= "
+     "ResumeAfter= "
      "Comment= Extra= Features= ActiveFeatures= Gres= CpuBind= Weight= NodeAddr= InstanceId= "
      "InstanceType=] | PartitionName=|ReservationName=NAME KEY=VALUE... | "
      "SuspendExcNodes|SuspendExcParts|SuspendExcStates[+|-]=LIST"},

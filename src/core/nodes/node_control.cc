@@ -23,6 +23,7 @@ struct StateChange {
   bool stops_jobs = false;
   bool is_fault = false;
   bool is_future = false;
+  bool drops_agent = false;  // The node does not respond until its agent has connected again.
 };
 
 absl::StatusOr<StateChange> ParseStateChange(const std::string& text) {
@@ -35,13 +36,15 @@ absl::StatusOr<StateChange> ParseStateChange(const std::string& text) {
     return StateChange{.state = NodeState::kDown, .stops_jobs = true, .is_future = true};
   if (word == "RESUME" || word == "UNDRAIN" || word == "IDLE")
     return StateChange{NodeState::kInService};
+  if (word == "NORESP" || word == "NO_RESP") return StateChange{.drops_agent = true};
   if (word == "POWER_UP") return StateChange{.power = PowerRequest::kUp};
   if (word == "POWER_DOWN" || word == "POWER_DOWN_ASAP" || word == "POWER_DOWN_FORCE")
     return StateChange{std::nullopt, PowerRequest::kDown, word != "POWER_DOWN",
                        word == "POWER_DOWN_FORCE"};
-  return Invalid("Invalid node state specified: ", Quoted(text),
-                 " is not DRAIN, DOWN, FAIL, FUTURE, RESUME, UNDRAIN, IDLE, POWER_UP, POWER_DOWN, "
-                 "POWER_DOWN_ASAP or POWER_DOWN_FORCE");
+  return Invalid(
+      "Invalid node state specified: ", Quoted(text),
+      " is not DRAIN, DOWN, FAIL, FUTURE, NORESP, RESUME, UNDRAIN, IDLE, POWER_UP, POWER_DOWN, "
+      "POWER_DOWN_ASAP or POWER_DOWN_FORCE");
 }
 
 bool TakesOutOfService(const StateChange& change) {
@@ -116,6 +119,7 @@ void UpdateNode(State& state, NodeIndex index, const NodeUpdate& update, const S
     DrainNode(state, index, std::move(cause));
   }
   const std::shared_ptr<const AgentLink> agent = state.live().node(index).agent;
+  if (change.drops_agent && agent) state.batch().Dismiss(agent->id);
   // With no agent to confirm that the node's jobs are dead, the administrator's word has to do.
   if (change.stops_jobs) agent ? StopJobsOnNode(state, index) : FailJobsOnDeadNode(state, index);
   if (change.is_fault) InterruptJobsOnNode(state, index, update.reason);
@@ -136,9 +140,9 @@ absl::StatusOr<std::vector<NodeIndex>> CheckNodeUpdate(const Snapshot& live, con
       WithContext("Invalid node name specified", live.cluster().ResolveNodes(update.nodes)));
   WEFT_ASSIGN_OR_RETURN(const StateChange change, ParseStateChange(update.state));
   if (nodes.empty()) return Invalid("Invalid node name specified: none was given");
-  if (!caller.is_admin &&
-      (nodes.size() > 1 || change.stops_jobs || change.power != PowerRequest::kNone ||
-       update.HasLabels() || live.cluster().nodes[nodes.front()].name != caller.own_node))
+  if (!caller.is_admin && (nodes.size() > 1 || change.stops_jobs || change.drops_agent ||
+                           change.power != PowerRequest::kNone || update.HasLabels() ||
+                           live.cluster().nodes[nodes.front()].name != caller.own_node))
     return Denied(caller.own_node,
                   " is not among AdminHosts, so its root can only drain and resume that node");
   WEFT_RETURN_IF_ERROR(CheckUpdateValues(live.cluster().settings, update, change));
