@@ -13,6 +13,7 @@
 
 #include "absl/strings/str_split.h"
 #include "base/text.h"
+#include "daemon/shutdown.h"
 #include "os/file.h"
 #include "os/process.h"
 
@@ -92,7 +93,10 @@ inline void LogWarning(const std::string& text) { spdlog::warn("{}", text); }
 
 inline int ExitCode(const absl::Status& status) {
   if (!status.ok()) spdlog::error("{}", std::string(status.message()));
-  return status.ok() ? 0 : 1;
+  if (!status.ok()) return 1;
+  if (!WasToldToShutDown()) return 0;
+  spdlog::info("shut down, as an administrator has asked");
+  return kShutDownStatus;
 }
 
 }  // namespace weft

@@ -16,6 +16,7 @@
 #include "daemon/agent/registration.h"
 #include "daemon/agent/sessions.h"
 #include "daemon/agent/vitals.h"
+#include "daemon/shutdown.h"
 #include "os/process.h"
 #include "rpc/channel.h"
 
@@ -206,6 +207,8 @@ void Agent::HandleOrder(Order order) {
   const Order& accepted = actions.orders.front();
   if (accepted.kind == OrderKind::kForgetFault) {
     faults_.erase(accepted.stamp);
+  } else if (accepted.kind == OrderKind::kShutDown) {
+    ShutDownAsTold();
   } else if (accepted.kind == OrderKind::kRollCall) {
     agent::AgentMessage answer;
     answer.set_roll_call(accepted.stamp);

@@ -4,6 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
+#include <thread>
+
 #include "absl/cleanup/cleanup.h"
 #include "daemon/controller/purger.h"
 #include "daemon/controller/restart.h"
@@ -31,6 +34,26 @@ void TellTriggersOfControllers(ServiceContext& services) {
     services.engine.Post([all = std::move(all)](Core& core) { core.NoteControllers(all); });
 }
 
+// Tells the other daemons, before this one stops to listen.
+void PassOnShutdown(ServiceContext& services) {
+  constexpr Duration kPatience(10);
+  const Shutdown asked = services.shutdown;
+  if (asked == Shutdown::kNone) return;
+  // The answer to the administrator may have to pass through one of those daemons, and nothing says
+  // when it has.
+  std::this_thread::sleep_for(Duration(1));
+  if (asked == Shutdown::kAbort) std::abort();
+  const bool stops_agents = asked == Shutdown::kControllersAndAgents;
+  services.standbys.OrderShutdown();
+  if (stops_agents)
+    services.outboxes.DeliverToAll(
+        {.kind = OrderKind::kShutDown, .epoch = services.engine.epoch()});
+  const auto agents_left = [&] { return stops_agents ? services.outboxes.Count().first : 0; };
+  WaitUntil(kPatience,
+            [&] { return agents_left() == 0 && services.standbys.HaveHeardOfShutdown(); });
+  if (const size_t left = agents_left(); left > 0)
+    spdlog::warn("agents that have not shut down: {}", left);
+}
 class Controller {
  public:
   Controller(const ControllerOptions& options, const sigset_t& stop_signals)
@@ -168,6 +191,7 @@ class Controller {
           configurator_.Apply(*engine, {.owner = {.user = "SIGHUP"}, .is_admin = true});
       if (!applied.ok()) spdlog::error("{}", std::string(applied.status().message()));
     }
+    PassOnShutdown(services);
     return absl::OkStatus();
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/shutdown.h"
 #include "weft/agent/service.grpc.pb.h"
 
 namespace weft {
@@ -57,8 +58,11 @@ void LeaderLink::Report() {
     if (!channel) WEFT_RETURN_IF_ERROR(Assign(OpenToLeader(self_, leader, kPatience), channel));
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() + kPatience);
-    v1::Empty reply;
-    return FromGrpc(v1::Agents::NewStub(channel)->ReportStandby(&context, report, &reply));
+    v1::StandbyOrders orders;
+    WEFT_RETURN_IF_ERROR(
+        FromGrpc(v1::Agents::NewStub(channel)->ReportStandby(&context, report, &orders)));
+    if (orders.shut_down()) ShutDownAsTold();
+    return absl::OkStatus();
   }();
   lock.lock();
   if (leader_ != leader) return;

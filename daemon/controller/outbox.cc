@@ -85,6 +85,10 @@ void Outboxes::Deliver(std::vector<AddressedOrder> orders) {
   }
 }
 
+void Outboxes::DeliverToAll(const Order& order) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [agent, box] : boxes_) box->Add(order, /*in_wave=*/true);
+}
 void Outboxes::Close(AgentId agent) {
   const std::scoped_lock lock(mutex_);
   if (const auto box = boxes_.find(agent); box != boxes_.end()) box->second->Close();

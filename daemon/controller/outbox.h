@@ -55,6 +55,7 @@ class Outboxes {
   std::pair<AgentId, std::shared_ptr<Outbox>> Open(Outbox::Connection connection);
   void Remove(AgentId agent);
   void Deliver(std::vector<AddressedOrder> orders);
+  void DeliverToAll(const Order& order);
   void Close(AgentId agent);
   void CloseAll();
   // How many agents are connected, and how many orders wait for them.

@@ -14,12 +14,28 @@ constexpr Duration kLongestStandbySilence(3);
 
 }  // namespace
 
-void Standbys::NoteReport(const v1::StandbyReport& report) {
+v1::StandbyOrders Standbys::NoteReport(const v1::StandbyReport& report) {
   const std::scoped_lock lock(mutex_);
   const auto [entry, is_new] = heard_.try_emplace(report.name());
   if (is_new || SinceBoot() - entry->second.at > kLongestStandbySilence)
     spdlog::info("the controller {} stands by, at batch {}", report.name(), report.sequence());
-  entry->second = {SinceBoot(), report};
+  entry->second = {SinceBoot(), report, orders_shutdown_};
+  v1::StandbyOrders orders;
+  orders.set_shut_down(orders_shutdown_);
+  return orders;
+}
+
+void Standbys::OrderShutdown() {
+  const std::scoped_lock lock(mutex_);
+  orders_shutdown_ = true;
+}
+
+bool Standbys::HaveHeardOfShutdown() {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::all_of(heard_, [](const auto& each) {
+    return each.second.was_told_to_shut_down ||
+           SinceBoot() - each.second.at > kLongestStandbySilence;
+  });
 }
 
 bool Standbys::HasCaughtUp(const std::string& name) {
@@ -42,8 +58,8 @@ v1::Controllers Standbys::Describe(const HostSettings& hosts, const std::string&
     status.set_is_up(host.name == leader);
     const auto heard = heard_.find(host.name);
     if (status.leads() || heard == heard_.end()) continue;
-    const auto& [at, report] = heard->second;
-    const std::chrono::milliseconds silence = SinceBoot() - at;
+    const v1::StandbyReport& report = heard->second.report;
+    const std::chrono::milliseconds silence = SinceBoot() - heard->second.at;
     status.set_is_up(silence <= kLongestStandbySilence);
     status.set_heard_at(UnixSeconds(Now() - std::chrono::floor<Duration>(silence)));
     if (report.sequence() >= sequence) continue;

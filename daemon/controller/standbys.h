@@ -17,7 +17,12 @@ namespace weft {
 // Thread-safe.
 class Standbys {
  public:
-  void NoteReport(const v1::StandbyReport& report);
+  // Returns the answer to the report.
+  v1::StandbyOrders NoteReport(const v1::StandbyReport& report);
+  // Each later answer tells its standby to shut down.
+  void OrderShutdown();
+  // Whether every standby that is up has had such an answer.
+  bool HaveHeardOfShutdown();
   // Whether the standby has been up to date since it was started. Until then, its lag counts only
   // from that start.
   bool HasCaughtUp(const std::string& name);
@@ -35,11 +40,13 @@ class Standbys {
   struct Heard {
     std::chrono::milliseconds at{};  // By SinceBoot.
     v1::StandbyReport report;
+    bool was_told_to_shut_down = false;
   };
 
   std::chrono::milliseconds made_at_ = SinceBoot();
   std::mutex mutex_;
   std::map<std::string, Heard> heard_;
+  bool orders_shutdown_ = false;
 };
 
 }  // namespace weft

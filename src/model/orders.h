@@ -94,6 +94,7 @@ enum class OrderKind : uint8_t {
   kLimitTime,    // Gives a running step `time_limit`.
   kRollCall,     // The agent returns `stamp`, which shows that it has kept its connection.
   kForgetFault,  // The controller has dealt with the HardwareFault whose id is `stamp`.
+  kShutDown,     // The agent exits, and leaves its jobs running.
 };
 
 // What the directory service says about a job's owner when a script or step is launched.
@@ -138,7 +139,7 @@ struct Order {
 
   bool IsForStep() const {
     return kind != OrderKind::kSetUp && kind != OrderKind::kEcho && kind != OrderKind::kRollCall &&
-           kind != OrderKind::kForgetFault;
+           kind != OrderKind::kForgetFault && kind != OrderKind::kShutDown;
   }
 };
 

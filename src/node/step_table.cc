@@ -18,7 +18,7 @@ bool StepTable::EarlierAttemptRuns(StepId step_id) const {
 AgentActions StepTable::Accept(Order order) {
   if (order.epoch < epoch_) return {};  // From a controller that has been replaced.
   epoch_ = order.epoch;
-  if (order.kind > OrderKind::kForgetFault) return {};  // A kind from a later release.
+  if (order.kind > OrderKind::kShutDown) return {};  // A kind from a later release.
   if (!order.IsForStep()) return {.orders = {std::move(order)}};
   const StepId step_id = order.step_id;
   const auto known = steps_.find(step_id);

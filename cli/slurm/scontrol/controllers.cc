@@ -123,6 +123,14 @@ absl::Status TakeOverAndWait(Session& session, const std::string& word) {
   return absl::OkStatus();
 }
 
+absl::Status RequestShutdown(Client& client, const v1::ShutdownRequest& request) {
+  WEFT_ASSIGN_OR_RETURN(const v1::Notices notices,
+                        WithContext("slurm_shutdown error",
+                                    client.Call(methods::kShutDown, request, Repeat::kNever)));
+  for (const std::string& line : notices.lines()) Say(line);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::string ControllerMode(const v1::Controllers& controllers, int index) {
@@ -151,6 +159,28 @@ absl::Status RequestTakeOver(Session& session, const Words& words) {
                      TakeOverAndWait(session, words.empty() ? "1" : words.front()));
 }
 
+absl::Status ShutDownDaemons(Session& session, const Words& words) {
+  constexpr Duration kPatience(30);
+  if (words.size() > 1) return Invalid("too many arguments for keyword:shutdown");
+  if (!words.empty() && !Abbreviates(words[0], "slurmctld", 7) &&
+      !Abbreviates(words[0], "controller"))
+    return Invalid("invalid shutdown argument:", Printable(words[0]));
+  v1::ShutdownRequest request;
+  request.set_stops_agents(words.empty());
+  WEFT_RETURN_IF_ERROR(RequestShutdown(session.client, request));
+  session.client.SetPatience({});
+  if (WaitUntil(kPatience, [&session] { return !AskForControllers(session.client).ok(); }))
+    return absl::OkStatus();
+  return Refused("a controller still answers after ", kPatience.count(),
+                 " seconds; something may have started it again");
+}
+
+absl::Status AbortController(Session& session, const Words& words) {
+  if (!words.empty()) return Invalid("too many arguments for keyword:abort");
+  v1::ShutdownRequest request;
+  request.set_dumps_core(true);
+  return RequestShutdown(session.client, request);
+}
 absl::Status SetDebugLevel(Session& session, const Words& words) {
   if (words.empty()) return Invalid("too few arguments for keyword:setdebug");
   if (words.size() > 1)

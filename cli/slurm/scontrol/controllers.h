@@ -13,6 +13,9 @@ std::string ControllerMode(const v1::Controllers& controllers, int index);
 absl::Status PingControllers(Session& session, const Words& words);
 absl::Status RequestTakeOver(Session& session, const Words& words);
 absl::Status SetDebugLevel(Session& session, const Words& words);
+// Returns once no controller answers.
+absl::Status ShutDownDaemons(Session& session, const Words& words);
+absl::Status AbortController(Session& session, const Words& words);
 absl::Status PrintUserToken(Session& session, const Words& words);
 
 }  // namespace weft

@@ -14,6 +14,7 @@
 #include "cli/format/error_numbers.h"
 #include "cli/format/output_file.h"
 #include "cli/format/output_filter.h"
+#include "cli/options/absent_commands.h"
 #include "cli/options/partly.h"
 #include "cli/options/values.h"
 #include "cli/slurm/scontrol/agents.h"
@@ -198,26 +199,24 @@ constexpr auto kVerbs = std::to_array<Verb>({
      "[INDEX|NAME]: have this SlurmctldHost lead; the default is 1, the first standby"},
     {"setdebug", 4, SetDebugLevel,
      "error|warning|info|debug: set how much the controller logs, until it restarts"},
+    {"shutdown", 8, ShutDownDaemons,
+     "[slurmctld]: stop the controllers and the agents, or only the controllers; jobs run on"},
+    {"abort", 5, AbortController, "Have the controller that leads end with a core file"},
 });
 
-// Slurm's commands that tune what Weft lacks. A script can go on without them, so they only warn.
-constexpr auto kIdleVerbs = std::to_array<std::pair<Text, Text>>({
-    {"setdebugflags", "the log has only a level; see setdebug"},
-    {"schedloglevel", "there is no log of the scheduler; weft why explains its decisions"},
-    {"fsdampeningfactor", "fair shares come from Fair Tree, which has no such factor"},
-});
-
-// Slurm's other commands.
-constexpr auto kRefusedVerbs = std::to_array<std::pair<Text, Text>>({
-    {"shutdown", "stop the daemons with systemctl, or with weft down"},
-    {"abort", "stop the daemons with systemctl, or with weft down"},
-    {"callerid", "a login joins its user's job without tracing the connection"},
-    {"cluster", "there is one cluster"},
-    {"show bbstat", "there are no burst buffers"},
-    {"show burstbuffer", "there are no burst buffers"},
-    {"show dwstat", "there are no burst buffers"},
-    {"show federation", "there is one cluster"},
-    {"show frontend", "there are no front-end nodes"},
+constexpr auto kAbsentVerbs = std::to_array<AbsentCommand>({
+    {"setdebugflags", Absence::kNoEffect, "the log has only a level; see setdebug"},
+    {"schedloglevel", Absence::kNoEffect,
+     "there is no log of the scheduler; weft why explains its decisions"},
+    {"fsdampeningfactor", Absence::kNoEffect,
+     "fair shares come from Fair Tree, which has no such factor"},
+    {"callerid", Absence::kRefused, "a login joins its user's job without tracing the connection"},
+    {"cluster", Absence::kRefused, "there is one cluster"},
+    {"show bbstat", Absence::kRefused, "there are no burst buffers"},
+    {"show burstbuffer", Absence::kRefused, "there are no burst buffers"},
+    {"show dwstat", Absence::kRefused, "there are no burst buffers"},
+    {"show federation", Absence::kRefused, "there is one cluster"},
+    {"show frontend", Absence::kRefused, "there are no front-end nodes"},
 });
 
 int RunCommand(Session& session, const Words& words) {
@@ -225,17 +224,11 @@ int RunCommand(Session& session, const Words& words) {
   if (session.json.is_wanted && !Abbreviates(words.front(), "show", 2) &&
       !Abbreviates(words.front(), "ping", 3))
     status = Invalid("--json works only with show and ping");
-  for (const auto& [verb, why] : kIdleVerbs) {
-    if (!status.ok() || !absl::EqualsIgnoreCase(words.front(), verb)) continue;
-    Say(absl::StrCat("warning: ", verb, " has no effect: ", why));
-    return 0;
+  if (status.ok()) {
+    const AbsentCommand* absent = FindAbsentCommand(kAbsentVerbs, words);
+    status = absent != nullptr ? absent->Answer()
+                               : Dispatch(kVerbs, session, words, "invalid keyword: ");
   }
-  for (const auto& [verb, why] : kRefusedVerbs) {
-    if (absl::EqualsIgnoreCase(words.front(), verb) ||
-        (words.size() > 1 && absl::EqualsIgnoreCase(absl::StrCat(words[0], " ", words[1]), verb)))
-      status = Refused(verb, " is not supported: ", why);
-  }
-  if (status.ok()) status = Dispatch(kVerbs, session, words, "invalid keyword: ");
   if (!status.ok()) SayPlain(status.message());
   return status.ok() ? 0 : 1;
 }
@@ -282,13 +275,7 @@ int Scontrol(const Words& words) {
     std::string text = "Commands:\n";
     for (const Verb& verb : kVerbs)
       absl::StrAppendFormat(&text, "  %-13s %s\n", verb.name, verb.help);
-    text += "No effect, with a warning:\n";
-    for (const auto& [verb, why] : kIdleVerbs)
-      absl::StrAppendFormat(&text, "  %-17s %s\n", verb, why);
-    text += "Refused:\n";
-    for (const auto& [verb, why] : kRefusedVerbs)
-      absl::StrAppendFormat(&text, "  %-17s %s\n", verb, why);
-    return text;
+    return text + DescribeAbsentCommands(kAbsentVerbs);
   };
   AddHelp(options,
           {"[OPTION]... [COMMAND]",

@@ -95,10 +95,10 @@ grpc::Status AgentService::Locate(Context* context, const v1::Name* request,
 }
 
 grpc::Status AgentService::ReportStandby(Context* context, const v1::StandbyReport* request,
-                                         v1::Empty* /*reply*/) {
+                                         v1::StandbyOrders* reply) {
   if (!listener_.OriginOf(*context).is_controller)
     return ToGrpc(Denied("only a controller may stand by"));
-  services_.standbys.NoteReport(*request);
+  *reply = services_.standbys.NoteReport(*request);
   return grpc::Status::OK;
 }
 

@@ -28,7 +28,7 @@ class AgentService final : public v1::Agents::WithAsyncMethod_Attach<v1::Agents:
                     grpc::ServerWriter<v1::Chunk>* writer) override;
 
   grpc::Status ReportStandby(Context* context, const v1::StandbyReport* request,
-                             v1::Empty* reply) override;
+                             v1::StandbyOrders* reply) override;
 
  private:
   absl::Status AdmitHost(const agent::JoinRequest& request, agent::Certificate& reply);

@@ -1,5 +1,5 @@
 // The methods of ClientService that are about the controllers themselves: their statistics, their
-// log, and which of them leads.
+// log, which of them leads, and their shutdown.
 #include <spdlog/spdlog.h>
 
 #include <array>
@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "base/text.h"
 #include "daemon/controller/services/client_service.h"
+#include "daemon/shutdown.h"
 #include "os/process.h"
 #include "policy/access.h"
 #include "weft/v1/controller.pb.h"
@@ -164,6 +165,41 @@ absl::Status HandleTakeOver(const ClientCall& call, const v1::Name& request, v1:
   return call.services.hand_over(name);
 }
 
+// Warns of the agents that would not get the order, or would not know it.
+void WarnOfUntoldAgents(const Snapshot& live, v1::Notices& reply) {
+  std::vector<NodeIndex> untold;
+  for (NodeIndex index = 0; index < live.cluster().nodes.size(); ++index) {
+    const NodeEntry& node = live.node(index);
+    if (node.agent ? node.agent->protocol < kProtocol : node.record.ShouldRespond())
+      untold.push_back(index);
+  }
+  if (!untold.empty())
+    reply.add_lines(
+        absl::StrCat("warning: the agents of ", live.cluster().HostList(untold),
+                     " are not connected, or are of an earlier release, and are not stopped"));
+}
+
+absl::Status HandleShutDown(const ClientCall& call, const v1::ShutdownRequest& request,
+                            v1::Notices& reply) {
+  WEFT_RETURN_IF_ERROR(RequireAdmin(call.caller, "shut the daemons down"));
+  if (request.dumps_core() && request.stops_agents())
+    return Invalid("Invalid request: only the controller can end with a core file");
+  WEFT_RETURN_IF_ERROR(call.Audit({request.dumps_core() ? "Abort" : "Shut Down", call.services.name,
+                                   request.stops_agents() ? "With the agents" : ""}));
+  if (request.stops_agents()) WarnOfUntoldAgents(*call.engine.snapshot(), reply);
+  const v1::Controllers controllers = ControllersOf(call);
+  for (const v1::ControllerStatus& each : controllers.all()) {
+    if (!each.is_up() && !request.dumps_core())
+      reply.add_lines(absl::StrCat("warning: the controller ", each.name(),
+                                   " does not report, and is not stopped"));
+  }
+  call.services.shutdown = request.dumps_core()     ? Shutdown::kAbort
+                           : request.stops_agents() ? Shutdown::kControllersAndAgents
+                                                    : Shutdown::kControllers;
+  ShutDownAsTold();
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void ClientService::AddDiagnosticMethods() {
@@ -172,6 +208,7 @@ void ClientService::AddDiagnosticMethods() {
   Add(methods::kSetLogLevel, Needs::kUser, HandleSetLogLevel);
   Add(methods::kListControllers, Needs::kAnyone, HandleListControllers);
   Add(methods::kTakeOver, Needs::kUser, HandleTakeOver);
+  Add(methods::kShutDown, Needs::kUser, HandleShutDown);
 }
 
 }  // namespace weft

@@ -22,6 +22,8 @@
 
 namespace weft {
 
+// What `scontrol shutdown` or `scontrol abort` has asked for.
+enum class Shutdown : uint8_t { kNone, kControllers, kControllersAndAgents, kAbort };
 struct ServiceContext {
   std::string name;  // This controller's host name.
   Engine& engine;
@@ -47,6 +49,9 @@ struct ServiceContext {
   Standbys standbys;
   // Gives the lead to the named controller. Null unless this one was started with a standby.
   std::function<absl::Status(const std::string&)> hand_over;
+  std::atomic<Shutdown> shutdown = Shutdown::kNone;
+  // As Purger::SweepNow.
+  std::function<absl::StatusOr<std::vector<std::string>>(const Settings&)> purge_now;
 
   UserCache users;
   VitalsTable vitals;
