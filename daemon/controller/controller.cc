@@ -149,7 +149,8 @@ class Controller {
                             Archive(folder_.DatabasePath())};
 
     if (log_) services.hand_over = [this](const std::string& name) { return HandOver(name); };
-    const Purger purger(services, folder_);
+    Purger purger(services, folder_);
+    services.purge_now = [&purger](const Settings& settings) { return purger.SweepNow(settings); };
     const Periodic controller_watch(kTriggerInterval,
                                     [&services] { TellTriggersOfControllers(services); });
 

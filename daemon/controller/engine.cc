@@ -137,6 +137,8 @@ void Engine::NoteBatch(const Snapshot* before, const BatchResult& result,
       if (HasEnded(job.state)) earliest = std::min(earliest, job.end_time);
     }
   }
+  for (const EndedStep& ended : result.changes.steps)
+    earliest = std::min(earliest, std::max(ended.step.result.end_time, ended.step.start_time));
   // Only this thread lowers the value, so a TakeEarliestEnd in between loses nothing.
   earliest_end_ = std::min(earliest_end_.load(), earliest);
   if (!spdlog::should_log(spdlog::level::debug)) return;

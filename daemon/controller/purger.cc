@@ -38,10 +38,39 @@ std::array<RetentionRule, kRecordNames.size()> RulesOf(const RetentionSettings& 
 
 void Purger::SweepIfDue() {
   const Settings settings = services_.engine.snapshot()->cluster().settings;
-  const auto rules = RulesOf(settings.retention);
-  const Duration shortest = std::ranges::min(rules, {}, &RetentionRule::purge_after).purge_after;
+  const Duration shortest =
+      std::ranges::min(RulesOf(settings.retention), {}, &RetentionRule::purge_after).purge_after;
   if (SinceBoot() < swept_at_ + std::min(shortest / 10, Duration(60))) return;
   swept_at_ = SinceBoot();
+  for (const auto& [kind, outcome] : SweepAll(settings)) {
+    const absl::Status& status = outcome.status();
+    // Aborted means that a job was requeued or stored meanwhile. The next sweep allows for that.
+    if (std::exchange(logged_failures_[kind], status) != status && !status.ok() &&
+        !absl::IsAborted(status))
+      spdlog::error("{}", std::string(status.message()));
+  }
+}
+
+absl::StatusOr<std::vector<std::string>> Purger::SweepNow(const Settings& settings) {
+  Outcomes outcomes = SweepAll(settings);
+  // A job was requeued or stored meanwhile, which a second sweep allows for.
+  if (std::ranges::any_of(outcomes,
+                          [](const auto& each) { return absl::IsAborted(each.second.status()); }))
+    outcomes = SweepAll(settings);
+  if (outcomes.empty())
+    return Invalid("nothing is due: give a key such as PurgeJobAfter=, here or in slurm.conf");
+  std::vector<std::string> lines;
+  for (const auto& [kind, outcome] : outcomes) {
+    WEFT_RETURN_IF_ERROR(outcome.status());
+    if (!outcome->empty()) lines.push_back(*outcome);
+  }
+  return lines;
+}
+
+Purger::Outcomes Purger::SweepAll(const Settings& settings) {
+  const std::scoped_lock turn(sweeping_);
+  const auto rules = RulesOf(settings.retention);
+  Outcomes outcomes;
   // A job may be stored long after its end, as when its node was cut off.
   const Time earliest_end = services_.engine.TakeEarliestEnd();
   for (auto& [kind, until] : swept_until_) until = std::min(until, earliest_end);
@@ -51,14 +80,12 @@ void Purger::SweepIfDue() {
     const auto kind = static_cast<RecordKind>(i);
     if (rules.at(i).purge_after == kUnlimited || (kind == RecordKind::kJobs && !job_parts_are_gone))
       continue;
-    const absl::Status status = Sweep(settings, kind, rules.at(i), now);
-    job_parts_are_gone &= status.ok();
-    // Aborted means that a job was requeued or stored meanwhile. The next sweep allows for that.
-    if (std::exchange(logged_failures_[kind], status) != status && !status.ok() &&
-        !absl::IsAborted(status))
-      spdlog::error("old {} are kept, since they cannot be archived or purged: {}",
-                    kRecordNames.at(i), std::string(status.message()));
+    outcomes[kind] = WithContext(absl::StrCat("old ", kRecordNames.at(i),
+                                              " are kept, since they cannot be archived or purged"),
+                                 Sweep(settings, kind, rules.at(i), now));
+    job_parts_are_gone &= outcomes[kind].ok();
   }
+  return outcomes;
 }
 
 // An old job may have been stored since its parts were looked for, as by an import. They would go
@@ -70,8 +97,8 @@ absl::Status Purger::CheckPartsAreGone(const Purge& purge) {
   return absl::AbortedError("an old job has been stored");
 }
 
-absl::Status Purger::Sweep(const Settings& settings, RecordKind kind, RetentionRule rule,
-                           Time now) {
+absl::StatusOr<std::string> Purger::Sweep(const Settings& settings, RecordKind kind,
+                                          RetentionRule rule, Time now) {
   if (!database_) {
     // A crash may have left purged bytes in the write-ahead log, which any purge empties.
     WEFT_RETURN_IF_ERROR(Commit({}, kNoTime));
@@ -85,7 +112,7 @@ absl::Status Purger::Sweep(const Settings& settings, RecordKind kind, RetentionR
   PurgePlanner planner(*database_, kind, swept_until_[kind], until);
   size_t purged = 0;
   for (bool more = true; more;) {
-    if (stopping_) return absl::AbortedError("the controller stops");
+    if (Stops()) return absl::AbortedError("the controller stops");
     if (kind <= RecordKind::kJobs) WEFT_RETURN_IF_ERROR(CatchUpContentUses());
     WEFT_ASSIGN_OR_RETURN(PurgeSlice slice, planner.Next(*services_.engine.snapshot()));
     more = !slice.is_last;
@@ -99,16 +126,18 @@ absl::Status Purger::Sweep(const Settings& settings, RecordKind kind, RetentionR
   }
   // The records of an array's earlier tasks fall due with its last, so they must be seen again.
   if (kind != RecordKind::kJobs) swept_until_[kind] = until;
-  if (purged > 0)
-    spdlog::info("{} {} from before {}: {}", rule.archives ? "archived and purged" : "purged",
-                 kRecordNames.at(static_cast<size_t>(kind)),
-                 FormatTime(until + Duration(1), settings.zone), purged);
-  return absl::OkStatus();
+  if (purged == 0) return "";
+  const std::string line =
+      absl::StrCat(rule.archives ? "archived and purged " : "purged ",
+                   kRecordNames.at(static_cast<size_t>(kind)), " from before ",
+                   FormatTime(until + Duration(1), settings.zone), ": ", purged);
+  spdlog::info("{}", line);
+  return line;
 }
 
 // In small commits, since a slice that deletes contents would do all that is left in its own.
 absl::Status Purger::CatchUpContentUses() {
-  while (!stopping_) {
+  while (!Stops()) {
     WEFT_ASSIGN_OR_RETURN(const bool are_behind, AreContentUsesBehind(*database_));
     if (!are_behind) return absl::OkStatus();
     WEFT_RETURN_IF_ERROR(Commit({}, kNoTime));

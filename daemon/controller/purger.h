@@ -5,7 +5,9 @@
 #include <atomic>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <vector>
 
 #include "daemon/controller/services/service_context.h"
 #include "os/periodic.h"
@@ -22,15 +24,27 @@ class Purger {
   Purger& operator=(const Purger&) = delete;
   ~Purger() { stopping_ = true; }
 
+  // Purges what these settings make due, on the caller's thread. Returns a line for each kind of
+  // record of which it has purged any.
+  absl::StatusOr<std::vector<std::string>> SweepNow(const Settings& settings);
+
  private:
+  // For each kind of record that has a rule: what has been purged, in a line that is empty if there
+  // was nothing.
+  using Outcomes = std::map<RecordKind, absl::StatusOr<std::string>>;
+
   void SweepIfDue();
-  absl::Status Sweep(const Settings& settings, RecordKind kind, RetentionRule rule, Time now);
+  Outcomes SweepAll(const Settings& settings);
+  absl::StatusOr<std::string> Sweep(const Settings& settings, RecordKind kind, RetentionRule rule,
+                                    Time now);
+  bool Stops() const { return stopping_ || services_.stopping; }
   absl::Status CheckPartsAreGone(const Purge& purge);
   absl::Status CatchUpContentUses();
   absl::Status Commit(Purge purge, Time until);
 
   ServiceContext& services_;
   const StateFolder& folder_;
+  std::mutex sweeping_;  // Guards the next two.
   std::unique_ptr<Database> database_;
   // The jobs that ended before these times have no environment, script or steps left.
   std::map<RecordKind, Time> swept_until_;

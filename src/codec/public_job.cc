@@ -154,10 +154,11 @@ Attempt DecodeAttempt(const v1::Run& from, const Job& job) {
 }
 
 // A member of Job that clients are not to see goes into the first list, beside `attempt`.
-#define WEFT_PUBLIC_JOB_FIELDS                                                                \
-  (attempt), id, array_id, array_tasks, array_throttle, spec, request, requested, time_limit, \
-      state, hold, nice, fixed_priority, dependencies, submit_time, begin_time, end_time,     \
-      restarts, quick_restarts, cancelled_by, accrue_time, special_exit, recovery
+#define WEFT_PUBLIC_JOB_FIELDS                                                                 \
+  (attempt, is_in_purged_usage), id, array_id, array_tasks, array_throttle, spec, request,     \
+      requested, time_limit, state, hold, nice, fixed_priority, dependencies, submit_time,     \
+      begin_time, end_time, restarts, quick_restarts, cancelled_by, accrue_time, special_exit, \
+      recovery
 
 void Wire<Job>::Encode(const Job& from, Message& to) {
   WEFT_ENCODE_FIELDS(WEFT_PUBLIC_JOB_FIELDS);

@@ -35,7 +35,8 @@ WEFT_DEFINE_CODEC(ChangeSet, epoch, sequence, next_job_id, submissions, jobs, re
 #define WEFT_STORED_JOB_FIELDS                                                                \
   (attempt), id, array_id, array_tasks, array_throttle, spec, request, requested, time_limit, \
       state, hold, nice, fixed_priority, dependencies, submit_time, begin_time, end_time,     \
-      restarts, quick_restarts, cancelled_by, accrue_time, special_exit, recovery
+      restarts, quick_restarts, cancelled_by, accrue_time, special_exit, recovery,            \
+      is_in_purged_usage
 
 // Attempt::nodes is the only member that is not in AttemptHeader, and so in that list.
 static_assert(sizeof(Attempt) == sizeof(AttemptHeader) + sizeof(AttemptNodes));

@@ -119,8 +119,9 @@ class Core {
   uint32_t ReserveJobIds(const Caller& caller, uint32_t least) {
     return weft::ReserveJobIds(state_, caller, least);
   }
-  void AddImportedJob(Job job, const std::vector<Step>& steps) {
-    weft::AddImportedJob(state_, std::move(job), steps);
+  void AddPastJob(Job job) { weft::AddPastJob(state_, std::move(job)); }
+  void AddPastSteps(const Job& job, const std::vector<Step>& steps) {
+    weft::AddPastSteps(state_, job, steps);
   }
   void FinishImport(const Caller& caller, const UsageBook& earlier, ImportRecord record) {
     weft::FinishImport(state_, caller, earlier, std::move(record));

@@ -175,6 +175,9 @@ struct Job {
 
   JobState state = JobState::kPending;
   Hold hold = Hold::kNone;
+  // It was purged, and has been loaded from an archive. The sums that the purge left still count
+  // it.
+  bool is_in_purged_usage = false;
   int32_t nice = 0;
   uint32_t fixed_priority = 0;  // Set by an administrator.
   Dependencies dependencies;

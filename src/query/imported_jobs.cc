@@ -4,13 +4,13 @@
 
 namespace weft {
 
-absl::Status CheckImportedJob(const Job& job, const std::vector<Step>& steps) {
+absl::Status CheckPastJob(const Job& job, const std::vector<Step>& steps) {
   const auto fault = [&job](Text what) {
     return Invalid("Invalid request: job ", job.id.value(), " ", what);
   };
   if (job.id == kNoJob || std::max(job.id, job.array_id).value() > kLastImportedId)
     return fault(absl::StrCat("has an id that is not from 1 to ", kLastImportedId));
-  if (!job.spec || !job.request || !job.spec->imported) return fault("is not an imported job");
+  if (!job.spec || !job.request) return fault("has no description");
   if (job.state > JobState::kPreempted || !HasEnded(job.state)) return fault("has not ended");
   if (job.IsArray() == job.array_tasks.empty())
     return fault("has either an array or tasks, not both");
@@ -30,6 +30,10 @@ absl::Status CheckImportedJob(const Job& job, const std::vector<Step>& steps) {
   return absl::OkStatus();
 }
 
+absl::Status CheckImportedJob(const Job& job, const std::vector<Step>& steps) {
+  if (job.spec && job.request && job.spec->imported) return CheckPastJob(job, steps);
+  return Invalid("Invalid request: job ", job.id.value(), " is not an imported job");
+}
 absl::StatusOr<ImportedJobChecker::IdUse*> ImportedJobChecker::UseOf(JobId id) {
   const auto [position, is_first] = uses_.try_emplace(id);
   IdUse& use = position->second;

@@ -11,7 +11,9 @@ namespace weft {
 // The highest id that an import may bring or reserve. It leaves the cluster ids of its own to give.
 inline constexpr uint32_t kLastImportedId = 0xE0000000;
 
-// Refuses a record that the commands could not show.
+// These refuse a record that the commands could not show. The second also wants it to be marked as
+// imported.
+absl::Status CheckPastJob(const Job& job, const std::vector<Step>& steps);
 absl::Status CheckImportedJob(const Job& job, const std::vector<Step>& steps);
 
 class ImportedJobChecker {

@@ -20,6 +20,7 @@ TresValues Scaled(TresValues tres, double factor) {
 
 std::vector<UsageSpan> SpansOf(const Job& job, Time now) {
   std::vector<UsageSpan> spans;
+  if (job.is_in_purged_usage) return spans;
   const Time end = HasEnded(job.state) ? job.end_time : now;
   const Footprint& asked = job.requested;
   if (job.accrue_time != kNoTime)

@@ -12,6 +12,7 @@ ClientService::ClientService(Listener& listener, ServiceContext& services)
   AddHostMethods();
   AddHistoryMethods();
   AddImportMethods();
+  AddArchiveMethods();
   AddDiagnosticMethods();
 }
 

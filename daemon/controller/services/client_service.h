@@ -30,6 +30,7 @@ class ClientService final : public ServiceByPath {
   void AddHostMethods();
   void AddHistoryMethods();
   void AddImportMethods();
+  void AddArchiveMethods();
   void AddDiagnosticMethods();
 
   // The throttle counts a request as one call, or as the number that `weigh` returns.

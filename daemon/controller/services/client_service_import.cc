@@ -3,50 +3,20 @@
 #include "codec/controller.h"
 #include "codec/import.h"
 #include "daemon/controller/services/client_service.h"
+#include "daemon/controller/services/past_jobs.h"
 #include "query/imported_jobs.h"
 
 namespace weft {
 namespace {
 
-struct OfferedJob {
-  Job job;
-  std::vector<Step> steps;
-
-  // Roughly what it costs to store: one for each row, and for each few nodes within a row.
-  size_t Weight() const {
-    constexpr size_t kNodesPerRow = 16;
-    size_t nodes = job.attempt ? job.attempt->allocation->nodes.size() : 0;
-    for (const Step& step : steps) nodes += step.nodes.size();
-    return 1 + steps.size() + (nodes / kNodesPerRow);
-  }
-};
-
-absl::StatusOr<std::vector<OfferedJob>> DecodeOfferedJobs(const v1::JobImport& request) {
-  std::vector<OfferedJob> offers;
+absl::StatusOr<std::vector<PastJob>> DecodeOfferedJobs(const v1::JobImport& request) {
+  std::vector<PastJob> offers;
   for (const v1::ImportedJob& each : request.jobs()) {
-    OfferedJob& offer = offers.emplace_back(OfferedJob{Decode<Job>(each.job())});
+    PastJob& offer = offers.emplace_back(PastJob{Decode<Job>(each.job())});
     codec::Get(each.steps(), offer.steps);
     WEFT_RETURN_IF_ERROR(CheckImportedJob(offer.job, offer.steps));
   }
   return offers;
-}
-
-// Each batch stores so few jobs that other users do not notice it.
-absl::Status StoreOfferedJobs(const ClientCall& call, const std::vector<OfferedJob>& offers) {
-  constexpr size_t kWeightPerBatch = 250;
-  for (size_t first = 0, end = 0; first < offers.size(); first = end) {
-    for (size_t weight = 0; end < offers.size() && weight < kWeightPerBatch; ++end)
-      weight += offers[end].Weight();
-    const AuditedChange change{
-        "Import Jobs",
-        absl::StrCat(offers[first].job.id.value(), " to ", offers[end - 1].job.id.value()),
-        Plural(static_cast<int64_t>(end - first), "record")};
-    WEFT_RETURN_IF_ERROR(call.CommitAudited(change, [&](Core& core) {
-      for (size_t i = first; i < end; ++i) core.AddImportedJob(offers[i].job, offers[i].steps);
-      return absl::OkStatus();
-    }));
-  }
-  return absl::OkStatus();
 }
 
 absl::Status HandleImportJobs(const ClientCall& call, const v1::JobImport& request,
@@ -54,9 +24,9 @@ absl::Status HandleImportJobs(const ClientCall& call, const v1::JobImport& reque
   if (request.next_job_id() > kLastImportedId)
     return Invalid("Invalid job id specified: the next id would be ", request.next_job_id(),
                    ", and the limit is ", kLastImportedId);
-  WEFT_ASSIGN_OR_RETURN(std::vector<OfferedJob> offers, DecodeOfferedJobs(request));
+  WEFT_ASSIGN_OR_RETURN(std::vector<PastJob> offers, DecodeOfferedJobs(request));
   uint32_t least = request.next_job_id();
-  for (const OfferedJob& offer : offers)
+  for (const PastJob& offer : offers)
     least = std::max(least, std::max(offer.job.id, offer.job.array_id).value() + 1);
 
   const std::scoped_lock turn(call.services.imports);
@@ -69,8 +39,8 @@ absl::Status HandleImportJobs(const ClientCall& call, const v1::JobImport& reque
   const auto snapshot = call.engine.snapshot();
   const auto history = call.History();
   ImportedJobChecker checker(*snapshot, history);
-  std::vector<OfferedJob> news;
-  for (OfferedJob& offer : offers) {
+  std::vector<PastJob> news;
+  for (PastJob& offer : offers) {
     using enum ImportedJobChecker::Novelty;
     WEFT_ASSIGN_OR_RETURN(auto novelty, checker.Check(offer.job));
     WEFT_ASSIGN_OR_RETURN(const bool is_purged, call.services.archive.IsPurgedImport(offer.job));
@@ -80,7 +50,7 @@ absl::Status HandleImportJobs(const ClientCall& call, const v1::JobImport& reque
     if (novelty == kNew) news.push_back(std::move(offer));
   }
   reply.set_added(static_cast<uint32_t>(news.size()));
-  return request.dry_run() ? absl::OkStatus() : StoreOfferedJobs(call, news);
+  return request.dry_run() ? absl::OkStatus() : StorePastJobs(call, "Import Jobs", news);
 }
 
 absl::Status HandleImportLicenses(const ClientCall& call, const v1::LicenseImport& request,

@@ -13,10 +13,11 @@ uint32_t ReserveJobIds(State& state, const Caller& caller, uint32_t least) {
   return state.jobs().next_id();
 }
 
-void AddImportedJob(State& state, Job job, const std::vector<Step>& steps) {
+void AddPastJob(State& state, Job job) { state.batch().KeepImportedJob(std::move(job)); }
+
+void AddPastSteps(State& state, const Job& job, const std::vector<Step>& steps) {
   for (const Step& step : steps)
     state.batch().KeepStep({{job.id, job.restarts, StepKind::kSrun, step.id}, step});
-  state.batch().KeepImportedJob(std::move(job));
 }
 
 void FinishImport(State& state, const Caller& caller, const UsageBook& earlier,

@@ -78,6 +78,10 @@ there; a login host, for its root; and a login host and the local socket, for a 
   > Controller/ResetStatistics Empty
   > Controller/SetLogLevel Name name: "quiet"
   > Controller/TakeOver Name name: "ctl"
+  > Controller/ShutDown ShutdownRequest stops_agents: true
+  > Controller/EditSuspendExclusion Setting key: "SuspendExcNodes" value: "n1"
+  > Controller/PurgeRecords PurgeRequest settings { key: "PurgeJobAfter" value: "1" }
+  > Controller/LoadArchive Name name: "/nonexistent"
   > Agents/Locate Name name: "n1"
   > Agents/Attach agent.AgentMessage hello { node: "n3" protocol: 1 }
   > Agents/Join agent.JoinRequest name: "n3" token: "weft1.none"
@@ -154,6 +158,10 @@ A dot is a refusal, by TLS or for want of a right. Anything else got past that c
   Controller/ResetStatistics . . . . . . .
   Controller/SetLogLevel . . . . . . .
   Controller/TakeOver . . . . . . .
+  Controller/ShutDown . . . . . . .
+  Controller/EditSuspendExclusion . . . . . . .
+  Controller/PurgeRecords . . . . . . .
+  Controller/LoadArchive . . . . . . .
   Agents/Locate . . . node root user .
   Agents/Attach . . . . . . .
   Agents/Join . . . . . . .
