@@ -5,14 +5,15 @@
 #include <span>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "cli/client/client.h"
 #include "cli/commands.h"
 #include "cli/format/output_file.h"
+#include "cli/options/absent_commands.h"
 #include "cli/options/batch_script.h"
 #include "cli/options/values.h"
+#include "cli/slurm/sacctmgr/archives.h"
 #include "cli/slurm/sacctmgr/clean_load.h"
 #include "cli/slurm/sacctmgr/confirmation.h"
 #include "cli/slurm/sacctmgr/dump.h"
@@ -21,6 +22,7 @@
 #include "cli/slurm/sacctmgr/job_amendment.h"
 #include "cli/slurm/sacctmgr/listing.h"
 #include "cli/slurm/sacctmgr/resources.h"
+#include "cli/slurm/sacctmgr/statistics.h"
 #include "codec/controller.h"
 #include "os/config_files.h"
 #include "os/file.h"
@@ -129,31 +131,32 @@ absl::Status AmendJobs(Client& client, const SacctmgrRequest& request, const Wor
   return absl::OkStatus();
 }
 
-// What Slurm's commands for its accounting daemon come to, since there is no such daemon.
-struct DaemonCommand {
-  Text words;
-  Text why;
-  bool is_refused = false;  // Otherwise it only warns.
-};
+absl::Status DumpOrLoadArchive(Client& client, const SacctmgrRequest& request, const Words& words) {
+  WEFT_ASSIGN_OR_RETURN(const ArchiveCommand command, ReadArchiveCommand(client, words));
+  return ConfirmAndApply(request, request.confirmed ? "" : command.Warning(),
+                         [&] { return RunArchiveCommand(client, command, request.quiet); });
+}
 
-constexpr auto kDaemonCommands = std::to_array<DaemonCommand>({
-    {"reconfigure", "scontrol reconfigure applies all of the files"},
-    {"rollup", "reports are made from the records themselves"},
-    {"clear stats", "sdiag --reset clears the controller's statistics"},
-    {"show stats", "sdiag shows the controller's statistics", true},
-    {"archive",
-     "set the Archive and Purge keys in slurm.conf, and read an archive with weft archive", true},
-    {"shutdown", "stop the controller with systemctl, or with weft down", true},
+// These are for slurmdbd, whose work the controller does.
+constexpr auto kDaemonCommands = std::to_array<AbsentCommand>({
+    {"reconfigure", Absence::kNoEffect, "scontrol reconfigure applies all of the files"},
+    {"rollup", Absence::kNoEffect, "reports are made from the records themselves"},
+    {"shutdown", Absence::kRefused,
+     "accounting is part of the controller, which scontrol shutdown stops"},
 });
 
 absl::Status RunManagerCommand(Client& client, const SacctmgrRequest& request, const Words& words) {
-  const std::string line = absl::StrJoin(words, " ") + " ";
-  for (const auto& [command, why, is_refused] : kDaemonCommands) {
-    if (!absl::StartsWithIgnoreCase(line, absl::StrCat(command, " "))) continue;
-    if (is_refused) return Refused(command, " is not supported: ", why);
-    Say(absl::StrCat("warning: ", command, " has no effect: ", why));
-    return absl::OkStatus();
-  }
+  if (const AbsentCommand* absent = FindAbsentCommand(kDaemonCommands, words))
+    return absent->Answer();
+  if (!words.empty() && Abbreviates(words.front(), "archive", 3))
+    return DumpOrLoadArchive(client, request, words);
+  if (ShowsStatistics(words))
+    return request.json.is_wanted ? Invalid("that entity has no --json; sdiag has")
+                                  : ShowStatistics(client, words);
+  if (ClearsStatistics(words))
+    return request.read_only
+               ? Refused("Can't run this command in readonly mode.")
+               : client.Call(methods::kResetStatistics, v1::Empty(), Repeat::kSafe).status();
   if (words.size() == 1 && absl::EqualsIgnoreCase(words.front(), "ping")) {
     WEFT_ASSIGN_OR_RETURN(const ClusterView cluster, client.Describe());
     PrintLine("slurmdbd(primary) at ", cluster.controller_host, " is UP");
@@ -181,11 +184,7 @@ absl::Status RunManagerCommand(Client& client, const SacctmgrRequest& request, c
 }
 
 std::string DescribeKeysAndDaemonCommands() {
-  std::string text = DescribeAccountKeys() + "Commands for slurmdbd, which Weft does without:\n";
-  for (const auto& [command, why, is_refused] : kDaemonCommands)
-    absl::StrAppendFormat(&text, "  %-12s %s: %s\n", command, is_refused ? "Refused" : "No effect",
-                          why);
-  return text;
+  return DescribeAccountKeys() + DescribeAbsentCommands(kDaemonCommands);
 }
 
 int ManagerStatus(const absl::Status& status) {
@@ -246,7 +245,11 @@ int Sacctmgr(const Words& words) {
        "[All_Time] [Format=]\n"
        "  modify job JobID=IDS set "
        "AdminComment=|Comment=|DerivedExitCode=|Extra=|NewWCKey=|SystemComment=\n"
-       "  dump [File=PATH] | load PATH [Clean]\n\n"
+       "  dump [File=PATH] | load PATH [Clean]\n"
+       "  archive dump [Purge{Job,JobEnv,JobScript,Step,Event,TXN,Usage}After=] [Directory=]\n"
+       "       [Jobs] [JobScript] [Steps] [Events] [TXN]\n"
+       "  archive load File=PATH\n"
+       "  show stats [ave_time|total_time] | clear stats\n\n"
        "A value of -1 removes a limit. A list takes += and -=. RawUsage=SECONDS sets the usage.",
        DescribeKeysAndDaemonCommands},
       'h');

@@ -1,14 +1,12 @@
 // sdiag: the controller's statistics, under the labels that Slurm's exporters look for.
-#include <algorithm>
-
 #include "absl/strings/str_format.h"
-#include "base/calendar.h"
 #include "base/text.h"
 #include "cli/client/client.h"
 #include "cli/commands.h"
 #include "cli/json/cluster.h"
 #include "cli/json/document.h"
 #include "cli/options/values.h"
+#include "cli/slurm/sdiag/calls.h"
 #include "cli/slurm/sdiag/figures.h"
 #include "os/config_files.h"
 #include "os/host_paths.h"
@@ -17,10 +15,6 @@
 namespace weft {
 namespace {
 
-using CallList = google::protobuf::RepeatedPtrField<v1::CallStatistics>;
-
-enum class CallOrder : uint8_t { kCount, kId, kTotalTime, kAverageTime };
-
 struct SdiagRequest {
   bool reset = false;
   JsonStyle json;
@@ -28,37 +22,12 @@ struct SdiagRequest {
   Words clusters;
 };
 
-void SortCalls(CallOrder order, CallList& calls) {
-  const auto weight = [order](const v1::Timing& timing) -> uint64_t {
-    if (order == CallOrder::kCount) return timing.count();
-    if (order == CallOrder::kTotalTime) return timing.total();
-    return order == CallOrder::kAverageTime ? MeanOf(timing) : 0;
-  };
-  std::sort(calls.pointer_begin(), calls.pointer_end(), [&](const auto* a, const auto* b) {
-    return std::pair(weight(b->timing()), a->id()) < std::pair(weight(a->timing()), b->id());
-  });
-}
-
-std::string DiagTime(int64_t seconds) {
-  return absl::StrCat(
-      FormatTime(FromUnixSeconds(seconds), absl::LocalTimeZone(), "%a %b %d %H:%M:%S %Y"), " (",
-      seconds, ")");
-}
-
 // The values begin at `column`, or else after one blank.
 void PrintFigures(const DiagFigures& figures, Text indent, int column) {
   for (const DiagFigure& figure : figures) {
     if (!figure.label.empty())
       PrintLine(indent, absl::StrFormat("%-*s %d", column - 1, absl::StrCat(figure.label, ":"),
                                         figure.value));
-  }
-}
-
-void PrintCalls(const CallList& calls, int name_width, int id_width) {
-  for (const v1::CallStatistics& each : calls) {
-    PrintLine(absl::StrFormat("\t%-*s(%*d) count:%-6d ave_time:%-6d total_time:%d", name_width,
-                              Printable(each.name()) + " ", id_width, each.id(),
-                              each.timing().count(), MeanOf(each.timing()), each.timing().total()));
   }
 }
 
@@ -79,10 +48,7 @@ void PrintDiagText(const v1::Statistics& all) {
     PrintLine("\tLast cycle when: ", DiagTime(last));
   PrintLine("\nCommit statistics (microseconds):");
   PrintFigures(CommitFigures(all), "\t", 16);
-  PrintLine("\nRemote Procedure Call statistics by message type");
-  PrintCalls(all.methods(), 40, 5);
-  PrintLine("\nRemote Procedure Call statistics by user");
-  PrintCalls(all.users(), 16, 8);
+  PrintCallStatistics(all);
 }
 
 absl::Status RunSdiag(const SdiagRequest& request) {
@@ -97,8 +63,7 @@ absl::Status RunSdiag(const SdiagRequest& request) {
   }
   WEFT_ASSIGN_OR_RETURN(v1::Statistics all,
                         client.Call(methods::kGetStatistics, v1::Empty(), Repeat::kSafe));
-  SortCalls(request.order, *all.mutable_methods());
-  SortCalls(request.order, *all.mutable_users());
+  SortCallStatistics(request.order, all);
   if (!request.json.is_wanted) {
     PrintDiagText(all);
     return absl::OkStatus();

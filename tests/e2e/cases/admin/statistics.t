@@ -51,8 +51,20 @@ Prometheus's own parser reads the page.
   $ /usr/bin/python3 -c 'import sys; from prometheus_client.parser import text_string_to_metric_families as parse; print(*sorted({each.type for each in parse(sys.stdin.read())}))' < page; kill $web
   counter gauge
 
+sacctmgr shows the same calls.
+
+  $ sacctmgr show stats total_time | awk '/by message type/ {on = 1} /by user/ {on = 0} on && sub(/.*total_time:/, "")' | sort -cnr; sacctmgr show stats | grep -c '^.Submit '
+  1
+  $ sacctmgr show stats fastest; as_user wefta sacctmgr clear stats
+  sacctmgr: error: Unknown option: 'fastest' is not ave_time or total_time
+  sacctmgr: error: Access/permission denied* (glob)
+  [1]
+
 A reset keeps the count since the controller's start, and the present state.
 
   $ sdiag --reset; figures jobs_{submitted,pending} bf_{,last_}backfilled_jobs
   Reset scheduling statistics
   0 1 3 0
+  $ sbatch -Q -H --wrap true; sacctmgr clear stats; sacctmgr show stats | grep -c '^.Submit '
+  0
+  [1]

@@ -56,5 +56,5 @@ The commands for Slurm's accounting daemon say what takes their place.
   sacctmgr: warning: rollup has no effect: reports are made from the records themselves
   Cluster|Account|User|Partition
   tiny|root|root|
-  sacctmgr: error: shutdown is not supported: stop the controller with systemctl, or with weft down
+  sacctmgr: error: shutdown is not supported: accounting is part of the controller, which scontrol shutdown stops
   [1]
