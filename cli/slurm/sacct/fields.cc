@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "cli/format/job_text.h"
 #include "cli/slurm/sacct/task_figures.h"
+#include "model/attempt_key.h"
 
 namespace weft {
 namespace {
@@ -101,6 +102,16 @@ Cell MeanTakenIn(R r) {
   if (all.samples > 0)
     items.push_back(absl::StrCat("gres/gpuutil=", all.percent_sum / all.samples));
   return absl::StrJoin(items, ",");
+}
+
+// DBIndex as Slurm writes such numbers: an "s", and 13 digits of Crockford's base 32.
+Cell Sluid(R r) {
+  constexpr Text kDigits = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+  auto key = static_cast<uint64_t>(AttemptKey(r.job().id, r.job().restarts));
+  std::string text(14, 's');
+  for (size_t i = text.size() - 1; i > 0; --i, key /= kDigits.size())
+    text[i] = kDigits[key % kDigits.size()];
+  return text;
 }
 
 constexpr auto kSacctFields = std::to_array<Field<UsageRow>>({
@@ -210,7 +221,7 @@ return Id(r, r.is_one_task ? JobRef{job.array_id, job.array_tasks}.ToString() : 
     {{0, "TRESUsageOutMinNode", "TRESUsageOutMinNode", 19}, Written<kLeast, kNode>},
     {{0, "TRESUsageOutMinTask", "TRESUsageOutMinTask", 19}, Written<kLeast, kTask>},
     {{0, "AssocID", "AssocID", 7}, [](R r) { return r.spec().association_id > 0 ? Cell(r.spec().association_id) : Cell(""); }},
-    {{0, "DBIndex", "DBIndex", 21}, Blank},
+    {{0, "DBIndex", "DBIndex", 21}, [](R r) -> Cell { return AttemptKey(r.job().id, r.job().restarts); }},
     {{0, "Extra", "Extra", 14}, [](R r) { return OfJob(r, r.spec().extra); }},
     {{0, "FailedNode", "FailedNode", 10}, [](R r) { return OfJob(r, r.job().attempt ? r.job().attempt->failed_node : ""); }},
     {{0, "Licenses", "Licenses", 10}, [](R r) { return OfJob(r, r.job().request->licenses); }},
@@ -226,7 +237,7 @@ return Id(r, r.is_one_task ? JobRef{job.array_id, job.array_tasks}.ToString() : 
     {{0, "ReservationId", "ReservationId", 13}, Blank},
     {{0, "ResvCPU", "ResvCPU", 10}, [](R r) { return OfJob(r, FormatClock(TimeWaited(r) * r.job().requested.cpus)); }},
     {{0, "ResvCPURAW", "ResvCPURAW", 10}, [](R r) { return OfJob(r, TimeWaited(r).count() * r.job().requested.cpus); }},
-    {{0, "SLUID", "SLUID", 14}, Blank},
+    {{0, "SLUID", "SLUID", 14}, Sluid},
     {{0, "StdIn", "StdIn", 20}, PathOf<Stream::kInput>},
     {{0, "WCKeyID", "WCKeyID", 10}, Blank},
 });

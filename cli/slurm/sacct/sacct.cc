@@ -170,8 +170,8 @@ void AddOptions(Options& options, SacctRequest& request) {
               {"partition", "names must match in letter case"},
               {"long", "under SlurmCompatibility=22.05 it has fewer columns"},
               {"format",
-               "the fields for energy, clock frequencies, labels and the database's own numbers "
-               "(DBIndex, ReservationId, SLUID, WCKeyID) are blank"}});
+               "the fields for energy, clock frequencies and labels are blank, and so are "
+               "ReservationId and WCKeyID, since reservations and WCKeys have only names"}});
   AddHelp(options,
           {"[OPTION]...",
            "Lists jobs, past and present, with what they used. By default, your own jobs since "
