@@ -110,7 +110,7 @@ void Wire<Step>::Encode(const Step& from, Message& to) {
   WEFT_ENCODE_FIELDS((), id, label, name, idempotency_key, nodes, cpus_per_task, ids_per_task,
                      gpus_per_task, overlap, holds_gpus, time_limit, state, start_time, result,
                      submit_line, layout, container, auto_resume, resume_lease, restarts, ports,
-                     gpu_mix);
+                     gpu_mix, cancelled_by);
   for (v1::StepNode& node : *to.mutable_nodes()) node.set_done(HasEnded(from.state));
 }
 
@@ -118,7 +118,7 @@ void Wire<Step>::Decode(const Message& from, Step& to) {
   WEFT_DECODE_FIELDS((), id, label, name, idempotency_key, nodes, cpus_per_task, ids_per_task,
                      gpus_per_task, overlap, holds_gpus, time_limit, state, start_time, result,
                      submit_line, layout, container, auto_resume, resume_lease, restarts, ports,
-                     gpu_mix);
+                     gpu_mix, cancelled_by);
 }
 
 void EncodeAttempt(const Attempt& from, v1::Run& to) {

@@ -55,6 +55,8 @@ struct Interface {
   bool terminates_on_bad_exit;
   // In a job, srun --nodelist names nodes to include, and the job's count of nodes still applies.
   bool node_list_keeps_count;
+  // sacct shows a step that scancel has named as "CANCELLED by UID".
+  bool names_step_canceller;
 };
 
 inline constexpr auto kInterfaces = std::to_array<Interface>({
@@ -84,7 +86,8 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .shows_stop_signal = false,
      .kill_to_script_is_signal = false,
      .terminates_on_bad_exit = false,
-     .node_list_keeps_count = false},
+     .node_list_keeps_count = false,
+     .names_step_canceller = false},
     {.release = "24.11",
      .version = "24.11.5",
      .version_names_weft = false,
@@ -111,7 +114,8 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .shows_stop_signal = true,
      .kill_to_script_is_signal = true,
      .terminates_on_bad_exit = true,
-     .node_list_keeps_count = true},
+     .node_list_keeps_count = true,
+     .names_step_canceller = true},
 });
 
 // A value from a later release of Weft gets the latest interface that this one has.

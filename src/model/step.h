@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/strong.h"
 #include "model/container.h"
 #include "model/job_state.h"
 #include "model/resources.h"
@@ -141,6 +142,7 @@ struct Step {
   IndexSet ports;           // No other step on its nodes is given these.
   // If --gpus-per-task lists several types: what each task gets of each, those with a type first.
   std::vector<ResourceCount> gpu_mix;
+  std::optional<Uid> cancelled_by;  // Set by an scancel that names the step.
 
   uint32_t Tasks() const;
 };

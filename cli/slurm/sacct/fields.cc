@@ -268,6 +268,9 @@ UsageRow StepRow(UsageRow row, const Step& step) {
   row.own_step = &step;
   row.name = step.name;
   row.state = std::string(StateName(ended ? step.state : JobState::kRunning));
+  if (step.state == JobState::kCancelled && step.cancelled_by &&
+      row.header->interface().names_step_canceller)
+    absl::StrAppend(&row.state, " by ", step.cancelled_by->value());
   row.exit_code = ExitCode(step.result);
   row.nodes = StepHostList(row.job(), step);
   row.tasks = step.Tasks();

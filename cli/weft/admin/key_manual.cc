@@ -31,7 +31,8 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
                always_expands, confirms_as_slurm, lists_changes, config_as_typed, factor_is_safe,
                reads_foreign, evens_out, names_signal, all_node_states, later_fields,
                prefer_replaces_constraint, protects_what_is_in_use, shows_stop_signal,
-               kill_to_script_is_signal, terminates_on_bad_exit, node_list_keeps_count] = interface;
+               kill_to_script_is_signal, terminates_on_bad_exit, node_list_keeps_count,
+               names_step_canceller] = interface;
   return {
       {"`SlurmCompatibility=`", std::string(release)},
       {"`--version`", absl::StrCat("`slurm ", version, names_weft ? " (Weft ...)`" : "`")},
@@ -81,6 +82,8 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
        terminates_on_bad_exit ? "`SIGTERM`, and `SIGKILL` after `KillWait`" : "`SIGKILL`"},
       {"`srun --nodelist=n2` in a job of two nodes",
        node_list_keeps_count ? "Runs on both, unless `-N` or `-n` says less" : "Runs on `n2`"},
+      {"The state of a step that scancel has named, in `sacct`",
+       names_step_canceller ? "`CANCELLED by UID`" : "`CANCELLED`"},
   };
 }
 

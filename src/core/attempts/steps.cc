@@ -219,8 +219,9 @@ absl::Status LimitStepTime(State& state, Job job, const Step& step, Duration lim
   return absl::OkStatus();
 }
 
-void CancelStep(State& state, Job job, uint32_t step_id) {
+void CancelStep(State& state, Job job, uint32_t step_id, Uid by) {
   StopStep(state, job, step_id);
+  EditStep(job, step_id, [by](Step& copy) { copy.cancelled_by = by; });
   state.jobs().Put(std::move(job));
 }
 

@@ -14,7 +14,7 @@ absl::StatusOr<StepGrant> CreateStep(State& state, const Caller& caller,
 // Makes all the steps or none. They get the same number.
 absl::StatusOr<std::vector<StepGrant>> CreateSteps(State& state, const Caller& caller,
                                                    std::span<const StepRequest> requests);
-void CancelStep(State& state, Job job, uint32_t step_id);
+void CancelStep(State& state, Job job, uint32_t step_id, Uid by);
 // The step's tasks on these nodes have ended. The step ends when that holds for all its nodes.
 void EndStepOn(State& state, Job job, uint32_t step_id, std::span<const Slot> slots,
                const StepResult& result);

@@ -111,7 +111,7 @@ class Actions {
     } else if (control_.action == JobAction::kReportStall) {
       StopStalledStep(state_, job, *step);
     } else {
-      CancelStep(state_, job, step->id);
+      CancelStep(state_, job, step->id, caller_.owner.uid);
     }
     return absl::OkStatus();
   }
