@@ -50,7 +50,9 @@ absl::StatusOr<v1::StepStart> CommonStart(const StepOptions& options) {
   environment.variables.insert(
       environment.variables.end(),
       {"SLURM_LAUNCH_NODE_IPADDR=" + address, "SLURM_SRUN_COMM_HOST=" + address,
-       absl::StrFormat("SLURM_UMASK=%04o", environment.umask)});
+       absl::StrFormat("SLURM_UMASK=%04o", environment.umask),
+       absl::StrCat("SLURM_OOM_KILL_STEP=",
+                    options.job.submission.spec.ends_step_on_oom == true ? 1 : 0)});
   v1::StepStart start;
   codec::Put(options.command, *start.mutable_command());
   *start.mutable_environment() = Encode(environment);

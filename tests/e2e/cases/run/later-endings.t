@@ -9,6 +9,14 @@ How jobs and steps end under SlurmCompatibility=24.11.
   $ j=$(ready two); scancel -b -s KILL $j; wait_recorded $j; sacct -nPX -j $j -o State,ExitCode
   FAILED|0:9
 
+A step that is cancelled by name says by whom. A step knows whether it ends when a task runs out of memory.
+
+  $ j=$(sbatch --parsable -o /dev/null --wrap "srun sh -c 'touch three; exec sleep 600'"); await three; scancel $j.0; wait_recorded $j; sacct -nP -j $j.0 -o State
+  CANCELLED by 0
+  $ srun printenv SLURM_OOM_KILL_STEP; srun --oom-kill-step printenv SLURM_OOM_KILL_STEP
+  0
+  1
+
 --kill-on-bad-exit gives the other tasks KillWait to end.
 
   $ srun -K -n2 sh -c '[ $SLURM_PROCID = 0 ] && exit 3; exec sleep 600' 2>&1 | grep -o 'task .*'; echo ${PIPESTATUS[0]}
