@@ -99,7 +99,8 @@ absl::StatusOr<HeldJob> HeldJob::Acquire(Client& client, JobOptions& options,
       WEFT_RETURN_IF_ERROR(Control(client, {.action = JobAction::kCancel}, receipt.id));
       return Refused("Requested nodes are busy: the job would wait (", view.reason, ")");
     }
-    if (first) on_queued(view);
+    // With the one second of a bare --immediate, the job is not meant to queue.
+    if (first && patience.value_or(kUnlimited) > Duration(1)) on_queued(view);
     if (patience && Clock::now() - began + Duration(6) > *patience) {
       // AttendJob could block past the deadline.
       std::this_thread::sleep_for(std::chrono::milliseconds(100));

@@ -20,3 +20,8 @@ An allocation whose salloc has been silent for InactiveLimit is revoked.
   $ wait_output 'squeue -h -t all -n silent -o "%T %r"' 'TIMEOUT InactiveLimit'; squeue -h -n busy -o %T; kill -CONT $!; touch go; wait 2>/dev/null; grep -c revoked messages
   RUNNING
   1
+
+A bare --immediate does not speak of queueing.
+
+  $ for command in srun salloc; do $command -I --begin=now+1hour true 2>&1 | grep -v 'would wait'; done
+  [1]
