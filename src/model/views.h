@@ -74,6 +74,8 @@ struct NodeStatus {
   std::string instance_type;
 
   bool operator==(const NodeStatus&) const = default;
+
+  bool IsInstance() const { return !instance_id.empty() || !instance_type.empty(); }
 };
 
 // What a node's agent last said about its machine. It is neither stored nor known to the core.

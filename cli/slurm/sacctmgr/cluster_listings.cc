@@ -169,8 +169,7 @@ absl::Status PrintInstances(const ManagerCommand& command, const ReportStyle& st
   printer.PrintHeader();
   for (const NodeView& view : cluster.nodes) {
     const NodeStatus& status = view.status;
-    if (!(status.instance_id + status.instance_type).empty() &&
-        Allows(wanted["Nodes"], view.node.name) &&
+    if (status.IsInstance() && Allows(wanted["Nodes"], view.node.name) &&
         Allows(wanted["InstanceId"], status.instance_id) &&
         Allows(wanted["InstanceType"], status.instance_type) &&
         Allows(wanted["Extra"], status.extra))

@@ -299,7 +299,7 @@ Record NodeRecord(const ClusterView& cluster, NodeIndex index, bool details) {
     record.push_back("ResumeAfterTime=" + When(status.resume_at));
   AddIfGiven(record, "Comment", status.comment);
   AddIfGiven(record, "Extra", status.extra);
-  if (!(status.instance_id + status.instance_type).empty())
+  if (status.IsInstance())
     record.push_back(StrCat("InstanceId=", OrNull(status.instance_id),
                             " InstanceType=", OrNull(status.instance_type)));
   for (const std::string& gap : view.unenforced) record.push_back("Unenforced=" + gap);
