@@ -188,8 +188,10 @@ std::string DescribeKeysAndDaemonCommands() {
 }
 
 int ManagerStatus(const absl::Status& status) {
-  if (!absl::IsNotFound(status) || !absl::StartsWith(status.message(), "Nothing deleted"))
-    return ExitStatus(status);
+  const bool is_outcome = absl::StartsWith(status.message(), "Nothing deleted") ||
+                          (absl::StartsWith(status.message(), "Nothing modified") &&
+                           ConfiguredInterface().confirms_as_slurm);
+  if (!absl::IsNotFound(status) || !is_outcome) return ExitStatus(status);
   PrintLine(" ", Printable(status.message()));  // Tools look for it on standard output.
   return 1;
 }

@@ -311,6 +311,8 @@ Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
   const JobDefaults& defaults = partition.defaults;
   const Tres tres = ConfiguredTres(cluster, partition);
   const int64_t all_cpus = CountByState(nodes, true).back();
+  const bool has_later_fields = cluster.header.interface().has_later_fields;
+  const std::string socket_caps = absl::StrJoin(partition.max_cpus_per_socket, ",");
   Record record = {
       "PartitionName=" + partition.name,
       StrFormat("AllowGroups=%s %s %s",
@@ -324,14 +326,17 @@ Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
       StrFormat("DefaultTime=%s DisableRootJobs=%s ExclusiveUser=%s%s GraceTime=%d Hidden=%s",
                 partition.default_time == Duration() ? "NONE" : FormatClock(partition.default_time),
                 YesNo(partition.no_root_jobs), YesNo(partition.exclusive_user),
-                cluster.header.interface().has_later_fields || partition.exclusive_leaves
+                has_later_fields || partition.exclusive_leaves
                     ? StrCat(" ExclusiveTopo=", YesNo(partition.exclusive_leaves))
                     : "",
                 partition.grace_time.count(), YesNo(partition.hidden)),
-      StrFormat("MaxNodes=%s MaxTime=%s MinNodes=%d LLN=%s MaxCPUsPerNode=%s",
+      StrFormat("MaxNodes=%s MaxTime=%s MinNodes=%d LLN=%s MaxCPUsPerNode=%s%s",
                 OrUnlimited(partition.max_nodes), FormatClock(partition.max_time),
                 partition.min_nodes, YesNo(partition.least_loaded),
-                OrUnlimited(partition.max_cpus_per_node)),
+                OrUnlimited(partition.max_cpus_per_node),
+                has_later_fields
+                    ? " MaxCPUsPerSocket=" + (socket_caps.empty() ? "UNLIMITED" : socket_caps)
+                    : ""),
       "Nodes=" + OrNull(HostListOf(nodes)),
       StrFormat("PriorityJobFactor=%d PriorityTier=%d RootOnly=%s ReqResv=%s OverSubscribe=%s",
                 partition.priority_factor, partition.priority_tier, YesNo(partition.root_only),
@@ -347,10 +352,7 @@ Record PartitionRecord(const ClusterView& cluster, const Partition& partition) {
   AddIfGiven(record, "CpuBind", partition.cpu_binding);
   AddIfGiven(record, "NodeSets", absl::StrJoin(partition.node_sets, ","));
   AddIfGiven(record, "TRESBillingWeights", partition.billing_text);
-  const bool shows_no_cap =
-      partition.max_cpus_per_socket.empty() && cluster.header.interface().has_later_fields;
-  AddIfGiven(record, "MaxCPUsPerSocket",
-             shows_no_cap ? "UNLIMITED" : absl::StrJoin(partition.max_cpus_per_socket, ","));
+  if (!has_later_fields) AddIfGiven(record, "MaxCPUsPerSocket", socket_caps);
   AddIfGiven(record, "RequireGres", absl::StrJoin(partition.required_gres, ","));
   AddIfGiven(record, "DenyGres", absl::StrJoin(partition.denied_gres, ","));
   return record;

@@ -43,3 +43,6 @@ squeue shows an exit code as Slurm does. A reservation that a job waits for cann
   $ scontrol -Q create ReservationName=later StartTime=now+1hour Duration=9 Users=root Nodes=n3; j=$(sleeper -t1 --reservation=later)
   $ both 'scontrol delete ReservationName=later 2>&1 | grep -o "reservation is in use" || echo deleted'
   reservation is in use|deleted
+  $ both 'sacctmgr -i modify qos nosuch set Priority=1 2> /dev/null | wc -l'; both 'scontrol show partition main | grep -c "LLN=.* MaxCPUsPerSocket=UNLIMITED"'
+  1|0
+  1|0
