@@ -9,10 +9,10 @@ namespace {
 
 constexpr Text kCarried =
     "account begin chdir clusters comment deadline dependency distribution epilog error exclude "
-    "export export-file get-user-env hold ignore-pbs immediate input job-name jobid "
+    "export export-file get-user-env gid hold ignore-pbs immediate input job-name jobid "
     "kill-on-bad-exit label mem mpi nice no-kill no-requeue no-shell open-mode output parsable "
     "priority prolog propagate qos quiet quit-on-interrupt requeue reservation signal task-epilog "
-    "task-prolog test-only time time-min unbuffered verbose wait wckey wrap";
+    "task-prolog test-only time time-min uid unbuffered verbose wait wckey wrap";
 
 }  // namespace
 

@@ -15,6 +15,8 @@ namespace weft {
 struct JobOptions {
   Submission submission;
   std::vector<std::string> clusters;
+  std::optional<Uid> uid;  // --uid
+  std::optional<Gid> gid;
   std::string distribution;
   std::string exports;
   std::vector<std::string> propagated_limits;
@@ -52,6 +54,13 @@ absl::Status FinishJobOptions(JobOptions& job);
 
 // What the job inherits from this process, as --export and --propagate say.
 absl::StatusOr<Environment> CaptureEnvironment(const JobOptions& job);
+
+// Lets the command take --uid and --gid, which AddJobOptions refuses. It must then call
+// AssumeOwner.
+void AddOwnerOptions(Options& options, JobOptions& job);
+// With --uid or --gid, this process becomes that user for good. The controller learns a job's owner
+// from the kernel alone.
+absl::Status AssumeOwner(const JobOptions& job);
 
 // --test-only: says when and where the job would start.
 absl::Status WillRun(Client& client, const Submission& submission);

@@ -62,9 +62,11 @@ void AddOptions(Options& options, SallocRequest& request) {
       {"quiet", 'Q', "", "Print nothing but errors", SetFlag(request.quiet)},
       {"verbose", 'v', "", "Print the progress of the allocation", SetFlag(request.quiet, false)},
       X11Option(request.x11),
-      Unsupported("get-user-env", 0, "[MODE]", "the command runs in this environment"),
+      Unsupported("get-user-env", 0, "[MODE]",
+                  "the command runs in this environment; for a login's, run bash -l"),
   };
   AddJobOptions(options, request.job);
+  AddOwnerOptions(options, request.job);
   OptionNamed(options, "propagate") =
       Noted("propagate", 0, "[LIMITS]", "give it to srun, which starts the tasks",
             request.job.submission.spec.warnings);
@@ -149,6 +151,7 @@ absl::StatusOr<int> Allocate(std::deque<SallocRequest>& components) {
   const auto say = [&request](const auto&... parts) {
     if (!request.quiet) Say(absl::StrCat(parts...));
   };
+  WEFT_RETURN_IF_ERROR(AssumeOwner(request.job));
   Client client;
   if (request.quiet) client.BeQuiet();
   bool queued = false;

@@ -19,7 +19,6 @@
 #include "cli/slurm/sbatch/foreign_directives.h"
 #include "cli/slurm/sbatch/script_options.h"
 #include "os/file.h"
-#include "os/privileges.h"
 #include "os/process.h"
 #include "os/users.h"
 
@@ -30,8 +29,6 @@ struct SbatchRequest {
   JobOptions job;
   std::optional<std::string> wrap;
   std::string export_file;
-  std::optional<Uid> uid;
-  std::optional<Gid> gid;
   bool login = false;
   bool ignore_pbs = false;
   bool parsable = false;
@@ -94,12 +91,7 @@ void AddOptions(Options& options, SbatchRequest& request) {
   };
   std::ranges::move(ScriptOptions(request.job.submission), std::back_inserter(options));
   AddJobOptions(options, request.job);
-  OptionNamed(options, "uid") = {
-      "uid", 0, "USER", "Submit the job as this user (root only)",
-      [&](Text v) { return Assign(ParseUser(std::string(v)), request.uid); }};
-  OptionNamed(options, "gid") = {
-      "gid", 0, "GROUP", "Submit the job with this group (root only)",
-      [&](Text v) { return Assign(ParseGroup(std::string(v)), request.gid); }};
+  AddOwnerOptions(options, request.job);
   AddHelp(options,
           {"[OPTION]... [SCRIPT [ARGUMENT]...]",
            "Queues a script, or standard input. Options may also be given in #SBATCH lines before "
@@ -189,19 +181,6 @@ absl::Status AddForeignDirectives(BatchScript& script, std::vector<Directive>& d
   return absl::OkStatus();
 }
 
-// The controller learns a job's owner from the kernel alone, so sbatch has to become that user.
-absl::Status AssumeOwner(const SbatchRequest& request) {
-  if (geteuid() != 0)
-    return Invalid(request.uid ? "--uid" : "--gid", " only permitted by root user");
-  const Uid uid = request.uid.value_or(Uid(0));
-  const UserEntry user = FindUser(uid);
-  const std::optional<Gid> gid = request.gid ? request.gid : user.gid;
-  if (!gid) return Invalid("--uid: ", uid.value(), " is not a user here, so it needs --gid");
-  std::vector<gid_t> groups;
-  for (const Gid group : GroupsOf(user.name, *gid)) groups.push_back(group.value());
-  return AssumeUser(uid, *gid, groups);
-}
-
 absl::StatusOr<Payload> MakePayload(SbatchRequest& request, BatchScript script) {
   std::vector<std::string>& warnings = request.job.submission.spec.warnings;
   warnings.insert(warnings.begin(), script.warnings.begin(), script.warnings.end());
@@ -231,9 +210,7 @@ absl::StatusOr<int> Submit(std::deque<SbatchRequest>& components, BatchScript sc
   WEFT_ASSIGN_OR_RETURN(const Payload payload, MakePayload(components.front(), std::move(script)));
   // The last component has all the options for sbatch itself.
   const SbatchRequest& request = components.back();
-  const auto names_owner = [](const SbatchRequest& each) { return each.uid || each.gid; };
-  const auto owner = std::ranges::find_if(components, names_owner);
-  if (owner != components.end()) WEFT_RETURN_IF_ERROR(AssumeOwner(*owner));
+  WEFT_RETURN_IF_ERROR(AssumeOwner(request.job));
   Client client;
   WEFT_RETURN_IF_ERROR(client.CheckCluster(request.job.clusters));
   if (request.quiet) client.BeQuiet();

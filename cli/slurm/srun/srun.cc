@@ -317,6 +317,8 @@ int Srun(const Words& words) {
   if (!typed.ok())
     return absl::IsAborted(typed.status()) ? Fail(typed.status())
                                            : FailUsage(typed.status(), kUsageStatus);
+  if (const absl::Status status = AssumeOwner(typed->back().job); !status.ok())
+    return FailJob(status);
   const absl::StatusOr<int> status = Launcher().Launch(*std::move(typed));
   return status.ok() ? *status : FailJob(status.status());
 }

@@ -315,6 +315,7 @@ absl::Status ReadComponent(const Words& words, const Words& last_command, size_t
                            CarriedOptions* carried, StepOptions& options) {
   Options table = OwnOptions(options);
   AddJobOptions(table, options.job);
+  AddOwnerOptions(table, options.job);
   AddHelp(table,
           {"[OPTION]... PROGRAM [ARGUMENT]... [: [OPTION]... PROGRAM [ARGUMENT]...]...",
            "Runs tasks in parallel: as a step of the current job, whose counts are the defaults, "
@@ -378,6 +379,7 @@ absl::StatusOr<std::deque<StepOptions>> ReadStepOptions(const Words& words) {
     StepOptions unused;
     Options table = OwnOptions(unused);
     AddJobOptions(table, unused.job);
+    AddOwnerOptions(table, unused.job);
     for (const std::string& word : words) {
       const bool separates = word == kComponentSeparator && !AwaitsValue(table, split.back());
       separates ? void(split.emplace_back()) : split.back().push_back(word);

@@ -5,6 +5,15 @@ Root may submit as another user. The kernel still vouches for the job's owner.
   $ chmod 777 .; batch --uid=wefta --wrap 'echo $(id -un) $(id -gn) $SLURM_JOB_USER'; batch --uid=wefta --gid=weftb --wrap 'echo $(id -un) $(id -gn)'
   wefta wefta wefta
   wefta weftb
+  $ srun --uid=wefta -o out sh -c 'echo $(id -un) $SLURM_JOB_USER'; cat out; stat -c %U out; salloc -Q --uid=wefta --gid=weftb sh -c 'id -un; srun id -gn'
+  wefta wefta
+  wefta
+  wefta
+  weftb
+  $ as_user wefta srun --uid=root true; as_user wefta salloc --gid=root true
+  srun: error: --uid only permitted by root user
+  salloc: error: --gid only permitted by root user
+  [1]
   $ as_user wefta sbatch --uid=weftb --wrap true; as_user wefta sbatch --gid=weftb --wrap true; sbatch --uid=4000123 --wrap true
   sbatch: error: --uid only permitted by root user
   sbatch: error: --gid only permitted by root user
