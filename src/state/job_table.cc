@@ -198,6 +198,9 @@ absl::StatusOr<bool> JobTable::IsPayloadPurged(JobId submission) {
   for (const Purge& purge : tables_.batch.changes().purges) {
     if (std::ranges::count(purge.Submissions(), submission) > 0) return true;
   }
+  if (std::ranges::count(tables_.batch.changes().submissions, submission, &StoredSubmission::id) >
+      0)
+    return false;
   return history_.IsPayloadPurged(submission);
 }
 

@@ -107,13 +107,13 @@ class SqliteJournal final : public Journal {
   }
 
   absl::StatusOr<bool> IsPayloadPurged(JobId submission) override {
-    bool is_purged = false;
-    WEFT_RETURN_IF_ERROR(database_->Query(
-        "SELECT 1 FROM submissions WHERE id = ? AND (script = x'' OR environment = x'')",
-        {submission.value()}, [&is_purged](const Row&) {
-          is_purged = true;
-          return absl::OkStatus();
-        }));
+    bool is_purged = true;  // A job that has come back from an archive has no row at all.
+    WEFT_RETURN_IF_ERROR(
+        database_->Query("SELECT script = x'' OR environment = x'' FROM submissions WHERE id = ?",
+                         {submission.value()}, [&is_purged](const Row& row) {
+                           is_purged = row.Integer(0) != 0;
+                           return absl::OkStatus();
+                         }));
     return is_purged;
   }
 
