@@ -240,22 +240,49 @@ void EnterOtherSetting(const Setting& setting, Submission& draft) {
     draft.spec.reboots_nodes = ParseYesNo(setting.value).value_or(false);
 }
 
-void EnterSettings(const std::vector<Setting>& settings, const Job& job, Time now,
-                   JobDraft& draft) {
-  std::vector<const Setting*> others;
-  for (const Setting& setting : settings) {
-    bool has_row = false;
-    for (const UpdateField& row : kUpdateFields) {
-      if (!ConfigField::IsOneOf(setting.key, row.keys)) continue;
-      has_row = true;
-      if (const auto value = FieldValueOf(row, setting, job, now); value.ok())
-        FindJobField(row.field)->set(draft, *value).IgnoreError();
-    }
-    if (!has_row) others.push_back(&setting);
+void EnterSetting(const Setting& setting, const Job& job, Time now, JobDraft& draft) {
+  ResourceRequest& request = draft.submission.request;
+  const std::string gpus_per_node = request.gpus_per_node;
+  bool has_row = false;
+  for (const UpdateField& row : kUpdateFields) {
+    if (!ConfigField::IsOneOf(setting.key, row.keys)) continue;
+    has_row = true;
+    if (const auto value = FieldValueOf(row, setting, job, now); value.ok())
+      FindJobField(row.field)->set(draft, *value).IgnoreError();
   }
-  // These come last, because setting a field may clear what shares it, and hide that from the
-  // script.
-  for (const Setting* setting : others) EnterOtherSetting(*setting, draft.submission);
+  if (!has_row) EnterOtherSetting(setting, draft.submission);
+  // Unlike its field, this key leaves the other way to ask for a node's GPUs alone.
+  if (ConfigField::IsOneOf(setting.key, "Gres")) request.gpus_per_node = gpus_per_node;
+  // Slurm's only way to say that a job is no longer exclusive is to say that it shares.
+  if (ConfigField::IsOneOf(setting.key, "Exclusive")) request.shares_cores = !request.exclusive;
+}
+
+// A job has one amount of memory. An earlier one must not come into force unseen, if the script
+// takes back the last.
+void DropReplacedMemory(std::vector<Setting>& settings) {
+  const auto sets_memory = [](const Setting& each) {
+    return ConfigField::IsOneOf(each.key, "MinMemoryNode MinMemoryCPU MinMemoryGPU") &&
+           ParseSize(each.value).ok();
+  };
+  for (auto count = std::ranges::count_if(settings, sets_memory); count > 1; --count)
+    settings.erase(std::ranges::find_if(settings, sets_memory));
+}
+
+LuaValue AskedCpus(const std::vector<Setting>& settings) {
+  int64_t cpus = kNoValue;
+  for (const auto& [key, value] : settings) {
+    if (ConfigField::IsOneOf(key, "NumCPUs"))
+      cpus = ParseCount(value.substr(0, value.find('-'))).value_or(0);
+  }
+  return cpus;
+}
+
+// What a field reads as if the user clears it, which must differ from leaving it alone.
+LuaValue ClearedValue(ValueForm form) {
+  using enum ValueForm;
+  if (form == kCount || form == kLimit) return int64_t{0};
+  if (form == kText || form == kGres || form == kGpus || form == kTresPerTask) return std::string();
+  return {};
 }
 
 }  // namespace
@@ -263,27 +290,24 @@ void EnterSettings(const std::vector<Setting>& settings, const Job& job, Time no
 UpdateFields::UpdateFields(std::vector<Setting>& settings, const Job& job, Time now,
                            JobDesc& desc) {
   MakeLimitsAbsolute(settings, job, now);
-  const auto cpus = std::ranges::find_if(
-      settings, [](const Setting& each) { return ConfigField::IsOneOf(each.key, "NumCPUs"); });
-  desc.Pin("min_cpus",
-           cpus == settings.end()
-               ? kNoValue
-               : int64_t{ParseCount(cpus->value.substr(0, cpus->value.find('-'))).value_or(0)});
+  DropReplacedMemory(settings);
+  desc.Pin("min_cpus", AskedCpus(settings));
   SpellOutCpuCounts(settings, *job.request);
   const auto gives = [&settings](Text keys) {
     return std::ranges::any_of(
         settings, [keys](const Setting& each) { return ConfigField::IsOneOf(each.key, keys); });
   };
-  EnterSettings(settings, job, now, desc.draft());
+  for (const Setting& setting : settings) EnterSetting(setting, job, now, desc.draft());
   if (!gives("Contiguous")) desc.Pin("contiguous", kNoValue16);
   if (!gives("MinCPUsNode")) desc.Pin("pn_min_cpus", kNoValue16);
   if (!gives("MailType")) desc.Pin("mail_type", kNoValue16);
   std::vector<Text> changeable = {"pn_min_memory"};
   for (const UpdateField& row : kUpdateFields) {
     const std::string name(row.field);
-    // A text that the user clears must not read as one that they leave alone.
-    const bool is_text = row.form == ValueForm::kText || row.form == ValueForm::kGres;
-    if (is_text && gives(row.keys) && IsNil(desc.Get(name))) desc.Pin(name, std::string());
+    if (const LuaValue cleared = ClearedValue(row.form);
+        !IsNil(cleared) && (gives(row.keys) || gives(row.request_keys)) &&
+        IsUnsetInUpdate(row, desc.Get(name)))
+      desc.Pin(name, cleared);
     asked_[row.field] = desc.Get(name);
     changeable.push_back(row.field);
   }
@@ -308,7 +332,9 @@ void UpdateFields::WriteBack(JobDesc& desc, const Snapshot& live, const Job& job
       continue;
     // A value that may follow from the user's gets only the user's rights.
     (row.is_privileged && !user_gave_it ? update.privileged_settings : update.settings)
-        .push_back({row.FirstKey(), SettingValueOf(row, value, desc.draft())});
+        .push_back(row.field == "shared" && desc.draft().submission.request.exclusive
+                       ? Setting{"Exclusive", "yes"}
+                       : Setting{row.FirstKey(), SettingValueOf(row, value, desc.draft())});
   }
 }
 

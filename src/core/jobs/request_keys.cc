@@ -22,11 +22,6 @@ absl::Status RequestCount(Text value, Request& request) {
   return Assign(ParseCount(value), request.*kField);
 }
 
-template <bool Request::* kField>
-absl::Status RequestFlag(Text value, Request& request) {
-  return Assign(ParseYesNo(value), request.*kField);
-}
-
 template <MemoryBasis kBasis>
 absl::Status RequestMemory(Text value, Request& request) {
   request.memory.basis = kBasis;
@@ -50,6 +45,29 @@ absl::Status SetTresPerNode(Text value, Request& request) {
   return absl::OkStatus();
 }
 
+absl::Status ReplaceTresPerTask(Text value, Request& request) {
+  request.gpus_per_task.clear();
+  return SetTresPerTask(value, request);
+}
+
+absl::Status SetCpusPerGpu(Text value, Request& request) {
+  return RequestCount<&Request::cpus_per_gpu>(value.empty() ? "0" : value, request);
+}
+
+absl::Status SetMemoryPerGpu(Text value, Request& request) {
+  if (!value.empty()) return RequestMemory<MemoryBasis::kPerGpu>(value, request);
+  if (request.memory.basis == MemoryBasis::kPerGpu) request.memory = {};
+  return absl::OkStatus();
+}
+
+// As with sbatch's options, a job cannot both take whole nodes and share cores. The later key wins.
+template <bool Request::* kField, bool Request::* kOpposite>
+absl::Status SetSharing(Text value, Request& request) {
+  WEFT_ASSIGN_OR_RETURN(request.*kField, ParseYesNo(value));
+  if (request.*kField) request.*kOpposite = false;
+  return absl::OkStatus();
+}
+
 absl::Status SetSwitchWait(Text value, Request& request) {
   request.switch_wait_is_over = false;
   return Assign(ParseExactTime(value), request.switch_wait);
@@ -68,7 +86,7 @@ absl::Status SetPartitions(Text value, Request& request) {
 }
 
 constexpr auto kRequestKeys = std::to_array<RequestKey>({
-    {"Contiguous", RequestFlag<&Request::contiguous>},
+    {"Contiguous", [](Text v, Request& r) { return Assign(ParseYesNo(v), r.contiguous); }},
     {"CoresPerSocket", RequestCount<&Request::cores_per_socket>},
     {"CPUsPerTask", RequestCount<&Request::cpus_per_task>},
     {"ExcNodeList", RequestText<&Request::excluded_nodes>},
@@ -80,7 +98,7 @@ constexpr auto kRequestKeys = std::to_array<RequestKey>({
     {"MinTmpDiskNode", [](Text v, Request& r) { return Assign(ParseSize(v), r.tmp_disk); }},
     {"NumCPUs", SetCpus},
     {"NumTasks", RequestCount<&Request::tasks>},
-    {"OverSubscribe", RequestFlag<&Request::shares_cores>},
+    {"OverSubscribe", SetSharing<&Request::shares_cores, &Request::exclusive>},
     {"Partition", SetPartitions},
     {"Prefer", RequestText<&Request::prefer>},
     {"ReqNodeList", RequestText<&Request::required_nodes>},
@@ -92,16 +110,16 @@ constexpr auto kRequestKeys = std::to_array<RequestKey>({
     {"ThreadsPerCore", RequestCount<&Request::threads_per_core>},
     {"TimeMin", [](Text v, Request& r) { return Assign(ParseTimeLimit(v), r.least_time); }},
     {"TresPerNode", SetTresPerNode},
-    {"TresPerTask", SetTresPerTask},
+    {"TresPerTask", ReplaceTresPerTask},
     {"Wait-for-switch", [](Text v, Request& r) { return SetSwitchWait(absl::StrCat("0:", v), r); }},
     // These are Weft's own, and take the values of sbatch's options. `weft why` may advise them.
-    {"CPUsPerGPU", RequestCount<&Request::cpus_per_gpu>},
-    {"Exclusive", RequestFlag<&Request::exclusive>},
+    {"CPUsPerGPU", SetCpusPerGpu},
+    {"Exclusive", SetSharing<&Request::exclusive, &Request::shares_cores>},
     {"GPUs", RequestText<&Request::gpus>},
     {"GPUsPerNode", RequestText<&Request::gpus_per_node>},
     {"GPUsPerSocket", RequestText<&Request::gpus_per_socket>},
     {"GPUsPerTask", RequestText<&Request::gpus_per_task>},
-    {"MinMemoryGPU", RequestMemory<MemoryBasis::kPerGpu>},
+    {"MinMemoryGPU", SetMemoryPerGpu},
     {"TasksPerSocket", RequestCount<&Request::tasks_per_socket>},
 });
 

@@ -38,6 +38,9 @@ GPUs may be changed in Slurm's TRES notation.
   $ j=$(sleeper_as wefta -H -p gpu -n1); change() { as_user wefta scontrol update JobId=$j "$@"; }
   $ change TresPerJob=gres/gpu:2 CpusPerTres=gres/gpu:2 MemPerTres=gres/gpu:100 TresBind=gres/gpu:map:1; shown TresPerJob CpusPerTres MemPerTres TresBind
   TresPerJob=gres/gpu:2 CpusPerTres=gres/gpu:2 MemPerTres=gres/gpu:100 TresBind=gres/gpu:map_gpu:1
+  $ change TresPerJob= TresPerTask=gres/gpu=1; change TresPerTask= CpusPerTres= MemPerTres= TresBind=; scontrol show job $j | grep -c 'Tres'
+  0
+  [1]
   $ change TresPerJob=gres/tape:1; change TresBind=gres/gpu:nearest; scancel $j
   Invalid TresPerJob value: only GPUs can be given here, and not 'gres/tape:1'
   Invalid TresBind value: * (glob)
