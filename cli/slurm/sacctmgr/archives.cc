@@ -71,6 +71,7 @@ absl::StatusOr<ArchiveCommand> ReadArchiveCommand(Client& client, const Words& w
   }
   if (!Abbreviates(verb, "load"))
     return Invalid("No valid entity in archive command: give dump or load");
+  if (words.size() > 3) return Invalid("Unknown condition: ", Printable(words[3]));
   const std::string file = words.size() == 3 ? words[2] : "";
   if (absl::StartsWithIgnoreCase(file, "Insert="))
     return Refused("Insert is not supported: the database takes no SQL from outside");

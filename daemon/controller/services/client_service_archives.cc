@@ -1,9 +1,12 @@
 // The methods of ClientService that serve `sacctmgr archive`.
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "base/text.h"
 #include "codec/controller.h"
 #include "config/keys/retention_keys.h"
 #include "daemon/controller/services/client_service.h"
 #include "daemon/controller/services/past_jobs.h"
+#include "model/attempt_key.h"
 #include "query/imported_jobs.h"
 
 namespace weft {
@@ -62,7 +65,10 @@ class ArchiveLoader {
   }
 
   absl::Status Survey(const Job& job) {
-    WEFT_RETURN_IF_ERROR(CheckPastJob(job, {}));
+    WEFT_ASSIGN_OR_RETURN(const std::vector<Step> steps, file_.ReadSteps(job, INT64_MAX));
+    WEFT_RETURN_IF_ERROR(CheckPastJob(job, steps));
+    if (!keys_.insert(AttemptKey(job.id, job.restarts)).second)
+      return Invalid("it is damaged: it has two records of job ", job.id.value());
     last_id_ = std::max({last_id_, job.id, job.array_id});
     period_ = {std::min(period_.since, job.submit_time), std::max(period_.until, job.end_time)};
     return Find(job).status();
@@ -123,6 +129,7 @@ class ArchiveLoader {
 
   const ClientCall& call_;
   Archive file_;
+  absl::flat_hash_set<int64_t> keys_;
   JobId last_id_;
   UsageQuery period_{kNever, kNoTime};  // In which the archive's jobs lie.
   UsageQuery purged_{kNever, kNoTime};  // The part of it for which the cluster has sums.
@@ -138,7 +145,9 @@ absl::Status HandleLoadArchive(const ClientCall& call, const v1::Name& request,
     return Invalid("the archive needs an absolute path on the controller's host, of at most ",
                    kMaxTextBytes, " bytes");
   const std::scoped_lock turn(call.services.imports);
-  return Assign(WithContext(Printable(path), ArchiveLoader(call, path).Load()), *reply.add_lines());
+  const absl::Status status = Assign(ArchiveLoader(call, path).Load(), *reply.add_lines());
+  // SQLite's errors name the file already.
+  return absl::StartsWith(status.message(), path) ? status : WithContext(Printable(path), status);
 }
 
 }  // namespace
