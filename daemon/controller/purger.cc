@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/str_join.h"
 #include "base/calendar.h"
 #include "os/process.h"
 #include "store/archive_file.h"
@@ -52,19 +53,24 @@ void Purger::SweepIfDue() {
 }
 
 absl::StatusOr<std::vector<std::string>> Purger::SweepNow(const Settings& settings) {
-  Outcomes outcomes = SweepAll(settings);
-  // A job was requeued or stored meanwhile, which a second sweep allows for.
-  if (std::ranges::any_of(outcomes,
-                          [](const auto& each) { return absl::IsAborted(each.second.status()); }))
-    outcomes = SweepAll(settings);
-  if (outcomes.empty())
-    return Invalid("nothing is due: give a key such as PurgeJobAfter=, here or in slurm.conf");
   std::vector<std::string> lines;
-  for (const auto& [kind, outcome] : outcomes) {
-    WEFT_RETURN_IF_ERROR(outcome.status());
-    if (!outcome->empty()) lines.push_back(*outcome);
-  }
-  return lines;
+  const auto sweep = [&] {
+    const Outcomes outcomes = SweepAll(settings);
+    if (outcomes.empty())
+      return Invalid("no period is set: give a key such as PurgeJobAfter=, here or in slurm.conf");
+    absl::Status status;
+    for (const auto& [kind, outcome] : outcomes) {
+      status.Update(outcome.status());
+      if (outcome.ok() && !outcome->empty()) lines.push_back(*outcome);
+    }
+    return status;
+  };
+  absl::Status status = sweep();
+  // A job was requeued or stored meanwhile, which a second sweep allows for.
+  if (absl::IsAborted(status)) status = sweep();
+  if (status.ok()) return lines;
+  lines.insert(lines.begin(), std::string(status.message()));
+  return Refused(absl::StrJoin(lines, "; "));
 }
 
 Purger::Outcomes Purger::SweepAll(const Settings& settings) {

@@ -15,7 +15,7 @@ A dump needs root, a period, and a yes.
 
   $ as_user wefta sacctmgr -i archive dump PurgeJobAfter=1second; sacctmgr -i archive dump Jobs; sacctmgr -i archive dump PurgeJobAfter=3weeks
   sacctmgr: error: Access/permission denied* (glob)
-  sacctmgr: error: nothing is due: give a key such as PurgeJobAfter=, here or in slurm.conf
+  sacctmgr: error: no period is set: give a key such as PurgeJobAfter=, here or in slurm.conf
   sacctmgr: error: PurgeJobAfter: '3weeks' is neither NONE nor a period above zero, such as 12hours, 30days or 6months
   [1]
   $ sacctmgr -r -i archive dump PurgeJobAfter=1second; echo n | sacctmgr archive dump PurgeJobAfter=1second &> /dev/null; sacctmgr -i archive dump PurgeJobAfter=1; history | diff jobs -
@@ -38,6 +38,9 @@ Whole jobs go and come back, and count once throughout.
   $ load; load; history | diff jobs -; usage | diff hours -
    loaded 5 job records and 2 steps
    loaded 0 job records and 0 steps
+  $ scontrol requeue $first
+  Requested operation is presently disabled for job *: the job's environment or script has been purged* (glob)
+  [1]
   $ dump Jobs Steps PurgeJobAfter=1second > /dev/null; usage | diff hours -; sacctmgr -nP show transactions format=action | grep Archive | sort -u
   Archive Dump
   Archive Load
@@ -54,8 +57,15 @@ Nothing is loaded over another job, nor from a file that is no archive.
   sacctmgr: error: *.db: its job * has the id of another job of this cluster; load it into a cluster of its own, as from weft up (glob)
   1
   $ sacctmgr -i archive load File=missing; sacctmgr -i archive load File=jobs; sacctmgr -i archive load; ls missing
-  sacctmgr: error: */missing: * (glob)
+  sacctmgr: error: [^:]*/missing: [^/]* (re)
   sacctmgr: error: */jobs: * (glob)
   sacctmgr: error: No filename given, specify one with file=
   ls: cannot access 'missing': No such file or directory
   [2]
+
+Nor from one that has a job twice.
+
+  $ cp archive/*.db twice.db; python3 -c 'import sqlite3; sqlite3.connect("twice.db").executescript("UPDATE runs SET job = (SELECT job FROM runs ORDER BY key DESC)")'
+  $ sacctmgr -i archive load File=twice.db
+  sacctmgr: error: */twice.db: it is damaged: it has two records of job * (glob)
+  [1]
