@@ -17,26 +17,17 @@ constexpr Text kNodesKey = "SuspendExcNodes";
 constexpr Text kPartitionsKey = "SuspendExcParts";
 constexpr Text kStatesKey = "SuspendExcStates";
 
-absl::StatusOr<std::vector<std::string>> ExclusionItems(Text key, Text list) {
-  if (key != kNodesKey) return SplitList(list);
+// The list's names, with ALL and node sets spelled out.
+absl::StatusOr<std::vector<std::string>> ExclusionItems(const Cluster& cluster, Text key,
+                                                        Text list) {
+  if (key == kStatesKey) return SplitList(absl::AsciiStrToUpper(list));
+  if (key == kPartitionsKey) return SplitList(list);
   if (absl::StrContains(list, ':'))
     return Invalid("Invalid node name specified: += and -= do not work with a count, as in ",
                    Quoted(list), "; give the whole list with =");
-  return WithContext("Invalid node name specified", ExpandHostList(list));
-}
-
-absl::StatusOr<std::string> ChangedExclusions(Text key, Text before, Text given, bool adds) {
-  WEFT_ASSIGN_OR_RETURN(std::vector<std::string> items, ExclusionItems(key, before));
-  WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> changes, ExclusionItems(key, given));
-  const auto form = [key](const std::string& item) {
-    return key == kStatesKey ? absl::AsciiStrToUpper(item) : item;
-  };
-  std::set<std::string> named;
-  for (const std::string& item : changes) named.insert(form(item));
-  std::erase_if(items, [&](const std::string& item) { return named.contains(form(item)); });
-  if (adds) items.insert(items.end(), named.begin(), named.end());
-  std::ranges::sort(items, HostLess);
-  return key == kNodesKey ? FoldHostList(items) : absl::StrJoin(items, ",");
+  const absl::StatusOr<std::vector<NodeIndex>> nodes = cluster.ResolveNodes(list);
+  return WithContext("Invalid node name specified",
+                     ExpandHostList(nodes.ok() ? cluster.HostList(*nodes) : std::string(list)));
 }
 
 // Refuses what slurm.conf would refuse or warn of.
@@ -54,6 +45,25 @@ absl::Status CheckExclusion(const Cluster& cluster, const Setting& setting) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::string> ChangedExclusions(const Cluster& cluster, const Setting& change,
+                                              bool adds) {
+  const auto shown = cluster.shown.find(change.key);
+  WEFT_ASSIGN_OR_RETURN(
+      const std::vector<std::string> before,
+      ExclusionItems(cluster, change.key, shown == cluster.shown.end() ? "" : shown->second));
+  WEFT_ASSIGN_OR_RETURN(const std::vector<std::string> given,
+                        ExclusionItems(cluster, change.key, change.value));
+  std::set<std::string> items(before.begin(), before.end());
+  for (const std::string& item : given) {
+    // A name that the configuration has lost can still be taken from the list.
+    if (!items.contains(item)) WEFT_RETURN_IF_ERROR(CheckExclusion(cluster, {change.key, item}));
+    adds ? void(items.insert(item)) : void(items.erase(item));
+  }
+  std::vector<std::string> sorted(items.begin(), items.end());
+  std::ranges::sort(sorted, HostLess);
+  return change.key == kNodesKey ? FoldHostList(sorted) : absl::StrJoin(sorted, ",");
+}
+
 }  // namespace
 
 absl::StatusOr<NodeEdits> AddSuspendExclusion(const Cluster& cluster, const Setting& change) {
@@ -68,14 +78,9 @@ absl::StatusOr<NodeEdits> AddSuspendExclusion(const Cluster& cluster, const Sett
   if (change.value.size() > kMaxListBytes)
     return Invalid(*key, " has ", change.value.size(), " bytes, and the limit is ", kMaxListBytes);
   Setting setting{std::string(*key), change.value};
-  // A name that the configuration has lost can still be taken from the list.
-  if (!removes) WEFT_RETURN_IF_ERROR(CheckExclusion(cluster, setting));
-  if (adds || removes) {
-    const auto before = cluster.shown.find(setting.key);
-    WEFT_ASSIGN_OR_RETURN(
-        setting.value, ChangedExclusions(*key, before == cluster.shown.end() ? "" : before->second,
-                                         change.value, adds));
-  }
+  WEFT_RETURN_IF_ERROR(adds || removes
+                           ? Assign(ChangedExclusions(cluster, setting, adds), setting.value)
+                           : CheckExclusion(cluster, setting));
   NodeEdits edits = cluster.node_edits ? *cluster.node_edits : NodeEdits();
   std::erase_if(edits.suspend_exclusions, [key](const Setting& each) { return each.key == *key; });
   edits.suspend_exclusions.push_back(std::move(setting));

@@ -237,8 +237,8 @@ absl::Status UpdateEntity(Session& session, const Words& words) {
   if (!settings.empty() && std::ranges::all_of(settings, IsSuspendExclusion))
     return WithContext("slurm_update error", UpdateSuspendExclusions(session, settings));
   return Invalid(
-      "No valid entity in update command: give JobId=, StepId=, NodeName=, PartitionName= or "
-      "ReservationName=");
+      "No valid entity in update command: give JobId=, StepId=, NodeName=, PartitionName=, "
+      "ReservationName= or a SuspendExc key");
 }
 
 absl::Status CreateEntity(Session& session, const Words& words) {

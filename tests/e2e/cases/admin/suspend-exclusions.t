@@ -1,7 +1,7 @@
 fixture: tiny
 
   $ printf '%s\n' '#!/bin/sh' "echo \$1 >> $PWD/suspended" > suspend; chmod +x suspend
-  $ printf '%s\n' SuspendProgram=$PWD/suspend ResumeProgram=/bin/true SuspendTime=1 SuspendTimeout=600 SuspendExcNodes=n[1-4] SuspendExcParts=gpu >> "$SLURM_CONF"
+  $ printf '%s\n' SuspendProgram=$PWD/suspend ResumeProgram=/bin/true SuspendTime=1 SuspendTimeout=600 SuspendExcNodes=ALL SuspendExcParts=gpu >> "$SLURM_CONF"
   $ weft down; weft up --hooks > /dev/null; shown() { scontrol show config | sed -n 's/^SuspendExc\([A-Za-z]*\) *= /\1=/p' | xargs; }
 
 A list can be replaced, added to and taken from. A node that leaves it is powered down.
@@ -12,7 +12,7 @@ A list can be replaced, added to and taken from. A node that leaves it is powere
 
 Each refusal names its cause, and changes nothing.
 
-  $ scontrol update SuspendExcNodes+=n9; scontrol update SuspendExcParts=shrot; scontrol update SuspendExcStates=tired; scontrol update SuspendExcNodes+=n[1-2]:1
+  $ scontrol update SuspendExcNodes-=n9; scontrol update SuspendExcParts=shrot; scontrol update SuspendExcStates=tired; scontrol update SuspendExcNodes+=n[1-2]:1
   slurm_update error: Invalid node name specified: *n9* (glob)
   slurm_update error: Invalid partition name specified: there is no partition 'shrot'* (glob)
   slurm_update error: SuspendExcStates: 'TIRED' is not CLOUD, DOWN, DRAIN, DYNAMIC_NORM, MAINTENANCE, NOT_RESPONDING, PLANNED or RESERVED
@@ -28,4 +28,4 @@ The lists outlast other edits and a restart, but not a reconfiguration.
   Nodes=n[1,4] Parts=gpu,short States=(null)
   $ scontrol reconfigure 2>&1 | grep -c 'the file replaces the value that scontrol has set for SuspendExc'; shown
   3
-  Nodes=n[1-4] Parts=gpu States=(null)
+  Nodes=ALL Parts=gpu States=(null)
