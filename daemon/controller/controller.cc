@@ -1,6 +1,7 @@
 #include "daemon/controller/controller.h"
 
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,15 +35,23 @@ void TellTriggersOfControllers(ServiceContext& services) {
     services.engine.Post([all = std::move(all)](Core& core) { core.NoteControllers(all); });
 }
 
-// Tells the other daemons, before this one stops to listen.
+// A service starts with a soft limit of zero on core files.
+[[noreturn]] void AbortWithCoreFile() {
+  rlimit limit{};
+  getrlimit(RLIMIT_CORE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_CORE, &limit);
+  std::abort();
+}
+
+// Tells the other daemons, before this one stops listening.
 void PassOnShutdown(ServiceContext& services) {
   constexpr Duration kPatience(10);
   const Shutdown asked = services.shutdown;
   if (asked == Shutdown::kNone) return;
-  // The answer to the administrator may have to pass through one of those daemons, and nothing says
-  // when it has.
+  // Leaves the reply a second to reach the administrator, since one of those daemons may relay it.
   std::this_thread::sleep_for(Duration(1));
-  if (asked == Shutdown::kAbort) std::abort();
+  if (asked == Shutdown::kAbort) AbortWithCoreFile();
   const bool stops_agents = asked == Shutdown::kControllersAndAgents;
   services.standbys.OrderShutdown();
   if (stops_agents)
@@ -54,6 +63,7 @@ void PassOnShutdown(ServiceContext& services) {
   if (const size_t left = agents_left(); left > 0)
     spdlog::warn("agents that have not shut down: {}", left);
 }
+
 class Controller {
  public:
   Controller(const ControllerOptions& options, const sigset_t& stop_signals)

@@ -167,10 +167,11 @@ absl::Status HandleTakeOver(const ClientCall& call, const v1::Name& request, v1:
 
 // Warns of the agents that would not get the order, or would not know it.
 void WarnOfUntoldAgents(const Snapshot& live, v1::Notices& reply) {
+  constexpr uint32_t kFirstThatShutsDown = 2;  // Of the protocols.
   std::vector<NodeIndex> untold;
   for (NodeIndex index = 0; index < live.cluster().nodes.size(); ++index) {
     const NodeEntry& node = live.node(index);
-    if (node.agent ? node.agent->protocol < kProtocol : node.record.ShouldRespond())
+    if (node.agent ? node.agent->protocol < kFirstThatShutsDown : node.record.ShouldRespond())
       untold.push_back(index);
   }
   if (!untold.empty())
