@@ -73,15 +73,21 @@ std::string DefaultCpuBinding(const Cluster& cluster, const Booking& booking) {
 void SettleSpec(const Snapshot& live, const EffectiveLimits& effective, const Booking& booking,
                 Job& job) {
   const AccountTree& tree = *live.accounts;
+  JobSpec chosen{.default_cpu_binding = DefaultCpuBinding(live.cluster(), booking)};
+  SetAccountingIds(tree, effective, chosen);
+  const auto choices = [](auto& spec) {
+    return std::tie(spec.association_id, spec.qos_id, spec.default_cpu_binding);
+  };
+  const bool lists_qos = absl::StrContains(job.spec->qos, ',');
+  if (!lists_qos && choices(std::as_const(chosen)) == choices(*job.spec)) return;
   auto spec = std::make_shared<JobSpec>(*job.spec);
-  SetAccountingIds(tree, effective, *spec);
-  spec->default_cpu_binding = DefaultCpuBinding(live.cluster(), booking);
-  if (absl::StrContains(spec->qos, ',')) {
+  choices(*spec) = choices(chosen);
+  if (lists_qos) {
     spec->requested_qos = spec->qos;
     spec->qos =
         effective.qos == kNoHolder ? SplitList(spec->qos).front() : tree.qos[effective.qos].name;
   }
-  if (*spec != *job.spec) job.spec = std::move(spec);
+  job.spec = std::move(spec);
 }
 
 // Names the reservation in which the job starts, if it named none or several.
