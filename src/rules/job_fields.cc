@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "base/text.h"
 #include "lua/slurm_names.h"
-#include "node/gpu_view.h"
+#include "rules/tres_fields.h"
 
 namespace weft {
 namespace {
@@ -48,12 +45,6 @@ template <auto kMember>
 constexpr JobField TextField(Text names) {
   return {names, [](Seen draft) { return TextOrNil(MemberOf(draft, kMember)); },
           WriteText<kMember>};
-}
-
-// Zero if the value is not set.
-absl::StatusOr<int64_t> CountOf(Given value, int64_t unset = kNoValue) {
-  if (MeansUnset(value) || LuaNumber(value).value_or(0) == static_cast<double>(unset)) return 0;
-  return LuaInteger(value, 0, kLargestCount);
 }
 
 template <auto kMember, int64_t kUnset>
@@ -98,157 +89,6 @@ absl::Status WriteTimeLimit(Draft draft, Given value) {
   }
   WEFT_ASSIGN_OR_RETURN(const int64_t minutes, LuaInteger(value, 0, kInfiniteValue));
   limit = minutes == 0 ? kUnlimited : std::min<Duration>(std::chrono::minutes(minutes), kUnlimited);
-  return absl::OkStatus();
-}
-
-template <MemoryBasis kBasis>
-absl::Status WriteMemory(Draft draft, Given value) {
-  MemoryRequest& memory = draft.submission.request.memory;
-  if (MeansUnset(value)) {
-    if (memory.basis == kBasis) memory = {};
-    return absl::OkStatus();
-  }
-  WEFT_ASSIGN_OR_RETURN(const int64_t size, LuaInteger(value, 0, kLargestSize.value()));
-  memory = {kBasis, Mib(size)};
-  return absl::OkStatus();
-}
-
-absl::Status WriteFlaggedMemory(Draft draft, Given value) {
-  using enum MemoryBasis;
-  if (MeansUnset(value)) {
-    WEFT_RETURN_IF_ERROR(WriteMemory<kPerCpu>(draft, value));
-    return WriteMemory<kPerNode>(draft, value);
-  }
-  // Among Lua's integers, the flag is the sign bit.
-  if (const auto* bits = std::get_if<int64_t>(&value); bits != nullptr && *bits < 0)
-    return WriteMemory<kPerCpu>(draft, *bits & INT64_MAX);
-  WEFT_ASSIGN_OR_RETURN(const double number, LuaNumber(value));
-  // Beside the flag, a float keeps only multiples of 2048. Zero would mean all of a node's memory.
-  if (number == kMemoryPerCpuFlag)
-    return Invalid("the amount is lost in adding slurm.MEM_PER_CPU; set min_mem_per_cpu instead");
-  return number > kMemoryPerCpuFlag ? WriteMemory<kPerCpu>(draft, number - kMemoryPerCpuFlag)
-                                    : WriteMemory<kPerNode>(draft, value);
-}
-
-// Each item of the list, with `kind` and then Slurm's prefix for a generic resource before it.
-std::vector<std::string> TresItems(Seen draft, Text kind, Text list) {
-  std::vector<std::string> items = SplitList(list == "none" ? "" : list);
-  for (std::string& item : items)
-    item = absl::StrCat(InterfaceOf(draft.release).gres_prefix, kind, item);
-  return items;
-}
-
-LuaValue GpuTres(Seen draft, Text list) {
-  return TextOrNil(absl::StrJoin(TresItems(draft, "gpu:", list), ","));
-}
-
-// Takes the forms of either release, and gives the form of --gres.
-std::string WithoutTresPrefix(Text text) {
-  return absl::StrReplaceAll(text, {{"gres/", ""}, {"gres:", ""}, {"=", ":"}});
-}
-
-// Gives the form of --gpus.
-absl::StatusOr<std::string> GpusIn(Text text) {
-  WEFT_ASSIGN_OR_RETURN(const auto counts, ParseGres(WithoutTresPrefix(text)));
-  std::vector<std::string> items;
-  for (const auto& [name, type, count] : counts) {
-    if (name != kGpu) return Invalid("only GPUs can be given here, and not ", Quoted(name));
-    items.push_back(absl::StrCat(type, type.empty() ? "" : ":", count));
-  }
-  return absl::StrJoin(items, ",");
-}
-
-template <auto kMember>
-constexpr JobField GpuField(Text names) {
-  return {names, [](Seen draft) { return GpuTres(draft, MemberOf(draft, kMember)); },
-          [](Draft draft, Given value) {
-            return Assign(GpusIn(LuaText(value)), MemberOf(draft, kMember));
-          }};
-}
-
-LuaValue ReadTresPerNode(Seen draft) {
-  std::vector<std::string> items = TresItems(draft, "", draft.submission.request.gres);
-  for (std::string& item : TresItems(draft, "gpu:", draft.submission.request.gpus_per_node))
-    items.push_back(std::move(item));
-  return TextOrNil(absl::StrJoin(items, ","));
-}
-
-absl::Status WriteTresPerNode(Draft draft, Given value) {
-  draft.submission.request.gres = WithoutTresPrefix(LuaText(value));
-  draft.submission.request.gpus_per_node.clear();
-  return absl::OkStatus();
-}
-
-// "gres:gpu:1" for 22.05, and "cpu=2,gres/gpu=1" for 24.11.
-LuaValue ReadTresPerTask(Seen draft) {
-  const ResourceRequest& request = draft.submission.request;
-  if (!InterfaceOf(draft.release).counts_cpus_as_tres_per_task)
-    return TextOrNil(FormatTresPerTask(request, InterfaceOf(draft.release)));
-  std::vector<std::string> items = TresItems(draft, "gpu:", request.gpus_per_task);
-  for (std::string& item : items) item[item.rfind(':')] = '=';
-  if (request.cpus_per_task > 0)
-    items.insert(items.begin(), absl::StrCat("cpu=", request.cpus_per_task));
-  if (!request.tres_per_task.empty()) items.push_back(request.tres_per_task);
-  return TextOrNil(absl::StrJoin(items, ","));
-}
-
-absl::Status WriteTresPerTask(Draft draft, Given value) {
-  ResourceRequest& request = draft.submission.request;
-  std::vector<std::string> gpus;
-  std::vector<std::string> others;
-  for (const std::string& typed : SplitList(LuaText(value))) {
-    const std::string item = WithoutTresPrefix(typed);
-    if (Text count = item; absl::ConsumePrefix(&count, "cpu:")) {
-      WEFT_ASSIGN_OR_RETURN(request.cpus_per_task, ParseCount(count));
-    } else if (item.substr(0, item.find(':')) == kGpu) {
-      gpus.push_back(item);
-    } else {
-      others.push_back(typed);
-    }
-  }
-  WEFT_RETURN_IF_ERROR(SetTresPerTask(absl::StrJoin(others, ","), request));
-  return Assign(GpusIn(absl::StrJoin(gpus, ",")), request.gpus_per_task);
-}
-
-// The number in "gres/gpu:4", or nil for an empty text.
-absl::StatusOr<LuaValue> AmountPerGpu(Given value) {
-  WEFT_ASSIGN_OR_RETURN(const std::string amount, GpusIn(LuaText(value)));
-  return TextOrNil(amount);
-}
-
-LuaValue ReadCpusPerTres(Seen draft) {
-  const uint32_t cpus = draft.submission.request.cpus_per_gpu;
-  return GpuTres(draft, cpus == 0 ? "" : absl::StrCat(cpus));
-}
-
-absl::Status WriteCpusPerTres(Draft draft, Given value) {
-  WEFT_ASSIGN_OR_RETURN(const LuaValue amount, AmountPerGpu(value));
-  return Assign(CountOf(amount), draft.submission.request.cpus_per_gpu);
-}
-
-LuaValue ReadMemoryPerTres(Seen draft) {
-  return GpuTres(draft, LuaText(MemoryOn(MemoryBasis::kPerGpu, draft.submission.request.memory)));
-}
-
-absl::Status WriteMemoryPerTres(Draft draft, Given value) {
-  WEFT_ASSIGN_OR_RETURN(const LuaValue amount, AmountPerGpu(value));
-  return WriteMemory<MemoryBasis::kPerGpu>(draft, amount);
-}
-
-LuaValue ReadTresBinding(Seen draft) {
-  const std::string& binding = draft.submission.spec.gpu_binding;
-  if (binding.empty()) return {};
-  return absl::StrCat(absl::StripPrefix(InterfaceOf(draft.release).gres_prefix, "gres:"),
-                      "gpu:", binding);
-}
-
-absl::Status WriteTresBinding(Draft draft, Given value) {
-  const std::string text = WithoutTresPrefix(LuaText(value));
-  Text binding = text;
-  if (!binding.empty() && !absl::ConsumePrefix(&binding, "gpu:"))
-    return Invalid("only GPUs can be bound");
-  if (!binding.empty()) WEFT_RETURN_IF_ERROR(ParseGpuBinding(binding).status());
-  draft.submission.spec.gpu_binding = std::string(binding);
   return absl::OkStatus();
 }
 
@@ -483,13 +323,6 @@ constexpr auto kJobFields = std::to_array<JobField>({
     RetryLimitField<&JobSpec::retry_memory, 1>("retry_max_mem"),
     RetryLimitField<&JobSpec::retry_time, 60>("retry_max_time"),
     {"allow_retry", [](Seen d) -> LuaValue { return int64_t{d.allows_retry}; }, WriteAllowRetry},
-    GpuField<&Asked::gpus>("tres_per_job"),
-    GpuField<&Asked::gpus_per_socket>("tres_per_socket"),
-    {"tres_per_node gres", ReadTresPerNode, WriteTresPerNode},
-    {"tres_per_task", ReadTresPerTask, WriteTresPerTask},
-    {"cpus_per_tres", ReadCpusPerTres, WriteCpusPerTres},
-    {"mem_per_tres", ReadMemoryPerTres, WriteMemoryPerTres},
-    {"tres_bind", ReadTresBinding, WriteTresBinding},
     {"partition", [](Seen d) { return TextOrNil(absl::StrJoin(d.submission.request.partitions, ",")); },
      [](Draft d, Given v) {
        d.submission.request.partitions = SplitList(LuaText(v));
@@ -498,11 +331,6 @@ constexpr auto kJobFields = std::to_array<JobField>({
     {"time_limit", [](Seen d) { return LuaMinutes(d.submission.request.time_limit); }, WriteTimeLimit},
     {"time_min", [](Seen d) { return LuaMinutes(d.submission.request.least_time); }, WriteLeastTime},
     {"het_job_offset pack_job_offset", ReadHetOffset, nullptr},
-    {"min_mem_per_node", [](Seen d) { return MemoryOn(MemoryBasis::kPerNode, d.submission.request.memory); },
-     WriteMemory<MemoryBasis::kPerNode>},
-    {"min_mem_per_cpu", [](Seen d) { return MemoryOn(MemoryBasis::kPerCpu, d.submission.request.memory); },
-     WriteMemory<MemoryBasis::kPerCpu>},
-    {"pn_min_memory", [](Seen d) { return FlaggedMemory(d.submission.request.memory); }, WriteFlaggedMemory},
     {"pn_min_cpus",
      [](Seen d) -> LuaValue {
        const Asked& request = d.submission.request;
@@ -562,8 +390,10 @@ constexpr auto kJobFields = std::to_array<JobField>({
 const JobField* FindJobField(Text name) {
   static const auto by_name = [] {
     std::map<Text, const JobField*> fields;
-    for (const JobField& field : kJobFields) {
-      for (const Text each : absl::StrSplit(field.names, ' ')) fields[each] = &field;
+    for (const auto table : {std::span<const JobField>(kJobFields), TresFields()}) {
+      for (const JobField& field : table) {
+        for (const Text each : absl::StrSplit(field.names, ' ')) fields[each] = &field;
+      }
     }
     return fields;
   }();
@@ -571,19 +401,14 @@ const JobField* FindJobField(Text name) {
   return found == by_name.end() ? nullptr : found->second;
 }
 
+absl::StatusOr<int64_t> CountOf(const LuaValue& value, int64_t unset) {
+  if (MeansUnset(value) || LuaNumber(value).value_or(0) == static_cast<double>(unset)) return 0;
+  return LuaInteger(value, 0, kLargestCount);
+}
+
 bool MeansUnset(const LuaValue& value) {
   const double number = LuaNumber(value).value_or(0);
   return IsNil(value) || number == kNoValue || number == kNoValue64;
-}
-
-LuaValue FlaggedMemory(const MemoryRequest& memory) {
-  if (memory.basis == MemoryBasis::kPerNode) return memory.size.value();
-  if (memory.basis != MemoryBasis::kPerCpu) return kNoValue64;
-  return kMemoryPerCpuFlag + static_cast<double>(memory.size.value());
-}
-
-LuaValue MemoryOn(MemoryBasis basis, const MemoryRequest& memory) {
-  return memory.basis == basis ? LuaValue(memory.size.value()) : LuaValue();
 }
 
 int64_t LeastCpus(const ResourceRequest& request) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "lua/slurm_names.h"
 #include "lua/value.h"
 #include "model/requests.h"
 
@@ -36,10 +37,8 @@ const JobField* FindJobField(Text name);
 
 // Whether a script means "not set" by this number.
 bool MeansUnset(const LuaValue& value);
-// An amount of memory as pn_min_memory and its like hold it, with a flag if it is for each CPU.
-LuaValue FlaggedMemory(const MemoryRequest& memory);
-// The amount if it has this basis, and otherwise nil.
-LuaValue MemoryOn(MemoryBasis basis, const MemoryRequest& memory);
+// Zero if the value is not set.
+absl::StatusOr<int64_t> CountOf(const LuaValue& value, int64_t unset = kNoValue);
 // The CPUs that the job needs at the least.
 int64_t LeastCpus(const ResourceRequest& request);
 

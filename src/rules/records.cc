@@ -6,6 +6,7 @@
 #include "lua/slurm_names.h"
 #include "model/tres.h"
 #include "policy/access.h"
+#include "rules/tres_fields.h"
 
 namespace weft {
 namespace {
