@@ -294,6 +294,7 @@ constexpr auto kJobFields = std::to_array<JobField>({
     TextField<&JobSpec::comment>("comment"),
     TextField<&Submission::dependency>("dependency"),
     TextField<&Asked::excluded_nodes>("exc_nodes"),
+    TextField<&JobSpec::extra>("extra"),
     TextField<&Asked::constraint>("features"),
     TextField<&Asked::licenses>("licenses"),
     TextField<&JobSpec::mail_user>("mail_user"),

@@ -63,6 +63,7 @@ constexpr auto kUpdateFields = std::to_array<UpdateField>({
     {"deadline", "Deadline", ValueForm::kTime},
     {"dependency", "Dependency"},
     {"exc_nodes", "ExcNodeList"},
+    {"extra", "Extra"},
     {"features", "Features"},
     {"licenses", "Licenses"},
     {"mail_user", "MailUser"},

@@ -4,7 +4,7 @@ A rule sees an update under whichever key the user has given it.
 
   $ cat > "$WEFT_DIR/etc/job_submit.lua" <<'END'
   > function slurm_job_submit() return slurm.SUCCESS end
-  > local fields = {"cores_per_socket", "cpus_per_task", "cpus_per_tres", "mail_type", "mem_per_tres", "min_cpus", "min_mem_per_node", "ntasks_per_socket",
+  > local fields = {"cores_per_socket", "cpus_per_task", "cpus_per_tres", "extra", "mail_type", "mem_per_tres", "min_cpus", "min_mem_per_node", "ntasks_per_socket",
   >     "num_tasks", "req_switch", "shared", "sockets_per_node", "threads_per_core", "time_min", "tres_bind", "tres_per_job",
   >     "tres_per_node", "tres_per_socket", "tres_per_task", "wait4switch"}
   > function slurm_job_modify(change, job)
@@ -31,7 +31,7 @@ A rule sees an update under whichever key the user has given it.
   $ seen() { for setting; do as_user wefta scontrol update JobId=$j $setting 2>&1 | sed -n 's/.*saw //p'; done; }
   $ seen Gres=gpu:2 TresPerNode=gres/gpu:2 GPUsPerNode=2 'GPUsPerNode=2 Gres=tape:1' GPUs=a100:2 TresPerJob=gres/gpu=2 TresPerSocket=gres/gpu:1 \
   >   GPUsPerTask=1 TresPerTask=cpu=3,gres/gpu=1 CpusPerTres=gres/gpu:2 MemPerTres=gres/gpu:1G TresBind=gres/gpu:closest NumCPUs=8 TimeMin=5 Exclusive=yes \
-  >   'SocketsPerNode=1 CoresPerSocket=2 ThreadsPerCore=1 TasksPerSocket=2' Switches=1@2 MailType=end
+  >   'SocketsPerNode=1 CoresPerSocket=2 ThreadsPerCore=1 TasksPerSocket=2' Switches=1@2 MailType=end Extra=note
   tres_per_node=gres/gpu:2
   tres_per_node=gres/gpu:2
   tres_per_node=gres/gpu:2
@@ -50,6 +50,7 @@ A rule sees an update under whichever key the user has given it.
   cores_per_socket=2 ntasks_per_socket=2 sockets_per_node=1 threads_per_core=1
   req_switch=1 wait4switch=120
   mail_type=2
+  extra=note
 
 Of several keys for one thing it sees the one that counts, and it sees what is cleared.
 
