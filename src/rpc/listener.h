@@ -59,9 +59,10 @@ class Listener {
   int queue_threads_;
   bool remote_ = false;
   Fd socket_;
+  // It outlives `calls_`, because gRPC reads the server as the queue hands out its last requests.
+  std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<CallQueue> calls_;
   grpc::ServerCompletionQueue* arrivals_ = nullptr;  // The queue of `calls_`.
-  std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<Pacer> pacer_;
   std::thread acceptor_;
   std::mutex mutex_;

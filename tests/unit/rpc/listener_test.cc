@@ -94,5 +94,32 @@ TEST(ListenOn, ASocketThatIsReplacedIsNeverSeenWithAnotherMode) {
   EXPECT_EQ(wrong, 0);
 }
 
+// With so many requests, the queue is still handing them back when the listener ends.
+TEST(Listener, RequestsThatNoCallHasMetComeBackBeforeItsServerEnds) {
+  constexpr int kRequests = 20'000;
+  struct Request {
+    grpc::ServerContext context;
+    v1::JobRef message;
+    grpc::ServerAsyncResponseWriter<v1::Empty> writer{&context};
+  };
+  const TemporaryDirectory directory;
+  v1::Controller::WithAsyncMethod_WaitJob<v1::Controller::Service> service;
+  std::atomic<int> unmet = 0;
+  {
+    Listener listener(1);
+    listener.Start(*ListenOn(directory / "weft.sock", 0600), {&service}, [](const std::string&) {});
+    for (int i = 0; i < kRequests; ++i) {
+      const auto request = std::make_shared<Request>();
+      service.RequestWaitJob(&request->context, &request->message, &request->writer,
+                             listener.arrivals(), listener.arrivals(),
+                             CallQueue::Tag([request, &unmet](bool has_come) {
+                               std::this_thread::yield();
+                               unmet += has_come ? 0 : 1;
+                             }));
+    }
+  }
+  EXPECT_EQ(unmet, kRequests);
+}
+
 }  // namespace
 }  // namespace weft
