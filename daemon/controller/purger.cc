@@ -133,10 +133,9 @@ absl::StatusOr<std::string> Purger::Sweep(const Settings& settings, RecordKind k
   // The records of an array's earlier tasks fall due with its last, so they must be seen again.
   if (kind != RecordKind::kJobs) swept_until_[kind] = until;
   if (purged == 0) return "";
-  const std::string line =
-      absl::StrCat(rule.archives ? "archived and purged " : "purged ",
-                   kRecordNames.at(static_cast<size_t>(kind)), " from before ",
-                   FormatTime(until + Duration(1), settings.zone), ": ", purged);
+  std::string line = absl::StrCat(rule.archives ? "archived and purged " : "purged ",
+                                  kRecordNames.at(static_cast<size_t>(kind)), " from before ",
+                                  FormatTime(until + Duration(1), settings.zone), ": ", purged);
   spdlog::info("{}", line);
   return line;
 }
