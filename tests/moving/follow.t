@@ -23,7 +23,7 @@ The trial replays the history under the accounts that are enforced, and loses no
 The import leaves Slurm as it was, and Weft then answers as Slurm does, but for the order within a list of TRES.
 
   $ slurm_state() { slurm sacctmgr -nP show transactions; slurm sinfo -NR; slurm scontrol show reservation; slurm scontrol show config | grep NEXT_JOB_ID; }
-  $ slurm_state >before; step '## 3.' >out; slurm_state | diff before -; sed -n '/^Importing/,$p' out | sed 1d
+  $ slurm_state >before; step '## 3.' >out; slurm_state | diff before -; sed -n '/^Importing/,$p' out | sed '1d; /^Note:/d'
     Next job id   100011; Slurm's is 11
     Job records   9 added, 0 there already
     Accounts      4 accounts, 4 associations and 4 QOS: 15 added or changed, 0 deleted
@@ -33,7 +33,8 @@ The import leaves Slurm as it was, and Weft then answers as Slurm does, but for 
     Nodes         2 taken out of service, 0 put back as they were
   Not carried over:
     account science: GrpTRESMins=energy=5 (GrpTRESMins: 'energy' is not cpu, mem, node, billing, gres/NAME[:TYPE] or license/NAME)
-    reservation solver: MaxStartDelay=00:05:00 (MaxStartDelay: it is not supported for a reservation)
+  $ [[ $(grep -m1 '^Note: .*SlurmCompatibility=24.11' out | wc -l)-$version =~ ^(1-24.11|0-22.05)$ ]] && weft scontrol show reservation solver | fields MaxStartDelay
+  MaxStartDelay=00:05:00
   $ same() { diff <(slurm "$@" | sort_cells) <(weft "$@" | sort_cells); }
   $ sort_cells() { perl -pe 's/[^|\n]*=[^|\n]*/join ",", sort split ",", $&/ge' | sort; }
   $ same sacctmgr -nP show assoc format=Account,User,Partition,Share,MaxJobs,MaxSubmit,QOS
