@@ -209,6 +209,26 @@ std::string GpuTypeOf(const Snapshot& live, const Shape& shape, const Shortfall&
   return "";
 }
 
+// The words that say which part of a node was counted, if not all of it was.
+Text ScopeOf(Shortfall::Of what) {
+  switch (what) {
+    case Shortfall::Of::kSocketCpus:
+      return " on the sockets that it may use";
+    case Shortfall::Of::kPartitionCpus:
+      return " within the partition's MaxCPUsPerNode";
+    case Shortfall::Of::kPartitionSocketCpus:
+      return " within the partition's MaxCPUsPerSocket";
+    case Shortfall::Of::kGpuSocketCpus:
+      return " on the sockets of its GPUs";
+    case Shortfall::Of::kSocketTasks:  // It rules out even an idle node, so no job waits for it.
+    case Shortfall::Of::kCpus:
+    case Shortfall::Of::kGres:
+    case Shortfall::Of::kMemory:
+      break;
+  }
+  return "";
+}
+
 void ExplainShortfall(Inquiry& inquiry, const Shape& shape, NodeIndex node,
                       const Shortfall& shortfall, Text preamble) {
   using enum Shortfall::Of;
@@ -221,14 +241,10 @@ void ExplainShortfall(Inquiry& inquiry, const Shape& shape, NodeIndex node,
     if (gres.empty() || gres == kGpu) return Plural(count, gres.empty() ? "CPU" : "GPU");
     return StrCat(FormatAmount(count), " of ", gres);
   };
-  constexpr auto kHow = std::to_array<Text>(
-      {"", " on the sockets that it may use", " within the partition's MaxCPUsPerNode",
-       " within the partition's MaxCPUsPerSocket", "", " on the sockets of its GPUs", ""});
   inquiry.Say("why", preamble, "it needs ", amount(shortfall.needed),
               shortfall.what == kMemory ? " of memory" : "", " on a node, but ",
               inquiry.privacy().nodes ? "the best candidate" : inquiry.Name({node}), " has ",
-              amount(std::max<int64_t>(shortfall.free, 0)), " free",
-              kHow.at(static_cast<size_t>(shortfall.what)));
+              amount(std::max<int64_t>(shortfall.free, 0)), " free", ScopeOf(shortfall.what));
   std::vector<Holding> holdings;
   for (const NodeJob& running : live.node(node).jobs) {
     const Job& other = *live.FindJob(running.job);

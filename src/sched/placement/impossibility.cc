@@ -115,6 +115,10 @@ class Explainer {
     switch (what) {
       case Shortfall::Of::kCpus:
         return absl::StrCat(cpus, where, " has at most ", free);
+      case Shortfall::Of::kSocketTasks:
+        return absl::StrCat("the job needs ", Plural(needed, "task"),
+                            " on a node, but --ntasks-per-socket=", request_.tasks_per_socket,
+                            " allows at most ", free, " on ", where);
       case Shortfall::Of::kSocketCpus:
         return absl::StrCat(cpus, "its socket options leave at most ", free, " on ", where);
       case Shortfall::Of::kPartitionCpus:

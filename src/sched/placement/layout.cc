@@ -209,6 +209,7 @@ NodeLayout Layout::LayOut(const Node& node) {
   NodeLayout layout;
   // A node with only CPUs=128 has 128 sockets of one core, and one pool serves for them all.
   layout.pools = node.cores_per_socket > 1 ? node.sockets : 1;
+  layout.sockets = node.sockets;
   layout.cpus_per_core = node.CpusPerCore();
   const Granularity granularity = cluster_.settings.granularity;
   if (granularity != Granularity::kThread) {

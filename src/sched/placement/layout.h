@@ -65,6 +65,7 @@ struct PartitionColumns {
 // thread, a core or a socket.
 struct NodeLayout {
   uint32_t pools = 1;
+  uint32_t sockets = 1;  // More than `pools` if each socket has one core.
   uint32_t cpus_per_unit = 1;
   uint32_t cpus_per_core = 1;
   int64_t units_per_pool = 1;  // Including those that are kept for the system.

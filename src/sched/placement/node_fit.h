@@ -19,6 +19,7 @@ struct Portion {
 struct Shortfall {
   enum class Of : uint8_t {
     kCpus,
+    kSocketTasks,
     kSocketCpus,
     kPartitionCpus,
     kPartitionSocketCpus,
