@@ -218,6 +218,17 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
   return std::nullopt;
 }
 
+uint32_t TaskGroupsInSameCpus(const Demand& demand, const NodeLayout& node, Portion portion,
+                              uint32_t most) {
+  const int64_t units = UnitsNeeded(demand, node, portion);
+  // Each task group has at least one CPU.
+  const int64_t bound = std::min<int64_t>(most, units * node.cpus_per_unit);
+  return static_cast<uint32_t>(Largest(portion.task_groups, bound, [&](int64_t task_groups) {
+    return UnitsNeeded(demand, node, {static_cast<uint32_t>(task_groups), portion.job_gpus}) ==
+           units;
+  }));
+}
+
 Portion SmallestPortion(const Demand& demand) {
   const int64_t on_others = int64_t{demand.max_nodes - 1} * demand.max_task_groups;
   return {.task_groups = static_cast<uint32_t>(

@@ -40,6 +40,10 @@ struct Shortfall {
 std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, AmountsView free,
                              Portion portion, NodeClaim* node_claim = nullptr);
 
+// How many task groups, up to `most`, fit in the CPUs that the node gives for `portion` anyway.
+uint32_t TaskGroupsInSameCpus(const Demand& demand, const NodeLayout& node, Portion portion,
+                              uint32_t most);
+
 // The least that any node of the job must hold.
 Portion SmallestPortion(const Demand& demand);
 // The same, given that no other node holds more than the largest that the job may use. This rules

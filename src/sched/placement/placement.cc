@@ -1,6 +1,7 @@
 #include "sched/placement/placement.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <span>
 
@@ -78,12 +79,11 @@ std::vector<const Offer*> Select(const Shape& shape, Offers& offers) {
   return selection.Suffices() ? selection.chosen() : std::vector<const Offer*>();
 }
 
-// Splits `total` so that part i is between `least` and most[i], either evenly or by filling each
-// part in turn.
-std::vector<int64_t> Divide(int64_t total, int64_t least, const std::vector<int64_t>& most,
-                            bool evenly) {
-  std::vector<int64_t> parts(most.size(), least);
-  int64_t left = total - (least * std::ssize(most));
+// Raises the parts until they add up to `total` or part i has reached most[i], either evenly or by
+// filling each part in turn.
+void Fill(std::vector<int64_t>& parts, int64_t total, const std::vector<int64_t>& most,
+          bool evenly) {
+  int64_t left = total - std::accumulate(parts.begin(), parts.end(), int64_t{0});
   for (int64_t open = std::ssize(most); left > 0 && open > 0;) {
     const int64_t step = evenly ? std::max<int64_t>(left / open, 1) : left;
     open = 0;
@@ -94,6 +94,25 @@ std::vector<int64_t> Divide(int64_t total, int64_t least, const std::vector<int6
       open += parts[i] < most[i] ? 1 : 0;
     }
   }
+}
+
+// How many of the job's task groups each of the chosen nodes gets. `gpus` are their parts of
+// --gpus.
+std::vector<int64_t> DivideTaskGroups(const Layout& layout, const Demand& demand,
+                                      const std::vector<const Offer*>& chosen,
+                                      const std::vector<int64_t>& gpus) {
+  const uint32_t least = SmallestPortion(demand).task_groups;
+  std::vector<int64_t> parts(chosen.size(), least);
+  std::vector<int64_t> most(chosen.size());
+  if (!demand.even_tasks && chosen.size() > 1) {
+    // Every node gives a whole core, and --mincpus. Those CPUs are used before any node gives more.
+    for (size_t i = 0; i < chosen.size(); ++i)
+      most[i] = TaskGroupsInSameCpus(demand, layout.node(chosen[i]->node), {least, gpus[i]},
+                                     chosen[i]->most.task_groups);
+    Fill(parts, demand.task_groups, most, false);
+  }
+  for (size_t i = 0; i < chosen.size(); ++i) most[i] = chosen[i]->most.task_groups;
+  Fill(parts, demand.task_groups, most, demand.even_tasks);
   return parts;
 }
 
@@ -102,16 +121,12 @@ std::optional<Claim> DistributeInRange(const Layout& layout, const Shape& shape,
   std::vector<const Offer*> chosen = Select(shape, offers);
   if (chosen.empty()) return std::nullopt;
   std::ranges::sort(chosen, {}, &Offer::node);
-  std::vector<int64_t> most_task_groups;
   std::vector<int64_t> most_gpus;
-  for (const Offer* offer : chosen) {
-    most_task_groups.push_back(offer->most.task_groups);
-    most_gpus.push_back(offer->most.job_gpus);
-  }
-  const Portion least = SmallestPortion(demand);
-  const auto task_groups =
-      Divide(demand.task_groups, least.task_groups, most_task_groups, demand.even_tasks);
-  const auto gpus = Divide(demand.gpus_per_job, least.job_gpus, most_gpus, true);
+  most_gpus.reserve(chosen.size());
+  for (const Offer* offer : chosen) most_gpus.push_back(offer->most.job_gpus);
+  std::vector<int64_t> gpus(chosen.size(), SmallestPortion(demand).job_gpus);
+  Fill(gpus, demand.gpus_per_job, most_gpus, true);
+  const std::vector<int64_t> task_groups = DivideTaskGroups(layout, demand, chosen, gpus);
   Claim claim{.nodes = std::vector<NodeClaim>(chosen.size()),
               .licenses = {shape.licenses.begin(), shape.licenses.end()},
               .reservation_id = shape.reservation_id,

@@ -38,6 +38,45 @@ TEST(Placement, AWholeSocketIsGivenWhenAskedFor) {
   EXPECT_EQ(job.attempt->allocation->nodes[0].cpus.ToString(), "4-7");
 }
 
+// "TASKS/CPUS" for each node of the job, which is then ended.
+std::string TasksAndCpus(TestCluster& cluster, const std::string& options) {
+  const std::string label = cluster.Submit(options);
+  const Job job = cluster.View(label).job;
+  std::string text;
+  for (const NodeAllocation& node : job.attempt->allocation->nodes)
+    absl::StrAppend(&text, text.empty() ? "" : " ", node.tasks, "/", node.cpus.size());
+  cluster.End(label);
+  return text;
+}
+
+TEST(Placement, TasksFillTheCpusThatEveryNodeGivesAnyway) {
+  TestCluster cluster(
+      "SelectTypeParameters=CR_Core\nNodeName=n[1-3] Sockets=2 CoresPerSocket=4 ThreadsPerCore=2\n"
+      "PartitionName=p Nodes=ALL Default=YES\n");
+  EXPECT_EQ(TasksAndCpus(cluster, "-N2 -n16"), "14/14 2/2");
+  EXPECT_EQ(TasksAndCpus(cluster, "-N2 -n4"), "2/2 2/2");
+  EXPECT_EQ(TasksAndCpus(cluster, "-N3 -n4"), "2/2 1/2 1/2");
+  EXPECT_EQ(TasksAndCpus(cluster, "-N3 -n7"), "3/4 2/2 2/2");
+  EXPECT_EQ(TasksAndCpus(cluster, "-N2 -n8 --mincpus=4"), "4/4 4/4");
+  EXPECT_EQ(TasksAndCpus(cluster, "-N2 -n4 -c2"), "3/6 1/2");
+  EXPECT_EQ(TasksAndCpus(cluster, "-N2 -n4 --threads-per-core=1"), "3/6 1/2");
+}
+
+TEST(Placement, TasksPerSocketLimitsTheTasksOfAnyNode) {
+  for (const Text shape :
+       {"Sockets=2 CoresPerSocket=2 ThreadsPerCore=2", "Sockets=2 ThreadsPerCore=4"}) {
+    TestCluster cluster(absl::StrCat("SelectTypeParameters=CR_Core\nNodeName=n[1-2] ", shape,
+                                     "\nPartitionName=p Nodes=ALL Default=YES\n"));
+    EXPECT_EQ(TasksAndCpus(cluster, "-n4 --ntasks-per-socket=1 --exclusive"), "2/8 2/8");
+    EXPECT_EQ(NodesOf(cluster, "-n4 --ntasks-per-socket=1"), "n[1-2]");
+    EXPECT_FAILS(cluster.TrySubmit("-N1 -n4 --ntasks-per-socket=1"),
+                 "needs 4 tasks on a node, but --ntasks-per-socket=1 allows at most 2");
+  }
+  TestCluster one_socket(
+      "NodeName=n[1-2] Sockets=1 CoresPerSocket=8\nPartitionName=p Nodes=ALL Default=YES\n");
+  EXPECT_EQ(TasksAndCpus(one_socket, "-n6 --ntasks-per-socket=3"), "3/3 3/3");
+}
+
 TEST(Placement, LicencesAreCountedAcrossNodes) {
   TestCluster cluster(
       "Licenses=solver:3\nNodeName=n[1-3]\nPartitionName=p Nodes=ALL Default=YES\n");
