@@ -128,7 +128,10 @@ uint32_t NextStepNumber(const Snapshot& live, const Job& job) {
 // Adds the step to this copy of the job. `suffix` follows the step's number in its label.
 absl::Status AddStep(const State& state, const StepRequest& request, Text suffix, Job& job) {
   WEFT_RETURN_IF_ERROR(CheckRequest(state, job, request));
-  WEFT_ASSIGN_OR_RETURN(Step step, LayOutStep(*state.live().layout, job, request));
+  const Job& stored = *state.live().FindJob(job.id);
+  const size_t earlier_components = job.attempt->steps.size() - stored.attempt->steps.size();
+  WEFT_ASSIGN_OR_RETURN(Step step,
+                        LayOutStep(*state.live().layout, job, request, earlier_components));
   WEFT_RETURN_IF_ERROR(AssignHosts(state, job, request, step));
   if (!request.is_helper) {
     WEFT_ASSIGN_OR_RETURN(
@@ -148,7 +151,7 @@ absl::Status AddStep(const State& state, const StepRequest& request, Text suffix
   if (step.auto_resume && step.restarts > 0) NoteResumption(job, state.now());
   const bool numbered = !request.is_helper && (!request.interactive ||
                                                job.attempt->FindStep(kInteractiveStep) != nullptr);
-  const uint32_t number = NextStepNumber(state.live(), *state.live().FindJob(job.id));
+  const uint32_t number = NextStepNumber(state.live(), stored);
   EditAttempt(job, [&](Attempt& attempt) {
     step.id = ++attempt.last_step_id;
     step.label = numbered ? absl::StrCat(number, suffix)

@@ -18,6 +18,8 @@ constexpr Text kBadNodes = "Requested node configuration is not available: ";
 constexpr Text kBadStepGres = "Invalid generic resource (gres) specification: ";
 constexpr uint32_t kMostOvercommitted = 512;
 
+using StepSpan = std::span<const std::shared_ptr<const Step>>;
+
 // How the GPUs of --gpus are divided among a step's nodes.
 enum class GpuSplit : uint8_t { kEven, kAny };
 
@@ -79,7 +81,7 @@ class StepPlanner {
         demand_(std::move(demand)),
         split_(split) {}
 
-  absl::StatusOr<Step> Plan(const std::vector<std::shared_ptr<const Step>>& others) {
+  absl::StatusOr<Step> Plan(StepSpan others) {
     WEFT_RETURN_IF_ERROR(FindNodes(others));
     if (request_.distribution == Distribution::kArbitrary) return PlanAsListed();
     WEFT_RETURN_IF_ERROR(CountNodes());
@@ -115,7 +117,7 @@ class StepPlanner {
     return job_node;
   }
 
-  absl::Status FindNodes(const std::vector<std::shared_ptr<const Step>>& others) {
+  absl::Status FindNodes(StepSpan others) {
     WEFT_ASSIGN_OR_RETURN(const auto named, ExpandHostList(asked_.required_nodes));
     WEFT_ASSIGN_OR_RETURN(const auto unwanted, ExpandHostList(asked_.excluded_nodes));
     std::set<std::string> required(named.begin(), named.end());
@@ -461,17 +463,28 @@ class StepPlanner {
 };
 
 absl::StatusOr<Step> PlanStep(const Layout& layout, const Job& job, const StepRequest& request,
-                              const StepDemand& demand,
-                              const std::vector<std::shared_ptr<const Step>>& others) {
+                              const StepDemand& demand, StepSpan others) {
   absl::StatusOr<Step> even =
       StepPlanner(layout, job, request, demand, GpuSplit::kEven).Plan(others);
   if (even.ok() || demand.gpus_in_all == 0) return even;
   return StepPlanner(layout, job, request, demand, GpuSplit::kAny).Plan(others);
 }
 
+// The same request, kept off the nodes of `steps`.
+StepRequest ApartFrom(StepSpan steps, const Job& job, StepRequest request) {
+  std::string& excluded = request.resources.excluded_nodes;
+  for (const auto& step : steps) {
+    for (const StepNode& node : step->nodes)
+      absl::StrAppend(&excluded, excluded.empty() ? "" : ",",
+                      job.attempt->allocation->nodes[node.slot].node);
+  }
+  return request;
+}
+
 }  // namespace
 
-absl::StatusOr<Step> LayOutStep(const Layout& layout, const Job& job, const StepRequest& request) {
+absl::StatusOr<Step> LayOutStep(const Layout& layout, const Job& job, const StepRequest& request,
+                                size_t earlier_components) {
   WEFT_ASSIGN_OR_RETURN(StepDemand demand, ResolveStepDemand(job, request, JobCpuCounts::kInherit));
   absl::StatusOr<Step> alone = PlanStep(layout, job, request, demand, {});
   // The job's --cpus-per-task and --cpus-per-gpu are only defaults. If the step does not fit with
@@ -480,9 +493,23 @@ absl::StatusOr<Step> LayOutStep(const Layout& layout, const Job& job, const Step
     WEFT_ASSIGN_OR_RETURN(demand, ResolveStepDemand(job, request, JobCpuCounts::kIgnore));
     alone = PlanStep(layout, job, request, demand, {});
   }
-  if (!alone.ok() || request.overlap || job.attempt->steps.empty()) return alone;
-  absl::StatusOr<Step> beside = PlanStep(layout, job, request, demand, job.attempt->steps);
+  const StepSpan running = job.attempt->steps;
+  if (!alone.ok() || running.empty()) return alone;
+  if (earlier_components > 0) {
+    absl::StatusOr<Step> apart =
+        PlanStep(layout, job, ApartFrom(running.last(earlier_components), job, request), demand,
+                 request.overlap ? StepSpan() : running);
+    if (apart.ok()) return apart;
+  }
+  if (request.overlap) return alone;
+  absl::StatusOr<Step> beside = PlanStep(layout, job, request, demand, running);
   if (beside.ok()) return beside;
+  // The earlier components start only with this one, so they would never make room.
+  if (earlier_components > 0 &&
+      std::ranges::all_of(running.first(running.size() - earlier_components), &Step::overlap)) {
+    return Invalid(beside.status().message(),
+                   ", after the step's earlier components have taken theirs");
+  }
   return absl::ResourceExhaustedError(
       "Requested nodes are busy: other steps of the job are using them");
 }

@@ -8,6 +8,9 @@ namespace weft {
 
 // Lays out a step alongside the job's running steps. Fails with ResourceExhausted if only those
 // steps are in the way. Any other error gives the numbers that rule the step out.
-absl::StatusOr<Step> LayOutStep(const Layout& layout, const Job& job, const StepRequest& request);
+// If the request is a component of a heterogeneous step, the job's last `earlier_components` steps
+// are those before it. It keeps off their nodes if it can.
+absl::StatusOr<Step> LayOutStep(const Layout& layout, const Job& job, const StepRequest& request,
+                                size_t earlier_components);
 
 }  // namespace weft
