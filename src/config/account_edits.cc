@@ -230,6 +230,27 @@ class Editor {
   std::map<std::string, std::set<Identity>> mentions_;
 };
 
+// The changes in their order, except that accounts which are removed one after another go from the
+// leaves up.
+std::vector<const EntityChange*> WithLeavesRemovedFirst(const AccountTree& tree,
+                                                        const AccountEdit& edit) {
+  std::vector<const EntityChange*> changes;
+  changes.reserve(edit.changes.size());
+  for (const EntityChange& change : edit.changes) changes.push_back(&change);
+  const auto removes_account = [](const EntityChange* change) {
+    return change->kind == ChangeKind::kRemove && change->entity.kind == kAccount;
+  };
+  const auto position = [&tree](const EntityChange* change) {
+    return tree.FindAccount(change->entity.name);
+  };
+  for (auto end = changes.begin(); end != changes.end();) {
+    const auto begin = std::find_if(end, changes.end(), removes_account);
+    end = std::find_if_not(begin, changes.end(), removes_account);
+    std::ranges::stable_sort(begin, end, std::greater(), position);
+  }
+  return changes;
+}
+
 absl::Status CheckEntityNames(Entity& entity) {
   if (entity.kind > kQos) return Invalid("Invalid request: unknown kind of entity");
   const bool of_user = entity.kind == kMember || entity.kind == kUser;
@@ -257,7 +278,8 @@ absl::StatusOr<AccountEdit> CheckNames(AccountEdit edit) {
 absl::StatusOr<Accounts> ApplyAccountEdit(const AccountTree& tree, const Accounts& stored,
                                           const AccountEdit& edit) {
   Editor editor(tree, stored);
-  for (const EntityChange& change : edit.changes) WEFT_RETURN_IF_ERROR(editor.Apply(change));
+  for (const EntityChange* change : WithLeavesRemovedFirst(tree, edit))
+    WEFT_RETURN_IF_ERROR(editor.Apply(*change));
   return editor.Take();
 }
 

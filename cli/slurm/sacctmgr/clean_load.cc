@@ -1,7 +1,6 @@
 #include "cli/slurm/sacctmgr/clean_load.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "config/build_tree.h"
@@ -25,14 +24,10 @@ Entity Cleared(const Entity& entity) {
   return cleared;
 }
 
-// Memberships go first, then users, then accounts from the leaves up.
-void SortForRemoval(std::vector<Entity>& entities, const AccountListing& listing) {
-  std::map<Text, int64_t> depths;
-  for (const ShareView& each : listing.associations)
-    if (each.entity.kind == kAccount) depths[each.entity.name] = each.depth;
-  std::ranges::stable_sort(entities, {}, [&](const Entity& entity) {
-    const bool is_account = entity.kind == kAccount;
-    return std::tuple(is_account, entity.kind == kUser, is_account ? -depths[entity.name] : 0);
+// Memberships go first, then users, then accounts.
+void SortForRemoval(std::vector<Entity>& entities) {
+  std::ranges::stable_sort(entities, {}, [](const Entity& entity) {
+    return std::pair(entity.kind == kAccount, entity.kind == kUser);
   });
 }
 
@@ -64,7 +59,7 @@ AccountEdit ReplacingEdit(const AccountEdit& load, const AccountListing& listing
     }
   }
   edit.changes.insert(edit.changes.end(), load.changes.begin(), load.changes.end());
-  SortForRemoval(gone, listing);
+  SortForRemoval(gone);
   for (Entity& entity : gone) edit.changes.push_back({ChangeKind::kRemove, std::move(entity)});
   return edit;
 }

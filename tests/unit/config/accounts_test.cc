@@ -62,6 +62,16 @@ TEST(Sacctmgr, AListOfQosIsInheritedAddedToOrReplaced) {
   EXPECT_EQ(after("delete qos c"), "b");
 }
 
+TEST(Sacctmgr, AnAccountMayBeDeletedTogetherWithItsSubAccounts) {
+  TestCluster c(kConfig);
+  ASSERT_OK(c.Manage("add account a"));
+  ASSERT_OK(c.Manage("add account b Parent=a"));
+  ASSERT_OK(c.Manage("add account c Parent=b"));
+  EXPECT_FAILS(c.Manage("delete account a,b"), "b still has the sub-account c");
+  ASSERT_OK(c.Manage("delete account a,b,c"));
+  EXPECT_FAILS(c.Manage("delete account a"), "Nothing deleted");
+}
+
 TEST(Sacctmgr, AnEditThatFailsChangesNothing) {
   TestCluster c(kConfig, "Account=file MaxJobs=1\n");
   ASSERT_OK(c.Manage("add account a"));
