@@ -239,8 +239,11 @@ constexpr auto kOptionWords =
 
 int RunLines(Session& session, const Options& options) {
   int status = 0;
+  Words words;
   for (std::string line; Flush(), std::getline(std::cin, line);) {
-    const Words words = absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
+    Words typed = absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
+    if (typed.empty()) continue;
+    if (typed != Words{"!!"}) words = std::move(typed);  // "!!" repeats the last command.
     if (words == Words{"quit"} || words == Words{"exit"}) break;
     if (words == Words{"version"}) {
       PrintLine(VersionLine());
