@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
+#include "os/process.h"
 
 namespace weft {
 
@@ -138,7 +139,19 @@ std::string StreamPattern(const Job& job, Stream stream) {
 
 std::string ArrayTasks(const Job& job) {
   const bool throttled = job.id == job.array_id && job.array_throttle > 0;
-  return job.array_tasks.ToString() + (throttled ? absl::StrCat("%", job.array_throttle) : "");
+  std::string tasks = job.array_tasks.ToString();
+  // The variable is the size of a C string, and so counts a final zero byte.
+  static const uint32_t kSize =
+      ParseCount(GetVariable("SLURM_BITSTR_LEN").value_or("")).value_or(0);
+  if (constexpr Text kCut = "..."; kSize > kCut.size() + 1 && tasks.size() >= kSize)
+    tasks = absl::StrCat(tasks.substr(0, kSize - kCut.size() - 1), kCut);
+  return tasks + (throttled ? absl::StrCat("%", job.array_throttle) : "");
+}
+
+std::string ShownLabel(const Job& job) {
+  const std::string label = job.Label();
+  return label.ends_with(']') ? absl::StrCat(job.array_id.value(), "_[", ArrayTasks(job), "]")
+                              : label;
 }
 
 std::string TresList(const ClusterHeader& header, Text gres, Text gpus) {

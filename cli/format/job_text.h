@@ -43,8 +43,10 @@ Time ResizeTime(const Job& job);
 // The path of one of a job's files, with %j and the other patterns as they were given.
 std::string StreamPattern(const Job& job, Stream stream);
 
-// "1-9%2", or "" for a job that is in no array.
+// "1-9%2", or "" for a job that is in no array. SLURM_BITSTR_LEN, if set, limits the list's length.
 std::string ArrayTasks(const Job& job);
+// The job's label, with an array's waiting tasks as ArrayTasks gives them.
+std::string ShownLabel(const Job& job);
 // "12-14", or "" for a job that is not heterogeneous.
 std::string HetJobIds(const Job& job);
 // "gres:gpu:1,gres:tmp:2g", from the text of --gres and of --gpus-per-node.

@@ -62,7 +62,7 @@ constexpr auto kJobFields = std::to_array<Field<QueueRow>>({
     {{'f', "Feature", "FEATURES"}, [](R r) -> Cell { return OrNull(r.request().constraint); }},
     {{'g', "GroupName", "GROUP"}, [](R r) -> Cell { return r.spec().owner.group; }},
     {{'h', "OverSubscribe Shared", "OVER_SUBSCRIBE"}, [](R r) -> Cell { return Sharing(r.job()); }},
-    {{'i', "JobArrayID", "JOBID"}, [](R r) { return Cell(r.one_task && r.job().IsArray() ? JobRef{r.job().SubmissionId(), r.job().array_tasks}.ToString() : r.job().Label(), JobRank(r.job())); }},
+    {{'i', "JobArrayID", "JOBID"}, [](R r) { return Cell(r.one_task && r.job().IsArray() ? JobRef{r.job().SubmissionId(), r.job().array_tasks}.ToString() : ShownLabel(r.job()), JobRank(r.job())); }},
     {{'j', "Name", "NAME"}, [](R r) -> Cell { return r.spec().name; }},
     {{'k', "Comment", "COMMENT"}, [](R r) -> Cell { return OrNull(r.spec().comment); }},
     {{'l', "TimeLimit", "TIME_LIMIT"}, [](R r) { return Span(r.job().time_limit); }},

@@ -105,3 +105,14 @@ JobDefaults replaces both of a partition's defaults for GPUs.
   $ scontrol update PartitionName=main JobDefaults=MaxTime=5
   *JobDefaults: 'MaxTime' is not DefCpuPerGPU or DefMemPerGPU (glob)
   [1]
+
+Among the commands on standard input, "!!" repeats the last.
+
+  $ printf 'show hostnames n[1-2]\n\n!!\n' | scontrol | xargs
+  n1 n2 n1 n2
+
+SLURM_BITSTR_LEN cuts an array's list of waiting tasks.
+
+  $ a=$(sbatch --parsable -H -a 1,3,7,12,15,19,22%2 --wrap true); for size in 0 10; do SLURM_BITSTR_LEN=$size squeue -h -j $a -o '%i %K'; done | mask a
+  <a>_[1,3,7,12,15,19,22%2] 1,3,7,12,15,19,22%2
+  <a>_[1,3,7,...%2] 1,3,7,...%2
