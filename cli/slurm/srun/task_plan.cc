@@ -96,9 +96,16 @@ absl::Status ChooseProgram(const StepOptions& options, const std::vector<Program
 
 absl::StatusOr<std::vector<ProgramLine>> ReadProgramLines(Text name, Text text) {
   std::vector<ProgramLine> lines;
-  int number = 0;
-  for (const Text line : SplitLines(text)) {
-    const std::string where = absl::StrCat(name, ":", ++number);
+
+  const std::vector<Text> physical = SplitLines(text);
+  for (size_t next = 0; next < physical.size();) {
+    const std::string where = absl::StrCat(name, ":", next + 1);
+    std::string line(physical[next++]);
+    while (!line.starts_with('#') && line.ends_with('\\') && !line.ends_with("\\\\") &&
+           next < physical.size()) {
+      line.back() = ' ';
+      absl::StrAppend(&line, physical[next++]);
+    }
     WEFT_ASSIGN_OR_RETURN(const Words words, WithContext(where, SplitQuoted(line)));
     if (words.empty()) continue;
     if (words.size() < 2) return Invalid(where, ": a line needs ranks and then a program");

@@ -34,6 +34,7 @@ struct ProgramLine {
   std::optional<IndexSet> ranks;  // Unset for '*'.
   Words command;
 };
+// A line that ends with a backslash goes on in the next.
 absl::StatusOr<std::vector<ProgramLine>> ReadProgramLines(Text name, Text text);
 
 // A step, or one component of a heterogeneous step.
