@@ -66,7 +66,8 @@ Options ContainerOptions(std::shared_ptr<const Container>& container) {
       {"container-workdir", 0, "PATH", "The working directory in the container",
        text(&Container::work_dir)},
       {"container-name container-id", 0, "NAME",
-       "Name the container; a later step may give only the name", text(&Container::name)},
+       "Name the container; a later step may give only the name", text(&Container::name),
+       "CONTAINER_ID"},
       {"container-env", 0, "NAMES", "Variables that override those of the image",
        edit([](Text value, Container& each) {
          std::ranges::copy(SplitList(value), std::back_inserter(each.variables));

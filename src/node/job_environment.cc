@@ -15,9 +15,10 @@ namespace {
 // SLURM_CONF or a script's SLURM_NODEFILE, are the user's own settings.
 // These repeat the job's options, and srun reads them as its own.
 constexpr auto kOptionNames = std::to_array<Text>(
-    {"CPUS_PER_GPU", "CPUS_PER_TASK", "GPUS", "GPUS_PER_NODE", "GPUS_PER_SOCKET", "GPUS_PER_TASK",
-     "JOB_NAME", "MEM_PER_CPU", "MEM_PER_GPU", "MEM_PER_NODE", "NTASKS_PER_CORE", "NTASKS_PER_GPU",
-     "NTASKS_PER_NODE", "NTASKS_PER_SOCKET", "OVERCOMMIT", "THREADS_PER_CORE", "TRES_PER_TASK"});
+    {"CONTAINER", "CONTAINER_ID", "CPUS_PER_GPU", "CPUS_PER_TASK", "GPUS", "GPUS_PER_NODE",
+     "GPUS_PER_SOCKET", "GPUS_PER_TASK", "JOB_NAME", "MEM_PER_CPU", "MEM_PER_GPU", "MEM_PER_NODE",
+     "NTASKS_PER_CORE", "NTASKS_PER_GPU", "NTASKS_PER_NODE", "NTASKS_PER_SOCKET", "OVERCOMMIT",
+     "THREADS_PER_CORE", "TRES_PER_TASK"});
 // These are replaced in a step, unless it has --preserve-env.
 constexpr auto kCountNames = std::to_array<Text>({"JOB_NUM_NODES", "NNODES", "NPROCS", "NTASKS"});
 constexpr auto kOtherNames = std::to_array<Text>({"ARRAY_JOB_ID",
@@ -95,13 +96,18 @@ bool IsAmong(Text name, std::span<const Text> names) {
 constexpr auto kSrunNames =
     std::to_array<Text>({"LAUNCH_NODE_IPADDR", "SRUN_COMM_HOST", "MEM_BIND_LIST", "MEM_BIND_PREFER",
                          "MEM_BIND_TYPE", "MEM_BIND_VERBOSE"});
-constexpr Text kHetSuffix = "_HET_GROUP_";
+// A component was once called a pack group, and Slurm still sets the variables of both names.
+constexpr auto kComponentSuffixes = std::to_array<Text>({"_HET_GROUP_", "_PACK_GROUP_"});
+constexpr auto kComponentCountNames = std::to_array<Text>({"HET_SIZE", "PACK_SIZE"});
+// What Slurm takes as the length of a job without a time limit.
+constexpr std::chrono::days kNominalLength(365);
 
 bool DescribesJob(Text name) {
-  if (name == "SLURM_HET_SIZE" || absl::StrContains(name, kHetSuffix))
+  if (std::ranges::any_of(kComponentSuffixes,
+                          [name](Text suffix) { return absl::StrContains(name, suffix); }))
     return absl::StartsWith(name, "SLURM_");
   return IsAmong(name, kOptionNames) || IsAmong(name, kCountNames) || IsAmong(name, kOtherNames) ||
-         IsAmong(name, kSrunNames);
+         IsAmong(name, kSrunNames) || IsAmong(name, kComponentCountNames);
 }
 
 Variables SplitVariables(const std::vector<std::string>& words) {
@@ -239,8 +245,9 @@ void SetJobVariables(const LaunchedJob& job, const AllocationSummary& allocation
   out.Set("JOB_GROUP", spec.owner.group);
   out.Set("JOB_QOS", spec.Qos());
   out.Set("JOB_START_TIME", UnixSeconds(job.start_time));
-  if (job.time_limit < kUnlimited)
-    out.Set("JOB_END_TIME", UnixSeconds(job.start_time + job.time_limit));
+  out.Set("JOB_END_TIME",
+          UnixSeconds(job.start_time +
+                      (job.time_limit < kUnlimited ? job.time_limit : kNominalLength)));
   out.Set("SUBMIT_DIR", spec.submit_dir);
   out.Set("SUBMIT_HOST", spec.submit_host);
   out.SetIfGiven("JOB_ACCOUNT", spec.account);
@@ -258,9 +265,16 @@ void SetJobVariables(const LaunchedJob& job, const AllocationSummary& allocation
   }
   SetAllocationVariables(allocation, out);
   SetOptions(job, out);
+  if (spec.container) SetContainerVariables(*spec.container, variables);
   if (!InterfaceOf(job.compatibility).steps_take_cpus_per_task) return;
   for (const char* name : kLauncherArgumentNames)
     variables.try_emplace(name, "--external-launcher");
+}
+
+void SetContainerVariables(const Container& container, Variables& variables) {
+  Setter out(variables);
+  out.SetIfGiven("CONTAINER", container.bundle);
+  out.SetIfGiven("CONTAINER_ID", container.name);
 }
 
 void SetComponentVariables(const LaunchedComponent& component, Variables& variables) {
@@ -269,14 +283,16 @@ void SetComponentVariables(const LaunchedComponent& component, Variables& variab
   Setter out(own);
   SetAllocationVariables(component.allocation, out);
   SetOptions(job, out);
-  out.Set("JOB_ID", job.id.value());
+  for (const Text name : {"JOB_ID", "JOBID"}) out.Set(name, job.id.value());
   out.Set("JOB_NAME", job.spec->name);
   out.Set("JOB_QOS", job.spec->Qos());
   out.SetIfGiven("JOB_ACCOUNT", job.spec->account);
   out.SetIfGiven("JOB_RESERVATION", job.request->reservation);
-  for (auto& [name, value] : own)
-    variables[absl::StrCat(name, kHetSuffix, job.spec->het.offset)] = std::move(value);
-  Setter(variables).Set("HET_SIZE", job.spec->het.size);
+  for (const auto& [name, value] : own) {
+    for (const Text suffix : kComponentSuffixes)
+      variables[absl::StrCat(name, suffix, job.spec->het.offset)] = value;
+  }
+  for (const Text name : kComponentCountNames) Setter(variables).Set(name, job.spec->het.size);
 }
 
 void SetComponentVariables(const Job& component, const ClusterHeader& cluster,

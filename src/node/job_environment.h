@@ -22,6 +22,7 @@ std::vector<std::string> JoinVariables(const Variables& variables);
 void SetJobVariables(const LaunchedJob& job, const AllocationSummary& allocation, Text cluster,
                      Variables& variables);
 void SetJobVariables(const Job& job, const ClusterHeader& cluster, Variables& variables);
+void SetContainerVariables(const Container& container, Variables& variables);
 // Sets a component's variables, such as SLURM_JOB_NODELIST_HET_GROUP_1, and SLURM_HET_SIZE.
 void SetComponentVariables(const LaunchedComponent& component, Variables& variables);
 void SetComponentVariables(const Job& component, const ClusterHeader& cluster,

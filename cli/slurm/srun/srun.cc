@@ -236,7 +236,7 @@ class Launcher {
     first_step_ = held.first_step();
     if (queued && !options().quiet)
       Say(absl::StrCat("job ", held.job().id.value(), " has been allocated resources"));
-    if (options().verbose) {
+    if (options().verbose > 0) {
       const AllocationSummary given = SummarizeAllocation(held.job());
       Say(absl::StrCat("Nodes ", given.node_list, " are ready for job"));
       Say(absl::StrCat("jobid ", held.job().id.value(), ": nodes(", given.nodes, "):`",

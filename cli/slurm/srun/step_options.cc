@@ -172,6 +172,7 @@ void AdaptJobOptions(Options& table, bool in_job) {
   if (in_job) OptionNamed(table, "gres").variable = "GRES STEP_GRES";
   OptionNamed(table, "chdir").variable = "WORKING_DIR REMOTE_CWD";
   OptionNamed(table, "container").variable = "SRUN_CONTAINER";
+  OptionNamed(table, "container-name").variable = "SRUN_CONTAINER_ID";
   OptionNamed(table, "dependency").variable = "DEPENDENCY";
   OptionNamed(table, "export").variable = "EXPORT EXPORT_ENV SRUN_EXPORT_ENV";
   for (const Text name : kJobOnlyOptions) {
@@ -202,10 +203,11 @@ Options TaskOptions(StepOptions& o) {
       {"relative", 'r', "N", "Start from the job's Nth node", SetCount(o.step.first_node, 0)},
       ImmediateOption(o.immediate),
       {"input", 'i', "all|none|RANK|FILE", "Who gets standard input, or where it comes from",
-       SetText(o.input), "STDINMODE"},
+       SetText(o.input), "STDINMODE SRUN_INPUT"},
       {"output", 'o', "PATTERN", "A file for output; with %t, %n or %N there are several",
-       SetText(o.output), "STDOUTMODE"},
-      {"error", 'e', "PATTERN", "A separate file for errors", SetText(o.error), "STDERRMODE"},
+       SetText(o.output), "STDOUTMODE SRUN_OUTPUT"},
+      {"error", 'e', "PATTERN", "A separate file for errors", SetText(o.error),
+       "STDERRMODE SRUN_ERROR"},
       OpenModeOption(o.job.submission.spec),
       {"label", 'l', "", "Begin each line with its task's rank", SetFlag(o.label), "LABELIO"},
       {"unbuffered", 'u', "", "Pass output on as it is written; the tasks write it to a terminal",
@@ -231,7 +233,11 @@ Options TaskOptions(StepOptions& o) {
        "DISABLE_STATUS"},
       {"quiet", 'Q', "", "Print nothing but errors", SetFlag(o.quiet)},
       {"verbose", 'v', "", "Say which options are set, where the tasks start and how they end",
-       SetFlag(o.verbose), "DEBUG"},
+       [&o](Text) {
+         ++o.verbose;
+         return absl::OkStatus();
+       },
+       "DEBUG"},
       {"test-only", 0, "", "Say when the job would start, without running it",
        SetFlag(o.test_only)},
       {"interactive", 0, "", "", SetFlag(o.step.interactive)},
@@ -329,6 +335,8 @@ absl::Status ReadComponent(const Words& words, const Words& last_command, size_t
   std::map<Text, std::string> given;
   NoteValues(table, given);
   WEFT_RETURN_IF_ERROR(ApplyVariables(table, "SLURM_"));
+  options.skips_repeated_failures =
+      ParseCount(GetVariable("SLURM_SRUN_REDUCE_TASK_EXIT_MSG").value_or(""), 1).ok();
   options.job.source = "the command line";
   WEFT_ASSIGN_OR_RETURN(options.command, ApplyOptions(table, words, Operands::kEndOptions));
   if (options.command.empty()) options.command = last_command;
@@ -353,7 +361,7 @@ absl::Status ReadComponent(const Words& words, const Words& last_command, size_t
   WEFT_RETURN_IF_ERROR(
       WithContext("Invalid --distribution specification", ApplyDistribution(options)));
   if (own_job) ShapeStepOfOwnJob(options);
-  if (options.verbose) SayOptions(given);
+  if (options.verbose > 0) SayOptions(given);
   // A container has a PATH and programs of its own.
   const bool is_elsewhere = options.job.submission.spec.container && !options.broadcast_to;
   return options.multi_program || is_elsewhere ? absl::OkStatus() : FindProgram(options);

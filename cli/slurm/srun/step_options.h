@@ -89,7 +89,9 @@ struct StepOptions {
   bool output_is_watched = false;
 
   bool quiet = false;
-  bool verbose = false;
+  int verbose = 0;  // How often -v is given.
+  // A task's failure is not reported if the one before it had the same exit status.
+  bool skips_repeated_failures = false;
   bool test_only = false;
   bool quit_on_interrupt = false;
   bool pass_interrupts = false;

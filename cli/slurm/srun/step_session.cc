@@ -22,6 +22,7 @@
 #include "cli/slurm/srun/signal_queue.h"
 #include "codec/job.h"
 #include "link/frames.h"
+#include "node/job_environment.h"
 #include "os/config_files.h"
 #include "os/host_paths.h"
 #include "os/process.h"
@@ -34,6 +35,9 @@ using Kind = v1::StepFrame;
 
 // After one MPI rank has exited early, the others have this long to print their errors and exit.
 constexpr std::chrono::seconds kEarlyExitGrace(2);
+
+// Slurm's number for the level of messages without -v or -Q.
+constexpr int kInfoLevel = 3;
 
 std::vector<uint32_t> NodesOfRanks(const TaskPlan& plan) {
   std::vector<uint32_t> nodes;
@@ -51,8 +55,14 @@ absl::StatusOr<v1::StepStart> CommonStart(const StepOptions& options) {
       environment.variables.end(),
       {"SLURM_LAUNCH_NODE_IPADDR=" + address, "SLURM_SRUN_COMM_HOST=" + address,
        absl::StrFormat("SLURM_UMASK=%04o", environment.umask),
+       absl::StrCat("SRUN_DEBUG=", kInfoLevel + options.verbose - (options.quiet ? 1 : 0)),
        absl::StrCat("SLURM_OOM_KILL_STEP=",
                     options.job.submission.spec.ends_step_on_oom == true ? 1 : 0)});
+  if (const auto& container = options.job.submission.spec.container) {
+    Variables described;
+    SetContainerVariables(*container, described);
+    std::ranges::move(JoinVariables(described), std::back_inserter(environment.variables));
+  }
   v1::StepStart start;
   codec::Put(options.command, *start.mutable_command());
   *start.mutable_environment() = Encode(environment);
@@ -142,7 +152,7 @@ absl::Status StepSession::AddHosts(const StepComponent& component, uint32_t firs
                             Encode(StepId{job.id, job.restarts, StepKind::kSrun, step.id})),
                         common, job.attempt->allocation->nodes[node.slot].node, &statuses_.back()});
     }
-    if (options_.verbose)
+    if (options_.verbose > 0)
       Tell(absl::StrCat(
           "srun: launching StepId=", job.Label(), ".", step.label, " on host ",
           job.attempt->allocation->nodes[node.slot].node, ", ", node.ranks.size(), " tasks: ",
@@ -435,7 +445,7 @@ void StepSession::OnTaskEnded(uint32_t rank, const v1::RunResult& result) {
   // The tasks of a step that is being stopped have all of KillWait to save their work.
   if (!result.stopped()) mpi_ranks_.OnTaskEnded(rank);
   WatchForEarlyExit();
-  if (options_.verbose) {
+  if (options_.verbose > 0) {
     Tell(absl::StrFormat(
         "srun: Received task exit notification for 1 task of StepId=%s (status=0x%04x).", name_,
         W_EXITCODE(result.exit_code(), result.signal())));
@@ -447,10 +457,12 @@ void StepSession::OnTaskEnded(uint32_t rank, const v1::RunResult& result) {
   // The command that has started a helper step reports its failure.
   if (status == 0 || options_.step.is_helper || (aborted_ && result.signal() == SIGKILL)) return;
   const char* signal = result.signal() <= SIGSYS ? strsignal(result.signal()) : nullptr;
-  Tell(absl::StrCat("srun: error: ", plan_.tasks[rank].node, ": task ", rank, ": ",
-                    result.signal() != 0 && signal != nullptr
-                        ? signal
-                        : absl::StrCat("Exited with exit code ", status)));
+  if (std::exchange(last_reported_status_, status) != status || !options_.skips_repeated_failures) {
+    Tell(absl::StrCat("srun: error: ", plan_.tasks[rank].node, ": task ", rank, ": ",
+                      result.signal() != 0 && signal != nullptr
+                          ? signal
+                          : absl::StrCat("Exited with exit code ", status)));
+  }
   if (options_.kill_on_bad_exit == true && tasks_left_ > 0) EndAfterBadExit();
 }
 

@@ -105,6 +105,7 @@ class StepSession {
   size_t hosts_in_fence_ = 0;
   size_t tasks_left_ = 0;
   int status_ = 0;
+  int last_reported_status_ = 0;     // That of the last task whose failure was reported.
   std::optional<int> fixed_status_;  // The exit status, if srun itself has ended the step.
   bool aborted_ = false;
   int interrupts_ = 0;

@@ -33,6 +33,8 @@ A script runs in its job's container, and a step may name an earlier step's. A b
   $ as_user wefta salloc -Q sh -c "srun $image --container-name=mine sh -c exit; srun --container-name=mine cat /etc/marker; srun --container-name=other true" 2>&1 | cut -d: -f1,4-
   inside
   srun: Invalid container specification: no earlier step of the job has given the name 'other' to an image
+  $ as_user wefta SRUN_CONTAINER_ID=named srun $image sh -c 'echo $SLURM_CONTAINER_ID'
+  named
   $ mkdir bundle; echo '{"root": {"path": "../image"}, "process": {"env": ["A=image", "B=image"]}}' > bundle/config.json
   $ A=host B=host C=host as_user wefta srun --container=bundle --container-env=B sh -c 'echo $A $B $C'
   image host host

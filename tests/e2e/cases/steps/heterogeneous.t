@@ -20,6 +20,23 @@ So are those within one ordinary job.
   rank 1 of 3
   rank 2 of 3
 
+There, a component keeps off the nodes of those before it if it can. Components that could never run together are refused.
+
+  $ batch -w n1,n2 -n4 --ntasks-per-node=2 --wrap 'srun -l -n1 printenv SLURMD_NODENAME : -n1 printenv SLURMD_NODENAME' | sort
+  0: n1
+  1: n2
+  $ salloc -Q -N1 -n2 srun -n2 true : -n2 true 2>&1 | grep -o -e 'More processors requested' -e 'earlier components'
+  More processors requested
+  earlier components
+  $ salloc -Q -n1 : -n1 srun --het-group=0 true : --het-group=0 true 2>&1 | grep -c 'earlier components'
+  1
+
+The variables of components also have their older names, and a job that is submitted from there does not inherit them.
+
+  $ salloc -Q -n1 : -n2 sh -c 'echo $SLURM_PACK_SIZE $SLURM_NTASKS_PACK_GROUP_1 $((SLURM_JOBID_HET_GROUP_1 - SLURM_JOB_ID)); sbatch -Q -W -o inner --wrap "env | grep -c ^SLURM.*PACK"'; cat inner
+  2 2 1
+  0
+
 No component starts until all can, also after a restart, and a job behind them does not take their nodes.
 
   $ busy=$(sleeper -w n2 --exclusive -t 10); wait_state $busy RUNNING

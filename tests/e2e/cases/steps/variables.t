@@ -83,3 +83,25 @@ A task is told its job's group, and how its memory is bound.
 
   $ as_user wefta srun -Q --mem-bind=prefer,map_mem:0 sh -c 'echo $SLURM_JOB_GROUP $SLURM_MEM_BIND_TYPE $SLURM_MEM_BIND_LIST $SLURM_MEM_BIND_PREFER'
   wefta map_mem: 0 prefer
+
+SRUN_INPUT, SRUN_OUTPUT and SRUN_ERROR stand for their options. SRUN_DEBUG is srun's level of messages.
+
+  $ echo text > in; SRUN_INPUT=in SRUN_OUTPUT=out SRUN_ERROR=err srun -Q sh -c 'cat; echo trouble >&2'; grep . out err
+  out:text
+  err:trouble
+  $ for level in -Q -l -v -vv; do srun $level printenv SRUN_DEBUG 2> /dev/null; done | xargs
+  2 0: 3 4 5
+  $ for fewer in 0 1; do SLURM_SRUN_REDUCE_TASK_EXIT_MSG=$fewer srun -Q -n3 false 2>&1 | grep -c 'exit code 1'; done | xargs
+  3 1
+
+A line of a --multi-prog file may go on in the next, also with CRLF.
+
+  $ printf '# a comment \\\r\n0 echo one \\\r\n  two %%t\r\n1 echo three\r\n' > ranks; srun -Q -l -n2 --multi-prog ranks | sort
+  0: one two 0
+  1: three
+
+A job without a time limit is said to end in a year.
+
+  $ echo 'PartitionName=endless Nodes=n1' >> "$SLURM_CONF"; scontrol -Q reconfigure > /dev/null
+  $ srun -Q -p endless sh -c 'echo $(((SLURM_JOB_END_TIME - SLURM_JOB_START_TIME) / 86400))'
+  365
