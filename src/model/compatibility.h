@@ -57,6 +57,11 @@ struct Interface {
   bool node_list_keeps_count;
   // sacct shows a step that scancel has named as "CANCELLED by UID".
   bool names_step_canceller;
+  bool names_salloc_after_command;  // Otherwise its job is named "interactive".
+  // A job that needs more nodes or CPUs than its partition has is refused, unless it is held.
+  bool refuses_oversized_jobs;
+  bool defaults_to_multifactor;  // Otherwise PriorityType does so only if a weight is set.
+  bool refuses_unused_ranks;     // Those of a --multi-prog file that the step does not have.
 };
 
 inline constexpr auto kInterfaces = std::to_array<Interface>({
@@ -87,7 +92,11 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .kill_to_script_is_signal = false,
      .terminates_on_bad_exit = false,
      .node_list_keeps_count = false,
-     .names_step_canceller = false},
+     .names_step_canceller = false,
+     .names_salloc_after_command = true,
+     .refuses_oversized_jobs = false,
+     .defaults_to_multifactor = false,
+     .refuses_unused_ranks = false},
     {.release = "24.11",
      .version = "24.11.5",
      .version_names_weft = false,
@@ -115,7 +124,11 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .kill_to_script_is_signal = true,
      .terminates_on_bad_exit = true,
      .node_list_keeps_count = true,
-     .names_step_canceller = true},
+     .names_step_canceller = true,
+     .names_salloc_after_command = false,
+     .refuses_oversized_jobs = true,
+     .defaults_to_multifactor = true,
+     .refuses_unused_ranks = true},
 });
 
 // A value from a later release of Weft gets the latest interface that this one has.

@@ -27,8 +27,11 @@ std::optional<Obstacle> CheckLimits(const Partition& partition, const ResourceRe
     return node_limit(" allows at most ", partition.max_nodes);
   if (demand.max_nodes < partition.min_nodes && !limit_defaults.lifts_min_nodes)
     return node_limit(" requires at least ", partition.min_nodes);
-  if (demand.min_nodes > partition.nodes.size())
-    return node_limit(" has only ", partition.nodes.size());
+  if (demand.min_nodes > partition.nodes.size()) {
+    Obstacle obstacle = node_limit(" has only ", partition.nodes.size());
+    obstacle.is_oversized = true;
+    return obstacle;
+  }
 
   const Mib memory = demand.MemoryFor(demand.CpusOn(demand.min_task_groups, 0),
                                       demand.GpusOn(demand.min_task_groups, 0));

@@ -30,6 +30,8 @@ struct Obstacle {
   // message of a status, which begins with a phrase of its own.
   Text phrase;
   std::string cause;  // What is wrong, with the values.
+  // For kLimit: it is the partition's size, and not a setting, that rules the job out.
+  bool is_oversized = false;
 
   // "PHRASE: CAUSE; ADVICE". A limit of a QOS or association adds " [REASON]".
   std::string Message(Text advice = "") const;

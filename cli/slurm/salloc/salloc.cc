@@ -144,8 +144,11 @@ absl::StatusOr<int> Allocate(std::deque<SallocRequest>& components) {
     JobSpec& spec = component.job.submission.spec;
     spec.attended = !request.no_shell;
     if (spec.name.empty() && request.no_shell) spec.name = "no-shell";
-    if (spec.name.empty())
-      spec.name = request.command.empty() ? "interactive" : BaseName(request.command.front());
+    if (spec.name.empty()) {
+      const bool has_name =
+          !request.command.empty() && ConfiguredInterface().names_salloc_after_command;
+      spec.name = has_name ? BaseName(request.command.front()) : "interactive";
+    }
     if (&component.job != &job) AddComponent(component.job, job);
   }
   const auto say = [&request](const auto&... parts) {

@@ -294,7 +294,9 @@ class Launcher {
     const absl::StatusOr<uint32_t> number = ParseCount(first.step.label);
     options().filter.AfterSubmit(first.job.id, number.ok() ? std::optional(*number) : std::nullopt);
     RunLocalHook(options().prolog.value_or(""), components_.front(), cluster);
-    absl::StatusOr<StepSession::End> status = StepSession::Run(components_);
+    const absl::Status ranks =
+        cluster.interface().refuses_unused_ranks ? CheckListedRanks(components_) : absl::OkStatus();
+    absl::StatusOr<StepSession::End> status = ranks.ok() ? StepSession::Run(components_) : ranks;
     RunLocalHook(options().epilog.value_or(""), components_.front(), cluster);
     if (status.ok()) return status;
     // Cancel the steps, or their shepherds would wait for tasks that will never start.

@@ -109,14 +109,27 @@ absl::StatusOr<std::vector<ProgramLine>> ReadProgramLines(Text name, Text text) 
     WEFT_ASSIGN_OR_RETURN(const Words words, WithContext(where, SplitQuoted(line)));
     if (words.empty()) continue;
     if (words.size() < 2) return Invalid(where, ": a line needs ranks and then a program");
-    ProgramLine& program =
-        lines.emplace_back(ProgramLine{.command = {words.begin() + 1, words.end()}});
+    ProgramLine& program = lines.emplace_back(
+        ProgramLine{.command = {words.begin() + 1, words.end()}, .where = where});
     if (words[0] != "*")
       WEFT_RETURN_IF_ERROR(WithContext(where, Assign(IndexSet::Parse(words[0]), program.ranks)));
   }
   return lines.empty()
              ? absl::StatusOr<std::vector<ProgramLine>>(Invalid(name, " names no program"))
              : lines;
+}
+
+absl::Status CheckListedRanks(const std::vector<StepComponent>& components) {
+  uint32_t tasks = 0;
+  for (const StepComponent& component : components) tasks += component.grant.step.Tasks();
+  for (const StepComponent& component : components) {
+    for (const ProgramLine& line : component.programs) {
+      if (line.ranks && !line.ranks->empty() && line.ranks->back() >= tasks)
+        return Invalid(line.where, ": Invalid task id, ", line.ranks->back(),
+                       ": the step has only ", Plural(tasks, "task"));
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<TaskPlan> PlanTasks(const std::vector<StepComponent>& components) {

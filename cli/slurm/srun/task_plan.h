@@ -33,6 +33,7 @@ struct TaskPlan {
 struct ProgramLine {
   std::optional<IndexSet> ranks;  // Unset for '*'.
   Words command;
+  std::string where;  // "FILE:LINE"
 };
 // A line that ends with a backslash goes on in the next.
 absl::StatusOr<std::vector<ProgramLine>> ReadProgramLines(Text name, Text text);
@@ -43,6 +44,9 @@ struct StepComponent {
   std::vector<ProgramLine> programs;  // Empty unless --multi-prog is given.
   StepGrant grant;
 };
+
+// Fails if a --multi-prog file lists a rank that the step does not have.
+absl::Status CheckListedRanks(const std::vector<StepComponent>& components);
 
 // The ranks and node ids of each component follow those of the one before.
 absl::StatusOr<TaskPlan> PlanTasks(const std::vector<StepComponent>& components);

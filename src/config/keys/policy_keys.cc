@@ -209,7 +209,8 @@ void FinishPolicy(const std::map<std::string, std::string>& shown, Settings& set
                   const Location& where, Diagnostics& diagnostics) {
   PrioritySettings& priority = settings.priority;
   const bool weighted = priority.weights != PriorityParts();
-  if (!shown.contains("PriorityType")) priority.multifactor = weighted;
+  if (!shown.contains("PriorityType"))
+    priority.multifactor = weighted || settings.interface().defaults_to_multifactor;
   if (weighted && !priority.multifactor)
     diagnostics.Warn(where,
                      "PriorityType: under priority/basic the priority weights have no effect");

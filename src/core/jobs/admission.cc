@@ -194,6 +194,24 @@ const Obstacle* RefusingObstacle(const Settings& settings, const JobClass& job_c
   return nullptr;
 }
 
+// Fails if the job could run in none of its partitions, and is too large for at least one.
+absl::Status CheckPartitionSizes(const Job& job, const JobClass& job_class,
+                                 std::optional<RefusedJob>& refused) {
+  const Obstacle* oversized = nullptr;
+  for (const PartitionChoice& choice : job_class.choices) {
+    const Obstacle* obstacle = choice.obstacle.get();
+    if (obstacle != nullptr && obstacle->is_oversized) {
+      oversized = obstacle;
+    } else if (obstacle == nullptr || obstacle->kind != Obstacle::Kind::kImpossible) {
+      return absl::OkStatus();
+    }
+  }
+  if (oversized == nullptr) return absl::OkStatus();
+  refused = RefusedJob{job, *oversized};
+  refused->obstacle.phrase = "Requested node configuration is not available";
+  return Invalid(refused->obstacle.Message());
+}
+
 // As in "0-9", "0-9%2", "[0-9]%2" or "[0-9%2]".
 absl::Status ReadArray(const Settings& settings, Text typed, Job& job, JobSpec& spec) {
   std::string text(typed);
@@ -399,6 +417,8 @@ absl::StatusOr<Job> MakeJob(State& state, const Caller& caller, PreparedSubmissi
   WEFT_ASSIGN_OR_RETURN(const std::shared_ptr<const JobClass> job_class,
                         AdmitJob(state, caller, std::move(submission.request), std::move(spec), job,
                                  prepared.refused));
+  if (state.cluster().settings.interface().refuses_oversized_jobs && !submission.hold)
+    WEFT_RETURN_IF_ERROR(CheckPartitionSizes(job, *job_class, prepared.refused));
   WEFT_RETURN_IF_ERROR(
       CheckSubmitLimits(state, caller, *job_class, std::max(job.array_tasks.size(), 1U)));
   if (const Shape* shape = job_class->Best().shape) job.time_limit = shape->demand.time_limit;

@@ -218,8 +218,11 @@ std::optional<Obstacle> FindImpossibility(const Layout& layout, const Shape& sha
     return std::nullopt;
   const Explainer explainer(layout, shape, request, parsed);
   if (explainer.OnlyTooLarge()) {
-    return Obstacle{Obstacle::Kind::kLimit, "PartitionConfig",
-                    "More processors requested than permitted", explainer.Explain()};
+    return Obstacle{.kind = Obstacle::Kind::kLimit,
+                    .reason = "PartitionConfig",
+                    .phrase = "More processors requested than permitted",
+                    .cause = explainer.Explain(),
+                    .is_oversized = true};
   }
   return Obstacle{Obstacle::Kind::kImpossible, "BadConstraints",
                   "Requested node configuration is not available", explainer.Explain()};

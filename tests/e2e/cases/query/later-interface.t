@@ -46,3 +46,20 @@ squeue shows an exit code as Slurm does. A reservation that a job waits for cann
   $ both 'sacctmgr -i modify qos nosuch set Priority=1 2> /dev/null | wc -l'; both 'scontrol show partition main | grep -c "LLN=.* MaxCPUsPerSocket=UNLIMITED"'
   1|0
   1|0
+
+salloc's job is named "interactive", and priorities are multifactor. Ranks and nodes that cannot be had are refused.
+
+  $ both 'salloc -Q -w n3 -t1 printenv SLURM_JOB_NAME'
+  interactive|printenv
+  $ both 'scontrol show config | grep ^PriorityType | grep -o "priority/.*"'
+  priority/multifactor|priority/basic
+  $ printf '0 echo first\n1-2 echo other\n' > ranks; both 'srun -Q -w n3 -t1 -n1 --multi-prog ranks 2>&1 | grep -o -e "ranks:.*" -e ^first'
+  ranks:2: Invalid task id, 2: the step has only 1 task|first
+  $ sed -i /^EnforcePartLimits/d "$SLURM_CONF"; echo 'PartitionName=pair Nodes=n[1-2]' >> "$SLURM_CONF"
+  $ verdict() { sbatch -Q -J large "$@" --wrap true 2>&1 | grep -o 'Requested node configuration is not available' || echo waits; }
+  $ for options in '-p pair -N3' '-p pair -n9' '-p pair -N3 --hold' '-p pair,main -N3' '-p short -N2'; do both "verdict $options"; done
+  Requested node configuration is not available|waits
+  Requested node configuration is not available|waits
+  waits|waits
+  waits|waits
+  waits|waits
