@@ -58,6 +58,7 @@ struct Interface {
   // sacct shows a step that scancel has named as "CANCELLED by UID".
   bool names_step_canceller;
   bool names_salloc_after_command;  // Otherwise its job is named "interactive".
+  bool salloc_names_ready_nodes;
   // A job that needs more nodes or CPUs than its partition has is refused, unless it is held.
   bool refuses_oversized_jobs;
   bool defaults_to_multifactor;  // Otherwise PriorityType does so only if a weight is set.
@@ -94,6 +95,7 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .node_list_keeps_count = false,
      .names_step_canceller = false,
      .names_salloc_after_command = true,
+     .salloc_names_ready_nodes = false,
      .refuses_oversized_jobs = false,
      .defaults_to_multifactor = false,
      .refuses_unused_ranks = false},
@@ -126,6 +128,7 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .node_list_keeps_count = true,
      .names_step_canceller = true,
      .names_salloc_after_command = false,
+     .salloc_names_ready_nodes = true,
      .refuses_oversized_jobs = true,
      .defaults_to_multifactor = true,
      .refuses_unused_ranks = true},

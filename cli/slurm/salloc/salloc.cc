@@ -171,6 +171,10 @@ absl::StatusOr<int> Allocate(std::deque<SallocRequest>& components) {
   if (request.bell && (queued || isatty(STDERR_FILENO) != 0))
     WriteAll(STDERR_FILENO, "\a").IgnoreError();
   say("Granted job allocation ", id);
+  for (const Job& component : held.components()) {
+    if (component.attempt && held.header().interface().salloc_names_ready_nodes)
+      say("Nodes ", component.attempt->allocation->HostList(), " are ready for job");
+  }
   request.filter.AfterSubmit(held.job().id);
   if (request.no_shell) return 0;
   absl::StatusOr<int> status = RunCommand(request, held);

@@ -51,6 +51,8 @@ salloc's job is named "interactive", and priorities are multifactor. Ranks and n
 
   $ both 'salloc -Q -w n3 -t1 printenv SLURM_JOB_NAME'
   interactive|printenv
+  $ both 'salloc -w n3 -t1 true 2>&1 | grep -c "^salloc: Nodes n3 are ready for job$"'
+  1|0
   $ both 'scontrol show config | grep ^PriorityType | grep -o "priority/.*"'
   priority/multifactor|priority/basic
   $ printf '0 echo first\n1-2 echo other\n' > ranks; both 'srun -Q -w n3 -t1 -n1 --multi-prog ranks 2>&1 | grep -o -e "ranks:.*" -e ^first'
