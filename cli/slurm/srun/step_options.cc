@@ -181,7 +181,8 @@ void AdaptJobOptions(Options& table, bool in_job) {
       option = Partly(option, "it has no effect on a step of an existing job");
   }
   Option& constraint = OptionNamed(table, "constraint");
-  constraint = Partly(constraint, "in a step of an existing job, brackets and counts are refused");
+  constraint = Partly(constraint,
+                      "in a step of an existing job, brackets and counts are refused, as in Slurm");
 }
 
 Options TaskOptions(StepOptions& o) {
