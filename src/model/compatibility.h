@@ -57,6 +57,8 @@ struct Interface {
   bool node_list_keeps_count;
   // sacct shows a step that scancel has named as "CANCELLED by UID".
   bool names_step_canceller;
+  // --ntasks-per-socket limits a node's tasks. Otherwise it only spreads the job's CPUs.
+  bool limits_tasks_by_socket;
   bool names_salloc_after_command;  // Otherwise its job is named "interactive".
   bool salloc_names_ready_nodes;
   // A job that needs more nodes or CPUs than its partition has is refused, unless it is held.
@@ -94,6 +96,7 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .terminates_on_bad_exit = false,
      .node_list_keeps_count = false,
      .names_step_canceller = false,
+     .limits_tasks_by_socket = false,
      .names_salloc_after_command = true,
      .salloc_names_ready_nodes = false,
      .refuses_oversized_jobs = false,
@@ -127,6 +130,7 @@ inline constexpr auto kInterfaces = std::to_array<Interface>({
      .terminates_on_bad_exit = true,
      .node_list_keeps_count = true,
      .names_step_canceller = true,
+     .limits_tasks_by_socket = true,
      .names_salloc_after_command = false,
      .salloc_names_ready_nodes = true,
      .refuses_oversized_jobs = true,

@@ -217,6 +217,8 @@ absl::StatusOr<Demand> ResolveDemand(const Settings& settings, const Partition& 
   demand.threads_per_core = request.threads_per_core;
   demand.tasks_per_core = Either(request.tasks_per_core, settings.one_task_per_core ? 1U : 0U);
   demand.tasks_per_socket = request.tasks_per_socket;
+  demand.limits_tasks_by_socket =
+      request.tasks_per_socket > 0 && settings.interface().limits_tasks_by_socket;
   demand.sockets = request.sockets_per_node;
   demand.cores_per_socket = request.cores_per_socket;
   demand.exclusive_leaves = request.exclusive_leaves || partition.exclusive_leaves;

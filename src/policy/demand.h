@@ -39,6 +39,7 @@ struct Demand {
   uint32_t threads_per_core = 0;
   uint32_t tasks_per_core = 0;
   uint32_t tasks_per_socket = 0;
+  bool limits_tasks_by_socket = false;  // Otherwise tasks_per_socket only spreads the CPUs.
   uint32_t sockets = 0;
   uint32_t cores_per_socket = 0;
   int64_t gpus_per_node = 0;

@@ -32,8 +32,9 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
                reads_foreign, evens_out, names_signal, all_node_states, later_fields,
                prefer_replaces_constraint, protects_what_is_in_use, shows_stop_signal,
                kill_to_script_is_signal, terminates_on_bad_exit, node_list_keeps_count,
-               names_step_canceller, names_salloc_after_command, refuses_oversized_jobs,
-               defaults_to_multifactor, refuses_unused_ranks] = interface;
+               names_step_canceller, limits_tasks_by_socket, names_salloc_after_command,
+               salloc_names_ready_nodes, refuses_oversized_jobs, defaults_to_multifactor,
+               refuses_unused_ranks] = interface;
   return {
       {"`SlurmCompatibility=`", std::string(release)},
       {"`--version`", absl::StrCat("`slurm ", version, names_weft ? " (Weft ...)`" : "`")},
@@ -85,8 +86,11 @@ std::vector<std::pair<Text, std::string>> InterfaceCells(const Interface& interf
        node_list_keeps_count ? "Runs on both, unless `-N` or `-n` says less" : "Runs on `n2`"},
       {"The state of a step that scancel has named, in `sacct`",
        names_step_canceller ? "`CANCELLED by UID`" : "`CANCELLED`"},
+      {"`--ntasks=4 --ntasks-per-socket=1 --exclusive`, with two sockets a node",
+       limits_tasks_by_socket ? "Two nodes" : "One node, if it has the CPUs"},
       {"The name of the job of `salloc make`",
        names_salloc_after_command ? "`make`" : "`interactive`"},
+      {"`salloc` says `Nodes n1 are ready for job`", salloc_names_ready_nodes ? "Yes" : "No"},
       {"A job that needs more nodes or CPUs than its partition has",
        refuses_oversized_jobs ? "Refused, unless it is held"
                               : "Waits, unless `EnforcePartLimits` is set"},

@@ -161,7 +161,7 @@ std::optional<Shortfall> Fit(const Shape& shape, const NodeLayout& node, Amounts
 
   const int64_t tasks = int64_t{portion.task_groups} * demand.tasks_per_task_group;
   if (const int64_t most = int64_t{demand.tasks_per_socket} * node.sockets;
-      most > 0 && tasks > most)
+      demand.limits_tasks_by_socket && tasks > most)
     return Shortfall{kSocketTasks, tasks, most};
   const UsableUnits usable_units(demand, node, free, tasks, units);
   if (const int64_t total = usable_units.Total({}); total < units)

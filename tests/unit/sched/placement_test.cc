@@ -62,18 +62,26 @@ TEST(Placement, TasksFillTheCpusThatEveryNodeGivesAnyway) {
   EXPECT_EQ(TasksAndCpus(cluster, "-N2 -n4 --threads-per-core=1"), "3/6 1/2");
 }
 
-TEST(Placement, TasksPerSocketLimitsTheTasksOfAnyNode) {
+TEST(Placement, UnderTheFirstInterfaceTasksPerSocketDoesNotLimitAWholeNode) {
+  TestCluster cluster(
+      "NodeName=n[1-2] Sockets=2 CoresPerSocket=4\nPartitionName=p Nodes=ALL Default=YES\n");
+  EXPECT_EQ(TasksAndCpus(cluster, "-n4 --ntasks-per-socket=1 --exclusive"), "4/8");
+}
+
+TEST(Placement, UnderTheLaterInterfaceTasksPerSocketLimitsTheTasksOfAnyNode) {
   for (const Text shape :
        {"Sockets=2 CoresPerSocket=2 ThreadsPerCore=2", "Sockets=2 ThreadsPerCore=4"}) {
-    TestCluster cluster(absl::StrCat("SelectTypeParameters=CR_Core\nNodeName=n[1-2] ", shape,
-                                     "\nPartitionName=p Nodes=ALL Default=YES\n"));
+    TestCluster cluster(
+        absl::StrCat("SlurmCompatibility=24.11\nSelectTypeParameters=CR_Core\nNodeName=n[1-2] ",
+                     shape, "\nPartitionName=p Nodes=ALL Default=YES\n"));
     EXPECT_EQ(TasksAndCpus(cluster, "-n4 --ntasks-per-socket=1 --exclusive"), "2/8 2/8");
     EXPECT_EQ(NodesOf(cluster, "-n4 --ntasks-per-socket=1"), "n[1-2]");
     EXPECT_FAILS(cluster.TrySubmit("-N1 -n4 --ntasks-per-socket=1"),
                  "needs 4 tasks on a node, but --ntasks-per-socket=1 allows at most 2");
   }
   TestCluster one_socket(
-      "NodeName=n[1-2] Sockets=1 CoresPerSocket=8\nPartitionName=p Nodes=ALL Default=YES\n");
+      "SlurmCompatibility=24.11\nNodeName=n[1-2] Sockets=1 CoresPerSocket=8\nPartitionName=p "
+      "Nodes=ALL Default=YES\n");
   EXPECT_EQ(TasksAndCpus(one_socket, "-n6 --ntasks-per-socket=3"), "3/3 3/3");
 }
 
