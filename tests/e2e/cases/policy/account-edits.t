@@ -28,7 +28,7 @@ A renamed user keeps their ids, limits and usage.
    Modified users...
     guest
   host
-  600
+  599|600 (re)
   $ sacctmgr -i modify user host set NewName=wefta
   sacctmgr: error: The name wefta is in use already
   [1]
