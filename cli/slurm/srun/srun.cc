@@ -25,6 +25,10 @@ absl::StatusOr<std::vector<StepGrant>> AwaitSteps(Client& client, const StepOpti
   StepRequest& request = requests.front();
   const auto began = std::chrono::steady_clock::now();
   const uint32_t job = request.job.value();
+  const auto give_up_at =
+      options.immediate ? began + *options.immediate : std::chrono::steady_clock::time_point::max();
+  constexpr std::chrono::milliseconds kLongestPause(4000);
+  std::chrono::milliseconds pause(500);
   for (bool waited = false;; waited = true) {
     const auto asked_at = std::chrono::steady_clock::now();
     const auto spent = std::chrono::round<Duration>(asked_at - began);
@@ -34,14 +38,16 @@ absl::StatusOr<std::vector<StepGrant>> AwaitSteps(Client& client, const StepOpti
     absl::StatusOr<std::vector<StepGrant>> grant = client.CreateSteps(requests);
     if (grant.ok() && waited && !options.quiet) Say(absl::StrCat("Step created for job ", job));
     if (!absl::IsResourceExhausted(grant.status()) ||
-        (options.immediate && spent + request.patience >= *options.immediate)) {
+        std::chrono::steady_clock::now() >= give_up_at) {
       return WithContext(absl::StrCat("Unable to create step for job ", job), std::move(grant));
     }
     if (!waited && !options.quiet)
       Say(absl::StrCat("Job ", job, " step creation temporarily disabled, retrying (",
                        grant.status().message(), ")"));
-    // A controller that has too many of this user's calls open does not wait.
-    std::this_thread::sleep_until(asked_at + std::chrono::milliseconds(500));
+    // The controller does not wait for a node that is silent, nor if it has too many of this user's
+    // calls open.
+    std::this_thread::sleep_until(std::min(asked_at + pause, give_up_at));
+    pause = std::min(pause * 2, kLongestPause);
   }
 }
 

@@ -1,5 +1,6 @@
 // The methods of ClientService that wait for a job: for its end, its start, or room for a step.
 #include "codec/controller.h"
+#include "core/attempts/silent_node.h"
 #include "daemon/controller/services/callers.h"
 #include "daemon/controller/services/client_service.h"
 #include "os/process.h"
@@ -86,7 +87,8 @@ class StepAttempts {
     // Asking again is pointless until a job's attempt has changed, as it does when a step ends.
     if (refusal_.ok() || HasChanged(*seen)) {
       absl::Status status = Ask(*seen);
-      if (!absl::IsResourceExhausted(status)) return status;
+      // Nothing would wake this call when the node's agent returns, so srun has to ask again.
+      if (!absl::IsResourceExhausted(status) || IsSilentNodeError(status)) return status;
       refusal_ = status;
     }
     return is_last ? Outcome(refusal_) : std::nullopt;

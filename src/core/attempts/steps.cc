@@ -8,6 +8,7 @@
 #include "core/attempts/launches.h"
 #include "core/attempts/orders.h"
 #include "core/attempts/resume_leases.h"
+#include "core/attempts/silent_node.h"
 #include "core/attempts/step_ports.h"
 #include "policy/access.h"
 #include "sched/placement/step_layout.h"
@@ -105,9 +106,7 @@ absl::Status AssignHosts(const State& state, const Job& job, const StepRequest& 
     const std::string& name = job.attempt->allocation->nodes[node.slot].node;
     const AgentId agent = state.nodes().AgentOf(job, node.slot);
     node.host = hosts.emplace(agent, hosts.size()).first->second;
-    if (agent == AgentId())
-      return absl::ResourceExhaustedError(
-          absl::StrCat("Requested nodes are busy: ", name, " does not respond"));
+    if (agent == AgentId()) return SilentNodeError(name);
     if (request.least_protocol > 0 &&
         state.nodes().FindLink(agent)->protocol < request.least_protocol)
       return Refused("Requested operation not supported on this system: the agent of ", name,
