@@ -21,14 +21,15 @@ A coordinator cannot hand out the flag.
   sacctmgr: error: Access/permission denied* (glob)
   [1]
 
-A renamed user keeps their ids, limits and usage.
+A renamed user keeps their ids, limits and usage. Decay is turned off, or the usage could fall meanwhile.
 
+  $ printf 'PriorityDecayHalfLife=0\nPriorityUsageResetPeriod=NONE\n' >> "$SLURM_CONF"; scontrol -Q reconfigure
   $ admin modify user guest set MaxJobs=3 RawUsage=600; before=$(show assoc user=guest format=id,account,maxjobs)
   $ sacctmgr -i modify user guest set NewName=host; [ "$(show assoc user=host format=id,account,maxjobs)" = "$before" ]; show user guest,host format=user; sshare -nP -u host -A lab -U -o RawUsage
    Modified users...
     guest
   host
-  599|600 (re)
+  600
   $ sacctmgr -i modify user host set NewName=wefta
   sacctmgr: error: The name wefta is in use already
   [1]
