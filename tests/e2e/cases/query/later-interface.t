@@ -58,7 +58,7 @@ salloc's job is named "interactive", and priorities are multifactor. Ranks and n
   $ printf '0 echo first\n1-2 echo other\n' > ranks; both 'srun -Q -w n3 -t1 -n1 --multi-prog ranks 2>&1 | grep -o -e "ranks:.*" -e ^first'
   ranks:2: Invalid task id, 2: the step has only 1 task|first
   $ sed -i /^EnforcePartLimits/d "$SLURM_CONF"; echo 'PartitionName=pair Nodes=n[1-2]' >> "$SLURM_CONF"
-  $ verdict() { sbatch -Q -J large "$@" --wrap true 2>&1 | grep -o 'Requested node configuration is not available' || echo waits; }
+  $ verdict() { sbatch -Q -J large "$@" --wrap true 2> why && echo waits || grep -o 'Requested node configuration is not available' why; }
   $ for options in '-p pair -N3' '-p pair -n9' '-p pair -N3 --hold' '-p pair,main -N3' '-p short -N2'; do both "verdict $options"; done
   Requested node configuration is not available|waits
   Requested node configuration is not available|waits
