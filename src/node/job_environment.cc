@@ -13,7 +13,7 @@ namespace {
 
 // The SLURM_ variables that are set from a job or step, in three lists. The others, such as
 // SLURM_CONF or a script's SLURM_NODEFILE, are the user's own settings.
-// These repeat the job's options, and srun reads them as its own.
+// These repeat the job's options, and a step keeps the values that its srun has sent.
 constexpr auto kOptionNames = std::to_array<Text>(
     {"CONTAINER", "CONTAINER_ID", "CPUS_PER_GPU", "CPUS_PER_TASK", "GPUS", "GPUS_PER_NODE",
      "GPUS_PER_SOCKET", "GPUS_PER_TASK", "JOB_NAME", "MEM_PER_CPU", "MEM_PER_GPU", "MEM_PER_NODE",

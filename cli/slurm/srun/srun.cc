@@ -44,8 +44,8 @@ absl::StatusOr<std::vector<StepGrant>> AwaitSteps(Client& client, const StepOpti
     if (!waited && !options.quiet)
       Say(absl::StrCat("Job ", job, " step creation temporarily disabled, retrying (",
                        grant.status().message(), ")"));
-    // The controller does not wait for a node that is silent, nor if it has too many of this user's
-    // calls open.
+    // The controller answers at once if a node does not respond, or if it has too many of this
+    // user's calls open.
     std::this_thread::sleep_until(std::min(asked_at + pause, give_up_at));
     pause = std::min(pause * 2, kLongestPause);
   }

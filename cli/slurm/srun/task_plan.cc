@@ -96,7 +96,6 @@ absl::Status ChooseProgram(const StepOptions& options, const std::vector<Program
 
 absl::StatusOr<std::vector<ProgramLine>> ReadProgramLines(Text name, Text text) {
   std::vector<ProgramLine> lines;
-
   const std::vector<Text> physical = SplitLines(text);
   for (size_t next = 0; next < physical.size();) {
     const std::string where = absl::StrCat(name, ":", next + 1);
